@@ -1,0 +1,19 @@
+//! The expression language.
+//!
+//! Text becomes tokens ([`lexer`]), then a [`Syntax`] tree that remembers its spans ([`parser`]); resolving its
+//! names gives an [`Expr`], which prints back as text ([`printer`]). [`Func`] is the table of primitive functions.
+
+mod calculus;
+mod function;
+mod lexer;
+mod parser;
+pub(crate) mod printer;
+mod resolve;
+mod tree;
+
+pub(crate) use function::{Comparison, Func};
+pub(crate) use lexer::is_name;
+pub(crate) use parser::{Parser, Shape, Source, Syntax};
+pub(crate) use resolve::{Resolver, Scope, Unscoped};
+pub use tree::Expr;
+pub(crate) use tree::{Constant, Name, Node, rational};

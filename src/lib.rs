@@ -1,0 +1,5 @@
+mod error;
+mod special;
+mod expr;
+pub use error::*;
+pub use expr::Expr;

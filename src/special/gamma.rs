@@ -1,0 +1,97 @@
+//! Γ and its logarithmic derivatives in any precision: recurrence up to a large argument, then Stirling's series.
+
+use std::sync::LazyLock;
+
+use dashu_int::{IBig, UBig};
+
+use super::{Rational, Real};
+
+/// B₂, B₄, …, from the tangent numbers, which need only integer arithmetic.
+fn even_bernoulli(count: usize) -> Vec<Rational> {
+    let mut tangent = vec![UBig::ONE; count];
+    for k in 1..count {
+        tangent[k] = &tangent[k - 1] * k;
+    }
+    for k in 1..count {
+        for j in k..count {
+            tangent[j] = &tangent[j - 1] * (j - k) + &tangent[j] * (j - k + 2);
+        }
+    }
+    let bernoulli = |(index, tangent): (usize, UBig)| {
+        let power = UBig::ONE << (2 * index + 2);
+        let magnitude = Rational::from_parts(IBig::from(tangent * (2 * index + 2)), (&power - 1u8) * power);
+        if index % 2 == 0 { magnitude } else { -magnitude }
+    };
+    tangent.into_iter().enumerate().map(bernoulli).collect()
+}
+
+/// As many of B₂, B₄, … as a series at [`asymptotic_start`] needs.
+pub(super) fn bernoulli<R: Real>() -> impl Iterator<Item = R> {
+    static FEW: LazyLock<Vec<Rational>> = LazyLock::new(|| even_bernoulli(48));
+    static MANY: LazyLock<Vec<Rational>> = LazyLock::new(|| even_bernoulli(320));
+    if R::bits() <= 340 { FEW.iter() } else { MANY.iter() }.map(R::rational)
+}
+
+pub(super) fn asymptotic_start<R: Real>() -> f64 {
+    (R::bits() / 2) as f64
+}
+
+/// Adds terms of an asymptotic series until one is negligible, and counts that one as the error.
+pub(super) fn add_asymptotic<R: Real>(mut sum: R, terms: impl Iterator<Item = R>) -> R {
+    let mut last = f64::INFINITY;
+    for term in terms {
+        last = term.log2_bound();
+        sum = sum + term;
+        if last.is_nan() || last < sum.log2_bound() - R::bits() as f64 - 2.0 {
+            break;
+        }
+    }
+    sum.widened(last)
+}
+
+/// The least whole shift that takes `x` to where the series converge. Far-negative arguments are not served.
+fn shift<R: Real>(x: &R, order: usize) -> Option<usize> {
+    let steps = (asymptotic_start::<R>() + order as f64 - x.mid()).ceil();
+    (x.is_valid() && steps < 20_000.0).then_some(steps.max(0.0) as usize)
+}
+
+pub(super) fn lgamma<R: Real>(x: &R) -> R {
+    let Some(steps) = shift(x, 0) else { return R::invalid() };
+    let rising = (0..steps).fold(R::exact(1.0), |product, k| product * (x.clone() + k as f64));
+    let z = x.clone() + steps as f64;
+    let leading = (z.clone() - 0.5) * z.ln() - &z + (R::pi() * 2.0).ln() * 0.5;
+    let (step, mut power) = (z.square().recip(), z);
+    let terms = bernoulli::<R>().zip(1..).map(|(b, k)| {
+        power = power.clone() * &step;
+        b * &power / f64::from(2 * k * (2 * k - 1))
+    });
+    add_asymptotic(leading, terms) - rising.abs().ln()
+}
+
+pub(crate) fn gamma<R: Real>(x: &R) -> R {
+    let magnitude = x.lgamma().exp();
+    if x.mid_sign().is_lt() && x.mid().floor() % 2.0 != 0.0 { -magnitude } else { magnitude }
+}
+
+fn integer_power<R: Real>(x: &R, exponent: usize) -> R {
+    (0..exponent).fold(R::exact(1.0), |product, _| product * x)
+}
+
+pub(super) fn polygamma<R: Real>(order: usize, x: &R) -> R {
+    let Some(steps) = shift(x, order) else { return R::invalid() };
+    let z = x.clone() + steps as f64;
+    let (inverse, n) = (z.recip(), order as f64);
+    let mut power = integer_power(&inverse, order);
+    // With the factor (−1)^(n+1) n! left out, this is the Hurwitz zeta function ζ(n + 1, x).
+    let integral = if order == 0 { -z.ln() } else { power.clone() / n };
+    let head = x.total((0..steps).map(|k| integer_power(&(x.clone() + k as f64).recip(), order + 1)));
+    let leading = head + integral + power.clone() * &inverse * 0.5;
+    let step = inverse.square();
+    let terms = bernoulli::<R>().zip(1..).map(|(b, k)| {
+        let m = f64::from(2 * k);
+        let rising = if k == 1 { n + 1.0 } else { (n + m - 1.0) * (n + m - 2.0) };
+        power = power.clone() * &step * rising / (m * (m - 1.0));
+        b * &power
+    });
+    (1..=order).fold(-add_asymptotic(leading, terms), |value, k| value * -(k as f64))
+}

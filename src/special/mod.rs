@@ -1,0 +1,18 @@
+//! Numbers that know their own error, and the special functions on them.
+//!
+//! [`Real`] is a midpoint with a radius. [`Ball`] holds it in double precision and [`Big`] in any precision;
+//! every function is written once over `Real`, and `Ball` replaces the common ones by faster versions.
+
+mod ball;
+pub(crate) mod bessel;
+mod big;
+pub(crate) mod elementary;
+pub(crate) mod gamma;
+pub(crate) mod incomplete;
+pub(crate) mod polygamma;
+mod real;
+pub(crate) mod zeta;
+
+pub(crate) use ball::Ball;
+pub(crate) use big::Big;
+pub(crate) use real::{Field, Rational, Real, arithmetic};
