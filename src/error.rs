@@ -142,7 +142,10 @@ pub(crate) fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a 
     let typed = typed.to_lowercase();
     let allowed = (typed.chars().count() + 1) / 3;
     let scored = candidates.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
-    scored.filter(|(distance, _)| *distance <= allowed.min(3)).min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
+    scored
+        .filter(|(distance, _)| *distance <= allowed.min(3))
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
 }
 
 /// "Unknown `what`", with the nearest of `known` or else all of them as the hint.

@@ -1,5 +1,44 @@
+//! Information geometry from a typed density or divergence: the metric, the dual connections, the cubic tensor and
+//! the curvature, as verified formulas and as numbers that are right or refused.
+//!
+//! ```
+//! use divgeo::{Model, Quantity};
+//!
+//! let model = Model::from_divergence("log(((s + s')^2 + (m - m')^2)/(4*s*s'))")
+//!     .parameters(["m", "s > 0"])
+//!     .build()?;
+//! assert_eq!(model.formulas().metric()?[[0, 0]].to_string(), "1/(2*s^2)");
+//! assert_eq!(model.formulas().get(Quantity::ScalarCurvature)?[[]].to_string(), "-4");
+//!
+//! let g: nalgebra::DMatrix<f64> = model.at(&[0.0, 2.0])?.metric()?;
+//! assert_eq!(g[(0, 0)], 0.125);
+//! # Ok::<(), divgeo::Error>(())
+//! ```
+//!
+//! Start from [`Model`]. Its [`Formulas`] are exact; [`At`] gives numbers at one point, and a [`Kernel`] at many.
+//! The manual is in the repository's `docs/`.
+
+#![warn(missing_docs)]
+#![forbid(unsafe_code)]
+
+mod algebra;
+mod definition;
 mod error;
-mod special;
+mod expectation;
 mod expr;
-pub use error::*;
+mod geometry;
+mod inference;
+mod model;
+mod numeric;
+mod render;
+mod special;
+
+pub use definition::ModelFile;
+pub use error::{Error, ErrorKind, Location, Result};
 pub use expr::Expr;
+pub use geometry::identity::{Finding, Verdict};
+pub use geometry::{Method, Quantity, Step, Tensor};
+pub use inference::{Data, DataReader};
+pub use model::{At, Formulas, Kernel, Model, ModelBuilder};
+pub use nalgebra;
+pub use render::{Derivation, Evaluation, Format, Table};

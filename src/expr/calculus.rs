@@ -11,7 +11,9 @@ impl Expr {
         match self.node() {
             Node::Sum(terms) => Self::sum(terms.iter().map(|term| term.derivative(name))),
             Node::Product(factors) => Self::sum((0..factors.len()).map(|varied| {
-                let factor = |(index, factor): (usize, &Self)| if index == varied { factor.derivative(name) } else { factor.clone() };
+                let factor = |(index, factor): (usize, &Self)| {
+                    if index == varied { factor.derivative(name) } else { factor.clone() }
+                };
                 Self::product(factors.iter().enumerate().map(factor))
             })),
             Node::Power([base, exponent]) if exponent.mentions(name) => self * (exponent * base.log()).derivative(name),
@@ -32,7 +34,9 @@ impl Expr {
         let mut dependent = self.children().iter().filter(|child| child.mentions(name));
         match self.node() {
             Node::Sum(_) => dependent.all(|term| term.is_linear_in(name)),
-            Node::Product(_) => dependent.next().is_none_or(|factor| factor.is_linear_in(name)) && dependent.next().is_none(),
+            Node::Product(_) => {
+                dependent.next().is_none_or(|factor| factor.is_linear_in(name)) && dependent.next().is_none()
+            }
             _ => dependent.next().is_none(),
         }
     }
@@ -43,11 +47,16 @@ impl Expr {
         if self.is_linear_in(name) {
             return Some(vec![(target - self.replace(name, &0.into())) / self.derivative(name)]);
         }
-        let (dependent, rest): (Vec<Self>, Vec<Self>) = self.children().iter().cloned().partition(|child| child.mentions(name));
+        let (dependent, rest): (Vec<Self>, Vec<Self>) =
+            self.children().iter().cloned().partition(|child| child.mentions(name));
         let [inner] = dependent.as_slice() else {
             let is_zero_of_product = matches!(self.node(), Node::Product(_)) && target.is_zero();
             let roots = dependent.iter().map(|factor| factor.solve(name, 0.into()));
-            return if is_zero_of_product { roots.collect::<Option<Vec<_>>>().map(|roots| roots.concat()) } else { None };
+            return if is_zero_of_product {
+                roots.collect::<Option<Vec<_>>>().map(|roots| roots.concat())
+            } else {
+                None
+            };
         };
         let both_signs = |root: Self| Some([inner.solve(name, -&root)?, inner.solve(name, root)?].concat());
         match self.node() {
@@ -55,7 +64,11 @@ impl Expr {
             Node::Product(_) => inner.solve(name, target / Self::product(rest)),
             Node::Power([base, _]) if base != inner => inner.solve(name, target.log() / base.log()),
             Node::Power([_, exponent]) if target.is_zero() => {
-                if exponent.looks_negative() { Some(Vec::new()) } else { inner.solve(name, target) }
+                if exponent.looks_negative() {
+                    Some(Vec::new())
+                } else {
+                    inner.solve(name, target)
+                }
             }
             Node::Power([_, exponent]) => match exponent.as_integer() {
                 Some(-1) => inner.solve(name, target.pow(-1)),
@@ -86,7 +99,9 @@ impl Expr {
             // A root of a square is an absolute value.
             Node::Power([base, exponent]) if exponent.as_integer().is_none() => {
                 let squared = |factor: &Self| match factor.node() {
-                    Node::Power([inner, power]) if power.as_integer().is_some_and(|n| n > 0 && n % 2 == 0) => Some(inner.clone()),
+                    Node::Power([inner, power]) if power.as_integer().is_some_and(|n| n > 0 && n % 2 == 0) => {
+                        Some(inner.clone())
+                    }
                     _ => None,
                 };
                 let roots: Vec<Self> = base.factors().iter().filter_map(squared).collect();

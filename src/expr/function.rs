@@ -76,6 +76,7 @@ pub(crate) enum Func {
     Sqrt,
     /// The exponent, then the base.
     Power,
+    LogAbs,
     LogErfc,
     LogBesselI,
     LogBesselK,
@@ -83,6 +84,10 @@ pub(crate) enum Func {
     ZetaDerivative,
     /// Its argument's value, with no derivatives.
     Frozen,
+    /// Its argument, as one term.
+    Grouped,
+    /// Its argument's midpoint, for choices that do not change a result.
+    Estimate,
     /// Its argument's derivatives, where the value is known to be exactly zero.
     Vanishing,
 }
@@ -136,6 +141,9 @@ impl Func {
             Self::If(_) => "if",
             Self::Sqrt => "sqrt",
             Self::Power => "power",
+            Self::LogAbs => "log_abs",
+            Self::Grouped => "grouped",
+            Self::Estimate => "estimate",
             Self::LogErfc => "log_erfc",
             Self::LogBesselI => "log_besseli",
             Self::LogBesselK => "log_besselk",
@@ -174,6 +182,7 @@ impl Func {
         let lgamma = |x: &Expr| x.apply(Self::Lgamma);
         let gamma = |x: &Expr| x.apply(Self::Gamma);
         Some(match self {
+            Self::Grouped => a.clone(),
             Self::Tan => a.apply(Self::Sin) / a.apply(Self::Cos),
             Self::Beta => gamma(a) * gamma(b) / gamma(&(a + b)),
             Self::Lbeta => lgamma(a) + lgamma(b) - lgamma(&(a + b)),
@@ -196,10 +205,11 @@ impl Func {
         let gaussian = |log_divisor: Expr| (-x.pow(2) - log_divisor).exp() * 2 / Expr::pi().sqrt();
         let minus_half = Expr::fraction(-1, 2);
         match self {
-            Self::Log => x.pow(-1),
+            Self::Log | Self::LogAbs => x.pow(-1),
             Self::Exp | Self::Expm1 => x.exp(),
             Self::Log1p => (x + 1).pow(-1),
-            Self::Abs => x.apply(Self::Sign),
+            // The sign, but undefined at the kink.
+            Self::Abs => x.apply(Self::Sign).pow(-1),
             Self::Sin => x.apply(Self::Cos),
             Self::Cos => -x.apply(Self::Sin),
             Self::Sinh => x.apply(Self::Cosh),
@@ -242,6 +252,8 @@ impl Func {
         };
         match self {
             Self::Log => x.ln(),
+            Self::LogAbs => x.abs().ln(),
+            Self::Estimate => x.centre(),
             Self::Exp => x.exp(),
             Self::Log1p => x.ln_1p(),
             Self::Expm1 => x.exp_m1(),

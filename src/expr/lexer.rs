@@ -89,7 +89,9 @@ fn decimal(text: &str) -> Result<(Rational, usize)> {
         }
     }
     if exponent.unsigned_abs().max(end as u64) > MAX_DECIMAL_EXPONENT {
-        return Err(Error::limit(format!("this number is too large or too long: the limit is {MAX_DECIMAL_EXPONENT} digits")));
+        return Err(Error::limit(format!(
+            "this number is too large or too long: the limit is {MAX_DECIMAL_EXPONENT} digits"
+        )));
     }
     let significand: IBig = format!("{whole}{fraction}").parse().unwrap_or_default();
     exponent -= fraction.len() as i64;
@@ -111,7 +113,10 @@ fn next_token(text: &str, first: char) -> Result<(Token, usize)> {
     if !raised.is_empty() {
         let digits = raised.chars().filter_map(|c| SUPERSCRIPTS.chars().position(|digit| digit == c));
         let power = digits.fold(0i64, |power, digit| power.saturating_mul(10).saturating_add(digit as i64));
-        return Ok((Token::Superscript(if first == '⁻' { -power } else { power }), text.len() - unsigned.len() + raised.len()));
+        return Ok((
+            Token::Superscript(if first == '⁻' { -power } else { power }),
+            text.len() - unsigned.len() + raised.len(),
+        ));
     }
     if let Some((spelling, mark)) = MARKS.iter().find(|(spelling, _)| text.starts_with(spelling)) {
         return Ok((Token::Mark(mark), spelling.len()));
@@ -131,7 +136,8 @@ pub(super) fn tokens(source: Source<'_>) -> Result<Vec<(Token, Range<usize>)>> {
         let mut length = first.len_utf8();
         if !first.is_whitespace() {
             let token;
-            (token, length) = next_token(&source.text[start..], first).map_err(|error| source.blame(error, start..start + length))?;
+            (token, length) =
+                next_token(&source.text[start..], first).map_err(|error| source.blame(error, start..start + length))?;
             found.push((token, start..start + length));
         }
         start += length;

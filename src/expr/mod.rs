@@ -5,6 +5,7 @@
 
 mod calculus;
 mod function;
+pub(crate) mod greek;
 mod lexer;
 mod parser;
 pub(crate) mod printer;
@@ -14,6 +15,6 @@ mod tree;
 pub(crate) use function::{Comparison, Func};
 pub(crate) use lexer::is_name;
 pub(crate) use parser::{Parser, Shape, Source, Syntax};
-pub(crate) use resolve::{Resolver, Scope, Unscoped};
+pub(crate) use resolve::{Printed, Resolver, Scope};
 pub use tree::Expr;
 pub(crate) use tree::{Constant, Name, Node, rational};

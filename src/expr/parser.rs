@@ -50,7 +50,10 @@ pub(crate) enum Shape {
     Number(Rational),
     Infinity,
     /// A part, if there is one, is the index.
-    Name { name: String, primed: bool },
+    Name {
+        name: String,
+        primed: bool,
+    },
     /// An index that runs between its two parts, repeating the list entry that holds it.
     Spread(Option<String>),
     Sum,
@@ -61,7 +64,10 @@ pub(crate) enum Shape {
     Call(String),
     If(Comparison),
     /// The parts are the first index, the last, and the body.
-    Series { is_sum: bool, index: String },
+    Series {
+        is_sum: bool,
+        index: String,
+    },
 }
 
 impl Syntax {
@@ -137,7 +143,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Operands joined by either of `marks`. The second mark inverts the operand after it.
-    fn chain(&mut self, marks: [&'static str; 2], shapes: [Shape; 2], operand: fn(&mut Self) -> Result<Syntax>) -> Result<Syntax> {
+    fn chain(
+        &mut self,
+        marks: [&'static str; 2],
+        shapes: [Shape; 2],
+        operand: fn(&mut Self) -> Result<Syntax>,
+    ) -> Result<Syntax> {
         let ([keep, invert], [shape, inverse]) = (marks, shapes);
         let start = self.span().start;
         let mut parts = vec![operand(self)?];
@@ -224,7 +235,9 @@ impl<'a> Parser<'a> {
 
     fn close(&mut self, opening: Range<usize>) -> Result<()> {
         if *self.peek() == Token::End {
-            return Err(self.source.blame(Error::input("this bracket is never closed").with_hint("add a `)`"), opening));
+            return Err(self
+                .source
+                .blame(Error::input("this bracket is never closed").with_hint("add a `)`"), opening));
         }
         self.expect(")")
     }
@@ -249,7 +262,9 @@ impl<'a> Parser<'a> {
 
     /// The `i` of `i in`, if that is next.
     fn binder(&mut self) -> Option<String> {
-        let (Token::Name(name), Some((Token::Mark("in"), _))) = (self.peek().clone(), self.tokens.get(self.position + 1)) else {
+        let (Token::Name(name), Some((Token::Mark("in"), _))) =
+            (self.peek().clone(), self.tokens.get(self.position + 1))
+        else {
             return None;
         };
         self.position += 2;
@@ -278,7 +293,11 @@ impl<'a> Parser<'a> {
         let opening = self.span();
         self.position += 1;
         let is_series = name == "sum" || name == "prod";
-        let index = if is_series { Some(self.binder().ok_or_else(|| self.unexpected("an index, as `i in 1..n`"))?) } else { None };
+        let index = if is_series {
+            Some(self.binder().ok_or_else(|| self.unexpected("an index, as `i in 1..n`"))?)
+        } else {
+            None
+        };
         let mut parts = vec![self.expression()?];
         let shape = if let Some(index) = index {
             for mark in ["..", ","] {
@@ -287,7 +306,8 @@ impl<'a> Parser<'a> {
             }
             Shape::Series { is_sum: name == "sum", index }
         } else if name == "if" {
-            let comparison = self.comparison().ok_or_else(|| self.unexpected("one of `<`, `<=`, `>`, `>=` and `==`"))?;
+            let comparison =
+                self.comparison().ok_or_else(|| self.unexpected("one of `<`, `<=`, `>`, `>=` and `==`"))?;
             parts.push(self.expression()?);
             for _ in 0..2 {
                 self.expect(",")?;

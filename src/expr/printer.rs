@@ -135,7 +135,9 @@ impl Expr {
             Node::Number(value) => 1 + usize::from(self.looks_negative()) + 2 * usize::from(!value.is_int()),
             Node::Symbol(_) | Node::Constant(_) => 1,
             Node::Sum(terms) => joined(terms) - terms[1..].iter().filter(|term| term.looks_negative()).count(),
-            Node::Call(function, arguments) => 1 + written_call(*function, arguments).1.iter().map(Self::length).sum::<usize>(),
+            Node::Call(function, arguments) => {
+                1 + written_call(*function, arguments).1.iter().map(Self::length).sum::<usize>()
+            }
             Node::Power(_) | Node::Product(_) => {
                 // Each factor costs itself and the operator before it. The first above the line has none.
                 let (mut length, mut is_empty_above) = (0, true);
@@ -153,7 +155,10 @@ impl Expr {
         match self.node() {
             Node::Number(value) => {
                 let is_above = !value.numerator().clone().abs().is_one();
-                (usize::from(self.looks_negative()) + 2 * usize::from(is_above) + 2 * usize::from(!value.is_int()), is_above)
+                (
+                    usize::from(self.looks_negative()) + 2 * usize::from(is_above) + 2 * usize::from(!value.is_int()),
+                    is_above,
+                )
             }
             Node::Power([base, exponent]) => match exponent.as_number() {
                 Some(value) => {
@@ -178,7 +183,9 @@ impl Expr {
         }
         self.rewrite(&mut |expr| match expr.node() {
             Node::Constant(Constant::Pi) if is_declared("pi") => Self::from(-1).apply(Func::Acos),
-            Node::Constant(Constant::EulerGamma) if is_declared("euler_gamma") => -Self::call(Func::Polygamma, [0.into(), 1.into()]),
+            Node::Constant(Constant::EulerGamma) if is_declared("euler_gamma") => {
+                -Self::call(Func::Polygamma, [0.into(), 1.into()])
+            }
             _ => expr,
         })
     }
@@ -194,4 +201,14 @@ impl fmt::Debug for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_expr(f, self)
     }
+}
+
+/// The shortest text that reads back as `value`, with an exponent only where it is very large or small.
+pub(crate) fn decimal(value: f64) -> String {
+    if value == 0.0 || (1e-5..1e15).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+}
+
+/// `value` to `digits` significant digits.
+pub(crate) fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }

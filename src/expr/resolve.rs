@@ -32,7 +32,7 @@ pub(crate) trait Scope {
 }
 
 /// Every name but the constants is a symbol.
-pub(crate) struct Unscoped;
+struct Unscoped;
 
 impl Scope for Unscoped {
     fn lookup(&self, _: &str, _: bool) -> Result<Option<Expr>> {
@@ -41,6 +41,19 @@ impl Scope for Unscoped {
 
     fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
         Some(Expr::symbol(&format!("{name}{}", if primed { "'" } else { "" })))
+    }
+}
+
+/// The constant e is printed as `exp(1)`, so a printed `e` is a symbol.
+pub(crate) struct Printed;
+
+impl Scope for Printed {
+    fn lookup(&self, name: &str, primed: bool) -> Result<Option<Expr>> {
+        Ok(self.undeclared(name, primed).filter(|_| name == "e"))
+    }
+
+    fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
+        Unscoped.undeclared(name, primed)
     }
 }
 
@@ -62,16 +75,28 @@ impl<'a> Resolver<'a> {
     }
 
     /// Runs `each` once for every value of the index range in `parts`, or just once if they have none.
-    pub(crate) fn repeat<T>(&mut self, parts: &[&Syntax], mut each: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub(crate) fn repeat<T>(
+        &mut self,
+        parts: &[&Syntax],
+        mut each: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let Some(spread) = parts.iter().find_map(|part| part.spread()) else { return Ok(vec![each(self)?]) };
         let name = if let Shape::Spread(Some(name)) = &spread.shape { name.as_str() } else { "" };
         self.over_range(spread, &["", name], &mut each)
     }
 
-    fn over_range<T>(&mut self, range: &Syntax, names: &[&str], each: &mut dyn FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn over_range<T>(
+        &mut self,
+        range: &Syntax,
+        names: &[&str],
+        each: &mut dyn FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let (first, last) = (self.whole_number(&range.parts[0])?, self.whole_number(&range.parts[1])?);
         if last.saturating_sub(first) >= MAX_REPEATS {
-            return Err(self.source.blame(Error::limit(format!("this range is past the limit of {MAX_REPEATS} terms")), range.span.clone()));
+            return Err(self.source.blame(
+                Error::limit(format!("this range is past the limit of {MAX_REPEATS} terms")),
+                range.span.clone(),
+            ));
         }
         let outer = self.indices.len();
         let run = |value: i64| {
@@ -88,7 +113,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn whole_number(&mut self, syntax: &Syntax) -> Result<i64> {
-        let error = || Error::input("an index must be a whole number").with_hint("give its value in `sizes`, as { n = 3 }");
+        let error =
+            || Error::input("an index must be a whole number").with_hint("give its value in `sizes`, as { n = 3 }");
         self.resolve(syntax)?.as_integer().ok_or_else(|| self.source.blame(error(), syntax.span.clone()))
     }
 
@@ -104,10 +130,14 @@ impl<'a> Resolver<'a> {
         self.visited += 1;
         let result = self.build(syntax).and_then(|expr| {
             if expr.size().max(self.visited / 4) > MAX_NODES {
-                return Err(Error::limit(format!("written out, the expression is larger than the limit of {MAX_NODES} nodes")));
+                return Err(Error::limit(format!(
+                    "written out, the expression is larger than the limit of {MAX_NODES} nodes"
+                )));
             }
             if expr.depth() > MAX_DEPTH {
-                return Err(Error::limit(format!("written out, the expression is nested deeper than the limit of {MAX_DEPTH} levels")));
+                return Err(Error::limit(format!(
+                    "written out, the expression is nested deeper than the limit of {MAX_DEPTH} levels"
+                )));
             }
             Ok(expr)
         });
@@ -121,7 +151,9 @@ impl<'a> Resolver<'a> {
                 return self.name(&name, *primed);
             }
             Shape::Spread(_) => {
-                let error = || Error::input("a range of indices belongs in a list").with_hint("use sum(i in 1..n, …) or prod(…)");
+                let error = || {
+                    Error::input("a range of indices belongs in a list").with_hint("use sum(i in 1..n, …) or prod(…)")
+                };
                 return self.index("").map(Expr::from).ok_or_else(error);
             }
             Shape::Series { is_sum, index } => {
@@ -160,7 +192,9 @@ impl<'a> Resolver<'a> {
         found.ok_or_else(|| {
             let (error, declared) = (Error::input(format!("unknown name `{name}`")), self.scope.names());
             error.with_hint(match closest(name, declared.iter().copied().chain(["pi", "euler_gamma", "inf"])) {
-                Some(other) if other != name && (name.chars().count() > 2 || other.eq_ignore_ascii_case(name)) => format!("did you mean `{other}`?"),
+                Some(other) if other != name && (name.chars().count() > 2 || other.eq_ignore_ascii_case(name)) => {
+                    format!("did you mean `{other}`?")
+                }
                 _ if Func::arity_of(name).is_some() => format!("a function needs brackets, as `{name}(x)`"),
                 _ if declared.is_empty() => "only numbers and constants can be used here".into(),
                 _ => format!("declare it, or use one of {}", declared.join(", ")),
@@ -174,9 +208,8 @@ impl<'a> Resolver<'a> {
         }
         match Func::arity_of(name) {
             Some(_) => Expr::function(name, arguments),
-            None if self.scope.names().contains(&name) => {
-                Err(Error::input(format!("`{name}` is not a function")).with_hint(format!("write the multiplication, as `{name}*(…)`")))
-            }
+            None if self.scope.names().contains(&name) => Err(Error::input(format!("`{name}` is not a function"))
+                .with_hint(format!("write the multiplication, as `{name}*(…)`"))),
             None => Err(unknown("function", name, &Func::names().collect::<Vec<_>>())),
         }
     }
@@ -185,8 +218,12 @@ impl<'a> Resolver<'a> {
 fn checked_power(base: &Expr, exponent: &Expr) -> Result<Expr> {
     let power = base.pow(exponent);
     match (power.node(), base.as_number(), exponent.as_number()) {
-        (Node::Power(_), Some(_), Some(_)) if base.is_zero() && exponent.looks_negative() => Err(Error::input("division by zero")),
-        (Node::Power(_), Some(_), Some(exponent)) if exponent.is_int() => Err(Error::limit("this number is too large: the limit is about 5,000 digits")),
+        (Node::Power(_), Some(_), Some(_)) if base.is_zero() && exponent.looks_negative() => {
+            Err(Error::input("division by zero"))
+        }
+        (Node::Power(_), Some(_), Some(exponent)) if exponent.is_int() => {
+            Err(Error::limit("this number is too large: the limit is about 5,000 digits"))
+        }
         _ => Ok(power),
     }
 }
@@ -195,13 +232,17 @@ impl Expr {
     /// A call of any function of the language, such as `Expr::function("besseli", [0.into(), kappa])`.
     pub fn function(name: &str, arguments: impl Into<Vec<Self>>) -> Result<Self> {
         let arguments = arguments.into();
-        let arity = Func::arity_of(name).ok_or_else(|| unknown("function", name, &Func::names().collect::<Vec<_>>()))?;
+        let arity =
+            Func::arity_of(name).ok_or_else(|| unknown("function", name, &Func::names().collect::<Vec<_>>()))?;
         if arguments.len() != arity {
             let plural = if arity == 1 { "" } else { "s" };
             return Err(Error::input(format!("`{name}` takes {arity} argument{plural}, not {}", arguments.len())));
         }
         if name == "polygamma" && !arguments[0].as_integer().is_some_and(|order| (0..=MAX_ORDER / 2).contains(&order)) {
-            return Err(Error::input(format!("the order of `polygamma` must be a whole number from 0 to {}", MAX_ORDER / 2)));
+            return Err(Error::input(format!(
+                "the order of `polygamma` must be a whole number from 0 to {}",
+                MAX_ORDER / 2
+            )));
         }
         Ok(Func::call_by_name(name, arguments))
     }
@@ -223,6 +264,7 @@ impl serde::Serialize for Expr {
 
 impl<'de> serde::Deserialize<'de> for Expr {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        Resolver::read(Source { label: "the expression", text: &String::deserialize(deserializer)? }, &Printed)
+            .map_err(serde::de::Error::custom)
     }
 }

@@ -77,7 +77,8 @@ fn exact_power(base: &Rational, exponent: &Rational) -> Option<Rational> {
     if bits.saturating_mul(whole.unsigned_abs()) > MAX_NUMBER_BITS || (whole < 0 && base.is_zero()) {
         return None;
     }
-    let (numerator, denominator) = (base.numerator().pow(whole.unsigned_abs()), base.denominator().pow(whole.unsigned_abs()));
+    let (numerator, denominator) =
+        (base.numerator().pow(whole.unsigned_abs()), base.denominator().pow(whole.unsigned_abs()));
     let power = Rational::from_parts(numerator, denominator);
     Some(if whole < 0 { Rational::ONE / power } else { power })
 }
@@ -185,7 +186,9 @@ impl Expr {
             Node::Power([base, inner]) if is_whole && inner.as_integer().is_some() && !base.is_zero() => {
                 return base.pow(inner * exponent);
             }
-            Node::Power([base, inner]) if exponent.as_integer() == Some(-1) && !base.is_zero() => return base.pow(-inner),
+            Node::Power([base, inner]) if exponent.as_integer() == Some(-1) && !base.is_zero() => {
+                return base.pow(-inner);
+            }
             Node::Product(factors) if exponent.as_integer() == Some(-1) => {
                 return Self::product(factors.iter().map(|factor| factor.pow(-1)));
             }
@@ -199,6 +202,7 @@ impl Expr {
         let mut arguments: Vec<Self> = arguments.into();
         match (function, arguments.as_slice()) {
             (Func::Exp, [x]) if x.is_zero() => return 1.into(),
+            (Func::Grouped | Func::Estimate, [x]) if x.as_number().is_some() => return arguments.swap_remove(0),
             (Func::Log, [x]) if x.is_one() => return 0.into(),
             (Func::Log1p | Func::Expm1 | Func::Sin, [x]) if x.is_zero() => return 0.into(),
             (Func::If(_), [_, _, yes, no]) if yes == no => return arguments.swap_remove(2),

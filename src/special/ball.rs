@@ -149,6 +149,12 @@ impl Real for Ball {
         self.radius
     }
 
+    #[inline(always)]
+    fn rough_log2_bound(&self) -> f64 {
+        let bound = self.mid.abs() + self.radius;
+        if bound == 0.0 { f64::NEG_INFINITY } else { f64::from((bound.to_bits() >> 52) as i32 - 1023) }
+    }
+
     fn mid_sign(&self) -> Ordering {
         self.mid.partial_cmp(&0.0).unwrap_or(Ordering::Equal)
     }

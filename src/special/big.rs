@@ -34,7 +34,13 @@ pub(crate) struct Big {
 /// log₂(2^a + 2^b), rounded up a little.
 fn log2_sum(a: f64, b: f64) -> f64 {
     let (high, low) = if a > b { (a, b) } else { (b, a) };
-    if low - high > -30.0 { high + (low - high).exp2().ln_1p() * LOG2_E } else if low.is_nan() { low } else { high }
+    if low - high > -30.0 {
+        high + (low - high).exp2().ln_1p() * LOG2_E
+    } else if low.is_nan() {
+        low
+    } else {
+        high
+    }
 }
 
 fn log2_of(value: &Float) -> f64 {
@@ -179,7 +185,9 @@ impl Real for Big {
         let numerator = Float::from_parts(value.numerator().clone(), 0);
         let denominator = value.denominator();
         match denominator.trailing_zeros() {
-            Some(zeros) if zeros + 1 == denominator.bit_len() && value.numerator().unsigned_abs().bit_len() <= Self::bits() => {
+            Some(zeros)
+                if zeros + 1 == denominator.bit_len() && value.numerator().unsigned_abs().bit_len() <= Self::bits() =>
+            {
                 Self { mid: numerator >> zeros as isize, error: EXACT }
             }
             _ => {
@@ -246,7 +254,11 @@ impl Real for Big {
         if self.is_negligible() {
             return self.clone().widened(2.0 * self.log2_bound());
         }
-        if self.log2_size() > -1.0 { self.exp() - 1.0 } else { self.mapped(Float::exp_m1, 1.0 + self.radius() * LOG2_E) }
+        if self.log2_size() > -1.0 {
+            self.exp() - 1.0
+        } else {
+            self.mapped(Float::exp_m1, 1.0 + self.radius() * LOG2_E)
+        }
     }
 
     fn ln(&self) -> Self {

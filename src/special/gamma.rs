@@ -7,7 +7,7 @@ use dashu_int::{IBig, UBig};
 use super::{Rational, Real};
 
 /// B₂, B₄, …, from the tangent numbers, which need only integer arithmetic.
-fn even_bernoulli(count: usize) -> Vec<Rational> {
+pub(crate) fn even_bernoulli(count: usize) -> Vec<Rational> {
     let mut tangent = vec![UBig::ONE; count];
     for k in 1..count {
         tangent[k] = &tangent[k - 1] * k;

@@ -79,6 +79,10 @@ pub(crate) trait Real:
         Self::exact(f64::NAN)
     }
 
+    fn has_overflowed(&self) -> bool {
+        !self.is_valid() && self.log2_size() > Self::LOG_RANGE
+    }
+
     fn radius(&self) -> f64 {
         self.log2_radius().exp2()
     }
@@ -86,6 +90,11 @@ pub(crate) trait Real:
     /// log₂ of a bound on the magnitude.
     fn log2_bound(&self) -> f64 {
         self.log2_size().max(self.log2_radius()) + 1.0
+    }
+
+    /// [`Real::log2_bound`] to within one, and faster.
+    fn rough_log2_bound(&self) -> f64 {
+        self.log2_bound() - 1.0
     }
 
     /// The sign, unless the radius leaves it open.

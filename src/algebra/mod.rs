@@ -1,0 +1,20 @@
+//! Exact formulas.
+//!
+//! An [`Algebra`] holds the assumptions and tables of one derivation. An [`Exact`] is a value in it, in a rational
+//! normal form over atoms ([`form`]), whose polynomials ([`poly`], [`factor`]) do the cancelling. Functions become
+//! atoms in [`elementary`] and [`higher`]; [`sign`] proves signs; [`display`] turns a value back into a short
+//! [`Expr`](crate::Expr). The e-graph ([`egraph`], [`rules`]) simplifies trees, before and after.
+
+mod calculus;
+mod display;
+mod egraph;
+mod elementary;
+mod factor;
+mod form;
+mod higher;
+mod import;
+mod poly;
+mod rules;
+mod sign;
+
+pub(crate) use form::{Algebra, Atom, Exact};

@@ -1,0 +1,234 @@
+//! Signs under the assumptions. An answer is a proof that holds almost everywhere; `None` means "unknown".
+
+use std::cmp::Ordering::{self, Greater, Less};
+use std::rc::Rc;
+
+use dashu_int::IBig;
+
+use super::form::{Algebra, Atom, Exact, Form};
+use super::poly::{AtomId, Monomial, Poly, UNIT};
+use crate::expr::Func;
+use crate::numeric::Tape;
+use crate::special::{Ball, Field, Rational, Real};
+
+type Bounds = [Option<Rational>; 2];
+
+/// Polynomials are not rewritten beyond this many terms in search of a sign.
+const MAX_TERMS: usize = 400;
+
+fn times(a: Ordering, b: Ordering) -> Ordering {
+    (a as i8 * b as i8).cmp(&0)
+}
+
+fn sign_within([low, high]: &Bounds) -> Option<Ordering> {
+    let is = |bound: &Option<Rational>, sign: Ordering| {
+        bound.as_ref().is_some_and(|bound| bound.cmp(&Rational::ZERO) != sign.reverse())
+    };
+    is(low, Greater).then_some(Greater).or(is(high, Less).then_some(Less))
+}
+
+impl Algebra {
+    /// What is known of a new atom's range.
+    pub(super) fn bounds<'a>(&'a self, atom: &Atom<Exact<'a>>) -> Bounds {
+        let between = |low: Option<i8>, high: Option<i8>| [low.map(Rational::from), high.map(Rational::from)];
+        let with_sign = |sign: Option<Ordering>, size: Option<i8>| match sign {
+            Some(Greater) => between(Some(0), size),
+            Some(Less) => between(size.map(|size| -size), Some(0)),
+            _ => between(size.map(|size| -size), size),
+        };
+        let about_one =
+            |sign: Option<Ordering>| between(Some((sign == Some(Greater)).into()), (sign == Some(Less)).then_some(1));
+        let is_between = |x: Exact<'a>, low: i32, high: i32| {
+            (x * 2 - self.pi() * low).is_positive() && (self.pi() * high - x * 2).is_positive()
+        };
+        let x = atom.arguments().last().copied().unwrap_or(self.unknown());
+        match atom {
+            Atom::Symbol(_) => [None, None],
+            Atom::Constant(constant) => enclosure(constant.value()),
+            Atom::Exp(_) => about_one(x.sign()),
+            Atom::Base(_) => about_one(x.sign().and_then(|_| (x.abs() - 1).sign())),
+            Atom::Log(_) => with_sign(x.sign().and_then(|_| (x.abs() - 1).sign()), None),
+            Atom::Call(function, arguments) => match function {
+                Func::Sin => with_sign(is_between(x, 0, 2).then_some(Greater), Some(1)),
+                Func::Cos => with_sign(is_between(x, -1, 1).then_some(Greater), Some(1)),
+                Func::Cosh => between(Some(1), None),
+                Func::Erf => with_sign(x.sign(), Some(1)),
+                Func::Sinh | Func::Asin | Func::Atan | Func::Asinh | Func::Atanh => with_sign(x.sign(), None),
+                Func::Acos | Func::Acosh | Func::BesselK => between(Some(0), None),
+                Func::GammaP | Func::BetaInc => between(Some(0), Some(1)),
+                Func::Gamma if x.is_positive() => between(Some(0), None),
+                Func::Zeta if (x - 1).is_positive() => between(Some(1), None),
+                Func::BesselI if arguments[0].is_zero() || (x.is_positive() && (arguments[0] + 1).is_positive()) => {
+                    between(Some(0), None)
+                }
+                Func::Polygamma if x.is_positive() && !arguments[0].is_zero() => {
+                    with_sign(arguments[0].as_integer().map(|order| if order % 2 == 1 { Greater } else { Less }), None)
+                }
+                _ => [None, None],
+            },
+        }
+    }
+
+    /// Assumes that `value` is positive. A bound on one atom narrows its range.
+    pub(crate) fn assume(&self, value: Exact<'_>) {
+        let Some((number, primes)) = value.primes().filter(|_| value.sign().is_none()) else { return };
+        let odd = primes
+            .into_iter()
+            .filter(|(_, power)| power.is_int() && power.numerator() % 2i8 != 0)
+            .map(|(prime, _)| prime);
+        let (signed, open): (Vec<_>, Vec<_>) = odd.partition(|prime| prime.sign().is_some());
+        let sign = signed.iter().filter_map(|prime| prime.sign()).fold(number.cmp(&Rational::ZERO), times);
+        let [prime] = open.as_slice() else { return };
+        let form = prime.canonical().form();
+        let fact = Poly(form.poly.scaled(&form.monomial, &(sign as i8).into()).collect());
+        let enclosed = self.linear_bound(&fact);
+        let mut tables = self.tables.borrow_mut();
+        if let Some((atom, side, bound)) = enclosed {
+            let slot = &mut tables.info[atom as usize].bounds[side];
+            if slot.as_ref().is_none_or(|old| (bound > *old) == (side == 0)) {
+                *slot = Some(bound);
+            }
+        }
+        tables.facts.push(fact);
+        tables.signs.retain(|_, sign| sign.is_some());
+    }
+
+    /// The atom, the side and the bound, if `fact` is a multiple of one atom plus a constant.
+    fn linear_bound(&self, fact: &Poly) -> Option<(AtomId, usize, Rational)> {
+        let is_constant = |monomial: &Monomial| self.monomial(monomial.clone()).is_constant();
+        let (constant, varying): (Vec<_>, Vec<_>) = fact.0.iter().cloned().partition(|term| is_constant(&term.0));
+        let [(monomial, slope)] = varying.as_slice() else { return None };
+        let [(atom, UNIT)] = monomial.0.as_slice() else { return None };
+        let (side, bound) =
+            (usize::from(*slope < IBig::ZERO), -self.polynomial(Poly(constant)) / self.number(slope.clone()));
+        Some((*atom, side, bound.as_number().or_else(|| enclosure(bound.ball()?)[side].clone())?))
+    }
+
+    fn atom_bounds(&self, atom: AtomId) -> Bounds {
+        self.tables.borrow().info[atom as usize].bounds.clone()
+    }
+
+    fn monomial_sign(&self, monomial: &Monomial, sign_of: impl Fn(AtomId) -> Option<Ordering>) -> Option<Ordering> {
+        let mut odd = monomial.0.iter().filter(|power| power.1 % UNIT == 0 && power.1 % (2 * UNIT) != 0);
+        odd.try_fold(Greater, |sign, power| Some(times(sign, sign_of(power.0)?)))
+    }
+
+    fn atom_sign(&self, atom: AtomId) -> Option<Ordering> {
+        sign_within(&self.tables.borrow().info[atom as usize].bounds)
+    }
+
+    /// The sign that all terms share.
+    fn common_sign(&self, poly: &Poly, sign_of: impl Fn(AtomId) -> Option<Ordering>) -> Option<Ordering> {
+        let mut signs =
+            poly.0.iter().map(|term| Some(times(term.1.cmp(&IBig::ZERO), self.monomial_sign(&term.0, &sign_of)?)));
+        let first = signs.next().unwrap_or(Some(Ordering::Equal))?;
+        signs.all(|sign| sign == Some(first)).then_some(first)
+    }
+
+    /// Maps each bounded atom's range onto (0, ∞), where terms of one sign are a proof.
+    fn sign_by_ranges(&self, poly: &Poly) -> Option<Ordering> {
+        if let Some(sign) = self.common_sign(poly, |atom| self.atom_sign(atom)) {
+            return Some(sign);
+        }
+        let (mut mapped, mut positive) = (poly.clone(), Vec::new());
+        for (atom, degree) in poly.degrees().0 {
+            let (bounds, step) = (self.atom_bounds(atom), poly.step(atom));
+            let is_unmoved_by_roots = bounds.iter().flatten().all(|bound| bound.is_zero() || bound.is_one());
+            if (step != UNIT && !is_unmoved_by_roots)
+                || degree / step > 24
+                || mapped.len() > MAX_TERMS
+                || !self.spend(mapped.len())
+            {
+                continue;
+            }
+            let line = |constant: IBig, slope: IBig| Poly::binomial(constant, slope, Monomial::of(atom, step));
+            let (top, bottom) = match bounds
+                .map(|bound| bound.map(|bound| (bound.numerator().clone(), IBig::from(bound.denominator().clone()))))
+            {
+                [Some((low, _)), None] if low.is_zero() => continue,
+                [Some((low, scale)), None] => (line(low, IBig::ONE), line(scale, IBig::ZERO)),
+                [None, Some((high, scale))] => (line(high, IBig::NEG_ONE), line(scale, IBig::ZERO)),
+                [Some((low, a)), Some((high, b))] => (line(low, high), line(a, b)),
+                [None, None] => continue,
+            };
+            mapped = mapped.compose(atom, step, &top, &bottom);
+            positive.push(atom);
+        }
+        self.common_sign(&mapped, |atom| if positive.contains(&atom) { Some(Greater) } else { self.atom_sign(atom) })
+    }
+
+    /// Tries `poly` as a multiple of `fact` plus a part of the same sign.
+    fn sign_by_fact(&self, poly: &Poly, fact: &Poly) -> Option<Ordering> {
+        let shared = fact.0.iter().filter_map(|term| Some((term, poly.0.iter().find(|own| own.0 == term.0)?)));
+        shared.take(3).find_map(|(term, own)| {
+            let sign = times(term.1.cmp(&IBig::ZERO), own.1.cmp(&IBig::ZERO));
+            let size = dashu_base::Abs::abs(term.1.clone());
+            let rest = Poly::default().plus(size, poly).plus(-&own.1 * term.1.signum(), fact);
+            self.sign_by_ranges(&rest).filter(|rest| *rest != sign.reverse()).map(|_| sign)
+        })
+    }
+
+    /// Whether `weak` is surely positive wherever `strong` is.
+    pub(crate) fn implies(&self, strong: Exact<'_>, weak: Exact<'_>) -> bool {
+        let [strong, weak] = [strong.canonical().form(), weak.canonical().form()];
+        let terms = |form: &Form| Poly(form.poly.scaled(&form.monomial, form.number.numerator()).collect());
+        strong.factors.is_one()
+            && weak.factors.is_one()
+            && self.sign_by_fact(&terms(&weak), &terms(&strong)) == Some(Greater)
+    }
+
+    pub(super) fn poly_sign(&self, poly: &Rc<Poly>) -> Option<Ordering> {
+        if let Some(known) = self.tables.borrow().signs.get(poly) {
+            return *known;
+        }
+        let is_constant =
+            poly.degrees().0.iter().all(|power| self.tables.borrow().info[power.0 as usize].symbols.is_empty());
+        let sign = self.sign_by_ranges(poly).or_else(|| match is_constant {
+            true => self.polynomial((**poly).clone()).ball()?.sign(),
+            false => {
+                let facts = self.tables.borrow().facts.clone();
+                facts.iter().filter(|fact| fact.len() > 1).find_map(|fact| self.sign_by_fact(poly, fact))
+            }
+        });
+        self.tables.borrow_mut().signs.insert(poly.clone(), sign);
+        sign
+    }
+}
+
+/// Short rationals on either side of a number.
+fn enclosure(value: Ball) -> Bounds {
+    [-1.0, 1.0].map(|side| {
+        Rational::try_from(((value.mid() + side * value.radius()) * 1024.0).round() + side)
+            .ok()
+            .map(|bound| bound / Rational::from(1024))
+    })
+}
+
+impl Exact<'_> {
+    /// The value of a constant.
+    fn ball(self) -> Option<Ball> {
+        Some(Tape::compile(&[self.to_plain_expr()?], &[]).eval::<Ball>(&[])[0]).filter(Ball::is_valid)
+    }
+
+    pub(crate) fn sign(self) -> Option<Ordering> {
+        let (algebra, form) = (self.algebra, self.known()?.form());
+        if self.is_zero() {
+            return Some(Ordering::Equal);
+        }
+        let own = if form.poly.is_one() { Some(Greater) } else { algebra.poly_sign(&form.poly) };
+        let Some(own) = own else { return (form.poly.len() <= 40).then(|| self.factored().known()?.sign()).flatten() };
+        let atoms = algebra.monomial_sign(&form.monomial, |atom| {
+            let is_constant = algebra.tables.borrow().info[atom as usize].symbols.is_empty();
+            algebra
+                .atom_sign(atom)
+                .or_else(|| is_constant.then(|| algebra.monomial(Monomial::of(atom, UNIT)).ball()?.sign()).flatten())
+        });
+        let mut odd = form.factors.0.iter().filter(|power| power.1 % 2 != 0);
+        let start = times(times(own, atoms?), form.number.cmp(&Rational::ZERO));
+        odd.try_fold(start, |sign, power| Some(times(sign, algebra.poly_sign(&algebra.factor(power.0))?)))
+    }
+
+    pub(crate) fn is_positive(self) -> bool {
+        self.sign() == Some(Greater)
+    }
+}

@@ -1,0 +1,331 @@
+//! The symbols of a model, where they may lie, and points.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::algebra::Algebra;
+use crate::error::{Error, Result, unknown};
+use crate::expr::{Comparison, Expr, Name, Parser, Resolver, Scope, Source};
+use crate::numeric::{Ladder, Tape, Task, constant_value, escalate, inaccurate};
+use crate::special::Real;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Symbol {
+    pub name: Name,
+    /// The lower and upper bound, each with whether it is strict.
+    pub bounds: [Option<(Expr, bool)>; 2],
+    pub is_integer: bool,
+    pub is_periodic: bool,
+}
+
+impl Symbol {
+    pub(crate) fn free(name: Name) -> Self {
+        Self { name, bounds: [None, None], is_integer: false, is_periodic: false }
+    }
+
+    pub(crate) fn inequalities(&self) -> impl Iterator<Item = Inequality> {
+        let comparisons = [[Comparison::AtLeast, Comparison::Greater], [Comparison::AtMost, Comparison::Less]];
+        self.bounds.iter().zip(comparisons).filter_map(|(bound, comparisons)| {
+            let (bound, is_strict) = bound.clone()?;
+            Some(Inequality::new(Expr::symbol(&self.name), comparisons[usize::from(is_strict)], bound))
+        })
+    }
+
+    /// Its bounds as numbers, infinite where there are none or they depend on other symbols.
+    pub(crate) fn interval(&self) -> [f64; 2] {
+        let value = |side: usize| {
+            self.bounds[side].as_ref().and_then(|bound| {
+                Some(Tape::compile(std::slice::from_ref(&bound.0), &[]).eval::<crate::special::Ball>(&[])[0])
+                    .filter(Real::is_valid)
+            })
+        };
+        [value(0).map_or(f64::NEG_INFINITY, |low| low.mid()), value(1).map_or(f64::INFINITY, |high| high.mid())]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct Inequality {
+    pub left: Expr,
+    pub comparison: Comparison,
+    pub right: Expr,
+}
+
+impl Inequality {
+    pub(crate) fn new(left: Expr, comparison: Comparison, right: Expr) -> Self {
+        Self { left, comparison, right }
+    }
+
+    /// Two expressions with a comparison between them, or `=`.
+    pub(crate) fn read(source: Source<'_>, scope: &dyn Scope) -> Result<Self> {
+        let (mut parser, mut resolver) = (Parser::new(source)?, Resolver::new(source, scope));
+        let left = resolver.resolve(&parser.expression()?)?;
+        let comparison = parser
+            .comparison()
+            .or_else(|| parser.eat("=").then_some(Comparison::Equal))
+            .ok_or_else(|| parser.unexpected("`=`, `<=` or `>=`"))?;
+        let right = resolver.resolve(&parser.expression()?)?;
+        parser.finish().map(|()| Self::new(left, comparison, right))
+    }
+
+    /// `excess > 0`, with any number moved to the right.
+    pub(crate) fn positive(excess: &Expr) -> Self {
+        let (numbers, others): (Vec<Expr>, Vec<Expr>) =
+            excess.terms().iter().cloned().partition(|term| term.as_number().is_some());
+        let (left, right) = (Expr::sum(others), -Expr::sum(numbers));
+        let scale =
+            if left.terms().len() == 1 { left.factors()[0].as_number().cloned().map(Expr::number) } else { None };
+        match scale.filter(|scale| !scale.is_zero()) {
+            Some(scale) => Self::new(
+                left / &scale,
+                if scale.looks_negative() { Comparison::Less } else { Comparison::Greater },
+                right / scale,
+            ),
+            None => Self::new(left, Comparison::Greater, right),
+        }
+    }
+
+    /// What is positive where it holds strictly.
+    pub(crate) fn excess(&self) -> Expr {
+        if self.comparison.holds(Ordering::Greater) { &self.left - &self.right } else { &self.right - &self.left }
+    }
+}
+
+impl From<Inequality> for String {
+    fn from(inequality: Inequality) -> Self {
+        inequality.to_string()
+    }
+}
+
+impl TryFrom<String> for Inequality {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        Self::read(Source { label: "the condition", text: &text }, &crate::expr::Printed)
+    }
+}
+
+impl fmt::Display for Inequality {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.left, self.comparison.text(), self.right)
+    }
+}
+
+/// Values for a model's symbols. Typed values are exact, and are evaluated afresh in each precision.
+#[derive(Clone, Debug)]
+pub(crate) struct Point {
+    pub values: Vec<f64>,
+    exact: Option<Arc<Tape>>,
+}
+
+impl Point {
+    pub(crate) fn new(values: impl Into<Vec<f64>>) -> Self {
+        Self { values: values.into(), exact: None }
+    }
+
+    pub(crate) fn get<R: Real>(&self) -> Vec<R> {
+        self.exact
+            .as_ref()
+            .map_or_else(|| self.values.iter().map(|value| R::exact(*value)).collect(), |tape| tape.eval(&[]))
+    }
+}
+
+/// Knows no names, so that only constants resolve.
+struct Constants;
+
+impl Scope for Constants {
+    fn lookup(&self, _: &str, _: bool) -> Result<Option<Expr>> {
+        Ok(None)
+    }
+}
+
+impl Expr {
+    /// Reads `name=value,…`.
+    pub(crate) fn assignments(label: &str, text: &str) -> Result<Vec<(String, Self)>> {
+        let source = Source { label, text };
+        let (mut parser, mut resolver, mut pairs) =
+            (Parser::new(source)?, Resolver::new(source, &Constants), Vec::new());
+        let hinted =
+            |error: Error| if error.hint().is_none() { error.with_hint("write it as `mu=0.5,sigma=2`") } else { error };
+        while pairs.is_empty() && !text.trim().is_empty() || parser.eat(",") {
+            let name = resolver.spelt_name(&parser.expression()?).map_err(hinted)?;
+            parser.expect("=").map_err(hinted)?;
+            pairs.push((name, resolver.resolve(&parser.expression()?)?));
+        }
+        parser.finish().map(|()| pairs)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Domain {
+    /// The parameters, then the constants.
+    pub symbols: Vec<Symbol>,
+    pub dimension: usize,
+    pub covariates: Vec<Name>,
+    /// The ranges, then the constraints, then what the model's logarithms and roots imply.
+    pub inequalities: Vec<Inequality>,
+    /// How many of `inequalities` are ranges.
+    pub ranges: usize,
+    /// Their excesses.
+    pub(super) tape: Tape,
+}
+
+impl Domain {
+    pub(crate) fn new(
+        symbols: Vec<Symbol>,
+        dimension: usize,
+        covariates: Vec<Name>,
+        constraints: Vec<Inequality>,
+    ) -> Self {
+        let mut inequalities: Vec<Inequality> = symbols.iter().flat_map(Symbol::inequalities).collect();
+        let ranges = inequalities.len();
+        inequalities.extend(constraints);
+        let names: Vec<Name> = symbols.iter().map(|symbol| symbol.name.clone()).collect();
+        let tape = Tape::compile(&inequalities.iter().map(Inequality::excess).collect::<Vec<_>>(), &names);
+        Self { symbols, dimension, covariates, inequalities, ranges, tape }
+    }
+
+    /// The part of it where `more` hold too.
+    pub(crate) fn narrowed(&self, more: impl IntoIterator<Item = Inequality>) -> Self {
+        let constraints = self.inequalities[self.ranges..].iter().cloned().chain(more).collect();
+        Self::new(self.symbols.clone(), self.dimension, self.covariates.clone(), constraints)
+    }
+
+    /// The inputs of every tape: the parameters, the constants and the covariates.
+    pub(crate) fn names(&self) -> Vec<Name> {
+        self.symbols.iter().map(|symbol| symbol.name.clone()).chain(self.covariates.iter().cloned()).collect()
+    }
+
+    pub(crate) fn parameters(&self) -> Vec<Name> {
+        self.symbols[..self.dimension].iter().map(|symbol| symbol.name.clone()).collect()
+    }
+
+    /// `expr` at the second point of a divergence.
+    pub(crate) fn at_second_point(&self, expr: &Expr) -> Expr {
+        let parameters = &self.symbols[..self.dimension];
+        expr.substitute(|name| {
+            parameters.iter().any(|symbol| &*symbol.name == name).then(|| Expr::symbol(&super::primed(name)))
+        })
+    }
+
+    /// The domain of two points that share their constants. The second one's parameters come last.
+    pub(crate) fn paired(&self) -> Self {
+        let second = |symbol: &Symbol| {
+            let bounds = symbol
+                .bounds
+                .clone()
+                .map(|bound| bound.map(|(bound, is_strict)| (self.at_second_point(&bound), is_strict)));
+            Symbol { name: super::primed(&symbol.name), bounds, ..symbol.clone() }
+        };
+        let own = &self.inequalities[self.ranges..];
+        let others = own.iter().map(|own| {
+            Inequality::new(self.at_second_point(&own.left), own.comparison, self.at_second_point(&own.right))
+        });
+        let symbols = self.symbols.iter().cloned().chain(self.symbols[..self.dimension].iter().map(second)).collect();
+        Self::new(symbols, self.dimension, self.covariates.clone(), own.iter().cloned().chain(others).collect())
+    }
+
+    /// An algebra that assumes the inequalities, at the second point too if `is_paired`.
+    pub(crate) fn algebra(&self, budget: i64, is_paired: bool) -> Algebra {
+        let algebra = Algebra::new(budget);
+        for name in self.names() {
+            algebra.symbol(&name);
+        }
+        for excess in self.inequalities.iter().map(Inequality::excess) {
+            algebra.assume(algebra.import(&excess));
+            if is_paired {
+                algebra.assume(algebra.import(&self.at_second_point(&excess)));
+            }
+        }
+        algebra
+    }
+
+    pub(crate) fn describe(&self, values: &[f64]) -> String {
+        let pairs = self
+            .symbols
+            .iter()
+            .zip(values)
+            .map(|(symbol, value)| format!("{} = {}", symbol.name, crate::expr::printer::decimal(*value)));
+        pairs.collect::<Vec<_>>().join(", ")
+    }
+
+    /// Reads `name=value,…` for the symbols from number `first` on.
+    pub(crate) fn read_values(&self, text: &str, first: usize) -> Result<Vec<Expr>> {
+        let mut pairs = Expr::assignments("the point", text)?;
+        let names: Vec<&str> = self.symbols[first..].iter().map(|symbol| &*symbol.name).collect();
+        for (name, _) in pairs.iter_mut().filter(|(name, _)| !names.contains(&name.as_str())) {
+            *name = crate::expr::greek::spelt_out(name)
+                .filter(|spelt| names.contains(&spelt.as_str()))
+                .unwrap_or(name.clone());
+        }
+        if let Some((name, _)) = pairs.iter().find(|(name, _)| !names.contains(&name.as_str())) {
+            return Err(unknown("parameter", name, &names));
+        }
+        let value = |name: &&str| match pairs.iter().filter(|pair| pair.0 == *name).collect::<Vec<_>>().as_slice() {
+            [(_, value)] => Ok(value.clone()),
+            [] => Err(Error::input(format!("the point gives no value for `{name}`"))),
+            _ => Err(Error::input(format!("the point gives `{name}` twice"))),
+        };
+        names.iter().map(value).collect()
+    }
+
+    pub(crate) fn read_point(&self, text: &str) -> Result<Point> {
+        let exprs = self.read_values(text, 0)?;
+        Ok(Point {
+            values: exprs.iter().map(constant_value).collect::<Result<_>>()?,
+            exact: Some(Arc::new(Tape::compile(&exprs, &[]))),
+        })
+    }
+
+    /// Refuses a point outside, and says whether it is strictly inside.
+    pub(crate) fn check(&self, point: &Point) -> Result<bool> {
+        if point.values.len() != self.symbols.len() {
+            let names = self.symbols.iter().map(|symbol| &*symbol.name).collect::<Vec<_>>().join(", ");
+            return Err(Error::input(format!(
+                "a point needs {} values ({names}), not {}",
+                self.symbols.len(),
+                point.values.len()
+            )));
+        }
+        for (symbol, value) in self.symbols.iter().zip(&point.values) {
+            if !value.is_finite() || (symbol.is_integer && value.fract() != 0.0) {
+                let kind = if value.is_finite() { "whole" } else { "finite" };
+                return Err(Error::outside(format!("`{}` must be a {kind} number, not {value}", symbol.name)));
+            }
+        }
+        escalate(&Membership(self, point), Ladder(&[256]))
+    }
+}
+
+struct Membership<'a>(&'a Domain, &'a Point);
+
+impl Task for Membership<'_> {
+    type Output = bool;
+
+    fn run<R: Real>(&self, is_last: bool) -> Result<bool> {
+        let (Self(domain, point), mut is_interior) = (self, true);
+        let is_wrapped = |inequality: &Inequality| {
+            domain.symbols.iter().any(|symbol| symbol.is_periodic && inequality.left.as_symbol() == Some(&symbol.name))
+        };
+        for (index, (inequality, excess)) in
+            domain.inequalities.iter().zip(domain.tape.eval::<R>(&point.get())).enumerate()
+        {
+            match excess.sign() {
+                Some(Ordering::Greater) => {}
+                None if !is_last => return Err(inaccurate(inequality)),
+                Some(Ordering::Equal) | None if index < domain.ranges && is_wrapped(inequality) => {}
+                Some(Ordering::Equal) | None if excess.is_valid() && inequality.comparison.holds(Ordering::Equal) => {
+                    is_interior = false
+                }
+                _ => {
+                    return Err(Error::outside(format!(
+                        "the point {} is outside the model, which requires {inequality}",
+                        domain.describe(&point.values)
+                    )));
+                }
+            }
+        }
+        Ok(is_interior)
+    }
+}

@@ -1,0 +1,171 @@
+//! The model file: its keys as text, and their reading from TOML.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result, unknown};
+
+/// The version of the model file and of serialised results.
+pub(crate) const FORMAT: u32 = 1;
+const MAX_BYTES: usize = 4 << 20;
+
+const KEYS: [&str; 20] = [
+    "format",
+    "name",
+    "description",
+    "parameters",
+    "constants",
+    "periodic",
+    "sizes",
+    "constraints",
+    "covariates",
+    "fix",
+    "unconstrained",
+    "support",
+    "density",
+    "log_density",
+    "normalize",
+    "probabilities",
+    "divergence",
+    "potential",
+    "metric",
+    "define",
+];
+
+/// The keys of a model file, as text. See `docs/models.md` for their meanings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ModelFile {
+    /// The version of the format.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<u32>,
+    /// A title.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// What the parameters mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// The coordinates, each with its range.
+    pub parameters: Vec<String>,
+    /// Symbols that are not coordinates.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub constants: Vec<String>,
+    /// Parameters whose range wraps round.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub periodic: Vec<String>,
+    /// Further inequalities.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub constraints: Vec<String>,
+    /// Data columns on which the density is conditional.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub covariates: Vec<String>,
+    /// Parameters made constants, as `nu`, and symbols given values, as `nu=3`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fix: Vec<String>,
+    /// Whether to use logarithms and logits of bounded parameters as the coordinates.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unconstrained: bool,
+    /// The variables and their ranges.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub support: Vec<String>,
+    /// The density or mass function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub density: Option<String>,
+    /// Its logarithm, in place of `density`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_density: Option<String>,
+    /// Whether the density is known only up to a factor.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub normalize: bool,
+    /// A distribution on 0, 1, ….
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub probabilities: Vec<String>,
+    /// A divergence: a formula, or beside a distribution a name or an expression over integrals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub divergence: Option<String>,
+    /// A convex function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub potential: Option<String>,
+    /// A matrix, row by row.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub metric: Vec<Vec<String>>,
+    /// Lengths of indexed names.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub sizes: IndexMap<String, i64>,
+    /// Named subexpressions.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub define: IndexMap<String, String>,
+}
+
+pub(crate) fn check_format(format: u32) -> Result<()> {
+    if format > FORMAT {
+        Err(Error::input(format!("this is format {format}, and this version of divgeo reads up to format {FORMAT}")))
+    } else {
+        Ok(())
+    }
+}
+
+/// A bare number is as good as its text.
+fn numbers_to_text(value: &mut toml::Value) {
+    match value {
+        toml::Value::Integer(_) | toml::Value::Float(_) => *value = value.to_string().into(),
+        toml::Value::Array(items) => items.iter_mut().for_each(numbers_to_text),
+        toml::Value::Table(entries) => entries.iter_mut().for_each(|(_, entry)| numbers_to_text(entry)),
+        _ => {}
+    }
+}
+
+impl ModelFile {
+    /// Reads the keys, without making sense of them yet.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        if text.len() > MAX_BYTES {
+            return Err(Error::limit(format!("the model file is larger than the limit of {MAX_BYTES} bytes")));
+        }
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let located = |error: Error, span: Option<std::ops::Range<usize>>| match span {
+            Some(span) => error.located("the model file", &text, span),
+            None => error,
+        };
+        let syntax = |error: toml::de::Error| {
+            located(Error::input(format!("this is not valid TOML: {}", error.message())), error.span())
+        };
+        let spans = toml::de::DeTable::parse(&text).map_err(syntax)?.into_inner();
+        let mut table: toml::Table = text.parse().map_err(syntax)?;
+        for (key, value) in &mut table {
+            let span = spans.keys().find(|other| other.get_ref() == key).map(|key| key.span());
+            if !KEYS.contains(&key.as_str()) {
+                return Err(located(unknown("key", key, &KEYS), span));
+            }
+            if !["format", "sizes"].contains(&key.as_str()) {
+                numbers_to_text(value);
+            }
+            if value.is_str()
+                && ["parameters", "constants", "periodic", "constraints", "covariates", "fix", "support"]
+                    .contains(&key.as_str())
+            {
+                *value = vec![value.clone()].into();
+            }
+            let misplaced = value.as_table().filter(|_| key == "define").into_iter().flatten();
+            if let Some((inner, _)) = misplaced.into_iter().find(|(inner, _)| {
+                ["parameters", "support", "density", "log_density", "divergence"].contains(&inner.as_str())
+            }) {
+                return Err(located(
+                    Error::input(format!("`{inner}` is inside [define]"))
+                        .with_hint("put [define] after all the other keys"),
+                    span,
+                ));
+            }
+            let alone = toml::Table::from_iter([(key.clone(), value.clone())]);
+            alone
+                .try_into::<Self>()
+                .map_err(|error| located(Error::input(format!("`{key}` has an {}", error.message())), span))?;
+        }
+        table.try_into().map_err(syntax)
+    }
+
+    /// The keys as TOML, which [`ModelFile::from_toml`] reads back.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("text, lists and tables are all TOML")
+    }
+}

@@ -1,0 +1,385 @@
+//! The divergence between two points, as a number and as a formula.
+
+use std::cmp::Ordering;
+
+use super::engine::Engine;
+use super::evaluate::Query;
+use super::integral::{Frame, Integrator, Problem};
+use super::moments::Normaliser;
+use super::recipe::finite_divergence;
+use super::symbolic::with_symbolic;
+use super::verify::{self, ALLOWED, ATTEMPTS};
+use crate::algebra::Exact;
+use crate::definition::{Definition, Distribution, Functional, Inequality, Point, Source, primed};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expectation::Weight;
+use crate::expr::{Expr, Name};
+use crate::numeric::quadrature::Failure;
+use crate::numeric::{Ladder, Random, Tape, Task, Wire, escalate, formula_values, inaccurate, settle};
+use crate::special::{Field, Real};
+
+const BUDGET: i64 = 200_000;
+
+/// The divergence of a model that needs no integral.
+fn explicit(Definition { domain, source, .. }: &Definition) -> Result<Option<Expr>> {
+    Ok(Some(match source {
+        Source::Divergence(expr) => expr.clone(),
+        Source::Potential(potential) => {
+            let tangent = domain
+                .parameters()
+                .into_iter()
+                .map(|name| potential.derivative(&name) * (Expr::symbol(&primed(&name)) - Expr::symbol(&name)));
+            domain.at_second_point(potential) - potential - Expr::sum(tangent)
+        }
+        Source::Metric(_) => {
+            return Err(Error::nonexistent("a model given by its metric has no divergence").with_hint("use `distance`"));
+        }
+        Source::Distribution(distribution @ Distribution { probabilities: Some(list), .. }, functional) => {
+            finite_divergence(domain, distribution, list, functional).0
+        }
+        Source::Distribution(..) => return Ok(None),
+    }))
+}
+
+/// Each integrand as a sum of weights with coefficients.
+fn weights(
+    definition: &Definition,
+    distribution: &Distribution,
+    functional: &Functional,
+) -> Result<Vec<Vec<(Weight, Expr)>>> {
+    let algebra = definition.domain.algebra(BUDGET, false);
+    [Functional::P, Functional::Q].iter().for_each(|name| algebra.assume(algebra.symbol(name)));
+    let split =
+        functional.integrands.iter().map(|integrand| Weight::split(algebra.import(integrand), &distribution.names()));
+    split.collect::<Option<_>>().ok_or_else(|| Error::not_computed("the divergence's integrand is too large to expand"))
+}
+
+fn support_moves(definition: &Definition, distribution: &Distribution) -> bool {
+    distribution
+        .variables
+        .iter()
+        .flat_map(|variable| variable.bounds.iter().flatten())
+        .any(|bound| bound.mentions_any(&definition.domain.parameters()))
+}
+
+/// The formula and its conditions, not yet verified.
+pub(super) fn derive(definition: &Definition) -> Result<Option<(Expr, Vec<Inequality>)>> {
+    with_symbolic(definition, true, |symbolic| {
+        let (algebra, domain) = (symbolic.algebra, &definition.domain);
+        let (Source::Distribution(distribution, functional), Some(family)) = (&definition.source, &symbolic.family)
+        else {
+            let typed = explicit(definition)?.map(|typed| algebra.simplify(&typed));
+            let reduced = typed.as_ref().and_then(|typed| symbolic.write(algebra.import(typed)));
+            return Ok(typed.into_iter().chain(reduced).min_by_key(Expr::length).map(|formula| (formula, Vec::new())));
+        };
+        if support_moves(definition, distribution) {
+            return Ok(None);
+        }
+        // Terms with the same powers are integrated together, since only their sum may have a closed form.
+        let integral = |terms: &Vec<(Weight, Expr)>| {
+            let mut groups: indexmap::IndexMap<(Expr, Expr), Vec<Expr>> = Default::default();
+            terms.iter().for_each(|(weight, coefficient)| {
+                groups
+                    .entry((weight.power.clone(), weight.second_power.clone()))
+                    .or_default()
+                    .push(&weight.rest * coefficient)
+            });
+            algebra.sum(groups.into_iter().map(|((power, second_power), rests)| match Expr::sum(rests) {
+                rest if power.is_zero()
+                    && second_power.is_one()
+                    && rest.symbols().iter().all(|name| domain.names().contains(name)) =>
+                {
+                    algebra.import(&rest)
+                }
+                rest => family.moment(&Weight { power, second_power, rest }, &[], domain),
+            }))
+        };
+        let integrals: Vec<Exact<'_>> = weights(definition, distribution, functional)?.iter().map(integral).collect();
+        let formula = symbolic.write(algebra.import_with(&functional.outer, &functional.integral_names(), &integrals));
+        let second = |own: &Inequality| {
+            Inequality::new(domain.at_second_point(&own.left), own.comparison, domain.at_second_point(&own.right))
+        };
+        let mut conditions = symbolic.conditions();
+        let own = conditions.iter().filter(|own| own.excess().symbols().iter().all(|name| !name.ends_with('\'')));
+        conditions.extend(own.map(second).filter(|other| !conditions.contains(other)).collect::<Vec<_>>());
+        Ok(formula.map(|formula| (formula, conditions)))
+    })
+}
+
+/// Two points that share their constants. As inputs: the first, and then the second's parameters.
+#[derive(Clone, Copy)]
+struct Pair<'a>(&'a Point, &'a Point, usize);
+
+impl Pair<'_> {
+    fn inputs<R: Real>(self) -> Vec<R> {
+        self.0.get().into_iter().chain(self.1.get().into_iter().take(self.2)).collect()
+    }
+}
+
+struct Written<'a>(Tape, Pair<'a>);
+
+impl Task for Written<'_> {
+    type Output = f64;
+
+    fn run<R: Real>(&self, is_last: bool) -> Result<f64> {
+        settle(&formula_values(&self.0, &self.1.inputs::<R>())?[0], f64::NEG_INFINITY, is_last, "the divergence")
+    }
+}
+
+/// Between lists of probabilities, of which some may be zero. The tapes give the lists, and then the divergence.
+struct Listed<'a>(Tape, Tape, Pair<'a>);
+
+impl Task for Listed<'_> {
+    type Output = f64;
+
+    fn run<R: Real>(&self, is_last: bool) -> Result<f64> {
+        let (inputs, what) = (self.2.inputs::<R>(), "the divergence");
+        let lists = self.0.eval(&inputs);
+        let with_zeros_at = |log: f64| {
+            let floored = lists.iter().map(|p| {
+                if p.is_zero() || (is_last && p.sign().is_none()) { R::exact(log).exp().centre() } else { p.clone() }
+            });
+            self.1.eval(&inputs.iter().cloned().chain(floored).collect::<Vec<_>>()).swap_remove(0)
+        };
+        let [near, nearer] = [-1e4, -1e6].map(with_zeros_at);
+        match (nearer.clone() - &near).sign() {
+            Some(Ordering::Greater) if nearer.log2_size() > near.log2_size() + 1.0 && nearer.log2_size() > -1000.0 => {
+                Ok(f64::INFINITY)
+            }
+            _ => settle(&nearer.clone().widened((nearer - near).log2_size()), -1000.0, is_last, what),
+        }
+    }
+}
+
+struct Integrated<'a> {
+    integrator: Integrator,
+    normaliser: Option<Normaliser>,
+    outer: Tape,
+    pair: Pair<'a>,
+}
+
+impl Task for Integrated<'_> {
+    type Output = f64;
+
+    fn run<R: Real>(&self, is_last: bool) -> Result<f64> {
+        let mut inputs = self.pair.inputs::<R>();
+        for point in [self.pair.0, self.pair.1] {
+            inputs.push(self.normaliser.as_ref().map_or(Ok(R::exact(0.0)), |normaliser| {
+                normaliser.eval(&point.get()).map(|mut logs| logs.swap_remove(0))
+            })?);
+        }
+        match self.integrator.integrate(&inputs, false) {
+            Err(Failure::Diverges) if R::bits() > 53 => Ok(f64::INFINITY),
+            Err(failure) => Err(failure.explain::<R>("the divergence's integral")),
+            Ok(integrals) => settle(
+                &self.outer.eval(&[inputs, integrals.values].concat())[0],
+                f64::NEG_INFINITY,
+                is_last,
+                "the divergence",
+            ),
+        }
+    }
+}
+
+fn integrated<'a>(
+    definition: &Definition,
+    distribution: &Distribution,
+    functional: &Functional,
+    pair: Pair<'a>,
+) -> Result<Integrated<'a>> {
+    let (domain, terms) = (&definition.domain, weights(definition, distribution, functional)?);
+    let masses = ["#log_mass", "#log_mass'"].map(Name::from);
+    let names = [&domain.paired().names()[..], &masses].concat();
+    let densities: Vec<Expr> = [distribution.density.clone(), domain.at_second_point(&distribution.density)]
+        .into_iter()
+        .zip(&masses)
+        .map(|(density, mass)| density / Expr::symbol(mass).exp())
+        .collect();
+    let all = || terms.iter().flatten().map(|term| &term.0);
+    let is_mixed = |weight: &&Weight| {
+        !(weight.power.is_zero() && weight.second_power.is_one()
+            || weight.power.is_one() && weight.second_power.is_zero())
+    };
+    let guides = all()
+        .filter(is_mixed)
+        .map(|weight| densities[0].pow(&weight.power) * densities[1].pow(&weight.second_power))
+        .collect();
+    let extras = all().map(Weight::expr).collect();
+    let components = move |frame: &Frame<'_>| {
+        let (logs, mut index) = (frame.graph.compile(&frame.logs, frame.names, frame.wires), 0..);
+        let mut term = |(_, coefficient): &(Weight, Expr)| {
+            frame.weight(index.next().unwrap_or(0), &logs)
+                * &frame.graph.compile(std::slice::from_ref(coefficient), frame.names, frame.wires)[0]
+        };
+        Ok(terms.iter().map(|terms| frame.graph.zero().total(terms.iter().map(&mut term))).collect::<Vec<Wire>>())
+    };
+    let outer =
+        Tape::compile(std::slice::from_ref(&functional.outer), &[names.clone(), functional.integral_names()].concat());
+    let variables = distribution.variables.clone();
+    let problem = Problem {
+        variables,
+        names,
+        parameters: Vec::new(),
+        densities,
+        guides,
+        extras,
+        is_polynomial: functional.is_kl(),
+        components: Box::new(components),
+    };
+    let normaliser = distribution.normalize.then(|| Normaliser::new(domain, distribution, 0)).transpose()?;
+    Ok(Integrated { integrator: Integrator::new(problem)?, normaliser, outer, pair })
+}
+
+impl Engine {
+    /// Under KL, whether the first support reaches beyond the second.
+    fn overhangs(&self, distribution: &Distribution, functional: &Functional, pair: Pair<'_>) -> Result<bool> {
+        let (domain, mut overhangs) = (&self.definition.domain, false);
+        for (side, bound) in distribution
+            .variables
+            .iter()
+            .flat_map(|variable| variable.bounds.iter().enumerate())
+            .filter_map(|(side, bound)| Some((side, bound.as_ref()?)))
+        {
+            let shift = Tape::compile(&[domain.at_second_point(bound) - bound], &domain.paired().names());
+            let shift = if bound.mentions_any(&domain.parameters()) {
+                escalate(&Written(shift, pair), Ladder::FORMULAS)?
+            } else {
+                0.0
+            };
+            if shift != 0.0 && !functional.is_kl() {
+                return Err(Error::not_computed("between two different supports, only KL can be computed"));
+            }
+            overhangs |= if side == 0 { shift > 0.0 } else { shift < 0.0 };
+        }
+        Ok(overhangs)
+    }
+
+    fn numeric_divergence(&self, pair: Pair<'_>) -> Result<f64> {
+        let (definition, names) = (&*self.definition, self.definition.domain.paired().names());
+        match &definition.source {
+            Source::Distribution(distribution @ Distribution { probabilities: Some(list), .. }, functional) => {
+                let symbols = |prefix: &str| {
+                    (0..list.len()).map(|outcome| Name::from(format!("#{prefix}{outcome}"))).collect::<Vec<_>>()
+                };
+                let (p, q, list) = (
+                    symbols("p"),
+                    symbols("q"),
+                    finite_divergence(&definition.domain, distribution, list, functional).1,
+                );
+                let term = |integrand: &Expr, k: usize| {
+                    Functional::integrand_of(
+                        &integrand.replace(&distribution.variables[0].name, &(k as i64).into()),
+                        &Expr::symbol(&p[k]),
+                        &Expr::symbol(&q[k]),
+                    )
+                };
+                let divergence =
+                    functional.with_integrals(|integrand| Expr::sum((0..list.len()).map(|k| term(integrand, k))));
+                let lists: Vec<Expr> =
+                    list.iter().cloned().chain(list.iter().map(|p| definition.domain.at_second_point(p))).collect();
+                escalate(
+                    &Listed(
+                        Tape::compile(&lists, &names),
+                        Tape::compile(&[divergence], &[names.clone(), p, q].concat()),
+                        pair,
+                    ),
+                    Ladder::FORMULAS,
+                )
+            }
+            Source::Distribution(distribution, functional) if self.overhangs(distribution, functional, pair)? => {
+                Ok(f64::INFINITY)
+            }
+            Source::Distribution(distribution, functional) => {
+                escalate(&integrated(definition, distribution, functional, pair)?, Ladder::QUADRATURE)
+            }
+            _ => escalate(
+                &Written(
+                    Tape::compile(&[explicit(definition)?.ok_or_else(|| inaccurate("the divergence"))?], &names),
+                    pair,
+                ),
+                Ladder::FORMULAS,
+            ),
+        }
+    }
+
+    /// Refuses two points that are outside, or differ in their constants.
+    pub(crate) fn check_pair(&self, from: &Point, to: &Point) -> Result<[bool; 2]> {
+        let domain = &self.definition.domain;
+        let are_interior = [domain.check(from)?, domain.check(to)?];
+        match (domain.dimension..domain.symbols.len()).find(|index| from.values[*index] != to.values[*index]) {
+            Some(index) => Err(Error::input(format!(
+                "the constant `{}` must be the same at both points",
+                domain.symbols[index].name
+            ))),
+            None if !domain.covariates.is_empty() => {
+                Err(Error::input("this needs a model without covariates").with_hint("declare them as constants"))
+            }
+            None => Ok(are_interior),
+        }
+    }
+
+    /// D(from‖to), which may be infinite.
+    pub(crate) fn divergence(&self, from: &Point, to: &Point) -> Result<f64> {
+        let (are_interior, pair) = (self.check_pair(from, to)?, Pair(from, to, self.definition.domain.dimension));
+        let has_fixed_support =
+            self.definition.distribution().is_none_or(|distribution| !support_moves(&self.definition, distribution));
+        for (point, _) in
+            [from, to].into_iter().zip(are_interior).filter(|(_, is_interior)| *is_interior && has_fixed_support)
+        {
+            self.check_soundness(&Query::new(&[], point))
+                .or_else(|error| if error.kind() == ErrorKind::DoesNotExist { Err(error) } else { Ok(()) })?;
+        }
+        self.numeric_divergence(pair).or_else(|error| {
+            let is_obstacle =
+                matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::Limit) && are_interior == [true; 2];
+            let (formula, conditions) =
+                is_obstacle.then(|| self.divergence_formula().ok()).flatten().flatten().ok_or(error.clone())?;
+            let domain = self.definition.domain.paired().narrowed(conditions);
+            domain.check(&Point::new([&from.values[..], &to.values[..pair.2]].concat())).map_err(|_| error)?;
+            escalate(&Written(Tape::compile(&[formula], &domain.names()), pair), Ladder::FORMULAS)
+        })
+    }
+
+    /// The verified formula and its conditions, if there is a closed form.
+    pub(crate) fn divergence_formula(&self) -> Result<Option<(Expr, Vec<Inequality>)>> {
+        let derived = self.formulas(&[super::Part::METRIC], &0.into())?;
+        let Some((formula, conditions)) = derive(&self.definition)? else { return Ok(None) };
+        let (domain, n, mut random) = (
+            self.definition.domain.paired().narrowed(conditions.iter().cloned()),
+            self.definition.domain.dimension,
+            Random::new(3),
+        );
+        let (tape, mut agreed, mut obstacle) =
+            (Tape::compile(std::slice::from_ref(&formula), &domain.names()), 0, inaccurate("the divergence"));
+        for _ in 0..ATTEMPTS / 2 {
+            let both = domain.sample(&mut random, 1.0)?.values;
+            let (first, second) = both.split_at(both.len() - n);
+            let (from, to) = (Point::new(first), Point::new([second, &first[n..]].concat()));
+            match self
+                .numeric_divergence(Pair(&from, &to, n))
+                .and_then(|number| Ok((number, tape.accurately(&both, &|_| f64::NEG_INFINITY)?[0])))
+            {
+                Ok((number, value)) if (number - value).abs() <= ALLOWED * value.abs() => agreed += 1,
+                Ok((number, value)) => {
+                    return Err(verify::disagreement(
+                        "the divergence's formula",
+                        &domain.describe(&both),
+                        value,
+                        number,
+                    ));
+                }
+                // With too many variables for quadrature, it was checked against the metric.
+                Err(error) if error.kind() == ErrorKind::Limit && derived.points > 0 => agreed = 2,
+                Err(error) => obstacle = error,
+            }
+            if agreed == 2 {
+                break;
+            }
+        }
+        if agreed > 0 {
+            Ok(Some((formula, conditions)))
+        } else {
+            Err(obstacle.in_context("the formula could not be verified"))
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Densities as a sign and a logarithm, which neither overflow nor underflow.
+
+use crate::expr::{Comparison, Expr, Func, Name, Node};
+
+/// Longer sums are added as they stand.
+const MAX_SCALED_TERMS: usize = 24;
+const MAX_COMPONENTS: usize = 24;
+
+/// `mantissa × exp(log_scale)`.
+#[derive(Clone)]
+pub(crate) struct Scaled {
+    pub mantissa: Expr,
+    pub log_scale: Expr,
+}
+
+/// `expr`, with every logarithm in it taken apart.
+pub(crate) fn with_safe_logs(expr: &Expr) -> Expr {
+    match expr.node() {
+        Node::Call(Func::Log, arguments) => {
+            let scaled = Scaled::of(&arguments[0]);
+            scaled.log() + (sign(&scaled.mantissa, &|_| true).sqrt() - 1).apply(Func::Estimate)
+        }
+        Node::Call(Func::Log1p, arguments)
+            if arguments[0].calls(|function| function == Func::Exp) && !arguments[0].looks_negative() =>
+        {
+            let (x, large) = (with_safe_logs(&arguments[0]), with_safe_logs(&(&arguments[0] + 1).log()));
+            Expr::branch(
+                &Scaled::of(&arguments[0]).log_scale.apply(Func::Estimate),
+                Comparison::Less,
+                &20.into(),
+                x.apply(Func::Log1p),
+                large,
+            )
+        }
+        _ if expr.calls(|function| matches!(function, Func::Log | Func::Log1p)) => {
+            expr.with_children(expr.children().iter().map(with_safe_logs).collect())
+        }
+        _ => expr.clone(),
+    }
+}
+
+fn by_branch(parts: &[Expr], comparison: Comparison, each: impl Fn(&Expr) -> Expr) -> Expr {
+    Expr::branch(&parts[0], comparison, &parts[1], each(&parts[2]), each(&parts[3]))
+}
+
+fn log_magnitude(mantissa: &Expr) -> Expr {
+    Expr::sum(mantissa.factors().iter().map(|factor| match factor.node() {
+        // A sign has no size, and where the mantissa is zero its logarithm is not used.
+        Node::Call(Func::Estimate, _) => 0.into(),
+        _ if factor.is_zero() || factor.is_one() => 0.into(),
+        Node::Power([base, exponent]) => exponent * log_magnitude(base),
+        Node::Call(Func::If(comparison), parts) => by_branch(parts, *comparison, log_magnitude),
+        _ => factor.apply(Func::LogAbs),
+    }))
+}
+
+/// The sign of a mantissa. It is undefined, rather than zero, where a factor that `is_strict` vanishes.
+fn sign(mantissa: &Expr, is_strict: &dyn Fn(&Expr) -> bool) -> Expr {
+    Expr::product(mantissa.factors().iter().map(|factor| match factor.node() {
+        Node::Number(value) => Expr::from(value.cmp(&0.into()) as i32),
+        Node::Constant(_) => 1.into(),
+        Node::Call(Func::Estimate, parts) => parts[0].clone(),
+        Node::Power([base, exponent]) => sign(base, is_strict).pow(exponent),
+        Node::Call(Func::If(comparison), parts) => by_branch(parts, *comparison, |branch| sign(branch, is_strict)),
+        _ => factor.apply(Func::Sign).pow(if is_strict(factor) { -1 } else { 1 }),
+    }))
+}
+
+fn largest(exprs: &[Expr]) -> Expr {
+    let (left, right) = exprs.split_at(exprs.len() / 2);
+    if left.is_empty() {
+        return right[0].clone();
+    }
+    let (a, b) = (largest(left), largest(right));
+    Expr::branch(&(&a - &b).apply(Func::Estimate), Comparison::Greater, &0.into(), a, b)
+}
+
+/// A mantissa that is only a sign.
+fn only_sign(sign: Expr) -> Expr {
+    if sign.as_number().is_some() { sign } else { sign.apply(Func::Estimate) }
+}
+
+impl Scaled {
+    fn exponential(log_scale: Expr) -> Self {
+        Self { mantissa: 1.into(), log_scale }
+    }
+
+    pub(crate) fn of(expr: &Expr) -> Self {
+        let inner = || expr.children().iter().map(with_safe_logs).collect::<Vec<_>>();
+        match expr.node() {
+            Node::Product(factors) => {
+                let (mantissas, logs): (Vec<Expr>, Vec<Expr>) =
+                    factors.iter().map(Self::of).map(|part| (part.mantissa, part.log_scale)).unzip();
+                Self { mantissa: Expr::product(mantissas), log_scale: Expr::sum(logs) }
+            }
+            Node::Sum(terms) if terms.len() <= MAX_SCALED_TERMS => Self::of_sum(terms),
+            Node::Power([base, exponent]) => match (Self::of(base), exponent.as_integer()) {
+                (base, Some(whole)) => Self { mantissa: base.mantissa.pow(whole), log_scale: base.log_scale * whole },
+                (base, None) => {
+                    let mantissa = only_sign(
+                        sign(&base.mantissa, &|_| exponent.as_number().is_none_or(|_| exponent.looks_negative()))
+                            .sqrt(),
+                    );
+                    Self { mantissa, log_scale: with_safe_logs(exponent) * base.log() }
+                }
+            },
+            Node::Call(Func::If(comparison), parts) => {
+                let ([yes, no], [left, right]) =
+                    ([&parts[2], &parts[3]].map(Self::of), [&parts[0], &parts[1]].map(with_safe_logs));
+                let choose = |yes: Expr, no: Expr| Expr::branch(&left, *comparison, &right, yes, no);
+                Self { mantissa: choose(yes.mantissa, no.mantissa), log_scale: choose(yes.log_scale, no.log_scale) }
+            }
+            Node::Call(Func::Exp, _) => Self::exponential(inner().swap_remove(0)),
+            Node::Call(Func::Erfc, _) => Self::exponential(Expr::call(Func::LogErfc, inner())),
+            Node::Call(Func::BesselI, _) => Self::exponential(Expr::call(Func::LogBesselI, inner())),
+            Node::Call(Func::BesselK, _) => Self::exponential(Expr::call(Func::LogBesselK, inner())),
+            Node::Call(Func::Cosh, x) => Self::of(&((x[0].exp() + (-&x[0]).exp()) / 2)),
+            Node::Call(Func::Abs, x) => {
+                let scaled = Self::of(&x[0]);
+                Self { mantissa: scaled.mantissa.apply(Func::Abs), ..scaled }
+            }
+            Node::Call(Func::Gamma, _) => {
+                let x = inner().swap_remove(0);
+                let negative_side = Expr::branch(&x, Comparison::Greater, &0.into(), 1.into(), &x * Expr::pi())
+                    .apply(Func::Sin)
+                    .apply(Func::Sign);
+                Self { mantissa: only_sign(negative_side), log_scale: x.apply(Func::Lgamma) }
+            }
+            Node::Call(function @ (Func::Beta | Func::Factorial | Func::Binomial | Func::NormalCdf), arguments)
+                if let Some(definition) = function.definition(arguments) =>
+            {
+                Self::of(&definition)
+            }
+            _ => Self { mantissa: with_safe_logs(expr), log_scale: 0.into() },
+        }
+    }
+
+    fn of_sum(terms: &[Expr]) -> Self {
+        // A term that is switched off must not set the scale, so the choice is made outside the sum.
+        let is_switch = |factor: &&Expr| matches!(factor.node(), Node::Call(Func::If(_), parts) if parts[2..].iter().any(Expr::is_zero));
+        let switches: Vec<&Expr> = terms.iter().flat_map(Expr::factors).filter(is_switch).collect();
+        if let (Some(switch), ..=6) = (switches.first(), switches.len()) {
+            let taking = |branch: &Expr| {
+                Expr::sum(terms.iter().map(|term| {
+                    Expr::product(
+                        term.factors().iter().map(|factor| if factor == *switch { branch } else { factor }).cloned(),
+                    )
+                }))
+            };
+            let parts = switch.children();
+            return Self::of(&switch.with_children(vec![
+                parts[0].clone(),
+                parts[1].clone(),
+                taking(&parts[2]),
+                taking(&parts[3]),
+            ]));
+        }
+        let parts: Vec<Self> = terms.iter().map(Self::of).collect();
+        let scales: indexmap::IndexSet<Expr> = parts.iter().map(|part| part.log_scale.clone()).collect();
+        let log_scale = largest(&scales.into_iter().collect::<Vec<_>>());
+        let term = |part: &Self| {
+            if part.log_scale == log_scale {
+                part.mantissa.clone()
+            } else {
+                &part.mantissa * (&part.log_scale - &log_scale).exp()
+            }
+        };
+        Self { mantissa: Expr::sum(parts.iter().map(term)), log_scale }
+    }
+
+    /// The logarithm of the magnitude.
+    pub(crate) fn log(&self) -> Expr {
+        &self.log_scale + log_magnitude(&self.mantissa)
+    }
+
+    /// It is zero only where it is so for all values of `parameters`.
+    pub(crate) fn sign(&self, parameters: &[Name]) -> Expr {
+        sign(&self.mantissa, &|factor| factor.mentions_any(parameters))
+    }
+}
+
+/// `density` with each of its sums of bumps replaced by one of the bumps. Their peaks are searched for apart.
+pub(super) fn components(density: &Expr, variables: &[Name]) -> Vec<Expr> {
+    let is_bump = |term: &&Expr| Scaled::of(term).log_scale.mentions_any(variables);
+    let sums = density
+        .subexpressions()
+        .into_iter()
+        .filter(|sum| sum.terms().len() > 1 && sum.size() > 8 && sum.terms().iter().filter(is_bump).count() > 1);
+    let alone = sums.flat_map(|sum| {
+        sum.terms()
+            .iter()
+            .filter(is_bump)
+            .map(move |term| density.rewrite(&mut |part| if part == *sum { term.clone() } else { part }))
+    });
+    alone.take(MAX_COMPONENTS).collect()
+}

@@ -1,0 +1,218 @@
+//! Many points at once.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{At, Formulas, Model};
+use crate::definition::{Inequality, Point, Source};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::Expr;
+use crate::geometry::{Method, Part, Quantity};
+use crate::inference::Data;
+use crate::numeric::{Batch, Graph, LANES, Wire, linear};
+use crate::special::Field;
+
+/// Evaluates quantities at many points, with the same promise of accuracy as at one.
+///
+/// Formulas are compiled to one tape and run on blocks of points. A point at which they may lose digits is redone in
+/// higher precision, or by the numeric route.
+///
+/// ```
+/// use divgeo::{Model, Quantity};
+/// let kernel = Model::from_catalogue("normal")?.kernel(&[Quantity::Metric])?;
+/// assert_eq!(kernel.columns(), ["metric[mu,mu]", "metric[mu,sigma]", "metric[sigma,sigma]"]);
+/// let mut out = vec![0.0; kernel.outputs() * 2];
+/// kernel.eval(&[0.0, 5.0, 1.0, 2.0], &mut out)?; // Two means, then two standard deviations.
+/// assert_eq!(out, [1.0, 0.25, 0.0, 0.0, 2.0, 0.5]);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    model: Model,
+    quantities: Vec<Quantity>,
+    alpha: Expr,
+    method: Method,
+    design: Option<crate::geometry::Design>,
+    columns: Vec<String>,
+    batch: Option<Batch>,
+}
+
+impl Model {
+    /// A kernel for these quantities, at α = 0. [`Formulas::kernel`] has the other choices.
+    pub fn kernel(&self, quantities: &[Quantity]) -> Result<Kernel> {
+        self.formulas().kernel(quantities, Method::Auto)
+    }
+}
+
+/// The formulas and what must be positive for them to stand, if all have closed forms that need no further check.
+fn compile(model: &Model, quantities: &[Quantity], alpha: &Expr) -> Result<Option<Batch>> {
+    let (domain, graph) = (model.domain(), Graph::new());
+    let (names, mut positive, mut tensors) = (domain.names(), domain.inequalities.clone(), Vec::new());
+    let wires = graph.inputs(names.len());
+    let mut minors: Vec<Wire> = Vec::new();
+    for group in model.groups(quantities)? {
+        let derived = group.engine.formulas(&group.parts, alpha)?;
+        positive.extend(group.engine.guards(&derived));
+        tensors.extend(
+            group.parts.iter().map(|part| (part.quantity(), derived.entries(&[*part]).filter(|_| derived.is_proved))),
+        );
+        // Fisher information is never indefinite, and where it is singular a formula that needs its inverse is undefined.
+        if !matches!(&group.engine.definition.source, Source::Distribution(_, functional) if functional.is_kl()) {
+            let Some(Ok(metric)) =
+                derived.part(Part::METRIC).map(|metric| metric.try_map(|entry| entry.clone().ok_or(())))
+            else {
+                return Ok(None);
+            };
+            let (n, metric) = (domain.dimension, graph.compile(metric.entries(), &names, &wires));
+            let minor = |size: usize| {
+                linear::solve(metric.chunks(n).take(size).map(|row| row[..size].to_vec()).collect(), |_| Some(0.0))
+            };
+            minors.extend((1..=n).filter_map(minor).map(|solution| solution.1));
+        }
+    }
+    let in_order = quantities.iter().map(|quantity| tensors.iter().find(|pair| pair.0 == *quantity)?.1.clone());
+    let Some(entries) = in_order.collect::<Option<Vec<_>>>().map(|entries| entries.concat()) else { return Ok(None) };
+    let exprs: Vec<Expr> = entries.iter().cloned().chain(positive.iter().map(Inequality::excess)).collect();
+    let outputs = [graph.compile(&exprs, &names, &wires), minors].concat();
+    let sign = |[low, high]: [f64; 2]| i8::from(low >= 0.0) - i8::from(high <= 0.0);
+    let signs: Vec<i8> = domain.symbols.iter().map(|symbol| sign(symbol.interval())).collect();
+    Ok((!outputs[entries.len()..].iter().any(Field::is_zero))
+        .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &signs)))
+}
+
+impl Formulas<'_> {
+    /// A kernel for these quantities. α must be a number.
+    pub fn kernel(&self, quantities: &[Quantity], method: Method) -> Result<Kernel> {
+        let (model, parameters) = (self.model, self.model.parameters());
+        let alpha = model.read_alpha(&self.read_alpha()?.to_string(), false)?;
+        model.groups(quantities)?;
+        let batch = match (method != Method::Numeric && model.domain().covariates.is_empty())
+            .then(|| compile(model, quantities, &alpha))
+        {
+            Some(Err(error)) if !matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::DoesNotExist) => {
+                return Err(error);
+            }
+            compiled => compiled.and_then(|compiled| compiled.ok()).flatten(),
+        };
+        let named = |quantity: &Quantity| {
+            let name = |at: crate::geometry::Indices| {
+                at.iter().map(|index| parameters[*index].as_str()).collect::<Vec<_>>().join(",")
+            };
+            quantity
+                .shape()
+                .distinct(parameters.len())
+                .map(name)
+                .map(|at| if at.is_empty() { quantity.to_string() } else { format!("{quantity}[{at}]") })
+                .collect::<Vec<_>>()
+        };
+        Ok(Kernel {
+            model: model.clone(),
+            quantities: quantities.to_vec(),
+            alpha,
+            method,
+            design: None,
+            columns: quantities.iter().flat_map(named).collect(),
+            batch,
+        })
+    }
+}
+
+impl Kernel {
+    /// Gives the covariates. Tensors are means over the rows.
+    pub fn data(self, data: &Data) -> Result<Self> {
+        Ok(Self { design: Some(data.design(&self.model.domain().covariates, None)?), ..self })
+    }
+
+    /// The number of output columns.
+    pub fn outputs(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// Their names. They depend on index symmetry alone, and run in lexicographic order within each quantity.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// Whether it runs compiled formulas, as opposed to working out each point by itself.
+    pub fn is_compiled(&self) -> bool {
+        self.batch.is_some()
+    }
+
+    fn count(&self, points: &[f64], out: &[f64]) -> Result<usize> {
+        let inputs = self.model.domain().symbols.len();
+        let count = points.len() / inputs;
+        if points.len() != count * inputs || out.len() != count * self.outputs() {
+            let sizes = format!("{} inputs and room for {} outputs", points.len(), out.len());
+            return Err(Error::input(format!(
+                "each point has {inputs} inputs and {} outputs, but there are {sizes}",
+                self.outputs()
+            )));
+        }
+        Ok(count)
+    }
+
+    /// Fills `out`, one column after another, on the calling thread. `points` has a column for each parameter and then
+    /// each constant. The error for a refused point carries its [index](Error::index).
+    pub fn eval(&self, points: &[f64], out: &mut [f64]) -> Result<()> {
+        let count = self.count(points, out)?.max(1);
+        self.eval_columns(&points.chunks(count).collect::<Vec<_>>(), &mut out.chunks_mut(count).collect::<Vec<_>>(), 0)
+    }
+
+    /// As [`Kernel::eval`], on all cores.
+    pub fn eval_parallel(&self, points: &[f64], out: &mut [f64]) -> Result<()> {
+        let count = self.count(points, out)?.max(1);
+        let share = if self.is_compiled() { 32 * LANES } else { 4 };
+        let mut tasks: Vec<Vec<&mut [f64]>> =
+            (0..count.div_ceil(share)).map(|_| Vec::with_capacity(self.outputs())).collect();
+        out.chunks_mut(count).for_each(|column| {
+            tasks.iter_mut().zip(column.chunks_mut(share)).for_each(|(task, chunk)| task.push(chunk))
+        });
+        let run = |(index, mut outputs): (usize, Vec<&mut [f64]>)| {
+            let rows = index * share..count.min((index + 1) * share);
+            self.eval_columns(
+                &points.chunks(count).map(|column| &column[rows.clone()]).collect::<Vec<_>>(),
+                &mut outputs,
+                rows.start,
+            )
+            .err()
+        };
+        tasks.into_par_iter().enumerate().find_map_first(run).map_or(Ok(()), Err)
+    }
+
+    fn eval_columns(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], first_index: usize) -> Result<()> {
+        let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.model.domain().symbols);
+        let whole: Vec<&[f64]> =
+            inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
+        let mut fast = self.batch.as_ref().map(|batch| (batch, batch.registers()));
+        for rows in (0..count).step_by(LANES).map(|start| start..count.min(start + LANES)) {
+            let are_whole = |rows: Range<usize>| {
+                whole.iter().all(|column| column[rows.clone()].iter().all(|value| value.fract() == 0.0))
+            };
+            let doubtful = match &mut fast {
+                Some((batch, registers)) if are_whole(rows.clone()) => batch.run(registers, inputs, outputs, rows),
+                _ => rows.collect(),
+            };
+            for row in doubtful {
+                let values = self
+                    .eval_carefully(inputs.iter().map(|column| column[row]).collect())
+                    .map_err(|error| error.at_index(first_index + row))?;
+                outputs.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
+            }
+        }
+        Ok(())
+    }
+
+    fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
+        let at =
+            At { alpha: self.alpha.clone(), design: self.design.clone(), ..At::new(&self.model, Point::new(point))? };
+        let (n, tensors) =
+            (self.model.domain().dimension, at.method(self.method).values(&self.quantities, false)?.tensors);
+        Ok(self
+            .quantities
+            .iter()
+            .zip(&tensors)
+            .flat_map(|(quantity, tensor)| quantity.shape().distinct(n).map(|at| *tensor.get(&at)))
+            .collect())
+    }
+}

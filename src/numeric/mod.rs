@@ -1,0 +1,28 @@
+//! Numbers from expressions.
+//!
+//! An [`Expr`](crate::Expr) is interned in a [`Graph`], whose nodes are [`Wire`]s. A [`Differentiator`] runs
+//! num-dual's hyper-dual arithmetic on wires, so that derivatives are further nodes of the same graph. The nodes
+//! that some outputs need form a [`Tape`], which runs in any precision ([`escalate`]) or, as a [`Batch`], on
+//! blocks of points. [`quadrature`] and [`series`] integrate and sum what a tape computes.
+
+mod batch;
+mod dual;
+mod graph;
+mod hyperdual;
+pub(crate) mod linear;
+pub(crate) mod peaks;
+mod precision;
+pub(crate) mod quadrature;
+mod random;
+pub(crate) mod series;
+mod tape;
+
+pub(crate) use batch::{Batch, LANES, Registers};
+pub(crate) use graph::{Graph, Kind, Op, Wire};
+pub(crate) use hyperdual::{Differentiator, MAX_ACTIVE};
+pub(crate) use precision::{
+    Ladder, TOLERANCE, Task, constant_sign, constant_value, escalate, formula_values, inaccurate, limit, settle,
+    settle_within,
+};
+pub(crate) use random::Random;
+pub(crate) use tape::{Runner, Tape};

@@ -1,0 +1,173 @@
+//! Raising the precision until a result is accurate, and the test of whether it is.
+
+use std::cmp::Ordering;
+
+use super::{Random, Tape};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::Expr;
+use crate::special::{Ball, Big, Real};
+
+/// The error bound, relative to a value or its natural size, at which it is accepted. The promise is 10⁻⁹.
+pub(crate) const TOLERANCE: f64 = 2e-10;
+
+/// The precisions, in bits, that are tried after double precision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Ladder(pub &'static [usize]);
+
+impl Ladder {
+    pub(crate) const FORMULAS: Self = Self(&[128, 320, 1024, 2048]);
+    pub(crate) const QUADRATURE: Self = Self(&[128, 256]);
+    pub(crate) const DOUBLE: Self = Self(&[]);
+}
+
+/// Work that can be done in any precision. Failing with [`ErrorKind::NotComputed`] asks for more.
+pub(crate) trait Task {
+    type Output;
+
+    /// At the last precision, a ball that still holds zero is taken for zero.
+    fn run<R: Real>(&self, is_last: bool) -> Result<Self::Output>;
+}
+
+pub(crate) fn escalate<T: Task>(task: &T, Ladder(rungs): Ladder) -> Result<T::Output> {
+    let mut result = task.run::<Ball>(false);
+    for (index, bits) in rungs.iter().enumerate() {
+        if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotComputed) {
+            result = Big::with_bits(*bits, || task.run::<Big>(index + 1 == rungs.len()));
+        }
+    }
+    result
+}
+
+pub(crate) fn inaccurate(what: impl std::fmt::Display) -> Error {
+    Error::not_computed(format!("{what} could not be computed to the promised accuracy, even in raised precision"))
+}
+
+/// `value` as a double, if it is accurate relative to itself or to 2^`log2_scale`.
+pub(crate) fn settle<R: Real>(value: &R, log2_scale: f64, is_last: bool, what: impl std::fmt::Display) -> Result<f64> {
+    settle_within(TOLERANCE, value, log2_scale, is_last, what)
+}
+
+pub(crate) fn settle_within<R: Real>(
+    tolerance: f64,
+    value: &R,
+    log2_scale: f64,
+    is_last: bool,
+    what: impl std::fmt::Display,
+) -> Result<f64> {
+    if value.mid().is_normal() && value.is_valid() && value.radius() <= tolerance * value.mid().abs() {
+        return Ok(value.mid());
+    }
+    let (size, radius) = (value.log2_size(), value.log2_radius());
+    let holds_zero = value.sign().is_none_or(Ordering::is_eq);
+    let is_accurate = radius <= size.max(log2_scale) + tolerance.log2()
+        || (is_last && holds_zero && radius < -(R::bits() as f64) / 4.0);
+    match value.mid() {
+        _ if !value.is_valid() || !is_accurate => Err(inaccurate(what)),
+        _ if holds_zero => Ok(0.0),
+        mid if mid.is_normal() => Ok(mid),
+        _ if size < 0.0 && size < log2_scale + TOLERANCE.log2() => Ok(0.0),
+        _ => {
+            let (verb, digits) =
+                (if size > 0.0 { "overflows" } else { "underflows" }, size * std::f64::consts::LOG10_2);
+            Err(Error::limit(format!("{what} {verb} double precision: it is about 1e{digits:.0}")))
+        }
+    }
+}
+
+/// The limit of a tape's outputs at a point where they are undefined, if it is the same along three paths.
+pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> Option<Vec<R>> {
+    let depth = R::bits() / 2;
+    // Each order of a removable pole loses `depth` bits.
+    let probes = R::with_guard_bits(10 * depth, || {
+        let step = R::exact(0.5).power(&R::exact(depth as f64)).centre();
+        [(1, 1.0), (1, -1.0), (2, 1.0 / 64.0)].map(|(seed, scale)| {
+            let mut random = Random::new(seed);
+            let mut shifted = |(index, input): (usize, &R)| {
+                let unit = if input.sign().is_none_or(Ordering::is_eq) { R::exact(1.0) } else { input.centre() };
+                input.centre() + unit * &step * if index < moved { random.between(-1.0, 1.0) * scale } else { 0.0 }
+            };
+            tape.eval(&inputs.iter().enumerate().map(&mut shifted).collect::<Vec<_>>())
+        })
+    });
+    let allowed =
+        probes[0].iter().map(Real::log2_size).fold(0.0, f64::max).min(depth as f64 / 4.0) - depth as f64 / 3.0;
+    let agreed = probes[2].iter().enumerate().map(|(index, value)| {
+        let spread = (value.clone() - &probes[0][index]).abs() + (value.clone() - &probes[1][index]).abs();
+        let is_small = spread.is_valid() && spread.log2_bound() < allowed.max(value.log2_size() - depth as f64 / 3.0);
+        is_small.then(|| value.clone().widened(spread.log2_bound()))
+    });
+    agreed.collect()
+}
+
+/// A tape of formulas, through their removable singularities.
+pub(crate) fn formula_values<R: Real>(tape: &Tape, inputs: &[R]) -> Result<Vec<R>> {
+    let values = tape.eval(inputs);
+    if values.iter().all(Real::is_valid) {
+        return Ok(values);
+    }
+    (R::bits() > 53).then(|| limit(tape, inputs, inputs.len())).flatten().ok_or_else(|| inaccurate("a formula"))
+}
+
+struct Outputs<'a>(&'a Tape, &'a [f64], &'a dyn Fn(usize) -> f64);
+
+impl Task for Outputs<'_> {
+    type Output = Vec<f64>;
+
+    fn run<R: Real>(&self, is_last: bool) -> Result<Vec<f64>> {
+        let values = formula_values(self.0, &self.1.iter().map(|input| R::exact(*input)).collect::<Vec<_>>())?;
+        values.iter().enumerate().map(|(index, value)| settle(value, self.2(index), is_last, "a formula")).collect()
+    }
+}
+
+impl Tape {
+    /// The outputs, each accurate relative to itself or to 2^`log2_scale(index)`.
+    pub(crate) fn accurately(&self, inputs: &[f64], log2_scale: &dyn Fn(usize) -> f64) -> Result<Vec<f64>> {
+        escalate(&Outputs(self, inputs, log2_scale), Ladder::FORMULAS)
+    }
+}
+
+struct Constant<'a>(&'a Expr, Tape);
+
+impl Task for Constant<'_> {
+    type Output = f64;
+
+    fn run<R: Real>(&self, is_last: bool) -> Result<f64> {
+        let value = self.1.eval::<R>(&[]).swap_remove(0);
+        if is_last && !value.is_valid() {
+            return Err(Error::input(format!("`{}` is not a finite real number, or is too large", self.0)));
+        }
+        // A plain ball would pass with ten digits, and a typed value should keep all of its own.
+        if !is_last && value.log2_radius() > value.log2_size() - 52.5 {
+            return Err(inaccurate(self.0));
+        }
+        settle(&value, f64::NEG_INFINITY, is_last, format_args!("`{}`", self.0))
+    }
+}
+
+/// The value of an expression without symbols.
+pub(crate) fn constant_value(expr: &Expr) -> Result<f64> {
+    escalate(&Constant(expr, Tape::compile(std::slice::from_ref(expr), &[])), Ladder(&[128, 512]))
+}
+
+/// The sign of an expression without symbols, if double precision settles it.
+pub(crate) fn constant_sign(expr: &Expr) -> Option<Ordering> {
+    Tape::compile(std::slice::from_ref(expr), &[]).eval::<Ball>(&[])[0].sign()
+}
+
+impl Expr {
+    /// Its value, to ten digits or more, when each name has the given value.
+    ///
+    /// ```
+    /// let formula: divgeo::Expr = "a*trigamma(a) - 1".parse()?;
+    /// assert!((formula.eval(&[("a", 1e12)])? - 5e-13).abs() < 1e-22);
+    /// # Ok::<(), divgeo::Error>(())
+    /// ```
+    pub fn eval(&self, values: &[(&str, f64)]) -> Result<f64> {
+        let (names, inputs): (Vec<crate::expr::Name>, Vec<f64>) =
+            values.iter().map(|(name, value)| ((*name).into(), *value)).unzip();
+        if let Some(missing) = self.symbols().iter().find(|name| !names.contains(name)) {
+            return Err(Error::input(format!("no value is given for `{missing}`")));
+        }
+        Ok(Tape::compile(std::slice::from_ref(self), &names).accurately(&inputs, &|_| f64::NEG_INFINITY)?[0])
+    }
+}

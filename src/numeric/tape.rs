@@ -1,0 +1,155 @@
+//! The operations that some outputs need, in order, and their evaluation in any precision.
+
+use smallvec::SmallVec;
+
+use super::graph::{Graph, Id, Kind, Op, Wire};
+use crate::expr::{Constant, Expr, Name};
+use crate::special::{Rational, Real};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tape {
+    ops: Vec<Op>,
+    numbers: Vec<Rational>,
+    outputs: Vec<Id>,
+}
+
+impl Graph {
+    pub(crate) fn tape(&self, outputs: &[Wire]) -> Tape {
+        let nodes = self.0.borrow();
+        let mut is_live = vec![false; nodes.ops.len()];
+        outputs.iter().for_each(|output| is_live[output.id as usize] = true);
+        for (id, op) in nodes.ops.iter().enumerate().rev() {
+            if is_live[id] {
+                op.operands().iter().for_each(|operand| is_live[*operand as usize] = true);
+            }
+        }
+        let (mut places, mut ops, mut numbers) = (vec![0; is_live.len()], Vec::new(), Vec::new());
+        for (id, op) in nodes.ops.iter().enumerate().filter(|(id, _)| is_live[*id]) {
+            let mut op = Op { kind: op.kind, slots: op.slots.map(|slot| places[slot as usize]) };
+            if let Kind::Number(index) = &mut op.kind {
+                numbers.push(nodes.numbers[*index as usize].clone());
+                *index = numbers.len() as u32 - 1;
+            }
+            places[id] = ops.len() as Id;
+            ops.push(op);
+        }
+        Tape { ops, numbers, outputs: outputs.iter().map(|output| places[output.id as usize]).collect() }
+    }
+}
+
+impl Tape {
+    /// The tape of `exprs`, whose inputs are `names`.
+    pub(crate) fn compile(exprs: &[Expr], names: &[Name]) -> Self {
+        Self::compile_in(&Graph::new(), exprs, names)
+    }
+
+    pub(super) fn compile_keeping_markers(exprs: &[Expr], names: &[Name]) -> Self {
+        let graph = Graph::new();
+        graph.0.borrow_mut().keeps_markers = true;
+        Self::compile_in(&graph, exprs, names)
+    }
+
+    fn compile_in(graph: &Graph, exprs: &[Expr], names: &[Name]) -> Self {
+        graph.tape(&graph.compile(exprs, names, &graph.inputs(names.len())))
+    }
+
+    pub(crate) fn ops(&self) -> &[Op] {
+        &self.ops
+    }
+
+    pub(crate) fn outputs(&self) -> &[Id] {
+        &self.outputs
+    }
+
+    pub(crate) fn first_outputs(&self, count: usize) -> Self {
+        Self { outputs: self.outputs[..count].to_vec(), ..self.clone() }
+    }
+
+    pub(crate) fn number(&self, index: u32) -> &Rational {
+        &self.numbers[index as usize]
+    }
+
+    pub(crate) fn eval<R: Real>(&self, inputs: &[R]) -> Vec<R> {
+        let values = self.values(inputs);
+        self.outputs.iter().map(|output| values[*output as usize].clone()).collect()
+    }
+
+    fn values<R: Real>(&self, inputs: &[R]) -> Vec<R> {
+        let mut values = Vec::with_capacity(self.ops.len());
+        for op in &self.ops {
+            values.push(self.value(op, &values, inputs));
+        }
+        values
+    }
+
+    #[inline(always)]
+    fn value<R: Real>(&self, op: &Op, values: &[R], inputs: &[R]) -> R {
+        let operand = |index: usize| &values[op.slots[index] as usize];
+        match op.kind {
+            Kind::Add => operand(0).clone() + operand(1),
+            Kind::Sub => operand(0).clone() - operand(1),
+            Kind::Mul => operand(0).clone() * operand(1),
+            Kind::Neg => -operand(0).clone(),
+            Kind::Recip => operand(0).recip(),
+            Kind::Input(index) => inputs.get(index as usize).cloned().unwrap_or_else(R::invalid),
+            Kind::Number(index) => R::rational(self.number(index)),
+            Kind::Constant(constant) => constant.value(),
+            Kind::Call(function, arity) => {
+                function.value(&(0..arity as usize).map(operand).collect::<SmallVec<[&R; 3]>>())
+            }
+            Kind::Select(comparison) => match operand(0).sign() {
+                Some(sign) => operand(if comparison.holds(sign) { 1 } else { 2 }).clone(),
+                // Too close to the switch to tell: either branch may be the one.
+                None if operand(0).is_valid() => {
+                    operand(1).clone().widened((operand(1).clone() - operand(2)).log2_bound())
+                }
+                None => R::invalid(),
+            },
+        }
+    }
+}
+
+impl Constant {
+    pub(crate) fn value<R: Real>(self) -> R {
+        match self {
+            Self::Pi => R::pi(),
+            Self::EulerGamma => R::euler_gamma(),
+            Self::Infinity => R::invalid(),
+        }
+    }
+}
+
+/// Evaluates a tape many times while its first inputs stay fixed, redoing only what depends on the others.
+pub(crate) struct Runner<R> {
+    tape: std::sync::Arc<Tape>,
+    values: Vec<R>,
+    varying: Vec<u32>,
+}
+
+impl<R: Real> Runner<R> {
+    pub(crate) fn new(tape: std::sync::Arc<Tape>, fixed: &[R]) -> Self {
+        let (mut varies, mut values) = (Vec::with_capacity(tape.ops.len()), Vec::with_capacity(tape.ops.len()));
+        for op in &tape.ops {
+            let is_free = matches!(op.kind, Kind::Input(index) if index as usize >= fixed.len());
+            varies.push(is_free || op.operands().iter().any(|operand| varies[*operand as usize]));
+            values.push(if varies[values.len()] { R::exact(0.0) } else { tape.value(op, &values, fixed) });
+        }
+        let varying = (0..varies.len() as u32).filter(|index| varies[*index as usize]).collect();
+        Self { tape, values, varying }
+    }
+
+    /// `inputs` begins with the fixed ones.
+    pub(crate) fn run(&mut self, inputs: &[R]) {
+        for index in &self.varying {
+            self.values[*index as usize] = self.tape.value(&self.tape.ops[*index as usize], &self.values, inputs);
+        }
+    }
+
+    pub(crate) fn output(&self, index: usize) -> &R {
+        &self.values[self.tape.outputs[index] as usize]
+    }
+
+    pub(crate) fn outputs(&self) -> impl ExactSizeIterator<Item = &R> {
+        self.tape.outputs.iter().map(|output| &self.values[*output as usize])
+    }
+}

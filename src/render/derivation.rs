@@ -1,0 +1,56 @@
+//! A derivation, step by step.
+
+use serde::{Deserialize, Serialize};
+
+use super::document::{self, Block, Span};
+use super::table::label;
+use super::{Format, Table, Version};
+use crate::error::{Error, Result};
+use crate::geometry::Step;
+
+/// The steps that led to a model's formulas.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Derivation {
+    pub(crate) format: Version,
+    /// From the input to the derivatives.
+    pub steps: Vec<Step>,
+    /// At how many points the results were compared with the numeric route.
+    pub verified_points: usize,
+    /// The results.
+    pub results: Table,
+}
+
+impl Derivation {
+    /// The derivation as text, Markdown or JSON.
+    pub fn render(&self, format: Format) -> Result<String> {
+        let blocks = || {
+            self.results.with_notation(|_, is_kl, notation| {
+                let mut blocks = self.results.preface(None, notation);
+                let heading =
+                    |number: usize, title: &str| Block::Heading(vec![Span::text(format!("{number}. {title}"))]);
+                for (step, number) in self.steps.iter().zip(1..) {
+                    blocks.push(heading(number, &step.title));
+                    blocks.extend((!step.text.is_empty()).then(|| Block::Sentence(vec![Span::text(&step.text)])));
+                    blocks.push(Block::Equations(
+                        step.equations
+                            .iter()
+                            .map(|(left, right)| (label(left), vec![notation.formula(right)]))
+                            .collect(),
+                    ));
+                }
+                let check = format!(
+                    "Each was compared with hyper-dual differentiation of the input as typed, at {} seeded point(s).",
+                    self.verified_points
+                );
+                blocks.extend([heading(self.steps.len() + 1, "Results"), Block::Sentence(vec![Span::text(check)])]);
+                blocks.into_iter().chain(self.results.results(is_kl, notation)).collect()
+            })
+        };
+        match format {
+            Format::Json => Ok(super::json(self)),
+            Format::Text | Format::Markdown => Ok(document::write(&blocks(), format)),
+            _ => Err(Error::input("a derivation is written as text, Markdown or JSON")),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Results as text.
+//!
+//! A [`Table`], an [`Evaluation`] or a [`Derivation`] lays itself out as a [`document`], which is written as plain
+//! text, Markdown or [`latex`]. Their JSON is their serde form.
+
+mod derivation;
+mod document;
+mod evaluation;
+mod latex;
+mod notation;
+mod table;
+
+pub use derivation::Derivation;
+pub use evaluation::Evaluation;
+pub use table::Table;
+
+use crate::definition::FORMAT;
+use crate::error::{Error, Result};
+
+/// A way to write a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Format {
+    /// Plain text, for a terminal.
+    #[default]
+    Text,
+    /// Markdown, with formulas in LaTeX.
+    Markdown,
+    /// A complete LaTeX document.
+    Latex,
+    /// One row for each distinct component.
+    Csv,
+    /// The serde form.
+    Json,
+}
+
+/// The version of a serialised result. A later one than this library knows is refused.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "u32", into = "u32")]
+pub(crate) struct Version;
+
+impl From<Version> for u32 {
+    fn from(_: Version) -> Self {
+        FORMAT
+    }
+}
+
+impl TryFrom<u32> for Version {
+    type Error = Error;
+
+    fn try_from(format: u32) -> Result<Self> {
+        crate::definition::check_format(format).map(|()| Self)
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("results have only text for keys") + "\n"
+}
+
+fn csv(rows: impl IntoIterator<Item = [String; 3]>) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.into_iter().for_each(|row| writer.write_record(row).expect("memory takes any row"));
+    String::from_utf8_lossy(&writer.into_inner().expect("memory takes any row")).into()
+}
