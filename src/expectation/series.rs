@@ -24,20 +24,10 @@ pub(super) fn sum<'a>(
     if let Some(last) = bounds[1].and_then(|high| (high - low).as_integer()).filter(|last| *last < MAX_WRITTEN_OUT) {
         return first_terms(last + 1).known();
     }
-    // Signs are proved for j > 0, so a rule must hold from one term earlier to hold at j = 0.
     let j = algebra.symbol("#index");
-    algebra.assume(j);
-    let has_switch = |value: Exact<'a>| {
-        value.parts_in(j).iter().any(|part| matches!(part.as_atom(), Some(Atom::Call(Func::If(_), _))))
-    };
-    let is_switched = |value: &Exact<'a>| {
-        value.parts_in(x).iter().any(|part| matches!(part.as_atom(), Some(Atom::Call(Func::If(_), _))))
-    };
-    let skipped = if is_switched(&weight) {
-        (0..MAX_EXCEPTIONS).find(|count| !has_switch(weight.at(x, low + *count + j)))? + 1
-    } else {
-        0
-    };
+    algebra.assume(j * 2 + 1);
+    let has_switch = |value: Exact<'a>| value.parts_in(j).iter().any(|part| matches!(part.as_atom(), Some(Atom::Call(Func::If(_), _))));
+    let skipped = (0..MAX_EXCEPTIONS).find(|count| !has_switch(weight.at(x, low + *count + j)))?;
     let (general, last) = (term(low + skipped + j), bounds[1].map(|high| high - low - skipped));
     let whole = hypergeometric(general, j, last, conditions);
     // A finite sum that does not end of itself is the difference of two infinite ones, continued analytically.

@@ -224,7 +224,7 @@ fn integrated<'a>(
         guides,
         extras,
         is_polynomial: functional.is_kl(),
-        components: Box::new(components),
+        components: Box::new(components), yardsticks: Vec::new(),
     };
     let normaliser = distribution.normalize.then(|| Normaliser::new(domain, distribution, 0)).transpose()?;
     Ok(Integrated { integrator: Integrator::new(problem)?, normaliser, outer, pair })

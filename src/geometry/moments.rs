@@ -56,8 +56,7 @@ fn problem(domain: &Domain, distribution: &Distribution, components: Box<super::
         densities,
         guides: Vec::new(),
         extras: Vec::new(),
-        is_polynomial: true,
-        components,
+        is_polynomial: true, components, yardsticks: Vec::new(),
     }
 }
 
@@ -128,6 +127,9 @@ impl Moments {
             if distribution.normalize { derivatives(n, order) } else { Vec::new() },
         );
         let further: Vec<Name> = (0..subtracted.len()).map(|index| format!("#normaliser{index}").into()).collect();
+        let square_of = |index: &usize| wanted + 2 + 3 * index;
+        let yardstick = |moment: &Moment| moment.scores.iter().flatten().filter(|_| moment.weight == Weight::unit()).map(square_of).collect();
+        let yardsticks = moments.iter().map(yardstick).collect();
         let components = move |frame: &Frame<'_>| {
             let mut differentiator = Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, n)?;
             let mut score = |indices: &[usize]| {
@@ -148,7 +150,7 @@ impl Moments {
             };
             Ok(moments.iter().map(product).collect())
         };
-        let mut problem = Problem { extras, is_polynomial, ..problem(domain, distribution, Box::new(components)) };
+        let mut problem = Problem { extras, is_polynomial, yardsticks, ..problem(domain, distribution, Box::new(components)) };
         problem.names.extend(further);
         Ok(Self { integrator: Integrator::new(problem)?, normaliser, n, is_second_order, wanted })
     }

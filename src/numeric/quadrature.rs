@@ -33,9 +33,10 @@ pub(crate) struct Sums<R> {
 }
 
 impl<R: Real> Sums<R> {
-    pub(crate) fn new(components: usize) -> Self {
-        let zeros = vec![R::exact(0.0); components];
-        Self { values: zeros.clone(), largest: vec![f64::NEG_INFINITY; components], terms: zeros }
+    /// `floors` has log₂ of the size below which each component does not matter for its own sake.
+    pub(crate) fn new(floors: &[f64]) -> Self {
+        let zeros = vec![R::exact(0.0); floors.len()];
+        Self { values: zeros.clone(), largest: floors.to_vec(), terms: zeros }
     }
 
     /// Adds `weight` times the latest terms. Returns log₂ of the most that any is of its sum's largest.
@@ -44,7 +45,7 @@ impl<R: Real> Sums<R> {
         for ((sum, largest), term) in self.values.iter_mut().zip(&mut self.largest).zip(&self.terms) {
             let term = term.clone() * weight;
             if !term.is_valid() {
-                return Err(Failure::Undefined);
+                return Err(if term.has_overflowed() { Failure::Diverges } else { Failure::Undefined });
             }
             let size = term.rough_log2_bound();
             *largest = largest.max(size);
@@ -79,17 +80,19 @@ pub(crate) enum Estimate {
     Difference,
     /// Halving squares the error; this takes it to the power 1.6. It saves a level in each nested variable.
     Extrapolated,
+    /// It is not: the first level gives only the order of magnitude.
+    None,
 }
 
 pub(crate) fn integrate<R: Real>(
     peaks: &[Peak],
-    components: usize,
+    floors: &[f64],
     estimate: Estimate,
     integrand: &mut Integrand<'_, R, R>,
 ) -> Result<Vec<R>, Failure> {
-    let mut total = vec![R::exact(0.0); components];
+    let mut total = vec![R::exact(0.0); floors.len()];
     for own in 0..peaks.len() {
-        let part = about_peak(peaks, own, components, estimate, integrand)?;
+        let part = about_peak(peaks, own, floors, estimate, integrand)?;
         total.iter_mut().zip(part).for_each(|(sum, part)| *sum = sum.clone() + part);
     }
     Ok(total)
@@ -105,12 +108,12 @@ fn window<R: Real>(peaks: &[Peak], own: usize, t: &R) -> R {
 fn about_peak<R: Real>(
     peaks: &[Peak],
     own: usize,
-    components: usize,
+    floors: &[f64],
     estimate: Estimate,
     integrand: &mut Integrand<'_, R, R>,
 ) -> Result<Vec<R>, Failure> {
     let (peak, tolerance) = (peaks[own], log2_tolerance::<R>());
-    let mut sums = Sums::<R>::new(components);
+    let mut sums = Sums::<R>::new(floors);
     let mut add_node = |u: f64, sums: &mut Sums<R>| {
         let growth = R::exact(u / STRETCH).exp();
         let decay = growth.recip();
@@ -149,6 +152,9 @@ fn about_peak<R: Real>(
             }
         }
         *side = side.max(FIRST_STEP);
+    }
+    if estimate == Estimate::None {
+        return Ok(sums.values);
     }
     let mut step = FIRST_STEP;
     for level in 1..=MAX_HALVINGS {

@@ -14,10 +14,10 @@ pub(crate) fn outwards<R: Real>(
     seeds: &[f64],
     last: f64,
     budget: usize,
-    components: usize,
+    floors: &[f64],
     term: &mut Integrand<'_, f64, R>,
 ) -> Result<Vec<R>, Failure> {
-    let (mut sums, negligible) = (Sums::<R>::new(components), log2_tolerance::<R>() - 8.0);
+    let (mut sums, negligible) = (Sums::<R>::new(floors), log2_tolerance::<R>() - 8.0);
     let (mut shares, one) = (BTreeMap::new(), R::exact(1.0));
     for seed in seeds {
         for direction in [1.0, -1.0] {

@@ -53,6 +53,8 @@ pub(crate) struct Problem {
     /// Whether the components are the first density times polynomials, if its logarithm is quadratic.
     pub is_polynomial: bool,
     pub components: Box<Components>,
+    /// For each component, others whose square roots multiply to its natural size.
+    pub yardsticks: Vec<Vec<usize>>,
 }
 
 /// A place where a variable's range is cut.

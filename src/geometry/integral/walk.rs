@@ -61,6 +61,9 @@ struct Walk<'a, R> {
     /// The logarithm of the integrand's highest peak.
     highest: f64,
     work_left: f64,
+    estimate: Estimate,
+    /// log₂ of the size against which each component's error is judged, if its own is smaller.
+    floors: Vec<f64>,
 }
 
 pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales: bool) -> Outcome<Integrals<R>> {
@@ -70,9 +73,7 @@ pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales:
         inputs: fixed.to_vec(),
         sides: Vec::new(),
         runners: Vec::new(),
-        highest: f64::NEG_INFINITY,
-        work_left,
-    };
+        highest: f64::NEG_INFINITY, work_left, estimate: Estimate::None, floors: vec![f64::NEG_INFINITY; integrator.count] };
     let survey = walk.survey(0.0)?;
     walk.highest =
         survey.iter().flat_map(|(_, peaks)| peaks).map(|peak| peak.log_height).fold(f64::NEG_INFINITY, f64::max);
@@ -81,10 +82,14 @@ pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales:
     let shifted = |(piece, peaks): (Piece<R>, Vec<Peak>)| {
         (piece, peaks.into_iter().map(|peak| Peak { log_height: peak.log_height - log_scale, ..peak }).collect())
     };
-    Ok(Integrals {
-        values: walk.over_pieces(survey.into_iter().map(shifted).collect(), &R::exact(-log_scale))?,
-        log_scale,
-    })
+    let (survey, log_jacobian): (Vec<_>, _) = (survey.into_iter().map(shifted).collect(), R::exact(-log_scale));
+    if survey.iter().any(|(piece, _)| piece.steps.is_none()) {
+        let sizes: Vec<f64> = walk.over_pieces(&survey, &log_jacobian)?.iter().map(|size| size.sign().map_or(f64::NEG_INFINITY, |_| size.log2_size() - 2.0)).collect();
+        let natural = |index: usize| integrator.problem.yardsticks.get(index).filter(|parts| !parts.is_empty()).map(|parts| parts.iter().map(|part| sizes[*part] / 2.0).sum());
+        walk.floors = sizes.iter().enumerate().map(|(index, own)| natural(index).map_or(*own, |natural| own.max(natural))).collect();
+    }
+    walk.estimate = if integrator.marks.len() > 1 { Estimate::Extrapolated } else { Estimate::Difference };
+    Ok(Integrals { values: walk.over_pieces(&survey, &log_jacobian)?, log_scale })
 }
 
 fn add_to<R: Real>(sums: &mut [R], terms: Vec<R>) {
@@ -297,7 +302,7 @@ impl<R: Real> Walk<'_, R> {
         let (densities, fixed) = (self.integrator.problem.densities.len(), self.integrator.problem.names.len());
         if self.sides.len() < self.integrator.marks.len() {
             let survey = self.survey(log_jacobian.mid())?;
-            out.clone_from_slice(&self.over_pieces(survey, log_jacobian)?);
+            out.clone_from_slice(&self.over_pieces(&survey, log_jacobian)?);
             return Ok(true);
         }
         // Scores grow at most like powers of the distance, so this far down nothing can matter.
@@ -332,10 +337,10 @@ impl<R: Real> Walk<'_, R> {
         }
     }
 
-    fn over_pieces(&mut self, survey: Vec<(Piece<R>, Vec<Peak>)>, log_jacobian: &R) -> Outcome<Vec<R>> {
+    fn over_pieces(&mut self, survey: &[(Piece<R>, Vec<Peak>)], log_jacobian: &R) -> Outcome<Vec<R>> {
         let mut sums = vec![R::exact(0.0); self.integrator.count];
         let depth = if self.sides.is_empty() { DEPTH } else { 1.5 * R::bits() as f64 };
-        for (piece, peaks) in &survey {
+        for (piece, peaks) in survey {
             match piece.steps {
                 Some(steps) => add_to(&mut sums, self.sum(piece, steps, peaks, log_jacobian)?),
                 // A piece in which nothing was found must be empty, not merely undefined.
@@ -351,8 +356,7 @@ impl<R: Real> Walk<'_, R> {
     }
 
     fn quadrature(&mut self, piece: &Piece<R>, peaks: &[Peak], taper: Option<&Taper>, outer: &R) -> Outcome<Vec<R>> {
-        let estimate = if self.integrator.marks.len() > 1 { Estimate::Extrapolated } else { Estimate::Difference };
-        quadrature::integrate(peaks, self.integrator.count, estimate, &mut |t, out| {
+        quadrature::integrate(peaks, &self.floors.clone(), self.estimate, &mut |t, out| {
             let (side, input, log_jacobian) = piece.input(&t, taper);
             self.within(side, input, |walk| walk.node(&(log_jacobian + outer), out))
         })
@@ -365,7 +369,7 @@ impl<R: Real> Walk<'_, R> {
         peaks: &[Peak],
         outer: &R,
     ) -> Outcome<Vec<R>> {
-        let (count, level) = (self.integrator.count, self.sides.len());
+        let (floors, level) = (self.floors.clone(), self.sides.len());
         let step_at = |t: f64| (piece.input(&R::exact(t), None).1.mid() - first) * direction;
         let (mut seeds, mut flat) = (vec![0.0], 0.0f64);
         if last >= series::SHORT {
@@ -390,7 +394,7 @@ impl<R: Real> Walk<'_, R> {
             && peaks.iter().all(|peak| width(peak) > 4.0 || step_at(peak.place) < 8.0 + flat);
         if last < series::SHORT || !may_integrate || peaks.iter().any(|peak| width(peak) < WIDE) {
             let budget = if may_integrate { 2000 } else { 2_000_000 };
-            let direct = series::outwards(&seeds, last, budget, count, &mut |step, out| {
+            let direct = series::outwards(&seeds, last, budget, &floors, &mut |step, out| {
                 self.within(None, R::exact(first + direction * step), |walk| walk.node(outer, out))
             });
             if !may_integrate || !matches!(direct, Err(Failure::Unconverged)) {
