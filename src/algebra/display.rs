@@ -323,7 +323,8 @@ impl<'a> Writer<'a> {
             let is_mixed = form.poly.0.iter().any(Poly::is_negative_term);
             is_mixed
                 && !power.of_magnitude
-                && power.exponent.as_integer().is_some_and(|whole| whole % 2 == 1) && power.base.sign().is_none()
+                && power.exponent.as_integer().is_some_and(|whole| whole % 2 == 1)
+                && power.base.sign().is_none()
         };
         if number < Rational::ZERO
             && self.searches

@@ -131,21 +131,24 @@ impl Point {
     }
 }
 
-/// Knows no names, so that only constants resolve.
-struct Constants;
+/// Knows only these names, and the constants.
+struct Only<'a>(&'a [&'a str]);
 
-impl Scope for Constants {
-    fn lookup(&self, _: &str, _: bool) -> Result<Option<Expr>> {
-        Ok(None)
+impl Scope for Only<'_> {
+    fn lookup(&self, name: &str, primed: bool) -> Result<Option<Expr>> {
+        Ok((self.0.contains(&name) && !primed).then(|| Expr::symbol(name)))
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.0.into()
     }
 }
 
 impl Expr {
-    /// Reads `name=value,…`.
-    pub(crate) fn assignments(label: &str, text: &str) -> Result<Vec<(String, Self)>> {
-        let source = Source { label, text };
-        let (mut parser, mut resolver, mut pairs) =
-            (Parser::new(source)?, Resolver::new(source, &Constants), Vec::new());
+    /// Reads `name=value,…`, where the values may use the names `free`.
+    pub(crate) fn assignments(label: &str, text: &str, free: &[&str]) -> Result<Vec<(String, Self)>> {
+        let (source, scope) = (Source { label, text }, Only(free));
+        let (mut parser, mut resolver, mut pairs) = (Parser::new(source)?, Resolver::new(source, &scope), Vec::new());
         let hinted =
             |error: Error| if error.hint().is_none() { error.with_hint("write it as `mu=0.5,sigma=2`") } else { error };
         while pairs.is_empty() && !text.trim().is_empty() || parser.eat(",") {
@@ -250,10 +253,10 @@ impl Domain {
         pairs.collect::<Vec<_>>().join(", ")
     }
 
-    /// Reads `name=value,…` for the symbols from number `first` on.
-    pub(crate) fn read_values(&self, text: &str, first: usize) -> Result<Vec<Expr>> {
-        let mut pairs = Expr::assignments("the point", text)?;
-        let names: Vec<&str> = self.symbols[first..].iter().map(|symbol| &*symbol.name).collect();
+    /// Reads `name=value,…`, where the values may use the names `free`.
+    pub(crate) fn read_values(&self, text: &str, free: &[&str]) -> Result<Vec<Expr>> {
+        let mut pairs = Expr::assignments("the point", text, free)?;
+        let names: Vec<&str> = self.symbols.iter().map(|symbol| &*symbol.name).collect();
         for (name, _) in pairs.iter_mut().filter(|(name, _)| !names.contains(&name.as_str())) {
             *name = crate::expr::greek::spelt_out(name)
                 .filter(|spelt| names.contains(&spelt.as_str()))
@@ -271,11 +274,21 @@ impl Domain {
     }
 
     pub(crate) fn read_point(&self, text: &str) -> Result<Point> {
-        let exprs = self.read_values(text, 0)?;
+        let exprs = self.read_values(text, &[])?;
         Ok(Point {
             values: exprs.iter().map(constant_value).collect::<Result<_>>()?,
             exact: Some(Arc::new(Tape::compile(&exprs, &[]))),
         })
+    }
+
+    pub(crate) fn check_constants(&self, from: &Point, to: &Point) -> Result<()> {
+        match (self.dimension..self.symbols.len()).find(|index| from.values[*index] != to.values[*index]) {
+            Some(index) => Err(Error::input(format!(
+                "the constant `{}` must be the same at both points",
+                self.symbols[index].name
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Refuses a point outside, and says whether it is strictly inside.

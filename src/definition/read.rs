@@ -167,7 +167,7 @@ impl<'a> Reader<'a> {
 
     fn fix(&mut self, entry: &str, constraints: &mut Vec<Inequality>) -> Result<()> {
         let pairs = match entry.contains('=') {
-            true => Expr::assignments("the fixed value", entry)?
+            true => Expr::assignments("the fixed value", entry, &[])?
                 .into_iter()
                 .map(|(name, value)| (name, Some(value)))
                 .collect(),

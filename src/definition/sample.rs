@@ -13,6 +13,12 @@ const MAX_STEPS: usize = 30_000;
 pub(crate) struct Stretch(pub [f64; 2]);
 
 impl Stretch {
+    pub(crate) const NONE: Self = Self([f64::NEG_INFINITY, f64::INFINITY]);
+
+    pub(crate) fn is_none(self) -> bool {
+        self.0 == Self::NONE.0
+    }
+
     /// The value at `t`, and its first two derivatives.
     pub(crate) fn jet(self, t: f64) -> [f64; 3] {
         let [low, high] = self.0;
@@ -37,7 +43,7 @@ impl Stretch {
 
     pub(crate) fn inverse(self, value: f64) -> f64 {
         let [low, high] = self.0;
-        let log_gap = |gap: f64| if gap.is_finite() { gap.ln() } else { 0.0 };
+        let log_gap = |gap: f64| if gap == f64::INFINITY { 0.0 } else { gap.ln() };
         if low.is_finite() || high.is_finite() { log_gap(value - low) - log_gap(high - value) } else { value }
     }
 }
@@ -47,10 +53,25 @@ impl Domain {
     pub(crate) fn stretches(&self) -> Vec<Stretch> {
         self.symbols
             .iter()
-            .map(|symbol| {
-                Stretch(if symbol.is_periodic { [f64::NEG_INFINITY, f64::INFINITY] } else { symbol.interval() })
-            })
+            .map(|symbol| if symbol.is_periodic { Stretch::NONE } else { Stretch(symbol.interval()) })
             .collect()
+    }
+
+    /// Brings a periodic coordinate back into its range.
+    pub(crate) fn wrapping(&self, axis: usize) -> impl Fn(f64) -> f64 + use<> {
+        let period = self.symbols[axis].is_periodic.then(|| self.symbols[axis].interval());
+        move |value| match period {
+            // The ends are irrational as a rule, so a rounded value is kept just inside them.
+            Some([low, high]) if value <= low || value >= high => {
+                (low + (value - low).rem_euclid(high - low)).clamp(low.next_up(), high.next_down())
+            }
+            _ => value,
+        }
+    }
+
+    pub(crate) fn wrapped(&self, mut point: Vec<f64>) -> Vec<f64> {
+        point.iter_mut().enumerate().for_each(|(axis, value)| *value = self.wrapping(axis)(*value));
+        point
     }
 
     /// By how much each inequality holds.

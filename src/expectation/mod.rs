@@ -12,6 +12,5 @@ mod kernel;
 mod measure;
 mod series;
 
-pub(crate) use exponential::Exponential;
 pub(crate) use family::{Family, Weight};
 pub(crate) use measure::{Conditions, Measure};

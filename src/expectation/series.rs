@@ -26,7 +26,9 @@ pub(super) fn sum<'a>(
     }
     let j = algebra.symbol("#index");
     algebra.assume(j * 2 + 1);
-    let has_switch = |value: Exact<'a>| value.parts_in(j).iter().any(|part| matches!(part.as_atom(), Some(Atom::Call(Func::If(_), _))));
+    let has_switch = |value: Exact<'a>| {
+        value.parts_in(j).iter().any(|part| matches!(part.as_atom(), Some(Atom::Call(Func::If(_), _))))
+    };
     let skipped = (0..MAX_EXCEPTIONS).find(|count| !has_switch(weight.at(x, low + *count + j)))?;
     let (general, last) = (term(low + skipped + j), bounds[1].map(|high| high - low - skipped));
     let whole = hypergeometric(general, j, last, conditions);

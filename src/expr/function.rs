@@ -80,6 +80,8 @@ pub(crate) enum Func {
     LogErfc,
     LogBesselI,
     LogBesselK,
+    /// I times exp(−|x|), for exported code.
+    ScaledBesselI,
     /// The order of the derivative, then the argument.
     ZetaDerivative,
     /// Its argument's value, with no derivatives.
@@ -142,6 +144,7 @@ impl Func {
             Self::Sqrt => "sqrt",
             Self::Power => "power",
             Self::LogAbs => "log_abs",
+            Self::ScaledBesselI => "scaled_besseli",
             Self::Grouped => "grouped",
             Self::Estimate => "estimate",
             Self::LogErfc => "log_erfc",
@@ -286,6 +289,7 @@ impl Func {
             Self::BesselI => bessel::bessel_i(shape, x).value(),
             Self::BesselK => bessel::bessel_k(shape, x).value(),
             Self::LogBesselI => bessel::bessel_i(shape, x).ln(),
+            Self::ScaledBesselI => bessel::bessel_i(shape, x).over_exp(&x.abs()),
             Self::LogBesselK => bessel::bessel_k(shape, x).ln(),
             Self::GammaP => incomplete::gamma_p(shape, x),
             Self::BetaInc => incomplete::beta_inc(shape, arguments[1], x),

@@ -303,16 +303,22 @@ impl Expr {
 
     /// Rebuilds from the leaves up, passing each distinct node to `change` with its children already changed.
     pub(crate) fn rewrite(&self, change: &mut dyn FnMut(Self) -> Self) -> Self {
-        fn visit(expr: &Expr, change: &mut dyn FnMut(Expr) -> Expr, done: &mut FxHashMap<Expr, Expr>) -> Expr {
-            if let Some(known) = done.get(expr) {
-                return known.clone();
-            }
-            let children = expr.children().iter().map(|child| visit(child, change, done)).collect();
-            let result = change(expr.with_children(children));
-            done.insert(expr.clone(), result.clone());
-            result
+        self.rebuild(&mut FxHashMap::default(), &mut |_, rebuilt| change(rebuilt))
+    }
+
+    /// As [`Expr::rewrite`], where `change` also sees the original node, and `done` can be shared between trees.
+    pub(crate) fn rebuild(
+        &self,
+        done: &mut FxHashMap<Self, Self>,
+        change: &mut dyn FnMut(&Self, Self) -> Self,
+    ) -> Self {
+        if let Some(known) = done.get(self) {
+            return known.clone();
         }
-        visit(self, change, &mut FxHashMap::default())
+        let children = self.children().iter().map(|child| child.rebuild(done, change)).collect();
+        let result = change(self, self.with_children(children));
+        done.insert(self.clone(), result.clone());
+        result
     }
 
     pub(crate) fn substitute(&self, value_of: impl Fn(&str) -> Option<Self>) -> Self {

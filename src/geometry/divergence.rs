@@ -224,7 +224,8 @@ fn integrated<'a>(
         guides,
         extras,
         is_polynomial: functional.is_kl(),
-        components: Box::new(components), yardsticks: Vec::new(),
+        components: Box::new(components),
+        yardsticks: Vec::new(),
     };
     let normaliser = distribution.normalize.then(|| Normaliser::new(domain, distribution, 0)).transpose()?;
     Ok(Integrated { integrator: Integrator::new(problem)?, normaliser, outer, pair })
@@ -306,16 +307,11 @@ impl Engine {
     pub(crate) fn check_pair(&self, from: &Point, to: &Point) -> Result<[bool; 2]> {
         let domain = &self.definition.domain;
         let are_interior = [domain.check(from)?, domain.check(to)?];
-        match (domain.dimension..domain.symbols.len()).find(|index| from.values[*index] != to.values[*index]) {
-            Some(index) => Err(Error::input(format!(
-                "the constant `{}` must be the same at both points",
-                domain.symbols[index].name
-            ))),
-            None if !domain.covariates.is_empty() => {
-                Err(Error::input("this needs a model without covariates").with_hint("declare them as constants"))
-            }
-            None => Ok(are_interior),
+        domain.check_constants(from, to)?;
+        if !domain.covariates.is_empty() {
+            return Err(Error::input("this needs a model without covariates").with_hint("declare them as constants"));
         }
+        Ok(are_interior)
     }
 
     /// D(from‖to), which may be infinite.

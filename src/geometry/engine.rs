@@ -33,7 +33,7 @@ pub enum Method {
 }
 
 /// Results by key, computed once.
-struct Memo<K, V>(Mutex<FxHashMap<K, Result<Arc<V>>>>);
+pub(crate) struct Memo<K, V>(Mutex<FxHashMap<K, Result<Arc<V>>>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -42,7 +42,7 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Hash + Eq, V> Memo<K, V> {
-    fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+    pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = lock().get(&key).cloned();
         known.unwrap_or_else(|| {
@@ -65,6 +65,7 @@ pub(crate) struct Engine {
     numeric: Memo<Vec<Part>, NumericRoute>,
     derived: Memo<(Vec<Part>, Expr), Derived>,
     compiled: Memo<Vec<Part>, Compiled>,
+    pub(super) affine: std::sync::OnceLock<Result<Option<super::AffineCoordinates>>>,
 }
 
 struct Soundness<'a>(&'a NumericRoute, &'a Query<'a>);
@@ -84,6 +85,7 @@ impl Engine {
             numeric: Memo::default(),
             derived: Memo::default(),
             compiled: Memo::default(),
+            affine: Default::default(),
         }
     }
 
@@ -98,7 +100,16 @@ impl Engine {
 
     pub(super) fn numeric_values(&self, query: &Query<'_>, ladder: Option<Ladder>) -> Result<Values> {
         let route = Route::Numeric(self.numeric(if query.parts.is_empty() { &[Part::METRIC] } else { query.parts })?);
-        evaluate(&self.definition.domain, &route, query, ladder.unwrap_or(route.ladder()))
+        evaluate(
+            &self.definition.domain,
+            &route,
+            query,
+            ladder.unwrap_or(if query.is_rough && route.ladder() == Ladder::QUADRATURE {
+                Ladder::DOUBLE
+            } else {
+                route.ladder()
+            }),
+        )
     }
 
     /// Refuses a point at which a density is negative or not normalised, or a divergence is not one.
@@ -172,7 +183,7 @@ impl Engine {
                 return Err(Error::not_computed(format!("the closed form requires {}", compiled.guards[failed])));
             }
         }
-        if !compiled.is_proved {
+        if !compiled.is_proved && !query.is_rough {
             self.check_soundness(query)?;
         }
         evaluate(&self.definition.domain, &Route::Formulas(compiled.tape.clone()), query, Ladder::FORMULAS)

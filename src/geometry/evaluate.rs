@@ -59,6 +59,8 @@ pub(crate) struct Query<'a> {
     /// Without this, a metric that may be singular is an obstacle only to what needs its inverse.
     pub needs_rank: bool,
     pub tolerance: f64,
+    /// Whether to fail rather than repeat a quadrature in higher precision, as a search can afford to.
+    pub is_rough: bool,
 }
 
 static LEVI_CIVITA: std::sync::LazyLock<Expr> = std::sync::LazyLock::new(|| 0.into());
@@ -71,6 +73,7 @@ impl<'a> Query<'a> {
             point,
             design: None,
             needs_rank: false,
+            is_rough: false,
             tolerance: crate::numeric::TOLERANCE,
         }
     }
@@ -127,11 +130,17 @@ struct Evaluation<'a> {
 impl Evaluation<'_> {
     fn mean_entries<R: Real>(&self) -> Result<Vec<R>> {
         let Some(design) = self.query.design else { return self.route.entries(&self.query.point.get()) };
-        let (mut sums, total): (Vec<R>, f64) = (Vec::new(), design.rows.iter().map(|row| row.1).sum());
-        for (inputs, count) in self.query.inputs::<R>() {
-            let entries = self.route.entries(&inputs)?;
-            sums.resize(entries.len(), R::exact(0.0));
-            sums.iter_mut().zip(entries).for_each(|(sum, entry)| *sum = entry * count + &*sum);
+        // Sums of blocks keep the bound on the rounding error small, however many rows there are.
+        let add = |sums: &mut Vec<R>, terms: Vec<R>, count: f64| {
+            sums.resize(terms.len().max(sums.len()), R::exact(0.0));
+            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = term * count + &*sum);
+        };
+        let (mut sums, mut block, total) = (Vec::new(), Vec::new(), design.rows.iter().map(|row| row.1).sum::<f64>());
+        for (index, (inputs, count)) in self.query.inputs::<R>().enumerate() {
+            add(&mut block, self.route.entries(&inputs)?, count);
+            if (index + 1) % design.rows.len().isqrt() == 0 || index + 1 == design.rows.len() {
+                add(&mut sums, std::mem::take(&mut block), 1.0);
+            }
         }
         Ok(sums.into_iter().map(|sum| sum / total).collect())
     }

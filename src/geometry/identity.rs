@@ -122,7 +122,7 @@ fn proofs(symbolic: &Symbolic<'_>) -> [bool; 6] {
 
 impl Engine {
     /// Seeded points at which the formulas' conditions hold, each with a row of covariates.
-    fn trial_points(&self, count: usize, widening: f64) -> Result<Vec<(Point, Design)>> {
+    pub(super) fn trial_points(&self, count: usize, widening: f64) -> Result<Vec<(Point, Design)>> {
         let conditions = self
             .formulas(&Quantity::DEFAULT.map(Part::Is), &0.into())
             .map(|derived| derived.conditions.clone())

@@ -4,27 +4,35 @@
 //! [`moments`] from quadrature; the [`symbolic`] route runs it on exact values, with closed-form expectations.
 //! [`connection`] derives the rest on either, [`verify`] compares them, and an [`Engine`] chooses between them.
 
+mod bias;
 mod connection;
 mod divergence;
 mod engine;
 mod evaluate;
 mod explain;
+mod flat;
+pub(crate) mod functions;
 pub(crate) mod identity;
 pub(crate) mod integral;
+mod jeffreys;
 pub(crate) mod moments;
 mod numeric;
+pub(crate) mod path;
 mod quantity;
 pub(crate) mod rank;
 mod recipe;
+mod structure;
 mod symbolic;
 mod tensor;
 mod verify;
 
-pub(crate) use engine::Engine;
 pub use engine::Method;
+pub(crate) use engine::{Engine, Memo};
 pub(crate) use evaluate::{Design, Query, Values};
 pub use explain::Step;
+pub use flat::AffineCoordinates;
+pub use jeffreys::Jeffreys;
 pub use quantity::Quantity;
 pub(crate) use quantity::{Indices, Part, Symmetry};
-pub(crate) use symbolic::Derived;
+pub use structure::{Property, Structure};
 pub use tensor::Tensor;

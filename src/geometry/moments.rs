@@ -47,19 +47,6 @@ pub(crate) struct Normaliser {
     derivatives: Vec<Vec<usize>>,
 }
 
-fn problem(domain: &Domain, distribution: &Distribution, components: Box<super::integral::Components>) -> Problem {
-    let (variables, densities) = (distribution.variables.clone(), vec![distribution.density.clone()]);
-    Problem {
-        variables,
-        names: domain.names(),
-        parameters: domain.parameters(),
-        densities,
-        guides: Vec::new(),
-        extras: Vec::new(),
-        is_polynomial: true, components, yardsticks: Vec::new(),
-    }
-}
-
 impl Normaliser {
     pub(crate) fn new(domain: &Domain, distribution: &Distribution, order: usize) -> Result<Self> {
         let (n, derivatives) = (domain.dimension, derivatives(domain.dimension, order));
@@ -75,7 +62,7 @@ impl Normaliser {
             };
             Ok(wanted.iter().map(component).collect())
         };
-        Ok(Self { integrator: Integrator::new(problem(domain, distribution, Box::new(components)))?, derivatives })
+        Ok(Self { integrator: Integrator::new(Problem::of(domain, distribution, Box::new(components)))?, derivatives })
     }
 
     pub(crate) fn eval<R: Real>(&self, inputs: &[R]) -> Result<Vec<R>> {
@@ -128,7 +115,9 @@ impl Moments {
         );
         let further: Vec<Name> = (0..subtracted.len()).map(|index| format!("#normaliser{index}").into()).collect();
         let square_of = |index: &usize| wanted + 2 + 3 * index;
-        let yardstick = |moment: &Moment| moment.scores.iter().flatten().filter(|_| moment.weight == Weight::unit()).map(square_of).collect();
+        let yardstick = |moment: &Moment| {
+            moment.scores.iter().flatten().filter(|_| moment.weight == Weight::unit()).map(square_of).collect()
+        };
         let yardsticks = moments.iter().map(yardstick).collect();
         let components = move |frame: &Frame<'_>| {
             let mut differentiator = Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, n)?;
@@ -150,7 +139,8 @@ impl Moments {
             };
             Ok(moments.iter().map(product).collect())
         };
-        let mut problem = Problem { extras, is_polynomial, yardsticks, ..problem(domain, distribution, Box::new(components)) };
+        let mut problem =
+            Problem { extras, is_polynomial, yardsticks, ..Problem::of(domain, distribution, Box::new(components)) };
         problem.names.extend(further);
         Ok(Self { integrator: Integrator::new(problem)?, normaliser, n, is_second_order, wanted })
     }

@@ -28,7 +28,7 @@ pub(super) fn disagreement(what: impl std::fmt::Display, place: &str, first: f64
 }
 
 /// A place in the support, given the values of `names` and of the earlier variables.
-fn draw(variable: &Variable, names: &[Name], values: &[Ball], random: &mut Random) -> Ball {
+pub(super) fn draw(variable: &Variable, names: &[Name], values: &[Ball], random: &mut Random) -> Ball {
     let [low, high] = variable.bounds.each_ref().map(|bound| {
         bound.as_ref().map(|bound| Tape::compile(std::slice::from_ref(bound), names).eval(values)[0].mid())
     });

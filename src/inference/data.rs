@@ -303,25 +303,8 @@ impl Data {
         }
     }
 
-    /// The distinct rows of the columns `names`, each with its total weight.
-    pub(crate) fn design(
-        &self,
-        names: &[crate::expr::Name],
-        weights: Option<&[f64]>,
-    ) -> Result<crate::geometry::Design> {
-        let columns = names.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
-        if self.rows() == 0 {
-            return Err(Error::input("the data has no rows"));
-        }
-        let mut counts: indexmap::IndexMap<Vec<u64>, f64, rustc_hash::FxBuildHasher> = Default::default();
-        for row in 0..if names.is_empty() { 1 } else { self.rows() } {
-            *counts.entry(columns.iter().map(|column| column[row].to_bits()).collect()).or_default() +=
-                weights.filter(|_| !names.is_empty()).map_or(1.0, |weights| weights[row]);
-        }
-        let rows = counts
-            .into_iter()
-            .filter(|row| row.1 > 0.0)
-            .map(|(bits, count)| (bits.into_iter().map(f64::from_bits).collect(), count));
-        Ok(crate::geometry::Design { rows: rows.collect() })
+    /// The distinct rows of the columns `names`, each with its count.
+    pub(crate) fn design(&self, names: &[crate::expr::Name]) -> Result<crate::geometry::Design> {
+        Ok(super::rows::Rows::new(self, names)?.design(names.len()))
     }
 }

@@ -1,5 +1,18 @@
-//! Inference as geometry: data files, fits, optimisers, projections, error exponents and finite alphabets.
+//! Inference as geometry.
+//!
+//! [`data`] reads files, and [`rows`] averages over them. A [`fit`] and an m-projection ([`nearest`]) both climb a
+//! likelihood ([`ascent`]); [`descent`] has the optimisers for any loss. An i-projection is a [`tilt`], and so is each
+//! of the error [`exponents`].
 
+pub mod alphabet;
+mod ascent;
 mod data;
+pub(crate) mod descent;
+pub(crate) mod exponents;
+pub(crate) mod fit;
+pub(crate) mod likelihood;
+pub(crate) mod nearest;
+pub(crate) mod rows;
+pub(crate) mod tilt;
 
 pub use data::{Data, DataReader};

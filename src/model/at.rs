@@ -39,7 +39,7 @@ impl<'a> At<'a> {
 
     /// Gives the covariates. Tensors are means over the rows.
     pub fn data(self, data: &Data) -> Result<Self> {
-        Ok(Self { design: Some(data.design(&self.model.domain().covariates, None)?), ..self })
+        Ok(Self { design: Some(data.design(&self.model.domain().covariates)?), ..self })
     }
 
     /// The parameters and then the constants.

@@ -35,7 +35,7 @@ pub struct Kernel {
     method: Method,
     design: Option<crate::geometry::Design>,
     columns: Vec<String>,
-    batch: Option<Batch>,
+    batch: std::sync::Arc<Option<Batch>>,
 }
 
 impl Model {
@@ -78,22 +78,35 @@ fn compile(model: &Model, quantities: &[Quantity], alpha: &Expr) -> Result<Optio
     let sign = |[low, high]: [f64; 2]| i8::from(low >= 0.0) - i8::from(high <= 0.0);
     let signs: Vec<i8> = domain.symbols.iter().map(|symbol| sign(symbol.interval())).collect();
     Ok((!outputs[entries.len()..].iter().any(Field::is_zero))
-        .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &signs)))
+        .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &[], &signs)))
 }
 
 impl Formulas<'_> {
     /// A kernel for these quantities. α must be a number.
     pub fn kernel(&self, quantities: &[Quantity], method: Method) -> Result<Kernel> {
-        let (model, parameters) = (self.model, self.model.parameters());
-        let alpha = model.read_alpha(&self.read_alpha()?.to_string(), false)?;
+        Kernel::new(self.model, quantities, self.model.read_alpha(&self.read_alpha()?.to_string(), false)?, method)
+    }
+}
+
+impl Kernel {
+    pub(super) fn new(model: &Model, quantities: &[Quantity], alpha: Expr, method: Method) -> Result<Self> {
+        let (parameters, may_compile) =
+            (model.parameters(), method != Method::Numeric && model.domain().covariates.is_empty());
         model.groups(quantities)?;
-        let batch = match (method != Method::Numeric && model.domain().covariates.is_empty())
-            .then(|| compile(model, quantities, &alpha))
-        {
-            Some(Err(error)) if !matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::DoesNotExist) => {
-                return Err(error);
-            }
-            compiled => compiled.and_then(|compiled| compiled.ok()).flatten(),
+        // What stops the formulas may not stop the numbers, and each point will give its own verdict.
+        let compiled = || {
+            compile(model, quantities, &alpha).or_else(|error| {
+                if matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::DoesNotExist) {
+                    Ok(None)
+                } else {
+                    Err(error)
+                }
+            })
+        };
+        let batch = if may_compile {
+            model.0.batches.get((quantities.to_vec(), alpha.clone()), compiled)?
+        } else {
+            Default::default()
         };
         let named = |quantity: &Quantity| {
             let name = |at: crate::geometry::Indices| {
@@ -106,7 +119,7 @@ impl Formulas<'_> {
                 .map(|at| if at.is_empty() { quantity.to_string() } else { format!("{quantity}[{at}]") })
                 .collect::<Vec<_>>()
         };
-        Ok(Kernel {
+        Ok(Self {
             model: model.clone(),
             quantities: quantities.to_vec(),
             alpha,
@@ -116,12 +129,15 @@ impl Formulas<'_> {
             batch,
         })
     }
-}
 
-impl Kernel {
+    pub(super) fn with_design(self, design: Option<crate::geometry::Design>) -> Self {
+        Self { design, ..self }
+    }
+
     /// Gives the covariates. Tensors are means over the rows.
     pub fn data(self, data: &Data) -> Result<Self> {
-        Ok(Self { design: Some(data.design(&self.model.domain().covariates, None)?), ..self })
+        let design = data.design(&self.model.domain().covariates)?;
+        Ok(self.with_design(Some(design)))
     }
 
     /// The number of output columns.
@@ -184,7 +200,7 @@ impl Kernel {
         let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.model.domain().symbols);
         let whole: Vec<&[f64]> =
             inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
-        let mut fast = self.batch.as_ref().map(|batch| (batch, batch.registers()));
+        let mut fast = self.batch.as_ref().as_ref().map(|batch| (batch, batch.registers()));
         for rows in (0..count).step_by(LANES).map(|start| start..count.min(start + LANES)) {
             let are_whole = |rows: Range<usize>| {
                 whole.iter().all(|column| column[rows.clone()].iter().all(|value| value.fract() == 0.0))

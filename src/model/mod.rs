@@ -2,20 +2,30 @@
 
 mod at;
 mod builder;
+mod export;
 mod formulas;
+mod inference;
 mod kernel;
+mod optimiser;
+mod paths;
+mod plot;
 
 pub use at::At;
 pub use builder::ModelBuilder;
 pub use formulas::Formulas;
+pub use inference::Fitter;
 pub use kernel::Kernel;
+pub use optimiser::Optimiser;
+pub use paths::Geodesic;
+pub use plot::Plot;
 
 use std::sync::Arc;
 
 use crate::definition::{Definition, Domain, FORMAT, ModelFile, Point, catalogue};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
-use crate::geometry::{Engine, Part, Quantity};
+use crate::geometry::{Engine, Jeffreys, Memo, Part, Quantity, Structure};
+use crate::numeric::Batch;
 
 /// A divergence, density, potential or metric, with its parameters. Cloning is cheap, and clones share their work.
 ///
@@ -29,6 +39,7 @@ struct Shared {
     engine: Engine,
     /// The same distribution under KL, if the model names another divergence.
     statistical: Option<Engine>,
+    batches: Memo<(Vec<Quantity>, Expr), Option<Batch>>,
 }
 
 impl TryFrom<ModelFile> for Model {
@@ -38,6 +49,7 @@ impl TryFrom<ModelFile> for Model {
         let definition = Definition::read(&file)?;
         Ok(Self(Arc::new(Shared {
             file,
+            batches: Memo::default(),
             statistical: definition.under_kl().map(Engine::new),
             engine: Engine::new(definition),
         })))
@@ -129,6 +141,20 @@ impl Model {
         At::new(self, self.domain().read_point(point)?)
     }
 
+    /// Whether it is dually flat, an exponential or a mixture family, or of constant curvature.
+    pub fn structure(&self) -> Result<Structure> {
+        self.engine().structure()
+    }
+
+    /// The Jeffreys prior of its distribution, or its volume element if it has none.
+    pub fn jeffreys(&self) -> Result<Jeffreys> {
+        self.prior_engine().jeffreys()
+    }
+
+    pub(crate) fn prior_engine(&self) -> &Engine {
+        self.0.statistical.as_ref().unwrap_or(self.engine())
+    }
+
     pub(crate) fn engine(&self) -> &Engine {
         &self.0.engine
     }
@@ -140,7 +166,7 @@ impl Model {
     /// The engine of the distribution under KL, for `purpose`, which needs one.
     pub(crate) fn statistical(&self, purpose: impl std::fmt::Display) -> Result<&Engine> {
         match self.engine().definition.distribution() {
-            Some(_) => Ok(self.0.statistical.as_ref().unwrap_or(self.engine())),
+            Some(_) => Ok(self.prior_engine()),
             None => Err(Error::nonexistent(format!(
                 "{purpose} belongs to a distribution, and this model has no density or probabilities"
             ))),

@@ -6,6 +6,7 @@
 //! blocks of points. [`quadrature`] and [`series`] integrate and sum what a tape computes.
 
 mod batch;
+pub(crate) mod chebyshev;
 mod dual;
 mod graph;
 mod hyperdual;
@@ -17,8 +18,8 @@ mod random;
 pub(crate) mod series;
 mod tape;
 
-pub(crate) use batch::{Batch, LANES, Registers};
-pub(crate) use graph::{Graph, Kind, Op, Wire};
+pub(crate) use batch::{Batch, LANES};
+pub(crate) use graph::{Graph, Kind, Wire};
 pub(crate) use hyperdual::{Differentiator, MAX_ACTIVE};
 pub(crate) use precision::{
     Ladder, TOLERANCE, Task, constant_sign, constant_value, escalate, formula_values, inaccurate, limit, settle,

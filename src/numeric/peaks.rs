@@ -23,7 +23,7 @@ pub(crate) fn find(log_weight: &mut dyn FnMut(f64) -> f64) -> Option<Vec<Peak>> 
     let mut samples: Vec<Sample> = places.map(&mut sample).collect();
     for _ in 0..2 {
         while let [.., (_, before), (end, last)] = samples[..]
-            && last > before
+            && last > before - 1e-3
         {
             if end.abs() > FARTHEST {
                 return None;

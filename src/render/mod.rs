@@ -1,8 +1,10 @@
 //! Results as text.
 //!
 //! A [`Table`], an [`Evaluation`] or a [`Derivation`] lays itself out as a [`document`], which is written as plain
-//! text, Markdown or [`latex`]. Their JSON is their serde form.
+//! text, Markdown or [`latex`]. Their JSON is their serde form. [`code`] writes source files, and [`chart`] SVG.
 
+pub(crate) mod chart;
+pub(crate) mod code;
 mod derivation;
 mod document;
 mod evaluation;

@@ -115,19 +115,6 @@ impl Notation<'_> {
             })
             .filter(|name| !self.0.contains(&name.as_str()));
         let (mut definitions, mut known) = (Vec::new(), FxHashMap::default());
-        fn shorten(
-            expr: &Expr,
-            known: &mut FxHashMap<Expr, Expr>,
-            name_if_due: &mut dyn FnMut(&Expr, Expr) -> Expr,
-        ) -> Expr {
-            if let Some(short) = known.get(expr) {
-                return short.clone();
-            }
-            let children = expr.children().iter().map(|child| shorten(child, known, name_if_due)).collect();
-            let short = name_if_due(expr, expr.with_children(children));
-            known.insert(expr.clone(), short.clone());
-            short
-        }
         let mut name_if_due = |original: &Expr, short: Expr| {
             let is_due = matches!(short.node(), Node::Sum(_) | Node::Call(..))
                 && counts[original] > 1
@@ -136,7 +123,7 @@ impl Notation<'_> {
             definitions.push((name.clone(), short));
             Expr::symbol(&name)
         };
-        formulas.iter_mut().for_each(|formula| **formula = shorten(formula, &mut known, &mut name_if_due));
+        formulas.iter_mut().for_each(|formula| **formula = formula.rebuild(&mut known, &mut name_if_due));
         definitions
     }
 }

@@ -17,6 +17,10 @@ impl<R: Real> Scaled<R> {
         self.log_scale.exp() * self.factor
     }
 
+    pub(crate) fn over_exp(self, exponent: &R) -> R {
+        (self.log_scale - exponent).exp() * self.factor
+    }
+
     pub(crate) fn ln(self) -> R {
         self.log_scale + self.factor.ln()
     }

@@ -6,6 +6,7 @@
 mod ball;
 pub(crate) mod bessel;
 mod big;
+pub(crate) mod branchless;
 pub(crate) mod elementary;
 pub(crate) mod gamma;
 pub(crate) mod incomplete;

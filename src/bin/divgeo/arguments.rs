@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
-use divgeo::{Format, Method, Quantity};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use divgeo::{Format, Function, Language, Method, Quantity};
 
 use crate::model::ModelArguments;
 
@@ -47,6 +47,10 @@ pub struct Alpha {
 }
 
 impl Alpha {
+    pub fn default_quantities(&self) -> Vec<Quantity> {
+        Quantity::DEFAULT.into_iter().chain(self.given.as_ref().map(|_| Quantity::Christoffel)).collect()
+    }
+
     pub fn text(&self) -> &str {
         self.given.as_deref().unwrap_or("0")
     }
@@ -75,9 +79,131 @@ pub struct Eval {
     /// The route to the numbers
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub method: Method,
+    #[command(flatten)]
+    pub design: Design,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Route {
+    /// The first point: "mu=0,sigma=1"
+    #[arg(long, value_name = "POINT")]
+    pub from: String,
+    /// The second point
+    #[arg(long, value_name = "POINT", required_unless_present = "velocity", conflicts_with = "velocity")]
+    pub to: Option<String>,
+    /// The velocity at the first point, in place of the second: "1,0"
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    pub velocity: Option<String>,
+    #[command(flatten)]
+    pub alpha: Alpha,
+    #[command(flatten)]
+    pub design: Design,
+}
+
+#[derive(Args)]
+pub struct Design {
     /// A data file with the covariates, over whose rows the tensors are averaged
     #[arg(long, value_name = "FILE")]
     pub data: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Picture {
+    /// Circles of the metric
+    Ellipses,
+    /// Geodesics between --from and --to, for several α
+    Geodesics,
+    /// The scalar curvature
+    Curvature,
+    /// The Jeffreys prior
+    Jeffreys,
+    /// The densities along the geodesic between --from and --to
+    Densities,
+}
+
+#[derive(Args)]
+pub struct Plot {
+    /// What to draw [default: geodesics if two points are given, otherwise ellipses]
+    #[arg(long, value_enum)]
+    pub kind: Option<Picture>,
+    /// The one or two parameters to draw [default: the first two]
+    #[arg(long, value_delimiter = ',', value_name = "LIST")]
+    pub axes: Vec<String>,
+    /// The range of an axis: "sigma=0.5..3"
+    #[arg(long, value_name = "NAME=LOW..HIGH")]
+    pub range: Vec<String>,
+    /// The point at which the other parameters are held, and about which ranges are chosen
+    #[arg(long, value_name = "POINT")]
+    pub at: Option<String>,
+    /// The start of the geodesics
+    #[arg(long, value_name = "POINT", requires = "to")]
+    pub from: Option<String>,
+    /// Their end
+    #[arg(long, value_name = "POINT", requires = "from")]
+    pub to: Option<String>,
+    /// The α of the connection, or a list of them for geodesics [default: 0; for geodesics 1,0,-1]
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    pub alpha: Option<String>,
+    #[command(flatten)]
+    pub design: Design,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Fit {
+    /// A data file with a column for each variable and covariate, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    pub data: PathBuf,
+    /// The column that counts how often each row occurs
+    #[arg(long, value_name = "COLUMN")]
+    pub weights: Option<String>,
+    /// Give Firth's bias-reduced estimate
+    #[arg(long)]
+    pub firth: bool,
+    /// Start here, in place of a search
+    #[arg(long, value_name = "POINT")]
+    pub start: Option<String>,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Project {
+    /// The distribution to project
+    #[arg(long, value_name = "POINT")]
+    pub at: String,
+    /// A constraint on a mean, with =, >= or <=: "x^2 = 2"
+    #[arg(
+        long,
+        value_name = "CONSTRAINT",
+        allow_hyphen_values = true,
+        required_unless_present = "onto",
+        conflicts_with = "onto"
+    )]
+    pub mean: Vec<String>,
+    /// Another model, onto which to take the m-projection
+    #[arg(long, value_name = "MODEL")]
+    pub onto: Option<String>,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Exponents {
+    #[command(flatten)]
+    pub ends: Ends,
+    /// Decide for the second point when the statistic's sample mean is at least this
+    #[arg(long, default_value = "0", value_name = "NUMBER", allow_hyphen_values = true)]
+    pub threshold: String,
+    /// The statistic [default: the log-likelihood ratio]
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub statistic: Option<String>,
+    /// Also draw the trade-off between the two errors
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
     #[command(flatten)]
     pub model: ModelArguments,
 }
@@ -124,6 +250,75 @@ pub enum Command {
         /// The second point
         #[arg(long, value_name = "POINT", requires = "from")]
         to: Option<String>,
+        #[command(flatten)]
+        model: ModelArguments,
+    },
+    /// Whether the model is dually flat, an exponential or mixture family, or of constant curvature
+    Structure(ModelArguments),
+    /// The Fisher–Rao distance between two points
+    Distance {
+        #[command(flatten)]
+        ends: Ends,
+        #[command(flatten)]
+        design: Design,
+        #[command(flatten)]
+        model: ModelArguments,
+    },
+    /// Points along an α-geodesic
+    Geodesic {
+        #[command(flatten)]
+        route: Route,
+        /// The number of steps
+        #[arg(long, default_value_t = 10, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+        steps: u32,
+        /// Take equal steps of length, not of the affine parameter
+        #[arg(long)]
+        by_length: bool,
+        #[command(flatten)]
+        model: ModelArguments,
+    },
+    /// Carry a vector along a geodesic, or along a given curve
+    Transport {
+        /// The vector's components: "1,0"
+        #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+        vector: String,
+        /// The first point: "mu=0,sigma=1"
+        #[arg(long, value_name = "POINT", required_unless_present = "curve", requires = "to")]
+        from: Option<String>,
+        /// The second point
+        #[arg(long, value_name = "POINT", requires = "from")]
+        to: Option<String>,
+        /// A curve for t from 0 to 1, in place of the geodesic: "mu=t,sigma=1+t^2"
+        #[arg(long, value_name = "POINT", conflicts_with = "from")]
+        curve: Option<String>,
+        #[command(flatten)]
+        alpha: Alpha,
+        #[command(flatten)]
+        design: Design,
+        #[command(flatten)]
+        model: ModelArguments,
+    },
+    /// The Jeffreys prior, whether it is proper, and its normaliser
+    Jeffreys(ModelArguments),
+    /// Draw the geometry, as SVG
+    Plot(Plot),
+    /// Maximum likelihood, with standard errors and bias
+    Fit(Fit),
+    /// Project a distribution onto constraints on its means, or onto another model
+    Project(Project),
+    /// The error exponents of a test between two points
+    Exponents(Exponents),
+    /// Formulas as source code
+    Export {
+        /// The language
+        #[arg(long, value_enum, ignore_case = true)]
+        to: Language,
+        /// Any quantity that table shows, or log_density, score, metric_derivatives, log_jeffreys,
+        /// log_jeffreys_gradient [default: metric,gamma,gamma_dual,cubic]
+        #[arg(long, value_delimiter = ',', value_name = "LIST")]
+        show: Vec<Function>,
+        #[command(flatten)]
+        alpha: Alpha,
         #[command(flatten)]
         model: ModelArguments,
     },

@@ -4,45 +4,18 @@ use std::io::Write;
 
 use clap::CommandFactory;
 use divgeo::{ErrorKind, Finding, Format, Model, ModelFile, Quantity, Table, Verdict};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::answer::{Answer, number, short};
 use crate::arguments::{Cli, Command, Eval, Selection};
-use crate::model::read_data;
+use crate::model::at;
 use crate::output::{Output, Stop};
-use crate::points;
-
-/// A result in the two formats that every command has.
-pub struct Answer {
-    pub text: String,
-    pub json: Value,
-}
-
-impl Answer {
-    pub fn render(self, format: Format) -> Result<String, Stop> {
-        match format {
-            Format::Text => Ok(self.text.trim_end().to_string() + "\n"),
-            Format::Json => Ok(format!("{}\n", self.json)),
-            _ => Err(Stop::Usage("this command writes text or json".into())),
-        }
-    }
-}
-
-/// A number for people, to ten digits.
-pub fn short(value: f64) -> String {
-    let value: f64 = format!("{value:.9e}").parse().unwrap_or(value);
-    if value == 0.0 || (1e-5..1e15).contains(&value.abs()) { format!("{}", value + 0.0) } else { format!("{value:e}") }
-}
-
-/// JSON has no infinity.
-pub fn number(value: f64) -> Value {
-    if value.is_finite() { json!(value) } else { json!(value.to_string()) }
-}
+use crate::{geometry, inference, points};
 
 impl Selection {
     pub fn quantities(&self) -> Vec<Quantity> {
-        let default = Quantity::DEFAULT.into_iter().chain(self.alpha.given.as_ref().map(|_| Quantity::Christoffel));
         let mut distinct = Vec::new();
-        for quantity in if self.show.is_empty() { default.collect() } else { self.show.clone() } {
+        for quantity in if self.show.is_empty() { self.alpha.default_quantities() } else { self.show.clone() } {
             distinct.extend((!distinct.contains(&quantity)).then_some(quantity));
         }
         distinct
@@ -79,10 +52,7 @@ fn table(model: &Model, selection: &Selection, format: Format) -> divgeo::Result
 fn eval(arguments: &Eval, format: Format, out: &mut Output<'_>) -> Result<(), Stop> {
     let (model, quantities, alpha) =
         (arguments.model.load()?, arguments.selection.quantities(), arguments.selection.alpha.text());
-    if arguments.data.is_some() && model.covariates().is_empty() {
-        return Err(Stop::Usage("--data gives covariates, and this model has none".into()));
-    }
-    let data = arguments.data.as_ref().map(|path| read_data(path, &model.covariates())).transpose()?;
+    let data = arguments.design.read(&model)?;
     if let Some(path) = &arguments.points {
         let kernel = model.formulas().alpha(alpha).kernel(&quantities, arguments.method)?;
         return points::stream(
@@ -93,10 +63,8 @@ fn eval(arguments: &Eval, format: Format, out: &mut Output<'_>) -> Result<(), St
             out,
         );
     }
-    let at = model.at_named(arguments.at.as_deref().unwrap_or_default())?.alpha(alpha)?.method(arguments.method);
-    Ok(out.write_all(
-        data.iter().try_fold(at, |at, data| at.data(data))?.evaluate(&quantities)?.render(format).as_bytes(),
-    )?)
+    let at = at(&model, arguments.at.as_deref().unwrap_or_default(), alpha, data.as_ref())?.method(arguments.method);
+    Ok(out.write_all(at.evaluate(&quantities)?.render(format).as_bytes())?)
 }
 
 fn findings(findings: &[Finding]) -> Answer {
@@ -177,6 +145,37 @@ pub fn run(cli: &Cli, out: &mut Output<'_>) -> Result<bool, Stop> {
         Command::Catalogue { name } => catalogue(name.as_deref())?.render(format)?,
         Command::Divergence { from, to, model } => {
             divergence(&model.load()?, from.as_ref().zip(to.as_ref()))?.render(format)?
+        }
+        Command::Structure(model) => geometry::structure(&model.load()?)?.render(format)?,
+        Command::Distance { ends, design, model } => {
+            geometry::distance(&model.load()?, ends, design)?.render(format)?
+        }
+        Command::Geodesic { route, steps, by_length, model } => {
+            geometry::geodesic(&model.load()?, route, *steps, *by_length, format)?
+        }
+        Command::Transport { vector, from, to, curve, alpha, design, model } => {
+            let model = model.load()?;
+            let data = design.read(&model)?;
+            geometry::transport(&model, vector, [from, to, curve].map(Option::as_deref), alpha.text(), data.as_ref())?
+                .render(format)?
+        }
+        Command::Jeffreys(model) => geometry::jeffreys(&model.load()?)?.render(format)?,
+        Command::Plot(arguments) => {
+            let svg = geometry::plot(arguments)?;
+            // A picture that goes to a file is the picture itself, whatever the format.
+            if cli.output.is_some() { svg } else { Answer { json: json!({ "svg": svg }), text: svg }.render(format)? }
+        }
+        Command::Fit(arguments) => inference::fit(arguments)?.render(format)?,
+        Command::Project(arguments) => inference::project(arguments)?.render(format)?,
+        Command::Exponents(arguments) => inference::exponents(arguments)?.render(format)?,
+        Command::Export { to, show, alpha, model } => {
+            let functions = if show.is_empty() {
+                alpha.default_quantities().into_iter().map(Into::into).collect()
+            } else {
+                show.clone()
+            };
+            let source = model.load()?.formulas().alpha(alpha.text()).export(*to, &functions)?;
+            Answer { json: json!({ "source": source }), text: source }.render(format)?
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

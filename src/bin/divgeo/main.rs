@@ -1,7 +1,10 @@
 //! The command line: a thin layer over the library.
 
+mod answer;
 mod arguments;
 mod commands;
+mod geometry;
+mod inference;
 mod model;
 mod output;
 mod points;

@@ -131,6 +131,26 @@ pub fn read_data(path: &Path, names: &[String]) -> Result<Data, Error> {
         .map_err(|error| error.in_context(path.display()))
 }
 
+impl crate::arguments::Design {
+    pub fn read(&self, model: &Model) -> Result<Option<Data>, Stop> {
+        if self.data.is_some() && model.covariates().is_empty() {
+            return Err(Stop::Usage("--data gives covariates, and this model has none".into()));
+        }
+        Ok(self.data.as_ref().map(|path| read_data(path, &model.covariates())).transpose()?)
+    }
+}
+
+pub fn at<'a>(model: &'a Model, point: &str, alpha: &str, data: Option<&Data>) -> Result<divgeo::At<'a>, Error> {
+    data.into_iter().try_fold(model.at_named(point)?.alpha(alpha)?, divgeo::At::data)
+}
+
+/// The value of a constant expression.
+pub fn constant(text: &str) -> Result<f64, Error> {
+    let expr: divgeo::Expr = text.parse()?;
+    // A short decimal is read as the double nearest to it.
+    text.trim().parse().ok().filter(|value: &f64| value.is_finite()).map_or_else(|| expr.eval(&[]), Ok)
+}
+
 impl ModelArguments {
     pub fn load(&self) -> Result<Model, Stop> {
         let (mut file, keys) = (self.model.as_deref().map(read_file).transpose()?.unwrap_or_default(), &self.keys);

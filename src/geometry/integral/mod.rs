@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::definition::Variable;
+use crate::definition::{Distribution, Domain, Variable};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Func, Name, Node};
 use crate::numeric::quadrature::Failure;
@@ -55,6 +55,24 @@ pub(crate) struct Problem {
     pub components: Box<Components>,
     /// For each component, others whose square roots multiply to its natural size.
     pub yardsticks: Vec<Vec<usize>>,
+}
+
+impl Problem {
+    /// Polynomials against one model's density.
+    pub(crate) fn of(domain: &Domain, distribution: &Distribution, components: Box<Components>) -> Self {
+        let (variables, densities) = (distribution.variables.clone(), vec![distribution.density.clone()]);
+        Self {
+            variables,
+            names: domain.names(),
+            parameters: domain.parameters(),
+            densities,
+            guides: Vec::new(),
+            extras: Vec::new(),
+            is_polynomial: true,
+            components,
+            yardsticks: Vec::new(),
+        }
+    }
 }
 
 /// A place where a variable's range is cut.

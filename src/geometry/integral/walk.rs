@@ -73,7 +73,11 @@ pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales:
         inputs: fixed.to_vec(),
         sides: Vec::new(),
         runners: Vec::new(),
-        highest: f64::NEG_INFINITY, work_left, estimate: Estimate::None, floors: vec![f64::NEG_INFINITY; integrator.count] };
+        highest: f64::NEG_INFINITY,
+        work_left,
+        estimate: Estimate::None,
+        floors: vec![f64::NEG_INFINITY; integrator.count],
+    };
     let survey = walk.survey(0.0)?;
     walk.highest =
         survey.iter().flat_map(|(_, peaks)| peaks).map(|peak| peak.log_height).fold(f64::NEG_INFINITY, f64::max);
@@ -84,9 +88,24 @@ pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales:
     };
     let (survey, log_jacobian): (Vec<_>, _) = (survey.into_iter().map(shifted).collect(), R::exact(-log_scale));
     if survey.iter().any(|(piece, _)| piece.steps.is_none()) {
-        let sizes: Vec<f64> = walk.over_pieces(&survey, &log_jacobian)?.iter().map(|size| size.sign().map_or(f64::NEG_INFINITY, |_| size.log2_size() - 2.0)).collect();
-        let natural = |index: usize| integrator.problem.yardsticks.get(index).filter(|parts| !parts.is_empty()).map(|parts| parts.iter().map(|part| sizes[*part] / 2.0).sum());
-        walk.floors = sizes.iter().enumerate().map(|(index, own)| natural(index).map_or(*own, |natural| own.max(natural))).collect();
+        let sizes: Vec<f64> = walk
+            .over_pieces(&survey, &log_jacobian)?
+            .iter()
+            .map(|size| size.sign().map_or(f64::NEG_INFINITY, |_| size.log2_size() - 2.0))
+            .collect();
+        let natural = |index: usize| {
+            integrator
+                .problem
+                .yardsticks
+                .get(index)
+                .filter(|parts| !parts.is_empty())
+                .map(|parts| parts.iter().map(|part| sizes[*part] / 2.0).sum())
+        };
+        walk.floors = sizes
+            .iter()
+            .enumerate()
+            .map(|(index, own)| natural(index).map_or(*own, |natural| own.max(natural)))
+            .collect();
     }
     walk.estimate = if integrator.marks.len() > 1 { Estimate::Extrapolated } else { Estimate::Difference };
     Ok(Integrals { values: walk.over_pieces(&survey, &log_jacobian)?, log_scale })

@@ -4,7 +4,8 @@
 //! a sum that may cancel, or a function that may amplify, is it computed lane by lane. A lane whose error or
 //! magnitude is too large is flagged, for the caller to redo with care.
 
-use multiversion::multiversion;
+mod run;
+
 use smallvec::SmallVec;
 
 use super::graph::Kind;
@@ -13,6 +14,8 @@ use crate::expr::{Comparison, Func};
 use crate::special::{Ball, Field, Real, polygamma};
 
 pub(crate) const LANES: usize = 128;
+/// Checked values may range over at least this many binary orders on either side of 1.
+const LEAST_LOG2_BOUND: f64 = 8.0;
 const ULP: f64 = f64::EPSILON / 2.0;
 
 #[derive(Clone, Copy)]
@@ -34,6 +37,12 @@ enum Action {
     Neg,
     Recip,
     Sqrt,
+    Abs,
+    Sign,
+    Exp,
+    Log,
+    /// An error times this power, 1 or −1, of a value's magnitude.
+    Amplified(f64, i8),
     /// ψ′, ψ″ and ψ‴, into three registers.
     Polygammas,
     /// The error of the sum in the first operand, from its two parts and their errors.
@@ -79,7 +88,8 @@ pub(crate) struct Registers(Vec<Block>);
 impl Batch {
     /// The first `stored` outputs of `tape` are written out. The others must be positive.
     /// `signs` has the signs of the inputs where the positive outputs ensure them, and zero elsewhere.
-    pub(crate) fn new(tape: &Tape, stored: usize, signs: &[i8]) -> Self {
+    /// The tape's first inputs are `fixed`, and the rest are the columns.
+    pub(crate) fn new(tape: &Tape, stored: usize, fixed: &[f64], signs: &[i8]) -> Self {
         let mut batch = Self::default();
         let zero = batch.constant(Ball::exact(0.0)).register;
         let load = |(column, sign): (usize, &i8)| {
@@ -94,7 +104,10 @@ impl Batch {
         for (op, columns) in tape.ops().iter().zip(uses) {
             let parts: SmallVec<[Value; 3]> = op.operands().iter().map(|operand| values[*operand as usize]).collect();
             let value = match op.kind {
-                Kind::Input(index) => inputs[index as usize],
+                Kind::Input(index) => match (index as usize).checked_sub(fixed.len()) {
+                    Some(column) => inputs[column],
+                    None => batch.constant(Ball::exact(fixed[index as usize])),
+                },
                 Kind::Number(index) => batch.constant(Ball::rational(tape.number(index))),
                 Kind::Constant(constant) => batch.constant(constant.value()),
                 Kind::Call(Func::Polygamma, _)
@@ -120,7 +133,11 @@ impl Batch {
             }
             values.push(value);
         }
-        let bound = (900.0 / values.iter().map(|value| value.degree).fold(1.0, f64::max)).exp2();
+        let log2_bound = 900.0 / values.iter().map(|value| value.degree).fold(1.0, f64::max);
+        if log2_bound < LEAST_LOG2_BOUND {
+            batch.emit(Action::Positive, &[zero], 0);
+        }
+        let bound = log2_bound.exp2();
         for instruction in &mut batch.instructions {
             if let Action::Span(low, high @ f64::INFINITY, _) = &mut instruction.action {
                 (*low, *high) = (low.max(bound.recip()), bound);
@@ -141,7 +158,7 @@ impl Batch {
         self.constants.push((self.registers, ball.mid()));
         self.registers += 1;
         let slack = if ball.is_zero() { 0.0 } else { ball.radius() / (ball.mid().abs() * ULP) };
-        let degree = if ball.is_zero() { 0.0 } else { ball.log2_size().abs() / 40.0 };
+        let degree = if ball.is_zero() { 0.0 } else { ball.log2_size().abs() / LEAST_LOG2_BOUND };
         let sign = ball.sign().map_or(0, |sign| sign as i8);
         Value { register: self.registers - 1, slack: Slack(slack, None), sign, degree, constant: Some(ball) }
     }
@@ -189,6 +206,31 @@ impl Batch {
             (Kind::Sub, Some(balls)) => self.constant(balls[0] - balls[1]),
             (Kind::Mul, Some(balls)) => self.constant(balls[0] * balls[1]),
             (Kind::Recip, Some(balls)) => self.constant(balls[0].recip()),
+            (Kind::Neg, Some(balls)) => self.constant(-balls[0]),
+            (Kind::Select(comparison), _) if let Some(sign) = a.constant.and_then(|test| test.sign()) => {
+                parts[if comparison.holds(sign) { 1 } else { 2 }]
+            }
+            (Kind::Call(Func::Estimate, _), _) => Value { slack: Slack::default(), ..a },
+            (Kind::Call(Func::Abs, _), _) => {
+                derived(self.emit(Action::Abs, &reads, 1), a.slack, a.sign.abs(), a.degree)
+            }
+            (Kind::Call(Func::Sign, _), _) if a.sign != 0 => self.constant(Ball::exact(a.sign.into())),
+            (Kind::Call(Func::Sign, _), _) => derived(self.emit(Action::Sign, &reads, 1), a.slack, 0, 0.0),
+            (Kind::Call(Func::LogAbs, _), _) => {
+                let magnitude = if a.sign > 0 { a } else { self.operation(Kind::Call(Func::Abs, 1), parts, zero) };
+                self.operation(Kind::Call(Func::Log, 1), &[magnitude], zero)
+            }
+            (Kind::Call(function @ (Func::Exp | Func::Log), _), _) => {
+                let is_exp = function == Func::Exp;
+                if !is_exp && a.sign <= 0 {
+                    self.emit(Action::Positive, &reads, 0);
+                }
+                let register = self.emit(if is_exp { Action::Exp } else { Action::Log }, &reads, 1);
+                let (power, size) = if is_exp { (1, a.register) } else { (-1, register) };
+                let carried = (a.slack.0 != 0.0 || a.slack.1.is_some())
+                    .then(|| self.emit(Action::Amplified(a.slack.0, power), &[a.slack.1.unwrap_or(zero), size], 1));
+                self.leaf(register, Slack(crate::special::branchless::ROUNDINGS, carried), is_exp.into())
+            }
             (Kind::Neg, _) => derived(self.emit(Action::Neg, &reads, 1), a.slack, -a.sign, a.degree),
             (Kind::Mul, _) => derived(
                 self.emit(Action::Mul, &reads, 1),
@@ -238,11 +280,7 @@ impl Batch {
                 let function = if let Kind::Call(function, _) = kind { function } else { Func::Frozen };
                 let slacks = std::array::from_fn(|index| parts.get(index).map_or(0.0, |part| part.slack.0));
                 let register = self.emit(Action::Call(function, slacks), &with_slacks(), 2);
-                self.leaf(
-                    register,
-                    Slack(0.0, Some(register + 1)),
-                    i8::from(matches!(function, Func::Exp | Func::Cosh)),
-                )
+                self.leaf(register, Slack(0.0, Some(register + 1)), i8::from(function == Func::Cosh))
             }
         }
     }
@@ -295,105 +333,10 @@ impl Batch {
         rows: std::ops::Range<usize>,
     ) -> Vec<usize> {
         let mut flags = [0; LANES];
-        execute(&self.instructions, &mut registers.0, inputs, outputs, rows.clone(), &mut flags);
+        run::execute(&self.instructions, &mut registers.0, inputs, outputs, rows.clone(), &mut flags);
         if flags.iter().fold(0, |any, flag| any | flag) == 0 {
             return Vec::new();
         }
         rows.zip(flags).filter(|(_, flag)| *flag != 0).map(|(row, _)| row).collect()
-    }
-}
-
-/// Writes `function` of the blocks `reads`, lane by lane, to another block.
-#[inline(always)]
-fn map<const N: usize>(
-    blocks: &mut [Block],
-    Instruction { reads, writes, .. }: &Instruction,
-    function: impl Fn([f64; N]) -> f64,
-) {
-    let (before, rest) = blocks.split_at_mut(writes[0] as usize);
-    let Some((target, after)) = rest.split_first_mut() else { return };
-    let sources: [&Block; N] = std::array::from_fn(|index| {
-        let register = reads[index] as usize;
-        if register < before.len() { &before[register] } else { &after[register - before.len() - 1] }
-    });
-    for lane in 0..LANES {
-        target.0[lane] = function(std::array::from_fn(|index| sources[index].0[lane]));
-    }
-}
-
-#[inline(always)]
-fn flag(flags: &mut [u64; LANES], block: &Block, is_fine: impl Fn(f64) -> bool) {
-    flags.iter_mut().zip(&block.0).for_each(|(flag, value)| *flag |= u64::from(!is_fine(*value)));
-}
-
-#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
-fn execute(
-    instructions: &[Instruction],
-    blocks: &mut [Block],
-    inputs: &[&[f64]],
-    outputs: &mut [&mut [f64]],
-    rows: std::ops::Range<usize>,
-    flags: &mut [u64; LANES],
-) {
-    for instruction in instructions {
-        let Instruction { action, reads, writes } = instruction;
-        match *action {
-            Action::Load(column) => {
-                blocks[writes[0] as usize].0[..rows.len()].copy_from_slice(&inputs[column][rows.clone()])
-            }
-            Action::Store(column) => {
-                outputs[column][rows.clone()].copy_from_slice(&blocks[reads[0] as usize].0[..rows.len()])
-            }
-            Action::Add => map(blocks, instruction, |[a, b]| a + b),
-            Action::Sub => map(blocks, instruction, |[a, b]| a - b),
-            Action::Mul => map(blocks, instruction, |[a, b]| a * b),
-            Action::Neg => map(blocks, instruction, |[a]| -a),
-            Action::Recip => map(blocks, instruction, |[a]| 1.0 / a),
-            Action::Sqrt => map(blocks, instruction, |[a]| a.sqrt()),
-            Action::Cancellation(first, second) => map(blocks, instruction, |[sum, a, b, slack_a, slack_b]| {
-                let error = (slack_a + first) * a.abs() + (slack_b + second) * b.abs();
-                if error == 0.0 { 0.0 } else { error / sum.abs() }
-            }),
-            Action::Select(comparison) => {
-                map(blocks, instruction, |[test, yes, no]| {
-                    test.partial_cmp(&0.0).map_or(f64::NAN, |sign| if comparison.holds(sign) { yes } else { no })
-                });
-            }
-            Action::Span(low, high, allows_zero) => {
-                flag(flags, &blocks[reads[0] as usize], |x| {
-                    ((x.abs() >= low) | (allows_zero & (x == 0.0))) & (x.abs() <= high)
-                });
-            }
-            Action::Positive => flag(flags, &blocks[reads[0] as usize], |x| x > 0.0),
-            Action::Polygammas => {
-                let (arguments, mut results) = (blocks[reads[0] as usize], [Block([0.0; LANES]); 3]);
-                for lane in 0..LANES {
-                    [results[0].0[lane], results[1].0[lane], results[2].0[lane]] =
-                        polygamma::polygammas(arguments.0[lane]);
-                }
-                writes.iter().zip(&results).for_each(|(register, result)| blocks[*register as usize] = *result);
-            }
-            Action::Call(function, slacks) => call(function, slacks, blocks, instruction, rows.len()),
-        }
-    }
-}
-
-fn call(
-    function: Func,
-    slacks: [f64; 3],
-    blocks: &mut [Block],
-    Instruction { reads, writes, .. }: &Instruction,
-    lanes: usize,
-) {
-    let arity = reads.len() / 2;
-    for lane in 0..lanes {
-        let arguments: [Ball; 3] = std::array::from_fn(|index| {
-            let read = |offset: usize| blocks[reads[index.min(arity - 1) + offset] as usize].0[lane];
-            Ball::new(read(0), read(0).abs() * (read(arity) + slacks[index]) * ULP)
-        });
-        let value = function.value(&arguments.each_ref()[..arity]);
-        blocks[writes[0] as usize].0[lane] = value.mid();
-        blocks[writes[1] as usize].0[lane] =
-            if value.is_zero() { 0.0 } else { value.radius() / (value.mid().abs() * ULP) };
     }
 }

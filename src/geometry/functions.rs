@@ -1,0 +1,289 @@
+//! Formulas for what samplers and boosters need beside the tensors, and forms of any formula that keep their digits.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::engine::Engine;
+use super::evaluate::natural_size;
+use super::integral::logspace::Scaled;
+use super::moments::Normaliser;
+use super::quantity::{Part, Quantity, Shape, Symmetry};
+use super::symbolic::{Symbolic, with_symbolic};
+use super::tensor::Tensor;
+use super::verify::{ALLOWED, disagreement, draw};
+use crate::algebra::{Algebra, Exact};
+use crate::definition::{Distribution, Inequality};
+use crate::error::{Error, Result};
+use crate::expr::{Expr, Func, Name, Node};
+use crate::numeric::{Differentiator, Graph, Random, Tape};
+use crate::special::{Ball, Real};
+
+/// A function that can be exported as source code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Function {
+    /// Any quantity.
+    Quantity(Quantity),
+    /// log p, of the variables and then the parameters.
+    LogDensity,
+    /// Its gradient in the parameters.
+    Score,
+    /// ∂_k g_ij, with k last.
+    MetricDerivatives,
+    /// log √det g, under KL if there is a distribution.
+    LogJeffreys,
+    /// Its gradient.
+    LogJeffreysGradient,
+}
+
+const NAMED: [(Function, &str, Shape); 5] = [
+    (Function::LogDensity, "log_density", Shape(&[], Symmetry::None)),
+    (Function::Score, "score", Shape(&[1], Symmetry::None)),
+    (Function::MetricDerivatives, "metric_derivatives", Shape(&[1, 1, 1], Symmetry::FirstTwo)),
+    (Function::LogJeffreys, "log_jeffreys", Shape(&[], Symmetry::None)),
+    (Function::LogJeffreysGradient, "log_jeffreys_gradient", Shape(&[1], Symmetry::None)),
+];
+
+impl Function {
+    fn entry(self) -> (&'static str, Shape) {
+        let own = |quantity: Quantity| (quantity.name(), quantity.shape());
+        match self {
+            Self::Quantity(quantity) => own(quantity),
+            _ => NAMED.iter().find(|entry| entry.0 == self).map_or(own(Quantity::Metric), |entry| (entry.1, entry.2)),
+        }
+    }
+
+    pub(crate) fn takes_variables(self) -> bool {
+        matches!(self, Self::LogDensity | Self::Score)
+    }
+
+    /// log₂ of an entry's natural size.
+    pub(crate) fn natural_size(self, indices: &[usize], units: &[f64]) -> f64 {
+        if let Self::Quantity(quantity) = self {
+            natural_size(Part::Is(quantity), indices, units)
+        } else {
+            indices.iter().map(|index| units[*index]).sum()
+        }
+    }
+
+    pub(crate) fn shape(self) -> Shape {
+        self.entry().1
+    }
+}
+
+impl From<Quantity> for Function {
+    fn from(quantity: Quantity) -> Self {
+        Self::Quantity(quantity)
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.entry().0)
+    }
+}
+
+impl FromStr for Function {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let others = NAMED.map(|entry| entry.1).join(", ");
+        let quantity = || {
+            name.parse().map(Self::Quantity).map_err(|error| {
+                error.clone().with_hint(format!("{} Export also takes {others}", error.hint().unwrap_or_default()))
+            })
+        };
+        NAMED.iter().find(|entry| entry.1 == name.trim()).map_or_else(quantity, |entry| Ok(entry.0))
+    }
+}
+
+/// The logarithm of a positive expression, taken apart as far as signs allow.
+fn logarithm(algebra: &Algebra, expr: &Expr) -> Expr {
+    let is_positive = |part: &Expr| {
+        matches!(part.node(), Node::Call(Func::Exp, _)) || algebra.afresh(20_000, || algebra.import(part).is_positive())
+    };
+    let splits = |factor: &Expr| {
+        if let Node::Power([base, exponent]) = factor.node() {
+            exponent.as_integer().is_none() || is_positive(base)
+        } else {
+            is_positive(factor)
+        }
+    };
+    match expr.node() {
+        Node::Product(factors) => {
+            let (own, others): (Vec<Expr>, Vec<Expr>) = factors.iter().cloned().partition(splits);
+            Expr::sum(own.iter().map(|factor| logarithm(algebra, factor))) + Expr::product(others).log()
+        }
+        Node::Power([base, exponent]) if splits(expr) => exponent * logarithm(algebra, base),
+        Node::Call(Func::Exp, x) => x[0].clone(),
+        Node::Call(Func::Gamma, x) => x[0].apply(Func::Lgamma),
+        Node::Call(Func::If(comparison), parts) => Expr::branch(
+            &parts[0],
+            *comparison,
+            &parts[1],
+            logarithm(algebra, &parts[2]),
+            logarithm(algebra, &parts[3]),
+        ),
+        Node::Call(function @ (Func::Beta | Func::Factorial | Func::Binomial), x)
+            if let Some(definition) = function.definition(x) =>
+        {
+            logarithm(algebra, &definition)
+        }
+        _ => expr.log(),
+    }
+}
+
+/// `expr` with `log1p`, `expm1`, and Bessel functions whose exponential growth is taken out to cancel.
+pub(crate) fn stable(algebra: &Algebra, expr: &Expr) -> Expr {
+    let mut scaled: Vec<Expr> = Vec::new();
+    let marked = expr.rewrite(&mut |part| match part.node() {
+        Node::Call(Func::BesselI, arguments) => {
+            scaled.push(Expr::call(Func::ScaledBesselI, arguments.clone()));
+            let mark = Expr::symbol(&format!("#{part}"));
+            if algebra.import(&part).is_positive() {
+                algebra.assume(algebra.import(&mark));
+            }
+            mark * arguments[1].apply(Func::Abs).exp()
+        }
+        _ => part,
+    });
+    let original = |name: &str| {
+        scaled.iter().find(|call| name == format!("#{}", Expr::call(Func::BesselI, call.children().to_vec()))).cloned()
+    };
+    let cancelled =
+        (!scaled.is_empty()).then(|| algebra.afresh(200_000, || algebra.import(&marked)).to_expr()).flatten();
+    cancelled.map_or(expr.clone(), |cancelled| cancelled.substitute(original)).rewrite(&mut |part| match (
+        part.node(),
+        part.children().first().map(Expr::terms),
+    ) {
+        (Node::Call(Func::Log, x), Some(terms @ [_, _, ..])) if terms.iter().any(Expr::is_one) => {
+            (&x[0] - 1).apply(Func::Log1p)
+        }
+        (Node::Sum(terms), _) if let [a, b] = terms.as_slice() => {
+            let (number, other) = if a.as_number().is_some() { (a, b) } else { (b, a) };
+            match (number.as_integer(), (-number * other).node()) {
+                (Some(1 | -1), Node::Call(Func::Exp, x)) => -number * x[0].apply(Func::Expm1),
+                _ => part,
+            }
+        }
+        _ => part,
+    })
+}
+
+impl<'a> Symbolic<'a> {
+    fn log_density(&self, distribution: &Distribution) -> Option<Expr> {
+        let log_mass = match (&self.family, &distribution.probabilities) {
+            _ if !distribution.normalize => 0.into(),
+            (Some(family), _) => self.write(self.algebra.import(&distribution.density.log()) - family.log_density)?,
+            (_, list) => Expr::sum(list.clone()?).log(),
+        };
+        Some(logarithm(self.algebra, &distribution.density) - log_mass)
+    }
+
+    fn function(&self, function: Function, distribution: Option<&Distribution>) -> Option<Tensor<Expr>> {
+        let slope = |value: Exact<'a>, index: usize| self.write(value.derivative(self.parameter(index)));
+        let volume =
+            std::cell::LazyCell::new(|| Some(self.tensors(&[Part::Is(Quantity::Volume)], &0.into()).ok()?[0][[]]));
+        let log_density = std::cell::LazyCell::new(|| self.log_density(distribution?));
+        let entry = |at: &[usize]| match function {
+            Function::LogDensity => log_density.clone(),
+            Function::Score => {
+                let plain = log_density.as_ref()?.derivative(&self.domain.symbols[at[0]].name);
+                let reduced =
+                    self.write(self.algebra.import(&plain)).filter(|reduced| reduced.length() < 2 * plain.length());
+                reduced.or(Some(plain).filter(|plain| !plain.calls(Func::is_internal)))
+            }
+            Function::MetricDerivatives => slope(*self.primitive(Part::METRIC).get(&at[..2]), at[2]),
+            Function::LogJeffreys => self.write((*volume)?.log()),
+            _ => slope((*volume)?.log(), at[0]),
+        };
+        function.shape().fill(self.domain.dimension, entry, |_| None).try_map(|entry| entry.clone().ok_or(())).ok()
+    }
+}
+
+impl Engine {
+    /// Compares `formulas` with hyper-dual derivatives of `sources`, which are typed or already verified.
+    fn verify_function(&self, function: Function, formulas: &Tensor<Expr>, sources: &[Expr]) -> Result<()> {
+        let (domain, distribution) = (&self.definition.domain, self.definition.distribution());
+        let (n, graph, variables) =
+            (domain.dimension, Graph::new(), distribution.map_or(&[][..], |distribution| &distribution.variables));
+        let names: Vec<Name> =
+            domain.names().into_iter().chain(variables.iter().map(|variable| variable.name.clone())).collect();
+        let mut differentiator = Differentiator::new(&graph, sources, &names, &graph.inputs(names.len()), n)?;
+        let places: Vec<_> = function.shape().distinct(n).collect();
+        let wires: Vec<_> = places
+            .iter()
+            .map(|at| {
+                if at.len() == 3 {
+                    differentiator.derivative(at[0] * n + at[1], &at[2..])
+                } else {
+                    differentiator.derivative(0, at)
+                }
+            })
+            .collect();
+        let (reference, own) = (
+            graph.tape(&wires),
+            Tape::compile(&places.iter().map(|at| formulas.get(at).clone()).collect::<Vec<_>>(), &names),
+        );
+        let normaliser = distribution
+            .filter(|own| own.normalize && function.takes_variables())
+            .map(|own| Normaliser::new(domain, own, 1))
+            .transpose()?;
+        let (mut random, mut agreed) = (Random::new(8), false);
+        for (point, design) in self.trial_points(3, 0.2)? {
+            let mut inputs: Vec<Ball> =
+                point.values.iter().chain(&design.rows[0].0).map(|value| Ball::exact(*value)).collect();
+            let logs =
+                normaliser.as_ref().map_or(Ok(vec![Ball::exact(0.0); n + 1]), |normaliser| normaliser.eval(&inputs))?;
+            for variable in variables {
+                inputs.push(draw(variable, &names, &inputs, &mut random));
+            }
+            for ((expected, found), at) in reference.eval(&inputs).into_iter().zip(own.eval(&inputs)).zip(&places) {
+                let expected = expected - logs[at.first().map_or(0, |index| 1 + index)];
+                if (expected - found).mid().abs() > (expected - found).radius() + ALLOWED * expected.mid().abs() {
+                    return Err(disagreement(
+                        format_args!("the formula for `{function}`"),
+                        &domain.describe(&point.values),
+                        found.mid(),
+                        expected.mid(),
+                    ));
+                }
+                agreed |= (expected - found).is_valid();
+            }
+        }
+        if agreed {
+            Ok(())
+        } else {
+            Err(Error::not_computed(format!("the formula for `{function}` could not be verified")))
+        }
+    }
+
+    /// The verified formulas of a function, with their conditions.
+    pub(crate) fn function(&self, function: Function, alpha: &Expr) -> Result<(Tensor<Expr>, Vec<Inequality>)> {
+        let missing = || {
+            Error::not_computed(format!("`{function}` has no closed form, so it cannot be exported"))
+                .with_hint("`eval --points` gives numbers")
+        };
+        let quantity = match function {
+            Function::Quantity(quantity) => quantity,
+            Function::LogJeffreys | Function::LogJeffreysGradient => Quantity::Volume,
+            _ => Quantity::Metric,
+        };
+        let derived = self.formulas(&[Part::Is(quantity)], alpha)?;
+        let verified =
+            || derived.part(Part::Is(quantity)).ok_or_else(missing)?.try_map(|entry| entry.clone().ok_or_else(missing));
+        let sources = match (function, self.definition.distribution()) {
+            (Function::Quantity(_), _) => return Ok((verified()?, derived.conditions.clone())),
+            (Function::LogDensity | Function::Score, Some(distribution)) => {
+                vec![Scaled::of(&distribution.density).log()]
+            }
+            (Function::MetricDerivatives, _) => verified()?.entries().to_vec(),
+            _ => vec![verified()?[[]].log()],
+        };
+        let formulas = with_symbolic(&self.definition, false, |symbolic| {
+            symbolic.function(function, self.definition.distribution()).ok_or_else(missing)
+        })?;
+        self.verify_function(function, &formulas, &sources)?;
+        Ok((formulas, if function.takes_variables() { Vec::new() } else { derived.conditions.clone() }))
+    }
+}

@@ -1,0 +1,333 @@
+//! What kind of geometry a model has. "Yes" needs a proof, and "no" a witness.
+
+use serde::{Deserialize, Serialize};
+
+use super::engine::{Engine, Method};
+use super::evaluate::{Query, Values, natural_size};
+use super::flat::AffineCoordinates;
+use super::integral::logspace::Scaled;
+use super::quantity::{Part, Quantity};
+use super::symbolic::{Symbolic, budget, with_symbolic};
+use super::tensor::Tensor;
+use super::verify::{ALLOWED, disagreement, draw};
+use crate::definition::{Distribution, Source};
+use crate::error::{ErrorKind, Result};
+use crate::expr::Expr;
+use crate::expr::printer::{decimal, rounded};
+use crate::numeric::{Random, Tape, linear};
+use crate::special::{Ball, Big, Field, Real};
+
+const RIEMANN: Part = Part::Is(Quantity::Riemann);
+const SCALAR: Part = Part::Is(Quantity::ScalarCurvature);
+/// A number this large, against its natural size, is surely not zero.
+const CLEAR: f64 = 1e-6;
+/// Curvature is not derived beyond this many parameters.
+const MAX_CURVED: usize = 8;
+
+/// Whether a model has some property.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Property {
+    /// `None` if it was neither proved nor refuted.
+    pub holds: Option<bool>,
+    /// The proof in a few words, or the witness.
+    pub reason: String,
+}
+
+/// The structure of a model's geometry.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Structure {
+    /// Whether Γ, and so Γ̃, has no curvature.
+    pub dually_flat: Property,
+    /// Whether Γ = 0 in these coordinates.
+    pub e_affine: Property,
+    /// Whether Γ̃ = 0 in these coordinates.
+    pub m_affine: Property,
+    /// Whether the distribution is an exponential family, with as many statistics as parameters.
+    pub exponential_family: Property,
+    /// Whether the distribution is an affine family of mixtures, in some coordinates.
+    pub mixture_family: Property,
+    /// Whether every Levi-Civita sectional curvature is the same, everywhere.
+    pub constant_curvature: Property,
+    /// That sectional curvature, if it is constant.
+    pub curvature: Option<Expr>,
+    /// The affine coordinates, where they were found.
+    pub coordinates: Option<AffineCoordinates>,
+}
+
+/// R_ijkl less what it would be at a constant sectional curvature.
+fn anisotropy<F: Field>(metric: &Tensor<F>, riemann: &Tensor<F>, sectional: &F) -> Tensor<F> {
+    let uniform = |at: &[usize]| {
+        metric[[at[1], at[2]]].clone() * &metric[[at[0], at[3]]]
+            - metric[[at[0], at[2]]].clone() * &metric[[at[1], at[3]]]
+    };
+    RIEMANN.shape().fill_field(metric.dimension(), sectional, |at| riemann.get(at).clone() - uniform(at) * sectional)
+}
+
+fn sectional<F: Field>(scalar: &Tensor<F>, n: usize) -> F {
+    scalar[[]].ratio(1, (n * (n - 1)).max(1) as u32) * &scalar[[]]
+}
+
+/// The reason for each property that is proved, in the order of [`Structure`], and the constant curvature.
+fn proofs(symbolic: &Symbolic<'_>, has_coordinates: bool) -> ([Option<&'static str>; 6], Option<Expr>) {
+    let (algebra, parameters, n) = (symbolic.algebra, symbolic.parameters(), symbolic.domain.dimension);
+    let vanishes = |tensor: &Tensor<crate::algebra::Exact<'_>>| tensor.entries().iter().all(Field::is_zero);
+    let (distribution, is_kl) = match &symbolic.simplified {
+        Source::Distribution(distribution, functional) => (Some(distribution), functional.is_kl()),
+        _ => (None, false),
+    };
+    let separated = |is_log: bool| {
+        distribution
+            .filter(|own| is_log || !own.normalize)
+            .and_then(|own| algebra.afresh(budget(n), || symbolic.separated_density(own, is_log)))
+    };
+    let [exponential, mixture] = [true, false].map(separated);
+    let [e_affine, m_affine] = [(Part::GAMMA, &exponential), (Part::GAMMA_DUAL, &mixture)].map(|(part, family)| {
+        let is_linear = |function: crate::algebra::Exact<'_>| {
+            parameters.iter().all(|parameter| {
+                function.derivative(*parameter).known().is_some_and(|slope| !slope.depends_on(&parameters))
+            })
+        };
+        let by_family =
+            is_kl && family.as_ref().is_some_and(|family| family.pairs.iter().all(|pair| is_linear(pair.0)));
+        by_family
+            .then_some("the family's own coordinates are affine in these")
+            .or_else(|| vanishes(&symbolic.primitive(part)).then_some("every component is zero"))
+    });
+    let tensors =
+        |parts: &[Part], alpha: i64| (n <= MAX_CURVED).then(|| symbolic.tensors(parts, &alpha.into()).ok()).flatten();
+    let flat = match () {
+        () if n == 1 => Some("there is one parameter"),
+        () if has_coordinates || e_affine.or(m_affine).is_some() => Some("it has affine coordinates"),
+        () if is_kl && exponential.is_some() | mixture.is_some() => Some("it is an exponential or a mixture family"),
+        () => tensors(&[RIEMANN], 1).filter(|tensors| vanishes(&tensors[0])).map(|_| "the curvature of Γ is zero"),
+    };
+    let constant = tensors(&[SCALAR], 0)
+        .map(|scalar| sectional(&scalar[0], n))
+        .filter(|value| value.is_known() && !value.depends_on(&parameters));
+    let is_uniform = |value: &_| {
+        n <= 2
+            || tensors(&[Part::METRIC, RIEMANN], 0)
+                .is_some_and(|both| algebra.afresh(budget(n), || vanishes(&anisotropy(&both[0], &both[1], value))))
+    };
+    let curvature =
+        if n == 1 { Some(0.into()) } else { constant.filter(is_uniform).and_then(|value| symbolic.write(value)) };
+    let separates = |family: Option<_>, reason: &'static str| family.map(|_| reason);
+    let families = [
+        separates(exponential, "its log density is linear in as many statistics as it has parameters"),
+        separates(mixture, "its density is linear in as many weights as it has parameters"),
+    ];
+    (
+        [
+            flat,
+            e_affine,
+            m_affine,
+            families[0],
+            families[1],
+            curvature.as_ref().map(|_| "the Riemann tensor is a constant multiple of that of a sphere"),
+        ],
+        curvature,
+    )
+}
+
+impl Engine {
+    /// Shows that the densities, or their logarithms, at a few points span too many dimensions for an affine family.
+    fn spans_too_much(&self, distribution: &Distribution, is_log: bool) -> Option<String> {
+        let (domain, mut random) = (&self.definition.domain, Random::new(5));
+        let (n, names) = (domain.dimension, [domain.names(), distribution.names()].concat());
+        let points: Vec<Vec<f64>> = (0..n + 2)
+            .map(|_| domain.sample(&mut random, 1.0).ok().map(|point| point.values))
+            .collect::<Option<_>>()?;
+        let fixed = [&points[0][..], &domain.sample_design(&mut random).rows[0].0].concat();
+        let tape = Tape::compile(
+            &[if is_log { Scaled::of(&distribution.density).log() } else { distribution.density.clone() }],
+            &names,
+        );
+        let row = |_| {
+            let mut place: Vec<Ball> = fixed.iter().map(|value| Ball::exact(*value)).collect();
+            for variable in &distribution.variables {
+                place.push(draw(variable, &names, &place, &mut random));
+            }
+            let at = |point: &Vec<f64>| {
+                tape.eval(
+                    &point[..n]
+                        .iter()
+                        .copied()
+                        .chain(place[n..].iter().map(Ball::mid))
+                        .map(Big::exact)
+                        .collect::<Vec<_>>(),
+                )
+                .swap_remove(0)
+            };
+            let mut values: Vec<Big> = points.iter().map(at).collect();
+            if is_log {
+                let first = std::mem::replace(&mut values[0], Big::exact(1.0));
+                values[1..].iter_mut().for_each(|value| *value = value.clone() - &first);
+            }
+            values
+        };
+        let is_full = Big::with_bits(256, || {
+            let rows: Vec<Vec<Big>> = (0..6 * (n + 2)).map(row).filter(|row| row.iter().all(Real::is_valid)).collect();
+            let gram = (0..n + 2)
+                .map(|i| {
+                    (0..n + 2).map(|j| Big::exact(0.0).total(rows.iter().map(|row| row[i].clone() * &row[j]))).collect()
+                })
+                .collect();
+            linear::solve(gram, |pivot| pivot.sign().filter(|sign| sign.is_ne()).map(|_| pivot.log2_size())).is_some()
+        });
+        is_full.then(|| {
+            format!(
+                "its {} at {} seeded points are affinely independent",
+                if is_log { "log densities" } else { "densities" },
+                n + 2
+            )
+        })
+    }
+
+    /// Checks g = ∂η·∂μ, ∂ψ = μ·∂η and ψ + φ = η·μ against the numeric metric.
+    fn verify_coordinates(&self, own: &AffineCoordinates) -> Result<()> {
+        let (domain, (point, design)) = (&self.definition.domain, self.trial_points(1, 0.0)?.swap_remove(0));
+        let values =
+            self.values(&Query { design: Some(&design), ..Query::new(&[Part::METRIC], &point) }, Method::Auto)?;
+        let (names, inputs) = (domain.names(), [&point.values[..], &design.rows[0].0].concat());
+        let pairing = |term: &dyn Fn(&Expr, &Expr) -> Expr| {
+            Expr::sum(own.natural.iter().zip(&own.expectation).map(|(natural, mean)| term(natural, mean)))
+        };
+        let mut claims =
+            vec![(&own.potential + &own.dual_potential - pairing(&|natural, mean| natural * mean), 0.0, 1.0)];
+        for (i, name) in names[..domain.dimension].iter().enumerate() {
+            claims.push((
+                own.potential.derivative(name) - pairing(&|natural, mean| natural.derivative(name) * mean),
+                0.0,
+                values.units[i].exp2(),
+            ));
+            let metric = |j: usize| pairing(&|natural, mean| natural.derivative(name) * mean.derivative(&names[j]));
+            claims.extend(
+                (0..=i).map(|j| (metric(j), values.tensors[0][[i, j]], (values.units[i] + values.units[j]).exp2())),
+            );
+        }
+        let found = Tape::compile(&claims.iter().map(|claim| claim.0.clone()).collect::<Vec<_>>(), &names)
+            .accurately(&inputs, &|index| claims[index].2.log2())?;
+        match claims.iter().zip(found).find(|(claim, found)| (found - claim.1).abs() > ALLOWED * claim.2) {
+            Some((claim, found)) => {
+                Err(disagreement("the affine coordinates", &domain.describe(&point.values), found, claim.1))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Verified affine coordinates, where they can be found.
+    pub(crate) fn affine_coordinates(&self) -> Result<Option<AffineCoordinates>> {
+        let find = || {
+            let found =
+                with_symbolic(&self.definition, true, |symbolic| Ok(symbolic.affine_coordinates(&self.definition)))?;
+            found.iter().try_for_each(|coordinates| self.verify_coordinates(coordinates)).map(|()| found)
+        };
+        self.affine.get_or_init(find).clone()
+    }
+
+    /// Whether the Levi-Civita curvature of a surface is proved never to be positive.
+    pub(crate) fn is_never_convex(&self) -> bool {
+        let sign = |symbolic: &Symbolic<'_>| Ok(symbolic.tensors(&[SCALAR], &0.into())?[0][[]].sign());
+        self.definition.domain.dimension == 2
+            && with_symbolic(&self.definition, false, sign).is_ok_and(|sign| sign.is_some_and(|sign| sign.is_le()))
+    }
+
+    pub(crate) fn structure(&self) -> Result<Structure> {
+        let (domain, n) = (&self.definition.domain, self.definition.domain.dimension);
+        self.formulas(&[Part::GAMMA, Part::GAMMA_DUAL], &0.into())
+            .map(drop)
+            .or_else(|error| if error.kind() == ErrorKind::NotComputed { Ok(()) } else { Err(error) })?;
+        let (coordinates, points) = (self.affine_coordinates()?, self.trial_points(2, 0.3)?);
+        let (proved, curvature) =
+            with_symbolic(&self.definition, false, |symbolic| Ok(proofs(symbolic, coordinates.is_some())))?;
+        let numbers = |parts: &[Part], alpha: i64| {
+            let at = |(point, design): &(_, _)| {
+                self.values(
+                    &Query { alpha: &alpha.into(), design: Some(design), ..Query::new(parts, point) },
+                    Method::Auto,
+                )
+                .ok()
+            };
+            points
+                .iter()
+                .filter_map(|place| Some((domain.describe(&place.0.values), at(place)?)))
+                .collect::<Vec<(String, Values)>>()
+        };
+        let non_zero = |part: Part, tensor: &Tensor<f64>, (place, values): &(String, Values), what: &str| {
+            let at = part
+                .shape()
+                .distinct(n)
+                .find(|at| tensor.get(at).abs() > CLEAR * natural_size(part, at, &values.units).exp2())?;
+            let names: Vec<&str> = at.iter().map(|index| &*domain.symbols[*index].name).collect();
+            Some(format!(
+                "at {place}, {}[{}]{what} is {}",
+                part.quantity(),
+                names.join(","),
+                decimal(rounded(*tensor.get(&at), 6))
+            ))
+        };
+        let witness = |part: Part, alpha: i64, what: &str| {
+            numbers(&[part], alpha).iter().find_map(|sample| non_zero(part, &sample.1.tensors[0], sample, what))
+        };
+        let varying = || {
+            let samples = numbers(&[Part::METRIC, RIEMANN, SCALAR], 0);
+            let first = samples.first()?;
+            let balls: Vec<Tensor<Ball>> =
+                first.1.tensors.iter().map(|tensor| tensor.map(|value| Ball::exact(*value))).collect();
+            let [a, b] = [first, samples.last()?].map(|sample| sample.1.tensors[2][[]]);
+            let differs = ((a - b).abs() > CLEAR * a.abs().max(1.0)).then(|| {
+                format!(
+                    "the scalar curvature is {} at {}, and {} at {}",
+                    rounded(a, 6),
+                    first.0,
+                    rounded(b, 6),
+                    samples[samples.len() - 1].0
+                )
+            });
+            differs.or_else(|| {
+                non_zero(
+                    RIEMANN,
+                    &anisotropy(&balls[0], &balls[1], &sectional(&balls[2], n)).map(Ball::mid),
+                    first,
+                    " less its isotropic part",
+                )
+            })
+        };
+        let family = |is_log: bool| {
+            self.definition
+                .distribution()
+                .map_or(Some("the model has no distribution".into()), |own| self.spans_too_much(own, is_log))
+        };
+        let refutations: [&dyn Fn() -> Option<String>; 6] = [
+            &|| witness(RIEMANN, 1, " at α = 1"),
+            &|| witness(Part::GAMMA, 0, ""),
+            &|| witness(Part::GAMMA_DUAL, 0, ""),
+            &|| family(true),
+            &|| family(false),
+            &varying,
+        ];
+        let [dually_flat, e_affine, m_affine, exponential_family, mixture_family, constant_curvature] =
+            std::array::from_fn(|index| match proved[index] {
+                Some(reason) => Property { holds: Some(true), reason: reason.into() },
+                None => refutations[index]().map_or(
+                    Property { holds: None, reason: "no proof and no counterexample was found".into() },
+                    |reason| Property { holds: Some(false), reason },
+                ),
+            });
+        if curvature.is_some() && n > 1 {
+            self.formulas(&[SCALAR], &0.into())?;
+        }
+        Ok(Structure {
+            dually_flat,
+            e_affine,
+            m_affine,
+            exponential_family,
+            mixture_family,
+            constant_curvature,
+            curvature,
+            coordinates,
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! The mean over data rows of an expression and its gradient in the parameters.
+
+use std::borrow::Cow;
+
+use nalgebra::DVector;
+
+use super::Data;
+use crate::definition::Domain;
+use crate::error::{Error, Result};
+use crate::expr::{Expr, Name};
+use crate::geometry::Design;
+use crate::numeric::{Batch, Differentiator, Graph, LANES, Tape};
+use crate::special::{Ball, Real};
+
+/// Some columns of some rows.
+#[derive(Clone)]
+pub(crate) struct Rows<'a> {
+    pub columns: Vec<Cow<'a, [f64]>>,
+    pub weights: Option<Cow<'a, [f64]>>,
+    pub count: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub(crate) fn new(data: &'a Data, names: &[Name]) -> Result<Self> {
+        if data.rows() == 0 {
+            return Err(Error::input("the data has no rows"));
+        }
+        Ok(Self {
+            columns: names.iter().map(|name| data.column(name).map(Cow::from)).collect::<Result<_>>()?,
+            weights: None,
+            count: data.rows(),
+        })
+    }
+
+    /// One row with no columns.
+    pub(crate) fn unit() -> Self {
+        Self { columns: Vec::new(), weights: None, count: 1 }
+    }
+
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let pick = |column: &Cow<'a, [f64]>| rows.iter().map(|row| column[*row]).collect();
+        Self {
+            columns: self.columns.iter().map(pick).collect(),
+            weights: self.weights.as_ref().map(pick),
+            count: rows.len(),
+        }
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    pub(crate) fn total(&self) -> f64 {
+        self.weights.as_ref().map_or(self.count as f64, |weights| weights.iter().sum())
+    }
+
+    /// The distinct rows of the first `covariates` columns, each with its total weight.
+    pub(crate) fn design(&self, covariates: usize) -> Design {
+        if covariates == 0 {
+            return Design { rows: vec![(Vec::new(), 1.0)] };
+        }
+        let mut counts: indexmap::IndexMap<Vec<u64>, f64, rustc_hash::FxBuildHasher> = Default::default();
+        for row in 0..self.count {
+            *counts
+                .entry(self.columns[..covariates].iter().map(|column| column[row].to_bits()).collect())
+                .or_default() += self.weight(row);
+        }
+        Design {
+            rows: counts
+                .into_iter()
+                .map(|(bits, count)| (bits.into_iter().map(f64::from_bits).collect(), count))
+                .collect(),
+        }
+    }
+}
+
+/// A value and its gradient.
+pub(crate) type Sloped = (f64, DVector<f64>);
+
+pub(crate) struct RowMean {
+    /// Gives the value, the gradient, and what must be positive.
+    tape: Tape,
+    n: usize,
+}
+
+impl RowMean {
+    /// `exprs` has the expression and then what must be positive, in the domain's symbols and in `columns`.
+    pub(crate) fn new(domain: &Domain, exprs: &[Expr], columns: &[Name]) -> Result<Self> {
+        let (graph, n) = (Graph::new(), domain.dimension);
+        let names = [&domain.names()[..domain.symbols.len()], columns].concat();
+        let mut differentiator = Differentiator::new(&graph, exprs, &names, &graph.inputs(names.len()), n)?;
+        let mut outputs = vec![differentiator.derivative(0, &[])];
+        outputs.extend((0..n).map(|i| differentiator.derivative(0, &[i])));
+        outputs.extend((1..exprs.len()).map(|index| differentiator.derivative(index, &[])));
+        Ok(Self { tape: graph.tape(&outputs), n })
+    }
+
+    fn one_row(&self, point: &[f64], rows: &Rows<'_>, row: usize) -> Option<Vec<Ball>> {
+        // A parameter may sit exactly on a kink that this row makes. The slope on either side will do.
+        [0.0, 1e-15, 1e-13].into_iter().find_map(|nudge: f64| {
+            let moved = point.iter().enumerate().map(|(k, value)| {
+                if k < self.n { value + nudge * (value.abs() + 1e-100) * (1.0 + k as f64) } else { *value }
+            });
+            let values = self
+                .tape
+                .eval(&moved.chain(rows.columns.iter().map(|column| column[row])).map(Ball::exact).collect::<Vec<_>>());
+            (values.iter().all(Real::is_valid) && values[self.n + 1..].iter().all(|guard| guard.mid() > 0.0))
+                .then_some(values)
+        })
+    }
+
+    /// The error is the first row at which the expression is undefined.
+    pub(crate) fn eval(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Sloped, usize> {
+        let batch = Batch::new(&self.tape, self.n + 1, point, &vec![0; rows.columns.len()]);
+        let (mut registers, mut block, mut sums) =
+            (batch.registers(), vec![0.0; (self.n + 1) * LANES], vec![0.0; (self.n + 1) * LANES]);
+        for start in (0..rows.count).step_by(LANES) {
+            let length = LANES.min(rows.count - start);
+            let inputs: Vec<&[f64]> = rows.columns.iter().map(|column| &column[start..]).collect();
+            let mut outputs: Vec<&mut [f64]> = block.chunks_mut(LANES).map(|column| &mut column[..length]).collect();
+            for lane in batch.run(&mut registers, &inputs, &mut outputs, 0..length) {
+                let values = self.one_row(point, rows, start + lane).ok_or(start + lane)?;
+                outputs.iter_mut().zip(values).for_each(|(column, value)| column[lane] = value.mid());
+            }
+            for (sums, column) in sums.chunks_mut(LANES).zip(&mut outputs) {
+                rows.weights.iter().for_each(|weights| {
+                    column.iter_mut().zip(&weights[start..]).for_each(|(value, weight)| *value *= weight)
+                });
+                sums.iter_mut().zip(column.iter()).for_each(|(sum, value)| *sum += value);
+            }
+        }
+        let (mut means, total) = (sums.chunks(LANES).map(|lanes| lanes.iter().sum::<f64>()), rows.total());
+        Ok((means.next().unwrap_or_default() / total, DVector::from_iterator(self.n, means) / total))
+    }
+}

@@ -1,0 +1,122 @@
+//! Fits, projections and error exponents.
+
+use super::{At, Model};
+use crate::definition::{Distribution, Inequality};
+use crate::error::{Error, Result};
+use crate::expr::{Resolver, Source};
+use crate::geometry::{Engine, Query};
+use crate::inference::Data;
+use crate::inference::exponents::{Exponents, Test};
+use crate::inference::fit::{Fit, Fitting};
+use crate::inference::nearest::{Nearest, nearest};
+use crate::inference::tilt::{Projection, Tilt};
+
+/// A fit that is being set up.
+///
+/// ```
+/// use divgeo::{Data, Model};
+/// let data = Data::new([("x", vec![0.5, 1.5, 4.0])])?;
+/// let fit = Model::from_catalogue("exponential")?.fit(&data).run()?;
+/// assert!((fit.estimate[0] - 0.5).abs() < 1e-9);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Fitter<'a> {
+    model: &'a Model,
+    data: &'a Data,
+    weights: Option<&'a str>,
+    start: Option<&'a [f64]>,
+    is_firth: bool,
+}
+
+impl Model {
+    pub(super) fn distribution(&self, purpose: &str) -> Result<(&Engine, &Distribution)> {
+        let engine = self.statistical(purpose)?;
+        engine
+            .definition
+            .distribution()
+            .map(|distribution| (engine, distribution))
+            .ok_or_else(|| Error::input("there is no distribution"))
+    }
+
+    /// Sets up a maximum-likelihood fit to `data`, which has a column for each variable and covariate.
+    pub fn fit<'a>(&'a self, data: &'a Data) -> Fitter<'a> {
+        Fitter { model: self, data, weights: None, start: None, is_firth: false }
+    }
+}
+
+impl<'a> Fitter<'a> {
+    /// Names the column that counts how often each row occurs.
+    pub fn weights(self, column: &'a str) -> Self {
+        Self { weights: Some(column), ..self }
+    }
+
+    /// Starts from this point, which also gives the constants, in place of a search.
+    pub fn start(self, point: &'a [f64]) -> Self {
+        Self { start: Some(point), ..self }
+    }
+
+    /// Asks for Firth's estimate, which has no first-order bias, and exists for separated data.
+    pub fn firth(self) -> Self {
+        Self { is_firth: true, ..self }
+    }
+
+    /// Fits. A maximum that does not exist is refused.
+    pub fn run(&self) -> Result<Fit> {
+        let (engine, distribution) = self.model.distribution("a fit")?;
+        Fitting {
+            engine,
+            distribution,
+            data: self.data,
+            weights: self.weights,
+            start: self.start,
+            is_firth: self.is_firth,
+        }
+        .run()
+    }
+}
+
+impl At<'_> {
+    /// The i-projection of this distribution onto constraints on means, such as `x^2 = 2` or `k >= 3`.
+    pub fn project(&self, means: &[impl AsRef<str>]) -> Result<Projection> {
+        let (engine, distribution) = self.model.distribution("a projection")?;
+        let read = |text: &str| {
+            let (source, names) = (Source { label: "the mean", text }, distribution.names());
+            let constraint = Inequality::read(source, &engine.definition.vocabulary)?;
+            if constraint.excess().mentions_any(&names) {
+                Ok(constraint)
+            } else {
+                Err(source.blame_all(Error::input(format!("a constraint on a mean must use {}", names.join(" or ")))))
+            }
+        };
+        let constraints = means.iter().map(|text| read(text.as_ref())).collect::<Result<Vec<_>>>()?;
+        engine.check_pair(&self.point, &self.point)?;
+        engine.check_soundness(&Query::new(&[], &self.point))?;
+        Tilt::new(distribution, &constraints, &self.model.domain().names())?.solve(&self.point.values)?.projection()
+    }
+
+    /// The m-projection of this distribution onto another model, whose variables are matched by position.
+    pub fn project_onto(&self, model: &Model) -> Result<Nearest> {
+        let ((from, source), (onto, target)) =
+            (self.model.distribution("a projection")?, model.distribution("a projection")?);
+        nearest(from, source, &self.point, onto, target)
+    }
+
+    pub(super) fn test_against(&self, other: &At<'_>, statistic: Option<&str>) -> Result<Test> {
+        let (engine, distribution) = self.model.distribution("an error exponent")?;
+        let statistic = statistic
+            .map(|text| Resolver::read(Source { label: "the statistic", text }, &engine.definition.vocabulary))
+            .transpose()?;
+        Test::new(engine, distribution, [&self.point, &other.point], statistic)
+    }
+
+    /// The exponents of testing this distribution, P₀, against `other`, P₁. The test decides for P₁ when the sample
+    /// mean of `statistic`, by default log(P₁/P₀), is at least `threshold`.
+    pub fn exponents(&self, other: &At<'_>, threshold: f64, statistic: Option<&str>) -> Result<Exponents> {
+        if !threshold.is_finite() {
+            return Err(Error::input("the threshold must be a finite number"));
+        }
+        self.test_against(other, statistic)?.at(threshold)
+    }
+}

@@ -1,0 +1,55 @@
+//! Polynomials on [0, 1], held by their values at Chebyshev points.
+
+use std::f64::consts::PI;
+use std::sync::LazyLock;
+
+use nalgebra::{DMatrix, DVector};
+
+pub(crate) const DEGREE: usize = 12;
+pub(crate) const NODES: usize = DEGREE + 1;
+
+/// Each matrix acts on the right of a row of values.
+pub(crate) struct Rule {
+    pub nodes: [f64; NODES],
+    pub derivative: DMatrix<f64>,
+    pub second_derivative: DMatrix<f64>,
+    /// The integral from 0.
+    pub integral: DMatrix<f64>,
+    /// The last two Chebyshev coefficients, which measure what the polynomial leaves out.
+    pub tail: DMatrix<f64>,
+}
+
+/// The barycentric weight of a node.
+fn weight(node: usize) -> f64 {
+    (if node % 2 == 0 { 1.0 } else { -1.0 }) * if node % DEGREE == 0 { 0.5 } else { 1.0 }
+}
+
+pub(crate) static RULE: LazyLock<Rule> = LazyLock::new(|| {
+    let nodes: [f64; NODES] = std::array::from_fn(|k| (1.0 - (PI * k as f64 / DEGREE as f64).cos()) / 2.0);
+    let mut derivative = DMatrix::from_fn(NODES, NODES, |from, at| {
+        if from == at { 0.0 } else { weight(from) / weight(at) / (nodes[at] - nodes[from]) }
+    });
+    derivative.set_diagonal(&-derivative.row_sum_tr());
+    let inverse = derivative
+        .view((1, 1), (DEGREE, DEGREE))
+        .into_owned()
+        .try_inverse()
+        .expect("a derivative is inverted by its integral");
+    let integral = inverse.insert_row(0, 0.0).insert_column(0, 0.0);
+    let tail = DMatrix::from_fn(NODES, 2, |node, order| {
+        (2 - order) as f64 * weight(node).abs() * (PI * (node * (DEGREE - 1 + order)) as f64 / DEGREE as f64).cos()
+            / DEGREE as f64
+    });
+    Rule { nodes, second_derivative: &derivative * &derivative, derivative, integral, tail }
+});
+
+impl Rule {
+    /// The polynomials whose values are the rows of `values`, at `t`.
+    pub(crate) fn interpolate(&self, values: &DMatrix<f64>, t: f64) -> DVector<f64> {
+        if let Some(node) = self.nodes.iter().position(|node| *node == t) {
+            return values.column(node).into();
+        }
+        let weights = DVector::from_fn(NODES, |node, _| weight(node) / (t - self.nodes[node]));
+        values * &weights / weights.sum()
+    }
+}
