@@ -24,6 +24,17 @@ pub enum ErrorKind {
     Disagreement,
 }
 
+/// Causes that the library itself acts on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Singular,
+    Diverges,
+    /// Rounding error, which more precision mends.
+    Rounding,
+    /// The limit on work, which more precision only makes worse.
+    Exhausted,
+}
+
 /// The place in the user's text that an error is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
@@ -46,12 +57,13 @@ struct Details {
     hint: Option<String>,
     location: Option<Location>,
     index: Option<usize>,
+    cause: Option<Cause>,
 }
 
 impl Error {
     /// An error with no hint or location.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), hint: None, location: None, index: None }))
+        Self(Box::new(Details { kind, message: message.into(), hint: None, location: None, index: None, cause: None }))
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
@@ -83,6 +95,15 @@ impl Error {
     pub(crate) fn located(mut self, label: &str, text: &str, span: Range<usize>) -> Self {
         self.0.location.get_or_insert_with(|| Location { label: label.into(), text: text.into(), span });
         self
+    }
+
+    pub(crate) fn caused_by(mut self, cause: Cause) -> Self {
+        self.0.cause = Some(cause);
+        self
+    }
+
+    pub(crate) fn cause(&self) -> Option<Cause> {
+        self.0.cause
     }
 
     pub(crate) fn at_index(mut self, index: usize) -> Self {

@@ -398,5 +398,23 @@ fn implied(domain: &Domain, source: &Kind) -> Result<Vec<Inequality>> {
             ));
         }
     }
+    if let Kind::Distribution(distribution @ Distribution { probabilities: None, .. }, _) = source {
+        // A density is positive, so where the rest of it is, so is the factor in front.
+        let (front, rest): (Vec<Expr>, Vec<Expr>) = distribution.density.factors().iter().cloned().partition(is_own);
+        let front = Expr::product(front.into_iter().filter(|factor| !algebra.is_non_negative(factor)));
+        if !front.symbols().is_empty() && front.size() < 30 && algebra.import(&front).sign().is_none() {
+            distribution.assume(&algebra);
+            let above = Expr::product(front.factors().iter().map(|factor| {
+                if let Node::Power([base, exponent]) = factor.node()
+                    && exponent.looks_negative()
+                {
+                    base.pow(-exponent)
+                } else {
+                    factor.clone()
+                }
+            }));
+            found.extend(algebra.is_non_negative(&Expr::product(rest)).then(|| Inequality::positive(&above)));
+        }
+    }
     Ok(found)
 }

@@ -68,7 +68,28 @@ impl<'a> Chart<'a> {
     fn moves(&self) -> Vec<Move<'a>> {
         let [line, h, v] = [Range::Line, Range::Half, Range::Unit].map(|range| range.symbol(self.u.algebra));
         let (half, unit) = (|old: Exact<'a>| vec![(Range::Half, old)], |old: Exact<'a>| vec![(Range::Unit, old)]);
-        let mut moves = Vec::new();
+        // A polynomial can be symmetric only about the mean of its roots.
+        let about_centre = |polynomial: &[Exact<'a>]| match polynomial {
+            [_, .., next, lead] => {
+                Some([h, -h].map(|offset| (Range::Half, offset - *next / *lead / (polynomial.len() as i32 - 1))).into())
+            }
+            _ => None,
+        };
+        let mut moves: Vec<Move<'a>> = Vec::new();
+        if self.range == Range::Line {
+            let exponent = self
+                .weight
+                .log()
+                .collect(&[self.u], true)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|term| term.0.coefficients(self.u).is_some());
+            moves.extend(
+                h.total(exponent.map(|(part, coefficient)| part * coefficient))
+                    .coefficients(self.u)
+                    .and_then(|polynomial| about_centre(&polynomial)),
+            );
+        }
         for part in self.weight.parts_in(self.u) {
             let exponent = if let Some(Atom::Exp(inner)) = part.as_atom() { self.as_power(inner) } else { None };
             let binomial = || self.as_binomial(part).filter(|_| part.as_atom().is_none());
@@ -78,10 +99,12 @@ impl<'a> Chart<'a> {
                     moves.extend([unit(-v.log() / c.abs()), half((h + 1).log() / c.abs())])
                 }
                 (Range::Half, Some((c, k))) => moves.push(half((h / c.abs()).pow(k.powi(-1)))),
-                (Range::Line, None) if let Some(&[constant, linear, square]) = part.coefficients(self.u).as_deref() => {
-                    let centre = -linear / square / 2;
-                    moves.push(vec![(Range::Half, centre + h), (Range::Half, centre - h)]);
-                    moves.push(half(centre + (constant / square - centre.powi(2)).sqrt() * (h - h.powi(-1)) / 2));
+                (Range::Line, None) if let Some(polynomial) = part.coefficients(self.u) => {
+                    moves.extend(about_centre(&polynomial));
+                    if let [constant, linear, square] = polynomial[..] {
+                        let centre = -linear / square / 2;
+                        moves.push(half(centre + (constant / square - centre.powi(2)).sqrt() * (h - h.powi(-1)) / 2));
+                    }
                 }
                 (Range::Half, None) if let Some((c, k)) = binomial().filter(|(c, _)| c.is_positive()) => {
                     moves.extend(

@@ -9,7 +9,7 @@ use super::exponential::Exponential;
 use super::measure::{Conditions, Measure};
 use crate::algebra::{Algebra, Atom, Exact};
 use crate::definition::{Distribution, Domain, Functional};
-use crate::expr::{Expr, Func, Name, Node};
+use crate::expr::{Expr, Name};
 use crate::special::Field;
 
 /// p^`power` times `rest`, a function of the variables and of the logarithms [`Weight::LOGS`] of the densities.
@@ -83,19 +83,6 @@ pub(crate) struct Family<'a> {
     moments: RefCell<FxHashMap<Vec<Vec<usize>>, Exact<'a>>>,
 }
 
-/// Whether `expr` is surely not negative, judged piece by piece so that no long exponential is formed.
-fn is_non_negative(algebra: &Algebra, expr: &Expr) -> bool {
-    let all = |parts: &[Expr]| parts.iter().all(|part| is_non_negative(algebra, part));
-    let by_parts = match expr.node() {
-        Node::Call(Func::Exp | Func::Abs | Func::Erfc | Func::NormalCdf | Func::Cosh, _) => true,
-        Node::Call(Func::If(_), parts) => all(&parts[2..]),
-        Node::Power([base, _]) => is_non_negative(algebra, base),
-        Node::Sum(parts) | Node::Product(parts) => all(parts),
-        _ => false,
-    };
-    by_parts || algebra.within(20_000, || algebra.import(expr).sign().is_some_and(|sign| sign.is_ge()))
-}
-
 impl<'a> Family<'a> {
     pub(crate) fn new(algebra: &'a Algebra, domain: &Domain, distribution: Distribution) -> Self {
         let parameters: Vec<Exact<'a>> = domain.parameters().iter().map(|name| algebra.symbol(name)).collect();
@@ -107,7 +94,19 @@ impl<'a> Family<'a> {
         let integral = measure.integral(&[], &conditions);
         conditions.all().into_iter().for_each(|condition| algebra.assume(condition));
         let mass = if distribution.normalize { integral } else { algebra.number(1) };
-        let is_proved = integral.equals(mass) && is_non_negative(algebra, &distribution.density);
+        // A count is known only to exceed its first value less a half, so it is also tried as that value plus a step.
+        let step = Expr::symbol("#step");
+        algebra.assume(algebra.import(&step));
+        let from_first = |name: &str| {
+            distribution.variables.iter().find(|x| x.is_discrete && &*x.name == name)?.bounds[0]
+                .as_ref()
+                .map(|first| first + &step)
+        };
+        let is_non_negative = |factor: &Expr| {
+            algebra.is_non_negative(factor)
+                || (distribution.variables.len() == 1 && algebra.is_non_negative(&factor.substitute(from_first)))
+        };
+        let is_proved = integral.equals(mass) && distribution.density.factors().iter().all(is_non_negative);
         let exponential =
             mass.known().and_then(|mass| Exponential::recognise(&measure, mass, &parameters, &conditions));
         let bounds = distribution.variables.iter().flat_map(|variable| variable.bounds.clone()).flatten();

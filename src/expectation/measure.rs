@@ -132,10 +132,8 @@ impl<'a> Measure<'a> {
             } else if let Some(value) = kernel::over_circle(weight, factors, *axis) {
                 value
             } else if depth == 0 {
-                self.innermost
-                    .get_or_init(|| Cover::find(weight, &self.probes, *axis))
-                    .as_ref()?
-                    .integral(factors, conditions)?
+                let cover = self.innermost.get_or_init(|| Cover::find(weight, &self.probes, *axis)).as_ref()?;
+                cover.integral(factors, conditions).or_else(|| kernel::over_one_pole(whole(), *axis))?
             } else {
                 Cover::find(whole(), &[], *axis)?.integral(&[], conditions)?
             };

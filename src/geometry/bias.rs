@@ -48,7 +48,7 @@ impl Engine {
         });
         let Some(integrator) = plain
             .and_then(|distribution| self.contraction(distribution).ok())
-            .filter(|integrator| !integrator.has_moving_kink())
+            .filter(|integrator| !integrator.has_moving_break(false))
         else {
             return Ok(DVector::from_column_slice(self.values(&query, Method::Auto)?.tensors[0].entries()));
         };

@@ -120,6 +120,9 @@ impl<'p, F: Field> Geometry<'p, F> {
                 |at: &[usize]| self.dot((0..self.n).map(|l| (&inverse[[at[1], l]], &dual[[at[0], l, at[2]]])));
             let mixed = Shape(&[1, -1, 1], Symmetry::None).fill_field(self.n, &self.alpha, raise_middle);
             self.build(Quantity::Ricci, |at| {
+                if self.n == 1 {
+                    return self.alpha.ratio(0, 1);
+                }
                 let [j, k] = [at[0], at[1]];
                 let first = self.dot(self.pairs().map(|(i, l)| (&inverse[[i, l]], &linear[[i, j, k, l]])));
                 let second = self.dot((0..self.n).map(|m| (&raised[[j, k, m]], &trace[m])));

@@ -12,7 +12,7 @@ use super::quantity::Part;
 use super::symbolic::{Derived, with_symbolic};
 use super::verify;
 use crate::definition::{Definition, Inequality, on_diagonal};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::{Comparison, Expr, Func};
 use crate::numeric::{Ladder, Tape, Task, constant_sign, escalate};
 use crate::special::{Ball, Field, Real};
@@ -205,6 +205,10 @@ impl Engine {
             .with_hint("give it with `--data`"));
         }
         let (symbolic, numeric) = (|| self.symbolic_values(query, is_interior), || self.numeric_values(query, None));
+        let is_singular = |found: &Result<Values>| match found {
+            Ok(values) => query.needs_rank && !values.signature.null_directions.is_empty(),
+            Err(error) => error.cause() == Some(Cause::Singular),
+        };
         let values = match method {
             Method::Symbolic => symbolic(),
             Method::Numeric => numeric(),
@@ -214,9 +218,14 @@ impl Engine {
                 (Ok(_), Err(error)) if error.kind() != ErrorKind::NotComputed => Err(error),
                 (_, values) => values.or_else(|_| numeric()),
             },
-            Method::Auto => numeric().or_else(|error| {
-                if error.kind() == ErrorKind::NotComputed { symbolic().or(Err(error)) } else { Err(error) }
-            }),
+            // Numbers cannot tell a singular metric from one that cancels beyond their precision. Formulas can.
+            Method::Auto => match numeric() {
+                Err(error) if error.kind() == ErrorKind::NotComputed => symbolic().or(Err(error)),
+                found if is_singular(&found) && domain.covariates.is_empty() && !query.is_rough => {
+                    symbolic().or_else(|error| if error.kind() == ErrorKind::Limit { Err(error) } else { found })
+                }
+                found => found,
+            },
         }?;
         values.signature.require_definite().map(|()| values)
     }

@@ -160,16 +160,16 @@ impl Task for Evaluation<'_> {
         let metric = &primitives[0].1;
         let is_inverted =
             |part: &&Part| !primitives.iter().any(|pair| pair.0 == **part) && part.quantity() != Quantity::GammaAlpha;
+        // Where no inverse is needed, the rank is not worth the costliest quadrature.
+        let is_last = is_last
+            || (self.route.ladder() == Ladder::QUADRATURE
+                && R::bits() >= 256
+                && !parts.iter().any(|part| is_inverted(&part)));
         let signature = match signature(metric, is_last) {
             Err(_) if !needs_rank && !parts.iter().any(|part| is_inverted(&part)) => Signature::default(),
             signature => signature?,
         };
         let is_singular = !signature.null_directions.is_empty();
-        if let Some(part) =
-            parts.iter().filter(is_inverted).find(|part| is_singular && part.quantity() != Quantity::Volume)
-        {
-            return Err(signature.singular(format_args!("`{}`", part.quantity()), &self.domain.parameters()));
-        }
         let units: Vec<f64> = (0..n)
             .map(|i| if metric[[i, i]].sign().is_some() { metric[[i, i]].log2_size() / 2.0 } else { f64::NEG_INFINITY })
             .collect();
@@ -195,6 +195,13 @@ impl Task for Evaluation<'_> {
                 .fill(n, entry, |value| value.map_or(Ok(0.0), |value| value.clone().map(|value| 0.0 - value)))
                 .try_map(Clone::clone)
         };
+        if let Some(part) =
+            parts.iter().filter(is_inverted).find(|part| is_singular && part.quantity() != Quantity::Volume)
+        {
+            // A metric too large for a double may only look singular.
+            settled(&Part::METRIC)?;
+            return Err(signature.singular(format_args!("`{}`", part.quantity()), &self.domain.parameters()));
+        }
         Ok(Values {
             tensors: parts.iter().map(settled).collect::<Result<_>>()?,
             units,

@@ -10,7 +10,7 @@ use super::symbolic::budget;
 use super::verify::{ALLOWED, disagreement};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Distribution, Domain, Inequality, Point, Stretch, Symbol, Variable};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expectation::{Conditions, Measure};
 use crate::expr::{Expr, Func};
 use crate::numeric::quadrature::{self, Estimate, Failure};
@@ -91,7 +91,7 @@ fn integral(domain: &Domain, density: &Expr, variables: &[Variable], point: &Poi
     let total =
         Total(Normaliser::new(&Domain::new(symbols, 0, Vec::new(), Vec::new()), &distribution, 0).ok()?, &values);
     escalate(&total, Ladder(&[128]))
-        .or_else(|error| if error.message().ends_with("diverges") { Ok(f64::INFINITY) } else { Err(error) })
+        .or_else(|error| if error.cause() == Some(Cause::Diverges) { Ok(f64::INFINITY) } else { Err(error) })
         .ok()
 }
 

@@ -154,8 +154,11 @@ impl Moments {
         if let Some(normaliser) = &self.normaliser {
             fixed.extend(normaliser.eval(inputs)?);
         }
-        let what =
-            if self.wanted == 0 { "the integral of the density" } else { "an integral that defines the geometry" };
+        let what = match (self.wanted, self.integrator.has_moving_break(true)) {
+            (0, _) => "the integral of the density",
+            (_, true) => "an integral that defines the geometry, over a support that moves with the parameters,",
+            _ => "an integral that defines the geometry",
+        };
         let mut values = self.integrator.integrate(&fixed, false).map_err(|failure| failure.explain::<R>(what))?.values;
         let identities = values.split_off(self.wanted);
         let fails = |gap: R, scale: f64| gap.mid().abs() > 4.0 * gap.radius() + SLACK * scale;
@@ -167,7 +170,7 @@ impl Moments {
             ));
             return Err(error.with_hint("mend its constant or its support, or set `normalize = true`"));
         }
-        let is_kinked = self.is_second_order && self.integrator.has_moving_kink();
+        let is_kinked = self.is_second_order && self.integrator.has_moving_break(false);
         for [mean, square, second] in identities[1..].as_chunks().0.iter().take(self.n) {
             let breaks_bartlett = self.is_second_order && fails(second.clone() + square, square.mid());
             if is_kinked && (breaks_bartlett || self.normaliser.is_some()) {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::tensor::Tensor;
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::expr::Name;
 use crate::expr::printer::{decimal, rounded};
 use crate::numeric::inaccurate;
@@ -84,7 +84,7 @@ impl Signature {
             parameters.len(),
             directions.join("; ")
         );
-        Error::nonexistent(message)
+        Error::nonexistent(message).caused_by(Cause::Singular)
     }
 
     pub(crate) fn require_definite(&self) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::expr::printer::decimal;
 use crate::expr::{Expr, Name};
 use crate::geometry::Design;
-use crate::geometry::integral::logspace::Scaled;
+use crate::geometry::integral::logspace::{Scaled, well_conditioned};
 use crate::geometry::moments::Normaliser;
 use crate::numeric::Tape;
 use crate::special::{Ball, Real};
@@ -38,7 +38,7 @@ pub(super) fn normalised(
 
 impl Likelihood {
     pub(crate) fn new(domain: &Domain, distribution: &Distribution) -> Result<Self> {
-        let (scaled, parameters) = (Scaled::of(&distribution.density), domain.parameters());
+        let (scaled, parameters) = (Scaled::of(&well_conditioned(&distribution.density)), domain.parameters());
         let gaps = distribution.variables.iter().flat_map(|x| {
             x.bounds
                 .iter()

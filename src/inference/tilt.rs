@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::ascent::damped_solve;
 use crate::definition::{Distribution, Domain, Inequality, Symbol};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::{Comparison, Expr, Name};
 use crate::geometry::moments::Normaliser;
 use crate::numeric::{Ladder, Task, escalate, inaccurate};
@@ -99,7 +99,7 @@ impl Tilt {
         let task = Evaluate(&self.normaliser, [t.as_slice(), values].concat(), t.len());
         // A trial step into divergence is common, and is not worth confirming in higher precision.
         escalate(&task, Ladder::DOUBLE).or_else(|error| {
-            if error.message().contains("raised precision") || t.amax() == 0.0 {
+            if error.cause() == Some(Cause::Rounding) || t.amax() == 0.0 {
                 escalate(&task, Ladder(&[128]))
             } else {
                 Err(error)

@@ -116,6 +116,12 @@ impl Model {
         texts(&self.domain().names()[self.domain().dimension..self.domain().symbols.len()])
     }
 
+    /// The declared range of each parameter and constant. An end is infinite where there is none, or where it
+    /// depends on another symbol.
+    pub fn ranges(&self) -> Vec<[f64; 2]> {
+        self.domain().symbols.iter().map(crate::definition::Symbol::interval).collect()
+    }
+
     /// The names of the data columns on which the density is conditional.
     pub fn covariates(&self) -> Vec<String> {
         texts(&self.domain().covariates)

@@ -212,17 +212,18 @@ impl Graph {
             }
             _ => {
                 let parts: Vec<Id> = expr.children().iter().map(|child| self.add(child, known)).collect();
-                self.combine(expr, &parts)
+                self.combine(expr, &parts, known.len())
             }
         };
         known.insert(expr.clone(), id);
         id
     }
 
-    fn combine(&self, expr: &Expr, parts: &[Id]) -> Id {
+    fn combine(&self, expr: &Expr, parts: &[Id], serial: usize) -> Id {
         match expr.node() {
             Node::Number(value) => self.number(value.clone()).id,
-            Node::Symbol(_) => self.make(Kind::Recip, &[ZERO]),
+            // A symbol with no wire is undefined, and must not cancel against another.
+            Node::Symbol(_) => self.make(Kind::Call(Func::Integral, 1), &[self.number(serial.into()).id]),
             Node::Constant(constant) => self.make(Kind::Constant(*constant), &[]),
             Node::Sum(_) => self.balanced(Kind::Add, parts),
             Node::Product(factors) if factors[0].as_number().is_some() => {

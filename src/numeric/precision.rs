@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Random, Tape};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::special::{Ball, Big, Real};
 
@@ -16,7 +16,7 @@ pub(crate) struct Ladder(pub &'static [usize]);
 
 impl Ladder {
     pub(crate) const FORMULAS: Self = Self(&[128, 320, 1024, 2048]);
-    pub(crate) const QUADRATURE: Self = Self(&[128, 256]);
+    pub(crate) const QUADRATURE: Self = Self(&[128, 256, 448]);
     pub(crate) const DOUBLE: Self = Self(&[]);
 }
 
@@ -31,7 +31,10 @@ pub(crate) trait Task {
 pub(crate) fn escalate<T: Task>(task: &T, Ladder(rungs): Ladder) -> Result<T::Output> {
     let mut result = task.run::<Ball>(false);
     for (index, bits) in rungs.iter().enumerate() {
-        if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotComputed) {
+        if result
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::NotComputed && error.cause() != Some(Cause::Exhausted))
+        {
             result = Big::with_bits(*bits, || task.run::<Big>(index + 1 == rungs.len()));
         }
     }
@@ -40,6 +43,7 @@ pub(crate) fn escalate<T: Task>(task: &T, Ladder(rungs): Ladder) -> Result<T::Ou
 
 pub(crate) fn inaccurate(what: impl std::fmt::Display) -> Error {
     Error::not_computed(format!("{what} could not be computed to the promised accuracy, even in raised precision"))
+        .caused_by(Cause::Rounding)
 }
 
 /// `value` as a double, if it is accurate relative to itself or to 2^`log2_scale`.
@@ -60,7 +64,7 @@ pub(crate) fn settle_within<R: Real>(
     let (size, radius) = (value.log2_size(), value.log2_radius());
     let holds_zero = value.sign().is_none_or(Ordering::is_eq);
     let is_accurate = radius <= size.max(log2_scale) + tolerance.log2()
-        || (is_last && holds_zero && radius < -(R::bits() as f64) / 4.0);
+        || (is_last && holds_zero && log2_scale == f64::NEG_INFINITY && radius < -(R::bits() as f64) / 4.0);
     match value.mid() {
         _ if !value.is_valid() || !is_accurate => Err(inaccurate(what)),
         _ if holds_zero => Ok(0.0),

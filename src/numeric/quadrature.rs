@@ -61,7 +61,8 @@ pub(crate) fn log2_tolerance<R: Real>() -> f64 {
     match R::bits() {
         ..=64 => -43.0,
         65..=192 => -72.0,
-        _ => -112.0,
+        193..=320 => -112.0,
+        _ => -220.0,
     }
 }
 
@@ -98,11 +99,28 @@ pub(crate) fn integrate<R: Real>(
     Ok(total)
 }
 
-/// The share of peak `own` in a smooth partition of unity.
-fn window<R: Real>(peaks: &[Peak], own: usize, t: &R) -> R {
-    let distance = |peak: &Peak| ((t.clone() - peak.place).square() + peak.width * peak.width).square().square();
-    let own = distance(&peaks[own]);
-    t.total(peaks.iter().map(|peak| own.clone() / distance(peak))).recip()
+/// The nearest other peak below and above this one.
+fn neighbours(peaks: &[Peak], own: f64) -> [Option<f64>; 2] {
+    let places = || peaks.iter().map(|peak| peak.place);
+    [places().filter(|place| *place < own).reduce(f64::max), places().filter(|place| *place > own).reduce(f64::min)]
+}
+
+/// A smooth step down, from 1 at `low` to 0 at `high`, to within 10⁻³³ at each.
+fn step_down<R: Real>(low: f64, high: f64, t: &R) -> R {
+    let z = (t.clone() - (low + high) / 2.0) * (8.0 / (high - low));
+    let exponent = (z.square() + 3.0) * &z;
+    if exponent.mid().abs() > 400.0 { R::exact(f64::from(z.mid() < 0.0)) } else { (exponent.exp() + 1.0).recip() }
+}
+
+/// The share of the peak at `own` in a smooth partition of unity.
+fn window<R: Real>(own: f64, [below, above]: [Option<f64>; 2], t: &R) -> R {
+    match (below, above) {
+        (Some(below), None) => step_down(own, below, t),
+        _ => {
+            above.map_or(R::exact(1.0), |above| step_down(own, above, t))
+                - below.map_or(R::exact(0.0), |below| step_down(below, own, t))
+        }
+    }
 }
 
 fn about_peak<R: Real>(
@@ -112,8 +130,12 @@ fn about_peak<R: Real>(
     estimate: Estimate,
     integrand: &mut Integrand<'_, R, R>,
 ) -> Result<Vec<R>, Failure> {
-    let (peak, tolerance) = (peaks[own], log2_tolerance::<R>());
-    let mut sums = Sums::<R>::new(floors);
+    // Nested integrals raise the precision for the sake of rounding, and cannot afford many more nodes as well.
+    let (peak, tolerance) = (
+        peaks[own],
+        log2_tolerance::<R>() * if estimate == Estimate::Extrapolated && R::bits() > 53 { 0.64 } else { 1.0 },
+    );
+    let (mut sums, neighbours) = (Sums::<R>::new(floors), neighbours(peaks, peak.place));
     let mut add_node = |u: f64, sums: &mut Sums<R>| {
         let growth = R::exact(u / STRETCH).exp();
         let decay = growth.recip();
@@ -127,7 +149,7 @@ fn about_peak<R: Real>(
             return Ok(f64::NEG_INFINITY);
         }
         let weight = (growth + decay) * (0.5 * peak.width);
-        let share = sums.add(&if peaks.len() > 1 { weight * window(peaks, own, &t) } else { weight })?;
+        let share = sums.add(&if peaks.len() > 1 { weight * window(peak.place, neighbours, &t) } else { weight })?;
         let is_largest = |(term, largest): (&R, &f64)| {
             term.sign().is_some_and(Ordering::is_ne) && term.log2_size() + t.log2_size() > largest - 4.0
         };
@@ -139,19 +161,33 @@ fn about_peak<R: Real>(
     };
     let negligible = tolerance - 10.0;
     add_node(0.0, &mut sums)?;
-    // Each side ends at the first of two negligible nodes.
-    let mut reach = [0.0; 2];
-    for (side, direction) in reach.iter_mut().zip([-1.0, 1.0]) {
+    // Each side ends at the first of two negligible nodes, or where a faint tail is lost in rounding.
+    let (mut reach, mut left_out) = ([FIRST_STEP; 2], negligible);
+    for ((side, direction), neighbour) in reach.iter_mut().zip([-1.0, 1.0]).zip(neighbours) {
+        // Towards another peak, the integrand may rise again after a valley.
+        let least =
+            neighbour.map_or(0.0, |place| STRETCH * ((place - peak.place).abs() / (STRETCH * peak.width)).asinh());
         let (mut u, mut quiet) = (0.0, 0);
-        while quiet < 2 {
+        while quiet < 2 || u + FIRST_STEP < least {
             u += FIRST_STEP;
             match add_node(u * direction, &mut sums) {
                 Ok(share) if share >= negligible => (*side, quiet) = (u + FIRST_STEP, 0),
-                Err(failure) if quiet == 0 || failure != Failure::Undefined => return Err(failure),
+                Err(Failure::Undefined) if quiet == 0 => {
+                    let (mut edge, mut share) = (u - FIRST_STEP, 0.0);
+                    for stride in (1..8).map(|k| FIRST_STEP * 0.5f64.powi(k)) {
+                        if let Ok(own) = add_node((edge + stride) * direction, &mut Sums::new(&sums.largest)) {
+                            (edge, share) = (edge + stride, own);
+                        }
+                    }
+                    if share > tolerance + 10.0 {
+                        return Err(Failure::Undefined);
+                    }
+                    (*side, left_out, quiet) = (edge, left_out.max(share), 2);
+                }
+                Err(failure) if failure != Failure::Undefined => return Err(failure),
                 _ => quiet += 1,
             }
         }
-        *side = side.max(FIRST_STEP);
     }
     if estimate == Estimate::None {
         return Ok(sums.values);
@@ -173,8 +209,9 @@ fn about_peak<R: Real>(
             let scale = largest.max(fine.log2_size());
             let relative = (difference.log2_size() - scale).min(0.0);
             let error = scale + if estimate == Estimate::Extrapolated { 1.6 * relative } else { relative };
-            let is_settled = fine.is_zero() || error <= scale + tolerance || difference.sign().is_none();
-            is_settled.then(|| if fine.is_zero() { fine } else { fine.widened(error.max(scale + negligible + 3.0)) })
+            let is_settled =
+                fine.is_zero() || error <= scale + tolerance.max(left_out + 3.0) || difference.sign().is_none();
+            is_settled.then(|| if fine.is_zero() { fine } else { fine.widened(error.max(scale + left_out + 3.0)) })
         });
         if let (2.., Some(values)) = (level, judged.collect()) {
             return Ok(values);

@@ -11,7 +11,7 @@ use dashu_float::round::mode::HalfEven;
 use dashu_float::{Context, FBig};
 use dashu_int::IBig;
 
-use super::{Field, Rational, Real, arithmetic};
+use super::{Field, Rational, Real, arithmetic, fixed};
 
 type Float = FBig<HalfEven, 2>;
 
@@ -27,6 +27,8 @@ const EXACT: f64 = f64::NEG_INFINITY;
 #[derive(Clone, Debug)]
 pub(crate) struct Big {
     mid: Float,
+    /// log₂ of its magnitude.
+    size: f64,
     /// log₂ of the radius: −∞ when exact, NaN or +∞ when invalid.
     error: f64,
 }
@@ -43,11 +45,20 @@ fn log2_sum(a: f64, b: f64) -> f64 {
     }
 }
 
-fn log2_of(value: &Float) -> f64 {
+/// The first bits of `value`, and the power of two that they are to be multiplied by.
+fn leading(value: &Float) -> (f64, isize) {
     let significand = value.repr().significand();
-    let excess = significand.bit_len().saturating_sub(60);
-    let leading = i64::try_from(significand >> excess).map_or(f64::NAN, |top| top as f64);
-    leading.abs().log2() + excess as f64 + value.repr().exponent() as f64
+    let excess = significand.bit_len().saturating_sub(62);
+    // The lowest bit stands for those cut off, so that the conversion rounds as the whole would.
+    (
+        i64::try_from(significand >> excess).map_or(f64::NAN, |top| (top | i64::from(excess > 0)) as f64),
+        excess as isize + value.repr().exponent(),
+    )
+}
+
+fn log2_of(value: &Float) -> f64 {
+    let (top, exponent) = leading(value);
+    top.abs().log2() + exponent as f64
 }
 
 impl Big {
@@ -57,6 +68,25 @@ impl Big {
         let result = work();
         PRECISION.set(outer);
         result
+    }
+
+    fn new(mid: Float, error: f64) -> Self {
+        Self { size: log2_of(&mid), mid, error }
+    }
+
+    /// The bits that fixed point needs for a result of this size, unless that is more than it serves.
+    fn fixed_bits(log2_size: f64) -> Option<usize> {
+        Some(Self::bits() + 24 + (-log2_size).clamp(0.0, 1e6) as usize).filter(|bits| *bits <= fixed::MAX_BITS)
+    }
+
+    fn to_fixed(&self, bits: usize, shift: isize) -> IBig {
+        let (significand, shift) = (self.mid.repr().significand(), self.mid.repr().exponent() + bits as isize + shift);
+        if shift >= 0 { significand << shift.unsigned_abs() } else { significand >> shift.unsigned_abs() }
+    }
+
+    fn from_fixed(value: IBig, bits: usize, shift: isize) -> Float {
+        let excess = value.bit_len().saturating_sub(Self::bits() + 2);
+        Float::from_parts(value >> excess, excess as isize + shift - bits as isize)
     }
 
     fn operand(&self) -> Float {
@@ -71,14 +101,14 @@ impl Big {
             return Self::overflowed(mid.sign());
         }
         if size < -MAX_LOG2 && size != EXACT {
-            return Self { mid: Float::ZERO, error: log2_sum(carried, -MAX_LOG2) };
+            return Self::new(Float::ZERO, log2_sum(carried, -MAX_LOG2));
         }
-        Self { mid, error: log2_sum(carried, size + 1.0 - Self::bits() as f64) }
+        Self { mid, size, error: log2_sum(carried, size + 1.0 - Self::bits() as f64) }
     }
 
     /// Invalid, but still huge and of the right sign, as an infinite `f64` is.
     fn overflowed(sign: Sign) -> Self {
-        Self { mid: Float::from_parts(IBig::ONE * sign, MAX_LOG2 as isize), error: f64::INFINITY }
+        Self::new(Float::from_parts(IBig::ONE * sign, MAX_LOG2 as isize), f64::INFINITY)
     }
 
     fn plus(self, other: &Self) -> Self {
@@ -132,11 +162,22 @@ impl Big {
         Self::rounded(function(&self.operand()), self.error + log2_slope)
     }
 
-    fn periodic(&self, function: impl Fn(&Float) -> Float) -> Self {
-        if self.log2_size() > Self::bits() as f64 && self.is_valid() {
-            return Self { mid: Float::ZERO, error: 0.0 };
+    fn wave(&self, is_sine: bool) -> Self {
+        if self.log2_size() > 40.0 || !self.is_valid() {
+            let library = if is_sine { Float::sin } else { Float::cos };
+            return if self.log2_size() > Self::bits() as f64 && self.is_valid() {
+                Self::new(Float::ZERO, 0.0)
+            } else {
+                self.mapped(library, 0.0)
+            };
         }
-        self.mapped(function, 0.0)
+        let bits = Self::bits() + 72 + (-self.size).max(0.0) as usize;
+        let turn = Self::with_bits(bits + 8, || Self::pi().to_fixed(bits, 1));
+        let rest = self.to_fixed(bits, 0) - turn * (self.mid() / std::f64::consts::TAU).round() as i64;
+        Self::rounded(
+            Self::from_fixed(fixed::wave(&rest, is_sine, bits), bits, 0),
+            log2_sum(self.error, 48.0 - bits as f64),
+        )
     }
 }
 
@@ -176,8 +217,8 @@ impl Real for Big {
 
     fn exact(value: f64) -> Self {
         match Float::try_from(value) {
-            Ok(mid) if value.is_finite() => Self { mid, error: EXACT },
-            _ => Self { mid: Float::ZERO, error: f64::NAN },
+            Ok(mid) if value.is_finite() => Self::new(mid, EXACT),
+            _ => Self::new(Float::ZERO, f64::NAN),
         }
     }
 
@@ -188,17 +229,22 @@ impl Real for Big {
             Some(zeros)
                 if zeros + 1 == denominator.bit_len() && value.numerator().unsigned_abs().bit_len() <= Self::bits() =>
             {
-                Self { mid: numerator >> zeros as isize, error: EXACT }
+                Self::new(numerator >> zeros as isize, EXACT)
             }
             _ => {
-                let quotient = Self { mid: numerator, error: EXACT }.operand() / Float::from(denominator.clone());
+                let quotient = Self::new(numerator, EXACT).operand() / Float::from(denominator.clone());
                 Self::rounded(quotient.with_precision(Self::bits()).value(), EXACT)
             }
         }
     }
 
     fn pi() -> Self {
-        Self::rounded(Float::pi(Self::bits()), EXACT)
+        static PI: std::sync::LazyLock<Big> = std::sync::LazyLock::new(|| Big::new(Float::pi(1100), EXACT));
+        let bits = Self::bits() + 8;
+        Self::rounded(
+            if bits < 1090 { Self::from_fixed(PI.to_fixed(bits, 0), bits, 0) } else { Float::pi(bits) },
+            EXACT,
+        )
     }
 
     fn mid(&self) -> f64 {
@@ -207,12 +253,16 @@ impl Real for Big {
             _ if self.error.is_nan() && size < 1100.0 => f64::NAN,
             _ if size < -1100.0 => 0.0,
             _ if size > 1100.0 => f64::INFINITY * f64::from(self.mid_sign() as i8),
+            _ if size.abs() < 900.0 && self.mid.repr().significand().bit_len() > 64 => {
+                let (top, exponent) = leading(&self.mid);
+                top * (exponent as f64).exp2()
+            }
             _ => self.mid.to_f64().value(),
         }
     }
 
     fn log2_size(&self) -> f64 {
-        log2_of(&self.mid)
+        self.size
     }
 
     fn log2_radius(&self) -> f64 {
@@ -228,7 +278,7 @@ impl Real for Big {
     }
 
     fn centre(&self) -> Self {
-        if self.is_valid() { Self { mid: self.mid.clone(), error: EXACT } } else { self.clone() }
+        if self.is_valid() { Self { error: EXACT, ..self.clone() } } else { self.clone() }
     }
 
     fn widened(self, log2_error: f64) -> Self {
@@ -244,10 +294,15 @@ impl Real for Big {
             return match self.sign() {
                 _ if mid > 0.0 => Self::overflowed(Sign::Positive),
                 None if self.is_valid() => Self::invalid(),
-                _ => Self { mid: Float::ZERO, error: -MAX_LOG2 / 2.0 },
+                _ => Self::new(Float::ZERO, -MAX_LOG2 / 2.0),
             };
         }
-        self.mapped(Float::exp, (mid + self.radius()) * LOG2_E)
+        let exp = |x: &Float| {
+            let (Some(bits), twos) = (Self::fixed_bits(0.0), (mid * LOG2_E).round() as i64) else { return x.exp() };
+            let rest = self.to_fixed(bits, 0) - fixed::ln_2(twos, bits);
+            Self::from_fixed(fixed::exp_m1(&rest, bits) + (IBig::ONE << bits), bits, twos as isize)
+        };
+        self.mapped(exp, (mid + self.radius()) * LOG2_E)
     }
 
     fn exp_m1(&self) -> Self {
@@ -257,19 +312,46 @@ impl Real for Big {
         if self.log2_size() > -1.0 {
             self.exp() - 1.0
         } else {
-            self.mapped(Float::exp_m1, 1.0 + self.radius() * LOG2_E)
+            let exp_m1 = |x: &Float| {
+                Self::fixed_bits(self.size).map_or_else(
+                    || x.exp_m1(),
+                    |bits| Self::from_fixed(fixed::exp_m1(&self.to_fixed(bits, 0), bits), bits, 0),
+                )
+            };
+            self.mapped(exp_m1, 1.0 + self.radius() * LOG2_E)
         }
     }
 
     fn ln(&self) -> Self {
-        self.mapped(Float::ln, -self.log2_positive_end())
+        let ln = |x: &Float| {
+            let twos = self.size.round() as isize;
+            let excess = (x.clone() >> twos) - Float::ONE;
+            let Some(bits) = Self::fixed_bits(if twos == 0 { log2_of(&excess) } else { 0.0 }) else { return x.ln() };
+            let rest = self.to_fixed(bits, -twos) - (IBig::ONE << bits);
+            Self::from_fixed(
+                fixed::ln_1p(&rest, excess.to_f64().value().ln_1p(), bits) + fixed::ln_2(twos as i64, bits),
+                bits,
+                0,
+            )
+        };
+        self.mapped(ln, -self.log2_positive_end())
     }
 
     fn ln_1p(&self) -> Self {
         if self.is_negligible() {
             return self.clone().widened(2.0 * self.log2_bound());
         }
-        if self.log2_bound() > -1.0 { (self.clone() + 1.0).ln() } else { self.mapped(Float::ln_1p, 1.0) }
+        if self.log2_bound() > -1.0 {
+            (self.clone() + 1.0).ln()
+        } else {
+            let ln_1p = |x: &Float| {
+                Self::fixed_bits(self.size).map_or_else(
+                    || x.ln_1p(),
+                    |bits| Self::from_fixed(fixed::ln_1p(&self.to_fixed(bits, 0), self.mid().ln_1p(), bits), bits, 0),
+                )
+            };
+            self.mapped(ln_1p, 1.0)
+        }
     }
 
     fn sqrt(&self) -> Self {
@@ -277,11 +359,11 @@ impl Real for Big {
     }
 
     fn sin(&self) -> Self {
-        if self.is_negligible() { self.clone().widened(2.0 * self.log2_bound()) } else { self.periodic(Float::sin) }
+        if self.is_negligible() { self.clone().widened(2.0 * self.log2_bound()) } else { self.wave(true) }
     }
 
     fn cos(&self) -> Self {
-        if self.is_negligible() { Self::exact(1.0).widened(2.0 * self.log2_bound()) } else { self.periodic(Float::cos) }
+        if self.is_negligible() { Self::exact(1.0).widened(2.0 * self.log2_bound()) } else { self.wave(false) }
     }
 
     fn atan(&self) -> Self {

@@ -8,6 +8,7 @@ pub(crate) mod bessel;
 mod big;
 pub(crate) mod branchless;
 pub(crate) mod elementary;
+mod fixed;
 pub(crate) mod gamma;
 pub(crate) mod incomplete;
 pub(crate) mod polygamma;

@@ -44,6 +44,16 @@ impl<'a> Anchor<'a> {
                 let moves = self.place.mentions_any(self.parameters);
                 self.change(expr) + if moves { self.base(expr).apply(Func::Vanishing) } else { 0.into() }
             }
+            Node::Call(Func::If(comparison), parts) => Expr::branch(
+                &self.apply(&(&parts[0] - &parts[1])),
+                *comparison,
+                &0.into(),
+                self.apply(&parts[2]),
+                self.apply(&parts[3]),
+            ),
+            Node::Call(function @ (Func::Min | Func::Max), parts) if let Some(choice) = function.definition(parts) => {
+                self.apply(&choice)
+            }
             // Keeping the base whole stops it from being regrouped with the offset.
             Node::Sum(_) if expr.is_linear_in(self.variable) => {
                 Expr::sum([self.base(expr).apply(Func::Grouped), self.change(expr)])

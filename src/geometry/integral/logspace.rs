@@ -13,6 +13,44 @@ pub(crate) struct Scaled {
     pub log_scale: Expr,
 }
 
+/// `expr` without the spellings that cancel in a tail or hide a kink, such as 1 + erf(x) and sqrt(x²).
+pub(crate) fn well_conditioned(expr: &Expr) -> Expr {
+    let complement = |constant: &Expr, other: &Expr| {
+        let (ratio, two) = (other / constant, Expr::from(2));
+        let (sign, bare) = if ratio.looks_negative() { (-1, -ratio) } else { (1, ratio) };
+        let better = match (bare.node(), sign) {
+            (Node::Call(Func::Erf, x), _) => (&x[0] * -sign).apply(Func::Erfc),
+            (Node::Call(Func::NormalCdf, x), -1) => (-&x[0]).apply(Func::NormalCdf),
+            (Node::Call(Func::Tanh, x), _) => two / ((&x[0] * (-2 * sign)).exp() + 1),
+            (Node::Power([base, exponent]), -1)
+                if *exponent == two && matches!(base.node(), Node::Call(Func::Tanh, _)) =>
+            {
+                base.children()[0].apply(Func::Cosh).pow(-2)
+            }
+            _ => return None,
+        };
+        Some(better * constant)
+    };
+    expr.rewrite(&mut |part| match part.node() {
+        Node::Sum(terms) if let [a, b] = terms.as_slice() => [(a, b), (b, a)]
+            .into_iter()
+            .filter(|pair| pair.0.as_number().is_some())
+            .find_map(|(a, b)| complement(a, b))
+            .unwrap_or_else(|| part.clone()),
+        Node::Power([base, exponent]) if exponent.as_integer().is_none() => {
+            let root = |factor: &Expr| match factor.node() {
+                Node::Power([inner, power]) if power.as_integer().is_some_and(|whole| whole % 2 == 0) => {
+                    Some(inner.apply(Func::Abs).pow(power * exponent))
+                }
+                _ => None,
+            };
+            let others = Expr::product(base.factors().iter().filter(|factor| root(factor).is_none()).cloned());
+            Expr::product(base.factors().iter().filter_map(root)) * others.pow(exponent)
+        }
+        _ => part,
+    })
+}
+
 /// `expr`, with every logarithm in it taken apart.
 pub(crate) fn with_safe_logs(expr: &Expr) -> Expr {
     match expr.node() {

@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use crate::definition::{Distribution, Domain, Variable};
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::expr::{Expr, Func, Name, Node};
 use crate::numeric::quadrature::Failure;
 use crate::numeric::{Graph, Tape, Wire};
@@ -147,6 +147,11 @@ fn marks(problem: &Problem, index: usize) -> Vec<Mark> {
 impl Integrator {
     pub(crate) fn new(mut problem: Problem) -> Result<Self> {
         let variables: Vec<Name> = problem.variables.iter().map(|variable| variable.name.clone()).collect();
+        problem
+            .densities
+            .iter_mut()
+            .chain(&mut problem.extras)
+            .for_each(|expr| *expr = logspace::well_conditioned(expr));
         let quadratic = hermite::quadratic(&problem);
         if quadratic.is_none()
             && problem.variables.iter().filter(|variable| !variable.is_discrete).count() > MAX_VARIABLES
@@ -168,10 +173,10 @@ impl Integrator {
         Ok(integrator)
     }
 
-    /// Whether a kink, as opposed to an end, moves with the parameters.
-    pub(crate) fn has_moving_kink(&self) -> bool {
+    /// Whether an end, or else a kink, moves with the parameters.
+    pub(crate) fn has_moving_break(&self, is_end: bool) -> bool {
         self.marks.iter().zip(&self.problem.variables).any(|(marks, variable)| {
-            !variable.is_discrete && marks.iter().any(|mark| mark.is_moving_break && mark.end.is_none())
+            !variable.is_discrete && marks.iter().any(|mark| mark.is_moving_break && mark.end.is_some() == is_end)
         })
     }
 
@@ -253,9 +258,9 @@ impl Failure {
             Self::Negative => Error::nonexistent("the density is negative on part of its support"),
             Self::MovingJump => Error::nonexistent("the density jumps at a place that moves with the parameters, as at the end of a moving support, so the model has no geometry")
                 .with_hint("make that parameter a constant, with `--fix`"),
-            Self::Diverges if R::bits() > 53 => Error::nonexistent(format!("{what} diverges")),
+            Self::Diverges if R::bits() > 53 => Error::nonexistent(format!("{what} diverges")).caused_by(Cause::Diverges),
             Self::Undefined => Error::not_computed(format!("{what} did not converge: its integrand is undefined or overflows on part of the support")),
-            Self::Exhausted => Error::not_computed(format!("{what} did not converge to the promised accuracy within the limit on work")),
+            Self::Exhausted => Error::not_computed(format!("{what} did not converge to the promised accuracy within the limit on work")).caused_by(Cause::Exhausted),
             _ => Error::not_computed(format!("{what} did not converge to the promised accuracy")),
         }
     }

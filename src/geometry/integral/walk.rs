@@ -36,6 +36,16 @@ impl<R: Real> Piece<R> {
         (usize::from(t.mid_sign().is_gt()), log_distance.clone(), log_distance - softening)
     }
 
+    /// How many steps from the first whole number a place is.
+    fn step_at(&self, t: f64) -> f64 {
+        let (half, log_distance, _) = self.place(&R::exact(t));
+        if half == 0 {
+            log_distance.mid().exp()
+        } else {
+            self.steps.map_or(0.0, |steps| steps.2) - log_distance.mid().exp()
+        }
+    }
+
     /// The side, the variable's input, and the logarithm of the Jacobian.
     fn input(&self, t: &R, taper: Option<&Taper>) -> (Side, R, R) {
         let (half, log_distance, mut log_jacobian) = self.place(t);
@@ -67,7 +77,7 @@ struct Walk<'a, R> {
 }
 
 pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales: bool) -> Outcome<Integrals<R>> {
-    let work_left = if R::bits() > 53 { 1.2e7 } else { 1.5e9 };
+    let work_left = if R::bits() > 53 { 1.2e7 } else { 5e8 };
     let mut walk = Walk {
         integrator,
         inputs: fixed.to_vec(),
@@ -111,6 +121,20 @@ pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales:
     Ok(Integrals { values: walk.over_pieces(&survey, &log_jacobian)?, log_scale })
 }
 
+/// The work of an operation, in multiplications.
+fn cost<R: Real>(kind: Kind) -> f64 {
+    match kind {
+        Kind::Call(Func::Sign | Func::Estimate | Func::Abs, _) => 1.0,
+        Kind::Call(
+            Func::Exp | Func::Log | Func::LogAbs | Func::Log1p | Func::Expm1 | Func::Sqrt | Func::Sin | Func::Cos,
+            _,
+        ) => 12.0,
+        Kind::Call(Func::Lgamma | Func::Polygamma | Func::LogErfc, _) if R::bits() == 53 => 30.0,
+        Kind::Call(..) => R::bits() as f64,
+        _ => 1.0,
+    }
+}
+
 fn add_to<R: Real>(sums: &mut [R], terms: Vec<R>) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = sum.clone() + term);
 }
@@ -121,7 +145,7 @@ impl<R: Real> Walk<'_, R> {
             Some(place) => place,
             None => {
                 let tape = self.integrator.tape(purpose, &self.sides)?;
-                let cost = tape.ops().iter().map(|op| if matches!(op.kind, Kind::Call(function, _) if !matches!(function, Func::Sign | Func::Estimate)) { 16.0 } else { 1.0 }).sum();
+                let cost = tape.ops().iter().map(|op| cost::<R>(op.kind)).sum();
                 self.runners.push((
                     purpose,
                     self.sides.clone(),
@@ -226,8 +250,14 @@ impl<R: Real> Walk<'_, R> {
         let runner = self.run(Purpose::Guide)?;
         let (sign, log) = (runner.output(2 * guide), runner.output(2 * guide + 1));
         // Rounding noise must not pass for a peak.
-        let is_noise = sign.is_zero() || !sign.is_valid() || log.log2_radius() > (log.log2_size() - 8.0).max(-2.0);
-        Ok(if is_noise { f64::NEG_INFINITY } else { log.mid() })
+        let is_noise = !sign.is_valid() || log.log2_radius() > (log.log2_size() - 8.0).max(-2.0);
+        Ok(if sign.is_zero() {
+            f64::NEG_INFINITY
+        } else if is_noise {
+            f64::NAN
+        } else {
+            log.mid()
+        })
     }
 
     fn peaks(&mut self, piece: &Piece<R>, guide: usize, taper: Option<&Taper>) -> Outcome<Vec<Peak>> {
@@ -245,13 +275,36 @@ impl<R: Real> Walk<'_, R> {
                 log_height: heights.into_iter().fold(f64::NEG_INFINITY, f64::max),
             }]);
         }
-        let mut failure = None;
+        let (mut failure, mut is_partly_undefined) = (None, false);
         let found = peaks::find(&mut |t| {
             let (side, input, log_jacobian) = piece.input(&R::exact(t), taper);
-            self.within(side, input, |walk| walk.height(guide))
-                .map_or_else(|error| (failure = Some(error), f64::NAN).1, |height| height + log_jacobian.mid())
+            let height = self
+                .within(side, input, |walk| walk.height(guide))
+                .inspect_err(|error| failure = Some(*error))
+                .unwrap_or(f64::NAN);
+            is_partly_undefined |= height.is_nan();
+            height + log_jacobian.mid()
         });
-        failure.filter(|failure| *failure != Failure::Undefined).map_or(found.ok_or(Failure::Diverges), Err)
+        let mut found =
+            failure.filter(|failure| *failure != Failure::Undefined).map_or(found.ok_or(Failure::Diverges), Err)?;
+        if found.is_empty() && is_partly_undefined && !self.sides.is_empty() && piece.steps.is_none() {
+            return Err(Failure::Undefined);
+        }
+        if let (Some((first, direction, last)), None) = (piece.steps, taper) {
+            // The first term may stand apart from the smooth run of the others, and only whole steps have mass.
+            found.push(Peak {
+                place: -3.0 - piece.log_length.as_ref().map_or(0.0, Real::mid),
+                width: 1.0,
+                log_height: 0.0,
+            });
+            for peak in &mut found {
+                let step = piece.step_at(peak.place);
+                let [below, above] = [step.floor(), step.ceil().min(last)]
+                    .map(|step| self.within(None, R::exact(first + direction * step), |walk| walk.height(guide)));
+                peak.log_height = below?.max(above?).max(f64::NEG_INFINITY) + step.min(last - step).max(1.0).ln();
+            }
+        }
+        Ok(found)
     }
 
     fn all_heights(&mut self, piece: &Piece<R>, guide: usize) -> Outcome<Vec<f64>> {
@@ -266,7 +319,7 @@ impl<R: Real> Walk<'_, R> {
         for guide in 0..problem.densities.len() + problem.guides.len() {
             // A bump alone may not be integrable where the whole is.
             match self.peaks(piece, guide, taper) {
-                Err(Failure::Diverges) if guide >= problem.densities.len() => {}
+                Err(Failure::Diverges | Failure::Undefined) if guide >= problem.densities.len() => {}
                 peaks => found
                     .extend(peaks?.into_iter().map(|peak| Peak { log_height: peak.log_height + log_jacobian, ..peak })),
             }
@@ -302,7 +355,7 @@ impl<R: Real> Walk<'_, R> {
                 });
                 let (near, nearer) = (near?, nearer?);
                 // A density that grows without bound is left to the integrals, which then diverge.
-                let is_level = (nearer - near).abs() < 1e-6 || (nearer > near && marks[mark].end.is_some());
+                let is_level = (nearer - near).abs() < 1e-6;
                 limits.extend(is_level.then_some((mark, nearer)));
             }
         }
@@ -360,14 +413,16 @@ impl<R: Real> Walk<'_, R> {
         let mut sums = vec![R::exact(0.0); self.integrator.count];
         let depth = if self.sides.is_empty() { DEPTH } else { 1.5 * R::bits() as f64 };
         for (piece, peaks) in survey {
+            let is_short = piece.steps.is_some_and(|steps| steps.2 < series::SHORT);
+            let is_faint = !is_short && peaks.iter().all(|peak| peak.log_height < self.highest - depth);
             match piece.steps {
-                Some(steps) => add_to(&mut sums, self.sum(piece, steps, peaks, log_jacobian)?),
                 // A piece in which nothing was found must be empty, not merely undefined.
                 None if peaks.is_empty() && self.sides.is_empty() => add_to(
                     &mut sums,
                     self.quadrature(piece, &[Peak { place: 0.0, width: 1.0, log_height: 0.0 }], None, log_jacobian)?,
                 ),
-                None if peaks.iter().all(|peak| peak.log_height < self.highest - depth) => {}
+                _ if is_faint && (!self.sides.is_empty() || piece.steps.is_none()) => {}
+                Some(steps) => add_to(&mut sums, self.sum(piece, steps, peaks, log_jacobian)?),
                 None => add_to(&mut sums, self.quadrature(piece, peaks, None, log_jacobian)?),
             }
         }
@@ -389,14 +444,13 @@ impl<R: Real> Walk<'_, R> {
         outer: &R,
     ) -> Outcome<Vec<R>> {
         let (floors, level) = (self.floors.clone(), self.sides.len());
-        let step_at = |t: f64| (piece.input(&R::exact(t), None).1.mid() - first) * direction;
         let (mut seeds, mut flat) = (vec![0.0], 0.0f64);
         if last >= series::SHORT {
             let kinks =
                 self.cuts()?.into_iter().flatten().filter(|(mark, _)| !self.integrator.marks[level][*mark].is_centre);
             seeds.extend(kinks.map(|(_, place)| ((place.mid() - first) * direction).round()));
             flat = seeds.iter().fold(0.0, |flat, step| step.min(last - step).max(flat));
-            seeds.splice(0..0, peaks.iter().map(|peak| step_at(peak.place).round()));
+            seeds.splice(0..0, peaks.iter().map(|peak| piece.step_at(peak.place).round()));
         }
         let is_smooth = flat < 1000.0
             && !self.integrator.problem.densities.iter().chain(&self.integrator.problem.extras).any(|expr| {
@@ -407,10 +461,10 @@ impl<R: Real> Walk<'_, R> {
                 })
             });
         let taper = Taper::new::<R>(flat);
-        let width = |peak: &Peak| step_at(peak.place + peak.width) - step_at(peak.place);
+        let width = |peak: &Peak| piece.step_at(peak.place + peak.width) - piece.step_at(peak.place);
         let may_integrate = is_smooth
             && last > 2.0 * taper.length()
-            && peaks.iter().all(|peak| width(peak) > 4.0 || step_at(peak.place) < 8.0 + flat);
+            && peaks.iter().all(|peak| width(peak) > 4.0 || piece.step_at(peak.place) < 8.0 + flat);
         if last < series::SHORT || !may_integrate || peaks.iter().any(|peak| width(peak) < WIDE) {
             let budget = if may_integrate { 2000 } else { 2_000_000 };
             let direct = series::outwards(&seeds, last, budget, &floors, &mut |step, out| {

@@ -1,0 +1,136 @@
+//! Every catalogue model over seeded points, from 1e-6 to 1e6, by both routes.
+//!
+//! `DIVGEO_SWEEP_POINTS=40 cargo test --release --test sweep -- --nocapture` gives the figures in docs/accuracy.md.
+
+use divgeo::{ErrorKind, Evaluation, Method, Model, Quantity};
+use rayon::prelude::*;
+
+const QUANTITIES: [Quantity; 6] = [
+    Quantity::Metric,
+    Quantity::Gamma,
+    Quantity::GammaDual,
+    Quantity::Cubic,
+    Quantity::Christoffel,
+    Quantity::ScalarCurvature,
+];
+
+/// A point of a low-discrepancy sequence, spread over twelve decades on each axis.
+fn point(model: &Model, index: usize) -> Vec<f64> {
+    let steps = [2.0f64, 3.0, 5.0, 7.0, 11.0, 13.0].map(f64::sqrt);
+    let value = |(axis, [low, high]): (usize, [f64; 2])| {
+        let share = ((index + 1) as f64 * steps[axis] + model.file().to_toml().len() as f64 * steps[5 - axis]).fract();
+        let size = 10f64.powf(12.0 * share - 6.0);
+        match (low.is_finite(), high.is_finite()) {
+            (true, true) => low + (high - low) * size / (1.0 + size),
+            (true, false) if axis >= model.parameters().len() => (low + size).ceil() + 1.0,
+            (true, false) => low + size,
+            (false, true) => high - size,
+            (false, false) => size * if (index + axis) % 2 == 0 { 1.0 } else { -1.0 },
+        }
+    };
+    model.ranges().into_iter().enumerate().map(value).collect()
+}
+
+fn largest_gap(a: &Evaluation, b: &Evaluation) -> f64 {
+    let n = a.parameters.len();
+    let unit = |axis: usize| a.quantities[&Quantity::Metric][[axis, axis]].sqrt();
+    let gaps = a.quantities.iter().flat_map(|(quantity, own)| {
+        own.entries().iter().zip(b.quantities[quantity].entries()).enumerate().map(move |(flat, (x, y))| {
+            let power = |place: usize| if *quantity == Quantity::Christoffel && place == 0 { -1 } else { 1 };
+            let natural: f64 =
+                (0..own.order()).map(|place| unit(flat / n.pow(place as u32) % n).powi(power(place))).product();
+            if x == y { 0.0 } else { (x - y).abs() / x.abs().max(natural) }
+        })
+    });
+    gaps.fold(0.0, f64::max)
+}
+
+#[derive(Default)]
+struct Tally {
+    is_closed: bool,
+    points: usize,
+    compared: usize,
+    /// Answers beyond the range of a double, or that do not exist.
+    rightly_refused: usize,
+    refused: [usize; 2],
+    gap: f64,
+}
+
+fn sweep(name: &str, count: usize) -> Tally {
+    let model = Model::from_catalogue(name).unwrap();
+    let table = model.formulas().table(&Quantity::DEFAULT).unwrap();
+    let mut tally = Tally {
+        is_closed: table.quantities.values().all(|tensor| !tensor.entries().contains(&None)),
+        ..Tally::default()
+    };
+    for at in (0..).filter_map(|index| model.at(&point(&model, index)).ok()).take(count) {
+        let by = |method: Method, quantities: &[Quantity]| {
+            let start = std::time::Instant::now();
+            let result = at.clone().alpha(0.5).unwrap().method(method).evaluate(quantities);
+            if start.elapsed().as_secs() > 0 || result.is_err() {
+                println!(
+                    "{name} {:?} {method:?} {:.1?} {}",
+                    at.point(),
+                    start.elapsed(),
+                    result.as_ref().err().map_or("", |error| error.message())
+                );
+            }
+            result
+        };
+        let has_kink = name.contains("laplace");
+        let quantities = if has_kink { &[Quantity::Metric, Quantity::Cubic][..] } else { &QUANTITIES };
+        let auto = by(Method::Auto, &QUANTITIES);
+        let was_numeric = auto.as_ref().is_ok_and(|auto| auto.method == Method::Numeric);
+        let other = tally
+            .is_closed
+            .then(|| if was_numeric { by(Method::Symbolic, quantities) } else { by(Method::Numeric, quantities) });
+        tally.points += 1;
+        match (&auto, &other) {
+            (Ok(auto), Some(Ok(other))) => {
+                let gap = largest_gap(other, auto);
+                assert!(
+                    gap < 1e-9 && auto.rank == other.rank,
+                    "{name} at {:?}: the routes differ by {gap:e}",
+                    at.point()
+                );
+                (tally.compared, tally.gap) = (tally.compared + 1, tally.gap.max(gap));
+            }
+            (Ok(_), Some(Err(error))) => {
+                assert_eq!(error.kind(), ErrorKind::NotComputed, "{name} at {:?}: {error}", at.point());
+                tally.refused[1] += 1;
+            }
+            (Ok(_), None) => {}
+            (Err(error), _) if error.kind() == ErrorKind::Limit => tally.rightly_refused += 1,
+            (Err(error), _) => {
+                assert!(
+                    !tally.is_closed && error.kind() == ErrorKind::NotComputed,
+                    "{name} at {:?}: {error}",
+                    at.point()
+                );
+                tally.refused[0] += 1;
+            }
+        }
+    }
+    tally
+}
+
+#[test]
+fn the_routes_never_disagree_and_closed_forms_are_never_refused() {
+    let count = std::env::var("DIVGEO_SWEEP_POINTS").map_or(1, |count| count.parse().unwrap());
+    let tallies: Vec<Tally> = Model::catalogue().par_iter().map(|name| sweep(name, count)).collect();
+    for is_closed in [true, false] {
+        let own: Vec<&Tally> = tallies.iter().filter(|tally| tally.is_closed == is_closed).collect();
+        let sum = |read: fn(&Tally) -> usize| own.iter().map(|tally| read(tally)).sum::<usize>();
+        println!(
+            "closed form: {is_closed}; {} models, {} points, {} beyond a double; auto refused {}, the other route {}; {} compared, within {:.1e}",
+            own.len(),
+            sum(|tally| tally.points),
+            sum(|tally| tally.rightly_refused),
+            sum(|tally| tally.refused[0]),
+            sum(|tally| tally.refused[1]),
+            sum(|tally| tally.compared),
+            own.iter().map(|tally| tally.gap).fold(0.0, f64::max),
+        );
+    }
+    assert!(tallies.iter().map(|tally| tally.compared).sum::<usize>() >= 50 * count);
+}
