@@ -13,6 +13,8 @@ use crate::special::{Field, Rational};
 
 /// How many terms the search may look at for one formula.
 const EFFORT: i64 = 600;
+/// And for all the formulas of one algebra. After that they are only factored, if they are small.
+const TOTAL_EFFORT: i64 = 6000;
 const BUDGET: i64 = 400_000;
 /// Longer sums are written out as they are.
 const MAX_SEARCHED_TERMS: usize = 160;
@@ -67,7 +69,16 @@ fn tidy_sum(terms: Vec<Expr>) -> Expr {
 
 impl<'a> Writer<'a> {
     fn may_search(&self, terms: usize) -> bool {
-        self.searches && terms <= MAX_SEARCHED_TERMS && self.effort.replace(self.effort.get() - terms as i64) > 0
+        let may_search = self.searches
+            && terms <= MAX_SEARCHED_TERMS
+            && self.has_effort()
+            && self.effort.replace(self.effort.get() - terms as i64) > 0;
+        self.algebra.tables.borrow_mut().searched += if may_search { terms as i64 } else { 0 };
+        may_search
+    }
+
+    fn has_effort(&self) -> bool {
+        self.algebra.tables.borrow().searched < TOTAL_EFFORT
     }
 
     fn value(&self, value: Exact<'a>) -> Option<Expr> {
@@ -235,7 +246,7 @@ impl<'a> Writer<'a> {
     /// The number, the powers and the argument of the exponential that `value` is a product of.
     fn powers(&self, value: Exact<'a>) -> Option<(Rational, Vec<Power<'a>>, Exact<'a>)> {
         let (algebra, form) = (self.algebra, value.form());
-        let is_factored = self.searches && form.poly.len() <= MAX_SEARCHED_TERMS;
+        let is_factored = self.searches && form.poly.len() <= if self.has_effort() { MAX_SEARCHED_TERMS } else { 8 };
         let rest =
             if is_factored { value } else { algebra.intern(Form { poly: algebra.unit.clone(), ..(*form).clone() }) };
         let (mut number, mut primes) = rest.primes()?;

@@ -228,6 +228,11 @@ impl Algebra {
         {
             return None;
         }
+        // egg times its rebuilds, and calibrating the real clock for that takes up to a fifth of a second.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.run_rules(expr))
+    }
+
+    fn run_rules(&self, expr: &Expr) -> Option<Expr> {
         let mut saturation = Saturation::default();
         let root = saturation.add(expr);
         for _ in 0..MAX_ROUNDS {

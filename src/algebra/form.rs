@@ -97,6 +97,10 @@ pub(super) struct Tables {
     pub atoms: IndexSet<Atom<Id>, FxBuildHasher>,
     pub info: Vec<AtomInfo>,
     pub factors: IndexSet<Rc<Poly>, FxBuildHasher>,
+    /// Each factor's degree in each atom.
+    pub degrees: Vec<Monomial>,
+    /// How many terms the search for short forms has looked at.
+    pub searched: i64,
     pub results: FxHashMap<(Operation, Id, Id), Id>,
     /// Polynomials that are assumed positive.
     pub facts: Vec<Poly>,
@@ -318,15 +322,28 @@ impl Algebra {
         let (factoring, mut found) = (Factoring(&|work| self.spend(work)), Monomial::default());
         let count = self.tables.borrow().factors.len() as u32;
         self.spend(count as usize / 8);
+        let mut degrees = poly.degrees();
         for index in 0..count {
-            while let Some(quotient) = factoring.quotient(&poly, &self.factor(index)) {
+            let could_divide = |degrees: &Monomial| {
+                self.tables.borrow().degrees[index as usize]
+                    .0
+                    .iter()
+                    .all(|(atom, degree)| degrees.exponent(*atom) >= *degree)
+            };
+            while could_divide(&degrees)
+                && let Some(quotient) = factoring.quotient(&poly, &self.factor(index))
+            {
+                degrees = quotient.degrees();
                 (poly, found) = (Rc::new(quotient), found.times(&Monomial::of(index, 1)));
             }
         }
         let parts = if poly.is_one() { Vec::new() } else { factoring.factors(&poly) };
         let mut tables = self.tables.borrow_mut();
         parts.into_iter().fold(found, |found, part| {
-            found.times(&Monomial::of(tables.factors.insert_full(Rc::new(part)).0 as u32, 1))
+            let degrees = part.degrees();
+            let (index, is_new) = tables.factors.insert_full(Rc::new(part));
+            tables.degrees.extend(is_new.then_some(degrees));
+            found.times(&Monomial::of(index as u32, 1))
         })
     }
 

@@ -81,7 +81,7 @@ impl Algebra {
         let [prime] = open.as_slice() else { return };
         let form = prime.canonical().form();
         let fact = Poly(form.poly.scaled(&form.monomial, &(sign as i8).into()).collect());
-        let enclosed = self.linear_bound(&fact);
+        let enclosed = self.linear_bound(&fact).or_else(|| self.sign_bound(&fact));
         let mut tables = self.tables.borrow_mut();
         if let Some((atom, side, bound)) = enclosed {
             let slot = &mut tables.info[atom as usize].bounds[side];
@@ -102,6 +102,16 @@ impl Algebra {
         let (side, bound) =
             (usize::from(*slope < IBig::ZERO), -self.polynomial(Poly(constant)) / self.number(slope.clone()));
         Some((*atom, side, bound.as_number().or_else(|| enclosure(bound.ball()?)[side].clone())?))
+    }
+
+    /// A bound of zero, if `fact` is a multiple of one atom of unknown sign less something positive.
+    fn sign_bound(&self, fact: &Poly) -> Option<(AtomId, usize, Rational)> {
+        fact.0.iter().take(8).find_map(|term| {
+            let [(atom, UNIT)] = term.0.0.as_slice() else { return None };
+            let rest = Poly(fact.0.iter().filter(|other| *other != term).cloned().collect());
+            let is_bounded = self.atom_sign(*atom).is_none() && self.sign_by_ranges(&rest) == Some(Less);
+            is_bounded.then(|| (*atom, usize::from(Poly::is_negative_term(term)), Rational::ZERO))
+        })
     }
 
     fn atom_bounds(&self, atom: AtomId) -> Bounds {

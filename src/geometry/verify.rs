@@ -180,7 +180,7 @@ pub(super) fn formulas(engine: &Engine, derived: &Derived, alpha: &Expr) -> Resu
         };
         let inputs = [&point.values[..], &design.rows[0].0, &[eighths as f64 / 8.0]].concat();
         // Another point is cheaper than more precision.
-        let numbers = match verifier.numbers(&query, (attempt < ATTEMPTS / 2 && !is_costly).then_some(Ladder::DOUBLE)) {
+        let numbers = match verifier.numbers(&query, (attempt < ATTEMPTS / 2).then_some(Ladder::DOUBLE)) {
             Err(error) if error.kind() != ErrorKind::NotComputed => {
                 return Err(error.in_context(format_args!("at {}", domain.describe(&point.values))));
             }

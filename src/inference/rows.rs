@@ -118,6 +118,7 @@ impl RowMean {
             let length = LANES.min(rows.count - start);
             let inputs: Vec<&[f64]> = rows.columns.iter().map(|column| &column[start..]).collect();
             let mut outputs: Vec<&mut [f64]> = block.chunks_mut(LANES).map(|column| &mut column[..length]).collect();
+            batch.fill_uniform(&mut outputs);
             for lane in batch.run(&mut registers, &inputs, &mut outputs, 0..length) {
                 let values = self.one_row(point, rows, start + lane).ok_or(start + lane)?;
                 outputs.iter_mut().zip(values).for_each(|(column, value)| column[lane] = value.mid());

@@ -201,6 +201,7 @@ impl Kernel {
         let whole: Vec<&[f64]> =
             inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
         let mut fast = self.batch.as_ref().as_ref().map(|batch| (batch, batch.registers()));
+        fast.iter().for_each(|(batch, _)| batch.fill_uniform(outputs));
         for rows in (0..count).step_by(LANES).map(|start| start..count.min(start + LANES)) {
             let are_whole = |rows: Range<usize>| {
                 whole.iter().all(|column| column[rows.clone()].iter().all(|value| value.fract() == 0.0))

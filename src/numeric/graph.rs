@@ -14,6 +14,7 @@ use crate::special::{Field, Rational, arithmetic};
 pub(super) type Id = u32;
 pub(super) const ZERO: Id = 0;
 pub(super) const ONE: Id = 1;
+const MINUS_ONE: Id = 2;
 /// Larger exact numbers are left to the evaluator.
 const MAX_FOLDED_BITS: usize = 512;
 
@@ -34,10 +35,17 @@ pub(crate) enum Kind {
     Select(Comparison),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Op {
     pub kind: Kind,
     pub(super) slots: [Id; 3],
+}
+
+impl std::hash::Hash for Op {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+        state.write_u64(u64::from(self.slots[0]) << 32 | u64::from(self.slots[1] ^ self.slots[2].rotate_left(16)));
+    }
 }
 
 impl Op {
@@ -121,8 +129,8 @@ impl Nodes {
             (Kind::Mul, ..) if a == ONE || b == ONE => a + b - ONE,
             (Kind::Mul, Some(x), _) => negated(self, kind, x, b),
             (Kind::Mul, _, Some(y)) => negated(self, kind, a, y),
-            (Kind::Mul, ..) if self.is_minus_one(a) => self.make(Kind::Neg, [b, ZERO, ZERO]),
-            (Kind::Mul, ..) if self.is_minus_one(b) => self.make(Kind::Neg, [a, ZERO, ZERO]),
+            (Kind::Mul, ..) if a == MINUS_ONE => self.make(Kind::Neg, [b, ZERO, ZERO]),
+            (Kind::Mul, ..) if b == MINUS_ONE => self.make(Kind::Neg, [a, ZERO, ZERO]),
             (Kind::Mul, ..) if self.inside(Kind::Recip, a.max(b)) == Some(a.min(b)) => ONE,
             (Kind::Add | Kind::Mul, ..) => self.intern(kind, [a.min(b), a.max(b), ZERO]),
             (Kind::Neg, Some(x), _) => x,
@@ -144,19 +152,15 @@ impl Nodes {
             _ => self.intern(kind, slots),
         }
     }
-
-    fn is_minus_one(&self, id: Id) -> bool {
-        self.small_number(id) == Some(&Rational::NEG_ONE)
-    }
 }
 
 #[derive(Clone)]
 pub(crate) struct Graph(pub(super) Rc<RefCell<Nodes>>);
 
-/// A node. Only zero and one can be without a graph, since num-dual makes them from nothing.
+/// A node.
 #[derive(Clone)]
 pub(crate) struct Wire {
-    pub(super) graph: Option<Graph>,
+    graph: Graph,
     pub(super) id: Id,
 }
 
@@ -165,14 +169,22 @@ impl Graph {
         let mut nodes = Nodes::default();
         nodes.number(Rational::ZERO);
         nodes.number(Rational::ONE);
+        nodes.number(Rational::NEG_ONE);
         Self(Rc::new(RefCell::new(nodes)))
     }
 
     pub(super) fn wire(&self, id: Id) -> Wire {
-        Wire { graph: Some(self.clone()), id }
+        Wire { graph: self.clone(), id }
     }
 
     pub(super) fn make(&self, kind: Kind, operands: &[Id]) -> Id {
+        match (kind, operands) {
+            (Kind::Mul, [ZERO, _] | [_, ZERO]) => return ZERO,
+            (Kind::Mul, [ONE, other] | [other, ONE])
+            | (Kind::Add, [ZERO, other])
+            | (Kind::Add | Kind::Sub, [other, ZERO]) => return *other,
+            _ => {}
+        }
         let slots = std::array::from_fn(|index| operands.get(index).copied().unwrap_or(ZERO));
         let mut nodes = self.0.borrow_mut();
         if operands.is_empty() { nodes.intern(kind, slots) } else { nodes.make(kind, slots) }
@@ -268,38 +280,29 @@ impl Graph {
 }
 
 impl Wire {
-    pub(super) fn operate(&self, kind: Kind, others: &[&Self]) -> Self {
-        let all = || std::iter::once(self).chain(others.iter().copied());
-        let ids: smallvec::SmallVec<[Id; 3]> = all().map(|wire| wire.id).collect();
-        match all().find_map(|wire| wire.graph.as_ref()) {
-            Some(graph) => graph.wire(graph.make(kind, &ids)),
-            None => {
-                let graph = Graph::new();
-                let id = graph.make(kind, &ids);
-                assert!(id <= ONE, "only zero and one exist without a graph");
-                Self { graph: None, id }
-            }
-        }
+    fn operate(&self, kind: Kind, other: Option<&Self>) -> Self {
+        let ids = [self.id, other.map_or(ZERO, |other| other.id)];
+        self.graph.wire(self.graph.make(kind, &ids[..1 + usize::from(other.is_some())]))
     }
 
     pub(crate) fn apply(&self, function: Func) -> Self {
-        self.operate(Kind::Call(function, 1), &[])
+        self.operate(Kind::Call(function, 1), None)
     }
 
     pub(crate) fn recip(&self) -> Self {
-        self.operate(Kind::Recip, &[])
+        self.operate(Kind::Recip, None)
     }
 
     fn plus(self, other: &Self) -> Self {
-        if other.id == ZERO && self.graph.is_some() { self } else { self.operate(Kind::Add, &[other]) }
+        self.operate(Kind::Add, Some(other))
     }
 
     fn minus(self, other: &Self) -> Self {
-        self.operate(Kind::Sub, &[other])
+        self.operate(Kind::Sub, Some(other))
     }
 
     fn times(self, other: &Self) -> Self {
-        if self.id == ZERO || other.id == ZERO { Self { id: ZERO, ..self } } else { self.operate(Kind::Mul, &[other]) }
+        self.operate(Kind::Mul, Some(other))
     }
 
     fn over(self, other: &Self) -> Self {
@@ -314,16 +317,13 @@ impl std::ops::Neg for Wire {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.operate(Kind::Neg, &[])
+        self.operate(Kind::Neg, None)
     }
 }
 
 impl Field for Wire {
     fn ratio(&self, numerator: i32, denominator: u32) -> Self {
-        self.graph
-            .as_ref()
-            .expect("wires outside num-dual have a graph")
-            .number(rational(numerator.into(), denominator.into()))
+        self.graph.number(rational(numerator.into(), denominator.into()))
     }
 
     fn is_zero(&self) -> bool {

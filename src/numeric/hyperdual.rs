@@ -1,14 +1,13 @@
-//! Mixed partial derivatives, up to the fourth, by hyper-dual numbers whose coefficients are wires.
+//! Mixed partial derivatives, up to the fourth, as further nodes of a graph.
 //!
-//! Each node is evaluated at inputs shifted by nilpotent ε₁…ε₄, one for each derivative, and the coefficient of their
-//! product is read off. Coefficients are remembered by node and directions, so that passes share their lower orders.
+//! Each node is taken at inputs shifted by nilpotent ε₁…ε₄, one for each derivative, and the coefficient of their
+//! product follows from its operands' by the hyper-dual [`rule`]. Coefficients are remembered by node and directions,
+//! so that all derivatives share their lower orders.
 
-use std::ops::{Add, Mul};
-
-use num_dual::{Dual, HyperDual, HyperHyperDual};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::dual::rule;
 use super::graph::{Graph, Id, Kind, ONE, Op, Wire, ZERO};
 use super::tape::Tape;
 use crate::error::{Error, Result};
@@ -18,80 +17,27 @@ use crate::expr::{Expr, Func, Name, Node};
 pub(crate) const MAX_ACTIVE: usize = 128;
 
 /// The inputs to differentiate in, sorted, with repeats.
-type Seeds = SmallVec<[u8; 4]>;
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Seeds([u8; 4], u8);
 
-/// A number with one nilpotent for each seed. The bits of a coefficient's index say which of them it multiplies.
-trait Hyper: Clone + Add<Output = Self> + Mul<Output = Self> {
-    fn from_coefficients(coefficient: &dyn Fn(usize) -> Wire) -> Self;
-    fn highest(self) -> Wire;
-}
-
-impl Hyper for Dual<Wire> {
-    fn from_coefficients(c: &dyn Fn(usize) -> Wire) -> Self {
-        Self::new(c(0), c(1))
+impl Seeds {
+    fn all(&self) -> &[u8] {
+        &self.0[..self.1 as usize]
     }
 
-    fn highest(self) -> Wire {
-        self.eps
-    }
-}
-
-impl Hyper for HyperDual<Wire> {
-    fn from_coefficients(c: &dyn Fn(usize) -> Wire) -> Self {
-        Self::new(c(0), c(1), c(2), c(3))
-    }
-
-    fn highest(self) -> Wire {
-        self.eps1eps2
-    }
-}
-
-impl Hyper for HyperHyperDual<Wire> {
-    fn from_coefficients(c: &dyn Fn(usize) -> Wire) -> Self {
-        Self::new(c(0), c(1), c(2), c(4), c(3), c(5), c(6), c(7))
-    }
-
-    fn highest(self) -> Wire {
-        self.eps1eps2eps3
-    }
-}
-
-impl Hyper for HyperDual<HyperDual<Wire>> {
-    fn from_coefficients(c: &dyn Fn(usize) -> Wire) -> Self {
-        let part = |outer: usize| HyperDual::from_coefficients(&|inner| c(4 * outer + inner));
-        Self::new(part(0), part(1), part(2), part(3))
-    }
-
-    fn highest(self) -> Wire {
-        self.eps1eps2.eps1eps2
-    }
-}
-
-/// What is done to hyper-dual operands, given as their coefficients.
-enum Step<'a> {
-    Product(&'a [Id], &'a [Id]),
-    /// A function, given by its Taylor coefficients from the first on.
-    Taylor(&'a [Id], &'a [Id]),
-}
-
-fn highest_coefficient<H: Hyper>(graph: &Graph, step: Step<'_>) -> Id {
-    let number = |coefficients: &[Id]| {
-        H::from_coefficients(&|index| graph.wire(coefficients.get(index).copied().unwrap_or(ZERO)))
-    };
-    match step {
-        Step::Product(a, b) => (number(a) * number(b)).highest().id,
-        Step::Taylor(series, x) => {
-            let offset = H::from_coefficients(&|index| graph.wire(if index == 0 { ZERO } else { x[index] }));
-            let mut power = offset.clone();
-            let mut sum = graph.zero();
-            for (order, coefficient) in series.iter().enumerate() {
-                if order > 0 {
-                    power = power * offset.clone();
-                }
-                sum = sum + power.clone().highest() * graph.wire(*coefficient);
-            }
-            sum.id
+    /// Those whose bit is set.
+    fn subset(self, bits: u8) -> Self {
+        let mut chosen = Self::default();
+        for (_, seed) in self.all().iter().enumerate().filter(|(index, _)| bits >> index & 1 == 1) {
+            (chosen.0[chosen.1 as usize], chosen.1) = (*seed, chosen.1 + 1);
         }
+        chosen
+    }
+}
+
+impl std::hash::Hash for Seeds {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u64(u64::from(u32::from_le_bytes(self.0)) << 8 | u64::from(self.1));
     }
 }
 
@@ -182,9 +128,10 @@ impl<'a> Differentiator<'a> {
 
     /// The derivative of expression number `output` in the active inputs `seeds`, of which there are at most four.
     pub(crate) fn derivative(&mut self, output: usize, seeds: &[usize]) -> Wire {
-        let mut seeds: Seeds = seeds.iter().map(|seed| *seed as u8).collect();
-        seeds.sort_unstable();
-        let id = self.coefficient(self.source.outputs()[output], &seeds);
+        let mut sorted =
+            Seeds(std::array::from_fn(|index| seeds.get(index).map_or(0, |seed| *seed as u8)), seeds.len() as u8);
+        sorted.0[..seeds.len()].sort_unstable();
+        let id = self.coefficient(self.source.outputs()[output], sorted);
         self.graph.wire(id)
     }
 
@@ -213,7 +160,9 @@ impl<'a> Differentiator<'a> {
                     }
                     continue;
                 }
-                Kind::Recip | Kind::Call(..) => slopes.extend([self.values[node as usize], self.taylor(node, 1)]),
+                Kind::Recip | Kind::Call(..) => {
+                    slopes.extend([self.values[node as usize], self.function_derivative(node, 1)])
+                }
                 _ => {}
             }
             pending.extend(op.operands());
@@ -226,22 +175,22 @@ impl<'a> Differentiator<'a> {
         if self.masks[select.slots[0] as usize] == 0 { value.id } else { value.apply(Func::Sign).recip().id }
     }
 
-    fn coefficient(&mut self, node: Id, seeds: &Seeds) -> Id {
-        if seeds.is_empty() {
+    fn coefficient(&mut self, node: Id, seeds: Seeds) -> Id {
+        if seeds.1 == 0 {
             return self.values[node as usize];
         }
-        if seeds.iter().any(|seed| self.masks[node as usize] >> seed & 1 == 0) {
+        if seeds.all().iter().any(|seed| self.masks[node as usize] >> seed & 1 == 0) {
             return ZERO;
         }
-        if let Some(known) = self.coefficients.get(&(node, seeds.clone())) {
+        if let Some(known) = self.coefficients.get(&(node, seeds)) {
             return *known;
         }
         let op = self.source.ops()[node as usize];
         let id = match op.kind {
             Kind::Input(index) if let Some((first, jets)) = self.jets.filter(|jets| index as usize >= jets.0) => {
-                jets(index as usize - first, seeds).id
+                jets(index as usize - first, seeds.all()).id
             }
-            Kind::Input(_) => [ZERO, ONE][usize::from(seeds.len() == 1)],
+            Kind::Input(_) => [ZERO, ONE][usize::from(seeds.1 == 1)],
             Kind::Add | Kind::Sub | Kind::Neg => {
                 let parts: SmallVec<[Id; 3]> =
                     op.operands().iter().map(|operand| self.coefficient(*operand, seeds)).collect();
@@ -254,40 +203,38 @@ impl<'a> Differentiator<'a> {
             }
             _ => self.nonlinear(node, op, seeds),
         };
-        self.coefficients.insert((node, seeds.clone()), id);
+        self.coefficients.insert((node, seeds), id);
         id
     }
 
-    fn all_coefficients(&mut self, node: Id, seeds: &Seeds) -> SmallVec<[Id; 16]> {
-        let subset = |bits: usize| {
-            seeds.iter().enumerate().filter(|(index, _)| bits >> index & 1 == 1).map(|(_, seed)| *seed).collect()
+    fn nonlinear(&mut self, node: Id, op: Op, seeds: Seeds) -> Id {
+        let (rule, last, mut sum) = (rule(seeds.all().len()), op.operands()[op.operands().len() - 1], ZERO);
+        let reach = |operand: Id| {
+            seeds.all().iter().rev().fold(0, |bits, seed| bits << 1 | (self.masks[operand as usize] >> seed & 1) as u8)
         };
-        (0..1 << seeds.len()).map(|bits| self.coefficient(node, &subset(bits))).collect()
-    }
-
-    fn nonlinear(&mut self, node: Id, op: Op, seeds: &Seeds) -> Id {
-        let last = self.all_coefficients(op.operands()[op.operands().len() - 1], seeds);
-        if op.kind == Kind::Mul {
-            let first = self.all_coefficients(op.slots[0], seeds);
-            return self.run(seeds.len(), Step::Product(&first, &last));
+        let (operands, terms) =
+            if op.kind == Kind::Mul { ([op.slots[0], last], &rule.product) } else { ([last; 2], &rule.function) };
+        let reaches = operands.map(reach);
+        for term in terms.iter().filter(|term| term.iter().zip(reaches).all(|(bits, reach)| bits & !reach == 0)) {
+            let mut product = ONE;
+            for (place, bits) in term.iter().enumerate() {
+                if product != ZERO {
+                    let factor = self.coefficient(operands[place.min(1)], seeds.subset(*bits));
+                    product = self.graph.make(Kind::Mul, &[product, factor]);
+                }
+            }
+            if op.kind != Kind::Mul && product != ZERO {
+                let slope = self.function_derivative(node, term.len());
+                product = self.graph.make(Kind::Mul, &[product, slope]);
+            }
+            sum = self.graph.make(Kind::Add, &[sum, product]);
         }
-        let series: SmallVec<[Id; 4]> = (1..=seeds.len()).map(|order| self.taylor(node, order)).collect();
-        self.run(seeds.len(), Step::Taylor(&series, &last))
+        sum
     }
 
-    #[inline(never)] // Keeps the large hyper-dual temporaries out of the recursion's frames.
-    fn run(&self, order: usize, step: Step<'_>) -> Id {
-        match order {
-            1 => highest_coefficient::<Dual<Wire>>(&self.graph, step),
-            2 => highest_coefficient::<HyperDual<Wire>>(&self.graph, step),
-            3 => highest_coefficient::<HyperHyperDual<Wire>>(&self.graph, step),
-            _ => highest_coefficient::<HyperDual<HyperDual<Wire>>>(&self.graph, step),
-        }
-    }
-
-    /// The Taylor coefficient of this order of the function at `node`.
-    #[inline(never)]
-    fn taylor(&mut self, node: Id, order: usize) -> Id {
+    /// The derivative of this order of the function at `node`.
+    #[inline(never)] // Keeps its temporaries out of the recursion's frames.
+    fn function_derivative(&mut self, node: Id, order: usize) -> Id {
         if let Some(known) = self.series.get(&(node, order)) {
             return *known;
         }
@@ -299,9 +246,7 @@ impl<'a> Differentiator<'a> {
             _ => vec![-arguments[0].pow(-2)],
         });
         while derivatives.len() < order {
-            derivatives.push(
-                derivatives[derivatives.len() - 1].derivative(names[names.len() - 1]) / (derivatives.len() as i64 + 1),
-            );
+            derivatives.push(derivatives[derivatives.len() - 1].derivative(names[names.len() - 1]));
         }
         let wires: Vec<Wire> =
             op.operands().iter().map(|operand| self.graph.wire(self.values[*operand as usize])).collect();

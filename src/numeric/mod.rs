@@ -1,7 +1,7 @@
 //! Numbers from expressions.
 //!
-//! An [`Expr`](crate::Expr) is interned in a [`Graph`], whose nodes are [`Wire`]s. A [`Differentiator`] runs
-//! num-dual's hyper-dual arithmetic on wires, so that derivatives are further nodes of the same graph. The nodes
+//! An [`Expr`](crate::Expr) is interned in a [`Graph`], whose nodes are [`Wire`]s. A [`Differentiator`] applies
+//! num-dual's hyper-dual arithmetic to them, so that derivatives are further nodes of the same graph. The nodes
 //! that some outputs need form a [`Tape`], which runs in any precision ([`escalate`]) or, as a [`Batch`], on
 //! blocks of points. [`quadrature`] and [`series`] integrate and sum what a tape computes.
 

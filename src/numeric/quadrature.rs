@@ -105,11 +105,11 @@ fn neighbours(peaks: &[Peak], own: f64) -> [Option<f64>; 2] {
     [places().filter(|place| *place < own).reduce(f64::max), places().filter(|place| *place > own).reduce(f64::min)]
 }
 
-/// A smooth step down, from 1 at `low` to 0 at `high`, to within 10⁻³³ at each.
+/// A smooth step down, from 1 at `low` to 0 at `high`, far within the tolerance at each.
 fn step_down<R: Real>(low: f64, high: f64, t: &R) -> R {
-    let z = (t.clone() - (low + high) / 2.0) * (8.0 / (high - low));
+    let z = (t.clone() - (low + high) / 2.0) * ((6.0 - log2_tolerance::<R>() / 12.0) / (high - low));
     let exponent = (z.square() + 3.0) * &z;
-    if exponent.mid().abs() > 400.0 { R::exact(f64::from(z.mid() < 0.0)) } else { (exponent.exp() + 1.0).recip() }
+    if exponent.mid().abs() > 600.0 { R::exact(f64::from(z.mid() < 0.0)) } else { (exponent.exp() + 1.0).recip() }
 }
 
 /// The share of the peak at `own` in a smooth partition of unity.
@@ -192,16 +192,17 @@ fn about_peak<R: Real>(
     if estimate == Estimate::None {
         return Ok(sums.values);
     }
-    let mut step = FIRST_STEP;
+    let (mut step, mut loudest) = (FIRST_STEP, reach.map(|side| side - FIRST_STEP));
     for level in 1..=MAX_HALVINGS {
         let coarse: Vec<R> = sums.values.iter().map(|sum| sum.clone() * step).collect();
         step /= 2.0;
-        for (side, direction) in reach.iter_mut().zip([-1.0, 1.0]) {
-            let mut last_loud = 0.0;
-            for u in (0..).map(|k| (2 * k + 1) as f64 * step).take_while(|u| u < side) {
-                last_loud = if add_node(u * direction, &mut sums)? >= negligible { u } else { last_loud };
+        for ((side, last_loud), direction) in reach.iter_mut().zip(&mut loudest).zip([-1.0, 1.0]) {
+            for u in (0..).map(|k| f64::from(2 * k + 1) * step).take_while(|u| u < side) {
+                if add_node(u * direction, &mut sums)? >= negligible {
+                    *last_loud = last_loud.max(u);
+                }
             }
-            *side = side.min(last_loud + 2.0 * step);
+            *side = side.min(*last_loud + 2.0 * step);
         }
         let judged = sums.values.iter().zip(&coarse).zip(&sums.largest).map(|((sum, coarse), largest)| {
             let fine = sum.clone() * step;

@@ -11,6 +11,19 @@ const LN_2_LOW: f64 = 4.749_325_039_031_672_6e-7;
 const SHIFTER: f64 = 6_755_399_441_055_744.0;
 const MANTISSA_BITS: u32 = 52;
 
+/// The series of 2 atanh, from its second term.
+const ATANH: [f64; 10] = [
+    2.0 / 3.0,
+    2.0 / 5.0,
+    2.0 / 7.0,
+    2.0 / 9.0,
+    2.0 / 11.0,
+    2.0 / 13.0,
+    2.0 / 15.0,
+    2.0 / 17.0,
+    2.0 / 19.0,
+    2.0 / 21.0,
+];
 const INVERSE_FACTORIALS: [f64; 14] = {
     let (mut table, mut k) = ([1.0; 14], 1);
     while k < table.len() {
@@ -20,14 +33,23 @@ const INVERSE_FACTORIALS: [f64; 14] = {
     table
 };
 
+/// The coefficients start from the constant. An indexed loop is sure to be unrolled in place, as a fold is not.
+#[inline(always)]
+pub(super) fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
+    let mut sum = coefficients[N - 1];
+    for index in 1..N {
+        sum = sum * x + coefficients[N - 1 - index];
+    }
+    sum
+}
+
 /// Arguments beyond ±705 are taken as that.
 #[inline(always)]
 pub(crate) fn exp(x: f64) -> f64 {
     let x = x.clamp(-705.0, 705.0);
     let shifted = x * LOG2_E + SHIFTER;
     let rest = x - (shifted - SHIFTER) * LN_2_HIGH - (shifted - SHIFTER) * LN_2_LOW;
-    let series = INVERSE_FACTORIALS.iter().rev().fold(0.0, |tail, coefficient| tail * rest + coefficient);
-    series * f64::from_bits(shifted.to_bits().wrapping_add(1023) << MANTISSA_BITS)
+    polynomial(&INVERSE_FACTORIALS, rest) * f64::from_bits(shifted.to_bits().wrapping_add(1023) << MANTISSA_BITS)
 }
 
 /// For positive normal numbers.
@@ -37,6 +59,6 @@ pub(crate) fn ln(x: f64) -> f64 {
     let mantissa = f64::from_bits(x.to_bits().wrapping_sub((exponent << MANTISSA_BITS).cast_unsigned()));
     let whole = f64::from_bits(SHIFTER.to_bits().wrapping_add_signed(exponent)) - SHIFTER;
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    let series = (1..=10).rev().fold(0.0, |tail, k| (tail + 2.0 / f64::from(2 * k + 1)) * (ratio * ratio));
+    let series = polynomial(&ATANH, ratio * ratio) * (ratio * ratio);
     whole * LN_2_HIGH + (2.0 * ratio + (ratio * series + whole * LN_2_LOW))
 }

@@ -53,7 +53,7 @@ pub(crate) fn polygammas<const N: usize>(x: f64) -> [f64; N] {
     let mut power = 1.0;
     for (sum, order) in sums.iter_mut().zip(1..) {
         power *= inverse;
-        let series = SERIES[order].iter().rev().fold(0.0, |tail, coefficient| (tail + coefficient) * square);
+        let series = super::branchless::polynomial(&SERIES[order], square) * square;
         *sum = power * (series + 0.5 * inverse + 1.0 / order as f64);
     }
     for pair in (0..SHIFT / 2).rev() {
@@ -67,7 +67,10 @@ pub(crate) fn polygammas<const N: usize>(x: f64) -> [f64; N] {
             *sum += power_a + power_b;
         }
     }
-    std::array::from_fn(|index| sums[index] * SIGNED_FACTORIAL[index + 1])
+    for index in 0..N {
+        sums[index] *= SIGNED_FACTORIAL[index + 1];
+    }
+    sums
 }
 
 pub(crate) fn polygamma(order: usize, x: f64) -> f64 {

@@ -77,7 +77,7 @@ struct Walk<'a, R> {
 }
 
 pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales: bool) -> Outcome<Integrals<R>> {
-    let work_left = if R::bits() > 53 { 1.2e7 } else { 5e8 };
+    let work_left = if R::bits() > 53 { 2.5e7 } else { 5e8 };
     let mut walk = Walk {
         integrator,
         inputs: fixed.to_vec(),

@@ -13,7 +13,7 @@ use super::{TOLERANCE, Tape};
 use crate::expr::{Comparison, Func};
 use crate::special::{Ball, Field, Real, polygamma};
 
-pub(crate) const LANES: usize = 128;
+pub(crate) const LANES: usize = 256;
 /// Checked values may range over at least this many binary orders on either side of 1.
 const LEAST_LOG2_BOUND: f64 = 8.0;
 const ULP: f64 = f64::EPSILON / 2.0;
@@ -79,6 +79,8 @@ struct Value {
 pub(crate) struct Batch {
     instructions: Vec<Instruction>,
     constants: Vec<(Register, f64)>,
+    /// Outputs that are the same at every point.
+    uniform: Vec<(usize, f64)>,
     registers: Register,
 }
 
@@ -118,11 +120,14 @@ impl Batch {
                 kind => batch.operation(kind, &parts, zero),
             };
             for column in columns {
-                batch.emit(
-                    if column < stored { Action::Store(column) } else { Action::Positive },
-                    &[value.register],
-                    0,
-                );
+                match value.constant {
+                    Some(ball) if column < stored => batch.uniform.push((column, ball.mid())),
+                    _ => drop(batch.emit(
+                        if column < stored { Action::Store(column) } else { Action::Positive },
+                        &[value.register],
+                        0,
+                    )),
+                }
                 if let Some(slack) = value.slack.1.filter(|slack| !checked.contains(slack)) {
                     batch.emit(Action::Span(0.0, 0.5 * TOLERANCE / ULP, true), &[slack], 0);
                     checked.push(slack);
@@ -322,6 +327,13 @@ impl Batch {
         let mut blocks = vec![Block([1.0; LANES]); self.registers as usize];
         self.constants.iter().for_each(|(register, value)| blocks[*register as usize] = Block([*value; LANES]));
         Registers(blocks)
+    }
+
+    /// Writes the outputs that never change, which [`Batch::run`] leaves alone. Whole columns fill fastest.
+    pub(crate) fn fill_uniform(&self, outputs: &mut [&mut [f64]]) {
+        for (column, value) in &self.uniform {
+            if *value == 0.0 { outputs[*column].fill(0.0) } else { outputs[*column].fill(*value) }
+        }
     }
 
     /// Runs the points in `rows`, of which there are at most [`LANES`], and returns those that are flagged.

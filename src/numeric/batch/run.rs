@@ -20,13 +20,19 @@ fn map<const N: usize>(
         if register < before.len() { &before[register] } else { &after[register - before.len() - 1] }
     });
     for lane in 0..LANES {
-        target.0[lane] = function(std::array::from_fn(|index| sources[index].0[lane]));
+        let mut arguments = [0.0; N];
+        for index in 0..N {
+            arguments[index] = sources[index].0[lane];
+        }
+        target.0[lane] = function(arguments);
     }
 }
 
 #[inline(always)]
 fn flag(flags: &mut [u64; LANES], block: &Block, is_fine: impl Fn(f64) -> bool) {
-    flags.iter_mut().zip(&block.0).for_each(|(flag, value)| *flag |= u64::from(!is_fine(*value)));
+    for (flag, value) in flags.iter_mut().zip(&block.0) {
+        *flag |= u64::from(!is_fine(*value));
+    }
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
