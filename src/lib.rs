@@ -49,3 +49,7 @@ pub use model::{At, Fitter, Formulas, Geodesic, Kernel, Model, ModelBuilder, Opt
 pub use nalgebra;
 pub use render::code::Language;
 pub use render::{Derivation, Evaluation, Format, Table};
+
+#[cfg(test)]
+#[path = "../tests/common/expressions.rs"]
+mod expressions;

@@ -16,5 +16,7 @@ mod import;
 mod poly;
 mod rules;
 mod sign;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use form::{Algebra, Atom, Exact};

@@ -10,6 +10,8 @@ mod lexer;
 mod parser;
 pub(crate) mod printer;
 mod resolve;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub(crate) use function::{Comparison, Func};

@@ -135,6 +135,12 @@ fn logarithm(algebra: &Algebra, expr: &Expr) -> Expr {
 
 /// `expr` with `log1p`, `expm1`, and Bessel functions whose exponential growth is taken out to cancel.
 pub(crate) fn stable(algebra: &Algebra, expr: &Expr) -> Expr {
+    let expr = &expr.rewrite(&mut |part| match (part.node(), part.children().first().map(Expr::node)) {
+        (Node::Call(Func::Log, _), Some(Node::Call(Func::BesselI, x))) => {
+            Expr::call(Func::ScaledBesselI, x.clone()).log() + x[1].apply(Func::Abs)
+        }
+        _ => part,
+    });
     let mut scaled: Vec<Expr> = Vec::new();
     let marked = expr.rewrite(&mut |part| match part.node() {
         Node::Call(Func::BesselI, arguments) => {
@@ -189,8 +195,16 @@ impl<'a> Symbolic<'a> {
             Function::LogDensity => log_density.clone(),
             Function::Score => {
                 let plain = log_density.as_ref()?.derivative(&self.domain.symbols[at[0]].name);
-                let reduced =
-                    self.write(self.algebra.import(&plain)).filter(|reduced| reduced.length() < 2 * plain.length());
+                // The normal form takes (x/s)^k and exp(x - m) apart, into factors that overflow.
+                let overflows = |expr: &Expr| {
+                    expr.contains(&|part| {
+                        matches!(part.node(), Node::Call(Func::Exp, _))
+                            || matches!(part.node(), Node::Power([_, exponent]) if exponent.as_number().is_none())
+                    })
+                };
+                let reduced = self
+                    .write(self.algebra.import(&plain))
+                    .filter(|reduced| reduced.length() <= plain.length() && !overflows(reduced));
                 reduced.or(Some(plain).filter(|plain| !plain.calls(Func::is_internal)))
             }
             Function::MetricDerivatives => slope(*self.primitive(Part::METRIC).get(&at[..2]), at[2]),

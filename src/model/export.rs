@@ -14,14 +14,14 @@ use crate::special::{Ball, Real};
 /// Boxes of these half-widths, in powers of ten, are tried in turn.
 const DECADES: [f64; 8] = [0.3, 0.6, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
 const POINTS: usize = 100;
-/// The bound on rounding that must hold. It is a tenth of the promise, since each library's functions differ a little.
-const BOUND: f64 = 1e-10;
+/// The largest error that may be seen. It is far below the promise, since each library's functions differ a little.
+const BOUND: f64 = 2e-11;
 
 /// The values of a symbol at the two ends of a box.
 fn ends(domain: &Domain, axis: usize, decades: f64) -> [f64; 2] {
     let (symbol, stretch) = (&domain.symbols[axis], domain.stretches()[axis]);
     match () {
-        () if symbol.is_periodic => symbol.interval().map(|end| end * 0.999),
+        () if symbol.is_periodic => symbol.interval().map(|end| rounded(end * 0.999, 4)),
         () if stretch.is_none() => [-1.0, 1.0].map(|side| side * rounded(10f64.powf(decades), 1)),
         () => [-1.0, 1.0].map(|side| rounded(stretch.value(side * rounded(10f64.powf(decades), 1).ln()), 9)),
     }
@@ -58,17 +58,18 @@ impl Formulas<'_> {
             let design = domain.sample_design(&mut Random::new(random.bits()));
             let query =
                 Query { design: Some(&design), is_rough: true, tolerance: 1e-3, ..Query::new(&[Part::METRIC], point) };
-            let units = std::cell::LazyCell::new(|| {
-                engine.values(&query, crate::Method::Auto).map_or(vec![f64::NEG_INFINITY; n], |values| values.units)
+            let units =
+                engine.values(&query, crate::Method::Auto).map_or(vec![f64::NEG_INFINITY; n], |values| values.units);
+            let (inputs, scale) = ([&point.values[..], &design.rows[0].0].concat(), |index: usize| {
+                places[index].0.natural_size(&places[index].2, &units)
             });
-            let values = tape.eval(
-                &point.values.iter().chain(&design.rows[0].0).map(|value| Ball::exact(*value)).collect::<Vec<_>>(),
-            );
-            values.iter().zip(&places).all(|(value, place)| {
-                value.is_valid()
-                    && (value.radius() <= BOUND * value.mid().abs()
-                        || value.radius() <= BOUND * place.0.natural_size(&place.2, &units).exp2())
-            })
+            // The midpoints of balls are what plain double precision gives.
+            let plain = tape.eval(&inputs.iter().map(|value| Ball::exact(*value)).collect::<Vec<_>>());
+            let is_close = |(index, right): (usize, &f64)| {
+                (plain[index].mid() - right).abs() <= BOUND * right.abs().max(scale(index).exp2())
+            };
+            tape.accurately_within(BOUND / 2.0, &inputs, &scale)
+                .is_ok_and(|right| right.iter().enumerate().all(is_close))
         };
         let (mut found, mut draws) = (None, Random::new(13));
         for decades in DECADES {
@@ -109,7 +110,8 @@ impl Formulas<'_> {
         match self.accurate_box(domain, &measured) {
             _ if measured.is_empty() => {}
             Some((decades, count)) => {
-                notes.push(format!("Rounding errors were measured below 1e-9, relative to each value or its size in an orthonormal frame, at {count} points with"));
+                notes.push("Rounding errors were measured below 1e-9, relative to each value or its size in an".into());
+                notes.push(format!("orthonormal frame, at {count} points with"));
                 notes.extend(
                     domain
                         .symbols
@@ -131,7 +133,10 @@ impl Formulas<'_> {
                 divisors.into_iter().collect::<Vec<_>>().join(", ")
             )
         }));
-        notes.extend((measured.len() < functions.len()).then(|| "The log density and the score hold inside the support only. Their accuracy depends on the variables, and was not measured.".into()));
+        notes.extend(
+            (measured.len() < functions.len())
+                .then(|| "The log density and the score hold inside the support only, and were not measured.".into()),
+        );
         notes
     }
 

@@ -100,10 +100,16 @@ impl Plot<'_> {
     }
 
     fn base(&self) -> Result<Vec<f64>> {
-        self.anchor.as_ref().map_or_else(
-            || self.model.domain().sample(&mut Random::new(1), 0.3).map(|point| point.values),
-            |anchor| Ok(anchor.clone()),
-        )
+        if let Some(anchor) = &self.anchor {
+            return Ok(anchor.clone());
+        }
+        let domain = self.model.domain();
+        let middle = Point::new(domain.stretches().iter().map(|stretch| stretch.value(0.0)).collect::<Vec<_>>());
+        if domain.check(&middle).is_ok_and(|is_interior| is_interior) {
+            Ok(middle.values)
+        } else {
+            Ok(domain.sample(&mut Random::new(1), 0.3)?.values)
+        }
     }
 
     fn default_range(&self, axis: usize) -> [f64; 2] {

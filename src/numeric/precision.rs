@@ -112,21 +112,34 @@ pub(crate) fn formula_values<R: Real>(tape: &Tape, inputs: &[R]) -> Result<Vec<R
     (R::bits() > 53).then(|| limit(tape, inputs, inputs.len())).flatten().ok_or_else(|| inaccurate("a formula"))
 }
 
-struct Outputs<'a>(&'a Tape, &'a [f64], &'a dyn Fn(usize) -> f64);
+struct Outputs<'a>(&'a Tape, &'a [f64], &'a dyn Fn(usize) -> f64, f64);
 
 impl Task for Outputs<'_> {
     type Output = Vec<f64>;
 
     fn run<R: Real>(&self, is_last: bool) -> Result<Vec<f64>> {
         let values = formula_values(self.0, &self.1.iter().map(|input| R::exact(*input)).collect::<Vec<_>>())?;
-        values.iter().enumerate().map(|(index, value)| settle(value, self.2(index), is_last, "a formula")).collect()
+        values
+            .iter()
+            .enumerate()
+            .map(|(index, value)| settle_within(self.3, value, self.2(index), is_last, "a formula"))
+            .collect()
     }
 }
 
 impl Tape {
     /// The outputs, each accurate relative to itself or to 2^`log2_scale(index)`.
     pub(crate) fn accurately(&self, inputs: &[f64], log2_scale: &dyn Fn(usize) -> f64) -> Result<Vec<f64>> {
-        escalate(&Outputs(self, inputs, log2_scale), Ladder::FORMULAS)
+        self.accurately_within(TOLERANCE, inputs, log2_scale)
+    }
+
+    pub(crate) fn accurately_within(
+        &self,
+        tolerance: f64,
+        inputs: &[f64],
+        log2_scale: &dyn Fn(usize) -> f64,
+    ) -> Result<Vec<f64>> {
+        escalate(&Outputs(self, inputs, log2_scale, tolerance), Ladder::FORMULAS)
     }
 }
 
@@ -159,7 +172,7 @@ pub(crate) fn constant_sign(expr: &Expr) -> Option<Ordering> {
 }
 
 impl Expr {
-    /// Its value, to ten digits or more, when each name has the given value.
+    /// Its value, to fourteen digits, when each name has the given value.
     ///
     /// ```
     /// let formula: divgeo::Expr = "a*trigamma(a) - 1".parse()?;
@@ -172,6 +185,7 @@ impl Expr {
         if let Some(missing) = self.symbols().iter().find(|name| !names.contains(name)) {
             return Err(Error::input(format!("no value is given for `{missing}`")));
         }
-        Ok(Tape::compile(std::slice::from_ref(self), &names).accurately(&inputs, &|_| f64::NEG_INFINITY)?[0])
+        Ok(Tape::compile(std::slice::from_ref(self), &names)
+            .accurately_within(1e-14, &inputs, &|_| f64::NEG_INFINITY)?[0])
     }
 }

@@ -32,7 +32,7 @@ pub(super) fn document(body: &str) -> String {
 \usepackage[margin=2.2cm]{geometry}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{4pt}
-\newcommand{\entry}[1]{{\leftskip=4em\parindent=-3em\lineskip=4pt\lineskiplimit=4pt\indent#1\par}\smallskip}
+\newcommand{\entry}[1]{{\leftskip=4em\lineskip=4pt\lineskiplimit=4pt\noindent\hspace*{-3em}#1\par}\smallskip}
 ";
     format!(
         "{preamble}{}\\begin{{document}}\n\\raggedright\n{body}\\end{{document}}\n",

@@ -13,6 +13,8 @@ pub(crate) mod gamma;
 pub(crate) mod incomplete;
 pub(crate) mod polygamma;
 mod real;
+#[cfg(test)]
+mod tests;
 pub(crate) mod zeta;
 
 pub(crate) use ball::Ball;

@@ -1,0 +1,108 @@
+//! Densities beyond the reference cases: other spellings, and points that once lost mass.
+
+mod common;
+
+use common::{assert_all_close, assert_close};
+use divgeo::{ErrorKind, Method, Model, ModelBuilder, Quantity};
+
+const LINE: &str = "x in (-inf, inf)";
+
+fn density(parameters: &str, support: &str, density: &str) -> ModelBuilder {
+    support.split(';').fold(Model::from_density(density).parameters(parameters.split(',')), ModelBuilder::support)
+}
+
+#[test]
+fn closed_forms_come_from_structure() {
+    let cases = [
+        ("m,s > 0", LINE, "(1 - tanh((x - m)/s)^2)/(2*s)", "4/(3*s^2)"),
+        ("m,s > 0", LINE, "exp(-sqrt((x - m)^2)/s)/(2*s)", "1/s^2"),
+        ("m,s", LINE, "2*s^3/(pi*(x^2 - 2*m*x + m^2 + s^2)^2)", "2/s^2"),
+        ("m,a > 0,b > 0", LINE, "sqrt(2/pi)/(a + b)*exp(-(x - m)^2/(2*if(x < m, a, b)^2))", "1/(a*b)"),
+        ("m,s > 0", "x in (0, inf)", "exp(-abs(log(x) - m)/s)/(2*s*x)", "1/s^2"),
+        ("g,d > 0", LINE, "d/sqrt(2*pi*(1 + x^2))*exp(-(g + d*asinh(x))^2/2)", "1"),
+        ("s > 0,xi < 0", "x in (0, -s/xi)", "(1 + xi*x/s)^(-1/xi - 1)/s", "1/(s^2*(2*xi + 1))"),
+        ("0 < c < 1", "x in (0, 1)", "if(x < c, 2*x/c, 2*(1 - x)/(1 - c))", "1/(c*(1 - c))"),
+        ("-1 < a < 1", "x in (-1, 1)", "(1 + a*x)/2", "(log((a + 1)/(1 - a)) - 2*a)/(2*a^3)"),
+        ("0 < m < 1", "k in 1..inf", "exp(-m*k)*(m*k)^(k - 1)/k!", "1/(m*(1 - m))"),
+        ("s > 0", "x in (-inf, inf);y in (-inf, inf)", "s/(2*pi*(s^2 + x^2 + y^2)^(3/2))", "4/(5*s^2)"),
+        ("a > 0,t > 0", "x in (0, inf);k in 0..inf", "a*exp(-a*x)*poisson_pdf(k, t*x)", "1/a^2"),
+    ];
+    for (parameters, support, text, expected) in cases {
+        let table = density(parameters, support, text).build().unwrap().formulas().table(&Quantity::DEFAULT).unwrap();
+        assert_eq!(table.quantities[0][[0, 0]].as_ref().map(ToString::to_string).as_deref(), Some(expected), "{text}");
+    }
+}
+
+#[test]
+fn a_formula_carries_the_conditions_of_its_integral() {
+    let shifted = density("a > 0,c", "x in (c, inf)", "gamma_pdf(x - c, a, 1)").build().unwrap();
+    assert_eq!(shifted.formulas().table(&[Quantity::Metric]).unwrap().conditions(), ["a > 0", "a > 2"]);
+    assert_close(shifted.at(&[2.5, 0.0]).unwrap().metric().unwrap()[(1, 1)], 2.0, 1e-9);
+    for (shape, quantity) in [(2.5, Quantity::Cubic), (1.5, Quantity::Metric), (1.0, Quantity::Metric)] {
+        assert_eq!(
+            shifted.at(&[shape, 0.0]).unwrap().get(quantity).unwrap_err().kind(),
+            ErrorKind::DoesNotExist,
+            "{shape}"
+        );
+    }
+}
+
+#[test]
+fn no_mass_is_lost_between_peaks() {
+    for gap in [40.0, 2857.0, 6e5] {
+        let mixture = Model::from_catalogue("normal_mixture").unwrap().to_builder().normalize().build().unwrap();
+        let metric = mixture.at(&[0.2, -gap, 3.8]).unwrap().metric().unwrap();
+        assert_all_close(metric.diagonal().as_slice(), &[6.25, 0.2, 0.8], 1e-9);
+    }
+    let von_mises = Model::from_catalogue("von_mises").unwrap();
+    for point in [[2.207, 115.5], [3.0, 26081.0]] {
+        let [numeric, exact] = [Method::Numeric, Method::Symbolic]
+            .map(|method| von_mises.at(&point).unwrap().method(method).get(Quantity::ScalarCurvature).unwrap()[[]]);
+        assert_close(numeric, exact, 1e-9);
+    }
+    let narrow = density("a > 0", "x in (0, inf)", "(gamma_pdf(x, a, 1) + gamma_pdf(x, 3*a, 1))/2").build().unwrap();
+    assert_close(
+        narrow.at(&[1e4]).unwrap().metric().unwrap()[(0, 0)],
+        (1.000_050_001_666_667e-4 + 9.0 * 3.333_388_889_506_173e-5) / 2.0,
+        1e-9,
+    );
+}
+
+#[test]
+fn a_tail_that_cancels_to_rounding_is_still_integrated() {
+    let typed = density("m", LINE, "2*normal_pdf(x, m, 1)*(1/2 + erf(3*(x - m)/sqrt(2))/2)").build().unwrap();
+    let expected =
+        Model::from_catalogue("skew_normal").unwrap().at(&[0.0, 1.0, 3.0]).unwrap().metric().unwrap()[(0, 0)];
+    assert_close(typed.at(&[0.4]).unwrap().metric().unwrap()[(0, 0)], expected, 1e-9);
+    let squared = density("m", LINE, "F*(1 - F)").define("F", "1/(1 + exp(m - x))").build().unwrap();
+    assert_close(squared.at(&[0.4]).unwrap().method(Method::Numeric).metric().unwrap()[(0, 0)], 1.0 / 3.0, 1e-9);
+}
+
+#[test]
+fn a_sum_is_found_when_all_its_mass_is_in_the_first_terms() {
+    let counts = Model::from_catalogue("conway_maxwell_poisson").unwrap();
+    assert_close(counts.at(&[0.5, 4e4]).unwrap().metric().unwrap()[(0, 0)], 1.0 / (0.5 * 1.5 * 1.5), 1e-9);
+}
+
+#[test]
+fn divergences_with_symbolic_parameters_and_zeros() {
+    let normal = Model::from_catalogue("normal").unwrap();
+    assert_eq!(
+        normal.to_builder().divergence("renyi(r)").build().unwrap().formulas().metric().unwrap()[[0, 0]].to_string(),
+        "r/sigma^2"
+    );
+    let coin = |divergence: &str, from: f64, to: f64| {
+        let model = Model::from_probabilities(["1 - p", "p"])
+            .parameters(["0 <= p <= 1"])
+            .divergence(divergence)
+            .build()
+            .unwrap();
+        model.at(&[from]).unwrap().divergence(&model.at(&[to]).unwrap()).unwrap()
+    };
+    assert_all_close(
+        &[coin("kl", 0.0, 0.5), coin("kl", 0.5, 0.0), coin("hellinger", 0.0, 1.0), coin("kl", 0.3, 0.3)],
+        &[2f64.ln(), f64::INFINITY, 1.0, 0.0],
+        1e-9,
+    );
+    assert_close(normal.at(&[0.0, 1.0]).unwrap().divergence(&normal.at(&[1e-9, 1.0]).unwrap()).unwrap(), 5e-19, 1e-9);
+}

@@ -1,0 +1,197 @@
+//! Fits, optimisers, projections and finite alphabets.
+
+mod common;
+
+use std::f64::consts::LN_2;
+
+use common::{assert_all_close, assert_close};
+use divgeo::nalgebra::dmatrix;
+use divgeo::{Data, Direction, ErrorKind, Model, Quantity, StepSize, alphabet};
+
+fn model(name: &str) -> Model {
+    Model::from_catalogue(name).unwrap()
+}
+
+/// A sample at evenly spaced quantiles.
+fn sample(count: usize, quantile: impl Fn(f64) -> f64) -> Vec<f64> {
+    (0..count).map(|index| quantile((index as f64 + 0.5) / count as f64)).collect()
+}
+
+fn column(name: &str, values: Vec<f64>) -> Data {
+    Data::new([(name, values)]).unwrap()
+}
+
+#[test]
+fn fits_find_their_own_start_at_any_scale() {
+    for (shift, scale, count) in [(0.0, 1.0, 30), (1e9, 1e3, 30), (-3e-9, 1e-9, 30), (5.0, 2.0, 20_000)] {
+        let values = sample(count, |share| shift + scale * (share / (1.0 - share)).ln().exp().ln_1p());
+        let mean = values.iter().sum::<f64>() / count as f64;
+        let deviation = (values.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count as f64).sqrt();
+        let fit = model("normal").fit(&column("x", values)).run().unwrap();
+        assert_all_close(&fit.estimate, &[mean, deviation], 1e-8);
+        assert_close(fit.bias.unwrap()[1], -0.75 * deviation / count as f64, 1e-8);
+    }
+}
+
+#[test]
+fn a_maximum_at_a_kink_is_the_median() {
+    let fit = model("laplace").fit(&column("x", vec![-3.0, 0.5, 1.25, 2.0, 9.0])).run().unwrap();
+    assert_all_close(&fit.estimate, &[1.25, 2.7], 1e-8);
+}
+
+#[test]
+fn maxima_on_a_boundary_are_refused() {
+    for (name, variable, values) in [
+        ("poisson", "k", vec![0.0; 4]),
+        ("bernoulli", "k", vec![1.0; 4]),
+        ("gamma", "x", vec![2.5; 4]),
+        ("student_t", "x", sample(40, |share| share)),
+    ] {
+        assert_eq!(
+            model(name).fit(&column(variable, values)).run().unwrap_err().kind(),
+            ErrorKind::DoesNotExist,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn weights_are_counts() {
+    let data = Data::new([("x", vec![0.0, 1.0, 2.0]), ("count", vec![2.0, 3.0, 5.0])]).unwrap();
+    let fit = model("categorical").fit(&data).weights("count").run().unwrap();
+    assert_all_close(&[fit.estimate, fit.standard_error].concat(), &[0.2, 0.3, 0.016f64.sqrt(), 0.021f64.sqrt()], 1e-9);
+}
+
+#[test]
+fn the_contracted_bias_of_a_large_model_is_the_tensor_one() {
+    let model = Model::from_density("poisson_pdf(k, exp(sum(i in 1..9, b[i]*cos(i*t))))")
+        .parameters(["b[1..9]"])
+        .covariates(["t"])
+        .support("k in 0..inf")
+        .build()
+        .unwrap();
+    let data =
+        Data::new([("t", sample(40, |share| 3.0 * share)), ("k", sample(40, |share| (17.0 * share % 3.0).floor()))])
+            .unwrap();
+    let fit = model.fit(&data).run().unwrap();
+    let expected = model.at(&fit.estimate).unwrap().data(&data).unwrap().get(Quantity::Bias).unwrap();
+    assert_all_close(&fit.bias.unwrap(), &expected.entries().iter().map(|bias| bias / 40.0).collect::<Vec<_>>(), 1e-7);
+}
+
+#[test]
+fn every_optimiser_reaches_the_maximum_likelihood() {
+    let (gamma, data) = (model("gamma"), column("x", sample(200, |share| -(1.0 - share).ln() + share)));
+    let expected = gamma.fit(&data).run().unwrap().estimate;
+    for direction in [
+        Direction::NaturalGradient,
+        Direction::ConjugateGradient,
+        Direction::Newton { alpha: 0.0 },
+        Direction::Newton { alpha: 1.0 },
+    ] {
+        let descent = gamma.optimiser().data(&data).direction(direction).minimise_log_loss(&[5.0, 0.3]).unwrap();
+        assert!(descent.converged && descent.path.len() < 60, "{direction:?}");
+        assert_all_close(descent.point(), &expected, 1e-7);
+    }
+    let noisy = gamma
+        .optimiser()
+        .data(&data)
+        .batch(50)
+        .step(StepSize::Rate(0.05))
+        .iterations(400)
+        .minimise_log_loss(&[5.0, 0.3])
+        .unwrap();
+    assert_all_close(noisy.point(), &expected, 0.15);
+}
+
+#[test]
+fn a_step_of_set_divergence_has_that_divergence() {
+    let beta = model("beta");
+    let descent = beta
+        .optimiser()
+        .step(StepSize::Divergence(1e-6))
+        .iterations(1)
+        .minimise_with(|point| (point[0] - point[1], vec![1.0, -1.0]), &[2.0, 3.0])
+        .unwrap();
+    assert_close(
+        beta.at(&descent.path[0]).unwrap().divergence(&beta.at(descent.point()).unwrap()).unwrap(),
+        1e-6,
+        1e-2,
+    );
+}
+
+#[test]
+fn the_natural_path_does_not_depend_on_the_coordinates() {
+    let (plain, logarithmic) = (model("normal"), model("normal").to_builder().unconstrained().build().unwrap());
+    let gap = |direction: Direction, steps: usize| {
+        let end = |model: &Model, start: f64| {
+            model
+                .optimiser()
+                .direction(direction)
+                .step(StepSize::Rate(0.5 / steps as f64))
+                .iterations(steps)
+                .minimise("(mu - 2)^2 + (sigma - 0.5)^2", &[0.0, start])
+                .unwrap()
+                .point()[1]
+        };
+        (end(&plain, 2.0) - end(&logarithmic, 2f64.ln()).exp()).abs()
+    };
+    let (coarse, fine) = (gap(Direction::NaturalGradient, 50), gap(Direction::NaturalGradient, 500));
+    assert!(fine < coarse / 8.0 && fine < 1e-3 && gap(Direction::Gradient, 500) > 0.1, "{coarse} {fine}");
+}
+
+#[test]
+fn the_projection_obeys_pythagoras() {
+    let die = Model::from_density("exp(t*k + u*k^2)")
+        .parameters(["t", "u"])
+        .support("k in 1..6")
+        .normalize()
+        .build()
+        .unwrap();
+    let weights = |t: f64| (1..=6).map(|k| (t * f64::from(k) - 0.1 * f64::from(k * k)).exp()).collect::<Vec<_>>();
+    let distribution =
+        |t: f64| weights(t).iter().map(|weight| weight / weights(t).iter().sum::<f64>()).collect::<Vec<_>>();
+    let projection = die.at(&[0.3, -0.1]).unwrap().project(&["k = 4.5"]).unwrap();
+    let (p, nearest) = (distribution(0.3), distribution(0.3 + projection.multipliers[0]));
+    for q in [[0.0, 0.0, 0.0, 0.5, 0.5, 0.0], [0.1, 0.1, 0.1, 0.1, 0.1, 0.5]] {
+        assert_close(alphabet::kl(&q, &p).unwrap(), alphabet::kl(&q, &nearest).unwrap() + projection.divergence, 1e-9);
+    }
+}
+
+#[test]
+fn projections_at_the_edge_and_on_heavy_tails() {
+    let (coin, lognormal) = (model("bernoulli"), model("lognormal"));
+    let edge = coin.at(&[0.2]).unwrap().project(&["k >= 1"]).unwrap();
+    assert_all_close(&[edge.multipliers[0], edge.divergence], &[f64::INFINITY, 5f64.ln()], 1e-9);
+    assert!(lognormal.at(&[0.0, 1.0]).unwrap().project(&["x >= 5"]).unwrap_err().message().contains("heavy"));
+    let beyond = coin.at(&[0.2]).unwrap().exponents(&coin.at(&[0.7]).unwrap(), 5.0, None).unwrap();
+    assert_eq!((beyond.false_alarm, beyond.miss), (f64::INFINITY, 0.0));
+}
+
+#[test]
+fn finite_alphabets_match_known_results() {
+    let h = |p: f64| alphabet::entropy(&[p, 1.0 - p]).unwrap();
+    assert_close(alphabet::capacity(&dmatrix![0.9, 0.1; 0.1, 0.9]).unwrap().0, LN_2 - h(0.1), 1e-9);
+    assert_close(alphabet::capacity(&dmatrix![1.0, 0.0; 0.5, 0.5]).unwrap().0 / LN_2, 1.25f64.log2(), 1e-9);
+    assert_close(
+        alphabet::capacity(&dmatrix![0.7, 0.3, 0.0; 0.0, 0.3, 0.7; 0.35, 0.3, 0.35]).unwrap().0,
+        0.7 * LN_2,
+        1e-9,
+    );
+    for level in [0.0, 0.01, 0.1, 0.29, 0.3, 0.6] {
+        let expected = if level < 0.3 { h(0.3) - h(level) } else { 0.0 };
+        assert!(
+            (alphabet::rate_distortion(&[0.3, 0.7], &dmatrix![0.0, 1.0; 1.0, 0.0], level).unwrap() - expected).abs()
+                < 1e-9,
+            "{level}"
+        );
+    }
+    assert_close(alphabet::mutual_information(&dmatrix![0.5, 0.0; 0.0, 0.5]).unwrap(), LN_2, 1e-12);
+    assert_eq!(alphabet::empirical(&[0, 2, 2, 2], 3).unwrap(), [0.25, 0.0, 0.75]);
+    let (p, q) = ([0.5, 0.5, 0.0], [0.0, 0.5, 0.5]);
+    assert_eq!(
+        (alphabet::kl(&p, &q), alphabet::f_divergence(&p, &q, |t| t * t.ln())),
+        (Ok(f64::INFINITY), Ok(f64::INFINITY))
+    );
+    assert_close(alphabet::f_divergence(&p, &q, |t| (t - 1.0).abs() / 2.0).unwrap(), 0.5, 1e-12);
+    assert!(alphabet::entropy(&[0.5, 0.6]).is_err() && alphabet::kl(&[1.0], &p).is_err());
+}

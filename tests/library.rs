@@ -1,0 +1,147 @@
+//! The library's face: trees, serde, and kernels.
+
+mod common;
+
+use common::{assert_all_close, assert_close};
+use divgeo::{ErrorKind, Evaluation, Expr, Format, Kernel, Method, Model, Quantity, Table, Verdict};
+
+fn model(name: &str) -> Model {
+    Model::from_catalogue(name).unwrap()
+}
+
+#[test]
+fn a_tree_built_in_rust_is_a_model() {
+    let (x, rate) = (Expr::symbol("x"), Expr::symbol("rate"));
+    let model = Model::from_density(&rate * (-(&rate * x)).exp())
+        .parameters(["rate > 0"])
+        .support("x in (0, inf)")
+        .build()
+        .unwrap();
+    assert_eq!(model.formulas().metric().unwrap()[[0, 0]].to_string(), "1/rate^2");
+}
+
+#[test]
+fn models_and_results_cross_threads_and_survive_serde() {
+    fn round_trip<T: Send + Sync + serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
+        serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
+    }
+    let eccentric = Model::from_potential("-log(1 - e^2) + a^4 + a^2").parameters(["-1 < e < 1", "a"]).build().unwrap();
+    for (model, point) in [(model("negative_binomial"), [2.0, 0.5]), (eccentric, [0.5, 1.0])] {
+        let table: Table = model.formulas().table(&[Quantity::Metric, Quantity::Volume]).unwrap();
+        assert_eq!(round_trip(&table).render(Format::Text), table.render(Format::Text));
+        let evaluation: Evaluation =
+            round_trip(&model).at(&point).unwrap().evaluate(&[Quantity::Riemann, Quantity::ScalarCurvature]).unwrap();
+        assert_eq!(round_trip(&evaluation), evaluation);
+        assert_eq!(serde_json::to_value(&model).unwrap()["format"], 1);
+        let later = serde_json::to_string(&table).unwrap().replacen("\"format\":1", "\"format\":2", 1);
+        assert!(serde_json::from_str::<Table>(&later).unwrap_err().to_string().contains("format 2"));
+    }
+}
+
+#[test]
+fn fixing_and_unconstraining_change_the_coordinates() {
+    let metric = |model: divgeo::ModelBuilder| {
+        model.build().unwrap().formulas().metric().unwrap().entries().iter().map(Expr::to_string).collect::<Vec<_>>()
+    };
+    assert_eq!(metric(model("student_t").to_builder().fix("nu=3").fix("s")), ["2/(3*s^2)"]);
+    assert_eq!(metric(model("normal").to_builder().unconstrained()), ["exp(-2*log_sigma)", "0", "0", "2"]);
+    assert_eq!(metric(model("bernoulli").to_builder().unconstrained()), ["exp(logit_p)/(exp(logit_p) + 1)^2"]);
+    assert!(model("categorical(4)").to_builder().unconstrained().build().unwrap().at(&[9.0, 9.0, 9.0]).is_ok());
+    assert_eq!(model("normal").to_builder().fix("sigma=-1").build().unwrap_err().kind(), ErrorKind::Outside);
+}
+
+/// The kernel's columns at one of `count` points.
+fn row(out: &[f64], count: usize, index: usize) -> Vec<f64> {
+    out.iter().skip(index).step_by(count).copied().collect()
+}
+
+#[test]
+fn kernels_agree_with_single_points_where_formulas_lose_digits() {
+    let cases: [(&str, &[[f64; 2]]); 5] = [
+        ("gamma", &[[2.3, 1.7], [1e9, 3.0], [1e-7, 1e5]]),
+        ("kumaraswamy", &[[2.3, 1.0], [2.3, 3.0 + 1e-9], [0.4, 5.0]]),
+        ("von_mises", &[[0.3, 2.0], [0.0, 5000.0], [1.0, 1e-7]]),
+        ("weibull", &[[1.7, 2.3], [1e40, 1e-40]]),
+        ("rice", &[[2.1, 0.9]]),
+    ];
+    for (name, points) in cases {
+        let (model, quantities) = (model(name), [Quantity::Metric, Quantity::ScalarCurvature]);
+        let kernel: Kernel = model.kernel(&quantities).unwrap();
+        assert_eq!(kernel.is_compiled(), name != "rice");
+        let (columns, mut out): (Vec<f64>, _) = (
+            (0..2).flat_map(|axis| points.iter().map(move |point| point[axis])).collect(),
+            vec![0.0; 4 * points.len()],
+        );
+        kernel.eval(&columns, &mut out).unwrap();
+        for (index, point) in points.iter().enumerate() {
+            let found = model.at(point).unwrap().evaluate(&quantities).unwrap().quantities;
+            assert_all_close(
+                &row(&out, points.len(), index),
+                &[found[0][[0, 0]], found[0][[0, 1]], found[0][[1, 1]], found[1][[]]],
+                1e-9,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_refused_point_carries_its_index_on_any_number_of_threads() {
+    let (kernel, count) = (model("beta").kernel(&Quantity::DEFAULT).unwrap(), 20_000);
+    let mut points: Vec<f64> = (0..2 * count).map(|index| 0.5 + (index as f64 * 0.618).fract()).collect();
+    let [mut serial, mut parallel] = [(); 2].map(|()| vec![0.0; 19 * count]);
+    kernel.eval(&points, &mut serial).and(kernel.eval_parallel(&points, &mut parallel)).unwrap();
+    assert!(serial == parallel);
+    for bad in [-1.0, 0.0, f64::NAN, f64::INFINITY] {
+        (points[count + 17_001], points[19_000]) = (bad, -2.0);
+        for result in [kernel.eval(&points, &mut serial), kernel.eval_parallel(&points, &mut parallel)] {
+            assert_eq!(result.map_err(|error| (error.kind(), error.index())), Err((ErrorKind::Outside, Some(17_001))));
+        }
+    }
+    assert_eq!(kernel.eval(&points, &mut serial[1..]).unwrap_err().kind(), ErrorKind::Input);
+    assert!(kernel.eval(&[], &mut []).is_ok());
+}
+
+#[test]
+fn a_kernel_refuses_where_a_model_has_no_geometry() {
+    let refused = |potential: &str, at: f64| {
+        Model::from_potential(potential)
+            .parameters(["a"])
+            .build()
+            .unwrap()
+            .kernel(&[Quantity::Metric])
+            .unwrap()
+            .eval(&[1.0, at], &mut [0.0; 2])
+            .unwrap_err()
+    };
+    assert!(refused("a^4 - a^2/9", 0.0).message().contains("definite"));
+    assert!(refused("a^2 + abs(a)", 0.0).message().contains("smooth"));
+    assert_eq!(
+        model("binomial").kernel(&[Quantity::Metric]).unwrap().eval(&[0.5, 2.5], &mut [0.0]).unwrap_err().kind(),
+        ErrorKind::Outside
+    );
+}
+
+#[test]
+fn sectional_curvature_of_the_normal_family() {
+    let normal = model("normal");
+    let at = normal.at(&[0.3, 2.0]).unwrap().method(Method::Numeric);
+    assert_close(at.sectional_curvature(&[1.0, 2.0], &[-1.0, 0.5]).unwrap(), -0.5, 1e-9);
+    assert!(at.sectional_curvature(&[1.0, 2.0], &[2.0, 4.0]).is_err());
+}
+
+#[test]
+fn claims_are_proved_tested_or_refuted() {
+    let verdict = |name: &str, claim: &str| model(name).formulas().claim(claim).unwrap().verdict;
+    assert_eq!(verdict("normal", "metric[1][1] = 2/σ^2"), Verdict::Proved);
+    assert_eq!(verdict("gamma_mean", "metric[a,a] = (trigamma(a/2) + trigamma((a + 1)/2))/4 - 1/a"), Verdict::Tested);
+    assert_eq!(verdict("gumbel", "metric[0][1] = (0.5772 - 1)/s^2"), Verdict::Failed);
+    assert_eq!(verdict("rice", "metric[0][0] = 1/sigma^2"), Verdict::Failed);
+}
+
+#[test]
+fn at_least_fifty_distributions_are_wholly_in_closed_form() {
+    let distributions = Model::catalogue().into_iter().map(model).filter(|model| !model.variables().is_empty());
+    let closed =
+        distributions.filter(|model| Quantity::DEFAULT.iter().all(|quantity| model.formulas().get(*quantity).is_ok()));
+    assert!(closed.count() >= 60 && Model::catalogue().len() >= 60);
+}

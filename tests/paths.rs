@@ -1,0 +1,147 @@
+//! Geodesics, transport, structure, priors and pictures.
+
+mod common;
+
+use std::f64::consts::PI;
+
+use common::{assert_all_close, assert_close, json, numbers, refusal, stdout};
+use divgeo::{Method, Model};
+
+fn model(name: &str) -> Model {
+    Model::from_catalogue(name).unwrap()
+}
+
+#[test]
+fn the_logarithm_undoes_the_exponential_at_any_length() {
+    for (name, alpha) in [("gamma", 0.0), ("beta", 0.0), ("weibull", 0.5), ("cauchy", -1.0)] {
+        let model = model(name);
+        let start = model.at(&[2.3, 1.7]).unwrap().alpha(alpha).unwrap();
+        for (length, angle) in
+            [(1.0, 0.5f64), (2.0, 2.0), (4.0, 3.5), (8.0, 5.0)].into_iter().take(if alpha == 0.0 { 4 } else { 1 })
+        {
+            let frame = start.metric().unwrap().cholesky().unwrap().l().transpose().try_inverse().unwrap();
+            let velocity = frame * divgeo::nalgebra::dvector![angle.cos(), angle.sin()] * length;
+            let end = model.at(&start.exp(velocity.as_slice()).unwrap()).unwrap();
+            assert_all_close(&start.log(&end).unwrap(), velocity.as_slice(), 1e-7);
+            assert!(alpha != 0.0 || (start.distance(&end).unwrap() - length).abs() < 1e-8, "{name} at {length}");
+        }
+    }
+}
+
+#[test]
+fn paths_need_no_closed_form() {
+    let gamma = model("gamma");
+    let (from, to) = (gamma.at(&[2.0, 1.0]).unwrap(), gamma.at(&[3.0, 0.9]).unwrap());
+    assert_close(from.clone().method(Method::Numeric).distance(&to).unwrap(), from.distance(&to).unwrap(), 1e-8);
+}
+
+#[test]
+fn equal_steps_of_length_are_equally_long() {
+    let poisson = model("poisson");
+    let line = poisson.at(&[1.0]).unwrap().alpha(-1).unwrap().geodesic(&poisson.at(&[9.0]).unwrap()).unwrap();
+    assert_all_close(&[line.point(0.5)[0], line.point_by_length(0.5)[0], line.length()], &[5.0, 4.0, 4.0], 1e-9);
+}
+
+#[test]
+fn the_sphere_goes_the_short_way_round_and_turns_vectors() {
+    let found = json("distance sphere --from theta=1,phi=-3 --to theta=2,phi=2.5");
+    assert_close(
+        found["distance"].as_f64().unwrap(),
+        (1f64.cos() * 2f64.cos() + 1f64.sin() * 2f64.sin() * 5.5f64.cos()).acos(),
+        1e-9,
+    );
+    assert_eq!(
+        (&found["known_shortest"], &json("distance normal --from mu=0,sigma=1 --to mu=1,sigma=1")["known_shortest"]),
+        (&false.into(), &true.into())
+    );
+    // Round the circle of latitude at 60° from the pole, a vector turns by half a turn.
+    assert_all_close(
+        &numbers(&json("transport sphere --curve theta=pi/3,phi=2*pi*t --vector 1,0")["vector"]),
+        &[-1.0, 0.0],
+        1e-9,
+    );
+}
+
+#[test]
+fn paths_that_fail_name_the_cause() {
+    assert!(refusal("geodesic bernoulli --from p=0.5 --velocity 1 --alpha -1").contains("domain"));
+    assert!(
+        refusal("distance tests/reference/models/redundant_softmax.toml --from u=0,v=0,w=0 --to u=1,v=0,w=0")
+            .contains("singular")
+    );
+    assert!(refusal("distance binomial --from p=0.1,n=3 --to p=0.2,n=4").contains("constant"));
+}
+
+#[test]
+fn structure_needs_proof_or_witness() {
+    let verdicts = |model: Model| {
+        let found = model.structure().unwrap();
+        [
+            found.dually_flat,
+            found.e_affine,
+            found.m_affine,
+            found.exponential_family,
+            found.mixture_family,
+            found.constant_curvature,
+        ]
+        .map(|property| property.holds.map_or('?', |holds| if holds { 'y' } else { 'n' }))
+        .iter()
+        .collect::<String>()
+    };
+    for (name, expected) in [
+        ("categorical(4)", "ynyyyy"),
+        ("hardy_weinberg", "ynyyny"),
+        ("conway_maxwell_poisson", "ynnynn"),
+        ("logistic", "nnnnny"),
+        ("itakura_saito", "ynynny"),
+        ("bivariate_normal", "ynnynn"),
+    ] {
+        assert_eq!(verdicts(model(name)), expected, "{name}");
+    }
+    assert_eq!(
+        verdicts(
+            Model::from_density("normal_pdf(x, t, t)")
+                .parameters(["t > 0"])
+                .support("x in (-inf, inf)")
+                .build()
+                .unwrap()
+        ),
+        "ynnnny"
+    );
+}
+
+#[test]
+fn jeffreys_priors() {
+    let total = |model: Model| model.jeffreys().map(|prior| (prior.proper, prior.normalizer)).unwrap();
+    for name in ["gamma", "beta", "weibull", "mvnormal(2)", "von_mises", "pareto"] {
+        assert_eq!(total(model(name)), (Some(false), None), "{name}");
+    }
+    assert_close(total(model("categorical(6)")).1.unwrap(), PI.powi(3) / 2.0, 1e-9);
+    assert_close(total(model("sphere")).1.unwrap(), 4.0 * PI, 1e-9);
+    assert_close(total(model("bernoulli").to_builder().divergence("hellinger").build().unwrap()).1.unwrap(), PI, 1e-9);
+    assert_eq!(model("binomial").jeffreys().unwrap().normalizer_formula.unwrap().to_string(), "pi*sqrt(n)");
+    // The expected value is from SciPy's nested quadrature.
+    assert_close(
+        total(model("normal_mixture").to_builder().fix("a=0").fix("b=2").build().unwrap()).1.unwrap(),
+        1.89831769469,
+        1e-8,
+    );
+}
+
+#[test]
+fn every_kind_of_plot_is_labelled_svg() {
+    let ends = "--from mu=0,sigma=1 --to mu=2,sigma=2";
+    for (flags, label) in [
+        ("", "Circles"),
+        ("--kind curvature", "−1 throughout"),
+        ("--kind jeffreys --axes sigma", "√det g"),
+        (ends, "α = −1 (m)"),
+        (&format!("{ends} --kind densities"), "t = 0.5"),
+    ] {
+        let svg = stdout(&format!("plot normal {flags} --name a<b&c"));
+        assert!(
+            svg.starts_with("<svg") && svg.contains(label) && svg.contains("a&lt;b&amp;c") && !svg.contains("NaN"),
+            "{flags}"
+        );
+    }
+}

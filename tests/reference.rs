@@ -1,0 +1,128 @@
+//! The reference cases in `reference/`, run through the command line.
+
+mod common;
+
+use divgeo::Expr;
+use rayon::prelude::*;
+use serde_json::Value;
+
+const FORMULA_TOLERANCE: f64 = 1e-13;
+
+type Path = Vec<Value>;
+
+fn leaves(tree: &Value, path: Path) -> Vec<(Path, &Value)> {
+    let child = |key: Value, value| leaves(value, [&path[..], &[key]].concat());
+    match tree {
+        Value::Array(items) => items.iter().enumerate().flat_map(|(index, item)| child(index.into(), item)).collect(),
+        Value::Object(entries) => entries.iter().flat_map(|(key, entry)| child(key.as_str().into(), entry)).collect(),
+        _ => vec![(path, tree)],
+    }
+}
+
+fn lookup<'a>(tree: &'a Value, path: &[Value]) -> &'a Value {
+    path.iter()
+        .fold(tree, |tree, key| key.as_str().map_or_else(|| &tree[key.as_u64().unwrap() as usize], |key| &tree[key]))
+}
+
+fn label(path: &[Value]) -> String {
+    path[1..].iter().fold(path[0].as_str().unwrap().into(), |label, key| format!("{label}[{key}]"))
+}
+
+fn compare(path: &[Value], found: &Value, expected: &Value, tolerance: f64, unit: &Value) -> Result<(), String> {
+    let agrees = match expected.as_f64().filter(|_| expected.is_f64()) {
+        Some(expected) => {
+            let name = path[0].as_str().unwrap();
+            let is_upper =
+                |place: usize| ["inverse_metric", "bias"].contains(&name) || (name == "christoffel" && place == 2);
+            let length = |(place, index): (usize, &Value)| {
+                lookup(unit, std::slice::from_ref(index)).as_f64().unwrap().powi(if is_upper(place) { -1 } else { 1 })
+            };
+            let has_frame = unit.is_array() && !["volume", "entropy"].contains(&name);
+            let natural =
+                if has_frame { path[1..].iter().enumerate().map(length).product() } else { f64::from(expected == 0.0) };
+            found.as_f64().is_some_and(|found| (found - expected).abs() <= tolerance * expected.abs().max(natural))
+        }
+        None => found == expected,
+    };
+    if agrees { Ok(()) } else { Err(format!("{} is {found}, not {expected}", label(path))) }
+}
+
+/// Names, numbers and operators.
+fn tokens(text: &str) -> Vec<&str> {
+    let is_word = |c: char| c.is_alphanumeric() || "_.".contains(c);
+    text.split(|c| !is_word(c)).filter(|word| !word.is_empty()).chain(text.matches(['+', '-', '*', '/', '^'])).collect()
+}
+
+fn check_formulas(case: &Value, output: &Value) -> Result<(), String> {
+    let points = case["formulas"].as_array().unwrap();
+    for (path, first) in leaves(&points[0]["expect"], Vec::new()) {
+        let text = lookup(output, &path).as_str().ok_or(format!("{} has no closed form", label(&path)))?;
+        for point in points {
+            let exact = |value: &Value| value.as_f64().unwrap_or_else(|| value.as_str().unwrap().parse().unwrap());
+            let at: Vec<(&str, f64)> =
+                point["at"].as_object().unwrap().iter().map(|(name, value)| (name.as_str(), exact(value))).collect();
+            let value = text
+                .parse::<Expr>()
+                .and_then(|formula| formula.eval(&at))
+                .map_err(|error| format!("{text}: {error}"))?;
+            compare(&path, &value.into(), lookup(&point["expect"], &path), FORMULA_TOLERANCE, &point["unit"])?;
+        }
+        let has_names = tokens(text).iter().any(|token| points[0]["at"].get(token).is_some());
+        if points.iter().all(|point| lookup(&point["expect"], &path) == first)
+            && (has_names || (first.as_f64() == Some(0.0) && text != "0"))
+        {
+            return Err(format!("{} = {text} is the constant {first}", label(&path)));
+        }
+        if let Some(textbook) = case["textbook"][label(&path)]
+            .as_str()
+            .filter(|textbook| tokens(text).len() as f64 > 1.3 * tokens(textbook).len() as f64 + 2.0)
+        {
+            return Err(format!("{} = {text} is much longer than {textbook}", label(&path)));
+        }
+    }
+    Ok(())
+}
+
+fn check(case: &Value) -> Result<(), String> {
+    let arguments: Vec<&str> = case["args"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|argument| argument.as_str().unwrap())
+        .chain(["--format", "json"])
+        .collect();
+    let done = common::run_in(&common::root().join("tests/reference"), &arguments);
+    if !done.status.success() {
+        let said = String::from_utf8_lossy(&done.stderr)
+            .split_whitespace()
+            .filter(|word| !word.contains(".toml") && !word.contains(".csv"))
+            .collect::<Vec<_>>()
+            .join(" ");
+        let names_cause = case["refusal"]
+            .as_str()
+            .is_some_and(|pattern| regex::Regex::new(&format!("(?i){pattern}")).unwrap().is_match(&said));
+        return if done.status.code() == Some(1) && names_cause { Ok(()) } else { Err(said) };
+    }
+    let output: Value = serde_json::from_slice(&done.stdout).unwrap();
+    match (case.get("formulas"), case.get("expect")) {
+        (Some(_), _) => check_formulas(case, &output),
+        (_, Some(expect)) => leaves(expect, Vec::new()).iter().try_for_each(|(path, expected)| {
+            compare(path, lookup(&output, path), expected, case["tolerance"].as_f64().unwrap(), &case["unit"])
+        }),
+        _ => Err("answered, but should be refused".into()),
+    }
+}
+
+macro_rules! groups {
+    ($($group:ident)*) => {$(
+        #[test]
+        fn $group() {
+            let lines = include_str!(concat!("reference/cases/", stringify!($group), ".jsonl")).par_lines();
+            let cases = lines.map(|line| serde_json::from_str::<Value>(line).unwrap());
+            let failures: Vec<String> = cases.filter_map(|case| Some(format!("{}: {}", case["name"], check(&case).err()?))).collect();
+            assert!(failures.is_empty(), "{}", failures.join("\n"));
+        }
+    )*};
+}
+
+groups!(divergences exponential_families spellings integrals functionals quadrature extremes refusals paths inference);
