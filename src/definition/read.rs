@@ -312,7 +312,7 @@ impl<'a> Reader<'a> {
                     ["x", "k", "outcome"].into_iter().find(|name| !self.names.is_declared(name)).unwrap_or("outcome");
                 let bounds = [Some(0.into()), Some((list.len() as i64 - 1).into())];
                 self.names.variables = vec![Variable { name: self.names.declare(name)?, bounds, is_discrete: true }];
-                choose(&Expr::symbol(name), 0, probabilities.insert(list))
+                Expr::symbol(name).choose(0, probabilities.insert(list))
             }
             (.., Some(text)) => return Ok(Kind::Divergence(self.expression("divergence", text)?)),
             _ if file.metric.len() != n || file.metric.iter().any(|row| row.len() != n) => {
@@ -336,21 +336,6 @@ impl<'a> Reader<'a> {
             functional,
         ))
     }
-}
-
-/// The entry of `list` that `x` picks, where the first is number `first`.
-fn choose(x: &Expr, first: usize, list: &[Expr]) -> Expr {
-    let (low, high) = list.split_at(list.len() / 2);
-    if low.is_empty() {
-        return high[0].clone();
-    }
-    Expr::branch(
-        x,
-        Comparison::Less,
-        &((first + low.len()) as i64).into(),
-        choose(x, first, low),
-        choose(x, first + low.len(), high),
-    )
 }
 
 /// What the logarithms, roots and probabilities of the model require of its symbols, beyond the declared ranges.

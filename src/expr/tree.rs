@@ -224,6 +224,22 @@ impl Expr {
         Self::call(Func::If(comparison), [left.clone(), right.clone(), yes, no])
     }
 
+    /// The entry of `list` that this whole number picks, where the first is number `first`.
+    pub(crate) fn choose(&self, first: usize, list: &[Self]) -> Self {
+        let (low, high) = list.split_at(list.len() / 2);
+        if low.is_empty() {
+            return high[0].clone();
+        }
+        let middle = first + low.len();
+        Self::branch(
+            self,
+            Comparison::Less,
+            &(middle as i64).into(),
+            self.choose(first, low),
+            self.choose(middle, high),
+        )
+    }
+
     /// The exponential.
     pub fn exp(&self) -> Self {
         self.apply(Func::Exp)

@@ -13,8 +13,7 @@ use crate::algebra::Exact;
 use crate::definition::{Definition, Distribution, Functional, Inequality, Point, Source, primed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expectation::Weight;
-use crate::expr::{Expr, Name};
-use crate::numeric::quadrature::Failure;
+use crate::expr::{Expr, Func, Name, Node};
 use crate::numeric::{Ladder, Random, Tape, Task, Wire, escalate, formula_values, inaccurate, settle};
 use crate::special::{Field, Real};
 
@@ -95,7 +94,22 @@ pub(super) fn derive(definition: &Definition) -> Result<Option<(Expr, Vec<Inequa
             }))
         };
         let integrals: Vec<Exact<'_>> = weights(definition, distribution, functional)?.iter().map(integral).collect();
-        let formula = symbolic.write(algebra.import_with(&functional.outer, &functional.integral_names(), &integrals));
+        let value = algebra.import_with(&functional.outer, &functional.integral_names(), &integrals);
+        // The conditions settle signs that were open while the integrals were taken.
+        let settled =
+            value.to_plain_expr().filter(|plain| plain.calls(|function| function == Func::Sign)).map(|plain| {
+                family.conditions.all().into_iter().for_each(|excess| algebra.assume(excess));
+                algebra.import(&plain.rewrite(&mut |part| match part.node() {
+                    Node::Call(function @ (Func::Sign | Func::Abs), inner) => match algebra.import(&inner[0]).sign() {
+                        Some(sign) => {
+                            Expr::from(sign as i32) * if *function == Func::Abs { inner[0].clone() } else { 1.into() }
+                        }
+                        None => part,
+                    },
+                    _ => part,
+                }))
+            });
+        let formula = symbolic.write(settled.unwrap_or(value));
         let second = |own: &Inequality| {
             Inequality::new(domain.at_second_point(&own.left), own.comparison, domain.at_second_point(&own.right))
         };
@@ -169,7 +183,7 @@ impl Task for Integrated<'_> {
             })?);
         }
         match self.integrator.integrate(&inputs, false) {
-            Err(Failure::Diverges) if R::bits() > 53 => Ok(f64::INFINITY),
+            Err(failure) if failure.is_divergence::<R>() => Ok(f64::INFINITY),
             Err(failure) => Err(failure.explain::<R>("the divergence's integral")),
             Ok(integrals) => settle(
                 &self.outer.eval(&[inputs, integrals.values].concat())[0],
@@ -204,7 +218,7 @@ fn integrated<'a>(
         .filter(is_mixed)
         .map(|weight| densities[0].pow(&weight.power) * densities[1].pow(&weight.second_power))
         .collect();
-    let extras = all().map(Weight::expr).collect();
+    let (extras, tails) = (all().map(Weight::expr).collect(), all().map(|weight| weight.between(&densities)).collect());
     let components = move |frame: &Frame<'_>| {
         let (logs, mut index) = (frame.graph.compile(&frame.logs, frame.names, frame.wires), 0..);
         let mut term = |(_, coefficient): &(Weight, Expr)| {
@@ -222,6 +236,7 @@ fn integrated<'a>(
         parameters: Vec::new(),
         densities,
         guides,
+        terms: tails,
         extras,
         is_polynomial: functional.is_kl(),
         components: Box::new(components),
@@ -325,7 +340,7 @@ impl Engine {
             self.check_soundness(&Query::new(&[], point))
                 .or_else(|error| if error.kind() == ErrorKind::DoesNotExist { Err(error) } else { Ok(()) })?;
         }
-        self.numeric_divergence(pair).or_else(|error| {
+        let value = self.numeric_divergence(pair).or_else(|error| {
             let is_obstacle =
                 matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::Limit) && are_interior == [true; 2];
             let (formula, conditions) =
@@ -333,7 +348,13 @@ impl Engine {
             let domain = self.definition.domain.paired().narrowed(conditions);
             domain.check(&Point::new([&from.values[..], &to.values[..pair.2]].concat())).map_err(|_| error)?;
             escalate(&Written(Tape::compile(&[formula], &domain.names()), pair), Ladder::FORMULAS)
-        })
+        })?;
+        if value < 0.0 && matches!(self.definition.source, Source::Potential(_)) {
+            return Err(Error::nonexistent(
+                "the potential is not convex between these points, so it has no divergence",
+            ));
+        }
+        Ok(value)
     }
 
     /// The verified formula and its conditions, if there is a closed form.

@@ -19,6 +19,12 @@ impl Weight {
         let [first, second] = Self::LOGS.map(Expr::symbol);
         (&self.power * first + &self.second_power * second).exp() * &self.rest
     }
+
+    /// As a function of the variables, for a pair of densities.
+    pub(crate) fn between(&self, densities: &[Expr]) -> Expr {
+        let log = |name: &str| Self::LOGS.iter().position(|own| *own == name).map(|side| densities[side].log());
+        densities[0].pow(&self.power) * densities[1].pow(&self.second_power) * self.rest.substitute(log)
+    }
 }
 
 impl Frame<'_> {
@@ -62,7 +68,9 @@ impl Normaliser {
             };
             Ok(wanted.iter().map(component).collect())
         };
-        Ok(Self { integrator: Integrator::new(Problem::of(domain, distribution, Box::new(components)))?, derivatives })
+        let terms = vec![distribution.density.clone()];
+        let problem = Problem { terms, ..Problem::of(domain, distribution, Box::new(components)) };
+        Ok(Self { integrator: Integrator::new(problem)?, derivatives })
     }
 
     pub(crate) fn eval<R: Real>(&self, inputs: &[R]) -> Result<Vec<R>> {
@@ -113,6 +121,9 @@ impl Moments {
             weights.iter().map(Weight::expr).collect(),
             if distribution.normalize { derivatives(n, order) } else { Vec::new() },
         );
+        let both = [distribution.density.clone(), distribution.density.clone()];
+        let terms =
+            weights.iter().filter(|weight| **weight != Weight::unit()).map(|weight| weight.between(&both)).collect();
         let further: Vec<Name> = (0..subtracted.len()).map(|index| format!("#normaliser{index}").into()).collect();
         let square_of = |index: &usize| wanted + 2 + 3 * index;
         let yardstick = |moment: &Moment| {
@@ -139,8 +150,13 @@ impl Moments {
             };
             Ok(moments.iter().map(product).collect())
         };
-        let mut problem =
-            Problem { extras, is_polynomial, yardsticks, ..Problem::of(domain, distribution, Box::new(components)) };
+        let mut problem = Problem {
+            extras,
+            terms,
+            is_polynomial,
+            yardsticks,
+            ..Problem::of(domain, distribution, Box::new(components))
+        };
         problem.names.extend(further);
         Ok(Self { integrator: Integrator::new(problem)?, normaliser, n, is_second_order, wanted })
     }

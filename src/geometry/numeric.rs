@@ -88,9 +88,9 @@ impl NumericRoute {
                 // Lost digits look the same, until there are enough of them.
                 _ if R::bits() < 1024 => inaccurate("a derivative of the divergence"),
                 (Source::Divergence(_), _) => not_smooth(),
-                (Source::Distribution(..), _) => {
-                    Error::nonexistent("a probability is zero or not smooth at this point, so the information diverges")
-                }
+                (Source::Distribution(..), _) => Error::nonexistent(
+                    "a probability is zero or not smooth at this point, so the information or its derivatives diverge",
+                ),
                 _ => Error::nonexistent("the model is undefined or not smooth at this point"),
             }
         })
@@ -100,7 +100,9 @@ impl NumericRoute {
         let name = |index: usize| &self.definition.domain.symbols[index].name;
         let text = |value: f64| decimal(rounded(value, 10));
         let message = match (check, value.sign()) {
-            (_, None | Some(Ordering::Equal)) | (Check::Probability(_), Some(Ordering::Greater)) => return Ok(()),
+            (_, None | Some(Ordering::Equal))
+            | (Check::Probability(_), Some(Ordering::Greater))
+            | (Check::Continuous, _) => return Ok(()),
             (Check::Probability(outcome), _) => {
                 format!("the probability of outcome {outcome} is negative: it is {}", text(value.mid()))
             }

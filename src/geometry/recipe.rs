@@ -32,6 +32,8 @@ pub(crate) enum Check {
     Symmetry(usize, usize),
     Total,
     Probability(usize),
+    /// Anything at all, so long as it is the same from every side: a derivative below those that are asked for.
+    Continuous,
 }
 
 pub(crate) struct Recipe {
@@ -44,7 +46,7 @@ pub(crate) struct Recipe {
 
 pub(crate) fn not_smooth() -> Error {
     Error::nonexistent(
-        "the divergence is not smooth where its two points meet: it is not differentiable there, so it has no metric",
+        "the divergence is not smooth where its two points meet: it has too few derivatives there for what was asked",
     )
 }
 
@@ -63,6 +65,7 @@ struct Builder<'a> {
     names: Vec<Name>,
     wires: Vec<Wire>,
     inputs: usize,
+    is_apart: bool,
     moments: RefCell<IndexSet<Moment>>,
 }
 
@@ -74,7 +77,16 @@ impl Recipe {
         let inputs = graph.inputs(own.len() + offset);
         let names = [&own[..n], &own[..n].iter().map(|name| primed(name)).collect::<Vec<_>>(), &own[n..]].concat();
         let wires = [&inputs[offset..offset + n], &inputs[..n], &inputs[offset + n..]].concat();
-        let builder = Builder { graph, domain, parts, names, wires, inputs: inputs.len(), moments: RefCell::default() };
+        let builder = Builder {
+            graph,
+            domain,
+            parts,
+            names,
+            wires,
+            inputs: inputs.len(),
+            is_apart: apart,
+            moments: RefCell::default(),
+        };
         let Outputs { entries, checks, slopes } = match source {
             Source::Divergence(expr) => {
                 builder.divergence(&mut builder.differentiator(std::slice::from_ref(expr))?, None, None)
@@ -165,12 +177,19 @@ impl Builder<'_> {
         Outputs { entries, checks, slopes: whole.slopes() }
     }
 
+    /// The value and gradient of the first `count` expressions. Only a limit needs them.
+    fn continuity(&self, differentiator: &mut Differentiator<'_>, count: usize) -> Vec<(Check, Wire)> {
+        let seeds = || std::iter::once(vec![]).chain((0..self.domain.dimension).map(|i| vec![i]));
+        let all = (0..count).filter(|_| self.is_apart).flat_map(|output| seeds().map(move |seeds| (output, seeds)));
+        all.map(|(output, seeds)| (Check::Continuous, differentiator.derivative(output, &seeds))).collect()
+    }
+
     fn potential(&self, potential: &Expr) -> Result<Outputs> {
         let mut differentiator = self.differentiator(std::slice::from_ref(potential))?;
         let entries = self.entries(|part, at| {
             if matches!(part, Part::GAMMA | Part::Curl) { self.graph.zero() } else { differentiator.derivative(0, at) }
         });
-        Ok(Outputs { entries, checks: Vec::new(), slopes: differentiator.slopes() })
+        Ok(Outputs { entries, checks: self.continuity(&mut differentiator, 1), slopes: differentiator.slopes() })
     }
 
     fn metric(&self, rows: &[Vec<Expr>]) -> Result<Outputs> {
@@ -200,6 +219,9 @@ impl Builder<'_> {
         let mut outputs = self.divergence(&mut self.differentiator(&[divergence])?, None, values.next());
         let checks = std::iter::once(Check::Total).chain((0..).map(Check::Probability)).zip(values);
         outputs.checks.splice(0..0, checks);
+        if self.is_apart {
+            outputs.checks.extend(self.continuity(&mut self.differentiator(&list)?, list.len()));
+        }
         Ok(outputs)
     }
 

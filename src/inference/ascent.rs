@@ -19,6 +19,7 @@ const MEMORY: usize = 12;
 const CONVERGED: f64 = 1e-11;
 const STALLED: f64 = 2e-9;
 const STARTS: usize = 6;
+const JOINT_DRAWS: usize = 30;
 /// With more parameters, starting values are not searched one by one.
 const MAX_SEARCHED: usize = 10;
 
@@ -40,6 +41,8 @@ pub(super) enum Ending {
     Converged,
     /// The objective keeps rising towards the edge of the domain.
     Escaping,
+    /// The objective is level along a ridge.
+    Level,
     Stuck,
 }
 
@@ -68,6 +71,10 @@ impl Climb<'_> {
     }
 
     pub(super) fn run(&self, start: &[f64]) -> Option<Summit> {
+        self.run_for(MAX_ITERATIONS, start)
+    }
+
+    pub(super) fn run_for(&self, iterations: usize, start: &[f64]) -> Option<Summit> {
         let (n, stretches) = (self.domain.dimension, self.domain.stretches());
         let slopes = |u: &DVector<f64>| DVector::from_fn(n, |k, _| stretches[k].jet(u[k])[1]);
         let point_at = |u: &DVector<f64>| {
@@ -81,7 +88,7 @@ impl Climb<'_> {
         let (mut history, mut drift, mut idle, mut ending) =
             (VecDeque::<[DVector<f64>; 2]>::new(), DVector::zeros(n), 0, Ending::Stuck);
         let mut shortest = (f64::INFINITY, 0);
-        for iteration in 0..MAX_ITERATIONS {
+        for iteration in 0..iterations {
             let (point, scale) = (point_at(&u), slopes(&u));
             let is_fresh =
                 (self.metric)(&point).map(|own| metric = own.component_mul(&(&scale * scale.transpose()))).is_ok();
@@ -145,21 +152,40 @@ impl Climb<'_> {
                 break;
             }
         }
+        // A gradient that has underflowed is no sign of a maximum, so the value must fall along each faint axis.
+        for axis in (0..n).filter(|_| ending == Ending::Converged).collect::<Vec<_>>() {
+            let size = if stretches[axis].is_none() { u[axis] } else { u[axis].signum() };
+            let step = DVector::from_fn(n, |k, _| if k == axis { size } else { 0.0 });
+            let is_faint = size.abs() >= 1.0 && size.abs() * metric[(axis, axis)].sqrt() < 1e-3;
+            let is_level = |(next, _): Sloped| next >= value - 1e-13 * (1.0 + value.abs());
+            // A parameter that has no effect at all is left to be reported with the singular metric.
+            if is_faint && metric[(axis, axis)] > 0.0 && sample(&(&u + &step)).is_some_and(is_level) {
+                (ending, drift) = (Ending::Escaping, step);
+            }
+        }
         Some(Summit { point: point_at(&u), value, ending, drift })
     }
 
-    /// A good point among `hints`, one parameter at a time.
+    /// A good point among `hints`.
     fn improve(&self, mut point: Vec<f64>, hints: &[f64], random: &mut Random) -> Vec<f64> {
         let (n, mut best) = (self.domain.dimension, self.at(&point).map_or(f64::NEG_INFINITY, |sloped| sloped.0));
+        let mut consider = |changes: &[(usize, f64)]| {
+            let mut trial = point.clone();
+            changes.iter().for_each(|(axis, value)| trial[*axis] = *value);
+            if let Some((value, _)) = self.at(&trial).filter(|sloped| sloped.0 > best) {
+                (point, best) = (trial, value);
+            }
+        };
+        let near =
+            |hint: f64, random: &mut Random| if hint.abs() < 1e3 { hint * random.between(0.999, 1.001) } else { hint };
+        // A location and a scale may have to move together, before either helps.
+        for _ in (0..JOINT_DRAWS).filter(|_| (2..=MAX_SEARCHED).contains(&n) && !hints.is_empty()) {
+            let draw = |axis: usize| (axis, near(hints[random.bits() as usize % hints.len()], random));
+            consider(&(0..n).map(draw).collect::<Vec<_>>());
+        }
         let first = random.bits() as usize % n;
         for axis in (0..2 * n).map(|k| (k + first) % n).filter(|_| n <= MAX_SEARCHED) {
-            for hint in hints {
-                let mut trial = point.clone();
-                trial[axis] = hint * random.between(0.999, 1.001).powf(f64::from(u8::from(hint.abs() < 1e3)));
-                if let Some((value, _)) = self.at(&trial).filter(|sloped| sloped.0 > best) {
-                    (point, best) = (trial, value);
-                }
-            }
+            hints.iter().for_each(|hint| consider(&[(axis, near(*hint, random))]));
         }
         point
     }
@@ -175,7 +201,7 @@ impl Climb<'_> {
             last = self.improve(seed, &own, &mut random);
             summits.extend(self.run(&last));
             let agree = |other: &Summit| {
-                other.ending == summits[0].ending
+                other.ending == Ending::Converged
                     && (other.value - summits[0].value).abs() < 1e-9 * (1.0 + other.value.abs())
             };
             if summits.len() >= 3 && summits.iter().all(agree) {
@@ -202,8 +228,8 @@ impl Climb<'_> {
         })
     }
 
-    /// A direction of ascent from a stationary point that is not a maximum.
-    pub(super) fn way_off_saddle(&self, point: &[f64]) -> Option<Vec<f64>> {
+    /// The greatest second derivative at a stationary point, in the metric's units, and a step in its direction.
+    pub(super) fn flattest(&self, point: &[f64]) -> Option<(f64, Vec<f64>)> {
         let (n, metric) = (self.domain.dimension, (self.metric)(point).ok()?);
         let frame = metric.cholesky()?.l().transpose().try_inverse()?;
         let moved = |step: DVector<f64>| {
@@ -218,7 +244,10 @@ impl Climb<'_> {
         let (axis, largest) = eigen.eigenvalues.argmax();
         let mut trials =
             [0.1, 1e-2, 1e-3].into_iter().map(|size| moved(&frame * eigen.eigenvectors.column(axis) * size));
-        (largest > 1e-4).then(|| trials.find(|trial| self.at(trial).is_some())).flatten()
+        Some((
+            largest / 2.0,
+            if largest > -1e-3 { trials.find(|trial| self.at(trial).is_some())? } else { point.into() },
+        ))
     }
 
     /// Finishes at a kink, where the gradient never vanishes, by the ellipsoid method.
@@ -234,8 +263,12 @@ impl Climb<'_> {
             axes = &axes * growth + reach * normal.transpose() * (size / (size + 1.0) - growth);
         }
         let (value, moved) = (self.at(&point)?.0, DVector::from_fn(n, |k, _| point[k] - summit.point[k]));
-        (moved.dot(&(metric * &moved)) < 0.04f64.powi(2) && value >= summit.value - 1e-12 * (1.0 + value.abs()))
-            .then(|| Summit { point, value, ending: Ending::Converged, drift: moved })
+        // A spike narrower than the spacing of doubles only looks like a kink.
+        let is_resolved = (0..n).all(|k| 1e-4 / metric[(k, k)].sqrt() > f64::EPSILON * point[k].abs());
+        (is_resolved
+            && moved.dot(&(metric * &moved)) < 0.04f64.powi(2)
+            && value >= summit.value - 1e-12 * (1.0 + value.abs()))
+        .then(|| Summit { point, value, ending: Ending::Converged, drift: moved })
     }
 }
 
@@ -278,10 +311,12 @@ impl Summit {
             Ending::Escaping => Err(Error::nonexistent(format!(
                 "{what} has no maximum, so the estimate does not exist: it keeps rising as `{name}` moves towards {end}"
             ))),
+            Ending::Level => Err(Error::nonexistent(format!(
+                "{what} is level at its highest, so the data do not determine one estimate"
+            ))),
             Ending::Stuck => Err(Error::not_computed(format!(
                 "the search for the maximum of {what} did not converge: it may lie on a boundary, or not exist"
-            ))
-            .with_hint("try `--start`")),
+            ))),
         }
     }
 }

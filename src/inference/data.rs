@@ -111,7 +111,12 @@ fn named(cells: &[String], names: &[&str]) -> Option<Result<Vec<usize>>> {
 
 /// A file with one column of numbers, whatever its name. A column of row numbers with no name does not count.
 fn lone_column(separator: u8, rows: &[Row]) -> Option<Layout> {
-    let is_value = |cell: &String| is_missing(cell) || number(cell, true).is_some();
+    // A mistyped first value must be refused, and not pass for a header.
+    let is_mistyped = |cell: &str| {
+        cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+            && cell.chars().filter(|c| c.is_alphabetic()).count() < 2
+    };
+    let is_value = |cell: &String| is_missing(cell) || number(cell, true).is_some() || is_mistyped(cell);
     let filled = |cells: &[String]| (0..cells.len()).filter(|place| !cells[*place].is_empty()).collect::<Vec<_>>();
     let is_pandas_header = |cells: &[String]| {
         matches!(cells, [index, name] if index.is_empty() && name == "0") && rows.iter().any(|row| row.1[0] == "0")
@@ -129,12 +134,60 @@ fn lone_column(separator: u8, rows: &[Row]) -> Option<Layout> {
         && rows.iter().all(|row| row.1[0].contains(','));
     let header_is_one_cell =
         separator != NO_SEPARATOR || first == 0 || !rows[first - 1].1[0].contains(',') || !cells[0].contains(',');
-    (!is_two_columns && header_is_one_cell).then_some(Layout {
+    (!is_two_columns && header_is_one_cell && (separator == NO_SEPARATOR || cells.len() > 1)).then_some(Layout {
         separator,
         header: line - 1,
         width: cells.len(),
         columns: vec![column],
     })
+}
+
+/// R's `write.table` starts each row with a name, and gives that column no header.
+fn with_row_names(layout: &Layout, readings: &[(u8, Vec<Row>)]) -> Option<Layout> {
+    let may_split =
+        |separator: &u8| SEPARATORS[..2].contains(separator) && (layout.width == 1 || layout.separator == *separator);
+    readings.iter().filter(|reading| may_split(&reading.0)).find_map(|(separator, rows)| {
+        let below: Vec<&Row> = rows.iter().filter(|row| row.0 > layout.header).take(100).collect();
+        let is_one_longer = |row: &&Row| row.1.len() == layout.width + 1 && !row.1[layout.width].is_empty();
+        let is_counted = below
+            .iter()
+            .zip(1u32..)
+            .all(|(row, count)| row.1[0].parse() == Ok(count) || number(&row.1[0], true).is_none());
+        let columns = layout.columns.iter().map(|column| column + 1).collect();
+        (!below.is_empty() && is_counted && below.iter().all(is_one_longer)).then_some(Layout {
+            separator: *separator,
+            header: layout.header,
+            width: layout.width + 1,
+            columns,
+        })
+    })
+}
+
+/// Refuses a column that could be read in two ways.
+fn check_unambiguous(layout: &Layout, rows: &[&Row]) -> Result<()> {
+    for column in &layout.columns {
+        let cells = || rows.iter().filter_map(|row| Some((row.0, row.1.get(*column)?.as_str())));
+        let is_grouped = |cell: &str| {
+            cell.trim_start_matches('-')
+                .split_once('.')
+                .is_some_and(|(whole, part)| whole.len() <= 3 && whole != "0" && part.len() == 3)
+        };
+        if let Some((line, cell)) =
+            cells().find(|own| is_grouped(own.1)).filter(|_| cells().any(|own| own.1.contains(',')))
+        {
+            return Err(Error::input(format!(
+                "on line {line}, the point in `{cell}` could mark decimals or thousands, since other values have a decimal comma"
+            )));
+        }
+        let starts_with_zero = layout.header == 0 && layout.width == 1 && cells().next() == Some((1, "0"));
+        if starts_with_zero && rows.len() > 2 && cells().skip(1).all(|own| own.1.contains('.')) {
+            return Err(Error::input(
+                "the `0` on line 1 could be a value, or the header that pandas gives a column with no name",
+            )
+            .with_hint("give the column a name"));
+        }
+    }
+    Ok(())
 }
 
 fn layout(prefix: &[u8], names: &[&str]) -> Result<(Layout, bool)> {
@@ -147,7 +200,9 @@ fn layout(prefix: &[u8], names: &[&str]) -> Result<(Layout, bool)> {
         rows.iter()
             .find_map(|(line, cells)| Some((*line, std::cmp::Reverse(cells.len()), *separator, named(cells, names)?)))
     });
-    let layout = match headers.min_by_key(|header| (header.0, header.1)) {
+    let header = headers.min_by_key(|header| (header.0, header.1));
+    let is_named = header.is_some();
+    let layout = match header {
         Some((header, width, separator, columns)) => Layout { separator, header, width: width.0, columns: columns? },
         None => readings
             .iter()
@@ -164,15 +219,18 @@ fn layout(prefix: &[u8], names: &[&str]) -> Result<(Layout, bool)> {
                     .with_hint(format!("the file starts with `{found}`{hint}"))
             })?,
     };
+    let layout = with_row_names(&layout, &readings).filter(|_| is_named).unwrap_or(layout);
     // Outside semicolon and tab files, 1,234 may be a thousand, unless another value shows the comma to be decimal.
-    let rows = readings
+    let rows: Vec<&Row> = readings
         .iter()
         .filter(|reading| reading.0 == layout.separator)
         .flat_map(|reading| &reading.1)
-        .filter(|row| row.0 > layout.header);
+        .filter(|row| row.0 > layout.header)
+        .collect();
+    check_unambiguous(&layout, &rows)?;
     let mut cells =
-        rows.flat_map(|row| layout.columns.iter().filter_map(|column| row.1.get(*column)?.rsplit_once(',')));
-    let has_decimal_comma = SEPARATORS[..2].contains(&layout.separator)
+        rows.iter().flat_map(|row| layout.columns.iter().filter_map(|column| row.1.get(*column)?.rsplit_once(',')));
+    let has_decimal_comma = (SEPARATORS[..2].contains(&layout.separator) && layout.width > 1)
         || cells.any(|(whole, part)| part.len() != 3 || whole.len() > 3 || whole == "0");
     Ok((layout, has_decimal_comma))
 }

@@ -1,11 +1,12 @@
 //! The rates at which the errors of a test between two distributions fall.
 
-use super::tilt::Tilt;
-use crate::definition::{Distribution, Inequality, Point};
+use super::tilt::{Outcome, Tilt};
+use crate::definition::{Distribution, Domain, Inequality, Point};
 use crate::error::{Error, Result};
 use crate::expr::{Comparison, Expr, Name};
 use crate::geometry::Engine;
 use crate::geometry::moments::Normaliser;
+use crate::numeric::Tape;
 use crate::special::{Ball, Real};
 
 /// The error exponents of a test that decides for P₁ when the sample mean of a statistic is at least a threshold.
@@ -26,10 +27,31 @@ pub struct Exponents {
 pub(crate) struct Test {
     /// Under P₀ and under P₁.
     errors: [Tilt; 2],
+    /// Minus the logarithm of each one's share of the outcomes that the tilt keeps.
+    tolls: [f64; 2],
     chernoff: f64,
     stein: f64,
     /// The inputs but the last, which is the threshold.
     values: Vec<f64>,
+}
+
+/// Both lists of probabilities without the outcomes that either rules out, and the tolls for that.
+/// An outcome that one rules out settles the test, so an error must avoid it.
+fn common_part(domain: &Domain, own: &Distribution, points: [&Point; 2]) -> (Distribution, [f64; 2]) {
+    let Some(list) = &own.probabilities else { return (own.clone(), [0.0; 2]) };
+    let tape = Tape::compile(list, &domain.names());
+    // A typed 0.3 + 0.7 is not quite 1 as doubles.
+    let [first, second] = points.map(|point| {
+        tape.eval::<Ball>(&point.get()).iter().map(|p| p.sign().map_or(0.0, |_| p.mid())).collect::<Vec<_>>()
+    });
+    let is_common = |outcome: &usize| first[*outcome] > 0.0 && second[*outcome] > 0.0;
+    let toll = |side: &Vec<f64>| {
+        (side.iter().sum::<f64>() / (0..list.len()).filter(is_common).map(|outcome| side[outcome]).sum::<f64>().abs())
+            .ln()
+    };
+    let kept: Vec<Expr> = (0..list.len()).map(|k| if is_common(&k) { list[k].clone() } else { 0.into() }).collect();
+    let density = Expr::symbol(&own.variables[0].name).choose(0, &kept);
+    (Distribution { density, ..own.clone() }, [&first, &second].map(toll))
 }
 
 impl Test {
@@ -62,22 +84,33 @@ impl Test {
             &[log_mass(points[0])? - log_mass(points[1])?],
         ]
         .concat();
-        let second = Distribution { density: domain.at_second_point(&distribution.density), ..distribution.clone() };
-        let ratio = second.density.log() - distribution.density.log() + Expr::symbol("#log_ratio");
+        let (common, tolls) = common_part(domain, distribution, points);
+        let pair = |own: &Distribution| {
+            [own.clone(), Distribution { density: domain.at_second_point(&own.density), ..own.clone() }]
+        };
+        let ratio = match pair(&common) {
+            _ if stein == 0.0 || tolls[0].is_infinite() => 0.into(),
+            [first, second] => second.density.log() - first.density.log() + Expr::symbol("#log_ratio"),
+        };
         let tilt = |base: &Distribution, statistic: &Expr, comparison: Comparison| {
             Tilt::new(base, &[Inequality::new(statistic.clone(), comparison, Expr::symbol("#threshold"))], &names)
         };
-        let chernoff = if stein == 0.0 {
-            0.0
+        let chernoff = if ratio.is_zero() {
+            tolls[0]
         } else {
-            tilt(distribution, &ratio, Comparison::AtLeast)?.solve(&[&values[..], &[0.0]].concat())?.exponent()
+            match tilt(&common, &ratio, Comparison::AtLeast)?.solve(&[&values[..], &[0.0]].concat())? {
+                Outcome::Found(projection) if projection.multipliers[0] <= 1.0 => projection.divergence + tolls[0],
+                // Beyond P₁ there is nothing to tilt towards.
+                Outcome::Found(_) | Outcome::Infeasible => tolls[1],
+                outcome => outcome.exponent() + tolls[0],
+            }
         };
+        let ([first, second], tolls) =
+            if statistic.is_some() { (pair(distribution), [0.0; 2]) } else { (pair(&common), tolls) };
         let statistic = statistic.unwrap_or(ratio);
         Ok(Self {
-            errors: [
-                tilt(distribution, &statistic, Comparison::AtLeast)?,
-                tilt(&second, &statistic, Comparison::AtMost)?,
-            ],
+            errors: [tilt(&first, &statistic, Comparison::AtLeast)?, tilt(&second, &statistic, Comparison::AtMost)?],
+            tolls,
             chernoff,
             stein,
             values,
@@ -85,10 +118,12 @@ impl Test {
     }
 
     pub(crate) fn at(&self, threshold: f64) -> Result<Exponents> {
-        let [false_alarm, miss] = self
-            .errors
-            .each_ref()
-            .map(|tilt| tilt.solve(&[&self.values[..], &[threshold]].concat()).map(super::tilt::Outcome::exponent));
+        let [false_alarm, miss] = [0, 1].map(|side| match self.tolls[side] {
+            f64::INFINITY => Ok(f64::INFINITY),
+            toll => {
+                self.errors[side].solve(&[&self.values[..], &[threshold]].concat()).map(|own| own.exponent() + toll)
+            }
+        });
         Ok(Exponents { chernoff: self.chernoff, stein: self.stein, false_alarm: false_alarm?, miss: miss? })
     }
 

@@ -7,7 +7,7 @@ use super::Data;
 use super::ascent::{Climb, Ending, Summit, damped_solve};
 use super::likelihood::Likelihood;
 use super::rows::Rows;
-use crate::definition::{Distribution, Point};
+use crate::definition::{Distribution, Point, Stretch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::{Design, Engine, Method, Part, Quantity, Query};
 use crate::numeric::Random;
@@ -15,6 +15,8 @@ use crate::render::Version;
 
 /// Starts are searched on at most this many rows.
 const SAMPLE: usize = 2000;
+/// The most rows on which a stalled search is finished in raised precision.
+const MAX_PRECISE_ROWS: usize = 100_000;
 const MAX_FIRTH_STEPS: usize = 200;
 
 /// A fitted model. Lists are in the order of the parameters.
@@ -67,7 +69,7 @@ pub(super) fn hints(quantiles: &[f64], mean: f64, deviation: f64) -> Vec<f64> {
         mean / deviation.powi(2),
         10.0 * deviation,
     ];
-    quantiles.iter().copied().chain(moments).chain([0.01, -0.01, 0.3]).filter(|hint| hint.is_finite()).collect()
+    quantiles.iter().copied().chain(moments).chain([0.01, -0.01, 0.3, 0.0]).filter(|hint| hint.is_finite()).collect()
 }
 
 fn hints_from(rows: &Rows<'_>, covariates: usize) -> Vec<f64> {
@@ -183,13 +185,17 @@ impl<'a> Fitting<'a> {
             if has_kink && summit.ending != Ending::Converged {
                 return Ok(climb.pin_down(&summit).unwrap_or(summit));
             }
+            if summit.ending == Ending::Stuck && all.rows.count <= MAX_PRECISE_ROWS {
+                let objective = |point: &[f64]| likelihood.eval_precisely(point, &all.rows, &all.design);
+                let precise = Climb { objective: &objective, ..*climb }.run_for(25, &summit.point);
+                return Ok(precise.filter(|own| own.ending == Ending::Converged).unwrap_or(summit));
+            }
             for _ in 0..5 {
-                let Some(start) =
-                    (summit.ending == Ending::Converged).then(|| climb.way_off_saddle(&summit.point)).flatten()
-                else {
-                    break;
-                };
-                summit = from(climb, &start)?;
+                match (summit.ending == Ending::Converged).then(|| climb.flattest(&summit.point)).flatten() {
+                    Some((bend, start)) if bend > 5e-5 => summit = from(climb, &start)?,
+                    Some((bend, _)) if bend > -1e-7 && !has_kink => summit.ending = Ending::Level,
+                    _ => break,
+                }
             }
             Ok(summit)
         })
@@ -214,7 +220,14 @@ impl<'a> Fitting<'a> {
         for _ in 0..MAX_FIRTH_STEPS {
             let Some((length, step, metric)) = scoring(&point) else { break };
             if length < 1e-10 {
-                return Ok(point);
+                // Near a boundary every step is short in the metric, but not beside the distance that is left.
+                let is_small = |(k, stretch): (usize, Stretch)| {
+                    stretch.is_none() || step[k].abs() < 1e-4 * stretch.jet(stretch.inverse(point[k]))[1]
+                };
+                if climb.domain.stretches().into_iter().take(n).enumerate().all(is_small) {
+                    return Ok(point);
+                }
+                return Err(Error::nonexistent("Firth's estimate does not exist: it would lie on a boundary"));
             }
             let slope = |k: usize| {
                 let nudge = DVector::from_fn(n, |axis, _| if axis == k { 1e-6 / metric[(k, k)].sqrt() } else { 0.0 });
@@ -251,7 +264,11 @@ impl<'a> Fitting<'a> {
             .or_else(|error| if error.kind() == ErrorKind::DoesNotExist { Err(error) } else { Ok(()) })?;
         let summit = self.maximise(&likelihood, &all, few.as_ref())?;
         let (point, value) = match self.is_firth {
-            false => summit.into_maximum(domain, "the likelihood").map(|summit| (summit.point, summit.value))?,
+            false => summit.into_maximum(domain, "the likelihood").map(|summit| (summit.point, summit.value)).map_err(
+                |error| {
+                    if error.kind() == ErrorKind::NotComputed { error.with_hint("try `--start`") } else { error }
+                },
+            )?,
             true => self.climbing(&likelihood, &all, &all.design, |climb| {
                 // Where there is no maximum, the search has run far out, so it starts again from the middle.
                 let middle = || {

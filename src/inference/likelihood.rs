@@ -1,5 +1,7 @@
 //! The mean log-likelihood of data, and the check that the data lie in the support.
 
+use nalgebra::DVector;
+
 use super::Data;
 use super::rows::{RowMean, Rows, Sloped};
 use crate::definition::{Distribution, Domain};
@@ -9,8 +11,8 @@ use crate::expr::{Expr, Name};
 use crate::geometry::Design;
 use crate::geometry::integral::logspace::{Scaled, well_conditioned};
 use crate::geometry::moments::Normaliser;
-use crate::numeric::Tape;
-use crate::special::{Ball, Real};
+use crate::numeric::{Tape, inaccurate};
+use crate::special::{Ball, Big, Real};
 
 pub(crate) struct Likelihood {
     mean: RowMean,
@@ -19,21 +21,21 @@ pub(crate) struct Likelihood {
     pub columns: Vec<Name>,
 }
 
-/// Subtracts the mean logarithm of the normaliser.
-pub(super) fn normalised(
+/// The value and gradient in `sums`, less those of the mean logarithm of the normaliser.
+pub(super) fn normalised<R: Real>(
     normaliser: Option<&Normaliser>,
     point: &[f64],
     design: &Design,
-    (mut value, mut gradient): Sloped,
+    mut sums: Vec<R>,
 ) -> Result<Sloped> {
-    let Some(normaliser) = normaliser else { return Ok((value, gradient)) };
-    let total: f64 = design.rows.iter().map(|row| row.1).sum();
-    for (row, count) in &design.rows {
-        let logs = normaliser.eval(&point.iter().chain(row).map(|value| Ball::exact(*value)).collect::<Vec<_>>())?;
-        value -= logs[0].mid() * count / total;
-        gradient.iter_mut().zip(&logs[1..]).for_each(|(slope, own)| *slope -= own.mid() * count / total);
+    if let Some(normaliser) = normaliser {
+        let total: f64 = design.rows.iter().map(|row| row.1).sum();
+        for (row, count) in &design.rows {
+            let logs = normaliser.eval(&point.iter().chain(row).map(|value| R::exact(*value)).collect::<Vec<_>>())?;
+            sums.iter_mut().zip(logs).for_each(|(sum, own)| *sum = sum.clone() - own * *count / total);
+        }
     }
-    Ok((value, gradient))
+    Ok((sums[0].mid(), DVector::from_iterator(sums.len() - 1, sums[1..].iter().map(R::mid))))
 }
 
 impl Likelihood {
@@ -56,13 +58,22 @@ impl Likelihood {
 
     /// `design` is that of `rows`. Where the density fails at a row, the error has its index.
     pub(crate) fn eval(&self, point: &[f64], rows: &Rows<'_>, design: &Design) -> Result<Sloped> {
-        let sloped = self.mean.eval(point, rows).map_err(|row| {
+        let (value, gradient) = self.mean.eval(point, rows).map_err(|row| {
             Error::outside(
                 "the density is zero, infinite or undefined there: the value is outside its support, or on its edge",
             )
             .at_index(row)
         })?;
-        normalised(self.normaliser.as_ref(), point, design, sloped)
+        let sums = [value].into_iter().chain(gradient.iter().copied()).map(Ball::exact).collect();
+        normalised(self.normaliser.as_ref(), point, design, sums)
+    }
+
+    /// As [`Likelihood::eval`], for where its terms cancel beyond double precision.
+    pub(crate) fn eval_precisely(&self, point: &[f64], rows: &Rows<'_>, design: &Design) -> Result<Sloped> {
+        Big::with_bits(128, || {
+            let sums = self.mean.eval_precisely(point, rows).ok_or_else(|| inaccurate("the likelihood"))?;
+            normalised(self.normaliser.as_ref(), point, design, sums)
+        })
     }
 
     /// Refuses a row outside those ends of the support that do not move. `point` supplies the constants.

@@ -1,7 +1,5 @@
 //! The m-projection of one distribution onto another model.
 
-use nalgebra::DVector;
-
 use super::ascent::Climb;
 use super::fit::{hints, rough_metric};
 use super::likelihood::normalised;
@@ -119,7 +117,8 @@ pub(crate) fn nearest(
             .map_err(|failure| failure.explain::<Ball>("the divergence to the model, which may be infinite,"))?;
         let mean = |index: usize| (integrals.values[index] / integrals.values[0]).mid();
         let log_mass = if source.normalize { integrals.values[0].ln().mid() + integrals.log_scale } else { 0.0 };
-        normalised(normaliser.as_ref(), at, &design, (mean(1) + log_mass, DVector::from_fn(n, |k, _| mean(2 + k))))
+        let sums = (1..2 + n).map(|index| Ball::exact(mean(index) + if index == 1 { log_mass } else { 0.0 })).collect();
+        normalised(normaliser.as_ref(), at, &design, sums)
     };
     let first = Inequality::new(Expr::symbol(&source.variables[0].name), Comparison::Equal, 0.into());
     let (mean, variance) = Tilt::new(source, &[first], &own.names())?.means(&point.values).unwrap_or((1.0, 1.0));

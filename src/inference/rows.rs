@@ -1,6 +1,7 @@
 //! The mean over data rows of an expression and its gradient in the parameters.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use nalgebra::DVector;
 
@@ -9,8 +10,8 @@ use crate::definition::Domain;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
 use crate::geometry::Design;
-use crate::numeric::{Batch, Differentiator, Graph, LANES, Tape};
-use crate::special::{Ball, Real};
+use crate::numeric::{Batch, Differentiator, Graph, LANES, Runner, Tape};
+use crate::special::{Ball, Big, Real};
 
 /// Some columns of some rows.
 #[derive(Clone)]
@@ -79,7 +80,7 @@ pub(crate) type Sloped = (f64, DVector<f64>);
 
 pub(crate) struct RowMean {
     /// Gives the value, the gradient, and what must be positive.
-    tape: Tape,
+    tape: Arc<Tape>,
     n: usize,
 }
 
@@ -92,7 +93,7 @@ impl RowMean {
         let mut outputs = vec![differentiator.derivative(0, &[])];
         outputs.extend((0..n).map(|i| differentiator.derivative(0, &[i])));
         outputs.extend((1..exprs.len()).map(|index| differentiator.derivative(index, &[])));
-        Ok(Self { tape: graph.tape(&outputs), n })
+        Ok(Self { tape: Arc::new(graph.tape(&outputs)), n })
     }
 
     fn one_row(&self, point: &[f64], rows: &Rows<'_>, row: usize) -> Option<Vec<Ball>> {
@@ -107,6 +108,21 @@ impl RowMean {
             (values.iter().all(Real::is_valid) && values[self.n + 1..].iter().all(|guard| guard.mid() > 0.0))
                 .then_some(values)
         })
+    }
+
+    /// The value and then the gradient, in the current raised precision.
+    pub(crate) fn eval_precisely(&self, point: &[f64], rows: &Rows<'_>) -> Option<Vec<Big>> {
+        let mut inputs: Vec<Big> = point.iter().map(|value| Big::exact(*value)).collect();
+        let (mut runner, mut sums) = (Runner::new(self.tape.clone(), &inputs), vec![Big::exact(0.0); self.n + 1]);
+        for row in 0..rows.count {
+            inputs.splice(point.len().., rows.columns.iter().map(|column| Big::exact(column[row])));
+            runner.run(&inputs);
+            runner.outputs().skip(self.n + 1).all(|guard| guard.mid() > 0.0).then_some(())?;
+            sums.iter_mut()
+                .zip(runner.outputs())
+                .for_each(|(sum, term)| *sum = term.clone() * rows.weight(row) + &*sum);
+        }
+        sums.iter().all(Real::is_valid).then(|| sums.into_iter().map(|sum| sum / rows.total()).collect())
     }
 
     /// The error is the first row at which the expression is undefined.

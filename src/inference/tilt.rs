@@ -7,10 +7,11 @@ use nalgebra::{DMatrix, DVector};
 use super::ascent::damped_solve;
 use crate::definition::{Distribution, Domain, Inequality, Symbol};
 use crate::error::{Cause, Error, ErrorKind, Result};
+use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Comparison, Expr, Name};
 use crate::geometry::moments::Normaliser;
 use crate::numeric::{Ladder, Task, escalate, inaccurate};
-use crate::special::Real;
+use crate::special::{Ball, Real};
 
 const MAX_ITERATIONS: usize = 200;
 const MAX_CONSTRAINTS: usize = 16;
@@ -62,6 +63,8 @@ impl Task for Evaluate<'_> {
 /// A distribution times exp(t·f), for statistics f whose means are to be zero, or of one sign.
 pub(crate) struct Tilt {
     normaliser: Normaliser,
+    /// Without the derivatives, which need not exist before the tilt.
+    mass: Normaliser,
     comparisons: Vec<Comparison>,
 }
 
@@ -91,6 +94,7 @@ impl Tilt {
         );
         Ok(Self {
             normaliser: Normaliser::new(&domain, &tilted, 2)?,
+            mass: Normaliser::new(&domain, &tilted, 0)?,
             comparisons: constraints.iter().map(|constraint| constraint.comparison).collect(),
         })
     }
@@ -99,7 +103,7 @@ impl Tilt {
         let task = Evaluate(&self.normaliser, [t.as_slice(), values].concat(), t.len());
         // A trial step into divergence is common, and is not worth confirming in higher precision.
         escalate(&task, Ladder::DOUBLE).or_else(|error| {
-            if error.cause() == Some(Cause::Rounding) || t.amax() == 0.0 {
+            if error.cause() == Some(Cause::Rounding) || (t.amax() == 0.0 && error.cause() != Some(Cause::Diverges)) {
                 escalate(&task, Ladder(&[128]))
             } else {
                 Err(error)
@@ -138,14 +142,25 @@ impl Tilt {
         }
     }
 
+    /// A(0), and a tilt at which the statistics have variances. A heavy tail must first be tilted down.
+    fn start(&self, values: &[f64]) -> Result<(f64, DVector<f64>, Cumulants)> {
+        let (m, zero) = (self.comparisons.len(), DVector::zeros(self.comparisons.len()));
+        self.cumulants(&zero, values).map(|here| (here.0, zero.clone(), here)).or_else(|error| {
+            let inputs: Vec<Ball> = zero.iter().chain(values).map(|input| Ball::exact(*input)).collect();
+            let pushes = (0..m).flat_map(|k| [(k, -0.1), (k, 0.1)]).filter(|(k, t)| !self.forbids(*k, *t));
+            let mut trials = pushes.map(|(k, t)| DVector::from_fn(m, |axis, _| if axis == k { t } else { 0.0 }));
+            let (here, t) = trials.find_map(|t| Some((self.cumulants(&t, values).ok()?, t))).ok_or_else(|| {
+                Error::not_computed("no tilt was found under which the constraints have a mean and a variance")
+                    .with_hint(error.message())
+            })?;
+            Ok((self.mass.eval(&inputs)?[0].mid(), t, here))
+        })
+    }
+
     /// Minimises A(t), whose least value is minus the divergence.
     pub(crate) fn solve(&self, values: &[f64]) -> Result<Outcome> {
-        let mut t = DVector::zeros(self.comparisons.len());
-        let mut here = self
-            .cumulants(&t, values)
-            .map_err(|error| error.in_context("the constraints' means and variances are needed, but"))?;
-        let (origin, spreads) =
-            (here.0, DVector::from_fn(t.len(), |k, _| here.2[(k, k)].abs().sqrt().max(1e-9 * here.1[k].abs())));
+        let (origin, mut t, mut here) = self.start(values)?;
+        let spreads = DVector::from_fn(t.len(), |k, _| here.2[(k, k)].abs().sqrt().max(1e-9 * here.1[k].abs()));
         let size = |t: &DVector<f64>| t.component_mul(&spreads).amax();
         let found = |t: DVector<f64>, value: f64| {
             Outcome::Found(Projection {
@@ -160,7 +175,9 @@ impl Tilt {
             if size(&step) < 1e-10 * (1.0 + size(&t)) || (gain < 1e-20 && size(&step) < 1e-7 * (1.0 + size(&t))) {
                 return Ok(found(&t + step, here.0));
             }
-            if gain < 1e-14 && size(&step) > 1e-3 * size(&t) && size(&t) > 5.0 {
+            // What is left to gain falls exponentially beside an atom, but only as 1/t beside a plateau.
+            let least_gain = 1e-14 + if size(&t) > 1e8 { 1e-10 * (origin - here.0) } else { 0.0 };
+            if gain < least_gain && size(&step) > 1e-3 * size(&t) && size(&t) > 5.0 {
                 let escapes = |k: usize| (step[k] * spreads[k]).abs() > 1e-4 * size(&step);
                 return Ok(found(
                     DVector::from_fn(t.len(), |k, _| if escapes(k) { f64::INFINITY.copysign(step[k]) } else { t[k] }),
@@ -191,9 +208,13 @@ impl Tilt {
                     return Ok(Outcome::NotAttained((origin - here.0).max(0.0)));
                 }
                 None => {
-                    return Err(obstacle
-                        .unwrap_or_else(|| inaccurate("the projection"))
-                        .in_context("the projection did not converge"));
+                    let cause = match obstacle {
+                        Some(error) if error.cause() == Some(Cause::Diverges) => {
+                            Error::not_computed("the tail is too heavy to tilt further, so it may not exist")
+                        }
+                        obstacle => obstacle.unwrap_or_else(|| inaccurate("the projection")),
+                    };
+                    return Err(cause.in_context("the projection did not converge"));
                 }
             }
             if size(&t) > 1e13 {
@@ -217,7 +238,8 @@ impl Outcome {
                 Err(Error::nonexistent("the constraints are not feasible: no distribution on this support meets them"))
             }
             Self::NotAttained(least) => Err(Error::nonexistent(format!(
-                "the projection does not exist: the tail is too heavy to tilt, so the least divergence, {least:.10}, is approached but not reached"
+                "the projection does not exist: the tail is too heavy to tilt, so the least divergence, {}, is approached but not reached",
+                decimal(rounded(least, 10))
             ))),
         }
     }

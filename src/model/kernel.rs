@@ -200,7 +200,7 @@ impl Kernel {
         let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.model.domain().symbols);
         let whole: Vec<&[f64]> =
             inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
-        let mut fast = self.batch.as_ref().as_ref().map(|batch| (batch, batch.registers()));
+        let mut fast = self.batch.as_ref().as_ref().filter(|_| count > 0).map(|batch| (batch, batch.registers()));
         fast.iter().for_each(|(batch, _)| batch.fill_uniform(outputs));
         for rows in (0..count).step_by(LANES).map(|start| start..count.min(start + LANES)) {
             let are_whole = |rows: Range<usize>| {

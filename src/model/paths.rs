@@ -6,13 +6,14 @@ use super::{At, Kernel};
 use crate::definition::{Point, Stretch};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::path::{Accuracy, Chart, Curve, Space};
+use crate::geometry::path::{Accuracy, Chart, Curve, Landmarks, Space};
 use crate::geometry::{Method, Quantity};
 use crate::numeric::Tape;
 use crate::special::{Ball, Real};
 
-/// The ways round are all tried for at most this many periodic coordinates.
-const MAX_WRAPPED: usize = 3;
+/// Of the ways round the periodic coordinates, at most this many are compared, and the straightest are followed.
+const MAX_WAYS: usize = 400;
+const MAX_FOLLOWED: usize = 8;
 
 /// An α-geodesic, with its affine parameter running from 0 to 1.
 ///
@@ -74,7 +75,8 @@ impl<'a> At<'a> {
             .take(n)
             .enumerate()
             .map(|(axis, stretch)| if is_inside(axis, stretch) { stretch } else { Stretch::NONE });
-        work(&Space { chart: Chart::new(stretches.collect(), &self.point.values), connection: &connection })
+        let landmarks = &Landmarks::new(&self.model.engine().definition, &self.point.values[n..]);
+        work(&Space { chart: Chart::new(stretches.collect(), &self.point.values), connection: &connection, landmarks })
     }
 
     /// The affine coordinates of this α and their Jacobian, where they are known.
@@ -115,25 +117,34 @@ impl<'a> At<'a> {
         place
     }
 
+    /// Copies of `to` whole periods apart, the nearest in the coordinates first.
+    fn ways_round(&self, to: &[f64]) -> Vec<Vec<f64>> {
+        let periods: Vec<(usize, f64)> =
+            (0..to.len()).filter_map(|axis| self.period(axis).map(|[low, high]| (axis, high - low))).collect();
+        let mut ends = vec![to.to_vec()];
+        for (axis, period) in &periods {
+            ends[0][*axis] -= period * ((to[*axis] - self.point.values[*axis]) / period).round();
+        }
+        let turns: &[f64] = if periods.len() < 4 { &[1.0, -1.0, 2.0, -2.0, 3.0, -3.0] } else { &[1.0, -1.0] };
+        for (axis, period) in periods.into_iter().filter(|_| self.alpha.is_zero()) {
+            for (mut end, turn) in
+                ends.clone().into_iter().flat_map(|end| turns.iter().map(move |turn| (end.clone(), turn)))
+            {
+                end[axis] += turn * period;
+                ends.extend((ends.len() < MAX_WAYS).then_some(end));
+            }
+        }
+        ends
+    }
+
     fn connect(&self, to: &At<'_>, accuracy: Accuracy) -> Result<Geodesic<'a>> {
         let (n, map) = (self.model.domain().dimension, self.affine_map());
         self.check_ends(to)?;
-        // The nearer way round comes first, and for a distance the other is tried too.
-        let mut ends = vec![to.point.values[..n].to_vec()];
-        for (axis, [low, high]) in (0..n).filter_map(|axis| Some((axis, self.period(axis)?))) {
-            let (period, gap) = (high - low, to.point.values[axis] - self.point.values[axis]);
-            let near = gap - period * (gap / period).round();
-            ends.iter_mut().for_each(|end| end[axis] += near - gap);
-            if self.alpha.is_zero() && near != 0.0 && ends.len() < 1 << MAX_WRAPPED {
-                ends.extend(ends.clone().into_iter().map(|end| {
-                    end.into_iter()
-                        .enumerate()
-                        .map(|(k, value)| if k == axis { value - period * near.signum() } else { value })
-                        .collect::<Vec<_>>()
-                }));
-            }
-        }
         self.in_space(&[&to.point], |space| {
+            let mut ends = self.ways_round(&to.point.values[..n]);
+            // Lengths are never negative, so their bits are in order.
+            ends.sort_by_cached_key(|end| (space.straight_length(end) as f32).to_bits());
+            ends.truncate(MAX_FOLLOWED.min(1 << (0..n).filter_map(|axis| self.period(axis)).count().min(8)));
             let mut curves = ends.iter().map(|end| {
                 let line = map.as_ref().map(|map| move |t: f64| self.along_line(map, &space.chart, end, t));
                 space.connect(
@@ -257,11 +268,7 @@ impl Geodesic<'_> {
             self.curve.0.iter().map(|element| element.start).chain([1.0]).collect::<Vec<_>>(),
         );
         let carry = |space: &Space<'_>| {
-            Space { chart: self.chart.clone(), connection: space.connection }.transport(
-                &|t| self.curve.place(t),
-                &joints,
-                &vector,
-            )
+            Space { chart: self.chart.clone(), ..*space }.transport(&|t| self.curve.place(t), &joints, &vector)
         };
         Ok(self.start.in_space(&[], carry)?.as_slice().into())
     }

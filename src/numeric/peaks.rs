@@ -32,6 +32,9 @@ pub(crate) fn find(log_weight: &mut dyn FnMut(f64) -> f64) -> Option<Vec<Peak>> 
         }
         samples.reverse();
     }
+    if samples.iter().any(|sample| sample.1 == f64::INFINITY) {
+        return None;
+    }
     let is_maximum = |three: &&[Sample]| three[1].1 > three[0].1 && three[1].1 >= three[2].1;
     Some(
         samples

@@ -13,6 +13,8 @@ pub(crate) enum Failure {
     /// The integrand is undefined, or overflowed, where it matters.
     Undefined,
     Diverges,
+    /// The integrand was seen to grow without bound, which no precision will change.
+    Explodes,
     Unconverged,
     /// The density is negative somewhere.
     Negative,
@@ -179,7 +181,7 @@ fn about_peak<R: Real>(
                             (edge, share) = (edge + stride, own);
                         }
                     }
-                    if share > tolerance + 10.0 {
+                    if share > (tolerance + 10.0).max(-44.0) {
                         return Err(Failure::Undefined);
                     }
                     (*side, left_out, quiet) = (edge, left_out.max(share), 2);

@@ -27,6 +27,16 @@ pub(crate) fn well_conditioned(expr: &Expr) -> Expr {
             {
                 base.children()[0].apply(Func::Cosh).pow(-2)
             }
+            // 1 − a/(a + b) is b/(a + b).
+            (_, -1) => {
+                let (total, rest) = bare.factors().iter().find_map(|factor| {
+                    let total = Some(factor.pow(-1)).filter(|total| total.terms().len() == 2)?;
+                    let share = Expr::product(bare.factors().iter().filter(|other| *other != factor).cloned());
+                    let place = total.terms().iter().position(|term| *term == share)?;
+                    Some((total.clone(), total.terms()[1 - place].clone()))
+                })?;
+                rest / total
+            }
             _ => return None,
         };
         Some(better * constant)
@@ -220,14 +230,19 @@ impl Scaled {
 /// `density` with each of its sums of bumps replaced by one of the bumps. Their peaks are searched for apart.
 pub(super) fn components(density: &Expr, variables: &[Name]) -> Vec<Expr> {
     let is_bump = |term: &&Expr| Scaled::of(term).log_scale.mentions_any(variables);
-    let sums = density
-        .subexpressions()
-        .into_iter()
-        .filter(|sum| sum.terms().len() > 1 && sum.size() > 8 && sum.terms().iter().filter(is_bump).count() > 1);
+    // A bump may have been taken out of a sum as a common factor, leaving a constant.
+    let is_factor = |sum: &Expr| {
+        density.factors().contains(sum) && density.factors().iter().any(|other| other != sum && is_bump(&other))
+    };
+    let sums = density.subexpressions().into_iter().filter(|sum| {
+        sum.terms().len() > 1
+            && sum.size() > 8
+            && sum.terms().iter().filter(is_bump).count() > usize::from(!is_factor(sum))
+    });
     let alone = sums.flat_map(|sum| {
         sum.terms()
             .iter()
-            .filter(is_bump)
+            .filter(move |term| is_bump(term) || is_factor(sum))
             .map(move |term| density.rewrite(&mut |part| if part == *sum { term.clone() } else { part }))
     });
     alone.take(MAX_COMPONENTS).collect()

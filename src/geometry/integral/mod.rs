@@ -7,6 +7,7 @@
 mod anchor;
 mod hermite;
 pub(crate) mod logspace;
+mod tails;
 mod walk;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -48,6 +49,8 @@ pub(crate) struct Problem {
     pub densities: Vec<Expr>,
     /// Further functions whose peaks matter.
     pub guides: Vec<Expr>,
+    /// Parts of the integrand that are not known to be integrable, and whose [`tails`] are looked at.
+    pub terms: Vec<Expr>,
     /// Further expressions that the components use.
     pub extras: Vec<Expr>,
     /// Whether the components are the first density times polynomials, if its logarithm is quadratic.
@@ -67,6 +70,7 @@ impl Problem {
             parameters: domain.parameters(),
             densities,
             guides: Vec::new(),
+            terms: Vec::new(),
             extras: Vec::new(),
             is_polynomial: true,
             components,
@@ -94,6 +98,8 @@ enum Purpose {
     Marks,
     /// The sign and logarithm of each density and guide.
     Guide,
+    /// The sign and logarithm of each term.
+    Tails,
     /// The sign and logarithm of each density, and then the components.
     Whole,
 }
@@ -151,6 +157,7 @@ impl Integrator {
             .densities
             .iter_mut()
             .chain(&mut problem.extras)
+            .chain(&mut problem.terms)
             .for_each(|expr| *expr = logspace::well_conditioned(expr));
         let quadratic = hermite::quadratic(&problem);
         if quadratic.is_none()
@@ -189,6 +196,7 @@ impl Integrator {
     pub(crate) fn integrate<R: Real>(&self, fixed: &[R], rescales: bool) -> std::result::Result<Integrals<R>, Failure> {
         match &self.quadratic {
             Some(quadratic) => hermite::integrate(self, quadratic, fixed, rescales),
+            None if !self.problem.terms.is_empty() && tails::explodes(self, fixed) => Err(Failure::Explodes),
             None => walk::integrate(self, fixed, rescales),
         }
     }
@@ -209,6 +217,7 @@ impl Integrator {
         let mut exprs: Vec<Expr> = match purpose {
             Purpose::Marks => self.marks[sides.len()].iter().map(|mark| mark.place.clone()).collect(),
             Purpose::Guide => [&problem.densities[..], &problem.guides].concat(),
+            Purpose::Tails => problem.terms.clone(),
             Purpose::Whole => [&problem.densities[..], &problem.extras].concat(),
         };
         let mut names = problem.names.clone();
@@ -252,13 +261,17 @@ impl Integrator {
 }
 
 impl Failure {
-    /// Double precision cannot tell divergence from overflow, so there it asks for more.
+    /// Double precision cannot tell divergence from overflow.
+    pub(crate) fn is_divergence<R: Real>(self) -> bool {
+        self == Self::Explodes || (self == Self::Diverges && R::bits() > 53)
+    }
+
     pub(crate) fn explain<R: Real>(self, what: &str) -> Error {
         match self {
             Self::Negative => Error::nonexistent("the density is negative on part of its support"),
             Self::MovingJump => Error::nonexistent("the density jumps at a place that moves with the parameters, as at the end of a moving support, so the model has no geometry")
                 .with_hint("make that parameter a constant, with `--fix`"),
-            Self::Diverges if R::bits() > 53 => Error::nonexistent(format!("{what} diverges")).caused_by(Cause::Diverges),
+            _ if self.is_divergence::<R>() => Error::nonexistent(format!("{what} diverges")).caused_by(Cause::Diverges),
             Self::Undefined => Error::not_computed(format!("{what} did not converge: its integrand is undefined or overflows on part of the support")),
             Self::Exhausted => Error::not_computed(format!("{what} did not converge to the promised accuracy within the limit on work")).caused_by(Cause::Exhausted),
             _ => Error::not_computed(format!("{what} did not converge to the promised accuracy")),

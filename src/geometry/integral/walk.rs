@@ -10,7 +10,7 @@ use crate::numeric::series::{self, Taper};
 use crate::numeric::{Kind, Runner};
 use crate::special::Real;
 
-type Outcome<T> = Result<T, Failure>;
+pub(super) type Outcome<T> = Result<T, Failure>;
 
 /// How far below the highest peak, in nats, others are ignored.
 const DEPTH: f64 = 700.0;
@@ -18,13 +18,13 @@ const DEPTH: f64 = 700.0;
 const WIDE: f64 = 40.0;
 
 /// An interval between neighbouring marks, as a map from the line.
-struct Piece<R> {
+pub(super) struct Piece<R> {
     /// The mark that negative places are measured from, and the one for positive places.
-    sides: [Side; 2],
+    pub sides: [Side; 2],
     /// The logarithm of its length, if that is finite.
     log_length: Option<R>,
     /// For whole numbers: the first, the direction, and the most steps.
-    steps: Option<(f64, f64, f64)>,
+    pub steps: Option<(f64, f64, f64)>,
 }
 
 impl<R: Real> Piece<R> {
@@ -47,7 +47,7 @@ impl<R: Real> Piece<R> {
     }
 
     /// The side, the variable's input, and the logarithm of the Jacobian.
-    fn input(&self, t: &R, taper: Option<&Taper>) -> (Side, R, R) {
+    pub(super) fn input(&self, t: &R, taper: Option<&Taper>) -> (Side, R, R) {
         let (half, log_distance, mut log_jacobian) = self.place(t);
         let Some((first, direction, last)) = self.steps else { return (self.sides[half], log_distance, log_jacobian) };
         let distance = log_distance.exp();
@@ -62,8 +62,8 @@ impl<R: Real> Piece<R> {
     }
 }
 
-struct Walk<'a, R> {
-    integrator: &'a Integrator,
+pub(super) struct Walk<'a, R> {
+    pub integrator: &'a Integrator,
     /// The fixed symbols, and the variables so far.
     inputs: Vec<R>,
     sides: Vec<Side>,
@@ -77,17 +77,7 @@ struct Walk<'a, R> {
 }
 
 pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales: bool) -> Outcome<Integrals<R>> {
-    let work_left = if R::bits() > 53 { 2.5e7 } else { 5e8 };
-    let mut walk = Walk {
-        integrator,
-        inputs: fixed.to_vec(),
-        sides: Vec::new(),
-        runners: Vec::new(),
-        highest: f64::NEG_INFINITY,
-        work_left,
-        estimate: Estimate::None,
-        floors: vec![f64::NEG_INFINITY; integrator.count],
-    };
+    let mut walk = Walk::new(integrator, fixed);
     let survey = walk.survey(0.0)?;
     walk.highest =
         survey.iter().flat_map(|(_, peaks)| peaks).map(|peak| peak.log_height).fold(f64::NEG_INFINITY, f64::max);
@@ -139,8 +129,26 @@ fn add_to<R: Real>(sums: &mut [R], terms: Vec<R>) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = sum.clone() + term);
 }
 
-impl<R: Real> Walk<'_, R> {
-    fn run(&mut self, purpose: Purpose) -> Outcome<&Runner<R>> {
+impl<'a, R: Real> Walk<'a, R> {
+    pub(super) fn new(integrator: &'a Integrator, fixed: &[R]) -> Self {
+        Self {
+            integrator,
+            inputs: fixed.to_vec(),
+            sides: Vec::new(),
+            runners: Vec::new(),
+            highest: f64::NEG_INFINITY,
+            work_left: if R::bits() > 53 { 2.5e7 } else { 5e8 },
+            estimate: Estimate::None,
+            floors: vec![f64::NEG_INFINITY; integrator.count],
+        }
+    }
+
+    /// How many variables are still to be set.
+    pub(super) fn levels_left(&self) -> usize {
+        self.integrator.marks.len() - self.sides.len()
+    }
+
+    pub(super) fn run(&mut self, purpose: Purpose) -> Outcome<&Runner<R>> {
         let place = match self.runners.iter().position(|runner| runner.0 == purpose && runner.1 == self.sides) {
             Some(place) => place,
             None => {
@@ -162,7 +170,7 @@ impl<R: Real> Walk<'_, R> {
     }
 
     /// Runs `work` with the next variable set.
-    fn within<T>(&mut self, side: Side, input: R, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn within<T>(&mut self, side: Side, input: R, work: impl FnOnce(&mut Self) -> T) -> T {
         self.sides.push(side);
         self.inputs.push(input);
         let result = work(self);
@@ -197,7 +205,7 @@ impl<R: Real> Walk<'_, R> {
         Ok(cuts)
     }
 
-    fn pieces(&mut self) -> Outcome<Vec<Piece<R>>> {
+    pub(super) fn pieces(&mut self) -> Outcome<Vec<Piece<R>>> {
         let cuts = self.cuts()?;
         if self.integrator.problem.variables[self.sides.len()].is_discrete {
             let whole =
@@ -237,7 +245,7 @@ impl<R: Real> Walk<'_, R> {
 
     /// The logarithm of guide number `guide` with the variables so far, or of about its mass over the rest.
     fn height(&mut self, guide: usize) -> Outcome<f64> {
-        if self.sides.len() < self.integrator.marks.len() {
+        if self.levels_left() > 0 {
             let mut highest = f64::NEG_INFINITY;
             for piece in self.pieces()? {
                 highest = self
@@ -372,7 +380,7 @@ impl<R: Real> Walk<'_, R> {
     /// The integrand with the variables so far, integrated over the rest.
     fn node(&mut self, log_jacobian: &R, out: &mut [R]) -> Outcome<bool> {
         let (densities, fixed) = (self.integrator.problem.densities.len(), self.integrator.problem.names.len());
-        if self.sides.len() < self.integrator.marks.len() {
+        if self.levels_left() > 0 {
             let survey = self.survey(log_jacobian.mid())?;
             out.clone_from_slice(&self.over_pieces(&survey, log_jacobian)?);
             return Ok(true);

@@ -35,11 +35,15 @@ impl Element {
         Self { start, width, nodes, speeds: DMatrix::zeros(1, NODES), defect: f64::INFINITY }
     }
 
+    /// The same piece, covered at other times.
+    pub(super) fn during(self, start: f64, width: f64) -> Self {
+        Self { start, width, ..self }
+    }
+
     pub(super) fn halves(&self) -> [Self; 2] {
         [0.0, 0.5].map(|offset| {
-            Self::new(self.start + offset * self.width, self.width / 2.0, |t| {
-                RULE.interpolate(&self.nodes, (t - self.start) / self.width)
-            })
+            Self::new(offset, 0.5, |t| RULE.interpolate(&self.nodes, t))
+                .during(self.start + offset * self.width, self.width / 2.0)
         })
     }
 
@@ -55,6 +59,11 @@ impl Element {
     /// The length from the start to each node.
     pub(super) fn lengths(&self) -> DMatrix<f64> {
         &self.speeds * &RULE.integral * self.width
+    }
+
+    /// About how much length the nodes may miss.
+    pub(super) fn length_defect(&self) -> f64 {
+        (&self.speeds * &RULE.tail).amax() * self.width
     }
 
     /// The largest length that a column of `vectors` has at any node, where this element's are from `first` on.
@@ -124,6 +133,11 @@ impl Element {
 impl Space<'_> {
     fn places(elements: &[Element]) -> Vec<f64> {
         elements.iter().flat_map(|element| element.nodes.iter().copied()).collect()
+    }
+
+    /// Near the edge of a range the metric may fade, and hide an error that is large in the coordinates.
+    pub(super) fn is_wobbly(&self, element: &Element) -> bool {
+        (element.offsets() * &RULE.tail).column_iter().any(|tail| self.chart.stride(&tail.into()) > 1e-4)
     }
 
     pub(super) fn measure(&self, elements: &mut [Element]) -> Result<()> {

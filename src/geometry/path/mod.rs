@@ -2,15 +2,19 @@
 //!
 //! A [`Curve`] is a chain of polynomial [`Element`]s, in coordinates that stretch each range to the whole line. The
 //! connection is evaluated at all their nodes at once, which suits a compiled kernel. [`solve`] finds geodesics by
-//! Newton's method, and [`transport`] carries vectors.
+//! Newton's method, from a straight line or from a polygon that [`shorten`] has pulled taut. [`transport`] carries
+//! vectors, and [`landmarks`] keeps both from stepping over a narrow feature.
 
 mod element;
+mod landmarks;
+mod shorten;
 mod solve;
 mod transport;
 
 use nalgebra::{DMatrix, DVector};
 
 pub(crate) use element::Element;
+pub(crate) use landmarks::Landmarks;
 pub(crate) use solve::Accuracy;
 
 use crate::definition::Stretch;
@@ -47,6 +51,12 @@ impl Chart {
         (0..u.len()).map(|k| self.jet(k, u[k])[0]).collect()
     }
 
+    /// The largest part of `change` along a stretched axis. Those have a natural unit, whatever the metric.
+    fn stride(&self, change: &DVector<f64>) -> f64 {
+        let stretched = self.stretches.iter().zip(change).filter(|pair| !pair.0.is_none());
+        stretched.fold(0.0, |largest, (_, part)| part.abs().max(largest))
+    }
+
     /// How fast each parameter moves with its stretched coordinate.
     pub(crate) fn slopes(&self, u: &DVector<f64>) -> DVector<f64> {
         DVector::from_fn(u.len(), |k, _| self.jet(k, u[k])[1])
@@ -56,6 +66,7 @@ impl Chart {
 pub(crate) struct Space<'a> {
     pub chart: Chart,
     pub connection: &'a Connection<'a>,
+    pub landmarks: &'a Landmarks,
 }
 
 /// The metric and the Christoffel symbols at many places, in stretched coordinates.
@@ -76,6 +87,10 @@ impl Samples {
             .sum::<f64>()
             .abs()
             .sqrt()
+    }
+
+    fn metric(&self, place: usize) -> DMatrix<f64> {
+        DMatrix::from_column_slice(self.n, self.n, &self.at(place)[..self.n * self.n])
     }
 
     fn unit(&self, place: usize, axis: usize) -> f64 {

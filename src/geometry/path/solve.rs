@@ -7,7 +7,7 @@ use super::{Curve, Element, Space};
 use crate::error::{Error, ErrorKind, Result};
 use crate::numeric::chebyshev::{DEGREE, NODES};
 
-const MAX_ELEMENTS: usize = 160;
+const MAX_ELEMENTS: usize = 240;
 const MAX_ITERATIONS: usize = 12;
 /// Limits on the stages by which the far end is approached, and on the pieces of a march.
 const MAX_STAGES: usize = 150;
@@ -43,26 +43,51 @@ fn as_cause(error: Error) -> Error {
     }
 }
 
-/// The changes at all the joints, the ends included, that make the velocity continuous.
-fn joints(responses: &[Response], last: &DVector<f64>) -> Option<DVector<f64>> {
+/// The changes at all the joints, the ends included, that make the velocity continuous. The first column is
+/// Newton's, for the change `last` at the far end. The others are the responses to moving that end along each axis.
+fn joints(responses: &[Response], last: &DVector<f64>) -> Option<DMatrix<f64>> {
     let (n, count) = (last.len(), responses.len());
     let (mut matrix, mut right) =
-        (DMatrix::identity(n * (count + 1), n * (count + 1)), DVector::zeros(n * (count + 1)));
-    right.rows_mut(n * count, n).copy_from(last);
+        (DMatrix::identity(n * (count + 1), n * (count + 1)), DMatrix::zeros(n * (count + 1), 1 + n));
+    right.view_mut((n * count, 0), (n, 1)).copy_from(last);
+    right.view_mut((n * count, 1), (n, n)).fill_with_identity();
     for joint in 1..count {
         let (before, after) = (&responses[joint - 1].velocities[1], &responses[joint].velocities[0]);
         let mut rows = matrix.view_mut((n * joint, n * (joint - 1)), (n, 3 * n));
         rows.fill(0.0);
         rows.columns_mut(0, 2 * n).copy_from(&before.columns(1, 2 * n));
         rows.columns_mut(n, 2 * n).zip_apply(&after.columns(1, 2 * n), |entry, other| *entry -= other);
-        right.rows_mut(n * joint, n).copy_from(&(after.column(0) - before.column(0)));
+        right.view_mut((n * joint, 0), (n, 1)).copy_from(&(after.column(0) - before.column(0)));
     }
     matrix.lu().solve(&right)
 }
 
+/// Whether the Jacobi fields that vanish at the start turn over on the way. A shorter path then lies nearby.
+fn has_conjugate_point(responses: &[Response], changes: &DMatrix<f64>) -> bool {
+    let n = changes.ncols() - 1;
+    responses.iter().enumerate().any(|(index, response)| {
+        let fields = response.nodes.columns(1, 2 * n) * changes.view((n * index, 1), (2 * n, n));
+        (1..NODES).any(|node| fields.rows(n * node, n).determinant() < 0.0)
+    })
+}
+
+type Guess<'a> = &'a dyn Fn(f64) -> DVector<f64>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Direct,
+    Shortening,
+    Stages,
+}
+
+struct Relaxed {
+    curve: Curve,
+    has_conjugate_point: bool,
+}
+
 impl Space<'_> {
     /// Newton's method, splitting elements as it goes, until `curve` is the geodesic that ends at `end`.
-    fn relax(&self, mut curve: Curve, end: &DVector<f64>, Accuracy(accuracy): Accuracy) -> Result<Curve> {
+    fn relax(&self, mut curve: Curve, end: &DVector<f64>, Accuracy(accuracy): Accuracy) -> Result<Relaxed> {
         let (n, mut previous, mut iterations) = (end.len(), f64::INFINITY, 0);
         loop {
             let (responses, samples) = self.linearise(&curve.0)?;
@@ -84,9 +109,17 @@ impl Space<'_> {
             {
                 return Err(unconverged());
             }
-            let is_coarse = |element: &Element| element.defect > (accuracy * length).max(step);
+            // The speeds are so far those in the metric of the places before the step.
+            if is_settled {
+                self.measure(&mut curve.0)?;
+            }
+            let is_coarse = |element: &Element| {
+                element.defect > (accuracy * length).max(step)
+                    || self.is_wobbly(element)
+                    || (is_settled && (element.length_defect() > accuracy.max(1e-8) * length || self.is_blind(element)))
+            };
             previous = step;
-            if curve.0.iter().any(is_coarse) && step < 0.3 {
+            if step < 0.3 && curve.0.iter().any(is_coarse) {
                 curve.0 = curve
                     .0
                     .into_iter()
@@ -97,26 +130,34 @@ impl Space<'_> {
                     return Err(unconverged());
                 }
             } else if is_settled {
-                return Ok(curve);
+                return Ok(Relaxed { curve, has_conjugate_point: has_conjugate_point(&responses, &changes) });
             }
         }
     }
 
-    /// `guess` as a measured curve.
-    fn trace(&self, guess: &dyn Fn(f64) -> DVector<f64>, count: usize) -> Result<Curve> {
-        let mut elements: Vec<Element> =
-            (0..count).map(|index| Element::new(index as f64 / count as f64, 1.0 / count as f64, guess)).collect();
+    /// `guess` as a measured curve, in `count` pieces or as many more as its shape needs.
+    fn trace(&self, guess: Guess<'_>, count: usize) -> Result<Curve> {
+        let piece = |index: usize| Element::new(index as f64 / count as f64, 1.0 / count as f64, guess);
+        let (mut pending, mut elements): (Vec<Element>, Vec<Element>) = ((0..count).rev().map(piece).collect(), vec![]);
+        while let Some(element) = pending.pop() {
+            if self.is_wobbly(&element) && pending.len() + elements.len() < MAX_ELEMENTS / 2 {
+                let half = element.width / 2.0;
+                pending.extend([element.start + half, element.start].map(|start| Element::new(start, half, guess)));
+            } else {
+                elements.push(element);
+            }
+        }
         self.measure(&mut elements).map(|()| Curve(elements))
     }
 
     /// Moves the far end along `guess` in stages, each starting from the geodesic before it.
-    fn by_stages(&self, guess: &dyn Fn(f64) -> DVector<f64>, accuracy: Accuracy) -> Result<Curve> {
+    fn by_stages(&self, guess: Guess<'_>, accuracy: Accuracy) -> Result<Curve> {
         let (mut reached, mut stride, mut found, mut obstacle) = (0.0, 0.25, None::<Curve>, unconverged());
         for _ in 0..MAX_STAGES {
             let target = f64::min(reached + stride, 1.0);
             let start = found.clone().map_or_else(|| self.trace(&|t| guess(t * target), 1), Ok);
-            match start.and_then(|start| self.relax(start, &guess(target), Accuracy::STAGE)) {
-                Ok(curve) if target == 1.0 => return self.relax(curve, &guess(1.0), accuracy),
+            match start.and_then(|start| self.relax(start, &guess(target), Accuracy::STAGE)).map(|own| own.curve) {
+                Ok(curve) if target == 1.0 => return Ok(self.relax(curve, &guess(1.0), accuracy)?.curve),
                 Ok(curve) => (reached, stride, found) = (target, (target - reached) * 1.8, Some(curve)),
                 Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),
                 Err(error) => (stride, obstacle) = ((target - reached) / 3.0, error),
@@ -128,12 +169,42 @@ impl Space<'_> {
         Err(obstacle)
     }
 
+    /// The Levi-Civita geodesic that `guess` tightens to. `bound` is lowered to the length of any path that is seen.
+    fn by_shortening(&self, guess: Guess<'_>, bound: &mut f64, accuracy: Accuracy) -> Result<Curve> {
+        let (mut polygon, mut found) = (self.loose_polygon(guess)?, Err(unconverged()));
+        for least_gain in [1e-3, 1e-5, 1e-8] {
+            polygon = self.shorten(polygon, least_gain)?;
+            *bound = bound.min(1.1 * polygon.length());
+            match self.relax(polygon.curve(), &guess(1.0), accuracy) {
+                Ok(Relaxed { curve, has_conjugate_point: false }) if curve.length() < *bound => return Ok(curve),
+                Ok(relaxed) => found = Ok(relaxed.curve),
+                Err(_) => {}
+            }
+        }
+        found
+    }
+
+    /// Straight from `guess`, which is fastest.
+    fn directly(&self, guess: Guess<'_>, bound: &mut f64, accuracy: Accuracy) -> Result<Relaxed> {
+        let line = self.trace(guess, 1)?;
+        if line.0.iter().all(|element| element.length_defect() < 1e-3 * line.length() && !self.is_blind(element)) {
+            *bound = bound.min(1.01 * line.length());
+        }
+        self.relax(if line.length() < 3.0 { line } else { self.trace(guess, 2)? }, &guess(1.0), accuracy)
+    }
+
+    /// The length of the straight line to `to` in the chart, roughly.
+    pub(crate) fn straight_length(&self, to: &[f64]) -> f64 {
+        let end = self.chart.place(to);
+        self.trace(&|t| &end * t, 1).map_or(f64::INFINITY, |line| line.length())
+    }
+
     /// The geodesic from the chart's origin to the point `to`. `known` is the geodesic itself, where affine
-    /// coordinates give it. If `is_metric`, it must be no longer than the straight lines that it was found from.
+    /// coordinates give it. If `is_metric`, it must be no longer than the paths that it was found from.
     pub(crate) fn connect(
         &self,
         to: &[f64],
-        known: Option<&dyn Fn(f64) -> DVector<f64>>,
+        known: Option<Guess<'_>>,
         is_metric: bool,
         accuracy: Accuracy,
     ) -> Result<Curve> {
@@ -150,34 +221,42 @@ impl Space<'_> {
             return self.trace(&stretched, 1).map_err(as_cause);
         }
         let (mut obstacle, mut bound) = (None, f64::INFINITY);
-        let guesses = || known.into_iter().chain([&stretched as &dyn Fn(f64) -> DVector<f64>, &plain]);
-        for (guess, is_direct) in guesses()
-            .take(1 + usize::from(known.is_some()))
-            .map(|guess| (guess, true))
-            .chain(guesses().map(|guess| (guess, false)))
-        {
-            let found = self.trace(guess, 1).and_then(|line| {
-                if line.0[0].defect < 1e-6 * line.length() {
-                    bound = bound.min(line.length());
-                }
-                match is_direct {
-                    true if line.length() < 3.0 => self.relax(line, &end, accuracy),
-                    true => self.relax(self.trace(guess, 2)?, &end, accuracy),
-                    false => self.by_stages(guess, accuracy),
-                }
-            });
+        let guesses = || known.into_iter().chain([&stretched as Guess<'_>, &plain]);
+        let attempts = (guesses().take(1 + usize::from(known.is_some())).map(|guess| (guess, Way::Direct)))
+            .chain(guesses().filter(|_| is_metric).map(|guess| (guess, Way::Shortening)))
+            .chain(guesses().map(|guess| (guess, Way::Stages)));
+        for (guess, way) in attempts {
+            let found = match way {
+                Way::Direct => self.directly(guess, &mut bound, accuracy).and_then(|relaxed| {
+                    if is_metric && relaxed.has_conjugate_point { Err(unconverged()) } else { Ok(relaxed.curve) }
+                }),
+                Way::Shortening => self.by_shortening(guess, &mut bound, accuracy),
+                Way::Stages => self.by_stages(guess, accuracy),
+            };
             match found {
-                Ok(curve) if !is_metric || curve.length() < 1.01 * bound => return Ok(curve),
+                Ok(curve) if !is_metric || curve.length() < bound => return self.continuous(curve),
                 Ok(_) => {
                     obstacle = Some(Error::not_computed(
-                        "the only geodesic that was found is longer than a straight line, so the shortest path may not be a geodesic",
+                        "the only geodesic that was found is longer than another path, so the shortest may not be a geodesic",
                     ))
                 }
+                Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),
+                // A step of Newton's that goes astray says nothing about the geodesic.
+                Err(_) if way == Way::Direct => {}
                 Err(error) if obstacle.is_none() || error.kind() != ErrorKind::NotComputed => obstacle = Some(error),
                 Err(_) => {}
             }
         }
+        self.check_continuous(&stretched, 0.0, 1.0)
+            .or_else(|error| if error.index().is_some() { Ok(()) } else { Err(error) })?;
         Err(as_cause(obstacle.unwrap_or_else(unconverged)))
+    }
+
+    fn continuous(&self, curve: Curve) -> Result<Curve> {
+        for element in &curve.0 {
+            self.check_continuous(&|t| curve.place(t), element.start, element.width).map_err(as_cause)?;
+        }
+        Ok(curve)
     }
 
     /// One piece of the geodesic that leaves `place` with `velocity`.
@@ -197,7 +276,10 @@ impl Space<'_> {
                 break;
             }
             if step <= 30.0 * allowed {
-                return Ok(elements[0].clone());
+                self.measure(&mut elements)?;
+                let [element] = elements;
+                let is_coarse = element.length_defect() > 1e3 * allowed || self.is_blind(&element);
+                return if is_coarse { Err(unconverged()) } else { Ok(element) };
             }
         }
         Err(unconverged())
@@ -217,7 +299,7 @@ impl Space<'_> {
                         (element.nodes.column(DEGREE).into(), element.velocities().column(DEGREE).into());
                     elements.push(element);
                     if width == 1.0 - reached {
-                        return Ok(Curve(elements));
+                        return self.continuous(Curve(elements));
                     }
                     (reached, width) = (reached + width, width * 1.5);
                 }

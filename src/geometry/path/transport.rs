@@ -26,6 +26,7 @@ impl Space<'_> {
         };
         let all = DMatrix::from_iterator(n, NODES, vector.iter().chain(&later).copied());
         let is_resolved = element.defect <= TOLERANCE
+            && !self.is_blind(&element)
             && Element::largest(&samples, 0, &(&all * &RULE.tail)) <= TOLERANCE * samples.norm(0, vector.as_slice());
         Ok(is_resolved.then(|| all.column(DEGREE).into()))
     }
@@ -43,6 +44,7 @@ impl Space<'_> {
             let Some((start, width)) = pending.pop() else {
                 return Ok(vector.component_mul(&self.chart.slopes(&curve(1.0))));
             };
+            self.check_continuous(curve, start, width)?;
             match self
                 .carry_over(Element::new(start, width, curve), &vector)
                 .map_err(|error| Error::new(error.kind(), error.message()).in_context("along the curve"))?
