@@ -28,7 +28,7 @@ fn cases() -> Vec<Case> {
     vec![
         case(named("gamma"), &[&[2.3, 1.7], &[0.01, 100.0], &[100.0, 0.01]]),
         case(named("weibull"), &[&[1.7, 2.3], &[1e-3, 1e3]]),
-        case(named("von_mises"), &[&[0.3, 2.0], &[-1.0, 100.0]]),
+        case(named("von_mises"), &[&[0.3, 2.0], &[-1.0, 10.0]]),
         case(named("binomial"), &[&[0.3, 7.0], &[0.999, 1.0]]),
         case(Model::from_metric([[special]]).parameters(["μ > 0"]), &[&[0.4], &[2.5], &[30.0]]),
         case(

@@ -90,7 +90,7 @@ impl<'a> Writer<'a> {
         }
         let form = value.form();
         let has_denominator = form.factors.has_negative() || form.monomial.has_negative();
-        let mut best = self.product(value)?;
+        let mut best = shortest(self.product(value)?, [self.searches.then(|| self.absorbed(value)).flatten()]);
         if has_denominator
             && form.poly.len() + form.factors.0.iter().filter(|power| power.1 > 0).count() > 1
             && best.length() > 7
@@ -102,6 +102,20 @@ impl<'a> Writer<'a> {
             self.algebra.tables.borrow_mut().shown.insert(value.id, best.clone());
         }
         Some(best)
+    }
+
+    /// With its exponential factor taken into a short sum of exponentials, as in 1 + exp(−(x − 5)²).
+    fn absorbed(&self, value: Exact<'a>) -> Option<Expr> {
+        let has_exponential = |own: Exact<'a>| own.atom_ids().iter().any(|atom| matches!(self.algebra.atom(*atom), Atom::Exp(_)));
+        let (_, powers, exponential) = has_exponential(value).then(|| self.powers(value))??;
+        let is_short_sum = |power: &&Power<'a>| {
+            !power.of_magnitude && (2..=3).contains(&power.base.weight()) && has_exponential(power.base)
+        };
+        let power = powers.iter().find(is_short_sum).filter(|_| exponential.weight() > 1)?;
+        let (exponent, share) = (power.exponent.as_number()?, (exponential / power.exponent).exp());
+        let terms: Vec<Exact<'a>> = power.base.terms()?.into_iter().map(|term| term * share).collect();
+        let rest = (value / power.base.pow(power.exponent) / exponential.exp()).known()?;
+        Some(self.product(rest)? * self.sum(&terms)?.pow(Expr::number(exponent)))
     }
 
     fn sum(&self, parts: &[Exact<'a>]) -> Option<Expr> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::{Engine, Method};
 use super::evaluate::Query;
+use super::integral::logspace::Scaled;
 use super::moments::Normaliser;
 use super::quantity::{Part, Quantity};
 use super::symbolic::budget;
@@ -14,7 +15,7 @@ use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expectation::{Conditions, Measure};
 use crate::expr::{Expr, Func};
 use crate::numeric::quadrature::{self, Estimate, Failure};
-use crate::numeric::{Ladder, Random, TOLERANCE, Task, escalate, peaks, settle};
+use crate::numeric::{Ladder, Random, TOLERANCE, Tape, Task, escalate, peaks, settle};
 use crate::special::{Ball, Real};
 
 const VOLUME: [Part; 1] = [Part::Is(Quantity::Volume)];
@@ -93,6 +94,24 @@ fn integral(domain: &Domain, density: &Expr, variables: &[Variable], point: &Poi
     escalate(&total, Ladder(&[128]))
         .or_else(|error| if error.cause() == Some(Cause::Diverges) { Ok(f64::INFINITY) } else { Err(error) })
         .ok()
+}
+
+/// Whether the density falls no faster than the reciprocal of the distance, towards an end of one axis.
+/// Its formula may cancel there beyond what quadrature can afford, so it is taken at a few places only.
+fn has_heavy_end(domain: &Domain, density: &Expr, symbol: &Symbol, point: &Point) -> bool {
+    let names = [&domain.names()[..], &["#t".into()]].concat();
+    [(0, 1), (1, -1)].into_iter().any(|(side, inwards)| {
+        let t = Expr::symbol("#t");
+        let (place, log_jacobian) = match &symbol.bounds[side] {
+            Some((end, _)) => (end + (-&t).exp() * inwards, -t),
+            None => (t.exp() * -inwards, t),
+        };
+        let log = Scaled::of(&density.replace(&symbol.name, &place)).log() + log_jacobian;
+        let rise = Tape::compile(&[log.replace("#t", &(Expr::symbol("#t") * 2)) - log], &names);
+        [50.0, 150.0].into_iter().all(|t| {
+            rise.accurately(&[&point.values[..], &[t]].concat(), &|_| 0.0).is_ok_and(|rise| rise[0] > -1e-9)
+        })
+    })
 }
 
 impl Engine {
@@ -199,7 +218,7 @@ impl Engine {
             && domain.symbols[..n]
                 .iter()
                 .filter(is_free)
-                .any(|symbol| integral(domain, density, &axis(symbol), &point) == Some(f64::INFINITY))
+                .any(|symbol| integral(domain, density, &axis(symbol), &point).map_or_else(|| has_heavy_end(domain, density, symbol, &point), f64::is_infinite))
         {
             return Ok(Jeffreys { proper: Some(false), ..prior });
         }

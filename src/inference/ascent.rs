@@ -201,7 +201,7 @@ impl Climb<'_> {
             last = self.improve(seed, &own, &mut random);
             summits.extend(self.run(&last));
             let agree = |other: &Summit| {
-                other.ending == Ending::Converged
+                other.ending == summits[0].ending
                     && (other.value - summits[0].value).abs() < 1e-9 * (1.0 + other.value.abs())
             };
             if summits.len() >= 3 && summits.iter().all(agree) {
@@ -306,7 +306,12 @@ impl Summit {
                 "minus infinity".into()
             },
         );
+        let excesses = domain.excesses(&self.point);
+        let edge = domain.inequalities.iter().zip(excesses).skip(domain.ranges).find(|pair| pair.1 < 1e-8);
         match self.ending {
+            Ending::Stuck | Ending::Escaping if let Some((constraint, _)) = edge => Err(Error::not_computed(format!(
+                "no maximum of {what} was found inside the model: it keeps rising towards the boundary of `{constraint}`"
+            ))),
             Ending::Converged => Ok(self),
             Ending::Escaping => Err(Error::nonexistent(format!(
                 "{what} has no maximum, so the estimate does not exist: it keeps rising as `{name}` moves towards {end}"

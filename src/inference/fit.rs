@@ -185,6 +185,12 @@ impl<'a> Fitting<'a> {
             if has_kink && summit.ending != Ending::Converged {
                 return Ok(climb.pin_down(&summit).unwrap_or(summit));
             }
+            // A density that can gather on the one observed value runs out of digits before it runs out of height.
+            let is_constant = |column: &std::borrow::Cow<'_, [f64]>| column.iter().all(|value| *value == column[0]);
+            let is_continuous = self.distribution.variables.iter().all(|variable| !variable.is_discrete);
+            if summit.ending == Ending::Stuck && is_continuous && all.rows.columns.iter().all(is_constant) {
+                summit.ending = Ending::Escaping;
+            }
             if summit.ending == Ending::Stuck && all.rows.count <= MAX_PRECISE_ROWS {
                 let objective = |point: &[f64]| likelihood.eval_precisely(point, &all.rows, &all.design);
                 let precise = Climb { objective: &objective, ..*climb }.run_for(25, &summit.point);

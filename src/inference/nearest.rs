@@ -104,10 +104,10 @@ pub(crate) fn nearest(
     let mut problem = Problem {
         extras: vec![fill(&target.density)],
         is_polynomial: false,
-        parameters: Vec::new(),
+        parameters: domain.parameters().iter().map(|name| renamed(name)).collect(),
         ..Problem::of(own, source, Box::new(components))
     };
-    problem.names.extend(domain.parameters().iter().map(|name| renamed(name)));
+    problem.names.extend(problem.parameters.clone());
     let (integrator, design) = (Integrator::new(problem)?, Design { rows: vec![(Vec::new(), 1.0)] });
     let normaliser = target.normalize.then(|| Normaliser::new(domain, target, 1)).transpose()?;
     let objective = |at: &[f64]| {

@@ -6,6 +6,14 @@ pub(crate) struct Peak {
     /// About the distance over which the logarithm falls by a half, on the steeper side.
     pub width: f64,
     pub log_height: f64,
+    /// How far below and above it lie the wider peaks that it stands for.
+    pub covers: [f64; 2],
+}
+
+impl Peak {
+    pub(crate) fn new(place: f64, width: f64, log_height: f64) -> Self {
+        Self { place, width, log_height, covers: [0.0; 2] }
+    }
 }
 
 /// The positive half of the places that are looked at first. The variable is the logarithm of a distance.
@@ -67,11 +75,7 @@ fn refine([mut left, mut best, mut right]: [Sample; 3], sample: &mut dyn FnMut(f
         }
     }
     let width_to = |end: Sample| (end.0 - best.0).abs() / (2.0 * (best.1 - end.1).clamp(0.02, 8.0)).sqrt();
-    Peak {
-        place: best.0,
-        width: width_to(left).min(width_to(right)).min(1.0 + 0.05 * best.0.abs()),
-        log_height: best.1,
-    }
+        Peak::new(best.0, width_to(left).min(width_to(right)).min(1.0 + 0.05 * best.0.abs()), best.1)
 }
 
 /// Drops peaks more than `depth` below the highest, and those that a narrower one nearby serves as well.
@@ -82,7 +86,11 @@ pub(crate) fn distinct(mut peaks: Vec<Peak>, depth: f64) -> Vec<Peak> {
     let mut kept: Vec<Peak> = Vec::new();
     for peak in peaks {
         match kept.iter_mut().find(|other| (other.place - peak.place).abs() < 6.0 * peak.width) {
-            Some(other) => other.log_height = other.log_height.max(peak.log_height),
+            Some(other) => {
+                let (gap, [below, above]) = (peak.place - other.place, other.covers);
+                other.log_height = other.log_height.max(peak.log_height);
+                other.covers = [below.max(-gap), above.max(gap)];
+            }
             None => kept.push(peak),
         }
     }

@@ -165,15 +165,18 @@ fn about_peak<R: Real>(
     add_node(0.0, &mut sums)?;
     // Each side ends at the first of two negligible nodes, or where a faint tail is lost in rounding.
     let (mut reach, mut left_out) = ([FIRST_STEP; 2], negligible);
-    for ((side, direction), neighbour) in reach.iter_mut().zip([-1.0, 1.0]).zip(neighbours) {
-        // Towards another peak, the integrand may rise again after a valley.
-        let least =
-            neighbour.map_or(0.0, |place| STRETCH * ((place - peak.place).abs() / (STRETCH * peak.width)).asinh());
-        let (mut u, mut quiet) = (0.0, 0);
-        while quiet < 2 || u + FIRST_STEP < least {
+        // Towards another peak, the integrand may rise again after a valley that the first nodes step over.
+    let least = [0, 1].map(|side| {
+        let distance = neighbours[side].map_or(0.0, |place| (place - peak.place).abs()).max(peak.covers[side]);
+        STRETCH * (distance / (STRETCH * peak.width)).asinh()
+    });
+    for ((side, direction), least) in reach.iter_mut().zip([-1.0, 1.0]).zip(least) {
+        *side = side.max(least);
+let (mut u, mut quiet) = (0.0, 0);
+        while quiet < 2 || u < least {
             u += FIRST_STEP;
             match add_node(u * direction, &mut sums) {
-                Ok(share) if share >= negligible => (*side, quiet) = (u + FIRST_STEP, 0),
+                Ok(share) if share >= negligible => (*side, quiet) = (least.max(u + FIRST_STEP), 0),
                 Err(Failure::Undefined) if quiet == 0 => {
                     let (mut edge, mut share) = (u - FIRST_STEP, 0.0);
                     for stride in (1..8).map(|k| FIRST_STEP * 0.5f64.powi(k)) {
@@ -194,7 +197,7 @@ fn about_peak<R: Real>(
     if estimate == Estimate::None {
         return Ok(sums.values);
     }
-    let (mut step, mut loudest) = (FIRST_STEP, reach.map(|side| side - FIRST_STEP));
+    let (mut step, mut loudest) = (FIRST_STEP, [0, 1].map(|side| least[side].max(reach[side] - FIRST_STEP)));
     for level in 1..=MAX_HALVINGS {
         let coarse: Vec<R> = sums.values.iter().map(|sum| sum.clone() * step).collect();
         step /= 2.0;

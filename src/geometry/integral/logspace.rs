@@ -230,20 +230,17 @@ impl Scaled {
 /// `density` with each of its sums of bumps replaced by one of the bumps. Their peaks are searched for apart.
 pub(super) fn components(density: &Expr, variables: &[Name]) -> Vec<Expr> {
     let is_bump = |term: &&Expr| Scaled::of(term).log_scale.mentions_any(variables);
-    // A bump may have been taken out of a sum as a common factor, leaving a constant.
-    let is_factor = |sum: &Expr| {
-        density.factors().contains(sum) && density.factors().iter().any(|other| other != sum && is_bump(&other))
-    };
-    let sums = density.subexpressions().into_iter().filter(|sum| {
-        sum.terms().len() > 1
-            && sum.size() > 8
-            && sum.terms().iter().filter(is_bump).count() > usize::from(!is_factor(sum))
-    });
+        let sums = density
+        .subexpressions()
+        .into_iter()
+        .filter(|sum| sum.terms().len() > 1 && sum.size() > 8 && sum.terms().iter().filter(is_bump).count() > 1)
+        // A bump may have been taken out of a sum as a common factor, which leaves a constant for it.
+        .chain(density.factors().iter().filter(|sum| {
+            sum.terms().len() > 1 && sum.terms().iter().filter(is_bump).count() == 1 && is_bump(&&(density / *sum))
+        }));
     let alone = sums.flat_map(|sum| {
-        sum.terms()
-            .iter()
-            .filter(move |term| is_bump(term) || is_factor(sum))
-            .map(move |term| density.rewrite(&mut |part| if part == *sum { term.clone() } else { part }))
+        let kept = sum.terms().iter().filter(move |term| is_bump(term) || density.factors().contains(sum));
+        kept.map(move |term| density.rewrite(&mut |part| if part == *sum { term.clone() } else { part }))
     });
-    alone.take(MAX_COMPONENTS).collect()
+alone.take(MAX_COMPONENTS).collect()
 }

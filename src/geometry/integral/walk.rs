@@ -277,11 +277,7 @@ impl<'a, R: Real> Walk<'a, R> {
             } else {
                 ends.into_iter().collect::<Outcome<_>>()?
             };
-            return Ok(vec![Peak {
-                place: 0.0,
-                width: 1.0,
-                log_height: heights.into_iter().fold(f64::NEG_INFINITY, f64::max),
-            }]);
+            return Ok(vec![Peak::new(0.0, 1.0, heights.into_iter().fold(f64::NEG_INFINITY, f64::max))]);
         }
         let (mut failure, mut is_partly_undefined) = (None, false);
         let found = peaks::find(&mut |t| {
@@ -300,11 +296,7 @@ impl<'a, R: Real> Walk<'a, R> {
         }
         if let (Some((first, direction, last)), None) = (piece.steps, taper) {
             // The first term may stand apart from the smooth run of the others, and only whole steps have mass.
-            found.push(Peak {
-                place: -3.0 - piece.log_length.as_ref().map_or(0.0, Real::mid),
-                width: 1.0,
-                log_height: 0.0,
-            });
+            found.push(Peak::new(-3.0 - piece.log_length.as_ref().map_or(0.0, Real::mid), 1.0, 0.0));
             for peak in &mut found {
                 let step = piece.step_at(peak.place);
                 let [below, above] = [step.floor(), step.ceil().min(last)]
@@ -427,7 +419,7 @@ impl<'a, R: Real> Walk<'a, R> {
                 // A piece in which nothing was found must be empty, not merely undefined.
                 None if peaks.is_empty() && self.sides.is_empty() => add_to(
                     &mut sums,
-                    self.quadrature(piece, &[Peak { place: 0.0, width: 1.0, log_height: 0.0 }], None, log_jacobian)?,
+                    self.quadrature(piece, &[Peak::new(0.0, 1.0, 0.0)], None, log_jacobian)?,
                 ),
                 _ if is_faint && (!self.sides.is_empty() || piece.steps.is_none()) => {}
                 Some(steps) => add_to(&mut sums, self.sum(piece, steps, peaks, log_jacobian)?),

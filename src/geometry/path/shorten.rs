@@ -70,17 +70,7 @@ impl Polygon {
         Some(moves)
     }
 
-    /// At constant speed.
-    pub(super) fn curve(&self) -> Curve {
-        let (total, mut start) = (self.length(), 0.0);
-        let element = |(index, length): (usize, f64)| {
-            let (from, width, side) = (start, length / total, self.side(index));
-            start += width;
-            Element::new(0.0, 1.0, |t| &self.corners[index] + &side * t).during(from, width)
-        };
-        Curve(self.lengths().into_iter().enumerate().map(element).collect())
     }
-}
 
 impl Space<'_> {
     fn polygon(&self, corners: Vec<DVector<f64>>) -> Result<Polygon> {
@@ -93,7 +83,7 @@ impl Space<'_> {
             self.polygon((0..=FIRST_SIDES).map(|corner| guess(corner as f64 / FIRST_SIDES as f64)).collect())?;
         let (mut corners, mut random) = (exact.corners.clone(), Random::new(5));
         let reach = (0.02 * exact.length()).min(0.1);
-        for axis in 0..exact.samples.n {
+        for axis in (0..exact.samples.n).filter(|_| exact.samples.n > 1) {
             let share = random.between(0.5, 1.0) * if axis % 2 == 0 { reach } else { -reach };
             for (corner, place) in corners.iter_mut().enumerate().take(FIRST_SIDES).skip(1) {
                 place[axis] += share / exact.samples.unit(corner, axis).max(1.0);
@@ -102,11 +92,28 @@ impl Space<'_> {
         self.polygon(corners).or(Ok(exact))
     }
 
+    /// The polygon, covered at constant speed.
+    pub(super) fn evenly(&self, polygon: &Polygon) -> Result<Curve> {
+        let straight = |index: usize| Element::new(0.0, 1.0, |t| &polygon.corners[index] + polygon.side(index) * t);
+        let mut sides: Vec<Element> = (0..polygon.corners.len() - 1).map(straight).collect();
+        self.measure(&mut sides)?;
+        let sides: Vec<Curve> = sides.into_iter().map(|side| Curve(vec![side])).collect();
+        let (total, mut end) = (sides.iter().map(Curve::length).sum::<f64>(), 0.0);
+        let element = |side: &Curve| {
+            let (start, width) = (end, side.length() / total);
+            end += width;
+            let time = |share: f64| if share % 1.0 == 0.0 { share } else { side.time_at(share) };
+            Element::new(0.0, 1.0, |share| side.place(time(share))).during(start, width)
+        };
+        Ok(Curve(sides.iter().map(element).collect()))
+    }
+
     fn refined(&self, mut polygon: Polygon) -> Result<Polygon> {
         loop {
             let mut corners = vec![polygon.corners[0].clone()];
             for (index, next) in polygon.corners.iter().skip(1).enumerate() {
-                corners.extend(polygon.is_coarse(index).then(|| next - polygon.side(index) / 2.0));
+                let is_coarse = polygon.is_coarse(index) || self.may_skip(&polygon.corners[index], next, 1.5);
+ corners.extend(is_coarse.then(|| next - polygon.side(index) / 2.0));
                 corners.push(next.clone());
             }
             if corners.len() == polygon.corners.len() || corners.len() > MAX_SIDES {
@@ -121,7 +128,9 @@ impl Space<'_> {
         let mut share = 1.0f64;
         for _ in 0..MAX_PULLS {
             polygon = self.refined(polygon)?;
-            let (Some(moves), length) = (polygon.pull(), polygon.length()) else { break };
+            // A line has nowhere else to go.
+            let moves = (polygon.samples.n > 1).then(|| polygon.pull()).flatten();
+            let (Some(moves), length) = (moves, polygon.length()) else { break };
             share = (2.0 * share).min(1.0 / moves.iter().map(|own| self.chart.stride(own)).fold(1.0, f64::max));
             let moved = |share: f64| {
                 let corners = polygon.corners.iter().zip(&moves).map(|(corner, own)| corner + own * share);

@@ -175,7 +175,7 @@ impl Space<'_> {
         for least_gain in [1e-3, 1e-5, 1e-8] {
             polygon = self.shorten(polygon, least_gain)?;
             *bound = bound.min(1.1 * polygon.length());
-            match self.relax(polygon.curve(), &guess(1.0), accuracy) {
+            match self.relax(self.evenly(&polygon)?, &guess(1.0), accuracy) {
                 Ok(Relaxed { curve, has_conjugate_point: false }) if curve.length() < *bound => return Ok(curve),
                 Ok(relaxed) => found = Ok(relaxed.curve),
                 Err(_) => {}
