@@ -16,6 +16,7 @@ fn every_way_of_saving_two_columns_gives_the_same_numbers() {
         "Results, final\n\nx\ty\n1,5\t2\n-3\t4e0\n",
         "\"\",\"x\",\"y\"\n\"1\",1.5,2\n\"2\",-3,4\n",
         "sep=;\nx;y;\n1.5;2;\n-3;4;\n",
+        "\"x\"\t\"y\"\n\"1\"\t1.5\t2\n\"2\"\t-3\t4\n",
         "x,y\n\"1,5\",2\n-3,4\n",
     ];
     for file in files {
@@ -51,6 +52,9 @@ fn what_is_missing_or_ambiguous_is_refused_with_its_line() {
         ("x,x\n1,2\n", "ambiguous"),
         ("1,2\n3,4\n", "no row names"),
         ("a,b\n1,2\n", "no row names"),
+        ("1.5o\n2\n", "line 1"),
+        ("0\n1.5\n2.5\n", "pandas"),
+        ("x;y\n1.234;1\n2,5;1\n", "thousands"),
         ("", "empty"),
     ];
     for (file, cause) in cases {

@@ -106,3 +106,35 @@ fn divergences_with_symbolic_parameters_and_zeros() {
     );
     assert_close(normal.at(&[0.0, 1.0]).unwrap().divergence(&normal.at(&[1e-9, 1.0]).unwrap()).unwrap(), 5e-19, 1e-9);
 }
+
+#[test]
+fn a_wide_peak_keeps_its_mass_beside_a_narrow_one() {
+    let mixture = Model::from_catalogue("normal_mixture").unwrap();
+    for gap in [24.240_481, 26.299_42, 108.0, 131.27, 146.009] {
+        assert_all_close(
+            mixture.at(&[0.3, gap, 0.0]).unwrap().metric().unwrap().diagonal().as_slice(),
+            &[1.0 / 0.21, 0.3, 0.7],
+            1e-9,
+        );
+    }
+    let counts = density("a > 0,b > 0", "k in 0..inf", "(poisson_pdf(k, a) + poisson_pdf(k, b))/2").build().unwrap();
+    let metric = counts.at(&[2.2, 18_530.0]).unwrap().metric().unwrap();
+    assert_all_close(metric.diagonal().as_slice(), &[0.5 / 2.2, 0.5 / 18_530.0], 1e-9);
+}
+
+#[test]
+fn a_tail_that_dies_away_and_rises_again_diverges() {
+    for (name, from, to) in [
+        ("weibull", [2.0, 1.0], [2.5, 2.0]),
+        ("weibull", [2.0, 1.0], [2.001, 20.0]),
+        ("gumbel", [5.0, 1.01], [0.0, 1.0]),
+        ("conway_maxwell_poisson", [1.0, 1.0], [3.0, 2.05]),
+    ] {
+        let model = Model::from_catalogue(name).unwrap().to_builder().divergence("chi2").build().unwrap();
+        assert_eq!(model.at(&from).unwrap().divergence(&model.at(&to).unwrap()).unwrap(), f64::INFINITY, "{name}");
+    }
+    for (support, text) in [(LINE, "exp(-x^2/2 + a*x^3)"), ("k in 0..inf", "exp(a*k^2)/k!")] {
+        let model = density("a", support, text).normalize().build().unwrap();
+        assert_eq!(model.at(&[1e-3]).unwrap().metric().unwrap_err().kind(), ErrorKind::DoesNotExist, "{text}");
+    }
+}

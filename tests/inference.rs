@@ -195,3 +195,60 @@ fn finite_alphabets_match_known_results() {
     assert_close(alphabet::f_divergence(&p, &q, |t| (t - 1.0).abs() / 2.0).unwrap(), 0.5, 1e-12);
     assert!(alphabet::entropy(&[0.5, 0.6]).is_err() && alphabet::kl(&[1.0], &p).is_err());
 }
+
+#[test]
+fn a_likelihood_that_only_levels_off_has_no_maximum() {
+    let refused = |name: &str, variable: &str, values: &[f64], is_firth: bool| {
+        let (model, data) = (model(name), column(variable, values.into()));
+        let fitter = if is_firth { model.fit(&data).firth() } else { model.fit(&data) };
+        assert_eq!(fitter.run().unwrap_err().kind(), ErrorKind::DoesNotExist, "{name}");
+    };
+    refused("laplace", "x", &[1.7], false);
+    refused("cauchy", "x", &[1.0, 3.0], false);
+    refused("poisson", "k", &[0.0; 5], true);
+}
+
+#[test]
+fn a_fit_survives_terms_that_cancel() {
+    // With so little spread the gamma family is nearly normal, and its shape is near (mean/deviation)².
+    let fit = model("gamma").fit(&column("x", vec![0.9995, 1.0005, 0.9995, 1.0005])).run().unwrap();
+    assert_close(fit.estimate[0], -0.5 / (0.5 * (-0.25e-6f64).ln_1p()) + 1.0 / 6.0, 1e-7);
+    let logistic = |density: &str| {
+        let model = Model::from_density(density).parameters(["a", "b"]).covariates(["t"]).support("y in 0..1");
+        let columns = [("t", vec![-9.0, -0.04, -0.01, 0.02, 0.05, 9.0]), ("y", vec![0.0, 0.0, 1.0, 0.0, 1.0, 1.0])];
+        let model = model.define("p", "1/(1 + exp(-a - b*t))").build().unwrap();
+        model.fit(&Data::new(columns).unwrap()).run().unwrap().estimate
+    };
+    assert_all_close(&logistic("p^y*(1 - p)^(1 - y)"), &logistic("exp(y*(a + b*t))/(1 + exp(a + b*t))"), 1e-7);
+}
+
+#[test]
+fn a_heavy_tail_tilts_only_downwards() {
+    for (name, point, mean) in [("lognormal", &[0.0, 0.1][..], "x = 1.05"), ("geometric", &[0.5], "k^2 = 4")] {
+        assert_eq!(model(name).at(point).unwrap().project(&[mean]).unwrap_err().kind(), ErrorKind::DoesNotExist);
+    }
+    // With s = −t, the mass is exp(s) erfc(√s), and the constraint makes that 1/(2√(πs)).
+    let found = model("cauchy").at(&[0.0, 1.0]).unwrap().project(&["x^2 <= 1"]).unwrap();
+    let s = -found.multipliers[0];
+    assert_close(found.divergence, (2.0 * (std::f64::consts::PI * s).sqrt()).ln() - s, 1e-8);
+}
+
+#[test]
+fn exponents_at_an_extreme_and_with_impossible_outcomes() {
+    let laplace = model("laplace");
+    let found = laplace.at(&[0.0, 1.0]).unwrap().exponents(&laplace.at(&[1.0, 1.0]).unwrap(), 1.0, None).unwrap();
+    assert_close(found.false_alarm, 1.0 + 2f64.ln(), 1e-9);
+    let listed = Model::from_probabilities(["a", "b", "1 - a - b"]).parameters(["0 <= a <= 1", "0 <= b <= 1"]);
+    let listed = listed.build().unwrap();
+    let found = listed.at(&[0.5, 0.5]).unwrap().exponents(&listed.at(&[0.0, 0.25]).unwrap(), 0.0, None).unwrap();
+    assert_all_close(&[found.chernoff, found.stein, found.miss], &[4f64.ln(), f64::INFINITY, 4f64.ln()], 1e-9);
+}
+
+#[test]
+fn projections_onto_a_location_family_match_moments_or_medians() {
+    let onto = |name: &str, point: &[f64], target: &str| {
+        model(name).at(point).unwrap().project_onto(&model(target)).unwrap().estimate
+    };
+    assert_all_close(&onto("beta", &[2.0, 3.0], "normal"), &[0.4, 0.2], 1e-8);
+    assert_all_close(&onto("normal", &[5.0, 2.0], "laplace"), &[5.0, (8.0 / std::f64::consts::PI).sqrt()], 1e-8);
+}

@@ -145,3 +145,54 @@ fn every_kind_of_plot_is_labelled_svg() {
         );
     }
 }
+
+#[track_caller]
+fn distance(arguments: &str) -> f64 {
+    json(&format!("distance {arguments}"))["distance"].as_f64().unwrap()
+}
+
+#[test]
+fn distances_reach_far_and_close_to_the_edge() {
+    let on_sphere = |p: [f64; 3], q: [f64; 3]| 2.0 * (0..3).map(|k| (p[k] * q[k]).sqrt()).sum::<f64>().acos();
+    let normal =
+        |gap: f64, s: f64, t: f64| 2f64.sqrt() * (1.0 + (gap * gap + 2.0 * (s - t).powi(2)) / (4.0 * s * t)).acosh();
+    let cases = [
+        ("bernoulli --from p=0.01 --to p=0.99", on_sphere([0.01, 0.99, 0.0], [0.99, 0.01, 0.0])),
+        ("bernoulli --from p=0.5 --to p=1e-6", on_sphere([0.5, 0.5, 0.0], [1e-6, 1.0 - 1e-6, 0.0])),
+        ("poisson --from lambda=1e-3 --to lambda=1e4", 2.0 * (100.0 - 1e-3f64.sqrt())),
+        (
+            "categorical(3) --from p1=0.02,p2=0.02 --to p1=0.96,p2=0.02",
+            on_sphere([0.02, 0.02, 0.96], [0.96, 0.02, 0.02]),
+        ),
+        ("normal --from mu=0,sigma=0.1 --to mu=50,sigma=0.1", normal(50.0, 0.1, 0.1)),
+        ("normal --from mu=0,sigma=1e-4 --to mu=5000,sigma=0.1", normal(5000.0, 1e-4, 0.1)),
+        (
+            "sphere --from theta=0.5,phi=0 --to theta=0.5,phi=3.1",
+            (0.5f64.cos().powi(2) + 0.5f64.sin().powi(2) * 3.1f64.cos()).acos(),
+        ),
+    ];
+    cases.into_iter().for_each(|(arguments, expected)| assert_close(distance(arguments), expected, 1e-9));
+    let mixed = json("geodesic normal --from mu=0,sigma=1 --to mu=10,sigma=0.1 --steps 2 --alpha -1");
+    assert_all_close(&numbers(&mixed["points"][1]), &[5.0, 25.505f64.sqrt()], 1e-8);
+}
+
+#[test]
+fn a_path_steps_over_no_bump_and_no_jump() {
+    // The expected values are from mpmath's quadrature.
+    let softplus = "--parameters x --potential x^2/2+log(1+exp(100*x)) --from x=-7 --to x=13";
+    assert_close(distance(softplus), 22.945_109_067, 1e-9);
+    let bump = "--parameters 0<x<1 --metric [[1+1e6*exp(-1e8*(x-0.37)^2)]] --from x=0.1 --to x=0.9";
+    assert_close(distance(bump), 1.049_908_415_8, 1e-9);
+    for command in ["distance --from x=0 --to x=1", "transport --curve x=t --vector 1"] {
+        assert!(refusal(&format!("{command} --parameters x --metric [[if(x<0.37,1,4)]]")).contains("jumps"));
+    }
+}
+
+#[test]
+fn the_shortest_way_round_a_torus_is_found() {
+    let skew = "--parameters 0<=u<1,0<=v<1 --periodic u,v --metric [[1,2.9],[2.9,8.5]] --from u=0,v=0 --to u=0,v=0.5";
+    assert_close(distance(skew), 0.225f64.sqrt(), 1e-9);
+    // The outer equator is a geodesic of length 9, but it passes a conjugate point.
+    let ring = "--parameters 0<=u<2*pi,0<=v<2*pi --periodic u,v --metric [[1,0],[0,(2+cos(u))^2]]";
+    assert_close(distance(&format!("{ring} --from u=0,v=0 --to u=0,v=3")), 7.46, 1e-3);
+}

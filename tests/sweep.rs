@@ -25,7 +25,7 @@ fn point(model: &Model, index: usize) -> Vec<f64> {
             (true, false) if axis >= model.parameters().len() => (low + size).ceil() + 1.0,
             (true, false) => low + size,
             (false, true) => high - size,
-            (false, false) => size * if (index + axis) % 2 == 0 { 1.0 } else { -1.0 },
+            (false, false) => size * if (index + axis).is_multiple_of(2) { 1.0 } else { -1.0 },
         }
     };
     model.ranges().into_iter().enumerate().map(value).collect()

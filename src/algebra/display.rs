@@ -8,7 +8,7 @@ use dashu_base::Abs;
 use super::elementary::exponent_value;
 use super::form::{Algebra, Atom, Exact, Form};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
-use crate::expr::{Expr, Func, rational};
+use crate::expr::{Expr, Func, Node, rational};
 use crate::special::{Field, Rational};
 
 /// How many terms the search may look at for one formula.
@@ -58,6 +58,10 @@ fn shortest(first: Expr, others: impl IntoIterator<Item = Option<Expr>>) -> Expr
     others.into_iter().flatten().fold(first, |best, other| if other.length() < best.length() { other } else { best })
 }
 
+fn is_reciprocal(factor: &Expr) -> bool {
+    matches!(factor.node(), Node::Power([_, exponent]) if exponent.looks_negative())
+}
+
 /// A sum that starts with a positive term, if it has one.
 fn tidy_sum(terms: Vec<Expr>) -> Expr {
     let mut terms = Expr::sum(terms).terms().to_vec();
@@ -95,7 +99,7 @@ impl<'a> Writer<'a> {
             && form.poly.len() + form.factors.0.iter().filter(|power| power.1 > 0).count() > 1
             && best.length() > 7
         {
-            let splits = self.may_search(value.weight()).then(|| self.splits(value)).unwrap_or_default();
+            let splits = if self.may_search(value.weight()) { self.splits(value) } else { Vec::new() };
             best = shortest(best, splits.iter().map(|parts| self.sum(parts)));
         }
         if self.searches {
@@ -106,7 +110,8 @@ impl<'a> Writer<'a> {
 
     /// With its exponential factor taken into a short sum of exponentials, as in 1 + exp(−(x − 5)²).
     fn absorbed(&self, value: Exact<'a>) -> Option<Expr> {
-        let has_exponential = |own: Exact<'a>| own.atom_ids().iter().any(|atom| matches!(self.algebra.atom(*atom), Atom::Exp(_)));
+        let has_exponential =
+            |own: Exact<'a>| own.atom_ids().iter().any(|atom| matches!(self.algebra.atom(*atom), Atom::Exp(_)));
         let (_, powers, exponential) = has_exponential(value).then(|| self.powers(value))??;
         let is_short_sum = |power: &&Power<'a>| {
             !power.of_magnitude && (2..=3).contains(&power.base.weight()) && has_exponential(power.base)
@@ -134,7 +139,7 @@ impl<'a> Writer<'a> {
             .collect();
         match parts.as_slice() {
             [] | [_] => self.leading_pole(value).map(|pole| vec![pole, value - pole]).into_iter().collect(),
-            _ if form.factors.is_one() => Vec::new(),
+            _ if form.factors.is_one() && parts.iter().all(|part| part.form().monomial.has_negative()) => Vec::new(),
             [_, _] => vec![parts],
             [.., last] => vec![vec![value - *last, *last], parts],
         }
@@ -381,7 +386,12 @@ impl<'a> Writer<'a> {
                 None => groups.push((power.exponent, vec![base])),
             }
         }
-        let written = groups.into_iter().map(|(exponent, bases)| Some(Expr::product(bases).pow(self.value(exponent)?)));
+        let written = groups.into_iter().map(|(exponent, bases)| {
+            let (is_ratio, exponent) = (bases.len() > 1, self.value(exponent)?);
+            let base = Expr::product(bases);
+            let is_upside_down = is_ratio && exponent.looks_negative() && base.factors().iter().any(is_reciprocal);
+            Some(if is_upside_down { base.pow(-1).pow(-exponent) } else { base.pow(exponent) })
+        });
         let factors: Vec<Expr> = written.collect::<Option<_>>()?;
         let product = Expr::product([Expr::number(number), Expr::product(factors), self.value(exponential)?.exp()]);
         Some(match product.factors() {

@@ -91,7 +91,7 @@ impl Domain {
         let mut draw = |stretch: &Stretch, is_integer: bool| match stretch.0.map(f64::is_finite) {
             _ if is_integer => random.between(1.3, 1.9),
             [true, false] => 0.6 + spread * random.between(-0.5, 0.6),
-            _ => spread * random.between(0.2, 1.0) * if random.bits() % 2 == 0 { 1.0 } else { -1.0 },
+            _ => spread * random.between(0.2, 1.0) * if random.bits().is_multiple_of(2) { 1.0 } else { -1.0 },
         };
         let centre: Vec<f64> =
             stretches.iter().zip(&self.symbols).map(|(stretch, symbol)| draw(stretch, symbol.is_integer)).collect();

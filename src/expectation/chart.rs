@@ -247,10 +247,7 @@ impl<'a> Cover<'a> {
         let equations = self.charts.iter().zip(named).flat_map(|(chart, (name, range))| {
             let (u, x) = (algebra.symbol(name), self.x.to_plain_expr().map(|x| x.to_string()).unwrap_or_default());
             [u, -u + 1][..chart.range as usize].iter().for_each(|positive| algebra.assume(*positive));
-            [
-                (format!("for {name} in {range}, {x}"), chart.x.at(chart.u, u)),
-                (format!("p d{x}/d{name}"), chart.weight.at(chart.u, u)),
-            ]
+            [(x.clone(), chart.x.at(chart.u, u)), (format!("p d{x}/d{name} on {range}"), chart.weight.at(chart.u, u))]
         });
         equations.collect()
     }

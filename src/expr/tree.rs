@@ -204,7 +204,7 @@ impl Expr {
             (Func::Exp, [x]) if x.is_zero() => return 1.into(),
             (Func::Grouped | Func::Estimate, [x]) if x.as_number().is_some() => return arguments.swap_remove(0),
             (Func::Log, [x]) if x.is_one() => return 0.into(),
-            (Func::Log1p | Func::Expm1 | Func::Sin, [x]) if x.is_zero() => return 0.into(),
+            (Func::Log1p | Func::Expm1 | Func::Sin | Func::Asin | Func::Asinh, [x]) if x.is_zero() => return 0.into(),
             (Func::If(_), [_, _, yes, no]) if yes == no => return arguments.swap_remove(2),
             (Func::If(comparison), [left, right, ..]) => {
                 if let (Some(left), Some(right)) = (left.as_number(), right.as_number()) {

@@ -108,9 +108,9 @@ fn has_heavy_end(domain: &Domain, density: &Expr, symbol: &Symbol, point: &Point
         };
         let log = Scaled::of(&density.replace(&symbol.name, &place)).log() + log_jacobian;
         let rise = Tape::compile(&[log.replace("#t", &(Expr::symbol("#t") * 2)) - log], &names);
-        [50.0, 150.0].into_iter().all(|t| {
-            rise.accurately(&[&point.values[..], &[t]].concat(), &|_| 0.0).is_ok_and(|rise| rise[0] > -1e-9)
-        })
+        [50.0, 150.0]
+            .into_iter()
+            .all(|t| rise.accurately(&[&point.values[..], &[t]].concat(), &|_| 0.0).is_ok_and(|rise| rise[0] > -1e-9))
     })
 }
 
@@ -215,10 +215,10 @@ impl Engine {
             }]
         };
         if is_general
-            && domain.symbols[..n]
-                .iter()
-                .filter(is_free)
-                .any(|symbol| integral(domain, density, &axis(symbol), &point).map_or_else(|| has_heavy_end(domain, density, symbol, &point), f64::is_infinite))
+            && domain.symbols[..n].iter().filter(is_free).any(|symbol| {
+                integral(domain, density, &axis(symbol), &point)
+                    .map_or_else(|| has_heavy_end(domain, density, symbol, &point), f64::is_infinite)
+            })
         {
             return Ok(Jeffreys { proper: Some(false), ..prior });
         }

@@ -146,7 +146,7 @@ pub fn capacity(channel: &DMatrix<f64>) -> Result<(f64, Vec<f64>)> {
     if channel.is_empty() {
         return Err(Error::input("the channel is empty"));
     }
-    channel.row_iter().try_for_each(|row| check("each row of the channel", &row))?;
+    channel.row_iter().try_for_each(|row| check("each row of the channel", row))?;
     let (input, rate, gap) = alternate(channel.nrows(), channel.len(), |input| {
         let output = channel.tr_mul(input);
         let gains = DVector::from_iterator(

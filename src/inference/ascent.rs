@@ -268,7 +268,7 @@ impl Climb<'_> {
         (is_resolved
             && moved.dot(&(metric * &moved)) < 0.04f64.powi(2)
             && value >= summit.value - 1e-12 * (1.0 + value.abs()))
-        .then(|| Summit { point, value, ending: Ending::Converged, drift: moved })
+        .then_some(Summit { point, value, ending: Ending::Converged, drift: moved })
     }
 }
 

@@ -194,7 +194,7 @@ impl<'a> Fitting<'a> {
             if summit.ending == Ending::Stuck && all.rows.count <= MAX_PRECISE_ROWS {
                 let objective = |point: &[f64]| likelihood.eval_precisely(point, &all.rows, &all.design);
                 let precise = Climb { objective: &objective, ..*climb }.run_for(25, &summit.point);
-                return Ok(precise.filter(|own| own.ending == Ending::Converged).unwrap_or(summit));
+                return Ok(precise.filter(|own| own.ending != Ending::Stuck).unwrap_or(summit));
             }
             for _ in 0..5 {
                 match (summit.ending == Ending::Converged).then(|| climb.flattest(&summit.point)).flatten() {

@@ -10,7 +10,7 @@ use crate::definition::Domain;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
 use crate::geometry::Design;
-use crate::numeric::{Batch, Differentiator, Graph, LANES, Runner, Tape};
+use crate::numeric::{Batch, Differentiator, Graph, Runner, Tape};
 use crate::special::{Ball, Big, Real};
 
 /// Some columns of some rows.
@@ -110,6 +110,24 @@ impl RowMean {
         })
     }
 
+    /// One row whose terms cancel beyond double precision. `runner` keeps what depends on the point alone.
+    fn precise_row(
+        &self,
+        runner: &mut Option<Runner<Big>>,
+        point: &[f64],
+        rows: &Rows<'_>,
+        row: usize,
+    ) -> Option<Vec<Ball>> {
+        Big::with_bits(128, || {
+            let inputs: Vec<Big> =
+                point.iter().copied().chain(rows.columns.iter().map(|column| column[row])).map(Big::exact).collect();
+            let runner = runner.get_or_insert_with(|| Runner::new(self.tape.clone(), &inputs[..point.len()]));
+            runner.run(&inputs);
+            let is_accurate = runner.output(0).radius() < 1e-10 * (1.0 + runner.output(0).mid().abs());
+            runner.outputs().map(|value| (is_accurate && value.is_valid()).then(|| Ball::exact(value.mid()))).collect()
+        })
+    }
+
     /// The value and then the gradient, in the current raised precision.
     pub(crate) fn eval_precisely(&self, point: &[f64], rows: &Rows<'_>) -> Option<Vec<Big>> {
         let mut inputs: Vec<Big> = point.iter().map(|value| Big::exact(*value)).collect();
@@ -128,25 +146,30 @@ impl RowMean {
     /// The error is the first row at which the expression is undefined.
     pub(crate) fn eval(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Sloped, usize> {
         let batch = Batch::new(&self.tape, self.n + 1, point, &vec![0; rows.columns.len()]);
-        let (mut registers, mut block, mut sums) =
-            (batch.registers(), vec![0.0; (self.n + 1) * LANES], vec![0.0; (self.n + 1) * LANES]);
-        for start in (0..rows.count).step_by(LANES) {
-            let length = LANES.min(rows.count - start);
+        let mut registers = batch.registers(rows.count);
+        let lanes = registers.lanes;
+        let (mut block, mut sums) = (vec![0.0; (self.n + 1) * lanes], vec![0.0; (self.n + 1) * lanes]);
+        let mut precise = None;
+        for start in (0..rows.count).step_by(lanes) {
+            let length = lanes.min(rows.count - start);
             let inputs: Vec<&[f64]> = rows.columns.iter().map(|column| &column[start..]).collect();
-            let mut outputs: Vec<&mut [f64]> = block.chunks_mut(LANES).map(|column| &mut column[..length]).collect();
+            let mut outputs: Vec<&mut [f64]> = block.chunks_mut(lanes).map(|column| &mut column[..length]).collect();
             batch.fill_uniform(&mut outputs);
             for lane in batch.run(&mut registers, &inputs, &mut outputs, 0..length) {
-                let values = self.one_row(point, rows, start + lane).ok_or(start + lane)?;
+                let mut values = self.one_row(point, rows, start + lane).ok_or(start + lane)?;
+                if values[0].radius() > 1e-10 * (1.0 + values[0].mid().abs()) {
+                    values = self.precise_row(&mut precise, point, rows, start + lane).ok_or(start + lane)?;
+                }
                 outputs.iter_mut().zip(values).for_each(|(column, value)| column[lane] = value.mid());
             }
-            for (sums, column) in sums.chunks_mut(LANES).zip(&mut outputs) {
+            for (sums, column) in sums.chunks_mut(lanes).zip(&mut outputs) {
                 rows.weights.iter().for_each(|weights| {
                     column.iter_mut().zip(&weights[start..]).for_each(|(value, weight)| *value *= weight)
                 });
                 sums.iter_mut().zip(column.iter()).for_each(|(sum, value)| *sum += value);
             }
         }
-        let (mut means, total) = (sums.chunks(LANES).map(|lanes| lanes.iter().sum::<f64>()), rows.total());
+        let (mut means, total) = (sums.chunks(lanes).map(|column| column.iter().sum::<f64>()), rows.total());
         Ok((means.next().unwrap_or_default() / total, DVector::from_iterator(self.n, means) / total))
     }
 }

@@ -178,7 +178,7 @@ impl Kernel {
     /// As [`Kernel::eval`], on all cores.
     pub fn eval_parallel(&self, points: &[f64], out: &mut [f64]) -> Result<()> {
         let count = self.count(points, out)?.max(1);
-        let share = if self.is_compiled() { 32 * LANES } else { 4 };
+        let share = if self.is_compiled() { 4 * LANES } else { 4 };
         let mut tasks: Vec<Vec<&mut [f64]>> =
             (0..count.div_ceil(share)).map(|_| Vec::with_capacity(self.outputs())).collect();
         out.chunks_mut(count).for_each(|column| {
@@ -200,9 +200,10 @@ impl Kernel {
         let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.model.domain().symbols);
         let whole: Vec<&[f64]> =
             inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
-        let mut fast = self.batch.as_ref().as_ref().filter(|_| count > 0).map(|batch| (batch, batch.registers()));
+        let mut fast = self.batch.as_ref().as_ref().filter(|_| count > 0).map(|batch| (batch, batch.registers(count)));
         fast.iter().for_each(|(batch, _)| batch.fill_uniform(outputs));
-        for rows in (0..count).step_by(LANES).map(|start| start..count.min(start + LANES)) {
+        let lanes = fast.as_ref().map_or(LANES, |(_, registers)| registers.lanes);
+        for rows in (0..count).step_by(lanes).map(|start| start..count.min(start + lanes)) {
             let are_whole = |rows: Range<usize>| {
                 whole.iter().all(|column| column[rows.clone()].iter().all(|value| value.fract() == 0.0))
             };

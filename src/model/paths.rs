@@ -6,7 +6,7 @@ use super::{At, Kernel};
 use crate::definition::{Point, Stretch};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::path::{Accuracy, Chart, Curve, Landmarks, Space};
+use crate::geometry::path::{Chart, Curve, Landmarks, Space};
 use crate::geometry::{Method, Quantity};
 use crate::numeric::Tape;
 use crate::special::{Ball, Real};
@@ -137,7 +137,8 @@ impl<'a> At<'a> {
         ends
     }
 
-    fn connect(&self, to: &At<'_>, accuracy: Accuracy) -> Result<Geodesic<'a>> {
+    /// The geodesic of the chosen α from here to `to`.
+    pub fn geodesic(&self, to: &At<'_>) -> Result<Geodesic<'a>> {
         let (n, map) = (self.model.domain().dimension, self.affine_map());
         self.check_ends(to)?;
         self.in_space(&[&to.point], |space| {
@@ -147,12 +148,7 @@ impl<'a> At<'a> {
             ends.truncate(MAX_FOLLOWED.min(1 << (0..n).filter_map(|axis| self.period(axis)).count().min(8)));
             let mut curves = ends.iter().map(|end| {
                 let line = map.as_ref().map(|map| move |t: f64| self.along_line(map, &space.chart, end, t));
-                space.connect(
-                    end,
-                    line.as_ref().map(|line| line as &dyn Fn(f64) -> DVector<f64>),
-                    self.alpha.is_zero(),
-                    accuracy,
-                )
+                space.connect(end, line.as_ref().map(|line| line as &dyn Fn(f64) -> DVector<f64>), self.alpha.is_zero())
             });
             let nearest = curves.next().unwrap_or_else(|| Err(Error::input("there is no end")))?;
             let curve =
@@ -170,11 +166,6 @@ impl<'a> At<'a> {
         let domain = self.model.domain();
         domain.check(&to.point)?;
         domain.check_constants(&self.point, &to.point)
-    }
-
-    /// The geodesic of the chosen α from here to `to`.
-    pub fn geodesic(&self, to: &At<'_>) -> Result<Geodesic<'a>> {
-        self.connect(to, Accuracy::PATH)
     }
 
     /// The geodesic of the chosen α that leaves here with this velocity.
@@ -197,7 +188,7 @@ impl<'a> At<'a> {
 
     /// The Fisher–Rao distance: the length of the shortest Levi-Civita geodesic found, within 10⁻⁹ of itself.
     pub fn distance(&self, to: &At<'_>) -> Result<f64> {
-        Ok(Self { alpha: 0.into(), ..self.clone() }.connect(to, Accuracy::LENGTH)?.length())
+        Ok(Self { alpha: 0.into(), ..self.clone() }.geodesic(to)?.length())
     }
 
     /// Carries `vector` by the chosen connection along `curve`, which gives the parameters for 0 ≤ t ≤ 1.

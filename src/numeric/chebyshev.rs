@@ -21,7 +21,7 @@ pub(crate) struct Rule {
 
 /// The barycentric weight of a node.
 fn weight(node: usize) -> f64 {
-    (if node % 2 == 0 { 1.0 } else { -1.0 }) * if node % DEGREE == 0 { 0.5 } else { 1.0 }
+    (if node.is_multiple_of(2) { 1.0 } else { -1.0 }) * if node.is_multiple_of(DEGREE) { 0.5 } else { 1.0 }
 }
 
 pub(crate) static RULE: LazyLock<Rule> = LazyLock::new(|| {

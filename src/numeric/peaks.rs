@@ -75,7 +75,7 @@ fn refine([mut left, mut best, mut right]: [Sample; 3], sample: &mut dyn FnMut(f
         }
     }
     let width_to = |end: Sample| (end.0 - best.0).abs() / (2.0 * (best.1 - end.1).clamp(0.02, 8.0)).sqrt();
-        Peak::new(best.0, width_to(left).min(width_to(right)).min(1.0 + 0.05 * best.0.abs()), best.1)
+    Peak::new(best.0, width_to(left).min(width_to(right)).min(1.0 + 0.05 * best.0.abs()), best.1)
 }
 
 /// Drops peaks more than `depth` below the highest, and those that a narrower one nearby serves as well.

@@ -165,14 +165,14 @@ fn about_peak<R: Real>(
     add_node(0.0, &mut sums)?;
     // Each side ends at the first of two negligible nodes, or where a faint tail is lost in rounding.
     let (mut reach, mut left_out) = ([FIRST_STEP; 2], negligible);
-        // Towards another peak, the integrand may rise again after a valley that the first nodes step over.
+    // Towards another peak, the integrand may rise again after a valley that the first nodes step over.
     let least = [0, 1].map(|side| {
         let distance = neighbours[side].map_or(0.0, |place| (place - peak.place).abs()).max(peak.covers[side]);
         STRETCH * (distance / (STRETCH * peak.width)).asinh()
     });
     for ((side, direction), least) in reach.iter_mut().zip([-1.0, 1.0]).zip(least) {
         *side = side.max(least);
-let (mut u, mut quiet) = (0.0, 0);
+        let (mut u, mut quiet) = (0.0, 0);
         while quiet < 2 || u < least {
             u += FIRST_STEP;
             match add_node(u * direction, &mut sums) {

@@ -200,7 +200,8 @@ impl Figure {
 
     fn draw(&self, page: &Area<'_>) -> Drawn {
         page.fill(&WHITE)?;
-        let printable = |text: &str| text.replace(|c: char| c.is_control() || c >= '\u{fffe}' && c <= '\u{ffff}', " ");
+        let printable =
+            |text: &str| text.replace(|c: char| c.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&c), " ");
         let area = page
             .margin(8 * FINE, 0, 0, 0)
             .titled(&printable(&self.title), (FONT, 22 * FINE))?

@@ -40,8 +40,9 @@ impl Derivation {
                     ));
                 }
                 let check = format!(
-                    "Each was compared with hyper-dual differentiation of the input as typed, at {} seeded point(s).",
-                    self.verified_points
+                    "Each was compared with hyper-dual differentiation of the input as typed, at {} seeded point{}.",
+                    self.verified_points,
+                    if self.verified_points == 1 { "" } else { "s" }
                 );
                 blocks.extend([heading(self.steps.len() + 1, "Results"), Block::Sentence(vec![Span::text(check)])]);
                 blocks.into_iter().chain(self.results.results(is_kl, notation)).collect()

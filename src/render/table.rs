@@ -7,6 +7,7 @@ use super::document::{self, Block, Span};
 use super::notation::Notation;
 use super::{Format, Version, latex};
 use crate::definition::{Definition, Inequality, ModelFile, Source};
+use crate::expr::greek;
 use crate::expr::{Expr, Func};
 use crate::geometry::{Quantity, Tensor};
 
@@ -259,5 +260,9 @@ pub(super) fn label(text: &str) -> Span {
         (if word.is_empty() { String::new() } else { latex::name(word) })
             + &piece[word.len()..].replace(' ', r"\ ").replace('∂', r"\partial ").replace('′', "'")
     });
-    Span::Math(text.into(), words.collect())
+    let lettered = |piece: &str| {
+        let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+        greek::lettered(word).map_or(piece.into(), |letter| letter + &piece[word.len()..])
+    };
+    Span::Math(text.split_inclusive(|c: char| !c.is_alphanumeric()).map(lettered).collect(), words.collect())
 }

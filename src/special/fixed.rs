@@ -20,7 +20,7 @@ static LN_2: LazyLock<IBig> = LazyLock::new(|| {
 
 /// `multiple` × log 2.
 pub(super) fn ln_2(multiple: i64, bits: usize) -> IBig {
-    (&*LN_2 >> (MAX_BITS - bits)) * multiple >> EXTRA
+    ((&*LN_2 >> (MAX_BITS - bits)) * multiple) >> EXTRA
 }
 
 /// exp(x) − 1, for |x| below 1.

@@ -230,7 +230,7 @@ impl Scaled {
 /// `density` with each of its sums of bumps replaced by one of the bumps. Their peaks are searched for apart.
 pub(super) fn components(density: &Expr, variables: &[Name]) -> Vec<Expr> {
     let is_bump = |term: &&Expr| Scaled::of(term).log_scale.mentions_any(variables);
-        let sums = density
+    let sums = density
         .subexpressions()
         .into_iter()
         .filter(|sum| sum.terms().len() > 1 && sum.size() > 8 && sum.terms().iter().filter(is_bump).count() > 1)
@@ -242,5 +242,5 @@ pub(super) fn components(density: &Expr, variables: &[Name]) -> Vec<Expr> {
         let kept = sum.terms().iter().filter(move |term| is_bump(term) || density.factors().contains(sum));
         kept.map(move |term| density.rewrite(&mut |part| if part == *sum { term.clone() } else { part }))
     });
-alone.take(MAX_COMPONENTS).collect()
+    alone.take(MAX_COMPONENTS).collect()
 }

@@ -104,13 +104,15 @@ enum Purpose {
     Whole,
 }
 
+type Tapes = FxHashMap<(Purpose, Vec<Side>), Arc<Tape>>;
+
 pub(crate) struct Integrator {
     problem: Problem,
     marks: Vec<Vec<Mark>>,
     /// The gradient and Hessian of a log density that is quadratic.
     quadratic: Option<Tape>,
     count: usize,
-    tapes: Mutex<FxHashMap<(Purpose, Vec<Side>), Arc<Tape>>>,
+    tapes: Mutex<Tapes>,
 }
 
 /// Integrals, each to be multiplied by `exp(log_scale)`.

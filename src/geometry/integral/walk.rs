@@ -87,7 +87,8 @@ pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales:
         (piece, peaks.into_iter().map(|peak| Peak { log_height: peak.log_height - log_scale, ..peak }).collect())
     };
     let (survey, log_jacobian): (Vec<_>, _) = (survey.into_iter().map(shifted).collect(), R::exact(-log_scale));
-    if survey.iter().any(|(piece, _)| piece.steps.is_none()) {
+    // A first rough pass finds each component's size, which one piece or one peak alone does not show.
+    if survey.iter().any(|(piece, _)| piece.steps.is_none()) || !integrator.problem.guides.is_empty() {
         let sizes: Vec<f64> = walk
             .over_pieces(&survey, &log_jacobian)?
             .iter()
@@ -104,7 +105,7 @@ pub(super) fn integrate<R: Real>(integrator: &Integrator, fixed: &[R], rescales:
         walk.floors = sizes
             .iter()
             .enumerate()
-            .map(|(index, own)| natural(index).map_or(*own, |natural| own.max(natural)))
+            .map(|(index, own)| natural(index).map_or(*own, |natural| own.max(natural)).max(walk.floors[index]))
             .collect();
     }
     walk.estimate = if integrator.marks.len() > 1 { Estimate::Extrapolated } else { Estimate::Difference };
@@ -139,7 +140,8 @@ impl<'a, R: Real> Walk<'a, R> {
             highest: f64::NEG_INFINITY,
             work_left: if R::bits() > 53 { 2.5e7 } else { 5e8 },
             estimate: Estimate::None,
-            floors: vec![f64::NEG_INFINITY; integrator.count],
+            // What is left of a term that underflows never fades, so it must not be judged against itself.
+            floors: vec![-R::LOG_RANGE * 1.1; integrator.count],
         }
     }
 
@@ -393,12 +395,13 @@ impl<'a, R: Real> Walk<'a, R> {
             out.iter_mut().zip(runner.outputs().skip(2 * densities)).for_each(|(slot, value)| *slot = value.clone());
             let is_faint =
                 |density: usize| runner.output(2 * density).is_zero() || runner.output(2 * density + 1).mid() < floor;
+            // A logarithm that has lost all its digits leaves the density as good as undefined.
+            let is_defined = |density: usize| {
+                runner.output(2 * density).is_valid()
+                    && (is_faint(density) || runner.output(2 * density + 1).radius() < 0.25)
+            };
             let signs = (0..densities).map(|density| runner.output(2 * density).sign());
-            (
-                (0..densities).all(is_faint),
-                signs.min().flatten(),
-                (0..densities).all(|density| runner.output(2 * density).is_valid()),
-            )
+            ((0..densities).all(is_faint), signs.min().flatten(), (0..densities).all(is_defined))
         });
         self.inputs.pop();
         match runner? {
@@ -417,10 +420,9 @@ impl<'a, R: Real> Walk<'a, R> {
             let is_faint = !is_short && peaks.iter().all(|peak| peak.log_height < self.highest - depth);
             match piece.steps {
                 // A piece in which nothing was found must be empty, not merely undefined.
-                None if peaks.is_empty() && self.sides.is_empty() => add_to(
-                    &mut sums,
-                    self.quadrature(piece, &[Peak::new(0.0, 1.0, 0.0)], None, log_jacobian)?,
-                ),
+                None if peaks.is_empty() && self.sides.is_empty() => {
+                    add_to(&mut sums, self.quadrature(piece, &[Peak::new(0.0, 1.0, 0.0)], None, log_jacobian)?)
+                }
                 _ if is_faint && (!self.sides.is_empty() || piece.steps.is_none()) => {}
                 Some(steps) => add_to(&mut sums, self.sum(piece, steps, peaks, log_jacobian)?),
                 None => add_to(&mut sums, self.quadrature(piece, peaks, None, log_jacobian)?),

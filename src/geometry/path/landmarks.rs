@@ -61,11 +61,12 @@ impl Landmarks {
 }
 
 impl Space<'_> {
-        /// Whether an argument may pass through a feature between two places, changing by more than twice `stride`.
+    /// Whether an argument may pass through a feature between two places, changing by more than twice `stride`.
     pub(super) fn may_skip(&self, a: &DVector<f64>, b: &DVector<f64>, stride: f64) -> bool {
         let (landmarks, tape) = (self.landmarks, &self.landmarks.arguments);
         let is_skipped = |range: &Ball| range.is_valid() && range.radius() > stride.max(range.mid().abs() - BAND);
-        !tape.outputs().is_empty() && landmarks.between(tape, &self.chart.point(a), &self.chart.point(b)).iter().any(is_skipped)
+        !tape.outputs().is_empty()
+            && landmarks.between(tape, &self.chart.point(a), &self.chart.point(b)).iter().any(is_skipped)
     }
 
     /// Whether a feature may lie between two of the element's nodes.
@@ -74,7 +75,7 @@ impl Space<'_> {
         (0..DEGREE).any(|node| self.may_skip(&place(node), &place(node + 1), STRIDE))
     }
 
-/// Refuses a curve that crosses a jump of the metric between these times.
+    /// Refuses a curve that crosses a jump of the metric between these times.
     pub(super) fn check_continuous(&self, curve: &dyn Fn(f64) -> DVector<f64>, start: f64, width: f64) -> Result<()> {
         let landmarks = self.landmarks;
         let signs = |t: f64| {

@@ -15,7 +15,6 @@ use nalgebra::{DMatrix, DVector};
 
 pub(crate) use element::Element;
 pub(crate) use landmarks::Landmarks;
-pub(crate) use solve::Accuracy;
 
 use crate::definition::Stretch;
 use crate::error::Result;

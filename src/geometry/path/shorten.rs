@@ -69,8 +69,7 @@ impl Polygon {
         }
         Some(moves)
     }
-
-    }
+}
 
 impl Space<'_> {
     fn polygon(&self, corners: Vec<DVector<f64>>) -> Result<Polygon> {
@@ -113,7 +112,7 @@ impl Space<'_> {
             let mut corners = vec![polygon.corners[0].clone()];
             for (index, next) in polygon.corners.iter().skip(1).enumerate() {
                 let is_coarse = polygon.is_coarse(index) || self.may_skip(&polygon.corners[index], next, 1.5);
- corners.extend(is_coarse.then(|| next - polygon.side(index) / 2.0));
+                corners.extend(is_coarse.then(|| next - polygon.side(index) / 2.0));
                 corners.push(next.clone());
             }
             if corners.len() == polygon.corners.len() || corners.len() > MAX_SIDES {

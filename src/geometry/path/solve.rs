@@ -15,12 +15,10 @@ const MAX_PIECES: usize = 2000;
 
 /// By what share of its length a computed curve may miss the geodesic.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Accuracy(f64);
+struct Accuracy(f64);
 
 impl Accuracy {
-    pub(crate) const PATH: Self = Self(1e-10);
-    /// The error of a length is of second order in the error of the path.
-    pub(crate) const LENGTH: Self = Self(1e-7);
+    const PATH: Self = Self(1e-10);
     const STAGE: Self = Self(1e-3);
 }
 
@@ -151,13 +149,13 @@ impl Space<'_> {
     }
 
     /// Moves the far end along `guess` in stages, each starting from the geodesic before it.
-    fn by_stages(&self, guess: Guess<'_>, accuracy: Accuracy) -> Result<Curve> {
+    fn by_stages(&self, guess: Guess<'_>) -> Result<Curve> {
         let (mut reached, mut stride, mut found, mut obstacle) = (0.0, 0.25, None::<Curve>, unconverged());
         for _ in 0..MAX_STAGES {
             let target = f64::min(reached + stride, 1.0);
             let start = found.clone().map_or_else(|| self.trace(&|t| guess(t * target), 1), Ok);
             match start.and_then(|start| self.relax(start, &guess(target), Accuracy::STAGE)).map(|own| own.curve) {
-                Ok(curve) if target == 1.0 => return Ok(self.relax(curve, &guess(1.0), accuracy)?.curve),
+                Ok(curve) if target == 1.0 => return Ok(self.relax(curve, &guess(1.0), Accuracy::PATH)?.curve),
                 Ok(curve) => (reached, stride, found) = (target, (target - reached) * 1.8, Some(curve)),
                 Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),
                 Err(error) => (stride, obstacle) = ((target - reached) / 3.0, error),
@@ -170,12 +168,12 @@ impl Space<'_> {
     }
 
     /// The Levi-Civita geodesic that `guess` tightens to. `bound` is lowered to the length of any path that is seen.
-    fn by_shortening(&self, guess: Guess<'_>, bound: &mut f64, accuracy: Accuracy) -> Result<Curve> {
+    fn by_shortening(&self, guess: Guess<'_>, bound: &mut f64) -> Result<Curve> {
         let (mut polygon, mut found) = (self.loose_polygon(guess)?, Err(unconverged()));
         for least_gain in [1e-3, 1e-5, 1e-8] {
             polygon = self.shorten(polygon, least_gain)?;
             *bound = bound.min(1.1 * polygon.length());
-            match self.relax(self.evenly(&polygon)?, &guess(1.0), accuracy) {
+            match self.relax(self.evenly(&polygon)?, &guess(1.0), Accuracy::PATH) {
                 Ok(Relaxed { curve, has_conjugate_point: false }) if curve.length() < *bound => return Ok(curve),
                 Ok(relaxed) => found = Ok(relaxed.curve),
                 Err(_) => {}
@@ -185,12 +183,12 @@ impl Space<'_> {
     }
 
     /// Straight from `guess`, which is fastest.
-    fn directly(&self, guess: Guess<'_>, bound: &mut f64, accuracy: Accuracy) -> Result<Relaxed> {
+    fn directly(&self, guess: Guess<'_>, bound: &mut f64) -> Result<Relaxed> {
         let line = self.trace(guess, 1)?;
         if line.0.iter().all(|element| element.length_defect() < 1e-3 * line.length() && !self.is_blind(element)) {
             *bound = bound.min(1.01 * line.length());
         }
-        self.relax(if line.length() < 3.0 { line } else { self.trace(guess, 2)? }, &guess(1.0), accuracy)
+        self.relax(if line.length() < 3.0 { line } else { self.trace(guess, 2)? }, &guess(1.0), Accuracy::PATH)
     }
 
     /// The length of the straight line to `to` in the chart, roughly.
@@ -201,13 +199,7 @@ impl Space<'_> {
 
     /// The geodesic from the chart's origin to the point `to`. `known` is the geodesic itself, where affine
     /// coordinates give it. If `is_metric`, it must be no longer than the paths that it was found from.
-    pub(crate) fn connect(
-        &self,
-        to: &[f64],
-        known: Option<Guess<'_>>,
-        is_metric: bool,
-        accuracy: Accuracy,
-    ) -> Result<Curve> {
+    pub(crate) fn connect(&self, to: &[f64], known: Option<Guess<'_>>, is_metric: bool) -> Result<Curve> {
         let (end, from) = (self.chart.place(to), self.chart.point(&DVector::zeros(to.len())));
         let stretched = |t: f64| &end * t;
         let plain = |t: f64| {
@@ -227,11 +219,11 @@ impl Space<'_> {
             .chain(guesses().map(|guess| (guess, Way::Stages)));
         for (guess, way) in attempts {
             let found = match way {
-                Way::Direct => self.directly(guess, &mut bound, accuracy).and_then(|relaxed| {
+                Way::Direct => self.directly(guess, &mut bound).and_then(|relaxed| {
                     if is_metric && relaxed.has_conjugate_point { Err(unconverged()) } else { Ok(relaxed.curve) }
                 }),
-                Way::Shortening => self.by_shortening(guess, &mut bound, accuracy),
-                Way::Stages => self.by_stages(guess, accuracy),
+                Way::Shortening => self.by_shortening(guess, &mut bound),
+                Way::Stages => self.by_stages(guess),
             };
             match found {
                 Ok(curve) if !is_metric || curve.length() < bound => return self.continuous(curve),

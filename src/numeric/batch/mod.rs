@@ -6,6 +6,7 @@
 
 mod run;
 
+use run::Registers;
 use smallvec::SmallVec;
 
 use super::graph::Kind;
@@ -13,14 +14,12 @@ use super::{TOLERANCE, Tape};
 use crate::expr::{Comparison, Func};
 use crate::special::{Ball, Field, Real, polygamma};
 
-pub(crate) const LANES: usize = 256;
+/// Blocks are as long as this, so that outputs are written in long runs, unless together they would outgrow the cache.
+pub(crate) const LANES: usize = 1024;
+const CACHED_DOUBLES: usize = 1 << 16;
 /// Checked values may range over at least this many binary orders on either side of 1.
 const LEAST_LOG2_BOUND: f64 = 8.0;
 const ULP: f64 = f64::EPSILON / 2.0;
-
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Block([f64; LANES]);
 
 type Register = u32;
 
@@ -34,7 +33,8 @@ enum Action {
     Add,
     Sub,
     Mul,
-    Neg,
+    /// A product with a constant, which then takes no room in the cache.
+    Scale(f64),
     Recip,
     Sqrt,
     Abs,
@@ -84,8 +84,13 @@ pub(crate) struct Batch {
     registers: Register,
 }
 
-/// Working memory for one thread.
-pub(crate) struct Registers(Vec<Block>);
+/// Kept apart so that it compiles to `memset`, which need not read the memory first.
+#[inline(never)]
+fn clear(column: &mut [f64]) {
+    for slot in column {
+        *slot = 0.0;
+    }
+}
 
 impl Batch {
     /// The first `stored` outputs of `tape` are written out. The others must be positive.
@@ -236,9 +241,12 @@ impl Batch {
                     .then(|| self.emit(Action::Amplified(a.slack.0, power), &[a.slack.1.unwrap_or(zero), size], 1));
                 self.leaf(register, Slack(crate::special::branchless::ROUNDINGS, carried), is_exp.into())
             }
-            (Kind::Neg, _) => derived(self.emit(Action::Neg, &reads, 1), a.slack, -a.sign, a.degree),
+            (Kind::Neg, _) => derived(self.emit(Action::Scale(-1.0), &reads, 1), a.slack, -a.sign, a.degree),
             (Kind::Mul, _) => derived(
-                self.emit(Action::Mul, &reads, 1),
+                match [(a, b), (b, a)].into_iter().find_map(|(own, other)| Some((own.constant?, other))) {
+                    Some((factor, other)) => self.emit(Action::Scale(factor.mid()), &[other.register], 1),
+                    None => self.emit(Action::Mul, &reads, 1),
+                },
                 self.combined(a.slack, b.slack),
                 a.sign * b.sign,
                 a.degree + b.degree,
@@ -323,20 +331,20 @@ impl Batch {
         }
     }
 
-    pub(crate) fn registers(&self) -> Registers {
-        let mut blocks = vec![Block([1.0; LANES]); self.registers as usize];
-        self.constants.iter().for_each(|(register, value)| blocks[*register as usize] = Block([*value; LANES]));
-        Registers(blocks)
+    /// Room for a run over `count` points, a block at a time.
+    pub(crate) fn registers(&self, count: usize) -> Registers {
+        let lanes = (CACHED_DOUBLES / self.registers as usize).clamp(64, LANES).next_multiple_of(8);
+        Registers::new(self.registers, lanes.min(count.max(1)), &self.constants)
     }
 
     /// Writes the outputs that never change, which [`Batch::run`] leaves alone. Whole columns fill fastest.
     pub(crate) fn fill_uniform(&self, outputs: &mut [&mut [f64]]) {
         for (column, value) in &self.uniform {
-            if *value == 0.0 { outputs[*column].fill(0.0) } else { outputs[*column].fill(*value) }
+            if *value == 0.0 { clear(outputs[*column]) } else { outputs[*column].fill(*value) }
         }
     }
 
-    /// Runs the points in `rows`, of which there are at most [`LANES`], and returns those that are flagged.
+    /// Runs the points in `rows`, which must fit one block, and returns those that are flagged.
     pub(crate) fn run(
         &self,
         registers: &mut Registers,
@@ -344,11 +352,9 @@ impl Batch {
         outputs: &mut [&mut [f64]],
         rows: std::ops::Range<usize>,
     ) -> Vec<usize> {
-        let mut flags = [0; LANES];
-        run::execute(&self.instructions, &mut registers.0, inputs, outputs, rows.clone(), &mut flags);
-        if flags.iter().fold(0, |any, flag| any | flag) == 0 {
-            return Vec::new();
-        }
-        rows.zip(flags).filter(|(_, flag)| *flag != 0).map(|(row, _)| row).collect()
+        let mut flagged = run::execute(&self.instructions, registers, inputs, outputs, rows.clone());
+        flagged.sort_unstable();
+        flagged.dedup();
+        flagged.into_iter().map(|lane| rows.start + lane).collect()
     }
 }
