@@ -1,6 +1,6 @@
 //! One suite for every exported language: the code is run and compared with `eval`.
 //!
-//! Rust always runs. The others run where they are installed, or must if `DIVGEO_REQUIRE_TOOLS` is set.
+//! Rust always runs. The others run where they are installed, or must if `DIVGEO_REQUIRE_TOOLS` lists their command.
 
 mod common;
 
@@ -48,7 +48,8 @@ fn list(values: &[f64]) -> String {
 
 fn is_installed(command: &[&str]) -> bool {
     let is_there = Command::new(command[0]).args(&command[1..]).output().is_ok_and(|done| done.status.success());
-    assert!(is_there || std::env::var_os("DIVGEO_REQUIRE_TOOLS").is_none(), "{command:?} is not installed");
+    let required = std::env::var("DIVGEO_REQUIRE_TOOLS").unwrap_or_default();
+    assert!(is_there || required.split(',').all(|name| name != command[0]), "{command:?} is not installed");
     is_there
 }
 

@@ -36,6 +36,13 @@ fn models_and_results_cross_threads_and_survive_serde() {
         let later = serde_json::to_string(&table).unwrap().replacen("\"format\":1", "\"format\":2", 1);
         assert!(serde_json::from_str::<Table>(&later).unwrap_err().to_string().contains("format 2"));
     }
+    let coin = model("bernoulli");
+    let (fair, loaded) = (coin.at(&[0.5]).unwrap(), coin.at(&[0.9]).unwrap());
+    let (certain, exponents) = (fair.project(&["k = 1"]).unwrap(), fair.exponents(&loaded, 9.0, None).unwrap());
+    assert_eq!([certain.multipliers[0], exponents.false_alarm], [f64::INFINITY; 2]);
+    assert_eq!((round_trip(&certain), round_trip(&exponents)), (certain, exponents));
+    let (structure, prior) = (coin.structure().unwrap(), coin.jeffreys().unwrap());
+    assert_eq!((round_trip(&structure), round_trip(&prior)), (structure, prior));
 }
 
 #[test]

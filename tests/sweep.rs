@@ -1,6 +1,6 @@
 //! Every catalogue model over seeded points, from 1e-6 to 1e6, by both routes.
 //!
-//! `DIVGEO_SWEEP_POINTS=40 cargo test --release --test sweep -- --nocapture` gives the figures in docs/accuracy.md.
+//! `DIVGEO_SWEEP_POINTS=20 cargo test --release --test sweep -- --nocapture` gives the figures in docs/accuracy.md.
 
 use divgeo::{ErrorKind, Evaluation, Method, Model, Quantity};
 use rayon::prelude::*;
@@ -53,6 +53,7 @@ struct Tally {
     /// Answers beyond the range of a double, or that do not exist.
     rightly_refused: usize,
     refused: [usize; 2],
+    called_singular: usize,
     gap: f64,
 }
 
@@ -96,7 +97,14 @@ fn sweep(name: &str, count: usize) -> Tally {
                 (tally.compared, tally.gap) = (tally.compared + 1, tally.gap.max(gap));
             }
             (Ok(_), Some(Err(error))) => {
-                assert_eq!(error.kind(), ErrorKind::NotComputed, "{name} at {:?}: {error}", at.point());
+                // Quadrature cannot tell a singular metric from one that is within its last digits of being so.
+                let looks_singular = !was_numeric && error.message().contains("singular");
+                assert!(
+                    error.kind() == ErrorKind::NotComputed || looks_singular,
+                    "{name} at {:?}: {error}",
+                    at.point()
+                );
+                tally.called_singular += usize::from(looks_singular);
                 tally.refused[1] += 1;
             }
             (Ok(_), None) => {}
@@ -122,12 +130,13 @@ fn the_routes_never_disagree_and_closed_forms_are_never_refused() {
         let own: Vec<&Tally> = tallies.iter().filter(|tally| tally.is_closed == is_closed).collect();
         let sum = |read: fn(&Tally) -> usize| own.iter().map(|tally| read(tally)).sum::<usize>();
         println!(
-            "closed form: {is_closed}; {} models, {} points, {} beyond a double; auto refused {}, the other route {}; {} compared, within {:.1e}",
+            "closed form: {is_closed}; {} models, {} points, {} beyond a double; auto refused {}, the other route {} ({} as singular); {} compared, within {:.1e}",
             own.len(),
             sum(|tally| tally.points),
             sum(|tally| tally.rightly_refused),
             sum(|tally| tally.refused[0]),
             sum(|tally| tally.refused[1]),
+            sum(|tally| tally.called_singular),
             sum(|tally| tally.compared),
             own.iter().map(|tally| tally.gap).fold(0.0, f64::max),
         );

@@ -5,8 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, unknown};
 
-/// The version of the model file and of serialised results.
-pub(crate) const FORMAT: u32 = 1;
 const MAX_BYTES: usize = 4 << 20;
 
 const KEYS: [&str; 20] = [
@@ -96,14 +94,6 @@ pub struct ModelFile {
     /// Named subexpressions.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub define: IndexMap<String, String>,
-}
-
-pub(crate) fn check_format(format: u32) -> Result<()> {
-    if format > FORMAT {
-        Err(Error::input(format!("this is format {format}, and this version of divgeo reads up to format {FORMAT}")))
-    } else {
-        Ok(())
-    }
 }
 
 /// A bare number is as good as its text.

@@ -11,10 +11,10 @@ mod functional;
 mod read;
 mod sample;
 mod scope;
+pub(crate) mod stored;
 
 pub(crate) use domain::{Domain, Inequality, Point, Symbol};
 pub use file::ModelFile;
-pub(crate) use file::{FORMAT, check_format};
 pub(crate) use functional::Functional;
 pub(crate) use sample::Stretch;
 pub(crate) use scope::Vocabulary;

@@ -68,7 +68,7 @@ impl Definition {
 }
 
 fn check_keys(file: &ModelFile) -> Result<()> {
-    file.format.map(super::check_format).transpose()?;
+    file.format.map(super::stored::check_format).transpose()?;
     let has_density = file.density.is_some() || file.log_density.is_some();
     let has_distribution = has_density || !file.probabilities.is_empty();
     let sources = [

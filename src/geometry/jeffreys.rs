@@ -10,6 +10,7 @@ use super::quantity::{Part, Quantity};
 use super::symbolic::budget;
 use super::verify::{ALLOWED, disagreement};
 use crate::algebra::{Algebra, Exact};
+use crate::definition::stored::Version;
 use crate::definition::{Distribution, Domain, Inequality, Point, Stretch, Symbol, Variable};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expectation::{Conditions, Measure};
@@ -24,6 +25,7 @@ const VOLUME: [Part; 1] = [Part::Is(Quantity::Volume)];
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Jeffreys {
+    format: Version,
     /// √det g, if it has a closed form.
     pub density: Option<Expr>,
     /// Whether its integral is finite, if that could be decided.
@@ -167,6 +169,7 @@ impl Engine {
             (derived.entries(&VOLUME).map(|mut only| only.swap_remove(0)), derived.conditions.clone())
         });
         let mut prior = Jeffreys {
+            format: Version,
             density,
             proper: None,
             normalizer: None,

@@ -10,6 +10,7 @@ use super::quantity::{Part, Quantity};
 use super::symbolic::{Symbolic, budget, with_symbolic};
 use super::tensor::Tensor;
 use super::verify::{ALLOWED, disagreement, draw};
+use crate::definition::stored::Version;
 use crate::definition::{Distribution, Source};
 use crate::error::{ErrorKind, Result};
 use crate::expr::Expr;
@@ -38,6 +39,7 @@ pub struct Property {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Structure {
+    format: Version,
     /// Whether Γ, and so Γ̃, has no curvature.
     pub dually_flat: Property,
     /// Whether Γ = 0 in these coordinates.
@@ -92,7 +94,7 @@ fn proofs(symbolic: &Symbolic<'_>, has_coordinates: bool) -> ([Option<&'static s
         let by_family =
             is_kl && family.as_ref().is_some_and(|family| family.pairs.iter().all(|pair| is_linear(pair.0)));
         by_family
-            .then_some("the family's own coordinates are affine in these")
+            .then_some("the family is flat in coordinates that are linear in these")
             .or_else(|| vanishes(&symbolic.primitive(part)).then_some("every component is zero"))
     });
     let tensors =
@@ -320,6 +322,7 @@ impl Engine {
             self.formulas(&[SCALAR], &0.into())?;
         }
         Ok(Structure {
+            format: Version,
             dually_flat,
             e_affine,
             m_affine,

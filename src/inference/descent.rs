@@ -6,6 +6,7 @@ use super::ascent::damped_solve;
 use super::fit::rough_metric;
 use super::rows::{Rows, Sloped};
 use crate::definition::Point;
+use crate::definition::stored::Version;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::geometry::{Design, Engine, Method, Part, Quantity, Query};
@@ -41,9 +42,10 @@ pub enum StepSize {
 }
 
 /// The course of an optimiser.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Descent {
+    format: Version,
     /// The parameters at the start and after each step.
     pub path: Vec<Vec<f64>>,
     /// The loss at each of those, on the mini-batch if there is one.
@@ -150,8 +152,10 @@ pub(crate) fn descend(
 ) -> Result<Descent> {
     let (n, covariates) = (engine.definition.domain.dimension, engine.definition.domain.covariates.len());
     let (mut point, mut random, whole) = (start.to_vec(), Random::new(6), all.design(covariates));
-    let (mut descent, mut previous) =
-        (Descent { path: Vec::new(), losses: Vec::new(), converged: false }, None::<[DVector<f64>; 3]>);
+    let (mut descent, mut previous) = (
+        Descent { format: Version, path: Vec::new(), losses: Vec::new(), converged: false },
+        None::<[DVector<f64>; 3]>,
+    );
     let singular = || Error::not_computed("the metric could not be inverted, even with damping");
     loop {
         let batch = settings

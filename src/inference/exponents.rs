@@ -1,6 +1,7 @@
 //! The rates at which the errors of a test between two distributions fall.
 
 use super::tilt::{Outcome, Tilt};
+use crate::definition::stored::Version;
 use crate::definition::{Distribution, Domain, Inequality, Point};
 use crate::error::{Error, Result};
 use crate::expr::{Comparison, Expr, Name};
@@ -11,16 +12,21 @@ use crate::special::{Ball, Real};
 
 /// The error exponents of a test that decides for P₁ when the sample mean of a statistic is at least a threshold.
 /// Each is within 10⁻⁹ of itself or 10⁻¹², and may be infinite.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Exponents {
+    format: Version,
     /// The best exponent that both errors can share.
+    #[serde(with = "crate::definition::stored::extended")]
     pub chernoff: f64,
     /// KL(P₀‖P₁): the best exponent of a miss, when false alarms need only be rare.
+    #[serde(with = "crate::definition::stored::extended")]
     pub stein: f64,
     /// That of deciding for P₁ under P₀.
+    #[serde(with = "crate::definition::stored::extended")]
     pub false_alarm: f64,
     /// That of deciding for P₀ under P₁.
+    #[serde(with = "crate::definition::stored::extended")]
     pub miss: f64,
 }
 
@@ -124,7 +130,13 @@ impl Test {
                 self.errors[side].solve(&[&self.values[..], &[threshold]].concat()).map(|own| own.exponent() + toll)
             }
         });
-        Ok(Exponents { chernoff: self.chernoff, stein: self.stein, false_alarm: false_alarm?, miss: miss? })
+        Ok(Exponents {
+            format: Version,
+            chernoff: self.chernoff,
+            stein: self.stein,
+            false_alarm: false_alarm?,
+            miss: miss?,
+        })
     }
 
     /// The statistic's means under P₀ and P₁, between which both exponents are positive.

@@ -7,11 +7,11 @@ use super::Data;
 use super::ascent::{Climb, Ending, Summit, damped_solve};
 use super::likelihood::Likelihood;
 use super::rows::Rows;
+use crate::definition::stored::Version;
 use crate::definition::{Distribution, Point, Stretch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::{Design, Engine, Method, Part, Quantity, Query};
 use crate::numeric::Random;
-use crate::render::Version;
 
 /// Starts are searched on at most this many rows.
 const SAMPLE: usize = 2000;

@@ -4,6 +4,7 @@ use super::ascent::Climb;
 use super::fit::{hints, rough_metric};
 use super::likelihood::normalised;
 use super::tilt::Tilt;
+use crate::definition::stored::Version;
 use crate::definition::{Distribution, Inequality, Point};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Comparison, Expr, Func, Name};
@@ -15,9 +16,10 @@ use crate::numeric::{Differentiator, Tape};
 use crate::special::{Ball, Real};
 
 /// The member of a model that is nearest to a given distribution P, in KL(P‖·).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Nearest {
+    format: Version,
     /// Its parameters.
     pub estimate: Vec<f64>,
     /// KL from P to it.
@@ -128,5 +130,9 @@ pub(crate) fn nearest(
         .into_maximum(domain, "the expected log-likelihood")?;
     onto.check_soundness(&Query::new(&[], &Point::new(&summit.point[..])))
         .or_else(|error| if error.kind() == ErrorKind::DoesNotExist { Err(error) } else { Ok(()) })?;
-    Ok(Nearest { divergence: if summit.value < -1e-13 { -summit.value } else { 0.0 }, estimate: summit.point })
+    Ok(Nearest {
+        format: Version,
+        divergence: if summit.value < -1e-13 { -summit.value } else { 0.0 },
+        estimate: summit.point,
+    })
 }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use nalgebra::{DMatrix, DVector};
 
 use super::ascent::damped_solve;
+use crate::definition::stored::Version;
 use crate::definition::{Distribution, Domain, Inequality, Symbol};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::printer::{decimal, rounded};
@@ -17,11 +18,13 @@ const MAX_ITERATIONS: usize = 200;
 const MAX_CONSTRAINTS: usize = 16;
 
 /// The nearest distribution, in KL(Q‖P), that meets some constraints on its means.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Projection {
+    format: Version,
     /// t in Q = P·exp(t·f − A(t)), where each f is a constraint's left side less its right.
     /// They are infinite where Q has a smaller support than P.
+    #[serde(with = "crate::definition::stored::extended_list")]
     pub multipliers: Vec<f64>,
     /// KL(Q‖P), which is Sanov's exponent. It is within 10⁻⁹ of itself, or 10⁻¹².
     pub divergence: f64,
@@ -164,6 +167,7 @@ impl Tilt {
         let size = |t: &DVector<f64>| t.component_mul(&spreads).amax();
         let found = |t: DVector<f64>, value: f64| {
             Outcome::Found(Projection {
+                format: Version,
                 multipliers: t.as_slice().into(),
                 divergence: if t.amax() == 0.0 { 0.0 } else { (origin - value).max(0.0) },
             })

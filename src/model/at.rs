@@ -4,11 +4,12 @@ use nalgebra::{DMatrix, DVector};
 
 use super::Model;
 use crate::definition::Point;
+use crate::definition::stored::Version;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::geometry::{Design, Method, Quantity, Query, Tensor, Values};
 use crate::inference::Data;
-use crate::render::{Evaluation, Version};
+use crate::render::Evaluation;
 
 /// A model at a point inside its ranges. It computes only what is asked for.
 #[derive(Clone, Debug)]

@@ -1,11 +1,12 @@
 //! A model's formulas.
 
 use super::Model;
+use crate::definition::stored::Version;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::geometry::identity::{Claim, Finding};
 use crate::geometry::{Part, Quantity, Tensor};
-use crate::render::{Derivation, Table, Version};
+use crate::render::{Derivation, Table};
 
 /// Derives formulas, and verifies each against the numeric route before it is returned.
 #[derive(Clone, Debug)]

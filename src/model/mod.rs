@@ -21,7 +21,8 @@ pub use plot::Plot;
 
 use std::sync::Arc;
 
-use crate::definition::{Definition, Domain, FORMAT, ModelFile, Point, catalogue};
+use crate::definition::stored::FORMAT;
+use crate::definition::{Definition, Domain, ModelFile, Point, catalogue};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
 use crate::geometry::{Engine, Jeffreys, Memo, Part, Quantity, Structure};

@@ -16,8 +16,7 @@ pub use derivation::Derivation;
 pub use evaluation::Evaluation;
 pub use table::Table;
 
-use crate::definition::FORMAT;
-use crate::error::{Error, Result};
+use crate::definition::stored::Version;
 
 /// A way to write a result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,25 +34,6 @@ pub enum Format {
     Csv,
     /// The serde form.
     Json,
-}
-
-/// The version of a serialised result. A later one than this library knows is refused.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(try_from = "u32", into = "u32")]
-pub(crate) struct Version;
-
-impl From<Version> for u32 {
-    fn from(_: Version) -> Self {
-        FORMAT
-    }
-}
-
-impl TryFrom<u32> for Version {
-    type Error = Error;
-
-    fn try_from(format: u32) -> Result<Self> {
-        crate::definition::check_format(format).map(|()| Self)
-    }
 }
 
 fn json(value: &impl serde::Serialize) -> String {

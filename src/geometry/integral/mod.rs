@@ -276,7 +276,11 @@ impl Failure {
             _ if self.is_divergence::<R>() => Error::nonexistent(format!("{what} diverges")).caused_by(Cause::Diverges),
             Self::Undefined => Error::not_computed(format!("{what} did not converge: its integrand is undefined or overflows on part of the support")),
             Self::Exhausted => Error::not_computed(format!("{what} did not converge to the promised accuracy within the limit on work")).caused_by(Cause::Exhausted),
-            _ => Error::not_computed(format!("{what} did not converge to the promised accuracy")),
+            // Higher precision would ask still more of a rule that has failed for want of nodes.
+            _ => {
+                let error = Error::not_computed(format!("{what} did not converge to the promised accuracy"));
+                if R::bits() > 53 { error.caused_by(Cause::Exhausted) } else { error }
+            }
         }
     }
 }

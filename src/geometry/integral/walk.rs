@@ -138,7 +138,7 @@ impl<'a, R: Real> Walk<'a, R> {
             sides: Vec::new(),
             runners: Vec::new(),
             highest: f64::NEG_INFINITY,
-            work_left: if R::bits() > 53 { 2.5e7 } else { 5e8 },
+            work_left: if R::bits() > 53 { 3.2e9 / R::bits() as f64 } else { 5e8 },
             estimate: Estimate::None,
             // What is left of a term that underflows never fades, so it must not be judged against itself.
             floors: vec![-R::LOG_RANGE * 1.1; integrator.count],
@@ -404,7 +404,11 @@ impl<'a, R: Real> Walk<'a, R> {
             ((0..densities).all(is_faint), signs.min().flatten(), (0..densities).all(is_defined))
         });
         self.inputs.pop();
+        // In a sum, the only terms that a parameter affects may all be faint, and it must not seem to have no effect.
+        let is_kept =
+            R::bits() > 53 && self.sides == [None] && self.integrator.marks.len() == 1 && out.iter().all(R::is_valid);
         match runner? {
+            (true, Some(Ordering::Greater), true) if is_kept => Ok(true),
             (true, ..) if densities == 1 || !is_guided(self) => Ok(false),
             (_, Some(Ordering::Less), _) => Err(Failure::Negative),
             (_, Some(Ordering::Equal), _) | (.., false) => Err(Failure::Undefined),
