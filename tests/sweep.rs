@@ -57,6 +57,11 @@ struct Tally {
     gap: f64,
 }
 
+/// Quadrature cannot tell a singular metric from one that is within its last digits of being so.
+fn looks_singular(error: &divgeo::Error) -> bool {
+    error.message().contains("the metric is singular")
+}
+
 fn sweep(name: &str, count: usize) -> Tally {
     let model = Model::from_catalogue(name).unwrap();
     let table = model.formulas().table(&Quantity::DEFAULT).unwrap();
@@ -97,24 +102,23 @@ fn sweep(name: &str, count: usize) -> Tally {
                 (tally.compared, tally.gap) = (tally.compared + 1, tally.gap.max(gap));
             }
             (Ok(_), Some(Err(error))) => {
-                // Quadrature cannot tell a singular metric from one that is within its last digits of being so.
-                let looks_singular = !was_numeric && error.message().contains("singular");
                 assert!(
-                    error.kind() == ErrorKind::NotComputed || looks_singular,
+                    error.kind() == ErrorKind::NotComputed || (looks_singular(error) && !was_numeric),
                     "{name} at {:?}: {error}",
                     at.point()
                 );
-                tally.called_singular += usize::from(looks_singular);
+                tally.called_singular += usize::from(looks_singular(error));
                 tally.refused[1] += 1;
             }
             (Ok(_), None) => {}
             (Err(error), _) if error.kind() == ErrorKind::Limit => tally.rightly_refused += 1,
             (Err(error), _) => {
                 assert!(
-                    !tally.is_closed && error.kind() == ErrorKind::NotComputed,
+                    !tally.is_closed && (error.kind() == ErrorKind::NotComputed || looks_singular(error)),
                     "{name} at {:?}: {error}",
                     at.point()
                 );
+                tally.called_singular += usize::from(looks_singular(error));
                 tally.refused[0] += 1;
             }
         }
@@ -130,7 +134,7 @@ fn the_routes_never_disagree_and_closed_forms_are_never_refused() {
         let own: Vec<&Tally> = tallies.iter().filter(|tally| tally.is_closed == is_closed).collect();
         let sum = |read: fn(&Tally) -> usize| own.iter().map(|tally| read(tally)).sum::<usize>();
         println!(
-            "closed form: {is_closed}; {} models, {} points, {} beyond a double; auto refused {}, the other route {} ({} as singular); {} compared, within {:.1e}",
+            "closed form: {is_closed}; {} models, {} points, {} beyond a double; auto refused {}, the other route {}, of all which {} as singular; {} compared, within {:.1e}",
             own.len(),
             sum(|tally| tally.points),
             sum(|tally| tally.rightly_refused),

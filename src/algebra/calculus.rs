@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::atom::Atom;
 use super::elementary::exponent_value;
-use super::form::{Algebra, Atom, Exact, Form, Operation};
+use super::form::{Algebra, Exact, Form, Operation};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use crate::expr::Func;
 use crate::special::{Field, Rational};

@@ -5,8 +5,9 @@ use std::cmp::Ordering;
 
 use dashu_base::Abs;
 
+use super::atom::Atom;
 use super::elementary::exponent_value;
-use super::form::{Algebra, Atom, Exact, Form};
+use super::form::{Algebra, Exact, Form};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use crate::expr::{Expr, Func, Node, rational};
 use crate::special::{Field, Rational};
@@ -138,7 +139,12 @@ impl<'a> Writer<'a> {
             .map(|(monomial, rest)| algebra.assemble((*form).clone(), rest) * algebra.monomial(monomial))
             .collect();
         match parts.as_slice() {
-            [] | [_] => self.leading_pole(value).map(|pole| vec![pole, value - pole]).into_iter().collect(),
+            [] | [_] => {
+                let constant =
+                    form.factors.is_one().then(|| algebra.number(value.constant_term())).filter(|own| !own.is_zero());
+                let apart = self.leading_pole(value).map(|pole| vec![pole, value - pole]);
+                apart.into_iter().chain(constant.map(|constant| vec![value - constant, constant])).collect()
+            }
             _ if form.factors.is_one() && parts.iter().all(|part| part.form().monomial.has_negative()) => Vec::new(),
             [_, _] => vec![parts],
             [.., last] => vec![vec![value - *last, *last], parts],

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use dashu_base::{Abs, UnsignedAbs};
 use dashu_int::UBig;
 
-use super::form::{Algebra, Atom, Exact, Form, Operation};
+use super::atom::Atom;
+use super::form::{Algebra, Exact, Form, Operation};
 use super::poly::{Monomial, Poly, UNIT};
 use crate::expr::{Constant, Func};
 use crate::special::{Field, Rational};
@@ -236,6 +237,9 @@ impl<'a> Exact<'a> {
                 (Some(turns), _) => ([one, zero], turns.abs() % 4),
                 (_, Some(Atom::Call(Func::Atan, x))) if is_circular => {
                     ([x[0], one].map(|side| side / (x[0].powi(2) + 1).sqrt()), multiple.unwrap_or(1))
+                }
+                (_, Some(Atom::Call(Func::Asin, x))) if is_circular => {
+                    ([x[0], (-x[0].powi(2) + 1).sqrt()], multiple.unwrap_or(1))
                 }
                 _ => ([algebra.call_atom(sine, &[angle]), algebra.call_atom(cosine, &[angle])], multiple.unwrap_or(1)),
             };

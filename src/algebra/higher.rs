@@ -1,6 +1,7 @@
 //! Calls of the language's functions. Γ, the polygammas and Bessel functions are reduced by their recurrences.
 
-use super::form::{Algebra, Atom, Exact};
+use super::atom::Atom;
+use super::form::{Algebra, Exact};
 use crate::expr::{Comparison, Constant, Expr, Func, rational};
 use crate::special::{Field, Rational, gamma::even_bernoulli};
 
@@ -89,7 +90,8 @@ impl Exact<'_> {
     fn representative(self) -> (Self, i32) {
         let whole = i32::try_from(self.constant_term().floor()).ok().filter(|whole| whole.abs() <= MAX_SHIFT);
         let Some(whole) = whole else { return (self, 0) };
-        let lift = (0..=4).find(|lift| (self - whole + *lift).is_positive()).unwrap_or(1);
+        let most = if whole > 4 && self.is_positive() { whole } else { 4 };
+        let lift = (0..=most).find(|lift| (self - whole + *lift).is_positive()).unwrap_or(1);
         (self - whole + lift, whole - lift)
     }
 
@@ -98,11 +100,28 @@ impl Exact<'_> {
         (steps.min(0)..steps.max(0)).map(move |k| (self + k, steps.signum()))
     }
 
+    /// Legendre's formula ties Γ(z), Γ(z + ½) and Γ(2z), so only two may be atoms. If this argument would make the
+    /// third, gives z and whether it is Γ(2z).
+    fn third_of_duplication(self) -> Option<(Self, bool)> {
+        let is_atom = |argument: Self| {
+            !argument.is_constant() && self.algebra.has_atom(Atom::Call(Func::Gamma, vec![argument.representative().0]))
+        };
+        let half = self.ratio(1, 2);
+        let may_be_third = self.algebra.count_calls(Func::Gamma) >= 2 && !is_atom(self);
+        let cases = may_be_third
+            .then(|| [(self, false, [self + half, self * 2]), (self / 2, true, [self / 2, self / 2 + half])])?;
+        cases.into_iter().find(|case| case.2.into_iter().all(is_atom)).map(|case| (case.0, case.1))
+    }
+
     pub(crate) fn gamma(self) -> Self {
         let (algebra, (base, steps)) = (self.algebra, self.representative());
         let at_base = match base.as_number() {
             Some(number) if number.is_one() => base,
             Some(number) if number == rational(1, 2) => algebra.pi().sqrt(),
+            _ if let Some((z, is_double)) = base.third_of_duplication() => {
+                let rest = (z + z.ratio(1, 2)).gamma() * algebra.number(2).pow(z * 2 - 1) / algebra.pi().sqrt();
+                if !is_double { (z * 2).gamma() / rest } else { z.gamma() * rest }
+            }
             _ => algebra.call_atom(Func::Gamma, &[base]),
         };
         at_base * algebra.product(base.passed(steps).map(|(x, direction)| x.factored().powi(direction)))
@@ -122,6 +141,11 @@ impl Exact<'_> {
             Some(number) if number.is_one() => at_one(),
             Some(number) if number == rational(1, 2) && order == 0 => at_one() - algebra.number(4).log(),
             Some(number) if number == rational(1, 2) => at_one() * ((2 << order) - 1),
+            _ if let Some((z, is_double)) = base.third_of_duplication() => {
+                let offset = algebra.number(4).log() * i32::from(order == 0);
+                let (rest, scale) = ((z + z.ratio(1, 2)).polygamma(order) + offset, 2 << order);
+                if !is_double { (z * 2).polygamma(order) * scale - rest } else { (z.polygamma(order) + rest) / scale }
+            }
             _ => algebra.call_atom(Func::Polygamma, &[algebra.number(order), base]),
         };
         at_base

@@ -5,6 +5,7 @@
 //! atoms in [`elementary`] and [`higher`]; [`sign`] proves signs; [`display`] turns a value back into a short
 //! [`Expr`](crate::Expr). The e-graph ([`egraph`], [`rules`]) simplifies trees, before and after.
 
+mod atom;
 mod calculus;
 mod display;
 mod egraph;
@@ -19,4 +20,5 @@ mod sign;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use form::{Algebra, Atom, Exact};
+pub(crate) use atom::Atom;
+pub(crate) use form::{Algebra, Exact};

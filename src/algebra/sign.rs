@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use dashu_int::IBig;
 
-use super::form::{Algebra, Atom, Exact, Form};
+use super::atom::Atom;
+use super::form::{Algebra, Exact, Form};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use crate::expr::Func;
 use crate::numeric::Tape;

@@ -124,6 +124,12 @@ impl Point {
         Self { values: values.into(), exact: None }
     }
 
+    /// With each value standing for its shortest decimal.
+    pub(crate) fn decimal(values: Vec<f64>) -> Self {
+        let exprs: Option<Vec<Expr>> = values.iter().map(|value| format!("{value:e}").parse().ok()).collect();
+        Self { values, exact: exprs.map(|exprs| Arc::new(Tape::compile(&exprs, &[]))) }
+    }
+
     pub(crate) fn get<R: Real>(&self) -> Vec<R> {
         self.exact
             .as_ref()

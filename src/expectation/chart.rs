@@ -117,10 +117,20 @@ impl<'a> Chart<'a> {
                 (Range::Unit, None) if let Some((c, k)) = binomial() => match (c + 1).sign() {
                     Some(Ordering::Equal) if !k.abs().is_one() => moves.push(unit(v.pow(k.abs().powi(-1)))),
                     Some(Ordering::Greater) if k.is_positive() => {
-                        moves.push(unit((v / (c + 1 - c * v)).pow(k.powi(-1))))
+                        moves.push(unit((v / (c + 1 - c * v)).pow(k.powi(-1))));
+                        moves.extend(k.is_one().then(|| unit(((c + 1).pow(v) - 1) / c)));
                     }
                     _ => {}
                 },
+                // Over a half or a quarter of a turn, the sine or its square is a beta variable.
+                (Range::Unit, None) if let Some(Atom::Call(Func::Sin | Func::Cos, angle)) = part.as_atom() => {
+                    let (algebra, turn) = (v.algebra, angle[0] / self.u);
+                    match (turn * 2 / algebra.pi()).as_integer() {
+                        Some(1) => moves.push(unit(algebra.call(Func::Asin, &[v.sqrt()]) / turn)),
+                        Some(2) => moves.push(unit(algebra.call(Func::Asin, &[v.sqrt()]) * 2 / turn)),
+                        _ => {}
+                    }
+                }
                 _ => {}
             }
         }
@@ -245,7 +255,10 @@ impl<'a> Cover<'a> {
         };
         let named: Vec<(&str, &str)> = self.charts.iter().map(describe).collect();
         let equations = self.charts.iter().zip(named).flat_map(|(chart, (name, range))| {
-            let (u, x) = (algebra.symbol(name), self.x.to_plain_expr().map(|x| x.to_string()).unwrap_or_default());
+            let (u, x) = (
+                algebra.symbol(name),
+                self.x.to_plain_expr().map(|x| x.to_string()).unwrap_or_default().replace('#', ""),
+            );
             [u, -u + 1][..chart.range as usize].iter().for_each(|positive| algebra.assume(*positive));
             [(x.clone(), chart.x.at(chart.u, u)), (format!("p d{x}/d{name} on {range}"), chart.weight.at(chart.u, u))]
         });

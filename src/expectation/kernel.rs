@@ -193,25 +193,6 @@ pub(super) fn integral<'a>(
     if total.depends_on(&[epsilon]) { total.limit_at_zero(epsilon) } else { total }.known()
 }
 
-/// ∫ polynomial/(a + b x)^k over a finite interval that the pole lies outside.
-pub(super) fn over_one_pole<'a>(function: Exact<'a>, Axis { x, bounds, .. }: Axis<'a>) -> Option<Exact<'a>> {
-    let (algebra, ends) = (x.algebra, [bounds[0]?, bounds[1]?]);
-    let (pole, order) =
-        function.primes()?.1.into_iter().find(|(prime, power)| prime.depends_on(&[x]) && *power < 0.into())?;
-    let ([a, b], order) =
-        (<[Exact<'a>; 2]>::try_from(pole.coefficients(x)?).ok()?, algebra.number(order).as_integer()?);
-    let [low, high] = ends.map(|end| a + b * end);
-    (low * high).is_positive().then_some(())?;
-    let term = |(coefficient, power): (Exact<'a>, i32)| {
-        coefficient * if power == 0 { (high / low).log() } else { (high.powi(power) - low.powi(power)) / power }
-    };
-    Some(
-        algebra.sum(
-            (function * pole.powi(-order)).at(x, (x - a) / b).coefficients(x)?.into_iter().zip(order + 1..).map(term),
-        ) / b,
-    )
-}
-
 /// ∫ (a + b cos x + c sin x) exp(A cos x + B sin x) over a whole period.
 pub(super) fn over_circle<'a>(
     weight: Exact<'a>,

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use super::chart::Cover;
 use super::gaussian::Gaussian;
-use super::{kernel, series};
+use super::{kernel, rational, series};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::Variable;
 use crate::expr::Expr;
@@ -65,6 +65,7 @@ pub(crate) struct Measure<'a> {
     /// Functions that a substitution should make integrable too, if it can.
     pub(super) probes: Vec<Exact<'a>>,
     innermost: OnceCell<Option<Cover<'a>>>,
+    reflected: OnceCell<Option<Cover<'a>>>,
 }
 
 impl<'a> Measure<'a> {
@@ -85,6 +86,7 @@ impl<'a> Measure<'a> {
             gaussian,
             probes: Vec::new(),
             innermost: OnceCell::new(),
+            reflected: OnceCell::new(),
         }
     }
 
@@ -119,8 +121,34 @@ impl<'a> Measure<'a> {
             _ if self.axes.iter().all(|axis| axis.is_discrete) => {
                 ("Each expectation is summed, as a finite sum or a hypergeometric series.", Vec::new())
             }
-            _ => ("No substitution was found that turns the density into a known kernel.", Vec::new()),
+            _ if let Some(Some(cover)) = self.reflected.get() => (
+                "Each integrand is even about the end of the support, so its integral is half that over the whole line. There a substitution turns it into a known kernel.",
+                cover.substitutions(),
+            ),
+            _ => (
+                "No substitution turns the density into a known kernel. A term with one pole is integrated as it stands.",
+                Vec::new(),
+            ),
         }
+    }
+
+    /// Over a half-line, as half the integral over the whole, if the integrand is even about the end.
+    fn by_reflection(
+        &self,
+        weight: Exact<'a>,
+        factors: &[Exact<'a>],
+        axis: Axis<'a>,
+        conditions: &Conditions<'a>,
+    ) -> Option<Exact<'a>> {
+        let ([Some(end), None] | [None, Some(end)]) = axis.bounds else { return None };
+        let y = self.algebra.symbol("#offset");
+        self.algebra.use_exponentials_in(y);
+        let even = |value: &Exact<'a>| Some(value.at(axis.x, end + y)).filter(|own| own.equals(own.at(y, -y)));
+        let cover = self.reflected.get_or_init(|| {
+            let probes: Vec<Exact<'a>> = self.probes.iter().filter_map(even).collect();
+            Cover::find(even(&weight)?, &probes, Axis { x: y, bounds: [None; 2], is_discrete: false })
+        });
+        Some(cover.as_ref()?.integral(&factors.iter().map(even).collect::<Option<Vec<_>>>()?, conditions)? / 2)
     }
 
     fn nested(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
@@ -132,8 +160,13 @@ impl<'a> Measure<'a> {
             } else if let Some(value) = kernel::over_circle(weight, factors, *axis) {
                 value
             } else if depth == 0 {
-                let cover = self.innermost.get_or_init(|| Cover::find(weight, &self.probes, *axis)).as_ref()?;
-                cover.integral(factors, conditions).or_else(|| kernel::over_one_pole(whole(), *axis))?
+                let cover = self.innermost.get_or_init(|| Cover::find(weight, &self.probes, *axis)).as_ref();
+                cover
+                    .and_then(|cover| cover.integral(factors, conditions))
+                    .or_else(|| rational::over_interval(whole(), *axis))
+                    .or_else(|| rational::over_circle(whole(), *axis, conditions))
+                    .or_else(|| rational::over_line(whole(), *axis))
+                    .or_else(|| self.by_reflection(weight, factors, *axis, conditions))?
             } else {
                 Cover::find(whole(), &[], *axis)?.integral(&[], conditions)?
             };

@@ -2,7 +2,8 @@
 //!
 //! A [`Family`] gives the expectations of a density's scores. It reads them off where the log density separates
 //! ([`exponential`]), and otherwise asks a [`Measure`], which integrates one variable after another: by completing
-//! squares ([`gaussian`]), by a substitution ([`chart`]) onto a known kernel ([`kernel`]), or as a [`series`].
+//! squares ([`gaussian`]), by a substitution ([`chart`]) onto a known kernel ([`kernel`]), by its one pole
+//! ([`rational`]), or as a [`series`].
 
 mod chart;
 mod exponential;
@@ -10,6 +11,7 @@ mod family;
 mod gaussian;
 mod kernel;
 mod measure;
+mod rational;
 mod series;
 
 pub(crate) use family::{Family, Weight};

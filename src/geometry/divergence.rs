@@ -13,7 +13,7 @@ use crate::algebra::Exact;
 use crate::definition::{Definition, Distribution, Functional, Inequality, Point, Source, primed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expectation::Weight;
-use crate::expr::{Expr, Func, Name, Node};
+use crate::expr::{Expr, Name};
 use crate::numeric::{Ladder, Random, Tape, Task, Wire, escalate, formula_values, inaccurate, settle};
 use crate::special::{Field, Real};
 
@@ -94,22 +94,7 @@ pub(super) fn derive(definition: &Definition) -> Result<Option<(Expr, Vec<Inequa
             }))
         };
         let integrals: Vec<Exact<'_>> = weights(definition, distribution, functional)?.iter().map(integral).collect();
-        let value = algebra.import_with(&functional.outer, &functional.integral_names(), &integrals);
-        // The conditions settle signs that were open while the integrals were taken.
-        let settled =
-            value.to_plain_expr().filter(|plain| plain.calls(|function| function == Func::Sign)).map(|plain| {
-                family.conditions.all().into_iter().for_each(|excess| algebra.assume(excess));
-                algebra.import(&plain.rewrite(&mut |part| match part.node() {
-                    Node::Call(function @ (Func::Sign | Func::Abs), inner) => match algebra.import(&inner[0]).sign() {
-                        Some(sign) => {
-                            Expr::from(sign as i32) * if *function == Func::Abs { inner[0].clone() } else { 1.into() }
-                        }
-                        None => part,
-                    },
-                    _ => part,
-                }))
-            });
-        let formula = symbolic.write(settled.unwrap_or(value));
+        let formula = symbolic.write(algebra.import_with(&functional.outer, &functional.integral_names(), &integrals));
         let second = |own: &Inequality| {
             Inequality::new(domain.at_second_point(&own.left), own.comparison, domain.at_second_point(&own.right))
         };

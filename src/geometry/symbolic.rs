@@ -272,8 +272,18 @@ impl<'a> Symbolic<'a> {
     }
 
     pub(crate) fn write(&self, value: Exact<'a>) -> Option<Expr> {
-        let names = self.domain.names();
-        value.to_formula().map(|expr| expr.avoiding(|name| names.iter().any(|other| &**other == name)))
+        let (names, conditions) = (self.domain.names(), self.family.as_ref().map(|family| family.conditions.all()));
+        // The conditions settle signs, and so the arguments of Γ, that were open while the integrals were taken.
+        let settled = conditions.filter(|all| !all.is_empty()).and_then(|all| {
+            self.algebra.afresh(budget(0), || {
+                all.into_iter().for_each(|excess| self.algebra.assume(excess));
+                self.algebra.import(&value.to_plain_expr()?).known()
+            })
+        });
+        settled
+            .unwrap_or(value)
+            .to_formula()
+            .map(|expr| expr.avoiding(|name| names.iter().any(|other| &**other == name)))
     }
 
     pub(crate) fn conditions(&self) -> Vec<Inequality> {

@@ -145,7 +145,7 @@ impl RowMean {
 
     /// The error is the first row at which the expression is undefined.
     pub(crate) fn eval(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Sloped, usize> {
-        let batch = Batch::new(&self.tape, self.n + 1, point, &vec![0; rows.columns.len()]);
+        let batch = Batch::new(&self.tape, self.n + 1, point, &vec![0; rows.columns.len()], false);
         let mut registers = batch.registers(rows.count);
         let lanes = registers.lanes;
         let (mut block, mut sums) = (vec![0.0; (self.n + 1) * lanes], vec![0.0; (self.n + 1) * lanes]);

@@ -111,7 +111,7 @@ impl Formulas<'_> {
             _ if measured.is_empty() => {}
             Some((decades, count)) => {
                 notes.push("Rounding errors were measured below 1e-9, relative to each value or its size in an".into());
-                notes.push(format!("orthonormal frame, at {count} points with"));
+                notes.push(format!("orthonormal frame, at {count} points that meet the conditions, with"));
                 notes.extend(
                     domain
                         .symbols

@@ -35,6 +35,7 @@ pub struct Kernel {
     method: Method,
     design: Option<crate::geometry::Design>,
     columns: Vec<String>,
+    is_decimal: bool,
     batch: std::sync::Arc<Option<Batch>>,
 }
 
@@ -46,7 +47,7 @@ impl Model {
 }
 
 /// The formulas and what must be positive for them to stand, if all have closed forms that need no further check.
-fn compile(model: &Model, quantities: &[Quantity], alpha: &Expr) -> Result<Option<Batch>> {
+fn compile(model: &Model, quantities: &[Quantity], alpha: &Expr, is_decimal: bool) -> Result<Option<Batch>> {
     let (domain, graph) = (model.domain(), Graph::new());
     let (names, mut positive, mut tensors) = (domain.names(), domain.inequalities.clone(), Vec::new());
     let wires = graph.inputs(names.len());
@@ -78,7 +79,7 @@ fn compile(model: &Model, quantities: &[Quantity], alpha: &Expr) -> Result<Optio
     let sign = |[low, high]: [f64; 2]| i8::from(low >= 0.0) - i8::from(high <= 0.0);
     let signs: Vec<i8> = domain.symbols.iter().map(|symbol| sign(symbol.interval())).collect();
     Ok((!outputs[entries.len()..].iter().any(Field::is_zero))
-        .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &[], &signs)))
+        .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &[], &signs, is_decimal)))
 }
 
 impl Formulas<'_> {
@@ -90,24 +91,8 @@ impl Formulas<'_> {
 
 impl Kernel {
     pub(super) fn new(model: &Model, quantities: &[Quantity], alpha: Expr, method: Method) -> Result<Self> {
-        let (parameters, may_compile) =
-            (model.parameters(), method != Method::Numeric && model.domain().covariates.is_empty());
+        let parameters = model.parameters();
         model.groups(quantities)?;
-        // What stops the formulas may not stop the numbers, and each point will give its own verdict.
-        let compiled = || {
-            compile(model, quantities, &alpha).or_else(|error| {
-                if matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::DoesNotExist) {
-                    Ok(None)
-                } else {
-                    Err(error)
-                }
-            })
-        };
-        let batch = if may_compile {
-            model.0.batches.get((quantities.to_vec(), alpha.clone()), compiled)?
-        } else {
-            Default::default()
-        };
         let named = |quantity: &Quantity| {
             let name = |at: crate::geometry::Indices| {
                 at.iter().map(|index| parameters[*index].as_str()).collect::<Vec<_>>().join(",")
@@ -119,15 +104,37 @@ impl Kernel {
                 .map(|at| if at.is_empty() { quantity.to_string() } else { format!("{quantity}[{at}]") })
                 .collect::<Vec<_>>()
         };
-        Ok(Self {
+        Self {
             model: model.clone(),
             quantities: quantities.to_vec(),
             alpha,
             method,
             design: None,
             columns: quantities.iter().flat_map(named).collect(),
-            batch,
-        })
+            is_decimal: false,
+            batch: Default::default(),
+        }
+        .compiled()
+    }
+
+    fn compiled(self) -> Result<Self> {
+        let Self { model, quantities, alpha, is_decimal, .. } = &self;
+        if self.method == Method::Numeric || !model.domain().covariates.is_empty() {
+            return Ok(self);
+        }
+        // What stops the formulas may not stop the numbers, and each point will give its own verdict.
+        let spares_numbers = |error: &Error| matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::DoesNotExist);
+        let batch = model.0.batches.get((quantities.clone(), alpha.clone(), *is_decimal), || {
+            compile(model, quantities, alpha, *is_decimal)
+                .or_else(|error| if spares_numbers(&error) { Ok(None) } else { Err(error) })
+        })?;
+        Ok(Self { batch, ..self })
+    }
+
+    /// Takes each input for the shortest decimal that rounds to it, as suits numbers read from text.
+    /// That matters where a result is sensitive to the last bit, as 1/(1 − p) is at p = 0.999999999999.
+    pub fn decimal(self) -> Result<Self> {
+        Self { is_decimal: true, ..self }.compiled()
     }
 
     pub(super) fn with_design(self, design: Option<crate::geometry::Design>) -> Self {
@@ -222,8 +229,8 @@ impl Kernel {
     }
 
     fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
-        let at =
-            At { alpha: self.alpha.clone(), design: self.design.clone(), ..At::new(&self.model, Point::new(point))? };
+        let point = if self.is_decimal { Point::decimal(point) } else { Point::new(point) };
+        let at = At { alpha: self.alpha.clone(), design: self.design.clone(), ..At::new(&self.model, point)? };
         let (n, tensors) =
             (self.model.domain().dimension, at.method(self.method).values(&self.quantities, false)?.tensors);
         Ok(self

@@ -103,7 +103,13 @@ impl Big {
         if size < -MAX_LOG2 && size != EXACT {
             return Self::new(Float::ZERO, log2_sum(carried, -MAX_LOG2));
         }
-        Self { mid, size, error: log2_sum(carried, size + 1.0 - Self::bits() as f64) }
+        Self { mid, size, error: log2_sum(carried, size + 1.0 - Self::bits() as f64) }.without_dust()
+    }
+
+    /// A midpoint far below the error means nothing, and its exponent could exhaust the library's memory.
+    fn without_dust(self) -> Self {
+        let is_dust = self.is_valid() && self.size < self.error - Self::bits() as f64;
+        if is_dust { Self::new(Float::ZERO, log2_sum(self.error, self.size)) } else { self }
     }
 
     /// Invalid, but still huge and of the right sign, as an infinite `f64` is.
@@ -282,7 +288,7 @@ impl Real for Big {
     }
 
     fn widened(self, log2_error: f64) -> Self {
-        Self { error: log2_sum(self.error, log2_error), ..self }
+        Self { error: log2_sum(self.error, log2_error), ..self }.without_dust()
     }
 
     fn exp(&self) -> Self {

@@ -54,7 +54,7 @@ fn eval(arguments: &Eval, format: Format, out: &mut Output<'_>) -> Result<(), St
         (arguments.model.load()?, arguments.selection.quantities(), arguments.selection.alpha.text());
     let data = arguments.design.read(&model)?;
     if let Some(path) = &arguments.points {
-        let kernel = model.formulas().alpha(alpha).kernel(&quantities, arguments.method)?;
+        let kernel = model.formulas().alpha(alpha).kernel(&quantities, arguments.method)?.decimal()?;
         return points::stream(
             &model,
             &data.iter().try_fold(kernel, |kernel, data| kernel.data(data))?,

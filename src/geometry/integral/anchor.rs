@@ -1,5 +1,6 @@
 //! Expressions in the distance from an anchor, so that what vanishes there is not formed by subtraction.
 
+use super::logspace::Scaled;
 use crate::algebra::Algebra;
 use crate::expr::{Expr, Func, Name, Node};
 
@@ -51,7 +52,10 @@ impl<'a> Anchor<'a> {
                 self.apply(&parts[2]),
                 self.apply(&parts[3]),
             ),
-            Node::Call(function @ (Func::Min | Func::Max), parts) if let Some(choice) = function.definition(parts) => {
+            Node::Call(function @ (Func::Min | Func::Max), parts)
+                if let Some(choice) = function.definition(parts)
+                    && parts.iter().all(|part| Scaled::of(part).log_scale.is_zero()) =>
+            {
                 self.apply(&choice)
             }
             // Keeping the base whole stops it from being regrouped with the offset.

@@ -158,6 +158,14 @@ impl Scaled {
                 let choose = |yes: Expr, no: Expr| Expr::branch(&left, *comparison, &right, yes, no);
                 Self { mantissa: choose(yes.mantissa, no.mantissa), log_scale: choose(yes.log_scale, no.log_scale) }
             }
+            // The sides are compared on a common scale, where neither overflows.
+            Node::Call(function @ (Func::Min | Func::Max), parts) => {
+                let [a, b] = [&parts[0], &parts[1]].map(Self::of);
+                let comparison = if *function == Func::Min { Comparison::Less } else { Comparison::Greater };
+                let difference = Self::of_sum(&[parts[0].clone(), -&parts[1]]).mantissa;
+                let choose = |yes: Expr, no: Expr| Expr::branch(&difference, comparison, &0.into(), yes, no);
+                Self { mantissa: choose(a.mantissa, b.mantissa), log_scale: choose(a.log_scale, b.log_scale) }
+            }
             Node::Call(Func::Exp, _) => Self::exponential(inner().swap_remove(0)),
             Node::Call(Func::Erfc, _) => Self::exponential(Expr::call(Func::LogErfc, inner())),
             Node::Call(Func::BesselI, _) => Self::exponential(Expr::call(Func::LogBesselI, inner())),

@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use crate::algebra::{Algebra, Exact};
 use crate::definition::{Distribution, Domain, Variable};
 use crate::error::{Cause, Error, Result};
 use crate::expr::{Expr, Func, Name, Node};
@@ -121,6 +122,23 @@ pub(crate) struct Integrals<R> {
     pub log_scale: f64,
 }
 
+/// Where `expr` may vanish. Where the variable occurs twice, it may still be a quadratic, or two exponentials that meet.
+fn roots(expr: &Expr, name: &str) -> Option<Vec<Expr>> {
+    expr.solve(name, 0.into()).or_else(|| {
+        let (algebra, x) = (Algebra::new(20_000), Expr::symbol(name));
+        let of_value = |value: Exact<'_>| match value.coefficients(value.algebra.import(&x)).as_deref() {
+            Some(&[constant, linear, square]) => {
+                let (centre, product) = (-linear / square / 2, constant / square);
+                let (spread, centre) = ((centre.powi(2) - product).to_plain_expr()?.sqrt(), centre.to_plain_expr()?);
+                Some(vec![&centre - &spread, centre + spread])
+            }
+            _ => value.to_expr()?.solve(name, 0.into()),
+        };
+        let balance = || if let [a, b] = expr.terms() { of_value(algebra.import(&(a / -b).log())) } else { None };
+        of_value(algebra.import(expr)).or_else(balance)
+    })
+}
+
 fn marks(problem: &Problem, index: usize) -> Vec<Mark> {
     let (variable, later) = (
         &problem.variables[index],
@@ -141,7 +159,7 @@ fn marks(problem: &Problem, index: usize) -> Vec<Mark> {
         .flat_map(Expr::subexpressions)
         .filter(|sum| matches!(sum.node(), Node::Sum(_)) && is_own(sum) && sum.is_linear_in(&variable.name));
     for (zero, is_centre) in kinks.chain(sums.take(MAX_CENTRES).map(|sum| (sum.clone(), true))) {
-        for place in zero.solve(&variable.name, 0.into()).unwrap_or_default() {
+        for place in roots(&zero, &variable.name).unwrap_or_default() {
             if marks.iter().all(|other| other.place != place) {
                 marks.push(mark(place, None, is_centre));
             }

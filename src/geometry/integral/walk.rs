@@ -404,11 +404,7 @@ impl<'a, R: Real> Walk<'a, R> {
             ((0..densities).all(is_faint), signs.min().flatten(), (0..densities).all(is_defined))
         });
         self.inputs.pop();
-        // In a sum, the only terms that a parameter affects may all be faint, and it must not seem to have no effect.
-        let is_kept =
-            R::bits() > 53 && self.sides == [None] && self.integrator.marks.len() == 1 && out.iter().all(R::is_valid);
         match runner? {
-            (true, Some(Ordering::Greater), true) if is_kept => Ok(true),
             (true, ..) if densities == 1 || !is_guided(self) => Ok(false),
             (_, Some(Ordering::Less), _) => Err(Failure::Negative),
             (_, Some(Ordering::Equal), _) | (.., false) => Err(Failure::Undefined),

@@ -95,13 +95,13 @@ fn clear(column: &mut [f64]) {
 impl Batch {
     /// The first `stored` outputs of `tape` are written out. The others must be positive.
     /// `signs` has the signs of the inputs where the positive outputs ensure them, and zero elsewhere.
-    /// The tape's first inputs are `fixed`, and the rest are the columns.
-    pub(crate) fn new(tape: &Tape, stored: usize, fixed: &[f64], signs: &[i8]) -> Self {
+    /// The tape's first inputs are `fixed`, and the rest are the columns, which are exact unless they `are_rounded`.
+    pub(crate) fn new(tape: &Tape, stored: usize, fixed: &[f64], signs: &[i8], are_rounded: bool) -> Self {
         let mut batch = Self::default();
         let zero = batch.constant(Ball::exact(0.0)).register;
         let load = |(column, sign): (usize, &i8)| {
             let register = batch.emit(Action::Load(column), &[], 1);
-            batch.leaf(register, Slack::default(), *sign)
+            batch.leaf(register, Slack(u8::from(are_rounded).into(), None), *sign)
         };
         let inputs: Vec<Value> = signs.iter().enumerate().map(load).collect();
         let mut uses = vec![Vec::new(); tape.ops().len()];
