@@ -5,7 +5,10 @@ use divgeo::Model;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     match Model::from_toml(text) {
-        Ok(model) => assert_eq!(Model::from_toml(&model.file().to_toml()).map(|again| again.parameters()), Ok(model.parameters())),
+        Ok(model) => assert_eq!(
+            Model::from_toml(&model.file().to_toml()).map(|again| again.parameters()),
+            Ok(model.parameters())
+        ),
         Err(error) => assert!(!error.to_string().is_empty()),
     }
 });
