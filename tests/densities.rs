@@ -25,6 +25,9 @@ fn closed_forms_come_from_structure() {
         ("-1 < a < 1", "x in (-1, 1)", "(1 + a*x)/2", "(log((a + 1)/(1 - a)) - 2*a)/(2*a^3)"),
         ("0 < m < 1", "k in 1..inf", "exp(-m*k)*(m*k)^(k - 1)/k!", "1/(m*(1 - m))"),
         ("s > 0", "x in (-inf, inf);y in (-inf, inf)", "s/(2*pi*(s^2 + x^2 + y^2)^(3/2))", "4/(5*s^2)"),
+        ("s > 0", "x in (0, inf)", "2*exp(-x/s)/(s*(1 + exp(-x/s))^2)", "(pi^2 + 3)/(9*s^2)"),
+        ("0 < r < 1", "x in (-pi, pi)", "(1 - r^2)/(2*pi*(1 + r^2 - 2*r*cos(x)))", "2/(1 - r^2)^2"),
+        ("a > 0", "x in (0, inf)", "a/(2*x)*min(x^a, x^(-a))", "1/a^2"),
         ("a > 0,t > 0", "x in (0, inf);k in 0..inf", "a*exp(-a*x)*poisson_pdf(k, t*x)", "1/a^2"),
     ];
     for (parameters, support, text, expected) in cases {
@@ -137,4 +140,38 @@ fn a_tail_that_dies_away_and_rises_again_diverges() {
         let model = density("a", support, text).normalize().build().unwrap();
         assert_eq!(model.at(&[1e-3]).unwrap().metric().unwrap_err().kind(), ErrorKind::DoesNotExist, "{text}");
     }
+}
+
+#[test]
+fn a_divergence_runs_over_the_union_of_two_supports() {
+    let between = |divergence: &str, from: [f64; 2], to: [f64; 2]| {
+        let uniform = density("a,w > 0", "x in (a, a + w)", "1/w").divergence(divergence).build().unwrap();
+        uniform.at(&from).unwrap().divergence(&uniform.at(&to).unwrap()).unwrap()
+    };
+    let (unit, shifted, wide, apart) = ([0.0, 1.0], [0.25, 1.0], [-1.0, 4.0], [3.0, 2.0]);
+    for (divergence, from, to, expected) in [
+        ("hellinger", unit, shifted, 0.25),
+        ("hellinger", wide, unit, 0.5),
+        ("hellinger", unit, apart, 1.0),
+        ("jensen_shannon", unit, shifted, 2f64.ln() / 4.0),
+        ("chi2", unit, wide, 3.0),
+        ("chi2", wide, unit, f64::INFINITY),
+        ("reverse_kl", wide, unit, 4f64.ln()),
+        ("reverse_kl", unit, wide, f64::INFINITY),
+        ("renyi(1/2)", apart, unit, f64::INFINITY),
+        ("f((t - 1)^2 in t)", unit, wide, 3.0),
+        ("integral((P - Q)^2)", unit, apart, 1.5),
+    ] {
+        assert_close(between(divergence, from, to), expected, 1e-9);
+    }
+}
+
+#[test]
+fn huber_density_has_its_entropy() {
+    let huber =
+        density("m", LINE, "exp(-if(abs(x - m) < 1, (x - m)^2/2, abs(x - m) - 1/2))").normalize().build().unwrap();
+    // With the core's mass c = √(2π) erf(1/√2) and each tail's t = exp(-1/2).
+    let (c, t) = (1.711_248_783_784_297_6_f64, (-0.5_f64).exp());
+    let expected = (c + 2.0 * t).ln() + (c / 2.0 + 2.0 * t) / (c + 2.0 * t);
+    assert_close(huber.at(&[0.3]).unwrap().get(Quantity::Entropy).unwrap()[[]], expected, 1e-9);
 }

@@ -141,6 +141,8 @@ impl Functional {
     }
 
     pub(super) fn read(text: &str, names: &Names<'_>) -> Result<Self> {
+        // `f(EXPR in t)` is also written `f(EXPR)`. Spaces keep the places that errors point at.
+        let text = &text.replace(" in t)", "     )");
         let source = Source { label: "divergence", text };
         let syntax = Parser::whole(source)?;
         let functional =

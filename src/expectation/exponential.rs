@@ -1,4 +1,4 @@
-//! Log densities that separate, as η(θ)·F(x) + C(x) − ψ(θ). Their whole geometry follows from η and μ = E[F].
+//! Log densities that separate, as η(θ)·F(x) + C(x) − ψ(θ). Their whole geometry follows from η and `μ = E[F]`.
 
 use super::measure::{Conditions, Measure};
 use crate::algebra::Exact;

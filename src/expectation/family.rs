@@ -217,7 +217,7 @@ impl<'a> Family<'a> {
         }
     }
 
-    /// Differentiating E[l_i] = 0 trades products of scores for higher derivatives, which are often simpler.
+    /// Differentiating `E[l_i] = 0` trades products of scores for higher derivatives, which are often simpler.
     fn by_bartlett(&self, scores: &[Vec<usize>]) -> Option<Exact<'a>> {
         let merged = || self.is_regular.then(|| self.expectation(&[scores.concat()]).known()).flatten();
         match scores {

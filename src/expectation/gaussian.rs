@@ -48,7 +48,7 @@ impl<'a> Gaussian<'a> {
     }
 }
 
-/// Σ coefficients[k] × moment k, where `next(k, …)` gives moment k from the two before it.
+/// Σ `coefficients[k]` × moment k, where `next(k, …)` gives moment k from the two before it.
 fn by_moments<'a>(
     coefficients: &[Exact<'a>],
     mut pair: [Exact<'a>; 2],

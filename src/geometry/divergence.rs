@@ -6,6 +6,7 @@ use super::engine::Engine;
 use super::evaluate::Query;
 use super::integral::{Frame, Integrator, Problem};
 use super::moments::Normaliser;
+use super::overlap::{self, Piece};
 use super::recipe::finite_divergence;
 use super::symbolic::with_symbolic;
 use super::verify::{self, ALLOWED, ATTEMPTS};
@@ -14,10 +15,14 @@ use crate::definition::{Definition, Distribution, Functional, Inequality, Point,
 use crate::error::{Error, ErrorKind, Result};
 use crate::expectation::Weight;
 use crate::expr::{Expr, Name};
+use crate::numeric::quadrature::Failure;
 use crate::numeric::{Ladder, Random, Tape, Task, Wire, escalate, formula_values, inaccurate, settle};
 use crate::special::{Field, Real};
 
 const BUDGET: i64 = 200_000;
+/// Logarithms that stand in for that of zero.
+const FLOORS: [f64; 2] = [-1e4, -1e6];
+const MASSES: [&str; 2] = ["#log_mass", "#log_mass'"];
 
 /// The divergence of a model that needs no integral.
 fn explicit(Definition { domain, source, .. }: &Definition) -> Result<Option<Expr>> {
@@ -125,6 +130,16 @@ impl Task for Written<'_> {
     }
 }
 
+/// The limit as absent probabilities tend to zero, from the values where they have two very negative logarithms.
+fn limit_at_zero<R: Real>(near: R, nearer: R, is_last: bool) -> Result<f64> {
+    match (nearer.clone() - &near).sign() {
+        Some(Ordering::Greater) if nearer.log2_size() > near.log2_size() + 1.0 && nearer.log2_size() > -1000.0 => {
+            Ok(f64::INFINITY)
+        }
+        _ => settle(&nearer.clone().widened((nearer - near).log2_size()), -1000.0, is_last, "the divergence"),
+    }
+}
+
 /// Between lists of probabilities, of which some may be zero. The tapes give the lists, and then the divergence.
 struct Listed<'a>(Tape, Tape, Pair<'a>);
 
@@ -132,7 +147,7 @@ impl Task for Listed<'_> {
     type Output = f64;
 
     fn run<R: Real>(&self, is_last: bool) -> Result<f64> {
-        let (inputs, what) = (self.2.inputs::<R>(), "the divergence");
+        let inputs = self.2.inputs::<R>();
         let lists = self.0.eval(&inputs);
         let with_zeros_at = |log: f64| {
             let floored = lists.iter().map(|p| {
@@ -140,21 +155,34 @@ impl Task for Listed<'_> {
             });
             self.1.eval(&inputs.iter().cloned().chain(floored).collect::<Vec<_>>()).swap_remove(0)
         };
-        let [near, nearer] = [-1e4, -1e6].map(with_zeros_at);
-        match (nearer.clone() - &near).sign() {
-            Some(Ordering::Greater) if nearer.log2_size() > near.log2_size() + 1.0 && nearer.log2_size() > -1000.0 => {
-                Ok(f64::INFINITY)
-            }
-            _ => settle(&nearer.clone().widened((nearer - near).log2_size()), -1000.0, is_last, what),
-        }
+        let [near, nearer] = FLOORS.map(with_zeros_at);
+        limit_at_zero(near, nearer, is_last)
     }
 }
 
 struct Integrated<'a> {
-    integrator: Integrator,
+    /// For each piece of the supports, with the density that is absent there.
+    integrators: Vec<(Integrator, Option<usize>)>,
     normaliser: Option<Normaliser>,
     outer: Tape,
     pair: Pair<'a>,
+}
+
+impl Integrated<'_> {
+    /// The inputs end with the logarithms of the two masses.
+    fn with_zeros_at<R: Real>(&self, log: f64, inputs: &[R]) -> std::result::Result<R, Failure> {
+        let (mut totals, masses) = (Vec::<R>::new(), inputs.len() - 2);
+        for (integrator, absent) in &self.integrators {
+            let mut inputs = inputs.to_vec();
+            if let Some(absent) = absent {
+                inputs[masses + absent] = inputs[masses + 1 - absent].clone() - &R::exact(log);
+            }
+            let values = integrator.integrate(&inputs, false)?.values;
+            totals.resize(values.len(), R::exact(0.0));
+            totals = values.into_iter().zip(&totals).map(|(value, total)| value + total).collect();
+        }
+        Ok(self.outer.eval(&[inputs, &totals].concat()).swap_remove(0))
+    }
 }
 
 impl Task for Integrated<'_> {
@@ -167,33 +195,34 @@ impl Task for Integrated<'_> {
                 normaliser.eval(&point.get()).map(|mut logs| logs.swap_remove(0))
             })?);
         }
-        match self.integrator.integrate(&inputs, false) {
-            Err(failure) if failure.is_divergence::<R>() => Ok(f64::INFINITY),
-            Err(failure) => Err(failure.explain::<R>("the divergence's integral")),
-            Ok(integrals) => settle(
-                &self.outer.eval(&[inputs, integrals.values].concat())[0],
-                f64::NEG_INFINITY,
-                is_last,
-                "the divergence",
-            ),
-        }
+        let settled = self.with_zeros_at(FLOORS[0], &inputs).and_then(|near| {
+            Ok(match self.integrators.len() {
+                1 => settle(&near, f64::NEG_INFINITY, is_last, "the divergence"),
+                _ => limit_at_zero(near, self.with_zeros_at(FLOORS[1], &inputs)?, is_last),
+            })
+        });
+        settled.unwrap_or_else(|failure| {
+            if failure.is_divergence::<R>() {
+                Ok(f64::INFINITY)
+            } else {
+                Err(failure.explain::<R>("the divergence's integral"))
+            }
+        })
     }
 }
 
-fn integrated<'a>(
+/// An absent density is the other one again, which its mass makes vanishingly small.
+fn integrator(
     definition: &Definition,
     distribution: &Distribution,
     functional: &Functional,
-    pair: Pair<'a>,
-) -> Result<Integrated<'a>> {
+    names: Vec<Name>,
+    Piece { variables, absent }: Piece,
+) -> Result<Integrator> {
     let (domain, terms) = (&definition.domain, weights(definition, distribution, functional)?);
-    let masses = ["#log_mass", "#log_mass'"].map(Name::from);
-    let names = [&domain.paired().names()[..], &masses].concat();
-    let densities: Vec<Expr> = [distribution.density.clone(), domain.at_second_point(&distribution.density)]
-        .into_iter()
-        .zip(&masses)
-        .map(|(density, mass)| density / Expr::symbol(mass).exp())
-        .collect();
+    let both = [distribution.density.clone(), domain.at_second_point(&distribution.density)];
+    let densities: Vec<Expr> =
+        (0..2).map(|own| &both[absent.map_or(own, |absent| 1 - absent)] / Expr::symbol(MASSES[own]).exp()).collect();
     let all = || terms.iter().flatten().map(|term| &term.0);
     let is_mixed = |weight: &&Weight| {
         !(weight.power.is_zero() && weight.second_power.is_one()
@@ -212,10 +241,7 @@ fn integrated<'a>(
         };
         Ok(terms.iter().map(|terms| frame.graph.zero().total(terms.iter().map(&mut term))).collect::<Vec<Wire>>())
     };
-    let outer =
-        Tape::compile(std::slice::from_ref(&functional.outer), &[names.clone(), functional.integral_names()].concat());
-    let variables = distribution.variables.clone();
-    let problem = Problem {
+    Integrator::new(Problem {
         variables,
         names,
         parameters: Vec::new(),
@@ -226,35 +252,38 @@ fn integrated<'a>(
         is_polynomial: functional.is_kl(),
         components: Box::new(components),
         yardsticks: Vec::new(),
+    })
+}
+
+fn integrated(
+    definition: &Definition,
+    distribution: &Distribution,
+    functional: &Functional,
+    pair: Pair<'_>,
+) -> Result<f64> {
+    let (domain, paired) = (&definition.domain, definition.domain.paired().names());
+    let value = |expr: Expr| escalate(&Written(Tape::compile(&[expr], &paired), pair), Ladder::FORMULAS);
+    let pieces = if !functional.is_kl() {
+        overlap::pieces(domain, &distribution.variables, &value)?
+    } else if overlap::overhangs(domain, &distribution.variables, &value)?.contains(&Some(0)) {
+        return Ok(f64::INFINITY);
+    } else {
+        vec![Piece { variables: distribution.variables.clone(), absent: None }]
     };
+    let names = [&paired[..], &MASSES.map(Name::from)].concat();
+    let integrators = pieces
+        .into_iter()
+        .map(|piece| {
+            let absent = piece.absent;
+            Ok((integrator(definition, distribution, functional, names.clone(), piece)?, absent))
+        })
+        .collect::<Result<_>>()?;
+    let outer = Tape::compile(std::slice::from_ref(&functional.outer), &[names, functional.integral_names()].concat());
     let normaliser = distribution.normalize.then(|| Normaliser::new(domain, distribution, 0)).transpose()?;
-    Ok(Integrated { integrator: Integrator::new(problem)?, normaliser, outer, pair })
+    escalate(&Integrated { integrators, normaliser, outer, pair }, Ladder::QUADRATURE)
 }
 
 impl Engine {
-    /// Under KL, whether the first support reaches beyond the second.
-    fn overhangs(&self, distribution: &Distribution, functional: &Functional, pair: Pair<'_>) -> Result<bool> {
-        let (domain, mut overhangs) = (&self.definition.domain, false);
-        for (side, bound) in distribution
-            .variables
-            .iter()
-            .flat_map(|variable| variable.bounds.iter().enumerate())
-            .filter_map(|(side, bound)| Some((side, bound.as_ref()?)))
-        {
-            let shift = Tape::compile(&[domain.at_second_point(bound) - bound], &domain.paired().names());
-            let shift = if bound.mentions_any(&domain.parameters()) {
-                escalate(&Written(shift, pair), Ladder::FORMULAS)?
-            } else {
-                0.0
-            };
-            if shift != 0.0 && !functional.is_kl() {
-                return Err(Error::not_computed("between two different supports, only KL can be computed"));
-            }
-            overhangs |= if side == 0 { shift > 0.0 } else { shift < 0.0 };
-        }
-        Ok(overhangs)
-    }
-
     fn numeric_divergence(&self, pair: Pair<'_>) -> Result<f64> {
         let (definition, names) = (&*self.definition, self.definition.domain.paired().names());
         match &definition.source {
@@ -287,12 +316,7 @@ impl Engine {
                     Ladder::FORMULAS,
                 )
             }
-            Source::Distribution(distribution, functional) if self.overhangs(distribution, functional, pair)? => {
-                Ok(f64::INFINITY)
-            }
-            Source::Distribution(distribution, functional) => {
-                escalate(&integrated(definition, distribution, functional, pair)?, Ladder::QUADRATURE)
-            }
+            Source::Distribution(distribution, functional) => integrated(definition, distribution, functional, pair),
             _ => escalate(
                 &Written(
                     Tape::compile(&[explicit(definition)?.ok_or_else(|| inaccurate("the divergence"))?], &names),

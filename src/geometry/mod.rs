@@ -17,6 +17,7 @@ pub(crate) mod integral;
 mod jeffreys;
 pub(crate) mod moments;
 mod numeric;
+mod overlap;
 pub(crate) mod path;
 mod quantity;
 pub(crate) mod rank;
