@@ -35,8 +35,8 @@ def geomstats(task: str, backend: str) -> list[dict[str, Any]]:
 
 
 @cache
-def sympy_start() -> float:
-    return cost([sys.executable, "-c", "import sympy"]).seconds
+def start_of(modules: str) -> float:
+    return cost([sys.executable, "-c", f"import {modules}"]).seconds
 
 
 def declared(names: Iterable[str]) -> str:
@@ -50,7 +50,7 @@ def formula_row(name: str, script: Any, family: Any, flags: list[str], modes: li
     for tool in ("maxima", "sympy"):
         (record,) = peer(script.__name__, tool, name, *modes)
         if all(tensor["status"] == "solved" for tensor in record["tensors"].values()):
-            seconds[tool] = record["wall_s"] + (sympy_start() if tool == "sympy" else 0)
+            seconds[tool] = record["wall_s"] + (start_of("sympy") if tool == "sympy" else 0)
     own = cost([DIVGEO, "table", "--format", "json", "--parameters", declared(family.point), *flags])
     found = json.loads(own.output.replace("euler_gamma", "EulerGamma"))
     for tensor in script.TENSORS:
@@ -175,7 +175,8 @@ def fits() -> Rows:
                 (shape, _, _), seconds = scipy_fit(family, path)
                 # SciPy's search for a Weibull shape stops at about this accuracy.
                 require_agreement(model, abs(next(iter(json.loads(own.output)["estimate"].values())) - shape), 1e-3)
-                yield [model, count, own.seconds, own.megabytes, seconds, seconds / own.seconds]
+                whole = seconds + start_of("pandas, scipy.stats")
+                yield [model, count, own.seconds, own.megabytes, seconds, seconds / own.seconds, whole / own.seconds]
 
 
 def network() -> Rows:
@@ -192,7 +193,7 @@ SECTIONS: dict[Callable[[], Rows], list[str]] = {
     parallel: ["Work", "One core, ns", "Two cores, ns", "Times faster", "MB"],
     christoffel: ["Family", "divgeo, ms", "geomstats, ms", "Times faster", "geomstats' error"],
     distances: ["Family", "Length", "divgeo, ms", "Error", "geomstats, ms", "Its error", "Times faster"],
-    fits: ["Family", "Rows", "divgeo, s", "MB", "SciPy, s", "Times faster"],
+    fits: ["Family", "Rows", "divgeo, s", "MB", "SciPy, s", "Times faster", "With Python's start"],
     network: ["Steps", "Seconds", "Squared error before", "After"],
 }
 

@@ -19,7 +19,7 @@
 //! The manual is in the repository's `docs/`.
 
 #![warn(missing_docs)]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod algebra;
 mod definition;

@@ -252,3 +252,14 @@ fn projections_onto_a_location_family_match_moments_or_medians() {
     assert_all_close(&onto("beta", &[2.0, 3.0], "normal"), &[0.4, 0.2], 1e-8);
     assert_all_close(&onto("normal", &[5.0, 2.0], "laplace"), &[5.0, (8.0 / std::f64::consts::PI).sqrt()], 1e-8);
 }
+
+#[test]
+fn a_gamma_fit_is_right_whether_or_not_its_statistics_cancel() {
+    // With two values, m(1 ± d), the shape solves log a − ψ(a) = −log(1 − d²)/2.
+    for spread in [0.5_f64, 1e-2, 1e-4] {
+        let values = (0..5000).map(|index| 8.0 * (1.0 + if index % 2 == 0 { spread } else { -spread })).collect();
+        let estimate = model("gamma").fit(&column("x", values)).run().unwrap().estimate;
+        let gap = "log(a) - digamma(a)".parse::<divgeo::Expr>().unwrap().eval(&[("a", estimate[0])]).unwrap();
+        assert_all_close(&[gap, estimate[0] / estimate[1]], &[-(-spread * spread).ln_1p() / 2.0, 8.0], 2e-8);
+    }
+}

@@ -152,3 +152,30 @@ fn at_least_fifty_distributions_are_wholly_in_closed_form() {
         distributions.filter(|model| Quantity::DEFAULT.iter().all(|quantity| model.formulas().get(*quantity).is_ok()));
     assert!(closed.count() >= 60 && Model::catalogue().len() >= 60);
 }
+
+#[test]
+fn an_output_too_large_for_the_cache_is_the_same_as_a_small_one() {
+    let (kernel, count) = (model("gamma").kernel(&Quantity::DEFAULT).unwrap(), 400_001);
+    let points: Vec<f64> = (0..2 * count).map(|index| 0.5 + (index % 1013) as f64 / 100.0).collect();
+    let (mut out, mut single) = (vec![f64::NAN; 19 * count], [0.0; 19]);
+    kernel.eval(&points, &mut out).unwrap();
+    assert!(out.iter().all(|value| value.is_finite()));
+    for index in [0, 1, 2047, 2048, 77_777, count - 2, count - 1] {
+        kernel.eval(&row(&points, count, index), &mut single).unwrap();
+        assert_eq!(row(&out, count, index), single);
+    }
+}
+
+#[test]
+fn kernels_keep_their_digits_at_large_shapes() {
+    for name in ["gamma", "gamma_mean", "beta", "beta_mean", "fisher_f", "nakagami"] {
+        let (model, quantities) = (model(name), [Quantity::Volume, Quantity::ScalarCurvature]);
+        let kernel = model.kernel(&quantities).unwrap();
+        for mut point in [[3e5, 2e6], [1e9, 40.0], [0.7, 1e12], [2e7, 1e-3]] {
+            point[0] = if name == "beta_mean" { 0.3 } else { point[0] };
+            let (mut out, exact) = ([0.0; 2], model.at(&point).unwrap().evaluate(&quantities).unwrap().quantities);
+            kernel.eval(&point, &mut out).unwrap();
+            assert_all_close(&out, &[exact[0][[]], exact[1][[]]], 1e-9);
+        }
+    }
+}

@@ -196,3 +196,12 @@ fn the_shortest_way_round_a_torus_is_found() {
     let ring = "--parameters 0<=u<2*pi,0<=v<2*pi --periodic u,v --metric [[1,0],[0,(2+cos(u))^2]]";
     assert_close(distance(&format!("{ring} --from u=0,v=0 --to u=0,v=3")), 7.46, 1e-3);
 }
+
+#[test]
+fn a_distance_is_the_sum_of_its_halves() {
+    let gamma = Model::from_catalogue("gamma_mean").unwrap();
+    let (from, to) =
+        (gamma.at(&[1.7, 2.3]).unwrap(), gamma.at(&[0.881_669_284_957_907_8, 15.611_434_286_603_73]).unwrap());
+    let middle = gamma.at(&from.geodesic(&to).unwrap().point(0.5)).unwrap();
+    assert_close(from.distance(&to).unwrap(), from.distance(&middle).unwrap() + middle.distance(&to).unwrap(), 1e-10);
+}

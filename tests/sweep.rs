@@ -1,6 +1,8 @@
-//! Every catalogue model over seeded points, from 1e-6 to 1e6, by both routes.
+//! Every catalogue model over seeded points, from 1e-6 to 1e6, by both routes and by its kernel.
 //!
 //! `DIVGEO_SWEEP_POINTS=20 cargo test --release --test sweep -- --nocapture` gives the figures in docs/accuracy.md.
+
+use std::collections::HashMap;
 
 use divgeo::{ErrorKind, Evaluation, Method, Model, Quantity};
 use rayon::prelude::*;
@@ -31,18 +33,31 @@ fn point(model: &Model, index: usize) -> Vec<f64> {
     model.ranges().into_iter().enumerate().map(value).collect()
 }
 
-fn largest_gap(a: &Evaluation, b: &Evaluation) -> f64 {
-    let n = a.parameters.len();
-    let unit = |axis: usize| a.quantities[&Quantity::Metric][[axis, axis]].sqrt();
-    let gaps = a.quantities.iter().flat_map(|(quantity, own)| {
-        own.entries().iter().zip(b.quantities[quantity].entries()).enumerate().map(move |(flat, (x, y))| {
-            let power = |place: usize| if *quantity == Quantity::Christoffel && place == 0 { -1 } else { 1 };
-            let natural: f64 =
-                (0..own.order()).map(|place| unit(flat / n.pow(place as u32) % n).powi(power(place))).product();
-            if x == y { 0.0 } else { (x - y).abs() / x.abs().max(natural) }
-        })
-    });
-    gaps.fold(0.0, f64::max)
+/// Each entry, named as a kernel's column, with its value and the size that its error is measured against.
+fn entries(evaluation: &Evaluation) -> HashMap<String, (f64, f64)> {
+    let (names, mut found) = (&evaluation.parameters, HashMap::new());
+    let unit = |axis: usize| evaluation.quantities[&Quantity::Metric][[axis, axis]].sqrt();
+    for (quantity, tensor) in &evaluation.quantities {
+        for (flat, value) in tensor.entries().iter().enumerate() {
+            let axes: Vec<usize> =
+                (0..tensor.order() as u32).rev().map(|place| flat / names.len().pow(place) % names.len()).collect();
+            let power = |place: usize| if *quantity == Quantity::Christoffel && place == 2 { -1 } else { 1 };
+            let natural: f64 = axes.iter().enumerate().map(|(place, axis)| unit(*axis).powi(power(place))).product();
+            let at = axes.iter().map(|axis| names[*axis].as_str()).collect::<Vec<_>>().join(",");
+            found.insert(format!("{quantity}[{at}]").replace("[]", ""), (*value, value.abs().max(natural)));
+        }
+    }
+    found
+}
+
+fn largest_gap(evaluation: &Evaluation, others: impl IntoIterator<Item = (String, f64)>) -> f64 {
+    let own = entries(evaluation);
+    let gap = |(name, other): (String, f64)| {
+        let (value, size) = own[&name];
+        assert!(other.is_finite(), "{name}");
+        if value == other { 0.0 } else { (value - other).abs() / size }
+    };
+    others.into_iter().map(gap).fold(0.0, f64::max)
 }
 
 #[derive(Default)]
@@ -91,9 +106,16 @@ fn sweep(name: &str, count: usize) -> Tally {
             .is_closed
             .then(|| if was_numeric { by(Method::Symbolic, quantities) } else { by(Method::Numeric, quantities) });
         tally.points += 1;
+        if let (true, Ok(auto)) = (tally.is_closed, &auto) {
+            let kernel = model.formulas().alpha(0.5).kernel(&QUANTITIES, Method::Auto).unwrap();
+            let mut out = vec![0.0; kernel.outputs()];
+            kernel.eval(at.point(), &mut out).unwrap();
+            let gap = largest_gap(auto, kernel.columns().iter().cloned().zip(out));
+            assert!(gap < 1e-9, "{name} at {:?}: the kernel differs by {gap:e}", at.point());
+        }
         match (&auto, &other) {
             (Ok(auto), Some(Ok(other))) => {
-                let gap = largest_gap(other, auto);
+                let gap = largest_gap(auto, entries(other).into_iter().map(|(name, entry)| (name, entry.0)));
                 assert!(
                     gap < 1e-9 && auto.rank == other.rank,
                     "{name} at {:?}: the routes differ by {gap:e}",

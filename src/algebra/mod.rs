@@ -14,6 +14,7 @@ mod factor;
 mod form;
 mod higher;
 mod import;
+mod leading;
 mod poly;
 mod rules;
 mod sign;

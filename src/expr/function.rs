@@ -84,6 +84,8 @@ pub(crate) enum Func {
     ScaledBesselI,
     /// The order of the derivative, then the argument.
     ZetaDerivative,
+    /// A polygamma of positive order, less the leading term for a large argument.
+    PolygammaRest,
     /// Its argument's value, with no derivatives.
     Frozen,
     /// Its argument, as one term.
@@ -151,6 +153,7 @@ impl Func {
             Self::LogBesselI => "log_besseli",
             Self::LogBesselK => "log_besselk",
             Self::ZetaDerivative => "zeta_derivative",
+            Self::PolygammaRest => "polygamma_rest",
             Self::Frozen => "frozen",
             Self::Vanishing => "vanishing",
             _ => NAMED.iter().find(|entry| entry.1 == self).map_or("", |entry| entry.0),
@@ -226,7 +229,7 @@ impl Func {
             Self::Atanh => unit_gap().pow(-1),
             Self::Gamma => itself() * polygamma(0, x),
             Self::Lgamma => polygamma(0, x),
-            Self::Polygamma | Self::ZetaDerivative => next(),
+            Self::Polygamma | Self::PolygammaRest | Self::ZetaDerivative => next(),
             Self::Erf => gaussian(0.into()),
             Self::Erfc => -gaussian(0.into()),
             Self::LogErfc => -gaussian(itself()),
@@ -282,6 +285,7 @@ impl Func {
             Self::Gamma => gamma::gamma(x),
             Self::Lgamma => x.lgamma(),
             Self::Polygamma => of_order(&|order| x.polygamma(order)),
+            Self::PolygammaRest => of_order(&|order| gamma::polygamma_rest(order, x)),
             Self::ZetaDerivative => of_order(&|order| zeta::zeta(order, x)),
             Self::Erf => x.erf(),
             Self::Erfc => x.ln_erfc().exp(),

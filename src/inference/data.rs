@@ -284,10 +284,12 @@ impl<'a> DataReader<'a> {
             }
             for (index, column) in self.layout.columns.iter().enumerate() {
                 let cell = record.get(*column).unwrap_or_default();
-                let value = std::str::from_utf8(cell).ok().and_then(|text| number(text, self.has_decimal_comma));
-                data.columns[index].push(
-                    value.ok_or_else(|| bad_cell(line, &self.names[index], String::from_utf8_lossy(cell).trim()))?,
-                );
+                let plain = fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite());
+                let spelt = || number(std::str::from_utf8(cell).ok()?, self.has_decimal_comma);
+                match plain.or_else(spelt) {
+                    Some(value) => data.columns[index].push(value),
+                    None => return Err(bad_cell(line, &self.names[index], String::from_utf8_lossy(cell).trim())),
+                }
             }
             if line != previous + 1 {
                 data.lines.push((rows, line));

@@ -152,7 +152,11 @@ impl<'a> Fitting<'a> {
                 .in_context(self.data.origin(sample.origins.as_ref().map_or(row, |origins| origins[row]))),
             None => error,
         };
-        let objective = |point: &[f64]| likelihood.eval(point, &sample.rows, &sample.design).map_err(located);
+        let summary = likelihood.summary(&self.engine.definition.domain, &sample.rows);
+        let objective = |point: &[f64]| {
+            let quick = summary.as_ref().and_then(|summary| likelihood.eval_summary(point, summary, &sample.design));
+            quick.unwrap_or_else(|| likelihood.eval(point, &sample.rows, &sample.design)).map_err(located)
+        };
         work(&Climb {
             domain: &self.engine.definition.domain,
             objective: &objective,

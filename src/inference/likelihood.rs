@@ -4,6 +4,7 @@ use nalgebra::DVector;
 
 use super::Data;
 use super::rows::{RowMean, Rows, Sloped};
+use super::summary::Summary;
 use crate::definition::{Distribution, Domain};
 use crate::error::{Error, Result};
 use crate::expr::printer::decimal;
@@ -15,6 +16,8 @@ use crate::numeric::{Tape, inaccurate};
 use crate::special::{Ball, Big, Real};
 
 pub(crate) struct Likelihood {
+    /// The log density, and what must be positive.
+    exprs: Vec<Expr>,
     mean: RowMean,
     normaliser: Option<Normaliser>,
     /// The covariates, and then the variables.
@@ -53,7 +56,16 @@ impl Likelihood {
             .collect();
         let columns = [domain.covariates.clone(), distribution.names()].concat();
         let normaliser = distribution.normalize.then(|| Normaliser::new(domain, distribution, 1)).transpose()?;
-        Ok(Self { mean: RowMean::new(domain, &exprs, &columns)?, normaliser, columns })
+        Ok(Self { mean: RowMean::new(domain, &exprs, &columns)?, exprs, normaliser, columns })
+    }
+
+    pub(super) fn summary(&self, domain: &Domain, rows: &Rows<'_>) -> Option<Summary> {
+        Summary::new(domain, &self.exprs, &self.columns, rows)
+    }
+
+    /// As [`Likelihood::eval`], where the summary of its rows is enough.
+    pub(super) fn eval_summary(&self, point: &[f64], summary: &Summary, design: &Design) -> Option<Result<Sloped>> {
+        Some(normalised(self.normaliser.as_ref(), point, design, summary.eval(point)?))
     }
 
     /// `design` is that of `rows`. Where the density fails at a row, the error has its index.

@@ -87,13 +87,22 @@ pub(crate) struct RowMean {
 impl RowMean {
     /// `exprs` has the expression and then what must be positive, in the domain's symbols and in `columns`.
     pub(crate) fn new(domain: &Domain, exprs: &[Expr], columns: &[Name]) -> Result<Self> {
+        Ok(Self { tape: Arc::new(Self::tape(domain, exprs, columns)?), n: domain.dimension })
+    }
+
+    /// For the [`RowMean::means`] of a tape's first `count` outputs. The others must be positive.
+    pub(super) fn plain(tape: Tape, count: usize) -> Self {
+        Self { tape: Arc::new(tape), n: count - 1 }
+    }
+
+    pub(super) fn tape(domain: &Domain, exprs: &[Expr], columns: &[Name]) -> Result<Tape> {
         let (graph, n) = (Graph::new(), domain.dimension);
         let names = [&domain.names()[..domain.symbols.len()], columns].concat();
         let mut differentiator = Differentiator::new(&graph, exprs, &names, &graph.inputs(names.len()), n)?;
         let mut outputs = vec![differentiator.derivative(0, &[])];
         outputs.extend((0..n).map(|i| differentiator.derivative(0, &[i])));
         outputs.extend((1..exprs.len()).map(|index| differentiator.derivative(index, &[])));
-        Ok(Self { tape: Arc::new(graph.tape(&outputs)), n })
+        Ok(graph.tape(&outputs))
     }
 
     fn one_row(&self, point: &[f64], rows: &Rows<'_>, row: usize) -> Option<Vec<Ball>> {
@@ -145,6 +154,10 @@ impl RowMean {
 
     /// The error is the first row at which the expression is undefined.
     pub(crate) fn eval(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Sloped, usize> {
+        self.means(point, rows).map(|means| (means[0], DVector::from_column_slice(&means[1..])))
+    }
+
+    pub(super) fn means(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Vec<f64>, usize> {
         let batch = Batch::new(&self.tape, self.n + 1, point, &vec![0; rows.columns.len()], false);
         let mut registers = batch.registers(rows.count);
         let lanes = registers.lanes;
@@ -154,7 +167,7 @@ impl RowMean {
             let length = lanes.min(rows.count - start);
             let inputs: Vec<&[f64]> = rows.columns.iter().map(|column| &column[start..]).collect();
             let mut outputs: Vec<&mut [f64]> = block.chunks_mut(lanes).map(|column| &mut column[..length]).collect();
-            batch.fill_uniform(&mut outputs);
+            batch.fill_uniform(&registers, &mut outputs);
             for lane in batch.run(&mut registers, &inputs, &mut outputs, 0..length) {
                 let mut values = self.one_row(point, rows, start + lane).ok_or(start + lane)?;
                 if values[0].radius() > 1e-10 * (1.0 + values[0].mid().abs()) {
@@ -169,7 +182,7 @@ impl RowMean {
                 sums.iter_mut().zip(column.iter()).for_each(|(sum, value)| *sum += value);
             }
         }
-        let (mut means, total) = (sums.chunks(lanes).map(|column| column.iter().sum::<f64>()), rows.total());
-        Ok((means.next().unwrap_or_default() / total, DVector::from_iterator(self.n, means) / total))
+        let total = rows.total();
+        Ok(sums.chunks(lanes).map(|column| column.iter().sum::<f64>() / total).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! Many points at once.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -10,8 +11,17 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::geometry::{Method, Part, Quantity};
 use crate::inference::Data;
-use crate::numeric::{Batch, Graph, LANES, Wire, linear};
+use crate::numeric::{Batch, Graph, LANES, UNCACHED_DOUBLES, Wire, linear};
 use crate::special::Field;
+
+const BUDGET: i64 = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Form {
+    Shortest,
+    /// Slower, and tried only at the points where the shortest loses digits.
+    ForLargeArguments,
+}
 
 /// Evaluates quantities at many points, with the same promise of accuracy as at one.
 ///
@@ -36,7 +46,7 @@ pub struct Kernel {
     design: Option<crate::geometry::Design>,
     columns: Vec<String>,
     is_decimal: bool,
-    batch: std::sync::Arc<Option<Batch>>,
+    batch: Arc<Option<Batch>>,
 }
 
 impl Model {
@@ -47,7 +57,7 @@ impl Model {
 }
 
 /// The formulas and what must be positive for them to stand, if all have closed forms that need no further check.
-fn compile(model: &Model, quantities: &[Quantity], alpha: &Expr, is_decimal: bool) -> Result<Option<Batch>> {
+fn compile(Kernel { model, quantities, alpha, is_decimal, .. }: &Kernel, form: Form) -> Result<Option<Batch>> {
     let (domain, graph) = (model.domain(), Graph::new());
     let (names, mut positive, mut tensors) = (domain.names(), domain.inequalities.clone(), Vec::new());
     let wires = graph.inputs(names.len());
@@ -74,12 +84,17 @@ fn compile(model: &Model, quantities: &[Quantity], alpha: &Expr, is_decimal: boo
     }
     let in_order = quantities.iter().map(|quantity| tensors.iter().find(|pair| pair.0 == *quantity)?.1.clone());
     let Some(entries) = in_order.collect::<Option<Vec<_>>>().map(|entries| entries.concat()) else { return Ok(None) };
+    let entries = match form {
+        Form::Shortest => Some(entries),
+        Form::ForLargeArguments => domain.algebra(BUDGET, false).without_leading_terms(&entries),
+    };
+    let Some(entries) = entries else { return Ok(None) };
     let exprs: Vec<Expr> = entries.iter().cloned().chain(positive.iter().map(Inequality::excess)).collect();
     let outputs = [graph.compile(&exprs, &names, &wires), minors].concat();
     let sign = |[low, high]: [f64; 2]| i8::from(low >= 0.0) - i8::from(high <= 0.0);
     let signs: Vec<i8> = domain.symbols.iter().map(|symbol| sign(symbol.interval())).collect();
     Ok((!outputs[entries.len()..].iter().any(Field::is_zero))
-        .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &[], &signs, is_decimal)))
+        .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &[], &signs, *is_decimal)))
 }
 
 impl Formulas<'_> {
@@ -118,17 +133,18 @@ impl Kernel {
     }
 
     fn compiled(self) -> Result<Self> {
-        let Self { model, quantities, alpha, is_decimal, .. } = &self;
-        if self.method == Method::Numeric || !model.domain().covariates.is_empty() {
+        if self.method == Method::Numeric || !self.model.domain().covariates.is_empty() {
             return Ok(self);
         }
+        Ok(Self { batch: self.batch_of(Form::Shortest)?, ..self })
+    }
+
+    fn batch_of(&self, form: Form) -> Result<Arc<Option<Batch>>> {
         // What stops the formulas may not stop the numbers, and each point will give its own verdict.
         let spares_numbers = |error: &Error| matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::DoesNotExist);
-        let batch = model.0.batches.get((quantities.clone(), alpha.clone(), *is_decimal), || {
-            compile(model, quantities, alpha, *is_decimal)
-                .or_else(|error| if spares_numbers(&error) { Ok(None) } else { Err(error) })
-        })?;
-        Ok(Self { batch, ..self })
+        self.model.0.batches.get((self.quantities.clone(), self.alpha.clone(), self.is_decimal, form), || {
+            compile(self, form).or_else(|error| if spares_numbers(&error) { Ok(None) } else { Err(error) })
+        })
     }
 
     /// Takes each input for the shortest decimal that rounds to it, as suits numbers read from text.
@@ -179,12 +195,19 @@ impl Kernel {
     /// each constant. The error for a refused point carries its [index](Error::index).
     pub fn eval(&self, points: &[f64], out: &mut [f64]) -> Result<()> {
         let count = self.count(points, out)?.max(1);
-        self.eval_columns(&points.chunks(count).collect::<Vec<_>>(), &mut out.chunks_mut(count).collect::<Vec<_>>(), 0)
+        let is_streamed = out.len() > UNCACHED_DOUBLES;
+        self.eval_columns(
+            &points.chunks(count).collect::<Vec<_>>(),
+            &mut out.chunks_mut(count).collect::<Vec<_>>(),
+            0,
+            is_streamed,
+        )
     }
 
     /// As [`Kernel::eval`], on all cores.
     pub fn eval_parallel(&self, points: &[f64], out: &mut [f64]) -> Result<()> {
         let count = self.count(points, out)?.max(1);
+        let is_streamed = out.len() > UNCACHED_DOUBLES;
         let share = if self.is_compiled() { 4 * LANES } else { 4 };
         let mut tasks: Vec<Vec<&mut [f64]>> =
             (0..count.div_ceil(share)).map(|_| Vec::with_capacity(self.outputs())).collect();
@@ -197,25 +220,38 @@ impl Kernel {
                 &points.chunks(count).map(|column| &column[rows.clone()]).collect::<Vec<_>>(),
                 &mut outputs,
                 rows.start,
+                is_streamed,
             )
             .err()
         };
         tasks.into_par_iter().enumerate().find_map_first(run).map_or(Ok(()), Err)
     }
 
-    fn eval_columns(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], first_index: usize) -> Result<()> {
+    fn eval_columns(
+        &self,
+        inputs: &[&[f64]],
+        outputs: &mut [&mut [f64]],
+        first_index: usize,
+        is_streamed: bool,
+    ) -> Result<()> {
         let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.model.domain().symbols);
         let whole: Vec<&[f64]> =
             inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
         let mut fast = self.batch.as_ref().as_ref().filter(|_| count > 0).map(|batch| (batch, batch.registers(count)));
-        fast.iter().for_each(|(batch, _)| batch.fill_uniform(outputs));
+        if let Some((batch, registers)) = &mut fast {
+            registers.is_streamed = is_streamed;
+            batch.fill_uniform(registers, outputs);
+        }
         let lanes = fast.as_ref().map_or(LANES, |(_, registers)| registers.lanes);
         for rows in (0..count).step_by(lanes).map(|start| start..count.min(start + lanes)) {
             let are_whole = |rows: Range<usize>| {
                 whole.iter().all(|column| column[rows.clone()].iter().all(|value| value.fract() == 0.0))
             };
             let doubtful = match &mut fast {
-                Some((batch, registers)) if are_whole(rows.clone()) => batch.run(registers, inputs, outputs, rows),
+                Some((batch, registers)) if are_whole(rows.clone()) => {
+                    let flagged = batch.run(registers, inputs, outputs, rows);
+                    self.retry(flagged, inputs, outputs)?
+                }
                 _ => rows.collect(),
             };
             for row in doubtful {
@@ -226,6 +262,26 @@ impl Kernel {
             }
         }
         Ok(())
+    }
+
+    /// Runs these rows in the form for large arguments, and returns those that are still in doubt.
+    fn retry(&self, rows: Vec<usize>, inputs: &[&[f64]], outputs: &mut [&mut [f64]]) -> Result<Vec<usize>> {
+        let batch = if rows.is_empty() { Arc::default() } else { self.batch_of(Form::ForLargeArguments)? };
+        let Some(batch) = &*batch else { return Ok(rows) };
+        let (mut registers, mut doubtful) = (batch.registers(rows.len()), Vec::new());
+        for rows in rows.chunks(registers.lanes) {
+            let points: Vec<f64> = inputs.iter().flat_map(|column| rows.iter().map(|row| column[*row])).collect();
+            let mut values = vec![0.0; outputs.len() * rows.len()];
+            let mut columns: Vec<&mut [f64]> = values.chunks_mut(rows.len()).collect();
+            batch.fill_uniform(&registers, &mut columns);
+            let flagged =
+                batch.run(&mut registers, &points.chunks(rows.len()).collect::<Vec<_>>(), &mut columns, 0..rows.len());
+            doubtful.extend(flagged.into_iter().map(|lane| rows[lane]));
+            for (output, column) in outputs.iter_mut().zip(columns) {
+                rows.iter().zip(column).for_each(|(row, value)| output[*row] = *value);
+            }
+        }
+        Ok(doubtful)
     }
 
     fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {

@@ -40,7 +40,7 @@ struct Shared {
     engine: Engine,
     /// The same distribution under KL, if the model names another divergence.
     statistical: Option<Engine>,
-    batches: Memo<(Vec<Quantity>, Expr, bool), Option<Batch>>,
+    batches: Memo<(Vec<Quantity>, Expr, bool, kernel::Form), Option<Batch>>,
 }
 
 impl TryFrom<ModelFile> for Model {

@@ -18,7 +18,7 @@ mod random;
 pub(crate) mod series;
 mod tape;
 
-pub(crate) use batch::{Batch, LANES};
+pub(crate) use batch::{Batch, LANES, UNCACHED_DOUBLES};
 pub(crate) use graph::{Graph, Kind, Wire};
 pub(crate) use hyperdual::{Differentiator, MAX_ACTIVE};
 pub(crate) use precision::{

@@ -78,12 +78,27 @@ fn integer_power<R: Real>(x: &R, exponent: usize) -> R {
 }
 
 pub(super) fn polygamma<R: Real>(order: usize, x: &R) -> R {
-    let Some(steps) = shift(x, order) else { return R::invalid() };
+    shift(x, order).map_or_else(R::invalid, |steps| expansion(order, x, steps, true))
+}
+
+/// ψ⁽ⁿ⁾(x) + (n − 1)!/(−x)ⁿ, for n > 0.
+pub(crate) fn polygamma_rest<R: Real>(order: usize, x: &R) -> R {
+    if shift(x, order) == Some(0) {
+        return expansion(order, x, 0, false);
+    }
+    x.polygamma(order) + (1..order).fold(integer_power(&-x.recip(), order), |term, k| term * k as f64)
+}
+
+fn expansion<R: Real>(order: usize, x: &R, steps: usize, has_integral: bool) -> R {
     let z = x.clone() + steps as f64;
     let (inverse, n) = (z.recip(), order as f64);
     let mut power = integer_power(&inverse, order);
     // With the factor (−1)^(n+1) n! left out, this is the Hurwitz zeta function ζ(n + 1, x).
-    let integral = if order == 0 { -z.ln() } else { power.clone() / n };
+    let integral = match order {
+        _ if !has_integral => R::exact(0.0),
+        0 => -z.ln(),
+        _ => power.clone() / n,
+    };
     let head = x.total((0..steps).map(|k| integer_power(&(x.clone() + k as f64).recip(), order + 1)));
     let leading = head + integral + power.clone() * &inverse * 0.5;
     let step = inverse.square();

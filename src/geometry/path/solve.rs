@@ -111,8 +111,10 @@ impl Space<'_> {
             if is_settled {
                 self.measure(&mut curve.0)?;
             }
+            // Until the steps end, or stall in rounding, they hide a smaller defect.
+            let hidden = if is_settled && !is_stalled { 0.0 } else { step };
             let is_coarse = |element: &Element| {
-                element.defect > (accuracy * length).max(step)
+                element.defect > (accuracy * length).max(hidden)
                     || self.is_wobbly(element)
                     || (is_settled && (element.length_defect() > accuracy.max(1e-8) * length || self.is_blind(element)))
             };

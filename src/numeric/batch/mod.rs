@@ -5,9 +5,12 @@
 //! magnitude is too large is flagged, for the caller to redo with care.
 
 mod run;
+mod stream;
 
 use run::Registers;
 use smallvec::SmallVec;
+
+pub(crate) use stream::UNCACHED_DOUBLES;
 
 use super::graph::Kind;
 use super::{TOLERANCE, Tape};
@@ -15,7 +18,7 @@ use crate::expr::{Comparison, Func};
 use crate::special::{Ball, Field, Real, polygamma};
 
 /// Blocks are as long as this, so that outputs are written in long runs, unless together they would outgrow the cache.
-pub(crate) const LANES: usize = 1024;
+pub(crate) const LANES: usize = 2048;
 const CACHED_DOUBLES: usize = 1 << 16;
 /// Checked values may range over at least this many binary orders on either side of 1.
 const LEAST_LOG2_BOUND: f64 = 8.0;
@@ -338,9 +341,16 @@ impl Batch {
     }
 
     /// Writes the outputs that never change, which [`Batch::run`] leaves alone. Whole columns fill fastest.
-    pub(crate) fn fill_uniform(&self, outputs: &mut [&mut [f64]]) {
+    pub(crate) fn fill_uniform(&self, registers: &Registers, outputs: &mut [&mut [f64]]) {
         for (column, value) in &self.uniform {
-            if *value == 0.0 { clear(outputs[*column]) } else { outputs[*column].fill(*value) }
+            match &mut *outputs[*column] {
+                column if registers.is_streamed => stream::with_copy(|copy| {
+                    let source = [*value; LANES];
+                    column.chunks_mut(LANES).for_each(|block| copy(block, &source[..block.len()]))
+                }),
+                column if *value == 0.0 => clear(column),
+                column => column.fill(*value),
+            }
         }
     }
 
@@ -352,7 +362,9 @@ impl Batch {
         outputs: &mut [&mut [f64]],
         rows: std::ops::Range<usize>,
     ) -> Vec<usize> {
-        let mut flagged = run::execute(&self.instructions, registers, inputs, outputs, rows.clone());
+        let is_streamed = registers.is_streamed;
+        let mut execute = |copy| run::execute(&self.instructions, registers, inputs, outputs, rows.clone(), copy);
+        let mut flagged = if is_streamed { stream::with_copy(execute) } else { execute(<[f64]>::copy_from_slice) };
         flagged.sort_unstable();
         flagged.dedup();
         flagged.into_iter().map(|lane| rows.start + lane).collect()

@@ -18,6 +18,8 @@ pub(crate) struct Registers {
     stride: usize,
     /// How many points a block holds.
     pub lanes: usize,
+    /// Whether the outputs bypass the cache.
+    pub is_streamed: bool,
 }
 
 impl Registers {
@@ -25,7 +27,8 @@ impl Registers {
         // The spare line keeps the blocks from competing for the same places in the cache.
         let stride = lanes.next_multiple_of(LINE) + LINE;
         let memory = vec![0.0; count as usize * stride + LINE];
-        let mut registers = Self { first: memory.as_ptr().align_offset(8 * LINE) % LINE, memory, stride, lanes };
+        let mut registers =
+            Self { first: memory.as_ptr().align_offset(8 * LINE) % LINE, memory, stride, lanes, is_streamed: false };
         for (register, value) in constants {
             let block = registers.block(*register, lanes);
             registers.memory[block].fill(*value);
@@ -84,6 +87,7 @@ pub(super) fn execute(
     inputs: &[&[f64]],
     outputs: &mut [&mut [f64]],
     rows: Range<usize>,
+    copy: fn(&mut [f64], &[f64]),
 ) -> Vec<usize> {
     let (length, mut flagged) = (rows.len(), Vec::new());
     for instruction in instructions {
@@ -93,7 +97,7 @@ pub(super) fn execute(
                 let block = registers.block(writes[0], length);
                 registers.memory[block].copy_from_slice(&inputs[column][rows.clone()]);
             }
-            Action::Store(column) => outputs[column][rows.clone()].copy_from_slice(registers.read(reads[0], length)),
+            Action::Store(column) => copy(&mut outputs[column][rows.clone()], registers.read(reads[0], length)),
             Action::Add => registers.map(instruction, length, |[a, b]| a + b),
             Action::Sub => registers.map(instruction, length, |[a, b]| a - b),
             Action::Mul => registers.map(instruction, length, |[a, b]| a * b),
