@@ -175,3 +175,22 @@ fn huber_density_has_its_entropy() {
     let expected = (c + 2.0 * t).ln() + (c / 2.0 + 2.0 * t) / (c + 2.0 * t);
     assert_close(huber.at(&[0.3]).unwrap().get(Quantity::Entropy).unwrap()[[]], expected, 1e-9);
 }
+
+#[test]
+fn what_is_out_of_reach_is_not_said_not_to_exist() {
+    for (name, point) in [
+        ("conway_maxwell_poisson", &[577.0, 8.7e-6][..]),
+        ("conway_maxwell_poisson", &[0.7, 4e4]),
+        ("skew_normal", &[0.0, 1.0, 1e-40]),
+    ] {
+        let model = Model::from_catalogue(name).unwrap();
+        assert_eq!(
+            model.at(point).unwrap().get(Quantity::Volume).unwrap_err().kind(),
+            ErrorKind::NotComputed,
+            "{point:?}"
+        );
+    }
+    let skew = Model::from_catalogue("skew_normal").unwrap();
+    let rank = |shape: f64| skew.at(&[0.0, 1.0, shape]).unwrap().evaluate(&[Quantity::Metric]).unwrap().rank;
+    assert_eq!([rank(0.0), rank(1e-15)], [2, 3]);
+}

@@ -68,13 +68,7 @@ struct Tally {
     /// Answers beyond the range of a double, or that do not exist.
     rightly_refused: usize,
     refused: [usize; 2],
-    called_singular: usize,
     gap: f64,
-}
-
-/// Quadrature cannot tell a singular metric from one that is within its last digits of being so.
-fn looks_singular(error: &divgeo::Error) -> bool {
-    error.message().contains("the metric is singular")
 }
 
 fn sweep(name: &str, count: usize) -> Tally {
@@ -124,23 +118,17 @@ fn sweep(name: &str, count: usize) -> Tally {
                 (tally.compared, tally.gap) = (tally.compared + 1, tally.gap.max(gap));
             }
             (Ok(_), Some(Err(error))) => {
-                assert!(
-                    error.kind() == ErrorKind::NotComputed || (looks_singular(error) && !was_numeric),
-                    "{name} at {:?}: {error}",
-                    at.point()
-                );
-                tally.called_singular += usize::from(looks_singular(error));
+                assert!(error.kind() == ErrorKind::NotComputed, "{name} at {:?}: {error}", at.point());
                 tally.refused[1] += 1;
             }
             (Ok(_), None) => {}
             (Err(error), _) if error.kind() == ErrorKind::Limit => tally.rightly_refused += 1,
             (Err(error), _) => {
                 assert!(
-                    !tally.is_closed && (error.kind() == ErrorKind::NotComputed || looks_singular(error)),
+                    !tally.is_closed && error.kind() == ErrorKind::NotComputed,
                     "{name} at {:?}: {error}",
                     at.point()
                 );
-                tally.called_singular += usize::from(looks_singular(error));
                 tally.refused[0] += 1;
             }
         }
@@ -156,13 +144,12 @@ fn the_routes_never_disagree_and_closed_forms_are_never_refused() {
         let own: Vec<&Tally> = tallies.iter().filter(|tally| tally.is_closed == is_closed).collect();
         let sum = |read: fn(&Tally) -> usize| own.iter().map(|tally| read(tally)).sum::<usize>();
         println!(
-            "closed form: {is_closed}; {} models, {} points, {} beyond a double; auto refused {}, the other route {}, of all which {} as singular; {} compared, within {:.1e}",
+            "closed form: {is_closed}; {} models, {} points, {} beyond a double; auto refused {}, the other route {}; {} compared, within {:.1e}",
             own.len(),
             sum(|tally| tally.points),
             sum(|tally| tally.rightly_refused),
             sum(|tally| tally.refused[0]),
             sum(|tally| tally.refused[1]),
-            sum(|tally| tally.called_singular),
             sum(|tally| tally.compared),
             own.iter().map(|tally| tally.gap).fold(0.0, f64::max),
         );

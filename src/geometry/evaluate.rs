@@ -8,6 +8,7 @@ use super::numeric::NumericRoute;
 use super::quantity::{Part, Quantity};
 use super::rank::{Signature, signature};
 use super::tensor::Tensor;
+use super::witness::witnessed;
 use crate::definition::{Domain, Point};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
@@ -168,6 +169,22 @@ impl Task for Evaluation<'_> {
         let signature = match signature(metric, is_last) {
             Err(_) if !needs_rank && !parts.iter().any(|part| is_inverted(&part)) => Signature::default(),
             signature => signature?,
+        };
+        let signature = match self.route {
+            Route::Numeric(route)
+                if !signature.null_directions.is_empty()
+                    && let Some(witness) = witnessed(&route.definition, self.query.point)
+                    && witness.rank > signature.rank =>
+            {
+                if let Some(part) = parts.iter().find(is_inverted) {
+                    return Err(Error::not_computed(format!(
+                        "`{}` could not be computed: the metric is too close to singular",
+                        part.quantity()
+                    )));
+                }
+                witness
+            }
+            _ => signature,
         };
         let is_singular = !signature.null_directions.is_empty();
         let units: Vec<f64> = (0..n)

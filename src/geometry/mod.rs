@@ -26,6 +26,7 @@ mod structure;
 mod symbolic;
 mod tensor;
 mod verify;
+mod witness;
 
 pub use engine::Method;
 pub(crate) use engine::{Engine, Memo};

@@ -13,7 +13,7 @@ use crate::numeric::{Tape, inaccurate, limit};
 use crate::special::Real;
 
 pub(crate) struct NumericRoute {
-    definition: Arc<Definition>,
+    pub definition: Arc<Definition>,
     parts: Vec<Part>,
     recipe: Recipe,
     /// With the place of each among the recipe's.

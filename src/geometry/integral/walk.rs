@@ -282,6 +282,9 @@ impl<'a, R: Real> Walk<'a, R> {
             return Ok(vec![Peak::new(0.0, 1.0, heights.into_iter().fold(f64::NEG_INFINITY, f64::max))]);
         }
         let (mut failure, mut is_partly_undefined) = (None, false);
+        // Where the far tails have been seen to fall, an endless height is a peak beyond reach.
+        let problem = &self.integrator.problem;
+        let is_bounded = guide < problem.densities.len() && !problem.terms.is_empty() && R::bits() > 53;
         let found = peaks::find(&mut |t| {
             let (side, input, log_jacobian) = piece.input(&R::exact(t), taper);
             let height = self
@@ -289,6 +292,7 @@ impl<'a, R: Real> Walk<'a, R> {
                 .inspect_err(|error| failure = Some(*error))
                 .unwrap_or(f64::NAN);
             is_partly_undefined |= height.is_nan();
+            failure = failure.or((is_bounded && height == f64::INFINITY).then_some(Failure::Exhausted));
             height + log_jacobian.mid()
         });
         let mut found =
