@@ -84,7 +84,11 @@ fn a_tail_that_cancels_to_rounding_is_still_integrated() {
 #[test]
 fn a_sum_is_found_when_all_its_mass_is_in_the_first_terms() {
     let counts = Model::from_catalogue("conway_maxwell_poisson").unwrap();
-    assert_close(counts.at(&[0.5, 4e4]).unwrap().metric().unwrap()[(0, 0)], 1.0 / (0.5 * 1.5 * 1.5), 1e-9);
+    let steep = counts.to_builder().fix("nu=4e4").build().unwrap();
+    assert_close(steep.at(&[0.5]).unwrap().metric().unwrap()[(0, 0)], 1.0 / (0.5 * 1.5 * 1.5), 1e-9);
+    let third_term = 0.25 / 1.5 * 0.5f64.powi(300);
+    assert_close(counts.at(&[0.5, 300.0]).unwrap().metric().unwrap()[(1, 1)], third_term * 2f64.ln().powi(2), 1e-9);
+    assert_eq!(counts.at(&[0.5, 900.0]).unwrap().metric().unwrap_err().kind(), ErrorKind::NotComputed);
 }
 
 #[test]

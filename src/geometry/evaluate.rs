@@ -1,5 +1,6 @@
 //! Numbers at a point: primitives from either route, then the rest, in whatever precision keeps the promise.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -181,6 +182,11 @@ impl Task for Evaluation<'_> {
                         "`{}` could not be computed: the metric is too close to singular",
                         part.quantity()
                     )));
+                }
+                if witness.rank == n && (0..n).any(|i| metric[[i, i]].sign() != Some(Ordering::Greater)) {
+                    return Err(Error::not_computed(
+                        "`metric` could not be computed: an entry is positive, but too small to resolve",
+                    ));
                 }
                 witness
             }
