@@ -37,6 +37,15 @@ fn closed_forms_come_from_structure() {
 }
 
 #[test]
+fn a_hurdle_binomial_is_summed_for_any_number_of_trials() {
+    let text = "if(k == 0, w, (1 - w)*binomial(n, k)*p^k*(1 - p)^(n - k)/(1 - (1 - p)^n))";
+    let hurdle = density("0 < w < 1,0 < p < 1", "k in 0..n", text).constants(["n >= 2"]).build().unwrap();
+    let table = hurdle.formulas().table(&Quantity::DEFAULT).unwrap();
+    assert!(table.quantities.values().all(|tensor| !tensor.entries().contains(&None)));
+    assert_eq!(hurdle.formulas().metric().unwrap()[[0, 0]].to_string(), "1/(w*(1 - w))");
+}
+
+#[test]
 fn a_formula_carries_the_conditions_of_its_integral() {
     let shifted = density("a > 0,c", "x in (c, inf)", "gamma_pdf(x - c, a, 1)").build().unwrap();
     assert_eq!(shifted.formulas().table(&[Quantity::Metric]).unwrap().conditions(), ["a > 0", "a > 2"]);

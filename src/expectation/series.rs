@@ -31,7 +31,12 @@ pub(super) fn sum<'a>(
     };
     let skipped = (0..MAX_EXCEPTIONS).find(|count| !has_switch(weight.at(x, low + *count + j)))?;
     let (general, last) = (term(low + skipped + j), bounds[1].map(|high| high - low - skipped));
-    let whole = hypergeometric(general, j, last, conditions);
+    // The factorial that ends a finite series may do so a few terms late.
+    let with_extra = |extra: i32| {
+        let surplus = algebra.sum(last.iter().flat_map(|last| (1..=extra).map(move |k| general.at(j, *last + k))));
+        Some(hypergeometric(general, j, last.map(|last| last + extra), conditions)? - surplus)
+    };
+    let whole = (0..=if last.is_some() { MAX_EXCEPTIONS } else { 0 }).find_map(with_extra);
     // A finite sum that does not end of itself is the difference of two infinite ones, continued analytically.
     let difference = || {
         Some(
