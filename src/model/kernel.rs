@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::geometry::{Method, Part, Quantity};
 use crate::inference::Data;
-use crate::numeric::{Batch, Graph, LANES, UNCACHED_DOUBLES, Wire, linear};
+use crate::numeric::{Batch, Graph, LANES, TOLERANCE, UNCACHED_DOUBLES, Wire, linear};
 use crate::special::Field;
 
 const BUDGET: i64 = 100_000;
@@ -46,6 +46,8 @@ pub struct Kernel {
     design: Option<crate::geometry::Design>,
     columns: Vec<String>,
     is_decimal: bool,
+    /// For points that are worked out one by one.
+    tolerance: f64,
     batch: Arc<Option<Batch>>,
 }
 
@@ -127,6 +129,7 @@ impl Kernel {
             design: None,
             columns: quantities.iter().flat_map(named).collect(),
             is_decimal: false,
+            tolerance: TOLERANCE,
             batch: Default::default(),
         }
         .compiled()
@@ -151,6 +154,10 @@ impl Kernel {
     /// That matters where a result is sensitive to the last bit, as 1/(1 − p) is at p = 0.999999999999.
     pub fn decimal(self) -> Result<Self> {
         Self { is_decimal: true, ..self }.compiled()
+    }
+
+    pub(super) fn with_tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
     }
 
     pub(super) fn with_design(self, design: Option<crate::geometry::Design>) -> Self {
@@ -287,8 +294,10 @@ impl Kernel {
     fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
         let point = if self.is_decimal { Point::decimal(point) } else { Point::new(point) };
         let at = At { alpha: self.alpha.clone(), design: self.design.clone(), ..At::new(&self.model, point)? };
-        let (n, tensors) =
-            (self.model.domain().dimension, at.method(self.method).values(&self.quantities, false)?.tensors);
+        let (n, tensors) = (
+            self.model.domain().dimension,
+            at.method(self.method).values_within(self.tolerance, &self.quantities, false)?.tensors,
+        );
         Ok(self
             .quantities
             .iter()

@@ -6,7 +6,7 @@ use super::{At, Kernel};
 use crate::definition::{Point, Stretch};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::path::{Chart, Curve, Landmarks, Space};
+use crate::geometry::path::{Accuracy, Chart, Curve, Landmarks, Space};
 use crate::geometry::{Method, Quantity};
 use crate::numeric::Tape;
 use crate::special::{Ball, Real};
@@ -14,6 +14,8 @@ use crate::special::{Ball, Real};
 /// Of the ways round the periodic coordinates, at most this many are compared, and the straightest are followed.
 const MAX_WAYS: usize = 400;
 const MAX_FOLLOWED: usize = 8;
+/// The bound on the errors of a connection that only guides a search. The errors themselves are far smaller.
+const ROUGH_TOLERANCE: f64 = 1e-5;
 
 /// An α-geodesic, with its affine parameter running from 0 to 1.
 ///
@@ -53,18 +55,20 @@ impl<'a> At<'a> {
             Kernel::new(self.model, &[Quantity::Metric, Quantity::Christoffel], self.alpha.clone(), self.method)?
                 .with_design(self.design.clone());
         let wraps: Vec<_> = (0..n).map(|axis| domain.wrapping(axis)).collect();
-        let connection = |points: &[f64], out: &mut [f64]| {
+        let evaluate = |kernel: &Kernel, points: &[f64], out: &mut [f64]| {
             let count = points.len() / n;
             let own = points
                 .chunks(count)
                 .zip(&wraps)
                 .flat_map(|(column, wrap)| column.iter().map(move |value| wrap(*value)));
-            kernel.eval(
-                &own.chain(self.point.values[n..].iter().flat_map(|constant| std::iter::repeat_n(*constant, count)))
-                    .collect::<Vec<_>>(),
-                out,
-            )
+            let constants = self.point.values[n..].iter().flat_map(|constant| std::iter::repeat_n(*constant, count));
+            let points: Vec<f64> = own.chain(constants).collect();
+            if kernel.is_compiled() { kernel.eval(&points, out) } else { kernel.eval_parallel(&points, out) }
         };
+        let rough = (!kernel.is_compiled()).then(|| {
+            let kernel = kernel.clone().with_tolerance(ROUGH_TOLERANCE);
+            move |points: &[f64], out: &mut [f64]| evaluate(&kernel, points, out)
+        });
         // An end on the edge of a closed range has no place on the stretched line.
         let is_inside = |axis: usize, stretch: Stretch| {
             others.iter().chain([&&self.point]).all(|point| stretch.inverse(point.values[axis]).is_finite())
@@ -76,7 +80,13 @@ impl<'a> At<'a> {
             .enumerate()
             .map(|(axis, stretch)| if is_inside(axis, stretch) { stretch } else { Stretch::NONE });
         let landmarks = &Landmarks::new(&self.model.engine().definition, &self.point.values[n..]);
-        work(&Space { chart: Chart::new(stretches.collect(), &self.point.values), connection: &connection, landmarks })
+        work(&Space {
+            chart: Chart::new(stretches.collect(), &self.point.values),
+            connection: &|points, out| evaluate(&kernel, points, out),
+            rough: rough.as_ref().map(|rough| rough as _),
+            accuracy: Accuracy::PATH,
+            landmarks,
+        })
     }
 
     /// The affine coordinates of this α and their Jacobian, where they are known.

@@ -68,7 +68,10 @@ fn with_progress<T>(writer: &mut (dyn Write + Send), work: impl FnOnce(&mut Outp
             scope.spawn(move || {
                 let mut pause = Duration::from_secs(1);
                 while wait.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    let (bar, done) = (bar.get_or_init(|| ProgressBar::new(1000)), progress.load(Ordering::Relaxed));
+                    let (bar, done) = (
+                        bar.get_or_init(|| ProgressBar::new(1000).with_elapsed(pause)),
+                        progress.load(Ordering::Relaxed),
+                    );
                     let template =
                         if done > 0 { "{elapsed} {bar:30} {percent}%" } else { "{elapsed} {spinner} working" };
                     bar.set_style(

@@ -159,7 +159,7 @@ impl Space<'_> {
         let nudged = (0..places.len() * n)
             .map(|index| (index / n, index % n))
             .map(|(moved, axis)| places[moved / n * n + axis] + if moved % n == axis { steps[moved] } else { 0.0 });
-        let nudged = self.sample(&nudged.collect::<Vec<_>>())?;
+        let nudged = self.roughened().as_ref().unwrap_or(self).sample(&nudged.collect::<Vec<_>>())?;
         Ok((
             elements
                 .iter()

@@ -15,6 +15,7 @@ use nalgebra::{DMatrix, DVector};
 
 pub(crate) use element::Element;
 pub(crate) use landmarks::Landmarks;
+pub(crate) use solve::Accuracy;
 
 use crate::definition::Stretch;
 use crate::error::Result;
@@ -65,6 +66,9 @@ impl Chart {
 pub(crate) struct Space<'a> {
     pub chart: Chart,
     pub connection: &'a Connection<'a>,
+    /// The same to fewer digits, where that is much cheaper.
+    pub rough: Option<&'a Connection<'a>>,
+    pub accuracy: Accuracy,
     pub landmarks: &'a Landmarks,
 }
 
@@ -113,6 +117,16 @@ impl Samples {
 }
 
 impl Space<'_> {
+    fn roughened(&self) -> Option<Self> {
+        Some(Self {
+            chart: self.chart.clone(),
+            connection: self.rough?,
+            rough: None,
+            accuracy: Accuracy::ROUGH,
+            ..*self
+        })
+    }
+
     /// `places` has one place after another.
     fn sample(&self, places: &[f64]) -> Result<Samples> {
         let n = self.chart.origin.len();

@@ -15,10 +15,11 @@ const MAX_PIECES: usize = 2000;
 
 /// By what share of its length a computed curve may miss the geodesic.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Accuracy(f64);
+pub(crate) struct Accuracy(f64);
 
 impl Accuracy {
-    const PATH: Self = Self(1e-10);
+    pub(crate) const PATH: Self = Self(1e-10);
+    pub(super) const ROUGH: Self = Self(1e-6);
     const STAGE: Self = Self(1e-3);
 }
 
@@ -108,7 +109,7 @@ impl Space<'_> {
                 return Err(unconverged());
             }
             // The speeds are so far those in the metric of the places before the step.
-            if is_settled {
+            if is_settled && step > 0.1 * accuracy * length.min(1.0) {
                 self.measure(&mut curve.0)?;
             }
             // Until the steps end, or stall in rounding, they hide a smaller defect.
@@ -157,7 +158,7 @@ impl Space<'_> {
             let target = f64::min(reached + stride, 1.0);
             let start = found.clone().map_or_else(|| self.trace(&|t| guess(t * target), 1), Ok);
             match start.and_then(|start| self.relax(start, &guess(target), Accuracy::STAGE)).map(|own| own.curve) {
-                Ok(curve) if target == 1.0 => return Ok(self.relax(curve, &guess(1.0), Accuracy::PATH)?.curve),
+                Ok(curve) if target == 1.0 => return Ok(self.relax(curve, &guess(1.0), self.accuracy)?.curve),
                 Ok(curve) => (reached, stride, found) = (target, (target - reached) * 1.8, Some(curve)),
                 Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),
                 Err(error) => (stride, obstacle) = ((target - reached) / 3.0, error),
@@ -175,7 +176,7 @@ impl Space<'_> {
         for least_gain in [1e-3, 1e-5, 1e-8] {
             polygon = self.shorten(polygon, least_gain)?;
             *bound = bound.min(1.1 * polygon.length());
-            match self.relax(self.evenly(&polygon)?, &guess(1.0), Accuracy::PATH) {
+            match self.relax(self.evenly(&polygon)?, &guess(1.0), self.accuracy) {
                 Ok(Relaxed { curve, has_conjugate_point: false }) if curve.length() < *bound => return Ok(curve),
                 Ok(relaxed) => found = Ok(relaxed.curve),
                 Err(_) => {}
@@ -190,7 +191,7 @@ impl Space<'_> {
         if line.0.iter().all(|element| element.length_defect() < 1e-3 * line.length() && !self.is_blind(element)) {
             *bound = bound.min(1.01 * line.length());
         }
-        self.relax(if line.length() < 3.0 { line } else { self.trace(guess, 2)? }, &guess(1.0), Accuracy::PATH)
+        self.relax(if line.length() < 3.0 { line } else { self.trace(guess, 2)? }, &guess(1.0), self.accuracy)
     }
 
     /// The length of the straight line to `to` in the chart, roughly.
@@ -213,6 +214,11 @@ impl Space<'_> {
         };
         if end.iter().all(|offset| *offset == 0.0) {
             return self.trace(&stretched, 1).map_err(as_cause);
+        }
+        if let Some(rough) = self.roughened() {
+            let found = rough.connect(to, known, is_metric)?;
+            let near = rough.relax(found.clone(), &end, self.accuracy).map_or(found, |relaxed| relaxed.curve);
+            return self.relax(near, &end, self.accuracy).map(|relaxed| relaxed.curve).map_err(as_cause);
         }
         let (mut obstacle, mut bound) = (None, f64::INFINITY);
         let guesses = || known.into_iter().chain([&stretched as Guess<'_>, &plain]);
