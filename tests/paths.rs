@@ -35,6 +35,15 @@ fn paths_need_no_closed_form() {
     assert_close(from.clone().method(Method::Numeric).distance(&to).unwrap(), from.distance(&to).unwrap(), 1e-8);
 }
 
+/// By Clairaut's relation, no geodesic joins the first pair: those that go far enough meet ν = 0.
+#[test]
+fn a_search_through_costly_points_ends() {
+    assert!(refusal("distance rice --from nu=1,sigma=1 --to nu=4,sigma=2").contains("limit on work"));
+    let rice = model("rice");
+    let (from, to) = (rice.at(&[1.0, 1.0]).unwrap(), rice.at(&[3.0, 1.0]).unwrap());
+    assert_all_close(&from.exp(&from.log(&to).unwrap()).unwrap(), &[3.0, 1.0], 1e-7);
+}
+
 #[test]
 fn equal_steps_of_length_are_equally_long() {
     let poisson = model("poisson");

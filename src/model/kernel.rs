@@ -291,7 +291,7 @@ impl Kernel {
         Ok(doubtful)
     }
 
-    fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
+    pub(super) fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
         let point = if self.is_decimal { Point::decimal(point) } else { Point::new(point) };
         let at = At { alpha: self.alpha.clone(), design: self.design.clone(), ..At::new(&self.model, point)? };
         let (n, tensors) = (

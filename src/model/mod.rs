@@ -2,6 +2,7 @@
 
 mod at;
 mod builder;
+mod connection;
 mod export;
 mod formulas;
 mod inference;

@@ -2,20 +2,19 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{At, Kernel};
+use super::At;
+use super::connection::Sampler;
 use crate::definition::{Point, Stretch};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
+use crate::geometry::Method;
 use crate::geometry::path::{Accuracy, Chart, Curve, Landmarks, Space};
-use crate::geometry::{Method, Quantity};
 use crate::numeric::Tape;
 use crate::special::{Ball, Real};
 
 /// Of the ways round the periodic coordinates, at most this many are compared, and the straightest are followed.
 const MAX_WAYS: usize = 400;
 const MAX_FOLLOWED: usize = 8;
-/// The bound on the errors of a connection that only guides a search. The errors themselves are far smaller.
-const ROUGH_TOLERANCE: f64 = 1e-5;
 
 /// An α-geodesic, with its affine parameter running from 0 to 1.
 ///
@@ -51,24 +50,8 @@ impl<'a> At<'a> {
 
     fn in_space<T>(&self, others: &[&Point], work: impl FnOnce(&Space<'_>) -> Result<T>) -> Result<T> {
         let (domain, n) = (self.model.domain(), self.model.domain().dimension);
-        let kernel =
-            Kernel::new(self.model, &[Quantity::Metric, Quantity::Christoffel], self.alpha.clone(), self.method)?
-                .with_design(self.design.clone());
-        let wraps: Vec<_> = (0..n).map(|axis| domain.wrapping(axis)).collect();
-        let evaluate = |kernel: &Kernel, points: &[f64], out: &mut [f64]| {
-            let count = points.len() / n;
-            let own = points
-                .chunks(count)
-                .zip(&wraps)
-                .flat_map(|(column, wrap)| column.iter().map(move |value| wrap(*value)));
-            let constants = self.point.values[n..].iter().flat_map(|constant| std::iter::repeat_n(*constant, count));
-            let points: Vec<f64> = own.chain(constants).collect();
-            if kernel.is_compiled() { kernel.eval(&points, out) } else { kernel.eval_parallel(&points, out) }
-        };
-        let rough = (!kernel.is_compiled()).then(|| {
-            let kernel = kernel.clone().with_tolerance(ROUGH_TOLERANCE);
-            move |points: &[f64], out: &mut [f64]| evaluate(&kernel, points, out)
-        });
+        let sampler = Sampler::new(self)?;
+        let rough = sampler.rough();
         // An end on the edge of a closed range has no place on the stretched line.
         let is_inside = |axis: usize, stretch: Stretch| {
             others.iter().chain([&&self.point]).all(|point| stretch.inverse(point.values[axis]).is_finite())
@@ -80,13 +63,14 @@ impl<'a> At<'a> {
             .enumerate()
             .map(|(axis, stretch)| if is_inside(axis, stretch) { stretch } else { Stretch::NONE });
         let landmarks = &Landmarks::new(&self.model.engine().definition, &self.point.values[n..]);
-        work(&Space {
+        let result = work(&Space {
             chart: Chart::new(stretches.collect(), &self.point.values),
-            connection: &|points, out| evaluate(&kernel, points, out),
-            rough: rough.as_ref().map(|rough| rough as _),
+            connection: &sampler.exact(),
+            rough: rough.as_deref(),
             accuracy: Accuracy::PATH,
             landmarks,
-        })
+        });
+        sampler.check_work().and(result)
     }
 
     /// The affine coordinates of this α and their Jacobian, where they are known.

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::graph::{Graph, Id, Kind, Op, Wire};
 use crate::expr::{Constant, Expr, Name};
-use crate::special::{Rational, Real};
+use crate::special::{Rational, Real, effort};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tape {
@@ -75,6 +75,7 @@ impl Tape {
     }
 
     fn values<R: Real>(&self, inputs: &[R]) -> Vec<R> {
+        effort::spend(self.ops.len());
         let mut values = Vec::with_capacity(self.ops.len());
         for op in &self.ops {
             values.push(self.value(op, &values, inputs));
@@ -140,6 +141,7 @@ impl<R: Real> Runner<R> {
 
     /// `inputs` begins with the fixed ones.
     pub(crate) fn run(&mut self, inputs: &[R]) {
+        effort::spend(self.varying.len());
         for index in &self.varying {
             self.values[*index as usize] = self.tape.value(&self.tape.ops[*index as usize], &self.values, inputs);
         }

@@ -96,6 +96,7 @@ impl Big {
 
     /// A rounded result that inherits the error 2^`carried`.
     fn rounded(mid: Float, carried: f64) -> Self {
+        super::effort::spend(16 + Self::bits() / 8);
         let size = log2_of(&mid);
         if size > MAX_LOG2 {
             return Self::overflowed(mid.sign());

@@ -7,6 +7,7 @@ mod ball;
 pub(crate) mod bessel;
 mod big;
 pub(crate) mod branchless;
+pub(crate) mod effort;
 pub(crate) mod elementary;
 mod fixed;
 pub(crate) mod gamma;
