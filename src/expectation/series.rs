@@ -31,29 +31,33 @@ pub(super) fn sum<'a>(
     };
     let skipped = (0..MAX_EXCEPTIONS).find(|count| !has_switch(weight.at(x, low + *count + j)))?;
     let (general, last) = (term(low + skipped + j), bounds[1].map(|high| high - low - skipped));
+    let parts = hypergeometric_parts(general, j)?;
+    let total = |parts: &[Part<'a>], last: Option<Exact<'a>>, conditions: &Conditions<'a>| {
+        let sums = parts.iter().map(|part| part.series.clone().sum(part.first, part.polynomial, j, last, conditions));
+        Some(algebra.sum(sums.collect::<Option<Vec<_>>>()?))
+    };
     // The factorial that ends a finite series may do so a few terms late.
     let with_extra = |extra: i32| {
-        let surplus = algebra.sum(last.iter().flat_map(|last| (1..=extra).map(move |k| general.at(j, *last + k))));
-        Some(hypergeometric(general, j, last.map(|last| last + extra), conditions)? - surplus)
+        let surplus = last.iter().flat_map(|last| (1..=extra).map(move |k| general.at(j, *last + k)));
+        Some(total(&parts, last.map(|last| last + extra), conditions)? - algebra.sum(surplus))
     };
     let whole = (0..=if last.is_some() { MAX_EXCEPTIONS } else { 0 }).find_map(with_extra);
     // A finite sum that does not end of itself is the difference of two infinite ones, continued analytically.
     let difference = || {
-        Some(
-            hypergeometric(general, j, None, &Conditions::default())?
-                - hypergeometric(general.at(j, j + last? + 1), j, None, &Conditions::default())?,
-        )
+        let tail = hypergeometric_parts(general.at(j, j + last? + 1), j)?;
+        Some(total(&parts, None, &Conditions::default())? - total(&tail, None, &Conditions::default())?)
     };
     (first_terms(skipped) + whole.or_else(difference)?).known()
 }
 
-/// Σ `general` over j from 0 to `last`, or without end.
-fn hypergeometric<'a>(
-    general: Exact<'a>,
-    j: Exact<'a>,
-    last: Option<Exact<'a>>,
-    conditions: &Conditions<'a>,
-) -> Option<Exact<'a>> {
+/// A polynomial in the index, times the terms of a series.
+struct Part<'a> {
+    series: Series<'a>,
+    first: Exact<'a>,
+    polynomial: Exact<'a>,
+}
+
+fn hypergeometric_parts<'a>(general: Exact<'a>, j: Exact<'a>) -> Option<Vec<Part<'a>>> {
     let algebra = j.algebra;
     // Each shape that is not a polynomial in j, with the polynomial that multiplies it.
     let mut groups: Vec<(Exact<'a>, Exact<'a>)> = Vec::new();
@@ -74,13 +78,14 @@ fn hypergeometric<'a>(
             }
         }
     }
-    let sums = groups.into_iter().map(|(shape, polynomial)| {
-        Series::of(shape, j)?.sum(shape.at(j, algebra.number(0)), polynomial, j, last, conditions)
-    });
-    Some(algebra.sum(sums.collect::<Option<Vec<_>>>()?))
+    let part = |(shape, polynomial): (Exact<'a>, Exact<'a>)| {
+        Some(Part { series: Series::of(shape, j)?, first: shape.at(j, algebra.number(0)), polynomial })
+    };
+    groups.into_iter().map(part).collect()
 }
 
 /// Terms whose ratio is z × Π(j + upper)/Π(j + lower).
+#[derive(Clone)]
 struct Series<'a> {
     z: Exact<'a>,
     upper: Vec<Exact<'a>>,
