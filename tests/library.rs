@@ -109,6 +109,21 @@ fn a_refused_point_carries_its_index_on_any_number_of_threads() {
 }
 
 #[test]
+fn an_output_larger_than_the_cache_is_written_whole() {
+    let kernel = model("bivariate_normal").kernel(&Quantity::DEFAULT).unwrap();
+    // An odd count starts the columns at every alignment.
+    let count = 40_001;
+    let points: Vec<f64> = (0..5 * count).map(|index| 0.1 + 0.8 * (index as f64 * 2f64.sqrt()).fract()).collect();
+    let (mut out, mut one) = (vec![f64::NAN; kernel.outputs() * count], vec![0.0; kernel.outputs()]);
+    kernel.eval(&points, &mut out).unwrap();
+    assert!(out.iter().all(|value| value.is_finite()));
+    for index in (0..count).step_by(97).chain([count - 1]) {
+        kernel.eval(&row(&points, count, index), &mut one).unwrap();
+        assert_eq!(row(&out, count, index), one);
+    }
+}
+
+#[test]
 fn a_kernel_refuses_where_a_model_has_no_geometry() {
     let refused = |potential: &str, at: f64| {
         Model::from_potential(potential)

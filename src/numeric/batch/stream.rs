@@ -8,22 +8,27 @@ pub(crate) const UNCACHED_DOUBLES: usize = 6 << 20;
 #[cfg(target_arch = "x86_64")]
 #[expect(unsafe_code, reason = "the standard library has no safe streaming store")]
 pub(super) fn with_copy<T>(work: impl FnOnce(fn(&mut [f64], &[f64])) -> T) -> T {
-    use std::arch::x86_64::{__m128d, _mm_set_pd, _mm_sfence, _mm_stream_pd};
+    use std::arch::x86_64::{__m256d, _mm_sfence, _mm256_set_pd, _mm256_stream_pd};
 
+    #[target_feature(enable = "avx")]
     fn copy(target: &mut [f64], source: &[f64]) {
-        // SAFETY: any two doubles are a valid `__m128d`, and the reverse.
-        let (head, pairs, tail) = unsafe { target.align_to_mut::<__m128d>() };
+        // SAFETY: any four doubles are a valid `__m256d`, and the reverse.
+        let (head, slots, tail) = unsafe { target.align_to_mut::<__m256d>() };
         let (first, rest) = source.split_at(head.len());
-        let (middle, last) = rest.split_at(2 * pairs.len());
+        let (middle, last) = rest.split_at(4 * slots.len());
         head.copy_from_slice(first);
         tail.copy_from_slice(last);
-        for (slot, [low, high]) in pairs.iter_mut().zip(middle.as_chunks().0) {
-            // SAFETY: every x86-64 has SSE2, the slot is aligned, and the fence below comes before its next use.
-            unsafe { _mm_stream_pd(std::ptr::from_mut(slot).cast(), _mm_set_pd(*high, *low)) };
+        for (slot, [a, b, c, d]) in slots.iter_mut().zip(middle.as_chunks().0) {
+            // SAFETY: the slot is aligned, and the fence below comes before its next use.
+            unsafe { _mm256_stream_pd(std::ptr::from_mut(slot).cast(), _mm256_set_pd(*d, *c, *b, *a)) };
         }
     }
 
-    let result = work(copy);
+    if !is_x86_feature_detected!("avx") {
+        return work(<[f64]>::copy_from_slice);
+    }
+    // SAFETY: the processor has AVX.
+    let result = work(|target, source| unsafe { copy(target, source) });
     // SAFETY: every x86-64 has SSE.
     unsafe { _mm_sfence() };
     result
