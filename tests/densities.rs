@@ -59,6 +59,38 @@ fn a_formula_carries_the_conditions_of_its_integral() {
     }
 }
 
+/// The values are direct sums of ∂p ∂p/p, in 40 digits.
+#[test]
+fn a_power_may_have_a_base_of_zero_at_an_end_of_a_sum() {
+    let cases = [
+        ("k in 0..inf", "a^(k^b) - a^((k + 1)^b)", [0.7, 0.8], [15.945780012658, -7.4053643132407, 5.3502307877314]),
+        (
+            "k in 0..9",
+            "(1 - (k/10)^a)^b - (1 - ((k + 1)/10)^a)^b",
+            [2.0, 1.5],
+            [0.34588663134561, -0.27536226422732, 0.4007051883446],
+        ),
+        (
+            "k in 0..inf",
+            "(1 - exp(-b*(k + 1)))^a - (1 - exp(-b*k))^a",
+            [2.0, 0.5],
+            [0.20602053665414, -0.95462547136124, 7.1019235321149],
+        ),
+    ];
+    for (support, text, point, expected) in cases {
+        let metric = density("a > 0,b > 0", support, text).build().unwrap().at(&point).unwrap().metric().unwrap();
+        assert_all_close(&[metric[(0, 0)], metric[(0, 1)], metric[(1, 1)]], &expected, 1e-9);
+    }
+    let undefined = density("a", "k in 0..9", "((k + 1)/10)^a - (k/10)^a").build().unwrap();
+    assert!(undefined.at(&[-1.0]).and_then(|at| at.metric()).is_err());
+}
+
+#[test]
+fn a_sum_of_squares_is_known_to_be_positive() {
+    let (formula, _) = Model::from_catalogue("cauchy").unwrap().formulas().divergence().unwrap();
+    assert!(!formula.to_string().contains("abs"), "{formula}");
+}
+
 #[test]
 fn no_mass_is_lost_between_peaks() {
     for gap in [40.0, 2857.0, 6e5] {

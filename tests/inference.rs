@@ -223,6 +223,18 @@ fn a_fit_survives_terms_that_cancel() {
 }
 
 #[test]
+fn a_dose_of_zero_says_nothing_about_a_power_of_it() {
+    let hill = Model::from_density("normal_pdf(y, top*x^h/(k^h + x^h), 0.1)").parameters(["top", "k > 0", "h > 0"]);
+    let hill = hill.covariates(["x"]).support("y in (-inf, inf)").build().unwrap();
+    let (x, y) = ([0.0, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0], [0.1, -0.05, 0.3, 0.9, 1.7, 1.85, 2.05]);
+    let [all, dosed] = [0, 2].map(|first| {
+        hill.fit(&Data::new([("x", x[first..].to_vec()), ("y", y[first..].to_vec())]).unwrap()).run().unwrap()
+    });
+    assert_all_close(&all.estimate, &dosed.estimate, 1e-7);
+    assert_all_close(&all.bias.unwrap(), &dosed.bias.unwrap(), 1e-6);
+}
+
+#[test]
 fn a_heavy_tail_tilts_only_downwards() {
     for (name, point, mean) in [("lognormal", &[0.0, 0.1][..], "x = 1.05"), ("geometric", &[0.5], "k^2 = 4")] {
         assert_eq!(model(name).at(point).unwrap().project(&[mean]).unwrap_err().kind(), ErrorKind::DoesNotExist);

@@ -16,6 +16,7 @@ type Bounds = [Option<Rational>; 2];
 
 /// Polynomials are not rewritten beyond this many terms in search of a sign.
 const MAX_TERMS: usize = 400;
+const MAX_QUADRATIC_TERMS: usize = 12;
 
 fn times(a: Ordering, b: Ordering) -> Ordering {
     (a as i8 * b as i8).cmp(&0)
@@ -179,6 +180,22 @@ impl Algebra {
         })
     }
 
+    /// A quadratic in an atom keeps its sign if it has no real root, as (x − m)² + s² does once multiplied out.
+    fn sign_by_discriminant(&self, poly: &Poly) -> Option<Ordering> {
+        if !(3..=MAX_QUADRATIC_TERMS).contains(&poly.len()) {
+            return None;
+        }
+        let is_quadratic = |(atom, degree): &(AtomId, i32)| {
+            *degree == 2 * UNIT && poly.step(*atom) == UNIT && self.atom_sign(*atom).is_none()
+        };
+        let (atom, _) = poly.degrees().0.into_iter().find(is_quadratic)?;
+        let [(lowest, constant), (_, linear), (_, square)] =
+            <[_; 3]>::try_from(poly.collect(|own| own == atom)).ok()?;
+        let sign = self.sign_by_ranges(&square).filter(|_| lowest.is_one())?;
+        let discriminant = linear.times(&linear).plus(-4, &square.times(&constant));
+        (self.spend(discriminant.len()) && self.sign_by_ranges(&discriminant) == Some(Less)).then_some(sign)
+    }
+
     /// Whether `weak` is surely positive wherever `strong` is.
     pub(crate) fn implies(&self, strong: Exact<'_>, weak: Exact<'_>) -> bool {
         let [strong, weak] = [strong.canonical().form(), weak.canonical().form()];
@@ -198,7 +215,8 @@ impl Algebra {
             true => self.polynomial((**poly).clone()).ball()?.sign(),
             false => {
                 let facts = self.tables.borrow().facts.clone();
-                facts.iter().filter(|fact| fact.len() > 1).find_map(|fact| self.sign_by_fact(poly, fact))
+                let by_fact = facts.iter().filter(|fact| fact.len() > 1).find_map(|fact| self.sign_by_fact(poly, fact));
+                by_fact.or_else(|| self.sign_by_discriminant(poly))
             }
         });
         self.tables.borrow_mut().signs.insert(poly.clone(), sign);

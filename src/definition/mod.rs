@@ -12,6 +12,7 @@ mod read;
 mod sample;
 mod scope;
 pub(crate) mod stored;
+mod zeros;
 
 pub(crate) use domain::{Domain, Inequality, Point, Symbol};
 pub use file::ModelFile;

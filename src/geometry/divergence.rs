@@ -220,7 +220,8 @@ fn integrator(
     Piece { variables, absent }: Piece,
 ) -> Result<Integrator> {
     let (domain, terms) = (&definition.domain, weights(definition, distribution, functional)?);
-    let both = [distribution.density.clone(), domain.at_second_point(&distribution.density)];
+    let density = distribution.with_exact_zeros(domain);
+    let both = [density.clone(), domain.at_second_point(&density)];
     let densities: Vec<Expr> =
         (0..2).map(|own| &both[absent.map_or(own, |absent| 1 - absent)] / Expr::symbol(MASSES[own]).exp()).collect();
     let all = || terms.iter().flatten().map(|term| &term.0);

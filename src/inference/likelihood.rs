@@ -43,7 +43,8 @@ pub(super) fn normalised<R: Real>(
 
 impl Likelihood {
     pub(crate) fn new(domain: &Domain, distribution: &Distribution) -> Result<Self> {
-        let (scaled, parameters) = (Scaled::of(&well_conditioned(&distribution.density)), domain.parameters());
+        let (scaled, parameters) =
+            (Scaled::of(&well_conditioned(&distribution.with_exact_zeros(domain))), domain.parameters());
         let gaps = distribution.variables.iter().flat_map(|x| {
             x.bounds
                 .iter()

@@ -104,7 +104,7 @@ pub(crate) fn nearest(
         Ok(first.into_iter().chain((0..n).map(|i| differentiator.derivative(0, &[i]) * &weight)).collect())
     };
     let mut problem = Problem {
-        extras: vec![fill(&target.density)],
+        extras: vec![fill(&target.with_exact_zeros(domain))],
         is_polynomial: false,
         parameters: domain.parameters().iter().map(|name| renamed(name)).collect(),
         ..Problem::of(own, source, Box::new(components))

@@ -64,7 +64,7 @@ pub(crate) struct Problem {
 impl Problem {
     /// Polynomials against one model's density.
     pub(crate) fn of(domain: &Domain, distribution: &Distribution, components: Box<Components>) -> Self {
-        let (variables, densities) = (distribution.variables.clone(), vec![distribution.density.clone()]);
+        let (variables, densities) = (distribution.variables.clone(), vec![distribution.with_exact_zeros(domain)]);
         Self {
             variables,
             names: domain.names(),
