@@ -3,7 +3,7 @@
 mod common;
 
 use common::{assert_all_close, assert_close};
-use divgeo::{ErrorKind, Method, Model, ModelBuilder, Quantity};
+use divgeo::{Data, ErrorKind, Method, Model, ModelBuilder, Quantity};
 
 const LINE: &str = "x in (-inf, inf)";
 
@@ -83,6 +83,21 @@ fn a_power_may_have_a_base_of_zero_at_an_end_of_a_sum() {
     }
     let undefined = density("a", "k in 0..9", "((k + 1)/10)^a - (k/10)^a").build().unwrap();
     assert!(undefined.at(&[-1.0]).and_then(|at| at.metric()).is_err());
+}
+
+#[test]
+fn a_power_of_a_covariate_is_zero_only_where_it_is_defined() {
+    let information = |mean: &str, [x, g]: [f64; 2], h: f64| {
+        let model = density("h", "y in (-inf, inf)", &format!("normal_pdf(y, {mean}, 1)")).covariates(["x", "g"]);
+        let (model, data) = (model.build()?, Data::new([("x", vec![x, 2.0]), ("g", vec![g, 3.0])])?);
+        model.at(&[h])?.data(&data)?.method(Method::Numeric).metric().map(|metric| metric[(0, 0)])
+    };
+    let log_squared = 2f64.ln().powi(2);
+    assert_close(information("x^h", [1.0, 1.0], 0.0).unwrap(), log_squared / 2.0, 1e-9);
+    assert_close(information("x^h", [0.0, 1.0], 2.0).unwrap(), 8.0 * log_squared, 1e-9);
+    for (mean, row, h) in [("x^h", [0.0, 1.0], 0.0), ("x^h", [0.0, 1.0], -1.0), ("(x/(h*x + g))^h", [0.0, 0.0], 2.0)] {
+        assert!(information(mean, row, h).is_err(), "{mean} at {h}");
+    }
 }
 
 #[test]

@@ -20,14 +20,15 @@ impl Distribution {
         let Node::Power([base, exponent]) = power.node() else { return IndexSet::new() };
         let (discrete, continuous): (Vec<&Variable>, Vec<&Variable>) =
             self.variables.iter().partition(|variable| variable.is_discrete);
-        let (parameters, is_continuous) =
-            (domain.parameters(), |expr: &Expr| continuous.iter().any(|variable| expr.mentions(&variable.name)));
-        if exponent.as_integer().is_some() || is_continuous(exponent) || !power.mentions_any(&parameters) {
+        let parameters = domain.parameters();
+        let is_continuous = continuous.iter().any(|variable| power.mentions(&variable.name));
+        if exponent.as_integer().is_some() || is_continuous || !power.mentions_any(&parameters) {
             return IndexSet::new();
         }
-        let of_covariates = base.factors().iter().filter(|factor| {
-            factor.mentions_any(&domain.covariates) && !factor.mentions_any(&parameters) && !is_continuous(factor)
-        });
+        let of_covariates = base
+            .factors()
+            .iter()
+            .filter(|factor| factor.mentions_any(&domain.covariates) && !factor.mentions_any(&parameters));
         let ends = discrete.into_iter().flat_map(|x| x.bounds.iter().flatten().map(|end| (&x.name, end.clone())));
         let places = ends.chain(domain.covariates.iter().map(|name| (name, 0.into())));
         let at_places = places
@@ -38,10 +39,15 @@ impl Distribution {
 }
 
 fn guarded(expr: &Expr, zeros: &dyn Fn(&Expr) -> IndexSet<Expr>) -> Expr {
-    let inner = expr.with_children(expr.children().iter().map(|child| guarded(child, zeros)).collect());
-    zeros(expr).iter().fold(inner, |power, zero| {
-        // This vanishes only where the exponent is positive too. As an estimate, it is not differentiated.
-        let gap = zero.apply(Func::Abs) + (Expr::from(1) - expr.children()[1].apply(Func::Sign)).apply(Func::Grouped);
-        Expr::branch(&gap.apply(Func::Estimate), Comparison::Equal, &0.into(), 0.into(), power)
-    })
+    let parts: Vec<Expr> = expr.children().iter().map(|child| guarded(child, zeros)).collect();
+    let (own, inner) = (zeros(expr), expr.with_children(parts.clone()));
+    if own.is_empty() {
+        return inner;
+    }
+    // An estimate is not differentiated, so its sign is defined at zero too.
+    let sign = |value: &Expr| value.apply(Func::Estimate).apply(Func::Sign);
+    let if_zero = |test: Expr, yes: Expr, no: Expr| Expr::branch(&test, Comparison::Equal, &0.into(), yes, no);
+    // This vanishes only if the exponent is positive and the base is defined, which 0/0 is not.
+    let flaw = sign(&(parts[0].pow(2) + 1)) - sign(&parts[1]);
+    if_zero(if_zero(Expr::product(own.iter().map(sign)), flaw, 1.into()), 0.into(), inner)
 }
