@@ -8,6 +8,7 @@ use super::{At, Kernel};
 use crate::error::{Error, Result};
 use crate::geometry::Quantity;
 use crate::geometry::path::Connection;
+use crate::numeric::TOLERANCE;
 use crate::special::effort::counted;
 
 /// About half a minute of one core.
@@ -19,26 +20,24 @@ const GROUP: usize = 32;
 
 pub(super) struct Sampler<'a> {
     at: &'a At<'a>,
-    exact: Kernel,
-    rough: Option<Kernel>,
+    kernel: Kernel,
     steps: Cell<u64>,
 }
 
 impl<'a> Sampler<'a> {
     pub(super) fn new(at: &'a At<'a>) -> Result<Self> {
-        let exact = Kernel::new(at.model, &[Quantity::Metric, Quantity::Christoffel], at.alpha.clone(), at.method)?
+        let kernel = Kernel::new(at.model, &[Quantity::Metric, Quantity::Christoffel], at.alpha.clone(), at.method)?
             .with_design(at.design.clone());
-        let rough = (!exact.is_compiled()).then(|| exact.clone().with_tolerance(ROUGH_TOLERANCE));
-        Ok(Self { at, exact, rough, steps: Cell::new(0) })
+        Ok(Self { at, kernel, steps: Cell::new(0) })
     }
 
     pub(super) fn exact(&self) -> Box<Connection<'_>> {
-        self.with(&self.exact)
+        self.within(TOLERANCE)
     }
 
     /// The same to fewer digits, where that is much cheaper.
     pub(super) fn rough(&self) -> Option<Box<Connection<'_>>> {
-        self.rough.as_ref().map(|kernel| self.with(kernel))
+        (!self.kernel.is_compiled()).then(|| self.within(ROUGH_TOLERANCE))
     }
 
     /// A search that ran out of work has passed over routes, so even a result of it must be refused.
@@ -51,7 +50,7 @@ impl<'a> Sampler<'a> {
         ))
     }
 
-    fn with<'s>(&'s self, kernel: &'s Kernel) -> Box<Connection<'s>> {
+    fn within(&self, tolerance: f64) -> Box<Connection<'_>> {
         let (domain, n) = (self.at.model.domain(), self.at.model.domain().dimension);
         let wraps: Vec<_> = (0..n).map(|axis| domain.wrapping(axis)).collect();
         Box::new(move |points, out| {
@@ -61,10 +60,10 @@ impl<'a> Sampler<'a> {
                 points.chunks(count).zip(&wraps).flat_map(|(column, wrap)| column.iter().map(|value| wrap(*value)));
             let constants = self.at.point.values[n..].iter().flat_map(|constant| std::iter::repeat_n(*constant, count));
             let points: Vec<f64> = own.chain(constants).collect();
-            if kernel.is_compiled() {
-                self.charged(counted(|| kernel.eval(&points, out)))
+            if self.kernel.is_compiled() {
+                self.charged(counted(|| self.kernel.eval(&points, out)))
             } else {
-                self.one_by_one(kernel, &points, count, out)
+                self.one_by_one(tolerance, &points, count, out)
             }
         })
     }
@@ -74,9 +73,11 @@ impl<'a> Sampler<'a> {
         result
     }
 
-    fn one_by_one(&self, kernel: &Kernel, points: &[f64], count: usize, out: &mut [f64]) -> Result<()> {
-        let evaluate =
-            |row: usize| counted(|| kernel.eval_carefully(points[row..].iter().step_by(count).copied().collect()));
+    fn one_by_one(&self, tolerance: f64, points: &[f64], count: usize, out: &mut [f64]) -> Result<()> {
+        let kernel = &self.kernel;
+        let evaluate = |row: usize| {
+            counted(|| kernel.eval_carefully(points[row..].iter().step_by(count).copied().collect(), tolerance))
+        };
         for start in (0..count).step_by(GROUP) {
             let group: Vec<_> = (start..count.min(start + GROUP)).into_par_iter().map(evaluate).collect();
             let group: Vec<_> = group.into_iter().map(|result| self.charged(result)).collect();

@@ -46,8 +46,6 @@ pub struct Kernel {
     design: Option<crate::geometry::Design>,
     columns: Vec<String>,
     is_decimal: bool,
-    /// For points that are worked out one by one.
-    tolerance: f64,
     batch: Arc<Option<Batch>>,
 }
 
@@ -129,7 +127,6 @@ impl Kernel {
             design: None,
             columns: quantities.iter().flat_map(named).collect(),
             is_decimal: false,
-            tolerance: TOLERANCE,
             batch: Default::default(),
         }
         .compiled()
@@ -154,10 +151,6 @@ impl Kernel {
     /// That matters where a result is sensitive to the last bit, as 1/(1 − p) is at p = 0.999999999999.
     pub fn decimal(self) -> Result<Self> {
         Self { is_decimal: true, ..self }.compiled()
-    }
-
-    pub(super) fn with_tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
     }
 
     pub(super) fn with_design(self, design: Option<crate::geometry::Design>) -> Self {
@@ -263,7 +256,7 @@ impl Kernel {
             };
             for row in doubtful {
                 let values = self
-                    .eval_carefully(inputs.iter().map(|column| column[row]).collect())
+                    .eval_carefully(inputs.iter().map(|column| column[row]).collect(), TOLERANCE)
                     .map_err(|error| error.at_index(first_index + row))?;
                 outputs.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
             }
@@ -291,12 +284,12 @@ impl Kernel {
         Ok(doubtful)
     }
 
-    pub(super) fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
+    pub(super) fn eval_carefully(&self, point: Vec<f64>, tolerance: f64) -> Result<Vec<f64>> {
         let point = if self.is_decimal { Point::decimal(point) } else { Point::new(point) };
         let at = At { alpha: self.alpha.clone(), design: self.design.clone(), ..At::new(&self.model, point)? };
         let (n, tensors) = (
             self.model.domain().dimension,
-            at.method(self.method).values_within(self.tolerance, &self.quantities, false)?.tensors,
+            at.method(self.method).values_within(tolerance, &self.quantities, false)?.tensors,
         );
         Ok(self
             .quantities

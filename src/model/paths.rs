@@ -8,7 +8,7 @@ use crate::definition::{Point, Stretch};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::geometry::Method;
-use crate::geometry::path::{Accuracy, Chart, Curve, Landmarks, Space};
+use crate::geometry::path::{Chart, Curve, Landmarks, Space};
 use crate::numeric::Tape;
 use crate::special::{Ball, Real};
 
@@ -67,7 +67,6 @@ impl<'a> At<'a> {
             chart: Chart::new(stretches.collect(), &self.point.values),
             connection: &sampler.exact(),
             rough: rough.as_deref(),
-            accuracy: Accuracy::PATH,
             landmarks,
         });
         sampler.check_work().and(result)

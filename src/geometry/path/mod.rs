@@ -15,7 +15,6 @@ use nalgebra::{DMatrix, DVector};
 
 pub(crate) use element::Element;
 pub(crate) use landmarks::Landmarks;
-pub(crate) use solve::Accuracy;
 
 use crate::definition::Stretch;
 use crate::error::Result;
@@ -68,7 +67,6 @@ pub(crate) struct Space<'a> {
     pub connection: &'a Connection<'a>,
     /// The same to fewer digits, where that is much cheaper.
     pub rough: Option<&'a Connection<'a>>,
-    pub accuracy: Accuracy,
     pub landmarks: &'a Landmarks,
 }
 
@@ -118,13 +116,7 @@ impl Samples {
 
 impl Space<'_> {
     fn roughened(&self) -> Option<Self> {
-        Some(Self {
-            chart: self.chart.clone(),
-            connection: self.rough?,
-            rough: None,
-            accuracy: Accuracy::ROUGH,
-            ..*self
-        })
+        Some(Self { chart: self.chart.clone(), connection: self.rough?, rough: None, ..*self })
     }
 
     /// `places` has one place after another.

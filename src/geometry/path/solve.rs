@@ -15,11 +15,11 @@ const MAX_PIECES: usize = 2000;
 
 /// By what share of its length a computed curve may miss the geodesic.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Accuracy(f64);
+struct Accuracy(f64);
 
 impl Accuracy {
-    pub(crate) const PATH: Self = Self(1e-10);
-    pub(super) const ROUGH: Self = Self(1e-6);
+    const PATH: Self = Self(1e-10);
+    const ROUGH: Self = Self(1e-6);
     const STAGE: Self = Self(1e-3);
 }
 
@@ -152,13 +152,13 @@ impl Space<'_> {
     }
 
     /// Moves the far end along `guess` in stages, each starting from the geodesic before it.
-    fn by_stages(&self, guess: Guess<'_>) -> Result<Curve> {
+    fn by_stages(&self, guess: Guess<'_>, accuracy: Accuracy) -> Result<Curve> {
         let (mut reached, mut stride, mut found, mut obstacle) = (0.0, 0.25, None::<Curve>, unconverged());
         for _ in 0..MAX_STAGES {
             let target = f64::min(reached + stride, 1.0);
             let start = found.clone().map_or_else(|| self.trace(&|t| guess(t * target), 1), Ok);
             match start.and_then(|start| self.relax(start, &guess(target), Accuracy::STAGE)).map(|own| own.curve) {
-                Ok(curve) if target == 1.0 => return Ok(self.relax(curve, &guess(1.0), self.accuracy)?.curve),
+                Ok(curve) if target == 1.0 => return Ok(self.relax(curve, &guess(1.0), accuracy)?.curve),
                 Ok(curve) => (reached, stride, found) = (target, (target - reached) * 1.8, Some(curve)),
                 Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),
                 Err(error) => (stride, obstacle) = ((target - reached) / 3.0, error),
@@ -171,12 +171,12 @@ impl Space<'_> {
     }
 
     /// The Levi-Civita geodesic that `guess` tightens to. `bound` is lowered to the length of any path that is seen.
-    fn by_shortening(&self, guess: Guess<'_>, bound: &mut f64) -> Result<Curve> {
+    fn by_shortening(&self, guess: Guess<'_>, accuracy: Accuracy, bound: &mut f64) -> Result<Curve> {
         let (mut polygon, mut found) = (self.loose_polygon(guess)?, Err(unconverged()));
         for least_gain in [1e-3, 1e-5, 1e-8] {
             polygon = self.shorten(polygon, least_gain)?;
             *bound = bound.min(1.1 * polygon.length());
-            match self.relax(self.evenly(&polygon)?, &guess(1.0), self.accuracy) {
+            match self.relax(self.evenly(&polygon)?, &guess(1.0), accuracy) {
                 Ok(Relaxed { curve, has_conjugate_point: false }) if curve.length() < *bound => return Ok(curve),
                 Ok(relaxed) => found = Ok(relaxed.curve),
                 Err(_) => {}
@@ -186,12 +186,12 @@ impl Space<'_> {
     }
 
     /// Straight from `guess`, which is fastest.
-    fn directly(&self, guess: Guess<'_>, bound: &mut f64) -> Result<Relaxed> {
+    fn directly(&self, guess: Guess<'_>, accuracy: Accuracy, bound: &mut f64) -> Result<Relaxed> {
         let line = self.trace(guess, 1)?;
         if line.0.iter().all(|element| element.length_defect() < 1e-3 * line.length() && !self.is_blind(element)) {
             *bound = bound.min(1.01 * line.length());
         }
-        self.relax(if line.length() < 3.0 { line } else { self.trace(guess, 2)? }, &guess(1.0), self.accuracy)
+        self.relax(if line.length() < 3.0 { line } else { self.trace(guess, 2)? }, &guess(1.0), accuracy)
     }
 
     /// The length of the straight line to `to` in the chart, roughly.
@@ -203,6 +203,18 @@ impl Space<'_> {
     /// The geodesic from the chart's origin to the point `to`. `known` is the geodesic itself, where affine
     /// coordinates give it. If `is_metric`, it must be no longer than the paths that it was found from.
     pub(crate) fn connect(&self, to: &[f64], known: Option<Guess<'_>>, is_metric: bool) -> Result<Curve> {
+        let end = self.chart.place(to);
+        if end.iter().all(|offset| *offset == 0.0) {
+            return self.trace(&|t| &end * t, 1).map_err(as_cause);
+        }
+        let Some(rough) = self.roughened() else { return self.search(to, known, is_metric, Accuracy::PATH) };
+        let found = rough.search(to, known, is_metric, Accuracy::ROUGH)?;
+        let near = rough.relax(found.clone(), &end, Accuracy::PATH).map_or(found, |relaxed| relaxed.curve);
+        self.relax(near, &end, Accuracy::PATH).map(|relaxed| relaxed.curve).map_err(as_cause)
+    }
+
+    /// Tries each way from each guess, the fastest first.
+    fn search(&self, to: &[f64], known: Option<Guess<'_>>, is_metric: bool, accuracy: Accuracy) -> Result<Curve> {
         let (end, from) = (self.chart.place(to), self.chart.point(&DVector::zeros(to.len())));
         let stretched = |t: f64| &end * t;
         let plain = |t: f64| {
@@ -212,14 +224,6 @@ impl Space<'_> {
                 self.chart.place(&from.iter().zip(to).map(|(a, b)| a + t * (b - a)).collect::<Vec<_>>())
             }
         };
-        if end.iter().all(|offset| *offset == 0.0) {
-            return self.trace(&stretched, 1).map_err(as_cause);
-        }
-        if let Some(rough) = self.roughened() {
-            let found = rough.connect(to, known, is_metric)?;
-            let near = rough.relax(found.clone(), &end, self.accuracy).map_or(found, |relaxed| relaxed.curve);
-            return self.relax(near, &end, self.accuracy).map(|relaxed| relaxed.curve).map_err(as_cause);
-        }
         let (mut obstacle, mut bound) = (None, f64::INFINITY);
         let guesses = || known.into_iter().chain([&stretched as Guess<'_>, &plain]);
         let attempts = (guesses().take(1 + usize::from(known.is_some())).map(|guess| (guess, Way::Direct)))
@@ -227,11 +231,11 @@ impl Space<'_> {
             .chain(guesses().map(|guess| (guess, Way::Stages)));
         for (guess, way) in attempts {
             let found = match way {
-                Way::Direct => self.directly(guess, &mut bound).and_then(|relaxed| {
+                Way::Direct => self.directly(guess, accuracy, &mut bound).and_then(|relaxed| {
                     if is_metric && relaxed.has_conjugate_point { Err(unconverged()) } else { Ok(relaxed.curve) }
                 }),
-                Way::Shortening => self.by_shortening(guess, &mut bound),
-                Way::Stages => self.by_stages(guess),
+                Way::Shortening => self.by_shortening(guess, accuracy, &mut bound),
+                Way::Stages => self.by_stages(guess, accuracy),
             };
             match found {
                 Ok(curve) if !is_metric || curve.length() < bound => return self.continuous(curve),
