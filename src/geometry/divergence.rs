@@ -1,4 +1,4 @@
-//! The divergence between two points, as a number and as a formula.
+//! The divergence between two points, as a number.
 
 use std::cmp::Ordering;
 
@@ -8,15 +8,12 @@ use super::integral::{Frame, Integrator, Problem};
 use super::moments::Normaliser;
 use super::overlap::{self, Piece};
 use super::recipe::finite_divergence;
-use super::symbolic::with_symbolic;
-use super::verify::{self, ALLOWED, ATTEMPTS};
-use crate::algebra::Exact;
-use crate::definition::{Definition, Distribution, Functional, Inequality, Point, Source, primed};
+use crate::definition::{Definition, Distribution, Functional, Point, Source, primed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expectation::Weight;
 use crate::expr::{Expr, Name};
 use crate::numeric::quadrature::Failure;
-use crate::numeric::{Ladder, Random, Tape, Task, Wire, escalate, formula_values, inaccurate, settle};
+use crate::numeric::{Ladder, Tape, Task, Wire, escalate, formula_values, inaccurate, settle};
 use crate::special::{Field, Real};
 
 const BUDGET: i64 = 200_000;
@@ -25,7 +22,7 @@ const FLOORS: [f64; 2] = [-1e4, -1e6];
 const MASSES: [&str; 2] = ["#log_mass", "#log_mass'"];
 
 /// The divergence of a model that needs no integral.
-fn explicit(Definition { domain, source, .. }: &Definition) -> Result<Option<Expr>> {
+pub(super) fn explicit(Definition { domain, source, .. }: &Definition) -> Result<Option<Expr>> {
     Ok(Some(match source {
         Source::Divergence(expr) => expr.clone(),
         Source::Potential(potential) => {
@@ -46,7 +43,7 @@ fn explicit(Definition { domain, source, .. }: &Definition) -> Result<Option<Exp
 }
 
 /// Each integrand as a sum of weights with coefficients.
-fn weights(
+pub(super) fn weights(
     definition: &Definition,
     distribution: &Distribution,
     functional: &Functional,
@@ -58,7 +55,7 @@ fn weights(
     split.collect::<Option<_>>().ok_or_else(|| Error::not_computed("the divergence's integrand is too large to expand"))
 }
 
-fn support_moves(definition: &Definition, distribution: &Distribution) -> bool {
+pub(super) fn support_moves(definition: &Definition, distribution: &Distribution) -> bool {
     distribution
         .variables
         .iter()
@@ -66,53 +63,9 @@ fn support_moves(definition: &Definition, distribution: &Distribution) -> bool {
         .any(|bound| bound.mentions_any(&definition.domain.parameters()))
 }
 
-/// The formula and its conditions, not yet verified.
-pub(super) fn derive(definition: &Definition) -> Result<Option<(Expr, Vec<Inequality>)>> {
-    with_symbolic(definition, true, |symbolic| {
-        let (algebra, domain) = (symbolic.algebra, &definition.domain);
-        let (Source::Distribution(distribution, functional), Some(family)) = (&definition.source, &symbolic.family)
-        else {
-            let typed = explicit(definition)?.map(|typed| algebra.simplify(&typed));
-            let reduced = typed.as_ref().and_then(|typed| symbolic.write(algebra.import(typed)));
-            return Ok(typed.into_iter().chain(reduced).min_by_key(Expr::length).map(|formula| (formula, Vec::new())));
-        };
-        if support_moves(definition, distribution) {
-            return Ok(None);
-        }
-        // Terms with the same powers are integrated together, since only their sum may have a closed form.
-        let integral = |terms: &Vec<(Weight, Expr)>| {
-            let mut groups: indexmap::IndexMap<(Expr, Expr), Vec<Expr>> = Default::default();
-            terms.iter().for_each(|(weight, coefficient)| {
-                groups
-                    .entry((weight.power.clone(), weight.second_power.clone()))
-                    .or_default()
-                    .push(&weight.rest * coefficient)
-            });
-            algebra.sum(groups.into_iter().map(|((power, second_power), rests)| match Expr::sum(rests) {
-                rest if power.is_zero()
-                    && second_power.is_one()
-                    && rest.symbols().iter().all(|name| domain.names().contains(name)) =>
-                {
-                    algebra.import(&rest)
-                }
-                rest => family.moment(&Weight { power, second_power, rest }, &[], domain),
-            }))
-        };
-        let integrals: Vec<Exact<'_>> = weights(definition, distribution, functional)?.iter().map(integral).collect();
-        let formula = symbolic.write(algebra.import_with(&functional.outer, &functional.integral_names(), &integrals));
-        let second = |own: &Inequality| {
-            Inequality::new(domain.at_second_point(&own.left), own.comparison, domain.at_second_point(&own.right))
-        };
-        let mut conditions = symbolic.conditions();
-        let own = conditions.iter().filter(|own| own.excess().symbols().iter().all(|name| !name.ends_with('\'')));
-        conditions.extend(own.map(second).filter(|other| !conditions.contains(other)).collect::<Vec<_>>());
-        Ok(formula.map(|formula| (formula, conditions)))
-    })
-}
-
 /// Two points that share their constants. As inputs: the first, and then the second's parameters.
 #[derive(Clone, Copy)]
-struct Pair<'a>(&'a Point, &'a Point, usize);
+pub(super) struct Pair<'a>(pub &'a Point, pub &'a Point, pub usize);
 
 impl Pair<'_> {
     fn inputs<R: Real>(self) -> Vec<R> {
@@ -285,7 +238,7 @@ fn integrated(
 }
 
 impl Engine {
-    fn numeric_divergence(&self, pair: Pair<'_>) -> Result<f64> {
+    pub(super) fn numeric_divergence(&self, pair: Pair<'_>) -> Result<f64> {
         let (definition, names) = (&*self.definition, self.definition.domain.paired().names());
         match &definition.source {
             Source::Distribution(distribution @ Distribution { probabilities: Some(list), .. }, functional) => {
@@ -365,48 +318,5 @@ impl Engine {
             ));
         }
         Ok(value)
-    }
-
-    /// The verified formula and its conditions, if there is a closed form.
-    pub(crate) fn divergence_formula(&self) -> Result<Option<(Expr, Vec<Inequality>)>> {
-        let derived = self.formulas(&[super::Part::METRIC], &0.into())?;
-        let Some((formula, conditions)) = derive(&self.definition)? else { return Ok(None) };
-        let (domain, n, mut random) = (
-            self.definition.domain.paired().narrowed(conditions.iter().cloned()),
-            self.definition.domain.dimension,
-            Random::new(3),
-        );
-        let (tape, mut agreed, mut obstacle) =
-            (Tape::compile(std::slice::from_ref(&formula), &domain.names()), 0, inaccurate("the divergence"));
-        for _ in 0..ATTEMPTS / 2 {
-            let both = domain.sample(&mut random, 1.0)?.values;
-            let (first, second) = both.split_at(both.len() - n);
-            let (from, to) = (Point::new(first), Point::new([second, &first[n..]].concat()));
-            match self
-                .numeric_divergence(Pair(&from, &to, n))
-                .and_then(|number| Ok((number, tape.accurately(&both, &|_| f64::NEG_INFINITY)?[0])))
-            {
-                Ok((number, value)) if (number - value).abs() <= ALLOWED * value.abs() => agreed += 1,
-                Ok((number, value)) => {
-                    return Err(verify::disagreement(
-                        "the divergence's formula",
-                        &domain.describe(&both),
-                        value,
-                        number,
-                    ));
-                }
-                // With too many variables for quadrature, it was checked against the metric.
-                Err(error) if error.kind() == ErrorKind::Limit && derived.points > 0 => agreed = 2,
-                Err(error) => obstacle = error,
-            }
-            if agreed == 2 {
-                break;
-            }
-        }
-        if agreed > 0 {
-            Ok(Some((formula, conditions)))
-        } else {
-            Err(obstacle.in_context("the formula could not be verified"))
-        }
     }
 }

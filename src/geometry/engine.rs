@@ -9,13 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::evaluate::{Query, Route, Values, check_size, evaluate};
 use super::numeric::NumericRoute;
 use super::quantity::Part;
-use super::symbolic::{Derived, with_symbolic};
-use super::verify;
-use crate::definition::{Definition, Inequality, on_diagonal};
+use super::symbolic::Derived;
+use crate::definition::{Definition, Inequality};
 use crate::error::{Cause, Error, ErrorKind, Result};
-use crate::expr::{Comparison, Expr, Func};
-use crate::numeric::{Ladder, Tape, Task, constant_sign, escalate};
-use crate::special::{Ball, Field, Real};
+use crate::expr::Expr;
+use crate::numeric::{Ladder, Tape, Task, escalate};
+use crate::special::{Ball, Real};
 
 /// How numbers are computed.
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -63,7 +62,7 @@ struct Compiled {
 pub(crate) struct Engine {
     pub definition: Arc<Definition>,
     numeric: Memo<Vec<Part>, NumericRoute>,
-    derived: Memo<(Vec<Part>, Expr), Derived>,
+    pub(super) derived: Memo<(Vec<Part>, Expr), Derived>,
     compiled: Memo<Vec<Part>, Compiled>,
     pub(super) affine: std::sync::OnceLock<Result<Option<super::AffineCoordinates>>>,
 }
@@ -116,38 +115,6 @@ impl Engine {
     pub(crate) fn check_soundness(&self, query: &Query<'_>) -> Result<()> {
         let route = self.numeric(&[])?;
         escalate(&Soundness(&route, query), Route::Numeric(route.clone()).ladder())
-    }
-
-    /// Verified formulas for `parts`.
-    pub(crate) fn formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
-        self.derived.get((parts.to_vec(), alpha.clone()), || {
-            check_size(parts, self.definition.domain.dimension)?;
-            let derived = with_symbolic(&self.definition, false, |symbolic| symbolic.derive(parts, alpha))?;
-            Ok(Derived { points: verify::formulas(self, &derived, alpha)?, ..derived })
-        })
-    }
-
-    /// Where formulas stand: their conditions hold, and no switch of the model is on its edge.
-    pub(crate) fn guards(&self, derived: &Derived) -> Vec<Inequality> {
-        let (names, algebra) = (self.definition.domain.names(), crate::algebra::Algebra::new(20_000));
-        let switches = self
-            .definition
-            .source
-            .expressions()
-            .into_iter()
-            .flat_map(Expr::switches)
-            .map(|switch| on_diagonal(&switch));
-        let own = switches.filter(|switch| {
-            switch.symbols().iter().all(|name| names.contains(name))
-                && constant_sign(switch).is_none()
-                && !algebra.import(switch).is_zero()
-        });
-        derived
-            .conditions
-            .iter()
-            .cloned()
-            .chain(own.map(|switch| Inequality::new(switch.apply(Func::Abs), Comparison::Greater, 0.into())))
-            .collect()
     }
 
     fn compiled(&self, parts: &[Part]) -> Result<Arc<Compiled>> {

@@ -210,7 +210,7 @@ impl<'a> Symbolic<'a> {
                 )
             }
             Source::Divergence(divergence) => self.of_divergence(divergence),
-            Source::Distribution(..) => self.of_divergence(&super::divergence::derive(definition).ok()??.0),
+            Source::Distribution(..) => self.of_divergence(&super::divergence_formula::derive(definition).ok()??.0),
             Source::Metric(_) => None,
         }
     }

@@ -7,6 +7,7 @@
 mod bias;
 mod connection;
 mod divergence;
+mod divergence_formula;
 mod engine;
 mod evaluate;
 mod explain;

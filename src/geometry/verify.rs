@@ -1,17 +1,19 @@
 //! No formula is shown unverified: the simplified input is compared with the typed one, and each formula with the
 //! numeric route, at seeded points.
 
+use std::sync::Arc;
+
 use super::engine::Engine;
-use super::evaluate::{Query, Values, natural_size};
+use super::evaluate::{Query, Values, check_size, natural_size};
 use super::quantity::Part;
-use super::symbolic::Derived;
+use super::symbolic::{Derived, with_symbolic};
 use super::tensor::Tensor;
-use crate::definition::{Definition, Domain, Point, Source, Variable, primed};
+use crate::definition::{Definition, Domain, Inequality, Point, Source, Variable, on_diagonal, primed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::printer::decimal;
-use crate::expr::{Expr, Func, Name};
-use crate::numeric::{Ladder, Random, Tape};
-use crate::special::{Ball, Real};
+use crate::expr::{Comparison, Expr, Func, Name};
+use crate::numeric::{Ladder, Random, Tape, constant_sign};
+use crate::special::{Ball, Field, Real};
 
 /// The accuracy asked of the numbers, and how far a formula may be from them.
 const TOLERANCE: f64 = 1e-8;
@@ -103,7 +105,9 @@ impl Verifier<'_> {
             || divergence_with(&definition.domain, self.derived.part(Part::METRIC)?, self.derived.part(Part::CUBIC)?);
         let (divergence, is_from_tensors) = match self.engine.numeric(&[Part::METRIC]) {
             Ok(_) => (from_tensors()?, true),
-            Err(_) => (super::divergence::derive(definition).ok().filter(|_| self.derived.is_proved)??.0, false),
+            Err(_) => {
+                (super::divergence_formula::derive(definition).ok().filter(|_| self.derived.is_proved)??.0, false)
+            }
         };
         Some((Engine::new(definition.with_source(Source::Divergence(divergence))), is_from_tensors))
     }
@@ -220,5 +224,39 @@ pub(super) fn formulas(engine: &Engine, derived: &Derived, alpha: &Expr) -> Resu
         }
         Some(error) => Err(error),
         None => Ok(agreed),
+    }
+}
+
+impl Engine {
+    /// Verified formulas for `parts`.
+    pub(crate) fn formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
+        self.derived.get((parts.to_vec(), alpha.clone()), || {
+            check_size(parts, self.definition.domain.dimension)?;
+            let derived = with_symbolic(&self.definition, false, |symbolic| symbolic.derive(parts, alpha))?;
+            Ok(Derived { points: formulas(self, &derived, alpha)?, ..derived })
+        })
+    }
+
+    /// Where formulas stand: their conditions hold, and no switch of the model is on its edge.
+    pub(crate) fn guards(&self, derived: &Derived) -> Vec<Inequality> {
+        let (names, algebra) = (self.definition.domain.names(), crate::algebra::Algebra::new(20_000));
+        let switches = self
+            .definition
+            .source
+            .expressions()
+            .into_iter()
+            .flat_map(Expr::switches)
+            .map(|switch| on_diagonal(&switch));
+        let own = switches.filter(|switch| {
+            switch.symbols().iter().all(|name| names.contains(name))
+                && constant_sign(switch).is_none()
+                && !algebra.import(switch).is_zero()
+        });
+        derived
+            .conditions
+            .iter()
+            .cloned()
+            .chain(own.map(|switch| Inequality::new(switch.apply(Func::Abs), Comparison::Greater, 0.into())))
+            .collect()
     }
 }
