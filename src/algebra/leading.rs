@@ -1,6 +1,7 @@
 //! Formulas for large arguments, where the leading terms of polygamma functions cancel, as in a ψ′(a) − 1.
 
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::Algebra;
 use crate::expr::{Expr, Func, Node};
@@ -18,7 +19,14 @@ impl Algebra {
         };
         let formulas: Vec<Expr> = formulas.iter().map(|formula| formula.rewrite(&mut split)).collect();
         rests.first()?;
-        let rest = |own: &str| (0..rests.len()).find(|index| name(*index) == own).map(|index| rests[index].clone());
+
+        // The argument of one rest may hold earlier ones.
+        let mut values: FxHashMap<String, Expr> = FxHashMap::default();
+        for (index, rest) in rests.iter().enumerate() {
+            let value = rest.substitute(|own| values.get(own).cloned());
+            values.insert(name(index), value);
+        }
+        let rest = |own: &str| values.get(own).cloned();
         formulas.iter().map(|formula| Some(self.import(formula).to_plain_expr()?.substitute(rest))).collect()
     }
 }

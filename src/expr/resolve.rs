@@ -148,7 +148,9 @@ impl<'a> Resolver<'a> {
         match &syntax.shape {
             Shape::Name { primed, .. } => {
                 let name = self.spelt_name(syntax)?;
-                return self.name(&name, *primed);
+                // `a[1]` is spelt `a1`, but is never a running index of that name.
+                let running = if syntax.parts.is_empty() { self.index(&name) } else { None };
+                return running.map_or_else(|| self.name(&name, *primed), |value| Ok(value.into()));
             }
             Shape::Spread(_) => {
                 let error = || {
@@ -177,9 +179,6 @@ impl<'a> Resolver<'a> {
     }
 
     fn name(&self, name: &str, primed: bool) -> Result<Expr> {
-        if let Some(value) = self.index(name) {
-            return Ok(value.into());
-        }
         let constant = || match name {
             _ if primed => None,
             "pi" | "π" => Some(Expr::pi()),

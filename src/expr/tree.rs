@@ -318,6 +318,9 @@ impl Expr {
     }
 
     /// Rebuilds from the leaves up, passing each distinct node to `change` with its children already changed.
+    ///
+    /// A rebuilt node can fold into a changed child, as `1*x` does, and `change` then meets its own result. So it
+    /// must leave its results as they are. To put values for names, use [`Expr::substitute`].
     pub(crate) fn rewrite(&self, change: &mut dyn FnMut(Self) -> Self) -> Self {
         self.rebuild(&mut FxHashMap::default(), &mut |_, rebuilt| change(rebuilt))
     }
@@ -337,8 +340,11 @@ impl Expr {
         result
     }
 
+    /// Puts values for names, all at once: a name inside a value is left alone.
     pub(crate) fn substitute(&self, value_of: impl Fn(&str) -> Option<Self>) -> Self {
-        self.rewrite(&mut |expr| expr.as_symbol().and_then(|name| value_of(name)).unwrap_or(expr))
+        self.rebuild(&mut FxHashMap::default(), &mut |original, rebuilt| {
+            original.as_symbol().and_then(|name| value_of(name)).unwrap_or(rebuilt)
+        })
     }
 
     pub(crate) fn replace(&self, name: &str, value: &Self) -> Self {
