@@ -13,6 +13,9 @@ use crate::special::{Field, Rational};
 
 /// Angles and arguments are split into at most this many multiples.
 const MAX_MULTIPLE: i32 = 8;
+/// A longer division is given up. It may never end, since a relation such as √(1 + a²)² = 1 + a² can bring back
+/// the term that the step before took away.
+const MAX_QUOTIENT_TERMS: usize = 64;
 
 pub(super) fn exponent_value(exponent: i32) -> Rational {
     Rational::from_parts(exponent.into(), (UNIT as u32).into())
@@ -92,22 +95,41 @@ impl<'a> Exact<'a> {
 
     /// Its terms, once the numerator is multiplied out and divided by the denominator as far as it goes.
     pub(crate) fn terms(self) -> Option<Vec<Self>> {
-        let (algebra, form) = (self.algebra, self.canonical().known()?.form());
-        let split = |frame: &Form, poly: &Poly| {
-            poly.0.iter().map(|term| algebra.assemble(frame.clone(), Poly(vec![term.clone()]))).collect::<Vec<_>>()
-        };
-        if self.is_zero() || form.factors.is_one() {
-            return Some(if self.is_zero() { Vec::new() } else { split(&form, &form.poly) });
+        let mut quotient = Vec::new();
+        let mut remainder = self;
+        while let Some(term) = remainder.leading_quotient() {
+            if quotient.len() == MAX_QUOTIENT_TERMS {
+                return self.undivided_terms();
+            }
+            quotient.push(term);
+            remainder = remainder - term;
         }
+
+        quotient.extend(remainder.undivided_terms()?);
+        Some(quotient)
+    }
+
+    /// Each term of the numerator, over the whole denominator.
+    fn undivided_terms(self) -> Option<Vec<Self>> {
+        if self.is_zero() {
+            return Some(Vec::new());
+        }
+        let form = self.canonical().known()?.form();
+        Some(form.poly.0.iter().map(|term| self.algebra.assemble((*form).clone(), Poly(vec![term.clone()]))).collect())
+    }
+
+    /// The first term that long division of the numerator by the denominator gives, if it gives any.
+    fn leading_quotient(self) -> Option<Self> {
+        let (algebra, form) = (self.algebra, self.canonical().known()?.form());
+        if form.factors.is_one() {
+            return None;
+        }
+
         let divisor = algebra.expand(algebra.unit.clone(), &form.factors.pow(-1))?;
         let (lead, lead_number) = &divisor.0[0];
         let divides = |monomial: &Monomial| lead.0.iter().all(|(atom, exponent)| monomial.exponent(*atom) >= *exponent);
-        let Some((monomial, number)) = form.poly.0.iter().find(|term| divides(&term.0.times(&form.monomial))) else {
-            return Some(split(&form, &form.poly));
-        };
-        let quotient =
-            algebra.monomial(monomial.times(&form.monomial).over(lead)).scaled(&(&form.number * number / lead_number));
-        Some([vec![quotient], (self - quotient).terms()?].concat())
+        let (monomial, number) = form.poly.0.iter().find(|term| divides(&term.0.times(&form.monomial)))?;
+        Some(algebra.monomial(monomial.times(&form.monomial).over(lead)).scaled(&(&form.number * number / lead_number)))
     }
 
     /// Its term that is a number.
