@@ -61,3 +61,63 @@ fn what_is_missing_or_ambiguous_is_refused_with_its_line() {
         assert!(read(file, &["x"]).is_err_and(|message| message.contains(cause)), "{file:?}: {:?}", read(file, &["x"]));
     }
 }
+
+#[test]
+fn a_stray_quote_is_refused_with_its_line() {
+    let cases = [
+        ("x,note\n1,ok\n2,\"big one\n3,ok\n4,ok\n", "line 3"),
+        ("x,note\n1,\"big one\n2,ok\n3,small one\"\n4,ok\n", "line 2"),
+        ("note;x\nok;1\n\"big;2\nok;3\n\"fine\";4\n", "line 3"),
+        ("x,note\r\n1,\"a\"\r\n2,\"b\r\n3,\"c\"\r\n4,\"d\"\r\n", "line 3"),
+        ("x,\"note\n1,ok\n2,\"b\"\n3,ok\n", "line 1"),
+        ("\"Results\nx,note\n1,ok\n2,ok\n", "line 1"),
+        ("x\n1\n\"2\n3\n", "line 3"),
+        ("x\n1\n2\"\n3\n", "line 3"),
+        ("\"hours\n1\n2\"\n3\n4\n", "line 1"),
+        ("a,x,b,c\n\"big,1,one\",7\n", "line 2"),
+    ];
+    for (file, line) in cases {
+        let found = read(file, &["x"]);
+        assert!(found.as_ref().is_err_and(|said| said.contains(line) && said.contains("quote")), "{file:?}: {found:?}");
+    }
+}
+
+#[test]
+fn quotes_that_lose_no_row_are_read() {
+    for file in [
+        "x,note\n1,\"two\nlines, with a comma\"\n2,ok\n",
+        "note,x\n\"two\n\nparagraphs\",1\n5\" pipe,2\n",
+        "x,\"a long\nheading\"\n1,\"said \"\"no\"\"\"\n2,\"never closed\n",
+    ] {
+        assert_eq!(read(file, &["x"]), Ok(vec![1.0, 2.0]), "{file:?}");
+    }
+}
+
+#[test]
+fn a_total_is_refused_with_its_line() {
+    let cases = [
+        ("site,x\na,1\nb,2\nTotal,3\n\n,\n", "line 4"),
+        ("x;site\n1;a\n2;b\n99;GRAND TOTAL:\n", "line 4"),
+        ("site,x\na,1\nb,2\nSumme,3\nMittelwert,1.5\n", "line 4"),
+        ("site,x\na,1\nb,2\nИтого,3\n", "line 4"),
+        ("site,x\na,1\nb,2\nAll,3\n", "line 4"),
+        ("site,x\na,1\nb,2\nNorth total,3\nc,5\nd,6\n", "line 4"),
+        ("site,x\nTotal,3\na,1\nb,2\n", "line 2"),
+        ("x\n1\n2\nSum\n3\n", "line 4"),
+    ];
+    for (file, line) in cases {
+        let found = read(file, &["x"]);
+        assert!(found.as_ref().is_err_and(|said| said.contains(line) && said.contains("total")), "{file:?}: {found:?}");
+    }
+}
+
+#[test]
+fn total_may_be_a_name_or_a_category() {
+    for file in [
+        "firm,x\nShell,1\nTotal,2\nBP,7\n",
+        "eclipse,x\ntotal,1\npartial,2\ntotal,7\n",
+        "note,x\nok,1\nok,2\ntotal loss,7\n",
+    ] {
+        assert_eq!(read(file, &["x"]), Ok(vec![1.0, 2.0, 7.0]), "{file:?}");
+    }
+}

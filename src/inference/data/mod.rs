@@ -2,11 +2,15 @@
 //!
 //! The start of the file is searched for a header with each separator in turn. The rest is then streamed.
 
+mod quotes;
+mod totals;
+
 use std::io::{self, Cursor, Read};
 
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use crate::error::{Error, Result};
+use totals::Totals;
 
 /// The header must lie within this many bytes of the start.
 const PREFIX: u64 = 1 << 18;
@@ -209,6 +213,9 @@ fn layout(prefix: &[u8], names: &[&str]) -> Result<(Layout, bool)> {
             .filter(|_| names.len() == 1)
             .find_map(|(separator, rows)| lone_column(*separator, rows))
             .ok_or_else(|| {
+                if let Some(line) = quotes::first_unbalanced(prefix, &SEPARATORS) {
+                    return quotes::stray_quote(line, "the lines after it, and no row names the needed columns");
+                }
                 let widest =
                     readings.iter().flat_map(|reading| reading.1.iter().take(5).rev()).max_by_key(|row| row.1.len());
                 let Some((_, cells)) = widest else { return Error::input("the data file is empty") };
@@ -241,6 +248,7 @@ pub struct DataReader<'a> {
     layout: Layout,
     has_decimal_comma: bool,
     names: Vec<String>,
+    totals: Totals,
 }
 
 /// Columns of numbers.
@@ -263,40 +271,80 @@ impl<'a> DataReader<'a> {
         }
         let (layout, has_decimal_comma) = layout(&prefix, names)?;
         let reader = reader(layout.separator, Box::new(Cursor::new(prefix).chain(input)) as Box<dyn Read + Send + 'a>);
-        Ok(Self { reader, layout, has_decimal_comma, names: names.iter().map(ToString::to_string).collect() })
+        let names = names.iter().map(ToString::to_string).collect();
+        Ok(Self { reader, layout, has_decimal_comma, names, totals: Totals::default() })
     }
 
     /// The next `most` rows, or as many as are left.
     pub fn read(&mut self, most: usize) -> Result<Data> {
         let mut data =
             Data { names: self.names.clone(), columns: vec![Vec::new(); self.names.len()], lines: Vec::new() };
-        let (mut record, mut rows, mut previous) = (ByteRecord::new(), 0, u64::MAX - 1);
-        while rows < most && self.reader.read_byte_record(&mut record).map_err(unreadable)? {
+        let mut record = ByteRecord::new();
+        let mut values = Vec::new();
+        let mut rows = 0;
+        let mut previous = None;
+
+        while rows < most {
+            let lines_before = self.reader.position().line();
+            if !self.reader.read_byte_record(&mut record).map_err(unreadable)? {
+                std::mem::take(&mut self.totals).finish()?;
+                break;
+            }
+
             let line = self.reader.position().line() - 1;
+            if line > lines_before || record.as_slice().ends_with(b"\n") {
+                quotes::check_line_ends(&record, line, &self.layout)?;
+            }
             // pandas writes a missing value in a lone column as "", which is not an empty row.
             let is_quoted_gap = record.len() == 1 && record[0].is_empty();
             if line <= self.layout.header || (record.as_slice().trim_ascii().is_empty() && !is_quoted_gap) {
                 continue;
             }
-            if record.iter().skip(self.layout.width).any(|cell| !cell.trim_ascii().is_empty()) {
-                return Err(Error::input(format!("line {line} has more cells than the header"))
-                    .with_hint("a decimal comma needs semicolons or tabs between the columns"));
+
+            quotes::check_separators(&record, line, &self.layout)?;
+            if let Err(error) = self.parse(&record, line, &mut values) {
+                totals::check_unreadable(&record, line)?;
+                return Err(error);
             }
-            for (index, column) in self.layout.columns.iter().enumerate() {
-                let cell = record.get(*column).unwrap_or_default();
-                let plain = fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite());
-                let spelt = || number(std::str::from_utf8(cell).ok()?, self.has_decimal_comma);
-                match plain.or_else(spelt) {
-                    Some(value) => data.columns[index].push(value),
-                    None => return Err(bad_cell(line, &self.names[index], String::from_utf8_lossy(cell).trim())),
-                }
+            if self.layout.width > values.len() {
+                self.totals.record(&record, line, &self.layout.columns, &values);
             }
-            if line != previous + 1 {
+
+            for (column, value) in data.columns.iter_mut().zip(&values) {
+                column.push(*value);
+            }
+            if previous != Some(line - 1) {
                 data.lines.push((rows, line));
             }
-            (rows, previous) = (rows + 1, line);
+            previous = Some(line);
+            rows += 1;
         }
         Ok(data)
+    }
+
+    /// Fills `values` with the numbers in the needed columns of one row.
+    fn parse(&self, record: &ByteRecord, line: u64, values: &mut Vec<f64>) -> Result<()> {
+        if record.iter().skip(self.layout.width).any(|cell| !cell.trim_ascii().is_empty()) {
+            let has_quote = record.as_slice().contains(&b'"');
+            let hint = if has_quote {
+                "it may have a stray quote"
+            } else {
+                "a decimal comma needs semicolons or tabs between the columns"
+            };
+            return Err(Error::input(format!("line {line} has more cells than the header")).with_hint(hint));
+        }
+
+        values.clear();
+        for (name, column) in self.names.iter().zip(&self.layout.columns) {
+            let cell = record.get(*column).unwrap_or_default();
+            let plain = fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite());
+            let spelt = || number(std::str::from_utf8(cell).ok()?, self.has_decimal_comma);
+            match plain.or_else(spelt) {
+                Some(value) => values.push(value),
+                None => return Err(bad_cell(line, name, String::from_utf8_lossy(cell).trim())),
+            }
+        }
+        Ok(())
     }
 }
 
@@ -304,6 +352,7 @@ fn bad_cell(line: u64, name: &str, cell: &str) -> Error {
     let shown: String = cell.chars().take(40).collect();
     match cell {
         _ if cell.is_empty() => Error::input(format!("line {line} has no value for `{name}`")),
+        _ if cell.contains('"') => Error::input(format!("line {line} has a stray quote in `{shown}`, for `{name}`")),
         _ if number(cell, true).is_some() => {
             Error::input(format!("on line {line}, the comma in `{shown}` could mark decimals or thousands"))
                 .with_hint("write it with a point, or without the comma")
@@ -353,6 +402,11 @@ impl Data {
             .position(|other| *other == name)
             .map(|index| &self.columns[index][..])
             .ok_or_else(|| crate::error::unknown("column", name, &names))
+    }
+
+    /// Whether the numbers were read from text, so that each stands for a decimal.
+    pub(crate) fn is_typed(&self) -> bool {
+        !self.lines.is_empty()
     }
 
     /// Where a row came from, as "line 7" or else as "row 5", counting from 1.
