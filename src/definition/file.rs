@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result, unknown};
 
@@ -96,14 +97,20 @@ pub struct ModelFile {
     pub define: IndexMap<String, String>,
 }
 
-/// A bare number is as good as its text.
-fn numbers_to_text(value: &mut toml::Value) {
-    match value {
-        toml::Value::Integer(_) | toml::Value::Float(_) => *value = value.to_string().into(),
-        toml::Value::Array(items) => items.iter_mut().for_each(numbers_to_text),
-        toml::Value::Table(entries) => entries.iter_mut().for_each(|(_, entry)| numbers_to_text(entry)),
-        _ => {}
-    }
+/// A bare number stands for its text, digit for digit.
+fn numbers_to_text(value: &mut DeValue<'_>) {
+    let text = match value {
+        DeValue::Float(number) => number.as_str().to_string(),
+        DeValue::Integer(number) if number.radix() == 10 => number.as_str().to_string(),
+        DeValue::Integer(number) => match i128::from_str_radix(number.as_str(), number.radix()) {
+            Ok(whole) => whole.to_string(),
+            Err(_) => return,
+        },
+        DeValue::Array(items) => return items.iter_mut().for_each(|item| numbers_to_text(item.get_mut())),
+        DeValue::Table(entries) => return entries.iter_mut().for_each(|(_, entry)| numbers_to_text(entry.get_mut())),
+        _ => return,
+    };
+    *value = DeValue::String(text.trim_start_matches('+').to_string().into());
 }
 
 impl ModelFile {
@@ -120,15 +127,20 @@ impl ModelFile {
         let syntax = |error: toml::de::Error| {
             located(Error::input(format!("this is not valid TOML: {}", error.message())), error.span())
         };
-        let spans = toml::de::DeTable::parse(&text).map_err(syntax)?.into_inner();
-        let mut table: toml::Table = text.parse().map_err(syntax)?;
+
+        let mut document = DeTable::parse(&text).map_err(syntax)?;
+        for (key, value) in document.get_mut().iter_mut() {
+            if !["format", "sizes"].contains(&key.get_ref().as_ref()) {
+                numbers_to_text(value.get_mut());
+            }
+        }
+        let keys: Vec<_> = document.get_ref().keys().cloned().collect();
+        let mut table = toml::Table::deserialize(toml::de::Deserializer::from(document)).map_err(syntax)?;
+
         for (key, value) in &mut table {
-            let span = spans.keys().find(|other| other.get_ref() == key).map(|key| key.span());
+            let span = keys.iter().find(|other| other.get_ref() == key).map(|key| key.span());
             if !KEYS.contains(&key.as_str()) {
                 return Err(located(unknown("key", key, &KEYS), span));
-            }
-            if !["format", "sizes"].contains(&key.as_str()) {
-                numbers_to_text(value);
             }
             if value.is_str()
                 && ["parameters", "constants", "periodic", "constraints", "covariates", "fix", "support"]
