@@ -81,3 +81,97 @@ fn points_stream_and_a_failure_leaves_the_old_file() {
 fn completions_name_the_commands() {
     assert!(stdout("completions bash").contains("exponents"));
 }
+
+#[test]
+fn bare_numbers_in_a_model_file_keep_every_digit() {
+    let file = "parameters = 't'\nmetric = [[1.000_000_000_000_000_000_01]]\n[define]\nbig = +1e400\nmask = 0xff\n";
+    let file = divgeo::ModelFile::from_toml(file).unwrap();
+    assert_eq!(file.metric[0][0], "1.00000000000000000001");
+    assert_eq!(file.define.values().collect::<Vec<_>>(), ["1e400", "255"]);
+}
+
+#[cfg(target_os = "linux")]
+mod output {
+    use std::fs::{self, File};
+    use std::io::Write;
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+    use std::path::Path;
+    use std::process::{Command, Stdio};
+
+    use super::{stdout, words};
+
+    const LINE: &str = "catalogue normal";
+
+    fn command(folder: &Path, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_divgeo"));
+        command.current_dir(folder).args(words(line));
+        command
+    }
+
+    fn write_to(folder: &Path, name: &str) {
+        assert!(command(folder, &format!("{LINE} -o {name}")).status().unwrap().success());
+    }
+
+    #[test]
+    fn a_log_behind_a_descriptor_is_added_to() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = folder.path().join("log");
+        fs::write(&log, "before\n").unwrap();
+        symlink("/proc/self/fd/1", folder.path().join("out")).unwrap();
+
+        let appending = File::options().append(true).open(&log).unwrap();
+        assert!(command(folder.path(), &format!("{LINE} -o out")).stdout(appending).status().unwrap().success());
+        assert_eq!(fs::read_to_string(log).unwrap(), format!("before\n{}", stdout(LINE)));
+    }
+
+    #[test]
+    fn links_and_permissions_are_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| folder.path().join(name);
+        symlink("target", path("dangling")).unwrap();
+        write_to(folder.path(), "dangling");
+        assert_eq!(fs::read_to_string(path("target")).unwrap(), stdout(LINE));
+
+        fs::set_permissions(path("target"), fs::Permissions::from_mode(0o640)).unwrap();
+        write_to(folder.path(), "dangling");
+        assert!(path("dangling").is_symlink());
+        assert_eq!(path("target").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+
+        fs::write(path("target"), "old ".repeat(1000)).unwrap();
+        fs::hard_link(path("target"), path("twin")).unwrap();
+        write_to(folder.path(), "twin");
+        assert_eq!(fs::read_to_string(path("target")).unwrap(), stdout(LINE));
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+    }
+
+    #[test]
+    fn a_named_pipe_stays_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let pipe = folder.path().join("pipe");
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+
+        let mut child = command(folder.path(), &format!("{LINE} -o pipe")).spawn().unwrap();
+        assert_eq!(fs::read_to_string(&pipe).unwrap(), stdout(LINE));
+        assert!(child.wait().unwrap().success() && pipe.metadata().unwrap().file_type().is_fifo());
+    }
+
+    #[test]
+    fn a_killed_command_leaves_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut child = command(folder.path(), "eval normal --points - -o out").stdin(Stdio::piped()).spawn().unwrap();
+
+        // This is more than a pipe holds, so the command is at work once it is written.
+        let points = format!("mu,sigma\n{}", "0,1\n".repeat(200_000));
+        child.stdin.as_mut().unwrap().write_all(points.as_bytes()).unwrap();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn an_error_that_cannot_be_shown_is_still_status_one() {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(command(Path::new("."), "table nothing").stderr(writer).status().unwrap().code(), Some(1));
+    }
+}

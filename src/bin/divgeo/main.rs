@@ -3,6 +3,7 @@
 mod answer;
 mod arguments;
 mod commands;
+mod destination;
 mod geometry;
 mod inference;
 mod model;
@@ -40,11 +41,11 @@ fn main() -> ExitCode {
         Ok(true) | Err(Stop::Closed) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(Stop::Refused(error)) => {
-            eprintln!("{}", report(&error));
+            output::tell(report(&error));
             ExitCode::FAILURE
         }
         Err(Stop::Usage(message)) => {
-            eprintln!("error: {message}");
+            output::tell(format_args!("error: {message}"));
             ExitCode::from(2)
         }
     }

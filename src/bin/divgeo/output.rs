@@ -9,6 +9,8 @@ use std::time::Duration;
 use divgeo::{Error, ErrorKind};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::destination::Destination;
+
 /// Why a command ended early.
 pub enum Stop {
     Refused(Error),
@@ -98,21 +100,19 @@ pub fn deliver<T>(path: Option<&Path>, work: impl FnOnce(&mut Output<'_>) -> Res
         Ok(buffered.flush().map(|()| result)?)
     };
     let Some(path) = path else { return write_to(&mut io::stdout()) };
-    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
+
     let failed = |error: io::Error| file_error("write", path, error.kind());
-    // A device or a pipe cannot be replaced, only written to.
-    if path.exists() && !path.is_file() {
-        return write_to(&mut std::fs::File::create(path).map_err(failed)?);
+    match Destination::open(path).map_err(failed)? {
+        Destination::Stream(mut stream) => write_to(&mut stream),
+        Destination::File(mut draft) => {
+            let result = write_to(&mut draft.file)?;
+            draft.publish().map_err(failed)?;
+            Ok(result)
+        }
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut draft = tempfile::Builder::new()
-        .prefix(".divgeo")
-        .make_in(folder, |draft| std::fs::File::create_new(draft))
-        .map_err(failed)?;
-    let result = write_to(&mut draft)?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions()).map_err(failed)?;
-    }
-    draft.persist(path).map_err(|error| failed(error.error))?;
-    Ok(result)
+}
+
+/// Writes a line to standard error. If that is full or closed, there is nowhere left to say so.
+pub fn tell(message: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{message}");
 }
