@@ -102,6 +102,13 @@ impl Error {
         self
     }
 
+    /// The same message, as an obstacle that more precision may mend rather than as a finding.
+    pub(crate) fn into_not_computed(mut self) -> Self {
+        self.0.kind = ErrorKind::NotComputed;
+        self.0.cause = self.0.cause.filter(|cause| *cause == Cause::Exhausted);
+        self
+    }
+
     pub(crate) fn cause(&self) -> Option<Cause> {
         self.0.cause
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::connection::Geometry;
+use super::engine::Differences;
 use super::numeric::NumericRoute;
 use super::quantity::{Part, Quantity};
 use super::rank::{Signature, signature};
@@ -23,17 +24,23 @@ const MAX_ENTRIES: usize = 3_000_000;
 #[derive(Clone)]
 pub(crate) enum Route {
     Numeric(Arc<NumericRoute>),
+    Differences(Differences),
     Formulas(Arc<Tape>),
 }
 
 impl Route {
     pub(crate) fn ladder(&self) -> Ladder {
-        if matches!(self, Self::Numeric(route) if route.is_adaptive()) { Ladder::QUADRATURE } else { Ladder::FORMULAS }
+        match self {
+            Self::Numeric(route) if route.is_adaptive() => Ladder::QUADRATURE,
+            Self::Differences(_) => Ladder::QUADRATURE,
+            _ => Ladder::FORMULAS,
+        }
     }
 
     fn entries<R: Real>(&self, inputs: &[R]) -> Result<Vec<R>> {
         match self {
             Self::Numeric(route) => route.eval(inputs),
+            Self::Differences(differences) => differences.eval(inputs),
             Self::Formulas(tape) => formula_values(tape, inputs),
         }
     }
@@ -77,6 +84,19 @@ impl<'a> Query<'a> {
             needs_rank: false,
             is_rough: false,
             tolerance: crate::numeric::TOLERANCE,
+        }
+    }
+
+    /// Whether it asks for a connection or its curvature.
+    pub(super) fn needs_connection(&self) -> bool {
+        Part::primitives(self.parts).iter().any(|part| matches!(*part, Part::GAMMA | Part::GAMMA_DUAL))
+    }
+
+    /// Whether the metric and its derivatives settle `part`.
+    pub(super) fn is_riemannian(&self, part: Part) -> bool {
+        match part.quantity() {
+            Quantity::Metric | Quantity::InverseMetric | Quantity::Volume => true,
+            quantity => part != Part::Curl && quantity.depends_on_alpha() && self.alpha.is_zero(),
         }
     }
 

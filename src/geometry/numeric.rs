@@ -14,7 +14,7 @@ use crate::special::Real;
 
 pub(crate) struct NumericRoute {
     pub definition: Arc<Definition>,
-    parts: Vec<Part>,
+    pub parts: Vec<Part>,
     recipe: Recipe,
     /// With the place of each among the recipe's.
     moments: Option<(Moments, Vec<usize>)>,
