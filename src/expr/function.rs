@@ -86,6 +86,8 @@ pub(crate) enum Func {
     ZetaDerivative,
     /// A polygamma of positive order, less the leading term for a large argument.
     PolygammaRest,
+    /// log Γ(x + d) − log Γ(x), of x and then d.
+    LogRising,
     /// Its argument's value, with no derivatives.
     Frozen,
     /// Its argument, as one term.
@@ -154,6 +156,7 @@ impl Func {
             Self::LogBesselK => "log_besselk",
             Self::ZetaDerivative => "zeta_derivative",
             Self::PolygammaRest => "polygamma_rest",
+            Self::LogRising => "log_rising",
             Self::Frozen => "frozen",
             Self::Vanishing => "vanishing",
             _ => NAMED.iter().find(|entry| entry.1 == self).map_or("", |entry| entry.0),
@@ -229,6 +232,7 @@ impl Func {
             Self::Atanh => unit_gap().pow(-1),
             Self::Gamma => itself() * polygamma(0, x),
             Self::Lgamma => polygamma(0, x),
+            Self::LogRising => polygamma(0, &(shape + x)),
             Self::Polygamma | Self::PolygammaRest | Self::ZetaDerivative => next(),
             Self::Erf => gaussian(0.into()),
             Self::Erfc => -gaussian(0.into()),
@@ -284,6 +288,7 @@ impl Func {
             Self::Atanh => elementary::atanh(x),
             Self::Gamma => gamma::gamma(x),
             Self::Lgamma => x.lgamma(),
+            Self::LogRising => gamma::log_rising(shape, x),
             Self::Polygamma => of_order(&|order| x.polygamma(order)),
             Self::PolygammaRest => of_order(&|order| gamma::polygamma_rest(order, x)),
             Self::ZetaDerivative => of_order(&|order| zeta::zeta(order, x)),

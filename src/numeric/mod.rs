@@ -8,6 +8,7 @@
 mod batch;
 pub(crate) mod chebyshev;
 mod dual;
+pub(crate) mod enclosure;
 mod graph;
 mod hyperdual;
 pub(crate) mod linear;

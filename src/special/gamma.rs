@@ -60,12 +60,35 @@ pub(super) fn lgamma<R: Real>(x: &R) -> R {
     let rising = (0..steps).fold(R::exact(1.0), |product, k| product * (x.clone() + k as f64));
     let z = x.clone() + steps as f64;
     let leading = (z.clone() - 0.5) * z.ln() - &z + (R::pi() * 2.0).ln() * 0.5;
-    let (step, mut power) = (z.square().recip(), z);
-    let terms = bernoulli::<R>().zip(1..).map(|(b, k)| {
+    add_asymptotic(leading, stirling_terms(z)) - rising.abs().ln()
+}
+
+/// The terms that follow Stirling's formula for log Γ(z).
+fn stirling_terms<R: Real>(z: R) -> impl Iterator<Item = R> {
+    let step = z.square().recip();
+    let mut power = z;
+    bernoulli::<R>().zip(1..).map(move |(b, k)| {
         power = power.clone() * &step;
         b * &power / f64::from(2 * k * (2 * k - 1))
-    });
-    add_asymptotic(leading, terms) - rising.abs().ln()
+    })
+}
+
+/// log Γ(x + shift) − log Γ(x), which keeps its digits where x is large.
+pub(crate) fn log_rising<R: Real>(x: &R, shift: &R) -> R {
+    /// Below this, the plain difference loses few digits and is faster.
+    const CANCELLING: f64 = 100.0;
+
+    let end = x.clone() + shift;
+    if shift.is_zero() {
+        return shift.clone();
+    }
+    if x.mid().min(end.mid()) < asymptotic_start::<R>().max(CANCELLING) {
+        return end.lgamma() - x.lgamma();
+    }
+
+    let leading = shift.clone() * x.ln() + ((end.clone() - 0.5) * (shift.clone() / x).ln_1p() - shift);
+    let at_end = add_asymptotic(leading, stirling_terms(end));
+    add_asymptotic(at_end, stirling_terms(x.clone()).map(|term| -term))
 }
 
 pub(crate) fn gamma<R: Real>(x: &R) -> R {
