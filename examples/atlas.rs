@@ -57,11 +57,8 @@ fn entry(name: &str) -> Result<(String, String)> {
     for quantity in further {
         let own = texts(&table, quantity);
         if own.contains(&None) || own.iter().flatten().any(|text| text.len() > LONGEST) {
-            let (verdict, command) = if own.contains(&None) {
-                ("has no closed form", "eval")
-            } else {
-                ("is too long for this page", "table")
-            };
+            let (verdict, command) =
+                if own.contains(&None) { ("lacks a formula", "eval") } else { ("is too long for this page", "table") };
             notes += &format!("\n`{quantity}` {verdict}: `divgeo {command} {name} --show {quantity}` gives it.\n");
             table.quantities.shift_remove(&quantity);
         }

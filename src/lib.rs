@@ -38,7 +38,10 @@ pub use error::{Error, ErrorKind, Location, Result};
 pub use expr::Expr;
 pub use geometry::functions::Function;
 pub use geometry::identity::{Finding, Verdict};
-pub use geometry::{AffineCoordinates, Jeffreys, Method, Property, Quantity, Step, Structure, Tensor};
+pub use geometry::{
+    AffineCoordinates, DivergenceFormula, Evidence, Jeffreys, Method, Missing, Obstacle, PriorEvidence, Property,
+    Quantity, Step, Structure, Tensor,
+};
 pub use inference::descent::{Descent, Direction, StepSize};
 pub use inference::exponents::Exponents;
 pub use inference::fit::Fit;

@@ -80,7 +80,6 @@ fn errors() {
         "eval normal --at mu=0",
         "eval normal --at mu=0,sigma=-1",
         "eval normal --at mu=0,sigma=1e-200",
-        "eval laplace --at mu=0,s=1 --method numeric",
         "eval tests/reference/models/redundant_softmax.toml --at u=0,v=1,w=2 --show christoffel",
         "geodesic exponential --from lambda=1 --velocity -2 --alpha 1",
         "fit weibull --data tests/reference/data/missing.csv",

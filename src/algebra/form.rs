@@ -71,6 +71,7 @@ pub(crate) struct Algebra {
     pub(super) tables: RefCell<Tables>,
     pub(super) unit: Rc<Poly>,
     budget: Cell<i64>,
+    abandoned: Cell<usize>,
 }
 
 /// A formula in normal form, or else unknown: undefined, not expressible, or beyond the budget.
@@ -83,7 +84,12 @@ pub(crate) struct Exact<'a> {
 impl Algebra {
     /// `budget` counts operations on terms.
     pub(crate) fn new(budget: i64) -> Self {
-        let algebra = Self { tables: RefCell::default(), unit: Rc::new(Poly::one()), budget: Cell::new(budget) };
+        let algebra = Self {
+            tables: RefCell::default(),
+            unit: Rc::new(Poly::one()),
+            budget: Cell::new(budget),
+            abandoned: Cell::new(0),
+        };
         let placeholder = Form { poly: Rc::default(), ..algebra.plain(Rational::ZERO) };
         let first = [placeholder, algebra.plain(Rational::ZERO), algebra.plain(Rational::ONE)];
         algebra.tables.borrow_mut().forms.extend(first.map(Rc::new));
@@ -102,6 +108,20 @@ impl Algebra {
         let result = work();
         self.budget.set(self.budget.get().max(0) + reserve);
         result
+    }
+
+    /// As [`Algebra::within`], for work whose result is wanted. If that is lost to the limit, it counts as abandoned.
+    pub(crate) fn attempt<T>(&self, limit: i64, work: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.within(limit, || {
+            let result = work();
+            self.abandoned.set(self.abandoned.get() + usize::from(result.is_none() && !self.spend(0)));
+            result
+        })
+    }
+
+    /// How many attempts have been lost to a limit on work.
+    pub(crate) fn abandoned(&self) -> usize {
+        self.abandoned.get()
     }
 
     /// Runs `work` on a budget of its own.

@@ -98,7 +98,7 @@ impl<'a> Measure<'a> {
     pub(crate) fn integral(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Exact<'a> {
         let attempt = |method: &dyn Fn(&Conditions<'a>) -> Option<Exact<'a>>| {
             let needed = Conditions::default();
-            let value = self.algebra.within(BUDGET, || method(&needed))?.known()?;
+            let value = self.algebra.attempt(BUDGET, || method(&needed)?.known())?;
             let is_uniform = needed.all().iter().all(|condition| !condition.depends_on(&self.variables()));
             is_uniform.then(|| conditions.absorb(&needed)).flatten().map(|()| value)
         };

@@ -210,7 +210,9 @@ impl<'a> Symbolic<'a> {
                 )
             }
             Source::Divergence(divergence) => self.of_divergence(divergence),
-            Source::Distribution(..) => self.of_divergence(&super::divergence_formula::derive(definition).ok()??.0),
+            Source::Distribution(..) => {
+                self.of_divergence(&super::divergence_formula::derive(definition).ok()??.formula)
+            }
             Source::Metric(_) => None,
         }
     }

@@ -6,17 +6,18 @@ use std::str::FromStr;
 use super::engine::Engine;
 use super::evaluate::natural_size;
 use super::integral::logspace::Scaled;
+use super::missing::Obstacle;
 use super::moments::Normaliser;
-use super::quantity::{Part, Quantity, Shape, Symmetry};
+use super::quantity::{Indices, Part, Quantity, Shape, Symmetry};
 use super::symbolic::{Symbolic, with_symbolic};
 use super::tensor::Tensor;
-use super::verify::{ALLOWED, disagreement, draw};
+use super::verify::{ALLOWED, Candidates, Effort, Evidence, Space, Survey, Target, Trial, compare};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Distribution, Inequality};
-use crate::error::{Error, Result};
-use crate::expr::{Expr, Func, Name, Node};
-use crate::numeric::{Differentiator, Graph, Random, Tape};
-use crate::special::{Ball, Real};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::{Expr, Func, Node};
+use crate::numeric::{Differentiator, Graph, Ladder, Tape, Task, escalate, inaccurate};
+use crate::special::Real;
 
 /// A function that can be exported as source code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -215,89 +216,119 @@ impl<'a> Symbolic<'a> {
     }
 }
 
+/// The formulas of a function, with what they require and what stands behind them.
+pub(crate) struct Verified {
+    pub entries: Tensor<Expr>,
+    pub conditions: Vec<Inequality>,
+    pub evidence: Evidence,
+}
+
+/// Hyper-dual derivatives of a function's sources, less those of the logarithm of any normaliser.
+struct Derivatives<'a> {
+    tape: &'a Tape,
+    places: &'a [Indices],
+    normaliser: Option<&'a Normaliser>,
+    trial: &'a Trial<'a>,
+}
+
+impl Task for Derivatives<'_> {
+    type Output = Vec<Target>;
+
+    fn run<R: Real>(&self, _: bool) -> Result<Vec<Target>> {
+        let inputs: Vec<R> = self.trial.inputs.iter().copied().map(R::exact).collect();
+        let fixed = &inputs[..self.trial.model_inputs().len()];
+        let logs = self.normaliser.map(|normaliser| normaliser.eval(fixed)).transpose()?;
+
+        let target = |(mut value, at): (R, &Indices)| {
+            if let Some(logs) = &logs {
+                value = value - &logs[at.first().map_or(0, |index| 1 + index)];
+            }
+            // A derivative may vanish, so an error that is small against 1 is accepted too.
+            let is_accurate = value.is_valid() && value.radius() <= ALLOWED * value.mid().abs().max(1.0);
+            let slack = 2.0 * value.radius() + ALLOWED * value.mid().abs();
+            is_accurate.then_some(Target { value: value.mid(), slack }).ok_or_else(|| inaccurate("a derivative"))
+        };
+        self.tape.eval(&inputs).into_iter().zip(self.places).map(target).collect()
+    }
+}
+
 impl Engine {
-    /// Compares `formulas` with hyper-dual derivatives of `sources`, which are typed or already verified.
-    fn verify_function(&self, function: Function, formulas: &Tensor<Expr>, sources: &[Expr]) -> Result<()> {
-        let (domain, distribution) = (&self.definition.domain, self.definition.distribution());
-        let (n, graph, variables) =
-            (domain.dimension, Graph::new(), distribution.map_or(&[][..], |distribution| &distribution.variables));
-        let names: Vec<Name> =
-            domain.names().into_iter().chain(variables.iter().map(|variable| variable.name.clone())).collect();
+    /// Compares `found` with hyper-dual derivatives of `sources`, which are typed or already verified.
+    fn verify_function(&self, function: Function, found: &Verified, sources: &[Expr]) -> Result<Evidence> {
+        let domain = &self.definition.domain;
+        let n = domain.dimension;
+        let distribution = self.definition.distribution().filter(|_| function.takes_variables());
+        let variables = distribution.map_or(&[][..], |distribution| &distribution.variables);
+        let space = Space::new(&domain.narrowed(found.conditions.iter().cloned()), &0.into(), variables);
+        let names = space.names();
+
+        let graph = Graph::new();
         let mut differentiator = Differentiator::new(&graph, sources, &names, &graph.inputs(names.len()), n)?;
-        let places: Vec<_> = function.shape().distinct(n).collect();
-        let wires: Vec<_> = places
-            .iter()
-            .map(|at| {
-                if at.len() == 3 {
-                    differentiator.derivative(at[0] * n + at[1], &at[2..])
-                } else {
-                    differentiator.derivative(0, at)
-                }
-            })
-            .collect();
-        let (reference, own) = (
-            graph.tape(&wires),
-            Tape::compile(&places.iter().map(|at| formulas.get(at).clone()).collect::<Vec<_>>(), &names),
-        );
-        let normaliser = distribution
-            .filter(|own| own.normalize && function.takes_variables())
-            .map(|own| Normaliser::new(domain, own, 1))
-            .transpose()?;
-        let (mut random, mut agreed) = (Random::new(8), false);
-        for (point, design) in self.trial_points(3, 0.2)? {
-            let mut inputs: Vec<Ball> =
-                point.values.iter().chain(&design.rows[0].0).map(|value| Ball::exact(*value)).collect();
-            let logs =
-                normaliser.as_ref().map_or(Ok(vec![Ball::exact(0.0); n + 1]), |normaliser| normaliser.eval(&inputs))?;
-            for variable in variables {
-                inputs.push(draw(variable, &names, &inputs, &mut random));
-            }
-            for ((expected, found), at) in reference.eval(&inputs).into_iter().zip(own.eval(&inputs)).zip(&places) {
-                let expected = expected - logs[at.first().map_or(0, |index| 1 + index)];
-                if (expected - found).mid().abs() > (expected - found).radius() + ALLOWED * expected.mid().abs() {
-                    return Err(disagreement(
-                        format_args!("the formula for `{function}`"),
-                        &domain.describe(&point.values),
-                        found.mid(),
-                        expected.mid(),
-                    ));
-                }
-                agreed |= (expected - found).is_valid();
-            }
-        }
-        if agreed {
-            Ok(())
-        } else {
-            Err(Error::not_computed(format!("the formula for `{function}` could not be verified")))
+        let places: Vec<Indices> = function.shape().distinct(n).collect();
+        let derivative = |at: &Indices| match at[..] {
+            [i, j, k] => differentiator.derivative(i * n + j, &[k]),
+            _ => differentiator.derivative(0, at),
+        };
+        let tape = graph.tape(&places.iter().map(derivative).collect::<Vec<_>>());
+        let normaliser =
+            distribution.filter(|own| own.normalize).map(|own| Normaliser::new(domain, own, 1)).transpose()?;
+
+        let exprs: Vec<Expr> = places.iter().map(|at| found.entries.get(at).clone()).collect();
+        let typed = self.definition.source.expressions().into_iter().cloned();
+        let survey = Survey::new(&space, space.switches(&exprs.iter().cloned().chain(typed).collect::<Vec<_>>()))?;
+        let candidates = Candidates::new(exprs, names);
+        let name = format!("the formula for `{function}`");
+
+        let effort = if normaliser.is_some() { Effort::ROUTINE } else { Effort::WARY };
+        let outcome = compare(&survey, effort, |trial| {
+            let derivatives = Derivatives { tape: &tape, places: &places, normaliser: normaliser.as_ref(), trial };
+            let targets = escalate(&derivatives, trial.ladder().unwrap_or(Ladder::QUADRATURE))?;
+            candidates.require(trial, &targets, |_| name.clone())
+        });
+        outcome.require_agreement(&name)?;
+        match outcome.absences.iter().find(|failure| failure.error.kind() == ErrorKind::Outside) {
+            Some(undefined) => Err(Error::new(ErrorKind::Disagreement, undefined.located().message())),
+            // The typed density has no logarithm in a branch where it vanishes, so some may go untested.
+            None => Ok(if function.takes_variables() { Evidence::Compared } else { outcome.evidence() }),
         }
     }
 
-    /// The verified formulas of a function, with their conditions.
-    pub(crate) fn function(&self, function: Function, alpha: &Expr) -> Result<(Tensor<Expr>, Vec<Inequality>)> {
-        let missing = || {
-            Error::not_computed(format!("`{function}` has no closed form, so it cannot be exported"))
-                .with_hint("`eval --points` gives numbers")
-        };
-        let quantity = match function {
+    /// The formulas of a function, which must all have closed forms.
+    pub(crate) fn function(&self, function: Function, alpha: &Expr) -> Result<Verified> {
+        let part = Part::Is(match function {
             Function::Quantity(quantity) => quantity,
             Function::LogJeffreys | Function::LogJeffreysGradient => Quantity::Volume,
             _ => Quantity::Metric,
+        });
+        let derived = self.shown_formulas(&[part], alpha)?;
+        let unexportable = |error: Error| error.in_context(format_args!("`{function}` cannot be exported"));
+        let whole = || {
+            let entries = derived.part(part).and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
+            entries.ok_or_else(|| unexportable(self.refuse_missing(&derived, part, alpha)))
         };
-        let derived = self.formulas(&[Part::Is(quantity)], alpha)?;
-        let verified =
-            || derived.part(Part::Is(quantity)).ok_or_else(missing)?.try_map(|entry| entry.clone().ok_or_else(missing));
+        let conditions = derived.conditions.clone();
+        let of_source = derived.verification.evidence(part).unwrap_or(Evidence::Consistent);
+
         let sources = match (function, self.definition.distribution()) {
-            (Function::Quantity(_), _) => return Ok((verified()?, derived.conditions.clone())),
+            (Function::Quantity(_), _) => return Ok(Verified { entries: whole()?, conditions, evidence: of_source }),
             (Function::LogDensity | Function::Score, Some(distribution)) => {
                 vec![Scaled::of(&distribution.density).log()]
             }
-            (Function::MetricDerivatives, _) => verified()?.entries().to_vec(),
-            _ => vec![verified()?[[]].log()],
+            (Function::MetricDerivatives, _) => whole()?.entries().to_vec(),
+            _ => vec![whole()?[[]].log()],
         };
-        let formulas = with_symbolic(&self.definition, false, |symbolic| {
+        let entries = with_symbolic(&self.definition, false, |symbolic| {
+            let missing = || unexportable(Obstacle::NotFound.refusal(function));
             symbolic.function(function, self.definition.distribution()).ok_or_else(missing)
         })?;
-        self.verify_function(function, &formulas, &sources)?;
-        Ok((formulas, if function.takes_variables() { Vec::new() } else { derived.conditions.clone() }))
+
+        let mut found = Verified { entries, conditions, evidence: of_source };
+        let own = self.verify_function(function, &found, &sources)?;
+        if function.takes_variables() {
+            // The log density and the score need no expectation to converge.
+            found.conditions.drain(..derived.integral_conditions);
+            found.evidence = own;
+        }
+        Ok(Verified { evidence: found.evidence.min(own), ..found })
     }
 }

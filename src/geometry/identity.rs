@@ -1,24 +1,31 @@
-//! Checks of the identities that every geometry obeys, and of formulas that a user claims.
+//! Checks of the identities that every geometry obeys.
 
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::engine::{Engine, Method};
-use super::evaluate::{Design, Query, Values, natural_size};
+use super::engine::Engine;
+use super::evaluate::{Query, Values};
 use super::quantity::{Indices, Part, Quantity, Shape, Symmetry};
 use super::symbolic::{Symbolic, with_symbolic};
 use super::tensor::Tensor;
+use super::verify::{Effort, Evidence, Outcome, Space, Survey, Trial, compare};
 use crate::algebra::Exact;
-use crate::definition::{Point, Source};
-use crate::error::{Error, ErrorKind, Result, unknown};
+use crate::definition::{Definition, Point, Source};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::Expr;
 use crate::expr::printer::{decimal, rounded};
-use crate::expr::{self, Expr, Resolver, greek};
-use crate::numeric::{Random, Tape, linear};
+use crate::numeric::linear;
 use crate::special::{Ball, Field, Real};
 
-const POINTS: usize = 3;
-const CLAIM_POINTS: usize = 8;
 const RIEMANN: Part = Part::Is(Quantity::Riemann);
 const SCALAR: Part = Part::Is(Quantity::ScalarCurvature);
+const CONNECTIONS: [Part; 3] = [Part::GAMMA, Part::GAMMA_DUAL, Part::CUBIC];
+/// How far from zero a residual may be, against its natural size. It allows for finite differences.
+const RESIDUAL: f64 = 1e-6;
+/// The step of a finite difference, against the scale of its coordinate.
+const STEP: f64 = 1e-3;
+/// The curvature's identities are not derived beyond this many parameters.
+const MAX_CURVED: usize = 4;
 
 /// How a statement fared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,30 +50,36 @@ pub struct Finding {
     pub statement: String,
     /// How it fared.
     pub verdict: Verdict,
-    /// A counterexample, or the reason why it was skipped.
+    /// What stands behind it, if it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+    /// A counterexample, the reason why it was skipped, or the conditions under which it holds.
     pub detail: Option<String>,
     /// The right formula, where a claimed one is wrong and there is a closed form.
     pub correction: Option<Expr>,
 }
 
-fn finding(statement: &str, is_proved: bool, test: Result<()>) -> Finding {
-    let verdict = match &test {
-        Err(error) if matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::Limit) => {
-            if is_proved {
-                Verdict::Proved
-            } else {
-                Verdict::Skipped
+impl Finding {
+    pub(super) fn upheld(statement: &str, evidence: Evidence) -> Self {
+        let verdict = if evidence == Evidence::Proved { Verdict::Proved } else { Verdict::Tested };
+        Self { statement: statement.into(), verdict, evidence: Some(evidence), detail: None, correction: None }
+    }
+
+    pub(super) fn failed(statement: &str, cause: &Error) -> Self {
+        let detail = Some(cause.message().into());
+        Self { statement: statement.into(), verdict: Verdict::Failed, evidence: None, detail, correction: None }
+    }
+
+    /// A counterexample outweighs a proof. A branch in which nothing could be tested leaves the statement open.
+    fn of(statement: &str, is_proved: bool, outcome: &Outcome) -> Self {
+        match (&outcome.refutation, outcome.unreached.first().or(outcome.absences.first())) {
+            (Some(failure), _) => Self::failed(statement, &failure.located()),
+            _ if is_proved => Self::upheld(statement, Evidence::Proved),
+            (_, Some(failure)) if outcome.evidence() != Evidence::Compared => {
+                Self { verdict: Verdict::Skipped, ..Self::failed(statement, &failure.located()) }
             }
+            _ => Self::upheld(statement, Evidence::Compared),
         }
-        Err(_) => Verdict::Failed,
-        Ok(()) if is_proved => Verdict::Proved,
-        Ok(()) => Verdict::Tested,
-    };
-    Finding {
-        statement: statement.into(),
-        verdict,
-        detail: test.err().filter(|_| verdict != Verdict::Proved).map(|error| error.message().into()),
-        correction: None,
     }
 }
 
@@ -97,233 +110,218 @@ fn dual_curvature<F: Field>(own: &[Tensor<F>], dual: &[Tensor<F>]) -> Vec<(F, In
     entries.chain([(own[1][[]].clone() - &dual[1][[]], Indices::new())]).collect()
 }
 
-fn proofs(symbolic: &Symbolic<'_>) -> [bool; 6] {
-    let [metric, gamma, dual, cubic] = Quantity::DEFAULT.map(|quantity| symbolic.primitive(Part::Is(quantity)));
-    let (n, vanish) =
-        (metric.dimension(), |residuals: Vec<(Exact<'_>, Indices)>| residuals.iter().all(|pair| pair.0.is_zero()));
-    let is_sound = symbolic.is_proved.get() && metric.entries().iter().all(|entry| entry.is_known())
-        || symbolic.family.as_ref().is_some_and(|family| family.is_proved);
-    let minor = |size: usize| {
-        linear::solve(metric.rows()[..size].iter().map(|row| row[..size].to_vec()).collect(), |pivot| {
-            pivot.is_positive().then_some(0.0)
-        })
-    };
+/// Something that every geometry obeys.
+struct Identity {
+    /// `None` if it does not apply to the model.
+    statement: fn(&Definition) -> Option<&'static str>,
+    prove: fn(&Symbolic<'_>) -> bool,
+    test: fn(&Engine, &Trial<'_>) -> Result<()>,
+    effort: Effort,
+}
+
+/// The first is what makes a model one, and the rest mean nothing without it.
+const IDENTITIES: [Identity; 6] = [
+    Identity {
+        statement: |definition| match definition.source {
+            Source::Distribution(..) => Some("p ≥ 0 and ∫p = 1; D = 0 and ∂D = 0 on the diagonal"),
+            Source::Metric(_) => Some("g is symmetric"),
+            _ => Some("D = 0 and ∂D = 0 on the diagonal"),
+        },
+        prove: prove_soundness,
+        test: |engine, trial| engine.check_soundness(&trial.query(&[])).map_err(as_refutation),
+        effort: Effort::WARY,
+    },
+    Identity {
+        statement: |definition| {
+            definition.distribution()?.probabilities.is_none().then_some("E[l_i] = 0 and E[l_i l_j] = -E[l_ij]")
+        },
+        prove: |symbolic| symbolic.family.as_ref().is_some_and(|family| family.is_proved && family.is_regular),
+        // Quadrature refuses a connection unless these hold.
+        test: |engine, trial| numbers(engine, trial, &[Part::GAMMA]).map(drop).map_err(as_refutation),
+        effort: Effort::ROUTINE,
+    },
+    Identity {
+        statement: |_| Some("g is positive semidefinite"),
+        prove: prove_definiteness,
+        test: |engine, trial| {
+            numbers(engine, trial, &[Part::METRIC])?.signature.require_definite().map_err(as_refutation)
+        },
+        effort: Effort::WARY,
+    },
+    Identity {
+        statement: |_| Some("∂_i g_jk = Γ_ijk + Γ̃_ikj, so that T = ∇g"),
+        prove: prove_duality,
+        test: test_duality,
+        // A finite difference needs room on each side, which only an ordinary point is sure to have.
+        effort: Effort::ORDINARY,
+    },
+    Identity {
+        statement: |_| Some("T = Γ̃ - Γ is symmetric in all its indices"),
+        prove: |symbolic| {
+            let [gamma, dual, cubic] = CONNECTIONS.map(|part| symbolic.primitive(part));
+            are_zero(&cubic_symmetry(&gamma, &dual, &cubic))
+        },
+        test: |engine, trial| {
+            let values = numbers(engine, trial, &CONNECTIONS)?;
+            let tensors = balls(&values);
+            require_small(&cubic_symmetry(&tensors[0], &tensors[1], &tensors[2]), &values)
+        },
+        effort: Effort::ROUTINE,
+    },
+    Identity {
+        statement: |_| Some("R^(α)_ijkl = -R^(-α)_ijlk, and the scalar curvature is even in α"),
+        prove: prove_dual_curvature,
+        test: test_dual_curvature,
+        effort: Effort::ROUTINE,
+    },
+];
+
+fn are_zero(residuals: &[(Exact<'_>, Indices)]) -> bool {
+    residuals.iter().all(|(residual, _)| residual.is_zero())
+}
+
+fn prove_soundness(symbolic: &Symbolic<'_>) -> bool {
+    // Deriving the metric is what runs the checks.
+    let is_known = symbolic.primitive(Part::METRIC).entries().iter().all(|entry| entry.is_known());
+    (is_known && symbolic.is_proved.get()) || symbolic.family.as_ref().is_some_and(|family| family.is_proved)
+}
+
+fn prove_definiteness(symbolic: &Symbolic<'_>) -> bool {
     let is_fisher = matches!(&symbolic.simplified, Source::Distribution(_, functional) if functional.is_kl());
+    let rows = symbolic.primitive(Part::METRIC).rows();
+    is_fisher
+        || linear::solve(rows, |pivot| pivot.is_positive().then_some(0.0))
+            .is_some_and(|(_, determinant)| determinant.is_positive())
+}
+
+fn prove_duality(symbolic: &Symbolic<'_>) -> bool {
+    let [metric, gamma, dual] = [Part::METRIC, Part::GAMMA, Part::GAMMA_DUAL].map(|part| symbolic.primitive(part));
+    are_zero(&duality(&gamma, &dual, |i, j, k| metric[[j, k]].derivative(symbolic.parameter(i))))
+}
+
+fn prove_dual_curvature(symbolic: &Symbolic<'_>) -> bool {
     let curvature = |sign: i32| symbolic.tensors(&[RIEMANN, SCALAR], &(Expr::symbol("#alpha") * sign)).ok();
-    [
-        is_sound,
-        symbolic.family.as_ref().is_some_and(|family| family.is_proved && family.is_regular),
-        is_fisher || minor(n).is_some_and(|(_, determinant)| determinant.is_positive()),
-        vanish(duality(&gamma, &dual, |i, j, k| metric[[j, k]].derivative(symbolic.parameter(i)))),
-        vanish(cubic_symmetry(&gamma, &dual, &cubic)),
-        n <= 4 && curvature(1).zip(curvature(-1)).is_some_and(|(own, dual)| vanish(dual_curvature(&own, &dual))),
-    ]
+    symbolic.domain.dimension <= MAX_CURVED
+        && curvature(1).zip(curvature(-1)).is_some_and(|(own, dual)| are_zero(&dual_curvature(&own, &dual)))
+}
+
+/// For a test whose statement is that something exists.
+fn as_refutation(error: Error) -> Error {
+    if error.kind() == ErrorKind::DoesNotExist { Error::new(ErrorKind::Disagreement, error.message()) } else { error }
+}
+
+fn numbers(engine: &Engine, trial: &Trial<'_>, parts: &[Part]) -> Result<Values> {
+    engine.numeric_values(&trial.query(parts), trial.ladder())
+}
+
+fn balls(values: &Values) -> Vec<Tensor<Ball>> {
+    values.tensors.iter().map(|tensor| tensor.map(|value| Ball::exact(*value))).collect()
+}
+
+fn require_small(residuals: &[(Ball, Indices)], values: &Values) -> Result<()> {
+    let entries = values.tensors.iter().flat_map(Tensor::entries);
+    let largest = entries.fold(0.0, |largest: f64, entry| largest.max(entry.abs()));
+    let size = |at: &Indices| at.iter().map(|index| values.units[*index]).sum::<f64>().exp2().max(largest);
+
+    match residuals.iter().find(|(residual, at)| residual.mid().abs() > RESIDUAL * size(at)) {
+        Some((residual, _)) => {
+            Err(Error::new(ErrorKind::Disagreement, format!("it fails by {}", decimal(rounded(residual.mid(), 3)))))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The derivative of the metric along one axis, by central differences of fourth order.
+fn metric_slope(engine: &Engine, trial: &Trial<'_>, axis: usize, step: f64) -> Result<DMatrix<f64>> {
+    let metric = |multiple: f64| {
+        let mut moved = trial.point.values.clone();
+        moved[axis] += multiple * step;
+        let point = Point::new(moved);
+        let query = Query { point: &point, ..trial.query(&[Part::METRIC]) };
+        engine.numeric_values(&query, trial.ladder()).map(|values| values.tensors[0].matrix())
+    };
+    Ok(((metric(1.0)? - metric(-1.0)?) * 8.0 - metric(2.0)? + metric(-2.0)?) / (12.0 * step))
+}
+
+fn test_duality(engine: &Engine, trial: &Trial<'_>) -> Result<()> {
+    let values = numbers(engine, trial, &CONNECTIONS)?;
+    let slope = |axis: usize| {
+        let scale = (-values.units[axis]).exp2().min(trial.point.values[axis].abs().max(0.1));
+        metric_slope(engine, trial, axis, STEP * scale)
+    };
+    let slopes = (0..engine.definition.domain.dimension).map(slope).collect::<Result<Vec<_>>>()?;
+
+    let tensors = balls(&values);
+    require_small(&duality(&tensors[0], &tensors[1], |i, j, k| Ball::exact(slopes[i][(j, k)])), &values)
+}
+
+fn test_dual_curvature(engine: &Engine, trial: &Trial<'_>) -> Result<()> {
+    let curvature = |sign: i64| {
+        let alpha = Expr::fraction(sign, 2);
+        engine.numeric_values(&Query { alpha: &alpha, ..trial.query(&[RIEMANN, SCALAR]) }, trial.ladder())
+    };
+    let own = curvature(1)?;
+    require_small(&dual_curvature(&balls(&own), &balls(&curvature(-1)?)), &own)
 }
 
 impl Engine {
-    /// Seeded points at which the formulas' conditions hold, each with a row of covariates.
-    pub(super) fn trial_points(&self, count: usize, widening: f64) -> Result<Vec<(Point, Design)>> {
-        let conditions = self
-            .formulas(&Quantity::DEFAULT.map(Part::Is), &0.into())
-            .map(|derived| derived.conditions.clone())
-            .unwrap_or_default();
-        let (domain, mut random) = (self.definition.domain.narrowed(conditions), Random::new(11));
-        (0..count)
-            .map(|index| {
-                Ok((domain.sample(&mut random, 1.0 + widening * index as f64)?, domain.sample_design(&mut random)))
-            })
-            .collect()
+    /// The part of the ranges where the metric and the connections have integrals that converge, as far as is known.
+    pub(super) fn regular_space(&self) -> Space {
+        let derived = self.formulas(&Quantity::DEFAULT.map(Part::Is), &0.into());
+        let conditions = derived.map(|derived| derived.conditions[..derived.integral_conditions].to_vec());
+        Space::of(&self.definition.domain.narrowed(conditions.unwrap_or_default()))
+    }
+
+    /// Points in every branch of the model.
+    pub(super) fn survey<'s>(&self, space: &'s Space) -> Result<Survey<'s>> {
+        let typed: Vec<Expr> = self.definition.source.expressions().into_iter().cloned().collect();
+        let survey = Survey::new(space, space.model_switches(&self.definition, &[]))?.near_centres(&typed);
+        Ok(match self.definition.distribution() {
+            Some(distribution) => survey.with_negative_density(distribution),
+            None => survey,
+        })
     }
 
     pub(crate) fn identities(&self) -> Result<Vec<Finding>> {
-        let (domain, points) = (&self.definition.domain, self.trial_points(POINTS, 0.2)?);
-        let proved = with_symbolic(&self.definition, false, |symbolic| Ok(proofs(symbolic))).unwrap_or_default();
-        let everywhere = |test: &dyn Fn(&Point, &Design) -> Result<()>| {
-            points.iter().try_for_each(|(point, design)| {
-                test(point, design)
-                    .map_err(|error| error.in_context(format_args!("at {}", domain.describe(&point.values))))
-            })
+        let space = self.regular_space();
+        let mut survey = self.survey(&space)?;
+        let prove_all = |symbolic: &Symbolic<'_>| {
+            let proofs = IDENTITIES.each_ref().map(|identity| (identity.prove)(symbolic));
+            Ok((proofs, symbolic.suspects()))
         };
-        let numbers = |parts: &[Part], alpha: i64, point: &Point, design: &Design| {
-            self.numeric_values(
-                &Query { alpha: &Expr::fraction(alpha, 2), design: Some(design), ..Query::new(parts, point) },
-                None,
-            )
-        };
-        let balls = |values: &Values| {
-            values.tensors.iter().map(|tensor| tensor.map(|value| Ball::exact(*value))).collect::<Vec<_>>()
-        };
-        let vanish = |residuals: Vec<(Ball, Indices)>, values: &Values| {
-            let largest = values
-                .tensors
-                .iter()
-                .flat_map(Tensor::entries)
-                .fold(0.0, |largest: f64, entry| largest.max(entry.abs()));
-            let size = |at: &Indices| at.iter().map(|index| values.units[*index]).sum::<f64>().exp2().max(largest);
-            match residuals.iter().find(|(residual, at)| residual.mid().abs() > 1e-6 * size(at)) {
-                Some((residual, _)) => Err(Error::new(
-                    ErrorKind::Disagreement,
-                    format!("it fails by {}", decimal(rounded(residual.mid(), 3))),
-                )),
-                None => Ok(()),
-            }
-        };
-        let soundness = everywhere(&|point, design| {
-            self.check_soundness(&Query { design: Some(design), ..Query::new(&[], point) })
-        });
-        let first = match &self.definition.source {
-            Source::Distribution(..) => "p ≥ 0 and ∫p = 1; D = 0 and ∂D = 0 on the diagonal",
-            Source::Metric(_) => "g is symmetric",
-            _ => "D = 0 and ∂D = 0 on the diagonal",
-        };
-        let mut findings = vec![finding(first, proved[0], soundness)];
-        if findings[0].verdict == Verdict::Failed {
-            return Ok(findings);
+        let (proofs, suspects) = with_symbolic(&self.definition, false, prove_all).unwrap_or_default();
+        for suspect in suspects {
+            survey = survey.with_probe(suspect);
         }
-        if self.definition.distribution().is_some_and(|distribution| distribution.probabilities.is_none()) {
-            // Quadrature refuses a connection unless these hold.
-            findings.push(finding(
-                "E[l_i] = 0 and E[l_i l_j] = -E[l_ij]",
-                proved[1],
-                everywhere(&|point, design| numbers(&[Part::GAMMA], 0, point, design).map(drop)),
-            ));
-        }
-        findings.push(finding(
-            "g is positive semidefinite",
-            proved[2],
-            everywhere(&|point, design| numbers(&[Part::METRIC], 0, point, design)?.signature.require_definite()),
-        ));
-        let connections = [Part::GAMMA, Part::GAMMA_DUAL, Part::CUBIC];
-        let by_differences = |point: &Point, design: &Design| {
-            let values = numbers(&connections, 0, point, design)?;
-            let slope = |i: usize| {
-                let step = 1e-3 * (-values.units[i]).exp2().min(point.values[i].abs().max(0.1));
-                let metric = |multiple: f64| {
-                    let moved: Vec<f64> = point
-                        .values
-                        .iter()
-                        .enumerate()
-                        .map(|(k, value)| if k == i { value + multiple * step } else { *value })
-                        .collect();
-                    numbers(&[Part::METRIC], 0, &Point::new(moved), design).map(|values| values.tensors[0].matrix())
-                };
-                Ok(((metric(1.0)? - metric(-1.0)?) * 8.0 - metric(2.0)? + metric(-2.0)?) / (12.0 * step))
-            };
-            let (slopes, tensors) = ((0..domain.dimension).map(slope).collect::<Result<Vec<_>>>()?, balls(&values));
-            vanish(duality(&tensors[0], &tensors[1], |i, j, k| Ball::exact(slopes[i][(j, k)])), &values)
-        };
-        findings.push(finding("∂_i g_jk = Γ_ijk + Γ̃_ikj, so that T = ∇g", proved[3], everywhere(&by_differences)));
-        let symmetry = |point: &Point, design: &Design| {
-            numbers(&connections, 0, point, design).and_then(|values| {
-                vanish(cubic_symmetry(&balls(&values)[0], &balls(&values)[1], &balls(&values)[2]), &values)
-            })
-        };
-        findings.push(finding("T = Γ̃ - Γ is symmetric in all its indices", proved[4], everywhere(&symmetry)));
-        let curvature = |point: &Point, design: &Design| {
-            let [own, dual] = [1, -1].map(|alpha| {
-                numbers(&[RIEMANN, SCALAR], alpha, point, design).map_err(|error| Error::not_computed(error.message()))
-            });
-            own.and_then(|own| vanish(dual_curvature(&balls(&own), &balls(&dual?)), &own))
-        };
-        findings.push(finding(
-            "R^(α)_ijkl = -R^(-α)_ijlk, and the scalar curvature is even in α",
-            proved[5],
-            everywhere(&curvature),
-        ));
-        Ok(findings)
-    }
 
-    /// Judges `claimed` as the formula for one entry.
-    pub(crate) fn judge(&self, claim: &Claim, alpha: &Expr) -> Result<Finding> {
-        let (domain, parts) = (&self.definition.domain, [Part::Is(claim.quantity)]);
-        let formula = match self.formulas(&parts, alpha) {
-            Err(error) if error.kind() != ErrorKind::NotComputed => return Err(error),
-            derived => derived.ok().and_then(|derived| derived.part(parts[0])?.get(&claim.indices).clone()),
-        };
-        let algebra = domain.algebra(500_000, false);
-        let is_proved =
-            formula.as_ref().is_some_and(|formula| algebra.import(formula).equals(algebra.import(&claim.formula)));
-        let (tape, mut agreed) =
-            (Tape::compile(std::slice::from_ref(&claim.formula), &[domain.names(), alpha.symbols()].concat()), 0);
-        let mut outcome = Ok(());
-        for (index, (point, design)) in
-            self.trial_points(if is_proved { 0 } else { CLAIM_POINTS }, 0.3)?.iter().enumerate()
-        {
-            let quarters = index as i64 - 3;
-            let own_alpha = if alpha.symbols().is_empty() { alpha.clone() } else { Expr::fraction(quarters, 4) };
-            let Ok(values) = self
-                .values(&Query { alpha: &own_alpha, design: Some(design), ..Query::new(&parts, point) }, Method::Auto)
-            else {
-                continue;
-            };
-            let (right, scale) =
-                (*values.tensors[0].get(&claim.indices), natural_size(parts[0], &claim.indices, &values.units));
-            let claimed = tape
-                .accurately(&[&point.values[..], &design.rows[0].0, &[quarters as f64 / 4.0]].concat(), &|_| scale)
-                .map(|values| values[0]);
-            if !claimed.as_ref().is_ok_and(|claimed| (claimed - right).abs() <= 2e-9 * right.abs().max(scale.exp2())) {
-                let place = domain.describe(&point.values)
-                    + &alpha.symbols().iter().map(|name| format!(", {name} = {own_alpha}")).collect::<String>();
-                let claimed = claimed.map_or("undefined".into(), |claimed| decimal(rounded(claimed, 10)));
-                outcome = Err(Error::new(
-                    ErrorKind::Disagreement,
-                    format!("at {place} the claim is {claimed}, but the value is {}", decimal(rounded(right, 10))),
-                ));
+        let mut findings = Vec::new();
+        for (identity, is_proved) in IDENTITIES.iter().zip(proofs) {
+            let Some(statement) = (identity.statement)(&self.definition) else { continue };
+            // With covariates, a far point may be one that no data would reach.
+            let is_confined = !self.definition.domain.covariates.is_empty();
+            let effort = if is_confined { Effort::ORDINARY } else { identity.effort };
+            let outcome = compare(&survey, effort, |trial| (identity.test)(self, trial));
+
+            findings.push(Finding::of(statement, is_proved, &outcome));
+            if findings[0].verdict == Verdict::Failed {
                 break;
             }
-            agreed += 1;
         }
-        if outcome.is_ok() && !is_proved && agreed < POINTS {
-            return Err(Error::not_computed(format!(
-                "`{}` could not be computed at enough points to test the claim",
-                claim.quantity
-            )));
-        }
-        Ok(Finding { correction: formula.filter(|_| outcome.is_err()), ..finding(&claim.text, is_proved, outcome) })
+        Ok(findings)
     }
 }
 
-/// `quantity[i][j] = formula`, with indices as names or as numbers from 0.
-pub(crate) struct Claim {
-    text: String,
-    pub quantity: Quantity,
-    indices: Indices,
-    formula: Expr,
-}
-
-impl Claim {
-    pub(crate) fn read(text: &str, definition: &crate::definition::Definition, alpha: &Expr) -> Result<Self> {
-        let shape = || {
-            Error::input(format!("`{text}` is not a claim"))
-                .with_hint("write it as `metric[1][1] = 2/sigma^2` or `metric[mu,sigma] = 0`")
-        };
-        let (left, right) = text.split_once('=').ok_or_else(shape)?;
-        let mut words = left.split(['[', ']', ',']).map(str::trim).filter(|word| !word.is_empty());
-        let (quantity, parameters): (Quantity, _) =
-            (words.next().ok_or_else(shape)?.parse()?, definition.domain.parameters());
-        let index = |word: &str| match word.parse::<usize>() {
-            Ok(index) if index < parameters.len() => Ok(index),
-            Ok(index) => Err(Error::input(format!(
-                "the index {index} is out of range: indices run from 0 to {}",
-                parameters.len() - 1
-            ))),
-            Err(_) => parameters
-                .iter()
-                .position(|name| **name == *word || greek::lettered(name).as_deref() == Some(word))
-                .ok_or_else(|| unknown("parameter", word, &parameters.iter().map(|name| &**name).collect::<Vec<_>>())),
-        };
-        let indices: Indices = words.map(index).collect::<Result<_>>()?;
-        if indices.len() != quantity.shape().0.len() {
-            return Err(Error::input(format!(
-                "`{quantity}` has {} indices, not {}",
-                quantity.shape().0.len(),
-                indices.len()
-            )));
+impl Symbolic<'_> {
+    /// Formulas that change sign where the model may fail: where its total leaves 1, or its metric is indefinite.
+    fn suspects(&self) -> Vec<Expr> {
+        let mut found: Vec<Expr> = self.excess_of_total().into_iter().collect();
+        if self.domain.dimension <= MAX_CURVED && !prove_definiteness(self) {
+            let rows = self.primitive(Part::METRIC).rows();
+            for size in 1..=rows.len() {
+                let corner = rows[..size].iter().map(|row| row[..size].to_vec()).collect();
+                found.extend(linear::solve(corner, Exact::pivot_merit).and_then(|(_, minor)| minor.to_plain_expr()));
+            }
         }
-        let formula = Resolver::read(
-            expr::Source { label: "the claim", text: right.trim() },
-            &definition.vocabulary.with(&alpha.symbols()),
-        )?;
-        Ok(Self { text: text.trim().into(), quantity, indices, formula })
+        found
     }
 }

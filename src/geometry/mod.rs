@@ -5,6 +5,7 @@
 //! [`connection`] derives the rest on either, [`verify`] compares them, and an [`Engine`] chooses between them.
 
 mod bias;
+pub(crate) mod claim;
 mod connection;
 mod divergence;
 mod divergence_formula;
@@ -16,6 +17,7 @@ pub(crate) mod functions;
 pub(crate) mod identity;
 pub(crate) mod integral;
 mod jeffreys;
+mod missing;
 pub(crate) mod moments;
 mod numeric;
 mod overlap;
@@ -29,13 +31,16 @@ mod tensor;
 mod verify;
 mod witness;
 
+pub use divergence_formula::DivergenceFormula;
 pub use engine::Method;
 pub(crate) use engine::{Engine, Memo};
 pub(crate) use evaluate::{Design, Query, Values};
 pub use explain::Step;
 pub use flat::AffineCoordinates;
-pub use jeffreys::Jeffreys;
+pub use jeffreys::{Jeffreys, PriorEvidence};
+pub use missing::{Missing, Obstacle};
 pub use quantity::Quantity;
 pub(crate) use quantity::{Indices, Part, Symmetry};
 pub use structure::{Property, Structure};
 pub use tensor::Tensor;
+pub use verify::Evidence;

@@ -3,16 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::engine::{Engine, Method};
-use super::evaluate::{Query, Values, natural_size};
+use super::evaluate::{Design, Query, Values, natural_size};
 use super::flat::AffineCoordinates;
 use super::integral::logspace::Scaled;
-use super::quantity::{Part, Quantity};
+use super::quantity::{Indices, Part, Quantity};
 use super::symbolic::{Symbolic, budget, with_symbolic};
 use super::tensor::Tensor;
-use super::verify::{ALLOWED, disagreement, draw};
+use super::verify::{ALLOWED, Candidates, Effort, Precision, Survey, Target, Trial, compare, draw};
 use crate::definition::stored::Version;
-use crate::definition::{Distribution, Source};
-use crate::error::{ErrorKind, Result};
+use crate::definition::{Distribution, Point, Source};
+use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::expr::printer::{decimal, rounded};
 use crate::numeric::{Random, Tape, linear};
@@ -20,6 +20,7 @@ use crate::special::{Ball, Big, Field, Real};
 
 const RIEMANN: Part = Part::Is(Quantity::Riemann);
 const SCALAR: Part = Part::Is(Quantity::ScalarCurvature);
+const CURVATURE: [Part; 3] = [Part::METRIC, RIEMANN, SCALAR];
 /// A number this large, against its natural size, is surely not zero.
 const CLEAR: f64 = 1e-6;
 /// Curvature is not derived beyond this many parameters.
@@ -187,36 +188,117 @@ impl Engine {
         })
     }
 
-    /// Checks g = ∂η·∂μ, ∂ψ = μ·∂η and ψ + φ = η·μ against the numeric metric.
+    /// Numbers at a point of a comparison, by whichever route is faster.
+    fn values_at(&self, trial: &Trial<'_>, parts: &[Part], alpha: i64) -> Result<Values> {
+        let alpha = alpha.into();
+        let is_rough = trial.precision == Precision::Double;
+        self.values(&Query { alpha: &alpha, is_rough, ..trial.query(parts) }, Method::Auto)
+    }
+
+    /// Checks ψ + φ = η·μ, ∂ψ = μ·∂η and g = ∂η·∂μ against the metric.
     fn verify_coordinates(&self, own: &AffineCoordinates) -> Result<()> {
-        let (domain, (point, design)) = (&self.definition.domain, self.trial_points(1, 0.0)?.swap_remove(0));
-        let values =
-            self.values(&Query { design: Some(&design), ..Query::new(&[Part::METRIC], &point) }, Method::Auto)?;
-        let (names, inputs) = (domain.names(), [&point.values[..], &design.rows[0].0].concat());
+        let parameters = self.definition.domain.parameters();
         let pairing = |term: &dyn Fn(&Expr, &Expr) -> Expr| {
             Expr::sum(own.natural.iter().zip(&own.expectation).map(|(natural, mean)| term(natural, mean)))
         };
+
+        // Each formula, with the indices that give its size. Those with two are the metric, and the rest vanish.
         let mut claims =
-            vec![(&own.potential + &own.dual_potential - pairing(&|natural, mean| natural * mean), 0.0, 1.0)];
-        for (i, name) in names[..domain.dimension].iter().enumerate() {
-            claims.push((
-                own.potential.derivative(name) - pairing(&|natural, mean| natural.derivative(name) * mean),
-                0.0,
-                values.units[i].exp2(),
-            ));
-            let metric = |j: usize| pairing(&|natural, mean| natural.derivative(name) * mean.derivative(&names[j]));
-            claims.extend(
-                (0..=i).map(|j| (metric(j), values.tensors[0][[i, j]], (values.units[i] + values.units[j]).exp2())),
-            );
-        }
-        let found = Tape::compile(&claims.iter().map(|claim| claim.0.clone()).collect::<Vec<_>>(), &names)
-            .accurately(&inputs, &|index| claims[index].2.log2())?;
-        match claims.iter().zip(found).find(|(claim, found)| (found - claim.1).abs() > ALLOWED * claim.2) {
-            Some((claim, found)) => {
-                Err(disagreement("the affine coordinates", &domain.describe(&point.values), found, claim.1))
+            vec![(&own.potential + &own.dual_potential - pairing(&|natural, mean| natural * mean), vec![])];
+        for (i, name) in parameters.iter().enumerate() {
+            let slope = pairing(&|natural, mean| natural.derivative(name) * mean);
+            claims.push((own.potential.derivative(name) - slope, vec![i]));
+            for (j, other) in parameters[..=i].iter().enumerate() {
+                claims.push((pairing(&|natural, mean| natural.derivative(name) * mean.derivative(other)), vec![i, j]));
             }
-            None => Ok(()),
         }
+        let (exprs, places): (Vec<Expr>, Vec<Vec<usize>>) = claims.into_iter().unzip();
+
+        let space = self.regular_space();
+        let written = [&own.natural[..], &own.expectation, std::slice::from_ref(&own.potential)].concat();
+        let survey = Survey::new(&space, space.model_switches(&self.definition, &written))?;
+        let candidates = Candidates::new(exprs, space.names());
+
+        let outcome = compare(&survey, Effort::ROUTINE, |trial| {
+            let values = self.values_at(trial, &[Part::METRIC], 0)?;
+            let target = |at: &Vec<usize>| {
+                let value = if at.len() == 2 { *values.tensors[0].get(at) } else { 0.0 };
+                Target::within(ALLOWED, value, at.iter().map(|index| values.units[*index]).sum())
+            };
+            let targets: Vec<Target> = places.iter().map(target).collect();
+            candidates.require(trial, &targets, |_| "the affine coordinates".into())
+        });
+        outcome.require_agreement("the affine coordinates")
+    }
+
+    /// The first witness that `search` finds, at an ordinary point, in another branch or far out.
+    fn witness(
+        &self,
+        survey: &Survey<'_>,
+        mut search: impl FnMut(&Trial<'_>) -> Result<Option<String>>,
+    ) -> Option<String> {
+        let outcome = compare(survey, Effort::WARY, |trial| match search(trial)? {
+            Some(witness) => Err(Error::new(ErrorKind::Disagreement, witness)),
+            None => Ok(()),
+        });
+        outcome.refutation.map(|failure| failure.error.message().into())
+    }
+
+    /// An entry of `tensor` that is surely not zero, in words. `what` qualifies its name.
+    fn non_zero(
+        &self,
+        trial: &Trial<'_>,
+        part: Part,
+        tensor: &Tensor<f64>,
+        units: &[f64],
+        what: &str,
+    ) -> Option<String> {
+        let domain = &self.definition.domain;
+        let is_clear = |at: &Indices| tensor.get(at).abs() > CLEAR * natural_size(part, at, units).exp2();
+        let at = part.shape().distinct(domain.dimension).find(is_clear)?;
+
+        let names: Vec<&str> = at.iter().map(|index| &*domain.symbols[*index].name).collect();
+        let value = decimal(rounded(*tensor.get(&at), 6));
+        Some(format!("at {}, {}[{}]{what} is {value}", trial.place(), part.quantity(), names.join(",")))
+    }
+
+    /// A witness that `part` does not vanish.
+    fn not_vanishing(&self, survey: &Survey<'_>, part: Part, alpha: i64, what: &str) -> Option<String> {
+        self.witness(survey, |trial| {
+            let values = self.values_at(trial, &[part], alpha)?;
+            Ok(self.non_zero(trial, part, &values.tensors[0], &values.units, what))
+        })
+    }
+
+    /// A witness that the sectional curvature changes with the point or with the plane.
+    fn varying_curvature(&self, survey: &Survey<'_>) -> Option<String> {
+        let n = self.definition.domain.dimension;
+        let mut first: Option<(f64, Point, Design)> = None;
+
+        self.witness(survey, |trial| {
+            // Curvature that depends only on the constants is still constant, so those stay as they first were.
+            let (point, design) = match &first {
+                Some((_, start, design)) => {
+                    (Point::new([&trial.point.values[..n], &start.values[n..]].concat()), design)
+                }
+                None => (trial.point.clone(), &trial.design),
+            };
+            let query = Query { point: &point, design: Some(design), is_rough: true, ..trial.query(&CURVATURE) };
+            let values = self.values(&query, Method::Auto)?;
+            let scalar = values.tensors[2][[]];
+
+            let Some((start, origin, _)) = &first else {
+                first = Some((scalar, point, trial.design.clone()));
+                let balls: Vec<Tensor<Ball>> =
+                    values.tensors.iter().map(|tensor| tensor.map(|value| Ball::exact(*value))).collect();
+                let rest = anisotropy(&balls[0], &balls[1], &sectional(&balls[2], n)).map(Ball::mid);
+                return Ok(self.non_zero(trial, RIEMANN, &rest, &values.units, " less its isotropic part"));
+            };
+            let [here, there] = [origin, &point].map(|point| self.definition.domain.describe(&point.values));
+            let [a, b] = [*start, scalar].map(|value| decimal(rounded(value, 6)));
+            let differs = (start - scalar).abs() > CLEAR * start.abs().max(1.0);
+            Ok(differs.then(|| format!("the scalar curvature is {a} at {here}, and {b} at {there}")))
+        })
     }
 
     /// Verified affine coordinates, where they can be found.
@@ -237,78 +319,30 @@ impl Engine {
     }
 
     pub(crate) fn structure(&self) -> Result<Structure> {
-        let (domain, n) = (&self.definition.domain, self.definition.domain.dimension);
-        self.formulas(&[Part::GAMMA, Part::GAMMA_DUAL], &0.into())
-            .map(drop)
-            .or_else(|error| if error.kind() == ErrorKind::NotComputed { Ok(()) } else { Err(error) })?;
-        let (coordinates, points) = (self.affine_coordinates()?, self.trial_points(2, 0.3)?);
+        let n = self.definition.domain.dimension;
+        match self.shown_formulas(&[Part::GAMMA, Part::GAMMA_DUAL], &0.into()) {
+            Err(error) if error.kind() != ErrorKind::NotComputed => return Err(error),
+            _ => {}
+        }
+
+        let coordinates = self.affine_coordinates()?;
         let (proved, curvature) =
             with_symbolic(&self.definition, false, |symbolic| Ok(proofs(symbolic, coordinates.is_some())))?;
-        let numbers = |parts: &[Part], alpha: i64| {
-            let at = |(point, design): &(_, _)| {
-                self.values(
-                    &Query { alpha: &alpha.into(), design: Some(design), ..Query::new(parts, point) },
-                    Method::Auto,
-                )
-                .ok()
-            };
-            points
-                .iter()
-                .filter_map(|place| Some((domain.describe(&place.0.values), at(place)?)))
-                .collect::<Vec<(String, Values)>>()
-        };
-        let non_zero = |part: Part, tensor: &Tensor<f64>, (place, values): &(String, Values), what: &str| {
-            let at = part
-                .shape()
-                .distinct(n)
-                .find(|at| tensor.get(at).abs() > CLEAR * natural_size(part, at, &values.units).exp2())?;
-            let names: Vec<&str> = at.iter().map(|index| &*domain.symbols[*index].name).collect();
-            Some(format!(
-                "at {place}, {}[{}]{what} is {}",
-                part.quantity(),
-                names.join(","),
-                decimal(rounded(*tensor.get(&at), 6))
-            ))
-        };
-        let witness = |part: Part, alpha: i64, what: &str| {
-            numbers(&[part], alpha).iter().find_map(|sample| non_zero(part, &sample.1.tensors[0], sample, what))
-        };
-        let varying = || {
-            let samples = numbers(&[Part::METRIC, RIEMANN, SCALAR], 0);
-            let first = samples.first()?;
-            let balls: Vec<Tensor<Ball>> =
-                first.1.tensors.iter().map(|tensor| tensor.map(|value| Ball::exact(*value))).collect();
-            let [a, b] = [first, samples.last()?].map(|sample| sample.1.tensors[2][[]]);
-            let differs = ((a - b).abs() > CLEAR * a.abs().max(1.0)).then(|| {
-                format!(
-                    "the scalar curvature is {} at {}, and {} at {}",
-                    rounded(a, 6),
-                    first.0,
-                    rounded(b, 6),
-                    samples[samples.len() - 1].0
-                )
-            });
-            differs.or_else(|| {
-                non_zero(
-                    RIEMANN,
-                    &anisotropy(&balls[0], &balls[1], &sectional(&balls[2], n)).map(Ball::mid),
-                    first,
-                    " less its isotropic part",
-                )
-            })
-        };
+
+        let space = self.regular_space();
+        let survey = self.survey(&space)?;
         let family = |is_log: bool| {
             self.definition
                 .distribution()
                 .map_or(Some("the model has no distribution".into()), |own| self.spans_too_much(own, is_log))
         };
         let refutations: [&dyn Fn() -> Option<String>; 6] = [
-            &|| witness(RIEMANN, 1, " at α = 1"),
-            &|| witness(Part::GAMMA, 0, ""),
-            &|| witness(Part::GAMMA_DUAL, 0, ""),
+            &|| self.not_vanishing(&survey, RIEMANN, 1, " at α = 1"),
+            &|| self.not_vanishing(&survey, Part::GAMMA, 0, ""),
+            &|| self.not_vanishing(&survey, Part::GAMMA_DUAL, 0, ""),
             &|| family(true),
             &|| family(false),
-            &varying,
+            &|| self.varying_curvature(&survey),
         ];
         let [dually_flat, e_affine, m_affine, exponential_family, mixture_family, constant_curvature] =
             std::array::from_fn(|index| match proved[index] {

@@ -3,16 +3,18 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::connection::{Geometry, levi_civita};
+use super::missing::Obstacle;
 use super::quantity::{Part, Quantity};
 use super::recipe::{Check, Recipe};
 use super::tensor::Tensor;
+use super::verify::{Verification, cubature};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Definition, Distribution, Domain, Inequality, Source, on_diagonal, primed};
-use crate::error::{Error, Result};
-use crate::expectation::Family;
+use crate::error::{Cause, Error, Result};
+use crate::expectation::{Conditions, Family, Measure};
 use crate::expr::{Expr, Func, Name, Node};
 use crate::special::Field;
 
@@ -21,25 +23,44 @@ pub(super) fn budget(n: usize) -> i64 {
     1_500_000 + 15_000 * (n as i64).min(16).pow(3)
 }
 
+/// Whether `part` is more than the metric and its derivatives give.
+pub(super) fn needs_cubic(part: Part, alpha: &Expr) -> bool {
+    let is_levi_civita = alpha.is_zero() && part != Part::Curl && part.quantity().depends_on_alpha();
+    let is_beyond_metric = |own: &Part| !matches!(*own, Part::METRIC | Part::ENTROPY);
+    !is_levi_civita && Part::primitives(&[part]).iter().any(is_beyond_metric)
+}
+
 /// Formulas, not yet verified. An entry with no closed form is `None`.
 #[derive(Clone, Debug)]
 pub(crate) struct Derived {
-    /// The metric, and then the others.
+    /// The metric, and then the others. The entropy, if asked for alone, comes without it.
     pub parts: Vec<(Part, Tensor<Option<Expr>>)>,
-    /// What the integrals need, beyond the model's own inequalities.
+    /// Those whose missing entries are missing because the limit on work was reached.
+    limited: Vec<Part>,
+    /// What the formulas need, beyond the model's own inequalities.
     pub conditions: Vec<Inequality>,
+    /// How many of those the integrals need. The rest, which verification adds, exclude where the model fails.
+    pub integral_conditions: usize,
     /// Whether what makes the model a model, such as its normalisation, was proved.
     pub is_proved: bool,
+    /// Whether no kink or end of the support moves with the parameters.
+    pub is_regular: bool,
+    /// See [`Symbolic::excess_of_total`].
+    pub excess_of_total: Option<Expr>,
     pub simplified: Source,
     /// The first derivatives of the log density, if some entry is left as an expectation of them.
     pub scores: Vec<Expr>,
-    /// At how many points the formulas were verified.
-    pub points: usize,
+    pub verification: Verification,
 }
 
 impl Derived {
     pub(crate) fn part(&self, part: Part) -> Option<&Tensor<Option<Expr>>> {
         self.parts.iter().find(|pair| pair.0 == part).map(|pair| &pair.1)
+    }
+
+    /// Why the algebra left entries of `part` without a formula.
+    pub(crate) fn obstacle(&self, part: Part) -> Obstacle {
+        if self.limited.contains(&part) { Obstacle::Limit } else { Obstacle::NotFound }
     }
 
     /// The distinct entries of `parts`, if all have formulas.
@@ -63,6 +84,10 @@ pub(crate) struct Symbolic<'a> {
     /// Whether the connections were found from g and T.
     pub used_duality: Cell<bool>,
     primitives: RefCell<FxHashMap<Part, Rc<Tensor<Exact<'a>>>>>,
+    /// Whether the limit on work was reached in reading the model, which every array then suffers from.
+    is_cut_short: bool,
+    /// The primitive arrays in which it was reached.
+    exhausted: RefCell<FxHashSet<Part>>,
     failure: RefCell<Option<Error>>,
 }
 
@@ -99,17 +124,18 @@ pub(crate) fn with_symbolic<T>(
         _ => None,
     };
     let is_proved = Cell::new(family.as_ref().is_none_or(|family| family.is_proved));
-    let (series, used_duality, primitives, failure) = Default::default();
     let symbolic = Symbolic {
         algebra: &algebra,
         domain,
         simplified,
         family,
-        series,
+        series: RefCell::default(),
         is_proved,
-        used_duality,
-        primitives,
-        failure,
+        used_duality: Cell::default(),
+        primitives: RefCell::default(),
+        is_cut_short: !algebra.spend(0),
+        exhausted: RefCell::default(),
+        failure: RefCell::default(),
     };
     let result = work(&symbolic);
     symbolic.failure.take().map_or(result, Err)
@@ -226,19 +252,74 @@ impl<'a> Symbolic<'a> {
         if let Some(known) = self.primitives.borrow().get(&part) {
             return known.clone();
         }
-        let tensor = self.algebra.afresh(budget(self.domain.dimension), || match (part, &self.family) {
+
+        let tensor = self.algebra.afresh(budget(self.domain.dimension), || {
+            let abandoned = self.algebra.abandoned();
+            let tensor = self.compute_primitive(part);
+            if !self.algebra.spend(0) || self.algebra.abandoned() > abandoned {
+                self.exhausted.borrow_mut().insert(part);
+            }
+            tensor
+        });
+        self.primitives.borrow_mut().entry(part).or_insert(Rc::new(tensor)).clone()
+    }
+
+    fn compute_primitive(&self, part: Part) -> Tensor<Exact<'a>> {
+        match (part, &self.family) {
             (Part::Curl, _) if matches!(self.simplified, Source::Potential(_)) || self.is_flat_by_structure() => {
                 self.fill(part, |_| self.algebra.number(0))
             }
-            (Part::Curl, _) => {
-                let dual = self.primitive(Part::GAMMA_DUAL);
-                let slope = |i: usize, j: usize, at: &[usize]| dual[[j, at[2], at[3]]].derivative(self.parameter(i));
-                self.fill(part, |at| slope(at[0], at[1], at) - slope(at[1], at[0], at))
-            }
+            (Part::Curl, _) => self.curl(&self.primitive(Part::GAMMA_DUAL)),
             (Part::GAMMA | Part::GAMMA_DUAL, Some(family)) => self.connection(family, part),
             _ => self.direct(part),
-        });
-        self.primitives.borrow_mut().entry(part).or_insert(Rc::new(tensor)).clone()
+        }
+    }
+
+    fn curl(&self, connection: &Tensor<Exact<'a>>) -> Tensor<Exact<'a>> {
+        let slope = |i: usize, j: usize, at: &[usize]| connection[[j, at[2], at[3]]].derivative(self.parameter(i));
+        self.fill(Part::Curl, |at| slope(at[0], at[1], at) - slope(at[1], at[0], at))
+    }
+
+    /// Whether `part` is taken from the metric alone, so that it neither needs T nor inherits its conditions.
+    /// An exponential family's T always exists, and is the shorter way.
+    fn is_riemannian(&self, part: Part, alpha: &Expr) -> bool {
+        let needs_integrals =
+            self.family.as_ref().is_some_and(|family| family.exponential.is_none() || !family.is_regular);
+        needs_integrals && part.quantity().depends_on_alpha() && !needs_cubic(part, alpha)
+    }
+
+    /// Γ⁽⁰⁾, from the metric or, for an entry whose g has no closed form, as the mean of Γ and Γ̃.
+    fn levi_civita(&self) -> Tensor<Exact<'a>> {
+        let metric = self.primitive(Part::METRIC);
+        let mean =
+            |at: &[usize]| (*self.primitive(Part::GAMMA).get(at) + *self.primitive(Part::GAMMA_DUAL).get(at)) / 2;
+        self.fill(Part::GAMMA, |at| {
+            let entry = levi_civita(at[0], at[1], at[2], |a, b, c| metric[[b, c]].derivative(self.parameter(a)));
+            entry.known().unwrap_or_else(|| mean(at))
+        })
+    }
+
+    /// Whether the missing entries of `part` are missing for want of work alone.
+    fn is_limited(&self, part: Part, alpha: &Expr) -> bool {
+        let is_connection = matches!(part, Part::GAMMA | Part::GAMMA_DUAL | Part::Curl);
+        let sources = match Part::primitives(&[part]) {
+            _ if self.is_riemannian(part, alpha) => vec![Part::METRIC],
+            _ if is_connection && self.family.is_some() => vec![Part::METRIC, Part::CUBIC],
+            _ if part == Part::Curl => vec![Part::GAMMA_DUAL],
+            own if own.contains(&part) => Vec::new(),
+            own => own,
+        };
+
+        let is_partial = |source: &Part| {
+            self.primitives
+                .borrow()
+                .get(source)
+                .is_some_and(|tensor| tensor.entries().iter().any(|entry| !entry.is_known()))
+        };
+        // Arithmetic on known formulas fails only at the limit.
+        let is_inherited =
+            !sources.is_empty() && sources.into_iter().filter(is_partial).all(|source| self.is_limited(source, alpha));
+        self.is_cut_short || self.exhausted.borrow().contains(&part) || is_inherited
     }
 
     /// Γ = 0 makes Γ̃ the derivative of g, whose curl vanishes.
@@ -250,13 +331,26 @@ impl<'a> Symbolic<'a> {
     pub(crate) fn tensors(&self, parts: &[Part], alpha: &Expr) -> Result<Vec<Tensor<Exact<'a>>>> {
         let primitive = |part: Part| self.primitive(part);
         let geometry = Geometry::new(self.domain.dimension, self.algebra.import(alpha), &primitive);
+
+        let connection = std::cell::LazyCell::new(|| Rc::new(self.levi_civita()));
+        let curl = std::cell::LazyCell::new(|| Rc::new(self.curl(&connection)));
+        let self_dual = |part: Part| match part {
+            Part::GAMMA | Part::GAMMA_DUAL => Rc::clone(&connection),
+            Part::Curl => Rc::clone(&curl),
+            _ => self.primitive(part),
+        };
+        let riemannian = Geometry::new(self.domain.dimension, self.algebra.number(0), &self_dual);
+
         let tensor = |part: &Part| {
+            let geometry = if self.is_riemannian(*part, alpha) { &riemannian } else { &geometry };
             let tensor = self.algebra.afresh(budget(self.domain.dimension), || geometry.part(*part));
+            // An entry that is not known is never taken for zero, so this is a proof.
             let tensor = tensor.ok_or_else(|| {
+                let quantity = part.quantity();
                 Error::nonexistent(format!(
-                    "`{}` does not exist, because the metric is singular at every point",
-                    part.quantity()
+                    "`{quantity}` does not exist, because the metric is singular at every point"
                 ))
+                .caused_by(Cause::Singular)
             })?;
             let root = |determinant: &Exact<'a>| {
                 self.algebra.assume(*determinant);
@@ -291,31 +385,75 @@ impl<'a> Symbolic<'a> {
         all.map(|excess| Inequality::positive(&excess.to_plain_expr().unwrap_or_else(|| 0.into()))).collect()
     }
 
-    pub(crate) fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Derived> {
-        let has_kink = self.family.as_ref().is_some_and(|family| !family.is_regular)
-            && Part::primitives(parts).contains(&Part::GAMMA_DUAL) | parts.contains(&Part::GAMMA);
+    /// What is positive where the density's total is clearly not 1, if that total is known but not proved to be 1.
+    pub(super) fn excess_of_total(&self) -> Option<Expr> {
+        let Source::Distribution(distribution, _) = &self.simplified else { return None };
+        if distribution.normalize || self.family.as_ref().is_some_and(|family| family.is_proved) {
+            return None;
+        }
+
+        let total = self.algebra.afresh(budget(0), || match &distribution.probabilities {
+            Some(list) => self.algebra.sum(list.iter().map(|p| self.algebra.import(p))),
+            None => Measure::new(self.algebra, &distribution.density, &distribution.variables)
+                .integral(&[], &Conditions::default()),
+        });
+        let gap = Some(total - 1).filter(|gap| !gap.is_zero())?.to_plain_expr()?;
+        Some(gap.pow(2) - Expr::fraction(1, 10i64.pow(16)))
+    }
+
+    /// `parts`, with what their verification needs.
+    fn with_supports(&self, parts: &[Part], alpha: &Expr) -> Vec<Part> {
+        if parts == [Part::ENTROPY] {
+            return parts.to_vec();
+        }
+
+        // Past a moving kink, and in many variables, quadrature gives only g and T. The rest is checked through those.
+        let is_indirect = !self.is_regular()
+            || matches!(&self.simplified, Source::Distribution(distribution, _) if cubature::suits(distribution));
+        let cubic = (is_indirect && parts.iter().any(|part| needs_cubic(*part, alpha))).then_some(Part::CUBIC);
         let all: indexmap::IndexSet<Part> =
-            std::iter::once(Part::METRIC).chain(parts.iter().copied()).chain(has_kink.then_some(Part::CUBIC)).collect();
-        let all: Vec<Part> = all.into_iter().collect();
+            [Part::METRIC].into_iter().chain(parts.iter().copied()).chain(cubic).collect();
+        all.into_iter().collect()
+    }
+
+    fn is_regular(&self) -> bool {
+        self.family.as_ref().is_none_or(|family| family.is_regular)
+    }
+
+    pub(crate) fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Derived> {
+        let all = self.with_supports(parts, alpha);
         let mut written: FxHashMap<Exact<'a>, Option<Expr>> = FxHashMap::default();
         let mut write = |tensor: &Tensor<Exact<'a>>| {
             tensor.map(|entry| written.entry(*entry).or_insert_with(|| self.write(*entry)).clone())
         };
-        let parts: Vec<(Part, Tensor<Option<Expr>>)> =
-            all.iter().copied().zip(self.tensors(&all, alpha)?.iter().map(&mut write)).collect();
+        let exact = self.tensors(&all, alpha)?;
+        let parts: Vec<(Part, Tensor<Option<Expr>>)> = all.iter().copied().zip(exact.iter().map(&mut write)).collect();
+
+        // An entry may also be known, in a function that the language does not have.
+        let is_unknown = |tensor: &Tensor<Exact<'a>>| tensor.entries().iter().any(|entry| !entry.is_known());
+        let limited =
+            all.iter().zip(&exact).filter(|(part, tensor)| is_unknown(tensor) && self.is_limited(**part, alpha));
+
         let is_partial = parts.iter().any(|(_, tensor)| tensor.entries().contains(&None));
         let scores = self
             .family
             .as_ref()
             .filter(|_| is_partial)
             .and_then(|family| (0..self.domain.dimension).map(|i| self.write(family.score(&[i]))).collect());
+
+        let conditions = self.conditions();
+        let has_formula = parts.iter().any(|(_, tensor)| tensor.entries().iter().any(Option::is_some));
         Ok(Derived {
+            limited: limited.map(|(part, _)| *part).collect(),
             parts,
-            conditions: self.conditions(),
+            integral_conditions: conditions.len(),
+            conditions,
             is_proved: self.is_proved.get(),
+            is_regular: self.is_regular(),
+            excess_of_total: (has_formula && !self.is_proved.get()).then(|| self.excess_of_total()).flatten(),
             simplified: self.simplified.clone(),
             scores: scores.unwrap_or_default(),
-            points: 0,
+            verification: Verification::default(),
         })
     }
 }

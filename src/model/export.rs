@@ -5,8 +5,8 @@ use crate::definition::{Domain, Inequality, Point};
 use crate::error::{Error, Result};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, Name, Node};
-use crate::geometry::functions::{Function, stable};
-use crate::geometry::{Part, Query};
+use crate::geometry::functions::{Function, Verified, stable};
+use crate::geometry::{Evidence, Part, Query};
 use crate::numeric::{Random, Tape};
 use crate::render::code::{self, Language, Routine};
 use crate::special::{Ball, Real};
@@ -147,6 +147,7 @@ impl Formulas<'_> {
         let (domain, mut conditions, mut routines) =
             (model.domain(), Vec::<Inequality>::new(), Vec::<(Function, Routine)>::new());
         let algebra = domain.algebra(1_000_000, false);
+        let mut weakest = Evidence::Compared;
         for function in functions {
             let engine = match function {
                 _ if routines.iter().any(|pair| pair.0 == *function) => continue,
@@ -155,7 +156,8 @@ impl Formulas<'_> {
                 Function::MetricDerivatives => model.engine(),
                 _ => model.prior_engine(),
             };
-            let (entries, needed) = engine.function(*function, &alpha)?;
+            let Verified { entries, conditions: needed, evidence } = engine.function(*function, &alpha)?;
+            weakest = weakest.min(evidence);
             conditions
                 .extend(needed.into_iter().filter(|condition| !conditions.contains(condition)).collect::<Vec<_>>());
             let variables = model.variables().into_iter().map(Name::from).filter(|_| function.takes_variables());
@@ -177,10 +179,11 @@ impl Formulas<'_> {
             return Err(Error::input("no function was asked for"));
         }
         let inner = domain.narrowed(conditions);
-        let mut notes = vec![
-            format!("Written by divgeo {}. Each formula was verified numerically.", env!("CARGO_PKG_VERSION")),
-            String::new(),
-        ];
+        let standing = match weakest {
+            Evidence::Consistent => format!("Some formulas were {}.", weakest.meaning()),
+            _ => "Each formula was verified numerically.".into(),
+        };
+        let mut notes = vec![format!("Written by divgeo {}. {standing}", env!("CARGO_PKG_VERSION")), String::new()];
         notes.extend(model.file().name.iter().chain(&model.file().description).cloned());
         notes.push(format!(
             "Indices run over {}; an upper index, or a derivative's, is last.",

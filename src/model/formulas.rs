@@ -4,11 +4,12 @@ use super::Model;
 use crate::definition::stored::Version;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::identity::{Claim, Finding};
-use crate::geometry::{Part, Quantity, Tensor};
+use crate::geometry::claim::Claim;
+use crate::geometry::identity::Finding;
+use crate::geometry::{DivergenceFormula, Part, Quantity, Tensor};
 use crate::render::{Derivation, Table};
 
-/// Derives formulas, and verifies each against the numeric route before it is returned.
+/// Derives formulas, and tests each before it is returned. A [`Table`] says what the test showed.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Formulas<'a> {
@@ -30,7 +31,7 @@ impl<'a> Formulas<'a> {
         self.model.read_alpha(&self.alpha, true)
     }
 
-    /// Several quantities at once. Entries with no closed form are left open.
+    /// Several quantities at once. Entries with no formula are left open, and the table says why.
     pub fn table(&self, quantities: &[Quantity]) -> Result<Table> {
         let (model, alpha) = (self.model, self.read_alpha()?);
         let mut table = Table {
@@ -40,40 +41,46 @@ impl<'a> Formulas<'a> {
             alpha: alpha.clone(),
             inequalities: model.domain().inequalities.clone(),
             verified: false,
+            evidence: Default::default(),
+            missing: Vec::new(),
             scores: Vec::new(),
             quantities: Default::default(),
         };
         for group in model.groups(quantities)? {
-            let derived = group.engine.formulas(&group.parts, &alpha)?;
-            table.quantities.extend(
-                derived
-                    .parts
-                    .iter()
-                    .filter(|pair| group.parts.contains(&pair.0))
-                    .map(|(part, tensor)| (part.quantity(), tensor.clone())),
-            );
-            table.inequalities.extend(
-                derived
-                    .conditions
-                    .iter()
-                    .filter(|condition| !table.inequalities.contains(condition))
-                    .cloned()
-                    .collect::<Vec<_>>(),
-            );
-            table.scores = if derived.scores.is_empty() { table.scores } else { derived.scores.clone() };
+            let derived = group.engine.shown_formulas(&group.parts, &alpha)?;
+            for (part, tensor) in derived.parts.iter().filter(|(part, _)| group.parts.contains(part)) {
+                table.quantities.insert(part.quantity(), tensor.clone());
+                table.evidence.extend(derived.verification.evidence(*part).map(|evidence| (part.quantity(), evidence)));
+            }
+            table.missing.extend(group.engine.missing(&derived, &group.parts, &alpha)?);
+
+            for condition in &derived.conditions {
+                if !table.inequalities.contains(condition) {
+                    table.inequalities.push(condition.clone());
+                }
+            }
+            if !derived.scores.is_empty() {
+                table.scores = derived.scores.clone();
+            }
         }
-        table.quantities.sort_by_cached_key(|quantity, _| quantities.iter().position(|other| other == quantity));
-        table.verified = table.quantities.values().flat_map(Tensor::entries).any(Option::is_some);
+
+        let place = |quantity: &Quantity| quantities.iter().position(|other| other == quantity);
+        table.quantities.sort_by_cached_key(|quantity, _| place(quantity));
+        table.evidence.sort_by_cached_key(|quantity, _| place(quantity));
+        table.missing.sort_by_key(|entry| place(&entry.quantity));
+        table.verified = table.evidence.values().min().is_some_and(|weakest| weakest.is_verified());
         Ok(table)
     }
 
     /// One quantity, all of whose entries must have a closed form.
     pub fn get(&self, quantity: Quantity) -> Result<Tensor<Expr>> {
-        let missing = || {
-            Error::not_computed(format!("some entries of `{quantity}` have no closed form"))
-                .with_hint("`eval` gives numbers")
-        };
-        self.table(&[quantity])?.quantities[0].try_map(|entry| entry.clone().ok_or_else(missing))
+        let engine = self.model.engine_for(quantity)?;
+        let alpha = self.read_alpha()?;
+        let part = Part::Is(quantity);
+
+        let derived = engine.shown_formulas(&[part], &alpha)?;
+        let whole = derived.part(part).and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
+        whole.ok_or_else(|| engine.refuse_missing(&derived, part, &alpha))
     }
 
     /// g_ij.
@@ -83,20 +90,38 @@ impl<'a> Formulas<'a> {
 
     /// D(θ‖θ′), with primes marking the second point, and the inequalities that it requires beyond the ranges.
     pub fn divergence(&self) -> Result<(Expr, Vec<String>)> {
-        let none = || {
+        let found = self.divergence_formula()?;
+        Ok((found.formula.clone(), found.conditions()))
+    }
+
+    /// The same, with its evidence.
+    pub fn divergence_formula(&self) -> Result<DivergenceFormula> {
+        self.model.engine().closed_divergence()?.ok_or_else(|| {
             Error::not_computed("no closed form was found for the divergence")
                 .with_hint("give two points, with `--from` and `--to`")
-        };
-        let (formula, conditions) = self.model.engine().divergence_formula()?.ok_or_else(none)?;
-        Ok((formula, conditions.iter().map(ToString::to_string).collect()))
+        })
     }
 
     /// The steps that lead to these quantities.
     pub fn derivation(&self, quantities: &[Quantity]) -> Result<Derivation> {
-        let (results, engine) = (self.table(quantities)?, self.model.engine());
-        let parts: Vec<Part> = self.model.groups(quantities)?.swap_remove(0).parts;
-        let verified_points = self.model.engine_for(quantities[0])?.formulas(&parts, &results.alpha)?.points;
-        Ok(Derivation { format: Version, steps: engine.explain()?, verified_points, results })
+        let results = self.table(quantities)?;
+
+        let mut verified_points = usize::MAX;
+        let mut accounts = indexmap::IndexSet::new();
+        for group in self.model.groups(quantities)? {
+            let derived = group.engine.formulas(&group.parts, &results.alpha)?;
+            verified_points = verified_points.min(derived.verification.independent_points());
+            accounts.insert(derived.verification.account());
+        }
+
+        let verification = accounts.into_iter().collect::<Vec<_>>().join(" ");
+        Ok(Derivation {
+            format: Version,
+            steps: self.model.engine().explain()?,
+            verified_points,
+            verification,
+            results,
+        })
     }
 
     /// The identities that every geometry obeys, each proved or tested on this one.

@@ -15,8 +15,11 @@ pub struct Derivation {
     pub(crate) format: Version,
     /// From the input to the derivatives.
     pub steps: Vec<Step>,
-    /// At how many points the results were compared with the numeric route.
+    /// At how many points the results were compared with an independent computation.
     pub verified_points: usize,
+    /// What they were compared with, in words.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub verification: String,
     /// The results.
     pub results: Table,
 }
@@ -39,12 +42,10 @@ impl Derivation {
                             .collect(),
                     ));
                 }
-                let check = format!(
-                    "Each was compared with hyper-dual differentiation of the input as typed, at {} seeded point{}.",
-                    self.verified_points,
-                    if self.verified_points == 1 { "" } else { "s" }
-                );
-                blocks.extend([heading(self.steps.len() + 1, "Results"), Block::Sentence(vec![Span::text(check)])]);
+                blocks.push(heading(self.steps.len() + 1, "Results"));
+                if !self.verification.is_empty() {
+                    blocks.push(Block::Sentence(vec![Span::text(&self.verification)]));
+                }
                 blocks.into_iter().chain(self.results.results(is_kl, notation)).collect()
             })
         };

@@ -1,6 +1,7 @@
 //! Tables of formulas.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::document::{self, Block, Span};
@@ -9,9 +10,9 @@ use super::{Format, Version, latex};
 use crate::definition::{Definition, Inequality, ModelFile, Source};
 use crate::expr::greek;
 use crate::expr::{Expr, Func};
-use crate::geometry::{Quantity, Tensor};
+use crate::geometry::{Evidence, Missing, Obstacle, Quantity, Tensor};
 
-/// Verified formulas for some quantities of a model.
+/// Formulas for some quantities of a model, with what stands behind them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Table {
@@ -24,12 +25,18 @@ pub struct Table {
     /// What the formulas require: the ranges, the constraints, and whatever their integrals need.
     #[serde(rename = "conditions")]
     pub(crate) inequalities: Vec<Inequality>,
-    /// Whether the formulas were compared with the numeric route. It is false only if there are none.
+    /// Whether there are formulas, and all were proved or compared with an independent computation.
     pub verified: bool,
+    /// What stands behind each quantity that has a formula.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub evidence: IndexMap<Quantity, Evidence>,
+    /// The distinct entries that have no formula, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<Missing>,
     /// The first derivatives of the log density, if an entry remains as an expectation of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scores: Vec<Expr>,
-    /// An entry with no closed form is `None`.
+    /// An entry with no formula is `None`.
     #[serde(flatten)]
     pub quantities: IndexMap<Quantity, Tensor<Option<Expr>>>,
 }
@@ -177,15 +184,24 @@ impl Table {
                 .filter_map(|entry| entry.1.as_mut())
                 .collect::<Vec<_>>(),
         );
+        let reasons: FxHashMap<(Quantity, Vec<&str>), Obstacle> = self
+            .missing
+            .iter()
+            .map(|entry| ((entry.quantity, entry.indices.iter().map(String::as_str).collect()), entry.reason))
+            .collect();
+
         let mut blocks = Vec::new();
         for (quantity, entries) in &sections {
+            // A table that was stored without reasons gives none.
+            let reason =
+                |names: &[&str]| reasons.get(&(*quantity, names.to_vec())).map_or("no formula", |own| own.text());
             let value = |names: &[&str], entry: &Option<Expr>| match (
                 entry,
                 expectation(*quantity, &names.iter().map(|name| notation.name(name)).collect::<Vec<_>>()),
             ) {
                 (Some(formula), _) => vec![notation.formula(formula)],
-                (None, Some(expectation)) if is_kl => vec![expectation, Span::text("  (no closed form)")],
-                _ => vec![Span::text("(no closed form)")],
+                (None, Some(expectation)) if is_kl => vec![expectation, Span::text(format!("  ({})", reason(names)))],
+                _ => vec![Span::text(format!("({})", reason(names)))],
             };
             blocks.push(Block::Heading(notation.heading(*quantity, &self.alpha)));
             blocks.extend(entries.is_empty().then(|| Block::Sentence(vec![Span::text("All components are zero.")])));
@@ -208,15 +224,7 @@ impl Table {
         let equations: Vec<_> = named.chain(self.parameters.iter().zip(&self.scores).map(score)).collect();
         blocks.extend((!equations.is_empty()).then(|| Block::Heading(vec![Span::text("where")])));
         blocks.push(Block::Equations(equations));
-        let entries = || self.quantities.values().flat_map(Tensor::entries);
-        let mut notes = vec![Span::text("Components that are not listed are zero or follow by symmetry.")];
-        notes.extend(self.verified.then(|| Span::text(" Each formula was verified numerically.")));
-        notes.extend(
-            entries()
-                .any(Option::is_none)
-                .then(|| Span::text(" Where no closed form was found, divgeo eval gives numbers.")),
-        );
-        blocks.extend([Block::Heading(vec![Span::text("Notes")]), Block::Sentence(notes)]);
+        blocks.extend([Block::Heading(vec![Span::text("Notes")]), Block::Sentence(vec![Span::text(self.notes())])]);
         let has_polygamma = sections
             .iter()
             .flat_map(|section| &section.1)
@@ -228,6 +236,29 @@ impl Table {
                 .then(|| Block::Legend(vec![Span::math("", r"\psi"), Span::text(" is the digamma function.")])),
         );
         blocks
+    }
+
+    /// What was shown of the formulas, and what is to be done about the entries that have none.
+    fn notes(&self) -> String {
+        let mut notes = vec!["Components that are not listed are zero or follow by symmetry.".to_string()];
+
+        let is_unverified = |(_, evidence): &(&Quantity, &Evidence)| !evidence.is_verified();
+        let unverified: Vec<&str> = self.evidence.iter().filter(is_unverified).map(|(own, _)| own.name()).collect();
+        if self.verified {
+            notes.push("Each formula was verified numerically.".into());
+        } else if !unverified.is_empty() {
+            notes.push(format!("Not verified, but {}: {}.", Evidence::Consistent.meaning(), unverified.join(", ")));
+        }
+
+        if self.missing.iter().any(|entry| entry.reason != Obstacle::Diverges) {
+            notes.push("Where no formula was found, divgeo eval gives numbers.".into());
+        }
+        if let Some(place) = self.missing.iter().find_map(|entry| entry.at.as_ref()) {
+            notes.push(format!(
+                "An entry that diverges was shown to do so at {place}, and converged at no point tried."
+            ));
+        }
+        notes.join(" ")
     }
 
     /// Runs `lay_out` with the model, unless a stored table's can no longer be read.

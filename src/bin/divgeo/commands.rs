@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use clap::CommandFactory;
-use divgeo::{ErrorKind, Finding, Format, Model, ModelFile, Quantity, Table, Verdict};
+use divgeo::{ErrorKind, Evidence, Finding, Format, Model, ModelFile, Obstacle, Quantity, Table, Verdict};
 use serde_json::json;
 
-use crate::answer::{Answer, number, short};
+use crate::answer::{Answer, columns, number, short};
 use crate::arguments::{Cli, Command, Eval, Selection};
 use crate::model::at;
 use crate::output::{Output, Stop};
@@ -41,10 +41,13 @@ impl Selection {
 fn table(model: &Model, selection: &Selection, format: Format) -> divgeo::Result<String> {
     let table: Table = selection
         .for_people(model, format, |quantities| model.formulas().alpha(selection.alpha.text()).table(quantities))?;
-    if matches!(format, Format::Json | Format::Csv)
-        && table.quantities.values().any(|tensor| tensor.entries().contains(&None))
-    {
-        eprintln!("note: some entries have no closed form; `divgeo eval` gives their values");
+    if matches!(format, Format::Json | Format::Csv) {
+        let reasons = [Obstacle::NotFound, Obstacle::Limit, Obstacle::Diverges].into_iter();
+        for reason in reasons.filter(|reason| table.missing.iter().any(|entry| entry.reason == *reason)) {
+            let mend = if reason == Obstacle::Diverges { "" } else { "; `divgeo eval` gives their values" };
+            // The table is still worth writing if the note cannot be.
+            writeln!(std::io::stderr(), "note: some entries have no formula ({}){mend}", reason.text()).ok();
+        }
     }
     Ok(table.render(format))
 }
@@ -67,6 +70,11 @@ fn eval(arguments: &Eval, format: Format, out: &mut Output<'_>) -> Result<(), St
     Ok(out.write_all(at.evaluate(&quantities)?.render(format).as_bytes())?)
 }
 
+/// What people must be told of a formula that is not verified.
+fn caveat(evidence: Evidence) -> Option<String> {
+    (!evidence.is_verified()).then(|| evidence.meaning().into())
+}
+
 fn findings(findings: &[Finding]) -> Answer {
     let line = |finding: &Finding| {
         let verdict = format!("{:?}", finding.verdict);
@@ -75,6 +83,7 @@ fn findings(findings: &[Finding]) -> Answer {
             .detail
             .iter()
             .cloned()
+            .chain(finding.evidence.and_then(caveat))
             .chain(finding.correction.iter().map(|formula| format!("the right formula is {formula}")));
         format!("{verdict:8} {}\n", finding.statement)
             + &notes.map(|note| format!("{:8} {note}\n", "")).collect::<String>()
@@ -112,13 +121,41 @@ fn divergence(model: &Model, ends: Option<(&String, &String)>) -> divgeo::Result
         let value = model.at_named(from)?.divergence(&model.at_named(to)?)?;
         return Ok(Answer { text: short(value), json: json!({ "value": number(value) }) });
     }
-    let (formula, conditions) = model.formulas().divergence()?;
-    let proviso =
-        if conditions.is_empty() { String::new() } else { format!("\nprovided that {}", conditions.join(", ")) };
+
+    let found = model.formulas().divergence_formula()?;
+    let conditions = found.conditions();
+    let mut lines = vec![format!("D = {}", found.formula)];
+    lines.extend((!conditions.is_empty()).then(|| format!("provided that {}", conditions.join(", "))));
+    lines.extend(caveat(found.evidence).map(|caveat| format!("({caveat})")));
     Ok(Answer {
-        text: format!("D = {formula}{proviso}"),
-        json: json!({ "formula": formula, "conditions": conditions }),
+        text: lines.join("\n"),
+        json: json!({ "formula": found.formula, "conditions": conditions, "evidence": found.evidence }),
     })
+}
+
+fn jeffreys(model: &Model) -> divgeo::Result<Answer> {
+    let prior = model.jeffreys()?;
+    let with_caveat = |text: String, evidence: Option<Evidence>| match evidence.and_then(caveat) {
+        Some(caveat) => format!("{text} ({caveat})"),
+        None => text,
+    };
+
+    let density = match (&prior.density, prior.missing) {
+        (Some(density), _) => with_caveat(density.to_string(), prior.evidence.density),
+        (None, reason) => {
+            format!("{}; `eval --show volume` gives its values", reason.unwrap_or(Obstacle::NotFound).text())
+        }
+    };
+    let normaliser: Vec<String> =
+        prior.normalizer_formula.iter().map(ToString::to_string).chain(prior.normalizer.map(short)).collect();
+    let rows = [
+        ("Density", density),
+        ("Provided that", prior.conditions.join(", ")),
+        ("Proper", prior.proper.map_or("unknown", |is_proper| if is_proper { "yes" } else { "no" }).into()),
+        ("Normaliser", with_caveat(normaliser.join(" = "), prior.evidence.normalizer)),
+    ];
+    let rows = rows.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| vec![name.into(), value]);
+    Ok(Answer { text: columns(rows), json: json!(prior) })
 }
 
 /// Returns whether every check passed.
@@ -159,7 +196,7 @@ pub fn run(cli: &Cli, out: &mut Output<'_>) -> Result<bool, Stop> {
             geometry::transport(&model, vector, [from, to, curve].map(Option::as_deref), alpha.text(), data.as_ref())?
                 .render(format)?
         }
-        Command::Jeffreys(model) => geometry::jeffreys(&model.load()?)?.render(format)?,
+        Command::Jeffreys(model) => jeffreys(&model.load()?)?.render(format)?,
         Command::Plot(arguments) => {
             let svg = geometry::plot(arguments)?;
             // A picture that goes to a file is the picture itself, whatever the format.

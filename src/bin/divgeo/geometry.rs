@@ -52,24 +52,6 @@ pub fn structure(model: &Model) -> divgeo::Result<Answer> {
     Ok(Answer { text, json })
 }
 
-pub fn jeffreys(model: &Model) -> divgeo::Result<Answer> {
-    let prior = model.jeffreys()?;
-    let density =
-        prior.density.as_ref().map_or("no closed form; `eval --show volume` gives its values".into(), Expr::to_string);
-    let normaliser: Vec<String> =
-        prior.normalizer_formula.iter().map(Expr::to_string).chain(prior.normalizer.map(short)).collect();
-    let rows = [
-        ("Density", density),
-        ("Provided that", prior.conditions.join(", ")),
-        ("Proper", verdict(prior.proper).into()),
-        ("Normaliser", normaliser.join(" = ")),
-    ];
-    Ok(Answer {
-        text: columns(rows.into_iter().filter(|row| !row.1.is_empty()).map(|(name, value)| vec![name.into(), value])),
-        json: json!(prior),
-    })
-}
-
 fn components(list: &str) -> divgeo::Result<Vec<f64>> {
     entries(list).iter().map(|entry| constant(entry)).collect()
 }
