@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::algebra::Algebra;
 use crate::error::{Error, Result, unknown};
+use crate::expr::conditioning::well_conditioned;
 use crate::expr::{Comparison, Expr, Name, Parser, Resolver, Scope, Source};
 use crate::numeric::{Ladder, Tape, Task, constant_value, escalate, inaccurate};
 use crate::special::Real;
@@ -191,7 +192,8 @@ impl Domain {
         let ranges = inequalities.len();
         inequalities.extend(constraints);
         let names: Vec<Name> = symbols.iter().map(|symbol| symbol.name.clone()).collect();
-        let tape = Tape::compile(&inequalities.iter().map(Inequality::excess).collect::<Vec<_>>(), &names);
+        let excesses: Vec<Expr> = inequalities.iter().map(|own| well_conditioned(&own.excess())).collect();
+        let tape = Tape::compile(&excesses, &names);
         Self { symbols, dimension, covariates, inequalities, ranges, tape }
     }
 

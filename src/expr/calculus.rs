@@ -1,6 +1,6 @@
 //! Plain structural calculus on trees, for Taylor coefficients of functions and for solving simple equations.
 
-use super::{Expr, Func, Node};
+use super::{Expr, Func, Name, Node};
 
 impl Expr {
     /// The derivative in `name`, which must not occur in an order or shape argument.
@@ -38,6 +38,22 @@ impl Expr {
                 dependent.next().is_none_or(|factor| factor.is_linear_in(name)) && dependent.next().is_none()
             }
             _ => dependent.next().is_none(),
+        }
+    }
+
+    /// A bound on its degree, if it is a polynomial in `variables`.
+    pub(crate) fn degree(&self, variables: &[Name]) -> Option<i64> {
+        let parts = || self.children().iter().map(|child| child.degree(variables));
+        match self.node() {
+            _ if !self.mentions_any(variables) => Some(0),
+            Node::Symbol(_) => Some(1),
+            Node::Sum(_) => parts().try_fold(0, |most, part| Some(most.max(part?))),
+            Node::Product(_) => parts().sum(),
+            Node::Power([base, exponent]) => {
+                Some(base.degree(variables)? * exponent.as_integer().filter(|whole| (0..50).contains(whole))?)
+                    .filter(|degree| *degree < 100)
+            }
+            _ => None,
         }
     }
 

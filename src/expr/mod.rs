@@ -4,6 +4,7 @@
 //! names gives an [`Expr`], which prints back as text ([`printer`]). [`Func`] is the table of primitive functions.
 
 mod calculus;
+pub(crate) mod conditioning;
 mod function;
 pub(crate) mod greek;
 mod lexer;

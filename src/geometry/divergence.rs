@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::engine::Engine;
 use super::evaluate::Query;
-use super::integral::{Frame, Integrator, Problem};
+use super::integral::{Failure, Frame, Integrator, Problem};
 use super::moments::Normaliser;
 use super::overlap::{self, Piece};
 use super::recipe::finite_divergence;
@@ -12,7 +12,6 @@ use crate::definition::{Definition, Distribution, Functional, Point, Source, pri
 use crate::error::{Error, ErrorKind, Result};
 use crate::expectation::Weight;
 use crate::expr::{Expr, Name};
-use crate::numeric::quadrature::Failure;
 use crate::numeric::{Ladder, Tape, Task, Wire, escalate, formula_values, inaccurate, settle};
 use crate::special::{Field, Real};
 
@@ -155,7 +154,7 @@ impl Task for Integrated<'_> {
             })
         });
         settled.unwrap_or_else(|failure| {
-            if failure.is_divergence::<R>() {
+            if failure == Failure::Diverges {
                 Ok(f64::INFINITY)
             } else {
                 Err(failure.explain::<R>("the divergence's integral"))
@@ -186,7 +185,7 @@ fn integrator(
         .filter(is_mixed)
         .map(|weight| densities[0].pow(&weight.power) * densities[1].pow(&weight.second_power))
         .collect();
-    let (extras, tails) = (all().map(Weight::expr).collect(), all().map(|weight| weight.between(&densities)).collect());
+    let extras = all().map(Weight::expr).collect();
     let components = move |frame: &Frame<'_>| {
         let (logs, mut index) = (frame.graph.compile(&frame.logs, frame.names, frame.wires), 0..);
         let mut term = |(_, coefficient): &(Weight, Expr)| {
@@ -201,7 +200,6 @@ fn integrator(
         parameters: Vec::new(),
         densities,
         guides,
-        terms: tails,
         extras,
         is_polynomial: functional.is_kl(),
         components: Box::new(components),

@@ -19,12 +19,6 @@ impl Weight {
         let [first, second] = Self::LOGS.map(Expr::symbol);
         (&self.power * first + &self.second_power * second).exp() * &self.rest
     }
-
-    /// As a function of the variables, for a pair of densities.
-    pub(crate) fn between(&self, densities: &[Expr]) -> Expr {
-        let log = |name: &str| Self::LOGS.iter().position(|own| *own == name).map(|side| densities[side].log());
-        densities[0].pow(&self.power) * densities[1].pow(&self.second_power) * self.rest.substitute(log)
-    }
 }
 
 impl Frame<'_> {
@@ -68,8 +62,7 @@ impl Normaliser {
             };
             Ok(wanted.iter().map(component).collect())
         };
-        let terms = vec![distribution.density.clone()];
-        let problem = Problem { terms, ..Problem::of(domain, distribution, Box::new(components)) };
+        let problem = Problem::of(domain, distribution, Box::new(components));
         Ok(Self { integrator: Integrator::new(problem)?, derivatives })
     }
 
@@ -121,9 +114,9 @@ impl Moments {
             weights.iter().map(Weight::expr).collect(),
             if distribution.normalize { derivatives(n, order) } else { Vec::new() },
         );
-        let both = [distribution.density.clone(), distribution.density.clone()];
-        let terms =
-            weights.iter().filter(|weight| **weight != Weight::unit()).map(|weight| weight.between(&both)).collect();
+        let powers: indexmap::IndexSet<&Expr> = weights.iter().map(|weight| &weight.power).collect();
+        let guides =
+            powers.into_iter().filter(|power| !power.is_one()).map(|power| distribution.density.pow(power)).collect();
         let further: Vec<Name> = (0..subtracted.len()).map(|index| format!("#normaliser{index}").into()).collect();
         let square_of = |index: &usize| wanted + 2 + 3 * index;
         let yardstick = |moment: &Moment| {
@@ -152,7 +145,7 @@ impl Moments {
         };
         let mut problem = Problem {
             extras,
-            terms,
+            guides,
             is_polynomial,
             yardsticks,
             ..Problem::of(domain, distribution, Box::new(components))

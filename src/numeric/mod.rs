@@ -3,20 +3,18 @@
 //! An [`Expr`](crate::Expr) is interned in a [`Graph`], whose nodes are [`Wire`]s. A [`Differentiator`] applies
 //! num-dual's hyper-dual arithmetic to them, so that derivatives are further nodes of the same graph. The nodes
 //! that some outputs need form a [`Tape`], which runs in any precision ([`escalate`]) or, as a [`Batch`], on
-//! blocks of points. [`quadrature`] and [`series`] integrate and sum what a tape computes.
+//! blocks of points. An [`enclosure`] bounds it on a whole region, and [`gauss`] has the rules that integrate it.
 
 mod batch;
 pub(crate) mod chebyshev;
 mod dual;
 pub(crate) mod enclosure;
+pub(crate) mod gauss;
 mod graph;
 mod hyperdual;
 pub(crate) mod linear;
-pub(crate) mod peaks;
 mod precision;
-pub(crate) mod quadrature;
 mod random;
-pub(crate) mod series;
 mod tape;
 
 pub(crate) use batch::{Batch, LANES, UNCACHED_DOUBLES};

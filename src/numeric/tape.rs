@@ -1,10 +1,13 @@
 //! The operations that some outputs need, in order, and their evaluation in any precision.
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 
+use super::enclosure::Enclosure;
 use super::graph::{Graph, Id, Kind, Op, Wire};
 use crate::expr::{Constant, Expr, Name};
-use crate::special::{Rational, Real, effort};
+use crate::special::{Rational, Real, WideInterval, effort};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tape {
@@ -125,6 +128,9 @@ pub(crate) struct Runner<R> {
     tape: std::sync::Arc<Tape>,
     values: Vec<R>,
     varying: Vec<u32>,
+    fixed_inputs: usize,
+    /// The fixed values that the varying ones and the outputs need, once an enclosure asks for them.
+    constants: OnceCell<Vec<(Id, WideInterval)>>,
 }
 
 impl<R: Real> Runner<R> {
@@ -136,7 +142,7 @@ impl<R: Real> Runner<R> {
             values.push(if varies[values.len()] { R::exact(0.0) } else { tape.value(op, &values, fixed) });
         }
         let varying = (0..varies.len() as u32).filter(|index| varies[*index as usize]).collect();
-        Self { tape, values, varying }
+        Self { tape, values, varying, fixed_inputs: fixed.len(), constants: OnceCell::new() }
     }
 
     /// `inputs` begins with the fixed ones.
@@ -145,6 +151,38 @@ impl<R: Real> Runner<R> {
         for index in &self.varying {
             self.values[*index as usize] = self.tape.value(&self.tape.ops[*index as usize], &self.values, inputs);
         }
+    }
+
+    /// The operations that each run redoes.
+    pub(crate) fn varying_kinds(&self) -> impl ExactSizeIterator<Item = Kind> {
+        self.varying.iter().map(|index| self.tape.ops[*index as usize].kind)
+    }
+
+    fn needed_constants(&self) -> Vec<(Id, WideInterval)> {
+        let operands = self.varying.iter().flat_map(|index| self.tape.ops[*index as usize].operands());
+        let mut needed: Vec<Id> = operands.chain(&self.tape.outputs).copied().collect();
+        needed.retain(|id| self.varying.binary_search(id).is_err());
+        needed.sort_unstable();
+        needed.dedup();
+        needed.into_iter().map(|id| (id, WideInterval::of(&self.values[id as usize]))).collect()
+    }
+
+    /// Each output over a region of the inputs that are not fixed. What is fixed keeps the accuracy that it has here.
+    pub(crate) fn enclose<E: Enclosure>(&self, varying_inputs: &[E]) -> Vec<E> {
+        effort::spend(self.varying.len() * E::COST);
+        let mut values = vec![E::unknown(); self.values.len()];
+        for (id, constant) in self.constants.get_or_init(|| self.needed_constants()) {
+            values[*id as usize] = E::constant(*constant);
+        }
+
+        for index in &self.varying {
+            let op = &self.tape.ops[*index as usize];
+            values[*index as usize] = match op.kind {
+                Kind::Input(input) => varying_inputs[input as usize - self.fixed_inputs],
+                _ => self.tape.enclose_op(op, &values, &[]),
+            };
+        }
+        self.tape.outputs.iter().map(|output| values[*output as usize]).collect()
     }
 
     pub(crate) fn output(&self, index: usize) -> &R {

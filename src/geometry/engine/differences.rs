@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use crate::error::{Cause, Error, Result};
 use crate::geometry::connection::levi_civita;
+use crate::geometry::integral::log2_tolerance;
 use crate::geometry::numeric::NumericRoute;
 use crate::geometry::quantity::Part;
 use crate::geometry::tensor::Tensor;
-use crate::numeric::quadrature::log2_tolerance;
 use crate::special::{Real, effort};
 
 /// How many steps are taken each way along a line.
@@ -103,7 +103,7 @@ impl Differences {
             .take(MAX_HALVINGS)
             .find(|length| is_inside(*length) && is_inside(-length))
             .ok_or_else(|| Error::not_computed("the metric cannot be differentiated on the boundary of the ranges"))?;
-        Ok(length * (log2_tolerance::<R>() / 5.0).floor().exp2())
+        Ok(length * (log2_tolerance::<R>(1) / 5.0).floor().exp2())
     }
 
     /// Differences along the line on which each of `axes` moves by its step.

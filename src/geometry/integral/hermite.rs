@@ -1,29 +1,17 @@
 //! Polynomials against the exponential of a quadratic, which a Gauss–Hermite rule integrates exactly.
 
+use std::f64::consts::LN_2;
+
+use super::failure::{Failure, Outcome};
 use super::logspace::Scaled;
 use super::{Integrals, Integrator, Problem, Purpose};
-use crate::expr::{Expr, Name, Node};
-use crate::numeric::quadrature::{Failure, hermite};
+use crate::expr::{Expr, Name};
+use crate::numeric::enclosure::{Disc, Enclosure};
+use crate::numeric::gauss::hermite;
 use crate::numeric::{Runner, Tape};
 use crate::special::Real;
 
 const MAX_VARIABLES: usize = 6;
-
-/// A bound on the degree of `expr`, if it is a polynomial in `variables`.
-fn degree(expr: &Expr, variables: &[Name]) -> Option<i64> {
-    let parts = || expr.children().iter().map(|child| degree(child, variables));
-    match expr.node() {
-        _ if !expr.mentions_any(variables) => Some(0),
-        Node::Symbol(_) => Some(1),
-        Node::Sum(_) => parts().try_fold(0, |most, part| Some(most.max(part?))),
-        Node::Product(_) => parts().sum(),
-        Node::Power([base, exponent]) => {
-            Some(degree(base, variables)? * exponent.as_integer().filter(|whole| (0..10).contains(whole))?)
-                .filter(|degree| *degree < 100)
-        }
-        _ => None,
-    }
-}
 
 /// The gradient at zero of the first log density, and then its Hessian, if all the log densities are quadratic.
 pub(super) fn quadratic(problem: &Problem) -> Option<Tape> {
@@ -31,7 +19,7 @@ pub(super) fn quadratic(problem: &Problem) -> Option<Tape> {
     let is_space =
         problem.variables.iter().all(|variable| !variable.is_discrete && variable.bounds.iter().all(Option::is_none));
     let is_quadratic = |density: &Scaled| {
-        !density.mantissa.mentions_any(&variables) && degree(&density.log_scale, &variables) == Some(2)
+        !density.mantissa.mentions_any(&variables) && density.log_scale.degree(&variables) == Some(2)
     };
     let scaled: Vec<Scaled> = (problem.is_polynomial && is_space && variables.len() <= MAX_VARIABLES)
         .then(|| problem.densities.iter().map(Scaled::of).collect())?;
@@ -50,9 +38,10 @@ pub(super) fn integrate<R: Real>(
     quadratic: &Tape,
     fixed: &[R],
     rescales: bool,
-) -> Result<Integrals<R>, Failure> {
-    let (d, rule, skipped) =
-        (integrator.problem.variables.len(), hermite::<R>(), 2 * integrator.problem.densities.len());
+) -> Outcome<Integrals<R>> {
+    let d = integrator.problem.variables.len();
+    let rule = hermite::<R>();
+    let densities = integrator.problem.densities.len();
     let mut coefficients = quadratic.eval(fixed);
     let mut precision: Vec<Vec<R>> =
         coefficients.split_off(d).chunks(d).map(|row| row.iter().map(|entry| -entry.clone()).collect()).collect();
@@ -72,10 +61,11 @@ pub(super) fn integrate<R: Real>(
     let log_weights =
         rule.each_ref().map(|(node, weight)| (weight.clone() * (R::pi() * 2.0).sqrt()).ln() + node.square() * 0.5);
     let log_volume = fixed[0].total(deviations.iter().map(Real::ln));
-    let mut runner = Runner::new(integrator.tape(Purpose::Whole, &vec![None; d])?, fixed);
-    let (mut values, mut log_scale) = (vec![R::exact(0.0); integrator.count], 0.0);
-    let mut run = |index: usize, log_scale: f64| {
-        let (mut inputs, mut log_jacobian) = (fixed.to_vec(), log_volume.clone() - log_scale);
+
+    // The fixed symbols, the variables at a node, and the logarithm of its weight. The first node is the mode.
+    let node = |index: usize, log_scale: f64| {
+        let mut inputs = fixed.to_vec();
+        let mut log_jacobian = log_volume.clone() - log_scale;
         for k in 0..d {
             let choice = (index / rule.len().pow(k as u32) + 2) % rule.len();
             let pull = log_volume.total((0..k).map(|j| precision[k][j].clone() * &inputs[fixed.len() + j]));
@@ -83,18 +73,28 @@ pub(super) fn integrate<R: Real>(
             log_jacobian = log_jacobian + &log_weights[choice];
         }
         inputs.push(log_jacobian);
-        runner.run(&inputs);
-        runner.outputs().cloned().collect::<Vec<R>>()
+        inputs
     };
-    if rescales {
-        log_scale = run(0, 0.0)[1].mid() + log_volume.mid();
-    }
+
+    let mut runner = Runner::new(integrator.tape(Purpose::Whole, &vec![None; d])?, fixed);
+    let log_scale = if rescales {
+        let mode: Vec<Disc> = node(0, 0.0)[fixed.len()..].iter().map(|input| Disc::number(input.mid())).collect();
+        Some(runner.enclose(&mode)[densities].log2_bound() * LN_2).filter(|log| log.is_finite()).unwrap_or(0.0)
+    } else {
+        0.0
+    };
+
+    let mut values = vec![R::exact(0.0); integrator.components];
     for index in 0..rule.len().pow(d as u32) {
-        let outputs = run(index, log_scale);
+        runner.run(&node(index, log_scale));
+        let outputs: Vec<R> = runner.outputs().cloned().collect();
         if outputs[0].sign().ok_or(Failure::Undefined)?.is_lt() {
             return Err(Failure::Negative);
         }
-        values.iter_mut().zip(&outputs[skipped..]).for_each(|(sum, term)| *sum = sum.clone() + term);
+        values
+            .iter_mut()
+            .zip(&outputs[densities + integrator.weights..])
+            .for_each(|(sum, term)| *sum = sum.clone() + term);
     }
     if values.iter().all(Real::is_valid) { Ok(Integrals { values, log_scale }) } else { Err(Failure::Undefined) }
 }

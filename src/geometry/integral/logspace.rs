@@ -1,64 +1,19 @@
 //! Densities as a sign and a logarithm, which neither overflow nor underflow.
 
+use indexmap::IndexMap;
+
+pub(crate) use crate::expr::conditioning::well_conditioned;
 use crate::expr::{Comparison, Expr, Func, Name, Node};
 
 /// Longer sums are added as they stand.
 const MAX_SCALED_TERMS: usize = 24;
-const MAX_COMPONENTS: usize = 24;
+const MAX_BUMPS: usize = 8;
 
 /// `mantissa × exp(log_scale)`.
 #[derive(Clone)]
 pub(crate) struct Scaled {
     pub mantissa: Expr,
     pub log_scale: Expr,
-}
-
-/// `expr` without the spellings that cancel in a tail or hide a kink, such as 1 + erf(x) and sqrt(x²).
-pub(crate) fn well_conditioned(expr: &Expr) -> Expr {
-    let complement = |constant: &Expr, other: &Expr| {
-        let (ratio, two) = (other / constant, Expr::from(2));
-        let (sign, bare) = if ratio.looks_negative() { (-1, -ratio) } else { (1, ratio) };
-        let better = match (bare.node(), sign) {
-            (Node::Call(Func::Erf, x), _) => (&x[0] * -sign).apply(Func::Erfc),
-            (Node::Call(Func::NormalCdf, x), -1) => (-&x[0]).apply(Func::NormalCdf),
-            (Node::Call(Func::Tanh, x), _) => two / ((&x[0] * (-2 * sign)).exp() + 1),
-            (Node::Power([base, exponent]), -1)
-                if *exponent == two && matches!(base.node(), Node::Call(Func::Tanh, _)) =>
-            {
-                base.children()[0].apply(Func::Cosh).pow(-2)
-            }
-            // 1 − a/(a + b) is b/(a + b).
-            (_, -1) => {
-                let (total, rest) = bare.factors().iter().find_map(|factor| {
-                    let total = Some(factor.pow(-1)).filter(|total| total.terms().len() == 2)?;
-                    let share = Expr::product(bare.factors().iter().filter(|other| *other != factor).cloned());
-                    let place = total.terms().iter().position(|term| *term == share)?;
-                    Some((total.clone(), total.terms()[1 - place].clone()))
-                })?;
-                rest / total
-            }
-            _ => return None,
-        };
-        Some(better * constant)
-    };
-    expr.rewrite(&mut |part| match part.node() {
-        Node::Sum(terms) if let [a, b] = terms.as_slice() => [(a, b), (b, a)]
-            .into_iter()
-            .filter(|pair| pair.0.as_number().is_some())
-            .find_map(|(a, b)| complement(a, b))
-            .unwrap_or_else(|| part.clone()),
-        Node::Power([base, exponent]) if exponent.as_integer().is_none() => {
-            let root = |factor: &Expr| match factor.node() {
-                Node::Power([inner, power]) if power.as_integer().is_some_and(|whole| whole % 2 == 0) => {
-                    Some(inner.apply(Func::Abs).pow(power * exponent))
-                }
-                _ => None,
-            };
-            let others = Expr::product(base.factors().iter().filter(|factor| root(factor).is_none()).cloned());
-            Expr::product(base.factors().iter().filter_map(root)) * others.pow(exponent)
-        }
-        _ => part,
-    })
 }
 
 /// `expr`, with every logarithm in it taken apart.
@@ -73,9 +28,9 @@ pub(crate) fn with_safe_logs(expr: &Expr) -> Expr {
         {
             let (x, large) = (with_safe_logs(&arguments[0]), with_safe_logs(&(&arguments[0] + 1).log()));
             Expr::branch(
-                &Scaled::of(&arguments[0]).log_scale.apply(Func::Estimate),
+                &(Scaled::of(&arguments[0]).log_scale - 20).apply(Func::Estimate),
                 Comparison::Less,
-                &20.into(),
+                &0.into(),
                 x.apply(Func::Log1p),
                 large,
             )
@@ -112,15 +67,6 @@ fn sign(mantissa: &Expr, is_strict: &dyn Fn(&Expr) -> bool) -> Expr {
         Node::Call(Func::If(comparison), parts) => by_branch(parts, *comparison, |branch| sign(branch, is_strict)),
         _ => factor.apply(Func::Sign).pow(if is_strict(factor) { -1 } else { 1 }),
     }))
-}
-
-fn largest(exprs: &[Expr]) -> Expr {
-    let (left, right) = exprs.split_at(exprs.len() / 2);
-    if left.is_empty() {
-        return right[0].clone();
-    }
-    let (a, b) = (largest(left), largest(right));
-    Expr::branch(&(&a - &b).apply(Func::Estimate), Comparison::Greater, &0.into(), a, b)
 }
 
 /// A mantissa that is only a sign.
@@ -211,17 +157,32 @@ impl Scaled {
                 taking(&parts[3]),
             ]));
         }
-        let parts: Vec<Self> = terms.iter().map(Self::of).collect();
-        let scales: indexmap::IndexSet<Expr> = parts.iter().map(|part| part.log_scale.clone()).collect();
-        let log_scale = largest(&scales.into_iter().collect::<Vec<_>>());
-        let term = |part: &Self| {
-            if part.log_scale == log_scale {
-                part.mantissa.clone()
-            } else {
-                &part.mantissa * (&part.log_scale - &log_scale).exp()
-            }
+
+        let mut by_scale: IndexMap<Expr, Vec<Expr>> = IndexMap::new();
+        for part in terms.iter().map(Self::of) {
+            by_scale.entry(part.log_scale).or_default().push(part.mantissa);
+        }
+        let part = |(log_scale, mantissas): (Expr, Vec<Expr>)| Self { mantissa: Expr::sum(mantissas), log_scale };
+        Self::total(&by_scale.into_iter().map(part).collect::<Vec<_>>())
+    }
+
+    /// The sum, pair by pair, each on the larger one's scale. The smaller one's factor is then plainly at most 1.
+    fn total(parts: &[Self]) -> Self {
+        let (left, right) = parts.split_at(parts.len() / 2);
+        if left.is_empty() {
+            return right[0].clone();
+        }
+
+        let first = Self::total(left);
+        let second = Self::total(right);
+        let lead = (&first.log_scale - &second.log_scale).apply(Func::Grouped);
+        let if_first = |yes: &Expr, no: &Expr| {
+            Expr::branch(&lead.apply(Func::Estimate), Comparison::Greater, &0.into(), yes.clone(), no.clone())
         };
-        Self { mantissa: Expr::sum(parts.iter().map(term)), log_scale }
+
+        let larger = if_first(&first.mantissa, &second.mantissa);
+        let smaller = if_first(&second.mantissa, &first.mantissa) * if_first(&-&lead, &lead).exp();
+        Self { mantissa: larger + smaller, log_scale: if_first(&first.log_scale, &second.log_scale) }
     }
 
     /// The logarithm of the magnitude.
@@ -236,7 +197,7 @@ impl Scaled {
 }
 
 /// `density` with each of its sums of bumps replaced by one of the bumps. Their peaks are searched for apart.
-pub(super) fn components(density: &Expr, variables: &[Name]) -> Vec<Expr> {
+pub(super) fn bumps(density: &Expr, variables: &[Name]) -> Vec<Expr> {
     let is_bump = |term: &&Expr| Scaled::of(term).log_scale.mentions_any(variables);
     let sums = density
         .subexpressions()
@@ -250,5 +211,5 @@ pub(super) fn components(density: &Expr, variables: &[Name]) -> Vec<Expr> {
         let kept = sum.terms().iter().filter(move |term| is_bump(term) || density.factors().contains(sum));
         kept.map(move |term| density.rewrite(&mut |part| if part == *sum { term.clone() } else { part }))
     });
-    alone.take(MAX_COMPONENTS).collect()
+    alone.take(MAX_BUMPS).collect()
 }

@@ -1,31 +1,47 @@
-//! Numeric integrals and sums over a distribution's support.
+//! Numeric integrals and sums over a distribution's support, with bounds on what lies between and beyond the nodes.
 //!
-//! An [`Integrator`] cuts each variable's range at its ends, kinks and centres. On each side of each cut, the
-//! integrand is rewritten in the logarithm of the distance from it ([`anchor`]) and in log space ([`logspace`]), and
-//! compiled. A [`walk`] then finds the peaks and integrates, one variable inside another.
+//! An [`Integrator`] cuts each variable's range at its [`marks`]. On each side of each, the integrand is rewritten in
+//! the logarithm of the distance from it ([`anchor`]) and in log space ([`logspace`]), and compiled. The integrand has
+//! *weights*, which are the densities and their mixed powers, and *components*, which are weights times scores.
+//!
+//! A [`walk`] takes one variable inside another. Each range is a few [`segment`]s, which a [`cover`] divides into
+//! cells with [`bounds`]. [`quadrature`] then proves each cell negligible or gives it a Gauss rule. For an outer
+//! variable the bounds are taken along [`section`]s, and [`estimate`] has the cells that no bound settles.
 
 mod anchor;
+mod bounds;
+mod cover;
+mod estimate;
+mod failure;
+mod gamma_ratios;
 mod hermite;
+mod jumps;
 pub(crate) mod logspace;
-mod tails;
+mod marks;
+mod quadrature;
+mod section;
+mod segment;
 mod walk;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::algebra::{Algebra, Exact};
 use crate::definition::{Distribution, Domain, Variable};
-use crate::error::{Cause, Error, Result};
-use crate::expr::{Expr, Func, Name, Node};
-use crate::numeric::quadrature::Failure;
+use crate::error::{Error, Result};
+use crate::expr::conditioning::well_conditioned;
+use crate::expr::{Expr, Func, Name};
 use crate::numeric::{Graph, Tape, Wire};
 use crate::special::Real;
-use anchor::Anchor;
+use anchor::{Anchor, Switches};
+pub(crate) use failure::Failure;
+use failure::Outcome;
 use logspace::Scaled;
+use marks::Mark;
+pub(crate) use quadrature::log2_tolerance;
+use walk::Walk;
 
 pub(crate) const MAX_VARIABLES: usize = 3;
-const MAX_CENTRES: usize = 12;
 
 /// The expressions of an integrand, as they stand on one side of one cut in each variable.
 pub(crate) struct Frame<'a> {
@@ -48,10 +64,8 @@ pub(crate) struct Problem {
     /// Those in which the integrand is differentiated.
     pub parameters: Vec<Name>,
     pub densities: Vec<Expr>,
-    /// Further functions whose peaks matter.
+    /// Products of powers of the densities, which carry the components' mass as the densities do.
     pub guides: Vec<Expr>,
-    /// Parts of the integrand that are not known to be integrable, and whose [`tails`] are looked at.
-    pub terms: Vec<Expr>,
     /// Further expressions that the components use.
     pub extras: Vec<Expr>,
     /// Whether the components are the first density times polynomials, if its logarithm is quadratic.
@@ -64,14 +78,12 @@ pub(crate) struct Problem {
 impl Problem {
     /// Polynomials against one model's density.
     pub(crate) fn of(domain: &Domain, distribution: &Distribution, components: Box<Components>) -> Self {
-        let (variables, densities) = (distribution.variables.clone(), vec![distribution.with_exact_zeros(domain)]);
         Self {
-            variables,
+            variables: distribution.variables.clone(),
             names: domain.names(),
             parameters: domain.parameters(),
-            densities,
+            densities: vec![distribution.with_exact_zeros(domain)],
             guides: Vec::new(),
-            terms: Vec::new(),
             extras: Vec::new(),
             is_polynomial: true,
             components,
@@ -80,28 +92,23 @@ impl Problem {
     }
 }
 
-/// A place where a variable's range is cut.
-struct Mark {
-    place: Expr,
-    /// Whether it is an end or a kink, and moves with the parameters.
-    is_moving_break: bool,
-    /// Which end it is, if it is one.
-    end: Option<usize>,
-    is_centre: bool,
+/// The mark that a variable is measured from, and on which side of it the variable lies.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Offset {
+    mark: usize,
+    direction: i8,
 }
 
-/// The mark that a variable is measured from and on which side it lies, or `None` where it is used as it is.
-type Side = Option<(usize, i8)>;
+/// `None` where a variable is used as it is.
+type Side = Option<Offset>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Purpose {
     /// The places of the next variable's marks.
     Marks,
-    /// The sign and logarithm of each density and guide.
-    Guide,
-    /// The sign and logarithm of each term.
-    Tails,
-    /// The sign and logarithm of each density, and then the components.
+    /// The sign of each density, each weight, and then each bump.
+    Weights,
+    /// The sign of each density, each weight, and then each component.
     Whole,
 }
 
@@ -110,9 +117,13 @@ type Tapes = FxHashMap<(Purpose, Vec<Side>), Arc<Tape>>;
 pub(crate) struct Integrator {
     problem: Problem,
     marks: Vec<Vec<Mark>>,
+    has_hidden_break: bool,
     /// The gradient and Hessian of a log density that is quadratic.
     quadratic: Option<Tape>,
-    count: usize,
+    /// With several variables, each part of a mixture alone, so that each has sections through it.
+    bumps: Vec<Expr>,
+    weights: usize,
+    components: usize,
     tapes: Mutex<Tapes>,
 }
 
@@ -122,89 +133,47 @@ pub(crate) struct Integrals<R> {
     pub log_scale: f64,
 }
 
-/// Where `expr` may vanish. Where the variable occurs twice, it may still be a quadratic, or two exponentials that meet.
-fn roots(expr: &Expr, name: &str) -> Option<Vec<Expr>> {
-    expr.solve(name, 0.into()).or_else(|| {
-        let (algebra, x) = (Algebra::new(20_000), Expr::symbol(name));
-        let of_value = |value: Exact<'_>| match value.coefficients(value.algebra.import(&x)).as_deref() {
-            Some(&[constant, linear, square]) => {
-                let (centre, product) = (-linear / square / 2, constant / square);
-                let (spread, centre) = ((centre.powi(2) - product).to_plain_expr()?.sqrt(), centre.to_plain_expr()?);
-                Some(vec![&centre - &spread, centre + spread])
-            }
-            _ => value.to_expr()?.solve(name, 0.into()),
-        };
-        let balance = || if let [a, b] = expr.terms() { of_value(algebra.import(&(a / -b).log())) } else { None };
-        of_value(algebra.import(expr)).or_else(balance)
-    })
-}
-
-fn marks(problem: &Problem, index: usize) -> Vec<Mark> {
-    let (variable, later) = (
-        &problem.variables[index],
-        problem.variables[index + 1..].iter().map(|other| other.name.clone()).collect::<Vec<_>>(),
-    );
-    let mark = |place: Expr, end: Option<usize>, is_centre: bool| Mark {
-        is_moving_break: !is_centre && place.mentions_any(&problem.parameters),
-        place,
-        end,
-        is_centre,
-    };
-    let mut marks: Vec<Mark> =
-        (0..2).filter_map(|side| Some(mark(variable.bounds[side].clone()?, Some(side), false))).collect();
-    let is_own = |expr: &Expr| expr.mentions(&variable.name) && !expr.mentions_any(&later);
-    let all = || problem.densities.iter().chain(&problem.extras);
-    let kinks = all().flat_map(Expr::switches).filter(is_own).map(|switch| (switch, false));
-    let sums = all()
-        .flat_map(Expr::subexpressions)
-        .filter(|sum| matches!(sum.node(), Node::Sum(_)) && is_own(sum) && sum.is_linear_in(&variable.name));
-    for (zero, is_centre) in kinks.chain(sums.take(MAX_CENTRES).map(|sum| (sum.clone(), true))) {
-        for place in roots(&zero, &variable.name).unwrap_or_default() {
-            if marks.iter().all(|other| other.place != place) {
-                marks.push(mark(place, None, is_centre));
-            }
-        }
-    }
-    // The whole line needs a cut somewhere.
-    marks.push(mark(0.into(), None, true));
-    marks
-}
-
 impl Integrator {
     pub(crate) fn new(mut problem: Problem) -> Result<Self> {
         let variables: Vec<Name> = problem.variables.iter().map(|variable| variable.name.clone()).collect();
-        problem
-            .densities
-            .iter_mut()
-            .chain(&mut problem.extras)
-            .chain(&mut problem.terms)
-            .for_each(|expr| *expr = logspace::well_conditioned(expr));
+        for expr in problem.densities.iter_mut().chain(&mut problem.guides).chain(&mut problem.extras) {
+            *expr = well_conditioned(expr);
+        }
+
         let quadratic = hermite::quadratic(&problem);
-        if quadratic.is_none()
-            && problem.variables.iter().filter(|variable| !variable.is_discrete).count() > MAX_VARIABLES
-        {
+        let continuous = problem.variables.iter().filter(|variable| !variable.is_discrete).count();
+        if quadratic.is_none() && continuous > MAX_VARIABLES {
             return Err(Error::limit(format!(
                 "numeric integration has a limit of {MAX_VARIABLES} continuous variables"
             )));
         }
-        let bumps: Vec<Expr> =
-            problem.densities.iter().flat_map(|density| logspace::components(density, &variables)).collect();
-        problem.guides.extend(bumps);
-        let marks = (0..variables.len()).map(|index| marks(&problem, index)).collect();
-        let mut integrator = Self { problem, marks, quadratic, count: 0, tapes: Mutex::default() };
+
+        let mixtures = if variables.len() > 1 { &problem.densities[..] } else { &[] };
+        let mut integrator = Self {
+            marks: (0..variables.len()).map(|index| marks::marks(&problem, index)).collect(),
+            has_hidden_break: marks::has_hidden_break(&problem),
+            bumps: mixtures.iter().flat_map(|density| logspace::bumps(density, &variables)).collect(),
+            weights: problem.densities.len() + problem.guides.len(),
+            components: 0,
+            tapes: Mutex::default(),
+            quadratic,
+            problem,
+        };
+
         // Building one tape now brings out any refusal to differentiate.
         let plain = vec![None; variables.len()];
         let tape = integrator.build(Purpose::Whole, &plain)?;
-        integrator.count = tape.outputs().len() - 2 * integrator.problem.densities.len();
+        integrator.components = tape.outputs().len() - integrator.problem.densities.len() - integrator.weights;
         integrator.tapes = Mutex::new([((Purpose::Whole, plain), Arc::new(tape))].into_iter().collect());
         Ok(integrator)
     }
 
     /// Whether an end, or else a kink, moves with the parameters.
     pub(crate) fn has_moving_break(&self, is_end: bool) -> bool {
-        self.marks.iter().zip(&self.problem.variables).any(|(marks, variable)| {
+        let is_marked = self.marks.iter().zip(&self.problem.variables).any(|(marks, variable)| {
             !variable.is_discrete && marks.iter().any(|mark| mark.is_moving_break && mark.end.is_some() == is_end)
-        })
+        });
+        is_marked || (self.has_hidden_break && !is_end)
     }
 
     /// Whether a few nodes integrate it exactly.
@@ -213,92 +182,98 @@ impl Integrator {
     }
 
     /// With `rescales`, a density of any size can be integrated. Without, the scale is 1.
-    pub(crate) fn integrate<R: Real>(&self, fixed: &[R], rescales: bool) -> std::result::Result<Integrals<R>, Failure> {
-        match &self.quadratic {
-            Some(quadratic) => hermite::integrate(self, quadratic, fixed, rescales),
-            None if !self.problem.terms.is_empty() && tails::explodes(self, fixed) => Err(Failure::Explodes),
-            None => walk::integrate(self, fixed, rescales),
+    pub(crate) fn integrate<R: Real>(&self, fixed: &[R], rescales: bool) -> Outcome<Integrals<R>> {
+        if let Some(quadratic) = &self.quadratic {
+            return hermite::integrate(self, quadratic, fixed, rescales);
         }
+
+        let mut walk = Walk::new(self, fixed);
+        let log_scale = if rescales { section::log_scale(&mut walk)? } else { 0.0 };
+
+        // What is left of a value that underflows never fades, so it must not be judged against itself.
+        let floors = vec![-R::LOG_RANGE * 1.1; self.weights + self.components];
+        let values = quadrature::integrate(&mut walk, R::exact(-log_scale), floors)?.split_off(self.weights);
+        Ok(Integrals { values, log_scale })
     }
 
-    fn tape(&self, purpose: Purpose, sides: &[Side]) -> std::result::Result<Arc<Tape>, Failure> {
+    /// Whether the ends of a later sum depend on the variable at this level.
+    fn bounds_a_later_sum(&self, level: usize) -> bool {
+        let sums = self.problem.variables[level + 1..].iter().filter(|variable| variable.is_discrete);
+        sums.flat_map(|sum| sum.bounds.iter().flatten()).any(|end| end.mentions(&self.problem.variables[level].name))
+    }
+
+    fn tape(&self, purpose: Purpose, sides: &[Side]) -> Outcome<Arc<Tape>> {
         let mut tapes = self.tapes.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(tape) = tapes.get(&(purpose, sides.to_vec())) {
             return Ok(tape.clone());
         }
+
         let tape = Arc::new(self.build(purpose, sides).map_err(|_| Failure::Undefined)?);
         tapes.insert((purpose, sides.to_vec()), tape.clone());
         Ok(tape)
     }
 
-    /// The inputs are the fixed symbols, one for each variable, and the logarithm of the Jacobian.
-    fn build(&self, purpose: Purpose, sides: &[Side]) -> Result<Tape> {
-        let (problem, graph) = (&self.problem, Graph::new());
-        let mut exprs: Vec<Expr> = match purpose {
-            Purpose::Marks => self.marks[sides.len()].iter().map(|mark| mark.place.clone()).collect(),
-            Purpose::Guide => [&problem.densities[..], &problem.guides].concat(),
-            Purpose::Tails => problem.terms.clone(),
-            Purpose::Whole => [&problem.densities[..], &problem.extras].concat(),
-        };
-        let mut names = problem.names.clone();
-        names.extend(problem.variables.iter().zip(sides).map(|(variable, side)| {
-            if side.is_some() { format!("#{}", variable.name).into() } else { variable.name.clone() }
-        }));
-        for (level, (mark, direction)) in
-            sides.iter().enumerate().rev().filter_map(|(level, side)| Some((level, (*side)?)))
-        {
-            let offset = Expr::symbol(&names[problem.names.len() + level]).apply(Func::Exp) * i32::from(direction);
-            let anchor = Anchor::new(
-                &problem.variables[level].name,
-                &self.marks[level][mark].place,
-                offset,
-                &problem.parameters,
-            );
+    /// `exprs` with each variable that has a mark put at the distance exp(input) from it. `inputs` names those.
+    fn anchored(&self, mut exprs: Vec<Expr>, sides: &[Side], inputs: &[Name], switches: Switches) -> Vec<Expr> {
+        for (level, side) in sides.iter().enumerate().rev() {
+            let Some(Offset { mark, direction }) = *side else { continue };
+            let offset = Expr::symbol(&inputs[level]).exp() * i32::from(direction);
+            let variable = &self.problem.variables[level].name;
+            let anchor =
+                Anchor::new(variable, &self.marks[level][mark].place, offset, &self.problem.parameters, switches);
             exprs = exprs.iter().map(|expr| anchor.apply(expr)).collect();
         }
+        exprs
+    }
+
+    /// The inputs are the fixed symbols, one for each variable, and the logarithm of the Jacobian.
+    fn build(&self, purpose: Purpose, sides: &[Side]) -> Result<Tape> {
+        let problem = &self.problem;
+        let input_name = |(variable, side): (&Variable, &Side)| match side {
+            Some(_) => format!("#{}", variable.name).into(),
+            None => variable.name.clone(),
+        };
+        let inputs: Vec<Name> = problem.variables.iter().zip(sides).map(input_name).collect();
+        let names = [&problem.names[..], &inputs].concat();
+
+        let graph = Graph::new();
         let wires = graph.inputs(names.len());
+        let log_jacobian = graph.input(names.len());
+        let compile = |expr: &Expr| graph.compile(std::slice::from_ref(expr), &names, &wires).swap_remove(0);
+
+        let exprs = match purpose {
+            Purpose::Marks => self.marks[sides.len()].iter().map(|mark| mark.place.clone()).collect(),
+            Purpose::Weights => [&problem.densities[..], &problem.guides, &self.bumps].concat(),
+            Purpose::Whole => [&problem.densities[..], &problem.guides, &problem.extras].concat(),
+        };
+        let switches = if purpose == Purpose::Marks { Switches::Open } else { Switches::Settled };
+        let mut exprs = self.anchored(exprs, sides, &inputs, switches);
         if purpose == Purpose::Marks {
             return Ok(graph.tape(&graph.compile(&exprs, &names, &wires)));
         }
-        let extras = exprs.split_off(if purpose == Purpose::Whole { problem.densities.len() } else { exprs.len() });
-        let scaled: Vec<Scaled> = exprs.iter().map(Scaled::of).collect();
-        let pairs: Vec<Expr> =
-            scaled.iter().flat_map(|density| [density.sign(&problem.parameters), density.log()]).collect();
-        let mut outputs = graph.compile(&pairs, &names, &wires);
-        if purpose == Purpose::Whole {
-            let logs = pairs.into_iter().skip(1).step_by(2).collect();
-            outputs.extend((problem.components)(&Frame {
-                graph: &graph,
-                names: &names,
-                wires: &wires,
-                logs,
-                extras,
-                log_jacobian: graph.input(names.len()),
-            })?);
+
+        let extras = exprs.split_off(if purpose == Purpose::Whole { self.weights } else { exprs.len() });
+        let scaled = |expr: &Expr| {
+            let scaled = Scaled::of(expr);
+            Scaled { log_scale: gamma_ratios::with_gamma_ratios(&scaled.log_scale, &problem.variables), ..scaled }
+        };
+        let weights: Vec<Scaled> = exprs.iter().map(scaled).collect();
+        let densities = &weights[..problem.densities.len()];
+        let mut outputs: Vec<Wire> =
+            densities.iter().map(|density| compile(&density.sign(&problem.parameters))).collect();
+
+        // A mantissa that may vanish has a bound where its logarithm has none. The components need the logarithm anyway.
+        let exponential = |log: &Expr| (compile(log) + &log_jacobian).apply(Func::Exp);
+        if purpose == Purpose::Weights {
+            outputs.extend(weights.iter().map(|weight| exponential(&weight.log_scale) * compile(&weight.mantissa)));
+        } else {
+            let mut logs: Vec<Expr> = weights.iter().map(Scaled::log).collect();
+            outputs.extend(logs.iter().map(exponential));
+
+            logs.truncate(densities.len());
+            let frame = Frame { graph: &graph, names: &names, wires: &wires, logs, extras, log_jacobian };
+            outputs.extend((problem.components)(&frame)?);
         }
         Ok(graph.tape(&outputs))
-    }
-}
-
-impl Failure {
-    /// Double precision cannot tell divergence from overflow.
-    pub(crate) fn is_divergence<R: Real>(self) -> bool {
-        self == Self::Explodes || (self == Self::Diverges && R::bits() > 53)
-    }
-
-    pub(crate) fn explain<R: Real>(self, what: &str) -> Error {
-        match self {
-            Self::Negative => Error::nonexistent("the density is negative on part of its support"),
-            Self::MovingJump => Error::nonexistent("the density jumps at a place that moves with the parameters, as at the end of a moving support, so the model has no geometry")
-                .with_hint("make that parameter a constant, with `--fix`"),
-            _ if self.is_divergence::<R>() => Error::nonexistent(format!("{what} diverges")).caused_by(Cause::Diverges),
-            Self::Undefined => Error::not_computed(format!("{what} did not converge: its integrand is undefined or overflows on part of the support")),
-            Self::Exhausted => Error::not_computed(format!("{what} did not converge to the promised accuracy within the limit on work")).caused_by(Cause::Exhausted),
-            // Higher precision would ask still more of a rule that has failed for want of nodes.
-            _ => {
-                let error = Error::not_computed(format!("{what} did not converge to the promised accuracy"));
-                if R::bits() > 53 { error.caused_by(Cause::Exhausted) } else { error }
-            }
-        }
     }
 }

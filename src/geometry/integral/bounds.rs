@@ -1,0 +1,264 @@
+//! What the enclosures say about a tape's outputs on one cell. All sizes are binary logarithms.
+
+use smallvec::SmallVec;
+
+use super::Purpose;
+use super::cover::{Cell, Cover};
+use super::failure::{Failure, Outcome};
+use super::section::{Course, Section};
+use super::segment::Stretch;
+use crate::numeric::enclosure::{Disc, Enclosure};
+use crate::special::{Interval, Real};
+
+/// A rule's error is bounded on a disc this many times as wide as its stretch.
+pub(super) const WIDENING: f64 = 2.0;
+/// A disc's bound that is within this of its value at the centre is not worth improving.
+const TIGHT: f64 = 6.0;
+/// On a stretch that is wider than this, a bound on the real axis can be far below that on a disc.
+const WIDE: f64 = 0.8;
+/// A function that falls faster than exp(−this × t) falls faster than any power that a score grows by.
+const STEEP_RATE: f64 = 30.0;
+/// A value has digits if its rounding error is this far below it.
+const SIGNIFICANT: f64 = 4.0;
+
+pub(super) type PerOutput<T> = SmallVec<[T; 4]>;
+
+/// One output on a disc.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Height {
+    pub bound: f64,
+    pub centre: f64,
+    /// The part of the bound that is not linear. At a point, that is the rounding error.
+    pub remainder: f64,
+}
+
+impl Height {
+    const ZERO: Self = Self { bound: f64::NEG_INFINITY, centre: f64::NEG_INFINITY, remainder: f64::NEG_INFINITY };
+
+    fn of(disc: Disc, section: &Section, log2_width: f64) -> Self {
+        if !disc.is_known() {
+            return Self { bound: f64::INFINITY, remainder: f64::INFINITY, ..Self::ZERO };
+        }
+
+        let scale = log2_width + section.log2_breadth;
+        Self {
+            bound: disc.log2_bound() + scale + section.log2_slack,
+            centre: disc.log2_at_centre() + scale,
+            remainder: disc.log2_remainder() + scale,
+        }
+    }
+
+    fn max(self, other: Self) -> Self {
+        Self {
+            bound: self.bound.max(other.bound),
+            centre: self.centre.max(other.centre),
+            remainder: self.remainder.max(other.remainder),
+        }
+    }
+
+    /// How far the bound is above the value at the centre.
+    pub(super) fn spread(self) -> f64 {
+        if self.bound == f64::NEG_INFINITY { 0.0 } else { self.bound - self.centre }
+    }
+
+    /// Whether a value at a point is lost in rounding.
+    pub(super) fn is_noise(self) -> bool {
+        self.remainder > self.centre - SIGNIFICANT
+    }
+}
+
+/// Bounds on the integrals of the outputs' absolute values, over a cell.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Masses {
+    pub bounds: PerOutput<f64>,
+    /// The outputs whose integrals are proved infinite.
+    pub infinite: PerOutput<usize>,
+    /// Whether all fall faster than any power along a ray.
+    pub is_steep: bool,
+}
+
+impl Masses {
+    pub(super) fn are_finite(&self) -> bool {
+        self.bounds.iter().all(|bound| *bound < f64::INFINITY)
+    }
+
+    fn tighten(&mut self, other: Self) {
+        self.bounds.iter_mut().zip(other.bounds).for_each(|(own, other)| *own = own.min(other));
+        self.infinite.extend(other.infinite);
+        self.is_steep |= other.is_steep;
+    }
+}
+
+/// Whether a ray is worth tails that keep lower orders of growth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    Leading,
+    Full,
+}
+
+impl<R: Real> Cover<'_, '_, R> {
+    /// The outputs that follow the densities' signs, along one section.
+    fn outputs<E: Enclosure>(
+        &mut self,
+        purpose: Purpose,
+        cell: &Cell,
+        t: E,
+        section: &Section,
+        course: Course,
+    ) -> Outcome<Vec<E>> {
+        let region = self.along(cell.segment, t, section, course)?;
+        let mut outputs = self.walk.enclose(purpose, &region)?;
+
+        // A section may leave the support, where the density's formula means nothing.
+        let densities = self.walk.integrator.problem.densities.len();
+        let is_negative = outputs.drain(..densities).any(|sign| sign.sign().is_some_and(|sign| sign.is_lt()));
+        let is_inside = section.is_empty() && !self.segments[cell.segment].is_lattice();
+        if is_negative && is_inside { Err(Failure::Negative) } else { Ok(outputs) }
+    }
+
+    /// The outputs on a disc, times 2^`log2_width`. Each section takes the course on which they vary least.
+    fn on_disc(&mut self, purpose: Purpose, cell: &Cell, t: Disc, log2_width: f64) -> Outcome<PerOutput<Height>> {
+        let mut highest = PerOutput::new();
+        for section in cell.middle.iter() {
+            let mut best: Option<PerOutput<Height>> = None;
+            for course in section.courses() {
+                let discs = self.outputs(purpose, cell, t, section, *course)?;
+                let heights: PerOutput<Height> =
+                    discs.iter().map(|disc| Height::of(*disc, section, log2_width)).collect();
+                let top = |heights: &[Height]| heights.iter().fold(f64::NEG_INFINITY, |top, own| own.bound.max(top));
+                if best.as_ref().is_none_or(|best| top(&heights) < top(best)) {
+                    best = Some(heights);
+                }
+            }
+
+            let heights = best.unwrap_or_default();
+            highest.resize(heights.len(), Height::ZERO);
+            highest.iter_mut().zip(heights).for_each(|(highest, own)| *highest = highest.max(own));
+        }
+        Ok(highest)
+    }
+
+    /// The coordinate of a finite stretch, on a disc `widening` times as wide.
+    fn disc(&self, cell: &Cell, widening: f64) -> Disc {
+        let Stretch { low, high } = cell.stretch;
+        let is_lattice = self.segments[cell.segment].is_lattice();
+        if is_lattice && high - low == 1.0 {
+            return Disc::number(low);
+        }
+
+        let centre = (Interval::point(low) + Interval::point(high - f64::from(is_lattice))) * Interval::point(0.5);
+        Disc::affine(centre.mid(), widening * (high - low) / 2.0, centre.radius())
+    }
+
+    /// The outputs on the disc that bounds a rule's error, times the cell's width.
+    pub(super) fn heights(&mut self, purpose: Purpose, cell: &Cell) -> Outcome<PerOutput<Height>> {
+        self.on_disc(purpose, cell, self.disc(cell, WIDENING), cell.stretch.width().log2())
+    }
+
+    /// The outputs at one place, in double precision with an exponent that does not overflow.
+    pub(super) fn probe(&mut self, purpose: Purpose, cell: &Cell, t: f64) -> Outcome<PerOutput<Height>> {
+        self.on_disc(purpose, cell, Disc::number(t), 0.0)
+    }
+
+    /// The greatest of each bound over all sections, and over those courses on which it is finite.
+    fn over_sections(
+        &mut self,
+        cell: &Cell,
+        mut along: impl FnMut(&mut Self, &Section, Course) -> Outcome<Masses>,
+    ) -> Outcome<Masses> {
+        let mut whole = Masses { is_steep: true, ..Masses::default() };
+        for section in cell.sections() {
+            let mut bounds = PerOutput::new();
+            for course in section.courses() {
+                let own = along(self, section, *course)?;
+                bounds.resize(own.bounds.len(), f64::INFINITY);
+                for (bound, own) in bounds.iter_mut().zip(own.bounds) {
+                    *bound = if bound.max(own) < f64::INFINITY { bound.max(own) } else { bound.min(own) };
+                }
+
+                whole.is_steep &= own.is_steep;
+                if section.stays_inside(*course) {
+                    whole.infinite.extend(own.infinite);
+                }
+            }
+
+            whole.bounds.resize(bounds.len(), f64::NEG_INFINITY);
+            for (greatest, own) in whole.bounds.iter_mut().zip(bounds) {
+                *greatest = greatest.max(own + section.log2_breadth + section.log2_slack);
+            }
+        }
+
+        whole.infinite.iter().for_each(|output| whole.bounds[*output] = f64::INFINITY);
+        Ok(whole)
+    }
+
+    fn masses_by_tails<const N: usize>(&mut self, purpose: Purpose, cell: &Cell) -> Outcome<Masses> {
+        let stretch = cell.stretch;
+        let segment = &self.segments[cell.segment];
+        let is_lattice = segment.is_lattice();
+        let variable = segment.tail_variable::<N>(stretch);
+        let t = segment.tail_coordinate(variable);
+
+        self.over_sections(cell, |cover, section, course| {
+            let mut tails = cover.outputs(purpose, cell, t, section, course)?;
+            if is_lattice && !stretch.is_ray() {
+                let bounds = tails.iter().map(|tail| tail.log2_bound() + stretch.width().log2()).collect();
+                return Ok(Masses { bounds, ..Masses::default() });
+            }
+
+            // An order of growth turns at most twice, so its sum is within twice its greatest term of its integral.
+            let mut greatest_terms = PerOutput::new();
+            if is_lattice {
+                greatest_terms.extend(tails.iter().map(|tail| tail.log2_bound() + 1.0));
+                tails.iter_mut().for_each(|tail| *tail = *tail * variable.exp());
+            }
+            let mut bounds: PerOutput<f64> = tails.iter().map(|tail| tail.log2_integral(variable)).collect();
+            bounds.iter_mut().zip(greatest_terms).for_each(|(bound, term)| *bound = bound.max(term) + 1.0);
+
+            let is_infinite =
+                |output: &usize| bounds[*output] == f64::INFINITY && tails[*output].has_infinite_integral();
+            let infinite = (0..tails.len()).filter(is_infinite).collect();
+            Ok(Masses { bounds, infinite, is_steep: tails.iter().all(|tail| tail.greatest_rate() < -STEEP_RATE) })
+        })
+    }
+
+    /// Bounds on the integrals over a cell, from its values on the real axis.
+    pub(super) fn masses(&mut self, purpose: Purpose, cell: &Cell, detail: Detail) -> Outcome<Masses> {
+        if cell.stretch.is_ray() {
+            let mut masses = self.masses_by_tails::<2>(purpose, cell)?;
+            if detail == Detail::Full && !masses.are_finite() {
+                masses.tighten(self.masses_by_tails::<5>(purpose, cell)?);
+            }
+            return Ok(masses);
+        }
+
+        let t = self.disc(cell, 1.0);
+        let log2_width = cell.stretch.width().log2();
+        let mut spread = 0.0f64;
+        let mut masses = self.over_sections(cell, |cover, section, course| {
+            let discs = cover.outputs(purpose, cell, t, section, course)?;
+            let heights = discs.iter().map(|disc| Height::of(*disc, &Section::EMPTY, log2_width));
+            let bounds = heights.inspect(|height| spread = spread.max(height.spread())).map(|height| height.bound);
+            Ok(Masses { bounds: bounds.collect(), ..Masses::default() })
+        })?;
+
+        let unit = if self.segments[cell.segment].is_lattice() { cell.stretch.high / 4.0 } else { 1.0 };
+        if !masses.are_finite() || (spread > TIGHT && cell.stretch.width() > WIDE * unit) {
+            masses.tighten(self.masses_by_tails::<2>(purpose, cell)?);
+        }
+        Ok(masses)
+    }
+
+    /// A bound on the first density over a cell, without the Jacobian of its coordinate.
+    pub(super) fn greatest_density(&mut self, cell: &Cell) -> Outcome<f64> {
+        let segment = &self.segments[cell.segment];
+        let t = segment.tail_coordinate(segment.tail_variable::<5>(cell.stretch));
+        let per_length = (-segment.enclosed_place(t).log_jacobian).exp();
+
+        let greatest = self.over_sections(cell, |cover, section, course| {
+            let density = cover.outputs(Purpose::Weights, cell, t, section, course)?[0] * per_length;
+            Ok(Masses { bounds: [density.log2_bound()].into_iter().collect(), ..Masses::default() })
+        })?;
+        Ok(greatest.bounds[0])
+    }
+}

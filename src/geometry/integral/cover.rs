@@ -1,0 +1,253 @@
+//! One variable's range as cells, each with a bound on the mass of every weight, and the search for that mass.
+//!
+//! The cell with the greatest bound is divided first, so a mode is found however narrow or far it is.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+use std::f64::consts::LOG2_E;
+
+use super::Purpose;
+use super::bounds::{Detail, Height, Masses, PerOutput};
+use super::failure::{Failure, Outcome};
+use super::section::{Section, Sections};
+use super::segment::{FAR_TERM, FEW_TERMS, Segment, Stretch};
+use super::walk::Walk;
+use crate::special::Real;
+
+/// A weight that varies by at most 2^this on a cell's disc is known well enough to tell its mass there.
+const RESOLVED_SPREAD: f64 = 48.0;
+/// The first rays hold the mass as a rule, and no detail would bound them.
+const DEPTH_FOR_DETAIL: u32 = 3;
+/// A cell is tested for rounding noise only once this many divisions have failed to resolve it.
+const DEPTH_FOR_NOISE: u32 = 5;
+
+pub(super) struct Cell {
+    pub segment: usize,
+    pub stretch: Stretch,
+    /// How many divisions led to it.
+    pub depth: u32,
+    /// How many of those were made for the sake of the components alone.
+    pub doubts: u32,
+    /// The sections through the peaks in the later variables: at its start and its end, and at its cut.
+    ends: [Sections; 2],
+    pub middle: Sections,
+    pub masses: Masses,
+    /// The weights on its disc, once they are asked for.
+    pub heights: Option<PerOutput<Height>>,
+}
+
+impl Cell {
+    pub(super) fn sections(&self) -> impl Iterator<Item = &Section> {
+        self.middle.iter().chain(self.ends.iter().flat_map(|end| end.iter().filter(|own| !self.middle.contains(own))))
+    }
+
+    /// The same sections on another stretch.
+    pub(super) fn moved_to(&self, stretch: Stretch) -> Self {
+        let ends = self.ends.clone();
+        Self { stretch, ends, middle: self.middle.clone(), masses: Masses::default(), heights: None, ..*self }
+    }
+}
+
+/// A cell in a queue. Among equals, rays come first: they are few, and may prove the integral infinite.
+pub(super) struct Ranked {
+    pub rank: f64,
+    pub cell: Cell,
+}
+
+impl Ord for Ranked {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let tie_break = |cell: &Cell| (cell.stretch.is_ray(), std::cmp::Reverse(cell.depth));
+        self.rank.total_cmp(&other.rank).then_with(|| tie_break(&self.cell).cmp(&tie_break(&other.cell)))
+    }
+}
+
+impl PartialOrd for Ranked {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Ranked {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Ranked {}
+
+pub(super) struct Cover<'w, 'a, R> {
+    pub walk: &'w mut Walk<'a, R>,
+    pub segments: Vec<Segment<R>>,
+    /// That of the earlier variables.
+    pub log_jacobian: R,
+    /// log₂ of about the most that one cell is known to hold: of each weight, and then of each component.
+    pub sizes: Vec<f64>,
+    /// log₂ of the greatest value of the first density that was seen.
+    pub greatest_density: f64,
+    pub cells_left: usize,
+}
+
+/// About the least that a cell holds. A bounded analytic function cannot fall from its value at the centre at once.
+pub(super) fn least_mass(at_centre: f64, spread: f64) -> f64 {
+    /// The cell's bound is then too loose to say how steep the function is.
+    const MAX_SPREAD: f64 = 1000.0;
+
+    at_centre - (1.0 + spread.clamp(0.0, MAX_SPREAD) / 4.0).log2()
+}
+
+impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
+    /// The range of the walk's next variable, which may be divided into at most `max_cells`.
+    pub(super) fn new(walk: &'w mut Walk<'a, R>, log_jacobian: R, sizes: Vec<f64>, max_cells: usize) -> Outcome<Self> {
+        let segments = walk.segments()?;
+        Ok(Self { walk, segments, log_jacobian, sizes, greatest_density: f64::NEG_INFINITY, cells_left: max_cells })
+    }
+
+    pub(super) fn has_few_terms(&self, segment: usize, stretch: Stretch) -> bool {
+        self.segments[segment].is_lattice() && stretch.width() <= FEW_TERMS
+    }
+
+    /// A cell that no other was divided into.
+    pub(super) fn first_cell(&mut self, segment: usize, stretch: Stretch) -> Outcome<Cell> {
+        let start = self.sections_at(segment, stretch.start())?;
+        self.cell(segment, stretch, [start.clone(), start], 0, 0)
+    }
+
+    fn cell(
+        &mut self,
+        segment: usize,
+        stretch: Stretch,
+        ends: [Sections; 2],
+        depth: u32,
+        doubts: u32,
+    ) -> Outcome<Cell> {
+        self.cells_left = self.cells_left.checked_sub(1).ok_or(Failure::Exhausted)?;
+
+        let cut = self.segments[segment].cut(stretch).unwrap_or(stretch.start());
+        let middle = self.sections_at(segment, cut)?;
+        let middle = if middle.is_empty() { ends[0].clone() } else { middle };
+        if middle.is_empty() {
+            return Err(Failure::Undefined);
+        }
+
+        let mut cell = Cell { segment, stretch, depth, doubts, ends, middle, masses: Masses::default(), heights: None };
+        let is_detailed = depth >= DEPTH_FOR_DETAIL || self.segments[segment].is_lattice();
+        cell.masses = self.masses(Purpose::Weights, &cell, if is_detailed { Detail::Full } else { Detail::Leading })?;
+        Ok(cell)
+    }
+
+    /// The parts of a cell, or none if it cannot be divided.
+    pub(super) fn divide(&mut self, cell: &Cell) -> Outcome<Vec<Cell>> {
+        let Cell { segment, stretch, doubts, .. } = *cell;
+        let depth = cell.depth + 1;
+        if self.segments[segment].is_lattice() && stretch.is_ray() && stretch.low >= FAR_TERM {
+            return Ok(vec![self.first_cell(segment + 1, Stretch::new(0.0, f64::INFINITY))?]);
+        }
+        let Some(cut) = self.segments[segment].cut(stretch) else { return Ok(Vec::new()) };
+
+        let [start, end] = cell.ends.clone();
+        let end = if stretch.is_ray() { cell.middle.clone() } else { end };
+        Ok(vec![
+            self.cell(segment, Stretch::new(stretch.start(), cut), [start, cell.middle.clone()], depth, doubts)?,
+            self.cell(segment, Stretch::new(cut, stretch.end()), [cell.middle.clone(), end], depth, doubts)?,
+        ])
+    }
+
+    /// The weights on a finite cell's disc. Where one is resolved, it tells about how much mass there is.
+    pub(super) fn weigh(&mut self, cell: &mut Cell, weights: usize) -> Outcome<PerOutput<Height>> {
+        if let Some(heights) = &cell.heights {
+            return Ok(heights.clone());
+        }
+
+        let heights = self.heights(Purpose::Weights, cell)?;
+        for (size, height) in self.sizes[..weights].iter_mut().zip(&heights) {
+            if height.spread() <= RESOLVED_SPREAD {
+                *size = size.max(least_mass(height.centre, height.spread()));
+            }
+        }
+        if heights[0].spread() <= RESOLVED_SPREAD {
+            let segment = &self.segments[cell.segment];
+            let log_jacobian = segment.place(R::exact(cell.stretch.low.midpoint(cell.stretch.high))).log_jacobian;
+            let log2_length = cell.stretch.width().log2() + log_jacobian.mid() * LOG2_E;
+            self.greatest_density = self.greatest_density.max(heights[0].centre - log2_length);
+        }
+
+        cell.heights = Some(heights.clone());
+        Ok(heights)
+    }
+
+    /// Whether double precision gives no digit of some density anywhere on a cell, so that dividing it is no use.
+    pub(super) fn is_blind(&mut self, cell: &Cell) -> Outcome<bool> {
+        let is_lattice = self.segments[cell.segment].is_lattice();
+        if cell.depth < DEPTH_FOR_NOISE && !cell.stretch.is_ray() && !is_lattice {
+            return Ok(false);
+        }
+
+        let start = cell.stretch.start();
+        let cut = self.segments[cell.segment].cut(cell.stretch).unwrap_or(start);
+        let end = if cell.stretch.is_ray() || is_lattice { cut } else { cell.stretch.end() };
+        let densities = self.walk.integrator.problem.densities.len();
+        for t in [cut, start, end] {
+            if !self.probe(Purpose::Weights, cell, t)?[..densities].iter().any(|height| height.is_noise()) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Divides `cells` until each is resolved in one of the first `weights`, or holds less of it than 2^`margin`
+    /// times its size. On a failure, what was reached is left in `cells`.
+    pub(super) fn explore(&mut self, cells: &mut Vec<Cell>, weight: usize, weights: usize, margin: f64) -> Outcome<()> {
+        let ranked = |cell: Cell| Ranked { rank: cell.masses.bounds[weight], cell };
+        let mut open: BinaryHeap<Ranked> = cells.drain(..).map(ranked).collect();
+
+        let mut outcome = Ok(());
+        while outcome.is_ok() && open.peek().is_some_and(|top| top.rank > self.sizes[weight] + margin) {
+            let Some(Ranked { mut cell, .. }) = open.pop() else { break };
+            match self.refine(&mut cell, weight, weights) {
+                Ok(parts) if !parts.is_empty() => open.extend(parts.into_iter().map(ranked)),
+                unrefined => {
+                    outcome = unrefined.map(drop);
+                    cells.push(cell);
+                }
+            }
+        }
+
+        cells.extend(open.into_iter().map(|ranked| ranked.cell));
+        outcome
+    }
+
+    /// The parts of a cell, or none if they would show no more of a weight than it does.
+    fn refine(&mut self, cell: &mut Cell, weight: usize, weights: usize) -> Outcome<Vec<Cell>> {
+        let is_final = if cell.stretch.is_ray() {
+            cell.masses.infinite.contains(&weight)
+        } else {
+            // A rule on a short lattice has no centre that is a term.
+            let is_single = cell.stretch.width() == 1.0;
+            let is_weighed = is_single || !self.has_few_terms(cell.segment, cell.stretch);
+            is_weighed && self.weigh(cell, weights)?[weight].spread() <= RESOLVED_SPREAD
+        };
+
+        if cell.stretch.is_ray() && is_final && weight < self.walk.integrator.weights {
+            self.check_finite(cell)?;
+        }
+        let is_unbounded = cell.masses.bounds[weight] == f64::INFINITY;
+        let may_be_blind = !cell.stretch.is_ray() || (is_unbounded && cell.depth >= DEPTH_FOR_DETAIL);
+        if is_final || (may_be_blind && self.is_blind(cell)?) { Ok(Vec::new()) } else { self.divide(cell) }
+    }
+
+    /// Bounds on the components' integrals over a cell. It fails if one is proved infinite.
+    pub(super) fn component_masses(&mut self, cell: &Cell, detail: Detail) -> Outcome<Masses> {
+        let weights = self.walk.integrator.weights;
+        let mut masses = self.masses(Purpose::Whole, cell, detail)?;
+        if masses.infinite.iter().any(|output| *output >= weights) {
+            return Err(Failure::Diverges);
+        }
+        masses.bounds.drain(..weights);
+        Ok(masses)
+    }
+
+    /// Fails if a component's integral along a ray is proved infinite.
+    pub(super) fn check_finite(&mut self, ray: &Cell) -> Outcome<()> {
+        self.component_masses(ray, Detail::Full).map(drop)
+    }
+}

@@ -1,0 +1,346 @@
+//! The integral over one variable. Each cell is proved negligible, or given a Gauss rule with a proved error, or divided.
+//!
+//! The error of a rule follows from a bound on a disc about its cell, as in Petras, "Self-validating integration and
+//! approximation of piecewise analytic functions" (2002). What no bound reaches is left to [`super::estimate`].
+
+use std::collections::BinaryHeap;
+
+use super::Purpose;
+use super::bounds::{Detail, Height, PerOutput, WIDENING};
+use super::cover::{Cell, Cover, Ranked, least_mass};
+use super::failure::{Failure, Outcome};
+use super::segment::{FAR_TERM, Segment, Stretch};
+use super::walk::Walk;
+use crate::numeric::enclosure::bernstein_ratio;
+use crate::numeric::gauss::{Measure, Rule};
+use crate::special::Real;
+use crate::special::wide::power_of_two;
+
+/// The most cells that one variable's range is divided into.
+const MAX_CELLS: usize = 40_000;
+/// A finite sum of at most this many terms is simply added up.
+const SHORT_SUM: f64 = 256.0;
+/// The search for a weight's mass ends once no cell can hold 2^this times what has been found.
+const SEARCH_MARGIN: f64 = 4.0;
+/// A cell is faint if it holds less than 2^this of each weight.
+pub(super) const FAINT: f64 = -40.0;
+/// A cell's rule may make up for a bound that is 2^this times the size of its integral.
+const MAX_EXCESS: f64 = 46.0;
+/// A size is measured again where a cell's centre shows it to be more than 2^this times too small.
+const SIZE_MARGIN: f64 = 2.0;
+
+/// A cell with a rule, and the components on its disc.
+struct Ruled {
+    cell: Cell,
+    heights: PerOutput<Height>,
+}
+
+pub(super) struct Quadrature<'w, 'a, R> {
+    pub cover: Cover<'w, 'a, R>,
+    /// How many of the sizes and sums are those of weights.
+    pub weights: usize,
+    /// log₂ of the error that one cell may add, relative to the sizes.
+    pub tolerance: f64,
+    sums: Vec<R>,
+    /// log₂ of each component's error so far.
+    errors: Vec<f64>,
+    ruled: Vec<Ruled>,
+    /// Finite cells whose error must be estimated.
+    pub unproved: Vec<Cell>,
+    /// The rays that were left out.
+    pub dropped_rays: Vec<Cell>,
+}
+
+/// The integrals of the weights and the components over the variables that are left.
+/// Each is judged against its own size or, if that is smaller, against 2 to the power of its floor.
+pub(super) fn integrate<R: Real>(walk: &mut Walk<'_, R>, log_jacobian: R, floors: Vec<f64>) -> Outcome<Vec<R>> {
+    let weights = walk.integrator.weights;
+    let tolerance = log2_tolerance::<R>(walk.integrator.marks.len());
+    let mut quadrature = Quadrature {
+        weights,
+        tolerance,
+        sums: vec![R::exact(0.0); floors.len()],
+        errors: vec![f64::NEG_INFINITY; floors.len() - weights],
+        cover: Cover::new(walk, log_jacobian, floors, MAX_CELLS)?,
+        ruled: Vec::new(),
+        unproved: Vec::new(),
+        dropped_rays: Vec::new(),
+    };
+
+    quadrature.plan()?;
+    quadrature.check_moving_breaks()?;
+    quadrature.apply_rules()?;
+    Ok(quadrature.totals())
+}
+
+/// Nested integrals raise the precision for the sake of rounding, and cannot afford many more nodes as well.
+pub(crate) fn log2_tolerance<R: Real>(variables: usize) -> f64 {
+    let [single, nested] = match R::bits() {
+        ..=64 => [-46.0, -40.0],
+        65..=192 => [-76.0, -48.0],
+        193..=320 => [-116.0, -72.0],
+        _ => [-224.0, -140.0],
+    };
+    if variables > 1 { nested } else { single }
+}
+
+/// log₂ of a rule's error over the bound on its disc.
+fn log2_rule_error(nodes: usize) -> f64 {
+    let ratio = bernstein_ratio(WIDENING);
+    (4.0 / (ratio - 1.0)).log2() - (2 * nodes - 1) as f64 * ratio.log2()
+}
+
+/// The nodes that bring a rule's error to 2^`log2_share` of its bound. Rules come in few sizes, to be used again.
+fn nodes_for<R: Real>(log2_share: f64) -> usize {
+    /// More than any rule has.
+    const HOPELESS: f64 = 1e6;
+
+    let gain_for_each_node = log2_rule_error(1) - log2_rule_error(2);
+    let nodes = 1.0 + (log2_rule_error(1) - log2_share) / gain_for_each_node;
+    (nodes.clamp(1.0, HOPELESS).ceil() as usize).next_multiple_of(if R::bits() > 53 { 4 } else { 2 })
+}
+
+/// A bound on log₂(2^a + 2^b).
+fn log2_sum(a: f64, b: f64) -> f64 {
+    let gap = (a - b).abs();
+    a.max(b) + if gap.is_finite() { (1.45 * power_of_two(-gap.floor())).min(1.0) } else { 0.0 }
+}
+
+/// The most by which one of `bounds` is above its size.
+fn excess(bounds: impl IntoIterator<Item = f64>, sizes: &[f64]) -> f64 {
+    bounds.into_iter().zip(sizes).map(|(bound, size)| bound - size).fold(f64::NEG_INFINITY, f64::max)
+}
+
+impl<R: Real> Quadrature<'_, '_, R> {
+    /// log₂ of the greatest share of a weight that a cell may hold.
+    pub(super) fn share(&self, cell: &Cell) -> f64 {
+        excess(cell.masses.bounds.iter().copied(), &self.cover.sizes[..self.weights])
+    }
+
+    pub(super) fn component_sizes(&self) -> &[f64] {
+        &self.cover.sizes[self.weights..]
+    }
+
+    pub(super) fn are_negligible(&self, bounds: impl IntoIterator<Item = f64>) -> bool {
+        excess(bounds, self.component_sizes()) <= self.tolerance
+    }
+
+    pub(super) fn add_errors(&mut self, errors: impl IntoIterator<Item = f64>) {
+        self.errors.iter_mut().zip(errors).for_each(|(total, error)| *total = log2_sum(*total, error));
+    }
+
+    pub(super) fn add(&mut self, values: Vec<R>) {
+        self.sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = sum.clone() + value);
+    }
+
+    /// Takes in what some cell holds of each output, from number `first` on.
+    pub(super) fn raise_sizes(&mut self, first: usize, masses: impl IntoIterator<Item = f64>) {
+        self.cover.sizes[first..].iter_mut().zip(masses).for_each(|(size, mass)| *size = size.max(mass));
+
+        let sizes = &mut self.cover.sizes[self.weights..];
+        let yardsticks = self.cover.walk.integrator.problem.yardsticks.iter().enumerate();
+        for (component, parts) in yardsticks.filter(|(_, parts)| !parts.is_empty()) {
+            sizes[component] = sizes[component].max(parts.iter().map(|part| sizes[*part] / 2.0).sum());
+        }
+    }
+
+    /// Sorts the whole range into cells that are left out, summed, ruled or to be estimated.
+    fn plan(&mut self) -> Outcome<()> {
+        let mut cells = Vec::new();
+        for segment in 0..self.cover.segments.len() {
+            let is_short = matches!(self.cover.segments[segment], Segment::Lattice { count, .. } if count <= SHORT_SUM);
+            for stretch in self.cover.segments[segment].stretches() {
+                if is_short || self.cover.has_few_terms(segment, stretch) {
+                    self.add_terms(segment, stretch)?;
+                } else {
+                    cells.push(self.cover.first_cell(segment, stretch)?);
+                }
+            }
+        }
+
+        for weight in 0..self.weights {
+            self.cover.explore(&mut cells, weight, self.weights, SEARCH_MARGIN)?;
+        }
+
+        // The heaviest cells come first, so that the sizes are known when the light ones are judged.
+        let mut open = BinaryHeap::new();
+        loop {
+            open.extend(cells.into_iter().map(|cell| Ranked { rank: self.share(&cell), cell }));
+            let Some(Ranked { cell, .. }) = open.pop() else { return Ok(()) };
+            cells = self.settle(cell)?;
+        }
+    }
+
+    /// Deals with a cell, or returns its parts.
+    fn settle(&mut self, mut cell: Cell) -> Outcome<Vec<Cell>> {
+        let share = self.share(&cell);
+        if share == f64::NEG_INFINITY {
+            return Ok(Vec::new());
+        }
+
+        let detail = if cell.masses.is_steep { Detail::Leading } else { Detail::Full };
+        let masses = if share <= FAINT { Some(self.cover.component_masses(&cell, detail)?) } else { None };
+        if let Some(masses) = masses.as_ref().filter(|masses| self.are_negligible(masses.bounds.iter().copied())) {
+            self.add_errors(masses.bounds.iter().copied());
+            self.dropped_rays.extend(cell.stretch.is_ray().then_some(cell));
+            return Ok(Vec::new());
+        }
+
+        if self.cover.has_few_terms(cell.segment, cell.stretch) {
+            return self.add_terms(cell.segment, cell.stretch).map(|()| Vec::new());
+        }
+        if !cell.stretch.is_ray()
+            && let Some(heights) = self.rule_for(&mut cell)?
+        {
+            self.ruled.push(Ruled { cell, heights });
+            return Ok(Vec::new());
+        }
+        self.divide_or_estimate(cell, masses)
+    }
+
+    /// The most nodes for a cell. One whose components are hard to bound gets more, since dividing it helps less.
+    fn most_nodes(&self, cell: &Cell) -> usize {
+        let segment = &self.cover.segments[cell.segment];
+        let level = self.cover.walk.level();
+        let nodes = nodes_for::<R>(self.tolerance - MAX_EXCESS) * if cell.doubts > 1 { 2 } else { 1 };
+        match segment.measure(cell.stretch) {
+            Some(Measure::Uniform) => nodes,
+            // Between whole numbers, a later sum would not know where to end.
+            _ if self.cover.walk.integrator.bounds_a_later_sum(level) => 0,
+            // With more, the nodes crowd onto the lattice and the recurrence loses its digits.
+            Some(Measure::Lattice { .. }) => nodes.min((2.0 * cell.stretch.width().sqrt()) as usize),
+            None => 0,
+        }
+    }
+
+    pub(super) fn nodes_needed(&self, heights: &[Height]) -> usize {
+        nodes_for::<R>(self.tolerance - excess(heights.iter().map(|height| height.bound), self.component_sizes()))
+    }
+
+    /// The components on a cell's disc, if they are small enough there for a rule.
+    fn rule_for(&mut self, cell: &mut Cell) -> Outcome<Option<PerOutput<Height>>> {
+        let weights = self.cover.weigh(cell, self.weights)?;
+        let weights_excess = excess(weights.iter().map(|height| height.bound), &self.cover.sizes[..self.weights]);
+        if weights_excess > MAX_EXCESS || self.most_nodes(cell) == 0 {
+            return Ok(None);
+        }
+
+        let mut heights = self.cover.heights(Purpose::Whole, cell)?;
+        heights.drain(..self.weights);
+        let is_unknown = heights.iter().any(|height| height.bound == f64::INFINITY);
+        if is_unknown || excess(heights.iter().map(|height| height.centre), self.component_sizes()) > SIZE_MARGIN {
+            self.measure_sizes(cell, &heights)?;
+        }
+
+        if self.nodes_needed(&heights) <= self.most_nodes(cell) {
+            return Ok(Some(heights));
+        }
+        cell.doubts += 1;
+        Ok(None)
+    }
+
+    /// Raises the sizes by the value at a cell's centre. It is taken in the working precision, since in double
+    /// precision a component may be all rounding error.
+    fn measure_sizes(&mut self, cell: &Cell, heights: &[Height]) -> Outcome<()> {
+        let centre = self.cover.segments[cell.segment].centre(cell.stretch);
+        let Some(values) = self.sample(cell, centre)? else { return Ok(()) };
+
+        let log2_width = cell.stretch.width().log2();
+        let mass = |(value, height): (&R, &Height)| {
+            let at_centre = value.rough_log2_bound() + log2_width;
+            least_mass(at_centre, height.bound - at_centre)
+        };
+        self.raise_sizes(self.weights, values.iter().zip(heights).map(mass));
+        Ok(())
+    }
+
+    /// The components at one place, on the first of a cell's sections and times its breadth, unless undefined.
+    pub(super) fn sample(&mut self, cell: &Cell, t: R) -> Outcome<Option<Vec<R>>> {
+        let section = &cell.middle[0];
+        let place = self.cover.segments[cell.segment].place(t);
+        let log_scale = self.cover.log_jacobian.clone() + section.log2_breadth * std::f64::consts::LN_2;
+        let on_section = |walk: &mut Walk<'_, R>, log_jacobian: R| {
+            section.visit(walk, log_jacobian, |walk, log_jacobian| walk.integrand(log_jacobian))
+        };
+
+        match self.cover.walk.at(place, &log_scale, on_section) {
+            Ok(mut values) => Ok(Some(values.split_off(self.weights))),
+            Err(Failure::Undefined) => Ok(None),
+            // A section may leave the support.
+            Err(Failure::Negative) if !section.is_empty() => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// The integrand at one place, integrated over the later variables. It will be multiplied by 2^`log2_width`.
+    pub(super) fn node(&mut self, segment: usize, t: R, log2_width: f64) -> Outcome<Vec<R>> {
+        let place = self.cover.segments[segment].place(t);
+        let sizes = &self.cover.sizes;
+        self.cover.walk.at(place, &self.cover.log_jacobian, |walk, log_jacobian| match walk.levels_left() {
+            0 => walk.integrand(log_jacobian),
+            _ => integrate(walk, log_jacobian, sizes.iter().map(|size| size - log2_width).collect()),
+        })
+    }
+
+    pub(super) fn add_terms(&mut self, segment: usize, stretch: Stretch) -> Outcome<()> {
+        for step in 0..stretch.width() as u32 {
+            let values = self.node(segment, R::exact(stretch.low) + f64::from(step), 0.0)?;
+            self.cover.greatest_density = self.cover.greatest_density.max(values[0].rough_log2_bound());
+            for (size, value) in self.cover.sizes.iter_mut().zip(&values) {
+                *size = size.max(value.rough_log2_bound());
+            }
+            self.add(values);
+        }
+
+        self.raise_sizes(0, []);
+        Ok(())
+    }
+
+    /// The integrand at each node of a rule on a stretch.
+    pub(super) fn at_nodes(&mut self, segment: usize, stretch: Stretch, rule: &Rule<R>) -> Vec<Outcome<Vec<R>>> {
+        let centre = self.cover.segments[segment].centre(stretch);
+        let half_width = (R::exact(stretch.high) - stretch.low) * 0.5;
+        let log2_width = stretch.width().log2();
+        rule.nodes.iter().map(|node| self.node(segment, half_width.clone() * node + &centre, log2_width)).collect()
+    }
+
+    /// What a rule makes of the integrand's values at its nodes.
+    pub(super) fn weighted(rule: &Rule<R>, stretch: Stretch, values: &[Vec<R>]) -> Vec<R> {
+        let width = R::exact(stretch.high) - stretch.low;
+        let mean =
+            |output: usize| width.total(values.iter().zip(&rule.weights).map(|(at, own)| own.clone() * &at[output]));
+        (0..values[0].len()).map(|output| mean(output) * &width).collect()
+    }
+
+    fn apply_rules(&mut self) -> Outcome<()> {
+        for Ruled { cell, heights } in std::mem::take(&mut self.ruled) {
+            let nodes = self.nodes_needed(&heights);
+            if self.cover.walk.levels_left() > 1 {
+                // The bound holds only along the sections.
+                self.estimate_by_rule(&cell, nodes)?;
+                continue;
+            }
+
+            let segment = &self.cover.segments[cell.segment];
+            let rule = Rule::get(segment.measure(cell.stretch).ok_or(Failure::Unconverged)?, nodes);
+            let mut log2_share = log2_rule_error(nodes);
+            if matches!(segment, Segment::FarLattice { .. }) {
+                // The midpoint rule's error, by Cauchy's bound on the second derivative.
+                log2_share = log2_sum(log2_share, -2.0 * (FAR_TERM * cell.stretch.width().min(1.0)).log2());
+            }
+
+            let values = self.at_nodes(cell.segment, cell.stretch, &rule).into_iter().collect::<Outcome<Vec<_>>>()?;
+            self.add(Self::weighted(&rule, cell.stretch, &values));
+            self.add_errors(heights.iter().map(|height| height.bound + log2_share));
+        }
+
+        std::mem::take(&mut self.unproved).iter().try_for_each(|cell| self.estimate_by_rule(cell, 0))
+    }
+
+    fn totals(mut self) -> Vec<R> {
+        for (sum, error) in self.sums[self.weights..].iter_mut().zip(self.errors) {
+            *sum = sum.clone().widened(error);
+        }
+        self.sums
+    }
+}
