@@ -106,7 +106,8 @@ impl<'a> Family<'a> {
             algebra.is_non_negative(factor)
                 || (distribution.variables.len() == 1 && algebra.is_non_negative(&factor.substitute(from_first)))
         };
-        let is_proved = integral.equals(mass) && distribution.density.factors().iter().all(is_non_negative);
+        let is_proved = integral.equals(mass)
+            && (distribution.density.factors().iter().all(is_non_negative) || measure.is_non_negative_by_cases());
         let exponential =
             mass.known().and_then(|mass| Exponential::recognise(&measure, mass, &parameters, &conditions));
         let bounds = distribution.variables.iter().flat_map(|variable| variable.bounds.clone()).flatten();

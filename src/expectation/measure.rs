@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use super::cases::Cases;
 use super::chart::Cover;
 use super::gaussian::Gaussian;
 use super::{kernel, rational, series};
@@ -44,7 +45,7 @@ impl<'a> Conditions<'a> {
         self.0.borrow().clone()
     }
 
-    fn absorb(&self, other: &Self) -> Option<()> {
+    pub(super) fn absorb(&self, other: &Self) -> Option<()> {
         other.all().into_iter().try_for_each(|value| self.require(value))
     }
 }
@@ -59,6 +60,7 @@ pub(super) struct Axis<'a> {
 pub(crate) struct Measure<'a> {
     algebra: &'a Algebra,
     density: Expr,
+    declared: Vec<Variable>,
     pub(super) axes: Vec<Axis<'a>>,
     pub(super) log_density: Exact<'a>,
     pub(super) gaussian: Option<Gaussian<'a>>,
@@ -66,6 +68,7 @@ pub(crate) struct Measure<'a> {
     pub(super) probes: Vec<Exact<'a>>,
     innermost: OnceCell<Option<Cover<'a>>>,
     reflected: OnceCell<Option<Cover<'a>>>,
+    cases: OnceCell<Option<Cases<'a>>>,
 }
 
 impl<'a> Measure<'a> {
@@ -81,12 +84,14 @@ impl<'a> Measure<'a> {
         Self {
             algebra,
             density: density.clone(),
+            declared: variables.to_vec(),
             axes,
             log_density,
             gaussian,
             probes: Vec::new(),
             innermost: OnceCell::new(),
             reflected: OnceCell::new(),
+            cases: OnceCell::new(),
         }
     }
 
@@ -106,10 +111,20 @@ impl<'a> Measure<'a> {
         match () {
             () if factors.iter().any(Field::is_zero) => Some(self.algebra.number(0)),
             () if factors.iter().any(|factor| !factor.is_known()) => None,
+            () if let Some(cases) = self.cases() => cases.integral(factors, conditions),
             () => attempt(&|needed| self.gaussian.as_ref()?.integral(product(), needed))
                 .or_else(|| attempt(&|needed| self.nested(factors, needed))),
         }
         .unwrap_or(self.algebra.unknown())
+    }
+
+    fn cases(&self) -> Option<&Cases<'a>> {
+        self.cases.get_or_init(|| Cases::find(self.algebra, &self.density, &self.declared, &self.probes)).as_ref()
+    }
+
+    /// Whether the support has [`Cases`], in each of which the density is proved not to be negative.
+    pub(super) fn is_non_negative_by_cases(&self) -> bool {
+        self.cases().is_some_and(Cases::are_non_negative)
     }
 
     pub(super) fn method(&self) -> (&'static str, Vec<(String, Exact<'a>)>) {
@@ -117,6 +132,10 @@ impl<'a> Measure<'a> {
             Some(Some(cover)) => (
                 "A substitution turns the density into a known kernel, against which each term is integrated.",
                 cover.substitutions(),
+            ),
+            _ if self.cases().is_some() => (
+                "The support lies on either side of its end, by the sign of one symbol. For each sign a substitution turns the density into a known kernel, and the two results agree.",
+                Vec::new(),
             ),
             _ if self.axes.iter().all(|axis| axis.is_discrete) => {
                 ("Each expectation is summed, as a finite sum or a hypergeometric series.", Vec::new())

@@ -5,6 +5,7 @@
 //! squares ([`gaussian`]), by a substitution ([`chart`]) onto a known kernel ([`kernel`]), by its one pole
 //! ([`rational`]), or as a [`series`].
 
+mod cases;
 mod chart;
 mod exponential;
 mod family;
