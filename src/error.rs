@@ -29,6 +29,8 @@ pub enum ErrorKind {
 pub(crate) enum Cause {
     Singular,
     Diverges,
+    /// What was typed as a divergence is not zero, or has no minimum, where its two points meet.
+    NoDivergence,
     /// Rounding error, which more precision mends.
     Rounding,
     /// The limit on work, which more precision only makes worse.

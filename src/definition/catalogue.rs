@@ -1,6 +1,6 @@
 //! The built-in models. Each is a plain model file in `catalogue/`, except `mvnormal`, whose file is written here.
 
-use super::{Definition, ModelFile, Variable};
+use super::{Definition, ModelFile, Site, Variable};
 use crate::error::{Error, Result, unknown};
 use crate::expr::{Comparison, Expr};
 use crate::numeric::constant_sign;
@@ -119,7 +119,11 @@ pub(super) fn density_call(family: &str, arguments: &[Expr], outer: &[Variable])
     let fill = |expr: &Expr| {
         expr.substitute(|name| names.iter().position(|other| &**other == name).map(|index| arguments[index].clone()))
     };
-    let mut density = fill(&distribution.density);
+    let symbols = names.iter().cloned().zip(arguments.iter().cloned()).skip(distribution.variables.len());
+    let numbers = Site::of_values(&definition.domain, symbols.filter(|(_, value)| value.symbols().is_empty()));
+    let regular = numbers.regular_value(&distribution.density);
+    let mut density =
+        fill(&regular.ok_or_else(|| Error::input(format!("`{family}_pdf` divides by zero at these arguments")))?);
     for (variable, x) in distribution.variables.iter().zip(arguments) {
         for (side, beyond) in [Comparison::Less, Comparison::Greater].into_iter().enumerate() {
             let Some(end) = variable.bounds[side].as_ref().map(fill) else { continue };

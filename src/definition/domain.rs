@@ -4,12 +4,16 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
+use super::site::{Site, exact_sign};
 use crate::algebra::Algebra;
 use crate::error::{Error, Result, unknown};
 use crate::expr::conditioning::well_conditioned;
 use crate::expr::{Comparison, Expr, Name, Parser, Resolver, Scope, Source};
-use crate::numeric::{Ladder, Tape, Task, constant_value, escalate, inaccurate};
-use crate::special::Real;
+use crate::numeric::{Tape, constant_value};
+use crate::special::{Ball, Big, Real};
+
+/// The precision in which an inequality is tried before exact arithmetic is.
+const CLOSE_BITS: usize = 256;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Symbol {
@@ -37,8 +41,7 @@ impl Symbol {
     pub(crate) fn interval(&self) -> [f64; 2] {
         let value = |side: usize| {
             self.bounds[side].as_ref().and_then(|bound| {
-                Some(Tape::compile(std::slice::from_ref(&bound.0), &[]).eval::<crate::special::Ball>(&[])[0])
-                    .filter(Real::is_valid)
+                Some(Tape::compile(std::slice::from_ref(&bound.0), &[]).eval::<Ball>(&[])[0]).filter(Real::is_valid)
             })
         };
         [value(0).map_or(f64::NEG_INFINITY, |low| low.mid()), value(1).map_or(f64::INFINITY, |high| high.mid())]
@@ -117,24 +120,52 @@ impl fmt::Display for Inequality {
 #[derive(Clone, Debug)]
 pub(crate) struct Point {
     pub values: Vec<f64>,
-    exact: Option<Arc<Tape>>,
+    typed: Option<Arc<Typed>>,
+}
+
+#[derive(Debug)]
+struct Typed {
+    exprs: Vec<Expr>,
+    tape: Tape,
+}
+
+impl Typed {
+    fn new(exprs: Vec<Expr>) -> Arc<Self> {
+        Arc::new(Self { tape: Tape::compile(&exprs, &[]), exprs })
+    }
+}
+
+impl Expr {
+    /// The exact value of a finite double.
+    pub(crate) fn of_double(value: f64) -> Self {
+        crate::special::Rational::try_from(value).map_or_else(|_| Self::from(0).pow(-1), Self::number)
+    }
 }
 
 impl Point {
     pub(crate) fn new(values: impl Into<Vec<f64>>) -> Self {
-        Self { values: values.into(), exact: None }
+        Self { values: values.into(), typed: None }
     }
 
     /// With each value standing for its shortest decimal.
     pub(crate) fn decimal(values: Vec<f64>) -> Self {
         let exprs: Option<Vec<Expr>> = values.iter().map(|value| format!("{value:e}").parse().ok()).collect();
-        Self { values, exact: exprs.map(|exprs| Arc::new(Tape::compile(&exprs, &[]))) }
+        Self { values, typed: exprs.map(Typed::new) }
     }
 
     pub(crate) fn get<R: Real>(&self) -> Vec<R> {
-        self.exact
-            .as_ref()
-            .map_or_else(|| self.values.iter().map(|value| R::exact(*value)).collect(), |tape| tape.eval(&[]))
+        match &self.typed {
+            Some(typed) => typed.tape.eval(&[]),
+            None => self.values.iter().map(|value| R::exact(*value)).collect(),
+        }
+    }
+
+    /// The exact values.
+    pub(crate) fn exprs(&self) -> Vec<Expr> {
+        match &self.typed {
+            Some(typed) => typed.exprs.clone(),
+            None => self.values.iter().copied().map(Expr::of_double).collect(),
+        }
     }
 }
 
@@ -201,6 +232,11 @@ impl Domain {
     pub(crate) fn narrowed(&self, more: impl IntoIterator<Item = Inequality>) -> Self {
         let constraints = self.inequalities[self.ranges..].iter().cloned().chain(more).collect();
         Self::new(self.symbols.clone(), self.dimension, self.covariates.clone(), constraints)
+    }
+
+    /// The same symbols, all of them constants.
+    pub(crate) fn frozen(&self) -> Self {
+        Self { dimension: 0, ..self.clone() }
     }
 
     /// The inputs of every tape: the parameters, the constants and the covariates.
@@ -283,14 +319,16 @@ impl Domain {
 
     pub(crate) fn read_point(&self, text: &str) -> Result<Point> {
         let exprs = self.read_values(text, &[])?;
-        Ok(Point {
-            values: exprs.iter().map(constant_value).collect::<Result<_>>()?,
-            exact: Some(Arc::new(Tape::compile(&exprs, &[]))),
-        })
+        Ok(Point { values: exprs.iter().map(constant_value).collect::<Result<_>>()?, typed: Some(Typed::new(exprs)) })
     }
 
     pub(crate) fn check_constants(&self, from: &Point, to: &Point) -> Result<()> {
-        match (self.dimension..self.symbols.len()).find(|index| from.values[*index] != to.values[*index]) {
+        let differs = |index: &usize| {
+            let gap = || exact_sign(&(&from.exprs()[*index] - &to.exprs()[*index]));
+            let are_typed = from.typed.is_some() && to.typed.is_some();
+            from.values[*index] != to.values[*index] || (are_typed && gap().is_some_and(Ordering::is_ne))
+        };
+        match (self.dimension..self.symbols.len()).find(differs) {
             Some(index) => Err(Error::input(format!(
                 "the constant `{}` must be the same at both points",
                 self.symbols[index].name
@@ -301,6 +339,61 @@ impl Domain {
 
     /// Refuses a point outside, and says whether it is strictly inside.
     pub(crate) fn check(&self, point: &Point) -> Result<bool> {
+        let ends = self.ends(point)?;
+        match ends.iter().find(|end| !end.comparison.holds(Ordering::Equal)) {
+            Some(strict) => Err(self.outside(point, strict)),
+            None => Ok(ends.is_empty()),
+        }
+    }
+
+    /// The inequalities whose two sides are equal at `point`, strict ones too. Refuses a point beyond any.
+    pub(crate) fn ends(&self, point: &Point) -> Result<Vec<Inequality>> {
+        self.check_values(point)?;
+
+        let mut ends = Vec::new();
+        for (index, excess) in self.tape.eval::<Ball>(&point.get()).iter().enumerate() {
+            let inequality = &self.inequalities[index];
+            match excess.sign().map_or_else(|| self.close_sign(point, inequality), Ok)? {
+                Ordering::Greater => {}
+                Ordering::Equal if index < self.ranges && self.is_wrapped(inequality) => {}
+                Ordering::Equal => ends.push(inequality.clone()),
+                Ordering::Less => return Err(self.outside(point, inequality)),
+            }
+        }
+        Ok(ends)
+    }
+
+    fn is_wrapped(&self, range: &Inequality) -> bool {
+        self.symbols.iter().any(|symbol| symbol.is_periodic && range.left.as_symbol() == Some(&symbol.name))
+    }
+
+    /// The sign of an excess that double precision leaves open, or of its limit.
+    /// One that has neither counts as negative.
+    fn close_sign(&self, point: &Point, inequality: &Inequality) -> Result<Ordering> {
+        let excess = inequality.excess();
+        let tape = Tape::compile(std::slice::from_ref(&excess), &self.names());
+        let value = Big::with_bits(CLOSE_BITS, || tape.eval::<Big>(&point.get()).swap_remove(0));
+        if let Some(sign) = value.sign() {
+            return Ok(sign);
+        }
+
+        let site = Site::of_values(self, self.names().into_iter().zip(point.exprs()));
+        match site.bind_in_limit(&excess).and_then(|value| exact_sign(&value)) {
+            Some(sign) => Ok(sign),
+            None if !value.is_valid() && !value.has_overflowed() => Ok(Ordering::Less),
+            None => Err(Error::not_computed(format!(
+                "whether {inequality} at the point {} could not be computed: neither side is shown to be the greater",
+                self.describe(&point.values)
+            ))),
+        }
+    }
+
+    fn outside(&self, point: &Point, broken: &Inequality) -> Error {
+        let place = self.describe(&point.values);
+        Error::outside(format!("the point {place} is outside the model, which requires {broken}"))
+    }
+
+    fn check_values(&self, point: &Point) -> Result<()> {
         if point.values.len() != self.symbols.len() {
             let names = self.symbols.iter().map(|symbol| &*symbol.name).collect::<Vec<_>>().join(", ");
             return Err(Error::input(format!(
@@ -315,38 +408,6 @@ impl Domain {
                 return Err(Error::outside(format!("`{}` must be a {kind} number, not {value}", symbol.name)));
             }
         }
-        escalate(&Membership(self, point), Ladder(&[256]))
-    }
-}
-
-struct Membership<'a>(&'a Domain, &'a Point);
-
-impl Task for Membership<'_> {
-    type Output = bool;
-
-    fn run<R: Real>(&self, is_last: bool) -> Result<bool> {
-        let (Self(domain, point), mut is_interior) = (self, true);
-        let is_wrapped = |inequality: &Inequality| {
-            domain.symbols.iter().any(|symbol| symbol.is_periodic && inequality.left.as_symbol() == Some(&symbol.name))
-        };
-        for (index, (inequality, excess)) in
-            domain.inequalities.iter().zip(domain.tape.eval::<R>(&point.get())).enumerate()
-        {
-            match excess.sign() {
-                Some(Ordering::Greater) => {}
-                None if !is_last => return Err(inaccurate(inequality)),
-                Some(Ordering::Equal) | None if index < domain.ranges && is_wrapped(inequality) => {}
-                Some(Ordering::Equal) | None if excess.is_valid() && inequality.comparison.holds(Ordering::Equal) => {
-                    is_interior = false
-                }
-                _ => {
-                    return Err(Error::outside(format!(
-                        "the point {} is outside the model, which requires {inequality}",
-                        domain.describe(&point.values)
-                    )));
-                }
-            }
-        }
-        Ok(is_interior)
+        Ok(())
     }
 }

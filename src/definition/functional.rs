@@ -1,5 +1,6 @@
 //! Divergences between densities: an expression over integrals of P and Q. The named ones are abbreviations.
 
+use super::Site;
 use super::scope::Names;
 use crate::error::{Error, Result, unknown};
 use crate::expr::{Expr, Func, Name, Node, Parser, Resolver, Scope, Shape, Source, Syntax};
@@ -30,6 +31,15 @@ fn abbreviation(text: &str, parameter: Option<&Expr>) -> Expr {
     expr.substitute(|name| if name == "c" { parameter.cloned() } else { Some(Expr::symbol(&format!("#{name}"))) })
 }
 
+/// A named divergence that has a parameter. Where its formula is 0/0, the name stands for the limit.
+fn with_parameter(&(name, text): &(&str, &str), parameter: &Expr) -> Expr {
+    match (name, parameter.as_integer()) {
+        (_, Some(1)) => abbreviation(KL, None),
+        ("alpha", Some(-1)) => abbreviation(REVERSE_KL, None),
+        _ => abbreviation(text, Some(parameter)),
+    }
+}
+
 struct Between<'a> {
     names: &'a Names<'a>,
     binds_t: bool,
@@ -53,9 +63,7 @@ impl Scope for Between<'_> {
         let [p, q] = [Functional::P, Functional::Q].map(Expr::symbol);
         Ok(Some(match (name, arguments, NAMED[5..].iter().find(|entry| entry.0 == name)) {
             ("f", [generator], _) => (&q * generator.replace("#t", &(p / &q))).apply(Func::Integral),
-            (_, [parameter], Some(_)) if parameter.is_one() => abbreviation(KL, None),
-            ("alpha", [parameter], _) if parameter.as_integer() == Some(-1) => abbreviation(REVERSE_KL, None),
-            (_, [parameter], Some((_, text))) => abbreviation(text, Some(parameter)),
+            (_, [parameter], Some(family)) => with_parameter(family, parameter),
             ("f" | "alpha" | "renyi", ..) => {
                 return Err(Error::input(format!("`{name}` takes 1 argument, not {}", arguments.len())));
             }
@@ -85,6 +93,21 @@ impl Functional {
 
     pub(crate) fn is_kl(&self) -> bool {
         *self == Self::kl()
+    }
+
+    /// What a name such as `renyi(r)` stands for at `site`, if its formula is 0/0 there.
+    pub(crate) fn limit_at(&self, site: &Site<'_>) -> Option<Self> {
+        for name in self.outer.symbols() {
+            let Some(value) = site.value(&name) else { continue };
+            for family in &NAMED[5..] {
+                let is_this = *self == Self::from_expr(&with_parameter(family, &Expr::symbol(&name)));
+                let limit = with_parameter(family, value);
+                if is_this && limit != abbreviation(family.1, Some(value)) {
+                    return Some(Self::from_expr(&limit));
+                }
+            }
+        }
+        None
     }
 
     pub(crate) fn integral_names(&self) -> Vec<Name> {

@@ -2,23 +2,29 @@
 //!
 //! A [`ModelFile`] holds the keys as text. Reading it ([`read`]) gives a [`Definition`]: a [`Domain`] of symbols with
 //! their ranges, and the expressions that define the geometry. The [`catalogue`] is a set of such files.
+//!
+//! A [`Site`] decides signs exactly at one point, and takes the model's [`limit`] where its formula has no value.
 
 pub(crate) mod catalogue;
 mod declaration;
 mod domain;
 mod file;
 mod functional;
+mod limit;
 mod read;
 mod sample;
 mod scope;
+mod site;
 pub(crate) mod stored;
 mod zeros;
 
 pub(crate) use domain::{Domain, Inequality, Point, Symbol};
 pub use file::ModelFile;
 pub(crate) use functional::Functional;
+pub(crate) use limit::{Approach, Divisors, Limit};
 pub(crate) use sample::Stretch;
 pub(crate) use scope::Vocabulary;
+pub(crate) use site::Site;
 
 use crate::algebra::Algebra;
 use crate::expr::{Expr, Name};
@@ -69,6 +75,15 @@ pub(crate) struct Definition {
 impl Distribution {
     pub(crate) fn names(&self) -> Vec<Name> {
         self.variables.iter().map(|variable| variable.name.clone()).collect()
+    }
+
+    /// With `change` applied to the density or the probabilities, and to the ends of the support.
+    pub(crate) fn map(mut self, change: impl Fn(&Expr) -> Expr) -> Self {
+        let bounds = self.variables.iter_mut().flat_map(|variable| variable.bounds.iter_mut().flatten());
+        for expr in bounds.chain(self.probabilities.iter_mut().flatten()).chain([&mut self.density]) {
+            *expr = change(expr);
+        }
+        self
     }
 
     /// Tells `algebra` where the variables lie.

@@ -3,7 +3,8 @@
 use super::declaration::{Chain, Support};
 use super::scope::Names;
 use super::{
-    Definition, Distribution, Domain, Functional, Inequality, ModelFile, Source as Kind, Symbol, Variable, primed,
+    Definition, Distribution, Domain, Functional, Inequality, ModelFile, Site, Source as Kind, Symbol, Variable,
+    Vocabulary, primed,
 };
 use crate::error::{Error, Result, unknown};
 use crate::expr::{Comparison, Constant, Expr, Func, Name, Node, Parser, Resolver, Source};
@@ -20,12 +21,15 @@ struct Reader<'a> {
     names: Names<'a>,
     parameters: Vec<Symbol>,
     constants: Vec<Symbol>,
+    /// The symbols that were given values.
+    fixed: Vec<(Name, Expr)>,
 }
 
 impl Definition {
     pub(crate) fn read(file: &ModelFile) -> Result<Self> {
         check_keys(file)?;
-        let mut reader = Reader { file, names: Names::default(), parameters: Vec::new(), constants: Vec::new() };
+        let mut reader =
+            Reader { file, names: Names::default(), parameters: Vec::new(), constants: Vec::new(), fixed: Vec::new() };
         let (supports, covariates) = reader.declare()?;
         let mut constraints = Vec::new();
         for text in &file.constraints {
@@ -50,8 +54,7 @@ impl Definition {
             reader.names.variables.extend(variables);
         }
         reader.check_support()?;
-        let source = reader.source()?;
-        let vocabulary = reader.names.vocabulary()?;
+        let (source, vocabulary) = reader.meanings().or_else(|error| reader.meanings_in_limit().ok_or(error))?;
         let (dimension, symbols) = (reader.parameters.len(), [reader.parameters, reader.constants].concat());
         let domain = Domain::new(symbols, dimension, covariates, constraints);
         let known: Vec<Name> = domain.symbols.iter().map(|symbol| symbol.name.clone()).collect();
@@ -190,6 +193,7 @@ impl<'a> Reader<'a> {
                 continue;
             };
             constant_value(&value)?;
+            self.fixed.push((symbol.name.clone(), value.clone()));
             constraints.extend(symbol.inequalities());
             let before = constraints.clone();
             self.replace(&name, &value, constraints);
@@ -289,6 +293,38 @@ impl<'a> Reader<'a> {
 
     fn expression(&self, label: &str, text: &str) -> Result<Expr> {
         Ok(self.expressions(label, text)?.swap_remove(0))
+    }
+
+    fn meanings(&mut self) -> Result<(Kind, Vocabulary)> {
+        Ok((self.source()?, self.names.vocabulary()?))
+    }
+
+    /// The model as the fixed symbols tend to their values, at which it divides zero by zero.
+    fn meanings_in_limit(&mut self) -> Option<(Kind, Vocabulary)> {
+        for (name, _) in &self.fixed {
+            self.names.bind(name, Expr::symbol(name));
+        }
+        let (source, vocabulary) = self.meanings().ok()?;
+
+        let symbols = [self.parameters.clone(), self.constants.clone()].concat();
+        let domain = Domain::new(symbols, self.parameters.len(), Vec::new(), Vec::new());
+        let site = Site::of_values(&domain, self.fixed.clone());
+        let limit = |expr: &Expr| site.bind_in_limit(expr);
+        if !source.expressions().into_iter().all(|expr| limit(expr).is_some()) {
+            return None;
+        }
+
+        let mut source = source.map(|expr| limit(expr).unwrap_or_else(|| expr.clone()));
+        if let Kind::Distribution(distribution, functional) = &mut source {
+            if let Some(list) = &distribution.probabilities {
+                distribution.density = Expr::symbol(&distribution.variables[0].name).choose(0, list);
+            }
+            *functional = functional.limit_at(&site).unwrap_or_else(|| functional.clone());
+            if functional.written().symbols().iter().any(|name| site.value(name).is_some()) {
+                return None;
+            }
+        }
+        Some((source, vocabulary.filter_map(limit)))
     }
 
     fn source(&mut self) -> Result<Kind> {
@@ -398,7 +434,10 @@ fn implied(domain: &Domain, source: &Kind) -> Result<Vec<Inequality>> {
                     factor.clone()
                 }
             }));
-            found.extend(algebra.is_non_negative(&Expr::product(rest)).then(|| Inequality::positive(&above)));
+            // A quotient keeps its limit where both its parts vanish, as a/(exp(a) − 1) does.
+            let is_quotient = above != front && above.pow(-1) != front && front.factors().len() > 1;
+            let condition = Inequality::positive(if is_quotient { &front } else { &above });
+            found.extend(algebra.is_non_negative(&Expr::product(rest)).then_some(condition));
         }
     }
     Ok(found)

@@ -111,6 +111,11 @@ impl Vocabulary {
         self.0.contains_key(name)
     }
 
+    /// With each meaning changed, or forgotten.
+    pub(super) fn filter_map(self, change: impl Fn(&Expr) -> Option<Expr>) -> Self {
+        Self(self.0.into_iter().filter_map(|(name, meaning)| Some((name, change(&meaning)?))).collect())
+    }
+
     pub(crate) fn with(&self, names: &[Name]) -> Self {
         Self(
             self.0.clone().into_iter().chain(names.iter().map(|name| (name.to_string(), Expr::symbol(name)))).collect(),

@@ -22,7 +22,8 @@ impl Distribution {
             self.variables.iter().partition(|variable| variable.is_discrete);
         let parameters = domain.parameters();
         let is_continuous = continuous.iter().any(|variable| power.mentions(&variable.name));
-        if exponent.as_integer().is_some() || is_continuous || !power.mentions_any(&parameters) {
+        let is_plain = exponent.as_number().is_some() && !base.mentions_any(&parameters);
+        if exponent.as_integer().is_some() || is_continuous || is_plain {
             return IndexSet::new();
         }
         let of_covariates = base

@@ -1,18 +1,21 @@
 //! Numbers at a point: primitives from either route, then the rest, in whatever precision keeps the promise.
 
-use std::cmp::Ordering;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::connection::Geometry;
+use super::degeneracy::Prover;
 use super::engine::Differences;
 use super::numeric::NumericRoute;
 use super::quantity::{Part, Quantity};
-use super::rank::{Signature, signature};
+use super::rank::{Elimination, Signature, eliminate};
 use super::tensor::Tensor;
 use super::witness::witnessed;
-use crate::definition::{Domain, Point};
-use crate::error::{Error, Result};
+use crate::definition::{Definition, Domain, Point};
+use crate::error::{Cause, Error, Result};
 use crate::expr::Expr;
 use crate::numeric::{Ladder, Tape, Task, escalate, formula_values, inaccurate, settle_within};
 use crate::special::Real;
@@ -29,11 +32,28 @@ pub(crate) enum Route {
 }
 
 impl Route {
+    pub(crate) fn ladder_for(&self, query: &Query<'_>) -> Ladder {
+        if query.is_rough && self.is_adaptive() { Ladder::DOUBLE } else { self.ladder() }
+    }
+
+    fn is_adaptive(&self) -> bool {
+        self.ladder() == Ladder::QUADRATURE
+    }
+
+    /// The tape whose first outputs are the distinct entries, unless they need integrals.
+    fn exact_tape(&self) -> Option<&Tape> {
+        match self {
+            Self::Numeric(route) => route.exact_tape(),
+            Self::Differences(_) => None,
+            Self::Formulas(tape) => Some(tape),
+        }
+    }
+
     pub(crate) fn ladder(&self) -> Ladder {
         match self {
             Self::Numeric(route) if route.is_adaptive() => Ladder::QUADRATURE,
             Self::Differences(_) => Ladder::QUADRATURE,
-            _ => Ladder::FORMULAS,
+            _ => Ladder::DEEP,
         }
     }
 
@@ -144,9 +164,13 @@ pub(crate) fn natural_size(part: Part, indices: &[usize], units: &[f64]) -> f64 
 }
 
 struct Evaluation<'a> {
-    domain: &'a Domain,
+    definition: &'a Definition,
     route: &'a Route,
     query: &'a Query<'a>,
+    /// What the scores show of the rank.
+    witness: OnceCell<Option<Signature>>,
+    /// For each set of coordinates that was tried, whether a null direction was proved to lie among them.
+    proofs: RefCell<FxHashMap<Vec<usize>, bool>>,
 }
 
 impl Evaluation<'_> {
@@ -168,83 +192,147 @@ impl Evaluation<'_> {
     }
 }
 
+/// Whether `part` is made from the inverse or the determinant of the metric.
+fn is_inverted(part: Part) -> bool {
+    !Part::primitives(&[part]).contains(&part) && part.quantity() != Quantity::GammaAlpha
+}
+
+fn moved_coordinates(direction: &[f64]) -> Vec<usize> {
+    (0..direction.len()).filter(|index| direction[*index] != 0.0).collect()
+}
+
+fn unresolved(what: impl std::fmt::Display, reason: &str) -> Error {
+    Error::not_computed(format!("{what} could not be computed to the promised accuracy: {reason}"))
+        .caused_by(Cause::Rounding)
+}
+
+impl Evaluation<'_> {
+    fn prover(&self) -> Prover<'_> {
+        Prover { definition: self.definition, query: self.query }
+    }
+
+    fn is_proved_null(&self, direction: &[f64]) -> bool {
+        let prove = |columns: &Vec<usize>| {
+            let density = self.definition.distribution().filter(|own| own.probabilities.is_none());
+            self.route.exact_tape().is_some_and(|tape| self.prover().columns_are_dependent(tape, columns))
+                || density.is_some_and(|density| self.prover().scores_are_dependent(density, columns))
+        };
+        *self.proofs.borrow_mut().entry(moved_coordinates(direction)).or_insert_with_key(prove)
+    }
+
+    /// The signature, in which each null direction is proved. It is left open where nothing depends on it.
+    fn signature<R: Real>(&self, metric: &Tensor<R>, is_last: bool) -> Result<Signature> {
+        let inverted = self.query.parts.iter().find(|part| is_inverted(**part));
+        let faint: Vec<usize> = (0..metric.dimension()).filter(|i| metric[[*i, *i]].sign().is_none()).collect();
+        let is_needed = self.query.needs_rank || inverted.is_some() || !faint.is_empty();
+        let mut signature = match eliminate(metric) {
+            Ok(Elimination { signature, is_proved: true }) => return Ok(signature),
+            _ if !is_needed => return Ok(Signature::default()),
+            found => found?.signature,
+        };
+
+        let what = inverted.map_or("the rank of the metric".into(), |part| format!("`{}`", part.quantity()));
+        let too_close = || unresolved(&what, "the metric cannot be told from a singular one");
+
+        // More precision costs less than a proof, unless it means a new quadrature. A search can do without either.
+        let is_search = self.query.is_rough && !self.query.needs_rank;
+        if !is_last && (is_search || (R::bits() <= 53 && !self.route.is_adaptive())) {
+            return Err(too_close());
+        }
+
+        if self.route.exact_tape().is_none()
+            && let Some(witness) = self.witness.get_or_init(|| witnessed(self.definition, self.query.point))
+            && witness.rank > signature.rank
+        {
+            signature = witness.clone();
+        }
+        let directions = &signature.null_directions;
+        if (directions.is_empty() && inverted.is_some()) || !directions.iter().all(|own| self.is_proved_null(own)) {
+            // The rank alone is not worth the costliest quadrature.
+            let is_given_up = is_last || (self.route.is_adaptive() && R::bits() > 53);
+            let can_do_without = inverted.is_none() && faint.is_empty();
+            return if is_given_up && can_do_without { Ok(Signature::default()) } else { Err(too_close()) };
+        }
+        if !faint.iter().all(|index| directions.iter().any(|own| moved_coordinates(own) == [*index])) {
+            return Err(unresolved("`metric`", "an entry is too small to resolve"));
+        }
+        Ok(signature)
+    }
+
+    /// The entropy has no natural size, so it is zero only on proof.
+    fn is_entropy_zero(&self) -> bool {
+        let n = self.definition.domain.dimension;
+        let earlier = Part::primitives(self.query.parts).into_iter().take_while(|part| *part != Part::ENTROPY);
+        let output = earlier.map(|part| part.shape().distinct(n).count()).sum();
+        self.route.exact_tape().is_some_and(|tape| self.prover().output_vanishes(tape, output))
+    }
+
+    fn settled<R: Real>(&self, part: Part, tensor: &Tensor<R>, units: &[f64], is_last: bool) -> Result<Tensor<f64>> {
+        let entry = |at: &[usize]| {
+            let value = tensor.get(at);
+            let is_zero = match part {
+                Part::METRIC => {
+                    at.iter().any(|index| units[*index] == f64::NEG_INFINITY)
+                        && value.is_valid()
+                        && value.sign().is_none()
+                }
+                Part::ENTROPY => R::bits() > 53 && value.sign().is_none() && self.is_entropy_zero(),
+                _ => false,
+            };
+            if is_zero {
+                return Ok(0.0);
+            }
+
+            // Only along a null coordinate, which has no natural size, does the last precision stand in for one.
+            let is_last = is_last && !at.is_empty();
+            let what = format_args!("`{}`", part.quantity());
+            settle_within(self.query.tolerance, value, natural_size(part, at, units), is_last, what)
+        };
+        let negated =
+            |value: Option<&Result<f64>>| value.map_or(Ok(0.0), |value| value.clone().map(|value| 0.0 - value));
+        part.shape().fill(units.len(), entry, negated).try_map(Clone::clone)
+    }
+}
+
 impl Task for Evaluation<'_> {
     type Output = Values;
 
     fn run<R: Real>(&self, is_last: bool) -> Result<Values> {
-        let (Query { parts, alpha, needs_rank, .. }, n, zero) = (self.query, self.domain.dimension, R::exact(0.0));
+        let Query { parts, alpha, .. } = self.query;
+        let n = self.definition.domain.dimension;
+        let zero = R::exact(0.0);
+
         let mut entries = self.mean_entries::<R>()?.into_iter();
         let mut next = |part: Part| {
             (part, Rc::new(part.shape().fill_field(n, &zero, |_| entries.next().unwrap_or_else(R::invalid))))
         };
         let primitives: Vec<(Part, Rc<Tensor<R>>)> = Part::primitives(parts).into_iter().map(&mut next).collect();
         let primitive = |part: Part| primitives.iter().find(|pair| pair.0 == part).unwrap_or(&primitives[0]).1.clone();
+
         let metric = &primitives[0].1;
-        let is_inverted =
-            |part: &&Part| !primitives.iter().any(|pair| pair.0 == **part) && part.quantity() != Quantity::GammaAlpha;
-        // Where no inverse is needed, the rank is not worth the costliest quadrature.
-        let is_last = is_last
-            || (self.route.ladder() == Ladder::QUADRATURE
-                && R::bits() >= 256
-                && !parts.iter().any(|part| is_inverted(&part)));
-        let signature = match signature(metric, is_last) {
-            Err(_) if !needs_rank && !parts.iter().any(|part| is_inverted(&part)) => Signature::default(),
-            signature => signature?,
-        };
-        let signature = match self.route {
-            Route::Numeric(route)
-                if !signature.null_directions.is_empty()
-                    && let Some(witness) = witnessed(&route.definition, self.query.point)
-                    && witness.rank > signature.rank =>
-            {
-                if let Some(part) = parts.iter().find(is_inverted) {
-                    return Err(Error::not_computed(format!(
-                        "`{}` could not be computed: the metric is too close to singular",
-                        part.quantity()
-                    )));
-                }
-                if witness.rank == n && (0..n).any(|i| metric[[i, i]].sign() != Some(Ordering::Greater)) {
-                    return Err(Error::not_computed(
-                        "`metric` could not be computed: an entry is positive, but too small to resolve",
-                    ));
-                }
-                witness
-            }
-            _ => signature,
-        };
+        let signature = self.signature(metric, is_last)?;
         let is_singular = !signature.null_directions.is_empty();
-        let units: Vec<f64> = (0..n)
-            .map(|i| if metric[[i, i]].sign().is_some() { metric[[i, i]].log2_size() / 2.0 } else { f64::NEG_INFINITY })
-            .collect();
+        let needs_inverse = |part: &&Part| is_inverted(**part) && part.quantity() != Quantity::Volume;
+        if is_singular && let Some(part) = parts.iter().find(needs_inverse) {
+            return Err(signature.singular(format_args!("`{}`", part.quantity()), &self.definition.domain.parameters()));
+        }
+
+        let unit = |i: usize| metric[[i, i]].sign().map_or(f64::NEG_INFINITY, |_| metric[[i, i]].log2_size() / 2.0);
+        let units: Vec<f64> = (0..n).map(unit).collect();
         let alpha = alpha
             .as_number()
             .map_or_else(|| Tape::compile(std::slice::from_ref(alpha), &[]).eval(&[]).swap_remove(0), R::rational);
         let geometry = Geometry::new(n, alpha, &primitive);
+
+        // Entries along a null coordinate are not worth the costliest precisions.
+        let is_last = is_last || R::bits() > if self.route.is_adaptive() { 53 } else { 1024 };
         let settled = |part: &Part| {
             let mut tensor = geometry.part(*part).ok_or_else(|| inaccurate(part.quantity()))?;
             if part.quantity() == Quantity::Volume {
                 tensor = tensor.map(|determinant| if is_singular { zero.clone() } else { determinant.abs().sqrt() });
             }
-            let entry = |at: &[usize]| {
-                settle_within(
-                    self.query.tolerance,
-                    tensor.get(at),
-                    natural_size(*part, at, &units),
-                    is_last,
-                    format_args!("`{}`", part.quantity()),
-                )
-            };
-            part.shape()
-                .fill(n, entry, |value| value.map_or(Ok(0.0), |value| value.clone().map(|value| 0.0 - value)))
-                .try_map(Clone::clone)
+            self.settled(*part, &tensor, &units, is_last)
         };
-        if let Some(part) =
-            parts.iter().filter(is_inverted).find(|part| is_singular && part.quantity() != Quantity::Volume)
-        {
-            // A metric too large for a double may only look singular.
-            settled(&Part::METRIC)?;
-            return Err(signature.singular(format_args!("`{}`", part.quantity()), &self.domain.parameters()));
-        }
         Ok(Values {
             tensors: parts.iter().map(settled).collect::<Result<_>>()?,
             units,
@@ -254,6 +342,7 @@ impl Task for Evaluation<'_> {
     }
 }
 
-pub(crate) fn evaluate(domain: &Domain, route: &Route, query: &Query<'_>, ladder: Ladder) -> Result<Values> {
-    escalate(&Evaluation { domain, route, query }, ladder)
+pub(crate) fn evaluate(definition: &Definition, route: &Route, query: &Query<'_>, ladder: Ladder) -> Result<Values> {
+    let evaluation = Evaluation { definition, route, query, witness: OnceCell::new(), proofs: RefCell::default() };
+    escalate(&evaluation, ladder)
 }

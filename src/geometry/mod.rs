@@ -7,6 +7,7 @@
 mod bias;
 pub(crate) mod claim;
 mod connection;
+mod degeneracy;
 mod divergence;
 mod divergence_formula;
 mod engine;
@@ -20,7 +21,6 @@ mod jeffreys;
 mod missing;
 pub(crate) mod moments;
 mod numeric;
-mod overlap;
 pub(crate) mod path;
 mod quantity;
 pub(crate) mod rank;

@@ -7,9 +7,9 @@ use super::moments::Moments;
 use super::quantity::Part;
 use super::recipe::{Check, Recipe, not_smooth};
 use crate::definition::{Definition, Source};
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::expr::printer::{decimal, rounded};
-use crate::numeric::{Tape, inaccurate, limit};
+use crate::numeric::{NoLimit, Tape, inaccurate, limit};
 use crate::special::Real;
 
 pub(crate) struct NumericRoute {
@@ -44,6 +44,11 @@ impl NumericRoute {
     /// Whether it needs adaptive quadrature or summation.
     pub(crate) fn is_adaptive(&self) -> bool {
         self.moments.as_ref().is_some_and(|(moments, _)| !moments.is_cheap())
+    }
+
+    /// The tape whose first outputs are the distinct entries of each part, unless they need integrals.
+    pub(super) fn exact_tape(&self) -> Option<&Tape> {
+        self.moments.is_none().then_some(&self.recipe.tape)
     }
 
     /// The distinct entries of each part.
@@ -82,11 +87,14 @@ impl NumericRoute {
             recipe.tape.first_outputs(recipe.entries + recipe.checks.len()),
             [&inputs[..domain.dimension], inputs].concat(),
         );
-        limit(&tape, &both, 2 * domain.dimension).ok_or_else(|| {
+        limit(&tape, &both, 2 * domain.dimension).map_err(|failure| {
             match (source, tape.eval(&both).iter().any(Real::has_overflowed)) {
                 (_, true) => Error::limit("the model's values are too large: they overflow even the raised precision"),
                 // Lost digits look the same, until there are enough of them.
                 _ if R::bits() < 1024 => inaccurate("a derivative of the divergence"),
+                _ if failure == NoLimit::Unsettled => Error::not_computed(
+                    "the model's formula is singular at this point, and no limit of its derivatives was found",
+                ),
                 (Source::Divergence(_), _) => not_smooth(),
                 (Source::Distribution(..), _) => Error::nonexistent(
                     "a probability is zero or not smooth at this point, so the information or its derivatives diverge",
@@ -107,7 +115,7 @@ impl NumericRoute {
                 format!("the probability of outcome {outcome} is negative: it is {}", text(value.mid()))
             }
             (Check::Total, _) => {
-                format!("the probabilities are not normalised: they sum to {}, not 1", text(value.mid() + 1.0))
+                format!("the probabilities are not normalised: they sum to {}, not 1", describe_total(value.mid()))
             }
             (Check::Diagonal, _) => {
                 format!("the divergence must be zero where its two points meet, but it is {}", text(value.mid()))
@@ -123,6 +131,19 @@ impl NumericRoute {
                 format!("the metric is not symmetric: its two entries for {} and {} differ", name(i), name(j))
             }
         };
-        Err(Error::nonexistent(message))
+        let error = Error::nonexistent(message);
+        Err(if matches!(check, Check::Diagonal | Check::Slope(_)) {
+            error.caused_by(Cause::NoDivergence)
+        } else {
+            error
+        })
     }
+}
+
+/// A total that is `gap` more than 1, written so that it does not read as 1.
+pub(super) fn describe_total(gap: f64) -> String {
+    if gap.abs() > 1e-7 {
+        return decimal(rounded(1.0 + gap, 10));
+    }
+    format!("1 {} {}", if gap < 0.0 { '-' } else { '+' }, decimal(rounded(gap.abs(), 2)))
 }

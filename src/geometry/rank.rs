@@ -11,13 +11,21 @@ use crate::special::Real;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Signature {
+    /// Unless the null directions make up the rest of the dimension, this is only a lower bound.
     pub rank: usize,
     pub is_indefinite: bool,
     pub null_directions: Vec<Vec<f64>>,
 }
 
+/// What numbers show of a signature.
+pub(super) struct Elimination {
+    pub signature: Signature,
+    /// If not, the null directions are merely those whose length could not be told from zero.
+    pub is_proved: bool,
+}
+
 /// Symmetric elimination, always on the coordinate that has kept most of its length.
-pub(super) fn signature<R: Real>(metric: &Tensor<R>, is_last: bool) -> Result<Signature> {
+pub(super) fn eliminate<R: Real>(metric: &Tensor<R>) -> Result<Elimination> {
     let (n, mut rows) = (metric.dimension(), metric.rows());
     let mut directions: Vec<Vec<f64>> = (0..n).map(|i| (0..n).map(|j| f64::from(i == j)).collect()).collect();
     let mut left: Vec<usize> = (0..n).collect();
@@ -38,27 +46,22 @@ pub(super) fn signature<R: Real>(metric: &Tensor<R>, is_last: bool) -> Result<Si
         }
     }
     let rest = || left.iter().flat_map(|i| left.iter().map(|j| (*i, *j, &rows[*i][*j])));
-    let is_vanishing = |(i, j, entry): (usize, usize, &R)| {
-        let scale = (metric[[i, i]].log2_size() + metric[[j, j]].log2_size()) / 2.0;
-        entry.is_zero()
-            || (is_last
-                && entry.is_valid()
-                && entry.sign().is_none()
-                && entry.log2_radius() < scale.max(0.0) - R::bits() as f64 / 4.0)
-    };
-    let is_negative = left.iter().any(|i| rows[*i][*i].sign() == Some(Ordering::Less));
-    let is_indefinite = is_negative
-        || (rest().all(|entry| entry.0 != entry.1 || is_vanishing(entry))
-            && rest().any(|entry| entry.2.sign().is_some_and(Ordering::is_ne)));
-    if !is_indefinite && !rest().all(is_vanishing) {
+    if !rest().all(|(.., entry)| entry.is_valid()) {
         return Err(inaccurate("the rank of the metric"));
     }
+
+    let has_negative_minor = |(i, j, entry): (usize, usize, &R)| {
+        let minor = if i == j { entry.clone() } else { rows[i][i].clone() * &rows[j][j] - entry.square() };
+        minor.sign() == Some(Ordering::Less)
+    };
+    let is_indefinite = rest().any(has_negative_minor);
+    let is_proved = is_indefinite || rest().all(|(.., entry)| entry.is_zero());
     let null_directions = left
         .iter()
         .filter(|_| !is_indefinite)
         .map(|i| directions[*i].iter().map(|entry| rounded(*entry, 12) + 0.0).collect())
         .collect();
-    Ok(Signature { rank: n - left.len(), is_indefinite, null_directions })
+    Ok(Elimination { signature: Signature { rank: n - left.len(), is_indefinite, null_directions }, is_proved })
 }
 
 /// Says which combination of `parameters` cannot be identified.
@@ -75,6 +78,10 @@ pub(crate) fn describe_direction(direction: &[f64], parameters: &[impl AsRef<str
 }
 
 impl Signature {
+    pub(crate) fn is_known(&self, dimension: usize) -> bool {
+        self.rank + self.null_directions.len() == dimension
+    }
+
     pub(crate) fn singular(&self, what: impl std::fmt::Display, parameters: &[Name]) -> Error {
         let directions: Vec<String> =
             self.null_directions.iter().map(|direction| describe_direction(direction, parameters)).collect();

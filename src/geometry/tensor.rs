@@ -57,7 +57,7 @@ impl<T> Tensor<T> {
     where
         T: Clone,
     {
-        self.entries.chunks(self.dimension).map(<[T]>::to_vec).collect()
+        self.entries.chunks(self.dimension.max(1)).map(<[T]>::to_vec).collect()
     }
 }
 

@@ -5,13 +5,13 @@
 
 use super::integral::logspace::{Scaled, well_conditioned};
 use super::quantity::Part;
-use super::rank::{Signature, signature};
+use super::rank::{Signature, eliminate};
 use super::verify::draw;
 use crate::definition::{Definition, Point, Source};
 use crate::numeric::{Differentiator, Graph, Random};
 use crate::special::{Ball, Big, Real};
 
-const BITS: usize = 2048;
+const BITS: usize = 768;
 
 /// The signature of the scores' differences, for a density under KL with no covariates.
 pub(super) fn witnessed(definition: &Definition, point: &Point) -> Option<Signature> {
@@ -45,5 +45,5 @@ fn of_differences<R: Real>(definition: &Definition, point: &[R]) -> Option<Signa
     let differences: Vec<Vec<R>> =
         scores.map(|own| own.into_iter().zip(&first).map(|(a, b)| a - b).collect()).collect();
     let product = |at: &[usize]| zero.total(differences.iter().map(|own| own[at[0]].clone() * &own[at[1]]));
-    signature(&Part::METRIC.shape().fill_field(n, &zero, product), true).ok()
+    Some(eliminate(&Part::METRIC.shape().fill_field(n, &zero, product)).ok()?.signature)
 }

@@ -75,6 +75,7 @@ impl<'a> At<'a> {
     /// Several quantities at once, with the rank of the metric.
     pub fn evaluate(&self, quantities: &[Quantity]) -> Result<Evaluation> {
         let Values { tensors, signature, is_symbolic, .. } = self.values(quantities, true)?;
+        let is_rank_known = signature.is_known(self.model.domain().dimension);
         Ok(Evaluation {
             format: Version,
             parameters: self.model.parameters(),
@@ -88,6 +89,7 @@ impl<'a> At<'a> {
                 .collect(),
             alpha: self.alpha.clone(),
             rank: signature.rank,
+            known_rank: is_rank_known.then_some(signature.rank),
             null_directions: signature.null_directions,
             method: if is_symbolic { Method::Symbolic } else { Method::Numeric },
             quantities: quantities.iter().copied().zip(tensors).collect(),
@@ -128,7 +130,7 @@ impl<'a> At<'a> {
         Ok(Quantity::Riemann.shape().distinct(x.len()).map(term).sum::<f64>() / area)
     }
 
-    /// D(this‖`to`), which may be infinite.
+    /// D(this‖`to`), which may be infinite. [`Model::divergence`] accepts the ends of the ranges too.
     pub fn divergence(&self, to: &At<'_>) -> Result<f64> {
         self.model.engine().divergence(&self.point, &to.point)
     }

@@ -149,6 +149,24 @@ impl Model {
         At::new(self, self.domain().read_point(point)?)
     }
 
+    /// D(`from`‖`to`), which may be infinite. Unlike [`Model::at`], this accepts an end of a range at which the
+    /// distribution still exists, such as a probability of 0.
+    ///
+    /// ```
+    /// let model = divgeo::Model::from_catalogue("bernoulli")?;
+    /// assert!((model.divergence(&[1.0], &[0.5])? - 2f64.ln()).abs() < 1e-12);
+    /// assert_eq!(model.divergence(&[0.5], &[1.0])?, f64::INFINITY);
+    /// # Ok::<(), divgeo::Error>(())
+    /// ```
+    pub fn divergence(&self, from: &[f64], to: &[f64]) -> Result<f64> {
+        self.engine().divergence(&Point::new(from), &Point::new(to))
+    }
+
+    /// As [`Model::divergence`], between points written as `mu=0,sigma=sqrt(2)`.
+    pub fn divergence_named(&self, from: &str, to: &str) -> Result<f64> {
+        self.engine().divergence(&self.domain().read_point(from)?, &self.domain().read_point(to)?)
+    }
+
     /// Whether it is dually flat, an exponential or a mixture family, or of constant curvature.
     pub fn structure(&self) -> Result<Structure> {
         self.engine().structure()

@@ -2,13 +2,17 @@
 
 use std::cmp::Ordering;
 
-use super::{Random, Tape};
+use super::{Kind, Random, Tape};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::Expr;
-use crate::special::{Ball, Big, Real};
+use crate::special::{Ball, Big, Real, effort};
 
 /// The error bound, relative to a value or its natural size, at which it is accepted. The promise is 10⁻⁹.
 pub(crate) const TOLERANCE: f64 = 2e-10;
+
+/// A task goes beyond this precision only if it took no more than this many steps in each lower one.
+const ORDINARY_BITS: usize = 2048;
+const LIGHT_WORK: u64 = 2_000_000;
 
 /// The precisions, in bits, that are tried after double precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +20,8 @@ pub(crate) struct Ladder(pub &'static [usize]);
 
 impl Ladder {
     pub(crate) const FORMULAS: Self = Self(&[128, 320, 1024, 2048]);
+    /// For values that are never taken for zero. It resolves e^(−1600), and four orders of cancellation at 10⁻³⁰⁰.
+    pub(crate) const DEEP: Self = Self(&[128, 320, 1024, 2048, 8192]);
     pub(crate) const QUADRATURE: Self = Self(&[128, 256, 448]);
     pub(crate) const DOUBLE: Self = Self(&[]);
 }
@@ -28,15 +34,17 @@ pub(crate) trait Task {
     fn run<R: Real>(&self, is_last: bool) -> Result<Self::Output>;
 }
 
-pub(crate) fn escalate<T: Task>(task: &T, Ladder(rungs): Ladder) -> Result<T::Output> {
+pub(crate) fn escalate<T: Task>(task: &T, Ladder(mut rungs): Ladder) -> Result<T::Output> {
     let mut result = task.run::<Ball>(false);
-    for (index, bits) in rungs.iter().enumerate() {
-        if result
-            .as_ref()
-            .is_err_and(|error| error.kind() == ErrorKind::NotComputed && error.cause() != Some(Cause::Exhausted))
-        {
-            result = Big::with_bits(*bits, || task.run::<Big>(index + 1 == rungs.len()));
+    while let (Some((bits, later)), Err(error)) = (rungs.split_first(), &result) {
+        if error.kind() != ErrorKind::NotComputed || error.cause() == Some(Cause::Exhausted) {
+            break;
         }
+
+        let work;
+        (result, work) = effort::counted(|| Big::with_bits(*bits, || task.run::<Big>(later.is_empty())));
+        let is_costly = *bits < ORDINARY_BITS && work > LIGHT_WORK;
+        rungs = if is_costly { &later[..later.partition_point(|bits| *bits <= ORDINARY_BITS)] } else { later };
     }
     result
 }
@@ -66,6 +74,13 @@ pub(crate) fn settle_within<R: Real>(
     let is_accurate = radius <= size.max(log2_scale) + tolerance.log2()
         || (is_last && holds_zero && log2_scale == f64::NEG_INFINITY && radius < -(R::bits() as f64) / 4.0);
     match value.mid() {
+        _ if value.is_valid() && !is_accurate && holds_zero && radius < TOLERANCE.log2() => {
+            let bound = format!("1e{:.0}", (value.log2_bound() * std::f64::consts::LOG10_2).ceil());
+            let message = format!(
+                "{what} could not be computed to the promised accuracy: it is below {bound}, too small to resolve"
+            );
+            Err(Error::not_computed(message).caused_by(Cause::Rounding))
+        }
         _ if !value.is_valid() || !is_accurate => Err(inaccurate(what)),
         _ if holds_zero => Ok(0.0),
         mid if mid.is_normal() => Ok(mid),
@@ -78,12 +93,38 @@ pub(crate) fn settle_within<R: Real>(
     }
 }
 
+/// Why no limit was found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NoLimit {
+    /// Right beside the point, an output has no value or depends plainly on the side.
+    Breaks,
+    /// The paths differ only slightly, as they would if the limit were approached slowly.
+    Unsettled,
+}
+
+/// log₂ of the least difference between two paths that counts as plain.
+const LOG2_PLAIN_GAP: f64 = -8.0;
+/// The most bits by which a model's own scales bring the paths closer.
+const MAX_SCALE_BITS: f64 = 1100.0;
+
+/// How many bits from 1 the smallest or largest of the tape's numbers and inputs is. No feature is much narrower.
+fn scale_bits<R: Real>(tape: &Tape, inputs: &[R]) -> usize {
+    let numbers = tape.ops().iter().filter_map(|op| match op.kind {
+        Kind::Number(index) => Some(R::rational(tape.number(index))),
+        _ => None,
+    });
+    let sizes = numbers.chain(inputs.iter().cloned()).map(|value| value.log2_size().abs());
+    sizes.filter(|size| size.is_finite()).fold(0.0, f64::max).min(MAX_SCALE_BITS) as usize
+}
+
 /// The limit of a tape's outputs at a point where they are undefined, if it is the same along three paths.
-pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> Option<Vec<R>> {
-    let depth = R::bits() / 2;
-    // Each order of a removable pole loses `depth` bits.
-    let probes = R::with_guard_bits(10 * depth, || {
-        let step = R::exact(0.5).power(&R::exact(depth as f64)).centre();
+pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> std::result::Result<Vec<R>, NoLimit> {
+    let depth = R::bits().min(ORDINARY_BITS) / 2;
+    let closeness = depth + scale_bits(tape, inputs);
+
+    // Each order of a removable pole loses `closeness` bits.
+    let probes = R::with_guard_bits(10 * closeness, || {
+        let step = R::exact(0.5).power(&R::exact(closeness as f64)).centre();
         [(1, 1.0), (1, -1.0), (2, 1.0 / 64.0)].map(|(seed, scale)| {
             let mut random = Random::new(seed);
             let mut shifted = |(index, input): (usize, &R)| {
@@ -93,14 +134,21 @@ pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> Option<
             tape.eval(&inputs.iter().enumerate().map(&mut shifted).collect::<Vec<_>>())
         })
     });
+
+    let spread = |(index, value): (usize, &R)| {
+        (value.clone() - &probes[0][index]).abs() + (value.clone() - &probes[1][index]).abs()
+    };
+    let spreads: Vec<R> = probes[2].iter().enumerate().map(spread).collect();
     let allowed =
         probes[0].iter().map(Real::log2_size).fold(0.0, f64::max).min(depth as f64 / 4.0) - depth as f64 / 3.0;
-    let agreed = probes[2].iter().enumerate().map(|(index, value)| {
-        let spread = (value.clone() - &probes[0][index]).abs() + (value.clone() - &probes[1][index]).abs();
+    let agreed = |(value, spread): (&R, &R)| {
         let is_small = spread.is_valid() && spread.log2_bound() < allowed.max(value.log2_size() - depth as f64 / 3.0);
         is_small.then(|| value.clone().widened(spread.log2_bound()))
-    });
-    agreed.collect()
+    };
+
+    let is_plain = |spread: &R| !spread.is_valid() || (spread.sign().is_some() && spread.log2_size() > LOG2_PLAIN_GAP);
+    let limits: Option<Vec<R>> = probes[2].iter().zip(&spreads).map(agreed).collect();
+    limits.ok_or(if spreads.iter().any(is_plain) { NoLimit::Breaks } else { NoLimit::Unsettled })
 }
 
 /// A tape of formulas, through their removable singularities.
@@ -109,7 +157,7 @@ pub(crate) fn formula_values<R: Real>(tape: &Tape, inputs: &[R]) -> Result<Vec<R
     if values.iter().all(Real::is_valid) {
         return Ok(values);
     }
-    (R::bits() > 53).then(|| limit(tape, inputs, inputs.len())).flatten().ok_or_else(|| inaccurate("a formula"))
+    (R::bits() > 53).then(|| limit(tape, inputs, inputs.len()).ok()).flatten().ok_or_else(|| inaccurate("a formula"))
 }
 
 struct Outputs<'a>(&'a Tape, &'a [f64], &'a dyn Fn(usize) -> f64, f64);
@@ -129,10 +177,6 @@ impl Task for Outputs<'_> {
 
 impl Tape {
     /// The outputs, each accurate relative to itself or to 2^`log2_scale(index)`.
-    pub(crate) fn accurately(&self, inputs: &[f64], log2_scale: &dyn Fn(usize) -> f64) -> Result<Vec<f64>> {
-        self.accurately_within(TOLERANCE, inputs, log2_scale)
-    }
-
     pub(crate) fn accurately_within(
         &self,
         tolerance: f64,

@@ -13,6 +13,7 @@ use crate::geometry::{Method, Quantity, Tensor};
 
 /// Some quantities of a model at one point, each within 10⁻⁹ of its value or of its size in an orthonormal frame.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct Evaluation {
     pub(crate) format: Version,
@@ -22,8 +23,13 @@ pub struct Evaluation {
     pub point: IndexMap<String, f64>,
     /// The α of the connection.
     pub alpha: Expr,
-    /// The rank of the metric.
+    /// The rank of the metric, or 0 if that is not known.
+    #[serde(skip)]
     pub rank: usize,
+    /// The rank of the metric. It is `None` if it could not be proved, or if the entropy was asked for
+    /// where no metric was found.
+    #[serde(rename = "rank")]
+    pub known_rank: Option<usize>,
     /// A basis of the directions in which the metric vanishes.
     pub null_directions: Vec<Vec<f64>>,
     /// The route that gave the numbers.
@@ -31,6 +37,19 @@ pub struct Evaluation {
     /// The numbers.
     #[serde(flatten)]
     pub quantities: IndexMap<Quantity, Tensor<f64>>,
+}
+
+impl Serialize for Evaluation {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Evaluation {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = Self::deserialize(deserializer)?;
+        Ok(Self { rank: stored.known_rank.unwrap_or(0), ..stored })
+    }
 }
 
 impl Evaluation {
@@ -62,11 +81,8 @@ impl Evaluation {
             self.point.iter().map(|(name, value)| format!("{} = {}", notation.name(name), decimal(*value))).collect();
         let route = if self.method == Method::Symbolic { "verified formulas" } else { "hyper-dual differentiation" };
         let mut blocks = vec![Block::Title(format!("At {}", place.join(", ")))];
-        blocks.push(Block::Sentence(vec![Span::text(format!(
-            "From {route}. The metric has rank {} of {}.",
-            self.rank,
-            self.parameters.len()
-        ))]));
+        let rank = self.known_rank.map(|rank| format!(" The metric has rank {rank} of {}.", self.parameters.len()));
+        blocks.push(Block::Sentence(vec![Span::text(format!("From {route}.{}", rank.unwrap_or_default()))]));
         blocks.extend(self.null_directions.iter().map(|direction| {
             Block::Sentence(vec![Span::text(format!(
                 "Not identifiable: {}.",

@@ -118,7 +118,7 @@ fn catalogue(name: Option<&str>) -> divgeo::Result<Answer> {
 
 fn divergence(model: &Model, ends: Option<(&String, &String)>) -> divgeo::Result<Answer> {
     if let Some((from, to)) = ends {
-        let value = model.at_named(from)?.divergence(&model.at_named(to)?)?;
+        let value = model.divergence_named(from, to)?;
         return Ok(Answer { text: short(value), json: json!({ "value": number(value) }) });
     }
 

@@ -1,9 +1,10 @@
 //! One definition, with its routes built on demand and kept.
 
 mod differences;
+mod entropy;
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use super::numeric::NumericRoute;
 use super::quantity::Part;
 use super::recipe::Recipe;
 use super::symbolic::Derived;
-use crate::definition::{Definition, Domain, Inequality, Source};
+use crate::definition::{Definition, Divisors, Domain, Inequality, Point, Source};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::numeric::{Ladder, Tape, Task, escalate};
@@ -89,7 +90,9 @@ pub(crate) struct Engine {
     numeric: Memo<Vec<Part>, NumericRoute>,
     pub(super) derived: Memo<(Vec<Part>, Expr), Derived>,
     compiled: Memo<(Vec<Part>, Basis), Compiled>,
-    pub(super) affine: std::sync::OnceLock<Result<Option<super::AffineCoordinates>>>,
+    divisors: OnceLock<Divisors>,
+    frozen: OnceLock<Box<Self>>,
+    pub(super) affine: OnceLock<Result<Option<super::AffineCoordinates>>>,
 }
 
 struct Soundness<'a>(&'a NumericRoute, &'a Query<'a>);
@@ -109,7 +112,9 @@ impl Engine {
             numeric: Memo::default(),
             derived: Memo::default(),
             compiled: Memo::default(),
-            affine: Default::default(),
+            divisors: OnceLock::new(),
+            frozen: OnceLock::new(),
+            affine: OnceLock::new(),
         }
     }
 
@@ -124,22 +129,13 @@ impl Engine {
 
     pub(super) fn numeric_values(&self, query: &Query<'_>, ladder: Option<Ladder>) -> Result<Values> {
         let route = Route::Numeric(self.numeric(if query.parts.is_empty() { &[Part::METRIC] } else { query.parts })?);
-        evaluate(
-            &self.definition.domain,
-            &route,
-            query,
-            ladder.unwrap_or(if query.is_rough && route.ladder() == Ladder::QUADRATURE {
-                Ladder::DOUBLE
-            } else {
-                route.ladder()
-            }),
-        )
+        evaluate(&self.definition, &route, query, ladder.unwrap_or_else(|| route.ladder_for(query)))
     }
 
     /// Refuses a point at which a density is negative or not normalised, or a divergence is not one.
     pub(crate) fn check_soundness(&self, query: &Query<'_>) -> Result<()> {
         let route = self.numeric(&[])?;
-        escalate(&Soundness(&route, query), Route::Numeric(route.clone()).ladder())
+        escalate(&Soundness(&route, query), Route::Numeric(route.clone()).ladder_for(query))
     }
 
     fn compiled(&self, parts: &[Part], basis: Basis) -> Result<Arc<Compiled>> {
@@ -186,7 +182,7 @@ impl Engine {
         if !compiled.is_proved && !query.is_rough {
             self.check_soundness(query)?;
         }
-        evaluate(&self.definition.domain, &Route::Formulas(compiled.tape.clone()), query, Ladder::FORMULAS)
+        evaluate(&self.definition, &Route::Formulas(compiled.tape.clone()), query, Ladder::DEEP)
     }
 
     /// The numeric route, and then differences of the metric where a connection's own integrals fail.
@@ -212,7 +208,7 @@ impl Engine {
         };
         let tensors = self.numeric(&query.parts.iter().map(direct).collect::<Vec<_>>())?;
         let route = Route::Differences(Differences { tensors, parts: Part::primitives(query.parts) });
-        evaluate(&self.definition.domain, &route, query, if query.is_rough { Ladder::DOUBLE } else { route.ladder() })
+        evaluate(&self.definition, &route, query, route.ladder_for(query))
     }
 
     fn has_density(&self) -> bool {
@@ -227,10 +223,6 @@ impl Engine {
     fn by_method(&self, query: &Query<'_>, method: Method, is_interior: bool) -> Result<Values> {
         let symbolic = || self.formula_values(&*self.formulas_at(query, is_interior)?, query);
         let numeric = || self.values_without_formulas(query);
-        let is_singular = |found: &Result<Values>| match found {
-            Ok(values) => query.needs_rank && !values.signature.null_directions.is_empty(),
-            Err(error) => error.cause() == Some(Cause::Singular),
-        };
         match method {
             Method::Symbolic => symbolic(),
             Method::Numeric => numeric(),
@@ -243,11 +235,11 @@ impl Engine {
                 // What verification found at other points need not hold at this one.
                 Err(_) => numeric(),
             },
-            // Numbers cannot tell a singular metric from one that cancels beyond their precision. Formulas can.
             Method::Auto => match numeric() {
                 Err(error) if error.kind() == ErrorKind::NotComputed => symbolic().or(Err(error)),
-                found if is_singular(&found) && self.definition.domain.covariates.is_empty() && !query.is_rough => {
-                    symbolic().or_else(|error| if error.kind() == ErrorKind::Limit { Err(error) } else { found })
+                // Formulas may prove a rank that numbers leave open.
+                Ok(values) if query.needs_rank && !query.is_rough && !values.signature.is_known(values.units.len()) => {
+                    symbolic().or(Ok(values))
                 }
                 found => found,
             },
@@ -262,8 +254,50 @@ impl Engine {
             return Err(Error::input(message).with_hint("give it with `--data`"));
         }
 
-        let values = self.by_method(query, method, is_interior)?;
+        let values = match self.filled_at(query.point)? {
+            Some(filled) => self.at_removable_point(&filled, query, method, is_interior),
+            None if query.parts == [Part::ENTROPY] => self.entropy(query, method, is_interior),
+            None => self.by_method(query, method, is_interior),
+        }?;
         values.signature.require_definite().map(|()| values)
+    }
+
+    /// The engine of the model's limit at `point`, if it divides zero by zero there.
+    fn filled_at(&self, point: &Point) -> Result<Option<Self>> {
+        if !self.divisors.get_or_init(|| Divisors::of(&self.definition)).may_vanish_at(point) {
+            return Ok(None);
+        }
+        Ok(self.definition.filled_at(point)?.map(Self::new))
+    }
+
+    /// The `filled` model is right at this point alone, so it has no formulas and no neighbours. This model's own
+    /// formulas serve through their limit.
+    fn at_removable_point(
+        &self,
+        filled: &Self,
+        query: &Query<'_>,
+        method: Method,
+        is_interior: bool,
+    ) -> Result<Values> {
+        let numeric = || match query.parts {
+            [Part::ENTROPY] => filled.entropy(query, Method::Numeric, is_interior),
+            _ => filled.numeric_values(query, None),
+        };
+        let symbolic = || {
+            let compiled = self.formulas_at(query, is_interior)?;
+            if !compiled.is_proved {
+                filled.check_soundness(query)?;
+            }
+            evaluate(&self.definition, &Route::Formulas(compiled.tape.clone()), query, Ladder::DEEP)
+        };
+        match method {
+            Method::Symbolic => symbolic(),
+            Method::Numeric => numeric(),
+            Method::Auto => numeric().or_else(|error| match error.kind() {
+                ErrorKind::DoesNotExist => Err(error),
+                _ => symbolic().or(Err(error)),
+            }),
+        }
     }
 }
 
