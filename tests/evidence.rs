@@ -138,6 +138,13 @@ fn a_prior_is_improper_only_on_proof() {
         assert_eq!(catalogue(name).jeffreys().unwrap().proper, Some(false), "{name}");
     }
 
+    let disc = "parameters = [\"a\", \"b\"]\nconstraints = [\"a^2 + b^2 < 1\"]\n\
+                metric = [[\"4/(1 - a^2 - b^2)^2\", \"0\"], [\"0\", \"4/(1 - a^2 - b^2)^2\"]]";
+    assert_eq!(Model::from_toml(disc).unwrap().jeffreys().unwrap().proper, Some(false));
+
+    // Where the metric is negative there is no prior.
+    assert_ne!(proper("t", "exp(-t^2)*(9 - t^2)"), Some(true));
+
     // It is proper for k > 2 only.
     let both = "parameters = [\"t > 1\"]\nconstants = [\"k > 0\"]\nmetric = [[\"t^(-k)\"]]";
     assert_eq!(Model::from_toml(both).unwrap().jeffreys().unwrap().proper, None);

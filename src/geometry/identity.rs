@@ -294,9 +294,16 @@ impl Engine {
             survey = survey.with_probe(suspect);
         }
 
+        let has_many_variables = self.definition.distribution().is_some_and(|own| own.variables.len() > 1);
         let mut findings = Vec::new();
         for (identity, is_proved) in IDENTITIES.iter().zip(proofs) {
             let Some(statement) = (identity.statement)(&self.definition) else { continue };
+            // The algebra takes each function to be defined, so the first is tested even when proved, if that is cheap.
+            if is_proved && (!findings.is_empty() || has_many_variables) {
+                findings.push(Finding::upheld(statement, Evidence::Proved));
+                continue;
+            }
+
             // With covariates, a far point may be one that no data would reach.
             let is_confined = !self.definition.domain.covariates.is_empty();
             let effort = if is_confined { Effort::ORDINARY } else { identity.effort };

@@ -23,6 +23,8 @@ const SCALAR: Part = Part::Is(Quantity::ScalarCurvature);
 const CURVATURE: [Part; 3] = [Part::METRIC, RIEMANN, SCALAR];
 /// A number this large, against its natural size, is surely not zero.
 const CLEAR: f64 = 1e-6;
+/// The accuracy asked of the numbers, which is enough to tell that.
+const TOLERANCE: f64 = 1e-8;
 /// Curvature is not derived beyond this many parameters.
 const MAX_CURVED: usize = 8;
 
@@ -134,6 +136,10 @@ fn proofs(symbolic: &Symbolic<'_>, has_coordinates: bool) -> ([Option<&'static s
     )
 }
 
+fn rough_query<'q>(trial: &'q Trial<'_>, parts: &'q [Part]) -> Query<'q> {
+    Query { is_rough: trial.precision == Precision::Double, tolerance: TOLERANCE, ..trial.query(parts) }
+}
+
 impl Engine {
     /// Shows that the densities, or their logarithms, at a few points span too many dimensions for an affine family.
     fn spans_too_much(&self, distribution: &Distribution, is_log: bool) -> Option<String> {
@@ -191,8 +197,7 @@ impl Engine {
     /// Numbers at a point of a comparison, by whichever route is faster.
     fn values_at(&self, trial: &Trial<'_>, parts: &[Part], alpha: i64) -> Result<Values> {
         let alpha = alpha.into();
-        let is_rough = trial.precision == Precision::Double;
-        self.values(&Query { alpha: &alpha, is_rough, ..trial.query(parts) }, Method::Auto)
+        self.values(&Query { alpha: &alpha, ..rough_query(trial, parts) }, Method::Auto)
     }
 
     /// Checks ψ + φ = η·μ, ∂ψ = μ·∂η and g = ∂η·∂μ against the metric.
@@ -283,7 +288,7 @@ impl Engine {
                 }
                 None => (trial.point.clone(), &trial.design),
             };
-            let query = Query { point: &point, design: Some(design), is_rough: true, ..trial.query(&CURVATURE) };
+            let query = Query { point: &point, design: Some(design), ..rough_query(trial, &CURVATURE) };
             let values = self.values(&query, Method::Auto)?;
             let scalar = values.tensors[2][[]];
 

@@ -21,13 +21,14 @@ use crate::special::{Field, Real};
 const MAX_NARROWINGS: usize = 4;
 
 /// Compares the simplified input with the typed one: off the diagonal too, and across the support.
-fn simplification(definition: &Definition, simplified: &Source) -> Result<()> {
+fn simplification(definition: &Definition, derived: &Derived) -> Result<()> {
+    let simplified = &derived.simplified;
     let typed = definition.source.expressions();
     if typed == simplified.expressions() {
         return Ok(());
     }
 
-    let domain = &definition.domain;
+    let domain = &definition.domain.narrowed(derived.conditions.iter().cloned());
     let space = match &definition.source {
         Source::Divergence(_) => Space::of(&domain.paired()),
         Source::Distribution(distribution, _) => Space::new(domain, &0.into(), &distribution.variables),
@@ -70,6 +71,12 @@ fn written_entries(derived: &Derived, n: usize) -> (Vec<Entry>, Vec<Expr>) {
     found
 }
 
+/// Whether the formulas must be kept from the place of `failure`. They hold where the metric is singular or indefinite,
+/// except for the volume's, which is the root of its determinant.
+fn is_excluded(derived: &Derived, failure: &Failure) -> bool {
+    !failure.is_degenerate() || derived.part(Part::Is(Quantity::Volume)).is_some()
+}
+
 /// One pass over the ranges, as far as the conditions leave them.
 struct Pass {
     outcome: Outcome,
@@ -107,7 +114,7 @@ fn pass(engine: &Engine, derived: &Derived, alpha: &Expr) -> Result<Pass> {
 
     // Where the algebra has proved the model to be one, numbers that are out of reach do not narrow it.
     let doubts = outcome.unreached.iter().filter(|_| !derived.is_proved);
-    let flaws = outcome.absences.iter().filter(|failure| !failure.is_degenerate());
+    let flaws = outcome.absences.iter().filter(|failure| is_excluded(derived, failure));
     let mut fences = Vec::new();
     for fence in flaws.chain(doubts).filter_map(|failure| outcome.fence(&survey, failure)) {
         if !fences.contains(&fence) && !fence.excess().mentions_any(&alpha.symbols()) {
@@ -120,8 +127,6 @@ fn pass(engine: &Engine, derived: &Derived, alpha: &Expr) -> Result<Pass> {
 /// The refusal that a place calls for, where the formulas or the model fail and no condition excludes it.
 fn flaw(definition: &Definition, failure: &Failure) -> Option<Error> {
     match failure.error.kind() {
-        // The formulas for g and Γ hold where the metric is singular or indefinite.
-        _ if failure.is_degenerate() => None,
         // Which covariates are meant is for the data to say.
         _ if !definition.domain.covariates.is_empty() => None,
         ErrorKind::Outside => Some(Error::new(ErrorKind::Disagreement, failure.located().message())),
@@ -135,7 +140,7 @@ fn flaw(definition: &Definition, failure: &Failure) -> Option<Error> {
 /// Compares the formulas with the numbers, and adds the conditions that this shows them to need.
 pub(super) fn verify(engine: &Engine, mut derived: Derived, alpha: &Expr) -> Result<Derived> {
     let definition = &*engine.definition;
-    simplification(definition, &derived.simplified)?;
+    simplification(definition, &derived)?;
 
     let mut last = pass(engine, &derived, alpha)?;
     for _ in 0..MAX_NARROWINGS {
@@ -162,14 +167,16 @@ pub(super) fn verify(engine: &Engine, mut derived: Derived, alpha: &Expr) -> Res
         Basis::OwnDivergence => Evidence::Consistent,
         _ => outcome.evidence(),
     };
-    derived.verification = Verification {
+    let mut flaws = outcome.absences.iter().filter(|failure| is_excluded(&derived, failure));
+    let verification = Verification {
         basis,
         agreed: if written.is_empty() { 0 } else { outcome.points() },
         branches: outcome.branches(),
         evidence: written.iter().map(|part| (*part, evidence(*part))).collect(),
-        flaw: outcome.absences.iter().find_map(|failure| flaw(definition, failure)),
+        flaw: flaws.find_map(|failure| flaw(definition, failure)),
     };
-    derived.is_proved &= derived.verification.flaw.is_none();
+    derived.is_proved &= verification.flaw.is_none();
+    derived.verification = verification;
     Ok(derived)
 }
 
@@ -179,7 +186,10 @@ impl Engine {
         self.derived.get((parts.to_vec(), alpha.clone()), || {
             check_size(parts, self.definition.domain.dimension)?;
             match with_symbolic(&self.definition, false, |symbolic| symbolic.derive(parts, alpha)) {
-                Ok(derived) => verify(self, derived, alpha),
+                Ok(derived) => {
+                    let derived = verify(self, derived, alpha)?;
+                    Ok(self.within_conditions(&derived, parts, alpha).unwrap_or(derived))
+                }
                 // That the metric is singular is proved only if the formula for the metric is right.
                 Err(error) if error.cause() == Some(Cause::Singular) => {
                     self.formulas(&[Part::METRIC], &0.into()).and(Err(error))
@@ -187,6 +197,21 @@ impl Engine {
                 Err(error) => Err(error),
             }
         })
+    }
+
+    /// The formulas derived anew under the conditions that verification added, and so without the branches that
+    /// those exclude. `None` if it added none, or the new ones are not confirmed.
+    fn within_conditions(&self, derived: &Derived, parts: &[Part], alpha: &Expr) -> Option<Derived> {
+        let added = &derived.conditions[derived.integral_conditions..];
+        if added.is_empty() {
+            return None;
+        }
+
+        let mut narrowed = (*self.definition).clone();
+        narrowed.domain = narrowed.domain.narrowed(added.iter().cloned());
+        let mut again = with_symbolic(&narrowed, false, |symbolic| symbolic.derive(parts, alpha)).ok()?;
+        again.conditions.extend_from_slice(added);
+        verify(self, again, alpha).ok()
     }
 
     /// Verified formulas for `parts`, to be shown: they hold wherever their conditions do.
