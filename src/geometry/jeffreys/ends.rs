@@ -108,10 +108,14 @@ impl Region {
         Tape::compile(std::slice::from_ref(expr), &self.names).enclose(&self.values)[0]
     }
 
-    /// `expr` with each absolute value resolved whose argument keeps its sign here.
+    /// `expr` with each absolute value resolved whose argument keeps its sign here. The algebra learns that sign.
     fn without_abs(&self, expr: &Expr) -> Expr {
         expr.rewrite(&mut |part| match part.node() {
-            Node::Call(Func::Abs, x) if let Some(sign) = self.enclose(&x[0]).sign() => &x[0] * sign as i32,
+            Node::Call(Func::Abs, x) if let Some(sign) = self.enclose(&x[0]).sign() => {
+                let positive = &x[0] * sign as i32;
+                self.algebra.afresh(BUDGET, || self.algebra.assume(self.algebra.import(&positive)));
+                positive
+            }
             _ => part,
         })
     }

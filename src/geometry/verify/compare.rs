@@ -14,7 +14,7 @@ use crate::numeric::{Ladder, Random, Tape};
 use crate::special::{Ball, Real, effort};
 
 /// The ordinary points tried in double precision before one is tried in more. Another point is cheaper than more bits.
-const ORDINARY_ATTEMPTS: usize = 3;
+const ORDINARY_ATTEMPTS: usize = 4;
 /// The steps after which no further attempt is made to find a first point that can be compared: about half a second.
 const PATIENCE: u64 = 40_000_000;
 /// The most centres of narrow features that are visited.
@@ -22,7 +22,7 @@ const MAX_CENTRES: usize = 8;
 /// How far from such a centre a point lies, if not on it.
 const OFF_CENTRE: f64 = 1e-7;
 /// The ordinary points at which a metric must be singular or indefinite, before that ends a comparison.
-const DEFINITE_ATTEMPTS: usize = 10;
+const DEFINITE_ATTEMPTS: usize = 14;
 
 /// How many far points a test can afford. The steps are those that [`effort`] counts.
 #[derive(Clone, Copy, Debug)]
@@ -271,6 +271,12 @@ impl Outcome {
     }
 }
 
+/// The spread of the ordinary point with this index. Milder ones, where a matrix is better conditioned, alternate with
+/// wider ones, where the components of a mixture are further apart.
+fn spread(index: usize) -> f64 {
+    if index % 2 == 1 { 0.4 } else { 1.0 + 0.3 * index as f64 }
+}
+
 /// The state of one comparison.
 struct Run<'r, 's> {
     survey: &'r Survey<'s>,
@@ -337,7 +343,7 @@ pub(crate) fn compare<'s>(
     let Survey { space, origin, branches, landmarks } = survey;
     let mut run = Run { survey, test: &mut test, outcome: Outcome::default(), steps: 0 };
 
-    let ordinary = |index: usize| space.ordinary(&mut Random::new(SEED + index as u64), 1.0 + 0.3 * index as f64).ok();
+    let ordinary = |index: usize| space.ordinary(&mut Random::new(SEED + index as u64), spread(index)).ok();
     let stand_ins = (1..ORDINARY_ATTEMPTS).filter_map(ordinary);
     let stand_ins = stand_ins.filter(|point| branches.signs(point) == branches.found[0].signs);
     let precision = run.attempt_any(std::iter::once(origin.clone()).chain(stand_ins));
@@ -379,6 +385,13 @@ pub(crate) fn compare<'s>(
         let Some(point) = far.next() else { break };
         run.attempt(&point, precision);
         tried += 1;
+    }
+
+    // One point alone could agree by chance, so another ordinary one stands in for far ones that are out of reach.
+    for point in (1..ORDINARY_ATTEMPTS).filter_map(ordinary) {
+        if run.outcome.points() == 1 && !run.is_refuted() && tried > 0 {
+            run.attempt(&point, precision);
+        }
     }
     run.outcome
 }
