@@ -14,11 +14,9 @@ use crate::definition::Source;
 use crate::error::{Cause, Error, Result};
 use crate::expectation::Weight;
 use crate::expr::Expr;
-use crate::numeric::{Ladder, Task, escalate};
-use crate::special::{Ball, Real};
+use crate::numeric::Ladder;
+use crate::special::Ball;
 
-/// Double precision alone may not tell divergence from overflow.
-const LADDER: Ladder = Ladder(&[128]);
 /// Only convergence is in question, so any accuracy will do.
 const ROUGH: f64 = 1e-3;
 
@@ -79,18 +77,6 @@ fn defining_integral(part: Part, alpha: &Expr) -> Part {
     }
 }
 
-struct OneMoment<'a>(Moments, &'a [Ball]);
-
-impl Task for OneMoment<'_> {
-    type Output = Ball;
-
-    fn run<R: Real>(&self, _: bool) -> Result<Ball> {
-        let inputs: Vec<R> = self.1.iter().map(|input| R::exact(input.mid())).collect();
-        let value = self.0.eval(&inputs)?.swap_remove(0);
-        Ok(Ball::new(value.mid(), value.radius()))
-    }
-}
-
 /// A point of the survey at which `test` meets a divergent integral, unless it passes at another.
 fn divergence_of(survey: &Survey<'_>, test: impl Fn(&Trial<'_>) -> Result<()>) -> Option<String> {
     let first = survey.first();
@@ -117,7 +103,7 @@ impl Engine {
 
         let moment = Moment { weight: Weight::unit(), scores: indices.iter().map(|index| vec![*index]).collect() };
         let moments = Moments::new(&self.definition.domain, distribution, vec![moment]);
-        Some(moments.and_then(|moments| escalate(&OneMoment(moments, &trial.model_inputs()), LADDER)))
+        Some(moments.and_then(|moments| Ok(moments.eval(&trial.model_inputs())?[0])))
     }
 
     /// The entries of `parts` that have no formula, each with the reason.
@@ -137,7 +123,10 @@ impl Engine {
         let divergence = |integral: Part| {
             let parts = [integral];
             let test = |trial: &Trial<'_>| {
-                self.numeric_values(&Query { tolerance: ROUGH, ..trial.query(&parts) }, Some(LADDER)).map(drop)
+                let engine = if integral == Part::ENTROPY { self.frozen() } else { self };
+                engine
+                    .numeric_values(&Query { tolerance: ROUGH, ..trial.query(&parts) }, Some(Ladder::DOUBLE))
+                    .map(drop)
             };
             is_integral.then(|| divergence_of(&survey, test)).flatten()
         };

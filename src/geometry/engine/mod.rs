@@ -146,7 +146,8 @@ impl Engine {
             let wanted = if basis == Basis::Metric { &[Part::METRIC] } else { &primitives[..] };
             let derived = self.formulas(wanted, &0.into())?;
             let entries = derived.entries(wanted).ok_or_else(|| {
-                Error::not_computed("some entries have no closed form").with_hint("use the numeric method")
+                let partial = wanted.iter().find(|part| derived.entries(&[**part]).is_none()).unwrap_or(&Part::METRIC);
+                derived.obstacle(*partial).refusal(partial.quantity()).with_hint("use the numeric method")
             })?;
 
             let tape = match basis {

@@ -148,6 +148,8 @@ impl<'a> Reference<'a> {
     fn from(&self, engine: &Engine, trial: &Trial<'_>, entries: &[&Entry]) -> Result<Vec<Target>> {
         let parts = self.parts(entries);
         let query = Query { tolerance: TOLERANCE, ..trial.query(&parts) };
+        // The entropy alone needs no derivative, so it exists where the support moves.
+        let engine = if parts == [Part::ENTROPY] { engine.frozen() } else { engine };
         let values: Values = engine.numeric_values(&query, trial.ladder())?;
         values.signature.require_definite().map_err(|error| error.caused_by(Cause::Singular))?;
 
