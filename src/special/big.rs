@@ -178,7 +178,8 @@ impl Big {
                 self.mapped(library, 0.0)
             };
         }
-        let bits = Self::bits() + 72 + (-self.size).max(0.0) as usize;
+        let leading_zeros = if self.size.is_finite() { (-self.size).max(0.0) as usize } else { 0 };
+        let bits = Self::bits() + 72 + leading_zeros;
         let turn = Self::with_bits(bits + 8, || Self::pi().to_fixed(bits, 1));
         let rest = self.to_fixed(bits, 0) - turn * (self.mid() / std::f64::consts::TAU).round() as i64;
         Self::rounded(
