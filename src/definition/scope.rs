@@ -6,9 +6,17 @@ use indexmap::IndexMap;
 
 use super::{Variable, catalogue, primed};
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Name, Resolver, Scope, Source, greek, is_name};
+use crate::expr::{Expr, Name, Parser, Resolver, Scope, Source, greek, is_name};
 
 const MAX_CHAIN: usize = 40;
+/// The levels of syntax in a chain of definitions, all of which are on the stack at once.
+const MAX_CHAIN_DEPTH: usize = 800;
+
+/// A definition that waits for those that it uses.
+struct Open {
+    name: String,
+    depth: usize,
+}
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
@@ -18,7 +26,7 @@ pub(super) struct Names<'a> {
     pub parameters: Vec<Name>,
     pub variables: Vec<Variable>,
     resolved: RefCell<IndexMap<String, Expr>>,
-    in_progress: RefCell<Vec<String>>,
+    in_progress: RefCell<Vec<Open>>,
 }
 
 impl Names<'_> {
@@ -64,14 +72,25 @@ impl Names<'_> {
         if let Some(known) = self.resolved.borrow().get(name) {
             return Ok(known.clone());
         }
-        if self.in_progress.borrow().iter().any(|other| other == name) {
+        if self.in_progress.borrow().iter().any(|open| open.name == name) {
             return Err(Error::input(format!("`{name}` is defined in terms of itself")));
         }
         if self.in_progress.borrow().len() >= MAX_CHAIN {
             return Err(Error::limit(format!("definitions are nested too deeply: the limit is {MAX_CHAIN} levels")));
         }
-        self.in_progress.borrow_mut().push(name.into());
-        let result = Resolver::read(Source { label: &format!("the definition of {name}"), text }, self);
+
+        let label = format!("the definition of {name}");
+        let source = Source { label: &label, text };
+        let syntax = Parser::whole(source)?;
+        let depth = syntax.depth();
+        if self.in_progress.borrow().iter().map(|open| open.depth).sum::<usize>() + depth > MAX_CHAIN_DEPTH {
+            return Err(Error::limit(format!(
+                "with the definitions that it uses, the expression is nested deeper than the limit of {MAX_CHAIN_DEPTH} levels"
+            )));
+        }
+
+        self.in_progress.borrow_mut().push(Open { name: name.into(), depth });
+        let result = Resolver::new(source, self).resolve(&syntax);
         self.in_progress.borrow_mut().pop();
         result.inspect(|expr| drop(self.resolved.borrow_mut().insert(name.into(), expr.clone())))
     }

@@ -2,6 +2,9 @@
 
 use super::{Expr, Func, Name, Node};
 
+/// Each absolute value or power that is undone doubles the roots, so only this many may be nested.
+const MAX_DOUBLINGS: u32 = 6;
+
 impl Expr {
     /// The derivative in `name`, which must not occur in an order or shape argument.
     pub(crate) fn derivative(&self, name: &str) -> Self {
@@ -60,6 +63,10 @@ impl Expr {
     /// The values of `name` at which this may equal `target`, found by undoing one operation after another.
     /// Some may be undefined. `None` if it cannot be undone.
     pub(crate) fn solve(&self, name: &str, target: Self) -> Option<Vec<Self>> {
+        self.roots(name, target, MAX_DOUBLINGS)
+    }
+
+    fn roots(&self, name: &str, target: Self, doublings: u32) -> Option<Vec<Self>> {
         if self.is_linear_in(name) {
             return Some(vec![(target - self.replace(name, &0.into())) / self.derivative(name)]);
         }
@@ -67,39 +74,43 @@ impl Expr {
             self.children().iter().cloned().partition(|child| child.mentions(name));
         let [inner] = dependent.as_slice() else {
             let is_zero_of_product = matches!(self.node(), Node::Product(_)) && target.is_zero();
-            let roots = dependent.iter().map(|factor| factor.solve(name, 0.into()));
+            let roots = dependent.iter().map(|factor| factor.roots(name, 0.into(), doublings));
             return if is_zero_of_product {
                 roots.collect::<Option<Vec<_>>>().map(|roots| roots.concat())
             } else {
                 None
             };
         };
-        let both_signs = |root: Self| Some([inner.solve(name, -&root)?, inner.solve(name, root)?].concat());
+        let solve = |target: Self| inner.roots(name, target, doublings);
+        let both_signs = |root: Self| {
+            let left = doublings.checked_sub(1)?;
+            Some([inner.roots(name, -&root, left)?, inner.roots(name, root, left)?].concat())
+        };
         match self.node() {
-            Node::Sum(_) => inner.solve(name, target - Self::sum(rest)),
-            Node::Product(_) => inner.solve(name, target / Self::product(rest)),
-            Node::Power([base, _]) if base != inner => inner.solve(name, target.log() / base.log()),
+            Node::Sum(_) => solve(target - Self::sum(rest)),
+            Node::Product(_) => solve(target / Self::product(rest)),
+            Node::Power([base, _]) if base != inner => solve(target.log() / base.log()),
             Node::Power([_, exponent]) if target.is_zero() => {
                 if exponent.looks_negative() {
                     Some(Vec::new())
                 } else {
-                    inner.solve(name, target)
+                    solve(target)
                 }
             }
             Node::Power([_, exponent]) => match exponent.as_integer() {
-                Some(-1) => inner.solve(name, target.pow(-1)),
+                Some(-1) => solve(target.pow(-1)),
                 Some(_) => both_signs(target.apply(Func::Abs).pow(exponent.pow(-1))),
-                None => inner.solve(name, target.pow(exponent.pow(-1))),
+                None => solve(target.pow(exponent.pow(-1))),
             },
             Node::Call(function, _) => match function {
-                Func::Log => inner.solve(name, target.exp()),
-                Func::Exp => inner.solve(name, target.log()),
-                Func::Log1p => inner.solve(name, target.apply(Func::Expm1)),
-                Func::Expm1 => inner.solve(name, target.apply(Func::Log1p)),
-                Func::Sinh => inner.solve(name, target.apply(Func::Asinh)),
-                Func::Asinh => inner.solve(name, target.apply(Func::Sinh)),
-                Func::Tanh => inner.solve(name, target.apply(Func::Atanh)),
-                Func::Atanh => inner.solve(name, target.apply(Func::Tanh)),
+                Func::Log => solve(target.exp()),
+                Func::Exp => solve(target.log()),
+                Func::Log1p => solve(target.apply(Func::Expm1)),
+                Func::Expm1 => solve(target.apply(Func::Log1p)),
+                Func::Sinh => solve(target.apply(Func::Asinh)),
+                Func::Asinh => solve(target.apply(Func::Sinh)),
+                Func::Tanh => solve(target.apply(Func::Atanh)),
+                Func::Atanh => solve(target.apply(Func::Tanh)),
                 Func::Abs => both_signs(target),
                 _ => None,
             },

@@ -71,6 +71,10 @@ pub(crate) enum Shape {
 }
 
 impl Syntax {
+    pub(crate) fn depth(&self) -> usize {
+        1 + self.parts.iter().map(Self::depth).max().unwrap_or(0)
+    }
+
     pub(crate) fn spread(&self) -> Option<&Self> {
         if matches!(self.shape, Shape::Spread(_)) { Some(self) } else { self.parts.iter().find_map(Self::spread) }
     }

@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use dashu_base::BitTest;
+
 use super::function::MAX_ORDER;
 use super::{Constant, Expr, Func, Node, Parser, Shape, Source, Syntax};
 use crate::error::{Error, Result, closest, unknown};
@@ -9,6 +11,11 @@ use crate::error::{Error, Result, closest, unknown};
 const MAX_NODES: usize = 200_000;
 const MAX_DEPTH: usize = 500;
 const MAX_REPEATS: i64 = 10_000;
+/// The bits of the long numbers that one sum or product folds together, which takes quadratic time.
+const MAX_FOLDED_BITS: usize = 1 << 19;
+/// What counts as one node of work: so many bits of a number, and so much of reading a family's file.
+const BITS_PER_NODE: usize = 256;
+const NODES_PER_FAMILY: usize = 50;
 
 /// What names mean.
 pub(crate) trait Scope {
@@ -160,11 +167,13 @@ impl<'a> Resolver<'a> {
             }
             Shape::Series { is_sum, index } => {
                 let items = self.over_range(syntax, &[index], &mut |this| this.resolve(&syntax.parts[2]))?;
+                self.count_numbers(&items)?;
                 return Ok(if *is_sum { Expr::sum(items) } else { Expr::product(items) });
             }
             _ => {}
         }
         let parts = syntax.parts.iter().map(|part| self.resolve(part)).collect::<Result<Vec<_>>>()?;
+        self.count_numbers(&parts)?;
         match &syntax.shape {
             Shape::Number(value) => Ok(Expr::number(value.clone())),
             Shape::Sum => Ok(Expr::sum(parts)),
@@ -176,6 +185,19 @@ impl<'a> Resolver<'a> {
             Shape::Call(name) => self.call(name, parts),
             _ => Ok(Expr::constant(Constant::Infinity)),
         }
+    }
+
+    /// Counts the work of folding the numbers of `parts` together, before it is done.
+    fn count_numbers(&mut self, parts: &[Expr]) -> Result<()> {
+        let numbers =
+            parts.iter().flat_map(|part| std::iter::once(part).chain(part.children())).filter_map(Expr::as_number);
+        let lengths = numbers.map(|number| number.numerator().bit_len() + number.denominator().bit_len());
+        let bits: usize = lengths.filter(|bits| *bits > BITS_PER_NODE).sum();
+        self.visited += bits / BITS_PER_NODE;
+        if bits > MAX_FOLDED_BITS {
+            return Err(Error::limit("these numbers are too long: the limit is about 150,000 digits in all"));
+        }
+        Ok(())
     }
 
     fn name(&self, name: &str, primed: bool) -> Result<Expr> {
@@ -201,8 +223,9 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    fn call(&self, name: &str, arguments: Vec<Expr>) -> Result<Expr> {
+    fn call(&mut self, name: &str, arguments: Vec<Expr>) -> Result<Expr> {
         if let Some(expr) = self.scope.call(name, &arguments)? {
+            self.visited += NODES_PER_FAMILY;
             return Ok(expr);
         }
         match Func::arity_of(name) {
