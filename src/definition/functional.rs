@@ -43,12 +43,16 @@ fn with_parameter(&(name, text): &(&str, &str), parameter: &Expr) -> Expr {
 struct Between<'a> {
     names: &'a Names<'a>,
     binds_t: bool,
+    /// Whether P and Q hide any declared names of theirs, as they must where an integral is written out.
+    binds_densities: bool,
 }
 
 impl Scope for Between<'_> {
     fn lookup(&self, name: &str, primed: bool) -> Result<Option<Expr>> {
         match (name, NAMED[..5].iter().find(|entry| entry.0 == name)) {
-            ("P" | "Q", _) if !primed => Ok(Some(Expr::symbol(&format!("#{name}")))),
+            ("P" | "Q", _) if !primed && (self.binds_densities || !self.names.is_declared(name)) => {
+                Ok(Some(Expr::symbol(&format!("#{name}"))))
+            }
             ("t", _) if self.binds_t => Ok(Some(Expr::symbol("#t"))),
             (_, Some((_, text))) if !self.names.is_declared(name) => Ok(Some(abbreviation(text, None))),
             _ => self.names.lookup(name, primed),
@@ -79,8 +83,8 @@ impl Scope for Between<'_> {
     }
 }
 
-fn calls_f(syntax: &Syntax) -> bool {
-    syntax.shape == Shape::Call("f".into()) || syntax.parts.iter().any(calls_f)
+fn calls(syntax: &Syntax, function: &str) -> bool {
+    syntax.shape == Shape::Call(function.into()) || syntax.parts.iter().any(|part| calls(part, function))
 }
 
 impl Functional {
@@ -168,8 +172,8 @@ impl Functional {
         let text = &text.replace(" in t)", "     )");
         let source = Source { label: "divergence", text };
         let syntax = Parser::whole(source)?;
-        let functional =
-            Self::from_expr(&Resolver::new(source, &Between { names, binds_t: calls_f(&syntax) }).resolve(&syntax)?);
+        let scope = Between { names, binds_t: calls(&syntax, "f"), binds_densities: calls(&syntax, "integral") };
+        let functional = Self::from_expr(&Resolver::new(source, &scope).resolve(&syntax)?);
         let pointwise: Vec<Name> = [Self::P, Self::Q, "#t"]
             .map(Name::from)
             .into_iter()
