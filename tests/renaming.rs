@@ -110,3 +110,18 @@ fn an_indexed_name_is_not_a_running_index() {
     let model = Model::from_potential("sum(a1 in 1..2, a1*a[1]^2)").parameters(["a[1..1]"]).build();
     assert_eq!(model.unwrap().formulas().metric().unwrap()[[0, 0]].to_string(), "6");
 }
+
+#[test]
+fn a_constant_may_share_its_name_with_a_density() {
+    let model = Model::from_toml(
+        "parameters = ['a > 0']\nconstants = ['0 < Q < 1']\nsupport = 'x in (0, inf)'\ndensity = 'a*exp(-a*x)'\n\
+         divergence = 'alpha(Q)'",
+    );
+    assert_eq!(model.unwrap().formulas().get(Quantity::Cubic).unwrap()[[0, 0, 0]].to_string(), "-2*Q/a^3");
+}
+
+#[test]
+fn a_normaliser_does_not_use_a_hidden_constant() {
+    let model = Model::from_toml("parameters = ['0 < pi < 1']\nprobabilities = ['pi', '1 - pi']").unwrap();
+    assert_eq!(model.jeffreys().unwrap().normalizer_formula.unwrap().to_string(), "acos(-1)");
+}

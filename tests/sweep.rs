@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use divgeo::{ErrorKind, Evaluation, Method, Model, Quantity};
 use rayon::prelude::*;
 
+/// For each model, unless the environment asks for more.
+const POINTS: usize = 3;
 const QUANTITIES: [Quantity; 6] = [
     Quantity::Metric,
     Quantity::Gamma,
@@ -138,7 +140,7 @@ fn sweep(name: &str, count: usize) -> Tally {
 
 #[test]
 fn the_routes_never_disagree_and_closed_forms_are_never_refused() {
-    let count = std::env::var("DIVGEO_SWEEP_POINTS").map_or(1, |count| count.parse().unwrap());
+    let count = std::env::var("DIVGEO_SWEEP_POINTS").map_or(POINTS, |count| count.parse().unwrap());
     let tallies: Vec<Tally> = Model::catalogue().par_iter().map(|name| sweep(name, count)).collect();
     for is_closed in [true, false] {
         let own: Vec<&Tally> = tallies.iter().filter(|tally| tally.is_closed == is_closed).collect();

@@ -46,7 +46,7 @@ pub(super) struct AtomInfo {
     pub symbols: Vec<AtomId>,
     /// A power of it that is replaced, and by what.
     pub relation: Option<(i32, Id)>,
-    /// It lies strictly between these.
+    /// It lies between these, and reaches them at most on a set of measure zero.
     pub bounds: [Option<Rational>; 2],
 }
 

@@ -1,13 +1,14 @@
 //! From the normal form to the shortest tree found among its factored, collected and partial-fraction forms.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 
 use dashu_base::Abs;
+use rustc_hash::FxHashMap;
 
 use super::atom::Atom;
 use super::elementary::exponent_value;
-use super::form::{Algebra, Exact, Form};
+use super::form::{Algebra, Exact, Form, Id};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use crate::expr::{Expr, Func, Node, rational};
 use crate::special::{Field, Rational};
@@ -17,21 +18,22 @@ const EFFORT: i64 = 600;
 /// And for all the formulas of one algebra. After that they are only factored, if they are small.
 const TOTAL_EFFORT: i64 = 6000;
 const BUDGET: i64 = 400_000;
+const PLAIN_BUDGET: i64 = 4_000_000;
+/// The most nodes of one formula. Nested functions can double it at each level, as tanh = sinh/cosh does.
+const MAX_SIZE: usize = 100_000;
 /// Longer sums are written out as they are.
 const MAX_SEARCHED_TERMS: usize = 160;
 
 impl Exact<'_> {
     /// `None` if it is unknown, or needs a function that the language does not have.
     pub(crate) fn to_expr(self) -> Option<Expr> {
-        let searched = self
-            .algebra
-            .afresh(BUDGET, || Writer { algebra: self.algebra, effort: Cell::new(EFFORT), searches: true }.value(self));
+        let searched = self.algebra.afresh(BUDGET, || Writer::new(self.algebra, EFFORT).value(self));
         searched.or_else(|| self.to_plain_expr())
     }
 
     pub(crate) fn to_plain_expr(self) -> Option<Expr> {
-        self.algebra
-            .afresh(i64::MAX, || Writer { algebra: self.algebra, effort: Cell::new(0), searches: false }.value(self))
+        let algebra = self.known()?.algebra;
+        algebra.afresh(PLAIN_BUDGET, || algebra.attempt(PLAIN_BUDGET, || Writer::new(algebra, 0).value(self)))
     }
 
     /// As [`Exact::to_expr`], and then polished by the e-graph.
@@ -53,6 +55,8 @@ struct Writer<'a> {
     algebra: &'a Algebra,
     effort: Cell<i64>,
     searches: bool,
+    /// What was written with no search, and so is not kept in the algebra.
+    plain: RefCell<FxHashMap<Id, Expr>>,
 }
 
 fn shortest(first: Expr, others: impl IntoIterator<Item = Option<Expr>>) -> Expr {
@@ -73,6 +77,30 @@ fn tidy_sum(terms: Vec<Expr>) -> Expr {
 }
 
 impl<'a> Writer<'a> {
+    fn new(algebra: &'a Algebra, effort: i64) -> Self {
+        Self { algebra, effort: Cell::new(effort), searches: effort > 0, plain: RefCell::default() }
+    }
+
+    /// What `write` gives, once for each key, unless that is too large.
+    fn remembered(&self, key: Id, write: impl FnOnce() -> Option<Expr>) -> Option<Expr> {
+        let known = self.algebra.tables.borrow().shown.get(&key).cloned();
+        if let Some(known) = known.or_else(|| self.plain.borrow().get(&key).cloned()) {
+            return Some(known);
+        }
+
+        let written = write()?;
+        if written.size() > MAX_SIZE {
+            self.algebra.give_up();
+            return None;
+        }
+        if self.searches {
+            self.algebra.tables.borrow_mut().shown.insert(key, written.clone());
+        } else {
+            self.plain.borrow_mut().insert(key, written.clone());
+        }
+        Some(written)
+    }
+
     fn may_search(&self, terms: usize) -> bool {
         let may_search = self.searches
             && terms <= MAX_SEARCHED_TERMS
@@ -90,9 +118,10 @@ impl<'a> Writer<'a> {
         if let Some(number) = value.known()?.as_number() {
             return Some(Expr::number(number));
         }
-        if let Some(known) = self.algebra.tables.borrow().shown.get(&value.id) {
-            return Some(known.clone());
-        }
+        self.remembered(value.id, || self.shortest_form(value))
+    }
+
+    fn shortest_form(&self, value: Exact<'a>) -> Option<Expr> {
         let form = value.form();
         let has_denominator = form.factors.has_negative() || form.monomial.has_negative();
         let mut best = shortest(self.product(value)?, [self.searches.then(|| self.absorbed(value)).flatten()]);
@@ -102,9 +131,6 @@ impl<'a> Writer<'a> {
         {
             let splits = if self.may_search(value.weight()) { self.splits(value) } else { Vec::new() };
             best = shortest(best, splits.iter().map(|parts| self.sum(parts)));
-        }
-        if self.searches {
-            self.algebra.tables.borrow_mut().shown.insert(value.id, best.clone());
         }
         Some(best)
     }
@@ -174,8 +200,12 @@ impl<'a> Writer<'a> {
                 .find(|(_, line)| line.len() == 2)?;
             let residue =
                 algebra.within(5000, || (value * prime.powi(-power)).at(symbol, -line[0] / line[1])).known()?;
-            (residue.weight() <= 3 && !residue.is_zero() && !residue.form().factors.has_negative())
-                .then(|| residue * prime.powi(power))
+            let is_simple = residue.weight() <= 3 && !residue.is_zero() && !residue.form().factors.has_negative();
+            // The two parts must not share a pole that the whole lacks.
+            let is_harmless = |(atom, exponent): &(AtomId, i32)| {
+                *exponent > 0 || form.monomial.exponent(*atom) < 0 || algebra.atom_is_nowhere_zero(*atom)
+            };
+            (is_simple && residue.form().monomial.0.iter().all(is_harmless)).then(|| residue * prime.powi(power))
         })
     }
 
@@ -196,16 +226,11 @@ impl<'a> Writer<'a> {
             },
             _ if let Some(number) = prime.as_number() => Some(Expr::number(number)),
             _ => {
-                let (key, form) = (prime.canonical(), prime.canonical().form());
-                if let Some(known) = self.algebra.tables.borrow().shown.get(&!key.id) {
-                    return Some(known.clone());
-                }
-                let written =
-                    self.polynomial(&Poly(form.poly.scaled(&form.monomial, form.number.numerator()).collect()))?;
-                if self.searches {
-                    self.algebra.tables.borrow_mut().shown.insert(!key.id, written.clone());
-                }
-                Some(written)
+                let expanded = prime.canonical().known()?;
+                let form = expanded.form();
+                self.remembered(!expanded.id, || {
+                    self.polynomial(&Poly(form.poly.scaled(&form.monomial, form.number.numerator()).collect()))
+                })
             }
         }
     }

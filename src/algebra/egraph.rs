@@ -264,8 +264,10 @@ impl Algebra {
                         .find(|(other, _)| &**other == name)
                         .map(|(_, var)| egraph[bindings[*var]].data.1.clone())
                 };
-                let is_proved =
-                    |guard: &Expr| self.afresh(20_000, || self.import(&guard.substitute(value)).is_positive());
+                let is_proved = |guard: &Expr| {
+                    let sign = self.afresh(20_000, || self.import(&guard.substitute(value)).deciding_sign());
+                    sign.is_some_and(|sign| sign.is_gt())
+                };
                 if rule.guards.iter().all(is_proved) {
                     found.push((matches.eclass, rule.result.substitute(value)));
                 }

@@ -192,6 +192,10 @@ impl<'a> Exact<'a> {
         match (exponent.as_integer(), self.sign()) {
             (Some(whole), _) => self.powi(whole),
             (_, Some(Ordering::Equal)) if exponent.is_positive() => self,
+            // The sign of a negative base would be lost in its logarithm.
+            (_, None | Some(Ordering::Less)) if exponent.as_number().is_some_and(|power| power.is_int()) => {
+                self.algebra.give_up()
+            }
             (_, Some(Ordering::Less)) => self.algebra.unknown(),
             _ => (exponent * self.log()).exp(),
         }

@@ -11,11 +11,11 @@ use std::rc::Rc;
 use dashu_base::{BitTest, Gcd, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::atom::{Atom, AtomInfo};
 use super::factor::Factoring;
-use super::poly::{AtomId, Monomial, Poly, UNIT};
+use super::poly::{ATOMS_PER_TERM, AtomId, Monomial, Poly, UNIT};
 use crate::expr::{Expr, rational};
 use crate::special::{Field, Rational, arithmetic};
 
@@ -34,6 +34,20 @@ pub(super) struct Form {
     pub poly: Rc<Poly>,
     /// Plain integer powers of table factors.
     pub factors: Monomial,
+}
+
+/// The work of a sum beyond that of its terms. Over the common denominator each term takes every atom of that.
+fn cost_of_long_monomials(forms: &[Rc<Form>]) -> usize {
+    let powers = || forms.iter().flat_map(|form| &form.monomial.0);
+    if powers().count() < ATOMS_PER_TERM {
+        return 0;
+    }
+
+    let below: FxHashSet<AtomId> = powers().filter(|power| power.1 < 0).map(|power| power.0).collect();
+    let cost = |form: &Rc<Form>| {
+        form.poly.len() * ((below.len() + form.monomial.0.len() + form.poly.width()) / ATOMS_PER_TERM)
+    };
+    forms.iter().map(cost).sum()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,10 +74,18 @@ pub(super) struct Tables {
     pub results: FxHashMap<(Operation, Id, Id), Id>,
     /// Polynomials that are assumed positive.
     pub facts: Vec<Poly>,
+    /// The primes of what is assumed positive.
+    pub non_zero: FxHashSet<Id>,
+    /// Those that do vanish on a closed end of a range, though it is the inside that is assumed.
+    pub edges: Vec<Id>,
     pub signs: FxHashMap<Rc<Poly>, Option<Ordering>>,
     pub shown: FxHashMap<Id, Expr>,
+    /// For arguments of Γ that differ by whole numbers: how far above the key lies the one that stands for them.
+    pub lifts: FxHashMap<Id, i32>,
     /// Symbols whose hyperbolic functions are written with exponentials.
     pub exponential: Vec<AtomId>,
+    /// Symbols that are summed over, so that each single value counts.
+    pub discrete: Vec<AtomId>,
 }
 
 /// The assumptions and tables of one derivation, and the work that it may still do.
@@ -74,7 +96,8 @@ pub(crate) struct Algebra {
     abandoned: Cell<usize>,
 }
 
-/// A formula in normal form, or else unknown: undefined, not expressible, or beyond the budget.
+/// A formula in normal form, or else unknown: undefined, not expressible, or beyond a limit.
+/// [`Algebra::has_reached_limit`] tells whether the last can be the reason.
 #[derive(Clone, Copy)]
 pub(crate) struct Exact<'a> {
     pub(crate) algebra: &'a Algebra,
@@ -97,8 +120,30 @@ impl Algebra {
     }
 
     pub(crate) fn spend(&self, work: usize) -> bool {
-        self.budget.set(self.budget.get().saturating_sub(work as i64));
+        self.budget.set(self.budget.get().saturating_sub(i64::try_from(work).unwrap_or(i64::MAX)));
         self.budget.get() > 0
+    }
+
+    /// Records that a value was given up for its size or its cost, although it may have a closed form.
+    pub(crate) fn give_up(&self) -> Exact<'_> {
+        self.abandoned.set(self.abandoned.get() + 1);
+        self.unknown()
+    }
+
+    /// Whether a value may be unknown only because of a limit: one was given up, or the present budget is spent.
+    pub(crate) fn has_reached_limit(&self) -> bool {
+        self.abandoned() > 0 || !self.spend(0)
+    }
+
+    /// As [`Algebra::within`], for work whose result is needed. To run out before there is one is to give up.
+    pub(crate) fn attempt<T>(&self, limit: i64, work: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.within(limit, || {
+            let result = work();
+            if result.is_none() && !self.spend(0) {
+                self.give_up();
+            }
+            result
+        })
     }
 
     /// Runs `work` on at most `limit` of the remaining budget.
@@ -110,16 +155,7 @@ impl Algebra {
         result
     }
 
-    /// As [`Algebra::within`], for work whose result is wanted. If that is lost to the limit, it counts as abandoned.
-    pub(crate) fn attempt<T>(&self, limit: i64, work: impl FnOnce() -> Option<T>) -> Option<T> {
-        self.within(limit, || {
-            let result = work();
-            self.abandoned.set(self.abandoned.get() + usize::from(result.is_none() && !self.spend(0)));
-            result
-        })
-    }
-
-    /// How many attempts have been lost to a limit on work.
+    /// How many values have been given up.
     pub(crate) fn abandoned(&self) -> usize {
         self.abandoned.get()
     }
@@ -155,7 +191,7 @@ impl Algebra {
             return self.exact(ZERO);
         }
         if bits > MAX_NUMBER_BITS || powers.into_iter().any(|power| power.1.saturating_abs() > MAX_EXPONENT) {
-            return self.unknown();
+            return self.give_up();
         }
         let mut tables = self.tables.borrow_mut();
         let id = tables.forms.get_index_of(&form).unwrap_or_else(|| tables.forms.insert_full(Rc::new(form)).0);
@@ -247,7 +283,7 @@ impl Algebra {
         match (a.is_one(), b.is_one()) {
             (true, _) => Some(b),
             (_, true) => Some(a),
-            _ => self.spend(a.len() * b.len()).then(|| Rc::new(a.times(&b))),
+            _ => self.spend(a.cost_of_product(&b)).then(|| Rc::new(a.times(&b))),
         }
     }
 
@@ -266,6 +302,10 @@ impl Algebra {
 
     fn add_all(&self, terms: &[Exact<'_>]) -> Exact<'_> {
         let forms: Vec<Rc<Form>> = terms.iter().map(|term| term.form()).collect();
+        if !self.spend(cost_of_long_monomials(&forms)) {
+            return self.unknown();
+        }
+
         let common =
             forms[1..].iter().fold(forms[0].factors.clone(), |common, form| common.merge(&form.factors, i32::min));
         let lcm = |all: UBig, form: &Rc<Form>| &all / (&all).gcd(form.number.denominator()) * form.number.denominator();
@@ -351,8 +391,10 @@ impl<'a> Exact<'a> {
         (form.monomial.is_one() && form.poly.is_one() && form.factors.is_one()).then(|| form.number.clone())
     }
 
+    /// The whole number that it is, if that leaves room for arithmetic.
     pub(crate) fn as_integer(self) -> Option<i32> {
-        self.as_number().filter(Rational::is_int).and_then(|number| number.numerator().try_into().ok())
+        let whole = self.as_number().filter(Rational::is_int)?;
+        whole.numerator().try_into().ok().filter(|whole| (-MAX_EXPONENT..=MAX_EXPONENT).contains(whole))
     }
 
     /// The atom that this is, to the first power.
@@ -425,7 +467,7 @@ impl<'a> Exact<'a> {
         }
         let Some(form) = self.factored().known().map(Self::form) else { return self.algebra.unknown() };
         let Some(number) = Expr::number(form.number.clone()).pow(exponent).as_number().cloned() else {
-            return self.algebra.unknown();
+            return self.algebra.give_up();
         };
         self.algebra.reduce(Form {
             number,

@@ -7,6 +7,8 @@ use crate::special::{Field, Rational, gamma::even_bernoulli};
 
 /// Arguments are moved by at most this many steps of a recurrence.
 const MAX_SHIFT: i32 = 200;
+/// How far above an argument a positive one is looked for.
+const EXTRA_LIFTS: i32 = 4;
 
 impl Algebra {
     pub(crate) fn call<'a>(&'a self, function: Func, arguments: &[Exact<'a>]) -> Exact<'a> {
@@ -23,6 +25,10 @@ impl Algebra {
             Func::Sqrt => x.sqrt(),
             Func::Power => x.pow(first),
             Func::Abs => x.abs(),
+            Func::Sign if x.is_discrete() => {
+                let at_most_zero = self.select(Comparison::Less, x, self.number(-1), self.number(0));
+                self.select(Comparison::Greater, x, self.number(1), at_most_zero)
+            }
             Func::Sign => x.signum(),
             Func::Sin | Func::Sinh => x.sine_and_cosine(function == Func::Sin)[0],
             Func::Cos | Func::Cosh => x.sine_and_cosine(function == Func::Cos)[1],
@@ -65,7 +71,12 @@ impl Algebra {
         yes: Exact<'a>,
         no: Exact<'a>,
     ) -> Exact<'a> {
-        match test.sign() {
+        let (number, unit) = test.split_number();
+        let test = match unit.as_atom() {
+            Some(Atom::Call(Func::Sign, inner)) => inner[0].scaled(&number),
+            _ => test,
+        };
+        match test.deciding_sign() {
             Some(sign) if comparison.holds(sign) => yes,
             Some(_) => no,
             None if test.is_known() && yes.equals(no) => yes,
@@ -86,13 +97,25 @@ impl Exact<'_> {
     }
 
     /// The argument that stands for all that differ from this by a whole number, and how far this is above it.
-    /// It is the least that is surely positive, so that the recurrence brings no needless poles.
+    ///
+    /// A recurrence that steps down brings a pole with each step. So the representative is the least argument that
+    /// is surely positive. Where none is, it is the first that was met, whose poles the model has already.
     fn representative(self) -> (Self, i32) {
         let whole = i32::try_from(self.constant_term().floor()).ok().filter(|whole| whole.abs() <= MAX_SHIFT);
         let Some(whole) = whole else { return (self, 0) };
-        let most = if whole > 4 && self.is_positive() { whole } else { 4 };
-        let lift = (0..=most).find(|lift| (self - whole + *lift).is_positive()).unwrap_or(1);
-        (self - whole + lift, whole - lift)
+        let class = (self - whole).canonical();
+        let least = (0..=whole.max(0) + EXTRA_LIFTS).find(|lift| (class + *lift).is_positive());
+
+        // Nor does it step down onto a closed end of a range, or to a fraction, which would swell the denominators.
+        let is_poor = |lift: i32| class.form().factors.has_negative() || (class + lift).vanishes_on_edge();
+        let chosen = self.algebra.tables.borrow().lifts.get(&class.id).copied();
+        let lift = match least {
+            Some(least) if is_poor(least) => chosen.unwrap_or(whole).max(least),
+            Some(least) => least,
+            None => chosen.unwrap_or(whole.max(1)),
+        };
+        self.algebra.tables.borrow_mut().lifts.insert(class.id, lift);
+        (class + lift, whole - lift)
     }
 
     /// The numbers x, x + 1, … passed on the way from x = this to this + `steps`, each with the direction.

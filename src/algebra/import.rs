@@ -47,19 +47,6 @@ impl Algebra {
         }
     }
 
-    /// Whether `expr` is surely not negative, judged piece by piece so that no long exponential is formed.
-    pub(crate) fn is_non_negative(&self, expr: &Expr) -> bool {
-        let all = |parts: &[Expr]| parts.iter().all(|part| self.is_non_negative(part));
-        let by_parts = match expr.node() {
-            Node::Call(Func::Exp | Func::Abs | Func::Erfc | Func::NormalCdf | Func::Cosh, _) => true,
-            Node::Call(Func::If(_), parts) => all(&parts[2..]),
-            Node::Power([base, _]) => self.is_non_negative(base),
-            Node::Sum(parts) | Node::Product(parts) => all(parts),
-            _ => false,
-        };
-        by_parts || self.within(20_000, || self.import(expr).sign().is_some_and(|sign| sign.is_ge()))
-    }
-
     pub(crate) fn run<'a>(&'a self, tape: &Tape, input: &mut dyn FnMut(usize) -> Exact<'a>) -> Vec<Exact<'a>> {
         let mut values: Vec<Exact<'a>> = Vec::with_capacity(tape.ops().len());
         for op in tape.ops() {

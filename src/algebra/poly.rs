@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use dashu_base::{DivRem, Gcd, Sign, UnsignedAbs};
+use dashu_base::{BitTest, DivRem, Gcd, Sign, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -12,6 +12,11 @@ pub(super) type AtomId = u32;
 
 /// The stored exponent of a first power. Positive atoms may have fractional powers that divide it.
 pub(super) const UNIT: i32 = 25_200;
+
+/// Work is counted in terms. One with this many atoms costs twice as much as a short one.
+pub(super) const ATOMS_PER_TERM: usize = 16;
+/// So does the product of two coefficients of this many bits.
+const BITS_PER_TERM: usize = 512;
 
 /// Atoms in increasing order, with exponents that are not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -118,6 +123,18 @@ impl Poly {
 
     pub(super) fn len(&self) -> usize {
         self.0.len()
+    }
+
+    /// The most atoms in one term.
+    pub(super) fn width(&self) -> usize {
+        self.0.iter().map(|term| term.0.0.len()).max().unwrap_or(0)
+    }
+
+    pub(super) fn cost_of_product(&self, other: &Self) -> usize {
+        let bits = |poly: &Self| poly.0.iter().map(|term| term.1.bit_len()).max().unwrap_or(0);
+        let for_numbers = (1 + bits(self) / BITS_PER_TERM) * (1 + bits(other) / BITS_PER_TERM);
+        let for_atoms = (self.width() + other.width()) / ATOMS_PER_TERM;
+        self.len().saturating_mul(other.len()).saturating_mul(for_numbers + for_atoms)
     }
 
     pub(super) fn is_one(&self) -> bool {

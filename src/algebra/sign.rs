@@ -1,10 +1,13 @@
 //! Signs under the assumptions. An answer is a proof that holds almost everywhere; `None` means "unknown".
+//!
+//! [`zeros`](super::zeros) goes on to rule out the single points at which a value may still vanish.
 
 use std::cmp::Ordering::{self, Greater, Less};
 use std::rc::Rc;
 
 use dashu_int::IBig;
 
+use self::Extent::{AlmostEverywhere, Everywhere};
 use super::atom::Atom;
 use super::form::{Algebra, Exact, Form};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
@@ -12,11 +15,26 @@ use crate::expr::Func;
 use crate::numeric::Tape;
 use crate::special::{Ball, Field, Rational, Real};
 
-type Bounds = [Option<Rational>; 2];
+pub(super) type Bounds = [Option<Rational>; 2];
+
+/// Where a sign is claimed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    /// The value may touch zero, as a² and 1 − cos a do.
+    AlmostEverywhere,
+    Everywhere,
+}
 
 /// Polynomials are not rewritten beyond this many terms in search of a sign.
 const MAX_TERMS: usize = 400;
 const MAX_QUADRATIC_TERMS: usize = 12;
+/// A linear form is tried as a sum of this many facts, out of this many that relate several atoms.
+const MAX_CHAIN: usize = 3;
+const MAX_LINKS: usize = 6;
+
+fn is_linear(poly: &Poly) -> bool {
+    poly.0.iter().all(|term| matches!(term.0.0.as_slice(), [] | [(_, UNIT)]))
+}
 
 fn times(a: Ordering, b: Ordering) -> Ordering {
     (a as i8 * b as i8).cmp(&0)
@@ -73,7 +91,12 @@ impl Algebra {
 
     /// Assumes that `value` is positive. A bound on one atom narrows its range.
     pub(crate) fn assume(&self, value: Exact<'_>) {
-        let Some((number, primes)) = value.primes().filter(|_| value.sign().is_none()) else { return };
+        let Some((number, primes)) = value.primes() else { return };
+        self.tables.borrow_mut().non_zero.extend(primes.iter().map(|(prime, _)| prime.id));
+        if value.sign().is_some() {
+            return;
+        }
+
         let odd = primes
             .into_iter()
             .filter(|(_, power)| power.is_int() && power.numerator() % 2i8 != 0)
@@ -111,13 +134,15 @@ impl Algebra {
         fact.0.iter().take(8).find_map(|term| {
             let [(atom, UNIT)] = term.0.0.as_slice() else { return None };
             let rest = Poly(fact.0.iter().filter(|other| *other != term).cloned().collect());
-            let is_bounded = self.atom_sign(*atom).is_none() && self.sign_by_ranges(&rest) == Some(Less);
+            let is_bounded =
+                self.atom_sign(*atom).is_none() && self.sign_by_ranges(&rest, AlmostEverywhere) == Some(Less);
             is_bounded.then(|| (*atom, usize::from(Poly::is_negative_term(term)), Rational::ZERO))
         })
     }
 
-    fn atom_bounds(&self, atom: AtomId) -> Bounds {
-        self.tables.borrow().info[atom as usize].bounds.clone()
+    fn atom_bounds(&self, atom: AtomId, extent: Extent) -> Bounds {
+        let bounds = self.tables.borrow().info[atom as usize].bounds.clone();
+        if extent == Everywhere { self.unreached(atom, bounds) } else { bounds }
     }
 
     fn monomial_sign(&self, monomial: &Monomial, sign_of: impl Fn(AtomId) -> Option<Ordering>) -> Option<Ordering> {
@@ -130,7 +155,17 @@ impl Algebra {
     }
 
     /// The sign that all terms share.
-    fn common_sign(&self, poly: &Poly, sign_of: impl Fn(AtomId) -> Option<Ordering>) -> Option<Ordering> {
+    fn common_sign(
+        &self,
+        poly: &Poly,
+        extent: Extent,
+        sign_of: impl Fn(AtomId) -> Option<Ordering>,
+    ) -> Option<Ordering> {
+        let never_vanishes = |monomial: &Monomial| monomial.0.iter().all(|power| sign_of(power.0).is_some());
+        if extent == Everywhere && !poly.0.iter().any(|term| never_vanishes(&term.0)) {
+            return None;
+        }
+
         let mut signs =
             poly.0.iter().map(|term| Some(times(term.1.cmp(&IBig::ZERO), self.monomial_sign(&term.0, &sign_of)?)));
         let first = signs.next().unwrap_or(Some(Ordering::Equal))?;
@@ -138,13 +173,17 @@ impl Algebra {
     }
 
     /// Maps each bounded atom's range onto (0, ∞), where terms of one sign are a proof.
-    fn sign_by_ranges(&self, poly: &Poly) -> Option<Ordering> {
-        if let Some(sign) = self.common_sign(poly, |atom| self.atom_sign(atom)) {
+    fn sign_by_ranges(&self, poly: &Poly, extent: Extent) -> Option<Ordering> {
+        let atom_sign = |atom: AtomId| match extent {
+            AlmostEverywhere => self.atom_sign(atom),
+            Everywhere => sign_within(&self.atom_bounds(atom, extent)),
+        };
+        if let Some(sign) = self.common_sign(poly, extent, atom_sign) {
             return Some(sign);
         }
         let (mut mapped, mut positive) = (poly.clone(), Vec::new());
         for (atom, degree) in poly.degrees().0 {
-            let (bounds, step) = (self.atom_bounds(atom), poly.step(atom));
+            let (bounds, step) = (self.atom_bounds(atom, extent), poly.step(atom));
             let is_unmoved_by_roots = bounds.iter().flatten().all(|bound| bound.is_zero() || bound.is_one());
             if (step != UNIT && !is_unmoved_by_roots)
                 || degree / step > 24
@@ -166,22 +205,48 @@ impl Algebra {
             mapped = mapped.compose(atom, step, &top, &bottom);
             positive.push(atom);
         }
-        self.common_sign(&mapped, |atom| if positive.contains(&atom) { Some(Greater) } else { self.atom_sign(atom) })
+        self.common_sign(&mapped, extent, |atom| if positive.contains(&atom) { Some(Greater) } else { atom_sign(atom) })
     }
 
-    /// Tries `poly` as a multiple of `fact` plus a part of the same sign.
-    fn sign_by_fact(&self, poly: &Poly, fact: &Poly) -> Option<Ordering> {
+    /// Tries `poly` as a multiple of `fact` plus a part of the same sign, which `sign_of` finds.
+    fn sign_by_fact(&self, poly: &Poly, fact: &Poly, sign_of: &dyn Fn(&Poly) -> Option<Ordering>) -> Option<Ordering> {
         let shared = fact.0.iter().filter_map(|term| Some((term, poly.0.iter().find(|own| own.0 == term.0)?)));
         shared.take(3).find_map(|(term, own)| {
             let sign = times(term.1.cmp(&IBig::ZERO), own.1.cmp(&IBig::ZERO));
             let size = dashu_base::Abs::abs(term.1.clone());
             let rest = Poly::default().plus(size, poly).plus(-&own.1 * term.1.signum(), fact);
-            self.sign_by_ranges(&rest).filter(|rest| *rest != sign.reverse()).map(|_| sign)
+            sign_of(&rest).filter(|rest| *rest != sign.reverse()).map(|_| sign)
         })
     }
 
+    /// Tries `poly` as a sum of multiples of `facts`, at most `length` of them, as c − a is of b − a and c − b.
+    fn sign_by_chain(&self, poly: &Poly, facts: &[&Poly], length: usize) -> Option<Ordering> {
+        let shorter = length.checked_sub(1)?;
+        facts.iter().enumerate().find_map(|(place, fact)| {
+            let sign_of = |rest: &Poly| {
+                self.sign_by_ranges(rest, AlmostEverywhere)
+                    .or_else(|| self.sign_by_chain(rest, &facts[place + 1..], shorter))
+            };
+            self.sign_by_fact(poly, fact, &sign_of)
+        })
+    }
+
+    /// The facts are strict, so this sign holds everywhere.
+    fn sign_by_facts(&self, poly: &Poly) -> Option<Ordering> {
+        let facts = self.tables.borrow().facts.clone();
+        let sums: Vec<&Poly> = facts.iter().filter(|fact| fact.len() > 1).collect();
+        let by_one = self.sign_by_chain(poly, &sums, 1);
+        if by_one.is_some() || !is_linear(poly) {
+            return by_one;
+        }
+
+        let relates_atoms = |fact: &&Poly| is_linear(fact) && fact.degrees().0.len() > 1;
+        let links: Vec<&Poly> = sums.into_iter().filter(relates_atoms).take(MAX_LINKS).collect();
+        if links.len() > 1 { self.sign_by_chain(poly, &links, MAX_CHAIN) } else { None }
+    }
+
     /// A quadratic in an atom keeps its sign if it has no real root, as (x − m)² + s² does once multiplied out.
-    fn sign_by_discriminant(&self, poly: &Poly) -> Option<Ordering> {
+    fn sign_by_discriminant(&self, poly: &Poly, extent: Extent) -> Option<Ordering> {
         if !(3..=MAX_QUADRATIC_TERMS).contains(&poly.len()) {
             return None;
         }
@@ -191,9 +256,9 @@ impl Algebra {
         let (atom, _) = poly.degrees().0.into_iter().find(is_quadratic)?;
         let [(lowest, constant), (_, linear), (_, square)] =
             <[_; 3]>::try_from(poly.collect(|own| own == atom)).ok()?;
-        let sign = self.sign_by_ranges(&square).filter(|_| lowest.is_one())?;
+        let sign = self.sign_by_ranges(&square, extent).filter(|_| lowest.is_one())?;
         let discriminant = linear.times(&linear).plus(-4, &square.times(&constant));
-        (self.spend(discriminant.len()) && self.sign_by_ranges(&discriminant) == Some(Less)).then_some(sign)
+        (self.spend(discriminant.len()) && self.sign_by_ranges(&discriminant, extent) == Some(Less)).then_some(sign)
     }
 
     /// Whether `weak` is surely positive wherever `strong` is.
@@ -202,23 +267,23 @@ impl Algebra {
         let terms = |form: &Form| Poly(form.poly.scaled(&form.monomial, form.number.numerator()).collect());
         strong.factors.is_one()
             && weak.factors.is_one()
-            && self.sign_by_fact(&terms(&weak), &terms(&strong)) == Some(Greater)
+            && self.sign_by_chain(&terms(&weak), &[&terms(&strong)], 1) == Some(Greater)
+    }
+
+    pub(super) fn prove_sign(&self, poly: &Poly, extent: Extent) -> Option<Ordering> {
+        let is_constant =
+            poly.degrees().0.iter().all(|power| self.tables.borrow().info[power.0 as usize].symbols.is_empty());
+        self.sign_by_ranges(poly, extent).or_else(|| match is_constant {
+            true => self.polynomial(poly.clone()).ball()?.sign(),
+            false => self.sign_by_facts(poly).or_else(|| self.sign_by_discriminant(poly, extent)),
+        })
     }
 
     pub(super) fn poly_sign(&self, poly: &Rc<Poly>) -> Option<Ordering> {
         if let Some(known) = self.tables.borrow().signs.get(poly) {
             return *known;
         }
-        let is_constant =
-            poly.degrees().0.iter().all(|power| self.tables.borrow().info[power.0 as usize].symbols.is_empty());
-        let sign = self.sign_by_ranges(poly).or_else(|| match is_constant {
-            true => self.polynomial((**poly).clone()).ball()?.sign(),
-            false => {
-                let facts = self.tables.borrow().facts.clone();
-                let by_fact = facts.iter().filter(|fact| fact.len() > 1).find_map(|fact| self.sign_by_fact(poly, fact));
-                by_fact.or_else(|| self.sign_by_discriminant(poly))
-            }
-        });
+        let sign = self.prove_sign(poly, AlmostEverywhere);
         self.tables.borrow_mut().signs.insert(poly.clone(), sign);
         sign
     }

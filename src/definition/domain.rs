@@ -279,10 +279,14 @@ impl Domain {
         for name in self.names() {
             algebra.symbol(&name);
         }
-        for excess in self.inequalities.iter().map(Inequality::excess) {
-            algebra.assume(algebra.import(&excess));
-            if is_paired {
-                algebra.assume(algebra.import(&self.at_second_point(&excess)));
+        for inequality in &self.inequalities {
+            let excess = inequality.excess();
+            let second = is_paired.then(|| self.at_second_point(&excess));
+            for excess in std::iter::once(excess).chain(second).map(|excess| algebra.import(&excess)) {
+                algebra.assume(excess);
+                if inequality.comparison.holds(Ordering::Equal) {
+                    algebra.admit_edge(excess);
+                }
             }
         }
         algebra

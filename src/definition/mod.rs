@@ -8,6 +8,7 @@
 pub(crate) mod catalogue;
 mod declaration;
 mod domain;
+mod exclusions;
 mod file;
 mod functional;
 mod limit;
@@ -19,6 +20,7 @@ pub(crate) mod stored;
 mod zeros;
 
 pub(crate) use domain::{Domain, Inequality, Point, Symbol};
+pub(crate) use exclusions::Printout;
 pub use file::ModelFile;
 pub(crate) use functional::Functional;
 pub(crate) use limit::{Approach, Divisors, Limit};
@@ -91,6 +93,9 @@ impl Distribution {
         for Variable { name, bounds, is_discrete } in &self.variables {
             let x = algebra.symbol(name);
             algebra.use_exponentials_in(x);
+            if *is_discrete {
+                algebra.sum_over(x);
+            }
             let margin = algebra.number(i32::from(*is_discrete)) / 2;
             for (bound, side) in bounds.iter().zip([1, -1]) {
                 bound.iter().for_each(|bound| algebra.assume((x - algebra.import(bound)) * side + margin));

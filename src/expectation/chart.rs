@@ -231,7 +231,8 @@ impl<'a> Cover<'a> {
             };
             let root = Node::new(Chart { range, u: x, x, weight }.after(range, old)?);
             let deepen = |suits: &dyn Fn(&Chart<'a>) -> bool, most: usize| {
-                algebra.within(SEARCH_BUDGET, || (0..=most).find_map(|depth| Some((depth, root.search(depth, suits)?))))
+                algebra
+                    .attempt(SEARCH_BUDGET, || (0..=most).find_map(|depth| Some((depth, root.search(depth, suits)?))))
             };
             let (depth, first) = deepen(&|_| true, MAX_DEPTH)?;
             let better =

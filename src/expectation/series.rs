@@ -12,6 +12,22 @@ const MAX_EXCEPTIONS: i32 = 6;
 pub(super) fn sum<'a>(
     weight: Exact<'a>,
     factors: &[Exact<'a>],
+    axis: Axis<'a>,
+    conditions: &Conditions<'a>,
+) -> Option<Exact<'a>> {
+    let total = closed_sum(weight, factors, axis, conditions);
+
+    // A sum of a known number of terms is a closed form, though it may be too long to write out.
+    let last = axis.bounds[0].zip(axis.bounds[1]).and_then(|(low, high)| (high - low).as_number());
+    if total.is_none() && last.is_some_and(|last| last >= MAX_WRITTEN_OUT.into()) {
+        weight.algebra.give_up();
+    }
+    total
+}
+
+fn closed_sum<'a>(
+    weight: Exact<'a>,
+    factors: &[Exact<'a>],
     Axis { x, bounds, .. }: Axis<'a>,
     conditions: &Conditions<'a>,
 ) -> Option<Exact<'a>> {
@@ -26,6 +42,7 @@ pub(super) fn sum<'a>(
     }
     let j = algebra.symbol("#index");
     algebra.assume(j * 2 + 1);
+    algebra.sum_over(j);
     let has_switch = |value: Exact<'a>| {
         value.parts_in(j).iter().any(|part| matches!(part.as_atom(), Some(Atom::Call(Func::If(_), _))))
     };

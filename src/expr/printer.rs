@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use dashu_base::Abs;
 
-use super::{Constant, Expr, Func, Node, rational};
+use super::{Constant, Expr, Func, Name, Node, rational};
 use crate::special::Rational;
 
 /// A product as it is written: a sign, factors above the line, and factors below.
@@ -177,7 +177,8 @@ impl Expr {
     }
 
     /// Rewrites the constants whose names `declared` hides, so that the text still means what it should.
-    pub(crate) fn avoiding(&self, is_declared: impl Fn(&str) -> bool) -> Self {
+    pub(crate) fn avoiding(&self, declared: &[Name]) -> Self {
+        let is_declared = |name: &str| declared.iter().any(|other| &**other == name);
         if !is_declared("pi") && !is_declared("euler_gamma") {
             return self.clone();
         }

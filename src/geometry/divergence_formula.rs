@@ -11,7 +11,7 @@ use super::symbolic::{Symbolic, with_symbolic};
 use super::verify::{ALLOWED, Candidates, Effort, Evidence, Space, Survey, Target, Trial, compare};
 use crate::algebra::Exact;
 use crate::definition::stored::Version;
-use crate::definition::{Definition, Distribution, Domain, Inequality, Point, Source};
+use crate::definition::{Definition, Distribution, Domain, Inequality, Point, Printout, Source};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expectation::{Family, Weight};
 use crate::expr::{Comparison, Expr};
@@ -129,11 +129,11 @@ fn draft(definition: &Definition, symbolic: &Symbolic<'_>) -> Result<Option<Draf
     let terms = weights(definition, distribution, functional)?;
     let integrals: Vec<Exact<'_>> = terms.iter().map(|terms| integral(symbolic, family, terms)).collect();
     let value = algebra.import_with(&functional.outer, &functional.integral_names(), &integrals);
-    if !value.is_known() && (!algebra.spend(0) || algebra.abandoned() > 0) {
+    let formula = symbolic.write(value);
+    if formula.is_none() && algebra.has_reached_limit() {
         return Err(Error::not_computed("the algebra reached its limit on work in deriving the divergence"));
     }
 
-    let formula = symbolic.write(value);
     let conditions = [nested, at_both_points(&definition.domain, symbolic.conditions())].concat();
     Ok(formula.map(|formula| Draft { formula, conditions, is_proved: family.is_proved }))
 }
@@ -219,6 +219,10 @@ impl Engine {
             }
             evidence => evidence?,
         };
+
+        let inner = self.definition.domain.paired().narrowed(draft.conditions.iter().cloned());
+        let printout = Printout { plain: vec![&draft.formula], ..Printout::default() };
+        draft.conditions.extend(inner.exclusions(&[], &printout));
         Ok(Some(DivergenceFormula {
             format: Version,
             formula: draft.formula,

@@ -306,7 +306,10 @@ impl Engine {
             let entries = derived.part(part).and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
             entries.ok_or_else(|| unexportable(self.refuse_missing(&derived, part, alpha)))
         };
-        let conditions = derived.conditions.clone();
+        let mut conditions = derived.conditions.clone();
+        if !function.takes_variables() {
+            conditions.extend(self.exclusions(&derived, &[part], &derived.conditions));
+        }
         let of_source = derived.verification.evidence(part).unwrap_or(Evidence::Consistent);
 
         let sources = match (function, self.definition.distribution()) {

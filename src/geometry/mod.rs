@@ -12,6 +12,7 @@ mod divergence;
 mod divergence_formula;
 mod engine;
 mod evaluate;
+mod exclusions;
 mod explain;
 mod flat;
 pub(crate) mod functions;

@@ -133,7 +133,7 @@ pub(crate) fn with_symbolic<T>(
         is_proved,
         used_duality: Cell::default(),
         primitives: RefCell::default(),
-        is_cut_short: !algebra.spend(0),
+        is_cut_short: algebra.has_reached_limit(),
         exhausted: RefCell::default(),
         failure: RefCell::default(),
     };
@@ -319,7 +319,9 @@ impl<'a> Symbolic<'a> {
         // Arithmetic on known formulas fails only at the limit.
         let is_inherited =
             !sources.is_empty() && sources.into_iter().filter(is_partial).all(|source| self.is_limited(source, alpha));
-        self.is_cut_short || self.exhausted.borrow().contains(&part) || is_inherited
+        // With no density, nothing else is tried once the metric is lost.
+        let is_exhausted = |part: Part| self.exhausted.borrow().contains(&part);
+        self.is_cut_short || is_exhausted(part) || (self.family.is_none() && is_exhausted(Part::METRIC)) || is_inherited
     }
 
     /// Γ = 0 makes Γ̃ the derivative of g, whose curl vanishes.
@@ -374,15 +376,15 @@ impl<'a> Symbolic<'a> {
                 self.algebra.import(&value.to_plain_expr()?).known()
             })
         });
-        settled
-            .unwrap_or(value)
-            .to_formula()
-            .map(|expr| expr.avoiding(|name| names.iter().any(|other| &**other == name)))
+        settled.unwrap_or(value).to_formula().map(|expr| expr.avoiding(&names))
     }
 
     pub(crate) fn conditions(&self) -> Vec<Inequality> {
         let all = self.family.iter().flat_map(|family| family.conditions.all());
-        all.map(|excess| Inequality::positive(&excess.to_plain_expr().unwrap_or_else(|| 0.into()))).collect()
+        all.map(|excess| {
+            Inequality::positive(&excess.to_plain_expr().unwrap_or_else(|| 0.into()).avoiding(&self.domain.names()))
+        })
+        .collect()
     }
 
     /// What is positive where the density's total is clearly not 1, if that total is known but not proved to be 1.
@@ -427,12 +429,16 @@ impl<'a> Symbolic<'a> {
             tensor.map(|entry| written.entry(*entry).or_insert_with(|| self.write(*entry)).clone())
         };
         let exact = self.tensors(&all, alpha)?;
+        let abandoned = self.algebra.abandoned();
         let parts: Vec<(Part, Tensor<Option<Expr>>)> = all.iter().copied().zip(exact.iter().map(&mut write)).collect();
 
         // An entry may also be known, in a function that the language does not have.
         let is_unknown = |tensor: &Tensor<Exact<'a>>| tensor.entries().iter().any(|entry| !entry.is_known());
-        let limited =
-            all.iter().zip(&exact).filter(|(part, tensor)| is_unknown(tensor) && self.is_limited(**part, alpha));
+        let is_too_long = self.algebra.abandoned() > abandoned;
+        let limited = all
+            .iter()
+            .zip(&exact)
+            .filter(|(part, tensor)| if is_unknown(tensor) { self.is_limited(**part, alpha) } else { is_too_long });
 
         let is_partial = parts.iter().any(|(_, tensor)| tensor.entries().contains(&None));
         let scores = self

@@ -59,6 +59,8 @@ impl<'a> Formulas<'a> {
                     table.inequalities.push(condition.clone());
                 }
             }
+            let stated = &table.inequalities[model.domain().inequalities.len()..];
+            table.inequalities.extend(group.engine.exclusions(&derived, &group.parts, stated));
             if !derived.scores.is_empty() {
                 table.scores = derived.scores.clone();
             }

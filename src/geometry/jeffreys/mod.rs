@@ -105,7 +105,7 @@ impl Jeffreys {
         if is_whole && let Some((formula, evidence)) = closed_total(domain, &algebra, density, &ranges)? {
             self.proper = Some(true);
             self.normalizer = formula.symbols().is_empty().then(|| constant_value(&formula)).transpose()?;
-            self.normalizer_formula = Some(formula);
+            self.normalizer_formula = Some(formula.avoiding(&domain.names()));
             self.evidence.normalizer = self.evidence.density.min(Some(evidence));
             return Ok(());
         }
@@ -168,6 +168,9 @@ impl Engine {
             Some(density) => {
                 prior.evidence.density = derived.and_then(|derived| derived.verification.evidence(VOLUME));
                 prior.integrate(&domain.narrowed(conditions.iter().cloned()), &density)?;
+
+                let exclusions = derived.iter().flat_map(|derived| self.exclusions(derived, &[VOLUME], conditions));
+                prior.conditions.extend(exclusions.map(String::from));
             }
             None => {
                 prior.missing = Some(derived.map_or(Obstacle::NotFound, |derived| derived.obstacle(VOLUME)));
