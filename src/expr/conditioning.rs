@@ -5,6 +5,7 @@ use super::{Comparison, Expr, Func, Node};
 /// `expr` without the spellings that cancel in a tail or hide a kink, such as 1 + erf(x) and sqrt(x²).
 pub(crate) fn well_conditioned(expr: &Expr) -> Expr {
     expr.rewrite(&mut |part| match part.node() {
+        Node::Sum(terms) if let Some(better) = with_conjugate(terms) => better,
         Node::Sum(terms) if let [a, b] = terms.as_slice() => {
             let either_way = |rewrite: fn(&Expr, &Expr) -> Option<Expr>| rewrite(a, b).or_else(|| rewrite(b, a));
             either_way(complement).or_else(|| either_way(normal_mass)).unwrap_or_else(|| part.clone())
@@ -66,6 +67,33 @@ fn normal_mass(upper: &Expr, lower: &Expr) -> Option<Expr> {
     let middle = (&a[0] + &b[0]).apply(Func::Estimate);
     let if_right = |yes: &Expr, no: &Expr| Expr::branch(&middle, Comparison::Greater, &0.into(), yes.clone(), -no);
     Some((tail(&if_right(&a[0], &b[0]))? - tail(&if_right(&b[0], &a[0]))?) * coefficient)
+}
+
+/// Whether `square` is `root`², written whole or factor by factor.
+fn is_square_of(square: &Expr, root: &Expr) -> bool {
+    let squared = |factor: &Expr| factor.pow(2);
+    let by_factors = Expr::product(root.factors().iter().map(squared));
+    let has_same_factors = by_factors.factors().len() == square.factors().len()
+        && by_factors.factors().iter().all(|factor| square.factors().contains(factor));
+    has_same_factors || *square == squared(root) || *square == squared(&-root)
+}
+
+/// u + √(u² + c), which is c/(√(u² + c) − u) where u is negative.
+fn with_conjugate(terms: &[Expr]) -> Option<Expr> {
+    let (root, radicand) = terms.iter().find_map(|term| match term.node() {
+        Node::Power([base, exponent]) if *exponent == Expr::fraction(1, 2) => Some((term, base)),
+        _ => None,
+    })?;
+    let u = Expr::sum(terms.iter().filter(|term| *term != root).cloned());
+    let square = radicand.terms().iter().position(|term| is_square_of(term, &u))?;
+    let c = Expr::sum(
+        radicand.terms().iter().enumerate().filter(|(index, _)| *index != square).map(|(_, term)| term.clone()),
+    );
+
+    // The sums are grouped so that they are not rewritten again.
+    let root = root.apply(Func::Grouped);
+    let is_positive = u.apply(Func::Estimate);
+    (!c.is_zero()).then(|| Expr::branch(&is_positive, Comparison::Greater, &0.into(), &root + &u, c / (&root - &u)))
 }
 
 /// `base`^`exponent`, with the root of each even power as an absolute value.

@@ -12,6 +12,11 @@ pub(crate) fn spend(steps: usize) {
     STEPS.set(STEPS.get().wrapping_add(steps as u64));
 }
 
+/// The steps that this thread has taken.
+pub(crate) fn so_far() -> u64 {
+    STEPS.get()
+}
+
 /// The result of `work`, and the steps that it took.
 pub(crate) fn counted<T>(work: impl FnOnce() -> T) -> (T, u64) {
     let before = STEPS.get();

@@ -11,6 +11,7 @@ const MAX_TERMS: u32 = 100_000;
 pub(super) fn ratio_series<R: Real>(limit: f64, ratio: impl Fn(f64) -> R) -> R {
     let (mut sum, mut term) = (R::exact(1.0), R::exact(1.0));
     for k in 1..MAX_TERMS {
+        super::effort::spend(16);
         let ratio = ratio(k.into());
         let rate = ratio.mid().abs().max(limit);
         term = term * ratio;

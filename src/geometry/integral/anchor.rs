@@ -3,13 +3,17 @@
 use super::logspace::Scaled;
 use crate::algebra::{Algebra, Exact};
 use crate::expr::{Comparison, Expr, Func, Name, Node};
+use crate::special::Field;
 
 const BUDGET: i64 = 5000;
 /// For multiplying out a polynomial in pieces.
 const EXPANSION_BUDGET: i64 = 200_000;
 /// Each switch at the anchor itself doubles the work.
 const MAX_OPEN_SWITCHES: usize = 2;
+/// A larger expression is not tested for zero.
+const MAX_SIZE: usize = 200;
 const DISTANCE: &str = "#distance";
+const ROOT: &str = "#root";
 
 /// Whether an expression's linear switches are known to keep their sides, as they do if the range is cut at each.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,16 +59,33 @@ impl<'a> Anchor<'a> {
 
     fn vanishes(&self, expr: &Expr) -> bool {
         let base = expr.replace(self.variable, &self.place);
-        base.is_zero()
-            || (base.as_number().is_none()
-                && base.size() < 200
-                && self.algebra.afresh(BUDGET, || crate::special::Field::is_zero(&self.algebra.import(&base))))
+        let is_worth_algebra = base.as_number().is_none() && base.size() < MAX_SIZE;
+        base.is_zero() || (is_worth_algebra && self.algebra.afresh(BUDGET, || self.is_zero(&base)))
+    }
+
+    /// The anchor is used only where it has a value, so the square of a root in it is the radicand.
+    fn is_zero(&self, expr: &Expr) -> bool {
+        let is_root = |part: &&Expr| matches!(part.node(), Node::Power([_, half]) if *half == Expr::fraction(1, 2));
+        let by_root = self.place.subexpressions().into_iter().find(is_root).and_then(|root| {
+            let symbol = Expr::symbol(ROOT);
+            let in_root = expr.rewrite(&mut |part| if part == *root { symbol.clone() } else { part });
+            let coefficients = self.algebra.import(&in_root).known()?.coefficients(self.algebra.symbol(ROOT))?;
+
+            let radicand = self.algebra.import(&root.children()[0]);
+            let part = |parity: usize| {
+                let terms = coefficients.iter().skip(parity).step_by(2).zip(0..);
+                self.algebra.sum(terms.map(|(coefficient, power)| *coefficient * radicand.powi(power)))
+            };
+            Some(part(0).is_zero() && part(1).is_zero())
+        });
+        by_root == Some(true) || self.algebra.import(expr).is_zero()
     }
 
     pub(super) fn apply(&self, expr: &Expr) -> Expr {
         let may_cancel = matches!(expr.node(), Node::Sum(_) | Node::Call(Func::Log, _));
         match expr.node() {
             _ if !expr.mentions(self.variable) => expr.clone(),
+            Node::Symbol(_) if self.place.terms().len() > 1 => self.place.apply(Func::Grouped) + &self.offset,
             Node::Symbol(_) => &self.place + &self.offset,
             Node::Sum(_) if let Some(polynomial) = self.expanded(expr) => polynomial,
             _ if may_cancel

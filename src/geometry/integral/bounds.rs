@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Purpose;
 use super::cover::{Cell, Cover};
 use super::failure::{Failure, Outcome};
-use super::section::{Course, Section};
+use super::section::{Course, Section, Survey};
 use super::segment::Stretch;
 use crate::numeric::enclosure::{Disc, Enclosure};
 use crate::special::{Interval, Real};
@@ -61,6 +61,11 @@ impl Height {
         if self.bound == f64::NEG_INFINITY { 0.0 } else { self.bound - self.centre }
     }
 
+    /// How many bits of a value at a point were lost to cancellation.
+    pub(super) fn lost_bits(self) -> f64 {
+        self.remainder - self.centre + f64::from(f64::MANTISSA_DIGITS)
+    }
+
     /// Whether a value at a point is lost in rounding.
     pub(super) fn is_noise(self) -> bool {
         self.remainder > self.centre - SIGNIFICANT
@@ -101,28 +106,35 @@ impl<R: Real> Cover<'_, '_, R> {
     fn outputs<E: Enclosure>(
         &mut self,
         purpose: Purpose,
-        cell: &Cell,
+        segment: usize,
         t: E,
         section: &Section,
         course: Course,
     ) -> Outcome<Vec<E>> {
-        let region = self.along(cell.segment, t, section, course)?;
+        let region = self.along(segment, t, section, course)?;
         let mut outputs = self.walk.enclose(purpose, &region)?;
 
         // A section may leave the support, where the density's formula means nothing.
         let densities = self.walk.integrator.problem.densities.len();
         let is_negative = outputs.drain(..densities).any(|sign| sign.sign().is_some_and(|sign| sign.is_lt()));
-        let is_inside = section.is_empty() && !self.segments[cell.segment].is_lattice();
+        let is_inside = section.is_empty() && !self.segments[segment].is_lattice();
         if is_negative && is_inside { Err(Failure::Negative) } else { Ok(outputs) }
     }
 
     /// The outputs on a disc, times 2^`log2_width`. Each section takes the course on which they vary least.
-    fn on_disc(&mut self, purpose: Purpose, cell: &Cell, t: Disc, log2_width: f64) -> Outcome<PerOutput<Height>> {
+    fn on_disc(
+        &mut self,
+        purpose: Purpose,
+        segment: usize,
+        survey: &Survey,
+        t: Disc,
+        log2_width: f64,
+    ) -> Outcome<PerOutput<Height>> {
         let mut highest = PerOutput::new();
-        for section in cell.middle.iter() {
+        for section in &survey.sections {
             let mut best: Option<PerOutput<Height>> = None;
             for course in section.courses() {
-                let discs = self.outputs(purpose, cell, t, section, *course)?;
+                let discs = self.outputs(purpose, segment, t, section, *course)?;
                 let heights: PerOutput<Height> =
                     discs.iter().map(|disc| Height::of(*disc, section, log2_width)).collect();
                 let top = |heights: &[Height]| heights.iter().fold(f64::NEG_INFINITY, |top, own| own.bound.max(top));
@@ -152,12 +164,37 @@ impl<R: Real> Cover<'_, '_, R> {
 
     /// The outputs on the disc that bounds a rule's error, times the cell's width.
     pub(super) fn heights(&mut self, purpose: Purpose, cell: &Cell) -> Outcome<PerOutput<Height>> {
-        self.on_disc(purpose, cell, self.disc(cell, WIDENING), cell.stretch.width().log2())
+        self.on_disc(purpose, cell.segment, &cell.middle, self.disc(cell, WIDENING), cell.stretch.width().log2())
     }
 
     /// The outputs at one place, in double precision with an exponent that does not overflow.
     pub(super) fn probe(&mut self, purpose: Purpose, cell: &Cell, t: f64) -> Outcome<PerOutput<Height>> {
-        self.on_disc(purpose, cell, Disc::number(t), 0.0)
+        self.on_disc(purpose, cell.segment, &cell.middle, Disc::number(t), 0.0)
+    }
+
+    /// The outputs where a survey was made.
+    pub(super) fn on_survey(
+        &mut self,
+        purpose: Purpose,
+        segment: usize,
+        survey: &Survey,
+    ) -> Outcome<PerOutput<Height>> {
+        self.on_disc(purpose, segment, survey, Disc::number(survey.t), 0.0)
+    }
+
+    /// The greatest value of each weight at one place, on any of a cell's sections that is inside the support.
+    pub(super) fn greatest_at(&mut self, cell: &Cell, t: f64) -> Outcome<PerOutput<f64>> {
+        let mut greatest = PerOutput::from_elem(f64::NEG_INFINITY, self.weights);
+        for section in cell.sections() {
+            for course in section.courses().iter().filter(|course| section.stays_inside(**course)) {
+                let discs = self.outputs(Purpose::Weights, cell.segment, Disc::number(t), section, *course)?;
+                let heights = discs.into_iter().map(|disc| Height::of(disc, section, 0.0));
+                for (greatest, height) in greatest.iter_mut().zip(heights).filter(|(_, height)| !height.is_noise()) {
+                    *greatest = greatest.max(height.centre);
+                }
+            }
+        }
+        Ok(greatest)
     }
 
     /// The greatest of each bound over all sections, and over those courses on which it is finite.
@@ -200,7 +237,7 @@ impl<R: Real> Cover<'_, '_, R> {
         let t = segment.tail_coordinate(variable);
 
         self.over_sections(cell, |cover, section, course| {
-            let mut tails = cover.outputs(purpose, cell, t, section, course)?;
+            let mut tails = cover.outputs(purpose, cell.segment, t, section, course)?;
             if is_lattice && !stretch.is_ray() {
                 let bounds = tails.iter().map(|tail| tail.log2_bound() + stretch.width().log2()).collect();
                 return Ok(Masses { bounds, ..Masses::default() });
@@ -236,7 +273,7 @@ impl<R: Real> Cover<'_, '_, R> {
         let log2_width = cell.stretch.width().log2();
         let mut spread = 0.0f64;
         let mut masses = self.over_sections(cell, |cover, section, course| {
-            let discs = cover.outputs(purpose, cell, t, section, course)?;
+            let discs = cover.outputs(purpose, cell.segment, t, section, course)?;
             let heights = discs.iter().map(|disc| Height::of(*disc, &Section::EMPTY, log2_width));
             let bounds = heights.inspect(|height| spread = spread.max(height.spread())).map(|height| height.bound);
             Ok(Masses { bounds: bounds.collect(), ..Masses::default() })
@@ -256,7 +293,7 @@ impl<R: Real> Cover<'_, '_, R> {
         let per_length = (-segment.enclosed_place(t).log_jacobian).exp();
 
         let greatest = self.over_sections(cell, |cover, section, course| {
-            let density = cover.outputs(Purpose::Weights, cell, t, section, course)?[0] * per_length;
+            let density = cover.outputs(Purpose::Weights, cell.segment, t, section, course)?[0] * per_length;
             Ok(Masses { bounds: [density.log2_bound()].into_iter().collect(), ..Masses::default() })
         })?;
         Ok(greatest.bounds[0])

@@ -5,11 +5,12 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::f64::consts::LOG2_E;
+use std::rc::Rc;
 
 use super::Purpose;
 use super::bounds::{Detail, Height, Masses, PerOutput};
 use super::failure::{Failure, Outcome};
-use super::section::{Section, Sections};
+use super::section::{Section, Survey};
 use super::segment::{FAR_TERM, FEW_TERMS, Segment, Stretch};
 use super::walk::Walk;
 use crate::special::Real;
@@ -20,6 +21,10 @@ const RESOLVED_SPREAD: f64 = 48.0;
 const DEPTH_FOR_DETAIL: u32 = 3;
 /// A cell is tested for rounding noise only once this many divisions have failed to resolve it.
 const DEPTH_FOR_NOISE: u32 = 5;
+/// A survey may have hit a peak that is 2^this times narrower than its cell.
+const SURVEY_DISCOUNT: f64 = 6.0;
+/// In the search for the mass, an outer cell is doubted once its surveys are below 2^this of what has been found.
+const FIRST_DISCOUNT: f64 = -24.0;
 
 pub(super) struct Cell {
     pub segment: usize,
@@ -28,17 +33,24 @@ pub(super) struct Cell {
     pub depth: u32,
     /// How many of those were made for the sake of the components alone.
     pub doubts: u32,
-    /// The sections through the peaks in the later variables: at its start and its end, and at its cut.
-    ends: [Sections; 2],
-    pub middle: Sections,
+    /// The later variables at its start and its end, and at its cut. A ray's end is its start again.
+    ends: [Rc<Survey>; 2],
+    pub middle: Rc<Survey>,
     pub masses: Masses,
     /// The weights on its disc, once they are asked for.
     pub heights: Option<PerOutput<Height>>,
 }
 
 impl Cell {
+    /// Its distinct surveys, from its start outwards.
+    pub(super) fn surveys(&self) -> impl Iterator<Item = &Survey> {
+        let all = [&self.ends[0], &self.middle, &self.ends[1]];
+        let is_new = move |index: &usize| all[..*index].iter().all(|other| !Rc::ptr_eq(other, all[*index]));
+        (0..all.len()).filter(is_new).map(move |index| &**all[index]).filter(|survey| !survey.sections.is_empty())
+    }
+
     pub(super) fn sections(&self) -> impl Iterator<Item = &Section> {
-        self.middle.iter().chain(self.ends.iter().flat_map(|end| end.iter().filter(|own| !self.middle.contains(own))))
+        self.surveys().flat_map(|survey| &survey.sections)
     }
 
     /// The same sections on another stretch.
@@ -80,11 +92,20 @@ pub(super) struct Cover<'w, 'a, R> {
     pub segments: Vec<Segment<R>>,
     /// That of the earlier variables.
     pub log_jacobian: R,
+    /// The survey of every place, if there are no later variables.
+    pub innermost: Option<Rc<Survey>>,
+    /// How many of the sizes are those of weights.
+    pub weights: usize,
     /// log₂ of about the most that one cell is known to hold: of each weight, and then of each component.
     pub sizes: Vec<f64>,
     /// log₂ of the greatest value of the first density that was seen.
     pub greatest_density: f64,
     pub cells_left: usize,
+}
+
+/// The most by which one of `bounds` is above its size.
+pub(super) fn excess(bounds: impl IntoIterator<Item = f64>, sizes: &[f64]) -> f64 {
+    bounds.into_iter().zip(sizes).map(|(bound, size)| bound - size).fold(f64::NEG_INFINITY, f64::max)
 }
 
 /// About the least that a cell holds. A bounded analytic function cannot fall from its value at the centre at once.
@@ -97,9 +118,27 @@ pub(super) fn least_mass(at_centre: f64, spread: f64) -> f64 {
 
 impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
     /// The range of the walk's next variable, which may be divided into at most `max_cells`.
-    pub(super) fn new(walk: &'w mut Walk<'a, R>, log_jacobian: R, sizes: Vec<f64>, max_cells: usize) -> Outcome<Self> {
-        let segments = walk.segments()?;
-        Ok(Self { walk, segments, log_jacobian, sizes, greatest_density: f64::NEG_INFINITY, cells_left: max_cells })
+    pub(super) fn new(
+        walk: &'w mut Walk<'a, R>,
+        log_jacobian: R,
+        sizes: Vec<f64>,
+        weights: usize,
+        max_cells: usize,
+    ) -> Outcome<Self> {
+        Ok(Self {
+            segments: walk.segments()?,
+            innermost: (walk.levels_left() == 1).then(|| Rc::new(Survey::empty())),
+            walk,
+            log_jacobian,
+            weights,
+            sizes,
+            greatest_density: f64::NEG_INFINITY,
+            cells_left: max_cells,
+        })
+    }
+
+    pub(super) fn is_outer(&self) -> bool {
+        self.innermost.is_none()
     }
 
     pub(super) fn has_few_terms(&self, segment: usize, stretch: Stretch) -> bool {
@@ -108,7 +147,7 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
 
     /// A cell that no other was divided into.
     pub(super) fn first_cell(&mut self, segment: usize, stretch: Stretch) -> Outcome<Cell> {
-        let start = self.sections_at(segment, stretch.start())?;
+        let start = self.survey(segment, stretch.start())?;
         self.cell(segment, stretch, [start.clone(), start], 0, 0)
     }
 
@@ -116,17 +155,20 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         &mut self,
         segment: usize,
         stretch: Stretch,
-        ends: [Sections; 2],
+        ends: [Rc<Survey>; 2],
         depth: u32,
         doubts: u32,
     ) -> Outcome<Cell> {
         self.cells_left = self.cells_left.checked_sub(1).ok_or(Failure::Exhausted)?;
 
         let cut = self.segments[segment].cut(stretch).unwrap_or(stretch.start());
-        let middle = self.sections_at(segment, cut)?;
-        let middle = if middle.is_empty() { ends[0].clone() } else { middle };
-        if middle.is_empty() {
+        let middle = self.survey(segment, cut)?;
+        let middle = if middle.sections.is_empty() { ends[0].clone() } else { middle };
+        if middle.sections.is_empty() {
             return Err(Failure::Undefined);
+        }
+        for (size, value) in self.sizes.iter_mut().zip(&middle.values) {
+            *size = size.max(value + stretch.width().min(1.0).log2() - SURVEY_DISCOUNT);
         }
 
         let mut cell = Cell { segment, stretch, depth, doubts, ends, middle, masses: Masses::default(), heights: None };
@@ -135,8 +177,8 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         Ok(cell)
     }
 
-    /// The parts of a cell, or none if it cannot be divided.
-    pub(super) fn divide(&mut self, cell: &Cell) -> Outcome<Vec<Cell>> {
+    /// The parts of a cell, or none if it cannot be divided. A ray gives up no more than `reach` times its start.
+    pub(super) fn divide(&mut self, cell: &Cell, reach: Option<f64>) -> Outcome<Vec<Cell>> {
         let Cell { segment, stretch, doubts, .. } = *cell;
         let depth = cell.depth + 1;
         if self.segments[segment].is_lattice() && stretch.is_ray() && stretch.low >= FAR_TERM {
@@ -144,22 +186,26 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         }
         let Some(cut) = self.segments[segment].cut(stretch) else { return Ok(Vec::new()) };
 
+        let nearer = reach.map(|reach| reach * stretch.start()).filter(|nearer| nearer.abs() < cut.abs());
+        let at_cut = nearer.map_or(Ok(cell.middle.clone()), |nearer| self.survey(segment, nearer))?;
+        let cut = nearer.unwrap_or(cut);
+
         let [start, end] = cell.ends.clone();
-        let end = if stretch.is_ray() { cell.middle.clone() } else { end };
+        let end = if stretch.is_ray() { at_cut.clone() } else { end };
         Ok(vec![
-            self.cell(segment, Stretch::new(stretch.start(), cut), [start, cell.middle.clone()], depth, doubts)?,
-            self.cell(segment, Stretch::new(cut, stretch.end()), [cell.middle.clone(), end], depth, doubts)?,
+            self.cell(segment, Stretch::new(stretch.start(), cut), [start, at_cut.clone()], depth, doubts)?,
+            self.cell(segment, Stretch::new(cut, stretch.end()), [at_cut, end], depth, doubts)?,
         ])
     }
 
     /// The weights on a finite cell's disc. Where one is resolved, it tells about how much mass there is.
-    pub(super) fn weigh(&mut self, cell: &mut Cell, weights: usize) -> Outcome<PerOutput<Height>> {
+    pub(super) fn weigh(&mut self, cell: &mut Cell) -> Outcome<PerOutput<Height>> {
         if let Some(heights) = &cell.heights {
             return Ok(heights.clone());
         }
 
         let heights = self.heights(Purpose::Weights, cell)?;
-        for (size, height) in self.sizes[..weights].iter_mut().zip(&heights) {
+        for (size, height) in self.sizes[..self.weights].iter_mut().zip(&heights) {
             if height.spread() <= RESOLVED_SPREAD {
                 *size = size.max(least_mass(height.centre, height.spread()));
             }
@@ -194,16 +240,16 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         Ok(true)
     }
 
-    /// Divides `cells` until each is resolved in one of the first `weights`, or holds less of it than 2^`margin`
+    /// Divides `cells` until each is resolved in one weight, or holds less of it than 2^`margin`
     /// times its size. On a failure, what was reached is left in `cells`.
-    pub(super) fn explore(&mut self, cells: &mut Vec<Cell>, weight: usize, weights: usize, margin: f64) -> Outcome<()> {
+    pub(super) fn explore(&mut self, cells: &mut Vec<Cell>, weight: usize, margin: f64) -> Outcome<()> {
         let ranked = |cell: Cell| Ranked { rank: cell.masses.bounds[weight], cell };
         let mut open: BinaryHeap<Ranked> = cells.drain(..).map(ranked).collect();
 
         let mut outcome = Ok(());
         while outcome.is_ok() && open.peek().is_some_and(|top| top.rank > self.sizes[weight] + margin) {
             let Some(Ranked { mut cell, .. }) = open.pop() else { break };
-            match self.refine(&mut cell, weight, weights) {
+            match self.refine(&mut cell, weight, margin) {
                 Ok(parts) if !parts.is_empty() => open.extend(parts.into_iter().map(ranked)),
                 unrefined => {
                     outcome = unrefined.map(drop);
@@ -217,22 +263,28 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
     }
 
     /// The parts of a cell, or none if they would show no more of a weight than it does.
-    fn refine(&mut self, cell: &mut Cell, weight: usize, weights: usize) -> Outcome<Vec<Cell>> {
+    fn refine(&mut self, cell: &mut Cell, weight: usize, margin: f64) -> Outcome<Vec<Cell>> {
         let is_final = if cell.stretch.is_ray() {
             cell.masses.infinite.contains(&weight)
         } else {
             // A rule on a short lattice has no centre that is a term.
             let is_single = cell.stretch.width() == 1.0;
             let is_weighed = is_single || !self.has_few_terms(cell.segment, cell.stretch);
-            is_weighed && self.weigh(cell, weights)?[weight].spread() <= RESOLVED_SPREAD
+            is_weighed && self.weigh(cell)?[weight].spread() <= RESOLVED_SPREAD
         };
 
         if cell.stretch.is_ray() && is_final && weight < self.walk.integrator.weights {
             self.check_finite(cell)?;
         }
+
         let is_unbounded = cell.masses.bounds[weight] == f64::INFINITY;
-        let may_be_blind = !cell.stretch.is_ray() || (is_unbounded && cell.depth >= DEPTH_FOR_DETAIL);
-        if is_final || (may_be_blind && self.is_blind(cell)?) { Ok(Vec::new()) } else { self.divide(cell) }
+        let is_final = match is_final {
+            true => true,
+            false if self.is_outer() => self.discount(cell, margin.min(FIRST_DISCOUNT))? || self.is_smooth(cell)?,
+            false if cell.stretch.is_ray() => is_unbounded && cell.depth >= DEPTH_FOR_DETAIL && self.is_blind(cell)?,
+            false => self.is_blind(cell)?,
+        };
+        if is_final { Ok(Vec::new()) } else { self.divide(cell, None) }
     }
 
     /// Bounds on the components' integrals over a cell. It fails if one is proved infinite.

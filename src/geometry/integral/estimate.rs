@@ -5,19 +5,33 @@
 
 use super::Purpose;
 use super::bounds::{Masses, PerOutput};
-use super::cover::Cell;
+use super::cover::{Cell, excess};
 use super::failure::{Failure, Outcome};
 use super::quadrature::{FAINT, Quadrature};
 use super::segment::{FEW_TERMS, Stretch};
 use crate::numeric::gauss::Rule;
 use crate::special::Real;
 
-/// A cell that holds less than 2^this of each weight is not divided for the sake of a loose bound on the scores.
-const VANISHING: f64 = -300.0;
+/// No score that a double can hold makes up for weights below 2^this of their sizes.
+const VANISHING: f64 = -1100.0;
+/// A faint cell this narrow, with no bound on its scores, is taken to hold a zero or a kink and no mode.
+const NARROW: f64 = 1.0 / 64.0;
+/// Nor does one hold a mode if its weights vary by at most 2^this on its disc.
+const EVEN_SPREAD: f64 = 200.0;
 /// A density that cancels to rounding error must be proved below 2^this of its greatest value.
-const TINY_DENSITY: f64 = -30.0;
+const TINY_DENSITY: f64 = -20.0;
+/// Where a density loses this many bits, the enclosures of its reciprocal need far narrower cells than a rule does.
+const CANCELLING_BITS: f64 = 14.0;
+/// The scores of a term that is all rounding error are taken to be at most 2^this.
+const SCORE_BITS: f64 = 8.0;
+/// log₂ of the length in t that a sample on a ray stands for.
+const LOG2_SAMPLE_LENGTH: f64 = 3.0;
+/// A sample within 2^this of the rounding errors is about to be drowned.
+const NEAR_NOISE: f64 = 12.0;
 /// Nearer to a mark than exp(this), a density may cancel to rounding error at any height, as at a removable pole.
 const BESIDE_MARK: f64 = -5.0;
+/// It must then have digits at this t.
+const AWAY_FROM_MARK: f64 = -0.35;
 /// Components are beyond double precision where its rounding error is 2^this times their size.
 const DROWNED: f64 = 8.0;
 /// How far along a ray its integrand is sampled.
@@ -31,40 +45,36 @@ const NODES_FOR_EACH_BIT: f64 = 0.3;
 /// The most parts that one cell is divided into.
 const MAX_PARTS: usize = 600;
 
+/// log₂ of a value's size, or −∞ if it has no digit.
+fn significant_size<R: Real>(value: &R) -> f64 {
+    value.sign().map_or(f64::NEG_INFINITY, |_| value.log2_size())
+}
+
 impl<R: Real> Quadrature<'_, '_, R> {
     /// Deals with a cell that has no rule and is not proved negligible. A faint one comes with its components' masses.
-    pub(super) fn divide_or_estimate(&mut self, cell: Cell, masses: Option<Masses>) -> Outcome<Vec<Cell>> {
-        let is_estimated = match &masses {
-            Some(masses) => !masses.are_finite() || self.share(&cell) < VANISHING,
-            None => self.is_lost_in_rounding(&cell)?,
-        };
+    pub(super) fn estimate_or_divide(&mut self, cell: Cell, masses: Option<Masses>) -> Outcome<Vec<Cell>> {
+        let is_vanishing = self.share(&cell) < VANISHING;
+        let is_unbounded = masses.as_ref().is_some_and(|masses| !masses.are_finite());
+        let is_lost = masses.is_none() && self.is_lost_in_rounding(&cell)?;
 
-        if cell.stretch.is_ray() {
-            if is_estimated && let Some(errors) = self.fades(&cell)? {
-                self.add_errors(errors);
-                self.dropped_rays.push(cell);
-                return Ok(Vec::new());
-            }
-            if !cell.masses.infinite.is_empty() {
-                self.cover.check_finite(&cell)?;
-            }
-        } else if self.cover.segments[cell.segment].measure(cell.stretch).is_some()
-            && (is_estimated || self.is_drowned(&cell)?)
-        {
+        let is_ray = cell.stretch.is_ray();
+        let may_fade = is_vanishing || (is_ray && (is_lost || (is_unbounded && !cell.masses.is_steep)));
+        if may_fade && let Some(errors) = self.fades(&cell)? {
+            return Ok(self.leave_out(cell, errors));
+        }
+
+        let has_rule = !is_ray && self.cover.segments[cell.segment].measure(cell.stretch).is_some();
+        if has_rule && (is_lost || (is_unbounded && self.has_no_mode(&cell)?) || self.has_cancelling_scores(&cell)?) {
             self.check_hidden_jump(&cell)?;
             self.unproved.push(cell);
             return Ok(Vec::new());
         }
+        self.divide(&cell, masses)
+    }
 
-        let parts = self.cover.divide(&cell)?;
-        if parts.is_empty() {
-            let masses = masses.map_or_else(|| self.cover.component_masses(&cell, super::bounds::Detail::Full), Ok)?;
-            if !masses.are_finite() {
-                return Err(Failure::Unconverged);
-            }
-            self.add_errors(masses.bounds);
-        }
-        Ok(parts)
+    fn has_no_mode(&mut self, cell: &Cell) -> Outcome<bool> {
+        let is_even = cell.heights.iter().flatten().all(|height| height.spread() <= EVEN_SPREAD);
+        Ok(is_even || cell.stretch.width() <= NARROW || self.cover.is_blind(cell)?)
     }
 
     /// Whether a density cancels to rounding error on a cell where it is known to be tiny. Elsewhere, that is a failure.
@@ -73,9 +83,12 @@ impl<R: Real> Quadrature<'_, '_, R> {
             return Ok(false);
         }
 
+        let is_at_mark_alone = cell.stretch.high <= BESIDE_MARK
+            && !self.cover.probe(Purpose::Weights, cell, AWAY_FROM_MARK)?[0].is_noise();
+        // An inner integral may be too small to have been looked at, beside the whole.
         let greatest = self.cover.greatest_density;
-        let is_beside_mark = cell.stretch.high <= BESIDE_MARK;
-        if greatest.is_finite() && (is_beside_mark || self.cover.greatest_density(cell)? <= greatest + TINY_DENSITY) {
+        let greatest = if greatest.is_finite() { greatest } else { self.cover.sizes[0] };
+        if is_at_mark_alone || self.cover.greatest_density(cell)? <= greatest + TINY_DENSITY {
             return Ok(true);
         }
 
@@ -89,58 +102,82 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Err(if is_defined { Failure::Unconverged } else { Failure::Undefined })
     }
 
-    /// Whether a cell's weights are smooth, and only the rounding error of its components stands in the way of a rule.
-    fn is_drowned(&mut self, cell: &Cell) -> Outcome<bool> {
-        if cell.doubts < 2 {
+    /// Whether a cell's weights are proved smooth, and only cancellation keeps its components from a bound.
+    fn has_cancelling_scores(&mut self, cell: &Cell) -> Outcome<bool> {
+        if cell.doubts < 2 || !self.has_smooth_weights(cell) {
             return Ok(false);
         }
 
         let log2_width = cell.stretch.width().log2();
+        let is_unbounded = self.cover.heights(Purpose::Whole, cell)?.iter().any(|height| height.bound == f64::INFINITY);
         for t in [cell.stretch.low, cell.stretch.high] {
+            let density = self.cover.probe(Purpose::Weights, cell, t)?[0];
             let heights = self.cover.probe(Purpose::Whole, cell, t)?;
             let mut components = heights[self.weights..].iter().zip(self.component_sizes());
-            if !components.any(|(height, size)| height.is_noise() && height.remainder + log2_width > size + DROWNED) {
+            let is_drowned =
+                components.any(|(own, size)| own.is_noise() && own.remainder + log2_width > size + DROWNED);
+            if !(is_drowned || (is_unbounded && density.lost_bits() > CANCELLING_BITS)) {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// The estimated integrals along a ray, if its samples are negligible and falling.
-    fn fades(&mut self, ray: &Cell) -> Outcome<Option<PerOutput<f64>>> {
-        let start = ray.stretch.start();
-        let is_lattice = self.cover.segments[ray.segment].is_lattice();
+    /// A term of a sum whose weights cancel to rounding error, as zeros with that error.
+    pub(super) fn cancelled_term(&mut self, segment: usize, t: R) -> Outcome<Vec<R>> {
+        let densities = self.cover.walk.integrator.problem.densities.len();
+        let place = self.cover.segments[segment].place(t);
+        let weights: Vec<R> = self.cover.walk.at(place, &self.cover.log_jacobian, |walk, log_jacobian| {
+            walk.run(Purpose::Weights, log_jacobian).map(|runner| runner.outputs().skip(densities).cloned().collect())
+        })?;
+
+        let is_cancelled = |weight: &R| weight.is_valid() && weight.sign().is_none();
+        let error = weights.iter().map(Real::log2_bound).fold(f64::NEG_INFINITY, f64::max) + SCORE_BITS;
+        if !weights[..self.weights].iter().all(is_cancelled) || error > self.cover.sizes[0] + TINY_DENSITY {
+            return Err(Failure::Undefined);
+        }
+        Ok(vec![R::exact(0.0).widened(error); self.cover.sizes.len()])
+    }
+
+    /// The estimated integrals over a cell, if its samples are negligible and, on a ray, falling.
+    fn fades(&mut self, cell: &Cell) -> Outcome<Option<PerOutput<f64>>> {
+        let stretch = cell.stretch;
+        let start = stretch.start();
+        let is_lattice = self.cover.segments[cell.segment].is_lattice();
         let further = |distance: f64| match is_lattice {
             true => (start * distance.exp()).round(),
-            false => start + distance.copysign(ray.stretch.end()),
+            false => start + distance.copysign(stretch.end()),
         };
-        let log2_length = |t: f64| (4.0 + t.abs()).log2();
+        let log2_length = |t: f64| LOG2_SAMPLE_LENGTH + if is_lattice { t.log2() } else { 0.0 };
 
-        if !ray.masses.is_steep {
+        if stretch.is_ray() && !cell.masses.is_steep {
             let far_start = if is_lattice { f64::MAX.sqrt() } else { further(FAR_OUT) };
-            self.cover.check_finite(&ray.moved_to(Stretch::new(far_start, ray.stretch.end())))?;
+            self.cover.check_finite(&cell.moved_to(Stretch::new(far_start, stretch.end())))?;
         }
 
-        // A first value that is all rounding error goes into the error, which then asks for more precision.
-        let first = self.sample(ray, R::exact(start))?.unwrap_or_default();
-        let significant =
-            |value: &R| value.sign().map_or(f64::NEG_INFINITY, |_| value.log2_size() + log2_length(start));
-        if !self.are_negligible(first.iter().map(significant)) {
+        // Where rounding is about to drown the values, going on would only add error. More precision is asked for.
+        let is_vanishing = self.share(cell) < VANISHING;
+        let first = if is_vanishing { Vec::new() } else { self.sample(cell, R::exact(start))?.unwrap_or_default() };
+        let signal = excess(first.iter().map(significant_size), self.component_sizes());
+        let noise = excess(first.iter().map(Real::log2_radius), self.component_sizes());
+        if signal + log2_length(start) > self.tolerance && signal > noise + NEAR_NOISE {
             return Ok(None);
         }
+        let allowed = self.tolerance.max(signal + log2_length(start) + 1.0);
 
         let mut errors: PerOutput<f64> = first.iter().map(|value| value.log2_bound() + log2_length(start)).collect();
         errors.resize(self.component_sizes().len(), f64::NEG_INFINITY);
         let mut are_rising = vec![false; errors.len()];
-        for t in RAY_SAMPLES.map(further).into_iter().filter(|t| t.is_finite()) {
-            let heights = self.cover.probe(Purpose::Whole, ray, t)?;
+        let places = RAY_SAMPLES.map(further).into_iter().filter(|t| stretch.low < *t && *t < stretch.high);
+        for t in [start].into_iter().chain(places).chain([stretch.end()]).filter(|t| t.is_finite()) {
+            let heights = self.cover.probe(Purpose::Whole, cell, t)?;
             let components = heights[self.weights..].iter().enumerate();
             for (index, height) in components.filter(|(_, height)| !height.is_noise()) {
                 let mass = height.bound + log2_length(t);
-                if mass - self.component_sizes()[index] > self.tolerance {
+                if mass - self.component_sizes()[index] > allowed {
                     return Ok(None);
                 }
-                are_rising[index] = mass > errors[index] && errors[index].is_finite();
+                are_rising[index] = stretch.is_ray() && t != start && mass > errors[index] && errors[index].is_finite();
                 errors[index] = errors[index].max(mass);
             }
         }
@@ -148,10 +185,10 @@ impl<R: Real> Quadrature<'_, '_, R> {
     }
 
     /// Adds a finite cell's integral, dividing it until the coefficients of the values at the nodes have fallen far
-    /// enough. `nodes` is zero if nothing is known of how many are needed.
-    pub(super) fn estimate_by_rule(&mut self, cell: &Cell, nodes: usize) -> Outcome<()> {
+    /// enough. `nodes` is how many a bound along sections asks for.
+    pub(super) fn estimate_by_rule(&mut self, cell: &Cell, nodes: Option<usize>) -> Outcome<()> {
         let usual = ((-self.tolerance * NODES_FOR_EACH_BIT) as usize).next_multiple_of(4);
-        let nodes = if nodes > 0 || self.share(cell) < VANISHING { nodes.max(LEAST_NODES) } else { usual };
+        let nodes = nodes.unwrap_or(usual).max(LEAST_NODES);
 
         let mut open = vec![cell.stretch];
         for _ in 0..MAX_PARTS {
@@ -179,7 +216,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let mut values = Vec::new();
         for value in self.at_nodes(cell.segment, stretch, &rule) {
             match value {
-                Err(Failure::Undefined) if cell.doubts == 0 || self.share(cell) <= FAINT => {}
+                Err(Failure::Undefined) if !self.cover.is_outer() => {}
                 value => values.push(value?),
             }
         }
@@ -187,7 +224,12 @@ impl<R: Real> Quadrature<'_, '_, R> {
             return self.leave_out_undefined(cell, stretch, &values);
         }
 
-        let integrals = Self::weighted(&rule, stretch, &values);
+        Ok(self.add_if_converged(&rule, stretch, &values))
+    }
+
+    /// Adds what a rule makes of the values at its nodes, and says so, if its estimated error is small enough.
+    pub(super) fn add_if_converged(&mut self, rule: &Rule<R>, stretch: Stretch, values: &[Vec<R>]) -> bool {
+        let integrals = Self::weighted(rule, stretch, values);
         self.raise_sizes(0, integrals.iter().map(|integral| integral.rough_log2_bound() - 2.0));
 
         let mut errors = PerOutput::new();
@@ -195,20 +237,21 @@ impl<R: Real> Quadrature<'_, '_, R> {
             let estimate = rule.estimate_error(values.iter().map(|at| &at[output]));
             let error = estimate.log2_error + stretch.width().log2();
             if error - self.cover.sizes[output] > self.tolerance && !estimate.is_at_rounding {
-                return Ok(false);
+                return false;
             }
             errors.push(error);
         }
 
         self.add(integrals);
         self.add_errors(errors);
-        Ok(true)
+        true
     }
 
     /// Leaves out a stretch on which the integrand has lost all digits at some nodes, if it is negligible at the rest.
     /// Where it still matters, its neighbours' rounding errors are large, and ask for more precision.
     fn leave_out_undefined(&mut self, cell: &Cell, stretch: Stretch, values: &[Vec<R>]) -> Outcome<bool> {
-        if self.share(cell) > FAINT && !self.cover.is_blind(&cell.moved_to(stretch))? {
+        let is_noise_at_end = self.cover.probe(Purpose::Weights, cell, stretch.end())?[0].is_noise();
+        if self.share(cell) > FAINT && !is_noise_at_end {
             return Err(Failure::Undefined);
         }
 
@@ -226,8 +269,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             (self.weights..self.cover.sizes.len()).map(|output| of(output) + log2_width).collect()
         };
         let errors = greatest(Real::log2_bound);
-        let is_left_out =
-            self.are_negligible(greatest(|value| value.sign().map_or(f64::NEG_INFINITY, |_| value.log2_size())));
+        let is_left_out = self.are_negligible(greatest(significant_size));
         if is_left_out {
             self.add_errors(errors);
         }

@@ -23,7 +23,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let place = self.cover.segments[segment].place(R::exact(t));
         let log_jacobian = self.cover.log_jacobian.clone();
         let density = self.cover.walk.within(place.side, place.input, |walk| {
-            cell.middle[0].visit(walk, log_jacobian, |walk, log_jacobian| {
+            cell.middle.sections[0].visit(walk, log_jacobian, |walk, log_jacobian| {
                 walk.run(Purpose::Weights, log_jacobian).map(|runner| runner.output(densities).clone())
             })
         })?;

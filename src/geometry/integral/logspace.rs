@@ -16,12 +16,34 @@ pub(crate) struct Scaled {
     pub log_scale: Expr,
 }
 
+fn has_divisor(expr: &Expr) -> bool {
+    let is_divisor = |factor: &Expr| matches!(factor.node(), Node::Power([_, exponent]) if exponent.looks_negative());
+    match expr.node() {
+        Node::Sum(parts) | Node::Product(parts) => parts.iter().any(has_divisor),
+        _ => is_divisor(expr),
+    }
+}
+
+/// Zero, or undefined unless `argument` is positive.
+fn if_positive(argument: &Scaled) -> Expr {
+    (sign(&argument.mantissa, &|_| true).sqrt() - 1).apply(Func::Estimate)
+}
+
 /// `expr`, with every logarithm in it taken apart.
 pub(crate) fn with_safe_logs(expr: &Expr) -> Expr {
     match expr.node() {
         Node::Call(Func::Log, arguments) => {
             let scaled = Scaled::of(&arguments[0]);
-            scaled.log() + (sign(&scaled.mantissa, &|_| true).sqrt() - 1).apply(Func::Estimate)
+            scaled.log() + if_positive(&scaled)
+        }
+        Node::Product(factors) if has_divisor(expr) => {
+            Expr::product(factors.iter().map(|factor| match factor.node() {
+                Node::Call(Func::Log, arguments) => {
+                    let scaled = Scaled::of(&arguments[0]);
+                    scaled.log_near_one(&arguments[0]) + if_positive(&scaled)
+                }
+                _ => with_safe_logs(factor),
+            }))
         }
         Node::Call(Func::Log1p, arguments)
             if arguments[0].calls(|function| function == Func::Exp) && !arguments[0].looks_negative() =>
@@ -95,7 +117,8 @@ impl Scaled {
                         sign(&base.mantissa, &|_| exponent.as_number().is_none_or(|_| exponent.looks_negative()))
                             .sqrt(),
                     );
-                    Self { mantissa, log_scale: with_safe_logs(exponent) * base.log() }
+                    let log = if has_divisor(exponent) { base.log_near_one(&expr.children()[0]) } else { base.log() };
+                    Self { mantissa, log_scale: with_safe_logs(exponent) * log }
                 }
             },
             Node::Call(Func::If(comparison), parts) => {
@@ -111,6 +134,11 @@ impl Scaled {
                 let difference = Self::of_sum(&[parts[0].clone(), -&parts[1]]).mantissa;
                 let choose = |yes: Expr, no: Expr| Expr::branch(&difference, comparison, &0.into(), yes, no);
                 Self { mantissa: choose(a.mantissa, b.mantissa), log_scale: choose(a.log_scale, b.log_scale) }
+            }
+            Node::Call(Func::Grouped, inner)
+                if matches!(inner[0].node(), Node::Product(_) | Node::Call(Func::Exp, _)) =>
+            {
+                Self::of(&inner[0])
             }
             Node::Call(Func::Exp, _) => Self::exponential(inner().swap_remove(0)),
             Node::Call(Func::Erfc, _) => Self::exponential(Expr::call(Func::LogErfc, inner())),
@@ -180,14 +208,32 @@ impl Scaled {
             Expr::branch(&lead.apply(Func::Estimate), Comparison::Greater, &0.into(), yes.clone(), no.clone())
         };
 
-        let larger = if_first(&first.mantissa, &second.mantissa);
-        let smaller = if_first(&second.mantissa, &first.mantissa) * if_first(&-&lead, &lead).exp();
-        Self { mantissa: larger + smaller, log_scale: if_first(&first.log_scale, &second.log_scale) }
+        let fall = if_first(&-&lead, &lead).exp();
+        let mantissa =
+            if_first(&(&first.mantissa + &second.mantissa * &fall), &(&first.mantissa * &fall + &second.mantissa));
+        Self { mantissa: mantissa.apply(Func::Grouped), log_scale: if_first(&first.log_scale, &second.log_scale) }
     }
 
     /// The logarithm of the magnitude.
     pub(crate) fn log(&self) -> Expr {
         &self.log_scale + log_magnitude(&self.mantissa)
+    }
+
+    /// [`Scaled::log`] of `expr`, with all its digits where that is 1 + u and near 1. A small divisor would magnify
+    /// their loss.
+    fn log_near_one(&self, expr: &Expr) -> Expr {
+        let ungrouped = |term: &Expr| match term.node() {
+            Node::Call(Func::Grouped, inner) => inner[0].clone(),
+            _ => term.clone(),
+        };
+        let sum = Expr::sum(expr.terms().iter().map(ungrouped));
+        if !sum.terms().iter().any(Expr::is_one) {
+            return self.log();
+        }
+
+        let log = self.log();
+        let is_far = (log.pow(2) - Expr::fraction(1, 16)).apply(Func::Estimate);
+        Expr::branch(&is_far, Comparison::Greater, &0.into(), log, with_safe_logs(&(sum - 1)).apply(Func::Log1p))
     }
 
     /// It is zero only where it is so for all values of `parameters`.

@@ -6,7 +6,7 @@
 //!
 //! A [`walk`] takes one variable inside another. Each range is a few [`segment`]s, which a [`cover`] divides into
 //! cells with [`bounds`]. [`quadrature`] then proves each cell negligible or gives it a Gauss rule. For an outer
-//! variable the bounds are taken along [`section`]s, and [`estimate`] has the cells that no bound settles.
+//! variable the bounds are taken along [`section`]s, and may be overruled in [`outer`]. [`estimate`] has the cells that no bound settles.
 
 mod anchor;
 mod bounds;
@@ -18,6 +18,7 @@ mod hermite;
 mod jumps;
 pub(crate) mod logspace;
 mod marks;
+mod outer;
 mod quadrature;
 mod section;
 mod segment;

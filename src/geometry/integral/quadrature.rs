@@ -4,10 +4,11 @@
 //! approximation of piecewise analytic functions" (2002). What no bound reaches is left to [`super::estimate`].
 
 use std::collections::BinaryHeap;
+use std::f64::consts::{LN_2, LOG2_E};
 
 use super::Purpose;
-use super::bounds::{Detail, Height, PerOutput, WIDENING};
-use super::cover::{Cell, Cover, Ranked, least_mass};
+use super::bounds::{Detail, Height, Masses, PerOutput, WIDENING};
+use super::cover::{Cell, Cover, Ranked, excess, least_mass};
 use super::failure::{Failure, Outcome};
 use super::segment::{FAR_TERM, Segment, Stretch};
 use super::walk::Walk;
@@ -28,11 +29,17 @@ pub(super) const FAINT: f64 = -40.0;
 const MAX_EXCESS: f64 = 46.0;
 /// A size is measured again where a cell's centre shows it to be more than 2^this times too small.
 const SIZE_MARGIN: f64 = 2.0;
+/// A ray that still matters after this many divisions may hold an infinite integral.
+const DEPTH_FOR_DIVERGENCE: u32 = 5;
+/// A ray's share says how fast it falls once it is below 2^this. It is then cut that far past the tolerance.
+const FALLING: f64 = -8.0;
+/// A ray gives up at least this times its start.
+const LEAST_REACH: f64 = 1.15;
 
 /// A cell with a rule, and the components on its disc.
-struct Ruled {
-    cell: Cell,
-    heights: PerOutput<Height>,
+pub(super) struct Ruled {
+    pub cell: Cell,
+    pub heights: PerOutput<Height>,
 }
 
 pub(super) struct Quadrature<'w, 'a, R> {
@@ -61,7 +68,7 @@ pub(super) fn integrate<R: Real>(walk: &mut Walk<'_, R>, log_jacobian: R, floors
         tolerance,
         sums: vec![R::exact(0.0); floors.len()],
         errors: vec![f64::NEG_INFINITY; floors.len() - weights],
-        cover: Cover::new(walk, log_jacobian, floors, MAX_CELLS)?,
+        cover: Cover::new(walk, log_jacobian, floors, weights, MAX_CELLS)?,
         ruled: Vec::new(),
         unproved: Vec::new(),
         dropped_rays: Vec::new(),
@@ -104,11 +111,6 @@ fn nodes_for<R: Real>(log2_share: f64) -> usize {
 fn log2_sum(a: f64, b: f64) -> f64 {
     let gap = (a - b).abs();
     a.max(b) + if gap.is_finite() { (1.45 * power_of_two(-gap.floor())).min(1.0) } else { 0.0 }
-}
-
-/// The most by which one of `bounds` is above its size.
-fn excess(bounds: impl IntoIterator<Item = f64>, sizes: &[f64]) -> f64 {
-    bounds.into_iter().zip(sizes).map(|(bound, size)| bound - size).fold(f64::NEG_INFINITY, f64::max)
 }
 
 impl<R: Real> Quadrature<'_, '_, R> {
@@ -159,7 +161,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         for weight in 0..self.weights {
-            self.cover.explore(&mut cells, weight, self.weights, SEARCH_MARGIN)?;
+            self.cover.explore(&mut cells, weight, SEARCH_MARGIN)?;
         }
 
         // The heaviest cells come first, so that the sizes are known when the light ones are judged.
@@ -178,24 +180,64 @@ impl<R: Real> Quadrature<'_, '_, R> {
             return Ok(Vec::new());
         }
 
+        if self.cover.is_outer() {
+            return self.settle_outer(cell);
+        }
+
         let detail = if cell.masses.is_steep { Detail::Leading } else { Detail::Full };
         let masses = if share <= FAINT { Some(self.cover.component_masses(&cell, detail)?) } else { None };
         if let Some(masses) = masses.as_ref().filter(|masses| self.are_negligible(masses.bounds.iter().copied())) {
-            self.add_errors(masses.bounds.iter().copied());
-            self.dropped_rays.extend(cell.stretch.is_ray().then_some(cell));
-            return Ok(Vec::new());
+            return Ok(self.leave_out(cell, masses.bounds.clone()));
         }
 
         if self.cover.has_few_terms(cell.segment, cell.stretch) {
             return self.add_terms(cell.segment, cell.stretch).map(|()| Vec::new());
         }
-        if !cell.stretch.is_ray()
-            && let Some(heights) = self.rule_for(&mut cell)?
-        {
-            self.ruled.push(Ruled { cell, heights });
+        if !cell.stretch.is_ray() && self.give_rule(&mut cell)? {
             return Ok(Vec::new());
         }
-        self.divide_or_estimate(cell, masses)
+        self.estimate_or_divide(cell, masses)
+    }
+
+    /// Counts what a cell may hold as an error. There are no parts to return.
+    pub(super) fn leave_out(&mut self, cell: Cell, masses: PerOutput<f64>) -> Vec<Cell> {
+        self.add_errors(masses);
+        self.dropped_rays.extend(cell.stretch.is_ray().then_some(cell));
+        Vec::new()
+    }
+
+    /// The parts of a cell. If it is too small for any, the bounds on its components become errors.
+    pub(super) fn divide(&mut self, cell: &Cell, masses: Option<Masses>) -> Outcome<Vec<Cell>> {
+        let is_ray = cell.stretch.is_ray();
+        if is_ray && masses.is_none() && (cell.depth >= DEPTH_FOR_DIVERGENCE || !cell.masses.infinite.is_empty()) {
+            self.cover.check_finite(cell)?;
+        }
+
+        // A ray that falls like a power is cut where it is expected to be negligible. Further on, scores may cancel.
+        let share = self.share(cell);
+        let is_falling =
+            is_ray && share < FALLING && !cell.masses.is_steep && !self.cover.segments[cell.segment].is_lattice();
+        let is_bounded = masses.as_ref().is_some_and(Masses::are_finite);
+        let reach = match (self.tolerance + FALLING) / share {
+            _ if cell.stretch.start() == 0.0 => None,
+            _ if is_ray && share == f64::INFINITY && cell.stretch.high < 0.0 && self.cover.is_blind(cell)? => {
+                Some(LEAST_REACH)
+            }
+            _ if !is_falling => None,
+            reach if reach > LEAST_REACH => Some(reach),
+            _ if is_bounded || self.cover.is_outer() => Some(2.0),
+            _ => Some(LEAST_REACH),
+        };
+
+        let parts = self.cover.divide(cell, reach)?;
+        if parts.is_empty() {
+            let masses = masses.map_or_else(|| self.cover.component_masses(cell, Detail::Full), Ok)?;
+            if !masses.are_finite() {
+                return Err(Failure::Unconverged);
+            }
+            self.add_errors(masses.bounds);
+        }
+        Ok(parts)
     }
 
     /// The most nodes for a cell. One whose components are hard to bound gets more, since dividing it helps less.
@@ -217,12 +259,17 @@ impl<R: Real> Quadrature<'_, '_, R> {
         nodes_for::<R>(self.tolerance - excess(heights.iter().map(|height| height.bound), self.component_sizes()))
     }
 
-    /// The components on a cell's disc, if they are small enough there for a rule.
-    fn rule_for(&mut self, cell: &mut Cell) -> Outcome<Option<PerOutput<Height>>> {
-        let weights = self.cover.weigh(cell, self.weights)?;
-        let weights_excess = excess(weights.iter().map(|height| height.bound), &self.cover.sizes[..self.weights]);
-        if weights_excess > MAX_EXCESS || self.most_nodes(cell) == 0 {
-            return Ok(None);
+    /// Whether a rule is proved to serve for the weights of a cell that has been weighed.
+    pub(super) fn has_smooth_weights(&self, cell: &Cell) -> bool {
+        excess(cell.heights.iter().flatten().map(|height| height.bound), &self.cover.sizes[..self.weights])
+            <= MAX_EXCESS
+    }
+
+    /// Keeps a finite cell for a rule, and says so, if the components are small enough on its disc.
+    pub(super) fn give_rule(&mut self, cell: &mut Cell) -> Outcome<bool> {
+        self.cover.weigh(cell)?;
+        if !self.has_smooth_weights(cell) || self.most_nodes(cell) == 0 {
+            return Ok(false);
         }
 
         let mut heights = self.cover.heights(Purpose::Whole, cell)?;
@@ -233,17 +280,21 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         if self.nodes_needed(&heights) <= self.most_nodes(cell) {
-            return Ok(Some(heights));
+            self.ruled.push(Ruled { cell: cell.moved_to(cell.stretch), heights });
+            return Ok(true);
         }
         cell.doubts += 1;
-        Ok(None)
+        Ok(false)
     }
 
     /// Raises the sizes by the value at a cell's centre. It is taken in the working precision, since in double
     /// precision a component may be all rounding error.
     fn measure_sizes(&mut self, cell: &Cell, heights: &[Height]) -> Outcome<()> {
         let centre = self.cover.segments[cell.segment].centre(cell.stretch);
-        let Some(values) = self.sample(cell, centre)? else { return Ok(()) };
+        let Some(values) = self.sample(cell, centre)? else {
+            let overflows = heights.iter().any(|height| height.centre > R::LOG_RANGE * LOG2_E);
+            return if overflows { Err(Failure::Undefined) } else { Ok(()) };
+        };
 
         let log2_width = cell.stretch.width().log2();
         let mass = |(value, height): (&R, &Height)| {
@@ -256,9 +307,9 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
     /// The components at one place, on the first of a cell's sections and times its breadth, unless undefined.
     pub(super) fn sample(&mut self, cell: &Cell, t: R) -> Outcome<Option<Vec<R>>> {
-        let section = &cell.middle[0];
+        let section = &cell.middle.sections[0];
         let place = self.cover.segments[cell.segment].place(t);
-        let log_scale = self.cover.log_jacobian.clone() + section.log2_breadth * std::f64::consts::LN_2;
+        let log_scale = self.cover.log_jacobian.clone() + section.log2_breadth * LN_2;
         let on_section = |walk: &mut Walk<'_, R>, log_jacobian: R| {
             section.visit(walk, log_jacobian, |walk, log_jacobian| walk.integrand(log_jacobian))
         };
@@ -284,7 +335,11 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
     pub(super) fn add_terms(&mut self, segment: usize, stretch: Stretch) -> Outcome<()> {
         for step in 0..stretch.width() as u32 {
-            let values = self.node(segment, R::exact(stretch.low) + f64::from(step), 0.0)?;
+            let t = R::exact(stretch.low) + f64::from(step);
+            let values = match self.node(segment, t.clone(), 0.0) {
+                Err(Failure::Undefined) if !self.cover.is_outer() => self.cancelled_term(segment, t)?,
+                values => values?,
+            };
             self.cover.greatest_density = self.cover.greatest_density.max(values[0].rough_log2_bound());
             for (size, value) in self.cover.sizes.iter_mut().zip(&values) {
                 *size = size.max(value.rough_log2_bound());
@@ -313,14 +368,13 @@ impl<R: Real> Quadrature<'_, '_, R> {
     }
 
     fn apply_rules(&mut self) -> Outcome<()> {
-        for Ruled { cell, heights } in std::mem::take(&mut self.ruled) {
-            let nodes = self.nodes_needed(&heights);
-            if self.cover.walk.levels_left() > 1 {
-                // The bound holds only along the sections.
-                self.estimate_by_rule(&cell, nodes)?;
-                continue;
-            }
+        let mut ruled = std::mem::take(&mut self.ruled);
+        if self.cover.is_outer() {
+            self.apply_outer_rules(std::mem::take(&mut ruled))?;
+        }
 
+        for Ruled { cell, heights } in ruled {
+            let nodes = self.nodes_needed(&heights);
             let segment = &self.cover.segments[cell.segment];
             let rule = Rule::get(segment.measure(cell.stretch).ok_or(Failure::Unconverged)?, nodes);
             let mut log2_share = log2_rule_error(nodes);
@@ -334,7 +388,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             self.add_errors(heights.iter().map(|height| height.bound + log2_share));
         }
 
-        std::mem::take(&mut self.unproved).iter().try_for_each(|cell| self.estimate_by_rule(cell, 0))
+        std::mem::take(&mut self.unproved).iter().try_for_each(|cell| self.estimate_by_rule(cell, None))
     }
 
     fn totals(mut self) -> Vec<R> {

@@ -6,6 +6,7 @@
 use std::f64::consts::LN_2;
 use std::rc::Rc;
 
+use super::bounds::PerOutput;
 use super::cover::{Cell, Cover, least_mass};
 use super::failure::{Failure, Outcome};
 use super::segment::Segment;
@@ -56,12 +57,26 @@ pub(super) struct Section {
     pub log2_slack: f64,
 }
 
-pub(super) type Sections = Rc<[Section]>;
+/// The peaks in the later variables, at one value of an earlier one.
+pub(super) struct Survey {
+    pub t: f64,
+    /// There are none if the later variables' ranges are undefined there.
+    pub sections: Vec<Section>,
+    /// log₂ of about each weight's integral over the later variables.
+    pub values: PerOutput<f64>,
+}
 
 /// A section, with log₂ of about the mass of its peak.
 struct Peak {
     section: Section,
     log2_mass: f64,
+}
+
+impl Survey {
+    /// That of the innermost variable, everywhere.
+    pub(super) fn empty() -> Self {
+        Self { t: 0.0, sections: vec![Section::EMPTY], values: PerOutput::new() }
+    }
 }
 
 impl Section {
@@ -106,7 +121,7 @@ pub(super) fn log_scale<R: Real>(walk: &mut Walk<'_, R>) -> Outcome<f64> {
 
 /// The peaks of the first `weights` in the variables that are left, down to 2^−`depth` of the highest of each.
 fn peaks<R: Real>(walk: &mut Walk<'_, R>, weights: usize, depth: f64, max_cells: usize) -> Outcome<Vec<Peak>> {
-    let mut cover = Cover::new(walk, R::exact(0.0), vec![f64::NEG_INFINITY; weights], max_cells)?;
+    let mut cover = Cover::new(walk, R::exact(0.0), vec![f64::NEG_INFINITY; weights], weights, max_cells)?;
     let mut cells = Vec::new();
     for segment in 0..cover.segments.len() {
         for stretch in cover.segments[segment].stretches() {
@@ -117,7 +132,7 @@ fn peaks<R: Real>(walk: &mut Walk<'_, R>, weights: usize, depth: f64, max_cells:
     let mut peaks: Vec<Peak> = Vec::new();
     for weight in 0..weights {
         cover.cells_left = max_cells;
-        match cover.explore(&mut cells, weight, weights, -depth) {
+        match cover.explore(&mut cells, weight, -depth) {
             // The peaks so far will do. If it is the whole work that ran out, the next step fails too.
             Ok(()) | Err(Failure::Exhausted) => {}
             Err(failure) => return Err(failure),
@@ -131,9 +146,10 @@ fn peaks<R: Real>(walk: &mut Walk<'_, R>, weights: usize, depth: f64, max_cells:
         }
     }
 
-    // Where there is no mass at all, any curve shows whether some begins nearby.
+    // Where there is no mass, any curve shows whether some begins nearby.
     if peaks.is_empty() {
-        peaks.extend(cells.first().into_iter().flat_map(|cell| cover.through(cell, 0)).take(1));
+        let likeliest = cells.iter().max_by(|a, b| a.masses.bounds[0].total_cmp(&b.masses.bounds[0]));
+        peaks.extend(likeliest.into_iter().flat_map(|cell| cover.through(cell, 0)).take(1));
     }
     peaks.sort_by(|a, b| b.log2_mass.total_cmp(&a.log2_mass));
     peaks.truncate(MAX_SECTIONS);
@@ -141,20 +157,26 @@ fn peaks<R: Real>(walk: &mut Walk<'_, R>, weights: usize, depth: f64, max_cells:
 }
 
 impl<R: Real> Cover<'_, '_, R> {
-    /// The sections through the peaks at one place. There are none if the inner variables' ranges are undefined.
-    pub(super) fn sections_at(&mut self, segment: usize, t: f64) -> Outcome<Sections> {
-        if self.walk.levels_left() == 1 {
-            return Ok([Section::EMPTY].into());
+    pub(super) fn survey(&mut self, segment: usize, t: f64) -> Outcome<Rc<Survey>> {
+        if let Some(empty) = &self.innermost {
+            return Ok(empty.clone());
         }
 
         let place = self.segments[segment].place(R::exact(t));
         let found_at = place.input.mid();
         let weights = self.walk.integrator.weights + self.walk.integrator.bumps.len();
-        match self.walk.within(place.side, place.input, |walk| peaks(walk, weights, SEARCH_DEPTH, MAX_SEARCH_CELLS)) {
-            Ok(peaks) => Ok(peaks.into_iter().map(|peak| Section { found_at, ..peak.section }).collect()),
-            Err(Failure::Undefined) => Ok([].into()),
-            Err(failure) => Err(failure),
-        }
+        let search = |walk: &mut Walk<'_, R>| peaks(walk, weights, SEARCH_DEPTH, MAX_SEARCH_CELLS);
+        let peaks = match self.walk.within(place.side, place.input, search) {
+            Err(Failure::Undefined) => Vec::new(),
+            peaks => peaks?,
+        };
+
+        let sections = peaks.into_iter().map(|peak| Section { found_at, ..peak.section }).collect();
+        let mut survey = Survey { t, sections, values: PerOutput::new() };
+        survey.values =
+            self.on_survey(Purpose::Weights, segment, &survey)?.iter().map(|height| height.centre).collect();
+        survey.values.resize(self.weights, f64::NEG_INFINITY);
+        Ok(Rc::new(survey))
     }
 
     /// The peaks among `cells`, which are in order.
@@ -200,7 +222,7 @@ impl<R: Real> Cover<'_, '_, R> {
             log2_breadth: inner.log2_breadth + log2_breadth,
             log2_slack: log2_slack.max(inner.log2_slack),
         };
-        cell.middle.iter().map(|inner| Peak { section: extended(inner), log2_mass }).collect()
+        cell.middle.sections.iter().map(|inner| Peak { section: extended(inner), log2_mass }).collect()
     }
 
     /// All the variables, as this one's coordinate runs over `t` and the inner ones take a course.

@@ -4,16 +4,16 @@ use std::cmp::Ordering;
 
 use super::failure::{Failure, Outcome};
 use super::segment::{Place, Segment};
-use super::{Integrator, Offset, Purpose, Side};
+use super::{Integrator, MAX_VARIABLES, Offset, Purpose, Side};
 use crate::expr::Func;
 use crate::numeric::enclosure::Enclosure;
 use crate::numeric::{Kind, Runner};
-use crate::special::{Real, WideInterval};
+use crate::special::{Real, WideInterval, effort};
 
-/// The work that one integration may do, in multiplications of doubles. It is a second or so.
-const MAX_WORK: f64 = 5e8;
-/// A multiplication in raised precision takes as long as one of doubles does for each this many of its bits.
-const BITS_FOR_EACH_MULTIPLICATION: f64 = 4.0;
+/// The steps of arithmetic that one integration may take, for each of its variables. They take about half a second.
+const MAX_STEPS: u64 = 150_000_000;
+/// The steps around one run of a tape.
+const OVERHEAD: usize = 30;
 
 /// A mark inside a variable's range, and where it is.
 struct Cut<R> {
@@ -26,8 +26,7 @@ struct Prepared<R> {
     purpose: Purpose,
     sides: Vec<Side>,
     runner: Runner<R>,
-    /// The work of one run in double precision.
-    cost: f64,
+    extra_steps: usize,
 }
 
 pub(super) struct Walk<'a, R> {
@@ -36,7 +35,8 @@ pub(super) struct Walk<'a, R> {
     inputs: Vec<R>,
     sides: Vec<Side>,
     prepared: Vec<Prepared<R>>,
-    work_left: f64,
+    /// The count of steps at which the work runs out.
+    deadline: u64,
 }
 
 /// Values for the variables, on some region.
@@ -57,23 +57,20 @@ impl<E> Region<E> {
     }
 }
 
-/// The work of an operation, in multiplications.
-fn cost<R: Real>(kind: Kind) -> f64 {
+/// The steps that an operation takes in double precision, beyond those that count themselves.
+fn extra_steps(kind: Kind) -> usize {
     match kind {
-        Kind::Call(Func::Sign | Func::Estimate | Func::Abs, _) => 1.0,
-        Kind::Call(
-            Func::Exp | Func::Log | Func::LogAbs | Func::Log1p | Func::Expm1 | Func::Sqrt | Func::Sin | Func::Cos,
-            _,
-        ) => 12.0,
-        Kind::Call(Func::Lgamma | Func::Polygamma | Func::LogErfc, _) if R::bits() == 53 => 30.0,
-        Kind::Call(..) => R::bits() as f64,
-        _ => 1.0,
+        Kind::Call(Func::Sign | Func::Estimate | Func::Abs, _) => 0,
+        Kind::Call(Func::Lgamma | Func::Polygamma | Func::LogRising | Func::LogErfc, _) => 25,
+        Kind::Call(..) => 8,
+        _ => 0,
     }
 }
 
 impl<'a, R: Real> Walk<'a, R> {
     pub(super) fn new(integrator: &'a Integrator, fixed: &[R]) -> Self {
-        Self { integrator, inputs: fixed.to_vec(), sides: Vec::new(), prepared: Vec::new(), work_left: MAX_WORK }
+        let deadline = effort::so_far() + MAX_STEPS * integrator.marks.len().min(MAX_VARIABLES) as u64;
+        Self { integrator, inputs: fixed.to_vec(), sides: Vec::new(), prepared: Vec::new(), deadline }
     }
 
     /// How many variables are set.
@@ -110,24 +107,20 @@ impl<'a, R: Real> Walk<'a, R> {
 
         let tape = self.integrator.tape(purpose, sides)?;
         let runner = Runner::new(tape, &self.inputs[..self.integrator.problem.names.len()]);
-        let cost = runner.varying_kinds().map(cost::<R>).sum();
-        self.prepared.push(Prepared { purpose, sides: sides.to_vec(), runner, cost });
+        let extra_steps = OVERHEAD + runner.varying_kinds().map(extra_steps).sum::<usize>();
+        self.prepared.push(Prepared { purpose, sides: sides.to_vec(), runner, extra_steps });
         Ok(self.prepared.len() - 1)
     }
 
-    fn spend(&mut self, work: f64) -> Outcome<()> {
-        /// The work around one run of a tape.
-        const OVERHEAD: f64 = 20.0;
-
-        self.work_left -= work + OVERHEAD;
-        if self.work_left > 0.0 { Ok(()) } else { Err(Failure::Exhausted) }
+    fn spend(&self, steps: usize) -> Outcome<()> {
+        effort::spend(steps);
+        if effort::so_far() < self.deadline { Ok(()) } else { Err(Failure::Exhausted) }
     }
 
     /// A tape's outputs with the variables so far.
     pub(super) fn run(&mut self, purpose: Purpose, log_jacobian: R) -> Outcome<&Runner<R>> {
         let index = self.prepare(purpose, None)?;
-        let slowness = if R::bits() > 53 { R::bits() as f64 / BITS_FOR_EACH_MULTIPLICATION } else { 1.0 };
-        self.spend(self.prepared[index].cost * slowness)?;
+        self.spend(self.prepared[index].extra_steps)?;
 
         self.inputs.push(log_jacobian);
         self.prepared[index].runner.run(&self.inputs);
@@ -145,8 +138,7 @@ impl<'a, R: Real> Walk<'a, R> {
     /// A tape's outputs on a whole region.
     pub(super) fn enclose<E: Enclosure>(&mut self, purpose: Purpose, region: &Region<E>) -> Outcome<Vec<E>> {
         let index = self.prepare(purpose, Some(&region.sides))?;
-        let size = self.prepared[index].runner.varying_kinds().len();
-        self.spend((2 * size * E::COST) as f64)?;
+        self.spend(self.prepared[index].extra_steps * E::COST)?;
         Ok(self.prepared[index].runner.enclose(&region.inputs))
     }
 

@@ -385,7 +385,7 @@ impl Enclosure for Disc {
     fn exp(self) -> Self {
         let flat = self.flattened();
         let by_line = flat.centre + flat.spread() * (1.0 + ROUNDING);
-        if self.is_wide() && flat.radius > LN_2 {
+        if !flat.is_known() || (self.is_wide() && flat.radius > LN_2) {
             let at_centre = if flat.is_known() { flat.centre } else { f64::NEG_INFINITY };
             return Self::exp_between(at_centre, self.range().high());
         }

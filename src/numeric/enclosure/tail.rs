@@ -7,10 +7,15 @@ use std::ops::{Add, Mul, Neg, Sub};
 use super::Enclosure;
 use super::growth::{Growth, LEAST_START, Span};
 use crate::expr::Func;
+use crate::special::wide::LOG_LIMIT;
 use crate::special::{Interval, WideInterval};
 
 /// Lower orders are carried through a function while they are at most this share of the leading one.
 const SMALL: f64 = 0.25;
+/// Two branches whose leading terms agree to this many bits keep their lower orders apart.
+const CLOSE: f64 = 20.0;
+/// One binary exponent cannot serve for both ends of a range whose logarithms are further apart than this.
+const WIDEST_LOG_RANGE: f64 = 600.0;
 
 /// An order of growth, times a function whose values lie in `coefficient`.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +43,17 @@ impl Term {
     /// The range of its ratio to `growth`.
     fn over(self, growth: Growth, span: Span) -> WideInterval {
         self.coefficient * (self.growth / growth).range(span)
+    }
+
+    /// The same in doubles, which keeps the end nearer to zero where the other is far beyond them.
+    fn narrowly_over(self, growth: Growth, span: Span) -> Interval {
+        let wide = self.over(growth, span).narrowed();
+        let least = (self.coefficient.ln_abs() + (self.growth / growth).log_range(span)).exp().low();
+        match self.coefficient.mantissa.sign() {
+            Some(Ordering::Greater) => wide.clamped(least, f64::INFINITY),
+            Some(Ordering::Less) => wide.clamped(f64::NEG_INFINITY, -least),
+            _ => wide,
+        }
     }
 
     fn has_sign_of(self, other: Self) -> bool {
@@ -238,6 +254,11 @@ impl<const N: usize> Mul for Tail<N> {
 
     fn mul(self, other: Self) -> Self {
         let span = self.span.or(other.span);
+        let is_undefined = |tail: &Self| tail.terms().iter().any(|term| !term.coefficient.mantissa.is_defined());
+        if (self.count == 0 && is_undefined(&other)) || (other.count == 0 && is_undefined(&self)) {
+            return Self::unknown();
+        }
+
         let is_constant = |tail: &Self| tail.count == 1 && tail.terms[0].growth == Growth::CONSTANT;
         if is_constant(&other) {
             return self.times_term(other.terms[0], span);
@@ -323,7 +344,16 @@ impl<const N: usize> Enclosure for Tail<N> {
         if faster.growth.compare(Growth::LINEAR).is_lt() && faster.coefficient.mantissa.high() < 0.0 {
             growth.power = growth.power + faster.over(Growth::LOGARITHMIC, span).narrowed();
         } else if !faster.coefficient.is_zero() {
-            growth.rate = growth.rate + faster.over(Growth::LINEAR, span).narrowed();
+            growth.rate = growth.rate + faster.narrowly_over(Growth::LINEAR, span);
+        }
+
+        // A huge exponent goes into the rate, where neither its size nor the distance between its ends is limited.
+        let spread = bounded.high() - bounded.low();
+        let is_wide = bounded.low() > WIDEST_LOG_RANGE && spread > WIDEST_LOG_RANGE;
+        if (is_wide || bounded.low() > LOG_LIMIT / 2.0) && span.start > 0.0 {
+            let kept = Interval::point(bounded.low().min(LOG_LIMIT / 2.0)).defined_if(bounded.is_defined());
+            growth.rate = growth.rate + (bounded - kept).hull(Interval::ZERO) / Interval::point(span.start);
+            bounded = kept;
         }
 
         let range = fading.real_part();
@@ -357,6 +387,21 @@ impl<const N: usize> Enclosure for Tail<N> {
 
     fn either(self, other: Self) -> Self {
         let span = self.span.or(other.span);
+        if self.count > 1
+            && other.count > 1
+            && self.terms[0].growth == other.terms[0].growth
+            && self.terms[0].growth.is_sharp()
+        {
+            let gap = (other - self).times_term(Term::plain(Interval::new(0.0, 1.0), Growth::CONSTANT), span);
+            let is_close = |term: &Term| {
+                term.growth != self.terms[0].growth
+                    || term.coefficient.log2_magnitude() < self.terms[0].coefficient.log2_magnitude() - CLOSE
+            };
+            if gap.terms().iter().all(is_close) {
+                return self + gap;
+            }
+        }
+
         let own = self.collapsed();
         let other = other.collapsed();
         let has_zero = own.coefficient.is_zero() || other.coefficient.is_zero();
