@@ -42,6 +42,7 @@ impl Measure {
 pub(crate) struct Rule<R> {
     pub nodes: Vec<R>,
     pub weights: Vec<R>,
+    pub log_weights: Vec<R>,
     /// Weights that give the coefficients of the two highest orthonormal polynomials, and of two in the middle.
     highest: [Vec<R>; 2],
     middle: [Vec<R>; 2],
@@ -117,6 +118,7 @@ impl<R: Real> Rule<R> {
             nodes: nodes.into_iter().map(|node| node.widened(log2_ulp)).collect(),
             highest: [count - 1, count - 2].map(of_degree),
             middle: [count / 2, count / 2 - 1].map(of_degree),
+            log_weights: weights.iter().map(Real::ln).collect(),
             weights,
         }
     }

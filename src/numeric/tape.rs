@@ -2,11 +2,9 @@
 
 use std::cell::OnceCell;
 
-use smallvec::SmallVec;
-
 use super::enclosure::Enclosure;
 use super::graph::{Graph, Id, Kind, Op, Wire};
-use crate::expr::{Constant, Expr, Name};
+use crate::expr::{Constant, Expr, Func, Name};
 use crate::special::{Rational, Real, WideInterval, effort};
 
 #[derive(Clone, Debug)]
@@ -98,8 +96,10 @@ impl Tape {
             Kind::Input(index) => inputs.get(index as usize).cloned().unwrap_or_else(R::invalid),
             Kind::Number(index) => R::rational(self.number(index)),
             Kind::Constant(constant) => constant.value(),
+            Kind::Call(Func::Exp, _) => operand(0).exp(),
             Kind::Call(function, arity) => {
-                function.value(&(0..arity as usize).map(operand).collect::<SmallVec<[&R; 3]>>())
+                let last = arity as usize - 1;
+                function.value(&[operand(0), operand(last.min(1)), operand(last)][..=last])
             }
             Kind::Select(comparison) => match operand(0).sign() {
                 Some(sign) => operand(if comparison.holds(sign) { 1 } else { 2 }).clone(),

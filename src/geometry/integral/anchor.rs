@@ -2,6 +2,7 @@
 
 use super::logspace::Scaled;
 use crate::algebra::{Algebra, Exact};
+use crate::definition::Variable;
 use crate::expr::{Comparison, Expr, Func, Name, Node};
 use crate::special::Field;
 
@@ -25,6 +26,8 @@ pub(super) enum Switches {
 /// Puts `place + offset` for `variable`. Derivatives are still taken with the variable held fixed.
 pub(super) struct Anchor<'a> {
     variable: &'a str,
+    /// Whether the offset cannot overflow, so that a sum with it needs no logarithmic scale.
+    is_bounded: bool,
     /// The anchor, as it moves with the parameters.
     moving_place: &'a Expr,
     /// The same value, with no derivatives.
@@ -36,7 +39,7 @@ pub(super) struct Anchor<'a> {
 
 impl<'a> Anchor<'a> {
     pub(super) fn new(
-        variable: &'a str,
+        variable: &'a Variable,
         moving_place: &'a Expr,
         offset: Expr,
         parameters: &[Name],
@@ -44,7 +47,8 @@ impl<'a> Anchor<'a> {
     ) -> Self {
         let place =
             if moving_place.mentions_any(parameters) { moving_place.apply(Func::Frozen) } else { moving_place.clone() };
-        Self { variable, moving_place, place, switches, offset, algebra: Algebra::new(0) }
+        let is_bounded = variable.bounds.iter().all(Option::is_some);
+        Self { variable: &variable.name, is_bounded, moving_place, place, switches, offset, algebra: Algebra::new(0) }
     }
 
     /// The value at the anchor. A power that vanishes there belongs wholly to [`Anchor::change`], with its derivatives.
@@ -112,7 +116,8 @@ impl<'a> Anchor<'a> {
             }
             // Keeping the base whole stops it from being regrouped with the offset.
             Node::Sum(_) if expr.is_linear_in(self.variable) => {
-                Expr::sum([self.base(expr).apply(Func::Grouped), self.change(expr)])
+                let sum = Expr::sum([self.base(expr).apply(Func::Grouped), self.change(expr)]);
+                if self.is_bounded { sum.apply(Func::Grouped) } else { sum }
             }
             _ => expr.with_children(expr.children().iter().map(|child| self.apply(child)).collect()),
         }

@@ -1,5 +1,7 @@
 //! What the enclosures say about a tape's outputs on one cell. All sizes are binary logarithms.
 
+use std::f64::consts::LOG2_E;
+
 use smallvec::SmallVec;
 
 use super::Purpose;
@@ -78,8 +80,10 @@ pub(super) struct Masses {
     pub bounds: PerOutput<f64>,
     /// The outputs whose integrals are proved infinite.
     pub infinite: PerOutput<usize>,
-    /// Whether all fall faster than any power along a ray.
-    pub is_steep: bool,
+    /// On a ray, all fall at least about as fast as exp(−`decay` |t|).
+    pub decay: f64,
+    /// Whether they do so steadily, so that the bounds on the rest of the ray follow from these.
+    pub is_steady: bool,
 }
 
 impl Masses {
@@ -87,10 +91,21 @@ impl Masses {
         self.bounds.iter().all(|bound| *bound < f64::INFINITY)
     }
 
+    /// Whether all fall faster than any power.
+    pub(super) fn are_steep(&self) -> bool {
+        self.decay > STEEP_RATE
+    }
+
+    /// Those of a steady ray, from a place this much further along it.
+    pub(super) fn further(&self, distance: f64) -> Self {
+        let fall = self.decay * distance * LOG2_E;
+        Self { bounds: self.bounds.iter().map(|bound| bound - fall).collect(), ..self.clone() }
+    }
+
     fn tighten(&mut self, other: Self) {
         self.bounds.iter_mut().zip(other.bounds).for_each(|(own, other)| *own = own.min(other));
         self.infinite.extend(other.infinite);
-        self.is_steep |= other.is_steep;
+        self.decay = self.decay.max(other.decay);
     }
 }
 
@@ -203,7 +218,7 @@ impl<R: Real> Cover<'_, '_, R> {
         cell: &Cell,
         mut along: impl FnMut(&mut Self, &Section, Course) -> Outcome<Masses>,
     ) -> Outcome<Masses> {
-        let mut whole = Masses { is_steep: true, ..Masses::default() };
+        let mut whole = Masses { decay: f64::INFINITY, is_steady: !self.is_outer(), ..Masses::default() };
         for section in cell.sections() {
             let mut bounds = PerOutput::new();
             for course in section.courses() {
@@ -213,7 +228,8 @@ impl<R: Real> Cover<'_, '_, R> {
                     *bound = if bound.max(own) < f64::INFINITY { bound.max(own) } else { bound.min(own) };
                 }
 
-                whole.is_steep &= own.is_steep;
+                whole.decay = whole.decay.min(own.decay);
+                whole.is_steady &= own.is_steady;
                 if section.stays_inside(*course) {
                     whole.infinite.extend(own.infinite);
                 }
@@ -255,7 +271,10 @@ impl<R: Real> Cover<'_, '_, R> {
             let is_infinite =
                 |output: &usize| bounds[*output] == f64::INFINITY && tails[*output].has_infinite_integral();
             let infinite = (0..tails.len()).filter(is_infinite).collect();
-            Ok(Masses { bounds, infinite, is_steep: tails.iter().all(|tail| tail.greatest_rate() < -STEEP_RATE) })
+            let decay = tails.iter().map(|tail| -tail.greatest_rate()).fold(f64::INFINITY, f64::min);
+            let is_steady =
+                purpose == Purpose::Weights && !is_lattice && tails.iter().all(|tail| tail.falls_steadily());
+            Ok(Masses { bounds, infinite, decay, is_steady })
         })
     }
 

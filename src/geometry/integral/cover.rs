@@ -148,17 +148,10 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
     /// A cell that no other was divided into.
     pub(super) fn first_cell(&mut self, segment: usize, stretch: Stretch) -> Outcome<Cell> {
         let start = self.survey(segment, stretch.start())?;
-        self.cell(segment, stretch, [start.clone(), start], 0, 0)
+        self.cell(segment, stretch, [start.clone(), start], None)
     }
 
-    fn cell(
-        &mut self,
-        segment: usize,
-        stretch: Stretch,
-        ends: [Rc<Survey>; 2],
-        depth: u32,
-        doubts: u32,
-    ) -> Outcome<Cell> {
+    fn cell(&mut self, segment: usize, stretch: Stretch, ends: [Rc<Survey>; 2], whole: Option<&Cell>) -> Outcome<Cell> {
         self.cells_left = self.cells_left.checked_sub(1).ok_or(Failure::Exhausted)?;
 
         let cut = self.segments[segment].cut(stretch).unwrap_or(stretch.start());
@@ -171,30 +164,48 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
             *size = size.max(value + stretch.width().min(1.0).log2() - SURVEY_DISCOUNT);
         }
 
+        let depth = whole.map_or(0, |whole| whole.depth + 1);
+        let doubts = whole.map_or(0, |whole| whole.doubts);
         let mut cell = Cell { segment, stretch, depth, doubts, ends, middle, masses: Masses::default(), heights: None };
-        let is_detailed = depth >= DEPTH_FOR_DETAIL || self.segments[segment].is_lattice();
-        cell.masses = self.masses(Purpose::Weights, &cell, if is_detailed { Detail::Full } else { Detail::Leading })?;
+        cell.masses = self.weight_masses(&mut cell, whole)?;
         Ok(cell)
     }
 
-    /// The parts of a cell, or none if it cannot be divided. A ray gives up no more than `reach` times its start.
+    /// Bounds on the weights over a part of `whole`, in the cheapest way that is nearly as good as any.
+    fn weight_masses(&mut self, cell: &mut Cell, whole: Option<&Cell>) -> Outcome<Masses> {
+        let stretch = cell.stretch;
+        if let Some(whole) = whole.filter(|whole| stretch.is_ray() && whole.masses.is_steady) {
+            return Ok(whole.masses.further((stretch.start() - whole.stretch.start()).abs()));
+        }
+
+        if !stretch.is_ray() && !self.is_outer() && !self.has_few_terms(cell.segment, stretch) {
+            let heights = self.weigh(cell)?;
+            if heights.iter().all(|height| height.spread() <= RESOLVED_SPREAD) {
+                return Ok(Masses { bounds: heights.iter().map(|height| height.bound).collect(), ..Masses::default() });
+            }
+        }
+
+        let is_detailed = cell.depth >= DEPTH_FOR_DETAIL || self.segments[cell.segment].is_lattice();
+        self.masses(Purpose::Weights, cell, if is_detailed { Detail::Full } else { Detail::Leading })
+    }
+
+    /// The parts of a cell, or none if it cannot be divided. A ray gives up no more than a length `reach`.
     pub(super) fn divide(&mut self, cell: &Cell, reach: Option<f64>) -> Outcome<Vec<Cell>> {
-        let Cell { segment, stretch, doubts, .. } = *cell;
-        let depth = cell.depth + 1;
+        let Cell { segment, stretch, .. } = *cell;
         if self.segments[segment].is_lattice() && stretch.is_ray() && stretch.low >= FAR_TERM {
             return Ok(vec![self.first_cell(segment + 1, Stretch::new(0.0, f64::INFINITY))?]);
         }
         let Some(cut) = self.segments[segment].cut(stretch) else { return Ok(Vec::new()) };
 
-        let nearer = reach.map(|reach| reach * stretch.start()).filter(|nearer| nearer.abs() < cut.abs());
+        let nearer = reach.map(|reach| stretch.start() + reach.copysign(cut)).filter(|nearer| nearer.abs() < cut.abs());
         let at_cut = nearer.map_or(Ok(cell.middle.clone()), |nearer| self.survey(segment, nearer))?;
         let cut = nearer.unwrap_or(cut);
 
         let [start, end] = cell.ends.clone();
         let end = if stretch.is_ray() { at_cut.clone() } else { end };
         Ok(vec![
-            self.cell(segment, Stretch::new(stretch.start(), cut), [start, at_cut.clone()], depth, doubts)?,
-            self.cell(segment, Stretch::new(cut, stretch.end()), [at_cut, end], depth, doubts)?,
+            self.cell(segment, Stretch::new(stretch.start(), cut), [start, at_cut.clone()], Some(cell))?,
+            self.cell(segment, Stretch::new(cut, stretch.end()), [at_cut, end], Some(cell))?,
         ])
     }
 
@@ -224,7 +235,9 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
     /// Whether double precision gives no digit of some density anywhere on a cell, so that dividing it is no use.
     pub(super) fn is_blind(&mut self, cell: &Cell) -> Outcome<bool> {
         let is_lattice = self.segments[cell.segment].is_lattice();
-        if cell.depth < DEPTH_FOR_NOISE && !cell.stretch.is_ray() && !is_lattice {
+
+        let is_clear = if cell.stretch.is_ray() { cell.masses.are_finite() } else { cell.depth < DEPTH_FOR_NOISE };
+        if is_clear {
             return Ok(false);
         }
 

@@ -58,7 +58,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let is_lost = masses.is_none() && self.is_lost_in_rounding(&cell)?;
 
         let is_ray = cell.stretch.is_ray();
-        let may_fade = is_vanishing || (is_ray && (is_lost || (is_unbounded && !cell.masses.is_steep)));
+        let may_fade = is_vanishing || (is_ray && (is_lost || (is_unbounded && !cell.masses.are_steep())));
         if may_fade && let Some(errors) = self.fades(&cell)? {
             return Ok(self.leave_out(cell, errors));
         }
@@ -150,7 +150,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         };
         let log2_length = |t: f64| LOG2_SAMPLE_LENGTH + if is_lattice { t.log2() } else { 0.0 };
 
-        if stretch.is_ray() && !cell.masses.is_steep {
+        if stretch.is_ray() && !cell.masses.are_steep() {
             let far_start = if is_lattice { f64::MAX.sqrt() } else { further(FAR_OUT) };
             self.cover.check_finite(&cell.moved_to(Stretch::new(far_start, stretch.end())))?;
         }
@@ -199,6 +199,22 @@ impl<R: Real> Quadrature<'_, '_, R> {
             }
         }
         Err(Failure::Unconverged)
+    }
+
+    /// The integrand at each node of a rule on a stretch.
+    fn at_nodes(&mut self, segment: usize, stretch: Stretch, rule: &Rule<R>) -> Vec<Outcome<Vec<R>>> {
+        let centre = self.cover.segments[segment].centre(stretch);
+        let half_width = (R::exact(stretch.high) - stretch.low) * 0.5;
+        let log2_width = stretch.width().log2();
+        rule.nodes.iter().map(|node| self.node(segment, half_width.clone() * node + &centre, log2_width)).collect()
+    }
+
+    /// What a rule makes of the integrand's values at its nodes.
+    fn weighted(rule: &Rule<R>, stretch: Stretch, values: &[Vec<R>]) -> Vec<R> {
+        let width = R::exact(stretch.high) - stretch.low;
+        let mean =
+            |output: usize| width.total(values.iter().zip(&rule.weights).map(|(at, own)| own.clone() * &at[output]));
+        (0..values[0].len()).map(|output| mean(output) * &width).collect()
     }
 
     /// Adds the integral over a part of a cell, and says so, if one rule is enough for it.

@@ -219,7 +219,7 @@ impl Integrator {
         for (level, side) in sides.iter().enumerate().rev() {
             let Some(Offset { mark, direction }) = *side else { continue };
             let offset = Expr::symbol(&inputs[level]).exp() * i32::from(direction);
-            let variable = &self.problem.variables[level].name;
+            let variable = &self.problem.variables[level];
             let anchor =
                 Anchor::new(variable, &self.marks[level][mark].place, offset, &self.problem.parameters, switches);
             exprs = exprs.iter().map(|expr| anchor.apply(expr)).collect();

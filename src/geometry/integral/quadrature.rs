@@ -5,6 +5,7 @@
 
 use std::collections::BinaryHeap;
 use std::f64::consts::{LN_2, LOG2_E};
+use std::sync::LazyLock;
 
 use super::Purpose;
 use super::bounds::{Detail, Height, Masses, PerOutput, WIDENING};
@@ -31,10 +32,10 @@ const MAX_EXCESS: f64 = 46.0;
 const SIZE_MARGIN: f64 = 2.0;
 /// A ray that still matters after this many divisions may hold an infinite integral.
 const DEPTH_FOR_DIVERGENCE: u32 = 5;
-/// A ray's share says how fast it falls once it is below 2^this. It is then cut that far past the tolerance.
-const FALLING: f64 = -8.0;
-/// A ray gives up at least this times its start.
-const LEAST_REACH: f64 = 1.15;
+/// A ray is cut where it is expected to be 2^this below the tolerance, which leaves room for the scores.
+const OVERSHOOT: f64 = 20.0;
+/// A ray gives up at least this share of its distance from t = 0.
+const LEAST_REACH: f64 = 0.15;
 
 /// A cell with a rule, and the components on its disc.
 pub(super) struct Ruled {
@@ -83,7 +84,7 @@ pub(super) fn integrate<R: Real>(walk: &mut Walk<'_, R>, log_jacobian: R, floors
 /// Nested integrals raise the precision for the sake of rounding, and cannot afford many more nodes as well.
 pub(crate) fn log2_tolerance<R: Real>(variables: usize) -> f64 {
     let [single, nested] = match R::bits() {
-        ..=64 => [-46.0, -40.0],
+        ..=64 => [-43.0, -40.0],
         65..=192 => [-76.0, -48.0],
         193..=320 => [-116.0, -72.0],
         _ => [-224.0, -140.0],
@@ -91,10 +92,16 @@ pub(crate) fn log2_tolerance<R: Real>(variables: usize) -> f64 {
     if variables > 1 { nested } else { single }
 }
 
+/// log₂ of the parameter ρ of the Bernstein ellipse that fits in a cell's disc, and of 4/(ρ − 1).
+static ELLIPSE: LazyLock<[f64; 2]> = LazyLock::new(|| {
+    let ratio = bernstein_ratio(WIDENING);
+    [ratio.log2(), (4.0 / (ratio - 1.0)).log2()]
+});
+
 /// log₂ of a rule's error over the bound on its disc.
 fn log2_rule_error(nodes: usize) -> f64 {
-    let ratio = bernstein_ratio(WIDENING);
-    (4.0 / (ratio - 1.0)).log2() - (2 * nodes - 1) as f64 * ratio.log2()
+    let [log2_ratio, log2_factor] = *ELLIPSE;
+    log2_factor - (2 * nodes - 1) as f64 * log2_ratio
 }
 
 /// The nodes that bring a rule's error to 2^`log2_share` of its bound. Rules come in few sizes, to be used again.
@@ -184,7 +191,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             return self.settle_outer(cell);
         }
 
-        let detail = if cell.masses.is_steep { Detail::Leading } else { Detail::Full };
+        let detail = if cell.masses.are_steep() { Detail::Leading } else { Detail::Full };
         let masses = if share <= FAINT { Some(self.cover.component_masses(&cell, detail)?) } else { None };
         if let Some(masses) = masses.as_ref().filter(|masses| self.are_negligible(masses.bounds.iter().copied())) {
             return Ok(self.leave_out(cell, masses.bounds.clone()));
@@ -206,6 +213,27 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Vec::new()
     }
 
+    /// How much of a ray to give up: as far as where it is expected to be negligible.
+    /// Further on, its scores may cancel.
+    fn reach(&mut self, ray: &Cell, components: Option<&Masses>) -> Outcome<Option<f64>> {
+        if self.cover.segments[ray.segment].is_lattice() {
+            return Ok(None);
+        }
+
+        let least = LEAST_REACH * (1.0 + ray.stretch.start().abs());
+        let to_go = |share: f64, masses: &Masses| (share - self.tolerance + OVERSHOOT) / (masses.decay * LOG2_E);
+        let distance = match components {
+            Some(masses) if masses.are_finite() => {
+                to_go(excess(masses.bounds.iter().copied(), self.component_sizes()), masses)
+            }
+            Some(_) if ray.masses.are_steep() => return Ok(None),
+            Some(_) => least,
+            None if ray.masses.are_finite() => to_go(self.share(ray), &ray.masses),
+            None => return Ok((ray.stretch.high < 0.0 && self.cover.is_blind(ray)?).then_some(least)),
+        };
+        Ok(Some(distance.max(least)))
+    }
+
     /// The parts of a cell. If it is too small for any, the bounds on its components become errors.
     pub(super) fn divide(&mut self, cell: &Cell, masses: Option<Masses>) -> Outcome<Vec<Cell>> {
         let is_ray = cell.stretch.is_ray();
@@ -213,22 +241,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             self.cover.check_finite(cell)?;
         }
 
-        // A ray that falls like a power is cut where it is expected to be negligible. Further on, scores may cancel.
-        let share = self.share(cell);
-        let is_falling =
-            is_ray && share < FALLING && !cell.masses.is_steep && !self.cover.segments[cell.segment].is_lattice();
-        let is_bounded = masses.as_ref().is_some_and(Masses::are_finite);
-        let reach = match (self.tolerance + FALLING) / share {
-            _ if cell.stretch.start() == 0.0 => None,
-            _ if is_ray && share == f64::INFINITY && cell.stretch.high < 0.0 && self.cover.is_blind(cell)? => {
-                Some(LEAST_REACH)
-            }
-            _ if !is_falling => None,
-            reach if reach > LEAST_REACH => Some(reach),
-            _ if is_bounded || self.cover.is_outer() => Some(2.0),
-            _ => Some(LEAST_REACH),
-        };
-
+        let reach = if is_ray { self.reach(cell, masses.as_ref())? } else { None };
         let parts = self.cover.divide(cell, reach)?;
         if parts.is_empty() {
             let masses = masses.map_or_else(|| self.cover.component_masses(cell, Detail::Full), Ok)?;
@@ -351,20 +364,20 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(())
     }
 
-    /// The integrand at each node of a rule on a stretch.
-    pub(super) fn at_nodes(&mut self, segment: usize, stretch: Stretch, rule: &Rule<R>) -> Vec<Outcome<Vec<R>>> {
-        let centre = self.cover.segments[segment].centre(stretch);
-        let half_width = (R::exact(stretch.high) - stretch.low) * 0.5;
-        let log2_width = stretch.width().log2();
-        rule.nodes.iter().map(|node| self.node(segment, half_width.clone() * node + &centre, log2_width)).collect()
-    }
+    /// Adds the innermost integral over a cell. The rule's weights go into the Jacobian, where they cost one addition.
+    fn add_by_rule(&mut self, cell: &Cell, rule: &Rule<R>) -> Outcome<()> {
+        let segment = &self.cover.segments[cell.segment];
+        let centre = segment.centre(cell.stretch);
+        let width = R::exact(cell.stretch.high) - cell.stretch.low;
+        let log_scale = width.ln() + &self.cover.log_jacobian;
+        let half_width = width * 0.5;
 
-    /// What a rule makes of the integrand's values at its nodes.
-    pub(super) fn weighted(rule: &Rule<R>, stretch: Stretch, values: &[Vec<R>]) -> Vec<R> {
-        let width = R::exact(stretch.high) - stretch.low;
-        let mean =
-            |output: usize| width.total(values.iter().zip(&rule.weights).map(|(at, own)| own.clone() * &at[output]));
-        (0..values[0].len()).map(|output| mean(output) * &width).collect()
+        for (node, log_weight) in rule.nodes.iter().zip(&rule.log_weights) {
+            let place = segment.place(half_width.clone() * node + &centre);
+            let add = |walk: &mut Walk<'_, R>, log_jacobian: R| walk.add_integrand(log_jacobian, &mut self.sums);
+            self.cover.walk.at(place, &(log_scale.clone() + log_weight), add)?;
+        }
+        Ok(())
     }
 
     fn apply_rules(&mut self) -> Outcome<()> {
@@ -383,8 +396,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
                 log2_share = log2_sum(log2_share, -2.0 * (FAR_TERM * cell.stretch.width().min(1.0)).log2());
             }
 
-            let values = self.at_nodes(cell.segment, cell.stretch, &rule).into_iter().collect::<Outcome<Vec<_>>>()?;
-            self.add(Self::weighted(&rule, cell.stretch, &values));
+            self.add_by_rule(&cell, &rule)?;
             self.add_errors(heights.iter().map(|height| height.bound + log2_share));
         }
 

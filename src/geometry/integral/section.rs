@@ -16,7 +16,7 @@ use crate::numeric::enclosure::Enclosure;
 use crate::special::{Real, WideInterval};
 
 /// Peaks are looked for down to 2^−this of the highest.
-const SEARCH_DEPTH: f64 = 12.0;
+const SEARCH_DEPTH: f64 = 4.0;
 /// The most cells for one weight's peaks, where they guide an outer variable.
 const MAX_SEARCH_CELLS: usize = 160;
 /// The most cells for the highest peak of all.

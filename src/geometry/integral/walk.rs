@@ -4,14 +4,15 @@ use std::cmp::Ordering;
 
 use super::failure::{Failure, Outcome};
 use super::segment::{Place, Segment};
-use super::{Integrator, MAX_VARIABLES, Offset, Purpose, Side};
+use super::{Integrator, Offset, Purpose, Side};
 use crate::expr::Func;
 use crate::numeric::enclosure::Enclosure;
 use crate::numeric::{Kind, Runner};
 use crate::special::{Real, WideInterval, effort};
 
-/// The steps of arithmetic that one integration may take, for each of its variables. They take about half a second.
-const MAX_STEPS: u64 = 150_000_000;
+/// The steps of arithmetic that one integration may take, in one variable, in two and in more.
+/// A thousand million take about two seconds.
+const MAX_STEPS: [u64; 3] = [200_000_000, 500_000_000, 1_000_000_000];
 /// The steps around one run of a tape.
 const OVERHEAD: usize = 30;
 
@@ -69,7 +70,7 @@ fn extra_steps(kind: Kind) -> usize {
 
 impl<'a, R: Real> Walk<'a, R> {
     pub(super) fn new(integrator: &'a Integrator, fixed: &[R]) -> Self {
-        let deadline = effort::so_far() + MAX_STEPS * integrator.marks.len().min(MAX_VARIABLES) as u64;
+        let deadline = effort::so_far() + MAX_STEPS[integrator.marks.len().clamp(1, MAX_STEPS.len()) - 1];
         Self { integrator, inputs: fixed.to_vec(), sides: Vec::new(), prepared: Vec::new(), deadline }
     }
 
@@ -144,26 +145,33 @@ impl<'a, R: Real> Walk<'a, R> {
 
     /// With all variables set: the weights, and then the components.
     pub(super) fn integrand(&mut self, log_jacobian: R) -> Outcome<Vec<R>> {
+        let mut values = vec![R::exact(0.0); self.integrator.weights + self.integrator.components];
+        self.add_integrand(log_jacobian, &mut values).map(|()| values)
+    }
+
+    pub(super) fn add_integrand(&mut self, log_jacobian: R, sums: &mut [R]) -> Outcome<()> {
         let densities = self.integrator.problem.densities.len();
         let weights = self.integrator.weights;
         let runner = self.run(Purpose::Whole, log_jacobian)?;
         let signs = || runner.outputs().take(densities);
-        let values = || runner.outputs().skip(densities);
-        let nothing = || Ok(values().map(|_| R::exact(0.0)).collect());
+        let values = || (densities..densities + sums.len()).map(|index| runner.output(index));
 
         if signs().all(|sign| sign.is_zero()) {
-            return nothing();
+            return Ok(());
         }
         if signs().any(|sign| sign.sign() == Some(Ordering::Less)) {
             return Err(Failure::Negative);
         }
         if signs().all(|sign| sign.is_valid() && !sign.is_zero()) && values().all(Real::is_valid) {
-            return Ok(values().cloned().collect());
+            for (index, sum) in sums.iter_mut().enumerate() {
+                *sum = runner.output(densities + index).clone() + &*sum;
+            }
+            return Ok(());
         }
 
         // In raised precision, a weight that underflows is below exp(−10¹³), and its scores may well overflow.
         let has_vanished = |weight: &R| weight.is_valid() && weight.log2_bound() < -R::LOG_RANGE;
-        if R::bits() > 53 && values().take(weights).all(has_vanished) { nothing() } else { Err(Failure::Undefined) }
+        if R::bits() > 53 && values().take(weights).all(has_vanished) { Ok(()) } else { Err(Failure::Undefined) }
     }
 
     /// The marks inside the next variable's range, in order, with `None` for an infinite end.

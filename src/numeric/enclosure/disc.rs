@@ -20,6 +20,8 @@ const ROUNDING: f64 = 2.0 * f64::EPSILON;
 const WIDE_RATE: f64 = 0.4;
 /// An exponential of at most this is far from overflow, and a larger one goes into the binary exponent.
 const PLAIN_LOG: f64 = 100.0;
+/// Two terms are comparable on a disc if one is anywhere on it within 2^this of the other.
+const COMPARABLE: f64 = 1.0;
 
 /// The functions 2^`exponent` · exp(`rate` z) · (`centre` + `slope` z + `radius` κ(z)) of a complex z, |z| ≤ 1,
 /// where κ is analytic and |κ| ≤ 1. They are real where z is.
@@ -76,9 +78,9 @@ impl Disc {
         if self.centre == 0.0 { f64::NEG_INFINITY } else { exponent_of(self.centre) + self.exponent }
     }
 
-    /// log₂ of the part of the bound that no line accounts for. On a disc of no width, that is the rounding error.
+    /// log₂ of what no line accounts for, to within one above. On a disc of no width, that is the rounding error.
     pub(crate) fn log2_remainder(self) -> f64 {
-        self.radius.log2() + self.exponent
+        if self.radius == 0.0 { f64::NEG_INFINITY } else { exponent_of(self.radius) + 1.0 + self.exponent }
     }
 
     /// The range for real z from −1 to 1, which also holds the real part on the disc.
@@ -286,6 +288,11 @@ fn unlike_sum(a: Disc, b: Disc) -> Disc {
     let excess = (a.exponent + exponent_of(a.size())) - (b.exponent + exponent_of(b.size()));
     let margin = (a.rate - b.rate).abs() * LOG2_E;
     let rate = match excess {
+        // A mean rate leaves no first-order term, so the sum's reciprocal is known on a disc twice as wide.
+        _ if a.centre * b.centre > 0.0 && excess.abs() < margin + COMPARABLE && margin < PLAIN_LOG => {
+            let ratio = (b.centre / a.centre) * power_of_two(b.exponent - a.exponent);
+            a.rate + (b.rate - a.rate) / (1.0 + ratio.recip())
+        }
         _ if excess >= margin => a.rate,
         _ if -excess >= margin => b.rate,
         _ if a.rate * b.rate > 0.0 => a.rate.abs().min(b.rate.abs()).copysign(a.rate),

@@ -23,8 +23,6 @@ mod tests;
 use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg, Sub};
 
-use smallvec::SmallVec;
-
 pub(crate) use disc::{Disc, bernstein_ratio};
 pub(crate) use sign::{SignOver, halves, representative, sign_over};
 pub(crate) use tail::Tail;
@@ -118,9 +116,8 @@ impl Tape {
             Kind::Input(index) => inputs.get(index as usize).copied().unwrap_or_else(E::unknown),
             Kind::Number(index) => E::constant(WideInterval::of(&Ball::rational(self.number(index)))),
             Kind::Constant(constant) => E::constant(WideInterval::of(&constant.value::<Ball>())),
-            Kind::Call(function, arity) => {
-                E::apply(function, &(0..arity as usize).map(operand).collect::<SmallVec<[E; 3]>>())
-            }
+            Kind::Call(function, 1) => E::apply(function, std::slice::from_ref(&values[op.slots[0] as usize])),
+            Kind::Call(function, arity) => E::apply(function, &[0, 1, 2].map(operand)[..arity as usize]),
             Kind::Select(comparison) => self.enclose_choice(comparison, op.slots, values),
         }
     }

@@ -140,6 +140,18 @@ impl<const N: usize> Tail<N> {
         self.terms().first().map_or(f64::NEG_INFINITY, |term| term.growth.rate.high())
     }
 
+    /// Whether it is a falling exponential to within a modest factor, so that its bounds on later stretches follow.
+    pub(crate) fn falls_steadily(self) -> bool {
+        /// The most by which its coefficient, and by which its rate, may vary.
+        const FACTOR: f64 = 256.0;
+        const RATE_SHARE: f64 = 1e-9;
+
+        let Term { coefficient, growth } = self.collapsed();
+        let is_exponential = growth.power == Interval::ZERO && growth.logs == 0;
+        let is_sharp = growth.rate.radius() < -RATE_SHARE * growth.rate.high();
+        is_exponential && is_sharp && coefficient.mantissa.magnitude() <= FACTOR * coefficient.mantissa.mignitude()
+    }
+
     #[inline]
     fn empty(span: Span) -> Self {
         Self { terms: [Term::ZERO; N], count: 0, span }
