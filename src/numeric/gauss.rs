@@ -17,13 +17,15 @@ const STARTING_BITS: usize = 40;
 /// this many more steps of n/2, where 2 would reach it.
 const EXTRAPOLATION: f64 = 1.5;
 
-/// What a rule averages over, on the interval from −1 to 1.
+/// What a rule averages over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Measure {
-    /// The whole interval, which gives the Gauss–Legendre rule.
+    /// The interval from −1 to 1, which gives the Gauss–Legendre rule.
     Uniform,
     /// The centres of 2^`log2_count` equal parts of it, whose orthogonal polynomials are Gram's.
     Lattice { log2_count: i32 },
+    /// The standard normal distribution, which gives the Gauss–Hermite rule.
+    Normal,
 }
 
 impl Measure {
@@ -33,6 +35,7 @@ impl Measure {
         let legendre = R::exact(k * k) / (4.0 * k * k - 1.0);
         match self {
             Self::Uniform => legendre.sqrt(),
+            Self::Normal => R::exact(k).sqrt(),
             Self::Lattice { log2_count } => (legendre * (-R::exact(k / 2f64.powi(log2_count)).square() + 1.0)).sqrt(),
         }
     }
@@ -115,7 +118,7 @@ impl<R: Real> Rule<R> {
         let of_degree =
             |degree: usize| weights.iter().zip(&values).map(|(weight, at)| weight.clone() * &at[degree]).collect();
         Self {
-            nodes: nodes.into_iter().map(|node| node.widened(log2_ulp)).collect(),
+            nodes: nodes.iter().map(|node| node.clone().widened(log2_ulp + node.log2_bound().max(1.0) - 1.0)).collect(),
             highest: [count - 1, count - 2].map(of_degree),
             middle: [count / 2, count / 2 - 1].map(of_degree),
             log_weights: weights.iter().map(Real::ln).collect(),

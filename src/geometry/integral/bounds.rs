@@ -132,6 +132,9 @@ impl<R: Real> Cover<'_, '_, R> {
         // A section may leave the support, where the density's formula means nothing.
         let densities = self.walk.integrator.problem.densities.len();
         let is_negative = outputs.drain(..densities).any(|sign| sign.sign().is_some_and(|sign| sign.is_lt()));
+        if purpose == Purpose::Weights {
+            outputs.truncate(self.weights);
+        }
         let is_inside = section.is_empty() && !self.segments[segment].is_lattice();
         if is_negative && is_inside { Err(Failure::Negative) } else { Ok(outputs) }
     }

@@ -168,6 +168,11 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         let doubts = whole.map_or(0, |whole| whole.doubts);
         let mut cell = Cell { segment, stretch, depth, doubts, ends, middle, masses: Masses::default(), heights: None };
         cell.masses = self.weight_masses(&mut cell, whole)?;
+        if let Some(whole) = whole.filter(|_| self.is_outer()) {
+            // What a search of the whole has shown still holds, though the enclosures are no tighter.
+            let bounds = cell.masses.bounds.iter_mut().zip(&whole.masses.bounds);
+            bounds.for_each(|(own, of_whole)| *own = own.min(*of_whole));
+        }
         Ok(cell)
     }
 

@@ -242,6 +242,12 @@ impl Scaled {
     }
 }
 
+/// Whether only sums and products lie between `expr` and its `part`.
+fn is_outermost(expr: &Expr, part: &Expr) -> bool {
+    let is_plain = matches!(expr.node(), Node::Sum(_) | Node::Product(_));
+    expr == part || (is_plain && expr.children().iter().any(|child| is_outermost(child, part)))
+}
+
 /// `density` with each of its sums of bumps replaced by one of the bumps. Their peaks are searched for apart.
 pub(super) fn bumps(density: &Expr, variables: &[Name]) -> Vec<Expr> {
     let is_bump = |term: &&Expr| Scaled::of(term).log_scale.mentions_any(variables);
@@ -249,6 +255,7 @@ pub(super) fn bumps(density: &Expr, variables: &[Name]) -> Vec<Expr> {
         .subexpressions()
         .into_iter()
         .filter(|sum| sum.terms().len() > 1 && sum.size() > 8 && sum.terms().iter().filter(is_bump).count() > 1)
+        .filter(|sum| is_outermost(density, sum))
         // A bump may have been taken out of a sum as a common factor, which leaves a constant for it.
         .chain(density.factors().iter().filter(|sum| {
             sum.terms().len() > 1 && sum.terms().iter().filter(is_bump).count() == 1 && is_bump(&&(density / *sum))

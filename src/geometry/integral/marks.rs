@@ -14,6 +14,12 @@ pub(super) struct Mark {
     pub end: Option<usize>,
 }
 
+impl Mark {
+    pub(super) fn centre(place: Expr) -> Self {
+        Self { is_moving_break: false, place, end: None }
+    }
+}
+
 /// Where `expr` may vanish. Where the variable occurs twice, it may still be a quadratic, or two exponentials that meet.
 fn roots(expr: &Expr, name: &str) -> Option<Vec<Expr>> {
     expr.solve(name, 0.into()).or_else(|| {
@@ -62,7 +68,7 @@ pub(super) fn marks(problem: &Problem, index: usize) -> Vec<Mark> {
     let variable = &problem.variables[index];
     let at_break =
         |place: Expr, end: Option<usize>| Mark { is_moving_break: place.mentions_any(&problem.parameters), place, end };
-    let at_centre = |place: Expr| Mark { is_moving_break: false, place, end: None };
+
     let solved = |expr: &Expr| roots(expr, &variable.name).unwrap_or_default();
 
     let ends = (0..2).filter_map(|side| Some(at_break(variable.bounds[side].clone()?, Some(side))));
@@ -75,7 +81,7 @@ pub(super) fn marks(problem: &Problem, index: usize) -> Vec<Mark> {
         Node::Power([base, exponent]) if exponent.as_integer().is_none() && base.as_symbol().is_some() => Some(base),
         _ => None,
     });
-    let centres = shifts.chain(branch_points).filter(is_own).take(MAX_CENTRES).flat_map(solved).map(at_centre);
+    let centres = shifts.chain(branch_points).filter(is_own).take(MAX_CENTRES).flat_map(solved).map(Mark::centre);
 
     let mut marks: Vec<Mark> = ends.collect();
     for mark in kinks.chain(centres) {
@@ -83,6 +89,6 @@ pub(super) fn marks(problem: &Problem, index: usize) -> Vec<Mark> {
             marks.push(mark);
         }
     }
-    marks.push(at_centre(0.into()));
+    marks.push(Mark::centre(0.into()));
     marks
 }

@@ -10,6 +10,7 @@
 
 mod anchor;
 mod bounds;
+mod conditional;
 mod cover;
 mod estimate;
 mod failure;
@@ -107,6 +108,8 @@ type Side = Option<Offset>;
 enum Purpose {
     /// The places of the next variable's marks.
     Marks,
+    /// The logarithm of the last variable's standard deviation, where it is normal.
+    Deviation,
     /// The sign of each density, each weight, and then each bump.
     Weights,
     /// The sign of each density, each weight, and then each component.
@@ -121,6 +124,8 @@ pub(crate) struct Integrator {
     has_hidden_break: bool,
     /// The gradient and Hessian of a log density that is quadratic.
     quadratic: Option<Tape>,
+    /// That of the last variable, if it is normal given the others.
+    precision: Option<Expr>,
     /// With several variables, each part of a mixture alone, so that each has sections through it.
     bumps: Vec<Expr>,
     weights: usize,
@@ -149,9 +154,18 @@ impl Integrator {
             )));
         }
 
+        let mut marks: Vec<Vec<Mark>> = (0..variables.len()).map(|index| marks::marks(&problem, index)).collect();
+        let last_marks = marks.last_mut().filter(|_| quadratic.is_none());
+        let precision = last_marks.and_then(|marks| {
+            let normal = conditional::normal(&problem, marks)?;
+            *marks = vec![Mark::centre(normal.mean)];
+            Some(normal.precision)
+        });
+
         let mixtures = if variables.len() > 1 { &problem.densities[..] } else { &[] };
         let mut integrator = Self {
-            marks: (0..variables.len()).map(|index| marks::marks(&problem, index)).collect(),
+            marks,
+            precision,
             has_hidden_break: marks::has_hidden_break(&problem),
             bumps: mixtures.iter().flat_map(|density| logspace::bumps(density, &variables)).collect(),
             weights: problem.densities.len() + problem.guides.len(),
@@ -244,13 +258,16 @@ impl Integrator {
 
         let exprs = match purpose {
             Purpose::Marks => self.marks[sides.len()].iter().map(|mark| mark.place.clone()).collect(),
+            Purpose::Deviation => self.precision.iter().cloned().collect(),
             Purpose::Weights => [&problem.densities[..], &problem.guides, &self.bumps].concat(),
             Purpose::Whole => [&problem.densities[..], &problem.guides, &problem.extras].concat(),
         };
         let switches = if purpose == Purpose::Marks { Switches::Open } else { Switches::Settled };
         let mut exprs = self.anchored(exprs, sides, &inputs, switches);
-        if purpose == Purpose::Marks {
-            return Ok(graph.tape(&graph.compile(&exprs, &names, &wires)));
+        match purpose {
+            Purpose::Marks => return Ok(graph.tape(&graph.compile(&exprs, &names, &wires))),
+            Purpose::Deviation => return Ok(graph.tape(&[compile(&(logspace::with_safe_logs(&exprs[0].log()) / -2))])),
+            Purpose::Weights | Purpose::Whole => {}
         }
 
         let extras = exprs.split_off(if purpose == Purpose::Whole { self.weights } else { exprs.len() });

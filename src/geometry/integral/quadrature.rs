@@ -7,12 +7,12 @@ use std::collections::BinaryHeap;
 use std::f64::consts::{LN_2, LOG2_E};
 use std::sync::LazyLock;
 
-use super::Purpose;
 use super::bounds::{Detail, Height, Masses, PerOutput, WIDENING};
 use super::cover::{Cell, Cover, Ranked, excess, least_mass};
 use super::failure::{Failure, Outcome};
 use super::segment::{FAR_TERM, Segment, Stretch};
 use super::walk::Walk;
+use super::{Purpose, conditional};
 use crate::numeric::enclosure::bernstein_ratio;
 use crate::numeric::gauss::{Measure, Rule};
 use crate::special::Real;
@@ -62,6 +62,10 @@ pub(super) struct Quadrature<'w, 'a, R> {
 /// The integrals of the weights and the components over the variables that are left.
 /// Each is judged against its own size or, if that is smaller, against 2 to the power of its floor.
 pub(super) fn integrate<R: Real>(walk: &mut Walk<'_, R>, log_jacobian: R, floors: Vec<f64>) -> Outcome<Vec<R>> {
+    if let Some(log_deviation) = walk.normal_log_deviation()? {
+        return conditional::integrate(walk, &log_deviation, &log_jacobian);
+    }
+
     let weights = walk.integrator.weights;
     let tolerance = log2_tolerance::<R>(walk.integrator.marks.len());
     let mut quadrature = Quadrature {
@@ -228,7 +232,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             }
             Some(_) if ray.masses.are_steep() => return Ok(None),
             Some(_) => least,
-            None if ray.masses.are_finite() => to_go(self.share(ray), &ray.masses),
+            None if ray.masses.are_finite() && ray.masses.decay > 0.0 => to_go(self.share(ray), &ray.masses),
             None => return Ok((ray.stretch.high < 0.0 && self.cover.is_blind(ray)?).then_some(least)),
         };
         Ok(Some(distance.max(least)))
@@ -259,7 +263,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let level = self.cover.walk.level();
         let nodes = nodes_for::<R>(self.tolerance - MAX_EXCESS) * if cell.doubts > 1 { 2 } else { 1 };
         match segment.measure(cell.stretch) {
-            Some(Measure::Uniform) => nodes,
+            Some(Measure::Uniform | Measure::Normal) => nodes,
             // Between whole numbers, a later sum would not know where to end.
             _ if self.cover.walk.integrator.bounds_a_later_sum(level) => 0,
             // With more, the nodes crowd onto the lattice and the recurrence loses its digits.
@@ -305,7 +309,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
     fn measure_sizes(&mut self, cell: &Cell, heights: &[Height]) -> Outcome<()> {
         let centre = self.cover.segments[cell.segment].centre(cell.stretch);
         let Some(values) = self.sample(cell, centre)? else {
-            let overflows = heights.iter().any(|height| height.centre > R::LOG_RANGE * LOG2_E);
+            // What has a bound and no value has overflowed on the way.
+            let overflows = self.share(cell) > FAINT && heights.iter().all(|height| height.bound < f64::INFINITY);
             return if overflows { Err(Failure::Undefined) } else { Ok(()) };
         };
 

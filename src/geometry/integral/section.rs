@@ -3,7 +3,7 @@
 //! An enclosure varies in one variable. For an outer variable it is therefore taken with the inner ones on their
 //! peaks, which a search finds at the ends and the middle of each cell.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, TAU};
 use std::rc::Rc;
 
 use super::bounds::PerOutput;
@@ -11,7 +11,7 @@ use super::cover::{Cell, Cover, least_mass};
 use super::failure::{Failure, Outcome};
 use super::segment::Segment;
 use super::walk::{Region, Walk};
-use super::{Purpose, Side};
+use super::{Offset, Purpose, Side};
 use crate::numeric::enclosure::Enclosure;
 use crate::special::{Real, WideInterval};
 
@@ -32,15 +32,26 @@ const MAX_SLACK: f64 = 12.0;
 pub(super) enum Course {
     /// Each stays at its distance from its mark.
     Level,
-    /// Each keeps its share of the way to the next mark or, with none, its ratio to the outer variable's distance.
+    /// Each keeps its distance in its [`Unit`] or, where that is one, its ratio to the outer variable's distance.
     Following,
+}
+
+/// What an inner variable's distance from its mark is a multiple of.
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    One,
+    HalfwayTo {
+        mark: usize,
+    },
+    /// Its standard deviation, where it is normal.
+    Deviation,
 }
 
 /// Where one inner variable is.
 #[derive(Clone, Copy, PartialEq)]
 struct Leg {
     side: Side,
-    opposite: Option<usize>,
+    unit: Unit,
     t: f64,
     input: f64,
     log_jacobian: f64,
@@ -72,6 +83,21 @@ struct Peak {
     log2_mass: f64,
 }
 
+impl Peak {
+    /// That of a normal variable, whose mass is the same multiple of its value at any fixed number of deviations.
+    fn of_normal(log_deviation: f64) -> Self {
+        /// No score of a normal distribution vanishes at this many.
+        const DEVIATIONS: f64 = 1.3;
+
+        let t = DEVIATIONS.ln();
+        let input = log_deviation + t;
+        let side = Some(Offset { mark: 0, direction: 1 });
+        let legs = vec![Leg { side, unit: Unit::Deviation, t, input, log_jacobian: input }];
+        let log2_breadth = (TAU.sqrt() * (DEVIATIONS * DEVIATIONS / 2.0).exp() / DEVIATIONS).log2();
+        Self { section: Section { legs, log2_breadth, ..Section::EMPTY }, log2_mass: 0.0 }
+    }
+}
+
 impl Survey {
     /// That of the innermost variable, everywhere.
     pub(super) fn empty() -> Self {
@@ -88,13 +114,13 @@ impl Section {
     }
 
     pub(super) fn courses(&self) -> &'static [Course] {
-        let can_follow = self.legs.iter().any(|leg| leg.side.is_some());
+        let can_follow = self.legs.iter().any(|leg| leg.side.is_some() && leg.unit != Unit::Deviation);
         if can_follow { &[Course::Level, Course::Following] } else { &[Course::Level] }
     }
 
     /// Whether a course is sure to stay in the support, so that an infinite integral along it makes the whole one so.
     pub(super) fn stays_inside(&self, course: Course) -> bool {
-        course == Course::Following || self.legs.iter().all(|leg| leg.opposite.is_none())
+        course == Course::Following || self.legs.iter().all(|leg| !matches!(leg.unit, Unit::HalfwayTo { .. }))
     }
 
     /// Runs `work` with the inner variables on the section, and passes it the logarithm of the Jacobian.
@@ -121,6 +147,10 @@ pub(super) fn log_scale<R: Real>(walk: &mut Walk<'_, R>) -> Outcome<f64> {
 
 /// The peaks of the first `weights` in the variables that are left, down to 2^−`depth` of the highest of each.
 fn peaks<R: Real>(walk: &mut Walk<'_, R>, weights: usize, depth: f64, max_cells: usize) -> Outcome<Vec<Peak>> {
+    if let Some(log_deviation) = walk.normal_log_deviation()? {
+        return Ok(vec![Peak::of_normal(log_deviation.mid())]);
+    }
+
     let mut cover = Cover::new(walk, R::exact(0.0), vec![f64::NEG_INFINITY; weights], weights, max_cells)?;
     let mut cells = Vec::new();
     for segment in 0..cover.segments.len() {
@@ -207,9 +237,11 @@ impl<R: Real> Cover<'_, '_, R> {
         let centre = if cell.stretch.is_ray() { cell.stretch.start() } else { segment.centre(cell.stretch).mid() };
         let t = if segment.is_lattice() { centre.floor() } else { centre };
         let place = segment.place(R::exact(t));
-        let opposite = if let Segment::Distance { opposite, .. } = segment { *opposite } else { None };
-        let leg =
-            Leg { side: place.side, opposite, t, input: place.input.mid(), log_jacobian: place.log_jacobian.mid() };
+        let unit = match *segment {
+            Segment::Distance { opposite: Some(mark), .. } => Unit::HalfwayTo { mark },
+            _ => Unit::One,
+        };
+        let leg = Leg { side: place.side, unit, t, input: place.input.mid(), log_jacobian: place.log_jacobian.mid() };
 
         let height = cell.heights.as_ref().map(|heights| heights[weight]).filter(|height| height.centre.is_finite());
         let log2_mass = height.map_or(f64::NEG_INFINITY, |height| least_mass(height.centre, height.spread()));
@@ -239,12 +271,13 @@ impl<R: Real> Cover<'_, '_, R> {
         region.push(place.side, place.input);
 
         for leg in &section.legs {
-            let input = match (leg.side, leg.opposite, course) {
-                (Some(offset), Some(opposite), Course::Following) => {
+            let input = match (leg.side, leg.unit, course) {
+                (_, Unit::Deviation, _) => self.walk.enclose(Purpose::Deviation, &region)?[0] + E::number(leg.t),
+                (Some(offset), Unit::HalfwayTo { mark }, Course::Following) => {
                     let marks = self.walk.enclose(Purpose::Marks, &region)?;
-                    (marks[opposite] - marks[offset.mark]).ln_abs() + E::number(leg.t - LN_2)
+                    (marks[mark] - marks[offset.mark]).ln_abs() + E::number(leg.t - LN_2)
                 }
-                (Some(_), None, Course::Following) if place.side.is_some() => {
+                (Some(_), Unit::One, Course::Following) if place.side.is_some() => {
                     place.input + E::number(leg.input - section.found_at)
                 }
                 _ => E::number(leg.input),

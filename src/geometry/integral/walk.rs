@@ -174,6 +174,14 @@ impl<'a, R: Real> Walk<'a, R> {
         if R::bits() > 53 && values().take(weights).all(has_vanished) { Ok(()) } else { Err(Failure::Undefined) }
     }
 
+    /// The logarithm of the next variable's standard deviation, if it is the last and is normal.
+    pub(super) fn normal_log_deviation(&mut self) -> Outcome<Option<R>> {
+        if self.integrator.precision.is_none() || self.levels_left() > 1 {
+            return Ok(None);
+        }
+        Ok(Some(self.run(Purpose::Deviation, R::exact(0.0))?.output(0).clone()))
+    }
+
     /// The marks inside the next variable's range, in order, with `None` for an infinite end.
     fn cuts(&mut self) -> Outcome<Vec<Option<Cut<R>>>> {
         let marks = &self.integrator.marks[self.level()];
