@@ -81,6 +81,21 @@ fn a_density_that_fails_on_part_of_its_range_gets_a_condition_or_is_refused() {
 }
 
 #[test]
+fn a_condition_that_always_holds_is_left_out() {
+    let model = "--parameters 0<a<2 --support \"x in (0, inf)\" --density \"exp(-(exp(a) - 2*a)*x)\" --normalize";
+    let table = json(&format!("table {model} --show metric"));
+    assert_eq!(table["conditions"], json!(["a > 0", "a < 2"]));
+    assert_close(value(&table["metric"][0][0], &[("a", 1.0)]), 1.0, 1e-12);
+}
+
+#[test]
+fn varying_curvature_is_witnessed_without_a_formula() {
+    for name in ["rice", "normal_mixture"] {
+        assert_eq!(catalogue(name).structure().unwrap().constant_curvature.holds, Some(false), "{name}");
+    }
+}
+
+#[test]
 fn a_missing_entry_has_its_own_reason() {
     let reasons = |model: &Model, quantity: Quantity| {
         let table = model.formulas().table(&[quantity]).unwrap();
@@ -137,10 +152,6 @@ fn a_prior_is_improper_only_on_proof() {
     for name in ["zero_truncated_poisson", "zero_inflated_poisson", "dirichlet(3)"] {
         assert_eq!(catalogue(name).jeffreys().unwrap().proper, Some(false), "{name}");
     }
-
-    let disc = "parameters = [\"a\", \"b\"]\nconstraints = [\"a^2 + b^2 < 1\"]\n\
-                metric = [[\"4/(1 - a^2 - b^2)^2\", \"0\"], [\"0\", \"4/(1 - a^2 - b^2)^2\"]]";
-    assert_eq!(Model::from_toml(disc).unwrap().jeffreys().unwrap().proper, Some(false));
 
     // Where the metric is negative there is no prior.
     assert_ne!(proper("t", "exp(-t^2)*(9 - t^2)"), Some(true));

@@ -37,6 +37,25 @@ pub(crate) struct Printout<'e> {
 }
 
 impl Domain {
+    /// The sign that intervals prove `value` to have over the ranges alone, if it is never zero.
+    pub(crate) fn sign_over_ranges(&self, value: &Expr) -> Option<Ordering> {
+        let names = value.symbols();
+        if names.len() > MAX_BISECTED_SYMBOLS {
+            return None;
+        }
+
+        let side = |name: &Name| {
+            let symbol = self.symbols.iter().find(|symbol| symbol.name == *name);
+            let [low, high] = symbol.map_or(Stretch::NONE.0, Symbol::interval);
+            Interval::new(low.next_down(), high.next_up())
+        };
+        let sides: Vec<Interval> = names.iter().map(side).collect();
+        let tape = Tape::compile(std::slice::from_ref(value), &names);
+        let inside: Vec<Interval> = sides.iter().map(|side| Interval::point(representative(*side))).collect();
+        let sign = tape.enclose(&inside)[0].sign().filter(|sign| sign.is_ne());
+        sign.filter(|sign| sign_over(&tape, 0, *sign, &sides, MAX_BOXES) == SignOver::Proved)
+    }
+
     /// What must hold beyond the domain's inequalities for the formulas to be defined: those of `candidates` that
     /// are not proved, and then whatever else the formulas require.
     pub(crate) fn exclusions(&self, candidates: &[Inequality], printout: &Printout<'_>) -> Vec<Inequality> {
@@ -180,26 +199,7 @@ impl<'d> Examiner<'d> {
     }
 
     fn is_nowhere_zero(&self, value: &Expr) -> bool {
-        self.closure().is_nowhere_zero(value) || self.is_bounded_away_from_zero(value)
-    }
-
-    /// By intervals, over the ranges alone.
-    fn is_bounded_away_from_zero(&self, value: &Expr) -> bool {
-        let names = value.symbols();
-        if names.len() > MAX_BISECTED_SYMBOLS {
-            return false;
-        }
-
-        let side = |name: &Name| {
-            let symbol = self.domain.symbols.iter().find(|symbol| symbol.name == *name);
-            let [low, high] = symbol.map_or(Stretch::NONE.0, Symbol::interval);
-            Interval::new(low.next_down(), high.next_up())
-        };
-        let sides: Vec<Interval> = names.iter().map(side).collect();
-        let tape = Tape::compile(std::slice::from_ref(value), &names);
-        let inside: Vec<Interval> = sides.iter().map(|side| Interval::point(representative(*side))).collect();
-        let sign = tape.enclose(&inside)[0].sign().filter(|sign| sign.is_ne());
-        sign.is_some_and(|sign| sign_over(&tape, 0, sign, &sides, MAX_BOXES) == SignOver::Proved)
+        self.closure().is_nowhere_zero(value) || self.domain.sign_over_ranges(value).is_some()
     }
 
     /// The sign that `value` has wherever it is not zero.

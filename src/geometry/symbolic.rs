@@ -379,12 +379,14 @@ impl<'a> Symbolic<'a> {
         settled.unwrap_or(value).to_formula().map(|expr| expr.avoiding(&names))
     }
 
+    /// What the integrals need, unless it holds throughout the ranges.
     pub(crate) fn conditions(&self) -> Vec<Inequality> {
         let all = self.family.iter().flat_map(|family| family.conditions.all());
-        all.map(|excess| {
-            Inequality::positive(&excess.to_plain_expr().unwrap_or_else(|| 0.into()).avoiding(&self.domain.names()))
-        })
-        .collect()
+        let excesses = all.map(|excess| excess.to_plain_expr().unwrap_or_else(|| 0.into()));
+        excesses
+            .filter(|excess| !self.domain.sign_over_ranges(excess).is_some_and(|sign| sign.is_gt()))
+            .map(|excess| Inequality::positive(&excess.avoiding(&self.domain.names())))
+            .collect()
     }
 
     /// What is positive where the density's total is clearly not 1, if that total is known but not proved to be 1.

@@ -108,18 +108,6 @@ impl Region {
         Tape::compile(std::slice::from_ref(expr), &self.names).enclose(&self.values)[0]
     }
 
-    /// `expr` with each absolute value resolved whose argument keeps its sign here. The algebra learns that sign.
-    fn without_abs(&self, expr: &Expr) -> Expr {
-        expr.rewrite(&mut |part| match part.node() {
-            Node::Call(Func::Abs, x) if let Some(sign) = self.enclose(&x[0]).sign() => {
-                let positive = &x[0] * sign as i32;
-                self.algebra.afresh(BUDGET, || self.algebra.assume(self.algebra.import(&positive)));
-                positive
-            }
-            _ => part,
-        })
-    }
-
     /// `expr` with its sums in normal form, so that (1 − 1/τ) − 1 is not formed by subtraction.
     fn cancelled(&self, expr: &Expr) -> Expr {
         expr.rewrite(&mut |part| {
@@ -150,8 +138,7 @@ impl Region {
 
     /// Whether the approach stays inside the domain, and the integral of `density` along it is infinite.
     fn diverges(&mut self, domain: &Domain, density: &Expr, name: &str, approach: &Approach) -> bool {
-        let place = self.without_abs(&approach.place);
-        let along = |expr: &Expr| expr.replace(name, &place);
+        let along = |expr: &Expr| expr.replace(name, &approach.place);
         let holds = |excess: &Expr| self.enclose(&self.cancelled(&along(excess))).sign() == Some(Ordering::Greater);
         let mut excesses = domain.inequalities.iter().map(Inequality::excess);
         if !excesses.all(|excess| !excess.mentions(name) || holds(&excess)) {

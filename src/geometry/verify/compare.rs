@@ -33,20 +33,23 @@ pub(crate) struct Effort {
     /// More are tried, up to `most`, while it has taken fewer than `cheap` steps.
     most: usize,
     cheap: u64,
+    /// Where far points are too dear or out of reach, ordinary ones make up this number.
+    points: usize,
 }
 
 impl Effort {
     /// For a test that has no meaning away from ordinary points.
-    pub(crate) const ORDINARY: Self = Self { least: 0, costly: 0, most: 0, cheap: 0 };
+    pub(crate) const ORDINARY: Self = Self { least: 0, costly: 0, most: 0, cheap: 0, points: 1 };
     /// For formulas from exact algebra on a model that is proved to be one. Every table pays for this.
-    pub(crate) const ROUTINE: Self = Self { least: 2, costly: 400_000, most: 8, cheap: 10_000 };
+    pub(crate) const ROUTINE: Self = Self { least: 2, costly: 400_000, most: 8, cheap: 10_000, points: 1 };
     /// For a model that only numbers can show to be one.
-    pub(crate) const WARY: Self = Self { least: 8, costly: 3_000_000, most: 16, cheap: 200_000 };
+    pub(crate) const WARY: Self = Self { least: 8, costly: 3_000_000, most: 16, cheap: 200_000, points: 2 };
     /// For a statement that the user asks to have judged.
-    pub(crate) const SEARCHING: Self = Self { least: 8, costly: 20_000_000, most: 96, cheap: 2_000_000 };
+    pub(crate) const SEARCHING: Self = Self { least: 8, costly: 20_000_000, most: 96, cheap: 2_000_000, points: 3 };
 
+    /// Far points come in pairs, towards opposite ends, and a pair is not broken.
     fn allows(self, tried: usize, steps: u64) -> bool {
-        (tried < self.least && steps < self.costly) || (tried < self.most && steps < self.cheap)
+        tried % 2 == 1 || (tried < self.least && steps < self.costly) || (tried < self.most && steps < self.cheap)
     }
 }
 
@@ -274,7 +277,7 @@ impl Outcome {
 /// The spread of the ordinary point with this index. Milder ones, where a matrix is better conditioned, alternate with
 /// wider ones, where the components of a mixture are further apart.
 fn spread(index: usize) -> f64 {
-    if index % 2 == 1 { 0.4 } else { 1.0 + 0.3 * index as f64 }
+    if index % 2 == 1 { 0.4 } else { 1.0 + 0.3 * (index % DEFINITE_ATTEMPTS) as f64 }
 }
 
 /// The state of one comparison.
@@ -387,9 +390,10 @@ pub(crate) fn compare<'s>(
         tried += 1;
     }
 
-    // One point alone could agree by chance, so another ordinary one stands in for far ones that are out of reach.
-    for point in (1..ORDINARY_ATTEMPTS).filter_map(ordinary) {
-        if run.outcome.points() == 1 && !run.is_refuted() && tried > 0 {
+    let wanted = if tried > 0 { effort.points.max(2) } else { effort.points };
+    for index in DEFINITE_ATTEMPTS..DEFINITE_ATTEMPTS + ORDINARY_ATTEMPTS {
+        let is_short = run.outcome.points() < wanted && !run.is_refuted() && run.steps < PATIENCE;
+        if is_short && let Some(point) = ordinary(index) {
             run.attempt(&point, precision);
         }
     }

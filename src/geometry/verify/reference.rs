@@ -77,10 +77,13 @@ impl<'a> Reference<'a> {
 
         if let Some(cubature) = &self.cubature {
             let by_rule = |own: &[&Entry]| cubature.targets(trial, own);
-            if let Some(Ok(targets)) = self.via(trial, &by_rule)
-                && matches!(candidates.mismatch(&trial.inputs, &targets), Ok(None))
-            {
-                return Ok(());
+            match self.via(trial, &by_rule) {
+                Some(Ok(targets)) if matches!(candidates.mismatch(&trial.inputs, &targets), Ok(None)) => return Ok(()),
+                // The total may be wrong, which is far cheaper to show by itself.
+                Some(Err(_)) if !self.derived.is_proved => {
+                    self.engine.frozen().check_soundness(&Query { is_rough: true, ..trial.query(&[]) })?;
+                }
+                _ => {}
             }
         }
 
