@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::assert_close;
+use common::{assert_close, holds};
 use divgeo::{ErrorKind, Expr, Method, Model, Quantity, Table};
 
 /// Where singularities like to be.
@@ -11,11 +11,6 @@ const PLAIN_VALUES: [f64; 10] = [-3.0, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0,
 /// A model file, with `; ` between its lines.
 fn model(text: &str) -> Model {
     Model::from_toml(&text.replace("; ", "\n")).unwrap()
-}
-
-fn holds(condition: &str, values: &[(&str, f64)]) -> bool {
-    let test: Expr = format!("if({condition}, 1, 0)").parse().unwrap();
-    test.eval(values).is_ok_and(|value| value == 1.0)
 }
 
 fn table(text: &str, quantities: &[Quantity]) -> Table {

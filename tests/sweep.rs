@@ -2,13 +2,18 @@
 //!
 //! `DIVGEO_SWEEP_POINTS=20 cargo test --release --test sweep -- --nocapture` gives the figures in docs/accuracy.md.
 
+mod common;
+
 use std::collections::HashMap;
 
-use divgeo::{ErrorKind, Evaluation, Method, Model, Quantity};
+use divgeo::{ErrorKind, Evaluation, Method, Model, Quantity, Table};
 use rayon::prelude::*;
 
-/// For each model, unless the environment asks for more.
+/// For each model, unless the environment asks for a long run.
 const POINTS: usize = 3;
+const DECADES: f64 = 12.0;
+/// Far out, quadrature in several variables takes many seconds a point, so only a long run goes there.
+const QUICK_DECADES: f64 = 2.0;
 const QUANTITIES: [Quantity; 6] = [
     Quantity::Metric,
     Quantity::Gamma,
@@ -18,12 +23,12 @@ const QUANTITIES: [Quantity; 6] = [
     Quantity::ScalarCurvature,
 ];
 
-/// A point of a low-discrepancy sequence, spread over twelve decades on each axis.
-fn point(model: &Model, index: usize) -> Vec<f64> {
+/// A point of a low-discrepancy sequence, spread over `decades` on each axis.
+fn point(model: &Model, index: usize, decades: f64) -> Vec<f64> {
     let steps = [2.0f64, 3.0, 5.0, 7.0, 11.0, 13.0].map(f64::sqrt);
     let value = |(axis, [low, high]): (usize, [f64; 2])| {
         let share = ((index + 1) as f64 * steps[axis] + model.file().to_toml().len() as f64 * steps[5 - axis]).fract();
-        let size = 10f64.powf(12.0 * share - 6.0);
+        let size = 10f64.powf(decades * (share - 0.5));
         match (low.is_finite(), high.is_finite()) {
             (true, true) => low + (high - low) * size / (1.0 + size),
             (true, false) if axis >= model.parameters().len() => (low + size).ceil() + 1.0,
@@ -33,6 +38,13 @@ fn point(model: &Model, index: usize) -> Vec<f64> {
         }
     };
     model.ranges().into_iter().enumerate().map(value).collect()
+}
+
+/// Beyond a table's conditions its integrals may diverge.
+fn meets_conditions(model: &Model, table: &Table, point: &[f64]) -> bool {
+    let names = [model.parameters(), model.constants()].concat();
+    let values: Vec<(&str, f64)> = names.iter().map(String::as_str).zip(point.iter().copied()).collect();
+    table.conditions().iter().all(|condition| common::holds(condition, &values))
 }
 
 /// Each entry, named as a kernel's column, with its value and the size that its error is measured against.
@@ -80,7 +92,10 @@ fn sweep(name: &str, count: usize) -> Tally {
         is_closed: table.quantities.values().all(|tensor| !tensor.entries().contains(&None)),
         ..Tally::default()
     };
-    for at in (0..).filter_map(|index| model.at(&point(&model, index)).ok()).take(count) {
+    let decades = if count <= POINTS && model.variables().len() > 1 { QUICK_DECADES } else { DECADES };
+    let points =
+        (0..).map(|index| point(&model, index, decades)).filter(|point| meets_conditions(&model, &table, point));
+    for at in points.filter_map(|point| model.at(&point).ok()).take(count) {
         let by = |method: Method, quantities: &[Quantity]| {
             let start = std::time::Instant::now();
             let result = at.clone().alpha(0.5).unwrap().method(method).evaluate(quantities);

@@ -60,3 +60,9 @@ pub fn assert_all_close(found: &[f64], expected: &[f64], tolerance: f64) {
 pub fn numbers(value: &serde_json::Value) -> Vec<f64> {
     value.as_array().map_or_else(|| vec![value.as_f64().unwrap()], |items| items.iter().flat_map(numbers).collect())
 }
+
+/// Whether one of a table's conditions holds at these values.
+pub fn holds(condition: &str, values: &[(&str, f64)]) -> bool {
+    let test: divgeo::Expr = format!("if({condition}, 1, 0)").parse().unwrap();
+    test.eval(values).is_ok_and(|value| value == 1.0)
+}
