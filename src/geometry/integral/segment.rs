@@ -110,7 +110,12 @@ impl<R: Real> Segment<R> {
     }
 
     pub(super) fn place(&self, t: R) -> Place<R> {
-        self.mapped(t, R::clone, |value| value.exp())
+        let mut place = self.mapped(t, R::clone, |value| value.exp());
+        // A whole number carries no rounding, or a test such as k < 1 could not be decided at k = 1.
+        if self.is_lattice() && place.input.integer().is_some() {
+            place.input = place.input.centre();
+        }
+        place
     }
 
     pub(super) fn enclosed_place<E: Enclosure>(&self, t: E) -> Place<E> {
