@@ -21,6 +21,25 @@ fn column(name: &str, values: Vec<f64>) -> Data {
     Data::new([(name, values)]).unwrap()
 }
 
+/// A failed search shows nothing about whether a maximum exists.
+fn assert_no_maximum(error: &divgeo::Error) {
+    assert_eq!(error.kind(), ErrorKind::NotComputed, "{error}");
+    assert!(error.message().starts_with("no maximum was found"), "{error}");
+}
+
+fn regression(mean: &str, parameters: &[&str]) -> Model {
+    let model = Model::from_density(format!("normal_pdf(y, {mean}, s)")).parameters([parameters, &["s > 0"]].concat());
+    model.covariates(["t"]).support("y in (-inf, inf)").build().unwrap()
+}
+
+/// A curve at unevenly spaced places in (0, `span`), each seen once above it and once below. So the curve itself is the
+/// least-squares fit, with the deviation 0.1.
+fn about_curve(span: f64, curve: impl Fn(f64) -> f64) -> Data {
+    let places = sample(40, |share| span * share.powf(1.3));
+    let responses = [0.1, -0.1].map(|noise| places.iter().map(|t| curve(*t) + noise).collect::<Vec<_>>());
+    Data::new([("t", places.repeat(2)), ("y", responses.concat())]).unwrap()
+}
+
 #[test]
 fn fits_find_their_own_start_at_any_scale() {
     for (shift, scale, count) in [(0.0, 1.0, 30), (1e9, 1e3, 30), (-3e-9, 1e-9, 30), (5.0, 2.0, 20_000)] {
@@ -47,11 +66,7 @@ fn maxima_on_a_boundary_are_refused() {
         ("gamma", "x", vec![2.5; 4]),
         ("student_t", "x", sample(40, |share| share)),
     ] {
-        assert_eq!(
-            model(name).fit(&column(variable, values)).run().unwrap_err().kind(),
-            ErrorKind::DoesNotExist,
-            "{name}"
-        );
+        assert_no_maximum(&model(name).fit(&column(variable, values)).run().unwrap_err());
     }
 }
 
@@ -201,7 +216,7 @@ fn a_likelihood_that_only_levels_off_has_no_maximum() {
     let refused = |name: &str, variable: &str, values: &[f64], is_firth: bool| {
         let (model, data) = (model(name), column(variable, values.into()));
         let fitter = if is_firth { model.fit(&data).firth() } else { model.fit(&data) };
-        assert_eq!(fitter.run().unwrap_err().kind(), ErrorKind::DoesNotExist, "{name}");
+        assert_eq!(fitter.run().unwrap_err().kind(), ErrorKind::NotComputed, "{name}");
     };
     refused("laplace", "x", &[1.7], false);
     refused("cauchy", "x", &[1.0, 3.0], false);
@@ -274,4 +289,161 @@ fn a_gamma_fit_is_right_whether_or_not_its_statistics_cancel() {
         let gap = "log(a) - digamma(a)".parse::<divgeo::Expr>().unwrap().eval(&[("a", estimate[0])]).unwrap();
         assert_all_close(&[gap, estimate[0] / estimate[1]], &[-(-spread * spread).ln_1p() / 2.0, 8.0], 2e-8);
     }
+}
+
+#[test]
+fn a_fit_finds_the_highest_of_many_maxima() {
+    let wave = about_curve(10.0, |t| 2.0 * (7.3 * t).cos());
+    let fit = regression("a*cos(w*t)", &["a", "0 < w < 20"]).fit(&wave).run().unwrap();
+    assert_all_close(&fit.estimate, &[2.0, 7.3, 0.1], 1e-8);
+
+    // Of the aliases on an even grid, the slowest is the one meant.
+    let places: Vec<f64> = (0..40).map(f64::from).collect();
+    let responses = [0.1, -0.1].map(|noise| places.iter().map(|t| (0.8 * t).cos() + noise).collect::<Vec<_>>());
+    let grid = Data::new([("t", places.repeat(2)), ("y", responses.concat())]).unwrap();
+    assert_all_close(&regression("cos(w*t)", &["w > 0"]).fit(&grid).run().unwrap().estimate, &[0.8, 0.1], 1e-8);
+}
+
+#[test]
+fn a_fit_from_any_start_is_a_maximum_or_refused() {
+    let model = regression("a/w*exp(-(t - m)^2/(2*w^2))", &["a", "w", "m"]);
+    let data = about_curve(40.0, |t| 1.5 * (-(t - 12.0).powi(2) / 8.0).exp());
+
+    let mut found = 0;
+    for start in [[1.0, 10.0, 70.0, 1.0], [1.0, 3.0, 10.0, 1.0], [1.0, 1.0, 90.0, 1.0], [5.0, 50.0, -100.0, 1.0]] {
+        match model.fit(&data).start(&start).run() {
+            Ok(fit) => {
+                assert_all_close(&[fit.estimate[2], fit.estimate[3]], &[12.0, 0.1], 1e-8);
+                found += 1;
+            }
+            Err(error) => assert_no_maximum(&error),
+        }
+    }
+    assert!(found > 0);
+}
+
+#[test]
+fn a_ridge_or_a_saddle_is_no_estimate() {
+    let line = about_curve(1.0, |t| 4.0 * t);
+    assert_no_maximum(&regression("a*b*t", &["a", "b"]).fit(&line).run().unwrap_err());
+
+    // At a = 0 the gradient vanishes, between two maxima.
+    let circle = Model::from_density("normal_pdf(y, if(t < 1, sin(a), cos(a)), 1)").parameters(["-4 < a < 4"]);
+    let circle = circle.covariates(["t"]).support("y in (-inf, inf)").build().unwrap();
+    let data = Data::new([("t", vec![0.0, 2.0]), ("y", vec![0.0, -1.0])]).unwrap();
+    let fit = circle.fit(&data).start(&[0.0]).run().unwrap();
+    assert_close(fit.estimate[0].abs(), std::f64::consts::PI, 1e-8);
+}
+
+#[test]
+fn a_descent_tells_a_minimum_from_a_saddle() {
+    let normal = model("normal");
+    let descend = |loss: &str| normal.optimiser().minimise(loss, &[0.0, 2.0]).unwrap();
+    let saddle = descend("log(sigma)^2 - mu^2");
+    assert!(saddle.converged && !saddle.is_minimum);
+    assert!(descend("log(sigma)^2 + mu^2").is_minimum);
+}
+
+#[test]
+fn a_fit_says_that_a_density_is_not_normalised() {
+    let model = Model::from_density("exp(-(x - m)^2/(2*s^2))/sqrt(2*pi)").parameters(["m", "s > 0"]);
+    let model = model.support("x in (-inf, inf)").build().unwrap();
+    let data = column("x", vec![1.0, 2.0, 7.0]);
+
+    // At s = 1 the missing factor does not show.
+    for fitter in [model.fit(&data), model.fit(&data).start(&[0.0, 1.0])] {
+        assert!(fitter.run().unwrap_err().message().contains("not normalised"));
+    }
+}
+
+#[test]
+fn typed_decimals_are_not_rounded() {
+    let normal = model("normal");
+    let first = normal.at_named("mu=1700000000.001,sigma=0.001").unwrap();
+    let second = normal.at_named("mu=1700000000.002,sigma=0.001").unwrap();
+
+    let found = first.exponents_at(&second, &"1700000000.00125".parse().unwrap(), Some("x")).unwrap();
+    assert_all_close(
+        &[found.chernoff, found.stein, found.false_alarm, found.miss],
+        &[0.125, 0.5, 0.03125, 0.28125],
+        1e-9,
+    );
+
+    let tilt = first.project(&["x >= 1700000000.002"]).unwrap();
+    assert_all_close(&[tilt.multipliers[0], tilt.divergence], &[1000.0, 0.5], 1e-9);
+
+    let nearest = first.project_onto(&model("laplace")).unwrap();
+    assert_close(nearest.divergence, (2.0 / std::f64::consts::PI).ln() + 0.5, 1e-9);
+
+    let centred = Model::from_density("normal_pdf(x, c, s)").parameters(["s > 0"]).constants(["c"]);
+    let centred = centred.support("x in (-inf, inf)").build().unwrap();
+    let data = Data::read("x\n1700000000.001\n1700000000.008\n".as_bytes(), &["x"]).unwrap();
+    let fit = centred.fit(&data).start_named("s=1,c=1700000000.002").run().unwrap();
+    assert_close(fit.estimate[0] / 18.5e-6f64.sqrt(), 1.0, 1e-8);
+}
+
+#[test]
+fn a_tiny_exponent_keeps_its_digits() {
+    let gamma = model("gamma");
+    let first = gamma.at_named("a=2,b=1").unwrap();
+    let second = gamma.at_named("a=2,b=1.00000000001").unwrap();
+    assert_close(first.exponents(&second, 0.0, None).unwrap().chernoff / 2.5e-23, 1.0, 1e-9);
+}
+
+#[test]
+fn constraints_are_infeasible_only_on_proof() {
+    let project = |name: &str, point: &str, means: &[&str]| model(name).at_named(point).unwrap().project(means);
+    let infeasible: [(&str, &str, &[&str]); 6] = [
+        ("bernoulli", "p=0.2", &["k >= 1.00000000000000001"]),
+        ("exponential", "lambda=1", &["x <= 0"]),
+        ("normal", "mu=0,sigma=1", &["x^2 <= 0"]),
+        ("normal", "mu=0,sigma=1", &["x = 2", "x^2 = 3"]),
+        ("poisson", "lambda=2", &["k >= 3", "k <= 2"]),
+        ("gamma", "a=2,b=1", &["log(x) - x >= -0.9"]),
+    ];
+    for (name, point, means) in infeasible {
+        assert!(project(name, point, means).unwrap_err().message().contains("not feasible"), "{means:?}");
+    }
+
+    let narrow = project("normal", "mu=0,sigma=1", &["x^2 <= 1e-20"]).unwrap();
+    assert_close(narrow.divergence, 1e10f64.ln() - 0.5, 1e-9);
+    let far = project("normal", "mu=0,sigma=1", &["x >= 1e6"]).unwrap();
+    assert_close(far.divergence, 5e11, 1e-9);
+    let nearly_certain = project("bernoulli", "p=0.2", &["k >= 0.99999999999999999"]).unwrap();
+    assert_close(nearly_certain.multipliers[0], 4e17f64.ln(), 1e-9);
+}
+
+#[test]
+fn a_huge_variance_does_not_end_a_projection_early() {
+    // From 30-digit quadrature.
+    let found = model("lognormal").at(&[0.0, 8.0]).unwrap().project(&["x <= 1"]).unwrap();
+    assert_all_close(&[found.multipliers[0], found.divergence], &[-0.0803653119219, 0.4386710328188], 1e-9);
+}
+
+#[test]
+fn a_distribution_whose_support_moves_can_be_projected() {
+    let uniform = Model::from_density("1/t").parameters(["t > 0"]).support("x in (0, t)").build().unwrap();
+    let uniform = uniform.at_named("t=0.1").unwrap();
+
+    let nearest = uniform.project_onto(&model("normal")).unwrap();
+    assert_close(nearest.divergence, (std::f64::consts::PI * 1f64.exp() / 6.0).ln() / 2.0, 1e-9);
+    assert!(uniform.project(&["x >= t"]).unwrap_err().message().contains("not feasible"));
+}
+
+#[test]
+fn exponents_of_doubly_exponential_tails_and_of_lists() {
+    // A shift by d has the Chernoff exponent max log(1 − t + t e^d) − t d.
+    let gumbel = model("gumbel");
+    let found = gumbel.at(&[0.0, 1.0]).unwrap().exponents(&gumbel.at(&[1.0, 1.0]).unwrap(), 0.0, None).unwrap();
+    let rise = 1f64.exp_m1();
+    assert_close(found.chernoff, rise.ln() - 1.0 + rise.recip(), 1e-9);
+
+    let decay = Model::from_density("exp(-m*x)").parameters(["m > 0"]).support("x in (0, inf)").normalize();
+    let decay = decay.build().unwrap();
+    let found = decay.at(&[1.0]).unwrap().exponents(&decay.at(&[1f64.exp()]).unwrap(), 0.0, None).unwrap();
+    assert_close(found.chernoff, rise.ln() - 1.0 + rise.recip(), 1e-9);
+
+    let list = model("categorical");
+    let found = list.at(&[0.1, 0.5]).unwrap().exponents(&list.at(&[0.4, 0.5]).unwrap(), 3.0, None).unwrap();
+    assert_all_close(&[found.chernoff, found.false_alarm], &[-(0.9f64.ln()), f64::INFINITY], 1e-9);
 }

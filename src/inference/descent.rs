@@ -4,6 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::ascent::damped_solve;
 use super::fit::rough_metric;
+use super::maximum::{Frame, is_attracting};
 use super::rows::{Rows, Sloped};
 use crate::definition::Point;
 use crate::definition::stored::Version;
@@ -52,6 +53,9 @@ pub struct Descent {
     pub losses: Vec<f64>,
     /// Whether the gradient's length fell below the tolerance.
     pub converged: bool,
+    /// Whether the last point was also shown to be a strict local minimum, and not a saddle or a plateau.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_minimum: bool,
 }
 
 impl Descent {
@@ -127,6 +131,11 @@ impl Stage<'_> {
         }))
     }
 
+    fn is_minimum(&self, point: &[f64], metric: DMatrix<f64>) -> bool {
+        let downhill = |offset: &DVector<f64>| self.at(&self.moved(point, offset)).ok().map(|(_, gradient)| -gradient);
+        Frame::new(metric, point).is_some_and(|frame| is_attracting(&frame, &downhill))
+    }
+
     /// The multiple of `direction` to take, if any helps.
     fn search(&self, point: &[f64], (value, gradient): &Sloped, direction: &DVector<f64>) -> Option<f64> {
         let (fall, noise) = (gradient.dot(direction), 1e-14 * value.abs());
@@ -153,7 +162,7 @@ pub(crate) fn descend(
     let (n, covariates) = (engine.definition.domain.dimension, engine.definition.domain.covariates.len());
     let (mut point, mut random, whole) = (start.to_vec(), Random::new(6), all.design(covariates));
     let (mut descent, mut previous) = (
-        Descent { format: Version, path: Vec::new(), losses: Vec::new(), converged: false },
+        Descent { format: Version, path: Vec::new(), losses: Vec::new(), converged: false, is_minimum: false },
         None::<[DVector<f64>; 3]>,
     );
     let singular = || Error::not_computed("the metric could not be inverted, even with damping");
@@ -181,6 +190,7 @@ pub(crate) fn descend(
         };
         descent.converged = natural.dot(gradient).sqrt() <= settings.tolerance && batch.is_none();
         if descent.converged || descent.path.len() > settings.iterations {
+            descent.is_minimum = descent.converged && stage.is_minimum(&point, metric);
             return Ok(descent);
         }
         let direction = match (settings.direction, &previous) {

@@ -1,5 +1,6 @@
 //! The rates at which the errors of a test between two distributions fall.
 
+use super::cumulants::Givens;
 use super::tilt::{Outcome, Tilt};
 use crate::definition::stored::Version;
 use crate::definition::{Distribution, Domain, Inequality, Point};
@@ -8,7 +9,10 @@ use crate::expr::{Comparison, Expr, Name};
 use crate::geometry::Engine;
 use crate::geometry::moments::Normaliser;
 use crate::numeric::Tape;
-use crate::special::{Ball, Real};
+use crate::special::{Big, Real};
+
+/// The precision in which a listed probability is told from zero.
+const LIST_BITS: usize = 256;
 
 /// The error exponents of a test that decides for P₁ when the sample mean of a statistic is at least a threshold.
 /// Each is within 10⁻⁹ of itself or 10⁻¹², and may be infinite.
@@ -30,34 +34,81 @@ pub struct Exponents {
     pub miss: f64,
 }
 
-pub(crate) struct Test {
-    /// Under P₀ and under P₁.
-    errors: [Tilt; 2],
-    /// Minus the logarithm of each one's share of the outcomes that the tilt keeps.
-    tolls: [f64; 2],
-    chernoff: f64,
-    stein: f64,
-    /// The inputs but the last, which is the threshold.
-    values: Vec<f64>,
+/// The two distributions of a test.
+struct Hypotheses {
+    points: [Point; 2],
+    dimension: usize,
+    normaliser: Option<Normaliser>,
 }
 
-/// Both lists of probabilities without the outcomes that either rules out, and the tolls for that.
-/// An outcome that one rules out settles the test, so an error must avoid it.
-fn common_part(domain: &Domain, own: &Distribution, points: [&Point; 2]) -> (Distribution, [f64; 2]) {
-    let Some(list) = &own.probabilities else { return (own.clone(), [0.0; 2]) };
-    let tape = Tape::compile(list, &domain.names());
-    // A typed 0.3 + 0.7 is not quite 1 as doubles.
-    let [first, second] = points.map(|point| {
-        tape.eval::<Ball>(&point.get()).iter().map(|p| p.sign().map_or(0.0, |_| p.mid())).collect::<Vec<_>>()
-    });
-    let is_common = |outcome: &usize| first[*outcome] > 0.0 && second[*outcome] > 0.0;
-    let toll = |side: &Vec<f64>| {
-        (side.iter().sum::<f64>() / (0..list.len()).filter(is_common).map(|outcome| side[outcome]).sum::<f64>().abs())
-            .ln()
-    };
-    let kept: Vec<Expr> = (0..list.len()).map(|k| if is_common(&k) { list[k].clone() } else { 0.into() }).collect();
-    let density = Expr::symbol(&own.variables[0].name).choose(0, &kept);
-    (Distribution { density, ..own.clone() }, [&first, &second].map(toll))
+/// P₀'s point, P₁'s parameters, the logarithm of the ratio of their normalisers, and the threshold.
+struct Inputs<'a> {
+    hypotheses: &'a Hypotheses,
+    threshold: Tape,
+}
+
+impl Hypotheses {
+    fn at(&self, threshold: &Expr) -> Inputs<'_> {
+        Inputs { hypotheses: self, threshold: Tape::compile(std::slice::from_ref(threshold), &[]) }
+    }
+}
+
+impl Givens for Inputs<'_> {
+    fn get<R: Real>(&self) -> Result<Vec<R>> {
+        let Hypotheses { points, dimension, normaliser } = self.hypotheses;
+        let [first, second] = points.each_ref().map(Point::get::<R>);
+        let log_ratio = match normaliser {
+            Some(normaliser) => normaliser.eval(&first)?.swap_remove(0) - &normaliser.eval(&second)?[0],
+            None => R::exact(0.0),
+        };
+        Ok([&first[..], &second[..*dimension], &[log_ratio], &self.threshold.eval(&[])].concat())
+    }
+}
+
+/// The outcomes that both distributions allow. One that either rules out settles the test, so an error must avoid it.
+struct CommonPart {
+    distribution: Distribution,
+    /// Minus the logarithm of each distribution's share of those outcomes.
+    costs: [f64; 2],
+}
+
+impl CommonPart {
+    fn whole(distribution: &Distribution) -> Self {
+        Self { distribution: distribution.clone(), costs: [0.0; 2] }
+    }
+
+    fn of(domain: &Domain, distribution: &Distribution, points: [&Point; 2]) -> Self {
+        let Some(list) = &distribution.probabilities else { return Self::whole(distribution) };
+        let tape = Tape::compile(list, &domain.names());
+        let probabilities = points.map(|point| -> Vec<f64> {
+            let exact = Big::with_bits(LIST_BITS, || tape.eval::<Big>(&point.get()));
+            exact.iter().map(|p| p.sign().map_or(0.0, |_| p.mid())).collect()
+        });
+
+        let is_common = |outcome: &usize| probabilities.iter().all(|own| own[*outcome] > 0.0);
+        let (common, excluded): (Vec<usize>, Vec<usize>) = (0..list.len()).partition(is_common);
+        let cost = |own: &Vec<f64>| {
+            let total = |outcomes: &[usize]| outcomes.iter().map(|outcome| own[*outcome]).sum::<f64>().abs();
+            (total(&excluded) / total(&common)).ln_1p()
+        };
+
+        let kept: Vec<Expr> = (0..list.len()).map(|k| if is_common(&k) { list[k].clone() } else { 0.into() }).collect();
+        let density = Expr::symbol(&distribution.variables[0].name).choose(0, &kept);
+        Self {
+            distribution: Distribution { density, normalize: true, ..distribution.clone() },
+            costs: probabilities.each_ref().map(cost),
+        }
+    }
+}
+
+pub(crate) struct Test {
+    hypotheses: Hypotheses,
+    /// Under P₀ and under P₁.
+    errors: [Tilt; 2],
+    /// Those of the [`CommonPart`] on which the errors are made.
+    costs: [f64; 2],
+    chernoff: f64,
+    stein: f64,
 }
 
 impl Test {
@@ -68,81 +119,73 @@ impl Test {
         points: [&Point; 2],
         statistic: Option<Expr>,
     ) -> Result<Self> {
-        let (domain, stein) = (&engine.definition.domain, engine.divergence(points[0], points[1])?);
-        if distribution
-            .variables
-            .iter()
-            .flat_map(|variable| variable.bounds.iter().flatten())
-            .any(|bound| bound.mentions_any(&domain.parameters()))
-        {
+        let domain = &engine.definition.domain;
+        let stein = engine.divergence(points[0], points[1])?;
+        let mut ends = distribution.variables.iter().flat_map(|variable| variable.bounds.iter().flatten());
+        if ends.any(|end| end.mentions_any(&domain.parameters())) {
             return Err(Error::limit("exponents need a support that does not move with the parameters"));
         }
+
+        let hypotheses = Hypotheses {
+            points: points.map(Point::clone),
+            dimension: domain.dimension,
+            normaliser: distribution.normalize.then(|| Normaliser::new(domain, distribution, 0)).transpose()?,
+        };
         let names = [domain.paired().names(), ["#log_ratio", "#threshold"].map(Name::from).into()].concat();
-        let normaliser = distribution.normalize.then(|| Normaliser::new(domain, distribution, 0)).transpose()?;
-        let log_mass = |point: &Point| {
-            normaliser
-                .as_ref()
-                .map_or(Ok(0.0), |normaliser| normaliser.eval::<Ball>(&point.get()).map(|logs| logs[0].mid()))
-        };
-        let values = [
-            &points[0].values[..],
-            &points[1].values[..domain.dimension],
-            &[log_mass(points[0])? - log_mass(points[1])?],
-        ]
-        .concat();
-        let (common, tolls) = common_part(domain, distribution, points);
-        let pair = |own: &Distribution| {
-            [own.clone(), Distribution { density: domain.at_second_point(&own.density), ..own.clone() }]
-        };
-        let ratio = match pair(&common) {
-            _ if stein == 0.0 || tolls[0].is_infinite() => 0.into(),
-            [first, second] => second.density.log() - first.density.log() + Expr::symbol("#log_ratio"),
-        };
         let tilt = |base: &Distribution, statistic: &Expr, comparison: Comparison| {
             Tilt::new(base, &[Inequality::new(statistic.clone(), comparison, Expr::symbol("#threshold"))], &names)
         };
-        let chernoff = if ratio.is_zero() {
-            tolls[0]
+
+        let common = CommonPart::of(domain, distribution, points);
+        let [first_cost, second_cost] = common.costs;
+        let ratio = if stein == 0.0 || first_cost.is_infinite() {
+            0.into()
         } else {
-            match tilt(&common, &ratio, Comparison::AtLeast)?.solve(&[&values[..], &[0.0]].concat())? {
-                Outcome::Found(projection) if projection.multipliers[0] <= 1.0 => projection.divergence + tolls[0],
+            let density = &common.distribution.density;
+            domain.at_second_point(density).log() - density.log() + Expr::symbol("#log_ratio")
+        };
+        let chernoff = if ratio.is_zero() {
+            first_cost
+        } else {
+            match tilt(&common.distribution, &ratio, Comparison::AtLeast)?.solve(&hypotheses.at(&0.into()))? {
+                Outcome::Found(projection) if projection.multipliers[0] <= 1.0 => projection.divergence + first_cost,
                 // Beyond P₁ there is nothing to tilt towards.
-                Outcome::Found(_) | Outcome::Infeasible => tolls[1],
-                outcome => outcome.exponent() + tolls[0],
+                Outcome::Found(_) | Outcome::Infeasible => second_cost,
+                outcome => outcome.exponent() + first_cost,
             }
         };
-        let ([first, second], tolls) =
-            if statistic.is_some() { (pair(distribution), [0.0; 2]) } else { (pair(&common), tolls) };
+
+        let CommonPart { distribution: first, costs } =
+            if statistic.is_some() { CommonPart::whole(distribution) } else { common };
+        let second = Distribution { density: domain.at_second_point(&first.density), ..first.clone() };
         let statistic = statistic.unwrap_or(ratio);
-        Ok(Self {
-            errors: [tilt(&first, &statistic, Comparison::AtLeast)?, tilt(&second, &statistic, Comparison::AtMost)?],
-            tolls,
-            chernoff,
-            stein,
-            values,
-        })
+        let errors = [tilt(&first, &statistic, Comparison::AtLeast)?, tilt(&second, &statistic, Comparison::AtMost)?];
+        Ok(Self { hypotheses, errors, costs, chernoff, stein })
     }
 
+    /// At a threshold that stands for its shortest decimal.
     pub(crate) fn at(&self, threshold: f64) -> Result<Exponents> {
-        let [false_alarm, miss] = [0, 1].map(|side| match self.tolls[side] {
+        self.at_exactly(&format!("{threshold:e}").parse()?)
+    }
+
+    pub(crate) fn at_exactly(&self, threshold: &Expr) -> Result<Exponents> {
+        let inputs = self.hypotheses.at(threshold);
+        let exponent = |side: usize| match self.costs[side] {
             f64::INFINITY => Ok(f64::INFINITY),
-            toll => {
-                self.errors[side].solve(&[&self.values[..], &[threshold]].concat()).map(|own| own.exponent() + toll)
-            }
-        });
+            cost => self.errors[side].solve(&inputs).map(|outcome| outcome.exponent() + cost),
+        };
         Ok(Exponents {
             format: Version,
             chernoff: self.chernoff,
             stein: self.stein,
-            false_alarm: false_alarm?,
-            miss: miss?,
+            false_alarm: exponent(0)?,
+            miss: exponent(1)?,
         })
     }
 
     /// The statistic's means under P₀ and P₁, between which both exponents are positive.
     pub(crate) fn thresholds(&self) -> Result<[f64; 2]> {
-        let [low, high] =
-            self.errors.each_ref().map(|tilt| tilt.means(&[&self.values[..], &[0.0]].concat()).map(|(mean, _)| mean));
-        Ok([low?, high?])
+        let inputs = self.hypotheses.at(&0.into());
+        Ok([self.errors[0].means(&inputs)?.0, self.errors[1].means(&inputs)?.0])
     }
 }

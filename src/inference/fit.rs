@@ -1,27 +1,40 @@
 //! Maximum likelihood, with its Cramér–Rao errors, its bias, and Firth's estimate.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use super::Data;
-use super::ascent::{Climb, Ending, Summit, damped_solve};
+use super::ascent::{Climb, Ending, Summit, describe};
+use super::budget::Budget;
+use super::firth::Firth;
 use super::likelihood::Likelihood;
-use super::rows::Rows;
+use super::maximum::{Examiner, Frame, Maximum, PRECISE_BITS};
+use super::rows::{Rows, Sloped};
+use super::search::hints;
+use super::soundness::check_density;
+use super::summary::Summary;
+use super::survey::{Frequency, Survey};
 use crate::definition::stored::Version;
-use crate::definition::{Distribution, Point, Stretch};
-use crate::error::{Error, ErrorKind, Result};
-use crate::geometry::{Design, Engine, Method, Part, Quantity, Query};
+use crate::definition::{Distribution, Domain, Point};
+use crate::error::{Cause, Error, ErrorKind, Result};
+use crate::geometry::{Design, Engine, Method, Part, Quantity, Query, Tensor};
 use crate::numeric::Random;
+use crate::special::{Big, Real};
 
 /// Starts are searched on at most this many rows.
 const SAMPLE: usize = 2000;
 /// The most rows on which a stalled search is finished in raised precision.
 const MAX_PRECISE_ROWS: usize = 100_000;
-const MAX_FIRTH_STEPS: usize = 200;
+/// Above this bound on the gradient's rounding, the rounding itself is measured before all the rows are redone.
+const NOTABLE_ROUNDING: f64 = 1e-9;
+/// The columns from which starting values and landmarks are taken.
+const HINTING_COLUMNS: usize = 3;
+const CHECKED_POINTS: usize = 4;
 
 /// A fitted model. Lists are in the order of the parameters.
 ///
-/// The estimate is within 10⁻⁸ of a local maximum, as a length in the metric of one observation.
+/// The estimate is shown to be within 10⁻⁸ of a local maximum, as a length in the metric of one observation, before
+/// it is rounded to doubles.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fit {
@@ -55,21 +68,14 @@ pub(super) fn rough_metric(engine: &Engine, point: &[f64], design: Option<&Desig
         .matrix())
 }
 
-/// Values that a parameter may well be near, given some quantiles and the mean and deviation of the data.
-pub(super) fn hints(quantiles: &[f64], mean: f64, deviation: f64) -> Vec<f64> {
-    let moments = [
-        mean,
-        deviation,
-        deviation.powi(2),
-        mean.recip(),
-        deviation.recip(),
-        mean.abs().ln(),
-        deviation.ln(),
-        (mean / deviation).powi(2),
-        mean / deviation.powi(2),
-        10.0 * deviation,
-    ];
-    quantiles.iter().copied().chain(moments).chain([0.01, -0.01, 0.3, 0.0]).filter(|hint| hint.is_finite()).collect()
+/// The distinct values of the first variables and covariates, in order.
+fn landmarks(rows: &Rows<'_>, covariates: usize) -> Vec<f64> {
+    let (covariates, variables) = rows.columns.split_at(covariates);
+    let columns = variables.iter().chain(covariates).take(HINTING_COLUMNS);
+    let mut values: Vec<f64> = columns.flat_map(|column| column.iter().copied()).collect();
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    values
 }
 
 fn hints_from(rows: &Rows<'_>, covariates: usize) -> Vec<f64> {
@@ -86,7 +92,7 @@ fn hints_from(rows: &Rows<'_>, covariates: usize) -> Vec<f64> {
             mean_of(&|x| (x - mean).powi(2)).sqrt(),
         )
     };
-    rows.columns[covariates..].iter().take(3).flat_map(|column| of_column(column)).collect()
+    rows.columns[covariates..].iter().take(HINTING_COLUMNS).flat_map(|column| of_column(column)).collect()
 }
 
 pub(crate) struct Fitting<'a> {
@@ -105,7 +111,48 @@ struct Sample<'a> {
     origins: Option<Vec<usize>>,
 }
 
+/// The mean log-likelihood of one sample.
+struct Objective<'a> {
+    data: &'a Data,
+    likelihood: &'a Likelihood,
+    sample: &'a Sample<'a>,
+    summary: Option<Summary>,
+}
+
+impl Objective<'_> {
+    fn eval(&self, point: &[f64]) -> Result<Sloped> {
+        let Sample { rows, design, origins } = self.sample;
+        let quick = self.summary.as_ref().and_then(|summary| self.likelihood.eval_summary(point, summary, design));
+
+        quick.unwrap_or_else(|| self.likelihood.eval(point, rows, design)).map_err(|error| match error.index() {
+            Some(row) => Error::new(error.kind(), error.message())
+                .in_context(self.data.origin(origins.as_ref().map_or(row, |origins| origins[row]))),
+            None => error,
+        })
+    }
+
+    fn eval_precisely(&self, point: &[Big]) -> Result<Sloped> {
+        self.likelihood.eval_precisely(point, &self.sample.rows, &self.sample.design)
+    }
+
+    /// The length of the error that double precision makes in the gradient. A bound allows for no cancelling between
+    /// rows, so where it is notable the error is measured on `few` of them.
+    fn rounding(&self, point: &[f64], frame: &Frame, few: Option<&Self>) -> f64 {
+        let bound = frame.greatest_length(&self.likelihood.rounding(point, &self.sample.rows, self.summary.as_ref()));
+        let measured = |few: &Self| {
+            let exact: Vec<Big> = point.iter().copied().map(Big::exact).collect();
+            let (_, precise) = Big::with_bits(PRECISE_BITS, || few.eval_precisely(&exact)).ok()?;
+            Some(frame.length(&(few.eval(point).ok()?.1 - precise)))
+        };
+        if bound > NOTABLE_ROUNDING { few.and_then(measured).unwrap_or(bound) } else { bound }
+    }
+}
+
 impl<'a> Fitting<'a> {
+    fn domain(&self) -> &'a Domain {
+        &self.engine.definition.domain
+    }
+
     /// All the rows that have weight, and a seeded sample of them if they are many.
     fn samples(&self, likelihood: &Likelihood) -> Result<(Sample<'a>, Option<Sample<'a>>)> {
         let (mut rows, covariates) =
@@ -140,167 +187,202 @@ impl<'a> Fitting<'a> {
         ))
     }
 
-    fn climbing<T>(
-        &self,
-        likelihood: &Likelihood,
-        sample: &Sample<'_>,
-        design: &Design,
-        work: impl FnOnce(&Climb<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let located = |error: Error| match error.index() {
-            Some(row) => Error::new(error.kind(), error.message())
-                .in_context(self.data.origin(sample.origins.as_ref().map_or(row, |origins| origins[row]))),
-            None => error,
-        };
-        let summary = likelihood.summary(&self.engine.definition.domain, &sample.rows);
-        let objective = |point: &[f64]| {
-            let quick = summary.as_ref().and_then(|summary| likelihood.eval_summary(point, summary, &sample.design));
-            quick.unwrap_or_else(|| likelihood.eval(point, &sample.rows, &sample.design)).map_err(located)
-        };
+    fn objective<'b>(&'b self, likelihood: &'b Likelihood, sample: &'b Sample<'b>) -> Objective<'b> {
+        Objective { data: self.data, likelihood, sample, summary: likelihood.summary(self.domain(), &sample.rows) }
+    }
+
+    /// The metric is the mean over `design`.
+    fn climbing<T>(&self, objective: &Objective<'_>, design: &Design, work: impl FnOnce(&Climb<'_>) -> T) -> T {
         work(&Climb {
-            domain: &self.engine.definition.domain,
-            objective: &objective,
+            domain: self.domain(),
+            objective: &|point| objective.eval(point),
             metric: &|point| rough_metric(self.engine, point, Some(design)),
+            budget: &Budget::for_unknowns(self.domain().dimension),
         })
     }
 
-    fn maximise(&self, likelihood: &Likelihood, all: &Sample<'_>, few: Option<&Sample<'_>>) -> Result<Summit> {
-        let (domain, first) = (&self.engine.definition.domain, few.unwrap_or(all));
-        let has_kink =
-            self.distribution.density.switches().iter().any(|switch| switch.mentions_any(&domain.parameters()));
-        let search = |climb: &Climb<'_>| climb.search(&[], &hints_from(&first.rows, domain.covariates.len()));
-        let from = |climb: &Climb<'_>, start: &[f64]| {
-            climb.run(start).ok_or_else(|| {
-                (climb.objective)(start)
-                    .err()
-                    .unwrap_or_else(|| Error::outside("the start must be strictly inside the ranges"))
+    /// The best end of the climbs on one sample, from the start or from a search.
+    fn explore(&self, objective: &Objective<'_>) -> Result<Summit> {
+        let Sample { rows, design, .. } = objective.sample;
+        let covariates = self.domain().covariates.len();
+
+        self.climbing(objective, design, |climb| {
+            if let Some(start) = self.start {
+                let outside = || Error::outside("the start must be strictly inside the ranges");
+                return climb.run(start).ok_or_else(|| objective.eval(start).err().unwrap_or_else(outside));
+            }
+
+            let searched = climb.search(&hints_from(rows, covariates))?;
+            let columns = &objective.likelihood.columns;
+            let frequencies = &Frequency::all(self.domain(), &self.distribution.density, columns, rows);
+            Survey { climb, frequencies, landmarks: &landmarks(rows, covariates) }.after_search(searched)
+        })
+    }
+
+    /// The maximum over `all` the rows, or where the search for it ended. It is first sought on `few`.
+    fn maximise(
+        &self,
+        all: &Objective<'_>,
+        few: Option<&Objective<'_>>,
+    ) -> Result<std::result::Result<Maximum, Summit>> {
+        let first = few.unwrap_or(all);
+        let design = &first.sample.design;
+        let guess = self.explore(first)?;
+
+        let summit = if few.is_none() {
+            guess
+        } else {
+            let start = if guess.ending == Ending::Escaping { self.start } else { Some(&guess.point[..]) };
+            match start.and_then(|start| self.climbing(all, design, |climb| climb.run(start))) {
+                Some(summit) => summit,
+                None if self.start.is_some() => self.explore(all)?,
+                None => {
+                    let hints = hints_from(&first.sample.rows, self.domain().covariates.len());
+                    self.climbing(all, design, |climb| climb.search(&hints))?.best
+                }
+            }
+        };
+
+        let parameters = self.domain().parameters();
+        let confirm = |design: &Design, summit: Summit| {
+            self.climbing(all, design, |climb| {
+                let examiner = Examiner {
+                    climb,
+                    precise: &|point| all.eval_precisely(point),
+                    rounding: &|point, frame| all.rounding(point, frame, few),
+                    has_kink: self
+                        .distribution
+                        .density
+                        .switches()
+                        .iter()
+                        .any(|switch| switch.mentions_any(&parameters)),
+                    may_climb_precisely: all.sample.rows.count <= MAX_PRECISE_ROWS,
+                };
+                examiner.confirm(summit)
             })
         };
-        let guess = few
-            .filter(|_| self.start.is_none())
-            .map(|few| self.climbing(likelihood, few, &few.design, search))
-            .transpose()?;
-        self.climbing(likelihood, all, &first.design, |climb| {
-            let mut summit = match (self.start, guess.filter(|guess| guess.ending != Ending::Escaping)) {
-                (Some(start), _) => from(climb, start)?,
-                (_, Some(guess)) => from(climb, &guess.point).or_else(|_| search(climb))?,
-                _ => search(climb)?,
+        // A sample can miss the only rows that tell of some parameter.
+        let has_more_rows = all.sample.design.rows.len() > design.rows.len();
+        Ok(confirm(design, summit).or_else(|summit| {
+            let again = has_more_rows.then(|| self.climbing(all, &all.sample.design, |climb| climb.run(&summit.point)));
+            again.flatten().map_or(Err(summit), |summit| confirm(&all.sample.design, summit))
+        }))
+    }
+
+    /// Checks the density at the rows with extreme covariates. The estimate is checked at all the rows.
+    fn check_density_at_extremes(&self, point: &Point, rows: &Rows<'_>) -> Result<()> {
+        let covariates = self.domain().covariates.len();
+        let design = rows.select(&rows.extremes(covariates, 1)).design(covariates);
+        design.rows.into_iter().try_for_each(|row| check_density(self.engine, point, Some(&Design { rows: vec![row] })))
+    }
+
+    /// Refuses a density that is not one at any of a few seeded points. One alone may lie where the model was never
+    /// meant to be used, as where a linear rate is negative.
+    fn check_density_somewhere(&self, rows: &Rows<'_>) -> Result<()> {
+        let mut random = Random::new(1);
+        let mut check = || self.check_density_at_extremes(&self.domain().sample(&mut random, 1.0)?, rows);
+        check().or_else(|error| if (1..CHECKED_POINTS).any(|_| check().is_ok()) { Ok(()) } else { Err(error) })
+    }
+
+    /// Why a search that ended at `summit` gave no estimate.
+    fn refusal(&self, summit: &Summit, design: &Design) -> Error {
+        let point = Point::new(&summit.point[..]);
+        if summit.ending == Ending::Converged
+            && let Err(error) = self.inverse_metric(&point, design)
+            && error.cause() == Some(Cause::Singular)
+        {
+            let message = format!(
+                "no maximum was found: the search ended near {}, and {}",
+                describe(self.domain(), &summit.point),
+                error.message()
+            );
+            return Error::not_computed(message).with_hint("fix a parameter that is redundant, or try `--start`");
+        }
+        if summit.ending == Ending::Stuck
+            && let Err(error) = rough_metric(self.engine, &summit.point, Some(design))
+        {
+            let place = describe(self.domain(), &summit.point);
+            let message =
+                format!("no maximum was found: the search did not converge near {place}, where {}", error.message());
+            return Error::not_computed(message).with_hint("try `--start`");
+        }
+        summit.refusal(self.domain(), "the likelihood").with_hint("try `--start`")
+    }
+
+    fn inverse_metric(&self, point: &Point, design: &Design) -> Result<Tensor<f64>> {
+        let query = Query { design: Some(design), ..Query::new(&[Part::Is(Quantity::InverseMetric)], point) };
+        Ok(self.engine.values(&query, Method::Auto)?.tensors.swap_remove(0))
+    }
+
+    /// Firth's estimate, from the maximum if there is one, and otherwise from the middle of the model.
+    fn firth(&self, all: &Objective<'_>, maximum: Option<Maximum>, typical: &[f64]) -> Result<Maximum> {
+        let design = &all.sample.design;
+        let n = self.domain().dimension;
+
+        self.climbing(all, design, |climb| {
+            let near_origin = [&vec![1e-3; n], &typical[n..]].concat();
+            let start = match maximum {
+                Some(maximum) => maximum.point,
+                None if climb.at(&near_origin).is_some() => near_origin,
+                None => typical.into(),
             };
-            if has_kink && summit.ending != Ending::Converged {
-                return Ok(climb.pin_down(&summit).unwrap_or(summit));
-            }
-            // A density that can gather on the one observed value runs out of digits before it runs out of height.
-            let is_constant = |column: &std::borrow::Cow<'_, [f64]>| column.iter().all(|value| *value == column[0]);
-            let is_continuous = self.distribution.variables.iter().all(|variable| !variable.is_discrete);
-            if summit.ending == Ending::Stuck && is_continuous && all.rows.columns.iter().all(is_constant) {
-                summit.ending = Ending::Escaping;
-            }
-            if summit.ending == Ending::Stuck && all.rows.count <= MAX_PRECISE_ROWS {
-                let objective = |point: &[f64]| likelihood.eval_precisely(point, &all.rows, &all.design);
-                let precise = Climb { objective: &objective, ..*climb }.run_for(25, &summit.point);
-                return Ok(precise.filter(|own| own.ending != Ending::Stuck).unwrap_or(summit));
-            }
-            for _ in 0..5 {
-                match (summit.ending == Ending::Converged).then(|| climb.flattest(&summit.point)).flatten() {
-                    Some((bend, start)) if bend > 5e-5 => summit = from(climb, &start)?,
-                    Some((bend, _)) if bend > -1e-7 && !has_kink => summit.ending = Ending::Level,
-                    _ => break,
-                }
-            }
-            Ok(summit)
+            let point =
+                Firth { engine: self.engine, climb, design, observations: all.sample.rows.total() }.solve(start)?;
+            Ok(Maximum { value: all.eval(&point)?.0, point, residue: Vec::new() })
         })
     }
 
-    /// Solves ∇(log-likelihood) = g·bias by scoring steps, and near the root by Newton's.
-    fn firth(&self, climb: &Climb<'_>, all: &Sample<'_>, mut point: Vec<f64>) -> Result<Vec<f64>> {
-        let n = climb.domain.dimension;
-        // The scoring step, its length, and the metric.
-        let scoring = |point: &[f64]| {
-            let (gradient, metric) = (climb.at(point)?.1, rough_metric(self.engine, point, Some(&all.design)).ok()?);
-            let step = damped_solve(&metric, &gradient, 0.0)?
-                - self.engine.bias(&Point::new(point), &all.design).ok()? / all.rows.total();
-            Some((step.dot(&(&metric * &step)).sqrt(), step, metric))
-        };
-        let moved = |point: &[f64], step: DVector<f64>| {
-            climb
-                .domain
-                .wrapped(point.iter().enumerate().map(|(k, value)| value + step.get(k).unwrap_or(&0.0)).collect())
-        };
-        self.engine.bias(&Point::new(&point[..]), &all.design)?;
-        for _ in 0..MAX_FIRTH_STEPS {
-            let Some((length, step, metric)) = scoring(&point) else { break };
-            if length < 1e-10 {
-                // Near a boundary every step is short in the metric, but not beside the distance that is left.
-                let is_small = |(k, stretch): (usize, Stretch)| {
-                    stretch.is_none() || step[k].abs() < 1e-4 * stretch.jet(stretch.inverse(point[k]))[1]
-                };
-                if climb.domain.stretches().into_iter().take(n).enumerate().all(is_small) {
-                    return Ok(point);
-                }
-                return Err(Error::nonexistent("Firth's estimate does not exist: it would lie on a boundary"));
-            }
-            let slope = |k: usize| {
-                let nudge = DVector::from_fn(n, |axis, _| if axis == k { 1e-6 / metric[(k, k)].sqrt() } else { 0.0 });
-                Some((&step - scoring(&moved(&point, nudge.clone()))?.1) / nudge[k])
+    /// A seeded point, with the constants of the start.
+    fn typical_point(&self) -> Result<Point> {
+        let domain = self.domain();
+        let Some(start) = self.start else {
+            return match domain.symbols.get(domain.dimension) {
+                Some(constant) => Err(Error::input(format!("the constant `{}` has no value", constant.name))
+                    .with_hint(format!("give it with `--fix {}=VALUE`", constant.name))),
+                None => domain.sample(&mut Random::new(1), 1.0),
             };
-            let newton = || DMatrix::from_columns(&(0..n).map(slope).collect::<Option<Vec<_>>>()?).lu().solve(&step);
-            let quick = (length < 0.1)
-                .then(newton)
-                .flatten()
-                .map(|step| moved(&point, step))
-                .filter(|trial| scoring(trial).is_some_and(|next| next.0 < 0.5 * length));
-            let mut damped = (0..30).map(|k| moved(&point, &step * (0.5f64.powi(k) * (0.5 / length).min(0.8))));
-            let Some(next) = quick.or_else(|| damped.find(|trial| scoring(trial).is_some())) else { break };
-            point = next;
-        }
-        Err(Error::not_computed("Firth's estimate did not converge: it may lie on a boundary, or not exist"))
+        };
+        domain.check(&Point::new(start)).map(|_| Point::new(start))
     }
 
     pub(crate) fn run(&self) -> Result<Fit> {
-        let (domain, n) = (&self.engine.definition.domain, self.engine.definition.domain.dimension);
-        let typical =
-            self.start.map_or_else(|| domain.sample(&mut Random::new(1), 1.0), |start| Ok(Point::new(start)))?;
-        if let (None, Some(constant)) = (self.start, domain.symbols.get(n)) {
-            return Err(Error::input(format!("the constant `{}` has no value", constant.name))
-                .with_hint(format!("give it with `--fix {}=VALUE`", constant.name)));
-        }
-        domain.check(&typical)?;
+        let domain = self.domain();
+        let typical = self.typical_point()?;
         let likelihood = Likelihood::new(domain, self.distribution)?;
         likelihood.check_support(domain, self.distribution, &typical.values, self.data)?;
+
         let (all, few) = self.samples(&likelihood)?;
-        let first_row = Design { rows: all.design.rows[..1].to_vec() };
-        self.engine
-            .check_soundness(&Query { design: Some(&first_row), ..Query::new(&[], &typical) })
-            .or_else(|error| if error.kind() == ErrorKind::DoesNotExist { Err(error) } else { Ok(()) })?;
-        let summit = self.maximise(&likelihood, &all, few.as_ref())?;
-        let (point, value) = match self.is_firth {
-            false => summit.into_maximum(domain, "the likelihood").map(|summit| (summit.point, summit.value)).map_err(
-                |error| {
-                    if error.kind() == ErrorKind::NotComputed { error.with_hint("try `--start`") } else { error }
-                },
-            )?,
-            true => self.climbing(&likelihood, &all, &all.design, |climb| {
-                // Where there is no maximum, the search has run far out, so it starts again from the middle.
-                let middle = || {
-                    [vec![1e-3; n], typical.values[..n].to_vec()]
-                        .map(|own| [&own[..], &typical.values[n..]].concat())
-                        .into_iter()
-                        .find(|point| climb.at(point).is_some())
-                };
-                let start =
-                    if summit.ending == Ending::Converged { summit.point } else { middle().unwrap_or(summit.point) };
-                let point = self.firth(climb, &all, start)?;
-                Ok((point.clone(), (climb.objective)(&point)?.0))
-            })?,
+        let rows = &few.as_ref().unwrap_or(&all).rows;
+        match self.start {
+            Some(_) => self.check_density_at_extremes(&typical, rows)?,
+            None => self.check_density_somewhere(rows)?,
+        }
+
+        let objective = self.objective(&likelihood, &all);
+        let found = self.maximise(&objective, few.as_ref().map(|few| self.objective(&likelihood, few)).as_ref())?;
+        let maximum = match found {
+            found if self.is_firth => self.firth(&objective, found.ok(), &typical.values)?,
+            Ok(maximum) => maximum,
+            Err(summit) => {
+                // A start such as sigma = 1 can hide a missing factor.
+                if self.start.is_some() && domain.symbols.len() == domain.dimension {
+                    self.check_density_somewhere(rows)?;
+                }
+                return Err(self.refusal(&summit, &all.design));
+            }
         };
-        let (count, at) = (all.rows.total(), Point::new(&point[..]));
-        let inverse = self.engine.values(
-            &Query { design: Some(&all.design), ..Query::new(&[Part::Is(Quantity::InverseMetric)], &at) },
-            Method::Auto,
-        );
-        let covariance = inverse
+        self.report(maximum, &all)
+    }
+
+    fn report(&self, Maximum { point, value, .. }: Maximum, all: &Sample<'_>) -> Result<Fit> {
+        let domain = self.domain();
+        let n = domain.dimension;
+        let count = all.rows.total();
+        let at = Point::new(&point[..]);
+
+        let covariance = self
+            .inverse_metric(&at, &all.design)
             .map_err(|error| error.in_context(format_args!("at the estimate {}", domain.describe(&point))))?
-            .tensors[0]
             .map(|entry| entry / count);
         let bias = match self.engine.bias(&at, &all.design) {
             Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),

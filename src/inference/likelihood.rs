@@ -27,18 +27,29 @@ pub(crate) struct Likelihood {
 /// The value and gradient in `sums`, less those of the mean logarithm of the normaliser.
 pub(super) fn normalised<R: Real>(
     normaliser: Option<&Normaliser>,
-    point: &[f64],
+    point: &[R],
     design: &Design,
     mut sums: Vec<R>,
-) -> Result<Sloped> {
+) -> Result<Vec<R>> {
     if let Some(normaliser) = normaliser {
         let total: f64 = design.rows.iter().map(|row| row.1).sum();
         for (row, count) in &design.rows {
-            let logs = normaliser.eval(&point.iter().chain(row).map(|value| R::exact(*value)).collect::<Vec<_>>())?;
-            sums.iter_mut().zip(logs).for_each(|(sum, own)| *sum = sum.clone() - own * *count / total);
+            let inputs: Vec<R> = point.iter().cloned().chain(row.iter().copied().map(R::exact)).collect();
+            for (sum, own) in sums.iter_mut().zip(normaliser.eval(&inputs)?) {
+                *sum = sum.clone() - own * *count / total;
+            }
         }
     }
-    Ok((sums[0].mid(), DVector::from_iterator(sums.len() - 1, sums[1..].iter().map(R::mid))))
+    Ok(sums)
+}
+
+/// The midpoints of a value and its gradient.
+pub(super) fn sloped<R: Real>(sums: Vec<R>) -> Sloped {
+    (sums[0].mid(), DVector::from_iterator(sums.len() - 1, sums[1..].iter().map(R::mid)))
+}
+
+pub(super) fn balls(point: &[f64]) -> Vec<Ball> {
+    point.iter().copied().map(Ball::exact).collect()
 }
 
 impl Likelihood {
@@ -66,7 +77,7 @@ impl Likelihood {
 
     /// As [`Likelihood::eval`], where the summary of its rows is enough.
     pub(super) fn eval_summary(&self, point: &[f64], summary: &Summary, design: &Design) -> Option<Result<Sloped>> {
-        Some(normalised(self.normaliser.as_ref(), point, design, summary.eval(point)?))
+        Some(normalised(self.normaliser.as_ref(), &balls(point), design, summary.eval(point)?).map(sloped))
     }
 
     /// `design` is that of `rows`. Where the density fails at a row, the error has its index.
@@ -78,15 +89,22 @@ impl Likelihood {
             .at_index(row)
         })?;
         let sums = [value].into_iter().chain(gradient.iter().copied()).map(Ball::exact).collect();
-        normalised(self.normaliser.as_ref(), point, design, sums)
+        normalised(self.normaliser.as_ref(), &balls(point), design, sums).map(sloped)
     }
 
-    /// As [`Likelihood::eval`], for where its terms cancel beyond double precision.
-    pub(crate) fn eval_precisely(&self, point: &[f64], rows: &Rows<'_>, design: &Design) -> Result<Sloped> {
-        Big::with_bits(128, || {
-            let sums = self.mean.eval_precisely(point, rows).ok_or_else(|| inaccurate("the likelihood"))?;
-            normalised(self.normaliser.as_ref(), point, design, sums)
-        })
+    /// As [`Likelihood::eval`], in the current raised precision and with the data as they were written.
+    pub(super) fn eval_precisely(&self, point: &[Big], rows: &Rows<'_>, design: &Design) -> Result<Sloped> {
+        let sums = self.mean.eval_precisely(point, rows).ok_or_else(|| inaccurate("the likelihood"))?;
+        normalised(self.normaliser.as_ref(), point, design, sums).map(sloped)
+    }
+
+    /// Bounds on the error that double precision makes in the gradient.
+    pub(super) fn rounding(&self, point: &[f64], rows: &Rows<'_>, summary: Option<&Summary>) -> DVector<f64> {
+        let mut bounds = self.mean.rounding(point, rows);
+        if let Some(sums) = summary.and_then(|summary| summary.eval(point)) {
+            bounds += DVector::from_iterator(bounds.len(), sums[1..].iter().map(Real::radius));
+        }
+        bounds
     }
 
     /// Refuses a row outside those ends of the support that do not move. `point` supplies the constants.

@@ -11,7 +11,15 @@ use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
 use crate::geometry::Design;
 use crate::numeric::{Batch, Differentiator, Graph, Runner, Tape};
-use crate::special::{Ball, Big, Real};
+use crate::special::{Ball, Big, Real, effort};
+
+/// The rows on which the rounding of a mean is bounded.
+const ROUNDING_ROWS: usize = 64;
+/// The error in one row's value beyond which it is redone in raised precision.
+const ROW_ERROR: f64 = 1e-10;
+/// What it costs to set up a batch, in passes over its tape, and how many of its operations count as one step.
+const BATCH_SETUP: usize = 20;
+const BATCH_SPEED: usize = 4;
 
 /// Some columns of some rows.
 #[derive(Clone)]
@@ -19,6 +27,8 @@ pub(crate) struct Rows<'a> {
     pub columns: Vec<Cow<'a, [f64]>>,
     pub weights: Option<Cow<'a, [f64]>>,
     pub count: usize,
+    /// Whether each value stands for its shortest decimal, as it does if it was read from text.
+    is_typed: bool,
 }
 
 impl<'a> Rows<'a> {
@@ -30,12 +40,13 @@ impl<'a> Rows<'a> {
             columns: names.iter().map(|name| data.column(name).map(Cow::from)).collect::<Result<_>>()?,
             weights: None,
             count: data.rows(),
+            is_typed: data.is_typed(),
         })
     }
 
     /// One row with no columns.
     pub(crate) fn unit() -> Self {
-        Self { columns: Vec::new(), weights: None, count: 1 }
+        Self { columns: Vec::new(), weights: None, count: 1, is_typed: false }
     }
 
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
@@ -44,7 +55,32 @@ impl<'a> Rows<'a> {
             columns: self.columns.iter().map(pick).collect(),
             weights: self.weights.as_ref().map(pick),
             count: rows.len(),
+            is_typed: self.is_typed,
         }
+    }
+
+    pub(super) fn row(&self, row: usize) -> Vec<f64> {
+        self.columns.iter().map(|column| column[row]).collect()
+    }
+
+    /// The rows that have the least or greatest value of one of the first `columns`, after `others` that are evenly spaced.
+    pub(super) fn extremes(&self, columns: usize, others: usize) -> Vec<usize> {
+        let mut rows: indexmap::IndexSet<usize> = (0..others).map(|index| index * self.count / others).collect();
+        for column in &self.columns[..columns] {
+            rows.extend((0..self.count).min_by(|a, b| column[*a].total_cmp(&column[*b])));
+            rows.extend((0..self.count).min_by(|a, b| column[*b].total_cmp(&column[*a])));
+        }
+        rows.into_iter().collect()
+    }
+
+    fn is_rounded(&self, value: f64) -> bool {
+        self.is_typed && value.fract() != 0.0
+    }
+
+    /// A value of these rows, as it was written.
+    fn exactly(&self, value: f64) -> Big {
+        let decimal = || format!("{value:e}").parse::<Expr>().ok()?.as_number().map(Big::rational);
+        self.is_rounded(value).then(decimal).flatten().unwrap_or_else(|| Big::exact(value))
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
@@ -132,17 +168,18 @@ impl RowMean {
                 point.iter().copied().chain(rows.columns.iter().map(|column| column[row])).map(Big::exact).collect();
             let runner = runner.get_or_insert_with(|| Runner::new(self.tape.clone(), &inputs[..point.len()]));
             runner.run(&inputs);
-            let is_accurate = runner.output(0).radius() < 1e-10 * (1.0 + runner.output(0).mid().abs());
+            let is_accurate = runner.output(0).radius() < ROW_ERROR * (1.0 + runner.output(0).mid().abs());
+            let is_accurate = is_accurate && runner.outputs().skip(self.n + 1).all(|guard| guard.mid() > 0.0);
             runner.outputs().map(|value| (is_accurate && value.is_valid()).then(|| Ball::exact(value.mid()))).collect()
         })
     }
 
     /// The value and then the gradient, in the current raised precision.
-    pub(crate) fn eval_precisely(&self, point: &[f64], rows: &Rows<'_>) -> Option<Vec<Big>> {
-        let mut inputs: Vec<Big> = point.iter().map(|value| Big::exact(*value)).collect();
+    pub(crate) fn eval_precisely(&self, point: &[Big], rows: &Rows<'_>) -> Option<Vec<Big>> {
+        let mut inputs = point.to_vec();
         let (mut runner, mut sums) = (Runner::new(self.tape.clone(), &inputs), vec![Big::exact(0.0); self.n + 1]);
         for row in 0..rows.count {
-            inputs.splice(point.len().., rows.columns.iter().map(|column| Big::exact(column[row])));
+            inputs.splice(point.len().., rows.columns.iter().map(|column| rows.exactly(column[row])));
             runner.run(&inputs);
             runner.outputs().skip(self.n + 1).all(|guard| guard.mid() > 0.0).then_some(())?;
             sums.iter_mut()
@@ -152,12 +189,31 @@ impl RowMean {
         sums.iter().all(Real::is_valid).then(|| sums.into_iter().map(|sum| sum / rows.total()).collect())
     }
 
+    /// The mean bound, over some of the rows, on the error in each component of the gradient in double precision.
+    pub(super) fn rounding(&self, point: &[f64], rows: &Rows<'_>) -> DVector<f64> {
+        let datum =
+            |value: f64| Ball::new(value, if rows.is_rounded(value) { value.abs() * f64::EPSILON / 2.0 } else { 0.0 });
+        let mut bounds = DVector::zeros(self.n);
+        let mut total = f64::MIN_POSITIVE;
+
+        for row in (0..rows.count).step_by(rows.count.div_ceil(ROUNDING_ROWS)) {
+            let inputs = point.iter().copied().map(Ball::exact).chain(rows.row(row).into_iter().map(datum));
+            let values = self.tape.eval(&inputs.collect::<Vec<_>>());
+            if values.iter().all(Real::is_valid) {
+                bounds += DVector::from_fn(self.n, |axis, _| values[1 + axis].radius()) * rows.weight(row);
+                total += rows.weight(row);
+            }
+        }
+        bounds / total
+    }
+
     /// The error is the first row at which the expression is undefined.
     pub(crate) fn eval(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Sloped, usize> {
         self.means(point, rows).map(|means| (means[0], DVector::from_column_slice(&means[1..])))
     }
 
     pub(super) fn means(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Vec<f64>, usize> {
+        effort::spend(self.tape.ops().len() * (BATCH_SETUP + rows.count / BATCH_SPEED));
         let batch = Batch::new(&self.tape, self.n + 1, point, &vec![0; rows.columns.len()], false);
         let mut registers = batch.registers(rows.count);
         let lanes = registers.lanes;
@@ -169,10 +225,10 @@ impl RowMean {
             let mut outputs: Vec<&mut [f64]> = block.chunks_mut(lanes).map(|column| &mut column[..length]).collect();
             batch.fill_uniform(&registers, &mut outputs);
             for lane in batch.run(&mut registers, &inputs, &mut outputs, 0..length) {
-                let mut values = self.one_row(point, rows, start + lane).ok_or(start + lane)?;
-                if values[0].radius() > 1e-10 * (1.0 + values[0].mid().abs()) {
-                    values = self.precise_row(&mut precise, point, rows, start + lane).ok_or(start + lane)?;
-                }
+                let row = start + lane;
+                let is_accurate = |values: &Vec<Ball>| values[0].radius() <= ROW_ERROR * (1.0 + values[0].mid().abs());
+                let double = self.one_row(point, rows, row).filter(is_accurate);
+                let values = double.or_else(|| self.precise_row(&mut precise, point, rows, row)).ok_or(row)?;
                 outputs.iter_mut().zip(values).for_each(|(column, value)| column[lane] = value.mid());
             }
             for (sums, column) in sums.chunks_mut(lanes).zip(&mut outputs) {

@@ -3,12 +3,13 @@
 use super::{At, Model};
 use crate::definition::{Distribution, Inequality};
 use crate::error::{Error, Result};
-use crate::expr::{Resolver, Source};
-use crate::geometry::{Engine, Query};
+use crate::expr::{Expr, Resolver, Source};
+use crate::geometry::Engine;
 use crate::inference::Data;
 use crate::inference::exponents::{Exponents, Test};
 use crate::inference::fit::{Fit, Fitting};
 use crate::inference::nearest::{Nearest, nearest};
+use crate::inference::soundness::check_distribution;
 use crate::inference::tilt::{Projection, Tilt};
 
 /// A fit that is being set up.
@@ -26,8 +27,14 @@ pub struct Fitter<'a> {
     model: &'a Model,
     data: &'a Data,
     weights: Option<&'a str>,
-    start: Option<&'a [f64]>,
+    start: Option<Start<'a>>,
     is_firth: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Start<'a> {
+    Values(&'a [f64]),
+    Written(&'a str),
 }
 
 impl Model {
@@ -54,7 +61,12 @@ impl<'a> Fitter<'a> {
 
     /// Starts from this point, which also gives the constants, in place of a search.
     pub fn start(self, point: &'a [f64]) -> Self {
-        Self { start: Some(point), ..self }
+        Self { start: Some(Start::Values(point)), ..self }
+    }
+
+    /// Starts from a point written as `mu=0,sigma=2,c=0.1`. Its constants are taken exactly.
+    pub fn start_named(self, point: &'a str) -> Self {
+        Self { start: Some(Start::Written(point)), ..self }
     }
 
     /// Asks for Firth's estimate, which has no first-order bias, and exists for separated data.
@@ -62,18 +74,29 @@ impl<'a> Fitter<'a> {
         Self { is_firth: true, ..self }
     }
 
-    /// Fits. A maximum that does not exist is refused.
+    /// Fits. It is refused unless a point is found and shown to be a maximum.
     pub fn run(&self) -> Result<Fit> {
-        let (engine, distribution) = self.model.distribution("a fit")?;
-        Fitting {
-            engine,
-            distribution,
-            data: self.data,
-            weights: self.weights,
-            start: self.start,
-            is_firth: self.is_firth,
+        let text = match self.start {
+            None => return self.run_on(self.model, None),
+            Some(Start::Values(start)) => return self.run_on(self.model, Some(start)),
+            Some(Start::Written(text)) => text,
+        };
+
+        let domain = self.model.domain();
+        let start = self.model.at_named(text)?;
+        if domain.symbols.len() == domain.dimension {
+            return self.run_on(self.model, Some(start.point()));
         }
-        .run()
+
+        let constants = domain.symbols.iter().zip(domain.read_values(text, &[])?).skip(domain.dimension);
+        let fixed = constants
+            .fold(self.model.to_builder(), |builder, (symbol, value)| builder.fix(format!("{}={value}", symbol.name)));
+        self.run_on(&fixed.build()?, Some(&start.point()[..domain.dimension]))
+    }
+
+    fn run_on(&self, model: &Model, start: Option<&[f64]>) -> Result<Fit> {
+        let (engine, distribution) = model.distribution("a fit")?;
+        Fitting { engine, distribution, data: self.data, weights: self.weights, start, is_firth: self.is_firth }.run()
     }
 }
 
@@ -92,8 +115,8 @@ impl At<'_> {
         };
         let constraints = means.iter().map(|text| read(text.as_ref())).collect::<Result<Vec<_>>>()?;
         engine.check_pair(&self.point, &self.point)?;
-        engine.check_soundness(&Query::new(&[], &self.point))?;
-        Tilt::new(distribution, &constraints, &self.model.domain().names())?.solve(&self.point.values)?.projection()
+        check_distribution(engine, &self.point)?;
+        Tilt::new(distribution, &constraints, &self.model.domain().names())?.solve(&self.point)?.projection()
     }
 
     /// The m-projection of this distribution onto another model, whose variables are matched by position.
@@ -112,11 +135,17 @@ impl At<'_> {
     }
 
     /// The exponents of testing this distribution, P₀, against `other`, P₁. The test decides for P₁ when the sample
-    /// mean of `statistic`, by default log(P₁/P₀), is at least `threshold`.
+    /// mean of `statistic`, by default log(P₁/P₀), is at least `threshold`, which stands for its shortest decimal.
     pub fn exponents(&self, other: &At<'_>, threshold: f64, statistic: Option<&str>) -> Result<Exponents> {
         if !threshold.is_finite() {
             return Err(Error::input("the threshold must be a finite number"));
         }
         self.test_against(other, statistic)?.at(threshold)
+    }
+
+    /// As [`At::exponents`], with a threshold such as `1/3` that is taken exactly.
+    pub fn exponents_at(&self, other: &At<'_>, threshold: &Expr, statistic: Option<&str>) -> Result<Exponents> {
+        threshold.eval(&[])?;
+        self.test_against(other, statistic)?.at_exactly(threshold)
     }
 }

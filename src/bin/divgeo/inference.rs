@@ -23,9 +23,8 @@ pub fn fit(arguments: &Fit) -> Result<Answer, Stop> {
         &arguments.data,
         &[model.covariates(), model.variables(), arguments.weights.iter().cloned().collect()].concat(),
     )?;
-    let start = arguments.start.as_ref().map(|start| model.at_named(start)).transpose()?;
     let fitter = arguments.weights.iter().fold(model.fit(&data), |fitter, column| fitter.weights(column));
-    let fitter = start.iter().fold(fitter, |fitter, start| fitter.start(start.point()));
+    let fitter = arguments.start.iter().fold(fitter, |fitter, start| fitter.start_named(start));
     let fit = if arguments.firth { fitter.firth() } else { fitter }.run()?;
     let lists = [
         ("estimate", Some(&fit.estimate)),
@@ -53,7 +52,7 @@ pub fn fit(arguments: &Fit) -> Result<Answer, Stop> {
     );
     text += &format!("\nLog-likelihood {}\n", short(fit.log_likelihood));
     text += match (&fit.bias, &fit.corrected) {
-        (None, _) => "The bias does not exist at this estimate, or could not be computed.",
+        (None, _) => "No bias was found at this estimate: an integral that it needs did not converge.",
         (_, None) if !arguments.firth => "The corrected estimate would lie outside the ranges.",
         _ => "",
     };
@@ -97,7 +96,7 @@ pub fn exponents(arguments: &Exponents) -> Result<Answer, Stop> {
     let (model, statistic, threshold) =
         (arguments.model.load()?, arguments.statistic.as_deref(), constant(&arguments.threshold)?);
     let (from, to) = (model.at_named(&arguments.ends.from)?, model.at_named(&arguments.ends.to)?);
-    let found = from.exponents(&to, threshold, statistic)?;
+    let found = from.exponents_at(&to, &arguments.threshold.parse()?, statistic)?;
     if let Some(path) = &arguments.plot {
         deliver(Some(path), |out| Ok(out.write_all(model.plot().trade_off(&from, &to, statistic)?.as_bytes())?))?;
     }

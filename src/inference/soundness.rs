@@ -1,0 +1,27 @@
+//! The check that a density is one, which comes before any search.
+
+use crate::definition::{Definition, Domain, Point};
+use crate::error::{ErrorKind, Result};
+use crate::geometry::{Design, Engine, Query};
+
+/// Refuses a point at which the density is shown not to be one. A check that could not be made is no obstacle.
+pub(super) fn check_density(engine: &Engine, point: &Point, design: Option<&Design>) -> Result<()> {
+    match engine.check_soundness(&Query { design, ..Query::new(&[], point) }) {
+        Err(error) if error.kind() == ErrorKind::DoesNotExist => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// Refuses a point whose density is not shown to be one. Its parameters are held, so its support may depend on them.
+pub(crate) fn check_distribution(engine: &Engine, point: &Point) -> Result<()> {
+    let query = Query::new(&[], point);
+    engine.check_soundness(&query).or_else(|error| {
+        if error.kind() != ErrorKind::DoesNotExist {
+            return Err(error);
+        }
+
+        let definition = Definition::clone(&engine.definition);
+        let domain = Domain::new(definition.domain.symbols.clone(), 0, Vec::new(), Vec::new());
+        Engine::new(Definition { domain, ..definition }).check_soundness(&query)
+    })
+}
