@@ -83,7 +83,28 @@ fn check_formulas(case: &Value, output: &Value) -> Result<(), String> {
     Ok(())
 }
 
-fn check(case: &Value) -> Result<(), String> {
+fn check_values(case: &Value, expect: &Value, output: &Value) -> Result<(), String> {
+    leaves(expect, Vec::new()).iter().try_for_each(|(path, expected)| {
+        compare(path, lookup(output, path), expected, case["tolerance"].as_f64().unwrap(), &case["unit"])
+    })
+}
+
+fn check_condition(pattern: &str, output: &Value) -> Result<(), String> {
+    let pattern = regex::Regex::new(pattern).unwrap();
+    let mut conditions = output["conditions"].as_array().unwrap().iter();
+    match conditions.any(|condition| pattern.is_match(condition.as_str().unwrap())) {
+        true => Ok(()),
+        false => Err(format!("no condition matches {pattern}")),
+    }
+}
+
+/// Whether `said` matches a pattern. The one lookbehind in the cases is spelt out, since `regex` has none.
+fn names_cause(pattern: &str, said: &str) -> bool {
+    let said = if pattern.contains("(?<!may be )") { said.replace("may be infinite", "") } else { said.into() };
+    regex::Regex::new(&format!("(?i){}", pattern.replace("(?<!may be )", ""))).unwrap().is_match(&said)
+}
+
+fn check(folder: &str, case: &Value) -> Result<(), String> {
     let arguments: Vec<&str> = case["args"]
         .as_array()
         .unwrap()
@@ -91,38 +112,41 @@ fn check(case: &Value) -> Result<(), String> {
         .map(|argument| argument.as_str().unwrap())
         .chain(["--format", "json"])
         .collect();
-    let done = common::run_in(&common::root().join("tests/reference"), &arguments);
+    let done = common::run_in(&common::root().join("tests").join(folder), &arguments);
     if !done.status.success() {
         let said = String::from_utf8_lossy(&done.stderr)
             .split_whitespace()
             .filter(|word| !word.contains(".toml") && !word.contains(".csv"))
             .collect::<Vec<_>>()
             .join(" ");
-        let names_cause = case["refusal"]
-            .as_str()
-            .is_some_and(|pattern| regex::Regex::new(&format!("(?i){pattern}")).unwrap().is_match(&said));
+        let names_cause = case["refusal"].as_str().is_some_and(|pattern| names_cause(pattern, &said));
         return if done.status.code() == Some(1) && names_cause { Ok(()) } else { Err(said) };
     }
     let output: Value = serde_json::from_slice(&done.stdout).unwrap();
-    match (case.get("formulas"), case.get("expect")) {
-        (Some(_), _) => check_formulas(case, &output),
-        (_, Some(expect)) => leaves(expect, Vec::new()).iter().try_for_each(|(path, expected)| {
-            compare(path, lookup(&output, path), expected, case["tolerance"].as_f64().unwrap(), &case["unit"])
-        }),
-        _ => Err("answered, but should be refused".into()),
+    if case.get("formulas").is_some() {
+        check_formulas(case, &output)
+    } else if let Some(expect) = case.get("expect") {
+        check_values(case, expect, &output)
+    } else if let Some(choices) = case["either"].as_array() {
+        choices.iter().map(|expect| check_values(case, expect, &output)).reduce(Result::or).unwrap()
+    } else if let Some(pattern) = case["condition"].as_str() {
+        check_condition(pattern, &output)
+    } else {
+        Err("answered, but should be refused".into())
     }
 }
 
 macro_rules! groups {
-    ($($group:ident)*) => {$(
+    ($folder:literal: $($group:ident)*) => {$(
         #[test]
         fn $group() {
-            let lines = include_str!(concat!("reference/cases/", stringify!($group), ".jsonl")).par_lines();
+            let lines = include_str!(concat!($folder, "/cases/", stringify!($group), ".jsonl")).par_lines();
             let cases = lines.map(|line| serde_json::from_str::<Value>(line).unwrap());
-            let failures: Vec<String> = cases.filter_map(|case| Some(format!("{}: {}", case["name"], check(&case).err()?))).collect();
+            let failures: Vec<String> = cases.filter_map(|case| Some(format!("{}: {}", case["name"], check($folder, &case).err()?))).collect();
             assert!(failures.is_empty(), "{}", failures.join("\n"));
         }
     )*};
 }
 
-groups!(divergences exponential_families spellings integrals functionals quadrature extremes refusals paths inference);
+groups!("reference": divergences exponential_families spellings integrals functionals quadrature extremes refusals paths inference);
+groups!("reference/frontier": faults);

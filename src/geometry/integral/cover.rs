@@ -298,7 +298,7 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         let is_unbounded = cell.masses.bounds[weight] == f64::INFINITY;
         let is_final = match is_final {
             true => true,
-            false if self.is_outer() => self.discount(cell, margin.min(FIRST_DISCOUNT))? || self.is_smooth(cell)?,
+            false if self.is_outer() => self.discount(cell, margin.min(FIRST_DISCOUNT))?,
             false if cell.stretch.is_ray() => is_unbounded && cell.depth >= DEPTH_FOR_DETAIL && self.is_blind(cell)?,
             false => self.is_blind(cell)?,
         };

@@ -102,6 +102,10 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Err(if is_defined { Failure::Unconverged } else { Failure::Undefined })
     }
 
+    pub(super) fn has_unbounded_components(&mut self, cell: &Cell) -> Outcome<bool> {
+        Ok(self.cover.heights(Purpose::Whole, cell)?.iter().any(|height| height.bound == f64::INFINITY))
+    }
+
     /// Whether a cell's weights are proved smooth, and only cancellation keeps its components from a bound.
     fn has_cancelling_scores(&mut self, cell: &Cell) -> Outcome<bool> {
         if cell.doubts < 2 || !self.has_smooth_weights(cell) {
@@ -109,7 +113,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         let log2_width = cell.stretch.width().log2();
-        let is_unbounded = self.cover.heights(Purpose::Whole, cell)?.iter().any(|height| height.bound == f64::INFINITY);
+        let is_unbounded = self.has_unbounded_components(cell)?;
         for t in [cell.stretch.low, cell.stretch.high] {
             let density = self.cover.probe(Purpose::Weights, cell, t)?[0];
             let heights = self.cover.probe(Purpose::Whole, cell, t)?;

@@ -7,7 +7,6 @@ use crate::expr::{Comparison, Expr, Func, Name, Node};
 
 /// Longer sums are added as they stand.
 const MAX_SCALED_TERMS: usize = 24;
-const MAX_BUMPS: usize = 8;
 
 /// `mantissa × exp(log_scale)`.
 #[derive(Clone)]
@@ -242,27 +241,20 @@ impl Scaled {
     }
 }
 
-/// Whether only sums and products lie between `expr` and its `part`.
-fn is_outermost(expr: &Expr, part: &Expr) -> bool {
-    let is_plain = matches!(expr.node(), Node::Sum(_) | Node::Product(_));
-    expr == part || (is_plain && expr.children().iter().any(|child| is_outermost(child, part)))
-}
-
-/// `density` with each of its sums of bumps replaced by one of the bumps. Their peaks are searched for apart.
+/// `density` times the share that each exponential term has of its sum: the parts of a mixture, however it is spelt.
 pub(super) fn bumps(density: &Expr, variables: &[Name]) -> Vec<Expr> {
-    let is_bump = |term: &&Expr| Scaled::of(term).log_scale.mentions_any(variables);
-    let sums = density
-        .subexpressions()
-        .into_iter()
-        .filter(|sum| sum.terms().len() > 1 && sum.size() > 8 && sum.terms().iter().filter(is_bump).count() > 1)
-        .filter(|sum| is_outermost(density, sum))
-        // A bump may have been taken out of a sum as a common factor, which leaves a constant for it.
-        .chain(density.factors().iter().filter(|sum| {
-            sum.terms().len() > 1 && sum.terms().iter().filter(is_bump).count() == 1 && is_bump(&&(density / *sum))
-        }));
-    let alone = sums.flat_map(|sum| {
-        let kept = sum.terms().iter().filter(move |term| is_bump(term) || density.factors().contains(sum));
-        kept.map(move |term| density.rewrite(&mut |part| if part == *sum { term.clone() } else { part }))
-    });
-    alone.take(MAX_BUMPS).collect()
+    let is_bump = |term: &&Expr| {
+        term.calls(|function| function == Func::Exp) && Scaled::of(term).log_scale.mentions_any(variables)
+    };
+    let shares = |part: &Expr| -> Vec<Expr> {
+        let terms = match part.node() {
+            Node::Sum(terms) => terms.clone(),
+            Node::Call(Func::Log1p, inner) => vec![1.into(), inner[0].clone()],
+            Node::Call(Func::Min | Func::Max, sides) => sides.clone(),
+            _ => Vec::new(),
+        };
+        let total = || Expr::sum(terms.iter().map(|term| term.apply(Func::Abs)));
+        terms.iter().filter(is_bump).map(|term| term.apply(Func::Abs) / total() * density).collect()
+    };
+    density.subexpressions().into_iter().flat_map(shares).collect()
 }

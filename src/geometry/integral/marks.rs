@@ -8,6 +8,7 @@ const MAX_CENTRES: usize = 12;
 
 pub(super) struct Mark {
     pub place: Expr,
+    is_kink: bool,
     /// Whether it is an end or a kink, and moves with the parameters.
     pub is_moving_break: bool,
     /// Which end it is, if it is one.
@@ -16,7 +17,7 @@ pub(super) struct Mark {
 
 impl Mark {
     pub(super) fn centre(place: Expr) -> Self {
-        Self { is_moving_break: false, place, end: None }
+        Self { is_kink: false, is_moving_break: false, place, end: None }
     }
 }
 
@@ -54,25 +55,70 @@ fn switches(problem: &Problem, index: usize) -> impl Iterator<Item = Expr> {
     expressions(problem).flat_map(Expr::switches).filter(is_kink)
 }
 
-/// Whether a switch in a continuous variable moves with the parameters, and its place cannot be solved for.
-pub(super) fn has_hidden_break(problem: &Problem) -> bool {
-    problem.variables.iter().enumerate().filter(|(_, variable)| !variable.is_discrete).any(|(index, variable)| {
-        let is_hidden =
-            |switch: Expr| switch.mentions_any(&problem.parameters) && roots(&switch, &variable.name).is_none();
-        switches(problem, index).any(is_hidden)
-    })
+/// What must be positive for the kinks among `later` marks to exist, where that turns on variable number `index`.
+/// At its zeros two kinks meet, and enclose a patch.
+fn radicands(problem: &Problem, index: usize, later: &[Vec<Mark>]) -> Vec<Expr> {
+    let kinks = later.iter().flatten().filter(|mark| mark.is_kink);
+    let radicands = kinks.flat_map(|mark| mark.place.subexpressions()).filter_map(|part| match part.node() {
+        Node::Power([base, exponent]) if exponent.as_integer().is_none() => Some(base),
+        Node::Call(Func::Log, inner) => Some(&inner[0]),
+        _ => None,
+    });
+    let signed = |radicand: &Expr| match radicand.node() {
+        Node::Call(Func::Abs, inner) => inner[0].clone(),
+        _ => radicand.clone(),
+    };
+    radicands.map(signed).filter(|radicand| belongs_to(problem, index, radicand)).collect()
+}
+
+/// Each variable's marks, and what is known of the switches in continuous variables that could not be solved for.
+pub(super) struct Layout {
+    pub marks: Vec<Vec<Mark>>,
+    /// Whether such a switch moves with the parameters.
+    pub has_hidden_break: bool,
+    /// Whether one may enclose a patch in several variables, which no section need meet.
+    pub has_hidden_patch: bool,
+}
+
+impl Layout {
+    pub(super) fn new(problem: &Problem) -> Self {
+        let mut layout = Self { marks: Vec::new(), has_hidden_break: false, has_hidden_patch: false };
+        for (index, variable) in problem.variables.iter().enumerate().rev() {
+            let continuous = problem.variables[..index].iter().filter(|earlier| !earlier.is_discrete);
+            let earlier: Vec<Name> = continuous.map(|earlier| earlier.name.clone()).collect();
+            let radicands = radicands(problem, index, &layout.marks);
+
+            let mut kinks = Vec::new();
+            for switch in switches(problem, index).chain(radicands.iter().cloned()) {
+                match roots(&switch, &variable.name) {
+                    Some(roots) => kinks.extend(roots),
+                    None if variable.is_discrete => {}
+                    None => {
+                        layout.has_hidden_break |= switch.mentions_any(&problem.parameters);
+                        layout.has_hidden_patch |= switch.mentions_any(&earlier) || radicands.contains(&switch);
+                    }
+                }
+            }
+            layout.marks.insert(0, marks(problem, index, kinks));
+        }
+        layout
+    }
 }
 
 /// The marks of variable number `index`. The last is at zero, for a whole line that has no other.
-pub(super) fn marks(problem: &Problem, index: usize) -> Vec<Mark> {
+fn marks(problem: &Problem, index: usize, kinks: Vec<Expr>) -> Vec<Mark> {
     let variable = &problem.variables[index];
-    let at_break =
-        |place: Expr, end: Option<usize>| Mark { is_moving_break: place.mentions_any(&problem.parameters), place, end };
+    let at_break = |place: Expr, end: Option<usize>| Mark {
+        is_kink: end.is_none(),
+        is_moving_break: place.mentions_any(&problem.parameters),
+        place,
+        end,
+    };
 
     let solved = |expr: &Expr| roots(expr, &variable.name).unwrap_or_default();
 
     let ends = (0..2).filter_map(|side| Some(at_break(variable.bounds[side].clone()?, Some(side))));
-    let kinks = switches(problem, index).flat_map(|switch| solved(&switch)).map(|place| at_break(place, None));
+    let kinks = kinks.into_iter().map(|place| at_break(place, None));
 
     let parts = || expressions(problem).flat_map(Expr::subexpressions);
     let is_own = |expr: &&Expr| belongs_to(problem, index, expr);

@@ -39,7 +39,7 @@ use anchor::{Anchor, Switches};
 pub(crate) use failure::Failure;
 use failure::Outcome;
 use logspace::Scaled;
-use marks::Mark;
+use marks::{Layout, Mark};
 pub(crate) use quadrature::log2_tolerance;
 use walk::Walk;
 
@@ -154,7 +154,11 @@ impl Integrator {
             )));
         }
 
-        let mut marks: Vec<Vec<Mark>> = (0..variables.len()).map(|index| marks::marks(&problem, index)).collect();
+        let Layout { mut marks, has_hidden_break, has_hidden_patch } = Layout::new(&problem);
+        if has_hidden_patch {
+            let error = Error::limit("numeric integration cannot solve for where a switch in several variables lies");
+            return Err(error.with_hint("list last a variable that it can be solved for"));
+        }
         let last_marks = marks.last_mut().filter(|_| quadratic.is_none());
         let precision = last_marks.and_then(|marks| {
             let normal = conditional::normal(&problem, marks)?;
@@ -162,11 +166,12 @@ impl Integrator {
             Some(normal.precision)
         });
 
-        let mixtures = if variables.len() > 1 { &problem.densities[..] } else { &[] };
+        let has_sections = variables.len() > 1 + usize::from(precision.is_some());
+        let mixtures = if has_sections { &problem.densities[..] } else { &[] };
         let mut integrator = Self {
             marks,
             precision,
-            has_hidden_break: marks::has_hidden_break(&problem),
+            has_hidden_break,
             bumps: mixtures.iter().flat_map(|density| logspace::bumps(density, &variables)).collect(),
             weights: problem.densities.len() + problem.guides.len(),
             components: 0,

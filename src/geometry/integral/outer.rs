@@ -1,7 +1,7 @@
 //! Cells of an outer variable, where bounds along sections can be far too high.
 //!
 //! A section crosses a curved ridge in a short stretch, and an enclosure there loses what cancels along the ridge.
-//! So where the surveys of a cell contradict its bound, the sections are searched for a place that bears the bound
+//! So where the surveys show a cell to be faint and its bound does not, the sections are searched for a place that bears the bound
 //! out. If a limited search finds none, the surveys are believed.
 
 use std::cmp::Ordering;
@@ -21,11 +21,8 @@ const MAX_SEARCH_STEPS: usize = 64;
 /// A wider cell that starts nearer than [`FAR_OUT`] is divided and surveyed again before it is believed.
 const WIDEST_BELIEVED: f64 = 2.0;
 const FAR_OUT: f64 = 6.0;
-/// A cell this narrow, whose surveys agree to within 2^[`SMOOTH_SPREAD`], can be left to an estimated rule.
-const NARROW: f64 = 0.5;
-const SMOOTH_SPREAD: f64 = 24.0;
-/// A value 2^this above the surveys' is a mode that they missed.
-const NEW_MODE: f64 = 2.0;
+/// After this many divisions for the sake of components with no bound, the weights' smoothness has to do.
+const MAX_DOUBTS: u32 = 4;
 /// A cell is discounted to this far below the tolerance, which leaves room for the scores.
 const SCORE_ROOM: f64 = 8.0;
 /// A cell can join a run if its width is this share of its distance from t = 0, plus one.
@@ -92,23 +89,6 @@ impl<R: Real> Cover<'_, '_, R> {
         cell.masses.bounds.iter_mut().zip(levels).for_each(|(bound, level)| *bound = bound.min(level + length));
         Ok(true)
     }
-
-    /// Whether an outer cell is narrow, its surveys agree, and its sections show nothing above them.
-    pub(super) fn is_smooth(&mut self, cell: &Cell) -> Outcome<bool> {
-        let unit = if self.segments[cell.segment].is_lattice() { cell.stretch.high / 4.0 } else { 1.0 };
-        let greatest = self.surveyed(cell);
-        let agrees = |weight: usize| {
-            let is_faint = greatest[weight] < self.sizes[weight] + FAINT;
-            is_faint || cell.surveys().all(|own| own.values[weight] >= greatest[weight] - SMOOTH_SPREAD)
-        };
-        if cell.stretch.width() > NARROW * unit || !(0..self.weights).all(agrees) {
-            return Ok(false);
-        }
-
-        let level = |(value, size): (&f64, &f64)| (value + NEW_MODE).max(size + FAINT);
-        let levels: PerOutput<f64> = greatest.iter().zip(&self.sizes).map(level).collect();
-        Ok(!self.passes(cell, &levels)?)
-    }
 }
 
 impl<R: Real> Quadrature<'_, '_, R> {
@@ -118,10 +98,15 @@ impl<R: Real> Quadrature<'_, '_, R> {
         if self.share(&cell) > faintest {
             self.cover.discount(&mut cell, faintest)?;
         }
-        if self.share(&cell) <= FAINT
-            && let Some(errors) = self.negligible_components(&cell)?
-        {
-            return Ok(self.leave_out(cell, errors));
+        let share = self.share(&cell);
+        if share <= FAINT {
+            if let Some(errors) = self.negligible_components(&cell)? {
+                return Ok(self.leave_out(cell, errors));
+            }
+            // The scores are large here, so the cell must be shown fainter still.
+            if self.cover.discount(&mut cell, 2.0 * share)? {
+                return Ok(vec![cell]);
+            }
         }
 
         if self.cover.has_few_terms(cell.segment, cell.stretch) {
@@ -131,7 +116,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             if self.give_rule(&mut cell)? {
                 return Ok(Vec::new());
             }
-            if self.cover.is_smooth(&cell)? {
+            if cell.doubts >= MAX_DOUBTS && self.has_smooth_weights(&cell) && self.has_unbounded_components(&cell)? {
                 self.unproved.push(cell);
                 return Ok(Vec::new());
             }

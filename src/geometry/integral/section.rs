@@ -21,7 +21,7 @@ const SEARCH_DEPTH: f64 = 4.0;
 const MAX_SEARCH_CELLS: usize = 160;
 /// The most cells for the highest peak of all.
 const MAX_SCALE_CELLS: usize = 4000;
-const MAX_SECTIONS: usize = 12;
+
 /// The terms of a sum this short may be unrelated, as the classes of a mixture are, so each is a peak.
 const UNRELATED_TERMS: f64 = 8.0;
 /// A peak's cell whose bound is looser than 2^this says nothing about how far off the peak its centre is.
@@ -182,7 +182,7 @@ fn peaks<R: Real>(walk: &mut Walk<'_, R>, weights: usize, depth: f64, max_cells:
         peaks.extend(likeliest.into_iter().flat_map(|cell| cover.through(cell, 0)).take(1));
     }
     peaks.sort_by(|a, b| b.log2_mass.total_cmp(&a.log2_mass));
-    peaks.truncate(MAX_SECTIONS);
+
     Ok(peaks)
 }
 
