@@ -192,6 +192,12 @@ impl Evaluation<'_> {
     }
 }
 
+/// How much more work a query is allowed than one on three parameters with no data.
+pub(super) fn work_factor(definition: &Definition, query: &Query<'_>) -> f64 {
+    let rows = query.design.map_or(1, |design| design.rows.len());
+    (definition.domain.dimension as f64 / 3.0).powi(3).max(1.0) * (rows as f64).sqrt()
+}
+
 /// Whether `part` is made from the inverse or the determinant of the metric.
 fn is_inverted(part: Part) -> bool {
     !Part::primitives(&[part]).contains(&part) && part.quantity() != Quantity::GammaAlpha
@@ -296,6 +302,10 @@ impl Evaluation<'_> {
 
 impl Task for Evaluation<'_> {
     type Output = Values;
+
+    fn size(&self) -> f64 {
+        work_factor(self.definition, self.query)
+    }
 
     fn run<R: Real>(&self, is_last: bool) -> Result<Values> {
         let Query { parts, alpha, .. } = self.query;

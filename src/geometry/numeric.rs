@@ -88,11 +88,11 @@ impl NumericRoute {
             [&inputs[..domain.dimension], inputs].concat(),
         );
         limit(&tape, &both, 2 * domain.dimension).map_err(|failure| {
+            let verdict_bits = if failure == NoLimit::Breaks { 320 } else { 1024 };
             match (source, tape.eval(&both).iter().any(Real::has_overflowed)) {
                 (_, true) => Error::limit("the model's values are too large: they overflow even the raised precision"),
-                // Lost digits look the same, until there are enough of them.
-                _ if R::bits() < 1024 => inaccurate("a derivative of the divergence"),
-                _ if failure == NoLimit::Unsettled => Error::not_computed(
+                // Lost digits and slow limits look the same as a break, until the precision is high enough.
+                _ if failure == NoLimit::Unsettled || R::bits() < verdict_bits => Error::not_computed(
                     "the model's formula is singular at this point, and no limit of its derivatives was found",
                 ),
                 (Source::Divergence(_), _) => not_smooth(),

@@ -10,9 +10,12 @@ use crate::special::{Ball, Big, Real, effort};
 /// The error bound, relative to a value or its natural size, at which it is accepted. The promise is 10⁻⁹.
 pub(crate) const TOLERANCE: f64 = 2e-10;
 
-/// A task goes beyond this precision only if it took no more than this many steps in each lower one.
-const ORDINARY_BITS: usize = 2048;
-const LIGHT_WORK: u64 = 2_000_000;
+/// The steps that one task may take in all its precisions. It is two seconds or so.
+pub(crate) const MAX_WORK: f64 = 3e8;
+/// The time of a step, and the number of nodes or terms, grow with the precision. Work grows as this power of it.
+const GROWTH: f64 = 2.5;
+/// A ladder that the limit on work cuts short still has a last precision, if that is at least this.
+const AMPLE_BITS: usize = 1024;
 
 /// The precisions, in bits, that are tried after double precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,19 +35,31 @@ pub(crate) trait Task {
 
     /// At the last precision, a ball that still holds zero is taken for zero.
     fn run<R: Real>(&self, is_last: bool) -> Result<Self::Output>;
+
+    /// How many times the ordinary limit on work it is allowed, for its many parameters or rows.
+    fn size(&self) -> f64 {
+        1.0
+    }
 }
 
-pub(crate) fn escalate<T: Task>(task: &T, Ladder(mut rungs): Ladder) -> Result<T::Output> {
-    let mut result = task.run::<Ball>(false);
-    while let (Some((bits, later)), Err(error)) = (rungs.split_first(), &result) {
-        if error.kind() != ErrorKind::NotComputed || error.cause() == Some(Cause::Exhausted) {
-            break;
-        }
+/// Runs `task` in each precision in turn. One whose work is forecast to pass the limit is not begun.
+pub(crate) fn escalate<T: Task>(task: &T, Ladder(all): Ladder) -> Result<T::Output> {
+    let (mut result, work) = effort::counted(|| task.run::<Ball>(false));
+    let mut allowance = MAX_WORK * task.size() - work as f64;
+    let mut rungs = all;
 
-        let work;
-        (result, work) = effort::counted(|| Big::with_bits(*bits, || task.run::<Big>(later.is_empty())));
-        let is_costly = *bits < ORDINARY_BITS && work > LIGHT_WORK;
-        rungs = if is_costly { &later[..later.partition_point(|bits| *bits <= ORDINARY_BITS)] } else { later };
+    while let Err(error) = &result
+        && error.kind() == ErrorKind::NotComputed
+        && error.cause() != Some(Cause::Exhausted)
+        && let Some((&bits, later)) = rungs.split_first()
+    {
+        let is_last = later.is_empty() && (bits >= AMPLE_BITS || all.last() == Some(&bits));
+        let (outcome, work) = effort::counted(|| Big::with_bits(bits, || task.run::<Big>(is_last)));
+        result = outcome;
+        allowance -= work as f64;
+
+        let forecast = |higher: usize| work as f64 * (higher as f64 / bits as f64).powf(GROWTH);
+        rungs = &later[..later.partition_point(|higher| forecast(*higher) <= allowance)];
     }
     result
 }
@@ -96,7 +111,9 @@ pub(crate) fn settle_within<R: Real>(
 /// Why no limit was found.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum NoLimit {
-    /// Right beside the point, an output has no value or depends plainly on the side.
+    /// Right beside the point, an output has no value, or has lost all its digits.
+    Undefined,
+    /// Right beside the point, an output depends plainly on the side.
     Breaks,
     /// The paths differ only slightly, as they would if the limit were approached slowly.
     Unsettled,
@@ -119,7 +136,7 @@ fn scale_bits<R: Real>(tape: &Tape, inputs: &[R]) -> usize {
 
 /// The limit of a tape's outputs at a point where they are undefined, if it is the same along three paths.
 pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> std::result::Result<Vec<R>, NoLimit> {
-    let depth = R::bits().min(ORDINARY_BITS) / 2;
+    let depth = (R::bits() / 2).min(AMPLE_BITS);
     let closeness = depth + scale_bits(tape, inputs);
 
     // Each order of a removable pole loses `closeness` bits.
@@ -146,9 +163,16 @@ pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> std::re
         is_small.then(|| value.clone().widened(spread.log2_bound()))
     };
 
-    let is_plain = |spread: &R| !spread.is_valid() || (spread.sign().is_some() && spread.log2_size() > LOG2_PLAIN_GAP);
-    let limits: Option<Vec<R>> = probes[2].iter().zip(&spreads).map(agreed).collect();
-    limits.ok_or(if spreads.iter().any(is_plain) { NoLimit::Breaks } else { NoLimit::Unsettled })
+    let is_plain = |spread: &R| spread.sign().is_some() && spread.log2_size() > LOG2_PLAIN_GAP;
+    probes[2].iter().zip(&spreads).map(agreed).collect::<Option<Vec<R>>>().ok_or_else(|| {
+        if spreads.iter().any(is_plain) {
+            NoLimit::Breaks
+        } else if spreads.iter().all(Real::is_valid) {
+            NoLimit::Unsettled
+        } else {
+            NoLimit::Undefined
+        }
+    })
 }
 
 /// A tape of formulas, through their removable singularities.

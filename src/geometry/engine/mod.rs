@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::evaluate::{Query, Route, Values, check_size, evaluate};
+use super::evaluate::{Query, Route, Values, check_size, evaluate, work_factor};
 use super::numeric::NumericRoute;
 use super::quantity::Part;
 use super::recipe::Recipe;
@@ -17,8 +17,8 @@ use super::symbolic::Derived;
 use crate::definition::{Definition, Divisors, Domain, Inequality, Point, Source};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::Expr;
-use crate::numeric::{Ladder, Tape, Task, escalate};
-use crate::special::{Ball, Real};
+use crate::numeric::{Ladder, MAX_WORK, Tape, Task, escalate};
+use crate::special::{Ball, Real, effort};
 pub(super) use differences::Differences;
 
 /// How numbers are computed.
@@ -188,12 +188,14 @@ impl Engine {
 
     /// The numeric route, and then differences of the metric where a connection's own integrals fail.
     fn values_without_formulas(&self, query: &Query<'_>) -> Result<Values> {
-        let error = match self.numeric_values(query, None) {
+        let (direct, work) = effort::counted(|| self.numeric_values(query, None));
+        let error = match direct {
             Err(error) if query.needs_connection() && self.has_density() => error,
             found => return found,
         };
         let is_of_integral = match error.cause() {
-            Some(Cause::Diverges | Cause::Exhausted) => true,
+            Some(Cause::Diverges) => true,
+            Some(Cause::Exhausted) => (work as f64) < MAX_WORK * work_factor(&self.definition, query),
             Some(_) => false,
             None => matches!(error.kind(), ErrorKind::Limit | ErrorKind::NotComputed),
         };
