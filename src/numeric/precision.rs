@@ -44,9 +44,16 @@ pub(crate) trait Task {
 
 /// Runs `task` in each precision in turn. One whose work is forecast to pass the limit is not begun.
 pub(crate) fn escalate<T: Task>(task: &T, Ladder(all): Ladder) -> Result<T::Output> {
+    let mut allowance = MAX_WORK * task.size();
+    let mut affordable = |rungs: &'static [usize], bits: usize, work: u64| {
+        allowance -= work as f64;
+        let forecast = |higher: usize| work as f64 * (higher as f64 / bits as f64).powf(GROWTH);
+        &rungs[..rungs.partition_point(|higher| forecast(*higher) <= allowance)]
+    };
+
+    // A step in double precision says little of the far rungs, so it settles only whether to begin.
     let (mut result, work) = effort::counted(|| task.run::<Ball>(false));
-    let mut allowance = MAX_WORK * task.size() - work as f64;
-    let mut rungs = all;
+    let mut rungs = if result.is_ok() || affordable(all, Ball::bits(), work).is_empty() { &[] } else { all };
 
     while let Err(error) = &result
         && error.kind() == ErrorKind::NotComputed
@@ -56,10 +63,7 @@ pub(crate) fn escalate<T: Task>(task: &T, Ladder(all): Ladder) -> Result<T::Outp
         let is_last = later.is_empty() && (bits >= AMPLE_BITS || all.last() == Some(&bits));
         let (outcome, work) = effort::counted(|| Big::with_bits(bits, || task.run::<Big>(is_last)));
         result = outcome;
-        allowance -= work as f64;
-
-        let forecast = |higher: usize| work as f64 * (higher as f64 / bits as f64).powf(GROWTH);
-        rungs = &later[..later.partition_point(|higher| forecast(*higher) <= allowance)];
+        rungs = affordable(later, bits, work);
     }
     result
 }

@@ -46,6 +46,10 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Hash + Eq, V> Memo<K, V> {
+    pub(crate) fn contains(&self, key: &K) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).contains_key(key)
+    }
+
     pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = lock().get(&key).cloned();
@@ -144,11 +148,10 @@ impl Engine {
             let domain = &self.definition.domain;
             check_size(parts, domain.dimension)?;
             let wanted = if basis == Basis::Metric { &[Part::METRIC] } else { &primitives[..] };
-            let derived = self.formulas(wanted, &0.into())?;
-            let entries = derived.entries(wanted).ok_or_else(|| {
-                let partial = wanted.iter().find(|part| derived.entries(&[**part]).is_none()).unwrap_or(&Part::METRIC);
-                derived.obstacle(*partial).refusal(partial.quantity()).with_hint("use the numeric method")
-            })?;
+            let missing =
+                || Error::not_computed("some entries have no closed form").with_hint("use the numeric method");
+            let derived = self.complete_formulas(wanted)?.ok_or_else(missing)?;
+            let entries = derived.entries(wanted).ok_or_else(missing)?;
 
             let tape = match basis {
                 Basis::Connections => Tape::compile(&entries, &domain.names()),

@@ -185,18 +185,40 @@ impl Engine {
     pub(crate) fn formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
         self.derived.get((parts.to_vec(), alpha.clone()), || {
             check_size(parts, self.definition.domain.dimension)?;
-            match with_symbolic(&self.definition, false, |symbolic| symbolic.derive(parts, alpha)) {
-                Ok(derived) => {
-                    let derived = verify(self, derived, alpha)?;
-                    Ok(self.within_conditions(&derived, parts, alpha).unwrap_or(derived))
-                }
-                // That the metric is singular is proved only if the formula for the metric is right.
-                Err(error) if error.cause() == Some(Cause::Singular) => {
-                    self.formulas(&[Part::METRIC], &0.into()).and(Err(error))
-                }
-                Err(error) => Err(error),
-            }
+            self.verified(self.derive(parts, alpha), parts, alpha)
         })
+    }
+
+    /// As [`Engine::formulas`], unless an entry has none. Verifying the others would then be work for nothing.
+    pub(crate) fn complete_formulas(&self, parts: &[Part]) -> Result<Option<Arc<Derived>>> {
+        let alpha = Expr::from(0);
+        let key = (parts.to_vec(), alpha.clone());
+        if self.derived.contains(&key) {
+            return self.formulas(parts, &alpha).map(Some);
+        }
+
+        match self.derive(parts, &alpha) {
+            Ok(derived) if derived.entries(parts).is_none() => Ok(None),
+            derived => self.derived.get(key, || self.verified(derived, parts, &alpha)).map(Some),
+        }
+    }
+
+    fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Derived> {
+        with_symbolic(&self.definition, false, |symbolic| symbolic.derive(parts, alpha))
+    }
+
+    fn verified(&self, derived: Result<Derived>, parts: &[Part], alpha: &Expr) -> Result<Derived> {
+        match derived {
+            Ok(derived) => {
+                let derived = verify(self, derived, alpha)?;
+                Ok(self.within_conditions(&derived, parts, alpha).unwrap_or(derived))
+            }
+            // That the metric is singular is proved only if the formula for the metric is right.
+            Err(error) if error.cause() == Some(Cause::Singular) => {
+                self.formulas(&[Part::METRIC], &0.into()).and(Err(error))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// The formulas derived anew under the conditions that verification added, and so without the branches that
