@@ -5,7 +5,7 @@ mod common;
 use std::f64::consts::{E, LN_2, PI};
 
 use common::{assert_all_close, assert_close, json, numbers, refusal};
-use divgeo::{ErrorKind, Evaluation, Method, Model, Quantity};
+use divgeo::{Data, ErrorKind, Evaluation, Method, Model, Quantity};
 
 const INFINITY: f64 = f64::INFINITY;
 const EULER: f64 = 0.577_215_664_901_532_9;
@@ -216,6 +216,30 @@ fn a_removable_point_takes_its_limit() {
 }
 
 #[test]
+fn several_removable_loci_may_meet() {
+    let terms = "exp(-a*x)/((b - a)*(c - a)) + exp(-b*x)/((a - b)*(c - b)) + exp(-c*x)/((a - c)*(b - c))";
+    let three_phases = density("a > 0,b > 0,c > 0", HALF_LINE, &format!("a*b*c*({terms})"));
+    assert_evaluates(&three_phases, "a=1,b=1,c=1", "metric", &[1.0 / 3.0; 9]);
+}
+
+#[test]
+fn an_end_of_the_support_may_recede() {
+    let frechet = "(1 + xi*(x - m))^(-1/xi - 1)*exp(-(1 + xi*(x - m))^(-1/xi))";
+    let model = density("m", "x in (m - 1/xi, inf)", frechet) + " --constants xi>=0";
+    assert_evaluates(&model, "m=0,xi=0", "metric", &[1.0]);
+}
+
+#[test]
+fn a_point_very_near_a_removable_one_keeps_its_digits() {
+    let box_cox = density("m,s > 0,l", HALF_LINE, "x^(l - 1)*exp(-((x^l - 1)/l - m)^2/(2*s^2))") + " --normalize";
+    assert_evaluates(&box_cox, "m=0,s=1,l=-1e-20", "metric", &[1.0, 0.0, -0.5, 0.0, 2.0, 0.0, -0.5, 0.0, 1.75]);
+
+    let two_phases = density("a > 0,b > 0", HALF_LINE, "a*b/(b - a)*(exp(-a*x) - exp(-b*x))");
+    assert_evaluates(&two_phases, "a=1,b=1+1e-12", "metric", &[0.5; 4]);
+    assert_divergence(&two_phases, "a=1,b=1-1e-12", "a=2,b=2", 2.0 - 2.0 * LN_2);
+}
+
+#[test]
 fn a_narrow_feature_is_not_taken_for_the_limit() {
     assert_evaluates("--parameters a --metric sin(a)/a*(1+a^2/(a^2+1e-100))", "a=0", "metric", &[1.0]);
     let radial = "sinh(sqrt(a^2))/sqrt(a^2)*(1+a^2/(a^2+1e-100))";
@@ -242,12 +266,23 @@ fn a_metric_is_singular_only_on_proof() {
     let singular = [
         format!("{} --at a=0.3,b=-1.2", potential("a,b", "log(exp(a) + exp(b))")),
         format!("{} --normalize --at a=0.3,b=2", density("a,b", LINE, "exp(-(x - a*b)^4)")),
+        format!("{} --at m=0.3,k=0", density("m,k >= 0", "x in (-pi, pi)", "exp(k*cos(x - m))/(2*pi*besseli(0, k))")),
+        "beta_binomial --at a=1.3,b=2,n=1".into(),
         "normal_mixture --at w=0.3,a=0.7,b=0.7".into(),
         "skew_normal --divergence hellinger --at mu=0.2,s=1.3,a=0".into(),
     ];
     for model in singular {
         assert_refuses(&format!("eval {model} --show inverse_metric"), "the metric is singular");
     }
+}
+
+#[test]
+fn fewer_rows_than_parameters_make_a_singular_metric() {
+    let network = Model::from_density("normal_pdf(y, a*tanh(b*x) + c*tanh(d*x), 1)");
+    let model = network.parameters(["a", "b", "c", "d"]).covariates(["x"]).support("y in (-inf, inf)").build().unwrap();
+    let data = Data::new([("x", vec![0.5, 1.0, 2.0])]).unwrap();
+    let at = model.at(&[0.7, 0.3, 0.2, 0.9]).unwrap().data(&data).unwrap();
+    assert_eq!(at.evaluate(&[Quantity::Metric]).unwrap().known_rank, Some(3));
 }
 
 #[test]

@@ -100,6 +100,11 @@ impl<'a> Site<'a> {
         self.ask(expr, |value| value.is_known())
     }
 
+    /// Its normal form, which is the same function.
+    pub(super) fn simplified(&self, expr: &Expr) -> Option<Expr> {
+        self.ask(expr, |value| value.to_plain_expr())
+    }
+
     fn ask<T>(&self, expr: &Expr, question: impl FnOnce(Exact<'_>) -> T) -> T {
         let algebra = self.algebra.get_or_init(|| self.new_algebra());
         algebra.afresh(BUDGET, || question(algebra.import(expr)))

@@ -46,24 +46,30 @@ impl Detail {
     }
 }
 
-/// Whether some column is a combination of those before it, for all values of the symbols.
-fn are_dependent(mut rows: Vec<Vec<Exact<'_>>>, columns: usize) -> bool {
+type Matrix<'e> = Vec<Vec<Exact<'e>>>;
+
+/// Rows that span at least what `rows` do, and are as few as elimination shows to be enough.
+fn reduced(mut rows: Matrix<'_>, columns: usize) -> Matrix<'_> {
+    let mut pivots = Vec::new();
     for column in 0..columns {
         let candidates = (0..rows.len()).filter(|row| !rows[*row][column].is_zero());
-        let Some(pivot) = candidates.min_by_key(|row| rows[*row][column].weight()) else { return true };
-        let pivot = rows.swap_remove(pivot);
-        if !pivot[column].is_known() {
-            return false;
+        let Some(place) = candidates.min_by_key(|row| rows[*row][column].weight()) else { continue };
+        if !rows[place][column].is_known() {
+            pivots.append(&mut rows);
+            break;
         }
 
+        let pivot = rows.swap_remove(place);
         for row in rows.iter_mut().filter(|row| !row[column].is_zero()) {
             let factor = row[column] / pivot[column];
+            row[column] = factor.ratio(0, 1);
             for later in column + 1..columns {
                 row[later] = row[later] - factor * pivot[later];
             }
         }
+        pivots.push(pivot);
     }
-    false
+    pivots
 }
 
 pub(super) struct Prover<'a> {
@@ -92,13 +98,14 @@ impl Prover<'_> {
         algebra: &'e Algebra,
         values: &[Expr],
         columns: usize,
-        matrix_at: impl Fn(&[Exact<'e>], usize) -> Vec<Vec<Exact<'e>>>,
+        matrix_at: impl Fn(&[Exact<'e>], usize) -> Matrix<'e>,
     ) -> bool {
         let stacked = |rows: Vec<Vec<Expr>>| {
             let matrix = |(copy, row): (usize, &Vec<Expr>)| {
                 matrix_at(&values.iter().chain(row).map(|value| algebra.import(value)).collect::<Vec<_>>(), copy)
             };
-            are_dependent(rows.iter().enumerate().flat_map(matrix).collect(), columns)
+            let stack: Matrix<'e> = rows.iter().enumerate().flat_map(|row| reduced(matrix(row), columns)).collect();
+            stack.len() < columns || (rows.len() > 1 && reduced(stack, columns).len() < columns)
         };
 
         // A dependence that holds for any covariates needs no look at the data.
@@ -161,7 +168,7 @@ impl Prover<'_> {
                     |copy| distribution.names().iter().map(|name| import(&copied(name, row * count + copy))).collect();
                 let places = few_outcomes(distribution, import).unwrap_or_else(|| (0..count).map(unrelated).collect());
                 let at = |place: &Vec<_>| scores.iter().map(|score| score.substitute(&variables, place)).collect();
-                let mut matrix: Vec<Vec<Exact<'_>>> = places.iter().map(at).collect();
+                let mut matrix: Matrix<'_> = places.iter().map(at).collect();
 
                 if distribution.normalize
                     && let Some(origin) = matrix.pop()
@@ -197,7 +204,7 @@ fn score(density: &Expr, parameter: &str) -> Expr {
 }
 
 /// Every outcome, if there is one count with few values.
-fn few_outcomes<'e>(distribution: &Distribution, import: impl Fn(&Expr) -> Exact<'e>) -> Option<Vec<Vec<Exact<'e>>>> {
+fn few_outcomes<'e>(distribution: &Distribution, import: impl Fn(&Expr) -> Exact<'e>) -> Option<Matrix<'e>> {
     let [Variable { bounds: [Some(low), Some(high)], is_discrete: true, .. }] = distribution.variables.as_slice()
     else {
         return None;

@@ -24,13 +24,28 @@ impl Site<'_> {
         for expr in exprs {
             match self.fill(expr, 0) {
                 Filling::Regular(regular) => *expr = regular,
-                Filling::Pole(divisor) | Filling::Unknown(divisor) if ends.is_empty() => {
+                Filling::Pole(divisor) if ends.is_empty() => {
                     return Err(Filling::undefined(&divisor));
                 }
                 _ => {}
             }
         }
-        Ok(if ends.is_empty() { Some(member) } else { Retreat::new(self, ends).distribution(member) })
+        if !ends.is_empty() {
+            return Ok(Retreat::new(self, ends).distribution(member));
+        }
+        Ok(Some(Distribution { density: self.without_cancellation(&member), ..member }))
+    }
+
+    /// Leaves out each end of the support that has receded to infinity here, as m − s/ξ has where ξ falls to 0.
+    pub(super) fn drop_receded_bounds(&self, distribution: &mut Distribution, ends: &[Inequality]) {
+        let retreat = Retreat::new(self, ends);
+        for variable in &mut distribution.variables {
+            for side in 0..2 {
+                if retreat.bound(variable, side) == Some(None) {
+                    variable.bounds[side] = None;
+                }
+            }
+        }
     }
 
     /// A factor such as Γ(k + r) has a pole at the first count alone, so that count needs a limit of its own.

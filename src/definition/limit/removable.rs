@@ -15,6 +15,7 @@ const MAX_LOCI: usize = 6;
 const ORDINARY_VALUE: f64 = 0.618_034;
 
 /// What `expr` divides by. The argument of Γ counts, and so does a test for equality, which spells out a limit.
+/// So does the argument of I₀, whose logarithm is differentiated through a quotient by it.
 pub(super) fn divisors(expr: &Expr) -> IndexSet<Expr> {
     fn add_factors(divisor: &Expr, found: &mut IndexSet<Expr>) {
         match divisor.node() {
@@ -30,6 +31,7 @@ pub(super) fn divisors(expr: &Expr) -> IndexSet<Expr> {
         match part.node() {
             Node::Power([base, exponent]) if exponent.looks_negative() => add_factors(base, &mut found),
             Node::Call(Func::Gamma, arguments) => add_factors(&arguments[0], &mut found),
+            Node::Call(Func::BesselI, arguments) if arguments[0].is_zero() => add_factors(&arguments[1], &mut found),
             Node::Call(Func::If(Comparison::Equal), parts) => add_factors(&(&parts[0] - &parts[1]), &mut found),
             _ => {}
         }
@@ -82,8 +84,8 @@ pub(super) enum Filling {
     Regular(Expr),
     /// The divisor is zero here, and leaves a pole.
     Pole(Expr),
-    /// The divisor is zero here, and there is no series to say more.
-    Unknown(Expr),
+    /// A divisor is zero here, and there is no series to say more.
+    Unknown,
 }
 
 impl Filling {
@@ -109,7 +111,7 @@ impl Site<'_> {
                 match self.locus(divisor).ok_or(Obstacle::Unknown).and_then(attempt) {
                     Ok(regular) => filled = Some(regular),
                     Err(Obstacle::Pole) => return Filling::Pole(divisor.clone()),
-                    Err(Obstacle::Unknown) => return Filling::Unknown(divisor.clone()),
+                    Err(Obstacle::Unknown) => return Filling::Unknown,
                 }
             }
             match filled {
@@ -117,7 +119,7 @@ impl Site<'_> {
                 None => return Filling::Regular(expr),
             }
         }
-        self.vanishing_divisors(&expr).pop().map_or(Filling::Regular(expr), Filling::Unknown)
+        if self.vanishing_divisors(&expr).is_empty() { Filling::Regular(expr) } else { Filling::Unknown }
     }
 
     /// An expression that divides by nothing that is zero here, and whose value here is the limit of `expr`.
@@ -193,9 +195,15 @@ impl Filler<'_> {
         match (expr.node(), regular) {
             (_, Some(parts)) if !self.is_singular(expr, &parts) => Ok(expr.with_children(parts)),
             (Node::Sum(terms), _) => {
-                let singular = terms.iter().zip(&parts).filter(|(_, part)| part.is_err()).map(|(term, _)| term.clone());
-                let polynomial = self.taylor(&Expr::sum(singular))?;
-                Ok(Expr::sum(parts.into_iter().flatten()) + polynomial)
+                let mut regular = Vec::new();
+                let mut singular = Vec::new();
+                for (term, filled) in terms.iter().zip(parts) {
+                    match filled {
+                        Ok(filled) if !self.has_other_poles(&filled) => regular.push(filled),
+                        _ => singular.push(term.clone()),
+                    }
+                }
+                Ok(Expr::sum(regular) + self.taylor(&Expr::sum(singular))?)
             }
             (Node::Product(factors), _) => self.product(factors, parts),
             (Node::Power([base, exponent]), _) if parts[1].is_err() => Ok(self.fill(&(exponent * base.log()))?.exp()),
@@ -207,11 +215,17 @@ impl Filler<'_> {
         regular.mentions(&self.locus.symbol) && self.site.vanishes_everywhere(&self.locus.restrict(regular))
     }
 
+    /// Poles on another locus cancel only between parts that are cut to the same order.
+    fn has_other_poles(&self, regular: &Expr) -> bool {
+        !self.site.vanishing_divisors(regular).is_empty()
+    }
+
     /// Whether the outermost operation of `expr` has a pole, given its regular operands.
     fn is_singular(&self, expr: &Expr, operands: &[Expr]) -> bool {
         match expr.node() {
             Node::Power([_, exponent]) => exponent.looks_negative() && self.vanishes(&operands[0]),
             Node::Call(Func::Gamma, _) => self.vanishes(&operands[0]),
+            Node::Call(Func::BesselI, _) => operands[0].is_zero() && self.vanishes(&operands[1]),
             _ => false,
         }
     }
@@ -223,7 +237,7 @@ impl Filler<'_> {
         let mut exponents = Vec::new();
         for (factor, filled) in factors.iter().zip(filled) {
             match (filled, self.logarithm(factor)) {
-                (Ok(filled), _) if !self.vanishes(&filled) => regular.push(filled),
+                (Ok(filled), _) if !self.vanishes(&filled) && !self.has_other_poles(&filled) => regular.push(filled),
                 (Err(_), Some(logarithm)) => exponents.push(logarithm),
                 _ => singular.push(factor.clone()),
             }
@@ -294,11 +308,12 @@ impl Definition {
 
         let mut source = self.source.map(|expr| replacements[expr].clone());
         let mut has_changed = replacements.iter().any(|(typed, regular)| *typed != regular);
-        if let Source::Distribution(_, functional) = &mut source
-            && let Some(limit) = functional.limit_at(&site)
-        {
-            *functional = limit;
-            has_changed = true;
+        if let Source::Distribution(distribution, functional) = &mut source {
+            site.drop_receded_bounds(distribution, &self.domain.ends(point)?);
+            if let Some(limit) = functional.limit_at(&site) {
+                *functional = limit;
+                has_changed = true;
+            }
         }
         Ok(has_changed.then(|| self.with_source(source)))
     }

@@ -100,6 +100,19 @@ impl Locus {
     }
 }
 
+/// `expr` with the values at zero of the Bessel functions I of whole order.
+fn with_bessel_values(expr: &Expr) -> Expr {
+    expr.rewrite(&mut |part| match part.node() {
+        Node::Call(Func::BesselI, arguments)
+            if arguments[1].is_zero()
+                && let Some(order) = arguments[0].as_integer() =>
+        {
+            i32::from(order == 0).into()
+        }
+        _ => part,
+    })
+}
+
 struct Expansion<'a> {
     site: &'a Site<'a>,
     locus: &'a Locus,
@@ -207,7 +220,7 @@ impl Expansion<'_> {
         }
 
         let centre = inner.coefficient(0);
-        let at_centre = |function: &Expr| function.replace(ARGUMENT, &centre);
+        let at_centre = |function: &Expr| with_bessel_values(&function.replace(ARGUMENT, &centre));
         let value = at_centre(&function);
         if !self.site.has_value(&value) || !self.site.has_value(&at_centre(&function.derivative(ARGUMENT))) {
             return Err(Obstacle::Unknown);

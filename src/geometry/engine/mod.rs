@@ -14,7 +14,7 @@ use super::numeric::NumericRoute;
 use super::quantity::Part;
 use super::recipe::Recipe;
 use super::symbolic::Derived;
-use crate::definition::{Definition, Divisors, Domain, Inequality, Point, Source};
+use crate::definition::{Definition, Divisors, Domain, Inequality, Point, Site, Source};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::numeric::{Ladder, MAX_WORK, Tape, Task, escalate};
@@ -191,7 +191,7 @@ impl Engine {
 
     /// The numeric route, and then differences of the metric where a connection's own integrals fail.
     fn values_without_formulas(&self, query: &Query<'_>) -> Result<Values> {
-        let (direct, work) = effort::counted(|| self.numeric_values(query, None));
+        let (direct, work) = effort::counted(|| self.numeric_values_in_any_spelling(query));
         let error = match direct {
             Err(error) if query.needs_connection() && self.has_density() => error,
             found => return found,
@@ -215,6 +215,22 @@ impl Engine {
         let tensors = self.numeric(&query.parts.iter().map(direct).collect::<Vec<_>>())?;
         let route = Route::Differences(Differences { tensors, parts: Part::primitives(query.parts) });
         evaluate(&self.definition, &route, query, route.ladder_for(query))
+    }
+
+    /// Very near a removable point, the density as typed may cancel too much to be bounded.
+    fn numeric_values_in_any_spelling(&self, query: &Query<'_>) -> Result<Values> {
+        self.numeric_values(query, None).or_else(|error| {
+            let Some(typed) = self.definition.distribution().filter(|_| error.kind() == ErrorKind::NotComputed) else {
+                return Err(error);
+            };
+            let density = Site::new(&self.definition, query.point).without_cancellation(typed);
+            if density == typed.density || error.cause() == Some(Cause::Rounding) {
+                return Err(error);
+            }
+
+            let respelt = self.definition.with_source(self.definition.source.map(|_| density.clone()));
+            Self::new(respelt).numeric_values(query, None)
+        })
     }
 
     fn has_density(&self) -> bool {
