@@ -24,7 +24,7 @@ pub(crate) struct Ladder(pub &'static [usize]);
 impl Ladder {
     pub(crate) const FORMULAS: Self = Self(&[128, 320, 1024, 2048]);
     /// For values that are never taken for zero. It resolves e^(−1600), and four orders of cancellation at 10⁻³⁰⁰.
-    pub(crate) const DEEP: Self = Self(&[128, 320, 1024, 2048, 8192]);
+    pub(crate) const DEEP: Self = Self(&[128, 320, 1024, 2048, 4608, 8192]);
     pub(crate) const QUADRATURE: Self = Self(&[128, 256, 448]);
     pub(crate) const DOUBLE: Self = Self(&[]);
 }
@@ -43,27 +43,23 @@ pub(crate) trait Task {
 }
 
 /// Runs `task` in each precision in turn. One whose work is forecast to pass the limit is not begun.
-pub(crate) fn escalate<T: Task>(task: &T, Ladder(all): Ladder) -> Result<T::Output> {
+pub(crate) fn escalate<T: Task>(task: &T, Ladder(rungs): Ladder) -> Result<T::Output> {
+    let (mut result, mut work) = effort::counted(|| task.run::<Ball>(false));
     let mut allowance = MAX_WORK * task.size();
-    let mut affordable = |rungs: &'static [usize], bits: usize, work: u64| {
+    let mut reached = Ball::bits();
+
+    for (index, &bits) in rungs.iter().enumerate() {
+        let may_be_mended =
+            |error: &Error| error.kind() == ErrorKind::NotComputed && error.cause() != Some(Cause::Exhausted);
         allowance -= work as f64;
-        let forecast = |higher: usize| work as f64 * (higher as f64 / bits as f64).powf(GROWTH);
-        &rungs[..rungs.partition_point(|higher| forecast(*higher) <= allowance)]
-    };
+        let is_affordable = |bits: usize| work as f64 * (bits as f64 / reached as f64).powf(GROWTH) <= allowance;
+        if !result.as_ref().is_err_and(may_be_mended) || !is_affordable(bits) {
+            break;
+        }
 
-    // A step in double precision says little of the far rungs, so it settles only whether to begin.
-    let (mut result, work) = effort::counted(|| task.run::<Ball>(false));
-    let mut rungs = if result.is_ok() || affordable(all, Ball::bits(), work).is_empty() { &[] } else { all };
-
-    while let Err(error) = &result
-        && error.kind() == ErrorKind::NotComputed
-        && error.cause() != Some(Cause::Exhausted)
-        && let Some((&bits, later)) = rungs.split_first()
-    {
-        let is_last = later.is_empty() && (bits >= AMPLE_BITS || all.last() == Some(&bits));
-        let (outcome, work) = effort::counted(|| Big::with_bits(bits, || task.run::<Big>(is_last)));
-        result = outcome;
-        rungs = affordable(later, bits, work);
+        let is_last = rungs.get(index + 1).is_none_or(|next| bits >= AMPLE_BITS && !is_affordable(*next));
+        (result, work) = effort::counted(|| Big::with_bits(bits, || task.run::<Big>(is_last)));
+        reached = bits;
     }
     result
 }
