@@ -39,7 +39,7 @@ fn a_small_error_is_caught_on_every_route() {
         ("gamma", Quantity::Metric),
         ("weibull", Quantity::Cubic),
         ("poisson", Quantity::Metric),
-        ("categorical(3)", Quantity::GammaDual),
+        ("categorical(3)", Quantity::Gamma),
         ("half_plane", Quantity::ScalarCurvature),
         ("softmax", Quantity::Cubic),
         ("laplace", Quantity::ScalarCurvature),
