@@ -375,7 +375,7 @@ impl Domain {
     /// One that has neither counts as negative.
     fn close_sign(&self, point: &Point, inequality: &Inequality) -> Result<Ordering> {
         let excess = inequality.excess();
-        let tape = Tape::compile(std::slice::from_ref(&excess), &self.names());
+        let tape = Tape::compile(&[well_conditioned(&excess)], &self.names());
         let value = Big::with_bits(CLOSE_BITS, || tape.eval::<Big>(&point.get()).swap_remove(0));
         if let Some(sign) = value.sign() {
             return Ok(sign);

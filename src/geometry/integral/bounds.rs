@@ -9,7 +9,7 @@ use super::cover::{Cell, Cover};
 use super::failure::{Failure, Outcome};
 use super::section::{Course, Section, Survey};
 use super::segment::Stretch;
-use crate::numeric::enclosure::{Disc, Enclosure};
+use crate::numeric::enclosure::{Disc, Enclosure, Tail};
 use crate::special::{Interval, Real};
 
 /// A rule's error is bounded on a disc this many times as wide as its stretch.
@@ -20,6 +20,8 @@ const TIGHT: f64 = 6.0;
 const WIDE: f64 = 0.8;
 /// A function that falls faster than exp(−this × t) falls faster than any power that a score grows by.
 const STEEP_RATE: f64 = 30.0;
+/// From this t on, a ray is worth tails in the distance itself.
+const FAR_FROM_MARK: f64 = 2.0;
 /// A value has digits if its rounding error is this far below it.
 const SIGNIFICANT: f64 = 4.0;
 
@@ -87,6 +89,18 @@ pub(super) struct Masses {
 }
 
 impl Masses {
+    /// The integrals of `tails` in their variable or, with bounds on their greatest terms, their sums.
+    fn of_tails<const N: usize>(tails: &[Tail<N>], variable: Tail<N>, greatest_terms: PerOutput<f64>) -> Self {
+        // An order of growth turns at most twice, so its sum is within twice its greatest term of its integral.
+        let mut bounds: PerOutput<f64> = tails.iter().map(|tail| tail.log2_integral(variable)).collect();
+        bounds.iter_mut().zip(greatest_terms).for_each(|(bound, term)| *bound = bound.max(term + 1.0) + 1.0);
+
+        let is_infinite = |output: &usize| bounds[*output] == f64::INFINITY && tails[*output].has_infinite_integral();
+        let infinite = (0..tails.len()).filter(is_infinite).collect();
+        let decay = tails.iter().map(|tail| -tail.greatest_rate()).fold(f64::INFINITY, f64::min);
+        Self { bounds, infinite, decay, is_steady: false }
+    }
+
     pub(super) fn are_finite(&self) -> bool {
         self.bounds.iter().all(|bound| *bound < f64::INFINITY)
     }
@@ -262,22 +276,32 @@ impl<R: Real> Cover<'_, '_, R> {
                 return Ok(Masses { bounds, ..Masses::default() });
             }
 
-            // An order of growth turns at most twice, so its sum is within twice its greatest term of its integral.
             let mut greatest_terms = PerOutput::new();
             if is_lattice {
-                greatest_terms.extend(tails.iter().map(|tail| tail.log2_bound() + 1.0));
+                greatest_terms.extend(tails.iter().map(|tail| tail.log2_bound()));
                 tails.iter_mut().for_each(|tail| *tail = *tail * variable.exp());
             }
-            let mut bounds: PerOutput<f64> = tails.iter().map(|tail| tail.log2_integral(variable)).collect();
-            bounds.iter_mut().zip(greatest_terms).for_each(|(bound, term)| *bound = bound.max(term) + 1.0);
-
-            let is_infinite =
-                |output: &usize| bounds[*output] == f64::INFINITY && tails[*output].has_infinite_integral();
-            let infinite = (0..tails.len()).filter(is_infinite).collect();
-            let decay = tails.iter().map(|tail| -tail.greatest_rate()).fold(f64::INFINITY, f64::min);
             let is_steady =
                 purpose == Purpose::Weights && !is_lattice && tails.iter().all(|tail| tail.falls_steadily());
-            Ok(Masses { bounds, infinite, decay, is_steady })
+            Ok(Masses { is_steady, ..Masses::of_tails(&tails, variable, greatest_terms) })
+        })
+    }
+
+    /// On a ray to infinity, by tails in the distance itself. They can compare exponentials of it, as exp(x) with exp(2x).
+    fn masses_by_distance(&mut self, purpose: Purpose, ray: &Cell) -> Outcome<Masses> {
+        let is_lattice = self.segments[ray.segment].is_lattice();
+        let start = if is_lattice { ray.stretch.low } else { Interval::point(ray.stretch.low).exp().low() };
+        let distance = Tail::<2>::variable(start, f64::INFINITY);
+        let t = if is_lattice { distance } else { distance.ln_abs() };
+
+        self.over_sections(ray, |cover, section, course| {
+            let mut tails = cover.outputs(purpose, ray.segment, t, section, course)?;
+            if !is_lattice {
+                tails.iter_mut().for_each(|tail| *tail = *tail * distance.recip());
+            }
+            let greatest_terms =
+                if is_lattice { tails.iter().map(|tail| tail.log2_bound()).collect() } else { PerOutput::new() };
+            Ok(Masses { decay: 0.0, ..Masses::of_tails(&tails, distance, greatest_terms) })
         })
     }
 
@@ -287,6 +311,9 @@ impl<R: Real> Cover<'_, '_, R> {
             let mut masses = self.masses_by_tails::<2>(purpose, cell)?;
             if detail == Detail::Full && !masses.are_finite() {
                 masses.tighten(self.masses_by_tails::<5>(purpose, cell)?);
+            }
+            if cell.stretch.low >= FAR_FROM_MARK && !masses.are_finite() && masses.infinite.is_empty() {
+                masses.tighten(self.masses_by_distance(purpose, cell)?);
             }
             return Ok(masses);
         }
@@ -308,16 +335,17 @@ impl<R: Real> Cover<'_, '_, R> {
         Ok(masses)
     }
 
-    /// A bound on the first density over a cell, without the Jacobian of its coordinate.
-    pub(super) fn greatest_density(&mut self, cell: &Cell) -> Outcome<f64> {
+    /// A bound on every weight over a cell, without the Jacobian of its coordinate.
+    pub(super) fn greatest_weight(&mut self, cell: &Cell) -> Outcome<f64> {
         let segment = &self.segments[cell.segment];
         let t = segment.tail_coordinate(segment.tail_variable::<5>(cell.stretch));
         let per_length = (-segment.enclosed_place(t).log_jacobian).exp();
 
         let greatest = self.over_sections(cell, |cover, section, course| {
-            let density = cover.outputs(Purpose::Weights, cell.segment, t, section, course)?[0] * per_length;
-            Ok(Masses { bounds: [density.log2_bound()].into_iter().collect(), ..Masses::default() })
+            let weights = cover.outputs(Purpose::Weights, cell.segment, t, section, course)?;
+            let bounds = weights.iter().map(|weight| (*weight * per_length).log2_bound()).collect();
+            Ok(Masses { bounds, ..Masses::default() })
         })?;
-        Ok(greatest.bounds[0])
+        Ok(greatest.bounds.into_iter().fold(f64::NEG_INFINITY, f64::max))
     }
 }

@@ -17,6 +17,10 @@ use crate::special::Real;
 
 /// A weight that varies by at most 2^this on a cell's disc is known well enough to tell its mass there.
 const RESOLVED_SPREAD: f64 = 48.0;
+/// No score that a double can hold makes up for weights below 2^this of their sizes.
+pub(super) const VANISHING: f64 = -1100.0;
+/// A weight below 2^this owes its rounding error to the size of its logarithm, and not to a sum that cancels.
+const HUGE_LOG: f64 = -1e6;
 /// The first rays hold the mass as a rule, and no detail would bound them.
 const DEPTH_FOR_DETAIL: u32 = 3;
 /// A cell is tested for rounding noise only once this many divisions have failed to resolve it.
@@ -251,7 +255,11 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         let end = if cell.stretch.is_ray() || is_lattice { cut } else { cell.stretch.end() };
         let densities = self.walk.integrator.problem.densities.len();
         for t in [cut, start, end] {
-            if !self.probe(Purpose::Weights, cell, t)?[..densities].iter().any(|height| height.is_noise()) {
+            // A huge negative logarithm has no digit either, but it is no obstacle to a bound.
+            let heights = self.probe(Purpose::Weights, cell, t)?;
+            let is_lost =
+                |(height, size): (&Height, &f64)| height.is_noise() && height.bound > (size + VANISHING).max(HUGE_LOG);
+            if !heights.iter().zip(&self.sizes).take(densities).any(is_lost) {
                 return Ok(false);
             }
         }

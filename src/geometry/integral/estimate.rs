@@ -5,15 +5,13 @@
 
 use super::Purpose;
 use super::bounds::{Masses, PerOutput};
-use super::cover::{Cell, excess};
+use super::cover::{Cell, VANISHING, excess};
 use super::failure::{Failure, Outcome};
 use super::quadrature::{FAINT, Quadrature};
 use super::segment::{FEW_TERMS, Stretch};
 use crate::numeric::gauss::Rule;
 use crate::special::Real;
 
-/// No score that a double can hold makes up for weights below 2^this of their sizes.
-const VANISHING: f64 = -1100.0;
 /// A faint cell this narrow, with no bound on its scores, is taken to hold a zero or a kink and no mode.
 const NARROW: f64 = 1.0 / 64.0;
 /// Nor does one hold a mode if its weights vary by at most 2^this on its disc.
@@ -86,16 +84,16 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let is_at_mark_alone = cell.stretch.high <= BESIDE_MARK
             && !self.cover.probe(Purpose::Weights, cell, AWAY_FROM_MARK)?[0].is_noise();
         // An inner integral may be too small to have been looked at, beside the whole.
-        let greatest = self.cover.greatest_density;
-        let greatest = if greatest.is_finite() { greatest } else { self.cover.sizes[0] };
-        if is_at_mark_alone || self.cover.greatest_density(cell)? <= greatest + TINY_DENSITY {
+        let is_inner = self.cover.walk.level() > 0 && !self.cover.greatest_density.is_finite();
+        let greatest = if is_inner { self.cover.sizes[0] } else { self.cover.greatest_density };
+        if is_at_mark_alone || self.cover.greatest_weight(cell)? <= greatest + TINY_DENSITY {
             return Ok(true);
         }
 
-        // Far out, the rounding error is that of a huge negative logarithm, and a narrower cell may be bounded.
+        // A narrower cell may yet be bounded.
         let start = cell.stretch.start();
         let at_start = self.cover.probe(Purpose::Weights, cell, start)?;
-        if at_start[0].bound < self.cover.sizes[0] + FAINT {
+        if excess(at_start.iter().map(|height| height.bound), &self.cover.sizes) < FAINT {
             return Ok(false);
         }
         let is_defined = self.sample(cell, R::exact(start))?.is_some();

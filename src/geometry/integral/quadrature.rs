@@ -291,8 +291,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
         let mut heights = self.cover.heights(Purpose::Whole, cell)?;
         heights.drain(..self.weights);
-        let is_unknown = heights.iter().any(|height| height.bound == f64::INFINITY);
-        if is_unknown || excess(heights.iter().map(|height| height.centre), self.component_sizes()) > SIZE_MARGIN {
+        let is_too_high = self.nodes_needed(&heights) > self.most_nodes(cell);
+        if is_too_high || excess(heights.iter().map(|height| height.centre), self.component_sizes()) > SIZE_MARGIN {
             self.measure_sizes(cell, &heights)?;
         }
 
