@@ -359,6 +359,12 @@ impl<const N: usize> Enclosure for Tail<N> {
             growth.rate = growth.rate + faster.narrowly_over(Growth::LINEAR, span);
         }
 
+        let range = fading.real_part();
+        let keeps_fading = Self::IS_DETAILED && range.magnitude() <= SMALL;
+        if !keeps_fading {
+            bounded = bounded + range;
+        }
+
         // A huge exponent goes into the rate, where neither its size nor the distance between its ends is limited.
         let spread = bounded.high() - bounded.low();
         let is_wide = bounded.low() > WIDEST_LOG_RANGE && spread > WIDEST_LOG_RANGE;
@@ -368,13 +374,12 @@ impl<const N: usize> Enclosure for Tail<N> {
             bounded = kept;
         }
 
-        let range = fading.real_part();
         let is_defined = growth.rate.is_defined() && growth.power.is_defined();
         let term = |log: Interval| Term { coefficient: WideInterval::exp(log.defined_if(is_defined)), growth };
-        if Self::IS_DETAILED && range.magnitude() <= SMALL {
+        if keeps_fading {
             (Self::number(1.0) + fading * Self::of(range.hull(Interval::ZERO).exp())).times_term(term(bounded), span)
         } else {
-            Self::single(term(bounded + range), span)
+            Self::single(term(bounded), span)
         }
     }
 
