@@ -447,3 +447,28 @@ fn exponents_of_doubly_exponential_tails_and_of_lists() {
     let found = list.at(&[0.1, 0.5]).unwrap().exponents(&list.at(&[0.4, 0.5]).unwrap(), 3.0, None).unwrap();
     assert_all_close(&[found.chernoff, found.false_alarm], &[-(0.9f64.ln()), f64::INFINITY], 1e-9);
 }
+
+#[test]
+fn covariates_are_taken_as_written() {
+    let fit = |mean: &str, parameters: &[&str], text: &str| {
+        let model = Model::from_density(format!("normal_pdf(y, {mean}, 1)")).parameters(parameters.to_vec());
+        let model = model.covariates(["t"]).support("y in (-inf, inf)").build().unwrap();
+        model.fit(&Data::read(text.as_bytes(), &["t", "y"]).unwrap()).run().unwrap()
+    };
+
+    let slope = fit("b*(t - 1700000000)", &["b"], "t,y\n1700000000.001,1\n1700000000.002,2.5\n1700000000.003,2.9\n");
+    assert_all_close(&[slope.estimate[0], slope.standard_error[0]], &[1050.0, 14e-6f64.sqrt().recip()], 1e-9);
+
+    // As doubles, 0.1 is above its decimal and 0.3 is below.
+    let steps = [
+        ("t < 0.3", 1.5, 2.0),
+        ("t <= 0.3", 3.0, 3.0),
+        ("t <= 0.1", 1.5, 2.0),
+        ("t > 0.1", 8.5, 2.0),
+        ("t == 0.1", 2.0, 1.0),
+    ];
+    for (test, mean, count) in steps {
+        let step = fit(&format!("if({test}, a, b)"), &["a", "b"], "t,y\n0.05,1\n0.1,2\n0.3,6\n0.7,11\n");
+        assert_all_close(&[step.estimate[0], step.covariance[0][0]], &[mean, 1.0 / count], 1e-9);
+    }
+}

@@ -17,6 +17,7 @@ mod sample;
 mod scope;
 mod site;
 pub(crate) mod stored;
+pub(crate) mod ties;
 mod zeros;
 
 pub(crate) use domain::{Domain, Inequality, Point, Symbol};

@@ -4,6 +4,7 @@
 
 use indexmap::IndexSet;
 
+use super::ties::with_decided_ties;
 use super::{Distribution, Domain, Variable};
 use crate::expr::{Comparison, Expr, Func, Node};
 
@@ -12,7 +13,8 @@ impl Distribution {
     pub(crate) fn with_exact_zeros(&self, domain: &Domain) -> Expr {
         let zeros = |expr: &Expr| self.zeros(expr, domain);
         let is_needed = self.density.subexpressions().into_iter().any(|part| !zeros(part).is_empty());
-        if is_needed { guarded(&self.density, &zeros) } else { self.density.clone() }
+        let density = if is_needed { guarded(&self.density, &zeros) } else { self.density.clone() };
+        with_decided_ties(&density, &domain.covariates)
     }
 
     /// Expressions free of the parameters, at whose zeros the base of `power` vanishes.

@@ -120,8 +120,12 @@ impl Prover<'_> {
     /// The distinct rows of covariates that count.
     fn rows(&self) -> Vec<Vec<Expr>> {
         let counted = self.query.design.iter().flat_map(|design| &design.rows).filter(|(_, count)| *count != 0.0);
-        let rows: IndexSet<Vec<Expr>> =
-            counted.map(|(row, _)| row.iter().copied().map(Expr::of_double).collect()).collect();
+        let is_typed = self.query.design.is_some_and(|design| design.is_typed);
+        let exact = |value: &f64| match format!("{value:e}").parse() {
+            Ok(decimal) if is_typed && value.fract() != 0.0 => decimal,
+            _ => Expr::of_double(*value),
+        };
+        let rows: IndexSet<Vec<Expr>> = counted.map(|(row, _)| row.iter().map(exact).collect()).collect();
         rows.into_iter().collect()
     }
 

@@ -17,7 +17,7 @@ use super::witness::witnessed;
 use crate::definition::{Definition, Domain, Point};
 use crate::error::{Cause, Error, Result};
 use crate::expr::Expr;
-use crate::numeric::{Ladder, Tape, Task, escalate, formula_values, inaccurate, settle_within};
+use crate::numeric::{Ladder, Tape, Task, datum, escalate, formula_values, inaccurate, settle_within};
 use crate::special::Real;
 
 /// The most entries in one array.
@@ -70,12 +70,20 @@ impl Route {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Design {
     pub rows: Vec<(Vec<f64>, f64)>,
+    /// Whether each value stands for its shortest decimal, as it does if it was read from text.
+    pub is_typed: bool,
+}
+
+impl Design {
+    pub(crate) fn one_row(covariates: Vec<f64>) -> Self {
+        Self { rows: vec![(covariates, 1.0)], is_typed: false }
+    }
 }
 
 impl Domain {
     /// One ordinary row of covariates.
     pub(crate) fn sample_design(&self, random: &mut crate::numeric::Random) -> Design {
-        Design { rows: vec![(self.covariates.iter().map(|_| random.between(0.3, 1.5)).collect(), 1.0)] }
+        Design::one_row(self.covariates.iter().map(|_| random.between(0.3, 1.5)).collect())
     }
 }
 
@@ -125,8 +133,9 @@ impl<'a> Query<'a> {
         static NO_COVARIATES: [(Vec<f64>, f64); 1] = [(Vec::new(), 1.0)];
         let point = self.point.get::<R>();
         let rows = self.design.map_or(&NO_COVARIATES[..], |design| &design.rows);
+        let is_typed = self.design.is_some_and(|design| design.is_typed);
         rows.iter().map(move |(row, count)| {
-            (point.iter().cloned().chain(row.iter().map(|value| R::exact(*value))).collect(), *count)
+            (point.iter().cloned().chain(row.iter().map(|value| datum(*value, is_typed))).collect(), *count)
         })
     }
 }

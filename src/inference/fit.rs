@@ -273,7 +273,10 @@ impl<'a> Fitting<'a> {
     fn check_density_at_extremes(&self, point: &Point, rows: &Rows<'_>) -> Result<()> {
         let covariates = self.domain().covariates.len();
         let design = rows.select(&rows.extremes(covariates, 1)).design(covariates);
-        design.rows.into_iter().try_for_each(|row| check_density(self.engine, point, Some(&Design { rows: vec![row] })))
+        design
+            .rows
+            .iter()
+            .try_for_each(|row| check_density(self.engine, point, Some(&Design { rows: vec![row.clone()], ..design })))
     }
 
     /// Refuses a density that is not one at any of a few seeded points. One alone may lie where the model was never

@@ -5,6 +5,7 @@ use nalgebra::DVector;
 use super::Data;
 use super::rows::{RowMean, Rows, Sloped};
 use super::summary::Summary;
+use crate::definition::ties::with_decided_ties;
 use crate::definition::{Distribution, Domain};
 use crate::error::{Error, Result};
 use crate::expr::printer::decimal;
@@ -12,7 +13,7 @@ use crate::expr::{Expr, Name};
 use crate::geometry::Design;
 use crate::geometry::integral::logspace::{Scaled, well_conditioned};
 use crate::geometry::moments::Normaliser;
-use crate::numeric::{Tape, inaccurate};
+use crate::numeric::{Tape, datum, inaccurate};
 use crate::special::{Ball, Big, Real};
 
 pub(crate) struct Likelihood {
@@ -34,7 +35,8 @@ pub(super) fn normalised<R: Real>(
     if let Some(normaliser) = normaliser {
         let total: f64 = design.rows.iter().map(|row| row.1).sum();
         for (row, count) in &design.rows {
-            let inputs: Vec<R> = point.iter().cloned().chain(row.iter().copied().map(R::exact)).collect();
+            let inputs: Vec<R> =
+                point.iter().cloned().chain(row.iter().map(|value| datum(*value, design.is_typed))).collect();
             for (sum, own) in sums.iter_mut().zip(normaliser.eval(&inputs)?) {
                 *sum = sum.clone() - own * *count / total;
             }
@@ -54,8 +56,9 @@ pub(super) fn balls(point: &[f64]) -> Vec<Ball> {
 
 impl Likelihood {
     pub(crate) fn new(domain: &Domain, distribution: &Distribution) -> Result<Self> {
-        let (scaled, parameters) =
-            (Scaled::of(&well_conditioned(&distribution.with_exact_zeros(domain))), domain.parameters());
+        let parameters = domain.parameters();
+        let density = with_decided_ties(&distribution.with_exact_zeros(domain), &distribution.names());
+        let scaled = Scaled::of(&well_conditioned(&density));
         let gaps = distribution.variables.iter().flat_map(|x| {
             x.bounds
                 .iter()

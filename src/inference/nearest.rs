@@ -133,7 +133,7 @@ impl<'a> Closeness<'a> {
         if !self.is_source_normalised {
             sums[0] = sums[0].clone() + mass.ln() + integrals.log_scale;
         }
-        normalised(self.normaliser.as_ref(), at, &Design { rows: vec![(Vec::new(), 1.0)] }, sums)
+        normalised(self.normaliser.as_ref(), at, &Design::one_row(Vec::new()), sums)
     }
 
     fn rounding(&self, at: &[f64], frame: &maximum::Frame) -> f64 {

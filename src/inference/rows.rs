@@ -10,7 +10,7 @@ use crate::definition::Domain;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
 use crate::geometry::Design;
-use crate::numeric::{Batch, Differentiator, Graph, Runner, Tape};
+use crate::numeric::{Batch, Differentiator, Graph, Runner, Tape, datum};
 use crate::special::{Ball, Big, Real, effort};
 
 /// The rows on which the rounding of a mean is bounded.
@@ -73,14 +73,9 @@ impl<'a> Rows<'a> {
         rows.into_iter().collect()
     }
 
-    fn is_rounded(&self, value: f64) -> bool {
-        self.is_typed && value.fract() != 0.0
-    }
-
-    /// A value of these rows, as it was written.
-    fn exactly(&self, value: f64) -> Big {
-        let decimal = || format!("{value:e}").parse::<Expr>().ok()?.as_number().map(Big::rational);
-        self.is_rounded(value).then(decimal).flatten().unwrap_or_else(|| Big::exact(value))
+    /// The values of one row, as they were written.
+    fn written<R: Real>(&self, row: usize) -> impl Iterator<Item = R> {
+        self.columns.iter().map(move |column| datum(column[row], self.is_typed))
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
@@ -94,7 +89,7 @@ impl<'a> Rows<'a> {
     /// The distinct rows of the first `covariates` columns, each with its total weight.
     pub(crate) fn design(&self, covariates: usize) -> Design {
         if covariates == 0 {
-            return Design { rows: vec![(Vec::new(), 1.0)] };
+            return Design::one_row(Vec::new());
         }
         let mut counts: indexmap::IndexMap<Vec<u64>, f64, rustc_hash::FxBuildHasher> = Default::default();
         for row in 0..self.count {
@@ -103,12 +98,17 @@ impl<'a> Rows<'a> {
                 .or_default() += self.weight(row);
         }
         Design {
+            is_typed: self.is_typed,
             rows: counts
                 .into_iter()
                 .map(|(bits, count)| (bits.into_iter().map(f64::from_bits).collect(), count))
                 .collect(),
         }
     }
+}
+
+fn is_accurate<R: Real>(value: &R) -> bool {
+    value.radius() <= ROW_ERROR * (1.0 + value.mid().abs())
 }
 
 /// A value and its gradient.
@@ -118,17 +118,19 @@ pub(crate) struct RowMean {
     /// Gives the value, the gradient, and what must be positive.
     tape: Arc<Tape>,
     n: usize,
+    /// How many of the first outputs must be accurate in each row.
+    checked: usize,
 }
 
 impl RowMean {
     /// `exprs` has the expression and then what must be positive, in the domain's symbols and in `columns`.
     pub(crate) fn new(domain: &Domain, exprs: &[Expr], columns: &[Name]) -> Result<Self> {
-        Ok(Self { tape: Arc::new(Self::tape(domain, exprs, columns)?), n: domain.dimension })
+        Ok(Self { tape: Arc::new(Self::tape(domain, exprs, columns)?), n: domain.dimension, checked: 1 })
     }
 
     /// For the [`RowMean::means`] of a tape's first `count` outputs. The others must be positive.
     pub(super) fn plain(tape: Tape, count: usize) -> Self {
-        Self { tape: Arc::new(tape), n: count - 1 }
+        Self { tape: Arc::new(tape), n: count - 1, checked: count }
     }
 
     pub(super) fn tape(domain: &Domain, exprs: &[Expr], columns: &[Name]) -> Result<Tape> {
@@ -164,13 +166,13 @@ impl RowMean {
         row: usize,
     ) -> Option<Vec<Ball>> {
         Big::with_bits(128, || {
-            let inputs: Vec<Big> =
-                point.iter().copied().chain(rows.columns.iter().map(|column| column[row])).map(Big::exact).collect();
+            let inputs: Vec<Big> = point.iter().copied().map(Big::exact).chain(rows.written(row)).collect();
             let runner = runner.get_or_insert_with(|| Runner::new(self.tape.clone(), &inputs[..point.len()]));
             runner.run(&inputs);
-            let is_accurate = runner.output(0).radius() < ROW_ERROR * (1.0 + runner.output(0).mid().abs());
-            let is_accurate = is_accurate && runner.outputs().skip(self.n + 1).all(|guard| guard.mid() > 0.0);
-            runner.outputs().map(|value| (is_accurate && value.is_valid()).then(|| Ball::exact(value.mid()))).collect()
+            let is_sound = runner.outputs().all(Real::is_valid)
+                && runner.outputs().take(self.checked).all(is_accurate)
+                && runner.outputs().skip(self.n + 1).all(|guard| guard.mid() > 0.0);
+            is_sound.then(|| runner.outputs().map(|value| Ball::exact(value.mid())).collect())
         })
     }
 
@@ -179,7 +181,7 @@ impl RowMean {
         let mut inputs = point.to_vec();
         let (mut runner, mut sums) = (Runner::new(self.tape.clone(), &inputs), vec![Big::exact(0.0); self.n + 1]);
         for row in 0..rows.count {
-            inputs.splice(point.len().., rows.columns.iter().map(|column| rows.exactly(column[row])));
+            inputs.splice(point.len().., rows.written(row));
             runner.run(&inputs);
             runner.outputs().skip(self.n + 1).all(|guard| guard.mid() > 0.0).then_some(())?;
             sums.iter_mut()
@@ -191,13 +193,11 @@ impl RowMean {
 
     /// The mean bound, over some of the rows, on the error in each component of the gradient in double precision.
     pub(super) fn rounding(&self, point: &[f64], rows: &Rows<'_>) -> DVector<f64> {
-        let datum =
-            |value: f64| Ball::new(value, if rows.is_rounded(value) { value.abs() * f64::EPSILON / 2.0 } else { 0.0 });
         let mut bounds = DVector::zeros(self.n);
         let mut total = f64::MIN_POSITIVE;
 
         for row in (0..rows.count).step_by(rows.count.div_ceil(ROUNDING_ROWS)) {
-            let inputs = point.iter().copied().map(Ball::exact).chain(rows.row(row).into_iter().map(datum));
+            let inputs = point.iter().copied().map(Ball::exact).chain(rows.written(row));
             let values = self.tape.eval(&inputs.collect::<Vec<_>>());
             if values.iter().all(Real::is_valid) {
                 bounds += DVector::from_fn(self.n, |axis, _| values[1 + axis].radius()) * rows.weight(row);
@@ -226,8 +226,8 @@ impl RowMean {
             batch.fill_uniform(&registers, &mut outputs);
             for lane in batch.run(&mut registers, &inputs, &mut outputs, 0..length) {
                 let row = start + lane;
-                let is_accurate = |values: &Vec<Ball>| values[0].radius() <= ROW_ERROR * (1.0 + values[0].mid().abs());
-                let double = self.one_row(point, rows, row).filter(is_accurate);
+                let are_accurate = |values: &Vec<Ball>| values[..self.checked].iter().all(is_accurate);
+                let double = self.one_row(point, rows, row).filter(are_accurate);
                 let values = double.or_else(|| self.precise_row(&mut precise, point, rows, row)).ok_or(row)?;
                 outputs.iter_mut().zip(values).for_each(|(column, value)| column[lane] = value.mid());
             }

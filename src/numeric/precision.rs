@@ -234,6 +234,19 @@ pub(crate) fn constant_value(expr: &Expr) -> Result<f64> {
     escalate(&Constant(expr, Tape::compile(std::slice::from_ref(expr), &[])), Ladder(&[128, 512]))
 }
 
+/// A number from a table of data. If it was typed, it stands for its shortest decimal.
+pub(crate) fn datum<R: Real>(value: f64, is_typed: bool) -> R {
+    // Small multiples of 1/64 are short decimals themselves.
+    let is_exact = value.abs() < 1e9 && (64.0 * value).fract() == 0.0;
+    if !is_typed || is_exact || value.fract() == 0.0 {
+        return R::exact(value);
+    }
+
+    let decimal = || format!("{value:e}").parse::<Expr>().ok()?.as_number().map(R::rational);
+    let half_ulp = || R::exact(value).widened(value.abs().log2() - f64::from(f64::MANTISSA_DIGITS));
+    if R::bits() > Ball::bits() { decimal().unwrap_or_else(half_ulp) } else { half_ulp() }
+}
+
 /// The sign of an expression without symbols, if double precision settles it.
 pub(crate) fn constant_sign(expr: &Expr) -> Option<Ordering> {
     Tape::compile(std::slice::from_ref(expr), &[]).eval::<Ball>(&[])[0].sign()

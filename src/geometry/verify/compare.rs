@@ -83,7 +83,7 @@ impl<'s> Trial<'s> {
             space,
             inputs: inputs.to_vec(),
             point: Point::new(symbols),
-            design: Design { rows: vec![(covariates.to_vec(), 1.0)] },
+            design: Design::one_row(covariates.to_vec()),
             alpha,
             precision,
         }
