@@ -159,7 +159,7 @@ pub(crate) fn hermite<R: Real>() -> [(R, R); 5] {
 #[cfg(test)]
 mod tests {
     use super::{Measure, Rule};
-    use crate::special::{Ball, Big, Field, Real};
+    use crate::special::{Ball, Big, Real};
 
     fn mean_power<R: Real>(rule: &Rule<R>, degree: usize) -> R {
         let power = |x: &R| (0..degree).fold(R::exact(1.0), |product, _| product * x);

@@ -244,7 +244,6 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
     /// Whether double precision gives no digit of some density anywhere on a cell, so that dividing it is no use.
     pub(super) fn is_blind(&mut self, cell: &Cell) -> Outcome<bool> {
         let is_lattice = self.segments[cell.segment].is_lattice();
-
         let is_clear = if cell.stretch.is_ray() { cell.masses.are_finite() } else { cell.depth < DEPTH_FOR_NOISE };
         if is_clear {
             return Ok(false);
@@ -290,27 +289,33 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
 
     /// The parts of a cell, or none if they would show no more of a weight than it does.
     fn refine(&mut self, cell: &mut Cell, weight: usize, margin: f64) -> Outcome<Vec<Cell>> {
-        let is_final = if cell.stretch.is_ray() {
-            cell.masses.infinite.contains(&weight)
-        } else {
-            // A rule on a short lattice has no centre that is a term.
-            let is_single = cell.stretch.width() == 1.0;
-            let is_weighed = is_single || !self.has_few_terms(cell.segment, cell.stretch);
-            is_weighed && self.weigh(cell)?[weight].spread() <= RESOLVED_SPREAD
-        };
-
-        if cell.stretch.is_ray() && is_final && weight < self.walk.integrator.weights {
-            self.check_finite(cell)?;
+        if self.is_resolved(cell, weight)? {
+            return Ok(Vec::new());
         }
 
-        let is_unbounded = cell.masses.bounds[weight] == f64::INFINITY;
-        let is_final = match is_final {
-            true => true,
-            false if self.is_outer() => self.discount(cell, margin.min(FIRST_DISCOUNT))?,
-            false if cell.stretch.is_ray() => is_unbounded && cell.depth >= DEPTH_FOR_DETAIL && self.is_blind(cell)?,
-            false => self.is_blind(cell)?,
+        let is_futile = if self.is_outer() {
+            self.discount(cell, margin.min(FIRST_DISCOUNT))?
+        } else if cell.stretch.is_ray() {
+            cell.masses.bounds[weight] == f64::INFINITY && cell.depth >= DEPTH_FOR_DETAIL && self.is_blind(cell)?
+        } else {
+            self.is_blind(cell)?
         };
-        if is_final { Ok(Vec::new()) } else { self.divide(cell, None) }
+        if is_futile { Ok(Vec::new()) } else { self.divide(cell, None) }
+    }
+
+    /// Whether a weight's mass on a cell is known: roughly, or to be infinite. It fails if a component's is too.
+    fn is_resolved(&mut self, cell: &mut Cell, weight: usize) -> Outcome<bool> {
+        if cell.stretch.is_ray() {
+            let is_infinite = cell.masses.infinite.contains(&weight);
+            if is_infinite && weight < self.walk.integrator.weights {
+                self.check_finite(cell)?;
+            }
+            return Ok(is_infinite);
+        }
+
+        // The middle of a few terms may be none of them, so they are weighed one by one.
+        let is_divided = cell.stretch.width() > 1.0 && self.has_few_terms(cell.segment, cell.stretch);
+        Ok(!is_divided && self.weigh(cell)?[weight].spread() <= RESOLVED_SPREAD)
     }
 
     /// Bounds on the components' integrals over a cell. It fails if one is proved infinite.

@@ -8,7 +8,7 @@ use super::bounds::{Masses, PerOutput};
 use super::cover::{Cell, VANISHING, excess};
 use super::failure::{Failure, Outcome};
 use super::quadrature::{FAINT, Quadrature};
-use super::segment::{FEW_TERMS, Stretch};
+use super::segment::Stretch;
 use crate::numeric::gauss::Rule;
 use crate::special::Real;
 
@@ -115,7 +115,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         for t in [cell.stretch.low, cell.stretch.high] {
             let density = self.cover.probe(Purpose::Weights, cell, t)?[0];
             let heights = self.cover.probe(Purpose::Whole, cell, t)?;
-            let mut components = heights[self.weights..].iter().zip(self.component_sizes());
+            let mut components = heights[self.cover.weights..].iter().zip(self.component_sizes());
             let is_drowned =
                 components.any(|(own, size)| own.is_noise() && own.remainder + log2_width > size + DROWNED);
             if !(is_drowned || (is_unbounded && density.lost_bits() > CANCELLING_BITS)) {
@@ -135,7 +135,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
         let is_cancelled = |weight: &R| weight.is_valid() && weight.sign().is_none();
         let error = weights.iter().map(Real::log2_bound).fold(f64::NEG_INFINITY, f64::max) + SCORE_BITS;
-        if !weights[..self.weights].iter().all(is_cancelled) || error > self.cover.sizes[0] + TINY_DENSITY {
+        if !weights[..self.cover.weights].iter().all(is_cancelled) || error > self.cover.sizes[0] + TINY_DENSITY {
             return Err(Failure::Undefined);
         }
         Ok(vec![R::exact(0.0).widened(error); self.cover.sizes.len()])
@@ -173,7 +173,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let places = RAY_SAMPLES.map(further).into_iter().filter(|t| stretch.low < *t && *t < stretch.high);
         for t in [start].into_iter().chain(places).chain([stretch.end()]).filter(|t| t.is_finite()) {
             let heights = self.cover.probe(Purpose::Whole, cell, t)?;
-            let components = heights[self.weights..].iter().enumerate();
+            let components = heights[self.cover.weights..].iter().enumerate();
             for (index, height) in components.filter(|(_, height)| !height.is_noise()) {
                 let mass = height.bound + log2_length(t);
                 if mass - self.component_sizes()[index] > allowed {
@@ -221,14 +221,13 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
     /// Adds the integral over a part of a cell, and says so, if one rule is enough for it.
     fn try_rule(&mut self, cell: &Cell, stretch: Stretch, nodes: usize) -> Outcome<bool> {
-        let segment = &self.cover.segments[cell.segment];
-        if segment.is_lattice() && stretch.width() <= FEW_TERMS {
+        if self.cover.has_few_terms(cell.segment, stretch) {
             return self.add_terms(cell.segment, stretch).map(|()| true);
         }
-        let level = self.cover.walk.level();
-        let is_crowded = segment.is_lattice()
-            && ((nodes * nodes) as f64 > 4.0 * stretch.width() || self.cover.walk.integrator.bounds_a_later_sum(level));
-        let Some(measure) = segment.measure(stretch).filter(|_| !is_crowded) else { return Ok(false) };
+        let measure = match self.cover.segments[cell.segment].measure(stretch) {
+            Some(measure) if nodes <= self.room_for_nodes(cell.segment, stretch) => measure,
+            _ => return Ok(false),
+        };
 
         let rule = Rule::get(measure, nodes);
         let mut values = Vec::new();
@@ -251,7 +250,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         self.raise_sizes(0, integrals.iter().map(|integral| integral.rough_log2_bound() - 2.0));
 
         let mut errors = PerOutput::new();
-        for output in self.weights..integrals.len() {
+        for output in self.cover.weights..integrals.len() {
             let estimate = rule.estimate_error(values.iter().map(|at| &at[output]));
             let error = estimate.log2_error + stretch.width().log2();
             if error - self.cover.sizes[output] > self.tolerance && !estimate.is_at_rounding {
@@ -276,15 +275,16 @@ impl<R: Real> Quadrature<'_, '_, R> {
         // An overflow loses no digits, and the value may be large.
         let log2_width = stretch.width().log2();
         let at_centre = self.cover.probe(Purpose::Whole, cell, stretch.low.midpoint(stretch.high))?;
-        let known =
-            at_centre[self.weights..].iter().map(|own| if own.is_noise() { f64::NEG_INFINITY } else { own.bound });
+        let known = at_centre[self.cover.weights..]
+            .iter()
+            .map(|own| if own.is_noise() { f64::NEG_INFINITY } else { own.bound });
         if values.is_empty() && !self.are_negligible(known.map(|bound| bound + log2_width)) {
             return Err(Failure::Undefined);
         }
 
         let greatest = |size: fn(&R) -> f64| -> PerOutput<f64> {
             let of = |output: usize| values.iter().map(|at| size(&at[output])).fold(f64::NEG_INFINITY, f64::max);
-            (self.weights..self.cover.sizes.len()).map(|output| of(output) + log2_width).collect()
+            (self.cover.weights..self.cover.sizes.len()).map(|output| of(output) + log2_width).collect()
         };
         let errors = greatest(Real::log2_bound);
         let is_left_out = self.are_negligible(greatest(significant_size));

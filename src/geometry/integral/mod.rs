@@ -6,7 +6,8 @@
 //!
 //! A [`walk`] takes one variable inside another. Each range is a few [`segment`]s, which a [`cover`] divides into
 //! cells with [`bounds`]. [`quadrature`] then proves each cell negligible or gives it a Gauss rule. For an outer
-//! variable the bounds are taken along [`section`]s, and may be overruled in [`outer`]. [`estimate`] has the cells that no bound settles.
+//! variable the bounds are taken along [`section`]s, and may be overruled in [`outer`]. [`estimate`] has the cells that
+//! no bound settles, and [`hermite`] and [`conditional`] the normal variables that need no cells.
 
 mod anchor;
 mod bounds;

@@ -176,7 +176,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let mut masses = PerOutput::from_elem(f64::NEG_INFINITY, self.component_sizes().len());
         for (index, survey) in cell.surveys().enumerate() {
             let heights = self.cover.on_survey(Purpose::Whole, cell.segment, survey)?;
-            let known = masses.iter_mut().zip(&heights[self.weights..]).filter(|(_, height)| !height.is_noise());
+            let known = masses.iter_mut().zip(&heights[self.cover.weights..]).filter(|(_, height)| !height.is_noise());
             for (mass, height) in known {
                 let is_rising = index > 0 && mass.is_finite() && height.centre + scale > *mass;
                 if is_rising && cell.stretch.is_ray() {

@@ -45,8 +45,7 @@ pub(super) struct Ruled {
 
 pub(super) struct Quadrature<'w, 'a, R> {
     pub cover: Cover<'w, 'a, R>,
-    /// How many of the sizes and sums are those of weights.
-    pub weights: usize,
+
     /// log₂ of the error that one cell may add, relative to the sizes.
     pub tolerance: f64,
     sums: Vec<R>,
@@ -69,7 +68,6 @@ pub(super) fn integrate<R: Real>(walk: &mut Walk<'_, R>, log_jacobian: R, floors
     let weights = walk.integrator.weights;
     let tolerance = log2_tolerance::<R>(walk.integrator.marks.len());
     let mut quadrature = Quadrature {
-        weights,
         tolerance,
         sums: vec![R::exact(0.0); floors.len()],
         errors: vec![f64::NEG_INFINITY; floors.len() - weights],
@@ -127,11 +125,11 @@ fn log2_sum(a: f64, b: f64) -> f64 {
 impl<R: Real> Quadrature<'_, '_, R> {
     /// log₂ of the greatest share of a weight that a cell may hold.
     pub(super) fn share(&self, cell: &Cell) -> f64 {
-        excess(cell.masses.bounds.iter().copied(), &self.cover.sizes[..self.weights])
+        excess(cell.masses.bounds.iter().copied(), &self.cover.sizes[..self.cover.weights])
     }
 
     pub(super) fn component_sizes(&self) -> &[f64] {
-        &self.cover.sizes[self.weights..]
+        &self.cover.sizes[self.cover.weights..]
     }
 
     pub(super) fn are_negligible(&self, bounds: impl IntoIterator<Item = f64>) -> bool {
@@ -150,7 +148,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
     pub(super) fn raise_sizes(&mut self, first: usize, masses: impl IntoIterator<Item = f64>) {
         self.cover.sizes[first..].iter_mut().zip(masses).for_each(|(size, mass)| *size = size.max(mass));
 
-        let sizes = &mut self.cover.sizes[self.weights..];
+        let sizes = &mut self.cover.sizes[self.cover.weights..];
         let yardsticks = self.cover.walk.integrator.problem.yardsticks.iter().enumerate();
         for (component, parts) in yardsticks.filter(|(_, parts)| !parts.is_empty()) {
             sizes[component] = sizes[component].max(parts.iter().map(|part| sizes[*part] / 2.0).sum());
@@ -171,7 +169,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             }
         }
 
-        for weight in 0..self.weights {
+        for weight in 0..self.cover.weights {
             self.cover.explore(&mut cells, weight, SEARCH_MARGIN)?;
         }
 
@@ -257,19 +255,23 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(parts)
     }
 
-    /// The most nodes for a cell. One whose components are hard to bound gets more, since dividing it helps less.
-    fn most_nodes(&self, cell: &Cell) -> usize {
-        let segment = &self.cover.segments[cell.segment];
-        let level = self.cover.walk.level();
-        let nodes = nodes_for::<R>(self.tolerance - MAX_EXCESS) * if cell.doubts > 1 { 2 } else { 1 };
-        match segment.measure(cell.stretch) {
-            Some(Measure::Uniform | Measure::Normal) => nodes,
+    /// The most nodes that a rule on a finite stretch can have.
+    pub(super) fn room_for_nodes(&self, segment: usize, stretch: Stretch) -> usize {
+        let walk = &self.cover.walk;
+        match self.cover.segments[segment].measure(stretch) {
             // Between whole numbers, a later sum would not know where to end.
-            _ if self.cover.walk.integrator.bounds_a_later_sum(level) => 0,
+            Some(Measure::Lattice { .. }) if walk.integrator.bounds_a_later_sum(walk.level()) => 0,
             // With more, the nodes crowd onto the lattice and the recurrence loses its digits.
-            Some(Measure::Lattice { .. }) => nodes.min((2.0 * cell.stretch.width().sqrt()) as usize),
+            Some(Measure::Lattice { .. }) => (2.0 * stretch.width().sqrt()) as usize,
+            Some(Measure::Uniform | Measure::Normal) => usize::MAX,
             None => 0,
         }
+    }
+
+    /// The most nodes for a cell. One whose components are hard to bound gets more, since dividing it helps less.
+    fn most_nodes(&self, cell: &Cell) -> usize {
+        let worthwhile = nodes_for::<R>(self.tolerance - MAX_EXCESS) * if cell.doubts > 1 { 2 } else { 1 };
+        worthwhile.min(self.room_for_nodes(cell.segment, cell.stretch))
     }
 
     pub(super) fn nodes_needed(&self, heights: &[Height]) -> usize {
@@ -278,7 +280,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
     /// Whether a rule is proved to serve for the weights of a cell that has been weighed.
     pub(super) fn has_smooth_weights(&self, cell: &Cell) -> bool {
-        excess(cell.heights.iter().flatten().map(|height| height.bound), &self.cover.sizes[..self.weights])
+        excess(cell.heights.iter().flatten().map(|height| height.bound), &self.cover.sizes[..self.cover.weights])
             <= MAX_EXCESS
     }
 
@@ -290,7 +292,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         let mut heights = self.cover.heights(Purpose::Whole, cell)?;
-        heights.drain(..self.weights);
+        heights.drain(..self.cover.weights);
         let is_too_high = self.nodes_needed(&heights) > self.most_nodes(cell);
         if is_too_high || excess(heights.iter().map(|height| height.centre), self.component_sizes()) > SIZE_MARGIN {
             self.measure_sizes(cell, &heights)?;
@@ -319,7 +321,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             let at_centre = value.rough_log2_bound() + log2_width;
             least_mass(at_centre, height.bound - at_centre)
         };
-        self.raise_sizes(self.weights, values.iter().zip(heights).map(mass));
+        self.raise_sizes(self.cover.weights, values.iter().zip(heights).map(mass));
         Ok(())
     }
 
@@ -333,7 +335,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         };
 
         match self.cover.walk.at(place, &log_scale, on_section) {
-            Ok(mut values) => Ok(Some(values.split_off(self.weights))),
+            Ok(mut values) => Ok(Some(values.split_off(self.cover.weights))),
             Err(Failure::Undefined) => Ok(None),
             // A section may leave the support.
             Err(Failure::Negative) if !section.is_empty() => Ok(None),
@@ -409,7 +411,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
     }
 
     fn totals(mut self) -> Vec<R> {
-        for (sum, error) in self.sums[self.weights..].iter_mut().zip(self.errors) {
+        for (sum, error) in self.sums[self.cover.weights..].iter_mut().zip(self.errors) {
             *sum = sum.clone().widened(error);
         }
         self.sums

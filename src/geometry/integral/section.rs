@@ -246,7 +246,8 @@ impl<R: Real> Cover<'_, '_, R> {
         let height = cell.heights.as_ref().map(|heights| heights[weight]).filter(|height| height.centre.is_finite());
         let log2_mass = height.map_or(f64::NEG_INFINITY, |height| least_mass(height.centre, height.spread()));
         let log2_breadth = height.map_or(0.0, |height| log2_mass - height.centre + cell.stretch.width().log2());
-        let log2_slack = (cell.masses.bounds[weight] - log2_mass).max(0.0).min(MAX_SLACK);
+        let looseness = cell.masses.bounds[weight] - log2_mass;
+        let log2_slack = if looseness > 0.0 { looseness.min(MAX_SLACK) } else { 0.0 };
 
         let extended = |inner: &Section| Section {
             legs: [&[leg], &inner.legs[..]].concat(),
