@@ -17,7 +17,7 @@ use super::witness::witnessed;
 use crate::definition::{Definition, Domain, Point};
 use crate::error::{Cause, Error, Result};
 use crate::expr::Expr;
-use crate::numeric::{Ladder, Tape, Task, datum, escalate, formula_values, inaccurate, settle_within};
+use crate::numeric::{Ladder, Tape, Task, datum, escalate, formula_values, inaccurate, settle, settle_within};
 use crate::special::Real;
 
 /// The most entries in one array.
@@ -37,7 +37,11 @@ impl Route {
     }
 
     fn is_adaptive(&self) -> bool {
-        self.ladder() == Ladder::QUADRATURE
+        match self {
+            Self::Numeric(route) => route.is_adaptive(),
+            Self::Differences(_) => true,
+            Self::Formulas(_) => false,
+        }
     }
 
     /// The tape whose first outputs are the distinct entries, unless they need integrals.
@@ -50,11 +54,7 @@ impl Route {
     }
 
     pub(crate) fn ladder(&self) -> Ladder {
-        match self {
-            Self::Numeric(route) if route.is_adaptive() => Ladder::QUADRATURE,
-            Self::Differences(_) => Ladder::QUADRATURE,
-            _ => Ladder::DEEP,
-        }
+        if self.is_adaptive() { Ladder::QUADRATURE } else { self.exact_tape().map_or(Ladder::FORMULAS, Tape::ladder) }
     }
 
     fn entries<R: Real>(&self, inputs: &[R]) -> Result<Vec<R>> {
@@ -329,7 +329,14 @@ impl Task for Evaluation<'_> {
         let primitive = |part: Part| primitives.iter().find(|pair| pair.0 == part).unwrap_or(&primitives[0]).1.clone();
 
         let metric = &primitives[0].1;
-        let signature = self.signature(metric, is_last)?;
+        let signature = self.signature(metric, is_last).or_else(|error| {
+            // A metric too large for a double may only look singular, and its size is the plainer cause.
+            if is_last {
+                let huge = metric.entries().iter().find(|entry| entry.mid().is_infinite() && entry.sign().is_some());
+                huge.map(|entry| settle(entry, f64::NEG_INFINITY, false, "`metric`")).transpose()?;
+            }
+            Err(error)
+        })?;
         let is_singular = !signature.null_directions.is_empty();
         let needs_inverse = |part: &&Part| is_inverted(**part) && part.quantity() != Quantity::Volume;
         if is_singular && let Some(part) = parts.iter().find(needs_inverse) {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::{Kind, Random, Tape};
 use crate::error::{Cause, Error, ErrorKind, Result};
-use crate::expr::Expr;
+use crate::expr::{Expr, Func};
 use crate::special::{Ball, Big, Real, effort};
 
 /// The error bound, relative to a value or its natural size, at which it is accepted. The promise is 10⁻⁹.
@@ -23,8 +23,8 @@ pub(crate) struct Ladder(pub &'static [usize]);
 
 impl Ladder {
     pub(crate) const FORMULAS: Self = Self(&[128, 320, 1024, 2048]);
-    /// For values that are never taken for zero. It resolves e^(−1600), and four orders of cancellation at 10⁻³⁰⁰.
-    pub(crate) const DEEP: Self = Self(&[128, 320, 1024, 2048, 4608, 8192]);
+    /// It resolves e^(−1600), and four orders of cancellation at 10⁻³⁰⁰.
+    const DEEP: Self = Self(&[128, 320, 1024, 2048, 4608, 8192]);
     pub(crate) const QUADRATURE: Self = Self(&[128, 256, 448]);
     pub(crate) const DOUBLE: Self = Self(&[]);
 }
@@ -200,6 +200,20 @@ impl Task for Outputs<'_> {
 }
 
 impl Tape {
+    /// Functions cost far more than their count in the deepest precisions, so only a tape with few light ones goes there.
+    pub(crate) fn ladder(&self) -> Ladder {
+        use Func::{BesselI, BesselK, BetaInc, GammaP, LogBesselI, LogBesselK, ZetaDerivative};
+        const FEW_CALLS: usize = 40;
+
+        let calls = || {
+            self.ops().iter().filter_map(|op| if let Kind::Call(function, _) = op.kind { Some(function) } else { None })
+        };
+        let is_long_series = |function| {
+            matches!(function, ZetaDerivative | BesselI | BesselK | LogBesselI | LogBesselK | GammaP | BetaInc)
+        };
+        if calls().count() <= FEW_CALLS && !calls().any(is_long_series) { Ladder::DEEP } else { Ladder::FORMULAS }
+    }
+
     /// The outputs, each accurate relative to itself or to 2^`log2_scale(index)`.
     pub(crate) fn accurately_within(
         &self,

@@ -52,7 +52,7 @@ pub(super) fn divergence(
         are_equal: OnceCell::new(),
     };
     let is_integrated = cells.iter().any(|cell| !cell.variables.is_empty());
-    escalate(&between, if is_integrated { Ladder::QUADRATURE } else { Ladder::DEEP })
+    escalate(&between, if is_integrated { Ladder::QUADRATURE } else { Ladder::FORMULAS })
 }
 
 fn with_list_normalised(family: &Distribution) -> Distribution {
@@ -139,7 +139,8 @@ impl Builder<'_> {
                     Limit::Infinite(direction) => return self.infinite(&direction, cell),
                 };
             }
-            if !own.is_zero() {
+            let is_shared = cells.len() > 1 && self.vanishes_as_shared(&own, cell);
+            if !own.is_zero() && !is_shared {
                 live.push((cell, own));
             }
         }
@@ -156,6 +157,15 @@ impl Builder<'_> {
             outcomes: Tape::compile(&[Expr::sum(outcomes.iter().map(term))], self.names),
             ranges: ranges.iter().map(|(cell, integrand)| self.integrator(integrand, cell)).collect::<Result<_>>()?,
         })
+    }
+
+    /// Whether the two densities agree on a range, and the integrand is then zero, as no quadrature could show.
+    fn vanishes_as_shared(&self, integrand: &Expr, cell: &Cell) -> bool {
+        let [Some(p), Some(q)] = &cell.densities else { return false };
+        !cell.variables.is_empty()
+            && !self.family.normalize
+            && self.site.vanishes(&(p - q))
+            && self.site.vanishes(&integrand.replace(Functional::Q, &Expr::symbol(Functional::P)))
     }
 
     /// The integrand is infinite wherever the one density in `cell` is positive.

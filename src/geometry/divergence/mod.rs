@@ -14,7 +14,7 @@ use crate::definition::{Definition, Distribution, Domain, Functional, Point, Sit
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expectation::Weight;
 use crate::expr::Expr;
-use crate::numeric::{Ladder, Tape, Task, escalate, formula_values, inaccurate, settle};
+use crate::numeric::{Tape, Task, escalate, formula_values, inaccurate, settle};
 use crate::special::Real;
 
 const BUDGET: i64 = 200_000;
@@ -99,7 +99,8 @@ impl Engine {
         let site = Site::between(&self.definition, pair.0, pair.1);
         let formula = site.regular_value(formula).unwrap_or_else(|| formula.clone());
         let tape = Tape::compile(std::slice::from_ref(&formula), &self.definition.domain.paired().names());
-        escalate(&Written { site, formula, tape, pair }, Ladder::DEEP)
+        let ladder = tape.ladder();
+        escalate(&Written { site, formula, tape, pair }, ladder)
     }
 
     pub(super) fn numeric_divergence(&self, pair: Pair<'_>) -> Result<f64> {

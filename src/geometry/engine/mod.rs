@@ -186,7 +186,7 @@ impl Engine {
         if !compiled.is_proved && !query.is_rough {
             self.check_soundness(query)?;
         }
-        evaluate(&self.definition, &Route::Formulas(compiled.tape.clone()), query, Ladder::DEEP)
+        evaluate(&self.definition, &Route::Formulas(compiled.tape.clone()), query, compiled.tape.ladder())
     }
 
     /// The numeric route, and then differences of the metric where a connection's own integrals fail.
@@ -310,7 +310,7 @@ impl Engine {
             if !compiled.is_proved {
                 filled.check_soundness(query)?;
             }
-            evaluate(&self.definition, &Route::Formulas(compiled.tape.clone()), query, Ladder::DEEP)
+            evaluate(&self.definition, &Route::Formulas(compiled.tape.clone()), query, compiled.tape.ladder())
         };
         match method {
             Method::Symbolic => symbolic(),
