@@ -125,3 +125,10 @@ fn a_normaliser_does_not_use_a_hidden_constant() {
     let model = Model::from_toml("parameters = ['0 < pi < 1']\nprobabilities = ['pi', '1 - pi']").unwrap();
     assert_eq!(model.jeffreys().unwrap().normalizer_formula.unwrap().to_string(), "acos(-1)");
 }
+
+#[test]
+fn a_variable_may_be_named_like_a_multiplier() {
+    let model = Model::from_density("l*exp(-l*t0)").parameters(["l > 0"]).support("t0 in (0, inf)").build().unwrap();
+    let divergence = model.at(&[1.0]).unwrap().project(&["t0 = 2"]).unwrap().divergence;
+    assert!((divergence - (1.0 - 2f64.ln())).abs() < 1e-9, "{divergence}");
+}

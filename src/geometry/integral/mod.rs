@@ -251,7 +251,7 @@ impl Integrator {
     fn build(&self, purpose: Purpose, sides: &[Side]) -> Result<Tape> {
         let problem = &self.problem;
         let input_name = |(variable, side): (&Variable, &Side)| match side {
-            Some(_) => format!("#{}", variable.name).into(),
+            Some(_) => format!("#log distance of {}", variable.name).into(),
             None => variable.name.clone(),
         };
         let inputs: Vec<Name> = problem.variables.iter().zip(sides).map(input_name).collect();
