@@ -33,7 +33,13 @@ pub(crate) enum Route {
 
 impl Route {
     pub(crate) fn ladder_for(&self, query: &Query<'_>) -> Ladder {
-        if query.is_rough && self.is_adaptive() { Ladder::DOUBLE } else { self.ladder() }
+        let has_many_rows = query.design.is_some_and(|design| design.rows.len() > 1);
+        match query.is_rough {
+            true if self.is_adaptive() => Ladder::DOUBLE,
+            // A search pays for the precision at each row of each step, and can do without a point.
+            true if has_many_rows => Ladder(&[128, 256]),
+            _ => self.ladder(),
+        }
     }
 
     fn is_adaptive(&self) -> bool {
