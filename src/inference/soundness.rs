@@ -1,6 +1,6 @@
 //! The check that a density is one, which comes before any search.
 
-use crate::definition::{Definition, Domain, Point};
+use crate::definition::Point;
 use crate::error::{ErrorKind, Result};
 use crate::geometry::{Design, Engine, Query};
 
@@ -15,13 +15,8 @@ pub(super) fn check_density(engine: &Engine, point: &Point, design: Option<&Desi
 /// Refuses a point whose density is not shown to be one. Its parameters are held, so its support may depend on them.
 pub(crate) fn check_distribution(engine: &Engine, point: &Point) -> Result<()> {
     let query = Query::new(&[], point);
-    engine.check_soundness(&query).or_else(|error| {
-        if error.kind() != ErrorKind::DoesNotExist {
-            return Err(error);
-        }
-
-        let definition = Definition::clone(&engine.definition);
-        let domain = Domain::new(definition.domain.symbols.clone(), 0, Vec::new(), Vec::new());
-        Engine::new(Definition { domain, ..definition }).check_soundness(&query)
-    })
+    match engine.check_soundness(&query) {
+        Err(error) if error.kind() == ErrorKind::DoesNotExist => engine.frozen().check_soundness(&query),
+        checked => checked,
+    }
 }

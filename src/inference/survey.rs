@@ -37,9 +37,9 @@ const THOROUGH: Plan = Plan { effort: 10_000_000, places: [32, 1024], climbs: 4 
 
 /// The most, in radians, that any row's phase turns between two places of a frequency's sweep.
 const PHASE_STEP: f64 = 0.7;
-/// The most places on each side of such a sweep, and the most rows that may be evaluated over them.
+/// The most places on each side of such a sweep, and the steps of arithmetic that a lone frequency may take there.
 const MAX_FREQUENCIES: usize = 40_000;
-const MAX_SWEPT_ROWS: usize = 30_000_000;
+const SWEEP_STEPS: u64 = 100_000_000;
 const FREQUENCY_CLIMBS: usize = 12;
 /// This many are climbed whatever they cost.
 const MIN_FREQUENCY_CLIMBS: usize = 4;
@@ -119,11 +119,10 @@ impl Frequency {
         first.map(|_| turning)
     }
 
-    /// Steps outwards from `point`. Towards an end at which the frequency is infinite, it stops at one turn a row,
-    /// which is twice the Nyquist frequency.
-    fn sweep(&self, domain: &Domain, point: &[f64]) -> Sweep {
+    /// Takes up to `most` steps each way from `point`. Towards an end at which the frequency is infinite, it stops at
+    /// one turn a row, which is twice the Nyquist frequency.
+    fn sweep(&self, domain: &Domain, point: &[f64], most: usize) -> Sweep {
         let range = domain.symbols[self.axis].interval();
-        let most = MAX_FREQUENCIES.min(MAX_SWEPT_ROWS / self.rows);
         let max_spread = std::f64::consts::TAU * self.rows as f64;
         let mut sweep = Sweep { places: Vec::new(), covers_range: true };
 
@@ -273,7 +272,11 @@ impl Survey<'_> {
     fn sweep_frequency(&self, frequency: &Frequency, best: &mut Summit) -> bool {
         let origin = best.clone();
         let axis = frequency.axis;
-        let sweep = frequency.sweep(self.climb.domain, &origin.point);
+
+        // Several frequencies share the work, and each is swept again when another has moved.
+        let (_, cost) = counted(|| self.climb.at(&origin.point));
+        let affordable = SWEEP_STEPS / (cost * (self.frequencies.len() as u64).pow(3)).max(1);
+        let sweep = frequency.sweep(self.climb.domain, &origin.point, MAX_FREQUENCIES.min(affordable as usize));
         let section = self.section(&origin, axis, &sweep.places);
 
         // Under an amplitude of the wrong sign, the true frequency is a trough.

@@ -53,7 +53,7 @@ impl Engine {
     }
 
     /// The same model with its parameters for constants, in which nothing is differentiated and no support moves.
-    pub(in crate::geometry) fn frozen(&self) -> &Self {
+    pub(crate) fn frozen(&self) -> &Self {
         self.frozen.get_or_init(|| {
             let mut definition = (*self.definition).clone();
             definition.domain = definition.domain.frozen();
