@@ -3,11 +3,16 @@
 use super::Real;
 use super::gamma::{add_asymptotic, asymptotic_start, bernoulli};
 
+/// About the steps of arithmetic that each order takes in double precision.
+const STEPS: usize = 1500;
+
 /// The `order`-th derivative of ζ at `s`.
 pub(crate) fn zeta<R: Real>(order: usize, s: &R) -> R {
     if !s.is_valid() || s.mid() < -20.0 {
         return R::invalid();
     }
+    super::effort::spend(STEPS * (order + 1));
+
     // Taylor coefficients in h of k^−(s + h).
     let power = |k: f64| {
         let log = -R::exact(k).ln();

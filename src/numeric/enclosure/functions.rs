@@ -195,7 +195,7 @@ pub(super) fn by_recurrence<E: Enclosure>(function: Func, arguments: &[E]) -> E 
     let mut shifted = arguments.to_vec();
     let x = arguments[arguments.len() - 1];
     let steps = (1.5 - x.real_part().low()).ceil();
-    if steps.is_nan() || steps > MAX_SHIFTS as f64 {
+    if !(1.0..=MAX_SHIFTS as f64).contains(&steps) {
         return E::unknown();
     }
 
@@ -206,7 +206,12 @@ pub(super) fn by_recurrence<E: Enclosure>(function: Func, arguments: &[E]) -> E 
             _ => -power(-x.recip(), order as u32 + 1) * rounded(factorial(order)),
         }
     };
-    shifted[arguments.len() - 1] = x + E::number(steps);
+    let moved = x + E::number(steps);
+    // A loose range may not move with its argument, and the recurrence would then never end.
+    if moved.real_part().low() < x.real_part().low() + steps / 2.0 {
+        return E::unknown();
+    }
+    shifted[arguments.len() - 1] = moved;
     (0..steps as usize).fold(gamma_family(function, &shifted), |value, k| value - step(k))
 }
 
