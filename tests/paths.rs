@@ -38,7 +38,7 @@ fn paths_need_no_closed_form() {
 /// By Clairaut's relation, no geodesic joins the first pair: those that go far enough meet ν = 0.
 #[test]
 fn a_search_through_costly_points_ends() {
-    assert!(refusal("distance rice --from nu=1,sigma=1 --to nu=4,sigma=2").contains("limit on work"));
+    assert!(refusal("distance rice --from nu=1,sigma=1 --to nu=4,sigma=2").contains("no geodesic was found"));
     let rice = model("rice");
     let (from, to) = (rice.at(&[1.0, 1.0]).unwrap(), rice.at(&[3.0, 1.0]).unwrap());
     assert_all_close(&from.exp(&from.log(&to).unwrap()).unwrap(), &[3.0, 1.0], 1e-7);
@@ -213,4 +213,148 @@ fn a_distance_is_the_sum_of_its_halves() {
         (gamma.at(&[1.7, 2.3]).unwrap(), gamma.at(&[0.881_669_284_957_907_8, 15.611_434_286_603_73]).unwrap());
     let middle = gamma.at(&from.geodesic(&to).unwrap().point(0.5)).unwrap();
     assert_close(from.distance(&to).unwrap(), from.distance(&middle).unwrap() + middle.distance(&to).unwrap(), 1e-10);
+}
+
+/// The length of `RIDGE` from 0 to 3, from mpmath's quadrature.
+const OVER_RIDGE: f64 = 5.128_936_886_358_43;
+const RIDGE: &str = "1+10000/(1+(100*(t-1.3))^20)";
+
+#[test]
+fn a_narrow_ridge_is_found_in_any_dimension() {
+    let line = format!("--parameters t --metric [[{RIDGE}]] --from t=0");
+    assert_close(distance(&format!("{line} --to t=3")), OVER_RIDGE, 1e-9);
+    assert_close(numbers(&json(&format!("geodesic {line} --velocity {OVER_RIDGE} --steps 1"))["points"])[1], 3.0, 1e-8);
+
+    let plane = format!("--parameters t,y --metric [[{RIDGE},0],[0,1]] --from t=0,y=0 --to t=3,y=4");
+    assert_close(distance(&plane), OVER_RIDGE.hypot(4.0), 1e-9);
+}
+
+/// The metric (1 + f′)² has the length of its line plus the rise of f.
+#[test]
+fn a_step_adds_its_height_however_it_is_spelt() {
+    let slopes = [
+        ("1e4*exp(-(1e4*(t-0.7))^2)", PI.sqrt()),
+        ("1e-3*exp(-(1e3*(t-2.2))^2)", 1e-6 * PI.sqrt()),
+        ("1e3*exp(-1e3*abs(t-1.5))", 2.0),
+        ("100*max(0,1-100*abs(t-1.3))", 1.0),
+        ("100*(tanh(1e4*(t-1.3))-tanh(1e4*(t-1.31)))", 2.0),
+        ("if(abs(t-2)<0.001,1e3*cos(500*pi*(t-2))^2,0)", 1.0),
+    ];
+    for (slope, rise) in slopes {
+        let found = distance(&format!("--parameters t --metric [[(1+{slope})^2]] --from t=0 --to t=3"));
+        assert_close(found, 3.0 + rise, 1e-9);
+    }
+}
+
+#[test]
+fn a_step_in_a_density_is_found_by_quadrature_too() {
+    let density = "normal_pdf(x, t + 1/(1 + exp(-1000*(t - 1.3))), 1)";
+    let model = Model::from_density(density).parameters(["t"]).support("x in (-inf, inf)").build().unwrap();
+    for method in [Method::Auto, Method::Numeric] {
+        let from = model.at(&[0.0]).unwrap().method(method);
+        assert_close(from.distance(&model.at(&[3.0]).unwrap()).unwrap(), 4.0, 1e-9);
+    }
+}
+
+#[test]
+fn what_cannot_be_crossed_is_found_however_narrow() {
+    let obstacles = [
+        ("--metric [[if(abs(t-1.3)<0.001,1.01,1)]]", "jumps"),
+        ("--metric [[if(t<1.31,1,1.5)]]", "jumps"),
+        ("--metric [[1+1e-20/(t-1.3)^2]]", "pole"),
+        ("--metric [[(t-1.3)^2]]", "singular"),
+        ("--metric [[1-2*exp(-(1e4*(t-1.3))^2)]]", "not positive"),
+        ("--metric [[1+1e40/(1+(1e20*(t-1.3))^20)]]", "faster than"),
+        ("--metric [[1]] --constraints (t-1.3)^2>1e-8", "outside"),
+    ];
+    for (model, cause) in obstacles {
+        let message = refusal(&format!("distance --parameters t {model} --from t=0 --to t=3"));
+        assert!(message.contains(cause), "{model}: {message}");
+    }
+}
+
+/// Along a vertical line of the half-plane a vector keeps its angle, and along a level one it turns steadily.
+#[test]
+fn transport_follows_a_narrow_excursion_of_a_typed_curve() {
+    let carried = json("transport normal --curve mu=t,sigma=1/(1+1000*exp(-(1000*(t-0.37))^2)) --vector 1,0");
+    let angle = (1.0 + PI.sqrt()) / 2f64.sqrt();
+    assert_all_close(&numbers(&carried["vector"]), &[angle.cos(), -angle.sin() / 2f64.sqrt()], 1e-8);
+}
+
+#[test]
+fn typed_decimals_are_taken_as_written() {
+    let cases = [
+        ("normal --from mu=1700000000.001,sigma=0.001 --to mu=1700000000.002,sigma=0.001", 2f64.sqrt() * 2f64.ln()),
+        ("normal --from mu=0,sigma=1 --to mu=0,sigma=1.00000000000000000001", 2f64.sqrt() * 1e-20),
+        ("bernoulli --from p=0.999999999999 --to p=0.99999999999999", 1.8e-6),
+        ("bernoulli --from p=0.5 --to p=1-1e-20", PI / 2.0 - 2e-10),
+        ("--parameters t --metric [[1/(t-1700000000)^2]] --from t=1700000000.001 --to t=1700000000.003", 3f64.ln()),
+        ("sphere --from theta=pi/2,phi=pi-1e-12 --to theta=pi/2,phi=2e-12-pi", 3e-12),
+    ];
+    cases.into_iter().for_each(|(arguments, expected)| assert_close(distance(arguments), expected, 1e-9));
+
+    let carried = |route: &str| numbers(&json(&format!("transport normal {route} --vector 1,0"))["vector"]);
+    assert_all_close(&carried("--curve mu=1700000000.001+t/1000,sigma=0.001"), &carried("--curve mu=t,sigma=1"), 1e-9);
+    assert_all_close(
+        &carried("--from mu=1700000000.001,sigma=0.001 --to mu=1700000000.002,sigma=0.002"),
+        &carried("--from mu=0,sigma=1 --to mu=1,sigma=2"),
+        1e-9,
+    );
+}
+
+#[test]
+fn only_a_smooth_surface_is_known_to_have_unique_geodesics() {
+    let is_known = |metric: &str| {
+        let line = format!("distance --parameters x,y --metric {metric} --from x=1,y=0.8 --to x=2,y=0.9");
+        json(&line)["known_shortest"].as_bool().unwrap()
+    };
+    assert!(is_known("[[exp(2*y),0],[0,1]]"));
+    assert!(is_known("[[1+x^2+y^2,0],[0,1+x^2+y^2]]"));
+    assert!(!is_known("[[exp(2*min(y,0)),0],[0,1]]"));
+    assert!(!is_known("[[1/sqrt(x^2+y^2),0],[0,1/sqrt(x^2+y^2)]]"));
+    assert!(!is_known("[[1,0],[0,x^2]]"));
+}
+
+#[test]
+fn a_path_passes_over_a_pole() {
+    let polar = "--parameters r>0,0<=a<2*pi --periodic a --from r=1,a=0 --to r=4,a=pi --metric";
+    assert_close(distance("sphere --from theta=1,phi=-pi/2 --to theta=1,phi=pi/2"), 2.0, 1e-9);
+    assert_close(distance("sphere --from theta=2.5,phi=0 --to theta=2,phi=3.1415926535"), 2.0 * PI - 4.5, 1e-9);
+    assert_close(distance(&format!("{polar} [[1,0],[0,sinh(r)^2]]")), 5.0, 1e-9);
+    assert_close(distance(&format!("{polar} [[1/(4*r),0],[0,r]]")), 3.0, 1e-9);
+    // The way round the tip of a cone is shorter than the way over it.
+    assert_close(distance(&format!("{polar} [[1,0],[0,r^2/4]]")), 17f64.sqrt(), 1e-9);
+
+    let carried = json("transport sphere --from theta=1,phi=0 --to theta=1,phi=-pi --vector 1,2");
+    assert_all_close(&numbers(&carried["vector"]), &[-1.0, -2.0], 1e-9);
+    let shot = json("geodesic sphere --from theta=1,phi=1 --velocity -1.5,0 --steps 1");
+    assert_all_close(&numbers(&shot["points"][1]), &[0.5, 1.0 - PI], 1e-8);
+}
+
+#[test]
+fn antipodes_and_their_neighbours_are_joined() {
+    assert_close(distance("sphere --from theta=1,phi=-2 --to theta=pi-1,phi=pi-2"), PI, 1e-9);
+    let miss = 1e-5 * 1f64.hypot(1f64.sin());
+    assert_close(distance("sphere --from theta=1,phi=0 --to theta=pi-1.00001,phi=pi-0.00001"), PI - miss, 1e-9);
+}
+
+/// The expected values are from mpmath's quadrature of the metric along a radius.
+#[test]
+fn von_mises_distances_run_along_a_radius() {
+    assert_close(distance("von_mises --from mu=0,kappa=2 --to mu=0,kappa=3"), 0.332_757_117_888_371_7, 1e-9);
+    assert_close(distance("von_mises --from mu=0,kappa=2 --to mu=-pi,kappa=3"), 2.663_860_291_217_7, 1e-9);
+}
+
+#[test]
+fn a_distance_in_many_parameters_is_found() {
+    let file = "parameters = ['a[1..n]']\nsizes = { n = 32 }\npotential = 'sum(i in 1..n, exp(a[i]))'";
+    let model = Model::from_toml(file).unwrap();
+    let found = model.at(&[0.0; 32]).unwrap().distance(&model.at(&[1.0; 32]).unwrap()).unwrap();
+    assert_close(found, 2.0 * 0.5f64.exp_m1() * 32f64.sqrt(), 1e-9);
+}
+
+#[test]
+fn a_path_on_a_density_that_is_not_normalised_says_so() {
+    let cut = "--parameters mu,sigma>0 --support \"x in (-10, 10)\" --density normal_pdf(x,mu,sigma)";
+    assert!(refusal(&format!("distance {cut} --from mu=0,sigma=1 --to mu=0,sigma=3")).contains("not normalised"));
 }

@@ -147,6 +147,11 @@ impl Point {
         Self { values: values.into(), typed: None }
     }
 
+    /// The point `exprs`, which round to `values`.
+    pub(crate) fn typed(values: Vec<f64>, exprs: Vec<Expr>) -> Self {
+        Self { values, typed: Some(Typed::new(exprs)) }
+    }
+
     /// With each value standing for its shortest decimal.
     pub(crate) fn decimal(values: Vec<f64>) -> Self {
         let exprs: Option<Vec<Expr>> = values.iter().map(|value| format!("{value:e}").parse().ok()).collect();
@@ -323,7 +328,7 @@ impl Domain {
 
     pub(crate) fn read_point(&self, text: &str) -> Result<Point> {
         let exprs = self.read_values(text, &[])?;
-        Ok(Point { values: exprs.iter().map(constant_value).collect::<Result<_>>()?, typed: Some(Typed::new(exprs)) })
+        Ok(Point::typed(exprs.iter().map(constant_value).collect::<Result<_>>()?, exprs))
     }
 
     pub(crate) fn check_constants(&self, from: &Point, to: &Point) -> Result<()> {

@@ -9,7 +9,6 @@ use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::geometry::{Design, Method, Quantity, Query, Tensor, Values};
 use crate::inference::Data;
-use crate::numeric::TOLERANCE;
 use crate::render::Evaluation;
 
 /// A model at a point inside its ranges. It computes only what is asked for.
@@ -51,17 +50,12 @@ impl<'a> At<'a> {
 
     /// The tensors of `quantities`, in order, with what is known of the first one's metric.
     pub(super) fn values(&self, quantities: &[Quantity], needs_rank: bool) -> Result<Values> {
-        self.values_within(TOLERANCE, quantities, needs_rank)
-    }
-
-    pub(super) fn values_within(&self, tolerance: f64, quantities: &[Quantity], needs_rank: bool) -> Result<Values> {
         let (mut first, mut tensors) = (None, indexmap::IndexMap::new());
         for group in self.model.groups(quantities)? {
             let query = Query {
                 alpha: &self.alpha,
                 design: self.design.as_ref(),
                 needs_rank,
-                tolerance,
                 ..Query::new(&group.parts, &self.point)
             };
             let mut values = group.engine.values(&query, self.method)?;

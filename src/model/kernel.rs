@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::geometry::{Method, Part, Quantity};
 use crate::inference::Data;
-use crate::numeric::{Batch, Graph, LANES, TOLERANCE, UNCACHED_DOUBLES, Wire, linear};
+use crate::numeric::{Batch, Graph, LANES, UNCACHED_DOUBLES, Wire, linear};
 use crate::special::Field;
 
 const BUDGET: i64 = 100_000;
@@ -234,6 +234,27 @@ impl Kernel {
         first_index: usize,
         is_streamed: bool,
     ) -> Result<()> {
+        for row in self.run_batches(inputs, outputs, is_streamed)? {
+            let values = self
+                .eval_carefully(inputs.iter().map(|column| column[row]).collect())
+                .map_err(|error| error.at_index(first_index + row))?;
+            outputs.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
+        }
+        Ok(())
+    }
+
+    /// As [`Kernel::eval`], but it leaves out and returns the rows that must be worked out one by one.
+    pub(super) fn eval_compiled(&self, points: &[f64], out: &mut [f64]) -> Result<Vec<usize>> {
+        let count = self.count(points, out)?.max(1);
+        self.run_batches(
+            &points.chunks(count).collect::<Vec<_>>(),
+            &mut out.chunks_mut(count).collect::<Vec<_>>(),
+            false,
+        )
+    }
+
+    /// Runs the compiled formulas, and returns the rows that they could not settle.
+    fn run_batches(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], is_streamed: bool) -> Result<Vec<usize>> {
         let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.model.domain().symbols);
         let whole: Vec<&[f64]> =
             inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
@@ -243,25 +264,20 @@ impl Kernel {
             batch.fill_uniform(registers, outputs);
         }
         let lanes = fast.as_ref().map_or(LANES, |(_, registers)| registers.lanes);
+        let mut doubtful = Vec::new();
         for rows in (0..count).step_by(lanes).map(|start| start..count.min(start + lanes)) {
             let are_whole = |rows: Range<usize>| {
                 whole.iter().all(|column| column[rows.clone()].iter().all(|value| value.fract() == 0.0))
             };
-            let doubtful = match &mut fast {
+            doubtful.extend(match &mut fast {
                 Some((batch, registers)) if are_whole(rows.clone()) => {
                     let flagged = batch.run(registers, inputs, outputs, rows);
                     self.retry(flagged, inputs, outputs)?
                 }
                 _ => rows.collect(),
-            };
-            for row in doubtful {
-                let values = self
-                    .eval_carefully(inputs.iter().map(|column| column[row]).collect(), TOLERANCE)
-                    .map_err(|error| error.at_index(first_index + row))?;
-                outputs.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
-            }
+            });
         }
-        Ok(())
+        Ok(doubtful)
     }
 
     /// Runs these rows in the form for large arguments, and returns those that are still in doubt.
@@ -284,13 +300,11 @@ impl Kernel {
         Ok(doubtful)
     }
 
-    pub(super) fn eval_carefully(&self, point: Vec<f64>, tolerance: f64) -> Result<Vec<f64>> {
+    fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
         let point = if self.is_decimal { Point::decimal(point) } else { Point::new(point) };
         let at = At { alpha: self.alpha.clone(), design: self.design.clone(), ..At::new(&self.model, point)? };
-        let (n, tensors) = (
-            self.model.domain().dimension,
-            at.method(self.method).values_within(tolerance, &self.quantities, false)?.tensors,
-        );
+        let (n, tensors) =
+            (self.model.domain().dimension, at.method(self.method).values(&self.quantities, false)?.tensors);
         Ok(self
             .quantities
             .iter()

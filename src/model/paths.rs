@@ -2,19 +2,25 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::At;
-use super::connection::Sampler;
-use crate::definition::{Point, Stretch};
-use crate::error::{Error, Result};
+use super::connection::{Digits, Sampler};
+use super::{At, Model};
+use crate::definition::Point;
+use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::geometry::Method;
-use crate::geometry::path::{Chart, Curve, Landmarks, Space};
+use crate::geometry::path::{Bounds, Chart, Connection, Goal, Path, Quality, Route, Space, Value, joints_of_curve};
 use crate::numeric::Tape;
 use crate::special::{Ball, Real};
 
-/// Of the ways round the periodic coordinates, at most this many are compared, and the straightest are followed.
-const MAX_WAYS: usize = 400;
-const MAX_FOLLOWED: usize = 8;
+/// The name of the time along a typed curve.
+const TIME: &str = "t";
+/// A value of such a curve that is smaller than this is taken for zero.
+const FAINT: f64 = 1e-280;
+/// A parameter that is this many times its change along a path has lost digits that a narrow feature may need.
+const FAR_FROM_ZERO: f64 = 30.0;
+/// The most steps of Newton's method, and the step at which it ends, in finding a point from its affine coordinates.
+const MAX_INVERSION_STEPS: usize = 60;
+const INVERTED: f64 = 1e-13;
 
 /// An α-geodesic, with its affine parameter running from 0 to 1.
 ///
@@ -23,53 +29,69 @@ const MAX_FOLLOWED: usize = 8;
 pub struct Geodesic<'a> {
     start: At<'a>,
     /// The far end as it was given, if it was.
-    end: Option<Vec<f64>>,
-    chart: Chart,
-    curve: Curve,
+    end: Option<Point>,
+    path: Path,
 }
 
-impl super::Model {
+impl Model {
+    /// The formulas of the parameters and then the constants along a typed curve.
+    fn read_curve(&self, text: &str) -> Result<Vec<Expr>> {
+        let domain = self.domain();
+        let formulas = domain.read_values(text, &[TIME])?;
+        match domain.symbols.iter().zip(&formulas).skip(domain.dimension).find(|pair| pair.1.mentions(TIME)) {
+            Some((symbol, _)) => {
+                Err(Error::input(format!("the constant `{}` cannot change along a curve", symbol.name)))
+            }
+            None => Ok(formulas),
+        }
+    }
+
     /// Reads a curve written as `mu=t,sigma=1+t^2`. It gives the parameters and then the constants, for each t.
     pub fn curve(&self, text: &str) -> Result<impl Fn(f64) -> Vec<f64> + use<>> {
-        let (domain, values) = (self.domain(), self.domain().read_values(text, &["t"])?);
-        if let Some((symbol, _)) =
-            domain.symbols.iter().zip(&values).skip(domain.dimension).find(|pair| pair.1.mentions("t"))
-        {
-            return Err(Error::input(format!("the constant `{}` cannot change along a curve", symbol.name)));
-        }
-        let tape = Tape::compile(&values, &["t".into()]);
+        let tape = Tape::compile(&self.read_curve(text)?, &[TIME.into()]);
         Ok(move |t: f64| tape.eval(&[Ball::exact(t)]).iter().map(Ball::mid).collect())
     }
+
+    /// The model at the start of such a curve. Its values are taken exactly.
+    pub fn at_start_of(&self, curve: &str) -> Result<At<'_>> {
+        At::new(self, Value::point(values_at(&self.read_curve(curve)?, 0.0)?.into_iter()))
+    }
+}
+
+/// A typed curve's exact values at one time.
+fn values_at(formulas: &[Expr], t: f64) -> Result<Vec<Value>> {
+    let time = Expr::of_double(t);
+    let value = |exact: Expr| match Tape::compile(std::slice::from_ref(&exact), &[]).eval::<Ball>(&[])[0] {
+        // A tail too faint for a double is no fault in a curve.
+        ball if ball.is_valid() && ball.mid().abs() + ball.radius() < FAINT => Ok(Value::double(0.0)),
+        _ => Value::of(exact),
+    };
+    let values = formulas.iter().map(|formula| value(formula.replace(TIME, &time))).collect::<Result<_>>();
+    values.map_err(|_| Error::input(format!("the curve has no finite value at {TIME} = {t}")))
 }
 
 impl<'a> At<'a> {
-    fn period(&self, axis: usize) -> Option<[f64; 2]> {
-        let symbol = &self.model.domain().symbols[axis];
-        symbol.is_periodic.then(|| symbol.interval())
-    }
-
-    fn in_space<T>(&self, others: &[&Point], work: impl FnOnce(&Space<'_>) -> Result<T>) -> Result<T> {
-        let (domain, n) = (self.model.domain(), self.model.domain().dimension);
-        let sampler = Sampler::new(self)?;
-        let rough = sampler.rough();
-        // An end on the edge of a closed range has no place on the stretched line.
-        let is_inside = |axis: usize, stretch: Stretch| {
-            others.iter().chain([&&self.point]).all(|point| stretch.inverse(point.values[axis]).is_finite())
+    /// Does `task` in the chart that starts here. `change` is about how far each parameter will move.
+    fn in_space<T>(&self, end: Option<&Point>, change: &[f64], task: impl Fn(&Space<'_>) -> Result<T>) -> Result<T> {
+        let definition = &self.model.engine().definition;
+        let mut sampler = Sampler::new(self, &[&self.point].into_iter().chain(end).collect::<Vec<_>>())?;
+        let chart = &Chart::new(&definition.domain, &Value::all_of(&self.point), end.map(Value::all_of).as_deref())?;
+        let bounds = &Bounds::new(definition, self.closed_forms(), &self.point, self.design.as_ref());
+        let run = |sampler: &Sampler<'_>, share: u64| {
+            let space = Space { chart, connection: sampler, quality: Quality::Full, bounds, work: &sampler.work };
+            sampler.work.within(sampler.work.left() / share, || task(&space))
         };
-        let stretches = domain
-            .stretches()
-            .into_iter()
-            .take(n)
-            .enumerate()
-            .map(|(axis, stretch)| if is_inside(axis, stretch) { stretch } else { Stretch::NONE });
-        let landmarks = &Landmarks::new(&self.model.engine().definition, &self.point.values[n..]);
-        let result = work(&Space {
-            chart: Chart::new(stretches.collect(), &self.point.values),
-            connection: &sampler.exact(),
-            rough: rough.as_deref(),
-            landmarks,
-        });
-        sampler.check_work().and(result)
+
+        // Rounding that does not matter at the ends may do so between them.
+        let is_far = |(value, change): (&f64, &f64)| *change != 0.0 && value.abs() > FAR_FROM_ZERO * change.abs();
+        if sampler.digits == Digits::Rounded && !sampler.is_costly() && self.point.values.iter().zip(change).any(is_far)
+        {
+            match run(&sampler, 4) {
+                Err(error) if error.kind() == ErrorKind::NotComputed => sampler.digits = Digits::Exact,
+                result => return result,
+            }
+        }
+        run(&sampler, 1)
     }
 
     /// The affine coordinates of this α and their Jacobian, where they are known.
@@ -87,22 +109,27 @@ impl<'a> At<'a> {
         Some(Tape::compile(&map.iter().cloned().chain(slopes).collect::<Vec<Expr>>(), &domain.names()))
     }
 
-    /// The point a share `t` along the straight line to `to` in affine coordinates, by damped Newton steps.
-    fn along_line(&self, map: &Tape, chart: &Chart, to: &[f64], t: f64) -> DVector<f64> {
-        let n = to.len();
-        let evaluate = |point: &[f64]| {
-            let values: Vec<f64> = map
-                .eval(&point.iter().chain(&self.point.values[n..]).map(|value| Ball::exact(*value)).collect::<Vec<_>>())
-                .iter()
-                .map(Ball::mid)
-                .collect();
+    /// The place a share `t` along the straight line in affine coordinates, by damped Newton steps.
+    fn along_line(&self, map: &Tape, Route { chart, end }: &Route, t: f64) -> DVector<f64> {
+        let n = end.len();
+        let mut place = end * t;
+        if t % 1.0 == 0.0 {
+            return place;
+        }
+
+        let evaluate = |place: &DVector<f64>| {
+            let point = chart.point(place).into_iter().chain(self.point.values[n..].iter().copied());
+            let values: Vec<f64> =
+                map.eval(&point.map(Ball::exact).collect::<Vec<_>>()).iter().map(Ball::mid).collect();
             (DVector::from_column_slice(&values[..n]), DMatrix::from_column_slice(n, n, &values[n..]))
         };
-        let (target, mut place) = (evaluate(&self.point.values[..n]).0.lerp(&evaluate(to).0, t), chart.place(to) * t);
-        for _ in 0..if t % 1.0 == 0.0 { 0 } else { 60 } {
-            let (value, jacobian) = evaluate(&chart.point(&place));
-            let step = jacobian.lu().solve(&(&target - value)).map(|step| step.component_div(&chart.slopes(&place)));
-            let Some(step) = step.filter(|step| step.iter().all(|part| part.is_finite()) && step.amax() > 1e-13) else {
+        let target = evaluate(&DVector::zeros(n)).0.lerp(&evaluate(end).0, t);
+
+        for _ in 0..MAX_INVERSION_STEPS {
+            let (value, jacobian) = evaluate(&place);
+            let step = jacobian.lu().solve(&(&target - value)).map(|step| chart.to_chart(&place, &step));
+            let Some(step) = step.filter(|step| step.iter().all(|part| part.is_finite()) && step.amax() > INVERTED)
+            else {
                 break;
             };
             place += &step * ((1.0 + 0.5 * place.amax()) / step.amax()).min(1.0);
@@ -110,63 +137,35 @@ impl<'a> At<'a> {
         place
     }
 
-    /// Copies of `to` whole periods apart, the nearest in the coordinates first.
-    fn ways_round(&self, to: &[f64]) -> Vec<Vec<f64>> {
-        let periods: Vec<(usize, f64)> =
-            (0..to.len()).filter_map(|axis| self.period(axis).map(|[low, high]| (axis, high - low))).collect();
-        let mut ends = vec![to.to_vec()];
-        for (axis, period) in &periods {
-            ends[0][*axis] -= period * ((to[*axis] - self.point.values[*axis]) / period).round();
-        }
-        let turns: &[f64] = if periods.len() < 4 { &[1.0, -1.0, 2.0, -2.0, 3.0, -3.0] } else { &[1.0, -1.0] };
-        for (axis, period) in periods.into_iter().filter(|_| self.alpha.is_zero()) {
-            for (mut end, turn) in
-                ends.clone().into_iter().flat_map(|end| turns.iter().map(move |turn| (end.clone(), turn)))
-            {
-                end[axis] += turn * period;
-                ends.extend((ends.len() < MAX_WAYS).then_some(end));
-            }
-        }
-        ends
+    /// How far each parameter is from its value at `end`.
+    fn change_to(&self, end: &Point) -> Vec<f64> {
+        end.values.iter().zip(&self.point.values).map(|(to, from)| to - from).collect()
     }
 
     /// The geodesic of the chosen α from here to `to`.
     pub fn geodesic(&self, to: &At<'_>) -> Result<Geodesic<'a>> {
-        let (n, map) = (self.model.domain().dimension, self.affine_map());
-        self.check_ends(to)?;
-        self.in_space(&[&to.point], |space| {
-            let mut ends = self.ways_round(&to.point.values[..n]);
-            // Lengths are never negative, so their bits are in order.
-            ends.sort_by_cached_key(|end| (space.straight_length(end) as f32).to_bits());
-            ends.truncate(MAX_FOLLOWED.min(1 << (0..n).filter_map(|axis| self.period(axis)).count().min(8)));
-            let mut curves = ends.iter().map(|end| {
-                let line = map.as_ref().map(|map| move |t: f64| self.along_line(map, &space.chart, end, t));
-                space.connect(end, line.as_ref().map(|line| line as &dyn Fn(f64) -> DVector<f64>), self.alpha.is_zero())
-            });
-            let nearest = curves.next().unwrap_or_else(|| Err(Error::input("there is no end")))?;
-            let curve =
-                curves.flatten().fold(nearest, |best, other| if other.length() < best.length() { other } else { best });
-            Ok(Geodesic {
-                start: self.clone(),
-                end: Some(to.point.values[..n].to_vec()),
-                chart: space.chart.clone(),
-                curve,
-            })
-        })
-    }
-
-    fn check_ends(&self, to: &At<'_>) -> Result<()> {
         let domain = self.model.domain();
         domain.check(&to.point)?;
-        domain.check_constants(&self.point, &to.point)
+        domain.check_constants(&self.point, &to.point)?;
+
+        let map = self.affine_map();
+        let line = map.as_ref().map(|map| move |route: &Route, t: f64| self.along_line(map, route, t));
+        let goal = match &line {
+            _ if self.alpha.is_zero() => Goal::Shortest,
+            Some(line) => Goal::Any(Some(line)),
+            None => Goal::Any(None),
+        };
+
+        let end = Value::all_of(&to.point);
+        let path = self.in_space(Some(&to.point), &self.change_to(&to.point), |space| space.connect(&end, goal))?;
+        Ok(Geodesic { start: self.clone(), end: Some(to.point.clone()), path })
     }
 
     /// The geodesic of the chosen α that leaves here with this velocity.
     pub fn shoot(&self, velocity: &[f64]) -> Result<Geodesic<'a>> {
-        let velocity = self.vector(velocity)?;
-        self.in_space(&[], |space| {
-            Ok(Geodesic { start: self.clone(), end: None, chart: space.chart.clone(), curve: space.shoot(&velocity)? })
-        })
+        let vector = self.vector(velocity)?;
+        let path = self.in_space(None, velocity, |space| space.shoot(&vector))?;
+        Ok(Geodesic { start: self.clone(), end: None, path })
     }
 
     /// The exponential map: where the geodesic with this velocity is at t = 1.
@@ -186,14 +185,48 @@ impl<'a> At<'a> {
 
     /// Carries `vector` by the chosen connection along `curve`, which gives the parameters for 0 ≤ t ≤ 1.
     /// This point supplies only the constants. The curve may have corners.
+    ///
+    /// A function can only be sampled, so it must have no narrow excursion. [`At::transport_along_named`] finds those.
     pub fn transport_along(&self, curve: impl Fn(f64) -> Vec<f64>, vector: &[f64]) -> Result<Vec<f64>> {
-        let (vector, n) = (self.vector(vector)?, vector.len());
-        self.vector(&curve(0.0)).map_err(|error| error.in_context("the curve"))?;
-        let carried = self.in_space(&[], |space| {
-            let place = |t: f64| {
-                space.chart.place(&Some(curve(t)).filter(|point| point.len() == n).unwrap_or_else(|| vec![f64::NAN; n]))
+        let n = self.model.domain().dimension;
+        let constants = Value::all_of(&self.point).split_off(n);
+        let values = |t: f64| {
+            let parameters = self.vector(&curve(t)).map_err(|error| error.in_context("the curve"))?;
+            Ok(parameters.iter().copied().map(Value::double).chain(constants.iter().cloned()).collect())
+        };
+        self.carry(&values, &[0.0, 0.25, 0.5, 0.75, 1.0], vector)
+    }
+
+    /// Carries `vector` by the chosen connection along a curve written as `mu=t,sigma=1+t^2`, for 0 ≤ t ≤ 1.
+    /// Its values are taken exactly. This point supplies only α, the route and the data.
+    pub fn transport_along_named(&self, curve: &str, vector: &[f64]) -> Result<Vec<f64>> {
+        let formulas = self.model.read_curve(curve)?;
+        self.carry(&|t| values_at(&formulas, t), &joints_of_curve(&formulas, &TIME.into())?, vector)
+    }
+
+    /// `curve` gives the parameters and then the constants.
+    fn carry(&self, curve: &dyn Fn(f64) -> Result<Vec<Value>>, joints: &[f64], vector: &[f64]) -> Result<Vec<f64>> {
+        let vector = self.vector(vector)?;
+        let domain = self.model.domain();
+        let point = |t: f64| {
+            let point = Value::point(Chart::wrapped(domain, curve(t)?)?.into_iter());
+            domain.check(&point).map(|_| point)
+        };
+        let start = Self { point: point(0.0)?, ..self.clone() };
+        let end = point(1.0)?;
+        let origin = curve(0.0)?;
+
+        let carried = start.in_space(Some(&end), &start.change_to(&end), |space| {
+            // Periodic coordinates run on from the curve's own start.
+            let chart = Chart::new(domain, &origin, Some(&Value::all_of(&end)))?;
+            let place = |t: f64| match chart.place_on_curve(&curve(t)?) {
+                place if place.iter().all(|u| u.is_finite()) => Ok(place),
+                _ => Err(point(t).err().unwrap_or_else(|| Error::not_computed("it meets the edge of a range"))),
             };
-            space.transport(&place, &[0.0, 0.25, 0.5, 0.75, 1.0], &vector)
+            space
+                .on(&chart)
+                .transport_along(&place, joints, &vector)
+                .map_err(|error| error.in_context("along the curve"))
         });
         Ok(carried?.as_slice().into())
     }
@@ -202,21 +235,22 @@ impl<'a> At<'a> {
 impl Geodesic<'_> {
     /// The parameters at `t`, which is held to [0, 1].
     pub fn point(&self, t: f64) -> Vec<f64> {
+        let domain = self.start.model.domain();
         match &self.end {
-            Some(end) if t >= 1.0 => end.clone(),
-            _ if t <= 0.0 => self.start.point.values[..self.start.model.domain().dimension].into(),
-            _ => self.start.model.domain().wrapped(self.unwrapped(t)),
+            Some(end) if t >= 1.0 => end.values[..domain.dimension].into(),
+            _ if t <= 0.0 => self.start.point.values[..domain.dimension].into(),
+            _ => domain.wrapped(self.unwrapped(t)),
         }
     }
 
     /// As [`Geodesic::point`], with periodic coordinates running on past their ends.
     pub(crate) fn unwrapped(&self, t: f64) -> Vec<f64> {
-        self.chart.point(&self.curve.place(t))
+        self.path.point(t)
     }
 
     /// The velocity at `t`.
     pub fn velocity(&self, t: f64) -> Vec<f64> {
-        self.curve.velocity(t).component_mul(&self.chart.slopes(&self.curve.place(t))).as_slice().into()
+        self.path.velocity(t).as_slice().into()
     }
 
     /// The parameters once this share of the length has been covered.
@@ -225,35 +259,33 @@ impl Geodesic<'_> {
     }
 
     pub(super) fn time_at_length(&self, share: f64) -> f64 {
-        if share <= 0.0 || share >= 1.0 { share.clamp(0.0, 1.0) } else { self.curve.time_at(share) }
+        self.path.time_at(share)
     }
 
     /// Its length in the metric.
     pub fn length(&self) -> f64 {
-        self.curve.length()
+        self.path.length()
     }
 
     /// Whether it is proved to be the shortest path between its ends: on a line or a circle, or on a simply
-    /// connected surface whose curvature is never positive.
+    /// connected surface whose metric is smooth and whose curvature is never positive.
     pub fn is_known_shortest(&self) -> bool {
-        let (model, domain) = (self.start.model, self.start.model.domain());
-        let is_box =
-            domain.inequalities.len() == domain.ranges && domain.symbols.iter().all(|symbol| !symbol.is_periodic);
-        let is_surface = || is_box && self.start.design.is_none() && model.engine().is_never_convex();
-        self.length() == 0.0
-            || (self.start.alpha.is_zero()
-                && ((domain.dimension == 1 && (is_box || self.end.is_some())) || is_surface()))
+        let domain = self.start.model.domain();
+        match domain.dimension {
+            _ if self.length() == 0.0 => true,
+            _ if !self.start.alpha.is_zero() => false,
+            1 => self.path.is_exhaustive && (self.end.is_some() || !domain.symbols[0].is_periodic),
+            2 => self.start.model.engine().has_unique_geodesics(&self.start.point),
+            _ => false,
+        }
     }
 
     /// Carries a vector from its start to its end, by its own connection.
     pub fn transport(&self, vector: &[f64]) -> Result<Vec<f64>> {
-        let (vector, joints) = (
-            self.start.vector(vector)?,
-            self.curve.0.iter().map(|element| element.start).chain([1.0]).collect::<Vec<_>>(),
-        );
-        let carry = |space: &Space<'_>| {
-            Space { chart: self.chart.clone(), ..*space }.transport(&|t| self.curve.place(t), &joints, &vector)
-        };
-        Ok(self.start.in_space(&[], carry)?.as_slice().into())
+        let vector = self.start.vector(vector)?;
+        let change = self.end.as_ref().map_or_else(|| self.velocity(0.0), |end| self.start.change_to(end));
+        let carried =
+            self.start.in_space(self.end.as_ref(), &change, |space| space.transport_over(&self.path, &vector));
+        Ok(carried?.as_slice().into())
     }
 }

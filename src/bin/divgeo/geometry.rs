@@ -108,9 +108,9 @@ pub fn transport(
     let carried = match (from.zip(to), curve) {
         (Some((from, to)), _) => at(model, from, alpha, data)?.geodesic(&model.at_named(to)?)?.transport(&vector)?,
         (_, curve) => {
-            let (curve, n) = (model.curve(curve.unwrap_or_default())?, model.parameters().len());
-            let start = data.into_iter().try_fold(model.at(&curve(0.0))?.alpha(alpha)?, divgeo::At::data)?;
-            start.transport_along(|t| curve(t)[..n].to_vec(), &vector)?
+            let curve = curve.unwrap_or_default();
+            let start = data.into_iter().try_fold(model.at_start_of(curve)?.alpha(alpha)?, divgeo::At::data)?;
+            start.transport_along_named(curve, &vector)?
         }
     };
     let text = columns(model.parameters().iter().zip(&carried).map(|(name, value)| row(name, [*value])));

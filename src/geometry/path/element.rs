@@ -1,172 +1,177 @@
-//! One polynomial piece of a curve, and the geodesic equation linearised on it.
+//! One polynomial piece of a curve.
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{Samples, Space};
+use super::Space;
+use super::space::Samples;
 use crate::error::Result;
 use crate::numeric::chebyshev::{DEGREE, NODES, RULE};
 
-/// The step of the differences that give the slope of the connection, as a length.
-const NUDGE: f64 = 1e-6;
+/// Where a stretch is cut in two. It is off the middle, where symmetry often puts a kink or a pole.
+const CUT: f64 = 0.487_1;
+/// The most that a polynomial may leave out of a logarithmic coordinate.
+const WOBBLE: f64 = 1e-4;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Element {
+/// A stretch of an element's or a curve's own time, which runs from 0 to 1.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Span {
     pub start: f64,
     pub width: f64,
-    /// A column for each node.
-    pub nodes: DMatrix<f64>,
-    /// The speed at each node, as a row, once it has been measured.
-    speeds: DMatrix<f64>,
-    /// The length by which the polynomial may miss the curve.
-    pub(super) defect: f64,
 }
 
-/// Newton's correction on one element, as a linear function of (1, the change at its start, the change at its end).
-pub(super) struct Response {
-    /// For all nodes, one after another.
-    pub nodes: DMatrix<f64>,
-    /// The corrected velocity at each end.
-    pub velocities: [DMatrix<f64>; 2],
+impl Span {
+    pub(super) const WHOLE: Self = Self { start: 0.0, width: 1.0 };
+
+    pub(super) fn between(start: f64, end: f64) -> Self {
+        Self { start, width: end - start }
+    }
+
+    pub(super) fn at(self, share: f64) -> f64 {
+        self.start + share * self.width
+    }
+
+    pub(super) fn end(self) -> f64 {
+        self.at(1.0)
+    }
+
+    pub(super) fn halves(self) -> [Self; 2] {
+        [Self::between(self.start, self.at(CUT)), Self::between(self.at(CUT), self.end())]
+    }
+
+    /// The same stretch, `factor` times as wide about its middle.
+    pub(super) fn widened(self, factor: f64) -> Self {
+        Self { start: self.at(0.5 - 0.5 * factor), width: factor * self.width }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Element {
+    pub start: f64,
+    pub width: f64,
+    /// The first node.
+    pub base: DVector<f64>,
+    /// A column for each node, measured from the first, so that a short element keeps its digits.
+    pub offsets: DMatrix<f64>,
+    /// The speed at each node in the element's own time, as a row, once it has been measured.
+    pub speeds: DMatrix<f64>,
+    /// The greatest length of a unit step along each axis.
+    pub units: DVector<f64>,
+    /// The length by which the polynomial may miss the curve.
+    pub defect: f64,
 }
 
 impl Element {
-    pub(super) fn new(start: f64, width: f64, place: impl Fn(f64) -> DVector<f64>) -> Self {
-        let nodes = DMatrix::from_columns(&RULE.nodes.map(|node| place(start + width * node)));
-        Self { start, width, nodes, speeds: DMatrix::zeros(1, NODES), defect: f64::INFINITY }
+    /// The element that leaves `base` by `offset` of its own time.
+    pub(super) fn new(span: Span, base: DVector<f64>, offset: impl Fn(f64) -> DVector<f64>) -> Self {
+        Self::with_offsets(span, base, DMatrix::from_columns(&RULE.nodes.map(offset)))
     }
 
-    /// The same piece, covered at other times.
-    pub(super) fn during(self, start: f64, width: f64) -> Self {
-        Self { start, width, ..self }
+    /// The polynomial through a curve's places over `span`.
+    pub(super) fn through(span: Span, place: impl Fn(f64) -> DVector<f64>) -> Self {
+        Self::with_nodes(span, &RULE.nodes.map(|node| place(span.at(node))))
     }
 
-    pub(super) fn halves(&self) -> [Self; 2] {
-        [0.0, 0.5].map(|offset| {
-            Self::new(offset, 0.5, |t| RULE.interpolate(&self.nodes, t))
-                .during(self.start + offset * self.width, self.width / 2.0)
-        })
+    pub(super) fn with_nodes(span: Span, nodes: &[DVector<f64>]) -> Self {
+        let offsets = DMatrix::from_fn(nodes[0].len(), NODES, |axis, node| nodes[node][axis] - nodes[0][axis]);
+        Self::with_offsets(span, nodes[0].clone(), offsets)
     }
 
-    /// The nodes measured from the first, which keeps rounding out of their differences.
-    fn offsets(&self) -> DMatrix<f64> {
-        DMatrix::from_fn(self.nodes.nrows(), NODES, |axis, node| self.nodes[(axis, node)] - self.nodes[(axis, 0)])
+    fn with_offsets(span: Span, base: DVector<f64>, offsets: DMatrix<f64>) -> Self {
+        let Span { start, width } = span;
+        Self {
+            start,
+            width,
+            units: DVector::zeros(base.len()),
+            base,
+            offsets,
+            speeds: DMatrix::zeros(1, NODES),
+            defect: f64::INFINITY,
+        }
     }
 
-    pub(super) fn velocities(&self) -> DMatrix<f64> {
-        self.offsets() * &RULE.derivative / self.width
+    pub(super) fn span(&self) -> Span {
+        Span { start: self.start, width: self.width }
     }
 
-    /// The length from the start to each node.
-    pub(super) fn lengths(&self) -> DMatrix<f64> {
-        &self.speeds * &RULE.integral * self.width
+    /// The same polynomial over a part of its own time.
+    pub(super) fn part(&self, part: Span) -> Self {
+        let first = RULE.interpolate(&self.offsets, part.start);
+        let span = Span { start: self.span().at(part.start), width: self.width * part.width };
+        Self::new(span, &self.base + &first, |node| RULE.interpolate(&self.offsets, part.at(node)) - &first)
+    }
+
+    pub(super) fn parts(&self, parts: &[Span]) -> Vec<Self> {
+        parts.iter().map(|part| self.part(*part)).collect()
+    }
+
+    pub(super) fn place(&self, local: f64) -> DVector<f64> {
+        &self.base + RULE.interpolate(&self.offsets, local)
+    }
+
+    /// The nodes, one after another.
+    pub(super) fn nodes(&self) -> impl Iterator<Item = f64> {
+        self.offsets.iter().zip(self.base.as_slice().iter().cycle()).map(|(offset, base)| base + offset)
+    }
+
+    /// The velocity at each node, in the element's own time.
+    pub(super) fn tangents(&self) -> DMatrix<f64> {
+        &self.offsets * &RULE.derivative
+    }
+
+    pub(super) fn length(&self) -> f64 {
+        self.speeds.tr_dot(&RULE.integral.column(DEGREE))
+    }
+
+    /// The local time at which this much length has been covered, by bisection.
+    pub(super) fn time_at(&self, length: f64) -> f64 {
+        let lengths = &self.speeds * &RULE.integral;
+        let mut local = 0.0;
+        for halvings in 1..50 {
+            let further = local + 0.5f64.powi(halvings);
+            if lengths.tr_dot(&RULE.shares(further)) <= length {
+                local = further;
+            }
+        }
+        local
     }
 
     /// About how much length the nodes may miss.
     pub(super) fn length_defect(&self) -> f64 {
-        (&self.speeds * &RULE.tail).amax() * self.width
+        (&self.speeds * &RULE.tail).amax()
     }
 
     /// The largest length that a column of `vectors` has at any node, where this element's are from `first` on.
-    pub(super) fn largest(samples: &Samples, first: usize, vectors: &DMatrix<f64>) -> f64 {
+    pub(super) fn largest(samples: &Samples, first: usize, vectors: &[f64]) -> f64 {
         let lengths = vectors
-            .as_slice()
             .chunks(samples.n)
             .flat_map(|vector| (first..first + NODES).step_by(2).map(|place| samples.norm(place, vector)));
         lengths.fold(0.0, |largest, length| if length > largest || length.is_nan() { length } else { largest })
     }
 
     pub(super) fn measure(&mut self, samples: &Samples, first: usize) {
-        let velocities = self.velocities();
+        let tangents = self.tangents();
         self.speeds =
-            DMatrix::from_fn(1, NODES, |_, node| samples.norm(first + node, velocities.column(node).as_slice()));
-        self.defect = Self::largest(samples, first, &(self.offsets() * &RULE.tail));
-    }
-
-    /// `nudged` has the connection a step away from each node along each axis, and `steps` has those steps.
-    fn respond(&self, samples: &Samples, first: usize, nudged: &Samples, steps: &[f64]) -> Option<Response> {
-        let (n, velocities) = (samples.n, self.velocities() * self.width);
-        let (inner, accelerations) = (n * (DEGREE - 1), self.offsets() * &RULE.second_derivative);
-        let (mut matrix, mut right) = (DMatrix::zeros(inner, inner), DMatrix::zeros(inner, 1 + 2 * n));
-        for (node, k) in (1..DEGREE).flat_map(|node| (0..n).map(move |k| (node, k))) {
-            let (row, place, velocity) = ((node - 1) * n + k, first + node, &velocities.as_slice()[node * n..][..n]);
-            let (bend, unit) = (samples.bend(place, velocity, k), samples.unit(place, k));
-            right[(row, 0)] = -(accelerations[(k, node)] + bend) * unit;
-            for j in 0..n {
-                let turn = 2.0 * samples.turn(place, velocity, j, k);
-                for other in 0..NODES {
-                    let entry = unit
-                        * (turn * RULE.derivative[(other, node)]
-                            + if j == k { RULE.second_derivative[(other, node)] } else { 0.0 });
-                    match other {
-                        0 | DEGREE => right[(row, 1 + other / DEGREE * n + j)] = -entry,
-                        _ => matrix[(row, (other - 1) * n + j)] = entry,
-                    }
-                }
-                matrix[(row, (node - 1) * n + j)] +=
-                    unit * (nudged.bend(place * n + j, velocity, k) - bend) / steps[place * n + j];
-            }
+            DMatrix::from_fn(1, NODES, |_, node| samples.norm(first + node, tangents.column(node).as_slice()));
+        for (axis, unit) in self.units.iter_mut().enumerate() {
+            *unit = (first..first + NODES).map(|place| samples.unit(place, axis)).fold(0.0, f64::max);
         }
-        matrix.lu().solve_mut(&mut right).then_some(())?;
-        let mut nodes = right.insert_rows(0, n, 0.0).insert_rows(n * DEGREE, n, 0.0);
-        (0..n).for_each(|k| (nodes[(k, 1 + k)], nodes[(n * DEGREE + k, 1 + n + k)]) = (1.0, 1.0));
-        let at_end = |end: usize| {
-            let change = |k: usize, column: usize| {
-                (0..NODES).map(|node| RULE.derivative[(node, end)] * nodes[(node * n + k, column)]).sum::<f64>()
-            };
-            DMatrix::from_fn(n, 1 + 2 * n, |k, column| {
-                (change(k, column) + if column == 0 { velocities[(k, end)] } else { 0.0 }) / self.width
-            })
-        };
-        Some(Response { velocities: [0, DEGREE].map(at_end), nodes })
-    }
-
-    /// Applies Newton's correction for these changes at the ends, and returns its length.
-    pub(super) fn correct(&mut self, response: &Response, ends: [&[f64]; 2], samples: &Samples, first: usize) -> f64 {
-        let change = &response.nodes * DVector::from_vec([&[1.0], ends[0], ends[1]].concat());
-        self.nodes.as_mut_slice().iter_mut().zip(&change).for_each(|(value, change)| *value += change);
-        self.measure(samples, first);
-        change.as_slice().chunks(samples.n).zip(first..).map(|(change, place)| samples.norm(place, change)).sum::<f64>()
-            / NODES as f64
+        self.defect = Self::largest(samples, first, (&self.offsets * &RULE.tail).as_slice());
     }
 }
 
 impl Space<'_> {
-    fn places(elements: &[Element]) -> Vec<f64> {
-        elements.iter().flat_map(|element| element.nodes.iter().copied()).collect()
-    }
-
     /// Near the edge of a range the metric may fade, and hide an error that is large in the coordinates.
     pub(super) fn is_wobbly(&self, element: &Element) -> bool {
-        (element.offsets() * &RULE.tail).column_iter().any(|tail| self.chart.stride(&tail.into()) > 1e-4)
+        let tails = &element.offsets * &RULE.tail;
+        tails.as_slice().chunks(tails.nrows()).any(|tail| self.chart.stride(tail) > WOBBLE)
     }
 
     pub(super) fn measure(&self, elements: &mut [Element]) -> Result<()> {
-        let samples = self.sample(&Self::places(elements))?;
-        elements.iter_mut().enumerate().for_each(|(index, element)| element.measure(&samples, index * NODES));
+        let places: Vec<f64> = elements.iter().flat_map(Element::nodes).collect();
+        let samples = self.sample(&places, &[])?;
+        for (index, element) in elements.iter_mut().enumerate() {
+            element.measure(&samples, index * NODES);
+        }
         Ok(())
-    }
-
-    /// Each element's response, unless one has none, and the connection at the nodes.
-    pub(super) fn linearise(&self, elements: &[Element]) -> Result<(Option<Vec<Response>>, Samples)> {
-        let places = Self::places(elements);
-        let samples = self.sample(&places)?;
-        let n = samples.n;
-        let step = |index: usize| {
-            (NUDGE / samples.unit(index / n, index % n).max(1.0))
-                .max(1e-13 * (places[index] + self.chart.origin[index % n]).abs())
-        };
-        let steps: Vec<f64> = (0..places.len()).map(step).collect();
-        let nudged = (0..places.len() * n)
-            .map(|index| (index / n, index % n))
-            .map(|(moved, axis)| places[moved / n * n + axis] + if moved % n == axis { steps[moved] } else { 0.0 });
-        let nudged = self.roughened().as_ref().unwrap_or(self).sample(&nudged.collect::<Vec<_>>())?;
-        Ok((
-            elements
-                .iter()
-                .enumerate()
-                .map(|(index, element)| element.respond(&samples, index * NODES, &nudged, &steps))
-                .collect(),
-            samples,
-        ))
     }
 }

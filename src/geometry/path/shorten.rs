@@ -1,9 +1,11 @@
 //! A polygon pulled taut between two points. It is a start for Newton's method that straight lines cannot give:
 //! near a geodesic however far the ends are, and near one that is locally shortest.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 
-use super::{Curve, Element, Samples, Space};
+use super::element::{Element, Span};
+use super::space::Samples;
+use super::{Curve, Space};
 use crate::error::Result;
 use crate::numeric::Random;
 
@@ -12,9 +14,14 @@ const MAX_SIDES: usize = 120;
 const MAX_PULLS: usize = 1000;
 /// A side is halved where the metric changes along it by more than this factor.
 const CONTRAST: f64 = 3.0;
+/// A polygon has run to the edge of a range once it is nearer than both its ends by this logarithm.
+const EDGEWARD: f64 = 1.0;
+/// The counted work of pulling on one corner, for each axis.
+const PULL_STEPS: usize = 100;
 
 pub(super) struct Polygon {
     corners: Vec<DVector<f64>>,
+    /// Its directions at a corner are the side before and the side after.
     samples: Samples,
 }
 
@@ -37,6 +44,16 @@ impl Polygon {
         self.lengths().iter().sum()
     }
 
+    /// The polygon as a curve, with the same time for each side.
+    pub(super) fn sides(&self) -> Curve {
+        let count = self.corners.len() - 1;
+        let side = |index: usize| {
+            let span = Span { start: index as f64 / count as f64, width: 1.0 / count as f64 };
+            Element::new(span, self.corners[index].clone(), |share| self.side(index) * share)
+        };
+        Curve((0..count).map(side).collect())
+    }
+
     fn is_coarse(&self, index: usize) -> bool {
         let units = (0..self.samples.n).map(|axis| [index, index + 1].map(|corner| self.samples.unit(corner, axis)));
         units.chain([self.measures(index)]).any(|[a, b]| (a / b).max(b / a).powi(2) > CONTRAST)
@@ -46,9 +63,8 @@ impl Polygon {
     fn pull(&self) -> Option<Vec<DVector<f64>>> {
         let (n, lengths) = (self.samples.n, self.lengths());
         let force = |corner: usize, index: usize| {
-            let side = self.side(index);
-            let turns = DMatrix::from_fn(n, n, |axis, k| self.samples.turn(corner, side.as_slice(), axis, k));
-            turns * (self.samples.metric(corner) * side) / lengths[index]
+            let momentum = self.samples.metric(corner) * self.side(index);
+            self.samples.turn(corner, usize::from(index == corner)).tr_mul(&momentum) / lengths[index]
         };
         // Each side's slope is the sum of the forces on the corners beyond it.
         let (mut slope, mut sides) = (DVector::zeros(n), Vec::new());
@@ -73,18 +89,44 @@ impl Polygon {
 
 impl Space<'_> {
     fn polygon(&self, corners: Vec<DVector<f64>>) -> Result<Polygon> {
-        Ok(Polygon { samples: self.sample(&corners.iter().flatten().copied().collect::<Vec<_>>())?, corners })
+        let n = self.chart.dimension();
+        self.work.charge((PULL_STEPS * n * corners.len()) as u64)?;
+
+        let places: Vec<f64> = corners.iter().flatten().copied().collect();
+        let mut sides = vec![0.0; places.len() + n];
+        for index in n..places.len() {
+            sides[index] = places[index] - places[index - n];
+        }
+        Ok(Polygon { samples: self.sample(&places, &[&sides, &sides[n..]])?, corners })
+    }
+
+    /// The edge of a range that `polygon` has run towards, if it has.
+    pub(super) fn edge_near(&self, polygon: &Polygon) -> Option<String> {
+        let last = &polygon.corners[polygon.corners.len() - 1];
+        polygon.corners.iter().find_map(|corner| self.chart.edge_near(corner, last, EDGEWARD))
     }
 
     /// Along `guess`, but a little off it, since a symmetry may hold it on a geodesic that is not the shortest.
-    pub(super) fn loose_polygon(&self, guess: &dyn Fn(f64) -> DVector<f64>) -> Result<Polygon> {
-        let exact =
-            self.polygon((0..=FIRST_SIDES).map(|corner| guess(corner as f64 / FIRST_SIDES as f64)).collect())?;
-        let (mut corners, mut random) = (exact.corners.clone(), Random::new(5));
+    /// It has corners at or among the `features`, which are times.
+    pub(super) fn loose_polygon(&self, guess: &dyn Fn(f64) -> DVector<f64>, features: &[f64]) -> Result<Polygon> {
+        // The corners are a little uneven, so that none falls on a kink that symmetry puts in the middle.
+        let even = (0..=FIRST_SIDES).map(|corner| (corner as f64 / FIRST_SIDES as f64).powf(1.03));
+        let stride = features.len().div_ceil(MAX_SIDES / 2).max(1);
+        let mut times: Vec<f64> = even.chain(features.iter().copied().step_by(stride)).collect();
+        times.sort_by(f64::total_cmp);
+        times.dedup();
+
+        let exact = self.polygon(times.iter().map(|t| guess(*t)).collect())?;
+        let n = exact.samples.n;
         let reach = (0.02 * exact.length()).min(0.1);
-        for axis in (0..exact.samples.n).filter(|_| exact.samples.n > 1) {
+        let shortest_gap = times.windows(2).map(|ends| ends[1] - ends[0]).fold(1.0, f64::min);
+        let mut corners = exact.corners.clone();
+        let mut random = Random::new(5);
+        for axis in 0..n {
             let share = random.between(0.5, 1.0) * if axis % 2 == 0 { reach } else { -reach };
-            for (corner, place) in corners.iter_mut().enumerate().take(FIRST_SIDES).skip(1) {
+            // Corners that mark a feature must stay beside it, and in their order.
+            let share = if features.is_empty() { share } else { share * shortest_gap };
+            for (corner, place) in corners.iter_mut().enumerate().take(times.len() - 1).skip(1) {
                 place[axis] += share / exact.samples.unit(corner, axis).max(1.0);
             }
         }
@@ -93,44 +135,45 @@ impl Space<'_> {
 
     /// The polygon, covered at constant speed.
     pub(super) fn evenly(&self, polygon: &Polygon) -> Result<Curve> {
-        let straight = |index: usize| Element::new(0.0, 1.0, |t| &polygon.corners[index] + polygon.side(index) * t);
-        let mut sides: Vec<Element> = (0..polygon.corners.len() - 1).map(straight).collect();
+        let mut sides = polygon.sides().0;
         self.measure(&mut sides)?;
-        let sides: Vec<Curve> = sides.into_iter().map(|side| Curve(vec![side])).collect();
-        let (total, mut end) = (sides.iter().map(Curve::length).sum::<f64>(), 0.0);
-        let element = |side: &Curve| {
-            let (start, width) = (end, side.length() / total);
-            end += width;
-            let time = |share: f64| if share % 1.0 == 0.0 { share } else { side.time_at(share) };
-            Element::new(0.0, 1.0, |share| side.place(time(share))).during(start, width)
+        let total: f64 = sides.iter().map(Element::length).sum();
+
+        let mut span = Span::between(0.0, 0.0);
+        let retimed = |(index, side): (usize, &Element)| {
+            span = Span { start: span.end(), width: side.length() / total };
+            let time = |share: f64| if share % 1.0 == 0.0 { share } else { side.time_at(share * side.length()) };
+            Element::new(span, side.base.clone(), |share| polygon.side(index) * time(share))
         };
-        Ok(Curve(sides.iter().map(element).collect()))
+        Ok(Curve(sides.iter().enumerate().map(retimed).collect()))
     }
 
-    fn refined(&self, mut polygon: Polygon) -> Result<Polygon> {
+    fn refined(&self, mut polygon: Polygon) -> Polygon {
         loop {
             let mut corners = vec![polygon.corners[0].clone()];
             for (index, next) in polygon.corners.iter().skip(1).enumerate() {
-                let is_coarse = polygon.is_coarse(index) || self.may_skip(&polygon.corners[index], next, 1.5);
-                corners.extend(is_coarse.then(|| next - polygon.side(index) / 2.0));
+                corners.extend(polygon.is_coarse(index).then(|| next - polygon.side(index) / 2.0));
                 corners.push(next.clone());
             }
             if corners.len() == polygon.corners.len() || corners.len() > MAX_SIDES {
-                return Ok(polygon);
+                return polygon;
             }
-            polygon = self.polygon(corners)?;
+            match self.polygon(corners) {
+                Ok(finer) => polygon = finer,
+                Err(_) => return polygon,
+            }
         }
     }
 
     /// Pulls until a step gains less than `least_gain`, as a share of the length.
-    pub(super) fn shorten(&self, mut polygon: Polygon, least_gain: f64) -> Result<Polygon> {
+    pub(super) fn shorten(&self, mut polygon: Polygon, least_gain: f64) -> Polygon {
         let mut share = 1.0f64;
         for _ in 0..MAX_PULLS {
-            polygon = self.refined(polygon)?;
-            // A line has nowhere else to go.
-            let moves = (polygon.samples.n > 1).then(|| polygon.pull()).flatten();
-            let (Some(moves), length) = (moves, polygon.length()) else { break };
-            share = (2.0 * share).min(1.0 / moves.iter().map(|own| self.chart.stride(own)).fold(1.0, f64::max));
+            polygon = self.refined(polygon);
+            let length = polygon.length();
+            let Some(moves) = polygon.pull() else { break };
+            share =
+                (2.0 * share).min(1.0 / moves.iter().map(|own| self.chart.stride(own.as_slice())).fold(1.0, f64::max));
             let moved = |share: f64| {
                 let corners = polygon.corners.iter().zip(&moves).map(|(corner, own)| corner + own * share);
                 Some((share, self.polygon(corners.collect()).ok().filter(|next| next.length() < length)?))
@@ -141,6 +184,6 @@ impl Space<'_> {
                 break;
             }
         }
-        Ok(polygon)
+        polygon
     }
 }

@@ -2,58 +2,135 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{Element, Space};
+use super::audit::Allowance;
+use super::bounds::Parts;
+use super::cover::{Region, cover_parts};
+use super::element::{Element, Span};
+use super::{Path, Space};
 use crate::error::{Error, Result};
+use crate::expr::{Expr, Name};
 use crate::numeric::chebyshev::{DEGREE, NODES, RULE};
+use crate::numeric::enclosure::Disc;
+use crate::special::Interval;
 
 const TOLERANCE: f64 = 1e-11;
 const MAX_PIECES: usize = 4000;
+/// A piece shorter than this share of the curve is at the limit of a double.
+const NARROWEST: f64 = 1e-15;
+
+/// What came of carrying a vector over one element.
+enum Carried {
+    Over(DVector<f64>),
+    /// The element must be divided into these parts.
+    Unresolved(Vec<Span>),
+}
+
+/// The time along a curve.
+struct Time;
+
+impl Region for Time {
+    fn discs(&self, span: Span) -> Vec<Vec<Disc>> {
+        vec![vec![Disc::affine(span.at(0.5), 0.5 * span.width, f64::EPSILON)]]
+    }
+
+    fn intervals(&self, span: Span) -> Vec<Vec<Interval>> {
+        vec![vec![Interval::around(span.at(0.5), 0.5 * span.width + f64::EPSILON)]]
+    }
+}
+
+/// Times from 0 to 1, between which the formulas of a curve in `time` have no feature that nodes could step over.
+pub(crate) fn joints_of_curve(formulas: &[Expr], time: &Name) -> Result<Vec<f64>> {
+    let names = std::slice::from_ref(time);
+    let cover = cover_parts(&Parts::new(formulas, names, names), &[Vec::new()], &Time).map_err(|span| {
+        let place = span.at(0.5);
+        Error::not_computed(format!("near {time} = {place:.6} the curve jumps, or changes too fast to be followed"))
+    })?;
+    Ok(cover.pieces.iter().map(|piece| piece.start).chain([1.0]).collect())
+}
 
 impl Space<'_> {
-    /// The vector at the element's end, unless the element is too long to resolve.
-    fn carry_over(&self, mut element: Element, vector: &DVector<f64>) -> Result<Option<DVector<f64>>> {
-        let (n, samples) = (vector.len(), self.sample(element.nodes.as_slice())?);
+    fn carry_over(&self, element: &mut Element, vector: &DVector<f64>) -> Result<Carried> {
+        let n = vector.len();
+        let halves = || Ok(Carried::Unresolved(Span::WHOLE.halves().into()));
+        let samples = self.sample(&element.nodes().collect::<Vec<_>>(), &[element.tangents().as_slice()])?;
         element.measure(&samples, 0);
-        let velocities = element.velocities() * element.width;
+        self.work.charge(super::newton::solving_steps(n))?;
+
         let coefficient = |row: usize, column: usize| {
-            let ((node, k), (other, j)) = ((row / n + 1, row % n), (column / n, column % n));
-            let turn = if node == other { samples.turn(node, velocities.column(node).as_slice(), j, k) } else { 0.0 };
+            let (node, k) = (row / n + 1, row % n);
+            let (other, j) = (column / n, column % n);
+            let turn = if node == other { samples.turn(node, 0)[(k, j)] } else { 0.0 };
             samples.unit(node, k) * (turn + if j == k { RULE.derivative[(other, node)] } else { 0.0 })
         };
         let equations = DMatrix::from_fn(n * DEGREE, n * NODES, coefficient);
         let Some(later) = equations.columns(n, n * DEGREE).lu().solve(&-(equations.columns(0, n) * vector)) else {
-            return Ok(None);
+            return halves();
         };
         let all = DMatrix::from_iterator(n, NODES, vector.iter().chain(&later).copied());
-        let is_resolved = element.defect <= TOLERANCE
-            && !self.is_blind(&element)
-            && Element::largest(&samples, 0, &(&all * &RULE.tail)) <= TOLERANCE * samples.norm(0, vector.as_slice());
-        Ok(is_resolved.then(|| all.column(DEGREE).into()))
+
+        let allowed = TOLERANCE * samples.norm(0, vector.as_slice());
+        let tail = Element::largest(&samples, 0, (&all * &RULE.tail).as_slice());
+        if !(element.defect <= TOLERANCE && tail <= allowed) {
+            return halves();
+        }
+        let allowance = Allowance { length: f64::INFINITY, carried: Some((&all, 10.0 * allowed)) };
+        Ok(self
+            .audit(element, allowance)?
+            .map_or_else(|| Carried::Over(all.column(DEGREE).into()), Carried::Unresolved))
     }
 
-    /// Carries `vector` along `curve`, which is smooth between the given times.
-    pub(crate) fn transport(
+    /// Carries a vector of the parameters over `elements`. `part` gives a part of one of them.
+    fn transport(
         &self,
-        curve: &dyn Fn(f64) -> DVector<f64>,
+        mut elements: Vec<Element>,
+        part: impl Fn(&Element, Span) -> Result<Element>,
+        vector: &DVector<f64>,
+    ) -> Result<DVector<f64>> {
+        let mut place = elements[0].base.clone();
+        let mut vector = self.chart.to_chart(&place, vector);
+        elements.reverse();
+
+        for _ in 0..MAX_PIECES + elements.len() {
+            let Some(mut element) = elements.pop() else { return Ok(self.chart.to_parameters(&place, &vector)) };
+            match self.carry_over(&mut element, &vector)? {
+                Carried::Over(carried) => {
+                    vector = carried;
+                    place = element.place(1.0);
+                }
+                Carried::Unresolved(_) if element.width < NARROWEST => break,
+                Carried::Unresolved(parts) => {
+                    for span in parts.into_iter().rev() {
+                        elements.push(part(&element, span)?);
+                    }
+                }
+            }
+        }
+        Err(Error::not_computed(format!(
+            "the transport did not converge near {}: the curve may jump, or pass near a singular metric",
+            self.chart.describe(&place)
+        )))
+    }
+
+    pub(crate) fn transport_over(&self, path: &Path, vector: &DVector<f64>) -> Result<DVector<f64>> {
+        self.on(&path.chart).transport(path.curve.0.clone(), |element, span| Ok(element.part(span)), vector)
+    }
+
+    /// Carries a vector along the places that `curve` gives, starting with an element between each two `joints`.
+    pub(crate) fn transport_along(
+        &self,
+        curve: &dyn Fn(f64) -> Result<DVector<f64>>,
         joints: &[f64],
         vector: &DVector<f64>,
     ) -> Result<DVector<f64>> {
-        let mut vector = vector.component_div(&self.chart.slopes(&curve(0.0)));
-        let mut pending: Vec<(f64, f64)> = joints.windows(2).rev().map(|ends| (ends[0], ends[1] - ends[0])).collect();
-        for _ in 0..MAX_PIECES {
-            let Some((start, width)) = pending.pop() else {
-                return Ok(vector.component_mul(&self.chart.slopes(&curve(1.0))));
-            };
-            self.check_continuous(curve, start, width)?;
-            match self
-                .carry_over(Element::new(start, width, curve), &vector)
-                .map_err(|error| Error::new(error.kind(), error.message()).in_context("along the curve"))?
-            {
-                Some(carried) => vector = carried,
-                None if width < 1e-15 => break,
-                None => pending.extend([(start + width / 2.0, width / 2.0), (start, width / 2.0)]),
-            }
-        }
-        Err(Error::not_computed("the transport did not converge: the curve may jump, or pass near a singular metric"))
+        let over = |span: Span| {
+            let places = RULE.nodes.iter().map(|node| curve(span.at(*node).min(1.0))).collect::<Result<Vec<_>>>()?;
+            Ok(Element::with_nodes(span, &places))
+        };
+        let part = |element: &Element, part: Span| {
+            over(Span::between(element.span().at(part.start), element.span().at(part.end())))
+        };
+
+        let elements = joints.windows(2).map(|ends| over(Span::between(ends[0], ends[1]))).collect::<Result<_>>()?;
+        self.transport(elements, part, vector)
     }
 }

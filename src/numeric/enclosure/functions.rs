@@ -95,6 +95,14 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
         Func::LogBesselI => log_bessel_i(first, x),
         Func::LogBesselK => log_bessel_k(first, x),
         Func::GammaP | Func::BetaInc if let Some(value) = incomplete_by_series(function, arguments) => value,
+        // The local rule divides sinh by cosh, and both overflow.
+        Func::Tanh
+            if !E::IS_REAL
+                && x.real_part().mignitude() >= LARGE
+                && let Some(value) = far_out(function, x) =>
+        {
+            value
+        }
         _ if x.is_wide()
             && let Some(value) = near_zero(function, x).or_else(|| far_out(function, x)) =>
         {
