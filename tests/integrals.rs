@@ -109,3 +109,36 @@ fn an_integral_is_called_infinite_only_on_proof() {
     // E[(1 − (a − 1)/x)³] is −4/((a − 2)(a − 3)).
     assert_close(cubic(3.001).unwrap(), -4.0 / (1.001 * 0.001), 1e-9);
 }
+
+/// Between Gumbel laws of one scale that are d scales apart, χ² + 1 is exp(−d)/(2 − exp(d)).
+#[test]
+fn tails_of_one_shape_cancel_exactly() {
+    let gumbel = Model::from_catalogue("gumbel").unwrap().to_builder().divergence("chi2").build().unwrap();
+    let between = |shift: f64| gumbel.at(&[0.0, 1.3]).unwrap().divergence(&gumbel.at(&[shift, 1.3]).unwrap()).unwrap();
+    assert_close(between(0.13), (-0.1f64).exp() / (2.0 - 0.1f64.exp()) - 1.0, 1e-9);
+    assert_eq!(between(1.3), f64::INFINITY);
+}
+
+#[test]
+fn scores_that_outgrow_a_vanishing_density_are_not_left_out() {
+    let at_edge = |deviation: &str| {
+        let text = format!("(1 - w)*normal_pdf(x, 0, 1) + w*normal_pdf(x, 0, {deviation})");
+        metric(density("0 <= w <= 1", LINE, &text), &[0.0])
+    };
+    assert_close(at_edge("1.2").unwrap()[0], 1.0 / (1.2 * 0.56f64.sqrt()) - 1.0, 1e-9);
+    for deviation in ["sqrt(2)", "2"] {
+        assert!(at_edge(deviation).unwrap_err().message().contains("converge"), "{deviation}");
+    }
+}
+
+#[test]
+fn a_support_may_be_a_disc_inside_a_square() {
+    let disc = density("t", "x in (-1, 1);y in (-1, 1)", "if(x^2 + y^2 < 1, exp(t*x), 0)").normalize();
+    assert_close(metric(disc, &[0.0]).unwrap()[0], 0.25, 1e-9);
+}
+
+#[test]
+fn a_gamma_function_of_a_loose_range_ends() {
+    let counts = Model::from_catalogue("negative_binomial").unwrap().to_builder().fix("p=0.5").build().unwrap();
+    assert_ne!(counts.jeffreys().unwrap().proper, Some(true));
+}

@@ -3,7 +3,7 @@
 //! Quadrature cannot tell a singular metric from one within its last digits of being so. But a direction is null only
 //! if the score along it is the same everywhere, and that takes no integral to refute.
 
-use super::integral::logspace::{Scaled, well_conditioned};
+use super::integral::logspace::Scaled;
 use super::quantity::Part;
 use super::rank::{Signature, eliminate};
 use super::verify::draw;

@@ -5,9 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::maximum::Precision;
 use crate::definition::{Distribution, Domain, Point, Symbol};
 use crate::error::{Cause, Result};
-use crate::expr::conditioning::with_coefficient;
-use crate::expr::{Expr, Func, Name};
-use crate::geometry::integral::logspace::{Scaled, with_safe_logs};
+use crate::expr::{Expr, Name};
 use crate::geometry::moments::Normaliser;
 use crate::numeric::{Ladder, Task, escalate, inaccurate};
 use crate::special::{Ball, Real};
@@ -39,48 +37,6 @@ pub(super) struct Cumulants {
     pub covariance: DMatrix<f64>,
 }
 
-/// The terms of a sum as coefficients and what they multiply, through any minus sign before a bracket.
-fn signed_terms(expr: &Expr) -> Vec<(Expr, Expr)> {
-    let of_term = |term: &Expr| {
-        let (coefficient, rest) = with_coefficient(term);
-        if rest.terms().len() == 1 {
-            return vec![(coefficient, rest.clone())];
-        }
-        signed_terms(rest).into_iter().map(|(inner, part)| (inner * &coefficient, part)).collect()
-    };
-    expr.terms().iter().flat_map(of_term).collect()
-}
-
-/// The density times exp(t·f). An exponential that is a term of both the log density and a statistic, as in a Gumbel
-/// likelihood ratio, is written once, since no bound on a tail survives the difference of two.
-fn tilted_density(distribution: &Distribution, statistics: &[Expr], multipliers: &[Name]) -> Expr {
-    let variables = distribution.names();
-    let is_steep = |part: &Expr| part.mentions_any(&variables) && part.calls(|function| function == Func::Exp);
-    let Scaled { mantissa, log_scale } = Scaled::of(&distribution.density);
-    let mut own_terms = signed_terms(&log_scale);
-
-    let mut has_shared_term = false;
-    let mut others = Vec::new();
-    for (statistic, t) in statistics.iter().zip(multipliers) {
-        for (coefficient, part) in signed_terms(&with_safe_logs(statistic)) {
-            let coefficient = coefficient * Expr::symbol(t);
-            match own_terms.iter_mut().find(|(_, own)| *own == part && is_steep(own)) {
-                Some((total, _)) => {
-                    *total = &*total + coefficient;
-                    has_shared_term = true;
-                }
-                None => others.push((coefficient, part)),
-            }
-        }
-    }
-
-    if has_shared_term {
-        mantissa * Expr::sum(own_terms.into_iter().chain(others).map(|(coefficient, part)| coefficient * part)).exp()
-    } else {
-        &distribution.density * Expr::sum(statistics.iter().zip(multipliers).map(|(f, t)| Expr::symbol(t) * f)).exp()
-    }
-}
-
 pub(super) struct Generator {
     tilted: Normaliser,
     /// Without the derivatives, which may diverge where the total does not.
@@ -96,7 +52,8 @@ impl Generator {
         multipliers: &[Name],
         names: &[Name],
     ) -> Result<Self> {
-        let density = tilted_density(distribution, statistics, multipliers);
+        let exponent = Expr::sum(statistics.iter().zip(multipliers).map(|(f, t)| Expr::symbol(t) * f));
+        let density = &distribution.density * exponent.exp();
         let tilted = Distribution { density, probabilities: None, ..distribution.clone() };
         let symbols = multipliers.iter().chain(names).cloned().map(Symbol::free).collect();
         let domain = Domain::new(symbols, multipliers.len(), Vec::new(), Vec::new());

@@ -31,6 +31,9 @@ const TRUST: f64 = 8.0;
 const FIRST_PUSH: f64 = 0.1;
 /// The share of a multiplier below which its step ends the search.
 const CONVERGED: f64 = 1e-10;
+/// A search whose work is spent still takes this many steps, if they promise less than [`CLOSING_GAIN`].
+const MAX_CLOSING_STEPS: usize = 4;
+const CLOSING_GAIN: f64 = 1e-2;
 /// Beyond this divergence, and at each doubling of it, the multipliers are tried as a proof of infeasibility.
 const SUSPECT_DIVERGENCE: f64 = 10.0;
 /// A multiple of each whole number up to ten.
@@ -462,6 +465,7 @@ impl<'a, G: Givens> Search<'a, G> {
 
     fn run(mut self) -> Result<Outcome> {
         let mut suspect = SUSPECT_DIVERGENCE;
+        let mut closing_steps = 0;
 
         for _ in 0..MAX_ITERATIONS {
             let Some(step) = self.newton() else { break };
@@ -487,8 +491,12 @@ impl<'a, G: Givens> Search<'a, G> {
                 }
             }
 
+            // So near the end, a few more of Newton's steps reach it.
             if self.allowance.is_over() {
-                break;
+                if step.gain > CLOSING_GAIN || closing_steps == MAX_CLOSING_STEPS {
+                    break;
+                }
+                closing_steps += 1;
             }
             self.previous = Some(Extrapolation { size: self.size(&self.t), limit: self.limit(&step) });
             if self.advance(&step) {

@@ -20,7 +20,7 @@ const TIGHT: f64 = 6.0;
 const WIDE: f64 = 0.8;
 /// A function that falls faster than exp(−this × t) falls faster than any power that a score grows by.
 const STEEP_RATE: f64 = 30.0;
-/// From this t on, a ray is worth tails in the distance itself.
+/// From this t on, a cell is worth tails in the distance itself.
 const FAR_FROM_MARK: f64 = 2.0;
 /// A value has digits if its rounding error is this far below it.
 const SIGNIFICANT: f64 = 4.0;
@@ -287,15 +287,16 @@ impl<R: Real> Cover<'_, '_, R> {
         })
     }
 
-    /// On a ray to infinity, by tails in the distance itself. They can compare exponentials of it, as exp(x) with exp(2x).
-    fn masses_by_distance(&mut self, purpose: Purpose, ray: &Cell) -> Outcome<Masses> {
-        let is_lattice = self.segments[ray.segment].is_lattice();
-        let start = if is_lattice { ray.stretch.low } else { Interval::point(ray.stretch.low).exp().low() };
-        let distance = Tail::<2>::variable(start, f64::INFINITY);
+    /// Far from a mark, by tails in the distance itself. They can compare exponentials of it, as exp(x) with exp(2x).
+    fn masses_by_distance(&mut self, purpose: Purpose, cell: &Cell) -> Outcome<Masses> {
+        let is_lattice = self.segments[cell.segment].is_lattice();
+        let ends = Interval::new(cell.stretch.low, cell.stretch.high);
+        let ends = if is_lattice { ends } else { ends.exp() };
+        let distance = Tail::<2>::variable(ends.low(), ends.high());
         let t = if is_lattice { distance } else { distance.ln_abs() };
 
-        self.over_sections(ray, |cover, section, course| {
-            let mut tails = cover.outputs(purpose, ray.segment, t, section, course)?;
+        self.over_sections(cell, |cover, section, course| {
+            let mut tails = cover.outputs(purpose, cell.segment, t, section, course)?;
             if !is_lattice {
                 tails.iter_mut().for_each(|tail| *tail = *tail * distance.recip());
             }
@@ -331,6 +332,9 @@ impl<R: Real> Cover<'_, '_, R> {
         let unit = if self.segments[cell.segment].is_lattice() { cell.stretch.high / 4.0 } else { 1.0 };
         if !masses.are_finite() || (spread > TIGHT && cell.stretch.width() > WIDE * unit) {
             masses.tighten(self.masses_by_tails::<2>(purpose, cell)?);
+        }
+        if cell.stretch.low >= FAR_FROM_MARK && !masses.are_finite() {
+            masses.tighten(self.masses_by_distance(purpose, cell)?);
         }
         Ok(masses)
     }

@@ -3,14 +3,17 @@
 //! That is allowed only where no mass can hide: the weights are proved faint or proved smooth, and it is the scores
 //! that cancel or have no bound; or else the density is proved tiny, and cancels to rounding error.
 
+use std::f64::consts::LOG2_E;
+
 use super::Purpose;
-use super::bounds::{Masses, PerOutput};
+use super::bounds::{Detail, Masses, PerOutput};
 use super::cover::{Cell, VANISHING, excess};
 use super::failure::{Failure, Outcome};
 use super::quadrature::{FAINT, Quadrature};
 use super::segment::Stretch;
 use crate::numeric::gauss::Rule;
 use crate::special::Real;
+use crate::special::wide::LOG_LIMIT;
 
 /// A faint cell this narrow, with no bound on its scores, is taken to hold a zero or a kink and no mode.
 const NARROW: f64 = 1.0 / 64.0;
@@ -36,6 +39,11 @@ const DROWNED: f64 = 8.0;
 const RAY_SAMPLES: [f64; 9] = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, 1e3, 1e5];
 /// By here, the leading order of growth has overtaken the rest, unless they are very close.
 const FAR_OUT: f64 = 1e6;
+/// Where the weights have faded, a component that grows to 2^this of its size is not followed further.
+const RUNAWAY: f64 = 1e5;
+/// The last place with digits is looked for by steps of this factor in t.
+const STEP_BACK: f64 = 0.8;
+const MAX_STEPS_BACK: usize = 40;
 /// With fewer nodes, the fall of the coefficients cannot be told.
 const LEAST_NODES: usize = 8;
 /// The nodes on a cell of which nothing is known, for each bit of tolerance.
@@ -51,13 +59,13 @@ fn significant_size<R: Real>(value: &R) -> f64 {
 impl<R: Real> Quadrature<'_, '_, R> {
     /// Deals with a cell that has no rule and is not proved negligible. A faint one comes with its components' masses.
     pub(super) fn estimate_or_divide(&mut self, cell: Cell, masses: Option<Masses>) -> Outcome<Vec<Cell>> {
-        let is_vanishing = self.share(&cell) < VANISHING;
+        let is_vanishing = self.share(&cell) < VANISHING || self.vanishes_as_far_as_doubles_tell(&cell)?;
         let is_unbounded = masses.as_ref().is_some_and(|masses| !masses.are_finite());
         let is_lost = masses.is_none() && self.is_lost_in_rounding(&cell)?;
 
         let is_ray = cell.stretch.is_ray();
         let may_fade = is_vanishing || (is_ray && (is_lost || (is_unbounded && !cell.masses.are_steep())));
-        if may_fade && let Some(errors) = self.fades(&cell)? {
+        if may_fade && let Some(errors) = self.fades(&cell, is_vanishing)? {
             return Ok(self.leave_out(cell, errors));
         }
 
@@ -68,6 +76,18 @@ impl<R: Real> Quadrature<'_, '_, R> {
             return Ok(Vec::new());
         }
         self.divide(&cell, masses)
+    }
+
+    /// Whether a ray's rate of fall is zero to within rounding, and its weights vanish for as long as that cannot matter.
+    fn vanishes_as_far_as_doubles_tell(&mut self, cell: &Cell) -> Outcome<bool> {
+        let is_level = cell.masses.decay.abs() * LOG_LIMIT < 1.0 && cell.masses.infinite.is_empty();
+        if !cell.stretch.is_ray() || cell.masses.are_finite() || !is_level || cell.stretch.start().abs() < FAR_OUT {
+            return Ok(false);
+        }
+
+        let in_reach = cell.moved_to(Stretch::new(cell.stretch.start(), LOG_LIMIT.copysign(cell.stretch.end())));
+        let masses = self.cover.masses(Purpose::Weights, &in_reach, Detail::Full)?;
+        Ok(excess(masses.bounds, &self.cover.sizes) < VANISHING)
     }
 
     fn has_no_mode(&mut self, cell: &Cell) -> Outcome<bool> {
@@ -87,6 +107,17 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let is_inner = self.cover.walk.level() > 0 && !self.cover.greatest_density.is_finite();
         let greatest = if is_inner { self.cover.sizes[0] } else { self.cover.greatest_density };
         if is_at_mark_alone || self.cover.greatest_weight(cell)? <= greatest + TINY_DENSITY {
+            return Ok(true);
+        }
+
+        // A disc's bound sees the cancellation that a tail's does not, so a ray is divided further.
+        let stretch = cell.stretch;
+        if stretch.is_ray() && stretch.low >= 0.0 {
+            return Ok(false);
+        }
+        let least_jacobian = self.cover.segments[cell.segment].place(R::exact(stretch.low)).log_jacobian.mid() * LOG2_E;
+        let greatest_mass = cell.masses.bounds.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        if greatest_mass - stretch.width().log2() - least_jacobian <= greatest + TINY_DENSITY {
             return Ok(true);
         }
 
@@ -141,8 +172,36 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(vec![R::exact(0.0).widened(error); self.cover.sizes.len()])
     }
 
+    /// Where a component has no digit at a cell's start, it must be negligible at the last place before that has one.
+    /// Scores can outgrow any weight, until both are lost in the rounding of their logarithms.
+    fn check_fallen_before(&mut self, cell: &Cell) -> Outcome<()> {
+        let is_lattice = self.cover.segments[cell.segment].is_lattice();
+        let mut unseen: Vec<usize> = (self.cover.weights..self.cover.sizes.len()).collect();
+        let mut t = cell.stretch.start();
+
+        for step in 0..MAX_STEPS_BACK {
+            let heights = self.cover.probe(Purpose::Whole, cell, t)?;
+            let matters = |output: &usize| {
+                !heights[*output].is_noise() && heights[*output].bound > self.cover.sizes[*output] + self.tolerance
+            };
+            if step > 0 && unseen.iter().any(matters) {
+                return Err(Failure::Unconverged);
+            }
+
+            // What is tiny even with its error has been seen well enough.
+            unseen.retain(|output| {
+                heights[*output].is_noise() && heights[*output].bound > self.cover.sizes[*output] + self.tolerance
+            });
+            t = if is_lattice { (t / 4.0).round() } else { t * STEP_BACK };
+            if unseen.is_empty() || t.abs() < 1.0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// The estimated integrals over a cell, if its samples are negligible and, on a ray, falling.
-    fn fades(&mut self, cell: &Cell) -> Outcome<Option<PerOutput<f64>>> {
+    fn fades(&mut self, cell: &Cell, is_vanishing: bool) -> Outcome<Option<PerOutput<f64>>> {
         let stretch = cell.stretch;
         let start = stretch.start();
         let is_lattice = self.cover.segments[cell.segment].is_lattice();
@@ -152,13 +211,15 @@ impl<R: Real> Quadrature<'_, '_, R> {
         };
         let log2_length = |t: f64| LOG2_SAMPLE_LENGTH + if is_lattice { t.log2() } else { 0.0 };
 
+        if is_vanishing {
+            self.check_fallen_before(cell)?;
+        }
         if stretch.is_ray() && !cell.masses.are_steep() {
             let far_start = if is_lattice { f64::MAX.sqrt() } else { further(FAR_OUT) };
             self.cover.check_finite(&cell.moved_to(Stretch::new(far_start, stretch.end())))?;
         }
 
         // Where rounding is about to drown the values, going on would only add error. More precision is asked for.
-        let is_vanishing = self.share(cell) < VANISHING;
         let first = if is_vanishing { Vec::new() } else { self.sample(cell, R::exact(start))?.unwrap_or_default() };
         let signal = excess(first.iter().map(significant_size), self.component_sizes());
         let noise = excess(first.iter().map(Real::log2_radius), self.component_sizes());
@@ -176,6 +237,9 @@ impl<R: Real> Quadrature<'_, '_, R> {
             let components = heights[self.cover.weights..].iter().enumerate();
             for (index, height) in components.filter(|(_, height)| !height.is_noise()) {
                 let mass = height.bound + log2_length(t);
+                if mass - self.component_sizes()[index] > RUNAWAY {
+                    return Err(Failure::Unconverged);
+                }
                 if mass - self.component_sizes()[index] > allowed {
                     return Ok(None);
                 }

@@ -2,7 +2,6 @@
 
 use indexmap::IndexMap;
 
-pub(crate) use crate::expr::conditioning::well_conditioned;
 use crate::expr::{Comparison, Expr, Func, Name, Node};
 
 /// Longer sums are added as they stand.

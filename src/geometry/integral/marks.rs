@@ -38,6 +38,23 @@ fn roots(expr: &Expr, name: &str) -> Option<Vec<Expr>> {
     })
 }
 
+/// `root`, undefined where it takes the square root of what is negative. An absolute value would give a false one,
+/// unless `switch` has it too.
+fn without_false_roots(switch: &Expr, root: &Expr) -> Expr {
+    if switch.calls(|function| function == Func::Abs) {
+        return root.clone();
+    }
+    root.rewrite(&mut |part| match part.node() {
+        Node::Power([base, half])
+            if *half == Expr::fraction(1, 2)
+                && let Node::Call(Func::Abs, inner) = base.node() =>
+        {
+            inner[0].sqrt()
+        }
+        _ => part,
+    })
+}
+
 /// The densities and the further expressions.
 fn expressions(problem: &Problem) -> impl Iterator<Item = &Expr> {
     problem.densities.iter().chain(&problem.extras)
@@ -91,7 +108,7 @@ impl Layout {
             let mut kinks = Vec::new();
             for switch in switches(problem, index).chain(radicands.iter().cloned()) {
                 match roots(&switch, &variable.name) {
-                    Some(roots) => kinks.extend(roots),
+                    Some(roots) => kinks.extend(roots.iter().map(|root| without_false_roots(&switch, root))),
                     None if variable.is_discrete => {}
                     None => {
                         layout.has_hidden_break |= switch.mentions_any(&problem.parameters);

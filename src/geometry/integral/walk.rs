@@ -6,7 +6,7 @@ use super::failure::{Failure, Outcome};
 use super::segment::{Place, Segment};
 use super::{Integrator, Offset, Purpose, Side};
 use crate::expr::Func;
-use crate::numeric::enclosure::Enclosure;
+use crate::numeric::enclosure::{Disc, Enclosure};
 use crate::numeric::{Kind, Runner};
 use crate::special::{Real, WideInterval, effort};
 
@@ -152,7 +152,7 @@ impl<'a, R: Real> Walk<'a, R> {
     pub(super) fn add_integrand(&mut self, log_jacobian: R, sums: &mut [R]) -> Outcome<()> {
         let densities = self.integrator.problem.densities.len();
         let weights = self.integrator.weights;
-        let runner = self.run(Purpose::Whole, log_jacobian)?;
+        let runner = self.run(Purpose::Whole, log_jacobian.clone())?;
         let signs = || runner.outputs().take(densities);
         let values = || (densities..densities + sums.len()).map(|index| runner.output(index));
 
@@ -171,7 +171,25 @@ impl<'a, R: Real> Walk<'a, R> {
 
         // In raised precision, a weight that underflows is below exp(−10¹³), and its scores may well overflow.
         let has_vanished = |weight: &R| weight.is_valid() && weight.log2_bound() < -R::LOG_RANGE;
-        if R::bits() > 53 && values().take(weights).all(has_vanished) { Ok(()) } else { Err(Failure::Undefined) }
+        match R::bits() {
+            ..=53 => self.add_wide_integrand(&log_jacobian, sums),
+            _ if values().take(weights).all(has_vanished) => Ok(()),
+            _ => Err(Failure::Undefined),
+        }
+    }
+
+    /// The same by discs of no width, which are balls in double precision whose steps do not overflow.
+    fn add_wide_integrand(&mut self, log_jacobian: &R, sums: &mut [R]) -> Outcome<()> {
+        let region = self.region::<Disc>().with_log_jacobian(Disc::constant(WideInterval::of(log_jacobian)));
+        let outputs = self.enclose(Purpose::Whole, &region)?;
+        let (signs, values) = outputs.split_at(self.integrator.problem.densities.len());
+
+        let values: Vec<R> = values.iter().map(|value| value.range().to_ball()).collect();
+        if !signs.iter().all(|sign| sign.sign() == Some(Ordering::Greater)) || !values.iter().all(Real::is_valid) {
+            return Err(Failure::Undefined);
+        }
+        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = value + &*sum);
+        Ok(())
     }
 
     /// The logarithm of the next variable's standard deviation, if it is the last and is normal.

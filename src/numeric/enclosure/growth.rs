@@ -9,6 +9,8 @@ use crate::special::{Interval, WideInterval};
 pub(super) const LEAST_START: f64 = 3.0;
 /// A bound on the relative rounding error of a sum of a few products.
 const ROUNDING: f64 = 8.0 * f64::EPSILON;
+/// A constant that is a few operations from typed decimals is known to this share of itself.
+const CONSTANT_ROUNDING: f64 = 32.0 * f64::EPSILON;
 
 /// The values of τ from `start` to `end`, which may be infinite.
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +78,14 @@ impl Growth {
     #[inline]
     pub(super) fn is_sharp(self) -> bool {
         self.rate.is_point() && self.power.is_point()
+    }
+
+    /// Whether its rate and power are each one number, up to rounding. Two such orders with the very same bounds come
+    /// from the same constants, as the powers in two Weibull densities of one shape do, and are taken to be equal.
+    #[inline]
+    pub(super) fn is_sharp_to_rounding(self) -> bool {
+        let is_narrow = |own: Interval| own.high() - own.low() <= CONSTANT_ROUNDING * own.mignitude();
+        is_narrow(self.rate) && is_narrow(self.power)
     }
 
     /// Which of the two can be the larger, far out.

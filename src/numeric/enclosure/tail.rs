@@ -173,7 +173,9 @@ impl<const N: usize> Tail<N> {
         }
 
         let like = self.terms().iter().position(|own| own.growth == term.growth);
-        if let Some(place) = like.filter(|_| term.growth.is_sharp()) {
+        if let Some(place) = like
+            && term.growth.is_sharp_to_rounding()
+        {
             self.terms[place].coefficient = self.terms[place].coefficient + term.coefficient;
             if self.terms[place].coefficient.is_zero() {
                 self.terms[place..].rotate_left(1);
