@@ -8,6 +8,7 @@ use super::quantity::Part;
 use super::rank::{Signature, eliminate};
 use super::verify::draw;
 use crate::definition::{Definition, Point, Source};
+use crate::expr::conditioning::well_conditioned;
 use crate::numeric::{Differentiator, Graph, Random};
 use crate::special::{Ball, Big, Real};
 
