@@ -389,7 +389,9 @@ impl Domain {
         let site = Site::of_values(self, self.names().into_iter().zip(point.exprs()));
         match site.bind_in_limit(&excess).and_then(|value| exact_sign(&value)) {
             Some(sign) => Ok(sign),
-            None if !value.is_valid() && !value.has_overflowed() => Ok(Ordering::Less),
+            None if !value.is_valid() && !Big::with_bits(CLOSE_BITS, || tape.overflows::<Big>(&point.get())) => {
+                Ok(Ordering::Less)
+            }
             None => Err(Error::not_computed(format!(
                 "whether {inequality} at the point {} could not be computed: neither side is shown to be the greater",
                 self.describe(&point.values)

@@ -89,7 +89,7 @@ impl NumericRoute {
         );
         limit(&tape, &both, 2 * domain.dimension).map_err(|failure| {
             let verdict_bits = if failure == NoLimit::Breaks { 320 } else { 1024 };
-            match (source, tape.eval(&both).iter().any(Real::has_overflowed)) {
+            match (source, tape.overflows(&both)) {
                 (_, true) => Error::limit("the model's values are too large: they overflow even the raised precision"),
                 // Lost digits and slow limits look the same as a break, until the precision is high enough.
                 _ if failure == NoLimit::Unsettled || R::bits() < verdict_bits => Error::not_computed(

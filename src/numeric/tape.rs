@@ -75,6 +75,11 @@ impl Tape {
         self.outputs.iter().map(|output| values[*output as usize].clone()).collect()
     }
 
+    /// Whether some step overflows, which leaves all that follows from it undefined.
+    pub(crate) fn overflows<R: Real>(&self, inputs: &[R]) -> bool {
+        self.values(inputs).iter().any(Real::has_overflowed)
+    }
+
     fn values<R: Real>(&self, inputs: &[R]) -> Vec<R> {
         effort::spend(self.ops.len());
         let mut values = Vec::with_capacity(self.ops.len());

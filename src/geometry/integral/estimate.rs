@@ -237,7 +237,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
             let components = heights[self.cover.weights..].iter().enumerate();
             for (index, height) in components.filter(|(_, height)| !height.is_noise()) {
                 let mass = height.bound + log2_length(t);
-                if mass - self.component_sizes()[index] > RUNAWAY {
+                if mass - self.component_sizes()[index].max(self.cover.sizes[0]) > RUNAWAY {
                     return Err(Failure::Unconverged);
                 }
                 if mass - self.component_sizes()[index] > allowed {
