@@ -153,8 +153,10 @@ impl<R: Real> Runner<R> {
     /// `inputs` begins with the fixed ones.
     pub(crate) fn run(&mut self, inputs: &[R]) {
         effort::spend(self.varying.len());
+        let tape = &*self.tape;
+        let values = &mut self.values[..tape.ops.len()];
         for index in &self.varying {
-            self.values[*index as usize] = self.tape.value(&self.tape.ops[*index as usize], &self.values, inputs);
+            values[*index as usize] = tape.value(&tape.ops[*index as usize], values, inputs);
         }
     }
 
@@ -195,6 +197,11 @@ impl<R: Real> Runner<R> {
     }
 
     pub(crate) fn outputs(&self) -> impl ExactSizeIterator<Item = &R> {
-        self.tape.outputs.iter().map(|output| &self.values[*output as usize])
+        self.outputs_from(0)
+    }
+
+    pub(crate) fn outputs_from(&self, first: usize) -> impl ExactSizeIterator<Item = &R> {
+        let values = &self.values[..];
+        self.tape.outputs[first..].iter().map(move |output| &values[*output as usize])
     }
 }

@@ -176,8 +176,11 @@ impl<R: Real> Cover<'_, '_, R> {
             }
 
             let heights = best.unwrap_or_default();
-            highest.resize(heights.len(), Height::ZERO);
-            highest.iter_mut().zip(heights).for_each(|(highest, own)| *highest = highest.max(own));
+            if highest.is_empty() {
+                highest = heights;
+            } else {
+                highest.iter_mut().zip(heights).for_each(|(highest, own)| *highest = highest.max(own));
+            }
         }
         Ok(highest)
     }

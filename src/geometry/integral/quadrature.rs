@@ -293,12 +293,13 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
         let mut heights = self.cover.heights(Purpose::Whole, cell)?;
         heights.drain(..self.cover.weights);
-        let is_too_high = self.nodes_needed(&heights) > self.most_nodes(cell);
+        let most_nodes = self.most_nodes(cell);
+        let is_too_high = self.nodes_needed(&heights) > most_nodes;
         if is_too_high || excess(heights.iter().map(|height| height.centre), self.component_sizes()) > SIZE_MARGIN {
             self.measure_sizes(cell, &heights)?;
         }
 
-        if self.nodes_needed(&heights) <= self.most_nodes(cell) {
+        if self.nodes_needed(&heights) <= most_nodes {
             self.ruled.push(Ruled { cell: cell.moved_to(cell.stretch), heights });
             return Ok(true);
         }

@@ -154,7 +154,7 @@ impl<'a, R: Real> Walk<'a, R> {
         let weights = self.integrator.weights;
         let runner = self.run(Purpose::Whole, log_jacobian.clone())?;
         let signs = || runner.outputs().take(densities);
-        let values = || (densities..densities + sums.len()).map(|index| runner.output(index));
+        let values = || runner.outputs_from(densities);
 
         if signs().all(|sign| sign.is_zero()) {
             return Ok(());
@@ -163,9 +163,7 @@ impl<'a, R: Real> Walk<'a, R> {
             return Err(Failure::Negative);
         }
         if signs().all(|sign| sign.is_valid() && !sign.is_zero()) && values().all(Real::is_valid) {
-            for (index, sum) in sums.iter_mut().enumerate() {
-                *sum = runner.output(densities + index).clone() + &*sum;
-            }
+            sums.iter_mut().zip(values()).for_each(|(sum, value)| *sum = value.clone() + &*sum);
             return Ok(());
         }
 

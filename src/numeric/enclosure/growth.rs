@@ -120,7 +120,13 @@ impl Growth {
     }
 
     pub(super) fn range(self, span: Span) -> WideInterval {
-        if self == Self::CONSTANT { Interval::ONE.into() } else { WideInterval::exp(self.log_range(span)) }
+        // The ratio of a constant to τ is the commonest, since a score is often linear in it.
+        let is_reciprocal = self == Self { power: Interval::point(-1.0), ..Self::CONSTANT } && span.start > 0.0;
+        match self {
+            Self::CONSTANT => Interval::ONE.into(),
+            _ if is_reciprocal => Interval::new(span.start, span.end).recip().into(),
+            _ => WideInterval::exp(self.log_range(span)),
+        }
     }
 
     /// The logarithm of a bound on its integral over the span.
