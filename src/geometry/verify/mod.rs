@@ -2,7 +2,7 @@
 //!
 //! A [`Space`] holds a formula's inputs and their ranges. Its [`switches`] cut it into branches, on each of which
 //! the formula is analytic, and a [`Survey`] has points in every branch and far along every range. [`compare()`] runs
-//! a test over a survey, and returns what was shown. [`tensors`] does that for a model's arrays, with [`reference`]
+//! a test over a survey, and returns what was shown. [`tensors`] does that for a model's arrays, with [`mod@reference`]
 //! for their numbers, and states the result as [`Evidence`].
 
 mod agreement;
