@@ -358,3 +358,12 @@ fn a_path_on_a_density_that_is_not_normalised_says_so() {
     let cut = "--parameters mu,sigma>0 --support \"x in (-10, 10)\" --density normal_pdf(x,mu,sigma)";
     assert!(refusal(&format!("distance {cut} --from mu=0,sigma=1 --to mu=0,sigma=3")).contains("not normalised"));
 }
+
+#[test]
+fn a_search_that_goes_astray_is_tried_from_the_other_end() {
+    let factor = "4/(1+x^2+y^2)^2";
+    let line = format!("distance --parameters x,y --metric [[{factor},0],[0,{factor}]] --from x=3,y=0 --to x=-2,y=0.5");
+    // The chord between the two points of the sphere.
+    let chord = 2.0 * (25.25f64 / (10.0 * 5.25)).sqrt();
+    common::assert_close(common::json(&line)["distance"].as_f64().unwrap(), 2.0 * (chord / 2.0).asin(), 1e-9);
+}

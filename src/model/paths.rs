@@ -10,6 +10,7 @@ use crate::expr::Expr;
 use crate::geometry::Method;
 use crate::geometry::path::{Bounds, Chart, Connection, Goal, Path, Quality, Route, Space, Value, joints_of_curve};
 use crate::numeric::Tape;
+use crate::special::effort::counted;
 use crate::special::{Ball, Real};
 
 /// The name of the time along a typed curve.
@@ -148,17 +149,40 @@ impl<'a> At<'a> {
         domain.check(&to.point)?;
         domain.check_constants(&self.point, &to.point)?;
 
+        if self.alpha.is_zero() {
+            return self.shortest_geodesic(to);
+        }
+
         let map = self.affine_map();
         let line = map.as_ref().map(|map| move |route: &Route, t: f64| self.along_line(map, route, t));
-        let goal = match &line {
-            _ if self.alpha.is_zero() => Goal::Shortest,
-            Some(line) => Goal::Any(Some(line)),
-            None => Goal::Any(None),
-        };
+        self.connect(to, Goal::Any(line.as_ref().map(|line| line as _)))
+    }
 
+    fn connect(&self, to: &At<'_>, goal: Goal<'_>) -> Result<Geodesic<'a>> {
         let end = Value::all_of(&to.point);
         let path = self.in_space(Some(&to.point), &self.change_to(&to.point), |space| space.connect(&end, goal))?;
         Ok(Geodesic { start: self.clone(), end: Some(to.point.clone()), path })
+    }
+
+    /// A search that goes astray from one end often succeeds from the other, whose geodesic then guides it.
+    fn shortest_geodesic(&self, to: &At<'_>) -> Result<Geodesic<'a>> {
+        /// A search that took more steps than this before it failed leaves no time for another.
+        const MAX_FIRST_STEPS: u64 = 120_000_000;
+
+        let (found, steps) = counted(|| self.connect(to, Goal::Shortest(None)));
+        match found {
+            Err(error) if error.kind() == ErrorKind::NotComputed && steps < MAX_FIRST_STEPS => {
+                let reversed = At { point: to.point.clone(), ..self.clone() }.connect(self, Goal::Shortest(None));
+                let Ok(reversed) = reversed else { return Err(error) };
+
+                let guide = |route: &Route, t: f64| match t {
+                    0.0 | 1.0 => &route.end * t,
+                    _ => route.chart.place(&reversed.point(1.0 - t)),
+                };
+                self.connect(to, Goal::Shortest(Some(&guide))).or(Err(error))
+            }
+            found => found,
+        }
     }
 
     /// The geodesic of the chosen α that leaves here with this velocity.

@@ -38,16 +38,16 @@ pub(crate) struct Route {
     pub end: DVector<f64>,
 }
 
-/// The place at each time along a route's straight line in affine coordinates.
-type AffineLine<'a> = &'a dyn Fn(&Route, f64) -> DVector<f64>;
+/// The place at each time along a curve that a route's geodesic is expected to follow.
+type Guide<'a> = &'a dyn Fn(&Route, f64) -> DVector<f64>;
 
 /// Which geodesic is sought.
 #[derive(Clone, Copy)]
 pub(crate) enum Goal<'a> {
-    /// The shortest of Levi-Civita's.
-    Shortest,
+    /// The shortest of Levi-Civita's, which may have been found from its other end.
+    Shortest(Option<Guide<'a>>),
     /// One of another connection, which is a straight line if its affine coordinates are known.
-    Any(Option<AffineLine<'a>>),
+    Any(Option<Guide<'a>>),
 }
 
 type Guess<'a> = &'a dyn Fn(f64) -> DVector<f64>;
@@ -169,11 +169,11 @@ impl Space<'_> {
         let mut ends = vec![end.clone()];
         match goal {
             Goal::Any(_) => {}
-            Goal::Shortest if periodic == 0 => {}
-            Goal::Shortest if end.len() == 1 => {
+            Goal::Shortest(_) if periodic == 0 => {}
+            Goal::Shortest(_) if end.len() == 1 => {
                 ends.extend(self.chart.axes[0].period().map(|period| end.add_scalar(-period.copysign(end[0]))));
             }
-            Goal::Shortest => {
+            Goal::Shortest(_) => {
                 ends = self.windings(&end);
                 ends.sort_by_cached_key(|end| key(self, end));
                 ends.truncate(MAX_FOLLOWED.min(1 << periodic.min(8)));
@@ -201,7 +201,7 @@ impl Space<'_> {
         }
 
         let routes = self.routes(to, goal)?;
-        if self.chart.dimension() == 1 && matches!(goal, Goal::Shortest) {
+        if self.chart.dimension() == 1 && matches!(goal, Goal::Shortest(_)) {
             return self.shorter_line(&routes);
         }
         let obstacle = (Weight::Unconverged, unconverged());
@@ -285,7 +285,7 @@ impl Space<'_> {
 
 impl<'a> Search<'a> {
     fn is_metric(&self) -> bool {
-        matches!(self.goal, Goal::Shortest)
+        matches!(self.goal, Goal::Shortest(_))
     }
 
     fn best_length(&self) -> f64 {
@@ -428,12 +428,14 @@ impl<'a> Search<'a> {
         let plain = |t: f64| {
             if t % 1.0 == 0.0 { stretched(t) } else { route.chart.place(ends[0].lerp(&ends[1], t).as_slice()) }
         };
-        let affine = match self.goal {
-            Goal::Any(Some(known)) if !route.chart.has_pole() => Some(move |t: f64| known(route, t)),
+        let guide = match self.goal {
+            Goal::Any(Some(known)) | Goal::Shortest(Some(known)) if !route.chart.has_pole() => {
+                Some(move |t: f64| known(route, t))
+            }
             _ => None,
         };
         let mut guesses: Vec<Guess<'_>> =
-            affine.iter().map(|line| line as Guess<'_>).chain([&stretched as Guess<'_>]).collect();
+            guide.iter().map(|line| line as Guess<'_>).chain([&stretched as Guess<'_>]).collect();
         let likely = guesses.len();
         if index == 0 && !route.chart.has_pole() && route.chart.axes.iter().any(|axis| axis.is_stretched()) {
             guesses.push(&plain);
