@@ -27,6 +27,8 @@ pub enum ErrorKind {
 /// Causes that the library itself acts on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
+    /// A value is known, and no double holds it.
+    Range,
     Singular,
     Diverges,
     /// What was typed as a divergence is not zero, or has no minimum, where its two points meet.

@@ -304,3 +304,9 @@ fn a_range_is_decided_exactly() {
     let thirds = "--parameters a --probabilities 0.333333333333 --probabilities 2/3";
     assert_refuses(&format!("eval {thirds} --at a=0"), "they sum to 1 - 3.3e-13, not 1");
 }
+
+#[test]
+fn a_value_beyond_a_double_is_named_as_the_cause() {
+    assert_refuses("eval softmax --at t1=-2.69,t2=903954.5 --show metric,christoffel", "underflows");
+    assert_refuses("eval zeta --at s=5624 --method numeric", "underflows");
+}

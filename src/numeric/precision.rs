@@ -103,7 +103,8 @@ pub(crate) fn settle_within<R: Real>(
         _ => {
             let (verb, digits) =
                 (if size > 0.0 { "overflows" } else { "underflows" }, size * std::f64::consts::LOG10_2);
-            Err(Error::limit(format!("{what} {verb} double precision: it is about 1e{digits:.0}")))
+            Err(Error::limit(format!("{what} {verb} double precision: it is about 1e{digits:.0}"))
+                .caused_by(Cause::Range))
         }
     }
 }

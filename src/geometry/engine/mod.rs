@@ -258,7 +258,9 @@ impl Engine {
                 Err(_) => numeric(),
             },
             Method::Auto => match numeric() {
-                Err(error) if error.kind() == ErrorKind::NotComputed => symbolic().or(Err(error)),
+                Err(error) if error.kind() == ErrorKind::NotComputed => {
+                    symbolic().map_err(|own| if own.cause() == Some(Cause::Range) { own } else { error })
+                }
                 // Formulas may prove a rank that numbers leave open.
                 Ok(values) if query.needs_rank && !query.is_rough && !values.signature.is_known(values.units.len()) => {
                     symbolic().or(Ok(values))

@@ -193,6 +193,13 @@ impl<R: Real> Quadrature<'_, '_, R> {
             return self.settle_outer(cell);
         }
 
+        // Until a cell is well below the tolerance, a rule is likelier to serve than a bound on its whole mass.
+        let may_have_rule = !cell.stretch.is_ray() && !self.cover.has_few_terms(cell.segment, cell.stretch);
+        let is_rule_first = share > self.tolerance - OVERSHOOT;
+        if may_have_rule && is_rule_first && self.give_rule(&mut cell)? {
+            return Ok(Vec::new());
+        }
+
         let detail = if cell.masses.are_steep() { Detail::Leading } else { Detail::Full };
         let masses = if share <= FAINT { Some(self.cover.component_masses(&cell, detail)?) } else { None };
         if let Some(masses) = masses.as_ref().filter(|masses| self.are_negligible(masses.bounds.iter().copied())) {
@@ -202,7 +209,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         if self.cover.has_few_terms(cell.segment, cell.stretch) {
             return self.add_terms(cell.segment, cell.stretch).map(|()| Vec::new());
         }
-        if !cell.stretch.is_ray() && self.give_rule(&mut cell)? {
+        if may_have_rule && !is_rule_first && self.give_rule(&mut cell)? {
             return Ok(Vec::new());
         }
         self.estimate_or_divide(cell, masses)
