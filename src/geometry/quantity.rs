@@ -149,26 +149,43 @@ impl Part {
 pub(crate) type Indices = smallvec::SmallVec<[usize; 4]>;
 
 fn all_indices(dimension: usize, order: usize) -> impl Iterator<Item = Indices> {
-    (0..dimension.pow(order as u32))
-        .map(move |flat| (0..order).rev().map(|place| flat / dimension.pow(place as u32) % dimension).collect())
+    let mut next = Indices::from_elem(0, order);
+
+    (0..dimension.pow(order as u32)).map(move |_| {
+        let indices = Indices::from_slice(&next);
+
+        // Counting with carries spares two divisions for each index.
+        for index in next.iter_mut().rev() {
+            *index += 1;
+            if *index < dimension {
+                break;
+            }
+            *index = 0;
+        }
+        indices
+    })
 }
 
 impl Shape {
     /// The distinct entry that `indices` repeats, and with what sign.
-    fn canonical(self, mut indices: Indices) -> (Indices, i8) {
+    fn canonical(self, indices: &[usize]) -> (Indices, i8) {
+        let mut indices = Indices::from_slice(indices);
         let sign = if self.1 == Symmetry::SkewFirstTwo { indices[1].cmp(&indices[0]) as i8 } else { 1 };
         match self.1 {
             Symmetry::None => {}
             Symmetry::All => indices.sort_unstable(),
-            _ => indices[..2].sort_unstable(),
+            _ if indices[0] > indices[1] => indices.swap(0, 1),
+            _ => {}
         }
         (indices, sign)
     }
 
     /// The indices of the entries that symmetry leaves distinct, in lexicographic order.
     pub(crate) fn distinct(self, dimension: usize) -> impl Iterator<Item = Indices> {
-        all_indices(dimension, self.0.len())
-            .filter(move |indices| self.canonical(indices.clone()) == (indices.clone(), 1))
+        all_indices(dimension, self.0.len()).filter(move |indices| {
+            let (first, sign) = self.canonical(indices);
+            sign == 1 && first.iter().eq(indices)
+        })
     }
 
     /// A whole array from its distinct entries, which are asked for in order.
@@ -181,9 +198,9 @@ impl Shape {
         let mut tensor: Tensor<T> =
             Tensor { dimension, order: self.0.len(), entries: Vec::with_capacity(dimension.pow(self.0.len() as u32)) };
         for indices in all_indices(dimension, self.0.len()) {
-            let value = match self.canonical(indices.clone()) {
+            let value = match self.canonical(&indices) {
                 (_, 0) => times_sign(None),
-                (first, _) if first == indices => entry(&indices),
+                (first, _) if first.iter().eq(&indices) => entry(&indices),
                 (first, 1) => tensor.get(&first).clone(),
                 (first, _) => times_sign(Some(tensor.get(&first))),
             };
