@@ -288,7 +288,8 @@ fn fewer_rows_than_parameters_make_a_singular_metric() {
 #[test]
 fn a_value_too_small_to_resolve_is_not_zero() {
     let logistic = potential("a", "log(1 + exp(a))");
-    assert_refuses(&format!("eval {logistic} --at a=1e6 --show metric"), "could not be computed");
+    // The metric is e^(-10^6), and 10^6 / ln 10 = 434294.48.
+    assert_refuses(&format!("eval {logistic} --at a=1e6 --show metric"), "it is about 1e-434294");
     assert_refuses(&format!("divergence {logistic} --from a=1e6 --to a=1e6+1"), "too small to resolve");
 
     assert_evaluates("exponential", "lambda=e", "entropy", &[0.0]);
