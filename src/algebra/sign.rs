@@ -183,7 +183,8 @@ impl Algebra {
         }
         let (mut mapped, mut positive) = (poly.clone(), Vec::new());
         for (atom, degree) in poly.degrees().0 {
-            let (bounds, step) = (self.atom_bounds(atom, extent), poly.step(atom));
+            let bounds = self.atom_bounds(atom, extent);
+            let step = poly.step(atom);
             let is_unmoved_by_roots = bounds.iter().flatten().all(|bound| bound.is_zero() || bound.is_one());
             if (step != UNIT && !is_unmoved_by_roots)
                 || degree / step > 24

@@ -101,8 +101,8 @@ pub(crate) fn settle_within<R: Real>(
         mid if mid.is_normal() => Ok(mid),
         _ if size < 0.0 && size < log2_scale + TOLERANCE.log2() => Ok(0.0),
         _ => {
-            let (verb, digits) =
-                (if size > 0.0 { "overflows" } else { "underflows" }, size * std::f64::consts::LOG10_2);
+            let verb = if size > 0.0 { "overflows" } else { "underflows" };
+            let digits = size * std::f64::consts::LOG10_2;
             Err(Error::limit(format!("{what} {verb} double precision: it is about 1e{digits:.0}"))
                 .caused_by(Cause::Range))
         }

@@ -24,11 +24,14 @@ impl Mark {
 /// Where `expr` may vanish. Where the variable occurs twice, it may still be a quadratic, or two exponentials that meet.
 fn roots(expr: &Expr, name: &str) -> Option<Vec<Expr>> {
     expr.solve(name, 0.into()).or_else(|| {
-        let (algebra, x) = (Algebra::new(20_000), Expr::symbol(name));
+        let algebra = Algebra::new(20_000);
+        let x = Expr::symbol(name);
         let of_value = |value: Exact<'_>| match value.coefficients(value.algebra.import(&x)).as_deref() {
             Some(&[constant, linear, square]) => {
-                let (centre, product) = (-linear / square / 2, constant / square);
-                let (spread, centre) = ((centre.powi(2) - product).to_plain_expr()?.sqrt(), centre.to_plain_expr()?);
+                let centre = -linear / square / 2;
+                let product = constant / square;
+                let spread = (centre.powi(2) - product).to_plain_expr()?.sqrt();
+                let centre = centre.to_plain_expr()?;
                 Some(vec![&centre - &spread, centre + spread])
             }
             _ => value.to_expr()?.solve(name, 0.into()),

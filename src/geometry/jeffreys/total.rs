@@ -19,7 +19,8 @@ pub(super) fn nested_ranges(domain: &Domain, algebra: &Algebra) -> Option<Vec<Va
         domain.inequalities.iter().map(|inequality| algebra.import(&inequality.excess())).collect();
     let mut variables = Vec::new();
     for name in domain.parameters().into_iter().rev() {
-        let (x, mut ends) = (algebra.symbol(&name), [Vec::new(), Vec::new()]);
+        let x = algebra.symbol(&name);
+        let mut ends = [Vec::new(), Vec::new()];
         for excess in open.extract_if(.., |excess| excess.depends_on(&[x])) {
             let [constant, slope] = excess.coefficients(x)?[..] else { return None };
             ends[usize::from(slope.sign()?.is_lt())].push(-constant / slope);

@@ -57,8 +57,10 @@ impl Space<'_> {
         self.work.charge(super::newton::solving_steps(n))?;
 
         let coefficient = |row: usize, column: usize| {
-            let (node, k) = (row / n + 1, row % n);
-            let (other, j) = (column / n, column % n);
+            let node = row / n + 1;
+            let k = row % n;
+            let other = column / n;
+            let j = column % n;
             let turn = if node == other { samples.turn(node, 0)[(k, j)] } else { 0.0 };
             samples.unit(node, k) * (turn + if j == k { RULE.derivative[(other, node)] } else { 0.0 })
         };
