@@ -22,36 +22,46 @@
 #![deny(unsafe_code)]
 
 mod algebra;
+mod analysis;
+mod budget;
+mod data;
 mod definition;
+mod engine;
 mod error;
-mod expectation;
+mod export;
 mod expr;
 mod geometry;
 mod inference;
+mod integrate;
 mod model;
 mod numeric;
-mod render;
+mod paths;
+mod plot;
+mod real;
+mod report;
+mod simplify;
 mod special;
+mod tape;
 
-pub use definition::ModelFile;
-pub use error::{Error, ErrorKind, Location, Result};
-pub use expr::Expr;
-pub use geometry::functions::Function;
-pub use geometry::identity::{Finding, Verdict};
-pub use geometry::{
-    AffineCoordinates, DivergenceFormula, Evidence, Jeffreys, Method, Missing, Obstacle, PriorEvidence, Property,
-    Quantity, Step, Structure, Tensor,
-};
-pub use inference::descent::{Descent, Direction, StepSize};
-pub use inference::exponents::Exponents;
-pub use inference::fit::Fit;
-pub use inference::nearest::Nearest;
-pub use inference::tilt::Projection;
-pub use inference::{Data, DataReader, alphabet};
-pub use model::{At, Fitter, Formulas, Geodesic, Kernel, Model, ModelBuilder, Optimiser, Plot};
+pub use crate::analysis::identity::{Finding, Verdict};
+pub use crate::analysis::{AffineCoordinates, Jeffreys, PriorEvidence, Property, Step, Structure};
+pub use crate::data::{Data, DataReader};
+pub use crate::definition::ModelFile;
+pub use crate::engine::{DivergenceFormula, Evidence, Method, Missing, Obstacle};
+pub use crate::error::{Error, ErrorKind, Location, Result};
+pub use crate::export::code::Language;
+pub use crate::export::functions::Function;
+pub use crate::expr::Expr;
+pub use crate::geometry::{Quantity, Tensor};
+pub use crate::inference::alphabet;
+pub use crate::inference::descent::{Descent, Direction, StepSize};
+pub use crate::inference::exponents::Exponents;
+pub use crate::inference::fit::Fit;
+pub use crate::inference::nearest::Nearest;
+pub use crate::inference::tilt::Projection;
+pub use crate::model::{At, Fitter, Formulas, Geodesic, Kernel, Model, ModelBuilder, Optimiser, Plot};
+pub use crate::report::{Derivation, Evaluation, Format, Table};
 pub use nalgebra;
-pub use render::code::Language;
-pub use render::{Derivation, Evaluation, Format, Table};
 
 #[cfg(test)]
 #[path = "../tests/common/expressions.rs"]

@@ -3,7 +3,7 @@
 use super::form::{Algebra, Exact, Id, UNKNOWN};
 use super::poly::{AtomId, Monomial, UNIT};
 use crate::expr::{Constant, Func, Name};
-use crate::special::Rational;
+use crate::real::Rational;
 
 /// What polynomials are in. A prime is a prime number, an atom or a table factor.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,7 @@ use super::elementary::exponent_value;
 use super::form::{Algebra, Exact, Form, Operation};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use crate::expr::Func;
-use crate::special::{Field, Rational};
+use crate::real::{Field, Rational};
 
 fn ids(symbols: &[Exact<'_>]) -> Vec<AtomId> {
     symbols.iter().filter_map(|symbol| symbol.as_atom_id()).collect()

@@ -11,7 +11,7 @@ use super::elementary::exponent_value;
 use super::form::{Algebra, Exact, Form, Id};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use crate::expr::{Expr, Func, Node, rational};
-use crate::special::{Field, Rational};
+use crate::real::{Field, Rational};
 
 /// How many terms the search may look at for one formula.
 const EFFORT: i64 = 600;

@@ -9,7 +9,7 @@ use super::atom::Atom;
 use super::form::{Algebra, Exact, Form, Operation};
 use super::poly::{Monomial, Poly, UNIT};
 use crate::expr::{Constant, Func};
-use crate::special::{Field, Rational};
+use crate::real::{Field, Rational};
 
 /// Angles and arguments are split into at most this many multiples.
 const MAX_MULTIPLE: i32 = 8;

@@ -17,7 +17,7 @@ use super::atom::{Atom, AtomInfo};
 use super::factor::Factoring;
 use super::poly::{ATOMS_PER_TERM, AtomId, Monomial, Poly, UNIT};
 use crate::expr::{Expr, rational};
-use crate::special::{Field, Rational, arithmetic};
+use crate::real::{Field, Rational, arithmetic};
 
 pub(super) type Id = u32;
 pub(super) const UNKNOWN: Id = 0;

@@ -3,7 +3,8 @@
 use super::atom::Atom;
 use super::form::{Algebra, Exact};
 use crate::expr::{Comparison, Constant, Expr, Func, rational};
-use crate::special::{Field, Rational, gamma::even_bernoulli};
+use crate::real::{Field, Rational};
+use crate::special::gamma::even_bernoulli;
 
 /// Arguments are moved by at most this many steps of a recurrence.
 const MAX_SHIFT: i32 = 200;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::form::{Algebra, Exact};
 use crate::expr::{Expr, Func, Name, Node};
-use crate::numeric::{Kind, Tape};
+use crate::tape::{Kind, Tape};
 
 type Known<'a> = FxHashMap<Expr, Exact<'a>>;
 

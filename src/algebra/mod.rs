@@ -8,16 +8,13 @@
 mod atom;
 mod calculus;
 mod display;
-mod egraph;
 mod elementary;
 mod factor;
 mod form;
 mod higher;
 mod import;
-mod leading;
 mod parts;
 mod poly;
-mod rules;
 mod sign;
 #[cfg(test)]
 mod tests;

@@ -12,8 +12,8 @@ use super::atom::Atom;
 use super::form::{Algebra, Exact, Form};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use crate::expr::Func;
-use crate::numeric::Tape;
-use crate::special::{Ball, Field, Rational, Real};
+use crate::real::{Ball, Field, Rational, Real};
+use crate::tape::Tape;
 
 pub(super) type Bounds = [Option<Rational>; 2];
 

@@ -1,10 +1,10 @@
 use proptest::prelude::*;
 
-use super::Algebra;
+use super::form::Algebra;
 use crate::expr::Expr;
 use crate::expressions::{expression, seeded};
-use crate::numeric::Tape;
-use crate::special::{Ball, Real};
+use crate::real::{Ball, Real};
+use crate::tape::Tape;
 
 /// An algebra in which a > 0 and 0 < p < 1, and b is free.
 fn algebra() -> Algebra {

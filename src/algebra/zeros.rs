@@ -7,7 +7,7 @@ use super::form::{Algebra, Exact, Form};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use super::sign::{Bounds, Extent};
 use crate::expr::{Func, rational};
-use crate::special::{Field, Rational};
+use crate::real::{Field, Rational};
 
 impl Algebra {
     /// From now on `symbol` takes whole values, none of which may be neglected.
@@ -124,7 +124,7 @@ impl Exact<'_> {
     }
 
     /// A sign by which a branch may be chosen. An integral does not feel single points, but a sum does.
-    pub(super) fn deciding_sign(self) -> Option<Ordering> {
+    pub(crate) fn deciding_sign(self) -> Option<Ordering> {
         let sign = self.sign()?;
         if self.is_discrete() { self.strict_sign() } else { Some(sign) }
     }

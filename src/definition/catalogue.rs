@@ -1,9 +1,11 @@
 //! The built-in models. Each is a plain model file in `catalogue/`, except `mvnormal`, whose file is written here.
 
-use super::{Definition, ModelFile, Site, Variable};
+use super::file::ModelFile;
+use super::site::Site;
+use super::{Definition, Variable};
 use crate::error::{Error, Result, unknown};
 use crate::expr::{Comparison, Expr};
-use crate::numeric::constant_sign;
+use crate::tape::constant_sign;
 
 macro_rules! files {
     ($($name:ident)*) => { &[$((stringify!($name), include_str!(concat!("../../catalogue/", stringify!($name), ".toml")))),*] };

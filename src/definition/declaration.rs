@@ -1,7 +1,8 @@
 //! Parsers for the entries that are not plain expressions: ranges, constraints and supports.
 
+use super::Variable;
+use super::domain::{Inequality, Symbol};
 use super::scope::Names;
-use super::{Inequality, Symbol, Variable};
 use crate::error::{Error, Result};
 use crate::expr::{Comparison, Constant, Expr, Name, Node, Parser, Resolver, Shape, Source, Syntax};
 
@@ -160,7 +161,7 @@ impl<'a> Support<'a> {
             .repeat(&[&self.parts[0]], |resolver| Ok([bound(resolver, 0)?, bound(resolver, 1)?]))?;
         let variable = |(name, bounds): (&Name, [Option<Expr>; 2])| match &bounds {
             [Some(low), Some(high)]
-                if crate::numeric::constant_sign(&(high - low + i32::from(self.is_discrete)))
+                if crate::tape::constant_sign(&(high - low + i32::from(self.is_discrete)))
                     .is_some_and(|sign| sign.is_le()) =>
             {
                 Err(self.source.blame_all(Error::input("the support is empty: its lower end must come first")))

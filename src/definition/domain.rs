@@ -9,8 +9,8 @@ use crate::algebra::Algebra;
 use crate::error::{Error, Result, unknown};
 use crate::expr::conditioning::well_conditioned;
 use crate::expr::{Comparison, Expr, Name, Parser, Resolver, Scope, Source};
-use crate::numeric::{Tape, constant_value};
-use crate::special::{Ball, Big, Real};
+use crate::real::{Ball, Big, Real};
+use crate::tape::{Tape, constant_value};
 
 /// The precision in which an inequality is tried before exact arithmetic is.
 const CLOSE_BITS: usize = 256;
@@ -138,7 +138,7 @@ impl Typed {
 impl Expr {
     /// The exact value of a finite double.
     pub(crate) fn of_double(value: f64) -> Self {
-        crate::special::Rational::try_from(value).map_or_else(|_| Self::from(0).pow(-1), Self::number)
+        crate::real::Rational::try_from(value).map_or_else(|_| Self::from(0).pow(-1), Self::number)
     }
 }
 

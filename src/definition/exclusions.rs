@@ -9,12 +9,14 @@ use std::cmp::Ordering;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::{Domain, Inequality, Stretch, Symbol};
+use super::domain::{Domain, Inequality, Symbol};
+use super::sample::Stretch;
 use crate::algebra::Algebra;
 use crate::expr::{Comparison, Expr, Func, Name, Need, Node, Requirement};
-use crate::numeric::enclosure::{SignOver, representative, sign_over};
-use crate::numeric::{Random, Tape};
-use crate::special::{Ball, Interval, Real};
+use crate::numeric::Random;
+use crate::real::{Ball, Interval, Real};
+use crate::tape::Tape;
+use crate::tape::enclosure::{SignOver, representative, sign_over};
 
 /// The work of the algebra on all the requirements together, and on each assumption.
 const BUDGET: i64 = 500_000;

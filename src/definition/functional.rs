@@ -1,7 +1,7 @@
 //! Divergences between densities: an expression over integrals of P and Q. The named ones are abbreviations.
 
-use super::Site;
 use super::scope::Names;
+use super::site::Site;
 use crate::error::{Error, Result, unknown};
 use crate::expr::{Expr, Func, Name, Node, Parser, Resolver, Scope, Shape, Source, Syntax};
 

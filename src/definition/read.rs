@@ -1,15 +1,16 @@
 //! From the keys of a model file to a [`Definition`].
 
 use super::declaration::{Chain, Support};
-use super::scope::Names;
-use super::{
-    Definition, Distribution, Domain, Functional, Inequality, ModelFile, Site, Source as Kind, Symbol, Variable,
-    Vocabulary, primed,
-};
+use super::domain::{Domain, Inequality, Symbol};
+use super::file::ModelFile;
+use super::functional::Functional;
+use super::scope::{Names, Vocabulary};
+use super::site::Site;
+use super::{Definition, Distribution, Source as Kind, Variable, primed};
 use crate::error::{Error, Result, unknown};
 use crate::expr::{Comparison, Constant, Expr, Func, Name, Node, Parser, Resolver, Source};
-use crate::numeric::{MAX_ACTIVE, constant_sign, constant_value};
-use crate::special::Field;
+use crate::real::Field;
+use crate::tape::{MAX_ACTIVE, constant_sign, constant_value};
 
 const MAX_PARAMETERS: usize = MAX_ACTIVE / 2;
 const MAX_OTHER_SYMBOLS: usize = 1000;

@@ -1,10 +1,10 @@
 //! Seeded points inside a domain, and coordinates in which its ranges have no ends.
 
-use super::{Domain, Point};
+use super::domain::{Domain, Point};
 use crate::error::{Error, Result};
 use crate::expr::printer::rounded;
 use crate::numeric::Random;
-use crate::special::{Ball, Real};
+use crate::real::{Ball, Real};
 
 const MAX_STEPS: usize = 30_000;
 

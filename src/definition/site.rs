@@ -5,11 +5,13 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
 
-use super::{Definition, Distribution, Domain, Functional, Point, primed};
+use super::domain::{Domain, Point};
+use super::functional::Functional;
+use super::{Definition, Distribution, primed};
 use crate::algebra::{Algebra, Exact};
 use crate::expr::{Expr, Name};
-use crate::numeric::{Tape, constant_sign};
-use crate::special::{Big, Field, Real};
+use crate::real::{Big, Field, Real};
+use crate::tape::{Tape, constant_sign};
 
 /// The work allowed for one question.
 const BUDGET: i64 = 100_000;

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 
 use crate::expr::{Comparison, Expr, Func, Name, Node};
-use crate::special::{Ball, Real};
+use crate::real::{Ball, Real};
 
 /// log₂ of the share by which a threshold moves: far below a double's spacing, and far above raised precision's.
 const LOG2_MARGIN: i64 = -100;

@@ -4,8 +4,9 @@
 
 use indexmap::IndexSet;
 
+use super::domain::Domain;
 use super::ties::with_decided_ties;
-use super::{Distribution, Domain, Variable};
+use super::{Distribution, Variable};
 use crate::expr::{Comparison, Expr, Func, Node};
 
 impl Distribution {

@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::Expr;
-use crate::special::{Real, bessel, elementary, gamma, incomplete, zeta};
+use super::tree::Expr;
+use crate::real::Real;
+use crate::special::{bessel, elementary, gamma, incomplete, zeta};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Comparison {

@@ -6,7 +6,7 @@ use dashu_int::{IBig, UBig};
 
 use super::parser::Source;
 use crate::error::{Error, Result};
-use crate::special::Rational;
+use crate::real::Rational;
 
 const MAX_DECIMAL_EXPONENT: u64 = 4000;
 const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";

@@ -13,10 +13,10 @@
 
 use std::ops::Range;
 
-use super::Comparison;
+use super::function::Comparison;
 use super::lexer::{Token, tokens};
 use crate::error::{Error, Result};
-use crate::special::Rational;
+use crate::real::Rational;
 
 const MAX_NESTING: usize = 200;
 const MAX_LENGTH: usize = 1 << 20;

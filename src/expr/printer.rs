@@ -4,8 +4,9 @@ use std::fmt::{self, Write};
 
 use dashu_base::Abs;
 
-use super::{Constant, Expr, Func, Name, Node, rational};
-use crate::special::Rational;
+use super::function::Func;
+use super::tree::{Constant, Expr, Name, Node, rational};
+use crate::real::Rational;
 
 /// A product as it is written: a sign, factors above the line, and factors below.
 pub(crate) struct Fraction {

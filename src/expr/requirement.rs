@@ -1,6 +1,7 @@
 //! What each operation requires of its operands, if it is to have a value.
 
-use super::{Expr, Func, Node};
+use super::function::Func;
+use super::tree::{Expr, Node};
 
 /// What an operand must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,8 +4,9 @@ use std::str::FromStr;
 
 use dashu_base::BitTest;
 
-use super::function::MAX_ORDER;
-use super::{Constant, Expr, Func, Node, Parser, Shape, Source, Syntax};
+use super::function::{Func, MAX_ORDER};
+use super::parser::{Parser, Shape, Source, Syntax};
+use super::tree::{Constant, Expr, Node};
 use crate::error::{Error, Result, closest, unknown};
 
 const MAX_NODES: usize = 200_000;

@@ -1,9 +1,10 @@
 use proptest::prelude::*;
 
-use super::{Expr, Func};
+use super::function::Func;
+use super::tree::Expr;
 use crate::expressions::{expression, seeded};
-use crate::numeric::Tape;
-use crate::special::{Big, Real};
+use crate::real::{Big, Real};
+use crate::tape::Tape;
 
 proptest! {
     #![proptest_config(seeded(2000))]
@@ -13,7 +14,7 @@ proptest! {
         if let Ok(expr) = text.parse::<Expr>() {
             let back: Expr = expr.to_string().parse().unwrap();
             prop_assert_eq!(back.to_string().parse::<Expr>().unwrap(), back.clone());
-            let values = Tape::compile(&[expr, back], &["a".into(), "b".into()]).eval(&[0.7, 1.9].map(crate::special::Ball::exact));
+            let values = Tape::compile(&[expr, back], &["a".into(), "b".into()]).eval(&[0.7, 1.9].map(crate::real::Ball::exact));
             prop_assert!((values[0] - values[1]).sign().is_none_or(|sign| sign.is_eq()), "{values:?}");
         }
     }

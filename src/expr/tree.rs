@@ -6,8 +6,8 @@ use std::sync::Arc;
 use dashu_base::{BitTest, UnsignedAbs};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
-use super::{Comparison, Func};
-use crate::special::Rational;
+use super::function::{Comparison, Func};
+use crate::real::Rational;
 
 pub(crate) type Name = Arc<str>;
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::quantity::{Part, Quantity, Shape, Symmetry};
 use super::tensor::Tensor;
 use crate::numeric::linear;
-use crate::special::Field;
+use crate::real::Field;
 
 /// Γ⁽⁰⁾_ijk, where `slope(a, b, c)` is ∂_a g_bc.
 pub(crate) fn levi_civita<F: Field>(

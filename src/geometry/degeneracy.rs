@@ -10,8 +10,8 @@ use super::quantity::Part;
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Definition, Distribution, Point, Variable};
 use crate::expr::{Expr, Func, Node};
-use crate::numeric::Tape;
-use crate::special::Field;
+use crate::real::Field;
+use crate::tape::Tape;
 
 /// The work allowed for each attempt.
 const BUDGET: i64 = 300_000;
@@ -72,7 +72,7 @@ fn reduced(mut rows: Matrix<'_>, columns: usize) -> Matrix<'_> {
     pivots
 }
 
-pub(super) struct Prover<'a> {
+pub(crate) struct Prover<'a> {
     pub definition: &'a Definition,
     pub query: &'a Query<'a>,
 }
@@ -130,7 +130,7 @@ impl Prover<'_> {
     }
 
     /// Whether output number `output` of `tape` is zero.
-    pub(super) fn output_vanishes(&self, tape: &Tape, output: usize) -> bool {
+    pub(crate) fn output_vanishes(&self, tape: &Tape, output: usize) -> bool {
         self.holds(|algebra, values| {
             self.are_dependent_in_all_rows(algebra, values, 1, |inputs, _| {
                 vec![vec![run(algebra, tape, inputs)[output]]]
@@ -139,7 +139,7 @@ impl Prover<'_> {
     }
 
     /// Whether these columns of the metric, whose distinct entries are the first outputs of `tape`, are dependent.
-    pub(super) fn columns_are_dependent(&self, tape: &Tape, columns: &[usize]) -> bool {
+    pub(crate) fn columns_are_dependent(&self, tape: &Tape, columns: &[usize]) -> bool {
         let n = self.definition.domain.dimension;
         let tape = tape.first_outputs(n * (n + 1) / 2);
         self.holds(|algebra, values| {
@@ -156,7 +156,7 @@ impl Prover<'_> {
     /// then does not change to first order, whatever the divergence.
     ///
     /// Functions are dependent if their values at as many unrelated places are.
-    pub(super) fn scores_are_dependent(&self, distribution: &Distribution, columns: &[usize]) -> bool {
+    pub(crate) fn scores_are_dependent(&self, distribution: &Distribution, columns: &[usize]) -> bool {
         let names = self.definition.domain.names();
         let scores: Vec<Expr> = columns.iter().map(|column| score(&distribution.density, &names[*column])).collect();
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::connection::Geometry;
 use super::degeneracy::Prover;
-use super::engine::Differences;
+use super::differences::Differences;
 use super::numeric::NumericRoute;
 use super::quantity::{Part, Quantity};
 use super::rank::{Elimination, Signature, eliminate};
@@ -17,8 +17,8 @@ use super::witness::witnessed;
 use crate::definition::{Definition, Domain, Point};
 use crate::error::{Cause, Error, Result};
 use crate::expr::Expr;
-use crate::numeric::{Ladder, Tape, Task, datum, escalate, formula_values, inaccurate, settle, settle_within};
-use crate::special::Real;
+use crate::real::Real;
+use crate::tape::{Ladder, Tape, Task, datum, escalate, formula_values, inaccurate, settle, settle_within};
 
 /// The most entries in one array.
 const MAX_ENTRIES: usize = 3_000_000;
@@ -117,17 +117,17 @@ impl<'a> Query<'a> {
             design: None,
             needs_rank: false,
             is_rough: false,
-            tolerance: crate::numeric::TOLERANCE,
+            tolerance: crate::tape::TOLERANCE,
         }
     }
 
     /// Whether it asks for a connection or its curvature.
-    pub(super) fn needs_connection(&self) -> bool {
+    pub(crate) fn needs_connection(&self) -> bool {
         Part::primitives(self.parts).iter().any(|part| matches!(*part, Part::GAMMA | Part::GAMMA_DUAL))
     }
 
     /// Whether the metric and its derivatives settle `part`.
-    pub(super) fn is_riemannian(&self, part: Part) -> bool {
+    pub(crate) fn is_riemannian(&self, part: Part) -> bool {
         match part.quantity() {
             Quantity::Metric | Quantity::InverseMetric | Quantity::Volume => true,
             quantity => part != Part::Curl && quantity.depends_on_alpha() && self.alpha.is_zero(),
@@ -208,7 +208,7 @@ impl Evaluation<'_> {
 }
 
 /// How much more work a query is allowed than one on three parameters with no data.
-pub(super) fn work_factor(definition: &Definition, query: &Query<'_>) -> f64 {
+pub(crate) fn work_factor(definition: &Definition, query: &Query<'_>) -> f64 {
     let rows = query.design.map_or(1, |design| design.rows.len());
     (definition.domain.dimension as f64 / 3.0).powi(3).max(1.0) * (rows as f64).sqrt()
 }

@@ -1,15 +1,15 @@
 //! A density's moments by quadrature of hyper-dual derivatives, with the identities that check it.
 
-use super::integral::logspace::Scaled;
-use super::integral::{Frame, Integrator, Problem};
 use super::recipe::Moment;
 use crate::definition::{Distribution, Domain};
 use crate::error::{Error, Result};
-use crate::expectation::Weight;
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, Func, Name};
-use crate::numeric::{Differentiator, Wire, inaccurate};
-use crate::special::Real;
+use crate::integrate::exact::Weight;
+use crate::integrate::numeric::{Frame, Integrator, Problem};
+use crate::real::Real;
+use crate::simplify::logspace::Scaled;
+use crate::tape::{Differentiator, Wire, inaccurate};
 
 /// How far the identities may fail, beyond the quadrature's own error.
 const SLACK: f64 = 2e-11;

@@ -9,8 +9,8 @@ use super::recipe::{Check, Recipe, not_smooth};
 use crate::definition::{Definition, Source};
 use crate::error::{Cause, Error, Result};
 use crate::expr::printer::{decimal, rounded};
-use crate::numeric::{NoLimit, Tape, inaccurate, limit};
-use crate::special::Real;
+use crate::real::Real;
+use crate::tape::{NoLimit, Tape, inaccurate, limit};
 
 pub(crate) struct NumericRoute {
     pub definition: Arc<Definition>,
@@ -47,7 +47,7 @@ impl NumericRoute {
     }
 
     /// The tape whose first outputs are the distinct entries of each part, unless they need integrals.
-    pub(super) fn exact_tape(&self) -> Option<&Tape> {
+    pub(crate) fn exact_tape(&self) -> Option<&Tape> {
         self.moments.is_none().then_some(&self.recipe.tape)
     }
 
@@ -141,7 +141,7 @@ impl NumericRoute {
 }
 
 /// A total that is `gap` more than 1, written so that it does not read as 1.
-pub(super) fn describe_total(gap: f64) -> String {
+pub(crate) fn describe_total(gap: f64) -> String {
     if gap.abs() > 1e-7 {
         return decimal(rounded(1.0 + gap, 10));
     }

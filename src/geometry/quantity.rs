@@ -210,7 +210,7 @@ impl Shape {
     }
 
     /// As [`Shape::fill`], for the field of `like`.
-    pub(crate) fn fill_field<F: crate::special::Field>(
+    pub(crate) fn fill_field<F: crate::real::Field>(
         self,
         dimension: usize,
         like: &F,

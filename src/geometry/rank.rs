@@ -6,8 +6,8 @@ use super::tensor::Tensor;
 use crate::error::{Cause, Error, Result};
 use crate::expr::Name;
 use crate::expr::printer::{decimal, rounded};
-use crate::numeric::inaccurate;
-use crate::special::Real;
+use crate::real::Real;
+use crate::tape::inaccurate;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Signature {
@@ -18,14 +18,14 @@ pub(crate) struct Signature {
 }
 
 /// What numbers show of a signature.
-pub(super) struct Elimination {
+pub(crate) struct Elimination {
     pub signature: Signature,
     /// If not, the null directions are merely those whose length could not be told from zero.
     pub is_proved: bool,
 }
 
 /// Symmetric elimination, always on the coordinate that has kept most of its length.
-pub(super) fn eliminate<R: Real>(metric: &Tensor<R>) -> Result<Elimination> {
+pub(crate) fn eliminate<R: Real>(metric: &Tensor<R>) -> Result<Elimination> {
     let (n, mut rows) = (metric.dimension(), metric.rows());
     let mut directions: Vec<Vec<f64>> = (0..n).map(|i| (0..n).map(|j| f64::from(i == j)).collect()).collect();
     let mut left: Vec<usize> = (0..n).collect();

@@ -10,10 +10,10 @@ use super::connection::levi_civita;
 use super::quantity::Part;
 use crate::definition::{Distribution, Domain, Functional, Source, primed};
 use crate::error::{Error, Result};
-use crate::expectation::Weight;
 use crate::expr::{Expr, Name};
-use crate::numeric::{Differentiator, Graph, Tape, Wire};
-use crate::special::Field;
+use crate::integrate::exact::Weight;
+use crate::real::Field;
+use crate::tape::{Differentiator, Graph, Tape, Wire};
 
 const BUDGET: i64 = 500_000;
 
@@ -320,7 +320,7 @@ impl Recipe {
     /// Which of `moments` the tape reads. Hyper-dual passes ask for some that then drop out.
     pub(crate) fn live_moments(&self, inputs: usize) -> Vec<usize> {
         let read = self.tape.ops().iter().filter_map(|op| {
-            if let crate::numeric::Kind::Input(index) = op.kind { (index as usize).checked_sub(inputs) } else { None }
+            if let crate::tape::Kind::Input(index) = op.kind { (index as usize).checked_sub(inputs) } else { None }
         });
         read.collect()
     }

@@ -6,25 +6,25 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::connection::{Geometry, levi_civita};
-use super::missing::Obstacle;
 use super::quantity::{Part, Quantity};
 use super::recipe::{Check, Recipe};
 use super::tensor::Tensor;
-use super::verify::{Verification, cubature};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Definition, Distribution, Domain, Inequality, Source, on_diagonal, primed};
+use crate::engine::Obstacle;
+use crate::engine::verify::{Verification, cubature};
 use crate::error::{Cause, Error, Result};
-use crate::expectation::{Conditions, Family, Measure};
 use crate::expr::{Expr, Func, Name, Node};
-use crate::special::Field;
+use crate::integrate::exact::{Conditions, Family, Measure};
+use crate::real::Field;
 
 /// The work allowed for each array of a model with `n` parameters.
-pub(super) fn budget(n: usize) -> i64 {
+pub(crate) fn budget(n: usize) -> i64 {
     1_500_000 + 15_000 * (n as i64).min(16).pow(3)
 }
 
 /// Whether `part` is more than the metric and its derivatives give.
-pub(super) fn needs_cubic(part: Part, alpha: &Expr) -> bool {
+pub(crate) fn needs_cubic(part: Part, alpha: &Expr) -> bool {
     let is_levi_civita = alpha.is_zero() && part != Part::Curl && part.quantity().depends_on_alpha();
     let is_beyond_metric = |own: &Part| !matches!(*own, Part::METRIC | Part::ENTROPY);
     !is_levi_civita && Part::primitives(&[part]).iter().any(is_beyond_metric)
@@ -390,7 +390,7 @@ impl<'a> Symbolic<'a> {
     }
 
     /// What is positive where the density's total is clearly not 1, if that total is known but not proved to be 1.
-    pub(super) fn excess_of_total(&self) -> Option<Expr> {
+    pub(crate) fn excess_of_total(&self) -> Option<Expr> {
         let Source::Distribution(distribution, _) = &self.simplified else { return None };
         if distribution.normalize || self.family.as_ref().is_some_and(|family| family.is_proved) {
             return None;

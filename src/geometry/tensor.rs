@@ -8,9 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// It is serialised as nested lists.
 #[derive(Clone, Debug)]
 pub struct Tensor<T> {
-    pub(super) dimension: usize,
-    pub(super) order: usize,
-    pub(super) entries: Vec<T>,
+    pub(crate) dimension: usize,
+    pub(crate) order: usize,
+    pub(crate) entries: Vec<T>,
 }
 
 impl<T> Tensor<T> {

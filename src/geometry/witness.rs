@@ -3,19 +3,20 @@
 //! Quadrature cannot tell a singular metric from one within its last digits of being so. But a direction is null only
 //! if the score along it is the same everywhere, and that takes no integral to refute.
 
-use super::integral::logspace::Scaled;
 use super::quantity::Part;
 use super::rank::{Signature, eliminate};
-use super::verify::draw;
 use crate::definition::{Definition, Point, Source};
+use crate::engine::verify::draw;
 use crate::expr::conditioning::well_conditioned;
-use crate::numeric::{Differentiator, Graph, Random};
-use crate::special::{Ball, Big, Real};
+use crate::numeric::Random;
+use crate::real::{Ball, Big, Real};
+use crate::simplify::logspace::Scaled;
+use crate::tape::{Differentiator, Graph};
 
 const BITS: usize = 768;
 
 /// The signature of the scores' differences, for a density under KL with no covariates.
-pub(super) fn witnessed(definition: &Definition, point: &Point) -> Option<Signature> {
+pub(crate) fn witnessed(definition: &Definition, point: &Point) -> Option<Signature> {
     Big::with_bits(BITS, || of_differences(definition, &point.get::<Big>()))
 }
 

@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use nalgebra::{DMatrix, DVector};
 
 use super::budget::{Allowance, Budget};
-use super::rows::Sloped;
+use crate::data::rows::Sloped;
 use crate::definition::{Domain, Point, Stretch};
 use crate::error::{Error, Result};
 use crate::expr::printer::{decimal, rounded};

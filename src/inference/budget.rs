@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::special::effort::counted;
+use crate::budget::counted;
 
 /// The steps of arithmetic that a search in up to three unknowns may take: about a second's worth.
 const STEPS: u64 = 80_000_000;

@@ -7,8 +7,8 @@ use crate::definition::{Distribution, Domain, Point, Symbol};
 use crate::error::{Cause, Result};
 use crate::expr::{Expr, Name};
 use crate::geometry::moments::Normaliser;
-use crate::numeric::{Ladder, Task, escalate, inaccurate};
-use crate::special::{Ball, Real};
+use crate::real::{Ball, Real};
+use crate::tape::{Ladder, Task, escalate, inaccurate};
 
 /// The error that is allowed in a value or a mean, as a share of its size.
 const RELATIVE_ERROR: f64 = 1e-10;

@@ -5,12 +5,13 @@ use nalgebra::{DMatrix, DVector};
 use super::ascent::damped_solve;
 use super::fit::rough_metric;
 use super::maximum::{Frame, is_attracting};
-use super::rows::{Rows, Sloped};
+use crate::data::rows::{Rows, Sloped};
 use crate::definition::Point;
 use crate::definition::stored::Version;
+use crate::engine::{Engine, Method};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::{Design, Engine, Method, Part, Quantity, Query};
+use crate::geometry::{Design, Part, Quantity, Query};
 use crate::numeric::Random;
 
 /// Which way an optimiser steps.

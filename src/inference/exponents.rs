@@ -4,12 +4,12 @@ use super::cumulants::Givens;
 use super::tilt::{Outcome, Tilt};
 use crate::definition::stored::Version;
 use crate::definition::{Distribution, Domain, Inequality, Point};
+use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::expr::{Comparison, Expr, Name};
-use crate::geometry::Engine;
 use crate::geometry::moments::Normaliser;
-use crate::numeric::Tape;
-use crate::special::{Big, Real};
+use crate::real::{Big, Real};
+use crate::tape::Tape;
 
 /// The precision in which a listed probability is told from zero.
 const LIST_BITS: usize = 256;

@@ -13,10 +13,10 @@ use crate::algebra::Algebra;
 use crate::definition::Distribution;
 use crate::expr::conditioning::well_conditioned;
 use crate::expr::{Expr, Func, Name, Node};
-use crate::geometry::integral::logspace::{Scaled, with_safe_logs};
-use crate::numeric::Tape;
-use crate::numeric::enclosure::{Disc, Enclosure, Tail, halves, representative};
-use crate::special::{Ball, Big, Interval, Real, WideInterval};
+use crate::real::{Ball, Big, Interval, Real, WideInterval};
+use crate::simplify::logspace::{Scaled, with_safe_logs};
+use crate::tape::Tape;
+use crate::tape::enclosure::{Disc, Enclosure, Tail, halves, representative};
 
 const MAX_BOXES: usize = 4000;
 /// The middles of the first few are looked at in raised precision, where doubles leave the sign open.

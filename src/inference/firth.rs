@@ -6,8 +6,9 @@ use super::ascent::{Climb, damped_solve, describe};
 use super::budget::Allowance;
 use super::maximum::{Frame, is_attracting, shifted};
 use crate::definition::Point;
+use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::geometry::{Design, Engine};
+use crate::geometry::Design;
 
 const MAX_STEPS: usize = 200;
 /// The length of a scoring step, in the metric, at which to stop, and below which Newton's step is tried.

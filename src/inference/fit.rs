@@ -3,23 +3,24 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::Data;
 use super::ascent::{Climb, Ending, Summit, describe};
 use super::budget::Budget;
 use super::firth::Firth;
 use super::likelihood::Likelihood;
 use super::maximum::{Examiner, Frame, Maximum, PRECISE_BITS};
-use super::rows::{Rows, Sloped};
 use super::search::hints;
 use super::soundness::check_density;
-use super::summary::Summary;
 use super::survey::{Frequency, Survey};
+use crate::data::Data;
+use crate::data::rows::{Rows, Sloped};
+use crate::data::summary::Summary;
 use crate::definition::stored::Version;
 use crate::definition::{Distribution, Domain, Point};
+use crate::engine::{Engine, Method};
 use crate::error::{Cause, Error, ErrorKind, Result};
-use crate::geometry::{Design, Engine, Method, Part, Quantity, Query, Tensor};
+use crate::geometry::{Design, Part, Quantity, Query, Tensor};
 use crate::numeric::Random;
-use crate::special::{Big, Real};
+use crate::real::{Big, Real};
 
 /// Starts are searched on at most this many rows.
 const SAMPLE: usize = 2000;

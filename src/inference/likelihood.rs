@@ -2,9 +2,9 @@
 
 use nalgebra::DVector;
 
-use super::Data;
-use super::rows::{RowMean, Rows, Sloped};
-use super::summary::Summary;
+use crate::data::Data;
+use crate::data::rows::{RowMean, Rows, Sloped};
+use crate::data::summary::Summary;
 use crate::definition::ties::with_decided_ties;
 use crate::definition::{Distribution, Domain};
 use crate::error::{Error, Result};
@@ -12,10 +12,10 @@ use crate::expr::conditioning::well_conditioned;
 use crate::expr::printer::decimal;
 use crate::expr::{Expr, Name};
 use crate::geometry::Design;
-use crate::geometry::integral::logspace::Scaled;
 use crate::geometry::moments::Normaliser;
-use crate::numeric::{Tape, datum, inaccurate};
-use crate::special::{Ball, Big, Real};
+use crate::real::{Ball, Big, Real};
+use crate::simplify::logspace::Scaled;
+use crate::tape::{Tape, datum, inaccurate};
 
 pub(crate) struct Likelihood {
     /// The log density, and what must be positive.

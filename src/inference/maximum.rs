@@ -9,9 +9,9 @@ use nalgebra::{DMatrix, DVector};
 
 use super::ascent::{Climb, Ending, Summit};
 use super::budget::Budget;
-use super::rows::Sloped;
+use crate::data::rows::Sloped;
 use crate::error::Result;
-use crate::special::{Big, Real};
+use crate::real::{Big, Real};
 
 // Lengths are in the metric of one observation.
 

@@ -7,14 +7,14 @@
 use nalgebra::DMatrix;
 
 use super::ascent::{Climb, Ending, Summit};
-use super::rows::Rows;
 use super::search::{MAX_SEARCHED, Searched, is_same_value};
+use crate::budget::counted;
+use crate::data::rows::Rows;
 use crate::definition::Domain;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Func, Name, Node};
-use crate::numeric::Tape;
-use crate::special::effort::counted;
-use crate::special::{Ball, Real};
+use crate::real::{Ball, Real};
+use crate::tape::Tape;
 
 const MAX_ROUNDS: usize = 4;
 /// The iterations in which the other parameters settle, before the swept one is let go.

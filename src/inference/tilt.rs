@@ -17,7 +17,7 @@ use crate::definition::{Distribution, Inequality};
 use crate::error::{Cause, Error, Result};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Comparison, Expr, Func, Name, Node};
-use crate::numeric::TOLERANCE;
+use crate::tape::TOLERANCE;
 
 const MAX_CONSTRAINTS: usize = 16;
 const MAX_ITERATIONS: usize = 200;

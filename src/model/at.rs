@@ -3,27 +3,28 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::Model;
+use crate::data::Data;
 use crate::definition::Point;
 use crate::definition::stored::Version;
+use crate::engine::Method;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::{Design, Method, Quantity, Query, Tensor, Values};
-use crate::inference::Data;
-use crate::render::Evaluation;
+use crate::geometry::{Design, Quantity, Query, Tensor, Values};
+use crate::report::Evaluation;
 
 /// A model at a point inside its ranges. It computes only what is asked for.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct At<'a> {
-    pub(super) model: &'a Model,
-    pub(super) point: Point,
-    pub(super) alpha: Expr,
-    pub(super) method: Method,
-    pub(super) design: Option<Design>,
+    pub(crate) model: &'a Model,
+    pub(crate) point: Point,
+    pub(crate) alpha: Expr,
+    pub(crate) method: Method,
+    pub(crate) design: Option<Design>,
 }
 
 impl<'a> At<'a> {
-    pub(super) fn new(model: &'a Model, point: Point) -> Result<Self> {
+    pub(crate) fn new(model: &'a Model, point: Point) -> Result<Self> {
         model.domain().check(&point)?;
         Ok(Self { model, point, alpha: 0.into(), method: Method::Auto, design: None })
     }
@@ -49,7 +50,7 @@ impl<'a> At<'a> {
     }
 
     /// The tensors of `quantities`, in order, with what is known of the first one's metric.
-    pub(super) fn values(&self, quantities: &[Quantity], needs_rank: bool) -> Result<Values> {
+    pub(crate) fn values(&self, quantities: &[Quantity], needs_rank: bool) -> Result<Values> {
         let (mut first, mut tensors) = (None, indexmap::IndexMap::new());
         for group in self.model.groups(quantities)? {
             let query = Query {
@@ -100,7 +101,7 @@ impl<'a> At<'a> {
         Ok(self.get(Quantity::Metric)?.matrix())
     }
 
-    pub(super) fn vector(&self, components: &[f64]) -> Result<DVector<f64>> {
+    pub(crate) fn vector(&self, components: &[f64]) -> Result<DVector<f64>> {
         let n = self.model.domain().dimension;
         if components.len() != n || !components.iter().all(|component| component.is_finite()) {
             return Err(Error::input(format!("a vector needs {n} finite components, one for each parameter")));

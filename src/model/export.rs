@@ -1,15 +1,18 @@
 //! Exported code, and the measurement of where it is accurate.
 
-use super::Formulas;
+use super::formulas::Formulas;
 use crate::definition::{Domain, Inequality, Point};
+use crate::engine::Evidence;
 use crate::error::{Error, Result};
+use crate::export::code;
+use crate::export::code::{Language, Routine};
+use crate::export::functions::{Function, Verified, stable};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, Name, Node};
-use crate::geometry::functions::{Function, Verified, stable};
-use crate::geometry::{Evidence, Part, Query};
-use crate::numeric::{Random, Tape};
-use crate::render::code::{self, Language, Routine};
-use crate::special::{Ball, Real};
+use crate::geometry::{Part, Query};
+use crate::numeric::Random;
+use crate::real::{Ball, Real};
+use crate::tape::Tape;
 
 /// Boxes of these half-widths, in powers of ten, are tried in turn.
 const DECADES: [f64; 8] = [0.3, 0.6, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0];

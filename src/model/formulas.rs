@@ -1,13 +1,14 @@
 //! A model's formulas.
 
 use super::Model;
+use crate::analysis::claim::Claim;
+use crate::analysis::identity::Finding;
 use crate::definition::stored::Version;
+use crate::engine::DivergenceFormula;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::claim::Claim;
-use crate::geometry::identity::Finding;
-use crate::geometry::{DivergenceFormula, Part, Quantity, Tensor};
-use crate::render::{Derivation, Table};
+use crate::geometry::{Part, Quantity, Tensor};
+use crate::report::{Derivation, Table};
 
 /// Derives formulas, and tests each before it is returned. A [`Table`] says what the test showed.
 #[derive(Clone, Debug)]

@@ -1,11 +1,12 @@
 //! Fits, projections and error exponents.
 
-use super::{At, Model};
+use super::Model;
+use super::at::At;
+use crate::data::Data;
 use crate::definition::{Distribution, Inequality};
+use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Resolver, Source};
-use crate::geometry::Engine;
-use crate::inference::Data;
 use crate::inference::exponents::{Exponents, Test};
 use crate::inference::fit::{Fit, Fitting};
 use crate::inference::nearest::{Nearest, nearest};

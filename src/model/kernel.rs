@@ -5,19 +5,23 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{At, Formulas, Model};
+use super::Model;
+use super::at::At;
+use super::formulas::Formulas;
+use crate::data::Data;
 use crate::definition::{Inequality, Point, Source};
+use crate::engine::Method;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
-use crate::geometry::{Method, Part, Quantity};
-use crate::inference::Data;
-use crate::numeric::{Batch, Graph, LANES, UNCACHED_DOUBLES, Wire, linear};
-use crate::special::Field;
+use crate::geometry::{Part, Quantity};
+use crate::numeric::linear;
+use crate::real::Field;
+use crate::tape::{Batch, Graph, LANES, UNCACHED_DOUBLES, Wire};
 
 const BUDGET: i64 = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Shortest,
     /// Slower, and tried only at the points where the shortest loses digits.
     ForLargeArguments,
@@ -105,7 +109,7 @@ impl Formulas<'_> {
 }
 
 impl Kernel {
-    pub(super) fn new(model: &Model, quantities: &[Quantity], alpha: Expr, method: Method) -> Result<Self> {
+    pub(crate) fn new(model: &Model, quantities: &[Quantity], alpha: Expr, method: Method) -> Result<Self> {
         let parameters = model.parameters();
         model.groups(quantities)?;
         let named = |quantity: &Quantity| {
@@ -153,7 +157,7 @@ impl Kernel {
         Self { is_decimal: true, ..self }.compiled()
     }
 
-    pub(super) fn with_design(self, design: Option<crate::geometry::Design>) -> Self {
+    pub(crate) fn with_design(self, design: Option<crate::geometry::Design>) -> Self {
         Self { design, ..self }
     }
 
@@ -244,7 +248,7 @@ impl Kernel {
     }
 
     /// As [`Kernel::eval`], but it leaves out and returns the rows that must be worked out one by one.
-    pub(super) fn eval_compiled(&self, points: &[f64], out: &mut [f64]) -> Result<Vec<usize>> {
+    pub(crate) fn eval_compiled(&self, points: &[f64], out: &mut [f64]) -> Result<Vec<usize>> {
         let count = self.count(points, out)?.max(1);
         self.run_batches(
             &points.chunks(count).collect::<Vec<_>>(),

@@ -2,7 +2,6 @@
 
 mod at;
 mod builder;
-mod connection;
 mod export;
 mod formulas;
 mod inference;
@@ -22,12 +21,14 @@ pub use plot::Plot;
 
 use std::sync::Arc;
 
+use crate::analysis::{Jeffreys, Structure};
 use crate::definition::stored::FORMAT;
 use crate::definition::{Definition, Domain, ModelFile, Point, catalogue};
+use crate::engine::{Engine, Memo};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
-use crate::geometry::{Engine, Jeffreys, Memo, Part, Quantity, Structure};
-use crate::numeric::Batch;
+use crate::geometry::{Part, Quantity};
+use crate::tape::Batch;
 
 /// A divergence, density, potential or metric, with its parameters. Cloning is cheap, and clones share their work.
 ///
@@ -219,7 +220,7 @@ impl Model {
     fn read_alpha(&self, text: &str, may_be_name: bool) -> Result<Expr> {
         let alpha: Expr = text.parse().map_err(|error: Error| error.in_context("α"))?;
         match alpha.as_symbol() {
-            _ if alpha.symbols().is_empty() => crate::numeric::constant_value(&alpha).map(|_| alpha),
+            _ if alpha.symbols().is_empty() => crate::tape::constant_value(&alpha).map(|_| alpha),
             Some(name) if may_be_name && !self.engine().definition.vocabulary.has(name) && !name.ends_with('\'') => {
                 Ok(alpha)
             }

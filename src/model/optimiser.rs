@@ -3,13 +3,13 @@
 use nalgebra::DVector;
 
 use super::Model;
+use crate::data::Data;
+use crate::data::rows::{RowMean, Rows};
 use crate::error::{Error, Result};
 use crate::expr::{Name, Resolver, Source};
-use crate::geometry::integral::logspace::with_safe_logs;
-use crate::inference::Data;
 use crate::inference::descent::{Descent, Direction, Objective, Settings, StepSize, descend};
 use crate::inference::likelihood::Likelihood;
-use crate::inference::rows::{RowMean, Rows};
+use crate::simplify::logspace::with_safe_logs;
 
 /// An optimiser that is being set up. By default it takes up to 200 natural-gradient steps, with a line search.
 ///

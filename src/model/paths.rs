@@ -2,16 +2,17 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::connection::{Digits, Sampler};
-use super::{At, Model};
+use super::Model;
+use super::at::At;
+use crate::budget::counted;
 use crate::definition::Point;
+use crate::engine::Method;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
-use crate::geometry::Method;
-use crate::geometry::path::{Bounds, Chart, Connection, Goal, Path, Quality, Route, Space, Value, joints_of_curve};
-use crate::numeric::Tape;
-use crate::special::effort::counted;
-use crate::special::{Ball, Real};
+use crate::paths::sampler::{Digits, Sampler};
+use crate::paths::{Bounds, Chart, Connection, Goal, Path, Quality, Route, Space, Value, joints_of_curve};
+use crate::real::{Ball, Real};
+use crate::tape::Tape;
 
 /// The name of the time along a typed curve.
 const TIME: &str = "t";

@@ -1,16 +1,19 @@
 //! Pictures of a model in one or two of its parameters.
 
-use super::{At, Model};
+use super::Model;
+use super::at::At;
 use crate::definition::Point;
+use crate::engine::{Engine, Method};
 use crate::error::{Error, Result, unknown};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, greek};
-use crate::geometry::integral::logspace::Scaled;
 use crate::geometry::moments::Normaliser;
-use crate::geometry::{Engine, Method, Part, Quantity, Query, Tensor};
-use crate::numeric::{Random, Tape};
-use crate::render::chart::{Figure, Ink, Line, Map, extent};
-use crate::special::{Ball, Real};
+use crate::geometry::{Part, Quantity, Query, Tensor};
+use crate::numeric::Random;
+use crate::plot::figure::{Figure, Ink, Line, Map, extent};
+use crate::real::{Ball, Real};
+use crate::simplify::logspace::Scaled;
+use crate::tape::Tape;
 
 const ELLIPSES: [usize; 2] = [11, 8];
 const CELLS: [usize; 2] = [48, 36];

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use nalgebra::DMatrix;
 use rustc_hash::FxHashMap;
 
-use crate::special::Real;
+use crate::real::Real;
 
 /// The recurrence loses a few bits near the ends of the interval.
 const GUARD_BITS: usize = 32;
@@ -159,7 +159,7 @@ pub(crate) fn hermite<R: Real>() -> [(R, R); 5] {
 #[cfg(test)]
 mod tests {
     use super::{Measure, Rule};
-    use crate::special::{Ball, Big, Real};
+    use crate::real::{Ball, Big, Real};
 
     fn mean_power<R: Real>(rule: &Rule<R>, degree: usize) -> R {
         let power = |x: &R| (0..degree).fold(R::exact(1.0), |product, _| product * x);

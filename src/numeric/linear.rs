@@ -1,6 +1,6 @@
 //! Gauss–Jordan elimination over any field.
 
-use crate::special::Field;
+use crate::real::Field;
 
 /// Solves `rows`, a square matrix followed by its right-hand sides. Gives the solutions row by row, and the
 /// determinant up to its sign. `merit` rates a candidate pivot, or is `None` where it may be zero.

@@ -2,9 +2,9 @@
 
 use std::f64::consts::{LN_2, LOG2_E, PI};
 
-use super::Real;
 use super::gamma::add_asymptotic;
 use super::incomplete::ratio_series;
+use crate::real::Real;
 
 /// The number `exp(log_scale) × factor`.
 pub(crate) struct Scaled<R> {
@@ -78,7 +78,7 @@ pub(crate) fn bessel_k<R: Real>(order: &R, x: &R) -> Scaled<R> {
     let step = (2.0 * PI / (digits + 0.7 * (x.mid() + order.mid()))).log2().floor().exp2();
     let mut sum = R::exact(0.5);
     for k in 1..50_000 {
-        super::effort::spend(40);
+        crate::budget::spend(40);
         let t = R::exact(f64::from(k) * step);
         let rise = t.exp_m1();
         let decay = x.clone() * rise.square() / (rise + 1.0) * 0.5;

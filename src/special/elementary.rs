@@ -1,6 +1,6 @@
 //! Hyperbolic and inverse functions, in forms that keep their relative accuracy.
 
-use super::Real;
+use crate::real::Real;
 
 /// Applies an odd function through its values on the positive side.
 fn odd<R: Real>(x: &R, function: impl Fn(R) -> R) -> R {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use dashu_int::{IBig, UBig};
 
-use super::{Rational, Real};
+use crate::real::{Rational, Real};
 
 /// B₂, B₄, …, from the tangent numbers, which need only integer arithmetic.
 pub(crate) fn even_bernoulli(count: usize) -> Vec<Rational> {
@@ -26,18 +26,18 @@ pub(crate) fn even_bernoulli(count: usize) -> Vec<Rational> {
 }
 
 /// As many of B₂, B₄, … as a series at [`asymptotic_start`] needs.
-pub(super) fn bernoulli<R: Real>() -> impl Iterator<Item = R> {
+pub(crate) fn bernoulli<R: Real>() -> impl Iterator<Item = R> {
     static FEW: LazyLock<Vec<Rational>> = LazyLock::new(|| even_bernoulli(48));
     static MANY: LazyLock<Vec<Rational>> = LazyLock::new(|| even_bernoulli(320));
     if R::bits() <= 340 { FEW.iter() } else { MANY.iter() }.map(R::rational)
 }
 
-pub(super) fn asymptotic_start<R: Real>() -> f64 {
+pub(crate) fn asymptotic_start<R: Real>() -> f64 {
     (R::bits() / 2) as f64
 }
 
 /// Adds terms of an asymptotic series until one is negligible, and counts that one as the error.
-pub(super) fn add_asymptotic<R: Real>(mut sum: R, terms: impl Iterator<Item = R>) -> R {
+pub(crate) fn add_asymptotic<R: Real>(mut sum: R, terms: impl Iterator<Item = R>) -> R {
     let mut last = f64::INFINITY;
     for term in terms {
         last = term.log2_bound();
@@ -55,7 +55,7 @@ fn shift<R: Real>(x: &R, order: usize) -> Option<usize> {
     (x.is_valid() && steps < 20_000.0).then_some(steps.max(0.0) as usize)
 }
 
-pub(super) fn lgamma<R: Real>(x: &R) -> R {
+pub(crate) fn lgamma<R: Real>(x: &R) -> R {
     let Some(steps) = shift(x, 0) else { return R::invalid() };
     let rising = (0..steps).fold(R::exact(1.0), |product, k| product * (x.clone() + k as f64));
     let z = x.clone() + steps as f64;
@@ -100,7 +100,7 @@ fn integer_power<R: Real>(x: &R, exponent: usize) -> R {
     (0..exponent).fold(R::exact(1.0), |product, _| product * x)
 }
 
-pub(super) fn polygamma<R: Real>(order: usize, x: &R) -> R {
+pub(crate) fn polygamma<R: Real>(order: usize, x: &R) -> R {
     shift(x, order).map_or_else(R::invalid, |steps| expansion(order, x, steps, true))
 }
 

@@ -2,16 +2,16 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::Real;
 use super::gamma::add_asymptotic;
+use crate::real::Real;
 
 const MAX_TERMS: u32 = 100_000;
 
 /// 1 + r(1) + r(1)r(2) + …, for ratios that end up below 1 and move steadily towards `limit`.
-pub(super) fn ratio_series<R: Real>(limit: f64, ratio: impl Fn(f64) -> R) -> R {
+pub(crate) fn ratio_series<R: Real>(limit: f64, ratio: impl Fn(f64) -> R) -> R {
     let (mut sum, mut term) = (R::exact(1.0), R::exact(1.0));
     for k in 1..MAX_TERMS {
-        super::effort::spend(16);
+        crate::budget::spend(16);
         let ratio = ratio(k.into());
         let rate = ratio.mid().abs().max(limit);
         term = term * ratio;
@@ -27,7 +27,7 @@ pub(super) fn ratio_series<R: Real>(limit: f64, ratio: impl Fn(f64) -> R) -> R {
     R::invalid()
 }
 
-pub(super) fn erf<R: Real>(x: &R) -> R {
+pub(crate) fn erf<R: Real>(x: &R) -> R {
     if x.mid().powi(2) > R::bits() as f64 {
         return -ln_erfc(&x.abs()).exp_m1() * x.mid().signum();
     }
@@ -37,7 +37,7 @@ pub(super) fn erf<R: Real>(x: &R) -> R {
     value.widened(x.log2_radius() + 1.0 - (x.mid().abs() - x.radius()).max(0.0).powi(2) * LOG2_E)
 }
 
-pub(super) fn ln_erfc<R: Real>(x: &R) -> R {
+pub(crate) fn ln_erfc<R: Real>(x: &R) -> R {
     let mid = x.mid();
     if mid < 0.5 || mid.is_nan() {
         return (-x.erf()).ln_1p();

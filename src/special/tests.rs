@@ -1,8 +1,10 @@
 //! `cargo test --release --lib special -- --nocapture` prints the table in docs/accuracy.md.
 
-use super::{Ball, Big, Real, branchless};
+use super::branchless;
 use crate::expr::Expr;
-use crate::numeric::{Random, Tape};
+use crate::numeric::Random;
+use crate::real::{Ball, Big, Real};
+use crate::tape::Tape;
 
 /// From mpmath, at 45 digits.
 const KNOWN: [(&str, &str); 18] = [

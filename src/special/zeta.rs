@@ -1,7 +1,7 @@
 //! Riemann's zeta function and its derivatives, by Euler–Maclaurin summation on power series in the argument.
 
-use super::Real;
 use super::gamma::{add_asymptotic, asymptotic_start, bernoulli};
+use crate::real::Real;
 
 /// About the steps of arithmetic that each order takes in double precision.
 const STEPS: usize = 1500;
@@ -11,7 +11,7 @@ pub(crate) fn zeta<R: Real>(order: usize, s: &R) -> R {
     if !s.is_valid() || s.mid() < -20.0 {
         return R::invalid();
     }
-    super::effort::spend(STEPS * (order + 1));
+    crate::budget::spend(STEPS * (order + 1));
 
     // Taylor coefficients in h of k^−(s + h).
     let power = |k: f64| {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::series::Locus;
-use crate::definition::Site;
+use crate::definition::site::Site;
 use crate::expr::{Comparison, Expr, Func, Name, Node};
 
 pub(crate) enum Limit {

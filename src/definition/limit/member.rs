@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use super::leading::{Approach, Limit};
 use super::removable::{Filling, divisors};
-use crate::definition::{Distribution, Inequality, Site, Variable};
+use crate::definition::domain::Inequality;
+use crate::definition::site::Site;
+use crate::definition::{Distribution, Variable};
 use crate::error::Result;
 use crate::expr::{Comparison, Expr, Name};
 

@@ -3,9 +3,10 @@
 //! Raised precision mends that at the nodes of a quadrature, but not in the bounds between them. So the difference
 //! is written with `expm1`, which is the same function.
 
-use crate::definition::{Distribution, Site};
+use crate::definition::Distribution;
+use crate::definition::site::Site;
 use crate::expr::{Expr, Func, Node};
-use crate::numeric::constant_value;
+use crate::tape::constant_value;
 
 /// Two terms nearly cancel if the logarithm of their ratio is below this.
 const NEARLY_EQUAL: f64 = 1e-2;

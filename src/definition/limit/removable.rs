@@ -3,11 +3,13 @@
 use indexmap::IndexSet;
 
 use super::series::{Locus, Obstacle, Outcome};
-use crate::definition::{Definition, Point, Site, Source, on_diagonal, primed};
+use crate::definition::domain::Point;
+use crate::definition::site::Site;
+use crate::definition::{Definition, Source, on_diagonal, primed};
 use crate::error::Error;
 use crate::expr::{Comparison, Expr, Func, Name, Node};
-use crate::numeric::Tape;
-use crate::special::{Ball, Real};
+use crate::real::{Ball, Real};
+use crate::tape::Tape;
 
 /// The most loci that may meet at one point.
 const MAX_LOCI: usize = 6;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::definition::Site;
+use crate::definition::site::Site;
 use crate::expr::{Comparison, Expr, Func, Node};
 
 /// Each cancelling order costs one term. These many spare terms are tried in turn.

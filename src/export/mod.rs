@@ -1,0 +1,4 @@
+//! Formulas as source code in other languages.
+
+pub(crate) mod code;
+pub(crate) mod functions;

@@ -1,0 +1,3 @@
+//! Pictures of a model.
+
+pub(crate) mod figure;

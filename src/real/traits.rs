@@ -1,0 +1,178 @@
+//! The two traits that generic code is written against.
+
+use std::cmp::Ordering;
+use std::fmt::Debug;
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use crate::special::{gamma, incomplete};
+
+pub(crate) type Rational = dashu_ratio::RBig;
+
+/// What tensors are made of: numbers or exact formulas.
+pub(crate) trait Field:
+    Clone
+    + Neg<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + for<'r> Add<&'r Self, Output = Self>
+    + for<'r> Sub<&'r Self, Output = Self>
+    + for<'r> Mul<&'r Self, Output = Self>
+    + for<'r> Div<&'r Self, Output = Self>
+{
+    /// The constant `numerator/denominator`, in the same algebra as `self`.
+    fn ratio(&self, numerator: i32, denominator: u32) -> Self;
+
+    /// Whether this is exactly zero.
+    fn is_zero(&self) -> bool;
+
+    /// The sum of `terms`, in the same algebra as `self`.
+    fn total(&self, terms: impl Iterator<Item = Self>) -> Self {
+        terms.fold(self.ratio(0, 1), |sum, term| sum + term)
+    }
+}
+
+/// A real number known to lie within a radius of a midpoint. An undefined or overflowed result is invalid.
+pub(crate) trait Real:
+    Field
+    + Debug
+    + Send
+    + Sync
+    + 'static
+    + Add<f64, Output = Self>
+    + Sub<f64, Output = Self>
+    + Mul<f64, Output = Self>
+    + Div<f64, Output = Self>
+{
+    /// The largest magnitude of a logarithm whose exponential can be held.
+    const LOG_RANGE: f64;
+
+    fn bits() -> usize;
+    /// Runs `work` with `extra` more bits, where the type has them to give.
+    fn with_guard_bits<T>(extra: usize, work: impl FnOnce() -> T) -> T;
+    fn exact(value: f64) -> Self;
+    fn rational(value: &Rational) -> Self;
+    fn pi() -> Self;
+
+    fn mid(&self) -> f64;
+    /// log₂ of the midpoint's magnitude, which stays finite where `mid` overflows.
+    fn log2_size(&self) -> f64;
+    fn log2_radius(&self) -> f64;
+    fn mid_sign(&self) -> Ordering;
+    fn is_valid(&self) -> bool;
+    /// The midpoint, taken as exact.
+    fn centre(&self) -> Self;
+    /// Adds an error of 2^`log2_error`.
+    fn widened(self, log2_error: f64) -> Self;
+
+    fn exp(&self) -> Self;
+    fn exp_m1(&self) -> Self;
+    fn ln(&self) -> Self;
+    fn ln_1p(&self) -> Self;
+    fn sqrt(&self) -> Self;
+    fn sin(&self) -> Self;
+    fn cos(&self) -> Self;
+    fn atan(&self) -> Self;
+
+    fn invalid() -> Self {
+        Self::exact(f64::NAN)
+    }
+
+    fn has_overflowed(&self) -> bool {
+        !self.is_valid() && self.log2_size() > Self::LOG_RANGE
+    }
+
+    fn radius(&self) -> f64 {
+        self.log2_radius().exp2()
+    }
+
+    /// log₂ of a bound on the magnitude.
+    fn log2_bound(&self) -> f64 {
+        self.log2_size().max(self.log2_radius()) + 1.0
+    }
+
+    /// [`Real::log2_bound`] to within one, and faster.
+    fn rough_log2_bound(&self) -> f64 {
+        self.log2_bound() - 1.0
+    }
+
+    /// The sign, unless the radius leaves it open.
+    fn sign(&self) -> Option<Ordering> {
+        let is_clear = self.is_zero() || self.log2_radius() < self.log2_size();
+        (self.is_valid() && is_clear).then(|| self.mid_sign())
+    }
+
+    fn abs(&self) -> Self {
+        if self.mid_sign().is_lt() { -self.clone() } else { self.clone() }
+    }
+
+    fn recip(&self) -> Self {
+        Self::exact(1.0) / self
+    }
+
+    fn square(&self) -> Self {
+        self.clone() * self
+    }
+
+    /// A real power of a number that is not negative.
+    fn power(&self, exponent: &Self) -> Self {
+        match exponent.sign() {
+            Some(Ordering::Equal) => Self::exact(1.0),
+            Some(Ordering::Greater) if self.is_zero() => Self::exact(0.0),
+            _ => match exponent.integer() {
+                Some(n) if self.mid_sign().is_lt() => self.abs().power(exponent) * if n % 2 == 0 { 1.0 } else { -1.0 },
+                _ => (self.ln() * exponent).exp(),
+            },
+        }
+    }
+
+    /// The integer that the midpoint is, if it is one.
+    fn integer(&self) -> Option<i64> {
+        let nearest = self.mid().round();
+        (nearest.abs() < 9e15 && (self.centre() - nearest).mid_sign().is_eq()).then_some(nearest as i64)
+    }
+
+    fn euler_gamma() -> Self {
+        -Self::exact(1.0).polygamma(0)
+    }
+
+    /// log |Γ(x)|.
+    fn lgamma(&self) -> Self {
+        gamma::lgamma(self)
+    }
+
+    fn polygamma(&self, order: usize) -> Self {
+        gamma::polygamma(order, self)
+    }
+
+    fn erf(&self) -> Self {
+        incomplete::erf(self)
+    }
+
+    fn ln_erfc(&self) -> Self {
+        incomplete::ln_erfc(self)
+    }
+}
+
+/// Implements the operators by value and by reference from `plus`, `minus`, `times` and `over`.
+macro_rules! arithmetic {
+    ($type:ty, $right:ty, $convert:expr) => {
+        arithmetic!(@one $type, $right, Add, add, |a: $type, b| a.plus(&$convert(b)));
+        arithmetic!(@one $type, $right, Sub, sub, |a: $type, b| a.minus(&$convert(b)));
+        arithmetic!(@one $type, $right, Mul, mul, |a: $type, b| a.times(&$convert(b)));
+        arithmetic!(@one $type, $right, Div, div, |a: $type, b| a.over(&$convert(b)));
+    };
+    (@one $type:ty, $right:ty, $trait:ident, $method:ident, $body:expr) => {
+        #[allow(clippy::extra_unused_lifetimes)] // Only the exact field has a lifetime.
+        impl<'a> std::ops::$trait<$right> for $type {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: $right) -> Self {
+                $body(self, other)
+            }
+        }
+    };
+}
+pub(crate) use arithmetic;
