@@ -80,57 +80,54 @@ fn clear_miss(difference: &Expr, formula: &Expr) -> Expr {
     difference.pow(2) - size * Expr::fraction(1, 10i64.pow(14))
 }
 
-impl Engine {
-    /// Judges a claim against the entry's value in every branch of the model, of its formula and of the claim.
-    pub(crate) fn judge(&self, claim: &Claim, alpha: &Expr) -> Result<Finding> {
-        let parts = [Part::Is(claim.quantity)];
-        let derived: Option<Arc<Derived>> = match self.formulas(&parts, alpha) {
-            Err(error) if error.kind() != ErrorKind::NotComputed => return Err(error),
-            derived => derived.ok(),
-        };
-        let formula = derived.as_ref().and_then(|derived| derived.part(parts[0])?.get(&claim.indices).clone());
-        let conditions = derived.as_ref().map_or(&[][..], |derived| &derived.conditions);
-        let domain = self.definition.domain.narrowed(conditions.iter().cloned());
+/// Judges a claim against the entry's value in every branch of the model, of its formula and of the claim.
+pub(crate) fn judge(engine: &Engine, claim: &Claim, alpha: &Expr) -> Result<Finding> {
+    let parts = [Part::Is(claim.quantity)];
+    let derived: Option<Arc<Derived>> = match engine.formulas(&parts, alpha) {
+        Err(error) if error.kind() != ErrorKind::NotComputed => return Err(error),
+        derived => derived.ok(),
+    };
+    let formula = derived.as_ref().and_then(|derived| derived.part(parts[0])?.get(&claim.indices).clone());
+    let conditions = derived.as_ref().map_or(&[][..], |derived| &derived.conditions);
+    let domain = engine.definition.domain.narrowed(conditions.iter().cloned());
 
-        let algebra = domain.algebra(BUDGET, false);
-        let difference = formula.as_ref().map(|formula| algebra.import(&claim.formula) - algebra.import(formula));
-        let is_equal = difference.is_some_and(|difference| difference.is_zero());
+    let algebra = domain.algebra(BUDGET, false);
+    let difference = formula.as_ref().map(|formula| algebra.import(&claim.formula) - algebra.import(formula));
+    let is_equal = difference.is_some_and(|difference| difference.is_zero());
 
-        // The algebra equates sin(asin t) with t, so even a claim that it proves may be undefined somewhere.
-        let space = Space::new(&domain, alpha, &[]);
-        let exprs: Vec<Expr> = std::iter::once(&claim.formula).chain(&formula).cloned().collect();
-        let mut survey =
-            Survey::new(&space, space.model_switches(&self.definition, &exprs))?.at_centres(&claim.formula);
-        if let Some((formula, difference)) = formula.as_ref().zip(difference.filter(|_| !is_equal)) {
-            let difference = difference.to_plain_expr().unwrap_or_else(|| &claim.formula - formula);
-            survey = survey.with_probe(clear_miss(&difference, formula));
-        }
-
-        let candidates = Candidates::new(vec![claim.formula.clone()], space.names());
-        let outcome = compare(&survey, Effort::SEARCHING, |trial| {
-            let query = Query { is_rough: trial.precision == Precision::Double, ..trial.query(&parts) };
-            let values = self.values(&query, Method::Auto)?;
-            let scale = natural_size(parts[0], &claim.indices, &values.units);
-            let target = Target::within(TOLERANCE, *values.tensors[0].get(&claim.indices), scale);
-            candidates.mismatch(&trial.inputs, &[target])?.map_or(Ok(()), |mismatch| Err(refutation(mismatch, trial)))
-        });
-
-        if let Some(failure) = outcome.refutation {
-            return Ok(Finding { correction: formula, ..Finding::failed(&claim.text, &failure.error) });
-        }
-        let of_formula = derived.as_ref().and_then(|derived| derived.verification.evidence(parts[0]));
-        let evidence = match outcome.unreached.first() {
-            _ if is_equal && derived.as_ref().is_some_and(|derived| derived.is_proved) => Evidence::Proved,
-            Some(failure) if !is_equal => return Err(failure.located().in_context("the claim could not be tested")),
-            _ if !is_equal && outcome.points() < LEAST_POINTS => {
-                let message = format!("`{}` could not be computed at enough points to test the claim", claim.quantity);
-                return Err(Error::not_computed(message));
-            }
-            _ => of_formula.unwrap_or(Evidence::Compared).min(Evidence::Compared),
-        };
-
-        let conditions: Vec<String> = conditions.iter().map(ToString::to_string).collect();
-        let proviso = (!conditions.is_empty()).then(|| format!("provided that {}", conditions.join(", ")));
-        Ok(Finding { detail: proviso, ..Finding::upheld(&claim.text, evidence) })
+    // The algebra equates sin(asin t) with t, so even a claim that it proves may be undefined somewhere.
+    let space = Space::new(&domain, alpha, &[]);
+    let exprs: Vec<Expr> = std::iter::once(&claim.formula).chain(&formula).cloned().collect();
+    let mut survey = Survey::new(&space, space.model_switches(&engine.definition, &exprs))?.at_centres(&claim.formula);
+    if let Some((formula, difference)) = formula.as_ref().zip(difference.filter(|_| !is_equal)) {
+        let difference = difference.to_plain_expr().unwrap_or_else(|| &claim.formula - formula);
+        survey = survey.with_probe(clear_miss(&difference, formula));
     }
+
+    let candidates = Candidates::new(vec![claim.formula.clone()], space.names());
+    let outcome = compare(&survey, Effort::SEARCHING, |trial| {
+        let query = Query { is_rough: trial.precision == Precision::Double, ..trial.query(&parts) };
+        let values = engine.values(&query, Method::Auto)?;
+        let scale = natural_size(parts[0], &claim.indices, &values.units);
+        let target = Target::within(TOLERANCE, *values.tensors[0].get(&claim.indices), scale);
+        candidates.mismatch(&trial.inputs, &[target])?.map_or(Ok(()), |mismatch| Err(refutation(mismatch, trial)))
+    });
+
+    if let Some(failure) = outcome.refutation {
+        return Ok(Finding { correction: formula, ..Finding::failed(&claim.text, &failure.error) });
+    }
+    let of_formula = derived.as_ref().and_then(|derived| derived.verification.evidence(parts[0]));
+    let evidence = match outcome.unreached.first() {
+        _ if is_equal && derived.as_ref().is_some_and(|derived| derived.is_proved) => Evidence::Proved,
+        Some(failure) if !is_equal => return Err(failure.located().in_context("the claim could not be tested")),
+        _ if !is_equal && outcome.points() < LEAST_POINTS => {
+            let message = format!("`{}` could not be computed at enough points to test the claim", claim.quantity);
+            return Err(Error::not_computed(message));
+        }
+        _ => of_formula.unwrap_or(Evidence::Compared).min(Evidence::Compared),
+    };
+
+    let conditions: Vec<String> = conditions.iter().map(ToString::to_string).collect();
+    let proviso = (!conditions.is_empty()).then(|| format!("provided that {}", conditions.join(", ")));
+    Ok(Finding { detail: proviso, ..Finding::upheld(&claim.text, evidence) })
 }

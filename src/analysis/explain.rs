@@ -154,35 +154,33 @@ impl<'a> Symbolic<'a> {
     }
 }
 
-impl Engine {
-    /// The steps up to the results, which [`Engine::formulas`] gives.
-    pub(crate) fn explain(&self) -> Result<Vec<Step>> {
-        let (parameters, source) = (self.definition.domain.parameters(), &self.definition.source);
-        with_symbolic(&self.definition, false, |symbolic| {
-            for part in [Part::METRIC, Part::GAMMA, Part::GAMMA_DUAL] {
-                symbolic.primitive(part);
-            }
-            let changed = symbolic
-                .simplified
-                .equations(&parameters)
-                .into_iter()
-                .zip(source.equations(&parameters))
-                .filter(|(after, before)| after != before);
-            let changed: Vec<(String, Expr)> = changed.map(|pair| pair.0).collect();
-            let text = if changed.is_empty() {
-                "The e-graph finds nothing shorter."
-            } else {
-                "The e-graph finds a shorter form, which is compared numerically with the input."
-            };
-            let first = vec![step("Input", "", source.equations(&parameters)), step("Simplified", text, changed)];
-            Ok([
-                first,
-                symbolic
-                    .family
-                    .as_ref()
-                    .map_or_else(|| symbolic.derivative_steps(), |family| symbolic.density_steps(family)),
-            ]
-            .concat())
-        })
-    }
+/// The steps up to the results, which [`Engine::formulas`] gives.
+pub(crate) fn explain(engine: &Engine) -> Result<Vec<Step>> {
+    let (parameters, source) = (engine.definition.domain.parameters(), &engine.definition.source);
+    with_symbolic(&engine.definition, false, |symbolic| {
+        for part in [Part::METRIC, Part::GAMMA, Part::GAMMA_DUAL] {
+            symbolic.primitive(part);
+        }
+        let changed = symbolic
+            .simplified
+            .equations(&parameters)
+            .into_iter()
+            .zip(source.equations(&parameters))
+            .filter(|(after, before)| after != before);
+        let changed: Vec<(String, Expr)> = changed.map(|pair| pair.0).collect();
+        let text = if changed.is_empty() {
+            "The e-graph finds nothing shorter."
+        } else {
+            "The e-graph finds a shorter form, which is compared numerically with the input."
+        };
+        let first = vec![step("Input", "", source.equations(&parameters)), step("Simplified", text, changed)];
+        Ok([
+            first,
+            symbolic
+                .family
+                .as_ref()
+                .map_or_else(|| symbolic.derivative_steps(), |family| symbolic.density_steps(family)),
+        ]
+        .concat())
+    })
 }

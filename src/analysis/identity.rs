@@ -263,58 +263,56 @@ fn test_dual_curvature(engine: &Engine, trial: &Trial<'_>) -> Result<()> {
     require_small(&dual_curvature(&balls(&own), &balls(&curvature(-1)?)), &own)
 }
 
-impl Engine {
-    /// The part of the ranges where the metric and the connections have integrals that converge, as far as is known.
-    pub(crate) fn regular_space(&self) -> Space {
-        let derived = self.formulas(&Quantity::DEFAULT.map(Part::Is), &0.into());
-        let conditions = derived.map(|derived| derived.conditions[..derived.integral_conditions].to_vec());
-        Space::of(&self.definition.domain.narrowed(conditions.unwrap_or_default()))
+/// The part of the ranges where the metric and the connections have integrals that converge, as far as is known.
+pub(crate) fn regular_space(engine: &Engine) -> Space {
+    let derived = engine.formulas(&Quantity::DEFAULT.map(Part::Is), &0.into());
+    let conditions = derived.map(|derived| derived.conditions[..derived.integral_conditions].to_vec());
+    Space::of(&engine.definition.domain.narrowed(conditions.unwrap_or_default()))
+}
+
+/// Points in every branch of the model.
+pub(crate) fn survey<'s>(engine: &Engine, space: &'s Space) -> Result<Survey<'s>> {
+    let typed: Vec<Expr> = engine.definition.source.expressions().into_iter().cloned().collect();
+    let survey = Survey::new(space, space.model_switches(&engine.definition, &[]))?.near_centres(&typed);
+    Ok(match engine.definition.distribution() {
+        Some(distribution) => survey.with_negative_density(distribution),
+        None => survey,
+    })
+}
+
+pub(crate) fn identities(engine: &Engine) -> Result<Vec<Finding>> {
+    let space = regular_space(engine);
+    let mut survey = survey(engine, &space)?;
+    let prove_all = |symbolic: &Symbolic<'_>| {
+        let proofs = IDENTITIES.each_ref().map(|identity| (identity.prove)(symbolic));
+        Ok((proofs, symbolic.suspects()))
+    };
+    let (proofs, suspects) = with_symbolic(&engine.definition, false, prove_all).unwrap_or_default();
+    for suspect in suspects {
+        survey = survey.with_probe(suspect);
     }
 
-    /// Points in every branch of the model.
-    pub(crate) fn survey<'s>(&self, space: &'s Space) -> Result<Survey<'s>> {
-        let typed: Vec<Expr> = self.definition.source.expressions().into_iter().cloned().collect();
-        let survey = Survey::new(space, space.model_switches(&self.definition, &[]))?.near_centres(&typed);
-        Ok(match self.definition.distribution() {
-            Some(distribution) => survey.with_negative_density(distribution),
-            None => survey,
-        })
-    }
-
-    pub(crate) fn identities(&self) -> Result<Vec<Finding>> {
-        let space = self.regular_space();
-        let mut survey = self.survey(&space)?;
-        let prove_all = |symbolic: &Symbolic<'_>| {
-            let proofs = IDENTITIES.each_ref().map(|identity| (identity.prove)(symbolic));
-            Ok((proofs, symbolic.suspects()))
-        };
-        let (proofs, suspects) = with_symbolic(&self.definition, false, prove_all).unwrap_or_default();
-        for suspect in suspects {
-            survey = survey.with_probe(suspect);
+    let has_many_variables = engine.definition.distribution().is_some_and(|own| own.variables.len() > 1);
+    let mut findings = Vec::new();
+    for (identity, is_proved) in IDENTITIES.iter().zip(proofs) {
+        let Some(statement) = (identity.statement)(&engine.definition) else { continue };
+        // The algebra takes each function to be defined, so the first is tested even when proved, if that is cheap.
+        if is_proved && (!findings.is_empty() || has_many_variables) {
+            findings.push(Finding::upheld(statement, Evidence::Proved));
+            continue;
         }
 
-        let has_many_variables = self.definition.distribution().is_some_and(|own| own.variables.len() > 1);
-        let mut findings = Vec::new();
-        for (identity, is_proved) in IDENTITIES.iter().zip(proofs) {
-            let Some(statement) = (identity.statement)(&self.definition) else { continue };
-            // The algebra takes each function to be defined, so the first is tested even when proved, if that is cheap.
-            if is_proved && (!findings.is_empty() || has_many_variables) {
-                findings.push(Finding::upheld(statement, Evidence::Proved));
-                continue;
-            }
+        // With covariates, a far point may be one that no data would reach.
+        let is_confined = !engine.definition.domain.covariates.is_empty();
+        let effort = if is_confined { Effort::ORDINARY } else { identity.effort };
+        let outcome = compare(&survey, effort, |trial| (identity.test)(engine, trial));
 
-            // With covariates, a far point may be one that no data would reach.
-            let is_confined = !self.definition.domain.covariates.is_empty();
-            let effort = if is_confined { Effort::ORDINARY } else { identity.effort };
-            let outcome = compare(&survey, effort, |trial| (identity.test)(self, trial));
-
-            findings.push(Finding::of(statement, is_proved, &outcome));
-            if findings[0].verdict == Verdict::Failed {
-                break;
-            }
+        findings.push(Finding::of(statement, is_proved, &outcome));
+        if findings[0].verdict == Verdict::Failed {
+            break;
         }
-        Ok(findings)
     }
+    Ok(findings)
 }
 
 impl Symbolic<'_> {

@@ -1,12 +1,12 @@
 //! What follows from the tensors: identities, structure, priors and bias.
 
-mod bias;
+pub(crate) mod bias;
 pub(crate) mod claim;
-mod explain;
+pub(crate) mod explain;
 mod flat;
 pub(crate) mod identity;
-mod jeffreys;
-mod structure;
+pub(crate) mod jeffreys;
+pub(crate) mod structure;
 
 pub use explain::Step;
 pub use flat::AffineCoordinates;

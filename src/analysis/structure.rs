@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::flat::AffineCoordinates;
+use super::identity::{regular_space, survey};
+use crate::data::Design;
 use crate::definition::stored::Version;
 use crate::definition::{Distribution, Point, Source};
 use crate::engine::verify::{ALLOWED, Candidates, Effort, Precision, Survey, Target, Trial, compare, draw};
@@ -12,7 +14,7 @@ use crate::expr::Expr;
 use crate::expr::printer::{decimal, rounded};
 use crate::geometry::evaluate::natural_size;
 use crate::geometry::symbolic::{Symbolic, budget, with_symbolic};
-use crate::geometry::{Design, Indices, Part, Quantity, Query, Tensor, Values};
+use crate::geometry::{Indices, Part, Quantity, Query, Tensor, Values};
 use crate::numeric::{Random, linear};
 use crate::real::{Ball, Big, Field, Real};
 use crate::simplify::logspace::Scaled;
@@ -140,236 +142,222 @@ fn rough_query<'q>(trial: &'q Trial<'_>, parts: &'q [Part]) -> Query<'q> {
     Query { is_rough: trial.precision == Precision::Double, tolerance: TOLERANCE, ..trial.query(parts) }
 }
 
-impl Engine {
-    /// Shows that the densities, or their logarithms, at a few points span too many dimensions for an affine family.
-    fn spans_too_much(&self, distribution: &Distribution, is_log: bool) -> Option<String> {
-        let (domain, mut random) = (&self.definition.domain, Random::new(5));
-        let (n, names) = (domain.dimension, [domain.names(), distribution.names()].concat());
-        let points: Vec<Vec<f64>> = (0..n + 2)
-            .map(|_| domain.sample(&mut random, 1.0).ok().map(|point| point.values))
-            .collect::<Option<_>>()?;
-        let fixed = [&points[0][..], &domain.sample_design(&mut random).rows[0].0].concat();
-        let tape = Tape::compile(
-            &[if is_log { Scaled::of(&distribution.density).log() } else { distribution.density.clone() }],
-            &names,
-        );
-        let row = |_| {
-            let mut place: Vec<Ball> = fixed.iter().map(|value| Ball::exact(*value)).collect();
-            for variable in &distribution.variables {
-                place.push(draw(variable, &names, &place, &mut random));
-            }
-            let at = |point: &Vec<f64>| {
-                tape.eval(
-                    &point[..n]
-                        .iter()
-                        .copied()
-                        .chain(place[n..].iter().map(Ball::mid))
-                        .map(Big::exact)
-                        .collect::<Vec<_>>(),
-                )
-                .swap_remove(0)
-            };
-            let mut values: Vec<Big> = points.iter().map(at).collect();
-            if is_log {
-                let first = std::mem::replace(&mut values[0], Big::exact(1.0));
-                values[1..].iter_mut().for_each(|value| *value = value.clone() - &first);
-            }
-            values
-        };
-        let is_full = Big::with_bits(256, || {
-            let rows: Vec<Vec<Big>> = (0..6 * (n + 2)).map(row).filter(|row| row.iter().all(Real::is_valid)).collect();
-            let gram = (0..n + 2)
-                .map(|i| {
-                    (0..n + 2).map(|j| Big::exact(0.0).total(rows.iter().map(|row| row[i].clone() * &row[j]))).collect()
-                })
-                .collect();
-            linear::solve(gram, |pivot| pivot.sign().filter(|sign| sign.is_ne()).map(|_| pivot.log2_size())).is_some()
-        });
-        is_full.then(|| {
-            format!(
-                "its {} at {} seeded points are affinely independent",
-                if is_log { "log densities" } else { "densities" },
-                n + 2
+/// Shows that the densities, or their logarithms, at a few points span too many dimensions for an affine family.
+fn spans_too_much(engine: &Engine, distribution: &Distribution, is_log: bool) -> Option<String> {
+    let (domain, mut random) = (&engine.definition.domain, Random::new(5));
+    let (n, names) = (domain.dimension, [domain.names(), distribution.names()].concat());
+    let points: Vec<Vec<f64>> =
+        (0..n + 2).map(|_| domain.sample(&mut random, 1.0).ok().map(|point| point.values)).collect::<Option<_>>()?;
+    let fixed = [&points[0][..], &domain.sample_design(&mut random).rows[0].0].concat();
+    let tape = Tape::compile(
+        &[if is_log { Scaled::of(&distribution.density).log() } else { distribution.density.clone() }],
+        &names,
+    );
+    let row = |_| {
+        let mut place: Vec<Ball> = fixed.iter().map(|value| Ball::exact(*value)).collect();
+        for variable in &distribution.variables {
+            place.push(draw(variable, &names, &place, &mut random));
+        }
+        let at = |point: &Vec<f64>| {
+            tape.eval(
+                &point[..n].iter().copied().chain(place[n..].iter().map(Ball::mid)).map(Big::exact).collect::<Vec<_>>(),
             )
-        })
-    }
-
-    /// Numbers at a point of a comparison, by whichever route is faster.
-    fn values_at(&self, trial: &Trial<'_>, parts: &[Part], alpha: i64) -> Result<Values> {
-        let alpha = alpha.into();
-        self.values(&Query { alpha: &alpha, ..rough_query(trial, parts) }, Method::Auto)
-    }
-
-    /// Checks ψ + φ = η·μ, ∂ψ = μ·∂η and g = ∂η·∂μ against the metric.
-    fn verify_coordinates(&self, own: &AffineCoordinates) -> Result<()> {
-        let parameters = self.definition.domain.parameters();
-        let pairing = |term: &dyn Fn(&Expr, &Expr) -> Expr| {
-            Expr::sum(own.natural.iter().zip(&own.expectation).map(|(natural, mean)| term(natural, mean)))
+            .swap_remove(0)
         };
-
-        // Each formula, with the indices that give its size. Those with two are the metric, and the rest vanish.
-        let mut claims =
-            vec![(&own.potential + &own.dual_potential - pairing(&|natural, mean| natural * mean), vec![])];
-        for (i, name) in parameters.iter().enumerate() {
-            let slope = pairing(&|natural, mean| natural.derivative(name) * mean);
-            claims.push((own.potential.derivative(name) - slope, vec![i]));
-            for (j, other) in parameters[..=i].iter().enumerate() {
-                claims.push((pairing(&|natural, mean| natural.derivative(name) * mean.derivative(other)), vec![i, j]));
-            }
+        let mut values: Vec<Big> = points.iter().map(at).collect();
+        if is_log {
+            let first = std::mem::replace(&mut values[0], Big::exact(1.0));
+            values[1..].iter_mut().for_each(|value| *value = value.clone() - &first);
         }
-        let (exprs, places): (Vec<Expr>, Vec<Vec<usize>>) = claims.into_iter().unzip();
+        values
+    };
+    let is_full = Big::with_bits(256, || {
+        let rows: Vec<Vec<Big>> = (0..6 * (n + 2)).map(row).filter(|row| row.iter().all(Real::is_valid)).collect();
+        let gram = (0..n + 2)
+            .map(|i| {
+                (0..n + 2).map(|j| Big::exact(0.0).total(rows.iter().map(|row| row[i].clone() * &row[j]))).collect()
+            })
+            .collect();
+        linear::solve(gram, |pivot| pivot.sign().filter(|sign| sign.is_ne()).map(|_| pivot.log2_size())).is_some()
+    });
+    is_full.then(|| {
+        format!(
+            "its {} at {} seeded points are affinely independent",
+            if is_log { "log densities" } else { "densities" },
+            n + 2
+        )
+    })
+}
 
-        let space = self.regular_space();
-        let written = [&own.natural[..], &own.expectation, std::slice::from_ref(&own.potential)].concat();
-        let survey = Survey::new(&space, space.model_switches(&self.definition, &written))?;
-        let candidates = Candidates::new(exprs, space.names());
+/// Numbers at a point of a comparison, by whichever route is faster.
+fn values_at(engine: &Engine, trial: &Trial<'_>, parts: &[Part], alpha: i64) -> Result<Values> {
+    let alpha = alpha.into();
+    engine.values(&Query { alpha: &alpha, ..rough_query(trial, parts) }, Method::Auto)
+}
 
-        let outcome = compare(&survey, Effort::ROUTINE, |trial| {
-            let values = self.values_at(trial, &[Part::METRIC], 0)?;
-            let target = |at: &Vec<usize>| {
-                let value = if at.len() == 2 { *values.tensors[0].get(at) } else { 0.0 };
-                Target::within(ALLOWED, value, at.iter().map(|index| values.units[*index]).sum())
-            };
-            let targets: Vec<Target> = places.iter().map(target).collect();
-            candidates.require(trial, &targets, |_| "the affine coordinates".into())
+/// Checks ψ + φ = η·μ, ∂ψ = μ·∂η and g = ∂η·∂μ against the metric.
+fn verify_coordinates(engine: &Engine, own: &AffineCoordinates) -> Result<()> {
+    let parameters = engine.definition.domain.parameters();
+    let pairing = |term: &dyn Fn(&Expr, &Expr) -> Expr| {
+        Expr::sum(own.natural.iter().zip(&own.expectation).map(|(natural, mean)| term(natural, mean)))
+    };
+
+    // Each formula, with the indices that give its size. Those with two are the metric, and the rest vanish.
+    let mut claims = vec![(&own.potential + &own.dual_potential - pairing(&|natural, mean| natural * mean), vec![])];
+    for (i, name) in parameters.iter().enumerate() {
+        let slope = pairing(&|natural, mean| natural.derivative(name) * mean);
+        claims.push((own.potential.derivative(name) - slope, vec![i]));
+        for (j, other) in parameters[..=i].iter().enumerate() {
+            claims.push((pairing(&|natural, mean| natural.derivative(name) * mean.derivative(other)), vec![i, j]));
+        }
+    }
+    let (exprs, places): (Vec<Expr>, Vec<Vec<usize>>) = claims.into_iter().unzip();
+
+    let space = regular_space(engine);
+    let written = [&own.natural[..], &own.expectation, std::slice::from_ref(&own.potential)].concat();
+    let survey = Survey::new(&space, space.model_switches(&engine.definition, &written))?;
+    let candidates = Candidates::new(exprs, space.names());
+
+    let outcome = compare(&survey, Effort::ROUTINE, |trial| {
+        let values = values_at(engine, trial, &[Part::METRIC], 0)?;
+        let target = |at: &Vec<usize>| {
+            let value = if at.len() == 2 { *values.tensors[0].get(at) } else { 0.0 };
+            Target::within(ALLOWED, value, at.iter().map(|index| values.units[*index]).sum())
+        };
+        let targets: Vec<Target> = places.iter().map(target).collect();
+        candidates.require(trial, &targets, |_| "the affine coordinates".into())
+    });
+    outcome.require_agreement("the affine coordinates")
+}
+
+/// The first witness that `search` finds, at an ordinary point, in another branch or far out.
+fn witness(survey: &Survey<'_>, mut search: impl FnMut(&Trial<'_>) -> Result<Option<String>>) -> Option<String> {
+    let outcome = compare(survey, Effort::WARY, |trial| match search(trial)? {
+        Some(witness) => Err(Error::new(ErrorKind::Disagreement, witness)),
+        None => Ok(()),
+    });
+    outcome.refutation.map(|failure| failure.error.message().into())
+}
+
+/// An entry of `tensor` that is surely not zero, in words. `what` qualifies its name.
+fn non_zero(
+    engine: &Engine,
+    trial: &Trial<'_>,
+    part: Part,
+    tensor: &Tensor<f64>,
+    units: &[f64],
+    what: &str,
+) -> Option<String> {
+    let domain = &engine.definition.domain;
+    let is_clear = |at: &Indices| tensor.get(at).abs() > CLEAR * natural_size(part, at, units).exp2();
+    let at = part.shape().distinct(domain.dimension).find(is_clear)?;
+
+    let names: Vec<&str> = at.iter().map(|index| &*domain.symbols[*index].name).collect();
+    let value = decimal(rounded(*tensor.get(&at), 6));
+    Some(format!("at {}, {}[{}]{what} is {value}", trial.place(), part.quantity(), names.join(",")))
+}
+
+/// A witness that `part` does not vanish.
+fn not_vanishing(engine: &Engine, survey: &Survey<'_>, part: Part, alpha: i64, what: &str) -> Option<String> {
+    witness(survey, |trial| {
+        let values = values_at(engine, trial, &[part], alpha)?;
+        Ok(non_zero(engine, trial, part, &values.tensors[0], &values.units, what))
+    })
+}
+
+/// A witness that the sectional curvature changes with the point or with the plane.
+fn varying_curvature(engine: &Engine, survey: &Survey<'_>) -> Option<String> {
+    let n = engine.definition.domain.dimension;
+    let mut first: Option<(f64, Point, Design)> = None;
+
+    witness(survey, |trial| {
+        // Curvature that depends only on the constants is still constant, so those stay as they first were.
+        let (point, design) = match &first {
+            Some((_, start, design)) => (Point::new([&trial.point.values[..n], &start.values[n..]].concat()), design),
+            None => (trial.point.clone(), &trial.design),
+        };
+        let query = Query { point: &point, design: Some(design), ..rough_query(trial, &CURVATURE) };
+        let values = engine.values(&query, Method::Auto)?;
+        let scalar = values.tensors[2][[]];
+
+        let Some((start, origin, _)) = &first else {
+            first = Some((scalar, point, trial.design.clone()));
+            let balls: Vec<Tensor<Ball>> =
+                values.tensors.iter().map(|tensor| tensor.map(|value| Ball::exact(*value))).collect();
+            let rest = anisotropy(&balls[0], &balls[1], &sectional(&balls[2], n)).map(Ball::mid);
+            return Ok(non_zero(engine, trial, RIEMANN, &rest, &values.units, " less its isotropic part"));
+        };
+        let [here, there] = [origin, &point].map(|point| engine.definition.domain.describe(&point.values));
+        let [a, b] = [*start, scalar].map(|value| decimal(rounded(value, 6)));
+        let differs = (start - scalar).abs() > CLEAR * start.abs().max(1.0);
+        Ok(differs.then(|| format!("the scalar curvature is {a} at {here}, and {b} at {there}")))
+    })
+}
+
+/// Verified affine coordinates, where they can be found.
+pub(crate) fn affine_coordinates(engine: &Engine) -> Result<Option<AffineCoordinates>> {
+    let find = || {
+        let found =
+            with_symbolic(&engine.definition, true, |symbolic| Ok(symbolic.affine_coordinates(&engine.definition)))?;
+        found.iter().try_for_each(|coordinates| verify_coordinates(engine, coordinates)).map(|()| found)
+    };
+    engine.affine.get_or_init(find).clone()
+}
+
+/// Whether the Levi-Civita curvature of a surface is proved never to be positive.
+pub(crate) fn is_never_convex(engine: &Engine) -> bool {
+    let sign = |symbolic: &Symbolic<'_>| Ok(symbolic.tensors(&[SCALAR], &0.into())?[0][[]].sign());
+    engine.definition.domain.dimension == 2
+        && with_symbolic(&engine.definition, false, sign).is_ok_and(|sign| sign.is_some_and(|sign| sign.is_le()))
+}
+
+pub(crate) fn structure(engine: &Engine) -> Result<Structure> {
+    let n = engine.definition.domain.dimension;
+    match engine.shown_formulas(&[Part::GAMMA, Part::GAMMA_DUAL], &0.into()) {
+        Err(error) if error.kind() != ErrorKind::NotComputed => return Err(error),
+        _ => {}
+    }
+
+    let coordinates = affine_coordinates(engine)?;
+    let (proved, curvature) =
+        with_symbolic(&engine.definition, false, |symbolic| Ok(proofs(symbolic, coordinates.is_some())))?;
+
+    let space = regular_space(engine);
+    let survey = survey(engine, &space)?;
+    let family = |is_log: bool| {
+        engine
+            .definition
+            .distribution()
+            .map_or(Some("the model has no distribution".into()), |own| spans_too_much(engine, own, is_log))
+    };
+    let refutations: [&dyn Fn() -> Option<String>; 6] = [
+        &|| not_vanishing(engine, &survey, RIEMANN, 1, " at α = 1"),
+        &|| not_vanishing(engine, &survey, Part::GAMMA, 0, ""),
+        &|| not_vanishing(engine, &survey, Part::GAMMA_DUAL, 0, ""),
+        &|| family(true),
+        &|| family(false),
+        &|| varying_curvature(engine, &survey),
+    ];
+    let [dually_flat, e_affine, m_affine, exponential_family, mixture_family, constant_curvature] =
+        std::array::from_fn(|index| match proved[index] {
+            Some(reason) => Property { holds: Some(true), reason: reason.into() },
+            None => refutations[index]().map_or(
+                Property { holds: None, reason: "no proof and no counterexample was found".into() },
+                |reason| Property { holds: Some(false), reason },
+            ),
         });
-        outcome.require_agreement("the affine coordinates")
+    if curvature.is_some() && n > 1 {
+        engine.formulas(&[SCALAR], &0.into())?;
     }
-
-    /// The first witness that `search` finds, at an ordinary point, in another branch or far out.
-    fn witness(
-        &self,
-        survey: &Survey<'_>,
-        mut search: impl FnMut(&Trial<'_>) -> Result<Option<String>>,
-    ) -> Option<String> {
-        let outcome = compare(survey, Effort::WARY, |trial| match search(trial)? {
-            Some(witness) => Err(Error::new(ErrorKind::Disagreement, witness)),
-            None => Ok(()),
-        });
-        outcome.refutation.map(|failure| failure.error.message().into())
-    }
-
-    /// An entry of `tensor` that is surely not zero, in words. `what` qualifies its name.
-    fn non_zero(
-        &self,
-        trial: &Trial<'_>,
-        part: Part,
-        tensor: &Tensor<f64>,
-        units: &[f64],
-        what: &str,
-    ) -> Option<String> {
-        let domain = &self.definition.domain;
-        let is_clear = |at: &Indices| tensor.get(at).abs() > CLEAR * natural_size(part, at, units).exp2();
-        let at = part.shape().distinct(domain.dimension).find(is_clear)?;
-
-        let names: Vec<&str> = at.iter().map(|index| &*domain.symbols[*index].name).collect();
-        let value = decimal(rounded(*tensor.get(&at), 6));
-        Some(format!("at {}, {}[{}]{what} is {value}", trial.place(), part.quantity(), names.join(",")))
-    }
-
-    /// A witness that `part` does not vanish.
-    fn not_vanishing(&self, survey: &Survey<'_>, part: Part, alpha: i64, what: &str) -> Option<String> {
-        self.witness(survey, |trial| {
-            let values = self.values_at(trial, &[part], alpha)?;
-            Ok(self.non_zero(trial, part, &values.tensors[0], &values.units, what))
-        })
-    }
-
-    /// A witness that the sectional curvature changes with the point or with the plane.
-    fn varying_curvature(&self, survey: &Survey<'_>) -> Option<String> {
-        let n = self.definition.domain.dimension;
-        let mut first: Option<(f64, Point, Design)> = None;
-
-        self.witness(survey, |trial| {
-            // Curvature that depends only on the constants is still constant, so those stay as they first were.
-            let (point, design) = match &first {
-                Some((_, start, design)) => {
-                    (Point::new([&trial.point.values[..n], &start.values[n..]].concat()), design)
-                }
-                None => (trial.point.clone(), &trial.design),
-            };
-            let query = Query { point: &point, design: Some(design), ..rough_query(trial, &CURVATURE) };
-            let values = self.values(&query, Method::Auto)?;
-            let scalar = values.tensors[2][[]];
-
-            let Some((start, origin, _)) = &first else {
-                first = Some((scalar, point, trial.design.clone()));
-                let balls: Vec<Tensor<Ball>> =
-                    values.tensors.iter().map(|tensor| tensor.map(|value| Ball::exact(*value))).collect();
-                let rest = anisotropy(&balls[0], &balls[1], &sectional(&balls[2], n)).map(Ball::mid);
-                return Ok(self.non_zero(trial, RIEMANN, &rest, &values.units, " less its isotropic part"));
-            };
-            let [here, there] = [origin, &point].map(|point| self.definition.domain.describe(&point.values));
-            let [a, b] = [*start, scalar].map(|value| decimal(rounded(value, 6)));
-            let differs = (start - scalar).abs() > CLEAR * start.abs().max(1.0);
-            Ok(differs.then(|| format!("the scalar curvature is {a} at {here}, and {b} at {there}")))
-        })
-    }
-
-    /// Verified affine coordinates, where they can be found.
-    pub(crate) fn affine_coordinates(&self) -> Result<Option<AffineCoordinates>> {
-        let find = || {
-            let found =
-                with_symbolic(&self.definition, true, |symbolic| Ok(symbolic.affine_coordinates(&self.definition)))?;
-            found.iter().try_for_each(|coordinates| self.verify_coordinates(coordinates)).map(|()| found)
-        };
-        self.affine.get_or_init(find).clone()
-    }
-
-    /// Whether the Levi-Civita curvature of a surface is proved never to be positive.
-    pub(crate) fn is_never_convex(&self) -> bool {
-        let sign = |symbolic: &Symbolic<'_>| Ok(symbolic.tensors(&[SCALAR], &0.into())?[0][[]].sign());
-        self.definition.domain.dimension == 2
-            && with_symbolic(&self.definition, false, sign).is_ok_and(|sign| sign.is_some_and(|sign| sign.is_le()))
-    }
-
-    pub(crate) fn structure(&self) -> Result<Structure> {
-        let n = self.definition.domain.dimension;
-        match self.shown_formulas(&[Part::GAMMA, Part::GAMMA_DUAL], &0.into()) {
-            Err(error) if error.kind() != ErrorKind::NotComputed => return Err(error),
-            _ => {}
-        }
-
-        let coordinates = self.affine_coordinates()?;
-        let (proved, curvature) =
-            with_symbolic(&self.definition, false, |symbolic| Ok(proofs(symbolic, coordinates.is_some())))?;
-
-        let space = self.regular_space();
-        let survey = self.survey(&space)?;
-        let family = |is_log: bool| {
-            self.definition
-                .distribution()
-                .map_or(Some("the model has no distribution".into()), |own| self.spans_too_much(own, is_log))
-        };
-        let refutations: [&dyn Fn() -> Option<String>; 6] = [
-            &|| self.not_vanishing(&survey, RIEMANN, 1, " at α = 1"),
-            &|| self.not_vanishing(&survey, Part::GAMMA, 0, ""),
-            &|| self.not_vanishing(&survey, Part::GAMMA_DUAL, 0, ""),
-            &|| family(true),
-            &|| family(false),
-            &|| self.varying_curvature(&survey),
-        ];
-        let [dually_flat, e_affine, m_affine, exponential_family, mixture_family, constant_curvature] =
-            std::array::from_fn(|index| match proved[index] {
-                Some(reason) => Property { holds: Some(true), reason: reason.into() },
-                None => refutations[index]().map_or(
-                    Property { holds: None, reason: "no proof and no counterexample was found".into() },
-                    |reason| Property { holds: Some(false), reason },
-                ),
-            });
-        if curvature.is_some() && n > 1 {
-            self.formulas(&[SCALAR], &0.into())?;
-        }
-        Ok(Structure {
-            format: Version,
-            dually_flat,
-            e_affine,
-            m_affine,
-            exponential_family,
-            mixture_family,
-            constant_curvature,
-            curvature,
-            coordinates,
-        })
-    }
+    Ok(Structure {
+        format: Version,
+        dually_flat,
+        e_affine,
+        m_affine,
+        exponential_family,
+        mixture_family,
+        constant_curvature,
+        curvature,
+        coordinates,
+    })
 }

@@ -2,10 +2,13 @@
 //!
 //! The start of the file is searched for a header with each separator in turn. The rest is then streamed.
 
+mod design;
 mod quotes;
 pub(crate) mod rows;
 pub(crate) mod summary;
 mod totals;
+
+pub(crate) use design::Design;
 
 use std::io::{self, Cursor, Read};
 
@@ -420,7 +423,7 @@ impl Data {
     }
 
     /// The distinct rows of the columns `names`, each with its count.
-    pub(crate) fn design(&self, names: &[crate::expr::Name]) -> Result<crate::geometry::Design> {
+    pub(crate) fn design(&self, names: &[crate::expr::Name]) -> Result<Design> {
         Ok(rows::Rows::new(self, names)?.design(names.len()))
     }
 }

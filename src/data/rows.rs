@@ -6,11 +6,11 @@ use std::sync::Arc;
 use nalgebra::DVector;
 
 use super::Data;
+use super::Design;
 use crate::budget;
 use crate::definition::Domain;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
-use crate::geometry::Design;
 use crate::real::{Ball, Big, Real};
 use crate::tape::{Batch, Differentiator, Graph, Runner, Tape, datum};
 

@@ -10,10 +10,10 @@ use crate::engine::{Engine, Evidence, Obstacle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Expr, Func, Node};
 use crate::geometry::evaluate::natural_size;
-use crate::geometry::moments::Normaliser;
 use crate::geometry::quantity::Shape;
 use crate::geometry::symbolic::{Symbolic, with_symbolic};
 use crate::geometry::{Indices, Part, Quantity, Symmetry, Tensor};
+use crate::integrate::numeric::normaliser::Normaliser;
 use crate::real::Real;
 use crate::simplify::logspace::Scaled;
 use crate::tape::{Differentiator, Graph, Ladder, Tape, Task, escalate, inaccurate};
@@ -251,86 +251,83 @@ impl Task for Derivatives<'_> {
     }
 }
 
-impl Engine {
-    /// Compares `found` with hyper-dual derivatives of `sources`, which are typed or already verified.
-    fn verify_function(&self, function: Function, found: &Verified, sources: &[Expr]) -> Result<Evidence> {
-        let domain = &self.definition.domain;
-        let n = domain.dimension;
-        let distribution = self.definition.distribution().filter(|_| function.takes_variables());
-        let variables = distribution.map_or(&[][..], |distribution| &distribution.variables);
-        let space = Space::new(&domain.narrowed(found.conditions.iter().cloned()), &0.into(), variables);
-        let names = space.names();
+/// Compares `found` with hyper-dual derivatives of `sources`, which are typed or already verified.
+fn verify_function(engine: &Engine, function: Function, found: &Verified, sources: &[Expr]) -> Result<Evidence> {
+    let domain = &engine.definition.domain;
+    let n = domain.dimension;
+    let distribution = engine.definition.distribution().filter(|_| function.takes_variables());
+    let variables = distribution.map_or(&[][..], |distribution| &distribution.variables);
+    let space = Space::new(&domain.narrowed(found.conditions.iter().cloned()), &0.into(), variables);
+    let names = space.names();
 
-        let graph = Graph::new();
-        let mut differentiator = Differentiator::new(&graph, sources, &names, &graph.inputs(names.len()), n)?;
-        let places: Vec<Indices> = function.shape().distinct(n).collect();
-        let derivative = |at: &Indices| match at[..] {
-            [i, j, k] => differentiator.derivative(i * n + j, &[k]),
-            _ => differentiator.derivative(0, at),
-        };
-        let tape = graph.tape(&places.iter().map(derivative).collect::<Vec<_>>());
-        let normaliser =
-            distribution.filter(|own| own.normalize).map(|own| Normaliser::new(domain, own, 1)).transpose()?;
+    let graph = Graph::new();
+    let mut differentiator = Differentiator::new(&graph, sources, &names, &graph.inputs(names.len()), n)?;
+    let places: Vec<Indices> = function.shape().distinct(n).collect();
+    let derivative = |at: &Indices| match at[..] {
+        [i, j, k] => differentiator.derivative(i * n + j, &[k]),
+        _ => differentiator.derivative(0, at),
+    };
+    let tape = graph.tape(&places.iter().map(derivative).collect::<Vec<_>>());
+    let normaliser = distribution.filter(|own| own.normalize).map(|own| Normaliser::new(domain, own, 1)).transpose()?;
 
-        let exprs: Vec<Expr> = places.iter().map(|at| found.entries.get(at).clone()).collect();
-        let typed = self.definition.source.expressions().into_iter().cloned();
-        let survey = Survey::new(&space, space.switches(&exprs.iter().cloned().chain(typed).collect::<Vec<_>>()))?;
-        let candidates = Candidates::new(exprs, names);
-        let name = format!("the formula for `{function}`");
+    let exprs: Vec<Expr> = places.iter().map(|at| found.entries.get(at).clone()).collect();
+    let typed = engine.definition.source.expressions().into_iter().cloned();
+    let survey = Survey::new(&space, space.switches(&exprs.iter().cloned().chain(typed).collect::<Vec<_>>()))?;
+    let candidates = Candidates::new(exprs, names);
+    let name = format!("the formula for `{function}`");
 
-        let effort = if normaliser.is_some() { Effort::ROUTINE } else { Effort::WARY };
-        let outcome = compare(&survey, effort, |trial| {
-            let derivatives = Derivatives { tape: &tape, places: &places, normaliser: normaliser.as_ref(), trial };
-            let targets = escalate(&derivatives, trial.ladder().unwrap_or(Ladder::QUADRATURE))?;
-            candidates.require(trial, &targets, |_| name.clone())
-        });
-        outcome.require_agreement(&name)?;
-        match outcome.absences.iter().find(|failure| failure.error.kind() == ErrorKind::Outside) {
-            Some(undefined) => Err(Error::new(ErrorKind::Disagreement, undefined.located().message())),
-            // The typed density has no logarithm in a branch where it vanishes, so some may go untested.
-            None => Ok(if function.takes_variables() { Evidence::Compared } else { outcome.evidence() }),
-        }
+    let effort = if normaliser.is_some() { Effort::ROUTINE } else { Effort::WARY };
+    let outcome = compare(&survey, effort, |trial| {
+        let derivatives = Derivatives { tape: &tape, places: &places, normaliser: normaliser.as_ref(), trial };
+        let targets = escalate(&derivatives, trial.ladder().unwrap_or(Ladder::QUADRATURE))?;
+        candidates.require(trial, &targets, |_| name.clone())
+    });
+    outcome.require_agreement(&name)?;
+    match outcome.absences.iter().find(|failure| failure.error.kind() == ErrorKind::Outside) {
+        Some(undefined) => Err(Error::new(ErrorKind::Disagreement, undefined.located().message())),
+        // The typed density has no logarithm in a branch where it vanishes, so some may go untested.
+        None => Ok(if function.takes_variables() { Evidence::Compared } else { outcome.evidence() }),
     }
+}
 
-    /// The formulas of a function, which must all have closed forms.
-    pub(crate) fn function(&self, function: Function, alpha: &Expr) -> Result<Verified> {
-        let part = Part::Is(match function {
-            Function::Quantity(quantity) => quantity,
-            Function::LogJeffreys | Function::LogJeffreysGradient => Quantity::Volume,
-            _ => Quantity::Metric,
-        });
-        let derived = self.shown_formulas(&[part], alpha)?;
-        let unexportable = |error: Error| error.in_context(format_args!("`{function}` cannot be exported"));
-        let whole = || {
-            let entries = derived.part(part).and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
-            entries.ok_or_else(|| unexportable(self.refuse_missing(&derived, part, alpha)))
-        };
-        let mut conditions = derived.conditions.clone();
-        if !function.takes_variables() {
-            conditions.extend(self.exclusions(&derived, &[part], &derived.conditions));
-        }
-        let of_source = derived.verification.evidence(part).unwrap_or(Evidence::Consistent);
-
-        let sources = match (function, self.definition.distribution()) {
-            (Function::Quantity(_), _) => return Ok(Verified { entries: whole()?, conditions, evidence: of_source }),
-            (Function::LogDensity | Function::Score, Some(distribution)) => {
-                vec![Scaled::of(&distribution.density).log()]
-            }
-            (Function::MetricDerivatives, _) => whole()?.entries().to_vec(),
-            _ => vec![whole()?[[]].log()],
-        };
-        let entries = with_symbolic(&self.definition, false, |symbolic| {
-            let missing = || unexportable(Obstacle::NotFound.refusal(function));
-            symbolic.function(function, self.definition.distribution()).ok_or_else(missing)
-        })?;
-
-        let mut found = Verified { entries, conditions, evidence: of_source };
-        let own = self.verify_function(function, &found, &sources)?;
-        if function.takes_variables() {
-            // The log density and the score need no expectation to converge.
-            found.conditions.drain(..derived.integral_conditions);
-            found.evidence = own;
-        }
-        Ok(Verified { evidence: found.evidence.min(own), ..found })
+/// The formulas of a function, which must all have closed forms.
+pub(crate) fn function(engine: &Engine, function: Function, alpha: &Expr) -> Result<Verified> {
+    let part = Part::Is(match function {
+        Function::Quantity(quantity) => quantity,
+        Function::LogJeffreys | Function::LogJeffreysGradient => Quantity::Volume,
+        _ => Quantity::Metric,
+    });
+    let derived = engine.shown_formulas(&[part], alpha)?;
+    let unexportable = |error: Error| error.in_context(format_args!("`{function}` cannot be exported"));
+    let whole = || {
+        let entries = derived.part(part).and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
+        entries.ok_or_else(|| unexportable(engine.refuse_missing(&derived, part, alpha)))
+    };
+    let mut conditions = derived.conditions.clone();
+    if !function.takes_variables() {
+        conditions.extend(engine.exclusions(&derived, &[part], &derived.conditions));
     }
+    let of_source = derived.verification.evidence(part).unwrap_or(Evidence::Consistent);
+
+    let sources = match (function, engine.definition.distribution()) {
+        (Function::Quantity(_), _) => return Ok(Verified { entries: whole()?, conditions, evidence: of_source }),
+        (Function::LogDensity | Function::Score, Some(distribution)) => {
+            vec![Scaled::of(&distribution.density).log()]
+        }
+        (Function::MetricDerivatives, _) => whole()?.entries().to_vec(),
+        _ => vec![whole()?[[]].log()],
+    };
+    let entries = with_symbolic(&engine.definition, false, |symbolic| {
+        let missing = || unexportable(Obstacle::NotFound.refusal(function));
+        symbolic.function(function, engine.definition.distribution()).ok_or_else(missing)
+    })?;
+
+    let mut found = Verified { entries, conditions, evidence: of_source };
+    let own = verify_function(engine, function, &found, &sources)?;
+    if function.takes_variables() {
+        // The log density and the score need no expectation to converge.
+        found.conditions.drain(..derived.integral_conditions);
+        found.evidence = own;
+    }
+    Ok(Verified { evidence: found.evidence.min(own), ..found })
 }

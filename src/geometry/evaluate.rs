@@ -14,7 +14,8 @@ use super::quantity::{Part, Quantity};
 use super::rank::{Elimination, Signature, eliminate};
 use super::tensor::Tensor;
 use super::witness::witnessed;
-use crate::definition::{Definition, Domain, Point};
+use crate::data::Design;
+use crate::definition::{Definition, Point};
 use crate::error::{Cause, Error, Result};
 use crate::expr::Expr;
 use crate::real::Real;
@@ -69,27 +70,6 @@ impl Route {
             Self::Differences(differences) => differences.eval(inputs),
             Self::Formulas(tape) => formula_values(tape, inputs),
         }
-    }
-}
-
-/// Rows of covariates, and how often each occurs.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Design {
-    pub rows: Vec<(Vec<f64>, f64)>,
-    /// Whether each value stands for its shortest decimal, as it does if it was read from text.
-    pub is_typed: bool,
-}
-
-impl Design {
-    pub(crate) fn one_row(covariates: Vec<f64>) -> Self {
-        Self { rows: vec![(covariates, 1.0)], is_typed: false }
-    }
-}
-
-impl Domain {
-    /// One ordinary row of covariates.
-    pub(crate) fn sample_design(&self, random: &mut crate::numeric::Random) -> Design {
-        Design::one_row(self.covariates.iter().map(|_| random.between(0.3, 1.5)).collect())
     }
 }
 

@@ -19,7 +19,7 @@ mod witness;
 
 pub(crate) use differences::Differences;
 
-pub(crate) use evaluate::{Design, Query, Values};
+pub(crate) use evaluate::{Query, Values};
 pub use quantity::Quantity;
 pub(crate) use quantity::{Indices, Part, Symmetry};
 pub use tensor::Tensor;

@@ -6,7 +6,7 @@ use super::maximum::Precision;
 use crate::definition::{Distribution, Domain, Point, Symbol};
 use crate::error::{Cause, Result};
 use crate::expr::{Expr, Name};
-use crate::geometry::moments::Normaliser;
+use crate::integrate::numeric::normaliser::Normaliser;
 use crate::real::{Ball, Real};
 use crate::tape::{Ladder, Task, escalate, inaccurate};
 

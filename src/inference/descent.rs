@@ -5,13 +5,14 @@ use nalgebra::{DMatrix, DVector};
 use super::ascent::damped_solve;
 use super::fit::rough_metric;
 use super::maximum::{Frame, is_attracting};
+use crate::data::Design;
 use crate::data::rows::{Rows, Sloped};
 use crate::definition::Point;
 use crate::definition::stored::Version;
 use crate::engine::{Engine, Method};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::{Design, Part, Quantity, Query};
+use crate::geometry::{Part, Quantity, Query};
 use crate::numeric::Random;
 
 /// Which way an optimiser steps.

@@ -7,7 +7,7 @@ use crate::definition::{Distribution, Domain, Inequality, Point};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::expr::{Comparison, Expr, Name};
-use crate::geometry::moments::Normaliser;
+use crate::integrate::numeric::normaliser::Normaliser;
 use crate::real::{Big, Real};
 use crate::tape::Tape;
 

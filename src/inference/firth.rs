@@ -5,10 +5,11 @@ use nalgebra::{DMatrix, DVector};
 use super::ascent::{Climb, damped_solve, describe};
 use super::budget::Allowance;
 use super::maximum::{Frame, is_attracting, shifted};
+use crate::analysis::bias::bias;
+use crate::data::Design;
 use crate::definition::Point;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::geometry::Design;
 
 const MAX_STEPS: usize = 200;
 /// The length of a scoring step, in the metric, at which to stop, and below which Newton's step is tried.
@@ -39,7 +40,7 @@ impl Firth<'_> {
     fn scoring(&self, point: &[f64]) -> Option<Scoring> {
         let (_, gradient) = self.climb.at(point)?;
         let metric = self.climb.budget.charge(|| (self.climb.metric)(point)).ok()?;
-        let bias = self.climb.budget.charge(|| self.engine.bias(&Point::new(point), self.design)).ok()?;
+        let bias = self.climb.budget.charge(|| bias(self.engine, &Point::new(point), self.design)).ok()?;
 
         let step = damped_solve(&metric, &gradient, 0.0)? - bias / self.observations;
         Some(Scoring { length: step.dot(&(&metric * &step)).sqrt(), step, metric })
@@ -79,7 +80,7 @@ impl Firth<'_> {
 
     /// By scoring steps, and near the root by Newton's.
     pub(super) fn solve(&self, mut point: Vec<f64>) -> Result<Vec<f64>> {
-        self.engine.bias(&Point::new(&point[..]), self.design)?;
+        bias(self.engine, &Point::new(&point[..]), self.design)?;
 
         let mut allowance = Allowance::new(self.climb.budget);
         for _ in 0..MAX_STEPS {

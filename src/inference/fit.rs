@@ -11,14 +11,16 @@ use super::maximum::{Examiner, Frame, Maximum, PRECISE_BITS};
 use super::search::hints;
 use super::soundness::check_density;
 use super::survey::{Frequency, Survey};
+use crate::analysis::bias::bias;
 use crate::data::Data;
+use crate::data::Design;
 use crate::data::rows::{Rows, Sloped};
 use crate::data::summary::Summary;
 use crate::definition::stored::Version;
 use crate::definition::{Distribution, Domain, Point};
 use crate::engine::{Engine, Method};
 use crate::error::{Cause, Error, ErrorKind, Result};
-use crate::geometry::{Design, Part, Quantity, Query, Tensor};
+use crate::geometry::{Part, Quantity, Query, Tensor};
 use crate::numeric::Random;
 use crate::real::{Big, Real};
 
@@ -388,7 +390,7 @@ impl<'a> Fitting<'a> {
             .inverse_metric(&at, &all.design)
             .map_err(|error| error.in_context(format_args!("at the estimate {}", domain.describe(&point))))?
             .map(|entry| entry / count);
-        let bias = match self.engine.bias(&at, &all.design) {
+        let bias = match bias(self.engine, &at, &all.design) {
             Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),
             bias => bias.ok().map(|bias| bias.iter().map(|entry| entry / count).collect::<Vec<_>>()),
         };

@@ -3,6 +3,7 @@
 use nalgebra::DVector;
 
 use crate::data::Data;
+use crate::data::Design;
 use crate::data::rows::{RowMean, Rows, Sloped};
 use crate::data::summary::Summary;
 use crate::definition::ties::with_decided_ties;
@@ -11,8 +12,7 @@ use crate::error::{Error, Result};
 use crate::expr::conditioning::well_conditioned;
 use crate::expr::printer::decimal;
 use crate::expr::{Expr, Name};
-use crate::geometry::Design;
-use crate::geometry::moments::Normaliser;
+use crate::integrate::numeric::normaliser::Normaliser;
 use crate::real::{Ball, Big, Real};
 use crate::simplify::logspace::Scaled;
 use crate::tape::{Tape, datum, inaccurate};

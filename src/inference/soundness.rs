@@ -1,9 +1,10 @@
 //! The check that a density is one, which comes before any search.
 
+use crate::data::Design;
 use crate::definition::Point;
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
-use crate::geometry::{Design, Query};
+use crate::geometry::Query;
 
 /// Refuses a point at which the density is shown not to be one. A check that could not be made is no obstacle.
 pub(super) fn check_density(engine: &Engine, point: &Point, design: Option<&Design>) -> Result<()> {

@@ -4,12 +4,13 @@ use nalgebra::{DMatrix, DVector};
 
 use super::Model;
 use crate::data::Data;
+use crate::data::Design;
 use crate::definition::Point;
 use crate::definition::stored::Version;
 use crate::engine::Method;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::{Design, Quantity, Query, Tensor, Values};
+use crate::geometry::{Quantity, Query, Tensor, Values};
 use crate::report::Evaluation;
 
 /// A model at a point inside its ranges. It computes only what is asked for.

@@ -6,6 +6,7 @@ use crate::engine::Evidence;
 use crate::error::{Error, Result};
 use crate::export::code;
 use crate::export::code::{Language, Routine};
+use crate::export::functions;
 use crate::export::functions::{Function, Verified, stable};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, Name, Node};
@@ -159,7 +160,7 @@ impl Formulas<'_> {
                 Function::MetricDerivatives => model.engine(),
                 _ => model.prior_engine(),
             };
-            let Verified { entries, conditions: needed, evidence } = engine.function(*function, &alpha)?;
+            let Verified { entries, conditions: needed, evidence } = functions::function(engine, *function, &alpha)?;
             weakest = weakest.min(evidence);
             conditions
                 .extend(needed.into_iter().filter(|condition| !conditions.contains(condition)).collect::<Vec<_>>());

@@ -2,7 +2,10 @@
 
 use super::Model;
 use crate::analysis::claim::Claim;
+use crate::analysis::claim::judge;
+use crate::analysis::explain::explain;
 use crate::analysis::identity::Finding;
+use crate::analysis::identity::identities;
 use crate::definition::stored::Version;
 use crate::engine::DivergenceFormula;
 use crate::error::{Error, Result};
@@ -118,24 +121,18 @@ impl<'a> Formulas<'a> {
         }
 
         let verification = accounts.into_iter().collect::<Vec<_>>().join(" ");
-        Ok(Derivation {
-            format: Version,
-            steps: self.model.engine().explain()?,
-            verified_points,
-            verification,
-            results,
-        })
+        Ok(Derivation { format: Version, steps: explain(self.model.engine())?, verified_points, verification, results })
     }
 
     /// The identities that every geometry obeys, each proved or tested on this one.
     pub fn identities(&self) -> Result<Vec<Finding>> {
-        self.model.engine().identities()
+        identities(self.model.engine())
     }
 
     /// Judges a claim such as `metric[1][1] = 2/sigma^2`. Indices count from 0, or are the parameters' names.
     pub fn claim(&self, claim: &str) -> Result<Finding> {
         let alpha = self.read_alpha()?;
         let claim = Claim::read(claim, &self.model.engine().definition, &alpha)?;
-        self.model.engine_for(claim.quantity)?.judge(&claim, &alpha)
+        judge(self.model.engine_for(claim.quantity)?, &claim, &alpha)
     }
 }

@@ -47,7 +47,7 @@ pub struct Kernel {
     quantities: Vec<Quantity>,
     alpha: Expr,
     method: Method,
-    design: Option<crate::geometry::Design>,
+    design: Option<crate::data::Design>,
     columns: Vec<String>,
     is_decimal: bool,
     batch: Arc<Option<Batch>>,
@@ -157,7 +157,7 @@ impl Kernel {
         Self { is_decimal: true, ..self }.compiled()
     }
 
-    pub(crate) fn with_design(self, design: Option<crate::geometry::Design>) -> Self {
+    pub(crate) fn with_design(self, design: Option<crate::data::Design>) -> Self {
         Self { design, ..self }
     }
 

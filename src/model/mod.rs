@@ -21,6 +21,8 @@ pub use plot::Plot;
 
 use std::sync::Arc;
 
+use crate::analysis::jeffreys::jeffreys;
+use crate::analysis::structure::structure;
 use crate::analysis::{Jeffreys, Structure};
 use crate::definition::stored::FORMAT;
 use crate::definition::{Definition, Domain, ModelFile, Point, catalogue};
@@ -170,12 +172,12 @@ impl Model {
 
     /// Whether it is dually flat, an exponential or a mixture family, or of constant curvature.
     pub fn structure(&self) -> Result<Structure> {
-        self.engine().structure()
+        structure(self.engine())
     }
 
     /// The Jeffreys prior of its distribution, or its volume element if it has none.
     pub fn jeffreys(&self) -> Result<Jeffreys> {
-        self.prior_engine().jeffreys()
+        jeffreys(self.prior_engine())
     }
 
     pub(crate) fn prior_engine(&self) -> &Engine {

@@ -4,11 +4,13 @@ use nalgebra::{DMatrix, DVector};
 
 use super::Model;
 use super::at::At;
+use crate::analysis::structure::affine_coordinates;
 use crate::budget::counted;
 use crate::definition::Point;
 use crate::engine::Method;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
+use crate::paths::has_unique_geodesics;
 use crate::paths::sampler::{Digits, Sampler};
 use crate::paths::{Bounds, Chart, Connection, Goal, Path, Quality, Route, Space, Value, joints_of_curve};
 use crate::real::{Ball, Real};
@@ -102,7 +104,7 @@ impl<'a> At<'a> {
             .alpha
             .as_integer()
             .filter(|alpha| alpha.abs() == 1 && self.design.is_none() && self.method != Method::Numeric)?;
-        let (coordinates, domain) = (self.model.engine().affine_coordinates().ok()??, self.model.domain());
+        let (coordinates, domain) = (affine_coordinates(self.model.engine()).ok()??, self.model.domain());
         let map = if sign == 1 { coordinates.natural } else { coordinates.expectation };
         let slopes = domain
             .parameters()
@@ -300,7 +302,7 @@ impl Geodesic<'_> {
             _ if self.length() == 0.0 => true,
             _ if !self.start.alpha.is_zero() => false,
             1 => self.path.is_exhaustive && (self.end.is_some() || !domain.symbols[0].is_periodic),
-            2 => self.start.model.engine().has_unique_geodesics(&self.start.point),
+            2 => has_unique_geodesics(self.start.model.engine(), &self.start.point),
             _ => false,
         }
     }

@@ -7,8 +7,8 @@ use crate::engine::{Engine, Method};
 use crate::error::{Error, Result, unknown};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, greek};
-use crate::geometry::moments::Normaliser;
 use crate::geometry::{Part, Quantity, Query, Tensor};
+use crate::integrate::numeric::normaliser::Normaliser;
 use crate::numeric::Random;
 use crate::plot::figure::{Figure, Ink, Line, Map, extent};
 use crate::real::{Ball, Real};
@@ -29,7 +29,7 @@ pub struct Plot<'a> {
     ranges: Vec<Option<[f64; 2]>>,
     anchor: Option<Vec<f64>>,
     alpha: Expr,
-    design: Option<crate::geometry::Design>,
+    design: Option<crate::data::Design>,
 }
 
 fn shown(name: &str) -> String {

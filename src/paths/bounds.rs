@@ -4,9 +4,10 @@ use std::cell::OnceCell;
 
 use indexmap::IndexSet;
 
+use crate::data::Design;
 use crate::definition::{Definition, Distribution, Inequality, Point, Variable, on_diagonal};
 use crate::expr::{Expr, Func, Name, Node};
-use crate::geometry::{Design, Indices};
+use crate::geometry::Indices;
 use crate::real::{Ball, Interval};
 use crate::tape::Tape;
 

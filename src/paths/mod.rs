@@ -32,3 +32,4 @@ pub(crate) use curve::Path;
 pub(crate) use search::{Goal, Route};
 pub(crate) use space::{Connection, Quality, Space};
 pub(crate) use transport::joints_of_curve;
+pub(crate) use unique::has_unique_geodesics;

@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
+use crate::analysis::structure::is_never_convex;
 use crate::definition::{Domain, Point, Source};
 use crate::engine::Engine;
 use crate::expr::{Expr, Func, Name, Node};
@@ -116,46 +117,41 @@ impl Ranges<'_> {
     }
 }
 
-impl Engine {
-    /// Whether each geodesic is proved the shortest path between its ends, with the constants of `point`.
-    pub(crate) fn has_unique_geodesics(&self, point: &Point) -> bool {
-        let domain = &self.definition.domain;
-        let parameters = &domain.symbols[..domain.dimension];
-        let constants = point.get::<Ball>().split_off(domain.dimension);
-        let sides = parameters.iter().map(|symbol| {
-            let [low, high] = symbol.interval();
-            Interval::new(low.next_down(), high.next_up())
-        });
-        let ranges =
-            Ranges { domain, names: domain.names(), sides: sides.chain(constants.iter().map(Interval::of)).collect() };
+/// Whether each geodesic is proved the shortest path between its ends, with the constants of `point`.
+pub(crate) fn has_unique_geodesics(engine: &Engine, point: &Point) -> bool {
+    let domain = &engine.definition.domain;
+    let parameters = &domain.symbols[..domain.dimension];
+    let constants = point.get::<Ball>().split_off(domain.dimension);
+    let sides = parameters.iter().map(|symbol| {
+        let [low, high] = symbol.interval();
+        Interval::new(low.next_down(), high.next_up())
+    });
+    let ranges =
+        Ranges { domain, names: domain.names(), sides: sides.chain(constants.iter().map(Interval::of)).collect() };
 
-        let is_box = parameters.iter().all(|symbol| !symbol.is_periodic)
-            && parameters
-                .iter()
-                .flat_map(|symbol| symbol.bounds.iter().flatten())
-                .all(|bound| !ranges.is_moving(&bound.0))
-            && domain.inequalities[domain.ranges..].iter().all(|inequality| ranges.is_positive(&inequality.excess()));
-        is_box && domain.covariates.is_empty() && self.is_never_convex() && self.is_regular_on(&ranges)
-    }
+    let is_box = parameters.iter().all(|symbol| !symbol.is_periodic)
+        && parameters.iter().flat_map(|symbol| symbol.bounds.iter().flatten()).all(|bound| !ranges.is_moving(&bound.0))
+        && domain.inequalities[domain.ranges..].iter().all(|inequality| ranges.is_positive(&inequality.excess()));
+    is_box && domain.covariates.is_empty() && is_never_convex(engine) && is_regular_on(engine, &ranges)
+}
 
-    /// Whether the metric is smooth and definite at every point of the box.
-    fn is_regular_on(&self, ranges: &Ranges<'_>) -> bool {
-        let volume = Part::Is(Quantity::Volume);
-        let Ok(derived) = self.formulas(&[volume], &0.into()) else { return false };
+/// Whether the metric is smooth and definite at every point of the box.
+fn is_regular_on(engine: &Engine, ranges: &Ranges<'_>) -> bool {
+    let volume = Part::Is(Quantity::Volume);
+    let Ok(derived) = engine.formulas(&[volume], &0.into()) else { return false };
 
-        // Simplification holds only almost everywhere, so a typed metric is taken as it was typed.
-        let entries = match &self.definition.source {
-            Source::Metric(rows) => Some(vec![rows[0][0].clone(), rows[0][1].clone(), rows[1][1].clone()]),
-            _ => derived.entries(&[Part::METRIC]),
-        };
-        let Some(entries @ [first, mixed, second]) = entries.as_deref() else { return false };
+    // Simplification holds only almost everywhere, so a typed metric is taken as it was typed.
+    let entries = match &engine.definition.source {
+        Source::Metric(rows) => Some(vec![rows[0][0].clone(), rows[0][1].clone(), rows[1][1].clone()]),
+        _ => derived.entries(&[Part::METRIC]),
+    };
+    let Some(entries @ [first, mixed, second]) = entries.as_deref() else { return false };
 
-        let is_definite = || {
-            (mixed.is_zero() && ranges.is_positive(first) && ranges.is_positive(second))
-                || derived.entries(&[volume]).is_some_and(|volume| ranges.is_never_zero(&volume[0]))
-        };
-        self.guards(&derived).iter().all(|guard| ranges.is_positive(&guard.excess()))
-            && entries.iter().flat_map(Expr::subexpressions).all(|part| ranges.keeps_smooth(part))
-            && is_definite()
-    }
+    let is_definite = || {
+        (mixed.is_zero() && ranges.is_positive(first) && ranges.is_positive(second))
+            || derived.entries(&[volume]).is_some_and(|volume| ranges.is_never_zero(&volume[0]))
+    };
+    engine.guards(&derived).iter().all(|guard| ranges.is_positive(&guard.excess()))
+        && entries.iter().flat_map(Expr::subexpressions).all(|part| ranges.keeps_smooth(part))
+        && is_definite()
 }

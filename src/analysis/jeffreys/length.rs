@@ -84,67 +84,65 @@ struct Sums {
     weighted_information: f64,
 }
 
-impl Engine {
-    /// Adds the nodes from `first` outwards, `stride` apart, until they no longer count.
-    fn add_nodes(&self, sums: &mut Sums, first: f64, stride: f64) -> Option<()> {
-        let stretch = Stretch(self.definition.domain.symbols[0].interval());
-        let mut t = first;
-        while t.abs() < REACH {
-            let [value, slope] = parameter(stretch, t);
-            let point = Point::new([value]);
-            let values = self.values(&Query { is_rough: true, ..Query::new(&[VOLUME], &point) }, Method::Auto).ok()?;
-            let speed = values.tensors[0][[]] * slope;
+/// Adds the nodes from `first` outwards, `stride` apart, until they no longer count.
+fn add_nodes(engine: &Engine, sums: &mut Sums, first: f64, stride: f64) -> Option<()> {
+    let stretch = Stretch(engine.definition.domain.symbols[0].interval());
+    let mut t = first;
+    while t.abs() < REACH {
+        let [value, slope] = parameter(stretch, t);
+        let point = Point::new([value]);
+        let values = engine.values(&Query { is_rough: true, ..Query::new(&[VOLUME], &point) }, Method::Auto).ok()?;
+        let speed = values.tensors[0][[]] * slope;
 
-            sums.length += speed;
-            sums.weighted_information += (1.0 + t * t) * speed * speed;
-            if speed <= NEGLIGIBLE * sums.length * stride.abs() {
-                return Some(());
-            }
-            t += stride;
+        sums.length += speed;
+        sums.weighted_information += (1.0 + t * t) * speed * speed;
+        if speed <= NEGLIGIBLE * sums.length * stride.abs() {
+            return Some(());
         }
-        None
+        t += stride;
+    }
+    None
+}
+
+/// ∫ √g dθ, once two steps agree and the nodes give `expected` for ∫ (1 + t²) g dt.
+fn length_by_nodes(engine: &Engine, expected: f64) -> Option<f64> {
+    // The nodes are off centre, since a symmetric family often has no information there.
+    const CENTRE: f64 = 1.0 / 3.0;
+
+    let mut sums = Sums::default();
+    add_nodes(engine, &mut sums, CENTRE, STEPS[0])?;
+    add_nodes(engine, &mut sums, CENTRE - STEPS[0], -STEPS[0])?;
+
+    for step in &STEPS[1..] {
+        let coarse = sums.length * 2.0 * step;
+        add_nodes(engine, &mut sums, CENTRE + step, 2.0 * step)?;
+        add_nodes(engine, &mut sums, CENTRE - step, -2.0 * step)?;
+
+        let length = sums.length * step;
+        let is_settled = (length - coarse).abs() <= TOLERANCE * length;
+        if is_settled && (sums.weighted_information * step - expected).abs() <= AGREEMENT * expected {
+            return Some(length);
+        }
+    }
+    None
+}
+
+/// The length of a family of densities in one parameter, if it is shown to be finite.
+pub(super) fn finite_length(engine: &Engine) -> Option<Length> {
+    let domain = &engine.definition.domain;
+    let ([symbol], Source::Distribution(distribution, _)) = (&domain.symbols[..], &engine.definition.source) else {
+        return None;
+    };
+    let mut ends = distribution.variables.iter().flat_map(|variable| variable.bounds.iter().flatten());
+    let is_suited = distribution.variables.len() == 1
+        && distribution.probabilities.is_none()
+        && !distribution.normalize
+        && domain.inequalities.len() == domain.ranges
+        && !ends.any(|end| end.mentions(&symbol.name));
+    if !is_suited {
+        return None;
     }
 
-    /// ∫ √g dθ, once two steps agree and the nodes give `expected` for ∫ (1 + t²) g dt.
-    fn length_by_nodes(&self, expected: f64) -> Option<f64> {
-        // The nodes are off centre, since a symmetric family often has no information there.
-        const CENTRE: f64 = 1.0 / 3.0;
-
-        let mut sums = Sums::default();
-        self.add_nodes(&mut sums, CENTRE, STEPS[0])?;
-        self.add_nodes(&mut sums, CENTRE - STEPS[0], -STEPS[0])?;
-
-        for step in &STEPS[1..] {
-            let coarse = sums.length * 2.0 * step;
-            self.add_nodes(&mut sums, CENTRE + step, 2.0 * step)?;
-            self.add_nodes(&mut sums, CENTRE - step, -2.0 * step)?;
-
-            let length = sums.length * step;
-            let is_settled = (length - coarse).abs() <= TOLERANCE * length;
-            if is_settled && (sums.weighted_information * step - expected).abs() <= AGREEMENT * expected {
-                return Some(length);
-            }
-        }
-        None
-    }
-
-    /// The length of a family of densities in one parameter, if it is shown to be finite.
-    pub(super) fn finite_length(&self) -> Option<Length> {
-        let domain = &self.definition.domain;
-        let ([symbol], Source::Distribution(distribution, _)) = (&domain.symbols[..], &self.definition.source) else {
-            return None;
-        };
-        let mut ends = distribution.variables.iter().flat_map(|variable| variable.bounds.iter().flatten());
-        let is_suited = distribution.variables.len() == 1
-            && distribution.probabilities.is_none()
-            && !distribution.normalize
-            && domain.inequalities.len() == domain.ranges
-            && !ends.any(|end| end.mentions(&symbol.name));
-        if !is_suited {
-            return None;
-        }
-
-        let information = weighted_information(symbol, distribution)?;
-        Some(Length { value: self.length_by_nodes(information) })
-    }
+    let information = weighted_information(symbol, distribution)?;
+    Some(Length { value: length_by_nodes(engine, information) })
 }

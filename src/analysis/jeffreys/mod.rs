@@ -19,6 +19,7 @@ use crate::geometry::symbolic::budget;
 use crate::geometry::{Part, Quantity};
 use crate::numeric::Random;
 use crate::tape::constant_value;
+use length::finite_length;
 use total::{Quadrature, closed_total, nested_ranges};
 
 const VOLUME: Part = Part::Is(Quantity::Volume);
@@ -132,53 +133,51 @@ impl Jeffreys {
     }
 }
 
-impl Engine {
-    pub(crate) fn jeffreys(&self) -> Result<Jeffreys> {
-        let domain = &self.definition.domain;
-        if !domain.covariates.is_empty() {
-            return Err(Error::input("with covariates the prior depends on the data")
-                .with_hint("use `eval --show volume --data FILE`"));
-        }
-
-        let derived = match self.shown_formulas(&[VOLUME], &0.into()) {
-            Err(error) if error.kind() != ErrorKind::NotComputed => return Err(error),
-            derived => derived.ok(),
-        };
-        let derived = derived.as_deref();
-        let conditions = derived.map_or(&[][..], |derived| &derived.conditions);
-        let density = derived.and_then(|derived| derived.entries(&[VOLUME])?.pop());
-        let mut prior = Jeffreys {
-            format: Version,
-            density: density.clone(),
-            missing: None,
-            proper: None,
-            normalizer: None,
-            normalizer_formula: None,
-            conditions: conditions.iter().map(Inequality::to_string).collect(),
-            evidence: PriorEvidence::default(),
-        };
-
-        match density {
-            Some(density) if density.is_zero() => {
-                return Err(Error::nonexistent(
-                    "there is no Jeffreys prior, because the metric is singular at every point",
-                ));
-            }
-            Some(density) => {
-                prior.evidence.density = derived.and_then(|derived| derived.verification.evidence(VOLUME));
-                prior.integrate(&domain.narrowed(conditions.iter().cloned()), &density)?;
-
-                let exclusions = derived.iter().flat_map(|derived| self.exclusions(derived, &[VOLUME], conditions));
-                prior.conditions.extend(exclusions.map(String::from));
-            }
-            None => {
-                prior.missing = Some(derived.map_or(Obstacle::NotFound, |derived| derived.obstacle(VOLUME)));
-                if let Some(length) = self.finite_length() {
-                    prior.proper = Some(true);
-                    prior.normalizer = length.value;
-                }
-            }
-        }
-        Ok(prior)
+pub(crate) fn jeffreys(engine: &Engine) -> Result<Jeffreys> {
+    let domain = &engine.definition.domain;
+    if !domain.covariates.is_empty() {
+        return Err(Error::input("with covariates the prior depends on the data")
+            .with_hint("use `eval --show volume --data FILE`"));
     }
+
+    let derived = match engine.shown_formulas(&[VOLUME], &0.into()) {
+        Err(error) if error.kind() != ErrorKind::NotComputed => return Err(error),
+        derived => derived.ok(),
+    };
+    let derived = derived.as_deref();
+    let conditions = derived.map_or(&[][..], |derived| &derived.conditions);
+    let density = derived.and_then(|derived| derived.entries(&[VOLUME])?.pop());
+    let mut prior = Jeffreys {
+        format: Version,
+        density: density.clone(),
+        missing: None,
+        proper: None,
+        normalizer: None,
+        normalizer_formula: None,
+        conditions: conditions.iter().map(Inequality::to_string).collect(),
+        evidence: PriorEvidence::default(),
+    };
+
+    match density {
+        Some(density) if density.is_zero() => {
+            return Err(Error::nonexistent(
+                "there is no Jeffreys prior, because the metric is singular at every point",
+            ));
+        }
+        Some(density) => {
+            prior.evidence.density = derived.and_then(|derived| derived.verification.evidence(VOLUME));
+            prior.integrate(&domain.narrowed(conditions.iter().cloned()), &density)?;
+
+            let exclusions = derived.iter().flat_map(|derived| engine.exclusions(derived, &[VOLUME], conditions));
+            prior.conditions.extend(exclusions.map(String::from));
+        }
+        None => {
+            prior.missing = Some(derived.map_or(Obstacle::NotFound, |derived| derived.obstacle(VOLUME)));
+            if let Some(length) = finite_length(engine) {
+                prior.proper = Some(true);
+                prior.normalizer = length.value;
+            }
+        }
+    }
+    Ok(prior)
 }

@@ -6,9 +6,9 @@ use crate::engine::Evidence;
 use crate::engine::verify::{ALLOWED, Candidates, Effort, Space, Survey, Target, compare};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::{Expr, Func};
-use crate::geometry::moments::Normaliser;
 use crate::geometry::symbolic::budget;
 use crate::integrate::exact::{Conditions, Measure};
+use crate::integrate::numeric::normaliser::Normaliser;
 use crate::real::Real;
 use crate::tape::{Ladder, Task, escalate, settle};
 

@@ -7,8 +7,8 @@ use super::overlap::cells;
 use crate::definition::{Distribution, Site};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::moments::Normaliser;
 use crate::geometry::numeric::describe_total;
+use crate::integrate::numeric::normaliser::Normaliser;
 use crate::real::Real;
 use crate::tape::{Ladder, TOLERANCE, Tape, Task, escalate, inaccurate};
 

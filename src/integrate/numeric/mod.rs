@@ -19,6 +19,7 @@ mod gamma_ratios;
 mod hermite;
 mod jumps;
 mod marks;
+pub(crate) mod normaliser;
 mod outer;
 mod quadrature;
 mod section;

@@ -1,0 +1,25 @@
+//! The covariates over which a conditional model's tensors are averaged.
+
+use crate::definition::Domain;
+use crate::numeric::Random;
+
+/// Rows of covariates, and how often each occurs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Design {
+    pub rows: Vec<(Vec<f64>, f64)>,
+    /// Whether each value stands for its shortest decimal, as it does if it was read from text.
+    pub is_typed: bool,
+}
+
+impl Design {
+    pub(crate) fn one_row(covariates: Vec<f64>) -> Self {
+        Self { rows: vec![(covariates, 1.0)], is_typed: false }
+    }
+}
+
+impl Domain {
+    /// One ordinary row of covariates.
+    pub(crate) fn sample_design(&self, random: &mut Random) -> Design {
+        Design::one_row(self.covariates.iter().map(|_| random.between(0.3, 1.5)).collect())
+    }
+}
