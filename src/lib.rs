@@ -47,7 +47,7 @@ pub use crate::analysis::identity::{Finding, Verdict};
 pub use crate::analysis::{AffineCoordinates, Jeffreys, PriorEvidence, Property, Step, Structure};
 pub use crate::data::{Data, DataReader};
 pub use crate::definition::ModelFile;
-pub use crate::engine::{DivergenceFormula, Evidence, Method, Missing, Obstacle};
+pub use crate::engine::{DivergenceFormula, Evidence, Kernel, Method, Missing, Obstacle};
 pub use crate::error::{Error, ErrorKind, Location, Result};
 pub use crate::export::code::Language;
 pub use crate::export::functions::Function;
@@ -59,7 +59,7 @@ pub use crate::inference::exponents::Exponents;
 pub use crate::inference::fit::Fit;
 pub use crate::inference::nearest::Nearest;
 pub use crate::inference::tilt::Projection;
-pub use crate::model::{At, Fitter, Formulas, Geodesic, Kernel, Model, ModelBuilder, Optimiser, Plot};
+pub use crate::model::{At, Fitter, Formulas, Geodesic, Model, ModelBuilder, Optimiser, Plot};
 pub use crate::report::{Derivation, Evaluation, Format, Table};
 pub use nalgebra;
 

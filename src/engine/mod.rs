@@ -2,13 +2,19 @@
 
 mod divergence;
 pub(crate) mod divergence_formula;
+mod engines;
 mod entropy;
 mod exclusions;
+mod kernel;
 mod missing;
+mod request;
 pub(crate) mod verify;
 
 pub use divergence_formula::DivergenceFormula;
+pub(crate) use engines::Engines;
+pub use kernel::Kernel;
 pub use missing::{Missing, Obstacle};
+pub(crate) use request::Request;
 pub use verify::Evidence;
 
 use std::hash::Hash;

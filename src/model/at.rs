@@ -4,86 +4,65 @@ use nalgebra::{DMatrix, DVector};
 
 use super::Model;
 use crate::data::Data;
-use crate::data::Design;
 use crate::definition::Point;
 use crate::definition::stored::Version;
-use crate::engine::Method;
+use crate::engine::{Method, Request};
 use crate::error::{Error, Result};
-use crate::expr::Expr;
-use crate::geometry::{Quantity, Query, Tensor, Values};
+use crate::geometry::{Quantity, Tensor, Values};
 use crate::report::Evaluation;
 
 /// A model at a point inside its ranges. It computes only what is asked for.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct At<'a> {
-    pub(crate) model: &'a Model,
-    pub(crate) point: Point,
-    pub(crate) alpha: Expr,
-    pub(crate) method: Method,
-    pub(crate) design: Option<Design>,
+pub struct At {
+    pub(super) request: Request,
 }
 
-impl<'a> At<'a> {
-    pub(crate) fn new(model: &'a Model, point: Point) -> Result<Self> {
-        model.domain().check(&point)?;
-        Ok(Self { model, point, alpha: 0.into(), method: Method::Auto, design: None })
+impl At {
+    pub(super) fn new(model: &Model, point: Point) -> Result<Self> {
+        Ok(Self { request: Request::new(model.engines(), point)? })
     }
 
     /// Chooses the α-connection. The default is 0, Levi-Civita.
-    pub fn alpha(self, alpha: impl ToString) -> Result<Self> {
-        Ok(Self { alpha: self.model.read_alpha(&alpha.to_string(), false)?, ..self })
+    pub fn alpha(mut self, alpha: impl ToString) -> Result<Self> {
+        self.request.alpha = self.request.engines.read_alpha(&alpha.to_string(), false)?;
+        Ok(self)
     }
 
     /// Chooses the route.
-    pub fn method(self, method: Method) -> Self {
-        Self { method, ..self }
+    pub fn method(mut self, method: Method) -> Self {
+        self.request.method = method;
+        self
     }
 
     /// Gives the covariates. Tensors are means over the rows.
-    pub fn data(self, data: &Data) -> Result<Self> {
-        Ok(Self { design: Some(data.design(&self.model.domain().covariates)?), ..self })
+    pub fn data(mut self, data: &Data) -> Result<Self> {
+        self.request.design = Some(data.design(&self.request.engines.domain().covariates)?);
+        Ok(self)
     }
 
     /// The parameters and then the constants.
     pub fn point(&self) -> &[f64] {
-        &self.point.values
-    }
-
-    /// The tensors of `quantities`, in order, with what is known of the first one's metric.
-    pub(crate) fn values(&self, quantities: &[Quantity], needs_rank: bool) -> Result<Values> {
-        let (mut first, mut tensors) = (None, indexmap::IndexMap::new());
-        for group in self.model.groups(quantities)? {
-            let query = Query {
-                alpha: &self.alpha,
-                design: self.design.as_ref(),
-                needs_rank,
-                ..Query::new(&group.parts, &self.point)
-            };
-            let mut values = group.engine.values(&query, self.method)?;
-            tensors.extend(group.parts.iter().map(|part| part.quantity()).zip(std::mem::take(&mut values.tensors)));
-            first.get_or_insert(values);
-        }
-        let values = first.ok_or_else(|| Error::input("no quantity was asked for"))?;
-        Ok(Values { tensors: quantities.iter().map(|quantity| tensors[quantity].clone()).collect(), ..values })
+        &self.request.point.values
     }
 
     /// Several quantities at once, with the rank of the metric.
     pub fn evaluate(&self, quantities: &[Quantity]) -> Result<Evaluation> {
-        let Values { tensors, signature, is_symbolic, .. } = self.values(quantities, true)?;
-        let is_rank_known = signature.is_known(self.model.domain().dimension);
+        let Values { tensors, signature, is_symbolic, .. } = self.request.values(quantities, true)?;
+        let is_rank_known = signature.is_known(self.request.engines.domain().dimension);
         Ok(Evaluation {
             format: Version,
-            parameters: self.model.parameters(),
+            parameters: super::texts(&self.request.engines.domain().parameters()),
             point: self
-                .model
+                .request
+                .engines
                 .domain()
                 .symbols
                 .iter()
                 .map(|symbol| symbol.name.to_string())
-                .zip(self.point.values.iter().copied())
+                .zip(self.request.point.values.iter().copied())
                 .collect(),
-            alpha: self.alpha.clone(),
+            alpha: self.request.alpha.clone(),
             rank: signature.rank,
             known_rank: is_rank_known.then_some(signature.rank),
             null_directions: signature.null_directions,
@@ -94,7 +73,7 @@ impl<'a> At<'a> {
 
     /// One quantity.
     pub fn get(&self, quantity: Quantity) -> Result<Tensor<f64>> {
-        Ok(self.values(&[quantity], false)?.tensors.swap_remove(0))
+        Ok(self.request.values(&[quantity], false)?.tensors.swap_remove(0))
     }
 
     /// g_ij.
@@ -102,18 +81,13 @@ impl<'a> At<'a> {
         Ok(self.get(Quantity::Metric)?.matrix())
     }
 
-    pub(crate) fn vector(&self, components: &[f64]) -> Result<DVector<f64>> {
-        let n = self.model.domain().dimension;
-        if components.len() != n || !components.iter().all(|component| component.is_finite()) {
-            return Err(Error::input(format!("a vector needs {n} finite components, one for each parameter")));
-        }
-        Ok(DVector::from_column_slice(components))
-    }
-
     /// R(X, Y, Y, X)/(|X|²|Y|² − ⟨X, Y⟩²), for the chosen α.
     pub fn sectional_curvature(&self, x: &[f64], y: &[f64]) -> Result<f64> {
-        let (x, y, values) =
-            (self.vector(x)?, self.vector(y)?, self.values(&[Quantity::Metric, Quantity::Riemann], false)?);
+        let (x, y, values) = (
+            self.request.vector(x)?,
+            self.request.vector(y)?,
+            self.request.values(&[Quantity::Metric, Quantity::Riemann], false)?,
+        );
         let (metric, riemann) = (values.tensors[0].matrix(), &values.tensors[1]);
         let inner = |a: &DVector<f64>, b: &DVector<f64>| a.dot(&(&metric * b));
         let area = inner(&x, &x) * inner(&y, &y) - inner(&x, &y).powi(2);
@@ -127,7 +101,7 @@ impl<'a> At<'a> {
     }
 
     /// D(this‖`to`), which may be infinite. [`Model::divergence`] accepts the ends of the ranges too.
-    pub fn divergence(&self, to: &At<'_>) -> Result<f64> {
-        self.model.engine().divergence(&self.point, &to.point)
+    pub fn divergence(&self, to: &At) -> Result<f64> {
+        self.request.engines.engine().divergence(&self.request.point, &to.request.point)
     }
 }

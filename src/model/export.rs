@@ -47,7 +47,7 @@ fn point_in(domain: &Domain, decades: f64, is_corner: bool, random: &mut Random)
     (0..domain.symbols.len()).map(value).collect()
 }
 
-impl Formulas<'_> {
+impl Formulas {
     /// The largest box on which plain double precision keeps the promise, and the points tried in it.
     fn accurate_box(&self, domain: &Domain, functions: &[(Function, &Routine)]) -> Option<(f64, usize)> {
         let (engine, n, mut random) = (self.model.engine(), domain.dimension, Random::new(12));
@@ -147,7 +147,7 @@ impl Formulas<'_> {
     /// Source code with one function for each of `functions`. Each takes the parameters, then the constants and any
     /// covariates, and then α if that is a name. The log density and the score take the variables first.
     pub fn export(&self, language: Language, functions: &[Function]) -> Result<String> {
-        let (model, alpha) = (self.model, self.read_alpha()?);
+        let (model, alpha) = (&self.model, self.read_alpha()?);
         let (domain, mut conditions, mut routines) =
             (model.domain(), Vec::<Inequality>::new(), Vec::<(Function, Routine)>::new());
         let algebra = domain.algebra(1_000_000, false);
@@ -155,10 +155,10 @@ impl Formulas<'_> {
         for function in functions {
             let engine = match function {
                 _ if routines.iter().any(|pair| pair.0 == *function) => continue,
-                Function::Quantity(quantity) => model.engine_for(*quantity)?,
-                Function::LogDensity | Function::Score => model.statistical(format_args!("`{function}`"))?,
+                Function::Quantity(quantity) => model.engines().engine_for(*quantity)?,
+                Function::LogDensity | Function::Score => model.engines().statistical(format_args!("`{function}`"))?,
                 Function::MetricDerivatives => model.engine(),
-                _ => model.prior_engine(),
+                _ => model.engines().prior_engine(),
             };
             let Verified { entries, conditions: needed, evidence } = functions::function(engine, *function, &alpha)?;
             weakest = weakest.min(evidence);

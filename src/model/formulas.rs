@@ -7,7 +7,7 @@ use crate::analysis::explain::explain;
 use crate::analysis::identity::Finding;
 use crate::analysis::identity::identities;
 use crate::definition::stored::Version;
-use crate::engine::DivergenceFormula;
+use crate::engine::{DivergenceFormula, Kernel, Method};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::geometry::{Part, Quantity, Tensor};
@@ -16,14 +16,14 @@ use crate::report::{Derivation, Table};
 /// Derives formulas, and tests each before it is returned. A [`Table`] says what the test showed.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Formulas<'a> {
-    pub(super) model: &'a Model,
+pub struct Formulas {
+    pub(super) model: Model,
     alpha: String,
 }
 
-impl<'a> Formulas<'a> {
-    pub(super) fn new(model: &'a Model) -> Self {
-        Self { model, alpha: "0".into() }
+impl Formulas {
+    pub(super) fn new(model: &Model) -> Self {
+        Self { model: model.clone(), alpha: "0".into() }
     }
 
     /// Chooses the α-connection: a number, or a new name for formulas in α. The default is 0, Levi-Civita.
@@ -32,12 +32,12 @@ impl<'a> Formulas<'a> {
     }
 
     pub(super) fn read_alpha(&self) -> Result<Expr> {
-        self.model.read_alpha(&self.alpha, true)
+        self.model.engines().read_alpha(&self.alpha, true)
     }
 
     /// Several quantities at once. Entries with no formula are left open, and the table says why.
     pub fn table(&self, quantities: &[Quantity]) -> Result<Table> {
-        let (model, alpha) = (self.model, self.read_alpha()?);
+        let (model, alpha) = (&self.model, self.read_alpha()?);
         let mut table = Table {
             format: Version,
             model: model.file().clone(),
@@ -50,7 +50,7 @@ impl<'a> Formulas<'a> {
             scores: Vec::new(),
             quantities: Default::default(),
         };
-        for group in model.groups(quantities)? {
+        for group in model.engines().groups(quantities)? {
             let derived = group.engine.shown_formulas(&group.parts, &alpha)?;
             for (part, tensor) in derived.parts.iter().filter(|(part, _)| group.parts.contains(part)) {
                 table.quantities.insert(part.quantity(), tensor.clone());
@@ -80,7 +80,7 @@ impl<'a> Formulas<'a> {
 
     /// One quantity, all of whose entries must have a closed form.
     pub fn get(&self, quantity: Quantity) -> Result<Tensor<Expr>> {
-        let engine = self.model.engine_for(quantity)?;
+        let engine = self.model.engines().engine_for(quantity)?;
         let alpha = self.read_alpha()?;
         let part = Part::Is(quantity);
 
@@ -108,13 +108,23 @@ impl<'a> Formulas<'a> {
         })
     }
 
+    /// A kernel for these quantities. α must be a number.
+    pub fn kernel(&self, quantities: &[Quantity], method: Method) -> Result<Kernel> {
+        Kernel::new(
+            self.model.engines(),
+            quantities,
+            self.model.engines().read_alpha(&self.read_alpha()?.to_string(), false)?,
+            method,
+        )
+    }
+
     /// The steps that lead to these quantities.
     pub fn derivation(&self, quantities: &[Quantity]) -> Result<Derivation> {
         let results = self.table(quantities)?;
 
         let mut verified_points = usize::MAX;
         let mut accounts = indexmap::IndexSet::new();
-        for group in self.model.groups(quantities)? {
+        for group in self.model.engines().groups(quantities)? {
             let derived = group.engine.formulas(&group.parts, &results.alpha)?;
             verified_points = verified_points.min(derived.verification.independent_points());
             accounts.insert(derived.verification.account());
@@ -133,6 +143,6 @@ impl<'a> Formulas<'a> {
     pub fn claim(&self, claim: &str) -> Result<Finding> {
         let alpha = self.read_alpha()?;
         let claim = Claim::read(claim, &self.model.engine().definition, &alpha)?;
-        judge(self.model.engine_for(claim.quantity)?, &claim, &alpha)
+        judge(self.model.engines().engine_for(claim.quantity)?, &claim, &alpha)
     }
 }

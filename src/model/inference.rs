@@ -3,8 +3,7 @@
 use super::Model;
 use super::at::At;
 use crate::data::Data;
-use crate::definition::{Distribution, Inequality};
-use crate::engine::Engine;
+use crate::definition::Inequality;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Resolver, Source};
 use crate::inference::exponents::{Exponents, Test};
@@ -25,7 +24,7 @@ use crate::inference::tilt::{Projection, Tilt};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Fitter<'a> {
-    model: &'a Model,
+    model: Model,
     data: &'a Data,
     weights: Option<&'a str>,
     start: Option<Start<'a>>,
@@ -39,18 +38,9 @@ enum Start<'a> {
 }
 
 impl Model {
-    pub(super) fn distribution(&self, purpose: &str) -> Result<(&Engine, &Distribution)> {
-        let engine = self.statistical(purpose)?;
-        engine
-            .definition
-            .distribution()
-            .map(|distribution| (engine, distribution))
-            .ok_or_else(|| Error::input("there is no distribution"))
-    }
-
     /// Sets up a maximum-likelihood fit to `data`, which has a column for each variable and covariate.
-    pub fn fit<'a>(&'a self, data: &'a Data) -> Fitter<'a> {
-        Fitter { model: self, data, weights: None, start: None, is_firth: false }
+    pub fn fit<'a>(&self, data: &'a Data) -> Fitter<'a> {
+        Fitter { model: self.clone(), data, weights: None, start: None, is_firth: false }
     }
 }
 
@@ -78,15 +68,15 @@ impl<'a> Fitter<'a> {
     /// Fits. It is refused unless a point is found and shown to be a maximum.
     pub fn run(&self) -> Result<Fit> {
         let text = match self.start {
-            None => return self.run_on(self.model, None),
-            Some(Start::Values(start)) => return self.run_on(self.model, Some(start)),
+            None => return self.run_on(&self.model, None),
+            Some(Start::Values(start)) => return self.run_on(&self.model, Some(start)),
             Some(Start::Written(text)) => text,
         };
 
         let domain = self.model.domain();
         let start = self.model.at_named(text)?;
         if domain.symbols.len() == domain.dimension {
-            return self.run_on(self.model, Some(start.point()));
+            return self.run_on(&self.model, Some(start.point()));
         }
 
         let constants = domain.symbols.iter().zip(domain.read_values(text, &[])?).skip(domain.dimension);
@@ -96,15 +86,15 @@ impl<'a> Fitter<'a> {
     }
 
     fn run_on(&self, model: &Model, start: Option<&[f64]>) -> Result<Fit> {
-        let (engine, distribution) = model.distribution("a fit")?;
+        let (engine, distribution) = model.engines().distribution("a fit")?;
         Fitting { engine, distribution, data: self.data, weights: self.weights, start, is_firth: self.is_firth }.run()
     }
 }
 
-impl At<'_> {
+impl At {
     /// The i-projection of this distribution onto constraints on means, such as `x^2 = 2` or `k >= 3`.
     pub fn project(&self, means: &[impl AsRef<str>]) -> Result<Projection> {
-        let (engine, distribution) = self.model.distribution("a projection")?;
+        let (engine, distribution) = self.request.engines.distribution("a projection")?;
         let read = |text: &str| {
             let (source, names) = (Source { label: "the mean", text }, distribution.names());
             let constraint = Inequality::read(source, &engine.definition.vocabulary)?;
@@ -115,29 +105,31 @@ impl At<'_> {
             }
         };
         let constraints = means.iter().map(|text| read(text.as_ref())).collect::<Result<Vec<_>>>()?;
-        engine.check_pair(&self.point, &self.point)?;
-        check_distribution(engine, &self.point)?;
-        Tilt::new(distribution, &constraints, &self.model.domain().names())?.solve(&self.point)?.projection()
+        engine.check_pair(&self.request.point, &self.request.point)?;
+        check_distribution(engine, &self.request.point)?;
+        Tilt::new(distribution, &constraints, &self.request.engines.domain().names())?
+            .solve(&self.request.point)?
+            .projection()
     }
 
     /// The m-projection of this distribution onto another model, whose variables are matched by position.
     pub fn project_onto(&self, model: &Model) -> Result<Nearest> {
         let ((from, source), (onto, target)) =
-            (self.model.distribution("a projection")?, model.distribution("a projection")?);
-        nearest(from, source, &self.point, onto, target)
+            (self.request.engines.distribution("a projection")?, model.engines().distribution("a projection")?);
+        nearest(from, source, &self.request.point, onto, target)
     }
 
-    pub(super) fn test_against(&self, other: &At<'_>, statistic: Option<&str>) -> Result<Test> {
-        let (engine, distribution) = self.model.distribution("an error exponent")?;
+    pub(super) fn test_against(&self, other: &At, statistic: Option<&str>) -> Result<Test> {
+        let (engine, distribution) = self.request.engines.distribution("an error exponent")?;
         let statistic = statistic
             .map(|text| Resolver::read(Source { label: "the statistic", text }, &engine.definition.vocabulary))
             .transpose()?;
-        Test::new(engine, distribution, [&self.point, &other.point], statistic)
+        Test::new(engine, distribution, [&self.request.point, &other.request.point], statistic)
     }
 
     /// The exponents of testing this distribution, P₀, against `other`, P₁. The test decides for P₁ when the sample
     /// mean of `statistic`, by default log(P₁/P₀), is at least `threshold`, which stands for its shortest decimal.
-    pub fn exponents(&self, other: &At<'_>, threshold: f64, statistic: Option<&str>) -> Result<Exponents> {
+    pub fn exponents(&self, other: &At, threshold: f64, statistic: Option<&str>) -> Result<Exponents> {
         if !threshold.is_finite() {
             return Err(Error::input("the threshold must be a finite number"));
         }
@@ -145,7 +137,7 @@ impl At<'_> {
     }
 
     /// As [`At::exponents`], with a threshold such as `1/3` that is taken exactly.
-    pub fn exponents_at(&self, other: &At<'_>, threshold: &Expr, statistic: Option<&str>) -> Result<Exponents> {
+    pub fn exponents_at(&self, other: &At, threshold: &Expr, statistic: Option<&str>) -> Result<Exponents> {
         threshold.eval(&[])?;
         self.test_against(other, statistic)?.at_exactly(threshold)
     }

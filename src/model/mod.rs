@@ -5,7 +5,6 @@ mod builder;
 mod export;
 mod formulas;
 mod inference;
-mod kernel;
 mod optimiser;
 mod paths;
 mod plot;
@@ -14,7 +13,6 @@ pub use at::At;
 pub use builder::ModelBuilder;
 pub use formulas::Formulas;
 pub use inference::Fitter;
-pub use kernel::Kernel;
 pub use optimiser::Optimiser;
 pub use paths::Geodesic;
 pub use plot::Plot;
@@ -26,11 +24,10 @@ use crate::analysis::structure::structure;
 use crate::analysis::{Jeffreys, Structure};
 use crate::definition::stored::FORMAT;
 use crate::definition::{Definition, Domain, ModelFile, Point, catalogue};
-use crate::engine::{Engine, Memo};
+use crate::engine::{Engine, Engines, Kernel, Method};
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Name};
-use crate::geometry::{Part, Quantity};
-use crate::tape::Batch;
+use crate::expr::Name;
+use crate::geometry::Quantity;
 
 /// A divergence, density, potential or metric, with its parameters. Cloning is cheap, and clones share their work.
 ///
@@ -41,10 +38,7 @@ pub struct Model(Arc<Shared>);
 
 struct Shared {
     file: ModelFile,
-    engine: Engine,
-    /// The same distribution under KL, if the model names another divergence.
-    statistical: Option<Engine>,
-    batches: Memo<(Vec<Quantity>, Expr, bool, kernel::Form), Option<Batch>>,
+    engines: Engines,
 }
 
 impl TryFrom<ModelFile> for Model {
@@ -52,12 +46,7 @@ impl TryFrom<ModelFile> for Model {
 
     fn try_from(file: ModelFile) -> Result<Self> {
         let definition = Definition::read(&file)?;
-        Ok(Self(Arc::new(Shared {
-            file,
-            batches: Memo::default(),
-            statistical: definition.under_kl().map(Engine::new),
-            engine: Engine::new(definition),
-        })))
+        Ok(Self(Arc::new(Shared { file, engines: Engines::new(definition) })))
     }
 }
 
@@ -77,12 +66,6 @@ impl std::fmt::Debug for Model {
 
 fn texts(names: &[Name]) -> Vec<String> {
     names.iter().map(ToString::to_string).collect()
-}
-
-/// The quantities that one engine serves.
-struct Group<'a> {
-    engine: &'a Engine,
-    parts: Vec<Part>,
 }
 
 impl Model {
@@ -138,17 +121,17 @@ impl Model {
     }
 
     /// Its formulas. Nothing is derived until it is asked for.
-    pub fn formulas(&self) -> Formulas<'_> {
+    pub fn formulas(&self) -> Formulas {
         Formulas::new(self)
     }
 
     /// The model at a point, given as the parameters and then the constants.
-    pub fn at(&self, point: &[f64]) -> Result<At<'_>> {
+    pub fn at(&self, point: &[f64]) -> Result<At> {
         At::new(self, Point::new(point))
     }
 
     /// The model at a point written as `mu=0,sigma=sqrt(2)`. Its values are taken exactly.
-    pub fn at_named(&self, point: &str) -> Result<At<'_>> {
+    pub fn at_named(&self, point: &str) -> Result<At> {
         At::new(self, self.domain().read_point(point)?)
     }
 
@@ -170,6 +153,11 @@ impl Model {
         self.engine().divergence(&self.domain().read_point(from)?, &self.domain().read_point(to)?)
     }
 
+    /// A kernel for these quantities, at α = 0. [`Formulas::kernel`] has the other choices.
+    pub fn kernel(&self, quantities: &[Quantity]) -> Result<Kernel> {
+        self.formulas().kernel(quantities, Method::Auto)
+    }
+
     /// Whether it is dually flat, an exponential or a mixture family, or of constant curvature.
     pub fn structure(&self) -> Result<Structure> {
         structure(self.engine())
@@ -177,62 +165,18 @@ impl Model {
 
     /// The Jeffreys prior of its distribution, or its volume element if it has none.
     pub fn jeffreys(&self) -> Result<Jeffreys> {
-        jeffreys(self.prior_engine())
+        jeffreys(self.engines().prior_engine())
     }
 
-    pub(crate) fn prior_engine(&self) -> &Engine {
-        self.0.statistical.as_ref().unwrap_or(self.engine())
+    fn engines(&self) -> &Engines {
+        &self.0.engines
     }
 
     pub(crate) fn engine(&self) -> &Engine {
-        &self.0.engine
+        self.engines().engine()
     }
 
-    pub(crate) fn domain(&self) -> &Domain {
-        &self.engine().definition.domain
-    }
-
-    /// The engine of the distribution under KL, for `purpose`, which needs one.
-    pub(crate) fn statistical(&self, purpose: impl std::fmt::Display) -> Result<&Engine> {
-        match self.engine().definition.distribution() {
-            Some(_) => Ok(self.prior_engine()),
-            None => Err(Error::nonexistent(format!(
-                "{purpose} belongs to a distribution, and this model has no density or probabilities"
-            ))),
-        }
-    }
-
-    fn engine_for(&self, quantity: Quantity) -> Result<&Engine> {
-        if quantity.is_statistical() { self.statistical(format_args!("`{quantity}`")) } else { Ok(self.engine()) }
-    }
-
-    fn groups(&self, quantities: &[Quantity]) -> Result<Vec<Group<'_>>> {
-        let mut groups: Vec<Group<'_>> = Vec::new();
-        for quantity in quantities {
-            let engine = self.engine_for(*quantity)?;
-            match groups.iter_mut().find(|group| std::ptr::eq(group.engine, engine)) {
-                Some(group) => group.parts.push(Part::Is(*quantity)),
-                None => groups.push(Group { engine, parts: vec![Part::Is(*quantity)] }),
-            }
-        }
-        if groups.is_empty() { Err(Error::input("no quantity was asked for")) } else { Ok(groups) }
-    }
-
-    /// α as a number, or where `may_be_name` as a name that the model does not use.
-    fn read_alpha(&self, text: &str, may_be_name: bool) -> Result<Expr> {
-        let alpha: Expr = text.parse().map_err(|error: Error| error.in_context("α"))?;
-        match alpha.as_symbol() {
-            _ if alpha.symbols().is_empty() => crate::tape::constant_value(&alpha).map(|_| alpha),
-            Some(name) if may_be_name && !self.engine().definition.vocabulary.has(name) && !name.ends_with('\'') => {
-                Ok(alpha)
-            }
-            Some(name) if may_be_name => {
-                Err(Error::input(format!("α cannot be called `{name}`, since the model uses that name")))
-            }
-            _ => Err(Error::input(format!(
-                "α must be a number{}, not `{text}`",
-                if may_be_name { " or a new name" } else { " here" }
-            ))),
-        }
+    fn domain(&self) -> &Domain {
+        self.engines().domain()
     }
 }

@@ -26,14 +26,14 @@ use crate::simplify::logspace::with_safe_logs;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Optimiser<'a> {
-    model: &'a Model,
+    model: Model,
     data: Option<&'a Data>,
     settings: Settings,
 }
 
 impl Model {
     /// Sets up an optimiser that measures its steps in this model's metric.
-    pub fn optimiser(&self) -> Optimiser<'_> {
+    pub fn optimiser<'a>(&self) -> Optimiser<'a> {
         let settings = Settings {
             direction: Direction::NaturalGradient,
             step: StepSize::LineSearch,
@@ -42,7 +42,7 @@ impl Model {
             tolerance: 1e-9,
             batch: None,
         };
-        Optimiser { model: self, data: None, settings }
+        Optimiser { model: self.clone(), data: None, settings }
     }
 }
 
@@ -113,7 +113,7 @@ impl<'a> Optimiser<'a> {
 
     /// Minimises the mean negative log-likelihood of the data.
     pub fn minimise_log_loss(&self, start: &[f64]) -> Result<Descent> {
-        let (domain, distribution) = (self.model.domain(), self.model.distribution("the log loss")?.1);
+        let (domain, distribution) = (self.model.domain(), self.model.engines().distribution("the log loss")?.1);
         let likelihood = Likelihood::new(domain, distribution)?;
         self.data
             .map(|data| self.model.at(start).and_then(|_| likelihood.check_support(domain, distribution, start, data)))

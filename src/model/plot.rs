@@ -23,8 +23,8 @@ const DENSITIES: usize = 7;
 /// A picture that is being set up. Each way to finish it gives SVG text.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Plot<'a> {
-    model: &'a Model,
+pub struct Plot {
+    model: Model,
     axes: Vec<usize>,
     ranges: Vec<Option<[f64; 2]>>,
     anchor: Option<Vec<f64>>,
@@ -50,10 +50,10 @@ fn steps(count: usize) -> impl Iterator<Item = f64> {
 
 impl Model {
     /// Sets up a picture of the first two parameters.
-    pub fn plot(&self) -> Plot<'_> {
+    pub fn plot(&self) -> Plot {
         let n = self.domain().dimension;
         Plot {
-            model: self,
+            model: self.clone(),
             axes: (0..n.min(2)).collect(),
             ranges: vec![None; n],
             anchor: None,
@@ -63,7 +63,7 @@ impl Model {
     }
 }
 
-impl Plot<'_> {
+impl Plot {
     fn axis(&self, name: &str) -> Result<usize> {
         let names = self.model.parameters();
         names
@@ -88,13 +88,13 @@ impl Plot<'_> {
     }
 
     /// Gives the values at which the other parameters and the constants are held, and about which ranges are chosen.
-    pub fn at(self, point: &At<'_>) -> Self {
+    pub fn at(self, point: &At) -> Self {
         Self { anchor: Some(point.point().into()), ..self }
     }
 
     /// Chooses the α of the curvature.
     pub fn alpha(self, alpha: impl ToString) -> Result<Self> {
-        Ok(Self { alpha: self.model.read_alpha(&alpha.to_string(), false)?, ..self })
+        Ok(Self { alpha: self.model.engines().read_alpha(&alpha.to_string(), false)?, ..self })
     }
 
     /// Gives the covariates. Tensors are means over the rows.
@@ -290,7 +290,7 @@ impl Plot<'_> {
         let is_map = self.axes.len() == 2;
         let read = |volume: &Tensor<f64>| if is_map { volume[[]].log10() } else { volume[[]] };
         self.field(
-            self.model.prior_engine(),
+            self.model.engines().prior_engine(),
             Quantity::Volume,
             "Jeffreys prior, unnormalised",
             if is_map { "log₁₀ √det g" } else { "√det g" },
@@ -299,7 +299,7 @@ impl Plot<'_> {
     }
 
     /// The geodesics between two points, one for each α. With more than two parameters they are projected.
-    pub fn geodesics(&self, from: &At<'_>, to: &At<'_>, alphas: &[impl ToString]) -> Result<String> {
+    pub fn geodesics(&self, from: &At, to: &At, alphas: &[impl ToString]) -> Result<String> {
         let (n, mut figure) = (self.model.domain().dimension, self.figure("", &[]));
         let drawn = |t: f64, point: Vec<f64>| {
             if let [x, y] = self.axes[..] { (point[x], point[y]) } else { (t, point[self.axes[0]]) }
@@ -310,7 +310,7 @@ impl Plot<'_> {
             let point = |share: f64| if self.axes.len() == 2 { geodesic.time_at_length(share) } else { share };
             let name = [(1, " (e)"), (0, " (Levi-Civita)"), (-1, " (m)")]
                 .into_iter()
-                .find(|named| start.alpha.as_integer() == Some(named.0))
+                .find(|named| start.request.alpha.as_integer() == Some(named.0))
                 .map_or("", |named| named.1);
             let points: Vec<(f64, f64)> = steps(SAMPLES).map(point).map(|t| drawn(t, geodesic.unwrapped(t))).collect();
             figure.dots.extend([points[0], points[SAMPLES]]);
@@ -346,8 +346,8 @@ impl Plot<'_> {
     }
 
     /// The densities at equal steps along the geodesic of `from`'s α.
-    pub fn densities(&self, from: &At<'_>, to: &At<'_>) -> Result<String> {
-        let (domain, distribution) = (self.model.domain(), self.model.distribution("a plot of densities")?.1);
+    pub fn densities(&self, from: &At, to: &At) -> Result<String> {
+        let (domain, distribution) = (self.model.domain(), self.model.engines().distribution("a plot of densities")?.1);
         let ([variable], true) = (distribution.variables.as_slice(), domain.covariates.is_empty()) else {
             return Err(Error::input("densities are drawn for one variable, without covariates"));
         };
@@ -410,13 +410,13 @@ impl Plot<'_> {
             labels,
             ranges: [[low, high], [0.0, top]],
             lines,
-            ..self.figure(&format!("Along the geodesic with α = {}", from.alpha), &[])
+            ..self.figure(&format!("Along the geodesic with α = {}", from.request.alpha), &[])
         }
         .svg()
     }
 
     /// The trade-off between the exponents of the two errors, as the test's threshold moves.
-    pub fn trade_off(&self, from: &At<'_>, to: &At<'_>, statistic: Option<&str>) -> Result<String> {
+    pub fn trade_off(&self, from: &At, to: &At, statistic: Option<&str>) -> Result<String> {
         let mut figure = self.figure("Error exponents as the threshold moves", &[]);
         for (pen, own) in [None].into_iter().chain(statistic.map(Some)).enumerate() {
             let test = from.test_against(to, own)?;

@@ -7,12 +7,11 @@ use super::space::{Connection, Quality};
 use super::work::Work;
 use crate::budget::counted;
 use crate::definition::{Point, Source};
-use crate::engine::{Engine, Method};
+use crate::engine::{Engine, Kernel, Method, Request};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::expr::printer::rounded;
 use crate::geometry::{Indices, Part, Quantity, Query};
-use crate::model::{At, Kernel};
 use crate::tape::TOLERANCE;
 
 const QUANTITIES: [Quantity; 2] = [Quantity::Metric, Quantity::Christoffel];
@@ -41,7 +40,7 @@ pub(crate) enum Digits {
 }
 
 pub(crate) struct Sampler<'a> {
-    at: &'a At<'a>,
+    at: &'a Request,
     kernel: Kernel,
     constants: Vec<Value>,
     pub digits: Digits,
@@ -52,12 +51,12 @@ pub(crate) struct Sampler<'a> {
 
 /// What is asked at one point.
 #[derive(Clone, Copy)]
-struct Request {
+struct Accuracy {
     tolerance: f64,
     is_rough: bool,
 }
 
-impl Request {
+impl Accuracy {
     const FULL: Self = Self { tolerance: TOLERANCE, is_rough: false };
     const FINE: Self = Self { tolerance: FINE_TOLERANCE, is_rough: false };
     const ROUGH: Self = Self { tolerance: ROUGH_TOLERANCE, is_rough: true };
@@ -68,21 +67,21 @@ fn tensor_steps(n: usize) -> u64 {
     POINT_STEPS + (n as u64).pow(3) * (8 + n as u64 / 2)
 }
 
-impl At<'_> {
+impl Request {
     /// The distinct entries of the metric and then of the Christoffel symbols at another point, and the work they took.
-    fn connection_at(&self, point: &Point, request: Request) -> (Result<Vec<f64>>, u64) {
-        let n = self.model.domain().dimension;
+    fn connection_at(&self, point: &Point, accuracy: Accuracy) -> (Result<Vec<f64>>, u64) {
+        let n = self.engines.domain().dimension;
         let query = Query {
             alpha: &self.alpha,
             design: self.design.as_ref(),
-            tolerance: request.tolerance,
-            is_rough: request.is_rough,
+            tolerance: accuracy.tolerance,
+            is_rough: accuracy.is_rough,
             ..Query::new(&PARTS, point)
         };
-        let (values, steps) = counted(|| self.model.engine().values(&query, self.method));
+        let (values, steps) = counted(|| self.engines.engine().values(&query, self.method));
 
         let values = values.map_err(|error| match error.cause() {
-            Some(Cause::Rounding) if request.is_rough => {
+            Some(Cause::Rounding) if accuracy.is_rough => {
                 Error::not_computed("rounding hides the connection, as it does near a singular metric")
             }
             _ => error,
@@ -100,17 +99,17 @@ impl At<'_> {
             return error;
         }
         let short: Vec<f64> = values.iter().map(|value| rounded(*value, 10)).collect();
-        error.in_context(format_args!("at {}", self.model.domain().describe(&short)))
+        error.in_context(format_args!("at {}", self.engines.domain().describe(&short)))
     }
 
     /// The entries of the tensors that make the chosen connection, if they are known in closed form.
     pub(crate) fn closed_forms(&self) -> Option<Vec<(Indices, Expr)>> {
-        let engine: &Engine = self.model.engine();
-        let n = self.model.domain().dimension;
+        let engine: &Engine = self.engines.engine();
+        let n = self.engines.domain().dimension;
         if let Source::Metric(rows) = &engine.definition.source {
             return Some(Part::METRIC.shape().distinct(n).map(|at| (at.clone(), rows[at[0]][at[1]].clone())).collect());
         }
-        if self.method == Method::Numeric || !self.model.domain().covariates.is_empty() {
+        if self.method == Method::Numeric || !self.engines.domain().covariates.is_empty() {
             return None;
         }
 
@@ -129,11 +128,11 @@ impl At<'_> {
 
 impl<'a> Sampler<'a> {
     /// Refuses at once a path whose `ends` have no connection.
-    pub(crate) fn new(at: &'a At<'a>, ends: &[&Point]) -> Result<Self> {
-        let n = at.model.domain().dimension;
+    pub(crate) fn new(at: &'a Request, ends: &[&Point]) -> Result<Self> {
+        let n = at.engines.domain().dimension;
         let mut sampler = Self {
             at,
-            kernel: Kernel::new(at.model, &QUANTITIES, at.alpha.clone(), at.method)?,
+            kernel: Kernel::new(&at.engines, &QUANTITIES, at.alpha.clone(), at.method)?,
             constants: Value::all_of(&at.point).split_off(n),
             digits: Digits::Rounded,
             is_double_enough: true,
@@ -149,12 +148,12 @@ impl<'a> Sampler<'a> {
             let (entries, steps) = counted(|| sampler.at_doubles(&end.values));
             let nudged = entries.as_ref().ok().and_then(|_| sampler.at_doubles(&sampler.nudged(&end.values)).ok());
             if !entries.ok().zip(nudged).is_some_and(|(entries, nudged)| is_same_metric(n, &entries, &nudged)) {
-                at.connection_at(end, Request::FULL).0.map_err(|error| at.located(error, &end.values))?;
+                at.connection_at(end, Accuracy::FULL).0.map_err(|error| at.located(error, &end.values))?;
                 sampler.digits = Digits::Exact;
             }
 
             if sampler.is_costly() {
-                let (rough, rough_steps) = at.connection_at(end, Request::ROUGH);
+                let (rough, rough_steps) = at.connection_at(end, Accuracy::ROUGH);
                 sampler.is_double_enough &= rough.is_ok();
                 point_cost = point_cost.max(if rough.is_ok() { rough_steps } else { steps });
             }
@@ -164,7 +163,7 @@ impl<'a> Sampler<'a> {
 
     fn at_doubles(&self, values: &[f64]) -> Result<Vec<f64>> {
         if self.is_costly() {
-            return self.at.connection_at(&Point::new(values), Request::FULL).0;
+            return self.at.connection_at(&Point::new(values), Accuracy::FULL).0;
         }
         let mut entries = vec![0.0; self.kernel.outputs()];
         self.kernel.eval(values, &mut entries).map(|()| entries)
@@ -172,7 +171,7 @@ impl<'a> Sampler<'a> {
 
     /// A point moved by many roundings, unequally so that no difference of two values stays the same.
     fn nudged(&self, values: &[f64]) -> Vec<f64> {
-        let symbols = values.iter().zip(&self.at.model.domain().symbols).zip(2..);
+        let symbols = values.iter().zip(&self.at.engines.domain().symbols).zip(2..);
         let moved = symbols.map(|((value, symbol), k)| {
             let share = ROUNDINGS * f64::EPSILON * (0.5 + f64::from(k).sqrt().fract());
             if symbol.is_integer { *value } else { value * (1.0 - share) }
@@ -187,7 +186,7 @@ impl<'a> Sampler<'a> {
     fn point(&self, chart: &Chart, stretched: &[f64]) -> Result<Point> {
         let places = chart.axes.iter().zip(stretched);
         if !self.needs_digits(chart, stretched) || stretched.iter().any(|u| !u.is_finite()) {
-            let values = self.at.model.domain().wrapped(places.map(|(axis, u)| axis.value(*u)).collect());
+            let values = self.at.engines.domain().wrapped(places.map(|(axis, u)| axis.value(*u)).collect());
             return Ok(Point::new([values, self.constants.iter().map(|constant| constant.rounded).collect()].concat()));
         }
         self.work.charge(EXACT_STEPS * stretched.len() as u64)?;
@@ -201,7 +200,7 @@ impl<'a> Sampler<'a> {
         let count = stretched.len() / n;
         let mut points = Vec::with_capacity(count * (n + self.constants.len()));
         for (k, axis) in chart.axes.iter().enumerate() {
-            let wrap = self.at.model.domain().wrapping(k);
+            let wrap = self.at.engines.domain().wrapping(k);
             points.extend(stretched[k..].iter().step_by(n).map(|u| wrap(axis.value(*u))));
         }
         points.extend(self.constants.iter().flat_map(|constant| std::iter::repeat_n(constant.rounded, count)));
@@ -214,7 +213,7 @@ impl<'a> Sampler<'a> {
     fn one_by_one(
         &self,
         chart: &Chart,
-        request: Request,
+        accuracy: Accuracy,
         stretched: &[f64],
         rows: &[usize],
         columns: &mut [f64],
@@ -226,7 +225,7 @@ impl<'a> Sampler<'a> {
         for rows in rows.chunks(GROUP) {
             let points =
                 rows.iter().map(|row| self.point(chart, &stretched[row * n..][..n])).collect::<Result<Vec<_>>>()?;
-            let evaluate = |point: &Point| at.connection_at(point, request);
+            let evaluate = |point: &Point| at.connection_at(point, accuracy);
             let results: Vec<_> = if self.is_costly() {
                 points.par_iter().map(evaluate).collect()
             } else {
@@ -257,9 +256,9 @@ impl Connection for Sampler<'_> {
     fn fill(&self, chart: &Chart, quality: Quality, stretched: &[f64], columns: &mut [f64]) -> Result<()> {
         let n = chart.dimension();
         let [usual, exact] = match quality {
-            Quality::Rough => [Request { is_rough: self.is_double_enough, ..Request::ROUGH }; 2],
-            Quality::Full if self.is_costly() => [Request::FULL; 2],
-            Quality::Full => [Request::FULL, Request::FINE],
+            Quality::Rough => [Accuracy { is_rough: self.is_double_enough, ..Accuracy::ROUGH }; 2],
+            Quality::Full if self.is_costly() => [Accuracy::FULL; 2],
+            Quality::Full => [Accuracy::FULL, Accuracy::FINE],
         };
 
         let needs_digits = |row: &usize| self.needs_digits(chart, &stretched[row * n..][..n]);

@@ -140,7 +140,7 @@ impl crate::arguments::Design {
     }
 }
 
-pub fn at<'a>(model: &'a Model, point: &str, alpha: &str, data: Option<&Data>) -> Result<divgeo::At<'a>, Error> {
+pub fn at(model: &Model, point: &str, alpha: &str, data: Option<&Data>) -> Result<divgeo::At, Error> {
     data.into_iter().try_fold(model.at_named(point)?.alpha(alpha)?, divgeo::At::data)
 }
 

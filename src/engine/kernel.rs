@@ -5,12 +5,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Model;
-use super::at::At;
-use super::formulas::Formulas;
+use super::{Engines, Method, Request};
 use crate::data::Data;
 use crate::definition::{Inequality, Point, Source};
-use crate::engine::Method;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::geometry::{Part, Quantity};
@@ -43,7 +40,7 @@ pub(crate) enum Form {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Kernel {
-    model: Model,
+    engines: Engines,
     quantities: Vec<Quantity>,
     alpha: Expr,
     method: Method,
@@ -53,20 +50,13 @@ pub struct Kernel {
     batch: Arc<Option<Batch>>,
 }
 
-impl Model {
-    /// A kernel for these quantities, at α = 0. [`Formulas::kernel`] has the other choices.
-    pub fn kernel(&self, quantities: &[Quantity]) -> Result<Kernel> {
-        self.formulas().kernel(quantities, Method::Auto)
-    }
-}
-
 /// The formulas and what must be positive for them to stand, if all have closed forms that need no further check.
-fn compile(Kernel { model, quantities, alpha, is_decimal, .. }: &Kernel, form: Form) -> Result<Option<Batch>> {
-    let (domain, graph) = (model.domain(), Graph::new());
+fn compile(Kernel { engines, quantities, alpha, is_decimal, .. }: &Kernel, form: Form) -> Result<Option<Batch>> {
+    let (domain, graph) = (engines.domain(), Graph::new());
     let (names, mut positive, mut tensors) = (domain.names(), domain.inequalities.clone(), Vec::new());
     let wires = graph.inputs(names.len());
     let mut minors: Vec<Wire> = Vec::new();
-    for group in model.groups(quantities)? {
+    for group in engines.groups(quantities)? {
         let derived = group.engine.formulas(&group.parts, alpha)?;
         positive.extend(group.engine.guards(&derived));
         tensors.extend(
@@ -101,20 +91,13 @@ fn compile(Kernel { model, quantities, alpha, is_decimal, .. }: &Kernel, form: F
         .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &[], &signs, *is_decimal)))
 }
 
-impl Formulas<'_> {
-    /// A kernel for these quantities. α must be a number.
-    pub fn kernel(&self, quantities: &[Quantity], method: Method) -> Result<Kernel> {
-        Kernel::new(self.model, quantities, self.model.read_alpha(&self.read_alpha()?.to_string(), false)?, method)
-    }
-}
-
 impl Kernel {
-    pub(crate) fn new(model: &Model, quantities: &[Quantity], alpha: Expr, method: Method) -> Result<Self> {
-        let parameters = model.parameters();
-        model.groups(quantities)?;
+    pub(crate) fn new(engines: &Engines, quantities: &[Quantity], alpha: Expr, method: Method) -> Result<Self> {
+        let parameters = engines.domain().parameters();
+        engines.groups(quantities)?;
         let named = |quantity: &Quantity| {
             let name = |at: crate::geometry::Indices| {
-                at.iter().map(|index| parameters[*index].as_str()).collect::<Vec<_>>().join(",")
+                at.iter().map(|index| &*parameters[*index]).collect::<Vec<_>>().join(",")
             };
             quantity
                 .shape()
@@ -124,7 +107,7 @@ impl Kernel {
                 .collect::<Vec<_>>()
         };
         Self {
-            model: model.clone(),
+            engines: engines.clone(),
             quantities: quantities.to_vec(),
             alpha,
             method,
@@ -137,7 +120,7 @@ impl Kernel {
     }
 
     fn compiled(self) -> Result<Self> {
-        if self.method == Method::Numeric || !self.model.domain().covariates.is_empty() {
+        if self.method == Method::Numeric || !self.engines.domain().covariates.is_empty() {
             return Ok(self);
         }
         Ok(Self { batch: self.batch_of(Form::Shortest)?, ..self })
@@ -146,7 +129,7 @@ impl Kernel {
     fn batch_of(&self, form: Form) -> Result<Arc<Option<Batch>>> {
         // What stops the formulas may not stop the numbers, and each point will give its own verdict.
         let spares_numbers = |error: &Error| matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::DoesNotExist);
-        self.model.0.batches.get((self.quantities.clone(), self.alpha.clone(), self.is_decimal, form), || {
+        self.engines.batches().get((self.quantities.clone(), self.alpha.clone(), self.is_decimal, form), || {
             compile(self, form).or_else(|error| if spares_numbers(&error) { Ok(None) } else { Err(error) })
         })
     }
@@ -163,7 +146,7 @@ impl Kernel {
 
     /// Gives the covariates. Tensors are means over the rows.
     pub fn data(self, data: &Data) -> Result<Self> {
-        let design = data.design(&self.model.domain().covariates)?;
+        let design = data.design(&self.engines.domain().covariates)?;
         Ok(self.with_design(Some(design)))
     }
 
@@ -183,7 +166,7 @@ impl Kernel {
     }
 
     fn count(&self, points: &[f64], out: &[f64]) -> Result<usize> {
-        let inputs = self.model.domain().symbols.len();
+        let inputs = self.engines.domain().symbols.len();
         let count = points.len() / inputs;
         if points.len() != count * inputs || out.len() != count * self.outputs() {
             let sizes = format!("{} inputs and room for {} outputs", points.len(), out.len());
@@ -259,7 +242,7 @@ impl Kernel {
 
     /// Runs the compiled formulas, and returns the rows that they could not settle.
     fn run_batches(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], is_streamed: bool) -> Result<Vec<usize>> {
-        let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.model.domain().symbols);
+        let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.engines.domain().symbols);
         let whole: Vec<&[f64]> =
             inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
         let mut fast = self.batch.as_ref().as_ref().filter(|_| count > 0).map(|batch| (batch, batch.registers(count)));
@@ -306,9 +289,13 @@ impl Kernel {
 
     fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
         let point = if self.is_decimal { Point::decimal(point) } else { Point::new(point) };
-        let at = At { alpha: self.alpha.clone(), design: self.design.clone(), ..At::new(&self.model, point)? };
-        let (n, tensors) =
-            (self.model.domain().dimension, at.method(self.method).values(&self.quantities, false)?.tensors);
+        let request = Request {
+            alpha: self.alpha.clone(),
+            method: self.method,
+            design: self.design.clone(),
+            ..Request::new(&self.engines, point)?
+        };
+        let (n, tensors) = (self.engines.domain().dimension, request.values(&self.quantities, false)?.tensors);
         Ok(self
             .quantities
             .iter()
