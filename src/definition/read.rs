@@ -7,7 +7,7 @@ use super::functional::Functional;
 use super::scope::{Names, Vocabulary};
 use super::site::Site;
 use super::{Definition, Distribution, Source as Kind, Variable, primed};
-use crate::error::{Error, Result, unknown};
+use crate::error::{Error, Hint, Result, unknown};
 use crate::expr::{Comparison, Constant, Expr, Func, Name, Node, Parser, Resolver, Source};
 use crate::real::Field;
 use crate::tape::{MAX_ACTIVE, constant_sign, constant_value};
@@ -260,7 +260,7 @@ impl<'a> Reader<'a> {
                     let error = Error::nonexistent(format!(
                         "the support `{variable}` moves with the parameter `{name}`, so the model has no geometry"
                     ));
-                    return Err(error.with_hint(format!("make it a constant, with `--fix {name}`")));
+                    return Err(error.with_hint(Hint::MakeConstant(Some(name.to_string()))));
                 }
                 self.constants
                     .iter_mut()

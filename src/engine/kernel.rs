@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::{Engines, Method, Request};
 use crate::data::Data;
 use crate::definition::{Inequality, Point, Source};
@@ -12,6 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::geometry::{Part, Quantity};
 use crate::numeric::linear;
+use crate::parallel;
 use crate::real::Field;
 use crate::tape::{Batch, Graph, LANES, UNCACHED_DOUBLES, Wire};
 
@@ -209,9 +208,8 @@ impl Kernel {
                 rows.start,
                 is_streamed,
             )
-            .err()
         };
-        tasks.into_par_iter().enumerate().find_map_first(run).map_or(Ok(()), Err)
+        parallel::try_for_each(tasks.into_iter().enumerate().collect(), run)
     }
 
     fn eval_columns(

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use super::verify::{Effort, Space, Survey, Trial, compare};
 use crate::definition::Source;
-use crate::error::{Cause, Error, Result};
+use crate::error::{Cause, Error, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::moments::Moments;
 use crate::geometry::recipe::Moment;
@@ -163,7 +163,7 @@ impl Engine {
         let missing = self.missing(derived, &[part], alpha).unwrap_or_default();
         match missing.iter().find_map(|entry| entry.at.as_ref()) {
             Some(place) => Obstacle::Diverges.refusal(part.quantity()).in_context(format_args!("at {place}")),
-            None => derived.obstacle(part).refusal(part.quantity()).with_hint("`eval` gives numbers"),
+            None => derived.obstacle(part).refusal(part.quantity()).with_hint(Hint::AskForNumbers),
         }
     }
 }

@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::budget;
 use crate::definition::{Definition, Divisors, Domain, Inequality, Point, Site, Source};
-use crate::error::{Cause, Error, ErrorKind, Result};
+use crate::error::{Cause, Error, ErrorKind, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::Differences;
 use crate::geometry::evaluate::{Route, check_size, evaluate, work_factor};
@@ -163,8 +163,7 @@ impl Engine {
             let domain = &self.definition.domain;
             check_size(parts, domain.dimension)?;
             let wanted = if basis == Basis::Metric { &[Part::METRIC] } else { &primitives[..] };
-            let missing =
-                || Error::not_computed("some entries have no closed form").with_hint("use the numeric method");
+            let missing = || Error::not_computed("some entries have no closed form").with_hint(Hint::UseNumericMethod);
             let derived = self.complete_formulas(wanted)?.ok_or_else(missing)?;
             let entries = derived.entries(wanted).ok_or_else(missing)?;
 
@@ -290,7 +289,7 @@ impl Engine {
         let is_interior = domain.check(query.point)?;
         if query.design.is_none() && !domain.covariates.is_empty() {
             let message = format!("the model has covariates ({}), so it needs data", domain.covariates.join(", "));
-            return Err(Error::input(message).with_hint("give it with `--data`"));
+            return Err(Error::input(message).with_hint(Hint::GiveData));
         }
 
         let values = match self.filled_at(query.point)? {

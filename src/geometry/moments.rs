@@ -2,7 +2,7 @@
 
 use super::recipe::Moment;
 use crate::definition::{Distribution, Domain};
-use crate::error::{Error, Result};
+use crate::error::{Error, Hint, Result};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, Func, Name};
 use crate::integrate::exact::Weight;
@@ -134,7 +134,7 @@ impl Moments {
                 let error = Error::limit(
                     "the density has a kink that moves with the parameters, so quadrature gives only the metric and the cubic tensor",
                 );
-                return Err(error.with_hint("ask for `metric,cubic`"));
+                return Err(error.with_hint(Hint::AskForMetricAndCubic));
             }
             if breaks_bartlett || fails(mean.clone(), square.mid().sqrt()) {
                 return Err(Error::not_computed(

@@ -19,7 +19,7 @@ use crate::data::summary::Summary;
 use crate::definition::stored::Version;
 use crate::definition::{Distribution, Domain, Point};
 use crate::engine::{Engine, Method};
-use crate::error::{Cause, Error, ErrorKind, Result};
+use crate::error::{Cause, Error, ErrorKind, Hint, Result};
 use crate::geometry::{Part, Quantity, Query, Tensor};
 use crate::numeric::Random;
 use crate::real::{Big, Real};
@@ -302,7 +302,9 @@ impl<'a> Fitting<'a> {
                 describe(self.domain(), &summit.point),
                 error.message()
             );
-            return Error::not_computed(message).with_hint("fix a parameter that is redundant, or try `--start`");
+            return Error::not_computed(message)
+                .with_hint("fix a parameter that is redundant")
+                .or_hint(Hint::GiveStart);
         }
         if summit.ending == Ending::Stuck
             && let Err(error) = rough_metric(self.engine, &summit.point, Some(design))
@@ -310,9 +312,9 @@ impl<'a> Fitting<'a> {
             let place = describe(self.domain(), &summit.point);
             let message =
                 format!("no maximum was found: the search did not converge near {place}, where {}", error.message());
-            return Error::not_computed(message).with_hint("try `--start`");
+            return Error::not_computed(message).with_hint(Hint::GiveStart);
         }
-        summit.refusal(self.domain(), "the likelihood").with_hint("try `--start`")
+        summit.refusal(self.domain(), "the likelihood").with_hint(Hint::GiveStart)
     }
 
     fn inverse_metric(&self, point: &Point, design: &Design) -> Result<Tensor<f64>> {
@@ -344,7 +346,7 @@ impl<'a> Fitting<'a> {
         let Some(start) = self.start else {
             return match domain.symbols.get(domain.dimension) {
                 Some(constant) => Err(Error::input(format!("the constant `{}` has no value", constant.name))
-                    .with_hint(format!("give it with `--fix {}=VALUE`", constant.name))),
+                    .with_hint(Hint::GiveValue(constant.name.to_string()))),
                 None => domain.sample(&mut Random::new(1), 1.0),
             };
         };

@@ -11,7 +11,7 @@ use super::search::{MAX_SEARCHED, Searched, is_same_value};
 use crate::budget::counted;
 use crate::data::rows::Rows;
 use crate::definition::Domain;
-use crate::error::{Error, Result};
+use crate::error::{Error, Hint, Result};
 use crate::expr::{Expr, Func, Name, Node};
 use crate::real::{Ball, Real};
 use crate::tape::Tape;
@@ -344,7 +344,7 @@ impl Survey<'_> {
                 Err(Error::not_computed(format!(
                     "no maximum was found that stands out: the likelihood has many in the frequency `{name}`, and its range is too wide to search whole"
                 ))
-                .with_hint(format!("give `{name}` a narrower range, or try `--start`")))
+                .with_hint(format!("give `{name}` a narrower range")).or_hint(Hint::GiveStart))
             }
         }
     }

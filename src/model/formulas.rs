@@ -8,7 +8,7 @@ use crate::analysis::identity::Finding;
 use crate::analysis::identity::identities;
 use crate::definition::stored::Version;
 use crate::engine::{DivergenceFormula, Kernel, Method};
-use crate::error::{Error, Result};
+use crate::error::{Error, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::{Part, Quantity, Tensor};
 use crate::report::{Derivation, Table};
@@ -103,8 +103,7 @@ impl Formulas {
     /// The same, with its evidence.
     pub fn divergence_formula(&self) -> Result<DivergenceFormula> {
         self.model.engine().closed_divergence()?.ok_or_else(|| {
-            Error::not_computed("no closed form was found for the divergence")
-                .with_hint("give two points, with `--from` and `--to`")
+            Error::not_computed("no closed form was found for the divergence").with_hint(Hint::GiveTwoPoints)
         })
     }
 

@@ -1,7 +1,5 @@
 //! The metric and the Christoffel symbols at the many points of a path.
 
-use rayon::prelude::*;
-
 use super::chart::{Chart, Value};
 use super::space::{Connection, Quality};
 use super::work::Work;
@@ -12,6 +10,7 @@ use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::expr::printer::rounded;
 use crate::geometry::{Indices, Part, Quantity, Query};
+use crate::parallel;
 use crate::tape::TOLERANCE;
 
 const QUANTITIES: [Quantity; 2] = [Quantity::Metric, Quantity::Christoffel];
@@ -226,11 +225,8 @@ impl<'a> Sampler<'a> {
             let points =
                 rows.iter().map(|row| self.point(chart, &stretched[row * n..][..n])).collect::<Result<Vec<_>>>()?;
             let evaluate = |point: &Point| at.connection_at(point, accuracy);
-            let results: Vec<_> = if self.is_costly() {
-                points.par_iter().map(evaluate).collect()
-            } else {
-                points.iter().map(evaluate).collect()
-            };
+            let results: Vec<_> =
+                if self.is_costly() { parallel::map(&points, evaluate) } else { points.iter().map(evaluate).collect() };
             let charged = self.work.charge(results.iter().map(|result| result.1).sum());
 
             for ((row, point), (entries, _)) in rows.iter().zip(&points).zip(results) {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::dual::rule;
 use super::graph::{Graph, Id, Kind, ONE, Op, Wire, ZERO};
 use super::program::Tape;
-use crate::error::{Error, Result};
+use crate::error::{Error, Hint, Result};
 use crate::expr::{Expr, Func, Name, Node};
 
 /// The most symbols that can be differentiated in: one bit of a mask each.
@@ -76,7 +76,7 @@ fn differentiable(expr: &Expr, active: &[Name]) -> Result<Expr> {
     });
     refused.map_or(Ok(rewritten), |name| {
         let error = Error::input(format!("`{name}` cannot be differentiated in its order or shape"));
-        Err(error.with_hint("make that parameter a constant, with `--fix`"))
+        Err(error.with_hint(Hint::MakeConstant(None)))
     })
 }
 

@@ -13,7 +13,7 @@ use crate::algebra::{Algebra, Exact};
 use crate::definition::stored::Version;
 use crate::definition::{Domain, Inequality};
 use crate::engine::{Engine, Evidence, Obstacle};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::symbolic::budget;
 use crate::geometry::{Part, Quantity};
@@ -136,8 +136,7 @@ impl Jeffreys {
 pub(crate) fn jeffreys(engine: &Engine) -> Result<Jeffreys> {
     let domain = &engine.definition.domain;
     if !domain.covariates.is_empty() {
-        return Err(Error::input("with covariates the prior depends on the data")
-            .with_hint("use `eval --show volume --data FILE`"));
+        return Err(Error::input("with covariates the prior depends on the data").with_hint(Hint::EvaluateVolume));
     }
 
     let derived = match engine.shown_formulas(&[VOLUME], &0.into()) {

@@ -9,7 +9,7 @@ mod overlap;
 
 use super::Engine;
 use crate::definition::{Definition, Distribution, Domain, Functional, Point, Site, Source, primed};
-use crate::error::{Cause, Error, ErrorKind, Result};
+use crate::error::{Cause, Error, ErrorKind, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::Query;
 use crate::geometry::recipe::finite_divergence;
@@ -31,7 +31,9 @@ pub(crate) fn explicit(Definition { domain, source, .. }: &Definition) -> Result
             domain.at_second_point(potential) - potential - Expr::sum(tangent)
         }
         Source::Metric(_) => {
-            return Err(Error::nonexistent("a model given by its metric has no divergence").with_hint("use `distance`"));
+            return Err(
+                Error::nonexistent("a model given by its metric has no divergence").with_hint(Hint::AskForDistance)
+            );
         }
         Source::Distribution(distribution @ Distribution { probabilities: Some(list), .. }, functional) => {
             finite_divergence(domain, distribution, list, functional).0

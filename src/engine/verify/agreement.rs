@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::compare::Trial;
 use super::switches::requirements;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::expr::printer::decimal;
 use crate::expr::{Expr, Func, Name, Node};
 use crate::real::{Big, Field, Real};
@@ -23,7 +23,7 @@ pub(super) fn disagreement(what: impl std::fmt::Display, place: &str, first: f64
         decimal(first),
         decimal(second)
     );
-    Error::new(ErrorKind::Disagreement, message).with_hint("`eval --method numeric` uses no derived formula")
+    Error::new(ErrorKind::Disagreement, message).with_hint(Hint::UseNumericMethod)
 }
 
 /// The value that a formula should have, and how far from it the formula may be.

@@ -130,10 +130,10 @@ fn flaw(definition: &Definition, failure: &Failure) -> Option<Error> {
         // Which covariates are meant is for the data to say.
         _ if !definition.domain.covariates.is_empty() => None,
         ErrorKind::Outside => Some(Error::new(ErrorKind::Disagreement, failure.located().message())),
-        _ => {
-            let hint = failure.error.hint().unwrap_or("narrow the ranges to where the model holds");
-            Some(failure.located().with_hint(hint))
+        _ if failure.error.hints().is_empty() => {
+            Some(failure.located().with_hint("narrow the ranges to where the model holds"))
         }
+        _ => Some(failure.located()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Why an integral has no value, and how that is told.
 
-use crate::error::{Cause, Error};
+use crate::error::{Cause, Error, Hint};
 use crate::real::Real;
 
 pub(super) type Outcome<T> = Result<T, Failure>;
@@ -30,7 +30,7 @@ impl Failure {
                 "the density jumps at a place that moves with the parameters, as at the end of a moving support, \
                  so the model has no geometry",
             )
-            .with_hint("make that parameter a constant, with `--fix`"),
+            .with_hint(Hint::MakeConstant(None)),
             Self::Diverges => Error::nonexistent(format!("{what} diverges")).caused_by(Cause::Diverges),
             Self::Undefined => unconverged(": its integrand is undefined or overflows on part of the support"),
             Self::Exhausted => {

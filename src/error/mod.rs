@@ -1,7 +1,11 @@
 //! The one error type. Its kind separates "this does not exist" from "this could not be computed".
 
+mod hint;
+
 use std::fmt;
 use std::ops::Range;
+
+pub use hint::Hint;
 
 /// The result of any operation that can be refused.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -22,6 +26,8 @@ pub enum ErrorKind {
     NotComputed,
     /// Two independent computations disagreed, so neither is shown.
     Disagreement,
+    /// The caller cancelled the work, through its [`Budget`](crate::Budget).
+    Cancelled,
 }
 
 /// Causes that the library itself acts on.
@@ -58,6 +64,8 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    hints: Vec<Hint>,
+    /// The hints in the library's own words.
     hint: Option<String>,
     location: Option<Location>,
     index: Option<usize>,
@@ -67,7 +75,15 @@ struct Details {
 impl Error {
     /// An error with no hint or location.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), hint: None, location: None, index: None, cause: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            hints: Vec::new(),
+            hint: None,
+            location: None,
+            index: None,
+            cause: None,
+        }))
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
@@ -90,8 +106,16 @@ impl Error {
         Self::new(ErrorKind::NotComputed, message)
     }
 
-    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hint = Some(hint.into());
+    /// With `hint` in place of any others.
+    pub(crate) fn with_hint(mut self, hint: impl Into<Hint>) -> Self {
+        self.0.hints.clear();
+        self.or_hint(hint)
+    }
+
+    /// With `hint` as a further choice.
+    pub(crate) fn or_hint(mut self, hint: impl Into<Hint>) -> Self {
+        self.0.hints.push(hint.into());
+        self.0.hint = self.hint_in(Hint::to_string);
         self
     }
 
@@ -138,7 +162,18 @@ impl Error {
         &self.0.message
     }
 
-    /// A suggested mend.
+    /// The ways to mend it, of which any one may do.
+    pub fn hints(&self) -> &[Hint] {
+        &self.0.hints
+    }
+
+    /// The hints as one sentence, in a front end's own `words`.
+    pub fn hint_in(&self, words: impl Fn(&Hint) -> String) -> Option<String> {
+        let choices: Vec<String> = self.hints().iter().map(words).collect();
+        (!choices.is_empty()).then(|| choices.join(", or "))
+    }
+
+    /// The hints as one sentence, in terms of this library.
     pub fn hint(&self) -> Option<&str> {
         self.0.hint.as_deref()
     }
