@@ -37,13 +37,24 @@ fn points(model: &Model, count: usize) -> Vec<f64> {
         } else {
             (-2.0, 2.0)
         };
-        spread(axis).take(count).map(move |share| low + share * (high - low))
+        spread(axis)
+            .take(count)
+            .map(move |share| low + share * (high - low))
     };
-    model.ranges().into_iter().enumerate().flat_map(column).collect()
+    model
+        .ranges()
+        .into_iter()
+        .enumerate()
+        .flat_map(column)
+        .collect()
 }
 
 fn kernels(is_parallel: bool) -> Result<()> {
-    for name in if is_parallel { ["beta", "student_t", "von_mises"] } else { ["normal", "gamma", "bivariate_normal"] } {
+    for name in if is_parallel {
+        ["beta", "student_t", "von_mises"]
+    } else {
+        ["normal", "gamma", "bivariate_normal"]
+    } {
         let model = Model::from_catalogue(name)?;
         let (kernel, points) = (model.kernel(&Quantity::DEFAULT)?, points(&model, POINTS));
         let mut out = vec![0.0; kernel.outputs() * POINTS];
@@ -67,10 +78,25 @@ fn kernels(is_parallel: bool) -> Result<()> {
 fn christoffel() -> Result<()> {
     for name in ["gamma_mean", "beta"] {
         let model = Model::from_catalogue(name)?;
-        let at = model.at(if name == "beta" { &[2.3, 1.7] } else { &[1.7, 2.3] })?.method(Method::Numeric);
-        let (numeric, exact) =
-            (at.get(Quantity::Christoffel)?, at.clone().method(Method::Symbolic).get(Quantity::Christoffel)?);
-        let error = numeric.entries().iter().zip(exact.entries()).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+        let at = model
+            .at(if name == "beta" {
+                &[2.3, 1.7]
+            } else {
+                &[1.7, 2.3]
+            })?
+            .method(Method::Numeric);
+        let (numeric, exact) = (
+            at.get(Quantity::Christoffel)?,
+            at.clone()
+                .method(Method::Symbolic)
+                .get(Quantity::Christoffel)?,
+        );
+        let error = numeric
+            .entries()
+            .iter()
+            .zip(exact.entries())
+            .map(|(a, b)| (a - b).abs())
+            .fold(0.0, f64::max);
         println!(
             "{}",
             json!({ "model": name, "seconds": seconds(101, || at.get(Quantity::Christoffel)), "error": error })
@@ -80,32 +106,51 @@ fn christoffel() -> Result<()> {
 }
 
 fn distances(ends: &str) -> Result<()> {
-    for (name, from, to) in
-        serde_json::from_str::<Vec<(String, Vec<f64>, Vec<f64>)>>(ends).expect("a list of [model, from, to]")
+    for (name, from, to) in serde_json::from_str::<Vec<(String, Vec<f64>, Vec<f64>)>>(ends)
+        .expect("a list of [model, from, to]")
     {
         let model = Model::from_catalogue(&name)?;
         let distance = || model.at(&from)?.distance(&model.at(&to)?);
-        println!("{}", json!({ "model": name, "distance": distance()?, "seconds": seconds(21, distance) }));
+        println!(
+            "{}",
+            json!({ "model": name, "distance": distance()?, "seconds": seconds(21, distance) })
+        );
     }
     Ok(())
 }
 
 /// A perceptron with 50 weights, trained on 1,000 rows.
 fn network() -> Result<()> {
-    let model =
-        Model::from_density("normal_pdf(y, c + d*x1 + sum(i in 1..12, v[i]*tanh(a[i]*x1 + b[i]*x2 + w[i])), 1)")
-            .parameters(["c", "d", "v[1..12]", "a[1..12]", "b[1..12]", "w[1..12]"])
-            .covariates(["x1", "x2"])
-            .support("y in (-inf, inf)")
-            .build()?;
-    let [x1, x2] = [0, 1].map(|stream| spread(stream).take(1000).map(|share| 4.0 * share - 2.0).collect::<Vec<_>>());
+    let model = Model::from_density(
+        "normal_pdf(y, c + d*x1 + sum(i in 1..12, v[i]*tanh(a[i]*x1 + b[i]*x2 + w[i])), 1)",
+    )
+    .parameters(["c", "d", "v[1..12]", "a[1..12]", "b[1..12]", "w[1..12]"])
+    .covariates(["x1", "x2"])
+    .support("y in (-inf, inf)")
+    .build()?;
+    let [x1, x2] = [0, 1].map(|stream| {
+        spread(stream)
+            .take(1000)
+            .map(|share| 4.0 * share - 2.0)
+            .collect::<Vec<_>>()
+    });
     let y = x1.iter().zip(&x2).map(|(a, b)| (a * b).sin()).collect();
     let (data, start) = (
         Data::new([("x1", x1), ("x2", x2), ("y", y)])?,
-        spread(2).take(50).map(|share| 2.0 * share - 1.0).collect::<Vec<_>>(),
+        spread(2)
+            .take(50)
+            .map(|share| 2.0 * share - 1.0)
+            .collect::<Vec<_>>(),
     );
-    let (began, descent) =
-        (Instant::now(), model.optimiser().data(&data).damping(1e-4).iterations(30).minimise_log_loss(&start)?);
+    let (began, descent) = (
+        Instant::now(),
+        model
+            .optimiser()
+            .data(&data)
+            .damping(1e-4)
+            .iterations(30)
+            .minimise_log_loss(&start)?,
+    );
     let squared_error = |loss: f64| 2.0 * loss - std::f64::consts::TAU.ln();
     let errors = [descent.losses[0], descent.losses[descent.losses.len() - 1]].map(squared_error);
     println!(
@@ -116,9 +161,15 @@ fn network() -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let arguments: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"))
+        .collect();
     let wants = |task: &str| arguments.first().is_none_or(|first| first == task);
-    let ends = arguments.get(1).map_or(r#"[["gamma", [2, 1], [7, 0.5]], ["beta", [1, 10], [10, 1]]]"#, String::as_str);
+    let ends = arguments.get(1).map_or(
+        r#"[["gamma", [2, 1], [7, 0.5]], ["beta", [1, 10], [10, 1]]]"#,
+        String::as_str,
+    );
     let tasks: [(&str, &dyn Fn() -> Result<()>); 5] = [
         ("kernels", &|| kernels(false)),
         ("parallel", &|| kernels(true)),
@@ -126,5 +177,8 @@ fn main() -> Result<()> {
         ("distances", &|| distances(ends)),
         ("network", &network),
     ];
-    tasks.iter().filter(|task| wants(task.0)).try_for_each(|task| task.1())
+    tasks
+        .iter()
+        .filter(|task| wants(task.0))
+        .try_for_each(|task| task.1())
 }

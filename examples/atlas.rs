@@ -18,7 +18,13 @@ fn texts(table: &Table, quantity: Quantity) -> Vec<Option<String>> {
     table
         .quantities
         .get(&quantity)
-        .map_or(Vec::new(), |tensor| tensor.entries().iter().map(|entry| entry.as_ref().map(Expr::to_string)).collect())
+        .map_or(Vec::new(), |tensor| {
+            tensor
+                .entries()
+                .iter()
+                .map(|entry| entry.as_ref().map(Expr::to_string))
+                .collect()
+        })
 }
 
 /// A model's page, and its row of the index.
@@ -28,7 +34,9 @@ fn entry(name: &str) -> Result<(String, String)> {
         .into_iter()
         .chain((!model.variables().is_empty()).then_some(Quantity::Bias))
         .collect();
-    let mut table = model.formulas().table(&[&Quantity::DEFAULT[..], &further].concat())?;
+    let mut table = model
+        .formulas()
+        .table(&[&Quantity::DEFAULT[..], &further].concat())?;
     let cell = |quantity: Quantity| match texts(&table, quantity)
         .into_iter()
         .collect::<Option<Vec<_>>>()
@@ -39,7 +47,10 @@ fn entry(name: &str) -> Result<(String, String)> {
         Some(_) => "long".into(),
         None => "numeric".into(),
     };
-    let basic: Vec<Option<String>> = Quantity::DEFAULT.iter().flat_map(|quantity| texts(&table, *quantity)).collect();
+    let basic: Vec<Option<String>> = Quantity::DEFAULT
+        .iter()
+        .flat_map(|quantity| texts(&table, *quantity))
+        .collect();
     let closed = if !basic.contains(&None) {
         "all"
     } else if basic.iter().any(Option::is_some) {
@@ -57,9 +68,14 @@ fn entry(name: &str) -> Result<(String, String)> {
     for quantity in further {
         let own = texts(&table, quantity);
         if own.contains(&None) || own.iter().flatten().any(|text| text.len() > LONGEST) {
-            let (verdict, command) =
-                if own.contains(&None) { ("lacks a formula", "eval") } else { ("is too long for this page", "table") };
-            notes += &format!("\n`{quantity}` {verdict}: `divgeo {command} {name} --show {quantity}` gives it.\n");
+            let (verdict, command) = if own.contains(&None) {
+                ("lacks a formula", "eval")
+            } else {
+                ("is too long for this page", "table")
+            };
+            notes += &format!(
+                "\n`{quantity}` {verdict}: `divgeo {command} {name} --show {quantity}` gives it.\n"
+            );
             table.quantities.shift_remove(&quantity);
         }
     }
@@ -67,8 +83,10 @@ fn entry(name: &str) -> Result<(String, String)> {
 }
 
 fn pages() -> Result<Vec<(String, String)>> {
-    let entries =
-        Model::catalogue().into_par_iter().map(|name| Ok((name, entry(name)?))).collect::<Result<Vec<_>>>()?;
+    let entries = Model::catalogue()
+        .into_par_iter()
+        .map(|name| Ok((name, entry(name)?)))
+        .collect::<Result<Vec<_>>>()?;
     let mut index = String::from(
         "# Atlas\n\nThe geometry of each catalogue model, derived from its file and verified numerically. \
          `cargo run --release --example atlas` writes these pages. See the [conventions](../conventions.md).\n\n\
@@ -86,7 +104,9 @@ fn pages() -> Result<Vec<(String, String)>> {
 
 fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     std::fs::create_dir_all(folder())?;
-    Ok(pages()?.iter().try_for_each(|(file, text)| std::fs::write(folder().join(file), text))?)
+    Ok(pages()?
+        .iter()
+        .try_for_each(|(file, text)| std::fs::write(folder().join(file), text))?)
 }
 
 #[test]

@@ -12,14 +12,29 @@ const STEPS: usize = 1500;
 
 /// The mean squared error at each step of both methods.
 fn train() -> divgeo::Result<[Vec<f64>; 2]> {
-    let network = Model::from_density("normal_pdf(y, f, 1)").define("f", "v1*tanh(w1*x) + v2*tanh(w2*x)");
-    let model = network.parameters(["v1", "w1", "v2", "w2"]).covariates(["x"]).support("y in (-inf, inf)").build()?;
+    let network =
+        Model::from_density("normal_pdf(y, f, 1)").define("f", "v1*tanh(w1*x) + v2*tanh(w2*x)");
+    let model = network
+        .parameters(["v1", "w1", "v2", "w2"])
+        .covariates(["x"])
+        .support("y in (-inf, inf)")
+        .build()?;
     let x: Vec<f64> = (1..=40).map(|index| f64::from(index) / 10.0).collect();
-    let y = x.iter().map(|x| (0.4 * x).tanh() + (3.0 * x).tanh()).collect();
+    let y = x
+        .iter()
+        .map(|x| (0.4 * x).tanh() + (3.0 * x).tanh())
+        .collect();
     let data = Data::new([("x", x), ("y", y)])?;
 
-    for (place, point) in [("at the teacher", [1.0, 0.4, 1.0, 3.0]), ("at equal units", [1.0, 1.1, 1.0, 1.1])] {
-        let rank = model.at(&point)?.data(&data)?.evaluate(&[Quantity::Metric])?.rank;
+    for (place, point) in [
+        ("at the teacher", [1.0, 0.4, 1.0, 3.0]),
+        ("at equal units", [1.0, 1.1, 1.0, 1.1]),
+    ] {
+        let rank = model
+            .at(&point)?
+            .data(&data)?
+            .evaluate(&[Quantity::Metric])?
+            .rank;
         println!("The metric has rank {rank} {place}.");
         assert_eq!(rank, if point[1] == point[3] { 2 } else { 4 });
     }
@@ -37,7 +52,10 @@ fn train() -> divgeo::Result<[Vec<f64>; 2]> {
             .minimise("(y - f)^2/2", &[0.2, 0.5, 0.2, 0.500_001])
             .map(|Descent { losses, .. }| losses.iter().map(|loss| 2.0 * loss).collect::<Vec<_>>())
     };
-    let (plain, natural) = (run(Direction::Gradient, 0.1)?, run(Direction::NaturalGradient, 0.1)?);
+    let (plain, natural) = (
+        run(Direction::Gradient, 0.1)?,
+        run(Direction::NaturalGradient, 0.1)?,
+    );
     let last = |errors: &[f64]| errors[errors.len() - 1];
     println!(
         "Plain gradient: error {:.1e} after {} steps. Natural gradient: {:.1e} after {}.",
@@ -55,11 +73,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     page.fill(&WHITE)?;
     let mut builder = ChartBuilder::on(&page);
     builder
-        .caption("Leaving the plateau near equal hidden units", ("sans-serif", 22))
+        .caption(
+            "Leaving the plateau near equal hidden units",
+            ("sans-serif", 22),
+        )
         .margin(14)
         .x_label_area_size(48)
         .y_label_area_size(72);
-    let mut chart = builder.build_cartesian_2d((1.0..STEPS as f64).log_scale(), (1e-9..3.0).log_scale())?;
+    let mut chart =
+        builder.build_cartesian_2d((1.0..STEPS as f64).log_scale(), (1e-9..3.0).log_scale())?;
     let mut mesh = chart.configure_mesh();
     mesh.x_desc("step")
         .y_desc("mean squared error")
@@ -69,15 +91,26 @@ fn main() -> Result<(), Box<dyn Error>> {
         .light_line_style(TRANSPARENT)
         .bold_line_style(RGBColor(235, 235, 235))
         .draw()?;
-    let pens = [("plain gradient", RGBColor(213, 94, 0)), ("natural gradient", RGBColor(0, 114, 178))];
+    let pens = [
+        ("plain gradient", RGBColor(213, 94, 0)),
+        ("natural gradient", RGBColor(0, 114, 178)),
+    ];
     for (errors, (name, colour)) in train()?.into_iter().zip(pens) {
-        let points: Vec<(f64, f64)> = (1..).map(f64::from).zip(errors).filter(|point| point.1 > 1e-9).collect();
+        let points: Vec<(f64, f64)> = (1..)
+            .map(f64::from)
+            .zip(errors)
+            .filter(|point| point.1 > 1e-9)
+            .collect();
         chart
             .draw_series([PathElement::new(points, colour.stroke_width(2))])?
             .label(name)
             .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(2)));
     }
-    chart.configure_series_labels().position(SeriesLabelPosition::LowerLeft).label_font(("sans-serif", 16)).draw()?;
+    chart
+        .configure_series_labels()
+        .position(SeriesLabelPosition::LowerLeft)
+        .label_font(("sans-serif", 16))
+        .draw()?;
     Ok(page.present()?)
 }
 

@@ -8,7 +8,13 @@ fn main() -> Result<()> {
         .support("x in (0, inf)")
         .name("Lomax")
         .build()?;
-    print!("{}", model.formulas().table(&[Quantity::Metric, Quantity::ScalarCurvature])?.render(Format::Text));
+    print!(
+        "{}",
+        model
+            .formulas()
+            .table(&[Quantity::Metric, Quantity::ScalarCurvature])?
+            .render(Format::Text)
+    );
 
     let metric = model.at(&[2.0, 1.0])?.metric()?;
     println!("\nAt a = 2, b = 1, the metric is {metric:.4}");

@@ -18,7 +18,10 @@ pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) 
 }
 
 /// `work` on each item, under the caller's budget, up to the first in order that fails.
-pub(crate) fn try_for_each<T: Send>(items: Vec<T>, work: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
+pub(crate) fn try_for_each<T: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<()> + Sync,
+) -> Result<()> {
     let budget = Inherited::from_this_thread();
     let failure = |item: T| budget.run(|| work(item)).err();
 

@@ -11,20 +11,31 @@ fn the_manual_shows_what_the_commands_print() {
         .map(|page| page.unwrap().path())
         .chain([root().join("README.md")]);
     let mut checked = 0;
-    for page in pages.filter(|page| page.is_file() && page.extension().is_some_and(|extension| extension == "md")) {
+    for page in pages.filter(|page| {
+        page.is_file() && page.extension().is_some_and(|extension| extension == "md")
+    }) {
         let text = std::fs::read_to_string(&page).unwrap();
-        for example in
-            text.split("```console\n").skip(1).flat_map(|block| block.split("```").next().unwrap().split("$ ").skip(1))
+        for example in text
+            .split("```console\n")
+            .skip(1)
+            .flat_map(|block| block.split("```").next().unwrap().split("$ ").skip(1))
         {
             let (command, shown) = example.split_once('\n').unwrap();
-            let done = run(command.trim_start_matches("cargo run --release -- ").trim_start_matches("divgeo "));
+            let done = run(command
+                .trim_start_matches("cargo run --release -- ")
+                .trim_start_matches("divgeo "));
             let printed = String::from_utf8([done.stdout, done.stderr].concat()).unwrap();
             // An ellipsis on a line of its own stands for lines that are left out.
             let rest = shown
                 .split("…\n")
-                .try_fold(printed.as_str(), |rest, piece| rest.split_once(piece.trim_end()).map(|parts| parts.1));
+                .try_fold(printed.as_str(), |rest, piece| {
+                    rest.split_once(piece.trim_end()).map(|parts| parts.1)
+                });
             assert!(
-                rest.is_some() && (done.status.success() || shown.contains("error") || shown.contains("FAILED")),
+                rest.is_some()
+                    && (done.status.success()
+                        || shown.contains("error")
+                        || shown.contains("FAILED")),
                 "{}: {command} prints\n{printed}",
                 page.display()
             );
@@ -46,7 +57,10 @@ fn wrong_usage_is_status_two() {
         "jeffreys normal --format latex",
     ] {
         let done = run(line);
-        assert!(done.status.code() == Some(2) && done.stdout.is_empty(), "{line}");
+        assert!(
+            done.status.code() == Some(2) && done.stdout.is_empty(),
+            "{line}"
+        );
     }
 }
 
@@ -56,8 +70,14 @@ fn keys_are_flags_and_negative_numbers_are_values() {
         "table --parameters \"x, y > 0\" --metric \"[[1/y^2, 0], [0, 1/y^2]]\" --show scalar_curvature --alpha -1",
     );
     assert_eq!(found["scalar_curvature"], "-2");
-    assert_eq!(json("table --parameters t>0 --potential -log(t)")["metric"][0][0], "1/t^2");
-    assert_eq!(json("table weibull --divergence hellinger --fix k=2")["metric"][0][0], "1/lambda^2");
+    assert_eq!(
+        json("table --parameters t>0 --potential -log(t)")["metric"][0][0],
+        "1/t^2"
+    );
+    assert_eq!(
+        json("table weibull --divergence hellinger --fix k=2")["metric"][0][0],
+        "1/lambda^2"
+    );
 }
 
 #[test]
@@ -65,15 +85,34 @@ fn points_stream_and_a_failure_leaves_the_old_file() {
     let folder = tempfile::tempdir().unwrap();
     let command = |points: &str, more: &str| {
         std::fs::write(folder.path().join("points.csv"), points).unwrap();
-        run_in(folder.path(), &words(&format!("eval normal --points points.csv --show metric {more}")))
+        run_in(
+            folder.path(),
+            &words(&format!(
+                "eval normal --points points.csv --show metric {more}"
+            )),
+        )
     };
-    assert!(command("Sigma;mu\n2;0\n0,5;1\n", "-o out.csv").status.success());
+    assert!(
+        command("Sigma;mu\n2;0\n0,5;1\n", "-o out.csv")
+            .status
+            .success()
+    );
     let expected = "mu,sigma,\"metric[mu,mu]\",\"metric[mu,sigma]\",\"metric[sigma,sigma]\"\n0,2.0,0.25,0,0.5\n1.0,0.5,4.0,0,8.0\n";
-    let failed = command(&format!("mu,sigma\n{}\n0,-1\n", "0,1\n".repeat(200_000)), "-o out.csv");
-    assert!(failed.status.code() == Some(1) && String::from_utf8_lossy(&failed.stderr).contains("line 200003"));
-    assert_eq!(std::fs::read_to_string(folder.path().join("out.csv")).unwrap(), expected);
+    let failed = command(
+        &format!("mu,sigma\n{}\n0,-1\n", "0,1\n".repeat(200_000)),
+        "-o out.csv",
+    );
+    assert!(
+        failed.status.code() == Some(1)
+            && String::from_utf8_lossy(&failed.stderr).contains("line 200003")
+    );
+    assert_eq!(
+        std::fs::read_to_string(folder.path().join("out.csv")).unwrap(),
+        expected
+    );
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
-    let line: serde_json::Value = serde_json::from_slice(&command("mu,sigma\n0,2\n", "--format json").stdout).unwrap();
+    let line: serde_json::Value =
+        serde_json::from_slice(&command("mu,sigma\n0,2\n", "--format json").stdout).unwrap();
     assert_eq!(line["metric[sigma,sigma]"], 0.5);
 }
 
@@ -109,7 +148,12 @@ mod output {
     }
 
     fn write_to(folder: &Path, name: &str) {
-        assert!(command(folder, &format!("{LINE} -o {name}")).status().unwrap().success());
+        assert!(
+            command(folder, &format!("{LINE} -o {name}"))
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     #[test]
@@ -120,8 +164,17 @@ mod output {
         symlink("/proc/self/fd/1", folder.path().join("out")).unwrap();
 
         let appending = File::options().append(true).open(&log).unwrap();
-        assert!(command(folder.path(), &format!("{LINE} -o out")).stdout(appending).status().unwrap().success());
-        assert_eq!(fs::read_to_string(log).unwrap(), format!("before\n{}", stdout(LINE)));
+        assert!(
+            command(folder.path(), &format!("{LINE} -o out"))
+                .stdout(appending)
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert_eq!(
+            fs::read_to_string(log).unwrap(),
+            format!("before\n{}", stdout(LINE))
+        );
     }
 
     #[test]
@@ -135,7 +188,10 @@ mod output {
         fs::set_permissions(path("target"), fs::Permissions::from_mode(0o640)).unwrap();
         write_to(folder.path(), "dangling");
         assert!(path("dangling").is_symlink());
-        assert_eq!(path("target").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(
+            path("target").metadata().unwrap().permissions().mode() & 0o777,
+            0o640
+        );
 
         fs::write(path("target"), "old ".repeat(1000)).unwrap();
         fs::hard_link(path("target"), path("twin")).unwrap();
@@ -148,9 +204,17 @@ mod output {
     fn a_named_pipe_stays_one() {
         let folder = tempfile::tempdir().unwrap();
         let pipe = folder.path().join("pipe");
-        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        assert!(
+            Command::new("mkfifo")
+                .arg(&pipe)
+                .status()
+                .unwrap()
+                .success()
+        );
 
-        let mut child = command(folder.path(), &format!("{LINE} -o pipe")).spawn().unwrap();
+        let mut child = command(folder.path(), &format!("{LINE} -o pipe"))
+            .spawn()
+            .unwrap();
         assert_eq!(fs::read_to_string(&pipe).unwrap(), stdout(LINE));
         assert!(child.wait().unwrap().success() && pipe.metadata().unwrap().file_type().is_fifo());
     }
@@ -158,11 +222,19 @@ mod output {
     #[test]
     fn a_killed_command_leaves_no_file() {
         let folder = tempfile::tempdir().unwrap();
-        let mut child = command(folder.path(), "eval normal --points - -o out").stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = command(folder.path(), "eval normal --points - -o out")
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
 
         // This is more than a pipe holds, so the command is at work once it is written.
         let points = format!("mu,sigma\n{}", "0,1\n".repeat(200_000));
-        child.stdin.as_mut().unwrap().write_all(points.as_bytes()).unwrap();
+        child
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(points.as_bytes())
+            .unwrap();
         child.kill().unwrap();
         child.wait().unwrap();
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
@@ -172,6 +244,13 @@ mod output {
     fn an_error_that_cannot_be_shown_is_still_status_one() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        assert_eq!(command(Path::new("."), "table nothing").stderr(writer).status().unwrap().code(), Some(1));
+        assert_eq!(
+            command(Path::new("."), "table nothing")
+                .stderr(writer)
+                .status()
+                .unwrap()
+                .code(),
+            Some(1)
+        );
     }
 }

@@ -4,7 +4,10 @@ use divgeo::Data;
 
 fn read(bytes: impl AsRef<[u8]>, names: &[&str]) -> Result<Vec<f64>, String> {
     let data = Data::read(bytes.as_ref(), names).map_err(|error| error.to_string())?;
-    Ok(names.iter().flat_map(|name| data.column(name).unwrap().to_vec()).collect())
+    Ok(names
+        .iter()
+        .flat_map(|name| data.column(name).unwrap().to_vec())
+        .collect())
 }
 
 #[test]
@@ -20,10 +23,20 @@ fn every_way_of_saving_two_columns_gives_the_same_numbers() {
         "x,y\n\"1,5\",2\n-3,4\n",
     ];
     for file in files {
-        assert_eq!(read(file, &["x", "y"]), Ok(vec![1.5, -3.0, 2.0, 4.0]), "{file:?}");
+        assert_eq!(
+            read(file, &["x", "y"]),
+            Ok(vec![1.5, -3.0, 2.0, 4.0]),
+            "{file:?}"
+        );
     }
-    let utf16: Vec<u8> = "\u{feff}x\ty\r\n1.5\t2\r\n-3\t4\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(read(utf16, &["x", "y"]), read(b"x,y,caf\xe9\n1.5,2,\xe9\n-3,4,\n", &["x", "y"]));
+    let utf16: Vec<u8> = "\u{feff}x\ty\r\n1.5\t2\r\n-3\t4\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    assert_eq!(
+        read(utf16, &["x", "y"]),
+        read(b"x,y,caf\xe9\n1.5,2,\xe9\n-3,4,\n", &["x", "y"])
+    );
 }
 
 #[test]
@@ -58,7 +71,11 @@ fn what_is_missing_or_ambiguous_is_refused_with_its_line() {
         ("", "empty"),
     ];
     for (file, cause) in cases {
-        assert!(read(file, &["x"]).is_err_and(|message| message.contains(cause)), "{file:?}: {:?}", read(file, &["x"]));
+        assert!(
+            read(file, &["x"]).is_err_and(|message| message.contains(cause)),
+            "{file:?}: {:?}",
+            read(file, &["x"])
+        );
     }
 }
 
@@ -68,7 +85,10 @@ fn a_stray_quote_is_refused_with_its_line() {
         ("x,note\n1,ok\n2,\"big one\n3,ok\n4,ok\n", "line 3"),
         ("x,note\n1,\"big one\n2,ok\n3,small one\"\n4,ok\n", "line 2"),
         ("note;x\nok;1\n\"big;2\nok;3\n\"fine\";4\n", "line 3"),
-        ("x,note\r\n1,\"a\"\r\n2,\"b\r\n3,\"c\"\r\n4,\"d\"\r\n", "line 3"),
+        (
+            "x,note\r\n1,\"a\"\r\n2,\"b\r\n3,\"c\"\r\n4,\"d\"\r\n",
+            "line 3",
+        ),
         ("x,\"note\n1,ok\n2,\"b\"\n3,ok\n", "line 1"),
         ("\"Results\nx,note\n1,ok\n2,ok\n", "line 1"),
         ("x\n1\n\"2\n3\n", "line 3"),
@@ -78,7 +98,12 @@ fn a_stray_quote_is_refused_with_its_line() {
     ];
     for (file, line) in cases {
         let found = read(file, &["x"]);
-        assert!(found.as_ref().is_err_and(|said| said.contains(line) && said.contains("quote")), "{file:?}: {found:?}");
+        assert!(
+            found
+                .as_ref()
+                .is_err_and(|said| said.contains(line) && said.contains("quote")),
+            "{file:?}: {found:?}"
+        );
     }
 }
 
@@ -107,7 +132,12 @@ fn a_total_is_refused_with_its_line() {
     ];
     for (file, line) in cases {
         let found = read(file, &["x"]);
-        assert!(found.as_ref().is_err_and(|said| said.contains(line) && said.contains("total")), "{file:?}: {found:?}");
+        assert!(
+            found
+                .as_ref()
+                .is_err_and(|said| said.contains(line) && said.contains("total")),
+            "{file:?}: {found:?}"
+        );
     }
 }
 

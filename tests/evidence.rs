@@ -13,31 +13,55 @@ fn catalogue(name: &str) -> Model {
 }
 
 fn density(parameters: &[&str], support: &str, density: &str) -> Model {
-    Model::from_toml(&format!("parameters = {parameters:?}\nsupport = {support:?}\ndensity = {density:?}")).unwrap()
+    Model::from_toml(&format!(
+        "parameters = {parameters:?}\nsupport = {support:?}\ndensity = {density:?}"
+    ))
+    .unwrap()
 }
 
 fn line(range: &str, metric: &str) -> Model {
-    Model::from_toml(&format!("parameters = [{range:?}]\nmetric = [[{metric:?}]]")).unwrap()
+    Model::from_toml(&format!(
+        "parameters = [{range:?}]\nmetric = [[{metric:?}]]"
+    ))
+    .unwrap()
 }
 
 fn value(formula: &serde_json::Value, at: &[(&str, f64)]) -> f64 {
-    formula.as_str().unwrap().parse::<Expr>().unwrap().eval(at).unwrap()
+    formula
+        .as_str()
+        .unwrap()
+        .parse::<Expr>()
+        .unwrap()
+        .eval(at)
+        .unwrap()
 }
 
 #[test]
 fn consistency_with_the_algebra_is_not_verification() {
     let compared = json("table dirichlet(4) --show metric,gamma_dual");
-    assert_eq!(compared["evidence"], json!({ "metric": "compared", "gamma_dual": "compared" }));
+    assert_eq!(
+        compared["evidence"],
+        json!({ "metric": "compared", "gamma_dual": "compared" })
+    );
     assert_eq!(compared["verified"], true);
 
     let consistent = json("derive dirichlet(5) --show metric");
-    assert_eq!(consistent["results"]["evidence"], json!({ "metric": "consistent" }));
+    assert_eq!(
+        consistent["results"]["evidence"],
+        json!({ "metric": "consistent" })
+    );
     assert_eq!(consistent["results"]["verified"], false);
     assert_eq!(consistent["verified_points"], 0);
 
-    assert!(stdout("derive dirichlet(5) --show metric").contains("none was compared with the input as typed"));
+    assert!(
+        stdout("derive dirichlet(5) --show metric")
+            .contains("none was compared with the input as typed")
+    );
     assert!(!stdout("export dirichlet(5) --to c --show metric").contains("verified"));
-    assert_eq!(json("table softmax --show gamma")["evidence"]["gamma"], "proved");
+    assert_eq!(
+        json("table softmax --show gamma")["evidence"]["gamma"],
+        "proved"
+    );
 }
 
 #[test]
@@ -60,14 +84,22 @@ fn claims_are_judged_in_every_branch_and_far_out() {
     for claim in wrong {
         assert_eq!(verdict("gamma", claim), Verdict::Failed, "{claim}");
     }
-    assert_eq!(verdict("normal", "metric[mu,mu] = sign(mu + 1000)/sigma^2"), Verdict::Failed);
-    assert_eq!(verdict("gamma", "metric[a,b] = -1/sqrt(b^2)"), Verdict::Proved);
+    assert_eq!(
+        verdict("normal", "metric[mu,mu] = sign(mu + 1000)/sigma^2"),
+        Verdict::Failed
+    );
+    assert_eq!(
+        verdict("gamma", "metric[a,b] = -1/sqrt(b^2)"),
+        Verdict::Proved
+    );
 }
 
 #[test]
 fn a_density_that_fails_on_part_of_its_range_gets_a_condition_or_is_refused() {
     let table = |constant: &str| {
-        format!("table --parameters a>0 --support \"x in (0, inf)\" --density \"{constant}*exp(-a*x)\" --show metric")
+        format!(
+            "table --parameters a>0 --support \"x in (0, inf)\" --density \"{constant}*exp(-a*x)\" --show metric"
+        )
     };
     let conditions = [
         ("min(a, 10)", "a < 10"),
@@ -75,7 +107,13 @@ fn a_density_that_fails_on_part_of_its_range_gets_a_condition_or_is_refused() {
         ("if(abs(a - 50) < 0.001, 2*a, a)", "abs(a - 50) > 1/1000"),
     ];
     for (constant, condition) in conditions {
-        assert!(json(&table(constant))["conditions"].as_array().unwrap().contains(&json!(condition)), "{constant}");
+        assert!(
+            json(&table(constant))["conditions"]
+                .as_array()
+                .unwrap()
+                .contains(&json!(condition)),
+            "{constant}"
+        );
     }
     assert!(refusal(&table("a*(1 + exp(-(a - 300)^2))")).contains("not normalised"));
 }
@@ -91,7 +129,15 @@ fn a_condition_that_always_holds_is_left_out() {
 #[test]
 fn varying_curvature_is_witnessed_without_a_formula() {
     for name in ["rice", "normal_mixture"] {
-        assert_eq!(catalogue(name).structure().unwrap().constant_curvature.holds, Some(false), "{name}");
+        assert_eq!(
+            catalogue(name)
+                .structure()
+                .unwrap()
+                .constant_curvature
+                .holds,
+            Some(false),
+            "{name}"
+        );
     }
 }
 
@@ -99,28 +145,56 @@ fn varying_curvature_is_witnessed_without_a_formula() {
 fn a_missing_entry_has_its_own_reason() {
     let reasons = |model: &Model, quantity: Quantity| {
         let table = model.formulas().table(&[quantity]).unwrap();
-        table.missing.iter().map(|entry| entry.reason).collect::<Vec<_>>()
+        table
+            .missing
+            .iter()
+            .map(|entry| entry.reason)
+            .collect::<Vec<_>>()
     };
-    assert_eq!(reasons(&catalogue("negative_binomial"), Quantity::Metric), [Obstacle::NotFound]);
-    assert_eq!(reasons(&catalogue("zeta"), Quantity::GammaDual), [Obstacle::NotFound]);
+    assert_eq!(
+        reasons(&catalogue("negative_binomial"), Quantity::Metric),
+        [Obstacle::NotFound]
+    );
+    assert_eq!(
+        reasons(&catalogue("zeta"), Quantity::GammaDual),
+        [Obstacle::NotFound]
+    );
 
     let bump = density(&["m"], "x in (m - 1, m + 1)", "15/16*(1 - (x - m)^2)^2");
     assert_eq!(bump.formulas().metric().unwrap()[[0, 0]].to_string(), "10");
     assert_eq!(reasons(&bump, Quantity::Cubic), [Obstacle::Diverges]);
 
     let long = "log(exp(a*b) + exp(b*c) + exp(c*a) + (a + b + c + 1)^60/(a*b*c + a + 2)^40)";
-    let long = Model::from_toml(&format!("parameters = [\"a > 0\", \"b > 0\", \"c > 0\"]\npotential = \"{long}\""));
+    let long = Model::from_toml(&format!(
+        "parameters = [\"a > 0\", \"b > 0\", \"c > 0\"]\npotential = \"{long}\""
+    ));
     let found = long.unwrap().formulas().table(&[Quantity::Cubic]);
-    assert!(found.unwrap().missing.iter().any(|entry| entry.reason == Obstacle::Limit));
+    assert!(
+        found
+            .unwrap()
+            .missing
+            .iter()
+            .any(|entry| entry.reason == Obstacle::Limit)
+    );
 }
 
 #[test]
 fn levi_civita_curvature_needs_no_cubic_tensor() {
-    let model = density(&["m", "s > 0"], "x in (m - s, m + s)", "15/(16*s)*(1 - ((x - m)/s)^2)^2");
-    let table = model.formulas().table(&[Quantity::ScalarCurvature]).unwrap();
+    let model = density(
+        &["m", "s > 0"],
+        "x in (m - s, m + s)",
+        "15/(16*s)*(1 - ((x - m)/s)^2)^2",
+    );
+    let table = model
+        .formulas()
+        .table(&[Quantity::ScalarCurvature])
+        .unwrap();
 
     // The metric is (10 dm² + 5 ds²)/s², a hyperbolic plane.
-    assert_eq!(table.quantities[0][[]].as_ref().unwrap().to_string(), "-2/5");
+    assert_eq!(
+        table.quantities[0][[]].as_ref().unwrap().to_string(),
+        "-2/5"
+    );
     assert!(table.verified);
 }
 
@@ -128,12 +202,22 @@ fn levi_civita_curvature_needs_no_cubic_tensor() {
 fn entropy_and_divergence_need_no_metric() {
     let pareto = "--parameters a>0,m>0 --support \"x in (m, inf)\" --density a*m^a/x^(a+1)";
     let entropy = json(&format!("table {pareto} --show entropy"));
-    assert_close(value(&entropy["entropy"], &[("a", 2.0), ("m", 6.0)]), 3f64.ln() + 1.5, 1e-12);
+    assert_close(
+        value(&entropy["entropy"], &[("a", 2.0), ("m", 6.0)]),
+        3f64.ln() + 1.5,
+        1e-12,
+    );
     assert_eq!(entropy["verified"], true);
-    assert!(refusal(&format!("table {pareto} --show metric")).contains("moves with the parameters"));
+    assert!(
+        refusal(&format!("table {pareto} --show metric")).contains("moves with the parameters")
+    );
 
     let uniform = json("divergence --parameters t>0 --support \"x in (0, t)\" --density 1/t");
-    assert_close(value(&uniform["formula"], &[("t", 2.0), ("t'", 6.0)]), 3f64.ln(), 1e-12);
+    assert_close(
+        value(&uniform["formula"], &[("t", 2.0), ("t'", 6.0)]),
+        3f64.ln(),
+        1e-12,
+    );
     assert_eq!(uniform["conditions"], json!(["t <= t'"]));
 
     let doubled = "table --parameters t>0 --support \"x in (0, t)\" --density 2/t --show entropy";
@@ -149,8 +233,16 @@ fn a_prior_is_improper_only_on_proof() {
     assert_eq!(proper("t > 3", "1/(t*log(t)^2)^2"), Some(true));
     assert_eq!(proper("t > 1", "t^(-2.000000000001)"), Some(true));
 
-    for name in ["zero_truncated_poisson", "zero_inflated_poisson", "dirichlet(3)"] {
-        assert_eq!(catalogue(name).jeffreys().unwrap().proper, Some(false), "{name}");
+    for name in [
+        "zero_truncated_poisson",
+        "zero_inflated_poisson",
+        "dirichlet(3)",
+    ] {
+        assert_eq!(
+            catalogue(name).jeffreys().unwrap().proper,
+            Some(false),
+            "{name}"
+        );
     }
 
     // Where the metric is negative there is no prior.
@@ -158,7 +250,10 @@ fn a_prior_is_improper_only_on_proof() {
 
     // It is proper for k > 2 only.
     let both = "parameters = [\"t > 1\"]\nconstants = [\"k > 0\"]\nmetric = [[\"t^(-k)\"]]";
-    assert_eq!(Model::from_toml(both).unwrap().jeffreys().unwrap().proper, None);
+    assert_eq!(
+        Model::from_toml(both).unwrap().jeffreys().unwrap().proper,
+        None
+    );
 }
 
 #[test]

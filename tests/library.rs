@@ -3,7 +3,9 @@
 mod common;
 
 use common::{assert_all_close, assert_close};
-use divgeo::{ErrorKind, Evaluation, Expr, Format, Kernel, Method, Model, Quantity, Table, Verdict};
+use divgeo::{
+    ErrorKind, Evaluation, Expr, Format, Kernel, Method, Model, Quantity, Table, Verdict,
+};
 
 fn model(name: &str) -> Model {
     Model::from_catalogue(name).unwrap()
@@ -17,7 +19,10 @@ fn a_tree_built_in_rust_is_a_model() {
         .support("x in (0, inf)")
         .build()
         .unwrap();
-    assert_eq!(model.formulas().metric().unwrap()[[0, 0]].to_string(), "1/rate^2");
+    assert_eq!(
+        model.formulas().metric().unwrap()[[0, 0]].to_string(),
+        "1/rate^2"
+    );
 }
 
 #[test]
@@ -25,36 +30,105 @@ fn models_and_results_cross_threads_and_survive_serde() {
     fn round_trip<T: Send + Sync + serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
         serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
     }
-    let eccentric = Model::from_potential("-log(1 - e^2) + a^4 + a^2").parameters(["-1 < e < 1", "a"]).build().unwrap();
-    for (model, point) in [(model("negative_binomial"), [2.0, 0.5]), (eccentric, [0.5, 1.0])] {
-        let table: Table = model.formulas().table(&[Quantity::Metric, Quantity::Volume]).unwrap();
-        assert_eq!(round_trip(&table).render(Format::Text), table.render(Format::Text));
-        let evaluation: Evaluation =
-            round_trip(&model).at(&point).unwrap().evaluate(&[Quantity::Riemann, Quantity::ScalarCurvature]).unwrap();
+    let eccentric = Model::from_potential("-log(1 - e^2) + a^4 + a^2")
+        .parameters(["-1 < e < 1", "a"])
+        .build()
+        .unwrap();
+    for (model, point) in [
+        (model("negative_binomial"), [2.0, 0.5]),
+        (eccentric, [0.5, 1.0]),
+    ] {
+        let table: Table = model
+            .formulas()
+            .table(&[Quantity::Metric, Quantity::Volume])
+            .unwrap();
+        assert_eq!(
+            round_trip(&table).render(Format::Text),
+            table.render(Format::Text)
+        );
+        let evaluation: Evaluation = round_trip(&model)
+            .at(&point)
+            .unwrap()
+            .evaluate(&[Quantity::Riemann, Quantity::ScalarCurvature])
+            .unwrap();
         assert_eq!(round_trip(&evaluation), evaluation);
         assert_eq!(serde_json::to_value(&model).unwrap()["format"], 1);
-        let later = serde_json::to_string(&table).unwrap().replacen("\"format\":1", "\"format\":2", 1);
-        assert!(serde_json::from_str::<Table>(&later).unwrap_err().to_string().contains("format 2"));
+        let later =
+            serde_json::to_string(&table)
+                .unwrap()
+                .replacen("\"format\":1", "\"format\":2", 1);
+        assert!(
+            serde_json::from_str::<Table>(&later)
+                .unwrap_err()
+                .to_string()
+                .contains("format 2")
+        );
     }
     let coin = model("bernoulli");
     let (fair, loaded) = (coin.at(&[0.5]).unwrap(), coin.at(&[0.9]).unwrap());
-    let (certain, exponents) = (fair.project(&["k = 1"]).unwrap(), fair.exponents(&loaded, 9.0, None).unwrap());
-    assert_eq!([certain.multipliers[0], exponents.false_alarm], [f64::INFINITY; 2]);
-    assert_eq!((round_trip(&certain), round_trip(&exponents)), (certain, exponents));
+    let (certain, exponents) = (
+        fair.project(&["k = 1"]).unwrap(),
+        fair.exponents(&loaded, 9.0, None).unwrap(),
+    );
+    assert_eq!(
+        [certain.multipliers[0], exponents.false_alarm],
+        [f64::INFINITY; 2]
+    );
+    assert_eq!(
+        (round_trip(&certain), round_trip(&exponents)),
+        (certain, exponents)
+    );
     let (structure, prior) = (coin.structure().unwrap(), coin.jeffreys().unwrap());
-    assert_eq!((round_trip(&structure), round_trip(&prior)), (structure, prior));
+    assert_eq!(
+        (round_trip(&structure), round_trip(&prior)),
+        (structure, prior)
+    );
 }
 
 #[test]
 fn fixing_and_unconstraining_change_the_coordinates() {
     let metric = |model: divgeo::ModelBuilder| {
-        model.build().unwrap().formulas().metric().unwrap().entries().iter().map(Expr::to_string).collect::<Vec<_>>()
+        model
+            .build()
+            .unwrap()
+            .formulas()
+            .metric()
+            .unwrap()
+            .entries()
+            .iter()
+            .map(Expr::to_string)
+            .collect::<Vec<_>>()
     };
-    assert_eq!(metric(model("student_t").to_builder().fix("nu=3").fix("s")), ["2/(3*s^2)"]);
-    assert_eq!(metric(model("normal").to_builder().unconstrained()), ["exp(-2*log_sigma)", "0", "0", "2"]);
-    assert_eq!(metric(model("bernoulli").to_builder().unconstrained()), ["exp(logit_p)/(exp(logit_p) + 1)^2"]);
-    assert!(model("categorical(4)").to_builder().unconstrained().build().unwrap().at(&[9.0, 9.0, 9.0]).is_ok());
-    assert_eq!(model("normal").to_builder().fix("sigma=-1").build().unwrap_err().kind(), ErrorKind::Outside);
+    assert_eq!(
+        metric(model("student_t").to_builder().fix("nu=3").fix("s")),
+        ["2/(3*s^2)"]
+    );
+    assert_eq!(
+        metric(model("normal").to_builder().unconstrained()),
+        ["exp(-2*log_sigma)", "0", "0", "2"]
+    );
+    assert_eq!(
+        metric(model("bernoulli").to_builder().unconstrained()),
+        ["exp(logit_p)/(exp(logit_p) + 1)^2"]
+    );
+    assert!(
+        model("categorical(4)")
+            .to_builder()
+            .unconstrained()
+            .build()
+            .unwrap()
+            .at(&[9.0, 9.0, 9.0])
+            .is_ok()
+    );
+    assert_eq!(
+        model("normal")
+            .to_builder()
+            .fix("sigma=-1")
+            .build()
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Outside
+    );
 }
 
 /// The kernel's columns at one of `count` points.
@@ -76,15 +150,27 @@ fn kernels_agree_with_single_points_where_formulas_lose_digits() {
         let kernel: Kernel = model.kernel(&quantities).unwrap();
         assert_eq!(kernel.is_compiled(), name != "rice");
         let (columns, mut out): (Vec<f64>, _) = (
-            (0..2).flat_map(|axis| points.iter().map(move |point| point[axis])).collect(),
+            (0..2)
+                .flat_map(|axis| points.iter().map(move |point| point[axis]))
+                .collect(),
             vec![0.0; 4 * points.len()],
         );
         kernel.eval(&columns, &mut out).unwrap();
         for (index, point) in points.iter().enumerate() {
-            let found = model.at(point).unwrap().evaluate(&quantities).unwrap().quantities;
+            let found = model
+                .at(point)
+                .unwrap()
+                .evaluate(&quantities)
+                .unwrap()
+                .quantities;
             assert_all_close(
                 &row(&out, points.len(), index),
-                &[found[0][[0, 0]], found[0][[0, 1]], found[0][[1, 1]], found[1][[]]],
+                &[
+                    found[0][[0, 0]],
+                    found[0][[0, 1]],
+                    found[0][[1, 1]],
+                    found[1][[]],
+                ],
                 1e-9,
             );
         }
@@ -94,27 +180,48 @@ fn kernels_agree_with_single_points_where_formulas_lose_digits() {
 #[test]
 fn a_refused_point_carries_its_index_on_any_number_of_threads() {
     let (kernel, count) = (model("beta").kernel(&Quantity::DEFAULT).unwrap(), 20_000);
-    let mut points: Vec<f64> = (0..2 * count).map(|index| 0.5 + (index as f64 * 0.618).fract()).collect();
+    let mut points: Vec<f64> = (0..2 * count)
+        .map(|index| 0.5 + (index as f64 * 0.618).fract())
+        .collect();
     let [mut serial, mut parallel] = [(); 2].map(|()| vec![0.0; 19 * count]);
-    kernel.eval(&points, &mut serial).and(kernel.eval_parallel(&points, &mut parallel)).unwrap();
+    kernel
+        .eval(&points, &mut serial)
+        .and(kernel.eval_parallel(&points, &mut parallel))
+        .unwrap();
     assert!(serial == parallel);
     for bad in [-1.0, 0.0, f64::NAN, f64::INFINITY] {
         (points[count + 17_001], points[19_000]) = (bad, -2.0);
-        for result in [kernel.eval(&points, &mut serial), kernel.eval_parallel(&points, &mut parallel)] {
-            assert_eq!(result.map_err(|error| (error.kind(), error.index())), Err((ErrorKind::Outside, Some(17_001))));
+        for result in [
+            kernel.eval(&points, &mut serial),
+            kernel.eval_parallel(&points, &mut parallel),
+        ] {
+            assert_eq!(
+                result.map_err(|error| (error.kind(), error.index())),
+                Err((ErrorKind::Outside, Some(17_001)))
+            );
         }
     }
-    assert_eq!(kernel.eval(&points, &mut serial[1..]).unwrap_err().kind(), ErrorKind::Input);
+    assert_eq!(
+        kernel.eval(&points, &mut serial[1..]).unwrap_err().kind(),
+        ErrorKind::Input
+    );
     assert!(kernel.eval(&[], &mut []).is_ok());
 }
 
 #[test]
 fn an_output_larger_than_the_cache_is_written_whole() {
-    let kernel = model("bivariate_normal").kernel(&Quantity::DEFAULT).unwrap();
+    let kernel = model("bivariate_normal")
+        .kernel(&Quantity::DEFAULT)
+        .unwrap();
     // An odd count starts the columns at every alignment.
     let count = 40_001;
-    let points: Vec<f64> = (0..5 * count).map(|index| 0.1 + 0.8 * (index as f64 * 2f64.sqrt()).fract()).collect();
-    let (mut out, mut one) = (vec![f64::NAN; kernel.outputs() * count], vec![0.0; kernel.outputs()]);
+    let points: Vec<f64> = (0..5 * count)
+        .map(|index| 0.1 + 0.8 * (index as f64 * 2f64.sqrt()).fract())
+        .collect();
+    let (mut out, mut one) = (
+        vec![f64::NAN; kernel.outputs() * count],
+        vec![0.0; kernel.outputs()],
+    );
     kernel.eval(&points, &mut out).unwrap();
     assert!(out.iter().all(|value| value.is_finite()));
     for index in (0..count).step_by(97).chain([count - 1]) {
@@ -138,7 +245,12 @@ fn a_kernel_refuses_where_a_model_has_no_geometry() {
     assert!(refused("a^4 - a^2/9", 0.0).message().contains("definite"));
     assert!(refused("a^2 + abs(a)", 0.0).message().contains("smooth"));
     assert_eq!(
-        model("binomial").kernel(&[Quantity::Metric]).unwrap().eval(&[0.5, 2.5], &mut [0.0]).unwrap_err().kind(),
+        model("binomial")
+            .kernel(&[Quantity::Metric])
+            .unwrap()
+            .eval(&[0.5, 2.5], &mut [0.0])
+            .unwrap_err()
+            .kind(),
         ErrorKind::Outside
     );
 }
@@ -147,7 +259,11 @@ fn a_kernel_refuses_where_a_model_has_no_geometry() {
 fn sectional_curvature_of_the_normal_family() {
     let normal = model("normal");
     let at = normal.at(&[0.3, 2.0]).unwrap().method(Method::Numeric);
-    assert_close(at.sectional_curvature(&[1.0, 2.0], &[-1.0, 0.5]).unwrap(), -0.5, 1e-9);
+    assert_close(
+        at.sectional_curvature(&[1.0, 2.0], &[-1.0, 0.5]).unwrap(),
+        -0.5,
+        1e-9,
+    );
     assert!(at.sectional_curvature(&[1.0, 2.0], &[2.0, 4.0]).is_err());
 }
 
@@ -155,40 +271,74 @@ fn sectional_curvature_of_the_normal_family() {
 fn claims_are_proved_tested_or_refuted() {
     let verdict = |name: &str, claim: &str| model(name).formulas().claim(claim).unwrap().verdict;
     assert_eq!(verdict("normal", "metric[1][1] = 2/σ^2"), Verdict::Proved);
-    assert_eq!(verdict("gamma_mean", "metric[a,a] = (trigamma(a/2) + trigamma((a + 1)/2))/4 - 1/a"), Verdict::Tested);
-    assert_eq!(verdict("gumbel", "metric[0][1] = (0.5772 - 1)/s^2"), Verdict::Failed);
+    assert_eq!(
+        verdict(
+            "gamma_mean",
+            "metric[a,a] = (trigamma(a/2) + trigamma((a + 1)/2))/4 - 1/a"
+        ),
+        Verdict::Tested
+    );
+    assert_eq!(
+        verdict("gumbel", "metric[0][1] = (0.5772 - 1)/s^2"),
+        Verdict::Failed
+    );
     assert_eq!(verdict("rice", "metric[0][0] = 1/sigma^2"), Verdict::Failed);
 }
 
 #[test]
 fn at_least_fifty_distributions_are_wholly_in_closed_form() {
-    let distributions = Model::catalogue().into_iter().map(model).filter(|model| !model.variables().is_empty());
-    let closed =
-        distributions.filter(|model| Quantity::DEFAULT.iter().all(|quantity| model.formulas().get(*quantity).is_ok()));
+    let distributions = Model::catalogue()
+        .into_iter()
+        .map(model)
+        .filter(|model| !model.variables().is_empty());
+    let closed = distributions.filter(|model| {
+        Quantity::DEFAULT
+            .iter()
+            .all(|quantity| model.formulas().get(*quantity).is_ok())
+    });
     assert!(closed.count() >= 60 && Model::catalogue().len() >= 60);
 }
 
 #[test]
 fn an_output_too_large_for_the_cache_is_the_same_as_a_small_one() {
     let (kernel, count) = (model("gamma").kernel(&Quantity::DEFAULT).unwrap(), 400_001);
-    let points: Vec<f64> = (0..2 * count).map(|index| 0.5 + (index % 1013) as f64 / 100.0).collect();
+    let points: Vec<f64> = (0..2 * count)
+        .map(|index| 0.5 + (index % 1013) as f64 / 100.0)
+        .collect();
     let (mut out, mut single) = (vec![f64::NAN; 19 * count], [0.0; 19]);
     kernel.eval(&points, &mut out).unwrap();
     assert!(out.iter().all(|value| value.is_finite()));
     for index in [0, 1, 2047, 2048, 77_777, count - 2, count - 1] {
-        kernel.eval(&row(&points, count, index), &mut single).unwrap();
+        kernel
+            .eval(&row(&points, count, index), &mut single)
+            .unwrap();
         assert_eq!(row(&out, count, index), single);
     }
 }
 
 #[test]
 fn kernels_keep_their_digits_at_large_shapes() {
-    for name in ["gamma", "gamma_mean", "beta", "beta_mean", "fisher_f", "nakagami"] {
+    for name in [
+        "gamma",
+        "gamma_mean",
+        "beta",
+        "beta_mean",
+        "fisher_f",
+        "nakagami",
+    ] {
         let (model, quantities) = (model(name), [Quantity::Volume, Quantity::ScalarCurvature]);
         let kernel = model.kernel(&quantities).unwrap();
         for mut point in [[3e5, 2e6], [1e9, 40.0], [0.7, 1e12], [2e7, 1e-3]] {
             point[0] = if name == "beta_mean" { 0.3 } else { point[0] };
-            let (mut out, exact) = ([0.0; 2], model.at(&point).unwrap().evaluate(&quantities).unwrap().quantities);
+            let (mut out, exact) = (
+                [0.0; 2],
+                model
+                    .at(&point)
+                    .unwrap()
+                    .evaluate(&quantities)
+                    .unwrap()
+                    .quantities,
+            );
             kernel.eval(&point, &mut out).unwrap();
             assert_all_close(&out, &[exact[0][[]], exact[1][[]]], 1e-9);
         }

@@ -10,19 +10,45 @@ use proptest::sample::select;
 /// A smooth function of a > 0 and b.
 fn smooth() -> impl Strategy<Value = String> {
     let piece = select(
-        &["a*b", "log(a)", "exp(b/2)", "sin(b)", "sqrt(a)", "1/(1 + b^2)", "a^2", "lgamma(a)", "b/a", "atan(b)"][..],
+        &[
+            "a*b",
+            "log(a)",
+            "exp(b/2)",
+            "sin(b)",
+            "sqrt(a)",
+            "1/(1 + b^2)",
+            "a^2",
+            "lgamma(a)",
+            "b/a",
+            "atan(b)",
+        ][..],
     );
-    (piece.clone(), select(&["+", "*", "-"][..]), piece).prop_map(|(x, operator, y)| format!("({x} {operator} {y})/4"))
+    (piece.clone(), select(&["+", "*", "-"][..]), piece)
+        .prop_map(|(x, operator, y)| format!("({x} {operator} {y})/4"))
 }
 
 /// Whatever is answered is finite, and the two routes never disagree.
 fn answers_or_refuses(model: divgeo::Result<Model>) -> Result<(), TestCaseError> {
     let Ok(model) = model else { return Ok(()) };
     let table = model.formulas().table(&Quantity::DEFAULT);
-    prop_assert!(table.as_ref().err().is_none_or(|error| error.kind() != ErrorKind::Disagreement), "{table:?}");
-    if let Ok(evaluation) = model.at(&[0.7, 0.4]).and_then(|at| at.method(Method::Numeric).evaluate(&Quantity::DEFAULT))
+    prop_assert!(
+        table
+            .as_ref()
+            .err()
+            .is_none_or(|error| error.kind() != ErrorKind::Disagreement),
+        "{table:?}"
+    );
+    if let Ok(evaluation) = model
+        .at(&[0.7, 0.4])
+        .and_then(|at| at.method(Method::Numeric).evaluate(&Quantity::DEFAULT))
     {
-        prop_assert!(evaluation.quantities.values().flat_map(|tensor| tensor.entries()).all(|entry| entry.is_finite()));
+        prop_assert!(
+            evaluation
+                .quantities
+                .values()
+                .flat_map(|tensor| tensor.entries())
+                .all(|entry| entry.is_finite())
+        );
     }
     Ok(())
 }

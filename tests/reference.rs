@@ -13,80 +13,145 @@ type Path = Vec<Value>;
 fn leaves(tree: &Value, path: Path) -> Vec<(Path, &Value)> {
     let child = |key: Value, value| leaves(value, [&path[..], &[key]].concat());
     match tree {
-        Value::Array(items) => items.iter().enumerate().flat_map(|(index, item)| child(index.into(), item)).collect(),
-        Value::Object(entries) => entries.iter().flat_map(|(key, entry)| child(key.as_str().into(), entry)).collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(index, item)| child(index.into(), item))
+            .collect(),
+        Value::Object(entries) => entries
+            .iter()
+            .flat_map(|(key, entry)| child(key.as_str().into(), entry))
+            .collect(),
         _ => vec![(path, tree)],
     }
 }
 
 fn lookup<'a>(tree: &'a Value, path: &[Value]) -> &'a Value {
-    path.iter()
-        .fold(tree, |tree, key| key.as_str().map_or_else(|| &tree[key.as_u64().unwrap() as usize], |key| &tree[key]))
+    path.iter().fold(tree, |tree, key| {
+        key.as_str()
+            .map_or_else(|| &tree[key.as_u64().unwrap() as usize], |key| &tree[key])
+    })
 }
 
 fn label(path: &[Value]) -> String {
-    path[1..].iter().fold(path[0].as_str().unwrap().into(), |label, key| format!("{label}[{key}]"))
+    path[1..]
+        .iter()
+        .fold(path[0].as_str().unwrap().into(), |label, key| {
+            format!("{label}[{key}]")
+        })
 }
 
-fn compare(path: &[Value], found: &Value, expected: &Value, tolerance: f64, unit: &Value) -> Result<(), String> {
+fn compare(
+    path: &[Value],
+    found: &Value,
+    expected: &Value,
+    tolerance: f64,
+    unit: &Value,
+) -> Result<(), String> {
     let agrees = match expected.as_f64().filter(|_| expected.is_f64()) {
         Some(expected) => {
             let name = path[0].as_str().unwrap();
-            let is_upper =
-                |place: usize| ["inverse_metric", "bias"].contains(&name) || (name == "christoffel" && place == 2);
+            let is_upper = |place: usize| {
+                ["inverse_metric", "bias"].contains(&name) || (name == "christoffel" && place == 2)
+            };
             let length = |(place, index): (usize, &Value)| {
-                lookup(unit, std::slice::from_ref(index)).as_f64().unwrap().powi(if is_upper(place) { -1 } else { 1 })
+                lookup(unit, std::slice::from_ref(index))
+                    .as_f64()
+                    .unwrap()
+                    .powi(if is_upper(place) { -1 } else { 1 })
             };
             let has_frame = unit.is_array() && !["volume", "entropy"].contains(&name);
-            let natural =
-                if has_frame { path[1..].iter().enumerate().map(length).product() } else { f64::from(expected == 0.0) };
-            found.as_f64().is_some_and(|found| (found - expected).abs() <= tolerance * expected.abs().max(natural))
+            let natural = if has_frame {
+                path[1..].iter().enumerate().map(length).product()
+            } else {
+                f64::from(expected == 0.0)
+            };
+            found.as_f64().is_some_and(|found| {
+                (found - expected).abs() <= tolerance * expected.abs().max(natural)
+            })
         }
         None => found == expected,
     };
-    if agrees { Ok(()) } else { Err(format!("{} is {found}, not {expected}", label(path))) }
+    if agrees {
+        Ok(())
+    } else {
+        Err(format!("{} is {found}, not {expected}", label(path)))
+    }
 }
 
 /// Names, numbers and operators.
 fn tokens(text: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || "_.".contains(c);
-    text.split(|c| !is_word(c)).filter(|word| !word.is_empty()).chain(text.matches(['+', '-', '*', '/', '^'])).collect()
+    text.split(|c| !is_word(c))
+        .filter(|word| !word.is_empty())
+        .chain(text.matches(['+', '-', '*', '/', '^']))
+        .collect()
 }
 
 fn check_formulas(case: &Value, output: &Value) -> Result<(), String> {
     let points = case["formulas"].as_array().unwrap();
     for (path, first) in leaves(&points[0]["expect"], Vec::new()) {
-        let text = lookup(output, &path).as_str().ok_or(format!("{} has no closed form", label(&path)))?;
+        let text = lookup(output, &path)
+            .as_str()
+            .ok_or(format!("{} has no closed form", label(&path)))?;
         for point in points {
-            let exact = |value: &Value| value.as_f64().unwrap_or_else(|| value.as_str().unwrap().parse().unwrap());
-            let at: Vec<(&str, f64)> =
-                point["at"].as_object().unwrap().iter().map(|(name, value)| (name.as_str(), exact(value))).collect();
+            let exact = |value: &Value| {
+                value
+                    .as_f64()
+                    .unwrap_or_else(|| value.as_str().unwrap().parse().unwrap())
+            };
+            let at: Vec<(&str, f64)> = point["at"]
+                .as_object()
+                .unwrap()
+                .iter()
+                .map(|(name, value)| (name.as_str(), exact(value)))
+                .collect();
             let value = text
                 .parse::<Expr>()
                 .and_then(|formula| formula.eval(&at))
                 .map_err(|error| format!("{text}: {error}"))?;
-            compare(&path, &value.into(), lookup(&point["expect"], &path), FORMULA_TOLERANCE, &point["unit"])?;
+            compare(
+                &path,
+                &value.into(),
+                lookup(&point["expect"], &path),
+                FORMULA_TOLERANCE,
+                &point["unit"],
+            )?;
         }
-        let has_names = tokens(text).iter().any(|token| points[0]["at"].get(token).is_some());
-        if points.iter().all(|point| lookup(&point["expect"], &path) == first)
+        let has_names = tokens(text)
+            .iter()
+            .any(|token| points[0]["at"].get(token).is_some());
+        if points
+            .iter()
+            .all(|point| lookup(&point["expect"], &path) == first)
             && (has_names || (first.as_f64() == Some(0.0) && text != "0"))
         {
             return Err(format!("{} = {text} is the constant {first}", label(&path)));
         }
-        if let Some(textbook) = case["textbook"][label(&path)]
-            .as_str()
-            .filter(|textbook| tokens(text).len() as f64 > 1.3 * tokens(textbook).len() as f64 + 2.0)
-        {
-            return Err(format!("{} = {text} is much longer than {textbook}", label(&path)));
+        if let Some(textbook) = case["textbook"][label(&path)].as_str().filter(|textbook| {
+            tokens(text).len() as f64 > 1.3 * tokens(textbook).len() as f64 + 2.0
+        }) {
+            return Err(format!(
+                "{} = {text} is much longer than {textbook}",
+                label(&path)
+            ));
         }
     }
     Ok(())
 }
 
 fn check_values(case: &Value, expect: &Value, output: &Value) -> Result<(), String> {
-    leaves(expect, Vec::new()).iter().try_for_each(|(path, expected)| {
-        compare(path, lookup(output, path), expected, case["tolerance"].as_f64().unwrap(), &case["unit"])
-    })
+    leaves(expect, Vec::new())
+        .iter()
+        .try_for_each(|(path, expected)| {
+            compare(
+                path,
+                lookup(output, path),
+                expected,
+                case["tolerance"].as_f64().unwrap(),
+                &case["unit"],
+            )
+        })
 }
 
 fn check_condition(pattern: &str, output: &Value) -> Result<(), String> {
@@ -100,8 +165,14 @@ fn check_condition(pattern: &str, output: &Value) -> Result<(), String> {
 
 /// Whether `said` matches a pattern. The one lookbehind in the cases is spelt out, since `regex` has none.
 fn names_cause(pattern: &str, said: &str) -> bool {
-    let said = if pattern.contains("(?<!may be )") { said.replace("may be infinite", "") } else { said.into() };
-    regex::Regex::new(&format!("(?i){}", pattern.replace("(?<!may be )", ""))).unwrap().is_match(&said)
+    let said = if pattern.contains("(?<!may be )") {
+        said.replace("may be infinite", "")
+    } else {
+        said.into()
+    };
+    regex::Regex::new(&format!("(?i){}", pattern.replace("(?<!may be )", "")))
+        .unwrap()
+        .is_match(&said)
 }
 
 fn check(folder: &str, case: &Value) -> Result<(), String> {
@@ -119,8 +190,14 @@ fn check(folder: &str, case: &Value) -> Result<(), String> {
             .filter(|word| !word.contains(".toml") && !word.contains(".csv"))
             .collect::<Vec<_>>()
             .join(" ");
-        let names_cause = case["refusal"].as_str().is_some_and(|pattern| names_cause(pattern, &said));
-        return if done.status.code() == Some(1) && names_cause { Ok(()) } else { Err(said) };
+        let names_cause = case["refusal"]
+            .as_str()
+            .is_some_and(|pattern| names_cause(pattern, &said));
+        return if done.status.code() == Some(1) && names_cause {
+            Ok(())
+        } else {
+            Err(said)
+        };
     }
     let output: Value = serde_json::from_slice(&done.stdout).unwrap();
     if case.get("formulas").is_some() {
@@ -128,7 +205,11 @@ fn check(folder: &str, case: &Value) -> Result<(), String> {
     } else if let Some(expect) = case.get("expect") {
         check_values(case, expect, &output)
     } else if let Some(choices) = case["either"].as_array() {
-        choices.iter().map(|expect| check_values(case, expect, &output)).reduce(Result::or).unwrap()
+        choices
+            .iter()
+            .map(|expect| check_values(case, expect, &output))
+            .reduce(Result::or)
+            .unwrap()
     } else if let Some(pattern) = case["condition"].as_str() {
         check_condition(pattern, &output)
     } else {

@@ -9,8 +9,9 @@ use proptest::sample::{select, subsequence};
 
 /// Names that the catalogue, the rewrite rules, the divergences and the library's temporaries also use.
 const AWKWARD: &[&str] = &[
-    "a", "b", "c", "x", "k", "n", "p", "s", "mu", "sigma", "nu", "lambda", "alpha", "beta", "gamma", "e", "i", "t",
-    "u", "v", "P", "Q", "A", "t1", "p0", "I0", "kl", "line", "unit", "index", "step", "root", "epsilon", "θ",
+    "a", "b", "c", "x", "k", "n", "p", "s", "mu", "sigma", "nu", "lambda", "alpha", "beta",
+    "gamma", "e", "i", "t", "u", "v", "P", "Q", "A", "t1", "p0", "I0", "kl", "line", "unit",
+    "index", "step", "root", "epsilon", "θ",
 ];
 const PLAIN: [&str; 4] = ["first", "second", "third", "fourth"];
 const QUANTITIES: [Quantity; 3] = [Quantity::Metric, Quantity::Gamma, Quantity::Cubic];
@@ -35,7 +36,9 @@ const TEMPLATES: &[&str] = &[
 
 fn model(template: &str, names: &[&str]) -> divgeo::Result<Model> {
     let text = format!("parameters = ['0 < $0 < 1', '$1 > 0']; {template}").replace("; ", "\n");
-    let named = names.iter().enumerate().fold(text, |text, (slot, name)| text.replace(&format!("${slot}"), name));
+    let named = names.iter().enumerate().fold(text, |text, (slot, name)| {
+        text.replace(&format!("${slot}"), name)
+    });
     Model::from_toml(&named)
 }
 
@@ -50,18 +53,32 @@ fn results(model: &Model) -> Vec<Result<Vec<f64>, ErrorKind>> {
         .clone()
         .method(Method::Numeric)
         .evaluate(&QUANTITIES)
-        .map(|evaluation| evaluation.quantities.values().flat_map(|tensor| tensor.entries().to_vec()).collect());
+        .map(|evaluation| {
+            evaluation
+                .quantities
+                .values()
+                .flat_map(|tensor| tensor.entries().to_vec())
+                .collect()
+        });
     let formulas = model.formulas().table(&QUANTITIES).and_then(|table| {
-        let entries = table.quantities.values().flat_map(|tensor| tensor.entries()).flatten();
+        let entries = table
+            .quantities
+            .values()
+            .flat_map(|tensor| tensor.entries())
+            .flatten();
         entries.map(|formula| formula.eval(&values)).collect()
     });
     let kernel = model.kernel(&QUANTITIES).and_then(|kernel| {
         let mut out = vec![0.0; kernel.outputs()];
         kernel.eval(&point, &mut out).map(|()| out)
     });
-    let divergence = at.divergence(&model.at(&[0.4, 1.1]).unwrap()).map(|value| vec![value]);
+    let divergence = at
+        .divergence(&model.at(&[0.4, 1.1]).unwrap())
+        .map(|value| vec![value]);
 
-    [numeric, formulas, kernel, divergence].map(|result| result.map_err(|error| error.kind())).into()
+    [numeric, formulas, kernel, divergence]
+        .map(|result| result.map_err(|error| error.kind()))
+        .into()
 }
 
 fn assert_alike(template: &str, names: &[&str]) {
@@ -72,7 +89,9 @@ fn assert_alike(template: &str, names: &[&str]) {
     let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-8 * b.abs().max(1.0);
     for pair in found.iter().zip(&expected) {
         let are_alike = match pair {
-            (Ok(found), Ok(expected)) => found.len() == expected.len() && found.iter().zip(expected).all(is_close),
+            (Ok(found), Ok(expected)) => {
+                found.len() == expected.len() && found.iter().zip(expected).all(is_close)
+            }
             (found, expected) => found == expected,
         };
         assert!(are_alike, "{template} with {names:?}: {pair:?}");
@@ -101,14 +120,25 @@ proptest! {
 
 #[test]
 fn a_family_is_filled_in_once() {
-    let model = Model::from_density("gamma_pdf(x, 1, a)").parameters(["a > 0"]).support("x in (0, inf)").build();
-    assert_eq!(model.unwrap().formulas().metric().unwrap()[[0, 0]].to_string(), "1/a^2");
+    let model = Model::from_density("gamma_pdf(x, 1, a)")
+        .parameters(["a > 0"])
+        .support("x in (0, inf)")
+        .build();
+    assert_eq!(
+        model.unwrap().formulas().metric().unwrap()[[0, 0]].to_string(),
+        "1/a^2"
+    );
 }
 
 #[test]
 fn an_indexed_name_is_not_a_running_index() {
-    let model = Model::from_potential("sum(a1 in 1..2, a1*a[1]^2)").parameters(["a[1..1]"]).build();
-    assert_eq!(model.unwrap().formulas().metric().unwrap()[[0, 0]].to_string(), "6");
+    let model = Model::from_potential("sum(a1 in 1..2, a1*a[1]^2)")
+        .parameters(["a[1..1]"])
+        .build();
+    assert_eq!(
+        model.unwrap().formulas().metric().unwrap()[[0, 0]].to_string(),
+        "6"
+    );
 }
 
 #[test]
@@ -117,18 +147,42 @@ fn a_constant_may_share_its_name_with_a_density() {
         "parameters = ['a > 0']\nconstants = ['0 < Q < 1']\nsupport = 'x in (0, inf)'\ndensity = 'a*exp(-a*x)'\n\
          divergence = 'alpha(Q)'",
     );
-    assert_eq!(model.unwrap().formulas().get(Quantity::Cubic).unwrap()[[0, 0, 0]].to_string(), "-2*Q/a^3");
+    assert_eq!(
+        model.unwrap().formulas().get(Quantity::Cubic).unwrap()[[0, 0, 0]].to_string(),
+        "-2*Q/a^3"
+    );
 }
 
 #[test]
 fn a_normaliser_does_not_use_a_hidden_constant() {
-    let model = Model::from_toml("parameters = ['0 < pi < 1']\nprobabilities = ['pi', '1 - pi']").unwrap();
-    assert_eq!(model.jeffreys().unwrap().normalizer_formula.unwrap().to_string(), "acos(-1)");
+    let model =
+        Model::from_toml("parameters = ['0 < pi < 1']\nprobabilities = ['pi', '1 - pi']").unwrap();
+    assert_eq!(
+        model
+            .jeffreys()
+            .unwrap()
+            .normalizer_formula
+            .unwrap()
+            .to_string(),
+        "acos(-1)"
+    );
 }
 
 #[test]
 fn a_variable_may_be_named_like_a_multiplier() {
-    let model = Model::from_density("l*exp(-l*t0)").parameters(["l > 0"]).support("t0 in (0, inf)").build().unwrap();
-    let divergence = model.at(&[1.0]).unwrap().project(&["t0 = 2"]).unwrap().divergence;
-    assert!((divergence - (1.0 - 2f64.ln())).abs() < 1e-9, "{divergence}");
+    let model = Model::from_density("l*exp(-l*t0)")
+        .parameters(["l > 0"])
+        .support("t0 in (0, inf)")
+        .build()
+        .unwrap();
+    let divergence = model
+        .at(&[1.0])
+        .unwrap()
+        .project(&["t0 = 2"])
+        .unwrap()
+        .divergence;
+    assert!(
+        (divergence - (1.0 - 2f64.ln())).abs() < 1e-9,
+        "{divergence}"
+    );
 }

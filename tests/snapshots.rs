@@ -12,26 +12,44 @@ fn snapshot(name: &str, text: &str) {
 
 /// Each command above what it prints.
 fn transcript(lines: &[&str], printed: fn(&str) -> String) -> String {
-    lines.iter().map(|line| format!("$ divgeo {line}\n{}\n", printed(line))).collect()
+    lines
+        .iter()
+        .map(|line| format!("$ divgeo {line}\n{}\n", printed(line)))
+        .collect()
 }
 
 #[test]
 fn tables_and_derivations_of_the_example_models() {
     for file in std::fs::read_dir(common::root().join("examples/models")).unwrap() {
-        let name = file.unwrap().path().file_stem().unwrap().to_string_lossy().to_string();
-        snapshot(&format!("{name}_table"), &stdout(&format!("table examples/models/{name}.toml")));
+        let name = file
+            .unwrap()
+            .path()
+            .file_stem()
+            .unwrap()
+            .to_string_lossy()
+            .to_string();
+        snapshot(
+            &format!("{name}_table"),
+            &stdout(&format!("table examples/models/{name}.toml")),
+        );
         snapshot(
             &format!("{name}_derivation"),
-            &stdout(&format!("derive examples/models/{name}.toml --show metric,cubic")),
+            &stdout(&format!(
+                "derive examples/models/{name}.toml --show metric,cubic"
+            )),
         );
     }
 }
 
 #[test]
 fn formats() {
-    let lines = ["markdown", "latex", "csv", "json"]
-        .map(|format| format!("table normal --show metric,christoffel --alpha alpha --format {format}"));
-    snapshot("formats", &transcript(&lines.each_ref().map(String::as_str), stdout));
+    let lines = ["markdown", "latex", "csv", "json"].map(|format| {
+        format!("table normal --show metric,christoffel --alpha alpha --format {format}")
+    });
+    snapshot(
+        "formats",
+        &transcript(&lines.each_ref().map(String::as_str), stdout),
+    );
 }
 
 #[test]
@@ -50,7 +68,10 @@ fn reports() {
         "check gamma --claim \"metric[b,b] = a/b^2\" --claim \"cubic[1][1][1] = 2*a/b^3\"",
         "export gamma --to c --show metric,score",
     ];
-    snapshot("reports", &transcript(&lines, |line| String::from_utf8(run(line).stdout).unwrap()));
+    snapshot(
+        "reports",
+        &transcript(&lines, |line| String::from_utf8(run(line).stdout).unwrap()),
+    );
 }
 
 #[test]
@@ -87,5 +108,15 @@ fn errors() {
         "project cauchy --at mu=0,s=1 --mean x=1",
         "export rice --to r",
     ];
-    snapshot("errors", &transcript(&tables.iter().map(String::as_str).chain(others).collect::<Vec<_>>(), refusal));
+    snapshot(
+        "errors",
+        &transcript(
+            &tables
+                .iter()
+                .map(String::as_str)
+                .chain(others)
+                .collect::<Vec<_>>(),
+            refusal,
+        ),
+    );
 }

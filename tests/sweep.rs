@@ -27,14 +27,22 @@ const QUANTITIES: [Quantity; 6] = [
 fn point(model: &Model, index: usize, decades: f64) -> Vec<f64> {
     let steps = [2.0f64, 3.0, 5.0, 7.0, 11.0, 13.0].map(f64::sqrt);
     let value = |(axis, [low, high]): (usize, [f64; 2])| {
-        let share = ((index + 1) as f64 * steps[axis] + model.file().to_toml().len() as f64 * steps[5 - axis]).fract();
+        let share = ((index + 1) as f64 * steps[axis]
+            + model.file().to_toml().len() as f64 * steps[5 - axis])
+            .fract();
         let size = 10f64.powf(decades * (share - 0.5));
         match (low.is_finite(), high.is_finite()) {
             (true, true) => low + (high - low) * size / (1.0 + size),
             (true, false) if axis >= model.parameters().len() => (low + size).ceil() + 1.0,
             (true, false) => low + size,
             (false, true) => high - size,
-            (false, false) => size * if (index + axis).is_multiple_of(2) { 1.0 } else { -1.0 },
+            (false, false) => {
+                size * if (index + axis).is_multiple_of(2) {
+                    1.0
+                } else {
+                    -1.0
+                }
+            }
         }
     };
     model.ranges().into_iter().enumerate().map(value).collect()
@@ -43,8 +51,15 @@ fn point(model: &Model, index: usize, decades: f64) -> Vec<f64> {
 /// Beyond a table's conditions its integrals may diverge.
 fn meets_conditions(model: &Model, table: &Table, point: &[f64]) -> bool {
     let names = [model.parameters(), model.constants()].concat();
-    let values: Vec<(&str, f64)> = names.iter().map(String::as_str).zip(point.iter().copied()).collect();
-    table.conditions().iter().all(|condition| common::holds(condition, &values))
+    let values: Vec<(&str, f64)> = names
+        .iter()
+        .map(String::as_str)
+        .zip(point.iter().copied())
+        .collect();
+    table
+        .conditions()
+        .iter()
+        .all(|condition| common::holds(condition, &values))
 }
 
 /// Each entry, named as a kernel's column, with its value and the size that its error is measured against.
@@ -53,12 +68,31 @@ fn entries(evaluation: &Evaluation) -> HashMap<String, (f64, f64)> {
     let unit = |axis: usize| evaluation.quantities[&Quantity::Metric][[axis, axis]].sqrt();
     for (quantity, tensor) in &evaluation.quantities {
         for (flat, value) in tensor.entries().iter().enumerate() {
-            let axes: Vec<usize> =
-                (0..tensor.order() as u32).rev().map(|place| flat / names.len().pow(place) % names.len()).collect();
-            let power = |place: usize| if *quantity == Quantity::Christoffel && place == 2 { -1 } else { 1 };
-            let natural: f64 = axes.iter().enumerate().map(|(place, axis)| unit(*axis).powi(power(place))).product();
-            let at = axes.iter().map(|axis| names[*axis].as_str()).collect::<Vec<_>>().join(",");
-            found.insert(format!("{quantity}[{at}]").replace("[]", ""), (*value, value.abs().max(natural)));
+            let axes: Vec<usize> = (0..tensor.order() as u32)
+                .rev()
+                .map(|place| flat / names.len().pow(place) % names.len())
+                .collect();
+            let power = |place: usize| {
+                if *quantity == Quantity::Christoffel && place == 2 {
+                    -1
+                } else {
+                    1
+                }
+            };
+            let natural: f64 = axes
+                .iter()
+                .enumerate()
+                .map(|(place, axis)| unit(*axis).powi(power(place)))
+                .product();
+            let at = axes
+                .iter()
+                .map(|axis| names[*axis].as_str())
+                .collect::<Vec<_>>()
+                .join(",");
+            found.insert(
+                format!("{quantity}[{at}]").replace("[]", ""),
+                (*value, value.abs().max(natural)),
+            );
         }
     }
     found
@@ -69,7 +103,11 @@ fn largest_gap(evaluation: &Evaluation, others: impl IntoIterator<Item = (String
     let gap = |(name, other): (String, f64)| {
         let (value, size) = own[&name];
         assert!(other.is_finite(), "{name}");
-        if value == other { 0.0 } else { (value - other).abs() / size }
+        if value == other {
+            0.0
+        } else {
+            (value - other).abs() / size
+        }
     };
     others.into_iter().map(gap).fold(0.0, f64::max)
 }
@@ -89,16 +127,29 @@ fn sweep(name: &str, count: usize) -> Tally {
     let model = Model::from_catalogue(name).unwrap();
     let table = model.formulas().table(&Quantity::DEFAULT).unwrap();
     let mut tally = Tally {
-        is_closed: table.quantities.values().all(|tensor| !tensor.entries().contains(&None)),
+        is_closed: table
+            .quantities
+            .values()
+            .all(|tensor| !tensor.entries().contains(&None)),
         ..Tally::default()
     };
-    let decades = if count <= POINTS && model.variables().len() > 1 { QUICK_DECADES } else { DECADES };
-    let points =
-        (0..).map(|index| point(&model, index, decades)).filter(|point| meets_conditions(&model, &table, point));
+    let decades = if count <= POINTS && model.variables().len() > 1 {
+        QUICK_DECADES
+    } else {
+        DECADES
+    };
+    let points = (0..)
+        .map(|index| point(&model, index, decades))
+        .filter(|point| meets_conditions(&model, &table, point));
     for at in points.filter_map(|point| model.at(&point).ok()).take(count) {
         let by = |method: Method, quantities: &[Quantity]| {
             let start = std::time::Instant::now();
-            let result = at.clone().alpha(0.5).unwrap().method(method).evaluate(quantities);
+            let result = at
+                .clone()
+                .alpha(0.5)
+                .unwrap()
+                .method(method)
+                .evaluate(quantities);
             if start.elapsed().as_secs() > 0 || result.is_err() {
                 println!(
                     "{name} {:?} {method:?} {:.1?} {}",
@@ -110,23 +161,46 @@ fn sweep(name: &str, count: usize) -> Tally {
             result
         };
         let has_kink = name.contains("laplace");
-        let quantities = if has_kink { &[Quantity::Metric, Quantity::Cubic][..] } else { &QUANTITIES };
+        let quantities = if has_kink {
+            &[Quantity::Metric, Quantity::Cubic][..]
+        } else {
+            &QUANTITIES
+        };
         let auto = by(Method::Auto, &QUANTITIES);
-        let was_numeric = auto.as_ref().is_ok_and(|auto| auto.method == Method::Numeric);
-        let other = tally
-            .is_closed
-            .then(|| if was_numeric { by(Method::Symbolic, quantities) } else { by(Method::Numeric, quantities) });
+        let was_numeric = auto
+            .as_ref()
+            .is_ok_and(|auto| auto.method == Method::Numeric);
+        let other = tally.is_closed.then(|| {
+            if was_numeric {
+                by(Method::Symbolic, quantities)
+            } else {
+                by(Method::Numeric, quantities)
+            }
+        });
         tally.points += 1;
         if let (true, Ok(auto)) = (tally.is_closed, &auto) {
-            let kernel = model.formulas().alpha(0.5).kernel(&QUANTITIES, Method::Auto).unwrap();
+            let kernel = model
+                .formulas()
+                .alpha(0.5)
+                .kernel(&QUANTITIES, Method::Auto)
+                .unwrap();
             let mut out = vec![0.0; kernel.outputs()];
             kernel.eval(at.point(), &mut out).unwrap();
             let gap = largest_gap(auto, kernel.columns().iter().cloned().zip(out));
-            assert!(gap < 1e-9, "{name} at {:?}: the kernel differs by {gap:e}", at.point());
+            assert!(
+                gap < 1e-9,
+                "{name} at {:?}: the kernel differs by {gap:e}",
+                at.point()
+            );
         }
         match (&auto, &other) {
             (Ok(auto), Some(Ok(other))) => {
-                let gap = largest_gap(auto, entries(other).into_iter().map(|(name, entry)| (name, entry.0)));
+                let gap = largest_gap(
+                    auto,
+                    entries(other)
+                        .into_iter()
+                        .map(|(name, entry)| (name, entry.0)),
+                );
                 assert!(
                     gap < 1e-9 && auto.rank == other.rank,
                     "{name} at {:?}: the routes differ by {gap:e}",
@@ -135,7 +209,11 @@ fn sweep(name: &str, count: usize) -> Tally {
                 (tally.compared, tally.gap) = (tally.compared + 1, tally.gap.max(gap));
             }
             (Ok(_), Some(Err(error))) => {
-                assert!(error.kind() == ErrorKind::NotComputed, "{name} at {:?}: {error}", at.point());
+                assert!(
+                    error.kind() == ErrorKind::NotComputed,
+                    "{name} at {:?}: {error}",
+                    at.point()
+                );
                 tally.refused[1] += 1;
             }
             (Ok(_), None) => {}
@@ -156,9 +234,15 @@ fn sweep(name: &str, count: usize) -> Tally {
 #[test]
 fn the_routes_never_disagree_and_closed_forms_are_never_refused() {
     let count = std::env::var("DIVGEO_SWEEP_POINTS").map_or(POINTS, |count| count.parse().unwrap());
-    let tallies: Vec<Tally> = Model::catalogue().par_iter().map(|name| sweep(name, count)).collect();
+    let tallies: Vec<Tally> = Model::catalogue()
+        .par_iter()
+        .map(|name| sweep(name, count))
+        .collect();
     for is_closed in [true, false] {
-        let own: Vec<&Tally> = tallies.iter().filter(|tally| tally.is_closed == is_closed).collect();
+        let own: Vec<&Tally> = tallies
+            .iter()
+            .filter(|tally| tally.is_closed == is_closed)
+            .collect();
         let sum = |read: fn(&Tally) -> usize| own.iter().map(|tally| read(tally)).sum::<usize>();
         println!(
             "closed form: {is_closed}; {} models, {} points, {} beyond a double; auto refused {}, the other route {}; {} compared, within {:.1e}",

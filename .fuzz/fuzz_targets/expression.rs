@@ -4,7 +4,10 @@
 use divgeo::{ErrorKind, Expr};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    match text.parse::<Expr>().map(|expr| expr.to_string().parse::<Expr>()) {
+    match text
+        .parse::<Expr>()
+        .map(|expr| expr.to_string().parse::<Expr>())
+    {
         Ok(Err(error)) => assert_eq!(error.kind(), ErrorKind::Limit, "{error}"),
         Ok(Ok(_)) => {}
         Err(error) => assert!(!error.to_string().is_empty()),

@@ -27,7 +27,9 @@ impl<V: Copy> Atom<V> {
             Self::Exp(x) => Atom::Exp(change(*x)),
             Self::Log(x) => Atom::Log(change(*x)),
             Self::Base(x) => Atom::Base(change(*x)),
-            Self::Call(function, arguments) => Atom::Call(*function, arguments.iter().map(|x| change(*x)).collect()),
+            Self::Call(function, arguments) => {
+                Atom::Call(*function, arguments.iter().map(|x| change(*x)).collect())
+            }
         }
     }
 
@@ -59,22 +61,36 @@ impl Algebra {
         if atom.arguments().contains(&UNKNOWN) {
             return None;
         }
-        let inner: Vec<AtomId> = atom.arguments().iter().flat_map(|id| self.exact(*id).atom_ids()).collect();
-        let relation = self.relation(&atom.map(|id| self.exact(id))).map(|(period, value)| (period, value.id));
+        let inner: Vec<AtomId> = atom
+            .arguments()
+            .iter()
+            .flat_map(|id| self.exact(*id).atom_ids())
+            .collect();
+        let relation = self
+            .relation(&atom.map(|id| self.exact(id)))
+            .map(|(period, value)| (period, value.id));
         let bounds = self.bounds(&atom.map(|id| self.exact(id)));
         let mut tables = self.tables.borrow_mut();
-        let mut symbols: Vec<AtomId> =
-            inner.iter().flat_map(|atom| tables.info[*atom as usize].symbols.clone()).collect();
+        let mut symbols: Vec<AtomId> = inner
+            .iter()
+            .flat_map(|atom| tables.info[*atom as usize].symbols.clone())
+            .collect();
         symbols.extend(matches!(atom, Atom::Symbol(_)).then_some(tables.atoms.len() as AtomId));
         symbols.sort_unstable();
         symbols.dedup();
         let (id, is_new) = tables.atoms.insert_full(atom);
-        tables.info.extend(is_new.then_some(AtomInfo { symbols, relation, bounds }));
+        tables.info.extend(is_new.then_some(AtomInfo {
+            symbols,
+            relation,
+            bounds,
+        }));
         Some(id as AtomId)
     }
 
     pub(super) fn atom_power(&self, atom: Atom<Exact<'_>>, exponent: i32) -> Exact<'_> {
-        self.atom_id(atom).map_or(self.unknown(), |id| self.monomial(Monomial::of(id, exponent)))
+        self.atom_id(atom).map_or(self.unknown(), |id| {
+            self.monomial(Monomial::of(id, exponent))
+        })
     }
 
     pub(super) fn atom(&self, id: AtomId) -> Atom<Exact<'_>> {
@@ -91,14 +107,26 @@ impl Algebra {
     }
 
     pub(super) fn count_calls(&self, function: Func) -> usize {
-        self.tables.borrow().atoms.iter().filter(|atom| matches!(atom, Atom::Call(own, _) if *own == function)).count()
+        self.tables
+            .borrow()
+            .atoms
+            .iter()
+            .filter(|atom| matches!(atom, Atom::Call(own, _) if *own == function))
+            .count()
     }
 
     pub(crate) fn has_symbol(&self, name: &str) -> bool {
-        self.tables.borrow().atoms.contains(&Atom::Symbol(name.into()))
+        self.tables
+            .borrow()
+            .atoms
+            .contains(&Atom::Symbol(name.into()))
     }
 
     pub(crate) fn constant(&self, constant: Constant) -> Exact<'_> {
-        if constant == Constant::Infinity { self.unknown() } else { self.atom_power(Atom::Constant(constant), UNIT) }
+        if constant == Constant::Infinity {
+            self.unknown()
+        } else {
+            self.atom_power(Atom::Constant(constant), UNIT)
+        }
     }
 }

@@ -49,12 +49,15 @@ fn prime_factors(mut number: UBig) -> Vec<(UBig, i32)> {
 
 impl Algebra {
     pub(super) fn relation<'a>(&'a self, atom: &Atom<Exact<'a>>) -> Option<(i32, Exact<'a>)> {
-        let square = |function: Func, arguments: &[Exact<'a>]| self.call_atom(function, arguments).powi(2);
+        let square =
+            |function: Func, arguments: &[Exact<'a>]| self.call_atom(function, arguments).powi(2);
         match atom {
             Atom::Base(prime) => Some((UNIT, prime.abs())),
             Atom::Call(Func::Sign, _) => Some((2 * UNIT, self.number(1))),
             Atom::Call(Func::Sin, arguments) => Some((2 * UNIT, -square(Func::Cos, arguments) + 1)),
-            Atom::Call(Func::Sinh, arguments) => Some((2 * UNIT, square(Func::Cosh, arguments) - 1)),
+            Atom::Call(Func::Sinh, arguments) => {
+                Some((2 * UNIT, square(Func::Cosh, arguments) - 1))
+            }
             _ => None,
         }
     }
@@ -79,17 +82,29 @@ impl<'a> Exact<'a> {
     pub(crate) fn primes(self) -> Option<(Rational, Vec<(Self, Rational)>)> {
         let (algebra, form) = (self.algebra, self.factored().known()?.form());
         let bare = |monomial: Monomial, factors: Monomial| {
-            algebra.intern(Form { monomial, factors, ..algebra.plain(Rational::ONE) })
+            algebra.intern(Form {
+                monomial,
+                factors,
+                ..algebra.plain(Rational::ONE)
+            })
         };
-        let atoms = form.monomial.0.iter().map(|(atom, exponent)| match algebra.atom(*atom) {
-            Atom::Base(prime) => (prime, exponent_value(*exponent)),
-            _ => (bare(Monomial::of(*atom, UNIT), Monomial::default()), exponent_value(*exponent)),
-        });
-        let factors = form
-            .factors
+        let atoms = form
+            .monomial
             .0
             .iter()
-            .map(|(index, power)| (bare(Monomial::default(), Monomial::of(*index, 1)), (*power).into()));
+            .map(|(atom, exponent)| match algebra.atom(*atom) {
+                Atom::Base(prime) => (prime, exponent_value(*exponent)),
+                _ => (
+                    bare(Monomial::of(*atom, UNIT), Monomial::default()),
+                    exponent_value(*exponent),
+                ),
+            });
+        let factors = form.factors.0.iter().map(|(index, power)| {
+            (
+                bare(Monomial::default(), Monomial::of(*index, 1)),
+                (*power).into(),
+            )
+        });
         Some((form.number.clone(), atoms.chain(factors).collect()))
     }
 
@@ -115,7 +130,16 @@ impl<'a> Exact<'a> {
             return Some(Vec::new());
         }
         let form = self.canonical().known()?.form();
-        Some(form.poly.0.iter().map(|term| self.algebra.assemble((*form).clone(), Poly(vec![term.clone()]))).collect())
+        Some(
+            form.poly
+                .0
+                .iter()
+                .map(|term| {
+                    self.algebra
+                        .assemble((*form).clone(), Poly(vec![term.clone()]))
+                })
+                .collect(),
+        )
     }
 
     /// The first term that long division of the numerator by the denominator gives, if it gives any.
@@ -127,20 +151,40 @@ impl<'a> Exact<'a> {
 
         let divisor = algebra.expand(algebra.unit.clone(), &form.factors.pow(-1))?;
         let (lead, lead_number) = &divisor.0[0];
-        let divides = |monomial: &Monomial| lead.0.iter().all(|(atom, exponent)| monomial.exponent(*atom) >= *exponent);
-        let (monomial, number) = form.poly.0.iter().find(|term| divides(&term.0.times(&form.monomial)))?;
-        Some(algebra.monomial(monomial.times(&form.monomial).over(lead)).scaled(&(&form.number * number / lead_number)))
+        let divides = |monomial: &Monomial| {
+            lead.0
+                .iter()
+                .all(|(atom, exponent)| monomial.exponent(*atom) >= *exponent)
+        };
+        let (monomial, number) = form
+            .poly
+            .0
+            .iter()
+            .find(|term| divides(&term.0.times(&form.monomial)))?;
+        Some(
+            algebra
+                .monomial(monomial.times(&form.monomial).over(lead))
+                .scaled(&(&form.number * number / lead_number)),
+        )
     }
 
     /// Its term that is a number.
     pub(crate) fn constant_term(self) -> Rational {
-        self.terms().unwrap_or_default().iter().find_map(|term| term.as_number()).unwrap_or(Rational::ZERO)
+        self.terms()
+            .unwrap_or_default()
+            .iter()
+            .find_map(|term| term.as_number())
+            .unwrap_or(Rational::ZERO)
     }
 
     /// Its number, and what that multiplies.
     pub(crate) fn split_number(self) -> (Rational, Self) {
         let number = self.form().number.clone();
-        if number.is_zero() { (number, self) } else { (number.clone(), self.scaled(&(Rational::ONE / number))) }
+        if number.is_zero() {
+            (number, self)
+        } else {
+            (number.clone(), self.scaled(&(Rational::ONE / number)))
+        }
     }
 
     pub(crate) fn exp(self) -> Self {
@@ -157,14 +201,20 @@ impl<'a> Exact<'a> {
                     ),
                 }
             };
-            self.terms().map_or(algebra.unknown(), |terms| algebra.product(terms.into_iter().map(of_term)))
+            self.terms().map_or(algebra.unknown(), |terms| {
+                algebra.product(terms.into_iter().map(of_term))
+            })
         })
     }
 
     /// A stored power of a prime's magnitude.
     fn magnitude_power(self, exponent: i32) -> Self {
         let algebra = self.algebra;
-        let is_free = |atom: &u32| algebra.tables.borrow().info[*atom as usize].relation.is_none();
+        let is_free = |atom: &u32| {
+            algebra.tables.borrow().info[*atom as usize]
+                .relation
+                .is_none()
+        };
         match self.as_atom_id().filter(is_free) {
             Some(atom) if self.is_positive() => algebra.monomial(Monomial::of(atom, exponent)),
             _ if exponent % UNIT == 0 => self.abs().powi(exponent / UNIT),
@@ -176,15 +226,25 @@ impl<'a> Exact<'a> {
     pub(crate) fn log(self) -> Self {
         let algebra = self.algebra;
         algebra.remembered((Operation::Log, self.id, 0), || {
-            let Some((number, primes)) = self.primes().filter(|_| !self.is_zero()) else { return algebra.unknown() };
+            let Some((number, primes)) = self.primes().filter(|_| !self.is_zero()) else {
+                return algebra.unknown();
+            };
             let above = prime_factors(number.numerator().unsigned_abs()).into_iter();
-            let below = prime_factors(number.denominator().clone()).into_iter().map(|(prime, count)| (prime, -count));
-            let numbers = above.chain(below).map(|(prime, count)| (algebra.number(prime), count.into()));
-            algebra.sum(numbers.chain(primes).map(|(prime, power)| match prime.as_atom() {
-                Some(Atom::Exp(exponent)) => exponent.scaled(&power),
-                Some(Atom::Call(Func::Sign, _)) => algebra.number(0),
-                _ => algebra.atom_power(Atom::Log(prime), UNIT).scaled(&power),
-            }))
+            let below = prime_factors(number.denominator().clone())
+                .into_iter()
+                .map(|(prime, count)| (prime, -count));
+            let numbers = above
+                .chain(below)
+                .map(|(prime, count)| (algebra.number(prime), count.into()));
+            algebra.sum(
+                numbers
+                    .chain(primes)
+                    .map(|(prime, power)| match prime.as_atom() {
+                        Some(Atom::Exp(exponent)) => exponent.scaled(&power),
+                        Some(Atom::Call(Func::Sign, _)) => algebra.number(0),
+                        _ => algebra.atom_power(Atom::Log(prime), UNIT).scaled(&power),
+                    }),
+            )
         })
     }
 
@@ -193,7 +253,9 @@ impl<'a> Exact<'a> {
             (Some(whole), _) => self.powi(whole),
             (_, Some(Ordering::Equal)) if exponent.is_positive() => self,
             // The sign of a negative base would be lost in its logarithm.
-            (_, None | Some(Ordering::Less)) if exponent.as_number().is_some_and(|power| power.is_int()) => {
+            (_, None | Some(Ordering::Less))
+                if exponent.as_number().is_some_and(|power| power.is_int()) =>
+            {
                 self.algebra.give_up()
             }
             (_, Some(Ordering::Less)) => self.algebra.unknown(),
@@ -210,8 +272,12 @@ impl<'a> Exact<'a> {
         if let Some(sign) = self.sign() {
             return algebra.number(sign as i8);
         }
-        let Some((number, primes)) = self.primes() else { return algebra.unknown() };
-        let odd = primes.into_iter().filter(|(_, power)| power.is_int() && power.numerator() % 2i8 != 0);
+        let Some((number, primes)) = self.primes() else {
+            return algebra.unknown();
+        };
+        let odd = primes
+            .into_iter()
+            .filter(|(_, power)| power.is_int() && power.numerator() % 2i8 != 0);
         let of_prime = |(prime, _): (Self, Rational)| match (prime.sign(), prime.as_atom()) {
             (Some(sign), _) => algebra.number(sign as i8),
             (_, Some(Atom::Call(Func::Sign, _))) => prime,
@@ -241,37 +307,66 @@ impl<'a> Exact<'a> {
     /// The sine and cosine, circular or hyperbolic, by the addition formulas.
     pub(super) fn sine_and_cosine(self, is_circular: bool) -> [Self; 2] {
         let algebra = self.algebra;
-        let has_logs = self.atom_ids().iter().any(|atom| matches!(algebra.atom(*atom), Atom::Log(_)));
+        let has_logs = self
+            .atom_ids()
+            .iter()
+            .any(|atom| matches!(algebra.atom(*atom), Atom::Log(_)));
         if !is_circular && (has_logs || self.prefers_exponentials()) {
             let (growth, decay) = (self.exp(), (-self).exp());
             return [(growth - decay) / 2, (growth + decay) / 2];
         }
         let add = |[s, c]: [Self; 2], [t, d]: [Self; 2]| {
-            [s * d + c * t, if is_circular { c * d - s * t } else { c * d + s * t }]
+            [
+                s * d + c * t,
+                if is_circular {
+                    c * d - s * t
+                } else {
+                    c * d + s * t
+                },
+            ]
         };
         let (zero, one) = (algebra.number(0), algebra.number(1));
         let of_term = |term: Self| {
             let (number, unit) = term.split_number();
-            let quarter_turns = (term * 2 / algebra.pi()).as_integer().filter(|_| is_circular);
-            let (sine, cosine) = if is_circular { (Func::Sin, Func::Cos) } else { (Func::Sinh, Func::Cosh) };
+            let quarter_turns = (term * 2 / algebra.pi())
+                .as_integer()
+                .filter(|_| is_circular);
+            let (sine, cosine) = if is_circular {
+                (Func::Sin, Func::Cos)
+            } else {
+                (Func::Sinh, Func::Cosh)
+            };
             let multiple = algebra
                 .number(number.clone().abs())
                 .as_integer()
                 .filter(|count| *count <= MAX_MULTIPLE && !unit.is_one());
-            let angle = if multiple.is_some() { unit } else { unit.scaled(&number.clone().abs()) };
+            let angle = if multiple.is_some() {
+                unit
+            } else {
+                unit.scaled(&number.clone().abs())
+            };
             let (step, count) = match (quarter_turns, angle.as_atom()) {
                 (Some(turns), _) => ([one, zero], turns.abs() % 4),
-                (_, Some(Atom::Call(Func::Atan, x))) if is_circular => {
-                    ([x[0], one].map(|side| side / (x[0].powi(2) + 1).sqrt()), multiple.unwrap_or(1))
-                }
+                (_, Some(Atom::Call(Func::Atan, x))) if is_circular => (
+                    [x[0], one].map(|side| side / (x[0].powi(2) + 1).sqrt()),
+                    multiple.unwrap_or(1),
+                ),
                 (_, Some(Atom::Call(Func::Asin, x))) if is_circular => {
                     ([x[0], (-x[0].powi(2) + 1).sqrt()], multiple.unwrap_or(1))
                 }
-                _ => ([algebra.call_atom(sine, &[angle]), algebra.call_atom(cosine, &[angle])], multiple.unwrap_or(1)),
+                _ => (
+                    [
+                        algebra.call_atom(sine, &[angle]),
+                        algebra.call_atom(cosine, &[angle]),
+                    ],
+                    multiple.unwrap_or(1),
+                ),
             };
             let [s, c] = (0..count).fold([zero, one], |sum, _| add(sum, step));
             [if number < Rational::ZERO { -s } else { s }, c]
         };
-        self.terms().map_or([algebra.unknown(); 2], |terms| terms.into_iter().map(of_term).fold([zero, one], add))
+        self.terms().map_or([algebra.unknown(); 2], |terms| {
+            terms.into_iter().map(of_term).fold([zero, one], add)
+        })
     }
 }

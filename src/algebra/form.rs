@@ -43,9 +43,13 @@ fn cost_of_long_monomials(forms: &[Rc<Form>]) -> usize {
         return 0;
     }
 
-    let below: FxHashSet<AtomId> = powers().filter(|power| power.1 < 0).map(|power| power.0).collect();
+    let below: FxHashSet<AtomId> = powers()
+        .filter(|power| power.1 < 0)
+        .map(|power| power.0)
+        .collect();
     let cost = |form: &Rc<Form>| {
-        form.poly.len() * ((below.len() + form.monomial.0.len() + form.poly.width()) / ATOMS_PER_TERM)
+        form.poly.len()
+            * ((below.len() + form.monomial.0.len() + form.poly.width()) / ATOMS_PER_TERM)
     };
     forms.iter().map(cost).sum()
 }
@@ -113,14 +117,25 @@ impl Algebra {
             budget: Cell::new(budget),
             abandoned: Cell::new(0),
         };
-        let placeholder = Form { poly: Rc::default(), ..algebra.plain(Rational::ZERO) };
-        let first = [placeholder, algebra.plain(Rational::ZERO), algebra.plain(Rational::ONE)];
+        let placeholder = Form {
+            poly: Rc::default(),
+            ..algebra.plain(Rational::ZERO)
+        };
+        let first = [
+            placeholder,
+            algebra.plain(Rational::ZERO),
+            algebra.plain(Rational::ONE),
+        ];
         algebra.tables.borrow_mut().forms.extend(first.map(Rc::new));
         algebra
     }
 
     pub(crate) fn spend(&self, work: usize) -> bool {
-        self.budget.set(self.budget.get().saturating_sub(i64::try_from(work).unwrap_or(i64::MAX)));
+        self.budget.set(
+            self.budget
+                .get()
+                .saturating_sub(i64::try_from(work).unwrap_or(i64::MAX)),
+        );
         self.budget.get() > 0
     }
 
@@ -177,7 +192,12 @@ impl Algebra {
     }
 
     pub(super) fn plain(&self, number: Rational) -> Form {
-        Form { number, monomial: Monomial::default(), poly: self.unit.clone(), factors: Monomial::default() }
+        Form {
+            number,
+            monomial: Monomial::default(),
+            poly: self.unit.clone(),
+            factors: Monomial::default(),
+        }
     }
 
     pub(crate) fn number(&self, number: impl Into<Rational>) -> Exact<'_> {
@@ -185,24 +205,46 @@ impl Algebra {
     }
 
     pub(super) fn intern(&self, form: Form) -> Exact<'_> {
-        let powers = form.poly.0.iter().flat_map(|term| &term.0.0).chain(&form.monomial.0).chain(&form.factors.0);
-        let bits = form.number.numerator().unsigned_abs().bit_len() + form.number.denominator().bit_len();
+        let powers = form
+            .poly
+            .0
+            .iter()
+            .flat_map(|term| &term.0.0)
+            .chain(&form.monomial.0)
+            .chain(&form.factors.0);
+        let bits =
+            form.number.numerator().unsigned_abs().bit_len() + form.number.denominator().bit_len();
         if form.number.is_zero() {
             return self.exact(ZERO);
         }
-        if bits > MAX_NUMBER_BITS || powers.into_iter().any(|power| power.1.saturating_abs() > MAX_EXPONENT) {
+        if bits > MAX_NUMBER_BITS
+            || powers
+                .into_iter()
+                .any(|power| power.1.saturating_abs() > MAX_EXPONENT)
+        {
             return self.give_up();
         }
         let mut tables = self.tables.borrow_mut();
-        let id = tables.forms.get_index_of(&form).unwrap_or_else(|| tables.forms.insert_full(Rc::new(form)).0);
+        let id = tables
+            .forms
+            .get_index_of(&form)
+            .unwrap_or_else(|| tables.forms.insert_full(Rc::new(form)).0);
         self.exact(id as Id)
     }
 
-    pub(super) fn remembered<'a>(&'a self, key: (Operation, Id, Id), compute: impl FnOnce() -> Exact<'a>) -> Exact<'a> {
+    pub(super) fn remembered<'a>(
+        &'a self,
+        key: (Operation, Id, Id),
+        compute: impl FnOnce() -> Exact<'a>,
+    ) -> Exact<'a> {
         if let Some(known) = self.tables.borrow().results.get(&key) {
             return self.exact(*known);
         }
-        let result = if self.spend(4) { compute() } else { self.unknown() };
+        let result = if self.spend(4) {
+            compute()
+        } else {
+            self.unknown()
+        };
         // Work that ran out of budget may have missed a cancellation.
         if self.budget.get() <= 0 {
             return self.unknown();
@@ -216,7 +258,10 @@ impl Algebra {
     }
 
     pub(super) fn monomial(&self, monomial: Monomial) -> Exact<'_> {
-        self.reduce(Form { monomial, ..self.plain(Rational::ONE) })
+        self.reduce(Form {
+            monomial,
+            ..self.plain(Rational::ONE)
+        })
     }
 
     pub(super) fn polynomial(&self, poly: Poly) -> Exact<'_> {
@@ -224,10 +269,16 @@ impl Algebra {
     }
 
     /// Divides `poly` by those of `candidates` that have negative powers in `factors`, as often as it goes.
-    fn cancel(&self, mut poly: Rc<Poly>, factors: &mut Monomial, candidates: &Monomial) -> Rc<Poly> {
+    fn cancel(
+        &self,
+        mut poly: Rc<Poly>,
+        factors: &mut Monomial,
+        candidates: &Monomial,
+    ) -> Rc<Poly> {
         for (index, _) in candidates.0.iter().filter(|power| power.1 < 0) {
             while factors.exponent(*index) < 0
-                && let Some(quotient) = Factoring(&|work| self.spend(work)).quotient(&poly, &self.factor(*index))
+                && let Some(quotient) =
+                    Factoring(&|work| self.spend(work)).quotient(&poly, &self.factor(*index))
             {
                 (poly, *factors) = (Rc::new(quotient), factors.times(&Monomial::of(*index, 1)));
             }
@@ -240,7 +291,12 @@ impl Algebra {
         let (content, common, poly) = poly.primitive();
         let mut factors = frame.factors.clone();
         let poly = self.cancel(Rc::new(poly), &mut factors, &frame.factors);
-        self.reduce(Form { number: frame.number * content, monomial: frame.monomial.times(&common), poly, factors })
+        self.reduce(Form {
+            number: frame.number * content,
+            monomial: frame.monomial.times(&common),
+            poly,
+            factors,
+        })
     }
 
     /// Applies the atoms' relations, such as sin² = 1 − cos².
@@ -250,40 +306,67 @@ impl Algebra {
         let is_reducible = |(atom, exponent): (AtomId, i32)| {
             relation(atom).is_some_and(|(period, _)| !(0..period).contains(&exponent))
         };
-        let in_terms = form.poly.0.iter().flat_map(|term| &term.0.0).filter(|power| relation(power.0).is_some());
+        let in_terms = form
+            .poly
+            .0
+            .iter()
+            .flat_map(|term| &term.0.0)
+            .filter(|power| relation(power.0).is_some());
         let mut powers = in_terms
             .map(|(atom, exponent)| (*atom, exponent + form.monomial.exponent(*atom)))
             .chain(form.monomial.0.iter().copied());
-        let reducible = powers.find(|power| is_reducible(*power)).and_then(|(atom, _)| Some((atom, relation(atom)?)));
+        let reducible = powers
+            .find(|power| is_reducible(*power))
+            .and_then(|(atom, _)| Some((atom, relation(atom)?)));
         if reducible.is_none()
             && let Some(index) = tables.factors.get_index_of(&form.poly)
         {
-            (form.poly, form.factors) = (self.unit.clone(), form.factors.times(&Monomial::of(index as u32, 1)));
+            (form.poly, form.factors) = (
+                self.unit.clone(),
+                form.factors.times(&Monomial::of(index as u32, 1)),
+            );
         }
         drop(tables);
-        let Some((atom, (period, replacement))) = reducible else { return self.intern(form) };
+        let Some((atom, (period, replacement))) = reducible else {
+            return self.intern(form);
+        };
         let others = form.monomial.filter(|other| other != atom);
-        let parts = form.poly.collect(|other| other == atom).into_iter().map(|(power, coefficient)| {
-            let exponent = power.exponent(atom) + form.monomial.exponent(atom);
-            let monomial = others.times(&Monomial::of(atom, exponent.rem_euclid(period)));
-            self.assemble(Form { monomial, ..form.clone() }, coefficient)
-                * self.exact(replacement).powi(exponent.div_euclid(period))
-        });
+        let parts =
+            form.poly
+                .collect(|other| other == atom)
+                .into_iter()
+                .map(|(power, coefficient)| {
+                    let exponent = power.exponent(atom) + form.monomial.exponent(atom);
+                    let monomial = others.times(&Monomial::of(atom, exponent.rem_euclid(period)));
+                    self.assemble(
+                        Form {
+                            monomial,
+                            ..form.clone()
+                        },
+                        coefficient,
+                    ) * self.exact(replacement).powi(exponent.div_euclid(period))
+                });
         self.sum(parts)
     }
 
     /// `poly` times the given powers of table factors.
     pub(super) fn expand(&self, poly: Rc<Poly>, factors: &Monomial) -> Option<Rc<Poly>> {
-        let mut repeated =
-            factors.0.iter().flat_map(|(index, power)| std::iter::repeat_n(*index, (*power).max(0) as usize));
-        repeated.try_fold(poly, |product, index| self.multiply(product, self.factor(index)))
+        let mut repeated = factors
+            .0
+            .iter()
+            .flat_map(|(index, power)| std::iter::repeat_n(*index, (*power).max(0) as usize));
+        repeated.try_fold(poly, |product, index| {
+            self.multiply(product, self.factor(index))
+        })
     }
 
     fn multiply(&self, a: Rc<Poly>, b: Rc<Poly>) -> Option<Rc<Poly>> {
         match (a.is_one(), b.is_one()) {
             (true, _) => Some(b),
             (_, true) => Some(a),
-            _ => self.spend(a.cost_of_product(&b)).then(|| Rc::new(a.times(&b))),
+            _ => self
+                .spend(a.cost_of_product(&b))
+                .then(|| Rc::new(a.times(&b))),
         }
     }
 
@@ -294,7 +377,9 @@ impl Algebra {
             [] => self.exact(ZERO),
             _ if terms.iter().any(|term| !term.is_known()) => self.unknown(),
             [only] => *only,
-            [a, b] => self.remembered((Operation::Add, a.id.min(b.id), a.id.max(b.id)), || self.add_all(&terms)),
+            [a, b] => self.remembered((Operation::Add, a.id.min(b.id), a.id.max(b.id)), || {
+                self.add_all(&terms)
+            }),
             _ if self.spend(terms.len()) => self.add_all(&terms),
             _ => self.unknown(),
         }
@@ -306,31 +391,49 @@ impl Algebra {
             return self.unknown();
         }
 
-        let common =
-            forms[1..].iter().fold(forms[0].factors.clone(), |common, form| common.merge(&form.factors, i32::min));
-        let lcm = |all: UBig, form: &Rc<Form>| &all / (&all).gcd(form.number.denominator()) * form.number.denominator();
+        let common = forms[1..]
+            .iter()
+            .fold(forms[0].factors.clone(), |common, form| {
+                common.merge(&form.factors, i32::min)
+            });
+        let lcm = |all: UBig, form: &Rc<Form>| {
+            &all / (&all).gcd(form.number.denominator()) * form.number.denominator()
+        };
         let denominator = forms.iter().fold(UBig::ONE, lcm);
         // Terms with the same factors are added first, so that those are multiplied out once.
-        let mut groups: indexmap::IndexMap<Monomial, Vec<(Monomial, IBig)>, FxBuildHasher> = Default::default();
+        let mut groups: indexmap::IndexMap<Monomial, Vec<(Monomial, IBig)>, FxBuildHasher> =
+            Default::default();
         for form in &forms {
             let multiple = form.number.numerator() * (&denominator / form.number.denominator());
-            groups.entry(form.factors.over(&common)).or_default().extend(form.poly.scaled(&form.monomial, &multiple));
+            groups
+                .entry(form.factors.over(&common))
+                .or_default()
+                .extend(form.poly.scaled(&form.monomial, &multiple));
         }
         let mut all = Vec::new();
         for (factors, terms) in groups {
-            let expanded =
-                self.spend(terms.len()).then(|| self.expand(Rc::new(Poly::from_terms(terms)), &factors)).flatten();
-            let Some(expanded) = expanded else { return self.unknown() };
+            let expanded = self
+                .spend(terms.len())
+                .then(|| self.expand(Rc::new(Poly::from_terms(terms)), &factors))
+                .flatten();
+            let Some(expanded) = expanded else {
+                return self.unknown();
+            };
             all.append(&mut Rc::unwrap_or_clone(expanded).0);
         }
         self.assemble(
-            Form { factors: common, ..self.plain(Rational::from_parts(IBig::ONE, denominator)) },
+            Form {
+                factors: common,
+                ..self.plain(Rational::from_parts(IBig::ONE, denominator))
+            },
             Poly::from_terms(all),
         )
     }
 
     pub(crate) fn product<'a>(&'a self, factors: impl IntoIterator<Item = Exact<'a>>) -> Exact<'a> {
-        factors.into_iter().fold(self.exact(ONE), |product, factor| product * factor)
+        factors
+            .into_iter()
+            .fold(self.exact(ONE), |product, factor| product * factor)
     }
 
     /// Enters the factors of a primitive polynomial in the table.
@@ -353,7 +456,11 @@ impl Algebra {
                 (poly, found) = (Rc::new(quotient), found.times(&Monomial::of(index, 1)));
             }
         }
-        let parts = if poly.is_one() { Vec::new() } else { factoring.factors(&poly) };
+        let parts = if poly.is_one() {
+            Vec::new()
+        } else {
+            factoring.factors(&poly)
+        };
         let mut tables = self.tables.borrow_mut();
         parts.into_iter().fold(found, |found, part| {
             let degrees = part.degrees();
@@ -388,13 +495,18 @@ impl<'a> Exact<'a> {
 
     pub(crate) fn as_number(self) -> Option<Rational> {
         let form = self.form();
-        (form.monomial.is_one() && form.poly.is_one() && form.factors.is_one()).then(|| form.number.clone())
+        (form.monomial.is_one() && form.poly.is_one() && form.factors.is_one())
+            .then(|| form.number.clone())
     }
 
     /// The whole number that it is, if that leaves room for arithmetic.
     pub(crate) fn as_integer(self) -> Option<i32> {
         let whole = self.as_number().filter(Rational::is_int)?;
-        whole.numerator().try_into().ok().filter(|whole| (-MAX_EXPONENT..=MAX_EXPONENT).contains(whole))
+        whole
+            .numerator()
+            .try_into()
+            .ok()
+            .filter(|whole| (-MAX_EXPONENT..=MAX_EXPONENT).contains(whole))
     }
 
     /// The atom that this is, to the first power.
@@ -405,7 +517,11 @@ impl<'a> Exact<'a> {
     pub(super) fn as_atom_id(self) -> Option<AtomId> {
         let form = self.form();
         match form.monomial.0.as_slice() {
-            [(atom, UNIT)] if form.number.is_one() && form.poly.is_one() && form.factors.is_one() => Some(*atom),
+            [(atom, UNIT)]
+                if form.number.is_one() && form.poly.is_one() && form.factors.is_one() =>
+            {
+                Some(*atom)
+            }
             _ => None,
         }
     }
@@ -413,17 +529,29 @@ impl<'a> Exact<'a> {
     /// The atoms that it is a rational function of.
     pub(super) fn atom_ids(self) -> Vec<AtomId> {
         let form = self.form();
-        let polys = form.factors.0.iter().map(|power| self.algebra.factor(power.0)).chain([form.poly.clone()]);
-        let all = polys.fold(form.monomial.merge(&Monomial::default(), |_, _| 1), |all, poly| {
-            all.merge(&poly.degrees(), |_, _| 1)
-        });
+        let polys = form
+            .factors
+            .0
+            .iter()
+            .map(|power| self.algebra.factor(power.0))
+            .chain([form.poly.clone()]);
+        let all = polys.fold(
+            form.monomial.merge(&Monomial::default(), |_, _| 1),
+            |all, poly| all.merge(&poly.degrees(), |_, _| 1),
+        );
         all.0.iter().map(|power| power.0).collect()
     }
 
     /// A measure of its size.
     pub(crate) fn weight(self) -> usize {
         let form = self.form();
-        form.poly.len() + form.factors.0.iter().map(|power| self.algebra.factor(power.0).len()).sum::<usize>()
+        form.poly.len()
+            + form
+                .factors
+                .0
+                .iter()
+                .map(|power| self.algebra.factor(power.0).len())
+                .sum::<usize>()
     }
 
     /// How good a pivot it is: small ones keep an elimination small.
@@ -437,13 +565,18 @@ impl<'a> Exact<'a> {
         if form.factors.0.iter().all(|power| power.1 < 0) {
             return self;
         }
-        self.algebra.remembered((Operation::Canonical, self.id, 0), || {
-            let below = form.factors.merge(&Monomial::default(), i32::min);
-            let expanded = self.algebra.expand(form.poly.clone(), &form.factors);
-            expanded.map_or(self.algebra.unknown(), |poly| {
-                self.algebra.intern(Form { poly, factors: below, ..(*form).clone() })
+        self.algebra
+            .remembered((Operation::Canonical, self.id, 0), || {
+                let below = form.factors.merge(&Monomial::default(), i32::min);
+                let expanded = self.algebra.expand(form.poly.clone(), &form.factors);
+                expanded.map_or(self.algebra.unknown(), |poly| {
+                    self.algebra.intern(Form {
+                        poly,
+                        factors: below,
+                        ..(*form).clone()
+                    })
+                })
             })
-        })
     }
 
     /// The same value with its polynomial among the table's factors.
@@ -452,10 +585,15 @@ impl<'a> Exact<'a> {
         if form.poly.is_one() || !self.is_known() {
             return self;
         }
-        self.algebra.remembered((Operation::Factor, self.id, 0), || {
-            let factors = form.factors.times(&self.algebra.enter(form.poly.clone()));
-            self.algebra.intern(Form { poly: self.algebra.unit.clone(), factors, ..(*form).clone() })
-        })
+        self.algebra
+            .remembered((Operation::Factor, self.id, 0), || {
+                let factors = form.factors.times(&self.algebra.enter(form.poly.clone()));
+                self.algebra.intern(Form {
+                    poly: self.algebra.unit.clone(),
+                    factors,
+                    ..(*form).clone()
+                })
+            })
     }
 
     pub(crate) fn powi(self, exponent: i32) -> Self {
@@ -465,8 +603,14 @@ impl<'a> Exact<'a> {
             (ZERO, _) => return self.algebra.unknown(),
             _ => {}
         }
-        let Some(form) = self.factored().known().map(Self::form) else { return self.algebra.unknown() };
-        let Some(number) = Expr::number(form.number.clone()).pow(exponent).as_number().cloned() else {
+        let Some(form) = self.factored().known().map(Self::form) else {
+            return self.algebra.unknown();
+        };
+        let Some(number) = Expr::number(form.number.clone())
+            .pow(exponent)
+            .as_number()
+            .cloned()
+        else {
             return self.algebra.give_up();
         };
         self.algebra.reduce(Form {
@@ -495,7 +639,9 @@ impl<'a> Exact<'a> {
                 let mut factors = a.factors.times(&b.factors);
                 let left = algebra.cancel(a.poly.clone(), &mut factors, &b.factors);
                 let right = algebra.cancel(b.poly.clone(), &mut factors, &a.factors);
-                let Some(poly) = algebra.multiply(left, right) else { return algebra.unknown() };
+                let Some(poly) = algebra.multiply(left, right) else {
+                    return algebra.unknown();
+                };
                 algebra.reduce(Form {
                     number: &a.number * &b.number,
                     monomial: a.monomial.times(&b.monomial),
@@ -513,7 +659,10 @@ impl<'a> Exact<'a> {
     pub(crate) fn scaled(self, factor: &Rational) -> Self {
         let form = self.form();
         if self.is_known() {
-            self.algebra.intern(Form { number: &form.number * factor, ..(*form).clone() })
+            self.algebra.intern(Form {
+                number: &form.number * factor,
+                ..(*form).clone()
+            })
         } else {
             self
         }
@@ -547,7 +696,8 @@ impl std::ops::Neg for Exact<'_> {
 
 impl Field for Exact<'_> {
     fn ratio(&self, numerator: i32, denominator: u32) -> Self {
-        self.algebra.number(rational(numerator.into(), denominator.into()))
+        self.algebra
+            .number(rational(numerator.into(), denominator.into()))
     }
 
     fn is_zero(&self) -> bool {

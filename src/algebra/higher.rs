@@ -27,14 +27,21 @@ impl Algebra {
             Func::Power => x.pow(first),
             Func::Abs => x.abs(),
             Func::Sign if x.is_discrete() => {
-                let at_most_zero = self.select(Comparison::Less, x, self.number(-1), self.number(0));
+                let at_most_zero =
+                    self.select(Comparison::Less, x, self.number(-1), self.number(0));
                 self.select(Comparison::Greater, x, self.number(1), at_most_zero)
             }
             Func::Sign => x.signum(),
             Func::Sin | Func::Sinh => x.sine_and_cosine(function == Func::Sin)[0],
             Func::Cos | Func::Cosh => x.sine_and_cosine(function == Func::Cos)[1],
-            Func::Tanh => x.sine_and_cosine(false).into_iter().reduce(|sine, cosine| sine / cosine).unwrap_or(x),
-            Func::Asinh if x.prefers_exponentials() && x.needs_logs() => (x + (x.powi(2) + 1).sqrt()).log(),
+            Func::Tanh => x
+                .sine_and_cosine(false)
+                .into_iter()
+                .reduce(|sine, cosine| sine / cosine)
+                .unwrap_or(x),
+            Func::Asinh if x.prefers_exponentials() && x.needs_logs() => {
+                (x + (x.powi(2) + 1).sqrt()).log()
+            }
             Func::Atanh if x.prefers_exponentials() => ((x + 1) / (-x + 1)).log() / 2,
             Func::Atan if x.abs().is_one() => x * self.pi() / 4,
             Func::Asin if x.abs().is_one() => x * self.pi() / 2,
@@ -62,7 +69,10 @@ impl Algebra {
     }
 
     pub(super) fn placeholders(count: usize) -> (Vec<crate::expr::Name>, Vec<Expr>) {
-        (0..count).map(|index| format!("#{index}")).map(|name| (name.as_str().into(), Expr::symbol(&name))).unzip()
+        (0..count)
+            .map(|index| format!("#{index}"))
+            .map(|name| (name.as_str().into(), Expr::symbol(&name)))
+            .unzip()
     }
 
     pub(super) fn select<'a>(
@@ -102,20 +112,27 @@ impl Exact<'_> {
     /// A recurrence that steps down brings a pole with each step. So the representative is the least argument that
     /// is surely positive. Where none is, it is the first that was met, whose poles the model has already.
     fn representative(self) -> (Self, i32) {
-        let whole = i32::try_from(self.constant_term().floor()).ok().filter(|whole| whole.abs() <= MAX_SHIFT);
+        let whole = i32::try_from(self.constant_term().floor())
+            .ok()
+            .filter(|whole| whole.abs() <= MAX_SHIFT);
         let Some(whole) = whole else { return (self, 0) };
         let class = (self - whole).canonical();
         let least = (0..=whole.max(0) + EXTRA_LIFTS).find(|lift| (class + *lift).is_positive());
 
         // Nor does it step down onto a closed end of a range, or to a fraction, which would swell the denominators.
-        let is_poor = |lift: i32| class.form().factors.has_negative() || (class + lift).vanishes_on_edge();
+        let is_poor =
+            |lift: i32| class.form().factors.has_negative() || (class + lift).vanishes_on_edge();
         let chosen = self.algebra.tables.borrow().lifts.get(&class.id).copied();
         let lift = match least {
             Some(least) if is_poor(least) => chosen.unwrap_or(whole).max(least),
             Some(least) => least,
             None => chosen.unwrap_or(whole.max(1)),
         };
-        self.algebra.tables.borrow_mut().lifts.insert(class.id, lift);
+        self.algebra
+            .tables
+            .borrow_mut()
+            .lifts
+            .insert(class.id, lift);
         (class + lift, whole - lift)
     }
 
@@ -128,13 +145,23 @@ impl Exact<'_> {
     /// third, gives z and whether it is Γ(2z).
     fn third_of_duplication(self) -> Option<(Self, bool)> {
         let is_atom = |argument: Self| {
-            !argument.is_constant() && self.algebra.has_atom(Atom::Call(Func::Gamma, vec![argument.representative().0]))
+            !argument.is_constant()
+                && self
+                    .algebra
+                    .has_atom(Atom::Call(Func::Gamma, vec![argument.representative().0]))
         };
         let half = self.ratio(1, 2);
         let may_be_third = self.algebra.count_calls(Func::Gamma) >= 2 && !is_atom(self);
-        let cases = may_be_third
-            .then(|| [(self, false, [self + half, self * 2]), (self / 2, true, [self / 2, self / 2 + half])])?;
-        cases.into_iter().find(|case| case.2.into_iter().all(is_atom)).map(|case| (case.0, case.1))
+        let cases = may_be_third.then(|| {
+            [
+                (self, false, [self + half, self * 2]),
+                (self / 2, true, [self / 2, self / 2 + half]),
+            ]
+        })?;
+        cases
+            .into_iter()
+            .find(|case| case.2.into_iter().all(is_atom))
+            .map(|case| (case.0, case.1))
     }
 
     pub(crate) fn gamma(self) -> Self {
@@ -143,12 +170,21 @@ impl Exact<'_> {
             Some(number) if number.is_one() => base,
             Some(number) if number == rational(1, 2) => algebra.pi().sqrt(),
             _ if let Some((z, is_double)) = base.third_of_duplication() => {
-                let rest = (z + z.ratio(1, 2)).gamma() * algebra.number(2).pow(z * 2 - 1) / algebra.pi().sqrt();
-                if !is_double { (z * 2).gamma() / rest } else { z.gamma() * rest }
+                let rest = (z + z.ratio(1, 2)).gamma() * algebra.number(2).pow(z * 2 - 1)
+                    / algebra.pi().sqrt();
+                if !is_double {
+                    (z * 2).gamma() / rest
+                } else {
+                    z.gamma() * rest
+                }
             }
             _ => algebra.call_atom(Func::Gamma, &[base]),
         };
-        at_base * algebra.product(base.passed(steps).map(|(x, direction)| x.factored().powi(direction)))
+        at_base
+            * algebra.product(
+                base.passed(steps)
+                    .map(|(x, direction)| x.factored().powi(direction)),
+            )
     }
 
     pub(crate) fn polygamma(self, order: i32) -> Self {
@@ -163,17 +199,27 @@ impl Exact<'_> {
         };
         let at_base = match base.as_number() {
             Some(number) if number.is_one() => at_one(),
-            Some(number) if number == rational(1, 2) && order == 0 => at_one() - algebra.number(4).log(),
+            Some(number) if number == rational(1, 2) && order == 0 => {
+                at_one() - algebra.number(4).log()
+            }
             Some(number) if number == rational(1, 2) => at_one() * ((2 << order) - 1),
             _ if let Some((z, is_double)) = base.third_of_duplication() => {
                 let offset = algebra.number(4).log() * i32::from(order == 0);
                 let (rest, scale) = ((z + z.ratio(1, 2)).polygamma(order) + offset, 2 << order);
-                if !is_double { (z * 2).polygamma(order) * scale - rest } else { (z.polygamma(order) + rest) / scale }
+                if !is_double {
+                    (z * 2).polygamma(order) * scale - rest
+                } else {
+                    (z.polygamma(order) + rest) / scale
+                }
             }
             _ => algebra.call_atom(Func::Polygamma, &[algebra.number(order), base]),
         };
         at_base
-            + signed_factorial * algebra.sum(base.passed(steps).map(|(x, direction)| x.powi(-order - 1) * direction))
+            + signed_factorial
+                * algebra.sum(
+                    base.passed(steps)
+                        .map(|(x, direction)| x.powi(-order - 1) * direction),
+                )
     }
 
     fn zeta(self) -> Self {
@@ -181,8 +227,11 @@ impl Exact<'_> {
         match self.as_integer() {
             Some(1) => algebra.unknown(),
             Some(even @ 2..=20) if even % 2 == 0 => {
-                let bernoulli: Rational = even_bernoulli(even as usize / 2).swap_remove(even as usize / 2 - 1);
-                algebra.number(bernoulli).abs() * (algebra.pi() * 2).powi(even) / algebra.number(even + 1).gamma() / 2
+                let bernoulli: Rational =
+                    even_bernoulli(even as usize / 2).swap_remove(even as usize / 2 - 1);
+                algebra.number(bernoulli).abs() * (algebra.pi() * 2).powi(even)
+                    / algebra.number(even + 1).gamma()
+                    / 2
             }
             _ => algebra.call_atom(Func::Zeta, &[self]),
         }
@@ -192,11 +241,22 @@ impl Exact<'_> {
     fn bessel(self, function: Func, order: Self) -> Self {
         let algebra = self.algebra;
         let is_even = function == Func::BesselK || order.as_integer().is_some();
-        let order = if is_even && order.split_number().0 < Rational::ZERO { -order } else { order };
-        let whole = i32::try_from(order.constant_term().floor()).ok().filter(|whole| whole.abs() <= 20).unwrap_or(0);
+        let order = if is_even && order.split_number().0 < Rational::ZERO {
+            -order
+        } else {
+            order
+        };
+        let whole = i32::try_from(order.constant_term().floor())
+            .ok()
+            .filter(|whole| whole.abs() <= 20)
+            .unwrap_or(0);
         let base = order - whole;
         if self.is_zero() {
-            return if function == Func::BesselI { self.pow(order) } else { algebra.unknown() };
+            return if function == Func::BesselI {
+                self.pow(order)
+            } else {
+                algebra.unknown()
+            };
         }
         let mut pair = [base, base + 1].map(|order| algebra.call_atom(function, &[order, self]));
         if function == Func::BesselK && base.as_number() == Some(rational(1, 2)) {
@@ -216,9 +276,16 @@ impl Exact<'_> {
 
     fn gamma_p(self, shape: Self) -> Self {
         let (algebra, (base, steps)) = (self.algebra, shape.representative());
-        let at_base = if base.is_one() { -(-self).exp() + 1 } else { algebra.call_atom(Func::GammaP, &[base, self]) };
+        let at_base = if base.is_one() {
+            -(-self).exp() + 1
+        } else {
+            algebra.call_atom(Func::GammaP, &[base, self])
+        };
         at_base
-            - algebra
-                .sum(base.passed(steps).map(|(a, direction)| self.pow(a) * (-self).exp() / (a + 1).gamma() * direction))
+            - algebra.sum(
+                base.passed(steps).map(|(a, direction)| {
+                    self.pow(a) * (-self).exp() / (a + 1).gamma() * direction
+                }),
+            )
     }
 }

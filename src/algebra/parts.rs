@@ -19,12 +19,20 @@ struct Signs {
 }
 
 impl Signs {
-    const ANY: Self = Self { negative: true, zero: true, positive: true };
+    const ANY: Self = Self {
+        negative: true,
+        zero: true,
+        positive: true,
+    };
     const POSITIVE: Self = Self::only(Ordering::Greater);
     const ZERO: Self = Self::only(Ordering::Equal);
 
     const fn only(sign: Ordering) -> Self {
-        Self { negative: sign.is_lt(), zero: sign.is_eq(), positive: sign.is_gt() }
+        Self {
+            negative: sign.is_lt(),
+            zero: sign.is_eq(),
+            positive: sign.is_gt(),
+        }
     }
 
     fn is_mixed(self) -> bool {
@@ -41,7 +49,10 @@ impl Signs {
 
     fn plus(self, other: Self) -> Self {
         let either = self.or(other);
-        Self { zero: either.is_mixed() || (self.zero && other.zero), ..either }
+        Self {
+            zero: either.is_mixed() || (self.zero && other.zero),
+            ..either
+        }
     }
 
     fn times(self, other: Self) -> Self {
@@ -57,7 +68,8 @@ impl Signs {
     }
 
     fn max(self, other: Self) -> Self {
-        let may_both_be_at_most_zero = (self.zero || self.negative) && (other.zero || other.negative);
+        let may_both_be_at_most_zero =
+            (self.zero || self.negative) && (other.zero || other.negative);
         Self {
             negative: self.negative && other.negative,
             zero: may_both_be_at_most_zero && (self.zero || other.zero),
@@ -66,7 +78,10 @@ impl Signs {
     }
 
     fn magnitude(self) -> Self {
-        Self { zero: self.zero, ..Self::POSITIVE }
+        Self {
+            zero: self.zero,
+            ..Self::POSITIVE
+        }
     }
 }
 
@@ -75,7 +90,11 @@ fn difference_of_arguments(terms: &[Expr]) -> Option<Expr> {
     use Func::{Asin, Asinh, Atan, Atanh, BetaInc, Erf, Exp, GammaP, Log, NormalCdf, Sinh, Tanh};
 
     let [first, second] = terms else { return None };
-    let (added, taken) = if first.looks_negative() { (second, -first) } else { (first, -second) };
+    let (added, taken) = if first.looks_negative() {
+        (second, -first)
+    } else {
+        (first, -second)
+    };
     let (function, upper, other, lower) = match (added.node(), taken.node()) {
         (Node::Call(function, upper), Node::Call(other, lower)) => (function, upper, other, lower),
         (Node::Call(Exp, u), _) if taken.is_one() => return Some(u[0].clone()),
@@ -85,8 +104,10 @@ fn difference_of_arguments(terms: &[Expr]) -> Option<Expr> {
     let (u, shapes) = upper.split_last()?;
     let (v, other_shapes) = lower.split_last()?;
 
-    let is_increasing =
-        matches!(function, Asin | Asinh | Atan | Atanh | BetaInc | Erf | Exp | GammaP | Log | NormalCdf | Sinh | Tanh);
+    let is_increasing = matches!(
+        function,
+        Asin | Asinh | Atan | Atanh | BetaInc | Erf | Exp | GammaP | Log | NormalCdf | Sinh | Tanh
+    );
     (is_increasing && function == other && shapes == other_shapes).then(|| u - v)
 }
 
@@ -115,7 +136,10 @@ impl Algebra {
         self.within(BUDGET, || {
             let value = self.import(expr);
             if let Some(sign) = value.sign() {
-                signs = Signs { zero: signs.zero, ..Signs::only(sign) };
+                signs = Signs {
+                    zero: signs.zero,
+                    ..Signs::only(sign)
+                };
             }
             signs.zero &= !(doubts_zero && value.is_nowhere_zero());
         });
@@ -126,10 +150,17 @@ impl Algebra {
         let of = |part: &Expr| self.signs(part, extent);
         match expr.node() {
             Node::Number(value) => Signs::only(value.cmp(&0.into())),
-            Node::Sum(terms) if let Some(difference) = difference_of_arguments(terms) => of(&difference),
+            Node::Sum(terms) if let Some(difference) = difference_of_arguments(terms) => {
+                of(&difference)
+            }
             Node::Sum(terms) => {
-                let add = |sum: Signs, term: &Expr| Some(sum.plus(of(term))).filter(|sum| !sum.is_mixed());
-                terms.iter().try_fold(Signs::ZERO, add).unwrap_or(Signs::ANY)
+                let add = |sum: Signs, term: &Expr| {
+                    Some(sum.plus(of(term))).filter(|sum| !sum.is_mixed())
+                };
+                terms
+                    .iter()
+                    .try_fold(Signs::ZERO, add)
+                    .unwrap_or(Signs::ANY)
             }
             Node::Product(factors) => factors.iter().map(of).fold(Signs::POSITIVE, Signs::times),
             Node::Power([base, exponent]) => {
@@ -142,10 +173,15 @@ impl Algebra {
                 }
             }
             Node::Call(Func::Exp | Func::Erfc | Func::NormalCdf | Func::Cosh, _) => Signs::POSITIVE,
-            Node::Call(Func::Abs, _) if extent == Extent::AlmostEverywhere => Signs::ANY.magnitude(),
+            Node::Call(Func::Abs, _) if extent == Extent::AlmostEverywhere => {
+                Signs::ANY.magnitude()
+            }
             Node::Call(Func::Abs, x) => of(&x[0]).magnitude(),
             Node::Call(Func::Max, parts) => of(&parts[0]).max(of(&parts[1])),
-            Node::Call(Func::Min, parts) => of(&parts[0]).negated().max(of(&parts[1]).negated()).negated(),
+            Node::Call(Func::Min, parts) => of(&parts[0])
+                .negated()
+                .max(of(&parts[1]).negated())
+                .negated(),
             Node::Call(Func::If(_), parts) => of(&parts[2]).or(of(&parts[3])),
             _ => Signs::ANY,
         }

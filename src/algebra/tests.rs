@@ -9,17 +9,22 @@ use crate::tape::Tape;
 /// An algebra in which a > 0 and 0 < p < 1, and b is free.
 fn algebra() -> Algebra {
     let algebra = Algebra::new(200_000);
-    ["a", "p", "1 - p"].iter().for_each(|text| algebra.assume(algebra.import(&text.parse().unwrap())));
+    ["a", "p", "1 - p"]
+        .iter()
+        .for_each(|text| algebra.assume(algebra.import(&text.parse().unwrap())));
     algebra
 }
 
 fn values(exprs: &[Expr]) -> impl Iterator<Item = Vec<Ball>> {
     let tape = Tape::compile(exprs, &["a", "b", "p"].map(Into::into));
-    [[0.71, -1.37, 0.29], [2.43, 0.57, 0.83]].into_iter().map(move |point| tape.eval(&point.map(Ball::exact)))
+    [[0.71, -1.37, 0.29], [2.43, 0.57, 0.83]]
+        .into_iter()
+        .map(move |point| tape.eval(&point.map(Ball::exact)))
 }
 
 fn agree(typed: &Expr, other: &Expr) -> bool {
-    values(&[typed.clone(), other.clone()]).all(|pair| (pair[0] - pair[1]).sign().is_none_or(|sign| sign.is_eq()))
+    values(&[typed.clone(), other.clone()])
+        .all(|pair| (pair[0] - pair[1]).sign().is_none_or(|sign| sign.is_eq()))
 }
 
 proptest! {
@@ -62,6 +67,14 @@ fn relations_between_functions_cancel() {
         ("sqrt(b^2)", "abs(b)"),
     ];
     for (text, expected) in cases {
-        assert_eq!(algebra().import(&text.parse().unwrap()).to_formula().unwrap().to_string(), expected, "{text}");
+        assert_eq!(
+            algebra()
+                .import(&text.parse().unwrap())
+                .to_formula()
+                .unwrap()
+                .to_string(),
+            expected,
+            "{text}"
+        );
     }
 }

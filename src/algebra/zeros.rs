@@ -19,15 +19,25 @@ impl Algebra {
     /// Notes that `value`, which is assumed positive, may be zero at points where formulas are still wanted.
     pub(crate) fn admit_edge(&self, value: Exact<'_>) {
         let primes = value.primes().into_iter().flat_map(|(_, primes)| primes);
-        self.tables.borrow_mut().edges.extend(primes.map(|(prime, _)| prime.id));
+        self.tables
+            .borrow_mut()
+            .edges
+            .extend(primes.map(|(prime, _)| prime.id));
     }
 
     /// `bounds`, moved outwards where the atom may reach them.
     pub(super) fn unreached(&self, atom: AtomId, [low, high]: Bounds) -> Bounds {
         let moved = |bound: Rational, side: i64| {
-            if self.avoids(atom, &bound) { bound } else { bound + rational(side, 1 << 20) }
+            if self.avoids(atom, &bound) {
+                bound
+            } else {
+                bound + rational(side, 1 << 20)
+            }
         };
-        [low.map(|low| moved(low, -1)), high.map(|high| moved(high, 1))]
+        [
+            low.map(|low| moved(low, -1)),
+            high.map(|high| moved(high, 1)),
+        ]
     }
 
     /// Whether an atom never takes the value of one of its bounds.
@@ -52,7 +62,10 @@ impl Algebra {
     }
 
     pub(super) fn atom_is_nowhere_zero(&self, atom: AtomId) -> bool {
-        let itself = self.intern(Form { monomial: Monomial::of(atom, UNIT), ..self.plain(Rational::ONE) });
+        let itself = self.intern(Form {
+            monomial: Monomial::of(atom, UNIT),
+            ..self.plain(Rational::ONE)
+        });
         if self.tables.borrow().non_zero.contains(&itself.id) {
             return true;
         }
@@ -73,16 +86,22 @@ impl Algebra {
         let x = arguments[arguments.len() - 1];
         match function {
             Func::Gamma | Func::Cosh | Func::BesselK => true,
-            Func::Sign | Func::Sinh | Func::Asin | Func::Atan | Func::Asinh | Func::Atanh | Func::Erf => {
-                x.is_nowhere_zero()
-            }
+            Func::Sign
+            | Func::Sinh
+            | Func::Asin
+            | Func::Atan
+            | Func::Asinh
+            | Func::Atanh
+            | Func::Erf => x.is_nowhere_zero(),
             Func::GammaP | Func::BetaInc => x.is_nowhere_zero(),
             Func::Acos | Func::Acosh => (x - 1).is_nowhere_zero(),
             Func::Sin => x.avoids_half_turns(),
             Func::Cos => (x + self.pi() / 2).avoids_half_turns(),
             Func::Zeta => (x - 1).is_positive(),
             Func::BesselI => first.is_zero() || ((first + 1).is_positive() && x.is_nowhere_zero()),
-            Func::Polygamma => first.as_integer().is_some_and(|order| order % 2 == 1 || (order > 0 && x.is_positive())),
+            Func::Polygamma => first
+                .as_integer()
+                .is_some_and(|order| order % 2 == 1 || (order > 0 && x.is_positive())),
             Func::If(_) => arguments[2..].iter().all(|branch| branch.is_nowhere_zero()),
             _ => false,
         }
@@ -93,7 +112,9 @@ impl Exact<'_> {
     /// Whether it is proved not to vanish at any point where it is defined and the assumptions hold.
     pub(crate) fn is_nowhere_zero(self) -> bool {
         let algebra = self.algebra;
-        let Some((number, primes)) = self.primes() else { return false };
+        let Some((number, primes)) = self.primes() else {
+            return false;
+        };
 
         let has_no_zero = |prime: Self| match prime.as_atom_id() {
             _ if algebra.tables.borrow().non_zero.contains(&prime.id) => true,
@@ -101,7 +122,9 @@ impl Exact<'_> {
             None => prime.canonical().known().is_some_and(|prime| {
                 let form = prime.form();
                 let terms = Poly(form.poly.scaled(&form.monomial, &1.into()).collect());
-                algebra.prove_sign(&terms, Extent::Everywhere).is_some_and(Ordering::is_ne)
+                algebra
+                    .prove_sign(&terms, Extent::Everywhere)
+                    .is_some_and(Ordering::is_ne)
             }),
         };
 
@@ -110,12 +133,16 @@ impl Exact<'_> {
 
     /// Its sign, if that is the same at every point.
     pub(crate) fn strict_sign(self) -> Option<Ordering> {
-        self.sign().filter(|_| self.is_zero() || self.is_nowhere_zero())
+        self.sign()
+            .filter(|_| self.is_zero() || self.is_nowhere_zero())
     }
 
     pub(super) fn vanishes_on_edge(self) -> bool {
         let edges = self.algebra.tables.borrow().edges.clone();
-        !edges.is_empty() && self.primes().is_some_and(|(_, primes)| primes.iter().any(|own| edges.contains(&own.0.id)))
+        !edges.is_empty()
+            && self
+                .primes()
+                .is_some_and(|(_, primes)| primes.iter().any(|own| edges.contains(&own.0.id)))
     }
 
     pub(super) fn is_discrete(self) -> bool {
@@ -126,7 +153,11 @@ impl Exact<'_> {
     /// A sign by which a branch may be chosen. An integral does not feel single points, but a sum does.
     pub(crate) fn deciding_sign(self) -> Option<Ordering> {
         let sign = self.sign()?;
-        if self.is_discrete() { self.strict_sign() } else { Some(sign) }
+        if self.is_discrete() {
+            self.strict_sign()
+        } else {
+            Some(sign)
+        }
     }
 
     /// Whether it lies strictly between two neighbouring multiples of π, within a turn of zero.

@@ -20,7 +20,8 @@ fn contraction(engine: &Engine, distribution: &Distribution) -> Result<Integrato
     let domain = &engine.definition.domain;
     let (n, fixed) = (domain.dimension, domain.names().len());
     let components = move |frame: &Frame<'_>| {
-        let mut differentiator = Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, n)?;
+        let mut differentiator =
+            Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, n)?;
         let scores: Vec<Wire> = (0..n).map(|i| differentiator.derivative(0, &[i])).collect();
         let weight = (differentiator.derivative(0, &[]) + &frame.log_jacobian).apply(Func::Exp);
         let term = |(at, inverse): (crate::geometry::Indices, &Wire)| {
@@ -28,11 +29,19 @@ fn contraction(engine: &Engine, distribution: &Distribution) -> Result<Integrato
                 * inverse
                 * inverse.ratio(2 - i32::from(at[0] == at[1]), 1)
         };
-        let trace = weight.total(Part::METRIC.shape().distinct(n).zip(&frame.wires[fixed..]).map(term)) * &weight;
+        let trace = weight.total(
+            Part::METRIC
+                .shape()
+                .distinct(n)
+                .zip(&frame.wires[fixed..])
+                .map(term),
+        ) * &weight;
         Ok(scores.into_iter().map(|score| score * &trace).collect())
     };
     let mut problem = Problem::of(domain, distribution, Box::new(components));
-    problem.names.extend((0..n * (n + 1) / 2).map(|index| Name::from(format!("#inverse{index}"))));
+    problem
+        .names
+        .extend((0..n * (n + 1) / 2).map(|index| Name::from(format!("#inverse{index}"))));
     Integrator::new(problem)
 }
 
@@ -40,29 +49,48 @@ fn contraction(engine: &Engine, distribution: &Distribution) -> Result<Integrato
 pub(crate) fn bias(engine: &Engine, point: &Point, design: &Design) -> Result<DVector<f64>> {
     let (n, query) = (
         engine.definition.domain.dimension,
-        Query { design: Some(design), ..Query::new(&[Part::Is(Quantity::Bias)], point) },
+        Query {
+            design: Some(design),
+            ..Query::new(&[Part::Is(Quantity::Bias)], point)
+        },
     );
-    let plain = engine
-        .definition
-        .distribution()
-        .filter(|distribution| n > MAX_UNCONTRACTED && !distribution.normalize && distribution.probabilities.is_none());
+    let plain = engine.definition.distribution().filter(|distribution| {
+        n > MAX_UNCONTRACTED && !distribution.normalize && distribution.probabilities.is_none()
+    });
     let Some(integrator) = plain
         .and_then(|distribution| contraction(engine, distribution).ok())
         .filter(|integrator| !integrator.has_moving_break(false))
     else {
-        return Ok(DVector::from_column_slice(engine.values(&query, Method::Auto)?.tensors[0].entries()));
+        return Ok(DVector::from_column_slice(
+            engine.values(&query, Method::Auto)?.tensors[0].entries(),
+        ));
     };
     let inverse = engine
-        .values(&Query { parts: &[Part::Is(Quantity::InverseMetric)], ..query.clone() }, Method::Auto)?
+        .values(
+            &Query {
+                parts: &[Part::Is(Quantity::InverseMetric)],
+                ..query.clone()
+            },
+            Method::Auto,
+        )?
         .tensors
         .swap_remove(0);
-    let (mut trace, total) = (DVector::zeros(n), design.rows.iter().map(|row| row.1).sum::<f64>());
+    let (mut trace, total) = (
+        DVector::zeros(n),
+        design.rows.iter().map(|row| row.1).sum::<f64>(),
+    );
     for (mut inputs, count) in query.inputs::<Ball>() {
-        inputs.extend(Part::METRIC.shape().distinct(n).map(|at| Ball::exact(*inverse.get(&at))));
+        inputs.extend(
+            Part::METRIC
+                .shape()
+                .distinct(n)
+                .map(|at| Ball::exact(*inverse.get(&at))),
+        );
         let integrals = integrator
             .integrate(&inputs, false)
             .map_err(|failure| failure.explain::<Ball>("the integral for the bias"))?;
-        trace += DVector::from_iterator(n, integrals.values.iter().map(Ball::mid)) * (count / total);
+        trace +=
+            DVector::from_iterator(n, integrals.values.iter().map(Ball::mid)) * (count / total);
     }
     Ok(inverse.matrix() * trace * -0.5)
 }

@@ -22,8 +22,16 @@ pub struct Step {
     pub equations: Vec<(String, Expr)>,
 }
 
-fn step(title: &str, text: impl Into<String>, equations: impl IntoIterator<Item = (String, Expr)>) -> Step {
-    Step { title: title.into(), text: text.into(), equations: equations.into_iter().collect() }
+fn step(
+    title: &str,
+    text: impl Into<String>,
+    equations: impl IntoIterator<Item = (String, Expr)>,
+) -> Step {
+    Step {
+        title: title.into(),
+        text: text.into(),
+        equations: equations.into_iter().collect(),
+    }
 }
 
 impl Source {
@@ -33,13 +41,24 @@ impl Source {
             Self::Divergence(_) => "D".into(),
             Self::Potential(_) => "ψ".into(),
             Self::Metric(rows) => {
-                format!("g[{},{}]", parameters[index / rows.len()].as_ref(), parameters[index % rows.len()].as_ref())
+                format!(
+                    "g[{},{}]",
+                    parameters[index / rows.len()].as_ref(),
+                    parameters[index % rows.len()].as_ref()
+                )
             }
-            Self::Distribution(distribution, _) if distribution.probabilities.is_some() => format!("p({index})"),
-            Self::Distribution(distribution, _) => format!("p({})", distribution.names().join(", ")),
+            Self::Distribution(distribution, _) if distribution.probabilities.is_some() => {
+                format!("p({index})")
+            }
+            Self::Distribution(distribution, _) => {
+                format!("p({})", distribution.names().join(", "))
+            }
         };
-        let functional =
-            if let Self::Distribution(_, functional) = self { Some(("D".into(), functional.written())) } else { None };
+        let functional = if let Self::Distribution(_, functional) = self {
+            Some(("D".into(), functional.written()))
+        } else {
+            None
+        };
         self.expressions()
             .into_iter()
             .enumerate()
@@ -50,7 +69,10 @@ impl Source {
 }
 
 impl<'a> Symbolic<'a> {
-    fn equations(&self, named: impl IntoIterator<Item = (String, Exact<'a>)>) -> Vec<(String, Expr)> {
+    fn equations(
+        &self,
+        named: impl IntoIterator<Item = (String, Exact<'a>)>,
+    ) -> Vec<(String, Expr)> {
         named
             .into_iter()
             .filter(|pair| !pair.1.is_zero())
@@ -59,14 +81,21 @@ impl<'a> Symbolic<'a> {
     }
 
     fn names(&self, indices: &[usize]) -> Vec<&str> {
-        indices.iter().map(|index| &*self.domain.symbols[*index].name).collect()
+        indices
+            .iter()
+            .map(|index| &*self.domain.symbols[*index].name)
+            .collect()
     }
 
     fn derivative_steps(&self) -> Vec<Step> {
         let (n, mut steps) = (self.domain.dimension, Vec::new());
         if let Some(Source::Divergence(series)) = &*self.series.borrow() {
             let text = "D is even in a root that vanishes on the diagonal. Its series in that root agrees with it to third order.";
-            steps.push(step("Series", text, [("D".into(), self.algebra.simplify(series))]));
+            steps.push(step(
+                "Series",
+                text,
+                [("D".into(), self.algebra.simplify(series))],
+            ));
         }
         // Each array, with how many of its first indices are unprimed, or primed if negative, and its sign.
         let (text, arrays): (&str, &[(Part, isize, i32)]) = match self.simplified {
@@ -83,16 +112,38 @@ impl<'a> Symbolic<'a> {
             ),
             _ => (
                 "D(θ + ε‖θ + ε′) is evaluated with nilpotent ε and ε′, and its derivatives on the diagonal are read off. Their negatives are g, Γ and Γ̃.",
-                &[(Part::METRIC, 1, -1), (Part::GAMMA, -2, -1), (Part::GAMMA_DUAL, 2, -1)],
+                &[
+                    (Part::METRIC, 1, -1),
+                    (Part::GAMMA, -2, -1),
+                    (Part::GAMMA_DUAL, 2, -1),
+                ],
             ),
         };
-        let function = if matches!(self.simplified, Source::Potential(_)) { "ψ" } else { "D" };
+        let function = if matches!(self.simplified, Source::Potential(_)) {
+            "ψ"
+        } else {
+            "D"
+        };
         let named = arrays.iter().flat_map(|&(part, leading, sign)| {
             part.shape().distinct(n).map(move |at| {
-                let operators = self.names(&at).into_iter().enumerate().map(|(place, name)| {
-                    format!("∂{}_{name} ", if (place < leading.unsigned_abs()) == (leading < 0) { "′" } else { "" })
-                });
-                (operators.collect::<String>() + function, *self.primitive(part).get(&at) * sign)
+                let operators = self
+                    .names(&at)
+                    .into_iter()
+                    .enumerate()
+                    .map(|(place, name)| {
+                        format!(
+                            "∂{}_{name} ",
+                            if (place < leading.unsigned_abs()) == (leading < 0) {
+                                "′"
+                            } else {
+                                ""
+                            }
+                        )
+                    });
+                (
+                    operators.collect::<String>() + function,
+                    *self.primitive(part).get(&at) * sign,
+                )
             })
         });
         steps.push(step("Derivatives", text, self.equations(named)));
@@ -103,7 +154,11 @@ impl<'a> Symbolic<'a> {
         let (n, metric) = (self.domain.dimension, self.primitive(Part::METRIC));
         let slope = |at: crate::geometry::Indices| {
             (
-                format!("∂_{} g[{}]", self.names(&at)[2], self.names(&at[..2]).join(",")),
+                format!(
+                    "∂_{} g[{}]",
+                    self.names(&at)[2],
+                    self.names(&at[..2]).join(",")
+                ),
                 metric.get(&at[..2]).derivative(self.parameter(at[2])),
             )
         };
@@ -116,7 +171,11 @@ impl<'a> Symbolic<'a> {
         } else {
             "Its total is not proved to be 1, and is checked numerically."
         };
-        let mut steps = vec![step("Log density", normalisation, self.equations([("l".into(), family.log_density)]))];
+        let mut steps = vec![step(
+            "Log density",
+            normalisation,
+            self.equations([("l".into(), family.log_density)]),
+        )];
         let numbered = |name: &'static str, values: &[Exact<'a>]| {
             values
                 .iter()
@@ -132,12 +191,21 @@ impl<'a> Symbolic<'a> {
                 numbered("μ", &exponential.means),
             ];
             let text = "The log density separates, as l = η·F + C(x) - ψ. With μ = E[F]: E[l_i l_j] = ∂_i η·∂_j μ, E[l_ij l_k] = ∂_i ∂_j η·∂_k μ, and E[(l_ij + l_i l_j) l_k] = ∂_k η·∂_i ∂_j μ.";
-            steps.push(step("Route: exponential family", text, self.equations(lists.concat())));
+            steps.push(step(
+                "Route: exponential family",
+                text,
+                self.equations(lists.concat()),
+            ));
         } else {
             let (text, substitutions) = family.method();
-            steps.push(step("Route: expectations", text, self.equations(substitutions)));
+            steps.push(step(
+                "Route: expectations",
+                text,
+                self.equations(substitutions),
+            ));
         }
-        let scores = (0..self.domain.dimension).map(|i| (format!("l_{}", self.names(&[i])[0]), family.score(&[i])));
+        let scores = (0..self.domain.dimension)
+            .map(|i| (format!("l_{}", self.names(&[i])[0]), family.score(&[i])));
         let duality = if self.used_duality.get() {
             " The connections follow as Γ⁽⁰⁾ ∓ T/2, with Γ⁽⁰⁾[i,j,k] = (∂_i g[j,k] + ∂_j g[i,k] - ∂_k g[i,j])/2."
         } else {
@@ -156,7 +224,10 @@ impl<'a> Symbolic<'a> {
 
 /// The steps up to the results, which [`Engine::formulas`] gives.
 pub(crate) fn explain(engine: &Engine) -> Result<Vec<Step>> {
-    let (parameters, source) = (engine.definition.domain.parameters(), &engine.definition.source);
+    let (parameters, source) = (
+        engine.definition.domain.parameters(),
+        &engine.definition.source,
+    );
     with_symbolic(&engine.definition, false, |symbolic| {
         for part in [Part::METRIC, Part::GAMMA, Part::GAMMA_DUAL] {
             symbolic.primitive(part);
@@ -173,13 +244,16 @@ pub(crate) fn explain(engine: &Engine) -> Result<Vec<Step>> {
         } else {
             "The e-graph finds a shorter form, which is compared numerically with the input."
         };
-        let first = vec![step("Input", "", source.equations(&parameters)), step("Simplified", text, changed)];
+        let first = vec![
+            step("Input", "", source.equations(&parameters)),
+            step("Simplified", text, changed),
+        ];
         Ok([
             first,
-            symbolic
-                .family
-                .as_ref()
-                .map_or_else(|| symbolic.derivative_steps(), |family| symbolic.density_steps(family)),
+            symbolic.family.as_ref().map_or_else(
+                || symbolic.derivative_steps(),
+                |family| symbolic.density_steps(family),
+            ),
         ]
         .concat())
     })

@@ -35,9 +35,15 @@ pub(crate) struct Separated<'a> {
 }
 
 /// Rewrites a sum of such products with as few as elimination can find. `symbols` are the functions' own.
-pub(crate) fn separate<'a>(products: Vec<(Exact<'a>, Exact<'a>)>, symbols: &[Exact<'a>]) -> Option<Separated<'a>> {
+pub(crate) fn separate<'a>(
+    products: Vec<(Exact<'a>, Exact<'a>)>,
+    symbols: &[Exact<'a>],
+) -> Option<Separated<'a>> {
     let algebra = symbols[0].algebra;
-    let mut separated = Separated { pairs: Vec::new(), rest: algebra.number(0) };
+    let mut separated = Separated {
+        pairs: Vec::new(),
+        rest: algebra.number(0),
+    };
     // For each function kept: a term that it leads with, it less the earlier ones, and how that is made from them.
     let mut basis: Vec<(Exact<'a>, Exact<'a>, Vec<Exact<'a>>)> = Vec::new();
     let terms = |value: Exact<'a>| {
@@ -52,18 +58,35 @@ pub(crate) fn separate<'a>(products: Vec<(Exact<'a>, Exact<'a>)>, symbols: &[Exa
         let (mut left, mut multiples) = (function, vec![algebra.number(0); basis.len()]);
         for (lead, reduced, recipe) in &basis {
             let share = |value: Exact<'a>| {
-                Some(algebra.sum(terms(value)?.into_iter().filter(|term| term.0 == *lead).map(|term| term.1)))
+                Some(
+                    algebra.sum(
+                        terms(value)?
+                            .into_iter()
+                            .filter(|term| term.0 == *lead)
+                            .map(|term| term.1),
+                    ),
+                )
             };
             let factor = share(left)? / share(*reduced)?;
             left = left - factor * *reduced;
-            multiples.iter_mut().zip(recipe).for_each(|(multiple, part)| *multiple = *multiple + factor * *part);
+            multiples
+                .iter_mut()
+                .zip(recipe)
+                .for_each(|(multiple, part)| *multiple = *multiple + factor * *part);
         }
-        match terms(left)?.into_iter().find(|term| term.0.depends_on(symbols)) {
+        match terms(left)?
+            .into_iter()
+            .find(|term| term.0.depends_on(symbols))
+        {
             Some((lead, _)) => {
                 basis.push((
                     lead,
                     left,
-                    multiples.iter().map(|multiple| -*multiple).chain([algebra.number(1)]).collect(),
+                    multiples
+                        .iter()
+                        .map(|multiple| -*multiple)
+                        .chain([algebra.number(1)])
+                        .collect(),
                 ));
                 separated.pairs.push((function, partner));
             }
@@ -82,19 +105,29 @@ pub(crate) fn separate<'a>(products: Vec<(Exact<'a>, Exact<'a>)>, symbols: &[Exa
 
 impl<'a> Symbolic<'a> {
     pub(crate) fn parameters(&self) -> Vec<Exact<'a>> {
-        (0..self.domain.dimension).map(|index| self.parameter(index)).collect()
+        (0..self.domain.dimension)
+            .map(|index| self.parameter(index))
+            .collect()
     }
 
     /// The density, or its logarithm less a function of the parameters, as functions of the parameters times
     /// functions of the variables.
-    pub(crate) fn separated_density(&self, distribution: &Distribution, is_log: bool) -> Option<Separated<'a>> {
+    pub(crate) fn separated_density(
+        &self,
+        distribution: &Distribution,
+        is_log: bool,
+    ) -> Option<Separated<'a>> {
         let (algebra, parameters) = (self.algebra, self.parameters());
         let import = |p: &Expr| algebra.import(&if is_log { p.log() } else { p.clone() });
         let products: Vec<(Exact<'a>, Exact<'a>)> = match &distribution.probabilities {
             Some(list) => {
                 let (x, reference) = (
                     Expr::symbol(&distribution.variables[0].name),
-                    if is_log { import(list.last()?) } else { algebra.number(0) },
+                    if is_log {
+                        import(list.last()?)
+                    } else {
+                        algebra.number(0)
+                    },
                 );
                 let indicator = |outcome: i64| {
                     algebra.import(&Expr::branch(
@@ -105,16 +138,25 @@ impl<'a> Symbolic<'a> {
                         0.into(),
                     ))
                 };
-                list.iter().zip(0..).map(|(p, outcome)| (import(p) - reference, indicator(outcome))).collect()
+                list.iter()
+                    .zip(0..)
+                    .map(|(p, outcome)| (import(p) - reference, indicator(outcome)))
+                    .collect()
             }
             None => {
-                let variables: Vec<Exact<'a>> = distribution.names().iter().map(|name| algebra.symbol(name)).collect();
+                let variables: Vec<Exact<'a>> = distribution
+                    .names()
+                    .iter()
+                    .map(|name| algebra.symbol(name))
+                    .collect();
                 let terms = import(&distribution.density)
                     .collect(&variables, true)?
                     .into_iter()
                     .filter(|term| !is_log || term.0.depends_on(&variables));
                 terms
-                    .map(|(part, coefficient)| (!part.depends_on(&parameters)).then_some((coefficient, part)))
+                    .map(|(part, coefficient)| {
+                        (!part.depends_on(&parameters)).then_some((coefficient, part))
+                    })
                     .collect::<Option<_>>()?
             }
         };
@@ -123,7 +165,8 @@ impl<'a> Symbolic<'a> {
             .iter()
             .flat_map(|variable| variable.bounds.iter().flatten())
             .all(|bound| !bound.mentions_any(&self.domain.parameters()));
-        separate(products, &parameters).filter(|separated| is_fixed && separated.pairs.len() == parameters.len())
+        separate(products, &parameters)
+            .filter(|separated| is_fixed && separated.pairs.len() == parameters.len())
     }
 
     fn coordinates(
@@ -133,8 +176,18 @@ impl<'a> Symbolic<'a> {
         potential: Exact<'a>,
         statistics: Option<Vec<Exact<'a>>>,
     ) -> Option<AffineCoordinates> {
-        let write = |values: &[Exact<'a>]| values.iter().map(|value| self.write(*value)).collect::<Option<Vec<_>>>();
-        let dual = potential.total(natural.iter().zip(&means).map(|(natural, mean)| *natural * *mean)) - potential;
+        let write = |values: &[Exact<'a>]| {
+            values
+                .iter()
+                .map(|value| self.write(*value))
+                .collect::<Option<Vec<_>>>()
+        };
+        let dual = potential.total(
+            natural
+                .iter()
+                .zip(&means)
+                .map(|(natural, mean)| *natural * *mean),
+        ) - potential;
         Some(AffineCoordinates {
             natural: write(&natural)?,
             expectation: write(&means)?,
@@ -145,27 +198,52 @@ impl<'a> Symbolic<'a> {
     }
 
     fn of_exponential_family(&self, distribution: &Distribution) -> Option<AffineCoordinates> {
-        let (algebra, (natural, statistics)): (_, (Vec<_>, Vec<_>)) =
-            (self.algebra, self.separated_density(distribution, true)?.pairs.into_iter().unzip());
+        let (algebra, (natural, statistics)): (_, (Vec<_>, Vec<_>)) = (
+            self.algebra,
+            self.separated_density(distribution, true)?
+                .pairs
+                .into_iter()
+                .unzip(),
+        );
         let (means, log_density) = match (&self.family, &distribution.probabilities) {
-            (Some(family), _) => {
-                (statistics.iter().map(|statistic| family.mean(*statistic)).collect(), family.log_density)
-            }
+            (Some(family), _) => (
+                statistics
+                    .iter()
+                    .map(|statistic| family.mean(*statistic))
+                    .collect(),
+                family.log_density,
+            ),
             (_, list) => {
                 let (list, x) = (
-                    list.as_ref()?.iter().map(|p| algebra.import(p)).collect::<Vec<_>>(),
+                    list.as_ref()?
+                        .iter()
+                        .map(|p| algebra.import(p))
+                        .collect::<Vec<_>>(),
                     algebra.symbol(&distribution.variables[0].name),
                 );
                 let total = algebra.sum(list.clone());
                 let mean = |statistic: &Exact<'a>| {
-                    algebra.sum(list.iter().zip(0..).map(|(p, outcome)| *p * statistic.at(x, algebra.number(outcome))))
-                        / total
+                    algebra.sum(
+                        list.iter()
+                            .zip(0..)
+                            .map(|(p, outcome)| *p * statistic.at(x, algebra.number(outcome))),
+                    ) / total
                 };
-                (statistics.iter().map(mean).collect(), (*list.last()? / total).log())
+                (
+                    statistics.iter().map(mean).collect(),
+                    (*list.last()? / total).log(),
+                )
             }
         };
-        let variables: Vec<Exact<'a>> = distribution.names().iter().map(|name| algebra.symbol(name)).collect();
-        let free = log_density.collect(&variables, true)?.into_iter().filter(|term| !term.0.depends_on(&variables));
+        let variables: Vec<Exact<'a>> = distribution
+            .names()
+            .iter()
+            .map(|name| algebra.symbol(name))
+            .collect();
+        let free = log_density
+            .collect(&variables, true)?
+            .into_iter()
+            .filter(|term| !term.0.depends_on(&variables));
         self.coordinates(
             natural,
             means,
@@ -177,10 +255,17 @@ impl<'a> Symbolic<'a> {
     /// Recognises a Bregman divergence in any coordinates.
     fn of_divergence(&self, divergence: &Expr) -> Option<AffineCoordinates> {
         let (algebra, first) = (self.algebra, self.parameters());
-        let second: Vec<Exact<'a>> =
-            self.domain.parameters().iter().map(|name| algebra.symbol(&primed(name))).collect();
-        let terms =
-            algebra.import(divergence).collect(&second, true)?.into_iter().filter(|term| term.0.depends_on(&second));
+        let second: Vec<Exact<'a>> = self
+            .domain
+            .parameters()
+            .iter()
+            .map(|name| algebra.symbol(&primed(name)))
+            .collect();
+        let terms = algebra
+            .import(divergence)
+            .collect(&second, true)?
+            .into_iter()
+            .filter(|term| term.0.depends_on(&second));
         let products = terms
             .map(|(part, coefficient)| (!part.depends_on(&first)).then_some((-coefficient, part)))
             .collect::<Option<_>>()?;
@@ -204,15 +289,20 @@ impl<'a> Symbolic<'a> {
                 let (potential, natural) = (self.algebra.import(potential), self.parameters());
                 self.coordinates(
                     natural.clone(),
-                    natural.iter().map(|parameter| potential.derivative(*parameter)).collect(),
+                    natural
+                        .iter()
+                        .map(|parameter| potential.derivative(*parameter))
+                        .collect(),
                     potential,
                     None,
                 )
             }
             Source::Divergence(divergence) => self.of_divergence(divergence),
-            Source::Distribution(..) => {
-                self.of_divergence(&crate::engine::divergence_formula::derive(definition).ok()??.formula)
-            }
+            Source::Distribution(..) => self.of_divergence(
+                &crate::engine::divergence_formula::derive(definition)
+                    .ok()??
+                    .formula,
+            ),
             Source::Metric(_) => None,
         }
     }

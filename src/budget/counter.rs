@@ -30,7 +30,9 @@ pub(crate) fn so_far() -> u64 {
 
 /// All that this thread has done, in steps.
 pub(super) fn total() -> u64 {
-    STEPS.get().wrapping_add(TERMS.get().wrapping_mul(STEPS_PER_TERM))
+    STEPS
+        .get()
+        .wrapping_add(TERMS.get().wrapping_mul(STEPS_PER_TERM))
 }
 
 /// The result of `work`, and the steps of arithmetic that it took.

@@ -19,7 +19,10 @@ impl Meter {
 
     /// For a limit that comes from another meter, and so is scaled already.
     pub(crate) fn exactly(limit: u64) -> Self {
-        Self { spent: Cell::new(0), limit: Cell::new(limit) }
+        Self {
+            spent: Cell::new(0),
+            limit: Cell::new(limit),
+        }
     }
 
     pub(crate) fn spent(&self) -> u64 {

@@ -57,7 +57,9 @@ pub(super) struct Nesting {
 
 impl Nesting {
     pub(super) fn enter() -> Self {
-        Self { was_in_task: IS_IN_TASK.replace(true) }
+        Self {
+            was_in_task: IS_IN_TASK.replace(true),
+        }
     }
 }
 
@@ -80,9 +82,19 @@ pub(crate) struct Task {
 impl Task {
     pub(crate) fn begin(stage: Stage, total: u64) -> Self {
         let nesting = Nesting::enter();
-        let observer = if nesting.was_in_task { None } else { scope::observer() };
+        let observer = if nesting.was_in_task {
+            None
+        } else {
+            scope::observer()
+        };
 
-        let task = Self { stage, total, done: AtomicU64::new(0), observer, _nesting: nesting };
+        let task = Self {
+            stage,
+            total,
+            done: AtomicU64::new(0),
+            observer,
+            _nesting: nesting,
+        };
         task.reach(0);
         task
     }
@@ -97,7 +109,11 @@ impl Task {
     /// Reports that `done` units are done in all.
     pub(crate) fn reach(&self, done: u64) {
         if let Some(observer) = &self.observer {
-            observer(Progress { stage: self.stage, done: done.min(self.total), total: self.total });
+            observer(Progress {
+                stage: self.stage,
+                done: done.min(self.total),
+                total: self.total,
+            });
         }
     }
 }

@@ -62,7 +62,12 @@ impl Canceller {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { effort: 1.0, most_steps: u64::MAX, canceller: Canceller::default(), observer: None }
+        Self {
+            effort: 1.0,
+            most_steps: u64::MAX,
+            canceller: Canceller::default(),
+            observer: None,
+        }
     }
 }
 
@@ -84,17 +89,26 @@ impl Budget {
     /// Multiplies the limit on each derivation, integral and search. More effort may answer what was refused. Less
     /// refuses sooner, and keeps the same promise of accuracy.
     pub fn effort(self, factor: f64) -> Self {
-        Self { effort: factor, ..self }
+        Self {
+            effort: factor,
+            ..self
+        }
     }
 
     /// Caps the steps of one [`Budget::run`], over all its threads.
     pub fn steps(self, most: u64) -> Self {
-        Self { most_steps: most, ..self }
+        Self {
+            most_steps: most,
+            ..self
+        }
     }
 
     /// Calls `observer` as long work advances. It is called often, and from any thread that shares the work.
     pub fn on_progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { observer: Some(Arc::new(observer)), ..self }
+        Self {
+            observer: Some(Arc::new(observer)),
+            ..self
+        }
     }
 
     /// A handle by which another thread can stop the work.
@@ -114,11 +128,18 @@ impl Budget {
     ) -> std::result::Result<T, E> {
         if !EFFORTS.contains(&self.effort) {
             let (least, most) = EFFORTS.into_inner();
-            return Err(Error::input(format!("the effort must be from {least} to {most}, not {}", self.effort)).into());
+            return Err(Error::input(format!(
+                "the effort must be from {least} to {most}, not {}",
+                self.effort
+            ))
+            .into());
         }
 
-        let _entered =
-            Entered::new(Some(Arc::new(Run { budget: self.clone(), spent: AtomicU64::new(0), outer: current() })));
+        let _entered = Entered::new(Some(Arc::new(Run {
+            budget: self.clone(),
+            spent: AtomicU64::new(0),
+            outer: current(),
+        })));
         check()?;
         let result = work();
         check()?;
@@ -183,7 +204,9 @@ impl Entered {
     fn new(run: Option<Arc<Run>>) -> Self {
         poll();
         CHARGED.set(counter::total());
-        Self { previous: CURRENT.replace(run) }
+        Self {
+            previous: CURRENT.replace(run),
+        }
     }
 }
 
@@ -221,7 +244,9 @@ pub(crate) fn check() -> Result<()> {
     let error = match poll() {
         None => return Ok(()),
         Some(Stop::Cancelled) => Error::new(ErrorKind::Cancelled, "the work was cancelled"),
-        Some(Stop::OutOfSteps(most)) => Error::limit(format!("the budget of {most} steps is used up")),
+        Some(Stop::OutOfSteps(most)) => {
+            Error::limit(format!("the budget of {most} steps is used up"))
+        }
     };
     Err(error.caused_by(Cause::Exhausted))
 }

@@ -15,7 +15,9 @@ fn a_meter_lends_a_share_and_takes_it_back() {
 
 #[test]
 fn effort_scales_limits_only_inside_a_run() {
-    let limit = Budget::new().effort(2.5).run(|| Result::Ok(Meter::new(100).limit()));
+    let limit = Budget::new()
+        .effort(2.5)
+        .run(|| Result::Ok(Meter::new(100).limit()));
     assert_eq!(limit, Ok(250));
     assert_eq!(Meter::new(100).limit(), 100);
 }
@@ -48,7 +50,8 @@ fn cancelling_stops_an_inner_budget_too() {
 fn only_the_outermost_task_reports() {
     let reports = Arc::new(Mutex::new(Vec::new()));
     let heard = reports.clone();
-    let budget = Budget::new().on_progress(move |progress| heard.lock().unwrap().push((progress.stage, progress.done)));
+    let budget = Budget::new()
+        .on_progress(move |progress| heard.lock().unwrap().push((progress.stage, progress.done)));
     let finished = budget.run(|| {
         let search = Task::begin(Stage::Searching, 2);
         Task::begin(Stage::Integrating, 5).advance(1);
@@ -56,5 +59,8 @@ fn only_the_outermost_task_reports() {
         Result::Ok(())
     });
     assert_eq!(finished, Ok(()));
-    assert_eq!(*reports.lock().unwrap(), [(Stage::Searching, 0), (Stage::Searching, 2)]);
+    assert_eq!(
+        *reports.lock().unwrap(),
+        [(Stage::Searching, 0), (Stage::Searching, 2)]
+    );
 }

@@ -13,13 +13,21 @@ pub(crate) struct Design {
 
 impl Design {
     pub(crate) fn one_row(covariates: Vec<f64>) -> Self {
-        Self { rows: vec![(covariates, 1.0)], is_typed: false }
+        Self {
+            rows: vec![(covariates, 1.0)],
+            is_typed: false,
+        }
     }
 }
 
 impl Domain {
     /// One ordinary row of covariates.
     pub(crate) fn sample_design(&self, random: &mut Random) -> Design {
-        Design::one_row(self.covariates.iter().map(|_| random.between(0.3, 1.5)).collect())
+        Design::one_row(
+            self.covariates
+                .iter()
+                .map(|_| random.between(0.3, 1.5))
+                .collect(),
+        )
     }
 }

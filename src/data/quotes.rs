@@ -9,8 +9,10 @@ use super::{Layout, is_missing, number};
 use crate::error::{Error, Result};
 
 pub(super) fn stray_quote(line: u64, swallowed: &str) -> Error {
-    Error::input(format!("line {line} has a stray quote, which runs on over {swallowed}"))
-        .with_hint("remove it, or double it inside a quoted cell")
+    Error::input(format!(
+        "line {line} has a stray quote, which runs on over {swallowed}"
+    ))
+    .with_hint("remove it, or double it inside a quoted cell")
 }
 
 /// The cells of each line that a record covers, had no quote run past the end of a line.
@@ -43,7 +45,11 @@ fn is_row(cells: &[&str], layout: &Layout) -> bool {
     };
     let is_blank = cells.iter().all(|cell| cell.trim().is_empty());
 
-    !is_blank && layout.columns.iter().all(|column| cells.get(*column).is_some_and(is_value))
+    !is_blank
+        && layout
+            .columns
+            .iter()
+            .all(|column| cells.get(*column).is_some_and(is_value))
 }
 
 /// Refuses a record in which a quote has swallowed rows. The record ends on `last_line`.
@@ -66,7 +72,11 @@ pub(super) fn check_line_ends(record: &ByteRecord, last_line: u64, layout: &Layo
     } else {
         rows > 1 || record.len() != layout.width
     };
-    if is_stray { Err(stray_quote(first_line, "the rows after it")) } else { Ok(()) }
+    if is_stray {
+        Err(stray_quote(first_line, "the rows after it"))
+    } else {
+        Ok(())
+    }
 }
 
 /// Refuses a short row in which a quote has swallowed separators, and so moved the needed cells.
@@ -76,16 +86,25 @@ pub(super) fn check_separators(record: &ByteRecord, line: u64, layout: &Layout) 
     }
 
     let needed = layout.columns.iter().max().map_or(0, |last| last + 1);
-    let is_merged =
-        |cell: &[u8]| cell.contains(&layout.separator) && number(&String::from_utf8_lossy(cell), true).is_none();
-    if record.iter().take(needed).any(is_merged) { Err(stray_quote(line, "the cells after it")) } else { Ok(()) }
+    let is_merged = |cell: &[u8]| {
+        cell.contains(&layout.separator) && number(&String::from_utf8_lossy(cell), true).is_none()
+    };
+    if record.iter().take(needed).any(is_merged) {
+        Err(stray_quote(line, "the cells after it"))
+    } else {
+        Ok(())
+    }
 }
 
 /// The first line that opens a quoted cell and does not close it.
 pub(super) fn first_unbalanced(text: &[u8], separators: &[u8]) -> Option<u64> {
     let is_unbalanced = |line: &[u8]| {
-        let opens = line.split(|byte| separators.contains(byte)).any(|cell| cell.starts_with(b"\""));
+        let opens = line
+            .split(|byte| separators.contains(byte))
+            .any(|cell| cell.starts_with(b"\""));
         opens && line.iter().filter(|byte| **byte == b'"').count() % 2 == 1
     };
-    text.split(|byte| *byte == b'\n').position(is_unbalanced).map(|index| index as u64 + 1)
+    text.split(|byte| *byte == b'\n')
+        .position(is_unbalanced)
+        .map(|index| index as u64 + 1)
 }

@@ -38,7 +38,10 @@ impl<'a> Rows<'a> {
             return Err(Error::input("the data has no rows"));
         }
         Ok(Self {
-            columns: names.iter().map(|name| data.column(name).map(Cow::from)).collect::<Result<_>>()?,
+            columns: names
+                .iter()
+                .map(|name| data.column(name).map(Cow::from))
+                .collect::<Result<_>>()?,
             weights: None,
             count: data.rows(),
             is_typed: data.is_typed(),
@@ -47,7 +50,12 @@ impl<'a> Rows<'a> {
 
     /// One row with no columns.
     pub(crate) fn unit() -> Self {
-        Self { columns: Vec::new(), weights: None, count: 1, is_typed: false }
+        Self {
+            columns: Vec::new(),
+            weights: None,
+            count: 1,
+            is_typed: false,
+        }
     }
 
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
@@ -66,7 +74,9 @@ impl<'a> Rows<'a> {
 
     /// The rows that have the least or greatest value of one of the first `columns`, after `others` that are evenly spaced.
     pub(crate) fn extremes(&self, columns: usize, others: usize) -> Vec<usize> {
-        let mut rows: indexmap::IndexSet<usize> = (0..others).map(|index| index * self.count / others).collect();
+        let mut rows: indexmap::IndexSet<usize> = (0..others)
+            .map(|index| index * self.count / others)
+            .collect();
         for column in &self.columns[..columns] {
             rows.extend((0..self.count).min_by(|a, b| column[*a].total_cmp(&column[*b])));
             rows.extend((0..self.count).min_by(|a, b| column[*b].total_cmp(&column[*a])));
@@ -76,7 +86,9 @@ impl<'a> Rows<'a> {
 
     /// The values of one row, as they were written.
     fn written<R: Real>(&self, row: usize) -> impl Iterator<Item = R> {
-        self.columns.iter().map(move |column| datum(column[row], self.is_typed))
+        self.columns
+            .iter()
+            .map(move |column| datum(column[row], self.is_typed))
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
@@ -84,7 +96,9 @@ impl<'a> Rows<'a> {
     }
 
     pub(crate) fn total(&self) -> f64 {
-        self.weights.as_ref().map_or(self.count as f64, |weights| weights.iter().sum())
+        self.weights
+            .as_ref()
+            .map_or(self.count as f64, |weights| weights.iter().sum())
     }
 
     /// The distinct rows of the first `covariates` columns, each with its total weight.
@@ -92,10 +106,16 @@ impl<'a> Rows<'a> {
         if covariates == 0 {
             return Design::one_row(Vec::new());
         }
-        let mut counts: indexmap::IndexMap<Vec<u64>, f64, rustc_hash::FxBuildHasher> = Default::default();
+        let mut counts: indexmap::IndexMap<Vec<u64>, f64, rustc_hash::FxBuildHasher> =
+            Default::default();
         for row in 0..self.count {
             *counts
-                .entry(self.columns[..covariates].iter().map(|column| column[row].to_bits()).collect())
+                .entry(
+                    self.columns[..covariates]
+                        .iter()
+                        .map(|column| column[row].to_bits())
+                        .collect(),
+                )
                 .or_default() += self.weight(row);
         }
         Design {
@@ -126,18 +146,27 @@ pub(crate) struct RowMean {
 impl RowMean {
     /// `exprs` has the expression and then what must be positive, in the domain's symbols and in `columns`.
     pub(crate) fn new(domain: &Domain, exprs: &[Expr], columns: &[Name]) -> Result<Self> {
-        Ok(Self { tape: Arc::new(Self::tape(domain, exprs, columns)?), n: domain.dimension, checked: 1 })
+        Ok(Self {
+            tape: Arc::new(Self::tape(domain, exprs, columns)?),
+            n: domain.dimension,
+            checked: 1,
+        })
     }
 
     /// For the [`RowMean::means`] of a tape's first `count` outputs. The others must be positive.
     pub(crate) fn plain(tape: Tape, count: usize) -> Self {
-        Self { tape: Arc::new(tape), n: count - 1, checked: count }
+        Self {
+            tape: Arc::new(tape),
+            n: count - 1,
+            checked: count,
+        }
     }
 
     pub(crate) fn tape(domain: &Domain, exprs: &[Expr], columns: &[Name]) -> Result<Tape> {
         let (graph, n) = (Graph::new(), domain.dimension);
         let names = [&domain.names()[..domain.symbols.len()], columns].concat();
-        let mut differentiator = Differentiator::new(&graph, exprs, &names, &graph.inputs(names.len()), n)?;
+        let mut differentiator =
+            Differentiator::new(&graph, exprs, &names, &graph.inputs(names.len()), n)?;
         let mut outputs = vec![differentiator.derivative(0, &[])];
         outputs.extend((0..n).map(|i| differentiator.derivative(0, &[i])));
         outputs.extend((1..exprs.len()).map(|index| differentiator.derivative(index, &[])));
@@ -148,13 +177,21 @@ impl RowMean {
         // A parameter may sit exactly on a kink that this row makes. The slope on either side will do.
         [0.0, 1e-15, 1e-13].into_iter().find_map(|nudge: f64| {
             let moved = point.iter().enumerate().map(|(k, value)| {
-                if k < self.n { value + nudge * (value.abs() + 1e-100) * (1.0 + k as f64) } else { *value }
+                if k < self.n {
+                    value + nudge * (value.abs() + 1e-100) * (1.0 + k as f64)
+                } else {
+                    *value
+                }
             });
-            let values = self
-                .tape
-                .eval(&moved.chain(rows.columns.iter().map(|column| column[row])).map(Ball::exact).collect::<Vec<_>>());
-            (values.iter().all(Real::is_valid) && values[self.n + 1..].iter().all(|guard| guard.mid() > 0.0))
-                .then_some(values)
+            let values = self.tape.eval(
+                &moved
+                    .chain(rows.columns.iter().map(|column| column[row]))
+                    .map(Ball::exact)
+                    .collect::<Vec<_>>(),
+            );
+            (values.iter().all(Real::is_valid)
+                && values[self.n + 1..].iter().all(|guard| guard.mid() > 0.0))
+            .then_some(values)
         })
     }
 
@@ -167,29 +204,52 @@ impl RowMean {
         row: usize,
     ) -> Option<Vec<Ball>> {
         Big::with_bits(128, || {
-            let inputs: Vec<Big> = point.iter().copied().map(Big::exact).chain(rows.written(row)).collect();
-            let runner = runner.get_or_insert_with(|| Runner::new(self.tape.clone(), &inputs[..point.len()]));
+            let inputs: Vec<Big> = point
+                .iter()
+                .copied()
+                .map(Big::exact)
+                .chain(rows.written(row))
+                .collect();
+            let runner = runner
+                .get_or_insert_with(|| Runner::new(self.tape.clone(), &inputs[..point.len()]));
             runner.run(&inputs);
             let is_sound = runner.outputs().all(Real::is_valid)
                 && runner.outputs().take(self.checked).all(is_accurate)
-                && runner.outputs().skip(self.n + 1).all(|guard| guard.mid() > 0.0);
-            is_sound.then(|| runner.outputs().map(|value| Ball::exact(value.mid())).collect())
+                && runner
+                    .outputs()
+                    .skip(self.n + 1)
+                    .all(|guard| guard.mid() > 0.0);
+            is_sound.then(|| {
+                runner
+                    .outputs()
+                    .map(|value| Ball::exact(value.mid()))
+                    .collect()
+            })
         })
     }
 
     /// The value and then the gradient, in the current raised precision.
     pub(crate) fn eval_precisely(&self, point: &[Big], rows: &Rows<'_>) -> Option<Vec<Big>> {
         let mut inputs = point.to_vec();
-        let (mut runner, mut sums) = (Runner::new(self.tape.clone(), &inputs), vec![Big::exact(0.0); self.n + 1]);
+        let (mut runner, mut sums) = (
+            Runner::new(self.tape.clone(), &inputs),
+            vec![Big::exact(0.0); self.n + 1],
+        );
         for row in 0..rows.count {
             inputs.splice(point.len().., rows.written(row));
             runner.run(&inputs);
-            runner.outputs().skip(self.n + 1).all(|guard| guard.mid() > 0.0).then_some(())?;
+            runner
+                .outputs()
+                .skip(self.n + 1)
+                .all(|guard| guard.mid() > 0.0)
+                .then_some(())?;
             sums.iter_mut()
                 .zip(runner.outputs())
                 .for_each(|(sum, term)| *sum = term.clone() * rows.weight(row) + &*sum);
         }
-        sums.iter().all(Real::is_valid).then(|| sums.into_iter().map(|sum| sum / rows.total()).collect())
+        sums.iter()
+            .all(Real::is_valid)
+            .then(|| sums.into_iter().map(|sum| sum / rows.total()).collect())
     }
 
     /// The mean bound, over some of the rows, on the error in each component of the gradient in double precision.
@@ -198,10 +258,15 @@ impl RowMean {
         let mut total = f64::MIN_POSITIVE;
 
         for row in (0..rows.count).step_by(rows.count.div_ceil(ROUNDING_ROWS)) {
-            let inputs = point.iter().copied().map(Ball::exact).chain(rows.written(row));
+            let inputs = point
+                .iter()
+                .copied()
+                .map(Ball::exact)
+                .chain(rows.written(row));
             let values = self.tape.eval(&inputs.collect::<Vec<_>>());
             if values.iter().all(Real::is_valid) {
-                bounds += DVector::from_fn(self.n, |axis, _| values[1 + axis].radius()) * rows.weight(row);
+                bounds += DVector::from_fn(self.n, |axis, _| values[1 + axis].radius())
+                    * rows.weight(row);
                 total += rows.weight(row);
             }
         }
@@ -209,37 +274,72 @@ impl RowMean {
     }
 
     /// The error is the first row at which the expression is undefined.
-    pub(crate) fn eval(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Sloped, usize> {
-        self.means(point, rows).map(|means| (means[0], DVector::from_column_slice(&means[1..])))
+    pub(crate) fn eval(
+        &self,
+        point: &[f64],
+        rows: &Rows<'_>,
+    ) -> std::result::Result<Sloped, usize> {
+        self.means(point, rows)
+            .map(|means| (means[0], DVector::from_column_slice(&means[1..])))
     }
 
-    pub(crate) fn means(&self, point: &[f64], rows: &Rows<'_>) -> std::result::Result<Vec<f64>, usize> {
+    pub(crate) fn means(
+        &self,
+        point: &[f64],
+        rows: &Rows<'_>,
+    ) -> std::result::Result<Vec<f64>, usize> {
         budget::spend(self.tape.ops().len() * (BATCH_SETUP + rows.count / BATCH_SPEED));
-        let batch = Batch::new(&self.tape, self.n + 1, point, &vec![0; rows.columns.len()], false);
+        let batch = Batch::new(
+            &self.tape,
+            self.n + 1,
+            point,
+            &vec![0; rows.columns.len()],
+            false,
+        );
         let mut registers = batch.registers(rows.count);
         let lanes = registers.lanes;
-        let (mut block, mut sums) = (vec![0.0; (self.n + 1) * lanes], vec![0.0; (self.n + 1) * lanes]);
+        let (mut block, mut sums) = (
+            vec![0.0; (self.n + 1) * lanes],
+            vec![0.0; (self.n + 1) * lanes],
+        );
         let mut precise = None;
         for start in (0..rows.count).step_by(lanes) {
             let length = lanes.min(rows.count - start);
             let inputs: Vec<&[f64]> = rows.columns.iter().map(|column| &column[start..]).collect();
-            let mut outputs: Vec<&mut [f64]> = block.chunks_mut(lanes).map(|column| &mut column[..length]).collect();
+            let mut outputs: Vec<&mut [f64]> = block
+                .chunks_mut(lanes)
+                .map(|column| &mut column[..length])
+                .collect();
             batch.fill_uniform(&registers, &mut outputs);
             for lane in batch.run(&mut registers, &inputs, &mut outputs, 0..length) {
                 let row = start + lane;
-                let are_accurate = |values: &Vec<Ball>| values[..self.checked].iter().all(is_accurate);
+                let are_accurate =
+                    |values: &Vec<Ball>| values[..self.checked].iter().all(is_accurate);
                 let double = self.one_row(point, rows, row).filter(are_accurate);
-                let values = double.or_else(|| self.precise_row(&mut precise, point, rows, row)).ok_or(row)?;
-                outputs.iter_mut().zip(values).for_each(|(column, value)| column[lane] = value.mid());
+                let values = double
+                    .or_else(|| self.precise_row(&mut precise, point, rows, row))
+                    .ok_or(row)?;
+                outputs
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(column, value)| column[lane] = value.mid());
             }
             for (sums, column) in sums.chunks_mut(lanes).zip(&mut outputs) {
                 rows.weights.iter().for_each(|weights| {
-                    column.iter_mut().zip(&weights[start..]).for_each(|(value, weight)| *value *= weight)
+                    column
+                        .iter_mut()
+                        .zip(&weights[start..])
+                        .for_each(|(value, weight)| *value *= weight)
                 });
-                sums.iter_mut().zip(column.iter()).for_each(|(sum, value)| *sum += value);
+                sums.iter_mut()
+                    .zip(column.iter())
+                    .for_each(|(sum, value)| *sum += value);
             }
         }
         let total = rows.total();
-        Ok(sums.chunks(lanes).map(|column| column.iter().sum::<f64>() / total).collect())
+        Ok(sums
+            .chunks(lanes)
+            .map(|column| column.iter().sum::<f64>() / total)
+            .collect())
     }
 }

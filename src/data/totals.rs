@@ -16,10 +16,31 @@ const TOTALS: &[&str] = &[
     "всего", "сумма", "σύνολο", "σ", "∑", "合計", "合计", "总计", "總計", "総計", "합계",
 ];
 /// Words that may stand beside one of those in a plain label, such as "Grand total".
-const QUALIFIERS: &[&str] =
-    &["grand", "sub", "sous", "overall", "general", "général", "generale", "geral", "all", "of", "column", "n"];
+const QUALIFIERS: &[&str] = &[
+    "grand",
+    "sub",
+    "sous",
+    "overall",
+    "general",
+    "général",
+    "generale",
+    "geral",
+    "all",
+    "of",
+    "column",
+    "n",
+];
 /// Words that mark a summary only where the numbers agree.
-const SUMMARIES: &[&str] = &["all", "overall", "ergebnis", "mean", "average", "avg", "mittelwert", "moyenne"];
+const SUMMARIES: &[&str] = &[
+    "all",
+    "overall",
+    "ergebnis",
+    "mean",
+    "average",
+    "avg",
+    "mittelwert",
+    "moyenne",
+];
 
 /// Longer cells, in bytes, are notes.
 const MAX_LABEL: usize = 48;
@@ -47,29 +68,48 @@ fn is_among(word: &str, list: &[&str]) -> bool {
 }
 
 fn wording(cell: &[u8]) -> Option<Wording> {
-    if cell.len() > MAX_LABEL || cell.iter().all(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic()) {
+    if cell.len() > MAX_LABEL
+        || cell
+            .iter()
+            .all(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic())
+    {
         return None;
     }
 
     let text = String::from_utf8_lossy(cell);
-    let words = || text.split(|c: char| !c.is_alphabetic() && c != '∑').filter(|word| !word.is_empty());
+    let words = || {
+        text.split(|c: char| !c.is_alphabetic() && c != '∑')
+            .filter(|word| !word.is_empty())
+    };
     if !words().any(|word| is_among(word, TOTALS)) {
-        return words().any(|word| is_among(word, SUMMARIES)).then_some(Wording::Suggestive);
+        return words()
+            .any(|word| is_among(word, SUMMARIES))
+            .then_some(Wording::Suggestive);
     }
 
     let is_plain = words().all(|word| is_among(word, TOTALS) || is_among(word, QUALIFIERS));
-    Some(if is_plain { Wording::Plain } else { Wording::Suggestive })
+    Some(if is_plain {
+        Wording::Plain
+    } else {
+        Wording::Suggestive
+    })
 }
 
 fn refusal(line: u64, label: &[u8]) -> Error {
     let label = String::from_utf8_lossy(label);
-    Error::input(format!("line {line} is labelled `{}`, so it looks like a total and not an observation", label.trim()))
-        .with_hint("remove the row, or change its label")
+    Error::input(format!(
+        "line {line} is labelled `{}`, so it looks like a total and not an observation",
+        label.trim()
+    ))
+    .with_hint("remove the row, or change its label")
 }
 
 /// Refuses a row that could not be read, if it is labelled as a total.
 pub(super) fn check_unreadable(record: &ByteRecord, line: u64) -> Result<()> {
-    record.iter().find(|cell| wording(cell) == Some(Wording::Plain)).map_or(Ok(()), |cell| Err(refusal(line, cell)))
+    record
+        .iter()
+        .find(|cell| wording(cell) == Some(Wording::Plain))
+        .map_or(Ok(()), |cell| Err(refusal(line, cell)))
 }
 
 /// The sum of each needed column over some rows.
@@ -120,9 +160,21 @@ pub(super) struct Totals {
 
 impl Totals {
     /// `values` are the record's numbers in the needed `columns`.
-    pub(super) fn record(&mut self, record: &ByteRecord, line: u64, columns: &[usize], values: &[f64]) {
-        let others = record.iter().enumerate().filter(|(column, _)| !columns.contains(column));
-        let Some((wording, label)) = others.filter_map(|(_, cell)| Some((wording(cell)?, cell))).max() else {
+    pub(super) fn record(
+        &mut self,
+        record: &ByteRecord,
+        line: u64,
+        columns: &[usize],
+        values: &[f64],
+    ) {
+        let others = record
+            .iter()
+            .enumerate()
+            .filter(|(column, _)| !columns.contains(column));
+        let Some((wording, label)) = others
+            .filter_map(|(_, cell)| Some((wording(cell)?, cell)))
+            .max()
+        else {
             self.unlabelled.add(values);
             self.since_label.add(values);
             self.followed = self.labelled.len();
@@ -134,22 +186,36 @@ impl Totals {
         // The last row always has a place.
         self.labelled.truncate(MAX_LABELLED);
         self.followed = self.followed.min(MAX_LABELLED);
-        self.labelled.push(Labelled { line, label: label.into(), wording, values: values.into(), adds_up });
+        self.labelled.push(Labelled {
+            line,
+            label: label.into(),
+            wording,
+            values: values.into(),
+            adds_up,
+        });
     }
 
     /// Refuses the file, at its end, if it had a total.
     pub(super) fn finish(self) -> Result<()> {
         let mut by_label = indexmap::IndexMap::<Vec<u8>, Vec<usize>>::new();
         for (index, row) in self.labelled.iter().enumerate() {
-            by_label.entry(row.label.trim_ascii().to_ascii_lowercase()).or_default().push(index);
+            by_label
+                .entry(row.label.trim_ascii().to_ascii_lowercase())
+                .or_default()
+                .push(index);
         }
 
         // A total may also stand above the rows that it sums.
         let adds_up = |row: &Labelled| row.adds_up || self.unlabelled.are_summed_up_by(&row.values);
         for indices in by_label.values() {
             let first = &self.labelled[indices[0]];
-            let closes_file = indices.len() == 1 && indices[0] >= self.followed && first.wording == Wording::Plain;
-            let agreeing = indices.iter().filter(|index| adds_up(&self.labelled[**index])).count();
+            let closes_file = indices.len() == 1
+                && indices[0] >= self.followed
+                && first.wording == Wording::Plain;
+            let agreeing = indices
+                .iter()
+                .filter(|index| adds_up(&self.labelled[**index]))
+                .count();
             if closes_file || 2 * agreeing > indices.len() {
                 return Err(refusal(first.line, &first.label));
             }

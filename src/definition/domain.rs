@@ -26,25 +26,44 @@ pub(crate) struct Symbol {
 
 impl Symbol {
     pub(crate) fn free(name: Name) -> Self {
-        Self { name, bounds: [None, None], is_integer: false, is_periodic: false }
+        Self {
+            name,
+            bounds: [None, None],
+            is_integer: false,
+            is_periodic: false,
+        }
     }
 
     pub(crate) fn inequalities(&self) -> impl Iterator<Item = Inequality> {
-        let comparisons = [[Comparison::AtLeast, Comparison::Greater], [Comparison::AtMost, Comparison::Less]];
-        self.bounds.iter().zip(comparisons).filter_map(|(bound, comparisons)| {
-            let (bound, is_strict) = bound.clone()?;
-            Some(Inequality::new(Expr::symbol(&self.name), comparisons[usize::from(is_strict)], bound))
-        })
+        let comparisons = [
+            [Comparison::AtLeast, Comparison::Greater],
+            [Comparison::AtMost, Comparison::Less],
+        ];
+        self.bounds
+            .iter()
+            .zip(comparisons)
+            .filter_map(|(bound, comparisons)| {
+                let (bound, is_strict) = bound.clone()?;
+                Some(Inequality::new(
+                    Expr::symbol(&self.name),
+                    comparisons[usize::from(is_strict)],
+                    bound,
+                ))
+            })
     }
 
     /// Its bounds as numbers, infinite where there are none or they depend on other symbols.
     pub(crate) fn interval(&self) -> [f64; 2] {
         let value = |side: usize| {
             self.bounds[side].as_ref().and_then(|bound| {
-                Some(Tape::compile(std::slice::from_ref(&bound.0), &[]).eval::<Ball>(&[])[0]).filter(Real::is_valid)
+                Some(Tape::compile(std::slice::from_ref(&bound.0), &[]).eval::<Ball>(&[])[0])
+                    .filter(Real::is_valid)
             })
         };
-        [value(0).map_or(f64::NEG_INFINITY, |low| low.mid()), value(1).map_or(f64::INFINITY, |high| high.mid())]
+        [
+            value(0).map_or(f64::NEG_INFINITY, |low| low.mid()),
+            value(1).map_or(f64::INFINITY, |high| high.mid()),
+        ]
     }
 }
 
@@ -58,7 +77,11 @@ pub(crate) struct Inequality {
 
 impl Inequality {
     pub(crate) fn new(left: Expr, comparison: Comparison, right: Expr) -> Self {
-        Self { left, comparison, right }
+        Self {
+            left,
+            comparison,
+            right,
+        }
     }
 
     /// Two expressions with a comparison between them, or `=`.
@@ -75,15 +98,25 @@ impl Inequality {
 
     /// `excess > 0`, with any number moved to the right.
     pub(crate) fn positive(excess: &Expr) -> Self {
-        let (numbers, others): (Vec<Expr>, Vec<Expr>) =
-            excess.terms().iter().cloned().partition(|term| term.as_number().is_some());
+        let (numbers, others): (Vec<Expr>, Vec<Expr>) = excess
+            .terms()
+            .iter()
+            .cloned()
+            .partition(|term| term.as_number().is_some());
         let (left, right) = (Expr::sum(others), -Expr::sum(numbers));
-        let scale =
-            if left.terms().len() == 1 { left.factors()[0].as_number().cloned().map(Expr::number) } else { None };
+        let scale = if left.terms().len() == 1 {
+            left.factors()[0].as_number().cloned().map(Expr::number)
+        } else {
+            None
+        };
         match scale.filter(|scale| !scale.is_zero()) {
             Some(scale) => Self::new(
                 left / &scale,
-                if scale.looks_negative() { Comparison::Less } else { Comparison::Greater },
+                if scale.looks_negative() {
+                    Comparison::Less
+                } else {
+                    Comparison::Greater
+                },
                 right / scale,
             ),
             None => Self::new(left, Comparison::Greater, right),
@@ -92,7 +125,11 @@ impl Inequality {
 
     /// What is positive where it holds strictly.
     pub(crate) fn excess(&self) -> Expr {
-        if self.comparison.holds(Ordering::Greater) { &self.left - &self.right } else { &self.right - &self.left }
+        if self.comparison.holds(Ordering::Greater) {
+            &self.left - &self.right
+        } else {
+            &self.right - &self.left
+        }
     }
 }
 
@@ -106,7 +143,13 @@ impl TryFrom<String> for Inequality {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
-        Self::read(Source { label: "the condition", text: &text }, &crate::expr::Printed)
+        Self::read(
+            Source {
+                label: "the condition",
+                text: &text,
+            },
+            &crate::expr::Printed,
+        )
     }
 }
 
@@ -131,7 +174,10 @@ struct Typed {
 
 impl Typed {
     fn new(exprs: Vec<Expr>) -> Arc<Self> {
-        Arc::new(Self { tape: Tape::compile(&exprs, &[]), exprs })
+        Arc::new(Self {
+            tape: Tape::compile(&exprs, &[]),
+            exprs,
+        })
     }
 }
 
@@ -144,18 +190,30 @@ impl Expr {
 
 impl Point {
     pub(crate) fn new(values: impl Into<Vec<f64>>) -> Self {
-        Self { values: values.into(), typed: None }
+        Self {
+            values: values.into(),
+            typed: None,
+        }
     }
 
     /// The point `exprs`, which round to `values`.
     pub(crate) fn typed(values: Vec<f64>, exprs: Vec<Expr>) -> Self {
-        Self { values, typed: Some(Typed::new(exprs)) }
+        Self {
+            values,
+            typed: Some(Typed::new(exprs)),
+        }
     }
 
     /// With each value standing for its shortest decimal.
     pub(crate) fn decimal(values: Vec<f64>) -> Self {
-        let exprs: Option<Vec<Expr>> = values.iter().map(|value| format!("{value:e}").parse().ok()).collect();
-        Self { values, typed: exprs.map(Typed::new) }
+        let exprs: Option<Vec<Expr>> = values
+            .iter()
+            .map(|value| format!("{value:e}").parse().ok())
+            .collect();
+        Self {
+            values,
+            typed: exprs.map(Typed::new),
+        }
     }
 
     pub(crate) fn get<R: Real>(&self) -> Vec<R> {
@@ -189,11 +247,24 @@ impl Scope for Only<'_> {
 
 impl Expr {
     /// Reads `name=value,…`, where the values may use the names `free`.
-    pub(crate) fn assignments(label: &str, text: &str, free: &[&str]) -> Result<Vec<(String, Self)>> {
+    pub(crate) fn assignments(
+        label: &str,
+        text: &str,
+        free: &[&str],
+    ) -> Result<Vec<(String, Self)>> {
         let (source, scope) = (Source { label, text }, Only(free));
-        let (mut parser, mut resolver, mut pairs) = (Parser::new(source)?, Resolver::new(source, &scope), Vec::new());
-        let hinted =
-            |error: Error| if error.hint().is_none() { error.with_hint("write it as `mu=0.5,sigma=2`") } else { error };
+        let (mut parser, mut resolver, mut pairs) = (
+            Parser::new(source)?,
+            Resolver::new(source, &scope),
+            Vec::new(),
+        );
+        let hinted = |error: Error| {
+            if error.hint().is_none() {
+                error.with_hint("write it as `mu=0.5,sigma=2`")
+            } else {
+                error
+            }
+        };
         while pairs.is_empty() && !text.trim().is_empty() || parser.eat(",") {
             let name = resolver.spelt_name(&parser.expression()?).map_err(hinted)?;
             parser.expect("=").map_err(hinted)?;
@@ -224,58 +295,108 @@ impl Domain {
         covariates: Vec<Name>,
         constraints: Vec<Inequality>,
     ) -> Self {
-        let mut inequalities: Vec<Inequality> = symbols.iter().flat_map(Symbol::inequalities).collect();
+        let mut inequalities: Vec<Inequality> =
+            symbols.iter().flat_map(Symbol::inequalities).collect();
         let ranges = inequalities.len();
         inequalities.extend(constraints);
         let names: Vec<Name> = symbols.iter().map(|symbol| symbol.name.clone()).collect();
-        let excesses: Vec<Expr> = inequalities.iter().map(|own| well_conditioned(&own.excess())).collect();
+        let excesses: Vec<Expr> = inequalities
+            .iter()
+            .map(|own| well_conditioned(&own.excess()))
+            .collect();
         let tape = Tape::compile(&excesses, &names);
-        Self { symbols, dimension, covariates, inequalities, ranges, tape }
+        Self {
+            symbols,
+            dimension,
+            covariates,
+            inequalities,
+            ranges,
+            tape,
+        }
     }
 
     /// The part of it where `more` hold too.
     pub(crate) fn narrowed(&self, more: impl IntoIterator<Item = Inequality>) -> Self {
-        let constraints = self.inequalities[self.ranges..].iter().cloned().chain(more).collect();
-        Self::new(self.symbols.clone(), self.dimension, self.covariates.clone(), constraints)
+        let constraints = self.inequalities[self.ranges..]
+            .iter()
+            .cloned()
+            .chain(more)
+            .collect();
+        Self::new(
+            self.symbols.clone(),
+            self.dimension,
+            self.covariates.clone(),
+            constraints,
+        )
     }
 
     /// The same symbols, all of them constants.
     pub(crate) fn frozen(&self) -> Self {
-        Self { dimension: 0, ..self.clone() }
+        Self {
+            dimension: 0,
+            ..self.clone()
+        }
     }
 
     /// The inputs of every tape: the parameters, the constants and the covariates.
     pub(crate) fn names(&self) -> Vec<Name> {
-        self.symbols.iter().map(|symbol| symbol.name.clone()).chain(self.covariates.iter().cloned()).collect()
+        self.symbols
+            .iter()
+            .map(|symbol| symbol.name.clone())
+            .chain(self.covariates.iter().cloned())
+            .collect()
     }
 
     pub(crate) fn parameters(&self) -> Vec<Name> {
-        self.symbols[..self.dimension].iter().map(|symbol| symbol.name.clone()).collect()
+        self.symbols[..self.dimension]
+            .iter()
+            .map(|symbol| symbol.name.clone())
+            .collect()
     }
 
     /// `expr` at the second point of a divergence.
     pub(crate) fn at_second_point(&self, expr: &Expr) -> Expr {
         let parameters = &self.symbols[..self.dimension];
         expr.substitute(|name| {
-            parameters.iter().any(|symbol| &*symbol.name == name).then(|| Expr::symbol(&super::primed(name)))
+            parameters
+                .iter()
+                .any(|symbol| &*symbol.name == name)
+                .then(|| Expr::symbol(&super::primed(name)))
         })
     }
 
     /// The domain of two points that share their constants. The second one's parameters come last.
     pub(crate) fn paired(&self) -> Self {
         let second = |symbol: &Symbol| {
-            let bounds = symbol
-                .bounds
-                .clone()
-                .map(|bound| bound.map(|(bound, is_strict)| (self.at_second_point(&bound), is_strict)));
-            Symbol { name: super::primed(&symbol.name), bounds, ..symbol.clone() }
+            let bounds = symbol.bounds.clone().map(|bound| {
+                bound.map(|(bound, is_strict)| (self.at_second_point(&bound), is_strict))
+            });
+            Symbol {
+                name: super::primed(&symbol.name),
+                bounds,
+                ..symbol.clone()
+            }
         };
         let own = &self.inequalities[self.ranges..];
         let others = own.iter().map(|own| {
-            Inequality::new(self.at_second_point(&own.left), own.comparison, self.at_second_point(&own.right))
+            Inequality::new(
+                self.at_second_point(&own.left),
+                own.comparison,
+                self.at_second_point(&own.right),
+            )
         });
-        let symbols = self.symbols.iter().cloned().chain(self.symbols[..self.dimension].iter().map(second)).collect();
-        Self::new(symbols, self.dimension, self.covariates.clone(), own.iter().cloned().chain(others).collect())
+        let symbols = self
+            .symbols
+            .iter()
+            .cloned()
+            .chain(self.symbols[..self.dimension].iter().map(second))
+            .collect();
+        Self::new(
+            symbols,
+            self.dimension,
+            self.covariates.clone(),
+            own.iter().cloned().chain(others).collect(),
+        )
     }
 
     /// An algebra that assumes the inequalities, at the second point too if `is_paired`.
@@ -287,7 +408,10 @@ impl Domain {
         for inequality in &self.inequalities {
             let excess = inequality.excess();
             let second = is_paired.then(|| self.at_second_point(&excess));
-            for excess in std::iter::once(excess).chain(second).map(|excess| algebra.import(&excess)) {
+            for excess in std::iter::once(excess)
+                .chain(second)
+                .map(|excess| algebra.import(&excess))
+            {
                 algebra.assume(excess);
                 if inequality.comparison.holds(Ordering::Equal) {
                     algebra.admit_edge(excess);
@@ -298,11 +422,13 @@ impl Domain {
     }
 
     pub(crate) fn describe(&self, values: &[f64]) -> String {
-        let pairs = self
-            .symbols
-            .iter()
-            .zip(values)
-            .map(|(symbol, value)| format!("{} = {}", symbol.name, crate::expr::printer::decimal(*value)));
+        let pairs = self.symbols.iter().zip(values).map(|(symbol, value)| {
+            format!(
+                "{} = {}",
+                symbol.name,
+                crate::expr::printer::decimal(*value)
+            )
+        });
         pairs.collect::<Vec<_>>().join(", ")
     }
 
@@ -310,17 +436,30 @@ impl Domain {
     pub(crate) fn read_values(&self, text: &str, free: &[&str]) -> Result<Vec<Expr>> {
         let mut pairs = Expr::assignments("the point", text, free)?;
         let names: Vec<&str> = self.symbols.iter().map(|symbol| &*symbol.name).collect();
-        for (name, _) in pairs.iter_mut().filter(|(name, _)| !names.contains(&name.as_str())) {
+        for (name, _) in pairs
+            .iter_mut()
+            .filter(|(name, _)| !names.contains(&name.as_str()))
+        {
             *name = crate::expr::greek::spelt_out(name)
                 .filter(|spelt| names.contains(&spelt.as_str()))
                 .unwrap_or(name.clone());
         }
-        if let Some((name, _)) = pairs.iter().find(|(name, _)| !names.contains(&name.as_str())) {
+        if let Some((name, _)) = pairs
+            .iter()
+            .find(|(name, _)| !names.contains(&name.as_str()))
+        {
             return Err(unknown("parameter", name, &names));
         }
-        let value = |name: &&str| match pairs.iter().filter(|pair| pair.0 == *name).collect::<Vec<_>>().as_slice() {
+        let value = |name: &&str| match pairs
+            .iter()
+            .filter(|pair| pair.0 == *name)
+            .collect::<Vec<_>>()
+            .as_slice()
+        {
             [(_, value)] => Ok(value.clone()),
-            [] => Err(Error::input(format!("the point gives no value for `{name}`"))),
+            [] => Err(Error::input(format!(
+                "the point gives no value for `{name}`"
+            ))),
             _ => Err(Error::input(format!("the point gives `{name}` twice"))),
         };
         names.iter().map(value).collect()
@@ -328,14 +467,18 @@ impl Domain {
 
     pub(crate) fn read_point(&self, text: &str) -> Result<Point> {
         let exprs = self.read_values(text, &[])?;
-        Ok(Point::typed(exprs.iter().map(constant_value).collect::<Result<_>>()?, exprs))
+        Ok(Point::typed(
+            exprs.iter().map(constant_value).collect::<Result<_>>()?,
+            exprs,
+        ))
     }
 
     pub(crate) fn check_constants(&self, from: &Point, to: &Point) -> Result<()> {
         let differs = |index: &usize| {
             let gap = || exact_sign(&(&from.exprs()[*index] - &to.exprs()[*index]));
             let are_typed = from.typed.is_some() && to.typed.is_some();
-            from.values[*index] != to.values[*index] || (are_typed && gap().is_some_and(Ordering::is_ne))
+            from.values[*index] != to.values[*index]
+                || (are_typed && gap().is_some_and(Ordering::is_ne))
         };
         match (self.dimension..self.symbols.len()).find(differs) {
             Some(index) => Err(Error::input(format!(
@@ -349,7 +492,10 @@ impl Domain {
     /// Refuses a point outside, and says whether it is strictly inside.
     pub(crate) fn check(&self, point: &Point) -> Result<bool> {
         let ends = self.ends(point)?;
-        match ends.iter().find(|end| !end.comparison.holds(Ordering::Equal)) {
+        match ends
+            .iter()
+            .find(|end| !end.comparison.holds(Ordering::Equal))
+        {
             Some(strict) => Err(self.outside(point, strict)),
             None => Ok(ends.is_empty()),
         }
@@ -362,7 +508,10 @@ impl Domain {
         let mut ends = Vec::new();
         for (index, excess) in self.tape.eval::<Ball>(&point.get()).iter().enumerate() {
             let inequality = &self.inequalities[index];
-            match excess.sign().map_or_else(|| self.close_sign(point, inequality), Ok)? {
+            match excess
+                .sign()
+                .map_or_else(|| self.close_sign(point, inequality), Ok)?
+            {
                 Ordering::Greater => {}
                 Ordering::Equal if index < self.ranges && self.is_wrapped(inequality) => {}
                 Ordering::Equal => ends.push(inequality.clone()),
@@ -373,7 +522,9 @@ impl Domain {
     }
 
     fn is_wrapped(&self, range: &Inequality) -> bool {
-        self.symbols.iter().any(|symbol| symbol.is_periodic && range.left.as_symbol() == Some(&symbol.name))
+        self.symbols
+            .iter()
+            .any(|symbol| symbol.is_periodic && range.left.as_symbol() == Some(&symbol.name))
     }
 
     /// The sign of an excess that double precision leaves open, or of its limit.
@@ -387,9 +538,14 @@ impl Domain {
         }
 
         let site = Site::of_values(self, self.names().into_iter().zip(point.exprs()));
-        match site.bind_in_limit(&excess).and_then(|value| exact_sign(&value)) {
+        match site
+            .bind_in_limit(&excess)
+            .and_then(|value| exact_sign(&value))
+        {
             Some(sign) => Ok(sign),
-            None if !value.is_valid() && !Big::with_bits(CLOSE_BITS, || tape.overflows::<Big>(&point.get())) => {
+            None if !value.is_valid()
+                && !Big::with_bits(CLOSE_BITS, || tape.overflows::<Big>(&point.get())) =>
+            {
                 Ok(Ordering::Less)
             }
             None => Err(Error::not_computed(format!(
@@ -401,12 +557,19 @@ impl Domain {
 
     fn outside(&self, point: &Point, broken: &Inequality) -> Error {
         let place = self.describe(&point.values);
-        Error::outside(format!("the point {place} is outside the model, which requires {broken}"))
+        Error::outside(format!(
+            "the point {place} is outside the model, which requires {broken}"
+        ))
     }
 
     fn check_values(&self, point: &Point) -> Result<()> {
         if point.values.len() != self.symbols.len() {
-            let names = self.symbols.iter().map(|symbol| &*symbol.name).collect::<Vec<_>>().join(", ");
+            let names = self
+                .symbols
+                .iter()
+                .map(|symbol| &*symbol.name)
+                .collect::<Vec<_>>()
+                .join(", ");
             return Err(Error::input(format!(
                 "a point needs {} values ({names}), not {}",
                 self.symbols.len(),
@@ -416,7 +579,10 @@ impl Domain {
         for (symbol, value) in self.symbols.iter().zip(&point.values) {
             if !value.is_finite() || (symbol.is_integer && value.fract() != 0.0) {
                 let kind = if value.is_finite() { "whole" } else { "finite" };
-                return Err(Error::outside(format!("`{}` must be a {kind} number, not {value}", symbol.name)));
+                return Err(Error::outside(format!(
+                    "`{}` must be a {kind} number, not {value}",
+                    symbol.name
+                )));
             }
         }
         Ok(())

@@ -53,24 +53,39 @@ impl Domain {
         };
         let sides: Vec<Interval> = names.iter().map(side).collect();
         let tape = Tape::compile(std::slice::from_ref(value), &names);
-        let inside: Vec<Interval> = sides.iter().map(|side| Interval::point(representative(*side))).collect();
+        let inside: Vec<Interval> = sides
+            .iter()
+            .map(|side| Interval::point(representative(*side)))
+            .collect();
         let sign = tape.enclose(&inside)[0].sign().filter(|sign| sign.is_ne());
         sign.filter(|sign| sign_over(&tape, 0, *sign, &sides, MAX_BOXES) == SignOver::Proved)
     }
 
     /// What must hold beyond the domain's inequalities for the formulas to be defined: those of `candidates` that
     /// are not proved, and then whatever else the formulas require.
-    pub(crate) fn exclusions(&self, candidates: &[Inequality], printout: &Printout<'_>) -> Vec<Inequality> {
+    pub(crate) fn exclusions(
+        &self,
+        candidates: &[Inequality],
+        printout: &Printout<'_>,
+    ) -> Vec<Inequality> {
         let mut examiner = Examiner::new(self, 0);
         for candidate in candidates {
-            examiner.require(&Requirement { need: Need::Positive, value: candidate.excess() }, Presumption::None);
+            examiner.require(
+                &Requirement {
+                    need: Need::Positive,
+                    value: candidate.excess(),
+                },
+                Presumption::None,
+            );
         }
         examiner.examine(printout);
 
         let names = self.names();
         let written = |side: &Expr| side.avoiding(&names);
         let found = examiner.found.iter();
-        found.map(|own| Inequality::new(written(&own.left), own.comparison, written(&own.right))).collect()
+        found
+            .map(|own| Inequality::new(written(&own.left), own.comparison, written(&own.right)))
+            .collect()
     }
 }
 
@@ -103,14 +118,30 @@ impl Branch {
             (Comparison::Greater, false) => Comparison::AtMost,
             (Comparison::AtLeast, false) => Comparison::Less,
         };
-        Some(Inequality::new(self.left.clone(), comparison, self.right.clone()))
+        Some(Inequality::new(
+            self.left.clone(),
+            comparison,
+            self.right.clone(),
+        ))
     }
 
     /// `condition` on this side, and nothing on the other.
     fn restrict(&self, condition: &Inequality) -> Inequality {
-        let [yes, no] = if self.is_taken { [condition.excess(), 1.into()] } else { [1.into(), condition.excess()] };
+        let [yes, no] = if self.is_taken {
+            [condition.excess(), 1.into()]
+        } else {
+            [1.into(), condition.excess()]
+        };
         let excess = Expr::branch(&self.left, self.comparison, &self.right, yes, no);
-        Inequality::new(excess, if is_strict(condition) { Comparison::Greater } else { Comparison::AtLeast }, 0.into())
+        Inequality::new(
+            excess,
+            if is_strict(condition) {
+                Comparison::Greater
+            } else {
+                Comparison::AtLeast
+            },
+            0.into(),
+        )
     }
 }
 
@@ -137,16 +168,25 @@ impl<'e> Walk<'e> {
         }
 
         let Node::Call(Func::If(comparison), parts) = expr.node() else {
-            expr.children().iter().for_each(|child| self.visit(child, presumption));
+            expr.children()
+                .iter()
+                .for_each(|child| self.visit(child, presumption));
             for requirement in expr.requirements() {
                 self.requirements.entry(requirement).or_insert(presumption);
             }
             return;
         };
 
-        parts[..2].iter().for_each(|side| self.visit(side, presumption));
+        parts[..2]
+            .iter()
+            .for_each(|side| self.visit(side, presumption));
         for (formula, is_taken) in [(&parts[2], true), (&parts[3], false)] {
-            let branch = Branch { left: parts[0].clone(), comparison: *comparison, right: parts[1].clone(), is_taken };
+            let branch = Branch {
+                left: parts[0].clone(),
+                comparison: *comparison,
+                right: parts[1].clone(),
+                is_taken,
+            };
             let printout = self.branches.entry(branch).or_default();
             match presumption {
                 Presumption::None => printout.plain.push(formula),
@@ -194,7 +234,9 @@ impl<'d> Examiner<'d> {
             let algebra = Algebra::new(BUDGET);
             for inequality in &self.domain.inequalities {
                 let margin = Expr::fraction((!is_strict(inequality)).into(), 1 << 40);
-                algebra.afresh(BUDGET, || algebra.assume(algebra.import(&(inequality.excess() + margin))));
+                algebra.afresh(BUDGET, || {
+                    algebra.assume(algebra.import(&(inequality.excess() + margin)))
+                });
             }
             algebra
         })
@@ -208,7 +250,9 @@ impl<'d> Examiner<'d> {
     fn weak_sign(&self, value: &Expr) -> Option<Ordering> {
         let algebra = match self.domain.inequalities.iter().all(is_strict) {
             true => self.closure(),
-            false => self.interior.get_or_init(|| self.domain.algebra(BUDGET, false)),
+            false => self
+                .interior
+                .get_or_init(|| self.domain.algebra(BUDGET, false)),
         };
         algebra.weak_sign(value)
     }
@@ -221,25 +265,40 @@ impl<'d> Examiner<'d> {
             stretches.extend(self.domain.covariates.iter().map(|_| Stretch::NONE));
 
             let points = (0..PROBES).map(|_| probe(&stretches, &mut random));
-            let inside = points.filter(|point| self.domain.excesses(point).iter().all(|excess| *excess > 0.0));
-            inside.map(|point| point.into_iter().map(Ball::exact).collect()).collect()
+            let inside = points.filter(|point| {
+                self.domain
+                    .excesses(point)
+                    .iter()
+                    .all(|excess| *excess > 0.0)
+            });
+            inside
+                .map(|point| point.into_iter().map(Ball::exact).collect())
+                .collect()
         })
     }
 
     /// `value` at the probes that meet the conditions found so far.
     fn sightings(&self, value: &Expr) -> Vec<Sighting> {
         let excesses = self.found.iter().map(Inequality::excess);
-        let walls = self.found.iter().filter_map(|condition| match condition.left.node() {
-            Node::Call(Func::Abs, inner) => Some(inner[0].clone()),
-            _ => None,
-        });
-        let exprs: Vec<Expr> = std::iter::once(value.clone()).chain(excesses).chain(walls).collect();
+        let walls = self
+            .found
+            .iter()
+            .filter_map(|condition| match condition.left.node() {
+                Node::Call(Func::Abs, inner) => Some(inner[0].clone()),
+                _ => None,
+            });
+        let exprs: Vec<Expr> = std::iter::once(value.clone())
+            .chain(excesses)
+            .chain(walls)
+            .collect();
         let tape = Tape::compile(&exprs, &self.domain.names());
 
         let sight = |point: &Vec<Ball>| {
             let values = tape.eval(point);
             let (excesses, walls) = values[1..].split_at(self.found.len());
-            let is_admitted = excesses.iter().all(|excess| excess.sign() == Some(Ordering::Greater));
+            let is_admitted = excesses
+                .iter()
+                .all(|excess| excess.sign() == Some(Ordering::Greater));
             (is_admitted && values[0].is_valid()).then(|| Sighting {
                 sign: values[0].sign().unwrap_or(Ordering::Equal),
                 cell: walls.iter().map(Ball::sign).collect(),
@@ -249,28 +308,50 @@ impl<'d> Examiner<'d> {
     }
 
     fn signs_seen(&self, value: &Expr) -> impl Iterator<Item = Ordering> + use<> {
-        self.sightings(value).into_iter().map(|sighting| sighting.sign)
+        self.sightings(value)
+            .into_iter()
+            .map(|sighting| sighting.sign)
     }
 
     fn is_seen_to_vanish(&self, value: &Expr) -> bool {
         let sightings = self.sightings(value);
-        let is_opposed =
-            |own: &Sighting| sightings.iter().any(|other| other.cell == own.cell && other.sign != own.sign);
-        sightings.iter().any(|own| own.sign.is_eq() || is_opposed(own))
+        let is_opposed = |own: &Sighting| {
+            sightings
+                .iter()
+                .any(|other| other.cell == own.cell && other.sign != own.sign)
+        };
+        sightings
+            .iter()
+            .any(|own| own.sign.is_eq() || is_opposed(own))
     }
 
     fn examine(&mut self, printout: &Printout<'_>) {
         let mut walk = Walk::default();
-        printout.plain.iter().for_each(|formula| walk.visit(formula, Presumption::None));
-        printout.with_determinant.iter().for_each(|formula| walk.visit(formula, Presumption::Definite));
+        printout
+            .plain
+            .iter()
+            .for_each(|formula| walk.visit(formula, Presumption::None));
+        printout
+            .with_determinant
+            .iter()
+            .for_each(|formula| walk.visit(formula, Presumption::Definite));
 
         // Short conditions come first, since they may settle the long ones.
         let mut requirements: Vec<(Requirement, Presumption)> = Vec::new();
         for (Requirement { need, value }, presumption) in walk.requirements {
-            let values = if need == Need::NonZero { value.vanishing_factors() } else { vec![value] };
-            requirements.extend(values.into_iter().map(|value| (Requirement { need, value }, presumption)));
+            let values = if need == Need::NonZero {
+                value.vanishing_factors()
+            } else {
+                vec![value]
+            };
+            requirements.extend(
+                values
+                    .into_iter()
+                    .map(|value| (Requirement { need, value }, presumption)),
+            );
         }
-        requirements.sort_by_key(|(requirement, presumption)| (*presumption, requirement.value.size()));
+        requirements
+            .sort_by_key(|(requirement, presumption)| (*presumption, requirement.value.size()));
         for (requirement, presumption) in &requirements {
             self.require(requirement, *presumption);
         }
@@ -287,14 +368,23 @@ impl<'d> Examiner<'d> {
         if self.narrowings >= MAX_NARROWINGS {
             let known = self.found.len();
             self.examine(formulas);
-            self.found[known..].iter_mut().for_each(|condition| *condition = branch.restrict(condition));
+            self.found[known..]
+                .iter_mut()
+                .for_each(|condition| *condition = branch.restrict(condition));
             return;
         }
 
-        let domain = self.domain.narrowed(self.found.iter().cloned().chain(branch.region()));
+        let domain = self
+            .domain
+            .narrowed(self.found.iter().cloned().chain(branch.region()));
         let mut inner = Examiner::new(&domain, self.narrowings + 1);
         inner.examine(formulas);
-        self.found.extend(inner.found.iter().map(|condition| branch.restrict(condition)));
+        self.found.extend(
+            inner
+                .found
+                .iter()
+                .map(|condition| branch.restrict(condition)),
+        );
     }
 
     fn require(&mut self, Requirement { need, value }: &Requirement, presumption: Presumption) {
@@ -308,17 +398,29 @@ impl<'d> Examiner<'d> {
             // A root of a negative number would make a real quantity complex.
             Need::NonNegative => {
                 if self.signs_seen(value).any(Ordering::is_lt) {
-                    let Inequality { left, comparison, right } = Inequality::positive(value);
-                    let weak = if comparison == Comparison::Less { Comparison::AtMost } else { Comparison::AtLeast };
+                    let Inequality {
+                        left,
+                        comparison,
+                        right,
+                    } = Inequality::positive(value);
+                    let weak = if comparison == Comparison::Less {
+                        Comparison::AtMost
+                    } else {
+                        Comparison::AtLeast
+                    };
                     self.state(Inequality::new(left, weak, right));
                 }
             }
             // Γ has values between its poles too, but they are mentioned only if the domain has no others.
             Need::OffPoles if self.signs_seen(value).max().is_some_and(Ordering::is_le) => {
                 let distance = (Expr::pi() * value).apply(Func::Sin).apply(Func::Abs);
-                self.state(Inequality::positive(&Expr::call(Func::Max, [value.clone(), distance])));
+                self.state(Inequality::positive(&Expr::call(
+                    Func::Max,
+                    [value.clone(), distance],
+                )));
             }
-            Need::Positive if presumption == Presumption::Definite && self.may_go_unstated(value) => {}
+            Need::Positive
+                if presumption == Presumption::Definite && self.may_go_unstated(value) => {}
             Need::Positive | Need::OffPoles => self.state(Inequality::positive(value)),
         }
     }
@@ -330,9 +432,9 @@ impl<'d> Examiner<'d> {
             }
             match self.weak_sign(&factor) {
                 Some(Ordering::Greater) => self.state(Inequality::positive(&factor)),
-                Some(Ordering::Less) => {
-                    self.state(Inequality::positive(&Expr::sum(factor.terms().iter().map(|term| -term))))
-                }
+                Some(Ordering::Less) => self.state(Inequality::positive(&Expr::sum(
+                    factor.terms().iter().map(|term| -term),
+                ))),
                 _ if presumption == Presumption::Definite && self.may_go_unstated(&factor) => {}
                 _ => self.state(non_zero(&factor)),
             }
@@ -342,7 +444,8 @@ impl<'d> Examiner<'d> {
     /// A determinant such as a ψ′(a) − 1 is positive by a theorem that the algebra does not know. To repeat it as a
     /// condition would only say that the metric is not singular.
     fn may_go_unstated(&self, factor: &Expr) -> bool {
-        let is_short_and_algebraic = factor.length() <= MAX_STATED_LENGTH && !factor.calls(|_| true);
+        let is_short_and_algebraic =
+            factor.length() <= MAX_STATED_LENGTH && !factor.calls(|_| true);
         !is_short_and_algebraic && !self.is_seen_to_vanish(factor)
     }
 
@@ -352,7 +455,9 @@ impl<'d> Examiner<'d> {
         }
         if is_strict(&condition) && self.narrowings < MAX_NARROWINGS {
             let algebra = self.closure();
-            algebra.afresh(BUDGET, || algebra.assume(algebra.import(&condition.excess())));
+            algebra.afresh(BUDGET, || {
+                algebra.assume(algebra.import(&condition.excess()))
+            });
         }
         self.found.push(condition);
     }

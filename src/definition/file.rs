@@ -106,8 +106,16 @@ fn numbers_to_text(value: &mut DeValue<'_>) {
             Ok(whole) => whole.to_string(),
             Err(_) => return,
         },
-        DeValue::Array(items) => return items.iter_mut().for_each(|item| numbers_to_text(item.get_mut())),
-        DeValue::Table(entries) => return entries.iter_mut().for_each(|(_, entry)| numbers_to_text(entry.get_mut())),
+        DeValue::Array(items) => {
+            return items
+                .iter_mut()
+                .for_each(|item| numbers_to_text(item.get_mut()));
+        }
+        DeValue::Table(entries) => {
+            return entries
+                .iter_mut()
+                .for_each(|(_, entry)| numbers_to_text(entry.get_mut()));
+        }
         _ => return,
     };
     *value = DeValue::String(text.trim_start_matches('+').to_string().into());
@@ -117,15 +125,23 @@ impl ModelFile {
     /// Reads the keys, without making sense of them yet.
     pub fn from_toml(text: &str) -> Result<Self> {
         if text.len() > MAX_BYTES {
-            return Err(Error::limit(format!("the model file is larger than the limit of {MAX_BYTES} bytes")));
+            return Err(Error::limit(format!(
+                "the model file is larger than the limit of {MAX_BYTES} bytes"
+            )));
         }
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = text
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
         let located = |error: Error, span: Option<std::ops::Range<usize>>| match span {
             Some(span) => error.located("the model file", &text, span),
             None => error,
         };
         let syntax = |error: toml::de::Error| {
-            located(Error::input(format!("this is not valid TOML: {}", error.message())), error.span())
+            located(
+                Error::input(format!("this is not valid TOML: {}", error.message())),
+                error.span(),
+            )
         };
 
         let mut document = DeTable::parse(&text).map_err(syntax)?;
@@ -135,22 +151,45 @@ impl ModelFile {
             }
         }
         let keys: Vec<_> = document.get_ref().keys().cloned().collect();
-        let mut table = toml::Table::deserialize(toml::de::Deserializer::from(document)).map_err(syntax)?;
+        let mut table =
+            toml::Table::deserialize(toml::de::Deserializer::from(document)).map_err(syntax)?;
 
         for (key, value) in &mut table {
-            let span = keys.iter().find(|other| other.get_ref() == key).map(|key| key.span());
+            let span = keys
+                .iter()
+                .find(|other| other.get_ref() == key)
+                .map(|key| key.span());
             if !KEYS.contains(&key.as_str()) {
                 return Err(located(unknown("key", key, &KEYS), span));
             }
             if value.is_str()
-                && ["parameters", "constants", "periodic", "constraints", "covariates", "fix", "support"]
-                    .contains(&key.as_str())
+                && [
+                    "parameters",
+                    "constants",
+                    "periodic",
+                    "constraints",
+                    "covariates",
+                    "fix",
+                    "support",
+                ]
+                .contains(&key.as_str())
             {
                 *value = vec![value.clone()].into();
             }
-            let misplaced = value.as_table().filter(|_| key == "define").into_iter().flatten();
+            let misplaced = value
+                .as_table()
+                .filter(|_| key == "define")
+                .into_iter()
+                .flatten();
             if let Some((inner, _)) = misplaced.into_iter().find(|(inner, _)| {
-                ["parameters", "support", "density", "log_density", "divergence"].contains(&inner.as_str())
+                [
+                    "parameters",
+                    "support",
+                    "density",
+                    "log_density",
+                    "divergence",
+                ]
+                .contains(&inner.as_str())
             }) {
                 return Err(located(
                     Error::input(format!("`{inner}` is inside [define]"))
@@ -159,9 +198,12 @@ impl ModelFile {
                 ));
             }
             let alone = toml::Table::from_iter([(key.clone(), value.clone())]);
-            alone
-                .try_into::<Self>()
-                .map_err(|error| located(Error::input(format!("`{key}` has an {}", error.message())), span))?;
+            alone.try_into::<Self>().map_err(|error| {
+                located(
+                    Error::input(format!("`{key}` has an {}", error.message())),
+                    span,
+                )
+            })?;
         }
         table.try_into().map_err(syntax)
     }

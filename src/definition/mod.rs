@@ -77,13 +77,22 @@ pub(crate) struct Definition {
 
 impl Distribution {
     pub(crate) fn names(&self) -> Vec<Name> {
-        self.variables.iter().map(|variable| variable.name.clone()).collect()
+        self.variables
+            .iter()
+            .map(|variable| variable.name.clone())
+            .collect()
     }
 
     /// With `change` applied to the density or the probabilities, and to the ends of the support.
     pub(crate) fn map(mut self, change: impl Fn(&Expr) -> Expr) -> Self {
-        let bounds = self.variables.iter_mut().flat_map(|variable| variable.bounds.iter_mut().flatten());
-        for expr in bounds.chain(self.probabilities.iter_mut().flatten()).chain([&mut self.density]) {
+        let bounds = self
+            .variables
+            .iter_mut()
+            .flat_map(|variable| variable.bounds.iter_mut().flatten());
+        for expr in bounds
+            .chain(self.probabilities.iter_mut().flatten())
+            .chain([&mut self.density])
+        {
             *expr = change(expr);
         }
         self
@@ -91,7 +100,12 @@ impl Distribution {
 
     /// Tells `algebra` where the variables lie.
     pub(crate) fn assume(&self, algebra: &Algebra) {
-        for Variable { name, bounds, is_discrete } in &self.variables {
+        for Variable {
+            name,
+            bounds,
+            is_discrete,
+        } in &self.variables
+        {
             let x = algebra.symbol(name);
             algebra.use_exponentials_in(x);
             if *is_discrete {
@@ -99,7 +113,9 @@ impl Distribution {
             }
             let margin = algebra.number(i32::from(*is_discrete)) / 2;
             for (bound, side) in bounds.iter().zip([1, -1]) {
-                bound.iter().for_each(|bound| algebra.assume((x - algebra.import(bound)) * side + margin));
+                bound
+                    .iter()
+                    .for_each(|bound| algebra.assume((x - algebra.import(bound)) * side + margin));
             }
         }
     }
@@ -110,7 +126,13 @@ impl Source {
         match self {
             Self::Divergence(expr) | Self::Potential(expr) => vec![expr],
             Self::Metric(rows) => rows.iter().flatten().collect(),
-            Self::Distribution(Distribution { probabilities: Some(list), .. }, _) => list.iter().collect(),
+            Self::Distribution(
+                Distribution {
+                    probabilities: Some(list),
+                    ..
+                },
+                _,
+            ) => list.iter().collect(),
             Self::Distribution(distribution, _) => vec![&distribution.density],
         }
     }
@@ -119,7 +141,11 @@ impl Source {
         match self {
             Self::Divergence(expr) => Self::Divergence(change(expr)),
             Self::Potential(expr) => Self::Potential(change(expr)),
-            Self::Metric(rows) => Self::Metric(rows.iter().map(|row| row.iter().map(&change).collect()).collect()),
+            Self::Metric(rows) => Self::Metric(
+                rows.iter()
+                    .map(|row| row.iter().map(&change).collect())
+                    .collect(),
+            ),
             Self::Distribution(distribution, functional) => {
                 let mut distribution = distribution.clone();
                 match &mut distribution.probabilities {
@@ -134,11 +160,18 @@ impl Source {
 
 impl Definition {
     pub(crate) fn distribution(&self) -> Option<&Distribution> {
-        if let Source::Distribution(distribution, _) = &self.source { Some(distribution) } else { None }
+        if let Source::Distribution(distribution, _) = &self.source {
+            Some(distribution)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn with_source(&self, source: Source) -> Self {
-        Self { source, ..self.clone() }
+        Self {
+            source,
+            ..self.clone()
+        }
     }
 
     /// The same distribution under KL, if it names another divergence.
@@ -154,8 +187,11 @@ impl Definition {
 
 impl std::fmt::Display for Variable {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let [low, high] =
-            [0, 1].map(|side| self.bounds[side].as_ref().map_or(["-inf", "inf"][side].into(), Expr::to_string));
+        let [low, high] = [0, 1].map(|side| {
+            self.bounds[side]
+                .as_ref()
+                .map_or(["-inf", "inf"][side].into(), Expr::to_string)
+        });
         if self.is_discrete {
             write!(f, "{} in {low}..{high}", self.name)
         } else {

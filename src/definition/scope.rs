@@ -58,38 +58,73 @@ impl Names<'_> {
 
     pub(super) fn at_second_point(&self, expr: &Expr) -> Expr {
         expr.substitute(|name| {
-            self.parameters.iter().any(|parameter| &**parameter == name).then(|| Expr::symbol(&primed(name)))
+            self.parameters
+                .iter()
+                .any(|parameter| &**parameter == name)
+                .then(|| Expr::symbol(&primed(name)))
         })
     }
 
     /// Resolves every definition, used or not.
     pub(super) fn vocabulary(&self) -> Result<Vocabulary> {
-        let defined = self.defines.iter().map(|(name, text)| Ok((name.to_string(), self.definition(name, text)?)));
-        self.values.clone().into_iter().map(Ok).chain(defined).collect::<Result<_>>().map(Vocabulary)
+        let defined = self
+            .defines
+            .iter()
+            .map(|(name, text)| Ok((name.to_string(), self.definition(name, text)?)));
+        self.values
+            .clone()
+            .into_iter()
+            .map(Ok)
+            .chain(defined)
+            .collect::<Result<_>>()
+            .map(Vocabulary)
     }
 
     fn definition(&self, name: &str, text: &str) -> Result<Expr> {
         if let Some(known) = self.resolved.borrow().get(name) {
             return Ok(known.clone());
         }
-        if self.in_progress.borrow().iter().any(|open| open.name == name) {
-            return Err(Error::input(format!("`{name}` is defined in terms of itself")));
+        if self
+            .in_progress
+            .borrow()
+            .iter()
+            .any(|open| open.name == name)
+        {
+            return Err(Error::input(format!(
+                "`{name}` is defined in terms of itself"
+            )));
         }
         if self.in_progress.borrow().len() >= MAX_CHAIN {
-            return Err(Error::limit(format!("definitions are nested too deeply: the limit is {MAX_CHAIN} levels")));
+            return Err(Error::limit(format!(
+                "definitions are nested too deeply: the limit is {MAX_CHAIN} levels"
+            )));
         }
 
         let label = format!("the definition of {name}");
-        let source = Source { label: &label, text };
+        let source = Source {
+            label: &label,
+            text,
+        };
         let syntax = Parser::whole(source)?;
         let depth = syntax.depth();
-        if self.in_progress.borrow().iter().map(|open| open.depth).sum::<usize>() + depth > MAX_CHAIN_DEPTH {
+        if self
+            .in_progress
+            .borrow()
+            .iter()
+            .map(|open| open.depth)
+            .sum::<usize>()
+            + depth
+            > MAX_CHAIN_DEPTH
+        {
             return Err(Error::limit(format!(
                 "with the definitions that it uses, the expression is nested deeper than the limit of {MAX_CHAIN_DEPTH} levels"
             )));
         }
 
-        self.in_progress.borrow_mut().push(Open { name: name.into(), depth });
+        self.in_progress.borrow_mut().push(Open {
+            name: name.into(),
+            depth,
+        });
         let result = Resolver::new(source, self).resolve(&syntax);
         self.in_progress.borrow_mut().pop();
         result.inspect(|expr| drop(self.resolved.borrow_mut().insert(name.into(), expr.clone())))
@@ -101,23 +136,40 @@ impl Scope for Names<'_> {
         let value = match (self.values.get(name), self.defines.get(name)) {
             (Some(value), _) => value.clone(),
             (_, Some(text)) => self.definition(name, text)?,
-            _ => return greek::spelt_out(name).map_or(Ok(None), |spelt| self.lookup(&spelt, is_primed)),
+            _ => {
+                return greek::spelt_out(name)
+                    .map_or(Ok(None), |spelt| self.lookup(&spelt, is_primed));
+            }
         };
         if is_primed
-            && value.as_symbol().is_some_and(|name| !self.parameters.contains(name))
+            && value
+                .as_symbol()
+                .is_some_and(|name| !self.parameters.contains(name))
             && self.variables.iter().any(|x| &*x.name == name)
         {
-            return Err(Error::input(format!("`{name}` is a variable, so it takes no prime")));
+            return Err(Error::input(format!(
+                "`{name}` is a variable, so it takes no prime"
+            )));
         }
-        Ok(Some(if is_primed { self.at_second_point(&value) } else { value }))
+        Ok(Some(if is_primed {
+            self.at_second_point(&value)
+        } else {
+            value
+        }))
     }
 
     fn names(&self) -> Vec<&str> {
-        self.values.keys().map(String::as_str).chain(self.defines.keys().copied()).collect()
+        self.values
+            .keys()
+            .map(String::as_str)
+            .chain(self.defines.keys().copied())
+            .collect()
     }
 
     fn call(&self, name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
-        name.strip_suffix("_pdf").map(|family| catalogue::density_call(family, arguments, &self.variables)).transpose()
+        name.strip_suffix("_pdf")
+            .map(|family| catalogue::density_call(family, arguments, &self.variables))
+            .transpose()
     }
 }
 
@@ -132,19 +184,37 @@ impl Vocabulary {
 
     /// With each meaning changed, or forgotten.
     pub(super) fn filter_map(self, change: impl Fn(&Expr) -> Option<Expr>) -> Self {
-        Self(self.0.into_iter().filter_map(|(name, meaning)| Some((name, change(&meaning)?))).collect())
+        Self(
+            self.0
+                .into_iter()
+                .filter_map(|(name, meaning)| Some((name, change(&meaning)?)))
+                .collect(),
+        )
     }
 
     pub(crate) fn with(&self, names: &[Name]) -> Self {
         Self(
-            self.0.clone().into_iter().chain(names.iter().map(|name| (name.to_string(), Expr::symbol(name)))).collect(),
+            self.0
+                .clone()
+                .into_iter()
+                .chain(
+                    names
+                        .iter()
+                        .map(|name| (name.to_string(), Expr::symbol(name))),
+                )
+                .collect(),
         )
     }
 }
 
 impl Scope for Vocabulary {
     fn lookup(&self, name: &str, is_primed: bool) -> Result<Option<Expr>> {
-        Ok(self.0.get(name).or_else(|| self.0.get(&greek::spelt_out(name)?)).filter(|_| !is_primed).cloned())
+        Ok(self
+            .0
+            .get(name)
+            .or_else(|| self.0.get(&greek::spelt_out(name)?))
+            .filter(|_| !is_primed)
+            .cloned())
     }
 
     fn names(&self) -> Vec<&str> {

@@ -24,10 +24,20 @@ pub(crate) fn exact_sign(expr: &Expr) -> Option<Ordering> {
         return Some(number.cmp(&0.into()));
     }
 
-    let by_algebra = || Algebra::new(BUDGET).import(expr).is_zero().then_some(Ordering::Equal);
-    let in_bits =
-        |bits| Big::with_bits(bits, || Tape::compile(std::slice::from_ref(expr), &[]).eval::<Big>(&[])[0].sign());
-    constant_sign(expr).or_else(by_algebra).or_else(|| PRECISIONS.into_iter().find_map(in_bits))
+    let by_algebra = || {
+        Algebra::new(BUDGET)
+            .import(expr)
+            .is_zero()
+            .then_some(Ordering::Equal)
+    };
+    let in_bits = |bits| {
+        Big::with_bits(bits, || {
+            Tape::compile(std::slice::from_ref(expr), &[]).eval::<Big>(&[])[0].sign()
+        })
+    };
+    constant_sign(expr)
+        .or_else(by_algebra)
+        .or_else(|| PRECISIONS.into_iter().find_map(in_bits))
 }
 
 /// A model with exact values for its parameters and constants. Variables and covariates stay free.
@@ -46,14 +56,33 @@ impl<'a> Site<'a> {
 
     pub(crate) fn between(definition: &'a Definition, from: &Point, to: &Point) -> Self {
         let domain = &definition.domain;
-        let first = domain.symbols.iter().map(|symbol| symbol.name.clone()).zip(from.exprs());
-        let second = domain.parameters().into_iter().map(|name| primed(&name)).zip(to.exprs());
-        Self { distribution: definition.distribution(), ..Self::of_values(domain, second.chain(first)) }
+        let first = domain
+            .symbols
+            .iter()
+            .map(|symbol| symbol.name.clone())
+            .zip(from.exprs());
+        let second = domain
+            .parameters()
+            .into_iter()
+            .map(|name| primed(&name))
+            .zip(to.exprs());
+        Self {
+            distribution: definition.distribution(),
+            ..Self::of_values(domain, second.chain(first))
+        }
     }
 
     /// Any symbol that has no value here stays free.
-    pub(super) fn of_values(domain: &'a Domain, values: impl IntoIterator<Item = (Name, Expr)>) -> Self {
-        Self { domain, distribution: None, values: values.into_iter().collect(), algebra: OnceCell::new() }
+    pub(super) fn of_values(
+        domain: &'a Domain,
+        values: impl IntoIterator<Item = (Name, Expr)>,
+    ) -> Self {
+        Self {
+            domain,
+            distribution: None,
+            values: values.into_iter().collect(),
+            algebra: OnceCell::new(),
+        }
     }
 
     pub(crate) fn domain(&self) -> &'a Domain {
@@ -71,7 +100,9 @@ impl<'a> Site<'a> {
 
     /// Whether the values settle `expr`.
     pub(crate) fn settles(&self, expr: &Expr) -> bool {
-        expr.symbols().iter().all(|name| self.values.contains_key(name))
+        expr.symbols()
+            .iter()
+            .all(|name| self.values.contains_key(name))
     }
 
     /// The sign here, if it is the same for all values of what is free.
@@ -83,7 +114,13 @@ impl<'a> Site<'a> {
 
         self.ask(&bound, |value| {
             let is_constant = value.is_known() && value.is_constant();
-            value.sign().or_else(|| if is_constant { exact_sign(&value.to_plain_expr()?) } else { None })
+            value.sign().or_else(|| {
+                if is_constant {
+                    exact_sign(&value.to_plain_expr()?)
+                } else {
+                    None
+                }
+            })
         })
     }
 
@@ -94,7 +131,10 @@ impl<'a> Site<'a> {
 
     /// Whether it is proved to be zero at every point of the model.
     pub(crate) fn vanishes_everywhere(&self, expr: &Expr) -> bool {
-        expr.as_number().map_or_else(|| self.ask(expr, |value| value.is_zero()), |number| number.is_zero())
+        expr.as_number().map_or_else(
+            || self.ask(expr, |value| value.is_zero()),
+            |number| number.is_zero(),
+        )
     }
 
     /// Whether the algebra finds a value for it at a general point.
@@ -121,7 +161,11 @@ impl<'a> Site<'a> {
 
         if let Some(mut distribution) = self.distribution.cloned() {
             let parameters = self.domain().parameters();
-            for bound in distribution.variables.iter_mut().flat_map(|variable| &mut variable.bounds) {
+            for bound in distribution
+                .variables
+                .iter_mut()
+                .flat_map(|variable| &mut variable.bounds)
+            {
                 bound.take_if(|bound| bound.mentions_any(&parameters));
             }
             distribution.assume(&algebra);

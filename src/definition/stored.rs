@@ -7,7 +7,9 @@ pub(crate) const FORMAT: u32 = 1;
 
 pub(crate) fn check_format(format: u32) -> Result<()> {
     if format > FORMAT {
-        Err(Error::input(format!("this is format {format}, and this version of divgeo reads up to format {FORMAT}")))
+        Err(Error::input(format!(
+            "this is format {format}, and this version of divgeo reads up to format {FORMAT}"
+        )))
     } else {
         Ok(())
     }
@@ -42,7 +44,11 @@ enum Extended {
 
 impl Extended {
     fn new(value: f64) -> Self {
-        if value.is_finite() { Self::Finite(value) } else { Self::Infinite(value.to_string()) }
+        if value.is_finite() {
+            Self::Finite(value)
+        } else {
+            Self::Infinite(value.to_string())
+        }
     }
 
     fn value<E: serde::de::Error>(self) -> std::result::Result<f64, E> {
@@ -74,11 +80,19 @@ pub(crate) mod extended_list {
 
     use super::Extended;
 
-    pub(crate) fn serialize<S: Serializer>(values: &[f64], serializer: S) -> Result<S::Ok, S::Error> {
+    pub(crate) fn serialize<S: Serializer>(
+        values: &[f64],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(values.iter().copied().map(Extended::new))
     }
 
-    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
-        Vec::<Extended>::deserialize(deserializer)?.into_iter().map(Extended::value).collect()
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<f64>, D::Error> {
+        Vec::<Extended>::deserialize(deserializer)?
+            .into_iter()
+            .map(Extended::value)
+            .collect()
     }
 }

@@ -12,7 +12,8 @@ use crate::real::{Ball, Real};
 const LOG2_MARGIN: i64 = -100;
 
 fn is_rounded(expr: &Expr) -> bool {
-    expr.as_number().is_some_and(|number| Ball::rational(number).radius() > 0.0)
+    expr.as_number()
+        .is_some_and(|number| Ball::rational(number).radius() > 0.0)
 }
 
 /// `expr`, in which each test of the data `columns` against a decimal can be decided in raised precision.
@@ -22,8 +23,12 @@ pub(crate) fn with_decided_ties(expr: &Expr, columns: &[Name]) -> Expr {
     }
 
     expr.rewrite(&mut |part| {
-        let Node::Call(Func::If(comparison), arguments) = part.node() else { return part };
-        let [left, right, yes, no] = &arguments[..] else { return part };
+        let Node::Call(Func::If(comparison), arguments) = part.node() else {
+            return part;
+        };
+        let [left, right, yes, no] = &arguments[..] else {
+            return part;
+        };
         let gap = left - right;
         if !gap.contains(&is_rounded)
             || !gap.mentions_any(columns)
@@ -32,13 +37,25 @@ pub(crate) fn with_decided_ties(expr: &Expr, columns: &[Name]) -> Expr {
             return part;
         }
 
-        let size = Expr::sum(left.terms().iter().chain(right.terms()).map(|term| term.apply(Func::Abs)));
+        let size = Expr::sum(
+            left.terms()
+                .iter()
+                .chain(right.terms())
+                .map(|term| term.apply(Func::Abs)),
+        );
         let margin = size * Expr::from(2).pow(LOG2_MARGIN);
         if *comparison == Comparison::Equal {
-            return Expr::branch(&gap.apply(Func::Abs), Comparison::AtMost, &margin, yes.clone(), no.clone());
+            return Expr::branch(
+                &gap.apply(Func::Abs),
+                Comparison::AtMost,
+                &margin,
+                yes.clone(),
+                no.clone(),
+            );
         }
 
-        let tie_counts_as_below = comparison.holds(Ordering::Equal) == comparison.holds(Ordering::Less);
+        let tie_counts_as_below =
+            comparison.holds(Ordering::Equal) == comparison.holds(Ordering::Less);
         let threshold = if tie_counts_as_below { margin } else { -margin };
         Expr::branch(&gap, *comparison, &threshold, yes.clone(), no.clone())
     })

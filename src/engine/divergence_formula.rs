@@ -40,19 +40,30 @@ impl DivergenceFormula {
 
 /// What keeps the first point's support inside the second's, where KL is finite. `None` if that cannot be stated.
 fn nesting(symbolic: &Symbolic<'_>, distribution: &Distribution) -> Option<Vec<Inequality>> {
-    let Symbolic { domain, algebra, .. } = symbolic;
+    let Symbolic {
+        domain, algebra, ..
+    } = symbolic;
     let mut conditions = Vec::new();
 
     for variable in &distribution.variables {
-        let ends = variable.bounds.iter().zip([Comparison::AtLeast, Comparison::AtMost]);
-        for (end, comparison) in ends.filter_map(|(end, comparison)| Some((end.as_ref()?, comparison))) {
+        let ends = variable
+            .bounds
+            .iter()
+            .zip([Comparison::AtLeast, Comparison::AtMost]);
+        for (end, comparison) in
+            ends.filter_map(|(end, comparison)| Some((end.as_ref()?, comparison)))
+        {
             if !end.mentions_any(&domain.parameters()) {
                 continue;
             }
             if end.mentions_any(&distribution.names()) {
                 return None;
             }
-            conditions.push(Inequality::new(end.clone(), comparison, domain.at_second_point(end)));
+            conditions.push(Inequality::new(
+                end.clone(),
+                comparison,
+                domain.at_second_point(end),
+            ));
         }
     }
 
@@ -69,34 +80,67 @@ fn nesting(symbolic: &Symbolic<'_>, distribution: &Distribution) -> Option<Vec<I
 
 /// One integral of a divergence. Terms with the same powers are taken together, since only their sum may have a
 /// closed form.
-fn integral<'a>(symbolic: &Symbolic<'a>, family: &Family<'a>, terms: &[(Weight, Expr)]) -> Exact<'a> {
-    let Symbolic { domain, algebra, .. } = symbolic;
+fn integral<'a>(
+    symbolic: &Symbolic<'a>,
+    family: &Family<'a>,
+    terms: &[(Weight, Expr)],
+) -> Exact<'a> {
+    let Symbolic {
+        domain, algebra, ..
+    } = symbolic;
     let mut groups: IndexMap<(Expr, Expr), Vec<Expr>> = IndexMap::new();
     for (weight, coefficient) in terms {
         let powers = (weight.power.clone(), weight.second_power.clone());
-        groups.entry(powers).or_default().push(&weight.rest * coefficient);
+        groups
+            .entry(powers)
+            .or_default()
+            .push(&weight.rest * coefficient);
     }
 
     algebra.sum(groups.into_iter().map(|((power, second_power), rests)| {
         let rest = Expr::sum(rests);
-        let is_constant = rest.symbols().iter().all(|name| domain.names().contains(name));
+        let is_constant = rest
+            .symbols()
+            .iter()
+            .all(|name| domain.names().contains(name));
         if power.is_zero() && second_power.is_one() && is_constant {
             algebra.import(&rest)
         } else {
-            family.moment(&Weight { power, second_power, rest }, &[], domain)
+            family.moment(
+                &Weight {
+                    power,
+                    second_power,
+                    rest,
+                },
+                &[],
+                domain,
+            )
         }
     }))
 }
 
 /// `conditions`, and those that are about the first point alone again at the second.
 fn at_both_points(domain: &Domain, mut conditions: Vec<Inequality>) -> Vec<Inequality> {
-    let is_single = |own: &&Inequality| own.excess().symbols().iter().all(|name| !name.ends_with('\''));
+    let is_single = |own: &&Inequality| {
+        own.excess()
+            .symbols()
+            .iter()
+            .all(|name| !name.ends_with('\''))
+    };
     let second = |own: &Inequality| {
-        Inequality::new(domain.at_second_point(&own.left), own.comparison, domain.at_second_point(&own.right))
+        Inequality::new(
+            domain.at_second_point(&own.left),
+            own.comparison,
+            domain.at_second_point(&own.right),
+        )
     };
 
-    let more: Vec<Inequality> =
-        conditions.iter().filter(is_single).map(second).filter(|other| !conditions.contains(other)).collect();
+    let more: Vec<Inequality> = conditions
+        .iter()
+        .filter(is_single)
+        .map(second)
+        .filter(|other| !conditions.contains(other))
+        .collect();
     conditions.extend(more);
     conditions
 }
@@ -111,11 +155,19 @@ pub(crate) struct Draft {
 
 fn draft(definition: &Definition, symbolic: &Symbolic<'_>) -> Result<Option<Draft>> {
     let algebra = symbolic.algebra;
-    let (Source::Distribution(distribution, functional), Some(family)) = (&definition.source, &symbolic.family) else {
+    let (Source::Distribution(distribution, functional), Some(family)) =
+        (&definition.source, &symbolic.family)
+    else {
         let typed = explicit(definition)?.map(|typed| algebra.simplify(&typed));
-        let reduced = typed.as_ref().and_then(|typed| symbolic.write(algebra.import(typed)));
+        let reduced = typed
+            .as_ref()
+            .and_then(|typed| symbolic.write(algebra.import(typed)));
         let shortest = typed.into_iter().chain(reduced).min_by_key(Expr::length);
-        return Ok(shortest.map(|formula| Draft { formula, conditions: Vec::new(), is_proved: false }));
+        return Ok(shortest.map(|formula| Draft {
+            formula,
+            conditions: Vec::new(),
+            is_proved: false,
+        }));
     };
 
     let nested = match support_moves(definition, distribution) {
@@ -123,18 +175,33 @@ fn draft(definition: &Definition, symbolic: &Symbolic<'_>) -> Result<Option<Draf
         true => None,
         false => Some(Vec::new()),
     };
-    let Some(nested) = nested else { return Ok(None) };
+    let Some(nested) = nested else {
+        return Ok(None);
+    };
 
     let terms = weights(definition, distribution, functional)?;
-    let integrals: Vec<Exact<'_>> = terms.iter().map(|terms| integral(symbolic, family, terms)).collect();
+    let integrals: Vec<Exact<'_>> = terms
+        .iter()
+        .map(|terms| integral(symbolic, family, terms))
+        .collect();
     let value = algebra.import_with(&functional.outer, &functional.integral_names(), &integrals);
     let formula = symbolic.write(value);
     if formula.is_none() && algebra.has_reached_limit() {
-        return Err(Error::not_computed("the algebra reached its limit on work in deriving the divergence"));
+        return Err(Error::not_computed(
+            "the algebra reached its limit on work in deriving the divergence",
+        ));
     }
 
-    let conditions = [nested, at_both_points(&definition.domain, symbolic.conditions())].concat();
-    Ok(formula.map(|formula| Draft { formula, conditions, is_proved: family.is_proved }))
+    let conditions = [
+        nested,
+        at_both_points(&definition.domain, symbolic.conditions()),
+    ]
+    .concat();
+    Ok(formula.map(|formula| Draft {
+        formula,
+        conditions,
+        is_proved: family.is_proved,
+    }))
 }
 
 pub(crate) fn derive(definition: &Definition) -> Result<Option<Draft>> {
@@ -177,15 +244,27 @@ impl Engine {
             }
             let survey = Survey::new(&space, switches)?;
 
-            let effort = if draft.is_proved { Effort::ROUTINE } else { Effort::WARY };
+            let effort = if draft.is_proved {
+                Effort::ROUTINE
+            } else {
+                Effort::WARY
+            };
             let outcome = compare(&survey, effort, |trial| {
                 let value = self.typed_divergence(trial, draft.is_proved)?;
-                candidates.require(trial, &[Target::within(ALLOWED, value, f64::NEG_INFINITY)], name)
+                candidates.require(
+                    trial,
+                    &[Target::within(ALLOWED, value, f64::NEG_INFINITY)],
+                    name,
+                )
             });
             outcome.require_agreement("the formula")?;
 
-            let Some(flaw) = outcome.absences.first() else { return Ok(outcome.evidence()) };
-            let fence = outcome.fence(&survey, flaw).filter(|_| narrowings < MAX_NARROWINGS);
+            let Some(flaw) = outcome.absences.first() else {
+                return Ok(outcome.evidence());
+            };
+            let fence = outcome
+                .fence(&survey, flaw)
+                .filter(|_| narrowings < MAX_NARROWINGS);
             draft.conditions.push(fence.ok_or_else(|| flaw.located())?);
             draft.conditions = at_both_points(domain, std::mem::take(&mut draft.conditions));
             narrowings += 1;
@@ -195,7 +274,8 @@ impl Engine {
     /// The formula with its evidence, if a closed form is found.
     pub(crate) fn closed_divergence(&self) -> Result<Option<DivergenceFormula>> {
         if !self.definition.domain.covariates.is_empty() {
-            return Err(Error::input("this needs a model without covariates").with_hint("declare them as constants"));
+            return Err(Error::input("this needs a model without covariates")
+                .with_hint("declare them as constants"));
         }
 
         let Some(mut draft) = derive(&self.definition)? else {
@@ -214,13 +294,24 @@ impl Engine {
             // With too many variables for quadrature, its second derivatives are compared with the metric's formula.
             Err(error) if error.kind() == ErrorKind::Limit => {
                 let metric = self.shown_formulas(&[Part::METRIC], &0.into())?;
-                metric.verification.evidence(Part::METRIC).ok_or(error)?.min(Evidence::Consistent)
+                metric
+                    .verification
+                    .evidence(Part::METRIC)
+                    .ok_or(error)?
+                    .min(Evidence::Consistent)
             }
             evidence => evidence?,
         };
 
-        let inner = self.definition.domain.paired().narrowed(draft.conditions.iter().cloned());
-        let printout = Printout { plain: vec![&draft.formula], ..Printout::default() };
+        let inner = self
+            .definition
+            .domain
+            .paired()
+            .narrowed(draft.conditions.iter().cloned());
+        let printout = Printout {
+            plain: vec![&draft.formula],
+            ..Printout::default()
+        };
         draft.conditions.extend(inner.exclusions(&[], &printout));
         Ok(Some(DivergenceFormula {
             format: Version,
@@ -232,6 +323,8 @@ impl Engine {
 
     /// The formula and its conditions, to be evaluated.
     pub(crate) fn divergence_formula(&self) -> Result<Option<(Expr, Vec<Inequality>)>> {
-        Ok(self.closed_divergence()?.map(|found| (found.formula, found.inequalities)))
+        Ok(self
+            .closed_divergence()?
+            .map(|found| (found.formula, found.inequalities)))
     }
 }

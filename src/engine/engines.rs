@@ -23,7 +23,9 @@ struct Shared {
 
 impl std::fmt::Debug for Engines {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Engines").field(&self.domain().names()).finish()
+        f.debug_tuple("Engines")
+            .field(&self.domain().names())
+            .finish()
     }
 }
 
@@ -36,7 +38,11 @@ pub(crate) struct Group<'a> {
 impl Engines {
     pub(crate) fn new(definition: Definition) -> Self {
         let statistical = definition.under_kl().map(Engine::new);
-        Self(Arc::new(Shared { typed: Engine::new(definition), statistical, batches: Memo::default() }))
+        Self(Arc::new(Shared {
+            typed: Engine::new(definition),
+            statistical,
+            batches: Memo::default(),
+        }))
     }
 
     pub(super) fn batches(&self) -> &Memo<(Vec<Quantity>, Expr, bool, Form), Option<Batch>> {
@@ -75,19 +81,33 @@ impl Engines {
     }
 
     pub(crate) fn engine_for(&self, quantity: Quantity) -> Result<&Engine> {
-        if quantity.is_statistical() { self.statistical(format_args!("`{quantity}`")) } else { Ok(self.engine()) }
+        if quantity.is_statistical() {
+            self.statistical(format_args!("`{quantity}`"))
+        } else {
+            Ok(self.engine())
+        }
     }
 
     pub(crate) fn groups(&self, quantities: &[Quantity]) -> Result<Vec<Group<'_>>> {
         let mut groups: Vec<Group<'_>> = Vec::new();
         for quantity in quantities {
             let engine = self.engine_for(*quantity)?;
-            match groups.iter_mut().find(|group| std::ptr::eq(group.engine, engine)) {
+            match groups
+                .iter_mut()
+                .find(|group| std::ptr::eq(group.engine, engine))
+            {
                 Some(group) => group.parts.push(Part::Is(*quantity)),
-                None => groups.push(Group { engine, parts: vec![Part::Is(*quantity)] }),
+                None => groups.push(Group {
+                    engine,
+                    parts: vec![Part::Is(*quantity)],
+                }),
             }
         }
-        if groups.is_empty() { Err(Error::input("no quantity was asked for")) } else { Ok(groups) }
+        if groups.is_empty() {
+            Err(Error::input("no quantity was asked for"))
+        } else {
+            Ok(groups)
+        }
     }
 
     /// α as a number, or where `may_be_name` as a name that the model does not use.
@@ -95,15 +115,23 @@ impl Engines {
         let alpha: Expr = text.parse().map_err(|error: Error| error.in_context("α"))?;
         match alpha.as_symbol() {
             _ if alpha.symbols().is_empty() => constant_value(&alpha).map(|_| alpha),
-            Some(name) if may_be_name && !self.engine().definition.vocabulary.has(name) && !name.ends_with('\'') => {
+            Some(name)
+                if may_be_name
+                    && !self.engine().definition.vocabulary.has(name)
+                    && !name.ends_with('\'') =>
+            {
                 Ok(alpha)
             }
-            Some(name) if may_be_name => {
-                Err(Error::input(format!("α cannot be called `{name}`, since the model uses that name")))
-            }
+            Some(name) if may_be_name => Err(Error::input(format!(
+                "α cannot be called `{name}`, since the model uses that name"
+            ))),
             _ => Err(Error::input(format!(
                 "α must be a number{}, not `{text}`",
-                if may_be_name { " or a new name" } else { " here" }
+                if may_be_name {
+                    " or a new name"
+                } else {
+                    " here"
+                }
             ))),
         }
     }

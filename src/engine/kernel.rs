@@ -50,59 +50,126 @@ pub struct Kernel {
 }
 
 /// The formulas and what must be positive for them to stand, if all have closed forms that need no further check.
-fn compile(Kernel { engines, quantities, alpha, is_decimal, .. }: &Kernel, form: Form) -> Result<Option<Batch>> {
+fn compile(
+    Kernel {
+        engines,
+        quantities,
+        alpha,
+        is_decimal,
+        ..
+    }: &Kernel,
+    form: Form,
+) -> Result<Option<Batch>> {
     let (domain, graph) = (engines.domain(), Graph::new());
-    let (names, mut positive, mut tensors) = (domain.names(), domain.inequalities.clone(), Vec::new());
+    let (names, mut positive, mut tensors) =
+        (domain.names(), domain.inequalities.clone(), Vec::new());
     let wires = graph.inputs(names.len());
     let mut minors: Vec<Wire> = Vec::new();
     for group in engines.groups(quantities)? {
         let derived = group.engine.formulas(&group.parts, alpha)?;
         positive.extend(group.engine.guards(&derived));
-        tensors.extend(
-            group.parts.iter().map(|part| (part.quantity(), derived.entries(&[*part]).filter(|_| derived.is_proved))),
-        );
+        tensors.extend(group.parts.iter().map(|part| {
+            (
+                part.quantity(),
+                derived.entries(&[*part]).filter(|_| derived.is_proved),
+            )
+        }));
         // Fisher information is never indefinite, and where it is singular a formula that needs its inverse is undefined.
-        if !matches!(&group.engine.definition.source, Source::Distribution(_, functional) if functional.is_kl()) {
-            let Some(Ok(metric)) =
-                derived.part(Part::METRIC).map(|metric| metric.try_map(|entry| entry.clone().ok_or(())))
+        if !matches!(&group.engine.definition.source, Source::Distribution(_, functional) if functional.is_kl())
+        {
+            let Some(Ok(metric)) = derived
+                .part(Part::METRIC)
+                .map(|metric| metric.try_map(|entry| entry.clone().ok_or(())))
             else {
                 return Ok(None);
             };
-            let (n, metric) = (domain.dimension, graph.compile(metric.entries(), &names, &wires));
+            let (n, metric) = (
+                domain.dimension,
+                graph.compile(metric.entries(), &names, &wires),
+            );
             let minor = |size: usize| {
-                linear::solve(metric.chunks(n).take(size).map(|row| row[..size].to_vec()).collect(), |_| Some(0.0))
+                linear::solve(
+                    metric
+                        .chunks(n)
+                        .take(size)
+                        .map(|row| row[..size].to_vec())
+                        .collect(),
+                    |_| Some(0.0),
+                )
             };
             minors.extend((1..=n).filter_map(minor).map(|solution| solution.1));
         }
     }
-    let in_order = quantities.iter().map(|quantity| tensors.iter().find(|pair| pair.0 == *quantity)?.1.clone());
-    let Some(entries) = in_order.collect::<Option<Vec<_>>>().map(|entries| entries.concat()) else { return Ok(None) };
+    let in_order = quantities
+        .iter()
+        .map(|quantity| tensors.iter().find(|pair| pair.0 == *quantity)?.1.clone());
+    let Some(entries) = in_order
+        .collect::<Option<Vec<_>>>()
+        .map(|entries| entries.concat())
+    else {
+        return Ok(None);
+    };
     let entries = match form {
         Form::Shortest => Some(entries),
-        Form::ForLargeArguments => domain.algebra(BUDGET, false).without_leading_terms(&entries),
+        Form::ForLargeArguments => domain
+            .algebra(BUDGET, false)
+            .without_leading_terms(&entries),
     };
-    let Some(entries) = entries else { return Ok(None) };
-    let exprs: Vec<Expr> = entries.iter().cloned().chain(positive.iter().map(Inequality::excess)).collect();
+    let Some(entries) = entries else {
+        return Ok(None);
+    };
+    let exprs: Vec<Expr> = entries
+        .iter()
+        .cloned()
+        .chain(positive.iter().map(Inequality::excess))
+        .collect();
     let outputs = [graph.compile(&exprs, &names, &wires), minors].concat();
     let sign = |[low, high]: [f64; 2]| i8::from(low >= 0.0) - i8::from(high <= 0.0);
-    let signs: Vec<i8> = domain.symbols.iter().map(|symbol| sign(symbol.interval())).collect();
-    Ok((!outputs[entries.len()..].iter().any(Field::is_zero))
-        .then(|| Batch::new(&graph.tape(&outputs), entries.len(), &[], &signs, *is_decimal)))
+    let signs: Vec<i8> = domain
+        .symbols
+        .iter()
+        .map(|symbol| sign(symbol.interval()))
+        .collect();
+    Ok(
+        (!outputs[entries.len()..].iter().any(Field::is_zero)).then(|| {
+            Batch::new(
+                &graph.tape(&outputs),
+                entries.len(),
+                &[],
+                &signs,
+                *is_decimal,
+            )
+        }),
+    )
 }
 
 impl Kernel {
-    pub(crate) fn new(engines: &Engines, quantities: &[Quantity], alpha: Expr, method: Method) -> Result<Self> {
+    pub(crate) fn new(
+        engines: &Engines,
+        quantities: &[Quantity],
+        alpha: Expr,
+        method: Method,
+    ) -> Result<Self> {
         let parameters = engines.domain().parameters();
         engines.groups(quantities)?;
         let named = |quantity: &Quantity| {
             let name = |at: crate::geometry::Indices| {
-                at.iter().map(|index| &*parameters[*index]).collect::<Vec<_>>().join(",")
+                at.iter()
+                    .map(|index| &*parameters[*index])
+                    .collect::<Vec<_>>()
+                    .join(",")
             };
             quantity
                 .shape()
                 .distinct(parameters.len())
                 .map(name)
-                .map(|at| if at.is_empty() { quantity.to_string() } else { format!("{quantity}[{at}]") })
+                .map(|at| {
+                    if at.is_empty() {
+                        quantity.to_string()
+                    } else {
+                        format!("{quantity}[{at}]")
+                    }
+                })
                 .collect::<Vec<_>>()
         };
         Self {
@@ -122,21 +189,47 @@ impl Kernel {
         if self.method == Method::Numeric || !self.engines.domain().covariates.is_empty() {
             return Ok(self);
         }
-        Ok(Self { batch: self.batch_of(Form::Shortest)?, ..self })
+        Ok(Self {
+            batch: self.batch_of(Form::Shortest)?,
+            ..self
+        })
     }
 
     fn batch_of(&self, form: Form) -> Result<Arc<Option<Batch>>> {
         // What stops the formulas may not stop the numbers, and each point will give its own verdict.
-        let spares_numbers = |error: &Error| matches!(error.kind(), ErrorKind::NotComputed | ErrorKind::DoesNotExist);
-        self.engines.batches().get((self.quantities.clone(), self.alpha.clone(), self.is_decimal, form), || {
-            compile(self, form).or_else(|error| if spares_numbers(&error) { Ok(None) } else { Err(error) })
-        })
+        let spares_numbers = |error: &Error| {
+            matches!(
+                error.kind(),
+                ErrorKind::NotComputed | ErrorKind::DoesNotExist
+            )
+        };
+        self.engines.batches().get(
+            (
+                self.quantities.clone(),
+                self.alpha.clone(),
+                self.is_decimal,
+                form,
+            ),
+            || {
+                compile(self, form).or_else(|error| {
+                    if spares_numbers(&error) {
+                        Ok(None)
+                    } else {
+                        Err(error)
+                    }
+                })
+            },
+        )
     }
 
     /// Takes each input for the shortest decimal that rounds to it, as suits numbers read from text.
     /// That matters where a result is sensitive to the last bit, as 1/(1 − p) is at p = 0.999999999999.
     pub fn decimal(self) -> Result<Self> {
-        Self { is_decimal: true, ..self }.compiled()
+        Self {
+            is_decimal: true,
+            ..self
+        }
+        .compiled()
     }
 
     pub(crate) fn with_design(self, design: Option<crate::data::Design>) -> Self {
@@ -195,15 +288,22 @@ impl Kernel {
         let count = self.count(points, out)?.max(1);
         let is_streamed = out.len() > UNCACHED_DOUBLES;
         let share = if self.is_compiled() { 4 * LANES } else { 4 };
-        let mut tasks: Vec<Vec<&mut [f64]>> =
-            (0..count.div_ceil(share)).map(|_| Vec::with_capacity(self.outputs())).collect();
+        let mut tasks: Vec<Vec<&mut [f64]>> = (0..count.div_ceil(share))
+            .map(|_| Vec::with_capacity(self.outputs()))
+            .collect();
         out.chunks_mut(count).for_each(|column| {
-            tasks.iter_mut().zip(column.chunks_mut(share)).for_each(|(task, chunk)| task.push(chunk))
+            tasks
+                .iter_mut()
+                .zip(column.chunks_mut(share))
+                .for_each(|(task, chunk)| task.push(chunk))
         });
         let run = |(index, mut outputs): (usize, Vec<&mut [f64]>)| {
             let rows = index * share..count.min((index + 1) * share);
             self.eval_columns(
-                &points.chunks(count).map(|column| &column[rows.clone()]).collect::<Vec<_>>(),
+                &points
+                    .chunks(count)
+                    .map(|column| &column[rows.clone()])
+                    .collect::<Vec<_>>(),
                 &mut outputs,
                 rows.start,
                 is_streamed,
@@ -223,7 +323,10 @@ impl Kernel {
             let values = self
                 .eval_carefully(inputs.iter().map(|column| column[row]).collect())
                 .map_err(|error| error.at_index(first_index + row))?;
-            outputs.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
+            outputs
+                .iter_mut()
+                .zip(values)
+                .for_each(|(column, value)| column[row] = value);
         }
         Ok(())
     }
@@ -239,20 +342,46 @@ impl Kernel {
     }
 
     /// Runs the compiled formulas, and returns the rows that they could not settle.
-    fn run_batches(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], is_streamed: bool) -> Result<Vec<usize>> {
-        let (count, symbols) = (inputs.first().map_or(0, |column| column.len()), &self.engines.domain().symbols);
-        let whole: Vec<&[f64]> =
-            inputs.iter().zip(symbols).filter(|pair| pair.1.is_integer).map(|pair| *pair.0).collect();
-        let mut fast = self.batch.as_ref().as_ref().filter(|_| count > 0).map(|batch| (batch, batch.registers(count)));
+    fn run_batches(
+        &self,
+        inputs: &[&[f64]],
+        outputs: &mut [&mut [f64]],
+        is_streamed: bool,
+    ) -> Result<Vec<usize>> {
+        let (count, symbols) = (
+            inputs.first().map_or(0, |column| column.len()),
+            &self.engines.domain().symbols,
+        );
+        let whole: Vec<&[f64]> = inputs
+            .iter()
+            .zip(symbols)
+            .filter(|pair| pair.1.is_integer)
+            .map(|pair| *pair.0)
+            .collect();
+        let mut fast = self
+            .batch
+            .as_ref()
+            .as_ref()
+            .filter(|_| count > 0)
+            .map(|batch| (batch, batch.registers(count)));
         if let Some((batch, registers)) = &mut fast {
             registers.is_streamed = is_streamed;
             batch.fill_uniform(registers, outputs);
         }
-        let lanes = fast.as_ref().map_or(LANES, |(_, registers)| registers.lanes);
+        let lanes = fast
+            .as_ref()
+            .map_or(LANES, |(_, registers)| registers.lanes);
         let mut doubtful = Vec::new();
-        for rows in (0..count).step_by(lanes).map(|start| start..count.min(start + lanes)) {
+        for rows in (0..count)
+            .step_by(lanes)
+            .map(|start| start..count.min(start + lanes))
+        {
             let are_whole = |rows: Range<usize>| {
-                whole.iter().all(|column| column[rows.clone()].iter().all(|value| value.fract() == 0.0))
+                whole.iter().all(|column| {
+                    column[rows.clone()]
+                        .iter()
+                        .all(|value| value.fract() == 0.0)
+                })
             };
             doubtful.extend(match &mut fast {
                 Some((batch, registers)) if are_whole(rows.clone()) => {
@@ -266,34 +395,61 @@ impl Kernel {
     }
 
     /// Runs these rows in the form for large arguments, and returns those that are still in doubt.
-    fn retry(&self, rows: Vec<usize>, inputs: &[&[f64]], outputs: &mut [&mut [f64]]) -> Result<Vec<usize>> {
-        let batch = if rows.is_empty() { Arc::default() } else { self.batch_of(Form::ForLargeArguments)? };
-        let Some(batch) = &*batch else { return Ok(rows) };
+    fn retry(
+        &self,
+        rows: Vec<usize>,
+        inputs: &[&[f64]],
+        outputs: &mut [&mut [f64]],
+    ) -> Result<Vec<usize>> {
+        let batch = if rows.is_empty() {
+            Arc::default()
+        } else {
+            self.batch_of(Form::ForLargeArguments)?
+        };
+        let Some(batch) = &*batch else {
+            return Ok(rows);
+        };
         let (mut registers, mut doubtful) = (batch.registers(rows.len()), Vec::new());
         for rows in rows.chunks(registers.lanes) {
-            let points: Vec<f64> = inputs.iter().flat_map(|column| rows.iter().map(|row| column[*row])).collect();
+            let points: Vec<f64> = inputs
+                .iter()
+                .flat_map(|column| rows.iter().map(|row| column[*row]))
+                .collect();
             let mut values = vec![0.0; outputs.len() * rows.len()];
             let mut columns: Vec<&mut [f64]> = values.chunks_mut(rows.len()).collect();
             batch.fill_uniform(&registers, &mut columns);
-            let flagged =
-                batch.run(&mut registers, &points.chunks(rows.len()).collect::<Vec<_>>(), &mut columns, 0..rows.len());
+            let flagged = batch.run(
+                &mut registers,
+                &points.chunks(rows.len()).collect::<Vec<_>>(),
+                &mut columns,
+                0..rows.len(),
+            );
             doubtful.extend(flagged.into_iter().map(|lane| rows[lane]));
             for (output, column) in outputs.iter_mut().zip(columns) {
-                rows.iter().zip(column).for_each(|(row, value)| output[*row] = *value);
+                rows.iter()
+                    .zip(column)
+                    .for_each(|(row, value)| output[*row] = *value);
             }
         }
         Ok(doubtful)
     }
 
     fn eval_carefully(&self, point: Vec<f64>) -> Result<Vec<f64>> {
-        let point = if self.is_decimal { Point::decimal(point) } else { Point::new(point) };
+        let point = if self.is_decimal {
+            Point::decimal(point)
+        } else {
+            Point::new(point)
+        };
         let request = Request {
             alpha: self.alpha.clone(),
             method: self.method,
             design: self.design.clone(),
             ..Request::new(&self.engines, point)?
         };
-        let (n, tensors) = (self.engines.domain().dimension, request.values(&self.quantities, false)?.tensors);
+        let (n, tensors) = (
+            self.engines.domain().dimension,
+            request.values(&self.quantities, false)?.tensors,
+        );
         Ok(self
             .quantities
             .iter()

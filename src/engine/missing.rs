@@ -45,9 +45,15 @@ impl Obstacle {
     /// The refusal of a request that needs every entry of `what`.
     pub(crate) fn refusal(self, what: impl std::fmt::Display) -> Error {
         match self {
-            Self::NotFound => Error::not_computed(format!("no closed form was found for some entries of `{what}`")),
-            Self::Limit => Error::not_computed(format!("the algebra reached its limit on work in deriving `{what}`")),
-            Self::Diverges => Error::nonexistent(format!("an integral that defines `{what}` diverges")),
+            Self::NotFound => Error::not_computed(format!(
+                "no closed form was found for some entries of `{what}`"
+            )),
+            Self::Limit => Error::not_computed(format!(
+                "the algebra reached its limit on work in deriving `{what}`"
+            )),
+            Self::Diverges => {
+                Error::nonexistent(format!("an integral that defines `{what}` diverges"))
+            }
         }
     }
 }
@@ -94,37 +100,71 @@ fn divergence_of(survey: &Survey<'_>, test: impl Fn(&Trial<'_>) -> Result<()>) -
 
 impl Engine {
     /// The expectation of a product of scores by quadrature, if the model is a density under KL.
-    pub(crate) fn score_moment(&self, indices: &[usize], trial: &Trial<'_>) -> Option<Result<Ball>> {
-        let Source::Distribution(distribution, functional) = &self.definition.source else { return None };
+    pub(crate) fn score_moment(
+        &self,
+        indices: &[usize],
+        trial: &Trial<'_>,
+    ) -> Option<Result<Ball>> {
+        let Source::Distribution(distribution, functional) = &self.definition.source else {
+            return None;
+        };
         if !functional.is_kl() || distribution.probabilities.is_some() {
             return None;
         }
 
-        let moment = Moment { weight: Weight::unit(), scores: indices.iter().map(|index| vec![*index]).collect() };
+        let moment = Moment {
+            weight: Weight::unit(),
+            scores: indices.iter().map(|index| vec![*index]).collect(),
+        };
         let moments = Moments::new(&self.definition.domain, distribution, vec![moment]);
         Some(moments.and_then(|moments| Ok(moments.eval(&trial.model_inputs())?[0])))
     }
 
     /// The entries of `parts` that have no formula, each with the reason.
-    pub(crate) fn missing(&self, derived: &Derived, parts: &[Part], alpha: &Expr) -> Result<Vec<Missing>> {
+    pub(crate) fn missing(
+        &self,
+        derived: &Derived,
+        parts: &[Part],
+        alpha: &Expr,
+    ) -> Result<Vec<Missing>> {
         let domain = &self.definition.domain;
-        let is_partial = |part: &&Part| derived.part(**part).is_some_and(|tensor| tensor.entries().contains(&None));
+        let is_partial = |part: &&Part| {
+            derived
+                .part(**part)
+                .is_some_and(|tensor| tensor.entries().contains(&None))
+        };
         let partial: Vec<Part> = parts.iter().filter(is_partial).copied().collect();
         if partial.is_empty() {
             return Ok(Vec::new());
         }
 
-        let space = Space::new(&domain.narrowed(derived.conditions.iter().cloned()), alpha, &[]);
+        let space = Space::new(
+            &domain.narrowed(derived.conditions.iter().cloned()),
+            alpha,
+            &[],
+        );
         let survey = Survey::new(&space, Vec::new())?;
         // Quadrature in several variables is too dear for a note.
-        let is_integral =
-            self.definition.distribution().is_some_and(|own| own.probabilities.is_none() && own.variables.len() == 1);
+        let is_integral = self
+            .definition
+            .distribution()
+            .is_some_and(|own| own.probabilities.is_none() && own.variables.len() == 1);
         let divergence = |integral: Part| {
             let parts = [integral];
             let test = |trial: &Trial<'_>| {
-                let engine = if integral == Part::ENTROPY { self.frozen() } else { self };
+                let engine = if integral == Part::ENTROPY {
+                    self.frozen()
+                } else {
+                    self
+                };
                 engine
-                    .numeric_values(&Query { tolerance: ROUGH, ..trial.query(&parts) }, Some(Ladder::DOUBLE))
+                    .numeric_values(
+                        &Query {
+                            tolerance: ROUGH,
+                            ..trial.query(&parts)
+                        },
+                        Some(Ladder::DOUBLE),
+                    )
                     .map(drop)
             };
             is_integral.then(|| divergence_of(&survey, test)).flatten()
@@ -132,15 +172,34 @@ impl Engine {
 
         let mut divergences: FxHashMap<Part, Option<String>> = FxHashMap::default();
         let mut found = Vec::new();
-        for (part, tensor) in derived.parts.iter().filter(|(part, _)| partial.contains(part)) {
+        for (part, tensor) in derived
+            .parts
+            .iter()
+            .filter(|(part, _)| partial.contains(part))
+        {
             let integral = defining_integral(*part, alpha);
-            let whole = divergences.entry(integral).or_insert_with(|| divergence(integral));
-            for indices in part.shape().distinct(domain.dimension).filter(|at| tensor.get(at).is_none()) {
-                let at = whole.as_ref().and_then(|place| self.entry_divergence(&survey, *part, &indices, place));
+            let whole = divergences
+                .entry(integral)
+                .or_insert_with(|| divergence(integral));
+            for indices in part
+                .shape()
+                .distinct(domain.dimension)
+                .filter(|at| tensor.get(at).is_none())
+            {
+                let at = whole
+                    .as_ref()
+                    .and_then(|place| self.entry_divergence(&survey, *part, &indices, place));
                 found.push(Missing {
                     quantity: part.quantity(),
-                    indices: indices.iter().map(|index| domain.symbols[*index].name.to_string()).collect(),
-                    reason: if at.is_some() { Obstacle::Diverges } else { derived.obstacle(*part) },
+                    indices: indices
+                        .iter()
+                        .map(|index| domain.symbols[*index].name.to_string())
+                        .collect(),
+                    reason: if at.is_some() {
+                        Obstacle::Diverges
+                    } else {
+                        derived.obstacle(*part)
+                    },
                     at,
                 });
             }
@@ -150,20 +209,34 @@ impl Engine {
 
     /// Where one entry diverges, given that its array does at `place`. Under KL an entry of T, Γ or Γ̃ stands or
     /// falls with one expectation. Any other is refused with its array.
-    fn entry_divergence(&self, survey: &Survey<'_>, part: Part, indices: &[usize], place: &str) -> Option<String> {
+    fn entry_divergence(
+        &self,
+        survey: &Survey<'_>,
+        part: Part,
+        indices: &[usize],
+        place: &str,
+    ) -> Option<String> {
         let is_fisher = matches!(&self.definition.source, Source::Distribution(_, functional) if functional.is_kl());
         if !is_fisher || !matches!(part, Part::CUBIC | Part::GAMMA | Part::GAMMA_DUAL) {
             return Some(place.into());
         }
-        divergence_of(survey, |trial| self.score_moment(indices, trial).map_or(Ok(()), |value| value.map(drop)))
+        divergence_of(survey, |trial| {
+            self.score_moment(indices, trial)
+                .map_or(Ok(()), |value| value.map(drop))
+        })
     }
 
     /// The refusal of a request that needs every entry of `part`, some of which have no formula.
     pub(crate) fn refuse_missing(&self, derived: &Derived, part: Part, alpha: &Expr) -> Error {
         let missing = self.missing(derived, &[part], alpha).unwrap_or_default();
         match missing.iter().find_map(|entry| entry.at.as_ref()) {
-            Some(place) => Obstacle::Diverges.refusal(part.quantity()).in_context(format_args!("at {place}")),
-            None => derived.obstacle(part).refusal(part.quantity()).with_hint(Hint::AskForNumbers),
+            Some(place) => Obstacle::Diverges
+                .refusal(part.quantity())
+                .in_context(format_args!("at {place}")),
+            None => derived
+                .obstacle(part)
+                .refusal(part.quantity())
+                .with_hint(Hint::AskForNumbers),
         }
     }
 }

@@ -62,7 +62,10 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Hash + Eq, V> Memo<K, V> {
     pub(crate) fn contains(&self, key: &K) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).contains_key(key)
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .contains_key(key)
     }
 
     pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
@@ -87,8 +90,14 @@ impl Compiled {
     fn check_guards(&self, query: &Query<'_>) -> Result<()> {
         for (inputs, _) in query.inputs::<Ball>() {
             let excesses = self.excesses.eval(&inputs);
-            if let Some(failed) = excesses.iter().position(|excess| !excess.sign().is_some_and(|sign| sign.is_gt())) {
-                return Err(Error::not_computed(format!("the closed form requires {}", self.guards[failed])));
+            if let Some(failed) = excesses
+                .iter()
+                .position(|excess| !excess.sign().is_some_and(|sign| sign.is_gt()))
+            {
+                return Err(Error::not_computed(format!(
+                    "the closed form requires {}",
+                    self.guards[failed]
+                )));
             }
         }
         Ok(())
@@ -120,7 +129,9 @@ impl Task for Soundness<'_> {
     type Output = ();
 
     fn run<R: Real>(&self, _: bool) -> Result<()> {
-        self.1.inputs::<R>().try_for_each(|(inputs, _)| self.0.eval(&inputs).map(drop))
+        self.1
+            .inputs::<R>()
+            .try_for_each(|(inputs, _)| self.0.eval(&inputs).map(drop))
     }
 }
 
@@ -139,22 +150,42 @@ impl Engine {
 
     /// With no parts, the route only checks that the model is one.
     pub(crate) fn numeric(&self, parts: &[Part]) -> Result<Arc<NumericRoute>> {
-        let primitives = if parts.is_empty() { Vec::new() } else { Part::primitives(parts) };
+        let primitives = if parts.is_empty() {
+            Vec::new()
+        } else {
+            Part::primitives(parts)
+        };
         self.numeric.get(primitives.clone(), || {
             check_size(parts, self.definition.domain.dimension)
                 .and_then(|()| NumericRoute::new(self.definition.clone(), &primitives))
         })
     }
 
-    pub(crate) fn numeric_values(&self, query: &Query<'_>, ladder: Option<Ladder>) -> Result<Values> {
-        let route = Route::Numeric(self.numeric(if query.parts.is_empty() { &[Part::METRIC] } else { query.parts })?);
-        evaluate(&self.definition, &route, query, ladder.unwrap_or_else(|| route.ladder_for(query)))
+    pub(crate) fn numeric_values(
+        &self,
+        query: &Query<'_>,
+        ladder: Option<Ladder>,
+    ) -> Result<Values> {
+        let route = Route::Numeric(self.numeric(if query.parts.is_empty() {
+            &[Part::METRIC]
+        } else {
+            query.parts
+        })?);
+        evaluate(
+            &self.definition,
+            &route,
+            query,
+            ladder.unwrap_or_else(|| route.ladder_for(query)),
+        )
     }
 
     /// Refuses a point at which a density is negative or not normalised, or a divergence is not one.
     pub(crate) fn check_soundness(&self, query: &Query<'_>) -> Result<()> {
         let route = self.numeric(&[])?;
-        escalate(&Soundness(&route, query), Route::Numeric(route.clone()).ladder_for(query))
+        escalate(
+            &Soundness(&route, query),
+            Route::Numeric(route.clone()).ladder_for(query),
+        )
     }
 
     fn compiled(&self, parts: &[Part], basis: Basis) -> Result<Arc<Compiled>> {
@@ -162,8 +193,15 @@ impl Engine {
         self.compiled.get((primitives.clone(), basis), || {
             let domain = &self.definition.domain;
             check_size(parts, domain.dimension)?;
-            let wanted = if basis == Basis::Metric { &[Part::METRIC] } else { &primitives[..] };
-            let missing = || Error::not_computed("some entries have no closed form").with_hint(Hint::UseNumericMethod);
+            let wanted = if basis == Basis::Metric {
+                &[Part::METRIC]
+            } else {
+                &primitives[..]
+            };
+            let missing = || {
+                Error::not_computed("some entries have no closed form")
+                    .with_hint(Hint::UseNumericMethod)
+            };
             let derived = self.complete_formulas(wanted)?.ok_or_else(missing)?;
             let entries = derived.entries(wanted).ok_or_else(missing)?;
 
@@ -172,8 +210,16 @@ impl Engine {
                 Basis::Metric => levi_civita_tape(domain, entries, &primitives)?,
             };
             let guards = self.guards(&derived);
-            let excesses = Tape::compile(&guards.iter().map(Inequality::excess).collect::<Vec<_>>(), &domain.names());
-            Ok(Compiled { tape: Arc::new(tape), guards, excesses, is_proved: derived.is_proved })
+            let excesses = Tape::compile(
+                &guards.iter().map(Inequality::excess).collect::<Vec<_>>(),
+                &domain.names(),
+            );
+            Ok(Compiled {
+                tape: Arc::new(tape),
+                guards,
+                excesses,
+                is_proved: derived.is_proved,
+            })
         })
     }
 
@@ -182,14 +228,20 @@ impl Engine {
         let on_basis = |basis: Basis| {
             let compiled = self.compiled(query.parts, basis)?;
             if !is_interior {
-                return Err(Error::not_computed("formulas are not used on the boundary of the ranges"));
+                return Err(Error::not_computed(
+                    "formulas are not used on the boundary of the ranges",
+                ));
             }
             compiled.check_guards(query).map(|()| compiled)
         };
 
         let is_riemannian = query.parts.iter().all(|part| query.is_riemannian(*part));
         match on_basis(Basis::Connections) {
-            Err(error) if error.kind() != ErrorKind::Disagreement && is_riemannian && query.needs_connection() => {
+            Err(error)
+                if error.kind() != ErrorKind::Disagreement
+                    && is_riemannian
+                    && query.needs_connection() =>
+            {
                 on_basis(Basis::Metric)
             }
             found => found,
@@ -200,7 +252,12 @@ impl Engine {
         if !compiled.is_proved && !query.is_rough {
             self.check_soundness(query)?;
         }
-        evaluate(&self.definition, &Route::Formulas(compiled.tape.clone()), query, compiled.tape.ladder())
+        evaluate(
+            &self.definition,
+            &Route::Formulas(compiled.tape.clone()),
+            query,
+            compiled.tape.ladder(),
+        )
     }
 
     /// The numeric route, and then differences of the metric where a connection's own integrals fail.
@@ -212,7 +269,9 @@ impl Engine {
         };
         let is_of_integral = match error.cause() {
             Some(Cause::Diverges) => true,
-            Some(Cause::Exhausted) => (work as f64) < MAX_WORK * work_factor(&self.definition, query),
+            Some(Cause::Exhausted) => {
+                (work as f64) < MAX_WORK * work_factor(&self.definition, query)
+            }
             Some(_) => false,
             None => matches!(error.kind(), ErrorKind::Limit | ErrorKind::NotComputed),
         };
@@ -227,14 +286,21 @@ impl Engine {
             _ => Part::CUBIC,
         };
         let tensors = self.numeric(&query.parts.iter().map(direct).collect::<Vec<_>>())?;
-        let route = Route::Differences(Differences { tensors, parts: Part::primitives(query.parts) });
+        let route = Route::Differences(Differences {
+            tensors,
+            parts: Part::primitives(query.parts),
+        });
         evaluate(&self.definition, &route, query, route.ladder_for(query))
     }
 
     /// Very near a removable point, the density as typed may cancel too much to be bounded.
     fn numeric_values_in_any_spelling(&self, query: &Query<'_>) -> Result<Values> {
         self.numeric_values(query, None).or_else(|error| {
-            let Some(typed) = self.definition.distribution().filter(|_| error.kind() == ErrorKind::NotComputed) else {
+            let Some(typed) = self
+                .definition
+                .distribution()
+                .filter(|_| error.kind() == ErrorKind::NotComputed)
+            else {
                 return Err(error);
             };
             let density = Site::new(&self.definition, query.point).without_cancellation(typed);
@@ -242,13 +308,17 @@ impl Engine {
                 return Err(error);
             }
 
-            let respelt = self.definition.with_source(self.definition.source.map(|_| density.clone()));
+            let respelt = self
+                .definition
+                .with_source(self.definition.source.map(|_| density.clone()));
             Self::new(respelt).numeric_values(query, None)
         })
     }
 
     fn has_density(&self) -> bool {
-        self.definition.distribution().is_some_and(|distribution| distribution.probabilities.is_none())
+        self.definition
+            .distribution()
+            .is_some_and(|distribution| distribution.probabilities.is_none())
     }
 
     /// Whether numbers come faster from the formulas, once those are derived.
@@ -272,11 +342,19 @@ impl Engine {
                 Err(_) => numeric(),
             },
             Method::Auto => match numeric() {
-                Err(error) if error.kind() == ErrorKind::NotComputed => {
-                    symbolic().map_err(|own| if own.cause() == Some(Cause::Range) { own } else { error })
-                }
+                Err(error) if error.kind() == ErrorKind::NotComputed => symbolic().map_err(|own| {
+                    if own.cause() == Some(Cause::Range) {
+                        own
+                    } else {
+                        error
+                    }
+                }),
                 // Formulas may prove a rank that numbers leave open.
-                Ok(values) if query.needs_rank && !query.is_rough && !values.signature.is_known(values.units.len()) => {
+                Ok(values)
+                    if query.needs_rank
+                        && !query.is_rough
+                        && !values.signature.is_known(values.units.len()) =>
+                {
                     symbolic().or(Ok(values))
                 }
                 found => found,
@@ -288,7 +366,10 @@ impl Engine {
         let domain = &self.definition.domain;
         let is_interior = domain.check(query.point)?;
         if query.design.is_none() && !domain.covariates.is_empty() {
-            let message = format!("the model has covariates ({}), so it needs data", domain.covariates.join(", "));
+            let message = format!(
+                "the model has covariates ({}), so it needs data",
+                domain.covariates.join(", ")
+            );
             return Err(Error::input(message).with_hint(Hint::GiveData));
         }
 
@@ -302,7 +383,11 @@ impl Engine {
 
     /// The engine of the model's limit at `point`, if it divides zero by zero there.
     fn filled_at(&self, point: &Point) -> Result<Option<Self>> {
-        if !self.divisors.get_or_init(|| Divisors::of(&self.definition)).may_vanish_at(point) {
+        if !self
+            .divisors
+            .get_or_init(|| Divisors::of(&self.definition))
+            .may_vanish_at(point)
+        {
             return Ok(None);
         }
         Ok(self.definition.filled_at(point)?.map(Self::new))
@@ -326,7 +411,12 @@ impl Engine {
             if !compiled.is_proved {
                 filled.check_soundness(query)?;
             }
-            evaluate(&self.definition, &Route::Formulas(compiled.tape.clone()), query, compiled.tape.ladder())
+            evaluate(
+                &self.definition,
+                &Route::Formulas(compiled.tape.clone()),
+                query,
+                compiled.tape.ladder(),
+            )
         };
         match method {
             Method::Symbolic => symbolic(),
@@ -343,7 +433,9 @@ impl Engine {
 fn levi_civita_tape(domain: &Domain, entries: Vec<Expr>, primitives: &[Part]) -> Result<Tape> {
     let mut entries = entries.into_iter();
     let entry = |_: &[usize]| entries.next().unwrap_or_else(|| 0.into());
-    let metric = Part::METRIC.shape().fill(domain.dimension, entry, |_| 0.into());
+    let metric = Part::METRIC
+        .shape()
+        .fill(domain.dimension, entry, |_| 0.into());
     let recipe = Recipe::new(domain, &Source::Metric(metric.rows()), primitives, false)?;
     Ok(recipe.tape.first_outputs(recipe.entries))
 }

@@ -56,16 +56,22 @@ impl fmt::Display for Hint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Advice(advice) => f.write_str(advice),
-            Self::MakeConstant(Some(name)) => write!(f, "make it a constant, with `fix(\"{name}\")`"),
+            Self::MakeConstant(Some(name)) => {
+                write!(f, "make it a constant, with `fix(\"{name}\")`")
+            }
             Self::MakeConstant(None) => f.write_str("make that parameter a constant, with `fix`"),
             Self::GiveValue(name) => write!(f, "give it with `fix(\"{name}=VALUE\")`"),
             Self::GiveData => f.write_str("give it with the method `data`"),
-            Self::EvaluateVolume => f.write_str("get `Quantity::Volume` from `Model::at`, with `data`"),
+            Self::EvaluateVolume => {
+                f.write_str("get `Quantity::Volume` from `Model::at`, with `data`")
+            }
             Self::GiveTwoPoints => f.write_str("give two points to `Model::divergence`"),
             Self::GiveStart => f.write_str("try `Fitter::start`"),
             Self::AskForNumbers => f.write_str("`Model::at` gives numbers"),
             Self::AskForDistance => f.write_str("use `At::distance`"),
-            Self::AskForMetricAndCubic => f.write_str("ask for `Quantity::Metric` and `Quantity::Cubic`"),
+            Self::AskForMetricAndCubic => {
+                f.write_str("ask for `Quantity::Metric` and `Quantity::Cubic`")
+            }
             Self::UseNumericMethod => f.write_str("`Method::Numeric` uses no derived formula"),
         }
     }

@@ -121,7 +121,11 @@ impl Error {
 
     /// Points at `span` of `text`, unless the error already points somewhere.
     pub(crate) fn located(mut self, label: &str, text: &str, span: Range<usize>) -> Self {
-        self.0.location.get_or_insert_with(|| Location { label: label.into(), text: text.into(), span });
+        self.0.location.get_or_insert_with(|| Location {
+            label: label.into(),
+            text: text.into(),
+            span,
+        });
         self
     }
 
@@ -196,7 +200,11 @@ impl fmt::Display for Error {
         }
         write!(f, "{}", self.message())?;
         if let Some(Location { label, text, span }) = self.location() {
-            write!(f, " (in {label}, at character {})", text[..span.start].chars().count() + 1)?;
+            write!(
+                f,
+                " (in {label}, at character {})",
+                text[..span.start].chars().count() + 1
+            )?;
         }
         self.hint().map_or(Ok(()), |hint| write!(f, "; {hint}"))
     }
@@ -205,10 +213,18 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// The candidate that `typed` is most likely a slip for.
-pub(crate) fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let allowed = (typed.chars().count() + 1) / 3;
-    let scored = candidates.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
+    let scored = candidates.into_iter().map(|name| {
+        (
+            strsim::damerau_levenshtein(&typed, &name.to_lowercase()),
+            name,
+        )
+    });
     scored
         .filter(|(distance, _)| *distance <= allowed.min(3))
         .min_by_key(|(distance, _)| *distance)

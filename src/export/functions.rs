@@ -37,11 +37,27 @@ pub enum Function {
 }
 
 const NAMED: [(Function, &str, Shape); 5] = [
-    (Function::LogDensity, "log_density", Shape(&[], Symmetry::None)),
+    (
+        Function::LogDensity,
+        "log_density",
+        Shape(&[], Symmetry::None),
+    ),
     (Function::Score, "score", Shape(&[1], Symmetry::None)),
-    (Function::MetricDerivatives, "metric_derivatives", Shape(&[1, 1, 1], Symmetry::FirstTwo)),
-    (Function::LogJeffreys, "log_jeffreys", Shape(&[], Symmetry::None)),
-    (Function::LogJeffreysGradient, "log_jeffreys_gradient", Shape(&[1], Symmetry::None)),
+    (
+        Function::MetricDerivatives,
+        "metric_derivatives",
+        Shape(&[1, 1, 1], Symmetry::FirstTwo),
+    ),
+    (
+        Function::LogJeffreys,
+        "log_jeffreys",
+        Shape(&[], Symmetry::None),
+    ),
+    (
+        Function::LogJeffreysGradient,
+        "log_jeffreys_gradient",
+        Shape(&[1], Symmetry::None),
+    ),
 ];
 
 impl Function {
@@ -49,7 +65,10 @@ impl Function {
         let own = |quantity: Quantity| (quantity.name(), quantity.shape());
         match self {
             Self::Quantity(quantity) => own(quantity),
-            _ => NAMED.iter().find(|entry| entry.0 == self).map_or(own(Quantity::Metric), |entry| (entry.1, entry.2)),
+            _ => NAMED
+                .iter()
+                .find(|entry| entry.0 == self)
+                .map_or(own(Quantity::Metric), |entry| (entry.1, entry.2)),
         }
     }
 
@@ -90,17 +109,24 @@ impl FromStr for Function {
         let others = NAMED.map(|entry| entry.1).join(", ");
         let quantity = || {
             name.parse().map(Self::Quantity).map_err(|error| {
-                error.clone().with_hint(format!("{} Export also takes {others}", error.hint().unwrap_or_default()))
+                error.clone().with_hint(format!(
+                    "{} Export also takes {others}",
+                    error.hint().unwrap_or_default()
+                ))
             })
         };
-        NAMED.iter().find(|entry| entry.1 == name.trim()).map_or_else(quantity, |entry| Ok(entry.0))
+        NAMED
+            .iter()
+            .find(|entry| entry.1 == name.trim())
+            .map_or_else(quantity, |entry| Ok(entry.0))
     }
 }
 
 /// The logarithm of a positive expression, taken apart as far as signs allow.
 fn logarithm(algebra: &Algebra, expr: &Expr) -> Expr {
     let is_positive = |part: &Expr| {
-        matches!(part.node(), Node::Call(Func::Exp, _)) || algebra.afresh(20_000, || algebra.import(part).is_positive())
+        matches!(part.node(), Node::Call(Func::Exp, _))
+            || algebra.afresh(20_000, || algebra.import(part).is_positive())
     };
     let splits = |factor: &Expr| {
         if let Node::Power([base, exponent]) = factor.node() {
@@ -112,7 +138,8 @@ fn logarithm(algebra: &Algebra, expr: &Expr) -> Expr {
     match expr.node() {
         Node::Product(factors) => {
             let (own, others): (Vec<Expr>, Vec<Expr>) = factors.iter().cloned().partition(splits);
-            Expr::sum(own.iter().map(|factor| logarithm(algebra, factor))) + Expr::product(others).log()
+            Expr::sum(own.iter().map(|factor| logarithm(algebra, factor)))
+                + Expr::product(others).log()
         }
         Node::Power([base, exponent]) if splits(expr) => exponent * logarithm(algebra, base),
         Node::Call(Func::Exp, x) => x[0].clone(),
@@ -135,7 +162,10 @@ fn logarithm(algebra: &Algebra, expr: &Expr) -> Expr {
 
 /// `expr` with `log1p`, `expm1`, and Bessel functions whose exponential growth is taken out to cancel.
 pub(crate) fn stable(algebra: &Algebra, expr: &Expr) -> Expr {
-    let expr = &expr.rewrite(&mut |part| match (part.node(), part.children().first().map(Expr::node)) {
+    let expr = &expr.rewrite(&mut |part| match (
+        part.node(),
+        part.children().first().map(Expr::node),
+    ) {
         (Node::Call(Func::Log, _), Some(Node::Call(Func::BesselI, x))) => {
             Expr::call(Func::ScaledBesselI, x.clone()).log() + x[1].apply(Func::Abs)
         }
@@ -154,47 +184,79 @@ pub(crate) fn stable(algebra: &Algebra, expr: &Expr) -> Expr {
         _ => part,
     });
     let original = |name: &str| {
-        scaled.iter().find(|call| name == format!("#{}", Expr::call(Func::BesselI, call.children().to_vec()))).cloned()
+        scaled
+            .iter()
+            .find(|call| {
+                name == format!("#{}", Expr::call(Func::BesselI, call.children().to_vec()))
+            })
+            .cloned()
     };
-    let cancelled =
-        (!scaled.is_empty()).then(|| algebra.afresh(200_000, || algebra.import(&marked)).to_expr()).flatten();
-    cancelled.map_or(expr.clone(), |cancelled| cancelled.substitute(original)).rewrite(&mut |part| match (
-        part.node(),
-        part.children().first().map(Expr::terms),
-    ) {
-        (Node::Call(Func::Log, x), Some(terms @ [_, _, ..])) if terms.iter().any(Expr::is_one) => {
-            (&x[0] - 1).apply(Func::Log1p)
-        }
-        (Node::Sum(terms), _) if let [a, b] = terms.as_slice() => {
-            let (number, other) = if a.as_number().is_some() { (a, b) } else { (b, a) };
-            match (number.as_integer(), (-number * other).node()) {
-                (Some(1 | -1), Node::Call(Func::Exp, x)) => -number * x[0].apply(Func::Expm1),
+    let cancelled = (!scaled.is_empty())
+        .then(|| {
+            algebra
+                .afresh(200_000, || algebra.import(&marked))
+                .to_expr()
+        })
+        .flatten();
+    cancelled
+        .map_or(expr.clone(), |cancelled| cancelled.substitute(original))
+        .rewrite(
+            &mut |part| match (part.node(), part.children().first().map(Expr::terms)) {
+                (Node::Call(Func::Log, x), Some(terms @ [_, _, ..]))
+                    if terms.iter().any(Expr::is_one) =>
+                {
+                    (&x[0] - 1).apply(Func::Log1p)
+                }
+                (Node::Sum(terms), _) if let [a, b] = terms.as_slice() => {
+                    let (number, other) = if a.as_number().is_some() {
+                        (a, b)
+                    } else {
+                        (b, a)
+                    };
+                    match (number.as_integer(), (-number * other).node()) {
+                        (Some(1 | -1), Node::Call(Func::Exp, x)) => {
+                            -number * x[0].apply(Func::Expm1)
+                        }
+                        _ => part,
+                    }
+                }
                 _ => part,
-            }
-        }
-        _ => part,
-    })
+            },
+        )
 }
 
 impl<'a> Symbolic<'a> {
     fn log_density(&self, distribution: &Distribution) -> Option<Expr> {
         let log_mass = match (&self.family, &distribution.probabilities) {
             _ if !distribution.normalize => 0.into(),
-            (Some(family), _) => self.write(self.algebra.import(&distribution.density.log()) - family.log_density)?,
+            (Some(family), _) => {
+                self.write(self.algebra.import(&distribution.density.log()) - family.log_density)?
+            }
             (_, list) => Expr::sum(list.clone()?).log(),
         };
         Some(logarithm(self.algebra, &distribution.density) - log_mass)
     }
 
-    fn function(&self, function: Function, distribution: Option<&Distribution>) -> Option<Tensor<Expr>> {
-        let slope = |value: Exact<'a>, index: usize| self.write(value.derivative(self.parameter(index)));
-        let volume =
-            std::cell::LazyCell::new(|| Some(self.tensors(&[Part::Is(Quantity::Volume)], &0.into()).ok()?[0][[]]));
+    fn function(
+        &self,
+        function: Function,
+        distribution: Option<&Distribution>,
+    ) -> Option<Tensor<Expr>> {
+        let slope =
+            |value: Exact<'a>, index: usize| self.write(value.derivative(self.parameter(index)));
+        let volume = std::cell::LazyCell::new(|| {
+            Some(
+                self.tensors(&[Part::Is(Quantity::Volume)], &0.into())
+                    .ok()?[0][[]],
+            )
+        });
         let log_density = std::cell::LazyCell::new(|| self.log_density(distribution?));
         let entry = |at: &[usize]| match function {
             Function::LogDensity => log_density.clone(),
             Function::Score => {
-                let plain = log_density.as_ref()?.derivative(&self.domain.symbols[at[0]].name);
+                let plain = log_density
+                    .as_ref()?
+                    .derivative(&self.domain.symbols[at[0]].name);
                 // The normal form takes (x/s)^k and exp(x - m) apart, into factors that overflow.
                 let overflows = |expr: &Expr| {
                     expr.contains(&|part| {
@@ -207,11 +269,17 @@ impl<'a> Symbolic<'a> {
                     .filter(|reduced| reduced.length() <= plain.length() && !overflows(reduced));
                 reduced.or(Some(plain).filter(|plain| !plain.calls(Func::is_internal)))
             }
-            Function::MetricDerivatives => slope(*self.primitive(Part::METRIC).get(&at[..2]), at[2]),
+            Function::MetricDerivatives => {
+                slope(*self.primitive(Part::METRIC).get(&at[..2]), at[2])
+            }
             Function::LogJeffreys => self.write((*volume)?.log()),
             _ => slope((*volume)?.log(), at[0]),
         };
-        function.shape().fill(self.domain.dimension, entry, |_| None).try_map(|entry| entry.clone().ok_or(())).ok()
+        function
+            .shape()
+            .fill(self.domain.dimension, entry, |_| None)
+            .try_map(|entry| entry.clone().ok_or(()))
+            .ok()
     }
 }
 
@@ -236,57 +304,113 @@ impl Task for Derivatives<'_> {
     fn run<R: Real>(&self, _: bool) -> Result<Vec<Target>> {
         let inputs: Vec<R> = self.trial.inputs.iter().copied().map(R::exact).collect();
         let fixed = &inputs[..self.trial.model_inputs().len()];
-        let logs = self.normaliser.map(|normaliser| normaliser.eval(fixed)).transpose()?;
+        let logs = self
+            .normaliser
+            .map(|normaliser| normaliser.eval(fixed))
+            .transpose()?;
 
         let target = |(mut value, at): (R, &Indices)| {
             if let Some(logs) = &logs {
                 value = value - &logs[at.first().map_or(0, |index| 1 + index)];
             }
             // A derivative may vanish, so an error that is small against 1 is accepted too.
-            let is_accurate = value.is_valid() && value.radius() <= ALLOWED * value.mid().abs().max(1.0);
+            let is_accurate =
+                value.is_valid() && value.radius() <= ALLOWED * value.mid().abs().max(1.0);
             let slack = 2.0 * value.radius() + ALLOWED * value.mid().abs();
-            is_accurate.then_some(Target { value: value.mid(), slack }).ok_or_else(|| inaccurate("a derivative"))
+            is_accurate
+                .then_some(Target {
+                    value: value.mid(),
+                    slack,
+                })
+                .ok_or_else(|| inaccurate("a derivative"))
         };
-        self.tape.eval(&inputs).into_iter().zip(self.places).map(target).collect()
+        self.tape
+            .eval(&inputs)
+            .into_iter()
+            .zip(self.places)
+            .map(target)
+            .collect()
     }
 }
 
 /// Compares `found` with hyper-dual derivatives of `sources`, which are typed or already verified.
-fn verify_function(engine: &Engine, function: Function, found: &Verified, sources: &[Expr]) -> Result<Evidence> {
+fn verify_function(
+    engine: &Engine,
+    function: Function,
+    found: &Verified,
+    sources: &[Expr],
+) -> Result<Evidence> {
     let domain = &engine.definition.domain;
     let n = domain.dimension;
-    let distribution = engine.definition.distribution().filter(|_| function.takes_variables());
+    let distribution = engine
+        .definition
+        .distribution()
+        .filter(|_| function.takes_variables());
     let variables = distribution.map_or(&[][..], |distribution| &distribution.variables);
-    let space = Space::new(&domain.narrowed(found.conditions.iter().cloned()), &0.into(), variables);
+    let space = Space::new(
+        &domain.narrowed(found.conditions.iter().cloned()),
+        &0.into(),
+        variables,
+    );
     let names = space.names();
 
     let graph = Graph::new();
-    let mut differentiator = Differentiator::new(&graph, sources, &names, &graph.inputs(names.len()), n)?;
+    let mut differentiator =
+        Differentiator::new(&graph, sources, &names, &graph.inputs(names.len()), n)?;
     let places: Vec<Indices> = function.shape().distinct(n).collect();
     let derivative = |at: &Indices| match at[..] {
         [i, j, k] => differentiator.derivative(i * n + j, &[k]),
         _ => differentiator.derivative(0, at),
     };
     let tape = graph.tape(&places.iter().map(derivative).collect::<Vec<_>>());
-    let normaliser = distribution.filter(|own| own.normalize).map(|own| Normaliser::new(domain, own, 1)).transpose()?;
+    let normaliser = distribution
+        .filter(|own| own.normalize)
+        .map(|own| Normaliser::new(domain, own, 1))
+        .transpose()?;
 
-    let exprs: Vec<Expr> = places.iter().map(|at| found.entries.get(at).clone()).collect();
+    let exprs: Vec<Expr> = places
+        .iter()
+        .map(|at| found.entries.get(at).clone())
+        .collect();
     let typed = engine.definition.source.expressions().into_iter().cloned();
-    let survey = Survey::new(&space, space.switches(&exprs.iter().cloned().chain(typed).collect::<Vec<_>>()))?;
+    let survey = Survey::new(
+        &space,
+        space.switches(&exprs.iter().cloned().chain(typed).collect::<Vec<_>>()),
+    )?;
     let candidates = Candidates::new(exprs, names);
     let name = format!("the formula for `{function}`");
 
-    let effort = if normaliser.is_some() { Effort::ROUTINE } else { Effort::WARY };
+    let effort = if normaliser.is_some() {
+        Effort::ROUTINE
+    } else {
+        Effort::WARY
+    };
     let outcome = compare(&survey, effort, |trial| {
-        let derivatives = Derivatives { tape: &tape, places: &places, normaliser: normaliser.as_ref(), trial };
+        let derivatives = Derivatives {
+            tape: &tape,
+            places: &places,
+            normaliser: normaliser.as_ref(),
+            trial,
+        };
         let targets = escalate(&derivatives, trial.ladder().unwrap_or(Ladder::QUADRATURE))?;
         candidates.require(trial, &targets, |_| name.clone())
     });
     outcome.require_agreement(&name)?;
-    match outcome.absences.iter().find(|failure| failure.error.kind() == ErrorKind::Outside) {
-        Some(undefined) => Err(Error::new(ErrorKind::Disagreement, undefined.located().message())),
+    match outcome
+        .absences
+        .iter()
+        .find(|failure| failure.error.kind() == ErrorKind::Outside)
+    {
+        Some(undefined) => Err(Error::new(
+            ErrorKind::Disagreement,
+            undefined.located().message(),
+        )),
         // The typed density has no logarithm in a branch where it vanishes, so some may go untested.
-        None => Ok(if function.takes_variables() { Evidence::Compared } else { outcome.evidence() }),
+        None => Ok(if function.takes_variables() {
+            Evidence::Compared
+        } else {
+            outcome.evidence()
+        }),
     }
 }
 
@@ -298,19 +422,31 @@ pub(crate) fn function(engine: &Engine, function: Function, alpha: &Expr) -> Res
         _ => Quantity::Metric,
     });
     let derived = engine.shown_formulas(&[part], alpha)?;
-    let unexportable = |error: Error| error.in_context(format_args!("`{function}` cannot be exported"));
+    let unexportable =
+        |error: Error| error.in_context(format_args!("`{function}` cannot be exported"));
     let whole = || {
-        let entries = derived.part(part).and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
+        let entries = derived
+            .part(part)
+            .and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
         entries.ok_or_else(|| unexportable(engine.refuse_missing(&derived, part, alpha)))
     };
     let mut conditions = derived.conditions.clone();
     if !function.takes_variables() {
         conditions.extend(engine.exclusions(&derived, &[part], &derived.conditions));
     }
-    let of_source = derived.verification.evidence(part).unwrap_or(Evidence::Consistent);
+    let of_source = derived
+        .verification
+        .evidence(part)
+        .unwrap_or(Evidence::Consistent);
 
     let sources = match (function, engine.definition.distribution()) {
-        (Function::Quantity(_), _) => return Ok(Verified { entries: whole()?, conditions, evidence: of_source }),
+        (Function::Quantity(_), _) => {
+            return Ok(Verified {
+                entries: whole()?,
+                conditions,
+                evidence: of_source,
+            });
+        }
         (Function::LogDensity | Function::Score, Some(distribution)) => {
             vec![Scaled::of(&distribution.density).log()]
         }
@@ -319,15 +455,24 @@ pub(crate) fn function(engine: &Engine, function: Function, alpha: &Expr) -> Res
     };
     let entries = with_symbolic(&engine.definition, false, |symbolic| {
         let missing = || unexportable(Obstacle::NotFound.refusal(function));
-        symbolic.function(function, engine.definition.distribution()).ok_or_else(missing)
+        symbolic
+            .function(function, engine.definition.distribution())
+            .ok_or_else(missing)
     })?;
 
-    let mut found = Verified { entries, conditions, evidence: of_source };
+    let mut found = Verified {
+        entries,
+        conditions,
+        evidence: of_source,
+    };
     let own = verify_function(engine, function, &found, &sources)?;
     if function.takes_variables() {
         // The log density and the score need no expectation to converge.
         found.conditions.drain(..derived.integral_conditions);
         found.evidence = own;
     }
-    Ok(Verified { evidence: found.evidence.min(own), ..found })
+    Ok(Verified {
+        evidence: found.evidence.min(own),
+        ..found
+    })
 }

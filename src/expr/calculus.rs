@@ -16,18 +16,32 @@ impl Expr {
             Node::Sum(terms) => Self::sum(terms.iter().map(|term| term.derivative(name))),
             Node::Product(factors) => Self::sum((0..factors.len()).map(|varied| {
                 let factor = |(index, factor): (usize, &Self)| {
-                    if index == varied { factor.derivative(name) } else { factor.clone() }
+                    if index == varied {
+                        factor.derivative(name)
+                    } else {
+                        factor.clone()
+                    }
                 };
                 Self::product(factors.iter().enumerate().map(factor))
             })),
-            Node::Power([base, exponent]) if exponent.mentions(name) => self * (exponent * base.log()).derivative(name),
-            Node::Power([base, exponent]) => exponent * base.pow(exponent - 1) * base.derivative(name),
-            Node::Call(Func::If(comparison), parts) => {
-                Self::branch(&parts[0], *comparison, &parts[1], parts[2].derivative(name), parts[3].derivative(name))
+            Node::Power([base, exponent]) if exponent.mentions(name) => {
+                self * (exponent * base.log()).derivative(name)
             }
+            Node::Power([base, exponent]) => {
+                exponent * base.pow(exponent - 1) * base.derivative(name)
+            }
+            Node::Call(Func::If(comparison), parts) => Self::branch(
+                &parts[0],
+                *comparison,
+                &parts[1],
+                parts[2].derivative(name),
+                parts[3].derivative(name),
+            ),
             Node::Call(function, arguments) => match function.definition(arguments) {
                 Some(definition) => definition.derivative(name),
-                None => function.derivative(arguments) * arguments[arguments.len() - 1].derivative(name),
+                None => {
+                    function.derivative(arguments) * arguments[arguments.len() - 1].derivative(name)
+                }
             },
             _ => 1.into(),
         }
@@ -39,7 +53,10 @@ impl Expr {
         match self.node() {
             Node::Sum(_) => dependent.all(|term| term.is_linear_in(name)),
             Node::Product(_) => {
-                dependent.next().is_none_or(|factor| factor.is_linear_in(name)) && dependent.next().is_none()
+                dependent
+                    .next()
+                    .is_none_or(|factor| factor.is_linear_in(name))
+                    && dependent.next().is_none()
             }
             _ => dependent.next().is_none(),
         }
@@ -53,10 +70,13 @@ impl Expr {
             Node::Symbol(_) => Some(1),
             Node::Sum(_) => parts().try_fold(0, |most, part| Some(most.max(part?))),
             Node::Product(_) => parts().sum(),
-            Node::Power([base, exponent]) => {
-                Some(base.degree(variables)? * exponent.as_integer().filter(|whole| (0..50).contains(whole))?)
-                    .filter(|degree| *degree < 100)
-            }
+            Node::Power([base, exponent]) => Some(
+                base.degree(variables)?
+                    * exponent
+                        .as_integer()
+                        .filter(|whole| (0..50).contains(whole))?,
+            )
+            .filter(|degree| *degree < 100),
             _ => None,
         }
     }
@@ -69,15 +89,24 @@ impl Expr {
 
     fn roots(&self, name: &str, target: Self, doublings: u32) -> Option<Vec<Self>> {
         if self.is_linear_in(name) {
-            return Some(vec![(target - self.replace(name, &0.into())) / self.derivative(name)]);
+            return Some(vec![
+                (target - self.replace(name, &0.into())) / self.derivative(name),
+            ]);
         }
-        let (dependent, rest): (Vec<Self>, Vec<Self>) =
-            self.children().iter().cloned().partition(|child| child.mentions(name));
+        let (dependent, rest): (Vec<Self>, Vec<Self>) = self
+            .children()
+            .iter()
+            .cloned()
+            .partition(|child| child.mentions(name));
         let [inner] = dependent.as_slice() else {
             let is_zero_of_product = matches!(self.node(), Node::Product(_)) && target.is_zero();
-            let roots = dependent.iter().map(|factor| factor.roots(name, 0.into(), doublings));
+            let roots = dependent
+                .iter()
+                .map(|factor| factor.roots(name, 0.into(), doublings));
             return if is_zero_of_product {
-                roots.collect::<Option<Vec<_>>>().map(|roots| roots.concat())
+                roots
+                    .collect::<Option<Vec<_>>>()
+                    .map(|roots| roots.concat())
             } else {
                 None
             };
@@ -85,7 +114,13 @@ impl Expr {
         let solve = |target: Self| inner.roots(name, target, doublings);
         let both_signs = |root: Self| {
             let left = doublings.checked_sub(1)?;
-            Some([inner.roots(name, -&root, left)?, inner.roots(name, root, left)?].concat())
+            Some(
+                [
+                    inner.roots(name, -&root, left)?,
+                    inner.roots(name, root, left)?,
+                ]
+                .concat(),
+            )
         };
         match self.node() {
             Node::Sum(_) => solve(target - Self::sum(rest)),
@@ -127,7 +162,9 @@ impl Expr {
             // A root of a square is an absolute value.
             Node::Power([base, exponent]) if exponent.as_integer().is_none() => {
                 let squared = |factor: &Self| match factor.node() {
-                    Node::Power([inner, power]) if power.as_integer().is_some_and(|n| n > 0 && n % 2 == 0) => {
+                    Node::Power([inner, power])
+                        if power.as_integer().is_some_and(|n| n > 0 && n % 2 == 0) =>
+                    {
                         Some(inner.clone())
                     }
                     _ => None,
@@ -137,6 +174,9 @@ impl Expr {
             }
             _ => None,
         };
-        self.subexpressions().into_iter().filter_map(switch).collect()
+        self.subexpressions()
+            .into_iter()
+            .filter_map(switch)
+            .collect()
     }
 }

@@ -160,7 +160,10 @@ impl Func {
             Self::LogRising => "log_rising",
             Self::Frozen => "frozen",
             Self::Vanishing => "vanishing",
-            _ => NAMED.iter().find(|entry| entry.1 == self).map_or("", |entry| entry.0),
+            _ => NAMED
+                .iter()
+                .find(|entry| entry.1 == self)
+                .map_or("", |entry| entry.0),
         }
     }
 
@@ -169,11 +172,19 @@ impl Func {
     }
 
     pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-        NAMED.iter().map(|entry| entry.0).chain(ALIASES).chain(["if", "sum", "prod"])
+        NAMED
+            .iter()
+            .map(|entry| entry.0)
+            .chain(ALIASES)
+            .chain(["if", "sum", "prod"])
     }
 
     pub(crate) fn arity_of(name: &str) -> Option<usize> {
-        NAMED.iter().find(|entry| entry.0 == name).map(|entry| entry.2).or(ALIASES.contains(&name).then_some(1))
+        NAMED
+            .iter()
+            .find(|entry| entry.0 == name)
+            .map(|entry| entry.2)
+            .or(ALIASES.contains(&name).then_some(1))
     }
 
     /// The call of a function that [`Func::arity_of`] knows, with that many arguments.
@@ -245,7 +256,8 @@ impl Func {
             Self::GammaP => x.pow(shape - 1) * (-x).exp() / shape.apply(Self::Gamma),
             Self::BetaInc => {
                 let b = &arguments[1];
-                x.pow(shape - 1) * (Expr::from(1) - x).pow(b - 1) / Expr::call(Self::Beta, [shape.clone(), b.clone()])
+                x.pow(shape - 1) * (Expr::from(1) - x).pow(b - 1)
+                    / Expr::call(Self::Beta, [shape.clone(), b.clone()])
             }
             Self::Sqrt => x.pow(minus_half) / 2,
             Self::Power => shape * x.pow(shape - 1),

@@ -38,17 +38,26 @@ const LETTERS: [(&str, char); 33] = [
 
 /// A name's letters, and the digits, suffix or prime after them.
 pub(crate) fn split(name: &str) -> (&str, &str) {
-    name.split_at(name.find(|c: char| !c.is_alphabetic()).unwrap_or(name.len()))
+    name.split_at(
+        name.find(|c: char| !c.is_alphabetic())
+            .unwrap_or(name.len()),
+    )
 }
 
 pub(crate) fn name_of(letter: char) -> Option<&'static str> {
-    LETTERS.iter().find(|entry| entry.1 == letter).map(|entry| entry.0)
+    LETTERS
+        .iter()
+        .find(|entry| entry.1 == letter)
+        .map(|entry| entry.0)
 }
 
 /// `sigma1` as `σ1`.
 pub(crate) fn lettered(name: &str) -> Option<String> {
     let (stem, rest) = split(name);
-    LETTERS.iter().find(|entry| entry.0 == stem).map(|entry| format!("{}{rest}", entry.1))
+    LETTERS
+        .iter()
+        .find(|entry| entry.0 == stem)
+        .map(|entry| format!("{}{rest}", entry.1))
 }
 
 /// `σ1` as `sigma1`.

@@ -76,7 +76,11 @@ impl Syntax {
     }
 
     pub(crate) fn spread(&self) -> Option<&Self> {
-        if matches!(self.shape, Shape::Spread(_)) { Some(self) } else { self.parts.iter().find_map(Self::spread) }
+        if matches!(self.shape, Shape::Spread(_)) {
+            Some(self)
+        } else {
+            self.parts.iter().find_map(Self::spread)
+        }
     }
 }
 
@@ -90,9 +94,17 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub(crate) fn new(source: Source<'a>) -> Result<Self> {
         if source.text.len() > MAX_LENGTH {
-            return Err(Error::limit(format!("{} is longer than the limit of {MAX_LENGTH} bytes", source.label)));
+            return Err(Error::limit(format!(
+                "{} is longer than the limit of {MAX_LENGTH} bytes",
+                source.label
+            )));
         }
-        Ok(Self { source, tokens: tokens(source)?, position: 0, depth: 0 })
+        Ok(Self {
+            source,
+            tokens: tokens(source)?,
+            position: 0,
+            depth: 0,
+        })
     }
 
     /// The whole of `source` as one expression.
@@ -111,7 +123,11 @@ impl<'a> Parser<'a> {
     }
 
     fn node(&self, shape: Shape, parts: Vec<Syntax>, start: usize) -> Syntax {
-        Syntax { shape, parts, span: start..self.tokens[self.position - 1].1.end }
+        Syntax {
+            shape,
+            parts,
+            span: start..self.tokens[self.position - 1].1.end,
+        }
     }
 
     /// Steps over `mark` if it is next.
@@ -122,7 +138,11 @@ impl<'a> Parser<'a> {
     }
 
     pub(crate) fn expect(&mut self, mark: &'static str) -> Result<()> {
-        if self.eat(mark) { Ok(()) } else { Err(self.unexpected(&format!("`{mark}`"))) }
+        if self.eat(mark) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{mark}`")))
+        }
     }
 
     pub(crate) fn unexpected(&self, wanted: &str) -> Error {
@@ -130,20 +150,27 @@ impl<'a> Parser<'a> {
             Token::End => "the end of the text".into(),
             _ => format!("`{}`", &self.source.text[self.span()]),
         };
-        self.source.blame(Error::input(format!("expected {wanted}, but found {found}")), self.span())
+        self.source.blame(
+            Error::input(format!("expected {wanted}, but found {found}")),
+            self.span(),
+        )
     }
 
     pub(crate) fn finish(&self) -> Result<()> {
         match self.peek() {
             Token::End => Ok(()),
-            Token::Mark(")") => Err(self.source.blame(Error::input("this `)` closes no bracket"), self.span())),
+            Token::Mark(")") => Err(self
+                .source
+                .blame(Error::input("this `)` closes no bracket"), self.span())),
             _ => Err(self.unexpected("an operator or the end of the text")),
         }
     }
 
     pub(crate) fn comparison(&mut self) -> Option<Comparison> {
         use Comparison::{AtLeast, AtMost, Equal, Greater, Less};
-        [Less, AtMost, Greater, AtLeast, Equal].into_iter().find(|comparison| self.eat(comparison.text()))
+        [Less, AtMost, Greater, AtLeast, Equal]
+            .into_iter()
+            .find(|comparison| self.eat(comparison.text()))
     }
 
     /// Operands joined by either of `marks`. The second mark inverts the operand after it.
@@ -161,9 +188,17 @@ impl<'a> Parser<'a> {
                 parts.push(operand(self)?);
             } else if self.eat(invert) {
                 let part = operand(self)?;
-                parts.push(Syntax { shape: inverse.clone(), span: part.span.clone(), parts: vec![part] });
+                parts.push(Syntax {
+                    shape: inverse.clone(),
+                    span: part.span.clone(),
+                    parts: vec![part],
+                });
             } else {
-                return Ok(if parts.len() == 1 { parts.swap_remove(0) } else { self.node(shape, parts, start) });
+                return Ok(if parts.len() == 1 {
+                    parts.swap_remove(0)
+                } else {
+                    self.node(shape, parts, start)
+                });
             }
         }
     }
@@ -173,13 +208,19 @@ impl<'a> Parser<'a> {
     }
 
     fn product(&mut self) -> Result<Syntax> {
-        self.chain(["*", "/"], [Shape::Product, Shape::Reciprocal], Self::signed)
+        self.chain(
+            ["*", "/"],
+            [Shape::Product, Shape::Reciprocal],
+            Self::signed,
+        )
     }
 
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > MAX_NESTING {
-            let error = Error::limit(format!("the expression is nested too deeply: the limit is {MAX_NESTING} levels"));
+            let error = Error::limit(format!(
+                "the expression is nested too deeply: the limit is {MAX_NESTING} levels"
+            ));
             return Err(self.source.blame(error, self.span()));
         }
         Ok(())
@@ -212,18 +253,26 @@ impl<'a> Parser<'a> {
         loop {
             match *self.peek() {
                 Token::Mark("!") if self.tokens[self.position + 1].0 == Token::Mark("!") => {
-                    return Err(self.source.blame(Error::input("there is no double factorial"), self.span()));
+                    return Err(self
+                        .source
+                        .blame(Error::input("there is no double factorial"), self.span()));
                 }
                 Token::Mark("!") => {
                     self.position += 1;
                     syntax = self.node(Shape::Call("factorial".into()), vec![syntax], start);
                 }
                 Token::Superscript(power) => {
-                    let exponent = Syntax { shape: Shape::Number(power.into()), parts: Vec::new(), span: self.span() };
+                    let exponent = Syntax {
+                        shape: Shape::Number(power.into()),
+                        parts: Vec::new(),
+                        span: self.span(),
+                    };
                     self.position += 1;
                     syntax = self.node(Shape::Power, vec![syntax, exponent], start);
                 }
-                Token::Number(_) | Token::Name(_) | Token::Mark("(") => return Err(self.missing_times()),
+                Token::Number(_) | Token::Name(_) | Token::Mark("(") => {
+                    return Err(self.missing_times());
+                }
                 _ => return Ok(syntax),
             }
             self.descend()?;
@@ -233,22 +282,33 @@ impl<'a> Parser<'a> {
     fn missing_times(&self) -> Error {
         let (before, after) = (self.tokens[self.position - 1].1.clone(), self.span());
         let text = self.source.text;
-        let hint = format!("write the multiplication, as `{}*{}`", &text[before.clone()], &text[after.clone()]);
-        self.source.blame(Error::input("an operator is missing").with_hint(hint), before.start..after.end)
+        let hint = format!(
+            "write the multiplication, as `{}*{}`",
+            &text[before.clone()],
+            &text[after.clone()]
+        );
+        self.source.blame(
+            Error::input("an operator is missing").with_hint(hint),
+            before.start..after.end,
+        )
     }
 
     fn close(&mut self, opening: Range<usize>) -> Result<()> {
         if *self.peek() == Token::End {
-            return Err(self
-                .source
-                .blame(Error::input("this bracket is never closed").with_hint("add a `)`"), opening));
+            return Err(self.source.blame(
+                Error::input("this bracket is never closed").with_hint("add a `)`"),
+                opening,
+            ));
         }
         self.expect(")")
     }
 
     fn atom(&mut self) -> Result<Syntax> {
         let (token, span) = self.tokens[self.position].clone();
-        if !matches!(token, Token::Number(_) | Token::Name(_) | Token::Mark("(" | "∞")) {
+        if !matches!(
+            token,
+            Token::Number(_) | Token::Name(_) | Token::Mark("(" | "∞")
+        ) {
             return Err(self.unexpected("a number, a name or `(`"));
         }
         self.position += 1;
@@ -298,7 +358,10 @@ impl<'a> Parser<'a> {
         self.position += 1;
         let is_series = name == "sum" || name == "prod";
         let index = if is_series {
-            Some(self.binder().ok_or_else(|| self.unexpected("an index, as `i in 1..n`"))?)
+            Some(
+                self.binder()
+                    .ok_or_else(|| self.unexpected("an index, as `i in 1..n`"))?,
+            )
         } else {
             None
         };
@@ -308,10 +371,14 @@ impl<'a> Parser<'a> {
                 self.expect(mark)?;
                 parts.push(self.expression()?);
             }
-            Shape::Series { is_sum: name == "sum", index }
+            Shape::Series {
+                is_sum: name == "sum",
+                index,
+            }
         } else if name == "if" {
-            let comparison =
-                self.comparison().ok_or_else(|| self.unexpected("one of `<`, `<=`, `>`, `>=` and `==`"))?;
+            let comparison = self
+                .comparison()
+                .ok_or_else(|| self.unexpected("one of `<`, `<=`, `>`, `>=` and `==`"))?;
             parts.push(self.expression()?);
             for _ in 0..2 {
                 self.expect(",")?;

@@ -18,21 +18,32 @@ pub(crate) struct Fraction {
 impl Fraction {
     /// `None` unless `expr` is written with a sign, a product or a quotient.
     pub(crate) fn of(expr: &Expr) -> Option<Self> {
-        let mut fraction = Self { is_negative: expr.looks_negative(), above: Vec::new(), below: Vec::new() };
+        let mut fraction = Self {
+            is_negative: expr.looks_negative(),
+            above: Vec::new(),
+            below: Vec::new(),
+        };
         for factor in expr.factors() {
             match factor.node() {
                 Node::Number(value) => {
                     let (top, bottom) = value.clone().abs().into_parts();
-                    fraction.above.extend((!top.is_one()).then(|| Expr::number(top.into())));
-                    fraction.below.extend((!bottom.is_one()).then(|| Expr::number(bottom.into())));
+                    fraction
+                        .above
+                        .extend((!top.is_one()).then(|| Expr::number(top.into())));
+                    fraction
+                        .below
+                        .extend((!bottom.is_one()).then(|| Expr::number(bottom.into())));
                 }
-                Node::Power([base, exponent]) if exponent.as_number().is_some() && exponent.looks_negative() => {
+                Node::Power([base, exponent])
+                    if exponent.as_number().is_some() && exponent.looks_negative() =>
+                {
                     fraction.below.push(base.pow(-exponent));
                 }
                 _ => fraction.above.push(factor.clone()),
             }
         }
-        (fraction.is_negative || fraction.above.len() > 1 || !fraction.below.is_empty()).then_some(fraction)
+        (fraction.is_negative || fraction.above.len() > 1 || !fraction.below.is_empty())
+            .then_some(fraction)
     }
 }
 
@@ -50,7 +61,11 @@ impl Precedence {
             Node::Sum(_) => Self::Sum,
             Node::Product(_) => Self::Product,
             Node::Number(value) if !value.is_int() || *value < Rational::ZERO => Self::Product,
-            Node::Power([_, exponent]) if exponent.as_number().is_some() && exponent.looks_negative() => Self::Product,
+            Node::Power([_, exponent])
+                if exponent.as_number().is_some() && exponent.looks_negative() =>
+            {
+                Self::Product
+            }
             Node::Power([_, exponent]) if !is_half(exponent) => Self::Power,
             _ => Self::Atom,
         }
@@ -63,7 +78,11 @@ pub(crate) fn is_half(expr: &Expr) -> bool {
 
 /// A term of a sum without its minus sign, and whether it had one.
 pub(crate) fn unsigned(term: &Expr) -> (bool, Expr) {
-    if term.looks_negative() { (true, -term) } else { (false, term.clone()) }
+    if term.looks_negative() {
+        (true, -term)
+    } else {
+        (false, term.clone())
+    }
 }
 
 /// The name and arguments with which a call is written.
@@ -76,17 +95,33 @@ pub(crate) fn written_call(function: Func, arguments: &[Expr]) -> (&'static str,
 }
 
 fn write_within(out: &mut dyn Write, expr: &Expr, least: Precedence) -> fmt::Result {
-    if Precedence::of(expr) >= least { write_expr(out, expr) } else { write!(out, "({expr})") }
+    if Precedence::of(expr) >= least {
+        write_expr(out, expr)
+    } else {
+        write!(out, "({expr})")
+    }
 }
 
-fn write_list(out: &mut dyn Write, items: &[Expr], separator: &str, least: Precedence) -> fmt::Result {
+fn write_list(
+    out: &mut dyn Write,
+    items: &[Expr],
+    separator: &str,
+    least: Precedence,
+) -> fmt::Result {
     items.iter().enumerate().try_for_each(|(index, item)| {
         out.write_str(if index == 0 { "" } else { separator })?;
         write_within(out, item, least)
     })
 }
 
-fn write_fraction(out: &mut dyn Write, Fraction { is_negative, above, below }: Fraction) -> fmt::Result {
+fn write_fraction(
+    out: &mut dyn Write,
+    Fraction {
+        is_negative,
+        above,
+        below,
+    }: Fraction,
+) -> fmt::Result {
     out.write_str(if is_negative { "-" } else { "" })?;
     out.write_str(if above.is_empty() { "1" } else { "" })?;
     write_list(out, &above, "*", Precedence::Power)?;
@@ -108,16 +143,27 @@ fn write_expr(out: &mut dyn Write, expr: &Expr) -> fmt::Result {
         Node::Constant(constant) => out.write_str(["pi", "euler_gamma", "inf"][*constant as usize]),
         Node::Sum(terms) => {
             write_expr(out, &terms[0])?;
-            terms[1..].iter().map(unsigned).try_for_each(|(is_negative, term)| {
-                out.write_str(if is_negative { " - " } else { " + " })?;
-                write_within(out, &term, Precedence::Product)
-            })
+            terms[1..]
+                .iter()
+                .map(unsigned)
+                .try_for_each(|(is_negative, term)| {
+                    out.write_str(if is_negative { " - " } else { " + " })?;
+                    write_within(out, &term, Precedence::Product)
+                })
         }
         Node::Product(factors) => write_list(out, factors, "*", Precedence::Power),
         Node::Power([base, exponent]) if is_half(exponent) => write!(out, "sqrt({base})"),
         Node::Power(parts) => write_list(out, parts, "^", Precedence::Atom),
         Node::Call(Func::If(comparison), parts) => {
-            write!(out, "if({} {} {}, {}, {})", parts[0], comparison.text(), parts[1], parts[2], parts[3])
+            write!(
+                out,
+                "if({} {} {}, {}, {})",
+                parts[0],
+                comparison.text(),
+                parts[1],
+                parts[2],
+                parts[3]
+            )
         }
         Node::Call(function, arguments) => {
             let (name, arguments) = written_call(*function, arguments);
@@ -131,13 +177,26 @@ fn write_expr(out: &mut dyn Write, expr: &Expr) -> fmt::Result {
 impl Expr {
     /// The number of names, numbers and operators in its text: the measure that simplification minimises.
     pub(crate) fn length(&self) -> usize {
-        let joined = |parts: &[Self]| parts.iter().map(Self::length).sum::<usize>() + parts.len() - 1;
+        let joined =
+            |parts: &[Self]| parts.iter().map(Self::length).sum::<usize>() + parts.len() - 1;
         match self.node() {
-            Node::Number(value) => 1 + usize::from(self.looks_negative()) + 2 * usize::from(!value.is_int()),
+            Node::Number(value) => {
+                1 + usize::from(self.looks_negative()) + 2 * usize::from(!value.is_int())
+            }
             Node::Symbol(_) | Node::Constant(_) => 1,
-            Node::Sum(terms) => joined(terms) - terms[1..].iter().filter(|term| term.looks_negative()).count(),
+            Node::Sum(terms) => {
+                joined(terms)
+                    - terms[1..]
+                        .iter()
+                        .filter(|term| term.looks_negative())
+                        .count()
+            }
             Node::Call(function, arguments) => {
-                1 + written_call(*function, arguments).1.iter().map(Self::length).sum::<usize>()
+                1 + written_call(*function, arguments)
+                    .1
+                    .iter()
+                    .map(Self::length)
+                    .sum::<usize>()
             }
             Node::Power(_) | Node::Product(_) => {
                 // Each factor costs itself and the operator before it. The first above the line has none.
@@ -147,7 +206,11 @@ impl Expr {
                     length += cost;
                     is_empty_above &= !is_above;
                 }
-                if is_empty_above { length + 1 } else { length - 1 }
+                if is_empty_above {
+                    length + 1
+                } else {
+                    length - 1
+                }
             }
         }
     }
@@ -157,7 +220,9 @@ impl Expr {
             Node::Number(value) => {
                 let is_above = !value.numerator().clone().abs().is_one();
                 (
-                    usize::from(self.looks_negative()) + 2 * usize::from(is_above) + 2 * usize::from(!value.is_int()),
+                    usize::from(self.looks_negative())
+                        + 2 * usize::from(is_above)
+                        + 2 * usize::from(!value.is_int()),
                     is_above,
                 )
             }
@@ -207,7 +272,11 @@ impl fmt::Debug for Expr {
 
 /// The shortest text that reads back as `value`, with an exponent only where it is very large or small.
 pub(crate) fn decimal(value: f64) -> String {
-    if value == 0.0 || (1e-5..1e15).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+    if value == 0.0 || (1e-5..1e15).contains(&value.abs()) {
+        format!("{value}")
+    } else {
+        format!("{value:e}")
+    }
 }
 
 /// `value` to `digits` significant digits.

@@ -47,7 +47,11 @@ impl Expr {
     pub(crate) fn vanishing_factors(&self) -> Vec<Self> {
         match self.node() {
             Node::Product(factors) => factors.iter().flat_map(Self::vanishing_factors).collect(),
-            Node::Power([_, exponent]) if exponent.as_number().is_some() && exponent.looks_negative() => Vec::new(),
+            Node::Power([_, exponent])
+                if exponent.as_number().is_some() && exponent.looks_negative() =>
+            {
+                Vec::new()
+            }
             Node::Power([inner, _]) => inner.vanishing_factors(),
             Node::Call(Func::Abs | Func::Sign, inner) => inner[0].vanishing_factors(),
             Node::Call(Func::Exp | Func::Gamma | Func::Cosh, _) => Vec::new(),
@@ -73,13 +77,23 @@ fn of_call(function: Func, arguments: &[Expr]) -> Vec<Requirement> {
         Func::Atanh => vec![Positive.of(below_one(&x.pow(2)))],
         Func::Gamma | Func::Lgamma | Func::Polygamma => vec![OffPoles.of(x)],
         Func::Factorial => vec![OffPoles.of(x + 1)],
-        Func::Beta | Func::Lbeta => vec![OffPoles.of(&first + &x), OffPoles.of(first), OffPoles.of(x)],
-        Func::Binomial => vec![OffPoles.of(&first - &x + 1), OffPoles.of(first + 1), OffPoles.of(x + 1)],
+        Func::Beta | Func::Lbeta => {
+            vec![OffPoles.of(&first + &x), OffPoles.of(first), OffPoles.of(x)]
+        }
+        Func::Binomial => vec![
+            OffPoles.of(&first - &x + 1),
+            OffPoles.of(first + 1),
+            OffPoles.of(x + 1),
+        ],
         Func::Zeta => vec![NonZero.of(x - 1)],
         Func::BesselI if first.as_integer().is_none() => vec![Positive.of(x)],
         Func::GammaP => vec![Positive.of(first), NonNegative.of(x)],
         Func::BetaInc => {
-            vec![Positive.of(first), Positive.of(arguments[1].clone()), NonNegative.of(&x * below_one(&x))]
+            vec![
+                Positive.of(first),
+                Positive.of(arguments[1].clone()),
+                NonNegative.of(&x * below_one(&x)),
+            ]
         }
         _ => Vec::new(),
     }

@@ -48,7 +48,10 @@ impl Scope for Unscoped {
     }
 
     fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
-        Some(Expr::symbol(&format!("{name}{}", if primed { "'" } else { "" })))
+        Some(Expr::symbol(&format!(
+            "{name}{}",
+            if primed { "'" } else { "" }
+        )))
     }
 }
 
@@ -75,7 +78,12 @@ pub(crate) struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub(crate) fn new(source: Source<'a>, scope: &'a dyn Scope) -> Self {
-        Self { source, scope, indices: Vec::new(), visited: 0 }
+        Self {
+            source,
+            scope,
+            indices: Vec::new(),
+            visited: 0,
+        }
     }
 
     pub(crate) fn read(source: Source<'a>, scope: &'a dyn Scope) -> Result<Expr> {
@@ -88,8 +96,14 @@ impl<'a> Resolver<'a> {
         parts: &[&Syntax],
         mut each: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let Some(spread) = parts.iter().find_map(|part| part.spread()) else { return Ok(vec![each(self)?]) };
-        let name = if let Shape::Spread(Some(name)) = &spread.shape { name.as_str() } else { "" };
+        let Some(spread) = parts.iter().find_map(|part| part.spread()) else {
+            return Ok(vec![each(self)?]);
+        };
+        let name = if let Shape::Spread(Some(name)) = &spread.shape {
+            name.as_str()
+        } else {
+            ""
+        };
         self.over_range(spread, &["", name], &mut each)
     }
 
@@ -99,16 +113,22 @@ impl<'a> Resolver<'a> {
         names: &[&str],
         each: &mut dyn FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let (first, last) = (self.whole_number(&range.parts[0])?, self.whole_number(&range.parts[1])?);
+        let (first, last) = (
+            self.whole_number(&range.parts[0])?,
+            self.whole_number(&range.parts[1])?,
+        );
         if last.saturating_sub(first) >= MAX_REPEATS {
             return Err(self.source.blame(
-                Error::limit(format!("this range is past the limit of {MAX_REPEATS} terms")),
+                Error::limit(format!(
+                    "this range is past the limit of {MAX_REPEATS} terms"
+                )),
                 range.span.clone(),
             ));
         }
         let outer = self.indices.len();
         let run = |value: i64| {
-            self.indices.extend(names.iter().map(|name| (name.to_string(), value)));
+            self.indices
+                .extend(names.iter().map(|name| (name.to_string(), value)));
             let result = each(self);
             self.indices.truncate(outer);
             result
@@ -117,21 +137,33 @@ impl<'a> Resolver<'a> {
     }
 
     fn index(&self, name: &str) -> Option<i64> {
-        self.indices.iter().rev().find(|(other, _)| other == name).map(|(_, value)| *value)
+        self.indices
+            .iter()
+            .rev()
+            .find(|(other, _)| other == name)
+            .map(|(_, value)| *value)
     }
 
     fn whole_number(&mut self, syntax: &Syntax) -> Result<i64> {
-        let error =
-            || Error::input("an index must be a whole number").with_hint("give its value in `sizes`, as { n = 3 }");
-        self.resolve(syntax)?.as_integer().ok_or_else(|| self.source.blame(error(), syntax.span.clone()))
+        let error = || {
+            Error::input("an index must be a whole number")
+                .with_hint("give its value in `sizes`, as { n = 3 }")
+        };
+        self.resolve(syntax)?
+            .as_integer()
+            .ok_or_else(|| self.source.blame(error(), syntax.span.clone()))
     }
 
     /// The name that `syntax` spells, with its index written out: `a[2]` is `a2`.
     pub(crate) fn spelt_name(&mut self, syntax: &Syntax) -> Result<String> {
         let Shape::Name { name, .. } = &syntax.shape else {
-            return Err(self.source.blame(Error::input("expected a name"), syntax.span.clone()));
+            return Err(self
+                .source
+                .blame(Error::input("expected a name"), syntax.span.clone()));
         };
-        syntax.parts.first().map_or(Ok(name.clone()), |index| Ok(format!("{name}{}", self.whole_number(index)?)))
+        syntax.parts.first().map_or(Ok(name.clone()), |index| {
+            Ok(format!("{name}{}", self.whole_number(index)?))
+        })
     }
 
     pub(crate) fn resolve(&mut self, syntax: &Syntax) -> Result<Expr> {
@@ -157,23 +189,37 @@ impl<'a> Resolver<'a> {
             Shape::Name { primed, .. } => {
                 let name = self.spelt_name(syntax)?;
                 // `a[1]` is spelt `a1`, but is never a running index of that name.
-                let running = if syntax.parts.is_empty() { self.index(&name) } else { None };
+                let running = if syntax.parts.is_empty() {
+                    self.index(&name)
+                } else {
+                    None
+                };
                 return running.map_or_else(|| self.name(&name, *primed), |value| Ok(value.into()));
             }
             Shape::Spread(_) => {
                 let error = || {
-                    Error::input("a range of indices belongs in a list").with_hint("use sum(i in 1..n, …) or prod(…)")
+                    Error::input("a range of indices belongs in a list")
+                        .with_hint("use sum(i in 1..n, …) or prod(…)")
                 };
                 return self.index("").map(Expr::from).ok_or_else(error);
             }
             Shape::Series { is_sum, index } => {
-                let items = self.over_range(syntax, &[index], &mut |this| this.resolve(&syntax.parts[2]))?;
+                let items =
+                    self.over_range(syntax, &[index], &mut |this| this.resolve(&syntax.parts[2]))?;
                 self.count_numbers(&items)?;
-                return Ok(if *is_sum { Expr::sum(items) } else { Expr::product(items) });
+                return Ok(if *is_sum {
+                    Expr::sum(items)
+                } else {
+                    Expr::product(items)
+                });
             }
             _ => {}
         }
-        let parts = syntax.parts.iter().map(|part| self.resolve(part)).collect::<Result<Vec<_>>>()?;
+        let parts = syntax
+            .parts
+            .iter()
+            .map(|part| self.resolve(part))
+            .collect::<Result<Vec<_>>>()?;
         self.count_numbers(&parts)?;
         match &syntax.shape {
             Shape::Number(value) => Ok(Expr::number(value.clone())),
@@ -190,13 +236,18 @@ impl<'a> Resolver<'a> {
 
     /// Counts the work of folding the numbers of `parts` together, before it is done.
     fn count_numbers(&mut self, parts: &[Expr]) -> Result<()> {
-        let numbers =
-            parts.iter().flat_map(|part| std::iter::once(part).chain(part.children())).filter_map(Expr::as_number);
-        let lengths = numbers.map(|number| number.numerator().bit_len() + number.denominator().bit_len());
+        let numbers = parts
+            .iter()
+            .flat_map(|part| std::iter::once(part).chain(part.children()))
+            .filter_map(Expr::as_number);
+        let lengths =
+            numbers.map(|number| number.numerator().bit_len() + number.denominator().bit_len());
         let bits: usize = lengths.filter(|bits| *bits > BITS_PER_NODE).sum();
         self.visited += bits / BITS_PER_NODE;
         if bits > MAX_FOLDED_BITS {
-            return Err(Error::limit("these numbers are too long: the limit is about 150,000 digits in all"));
+            return Err(Error::limit(
+                "these numbers are too long: the limit is about 150,000 digits in all",
+            ));
         }
         Ok(())
     }
@@ -210,17 +261,36 @@ impl<'a> Resolver<'a> {
             "inf" => Some(Expr::constant(Constant::Infinity)),
             _ => None,
         };
-        let found = self.scope.lookup(name, primed)?.or_else(constant).or_else(|| self.scope.undeclared(name, primed));
+        let found = self
+            .scope
+            .lookup(name, primed)?
+            .or_else(constant)
+            .or_else(|| self.scope.undeclared(name, primed));
         found.ok_or_else(|| {
-            let (error, declared) = (Error::input(format!("unknown name `{name}`")), self.scope.names());
-            error.with_hint(match closest(name, declared.iter().copied().chain(["pi", "euler_gamma", "inf"])) {
-                Some(other) if other != name && (name.chars().count() > 2 || other.eq_ignore_ascii_case(name)) => {
-                    format!("did you mean `{other}`?")
-                }
-                _ if Func::arity_of(name).is_some() => format!("a function needs brackets, as `{name}(x)`"),
-                _ if declared.is_empty() => "only numbers and constants can be used here".into(),
-                _ => format!("declare it, or use one of {}", declared.join(", ")),
-            })
+            let (error, declared) = (
+                Error::input(format!("unknown name `{name}`")),
+                self.scope.names(),
+            );
+            error.with_hint(
+                match closest(
+                    name,
+                    declared.iter().copied().chain(["pi", "euler_gamma", "inf"]),
+                ) {
+                    Some(other)
+                        if other != name
+                            && (name.chars().count() > 2 || other.eq_ignore_ascii_case(name)) =>
+                    {
+                        format!("did you mean `{other}`?")
+                    }
+                    _ if Func::arity_of(name).is_some() => {
+                        format!("a function needs brackets, as `{name}(x)`")
+                    }
+                    _ if declared.is_empty() => {
+                        "only numbers and constants can be used here".into()
+                    }
+                    _ => format!("declare it, or use one of {}", declared.join(", ")),
+                },
+            )
         })
     }
 
@@ -231,9 +301,15 @@ impl<'a> Resolver<'a> {
         }
         match Func::arity_of(name) {
             Some(_) => Expr::function(name, arguments),
-            None if self.scope.names().contains(&name) => Err(Error::input(format!("`{name}` is not a function"))
-                .with_hint(format!("write the multiplication, as `{name}*(…)`"))),
-            None => Err(unknown("function", name, &Func::names().collect::<Vec<_>>())),
+            None if self.scope.names().contains(&name) => {
+                Err(Error::input(format!("`{name}` is not a function"))
+                    .with_hint(format!("write the multiplication, as `{name}*(…)`")))
+            }
+            None => Err(unknown(
+                "function",
+                name,
+                &Func::names().collect::<Vec<_>>(),
+            )),
         }
     }
 }
@@ -244,9 +320,9 @@ fn checked_power(base: &Expr, exponent: &Expr) -> Result<Expr> {
         (Node::Power(_), Some(_), Some(_)) if base.is_zero() && exponent.looks_negative() => {
             Err(Error::input("division by zero"))
         }
-        (Node::Power(_), Some(_), Some(exponent)) if exponent.is_int() => {
-            Err(Error::limit("this number is too large: the limit is about 5,000 digits"))
-        }
+        (Node::Power(_), Some(_), Some(exponent)) if exponent.is_int() => Err(Error::limit(
+            "this number is too large: the limit is about 5,000 digits",
+        )),
         _ => Ok(power),
     }
 }
@@ -255,13 +331,20 @@ impl Expr {
     /// A call of any function of the language, such as `Expr::function("besseli", [0.into(), kappa])`.
     pub fn function(name: &str, arguments: impl Into<Vec<Self>>) -> Result<Self> {
         let arguments = arguments.into();
-        let arity =
-            Func::arity_of(name).ok_or_else(|| unknown("function", name, &Func::names().collect::<Vec<_>>()))?;
+        let arity = Func::arity_of(name)
+            .ok_or_else(|| unknown("function", name, &Func::names().collect::<Vec<_>>()))?;
         if arguments.len() != arity {
             let plural = if arity == 1 { "" } else { "s" };
-            return Err(Error::input(format!("`{name}` takes {arity} argument{plural}, not {}", arguments.len())));
+            return Err(Error::input(format!(
+                "`{name}` takes {arity} argument{plural}, not {}",
+                arguments.len()
+            )));
         }
-        if name == "polygamma" && !arguments[0].as_integer().is_some_and(|order| (0..=MAX_ORDER / 2).contains(&order)) {
+        if name == "polygamma"
+            && !arguments[0]
+                .as_integer()
+                .is_some_and(|order| (0..=MAX_ORDER / 2).contains(&order))
+        {
             return Err(Error::input(format!(
                 "the order of `polygamma` must be a whole number from 0 to {}",
                 MAX_ORDER / 2
@@ -275,19 +358,36 @@ impl FromStr for Expr {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Resolver::read(Source { label: "the expression", text }, &Unscoped)
+        Resolver::read(
+            Source {
+                label: "the expression",
+                text,
+            },
+            &Unscoped,
+        )
     }
 }
 
 impl serde::Serialize for Expr {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
 impl<'de> serde::Deserialize<'de> for Expr {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        Resolver::read(Source { label: "the expression", text: &String::deserialize(deserializer)? }, &Printed)
-            .map_err(serde::de::Error::custom)
+    fn deserialize<D: serde::Deserializer<'de>>(
+        deserializer: D,
+    ) -> std::result::Result<Self, D::Error> {
+        Resolver::read(
+            Source {
+                label: "the expression",
+                text: &String::deserialize(deserializer)?,
+            },
+            &Printed,
+        )
+        .map_err(serde::de::Error::custom)
     }
 }

@@ -44,19 +44,35 @@ fn operators_bind_as_documented() {
 
 #[test]
 fn every_derivative_matches_a_difference_quotient() {
-    let calls = Func::names().filter(|name| !["if", "sum", "prod", "integral", "sign"].contains(name));
+    let calls =
+        Func::names().filter(|name| !["if", "sum", "prod", "integral", "sign"].contains(name));
     let typed = calls.map(|name| {
-        Expr::function(name, &[2.into(), 3.into(), Expr::symbol("x")][3 - Func::arity_of(name).unwrap()..]).unwrap()
+        Expr::function(
+            name,
+            &[2.into(), 3.into(), Expr::symbol("x")][3 - Func::arity_of(name).unwrap()..],
+        )
+        .unwrap()
     });
-    let internal =
-        [Func::LogBesselI, Func::LogBesselK].map(|function| Expr::call(function, [1.into(), Expr::symbol("x")]));
-    for expr in typed.chain(internal).chain([Expr::symbol("x").apply(Func::LogErfc)]) {
+    let internal = [Func::LogBesselI, Func::LogBesselK]
+        .map(|function| Expr::call(function, [1.into(), Expr::symbol("x")]));
+    for expr in typed
+        .chain(internal)
+        .chain([Expr::symbol("x").apply(Func::LogErfc)])
+    {
         let tape = Tape::compile(&[expr.clone(), expr.derivative("x")], &["x".into()]);
-        let x = if tape.eval(&[Big::exact(0.625)])[0].is_valid() { 0.625 } else { 1.625 };
+        let x = if tape.eval(&[Big::exact(0.625)])[0].is_valid() {
+            0.625
+        } else {
+            1.625
+        };
         Big::with_bits(256, || {
-            let [above, below, here] = [1e-20, -1e-20, 0.0].map(|step| tape.eval(&[Big::exact(x) + step]));
+            let [above, below, here] =
+                [1e-20, -1e-20, 0.0].map(|step| tape.eval(&[Big::exact(x) + step]));
             let gap = (above[0].clone() - &below[0]) / 2e-20 - &here[1];
-            assert!(gap.is_valid() && gap.log2_bound() < -110.0, "{expr}: {gap:?}");
+            assert!(
+                gap.is_valid() && gap.log2_bound() < -110.0,
+                "{expr}: {gap:?}"
+            );
         });
     }
 }

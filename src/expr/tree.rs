@@ -54,7 +54,8 @@ struct Shared {
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || (self.0.hash == other.0.hash && self.0.node == other.0.node)
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.0.hash == other.0.hash && self.0.node == other.0.node)
     }
 }
 
@@ -72,15 +73,29 @@ pub(crate) fn rational(numerator: i64, denominator: u64) -> Rational {
 
 /// `base^exponent`, unless it is undefined or too large to hold.
 fn exact_power(base: &Rational, exponent: &Rational) -> Option<Rational> {
-    let whole = isize::try_from(exponent.numerator()).ok().filter(|_| exponent.is_int())?;
-    let bits = base.numerator().unsigned_abs().bit_len().max(base.denominator().bit_len()) - 1;
-    if bits.saturating_mul(whole.unsigned_abs()) > MAX_NUMBER_BITS || (whole < 0 && base.is_zero()) {
+    let whole = isize::try_from(exponent.numerator())
+        .ok()
+        .filter(|_| exponent.is_int())?;
+    let bits = base
+        .numerator()
+        .unsigned_abs()
+        .bit_len()
+        .max(base.denominator().bit_len())
+        - 1;
+    if bits.saturating_mul(whole.unsigned_abs()) > MAX_NUMBER_BITS || (whole < 0 && base.is_zero())
+    {
         return None;
     }
-    let (numerator, denominator) =
-        (base.numerator().pow(whole.unsigned_abs()), base.denominator().pow(whole.unsigned_abs()));
+    let (numerator, denominator) = (
+        base.numerator().pow(whole.unsigned_abs()),
+        base.denominator().pow(whole.unsigned_abs()),
+    );
     let power = Rational::from_parts(numerator, denominator);
-    Some(if whole < 0 { Rational::ONE / power } else { power })
+    Some(if whole < 0 {
+        Rational::ONE / power
+    } else {
+        power
+    })
 }
 
 impl Node {
@@ -97,9 +112,22 @@ impl Expr {
     fn new(node: Node) -> Self {
         let mut hasher = FxHasher::default();
         node.hash(&mut hasher);
-        let size = node.children().iter().fold(1u32, |size, child| size.saturating_add(child.0.size));
-        let depth = 1 + node.children().iter().map(|child| child.0.depth).max().unwrap_or(0);
-        Self(Arc::new(Shared { node, hash: hasher.finish(), size, depth }))
+        let size = node
+            .children()
+            .iter()
+            .fold(1u32, |size, child| size.saturating_add(child.0.size));
+        let depth = 1 + node
+            .children()
+            .iter()
+            .map(|child| child.0.depth)
+            .max()
+            .unwrap_or(0);
+        Self(Arc::new(Shared {
+            node,
+            hash: hasher.finish(),
+            size,
+            depth,
+        }))
     }
 
     /// A name. Write the second point of a divergence with a prime, as `"mu'"`.
@@ -143,7 +171,11 @@ impl Expr {
         if !constant.is_zero() || flat.is_empty() {
             flat.insert(place.unwrap_or(0), Self::number(constant));
         }
-        if flat.len() == 1 { flat.swap_remove(0) } else { Self::new(Node::Sum(flat)) }
+        if flat.len() == 1 {
+            flat.swap_remove(0)
+        } else {
+            Self::new(Node::Sum(flat))
+        }
     }
 
     /// The product of any number of factors.
@@ -164,7 +196,11 @@ impl Expr {
         if !coefficient.is_one() || flat.is_empty() {
             flat.insert(0, Self::number(coefficient));
         }
-        if flat.len() == 1 { flat.swap_remove(0) } else { Self::new(Node::Product(flat)) }
+        if flat.len() == 1 {
+            flat.swap_remove(0)
+        } else {
+            Self::new(Node::Product(flat))
+        }
     }
 
     /// This raised to `exponent`.
@@ -179,11 +215,16 @@ impl Expr {
         let is_whole = exponent.as_number().is_some_and(Rational::is_int);
         match self.node() {
             Node::Number(base) => {
-                if let Some(power) = exponent.as_number().and_then(|exponent| exact_power(base, exponent)) {
+                if let Some(power) = exponent
+                    .as_number()
+                    .and_then(|exponent| exact_power(base, exponent))
+                {
                     return Self::number(power);
                 }
             }
-            Node::Power([base, inner]) if is_whole && inner.as_integer().is_some() && !base.is_zero() => {
+            Node::Power([base, inner])
+                if is_whole && inner.as_integer().is_some() && !base.is_zero() =>
+            {
                 return base.pow(inner * exponent);
             }
             Node::Power([base, inner]) if exponent.as_integer() == Some(-1) && !base.is_zero() => {
@@ -202,13 +243,23 @@ impl Expr {
         let mut arguments: Vec<Self> = arguments.into();
         match (function, arguments.as_slice()) {
             (Func::Exp, [x]) if x.is_zero() => return 1.into(),
-            (Func::Grouped | Func::Estimate, [x]) if x.as_number().is_some() => return arguments.swap_remove(0),
+            (Func::Grouped | Func::Estimate, [x]) if x.as_number().is_some() => {
+                return arguments.swap_remove(0);
+            }
             (Func::Log, [x]) if x.is_one() => return 0.into(),
-            (Func::Log1p | Func::Expm1 | Func::Sin | Func::Asin | Func::Asinh, [x]) if x.is_zero() => return 0.into(),
+            (Func::Log1p | Func::Expm1 | Func::Sin | Func::Asin | Func::Asinh, [x])
+                if x.is_zero() =>
+            {
+                return 0.into();
+            }
             (Func::If(_), [_, _, yes, no]) if yes == no => return arguments.swap_remove(2),
             (Func::If(comparison), [left, right, ..]) => {
                 if let (Some(left), Some(right)) = (left.as_number(), right.as_number()) {
-                    return arguments.swap_remove(if comparison.holds(left.cmp(right)) { 2 } else { 3 });
+                    return arguments.swap_remove(if comparison.holds(left.cmp(right)) {
+                        2
+                    } else {
+                        3
+                    });
                 }
             }
             _ => {}
@@ -220,7 +271,13 @@ impl Expr {
         Self::call(function, [self.clone()])
     }
 
-    pub(crate) fn branch(left: &Self, comparison: Comparison, right: &Self, yes: Self, no: Self) -> Self {
+    pub(crate) fn branch(
+        left: &Self,
+        comparison: Comparison,
+        right: &Self,
+        yes: Self,
+        no: Self,
+    ) -> Self {
         Self::call(Func::If(comparison), [left.clone(), right.clone(), yes, no])
     }
 
@@ -273,23 +330,41 @@ impl Expr {
     }
 
     pub(crate) fn terms(&self) -> &[Self] {
-        if let Node::Sum(terms) = self.node() { terms } else { std::slice::from_ref(self) }
+        if let Node::Sum(terms) = self.node() {
+            terms
+        } else {
+            std::slice::from_ref(self)
+        }
     }
 
     pub(crate) fn factors(&self) -> &[Self] {
-        if let Node::Product(factors) = self.node() { factors } else { std::slice::from_ref(self) }
+        if let Node::Product(factors) = self.node() {
+            factors
+        } else {
+            std::slice::from_ref(self)
+        }
     }
 
     pub(crate) fn as_number(&self) -> Option<&Rational> {
-        if let Node::Number(value) = self.node() { Some(value) } else { None }
+        if let Node::Number(value) = self.node() {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn as_integer(&self) -> Option<i64> {
-        self.as_number().filter(|value| value.is_int()).and_then(|value| value.numerator().try_into().ok())
+        self.as_number()
+            .filter(|value| value.is_int())
+            .and_then(|value| value.numerator().try_into().ok())
     }
 
     pub(crate) fn as_symbol(&self) -> Option<&Name> {
-        if let Node::Symbol(name) = self.node() { Some(name) } else { None }
+        if let Node::Symbol(name) = self.node() {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     /// Whether this is the number 0. Derived formulas that vanish are.
@@ -303,7 +378,9 @@ impl Expr {
 
     /// Whether it is written with a leading minus.
     pub(crate) fn looks_negative(&self) -> bool {
-        self.factors()[0].as_number().is_some_and(|value| *value < Rational::ZERO)
+        self.factors()[0]
+            .as_number()
+            .is_some_and(|value| *value < Rational::ZERO)
     }
 
     pub(crate) fn with_children(&self, mut children: Vec<Self>) -> Self {
@@ -334,7 +411,11 @@ impl Expr {
         if let Some(known) = done.get(self) {
             return known.clone();
         }
-        let children = self.children().iter().map(|child| child.rebuild(done, change)).collect();
+        let children = self
+            .children()
+            .iter()
+            .map(|child| child.rebuild(done, change))
+            .collect();
         let result = change(self, self.with_children(children));
         done.insert(self.clone(), result.clone());
         result
@@ -343,7 +424,10 @@ impl Expr {
     /// Puts values for names, all at once: a name inside a value is left alone.
     pub(crate) fn substitute(&self, value_of: impl Fn(&str) -> Option<Self>) -> Self {
         self.rebuild(&mut FxHashMap::default(), &mut |original, rebuilt| {
-            original.as_symbol().and_then(|name| value_of(name)).unwrap_or(rebuilt)
+            original
+                .as_symbol()
+                .and_then(|name| value_of(name))
+                .unwrap_or(rebuilt)
         })
     }
 
@@ -355,7 +439,9 @@ impl Expr {
     pub(crate) fn subexpressions(&self) -> Vec<&Self> {
         fn visit<'e>(expr: &'e Expr, seen: &mut FxHashSet<&'e Expr>, order: &mut Vec<&'e Expr>) {
             if seen.insert(expr) {
-                expr.children().iter().for_each(|child| visit(child, seen, order));
+                expr.children()
+                    .iter()
+                    .for_each(|child| visit(child, seen, order));
                 order.push(expr);
             }
         }
@@ -381,7 +467,11 @@ impl Expr {
     }
 
     pub(crate) fn symbols(&self) -> Vec<Name> {
-        self.subexpressions().into_iter().filter_map(Self::as_symbol).cloned().collect()
+        self.subexpressions()
+            .into_iter()
+            .filter_map(Self::as_symbol)
+            .cloned()
+            .collect()
     }
 }
 
@@ -421,7 +511,10 @@ macro_rules! operator {
 }
 
 operator!(Add, add, |a, b| Expr::sum([a, b]));
-operator!(Sub, sub, |a, b| Expr::sum([a, Expr::product([(-1).into(), b])]));
+operator!(Sub, sub, |a, b| Expr::sum([
+    a,
+    Expr::product([(-1).into(), b])
+]));
 operator!(Mul, mul, |a, b| Expr::product([a, b]));
 operator!(Div, div, |a, b| Expr::product([a, b.pow(-1)]));
 

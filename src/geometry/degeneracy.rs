@@ -53,7 +53,9 @@ fn reduced(mut rows: Matrix<'_>, columns: usize) -> Matrix<'_> {
     let mut pivots = Vec::new();
     for column in 0..columns {
         let candidates = (0..rows.len()).filter(|row| !rows[*row][column].is_zero());
-        let Some(place) = candidates.min_by_key(|row| rows[*row][column].weight()) else { continue };
+        let Some(place) = candidates.min_by_key(|row| rows[*row][column].weight()) else {
+            continue;
+        };
         if !rows[place][column].is_known() {
             pivots.append(&mut rows);
             break;
@@ -81,11 +83,18 @@ impl Prover<'_> {
     /// Whether `claim` holds of the point, given an algebra and the values of the symbols.
     fn holds(&self, claim: impl Fn(&Algebra, &[Expr]) -> bool) -> bool {
         let rows = self.query.design.map_or(0, |design| design.rows.len()) as i64;
-        let is_interior = self.definition.domain.check(self.query.point).unwrap_or(false);
+        let is_interior = self
+            .definition
+            .domain
+            .check(self.query.point)
+            .unwrap_or(false);
         Detail::ALL.into_iter().any(|detail| {
             // What the ranges imply may fail on their boundary.
             let algebra = match is_interior {
-                true => self.definition.domain.algebra(BUDGET + BUDGET_PER_ROW * rows, false),
+                true => self
+                    .definition
+                    .domain
+                    .algebra(BUDGET + BUDGET_PER_ROW * rows, false),
                 false => Algebra::new(BUDGET + BUDGET_PER_ROW * rows),
             };
             claim(&algebra, &detail.values(self.definition, self.query.point))
@@ -102,9 +111,20 @@ impl Prover<'_> {
     ) -> bool {
         let stacked = |rows: Vec<Vec<Expr>>| {
             let matrix = |(copy, row): (usize, &Vec<Expr>)| {
-                matrix_at(&values.iter().chain(row).map(|value| algebra.import(value)).collect::<Vec<_>>(), copy)
+                matrix_at(
+                    &values
+                        .iter()
+                        .chain(row)
+                        .map(|value| algebra.import(value))
+                        .collect::<Vec<_>>(),
+                    copy,
+                )
             };
-            let stack: Matrix<'e> = rows.iter().enumerate().flat_map(|row| reduced(matrix(row), columns)).collect();
+            let stack: Matrix<'e> = rows
+                .iter()
+                .enumerate()
+                .flat_map(|row| reduced(matrix(row), columns))
+                .collect();
             stack.len() < columns || (rows.len() > 1 && reduced(stack, columns).len() < columns)
         };
 
@@ -114,18 +134,26 @@ impl Prover<'_> {
         if covariates.is_empty() {
             return stacked(vec![Vec::new()]);
         }
-        algebra.within(BUDGET / 2, || stacked((0..columns).map(general).collect())) || stacked(self.rows())
+        algebra.within(BUDGET / 2, || stacked((0..columns).map(general).collect()))
+            || stacked(self.rows())
     }
 
     /// The distinct rows of covariates that count.
     fn rows(&self) -> Vec<Vec<Expr>> {
-        let counted = self.query.design.iter().flat_map(|design| &design.rows).filter(|(_, count)| *count != 0.0);
+        let counted = self
+            .query
+            .design
+            .iter()
+            .flat_map(|design| &design.rows)
+            .filter(|(_, count)| *count != 0.0);
         let is_typed = self.query.design.is_some_and(|design| design.is_typed);
         let exact = |value: &f64| match format!("{value:e}").parse() {
             Ok(decimal) if is_typed && value.fract() != 0.0 => decimal,
             _ => Expr::of_double(*value),
         };
-        let rows: IndexSet<Vec<Expr>> = counted.map(|(row, _)| row.iter().map(exact).collect()).collect();
+        let rows: IndexSet<Vec<Expr>> = counted
+            .map(|(row, _)| row.iter().map(exact).collect())
+            .collect();
         rows.into_iter().collect()
     }
 
@@ -146,8 +174,12 @@ impl Prover<'_> {
             self.are_dependent_in_all_rows(algebra, values, columns.len(), |inputs, _| {
                 let mut entries = run(algebra, &tape, inputs).into_iter();
                 let entry = |_: &[usize]| entries.next().unwrap_or(algebra.unknown());
-                let metric = Part::METRIC.shape().fill_field(n, &algebra.number(0), entry);
-                (0..n).map(|i| columns.iter().map(|j| metric[[i, *j]]).collect()).collect()
+                let metric = Part::METRIC
+                    .shape()
+                    .fill_field(n, &algebra.number(0), entry);
+                (0..n)
+                    .map(|i| columns.iter().map(|j| metric[[i, *j]]).collect())
+                    .collect()
             })
         })
     }
@@ -156,29 +188,53 @@ impl Prover<'_> {
     /// then does not change to first order, whatever the divergence.
     ///
     /// Functions are dependent if their values at as many unrelated places are.
-    pub(crate) fn scores_are_dependent(&self, distribution: &Distribution, columns: &[usize]) -> bool {
+    pub(crate) fn scores_are_dependent(
+        &self,
+        distribution: &Distribution,
+        columns: &[usize],
+    ) -> bool {
         let names = self.definition.domain.names();
-        let scores: Vec<Expr> = columns.iter().map(|column| score(&distribution.density, &names[*column])).collect();
+        let scores: Vec<Expr> = columns
+            .iter()
+            .map(|column| score(&distribution.density, &names[*column]))
+            .collect();
 
         self.holds(|algebra, values| {
             distribution.assume(algebra);
-            let variables: Vec<Exact<'_>> = distribution.names().iter().map(|name| algebra.symbol(name)).collect();
+            let variables: Vec<Exact<'_>> = distribution
+                .names()
+                .iter()
+                .map(|name| algebra.symbol(name))
+                .collect();
             self.are_dependent_in_all_rows(algebra, values, columns.len(), |inputs, row| {
                 let import = |expr: &Expr| algebra.import_with(expr, &names, inputs);
                 let scores: Vec<Exact<'_>> = scores.iter().map(import).collect();
 
                 let count = columns.len() + usize::from(distribution.normalize);
-                let unrelated =
-                    |copy| distribution.names().iter().map(|name| import(&copied(name, row * count + copy))).collect();
-                let places = few_outcomes(distribution, import).unwrap_or_else(|| (0..count).map(unrelated).collect());
-                let at = |place: &Vec<_>| scores.iter().map(|score| score.substitute(&variables, place)).collect();
+                let unrelated = |copy| {
+                    distribution
+                        .names()
+                        .iter()
+                        .map(|name| import(&copied(name, row * count + copy)))
+                        .collect()
+                };
+                let places = few_outcomes(distribution, import)
+                    .unwrap_or_else(|| (0..count).map(unrelated).collect());
+                let at = |place: &Vec<_>| {
+                    scores
+                        .iter()
+                        .map(|score| score.substitute(&variables, place))
+                        .collect()
+                };
                 let mut matrix: Matrix<'_> = places.iter().map(at).collect();
 
                 if distribution.normalize
                     && let Some(origin) = matrix.pop()
                 {
                     for row in &mut matrix {
-                        row.iter_mut().zip(&origin).for_each(|(score, origin)| *score = *score - *origin);
+                        row.iter_mut()
+                            .zip(&origin)
+                            .for_each(|(score, origin)| *score = *score - *origin);
                     }
                 }
                 matrix
@@ -188,7 +244,9 @@ impl Prover<'_> {
 }
 
 fn run<'e>(algebra: &'e Algebra, tape: &Tape, inputs: &[Exact<'e>]) -> Vec<Exact<'e>> {
-    algebra.run(tape, &mut |index| inputs.get(index).copied().unwrap_or(algebra.unknown()))
+    algebra.run(tape, &mut |index| {
+        inputs.get(index).copied().unwrap_or(algebra.unknown())
+    })
 }
 
 /// The derivative of the logarithm of `density`, factor by factor, so that no exponential need be formed.
@@ -200,21 +258,38 @@ fn score(density: &Expr, parameter: &str) -> Expr {
         Node::Power([base, exponent]) => {
             exponent.derivative(parameter) * base.log() + exponent * score(base, parameter)
         }
-        Node::Call(Func::If(comparison), parts) => {
-            Expr::branch(&parts[0], *comparison, &parts[1], score(&parts[2], parameter), score(&parts[3], parameter))
-        }
+        Node::Call(Func::If(comparison), parts) => Expr::branch(
+            &parts[0],
+            *comparison,
+            &parts[1],
+            score(&parts[2], parameter),
+            score(&parts[3], parameter),
+        ),
         _ => density.derivative(parameter) / density,
     }
 }
 
 /// Every outcome, if there is one count with few values.
-fn few_outcomes<'e>(distribution: &Distribution, import: impl Fn(&Expr) -> Exact<'e>) -> Option<Matrix<'e>> {
-    let [Variable { bounds: [Some(low), Some(high)], is_discrete: true, .. }] = distribution.variables.as_slice()
+fn few_outcomes<'e>(
+    distribution: &Distribution,
+    import: impl Fn(&Expr) -> Exact<'e>,
+) -> Option<Matrix<'e>> {
+    let [
+        Variable {
+            bounds: [Some(low), Some(high)],
+            is_discrete: true,
+            ..
+        },
+    ] = distribution.variables.as_slice()
     else {
         return None;
     };
     let [low, high] = [import(low).as_integer()?, import(high).as_integer()?];
-    (high.checked_sub(low)? < FEW_OUTCOMES).then(|| (low..=high).map(|count| vec![import(&count.into())]).collect())
+    (high.checked_sub(low)? < FEW_OUTCOMES).then(|| {
+        (low..=high)
+            .map(|count| vec![import(&count.into())])
+            .collect()
+    })
 }
 
 /// A symbol that stands for `name` at an unrelated place.

@@ -55,16 +55,30 @@ impl Differences {
         let centre = centre?;
         let lines = if has_curvature { n * (n + 1) / 2 } else { n };
         if work.saturating_mul((2 * REACH * lines) as u64) > MAX_WORK {
-            let message = "the derivatives of the metric could not be computed within the limit on work";
+            let message =
+                "the derivatives of the metric could not be computed within the limit on work";
             return Err(Error::not_computed(message).caused_by(Cause::Exhausted));
         }
 
         let values = self.unpack(centre.clone());
-        let steps = (0..n).map(|axis| self.step(inputs, axis, &values.metric)).collect::<Result<Vec<f64>>>()?;
+        let steps = (0..n)
+            .map(|axis| self.step(inputs, axis, &values.metric))
+            .collect::<Result<Vec<f64>>>()?;
         let along = |axes: &[usize]| self.line(inputs, &centre, axes, &steps);
-        let axes = (0..n).map(|axis| along(&[axis])).collect::<Result<Vec<_>>>()?;
-        let slopes: Vec<Tensors<R>> =
-            (0..n).map(|i| self.unpack(axes[i].first.iter().map(|entry| entry.clone() / steps[i]).collect())).collect();
+        let axes = (0..n)
+            .map(|axis| along(&[axis]))
+            .collect::<Result<Vec<_>>>()?;
+        let slopes: Vec<Tensors<R>> = (0..n)
+            .map(|i| {
+                self.unpack(
+                    axes[i]
+                        .first
+                        .iter()
+                        .map(|entry| entry.clone() / steps[i])
+                        .collect(),
+                )
+            })
+            .collect();
 
         // Row i has ∂_i ∂_j g for each j ≤ i.
         let mut hessian: Vec<Vec<Tensor<R>>> = vec![Vec::new(); n];
@@ -75,7 +89,9 @@ impl Differences {
                 } else {
                     let diagonal = along(&[i, j])?.second.into_iter().enumerate();
                     diagonal
-                        .map(|(entry, both)| (both - &axes[i].second[entry] - &axes[j].second[entry]) / 2.0)
+                        .map(|(entry, both)| {
+                            (both - &axes[i].second[entry] - &axes[j].second[entry]) / 2.0
+                        })
                         .collect()
                 };
                 let scaled = second.into_iter().map(|entry| entry / steps[i] / steps[j]);
@@ -83,8 +99,15 @@ impl Differences {
             }
         }
 
-        let jet = Jet { values, slopes, hessian };
-        let entries = self.parts.iter().flat_map(|part| part.shape().distinct(n).map(|at| jet.entry(*part, &at)));
+        let jet = Jet {
+            values,
+            slopes,
+            hessian,
+        };
+        let entries = self
+            .parts
+            .iter()
+            .flat_map(|part| part.shape().distinct(n).map(|at| jet.entry(*part, &at)));
         Ok(entries.collect())
     }
 
@@ -92,39 +115,71 @@ impl Differences {
     fn step<R: Real>(&self, inputs: &[R], axis: usize, metric: &Tensor<R>) -> Result<f64> {
         let domain = &self.tensors.definition.domain;
         let is_inside = |shift: f64| {
-            let mut point: Vec<f64> = inputs[..domain.symbols.len()].iter().map(Real::mid).collect();
+            let mut point: Vec<f64> = inputs[..domain.symbols.len()]
+                .iter()
+                .map(Real::mid)
+                .collect();
             point[axis] += shift;
-            domain.excesses(&domain.wrapped(point)).iter().all(|excess| *excess > 0.0)
+            domain
+                .excesses(&domain.wrapped(point))
+                .iter()
+                .all(|excess| *excess > 0.0)
         };
 
         let own = &metric[[axis, axis]];
         let is_positive = own.sign().is_some_and(|sign| sign.is_gt());
-        let unit_length = if is_positive { (-own.log2_size() / 2.0).floor().exp2() } else { 1.0 };
+        let unit_length = if is_positive {
+            (-own.log2_size() / 2.0).floor().exp2()
+        } else {
+            1.0
+        };
         let length = std::iter::successors(Some(unit_length), |length| Some(length / 2.0))
             .take(MAX_HALVINGS)
             .find(|length| is_inside(*length) && is_inside(-length))
-            .ok_or_else(|| Error::not_computed("the metric cannot be differentiated on the boundary of the ranges"))?;
+            .ok_or_else(|| {
+                Error::not_computed(
+                    "the metric cannot be differentiated on the boundary of the ranges",
+                )
+            })?;
         Ok(length * (log2_tolerance::<R>(1) / 5.0).floor().exp2())
     }
 
     /// Differences along the line on which each of `axes` moves by its step.
-    fn line<R: Real>(&self, inputs: &[R], centre: &[R], axes: &[usize], steps: &[f64]) -> Result<Line<R>> {
+    fn line<R: Real>(
+        &self,
+        inputs: &[R],
+        centre: &[R],
+        axes: &[usize],
+        steps: &[f64],
+    ) -> Result<Line<R>> {
         let at = |count: f64| {
             let mut moved = inputs.to_vec();
             for axis in axes {
                 moved[*axis] = moved[*axis].clone() + count * steps[*axis];
             }
             // A finding about a neighbour is none about the point itself.
-            self.tensors.eval(&moved).map_err(|error| error.into_not_computed().in_context("close to this point"))
+            self.tensors
+                .eval(&moved)
+                .map_err(|error| error.into_not_computed().in_context("close to this point"))
         };
-        let ahead = (1..=REACH).map(|count| at(count as f64)).collect::<Result<Vec<_>>>()?;
-        let behind = (1..=REACH).map(|count| at(-(count as f64))).collect::<Result<Vec<_>>>()?;
+        let ahead = (1..=REACH)
+            .map(|count| at(count as f64))
+            .collect::<Result<Vec<_>>>()?;
+        let behind = (1..=REACH)
+            .map(|count| at(-(count as f64)))
+            .collect::<Result<Vec<_>>>()?;
 
-        let mut line = Line { first: Vec::new(), second: Vec::new() };
+        let mut line = Line {
+            first: Vec::new(),
+            second: Vec::new(),
+        };
         for (entry, centre) in centre.iter().enumerate() {
-            let odd = |k: usize| (ahead[k][entry].clone() - &behind[k][entry]) / (2 * (k + 1)) as f64;
-            let even =
-                |k: usize| (ahead[k][entry].clone() + &behind[k][entry] - centre - centre) / (k + 1).pow(2) as f64;
+            let odd =
+                |k: usize| (ahead[k][entry].clone() - &behind[k][entry]) / (2 * (k + 1)) as f64;
+            let even = |k: usize| {
+                (ahead[k][entry].clone() + &behind[k][entry] - centre - centre)
+                    / (k + 1).pow(2) as f64
+            };
             let (first, first_error) = extrapolate(std::array::from_fn(odd));
             let (second, second_error) = extrapolate(std::array::from_fn(even));
 
@@ -141,10 +196,20 @@ impl Differences {
         let mut entries = entries.into_iter();
         let mut next = |part: Part| {
             let is_given = self.tensors.parts.contains(&part);
-            let entry = |_: &[usize]| if is_given { entries.next().unwrap_or_else(R::invalid) } else { R::exact(0.0) };
+            let entry = |_: &[usize]| {
+                if is_given {
+                    entries.next().unwrap_or_else(R::invalid)
+                } else {
+                    R::exact(0.0)
+                }
+            };
             part.shape().fill_field(n, &R::exact(0.0), entry)
         };
-        Tensors { metric: next(Part::METRIC), cubic: next(Part::CUBIC), entropy: next(Part::ENTROPY) }
+        Tensors {
+            metric: next(Part::METRIC),
+            cubic: next(Part::CUBIC),
+            entropy: next(Part::ENTROPY),
+        }
     }
 }
 
@@ -164,21 +229,30 @@ struct Jet<R> {
 
 impl<R: Real> Jet<R> {
     fn entry(&self, part: Part, at: &[usize]) -> R {
-        let symmetric = || levi_civita(at[0], at[1], at[2], |a, b, c| self.slopes[a].metric[[b, c]].clone());
+        let symmetric = || {
+            levi_civita(at[0], at[1], at[2], |a, b, c| {
+                self.slopes[a].metric[[b, c]].clone()
+            })
+        };
         let skew = || self.values.cubic.get(at).clone() / 2.0;
         match part {
             Part::METRIC => self.values.metric.get(at).clone(),
             Part::CUBIC => self.values.cubic.get(at).clone(),
             Part::GAMMA => symmetric() - skew(),
             Part::GAMMA_DUAL => symmetric() + skew(),
-            Part::Curl => self.dual_slope(at[0], [at[1], at[2], at[3]]) - self.dual_slope(at[1], [at[0], at[2], at[3]]),
+            Part::Curl => {
+                self.dual_slope(at[0], [at[1], at[2], at[3]])
+                    - self.dual_slope(at[1], [at[0], at[2], at[3]])
+            }
             _ => self.values.entropy.get(at).clone(),
         }
     }
 
     /// ∂_i Γ̃_jkl.
     fn dual_slope(&self, i: usize, [j, k, l]: [usize; 3]) -> R {
-        let symmetric = levi_civita(j, k, l, |a, b, c| self.hessian[i.max(a)][i.min(a)][[b, c]].clone());
+        let symmetric = levi_civita(j, k, l, |a, b, c| {
+            self.hessian[i.max(a)][i.min(a)][[b, c]].clone()
+        });
         symmetric + self.slopes[i].cubic[[j, k, l]].clone() / 2.0
     }
 }

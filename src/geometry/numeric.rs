@@ -24,12 +24,23 @@ pub(crate) struct NumericRoute {
 
 impl NumericRoute {
     pub(crate) fn new(definition: Arc<Definition>, parts: &[Part]) -> Result<Self> {
-        let (domain, recipe) = (&definition.domain, Recipe::new(&definition.domain, &definition.source, parts, false)?);
-        let density = definition.distribution().filter(|distribution| distribution.probabilities.is_none());
+        let (domain, recipe) = (
+            &definition.domain,
+            Recipe::new(&definition.domain, &definition.source, parts, false)?,
+        );
+        let density = definition
+            .distribution()
+            .filter(|distribution| distribution.probabilities.is_none());
         let live = recipe.live_moments(domain.names().len());
         let moments = density
             .map(|density| {
-                Moments::new(domain, density, live.iter().map(|index| recipe.moments[*index].clone()).collect())
+                Moments::new(
+                    domain,
+                    density,
+                    live.iter()
+                        .map(|index| recipe.moments[*index].clone())
+                        .collect(),
+                )
             })
             .transpose()?;
         Ok(Self {
@@ -43,7 +54,9 @@ impl NumericRoute {
 
     /// Whether it needs adaptive quadrature or summation.
     pub(crate) fn is_adaptive(&self) -> bool {
-        self.moments.as_ref().is_some_and(|(moments, _)| !moments.is_cheap())
+        self.moments
+            .as_ref()
+            .is_some_and(|(moments, _)| !moments.is_cheap())
     }
 
     /// The tape whose first outputs are the distinct entries of each part, unless they need integrals.
@@ -56,7 +69,10 @@ impl NumericRoute {
         let mut all = inputs.to_vec();
         if let Some((moments, places)) = &self.moments {
             all.resize(inputs.len() + self.recipe.moments.len(), R::exact(0.0));
-            places.iter().zip(moments.eval(inputs)?).for_each(|(place, value)| all[inputs.len() + place] = value);
+            places
+                .iter()
+                .zip(moments.eval(inputs)?)
+                .for_each(|(place, value)| all[inputs.len() + place] = value);
         }
         let mut values = self.recipe.tape.eval(&all);
         let entries = self.recipe.entries;
@@ -67,11 +83,17 @@ impl NumericRoute {
             .iter()
             .zip(&values[entries..])
             .filter(|(check, _)| matches!(check, Check::Total | Check::Probability(_)));
-        outcomes.into_iter().try_for_each(|(check, value)| self.judge(*check, value))?;
+        outcomes
+            .into_iter()
+            .try_for_each(|(check, value)| self.judge(*check, value))?;
         if is_singular {
             values = self.limit(inputs)?;
         }
-        self.recipe.checks.iter().zip(&values[entries..]).try_for_each(|(check, value)| self.judge(*check, value))?;
+        self.recipe
+            .checks
+            .iter()
+            .zip(&values[entries..])
+            .try_for_each(|(check, value)| self.judge(*check, value))?;
         values.truncate(entries);
         Ok(values)
     }
@@ -81,10 +103,15 @@ impl NumericRoute {
         if R::bits() <= 53 || self.moments.is_some() {
             return Err(inaccurate("a derivative of the divergence"));
         }
-        let recipe =
-            self.apart.get_or_init(|| Recipe::new(domain, source, &self.parts, true)).as_ref().map_err(Error::clone)?;
+        let recipe = self
+            .apart
+            .get_or_init(|| Recipe::new(domain, source, &self.parts, true))
+            .as_ref()
+            .map_err(Error::clone)?;
         let (tape, both): (Tape, _) = (
-            recipe.tape.first_outputs(recipe.entries + recipe.checks.len()),
+            recipe
+                .tape
+                .first_outputs(recipe.entries + recipe.checks.len()),
             [&inputs[..domain.dimension], inputs].concat(),
         );
         limit(&tape, &both, 2 * domain.dimension).map_err(|failure| {
@@ -112,13 +139,22 @@ impl NumericRoute {
             | (Check::Probability(_), Some(Ordering::Greater))
             | (Check::Continuous, _) => return Ok(()),
             (Check::Probability(outcome), _) => {
-                format!("the probability of outcome {outcome} is negative: it is {}", text(value.mid()))
+                format!(
+                    "the probability of outcome {outcome} is negative: it is {}",
+                    text(value.mid())
+                )
             }
             (Check::Total, _) => {
-                format!("the probabilities are not normalised: they sum to {}, not 1", describe_total(value.mid()))
+                format!(
+                    "the probabilities are not normalised: they sum to {}, not 1",
+                    describe_total(value.mid())
+                )
             }
             (Check::Diagonal, _) => {
-                format!("the divergence must be zero where its two points meet, but it is {}", text(value.mid()))
+                format!(
+                    "the divergence must be zero where its two points meet, but it is {}",
+                    text(value.mid())
+                )
             }
             (Check::Slope(index), _) => {
                 format!(
@@ -128,7 +164,11 @@ impl NumericRoute {
                 )
             }
             (Check::Symmetry(i, j), _) => {
-                format!("the metric is not symmetric: its two entries for {} and {} differ", name(i), name(j))
+                format!(
+                    "the metric is not symmetric: its two entries for {} and {} differ",
+                    name(i),
+                    name(j)
+                )
             }
         };
         let error = Error::nonexistent(message);
@@ -145,5 +185,9 @@ pub(crate) fn describe_total(gap: f64) -> String {
     if gap.abs() > 1e-7 {
         return decimal(rounded(1.0 + gap, 10));
     }
-    format!("1 {} {}", if gap < 0.0 { '-' } else { '+' }, decimal(rounded(gap.abs(), 2)))
+    format!(
+        "1 {} {}",
+        if gap < 0.0 { '-' } else { '+' },
+        decimal(rounded(gap.abs(), 2))
+    )
 }

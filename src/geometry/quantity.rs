@@ -56,15 +56,43 @@ pub(crate) struct Shape(pub &'static [i8], pub Symmetry);
 
 const TABLE: [(Quantity, &str, Shape); 13] = [
     (Quantity::Metric, "metric", Shape(&[1, 1], Symmetry::All)),
-    (Quantity::InverseMetric, "inverse_metric", Shape(&[-1, -1], Symmetry::All)),
-    (Quantity::Gamma, "gamma", Shape(&[1, 1, 1], Symmetry::FirstTwo)),
-    (Quantity::GammaDual, "gamma_dual", Shape(&[1, 1, 1], Symmetry::FirstTwo)),
+    (
+        Quantity::InverseMetric,
+        "inverse_metric",
+        Shape(&[-1, -1], Symmetry::All),
+    ),
+    (
+        Quantity::Gamma,
+        "gamma",
+        Shape(&[1, 1, 1], Symmetry::FirstTwo),
+    ),
+    (
+        Quantity::GammaDual,
+        "gamma_dual",
+        Shape(&[1, 1, 1], Symmetry::FirstTwo),
+    ),
     (Quantity::Cubic, "cubic", Shape(&[1, 1, 1], Symmetry::All)),
-    (Quantity::GammaAlpha, "gamma_alpha", Shape(&[1, 1, 1], Symmetry::FirstTwo)),
-    (Quantity::Christoffel, "christoffel", Shape(&[1, 1, -1], Symmetry::FirstTwo)),
-    (Quantity::Riemann, "riemann", Shape(&[1, 1, 1, 1], Symmetry::SkewFirstTwo)),
+    (
+        Quantity::GammaAlpha,
+        "gamma_alpha",
+        Shape(&[1, 1, 1], Symmetry::FirstTwo),
+    ),
+    (
+        Quantity::Christoffel,
+        "christoffel",
+        Shape(&[1, 1, -1], Symmetry::FirstTwo),
+    ),
+    (
+        Quantity::Riemann,
+        "riemann",
+        Shape(&[1, 1, 1, 1], Symmetry::SkewFirstTwo),
+    ),
     (Quantity::Ricci, "ricci", Shape(&[1, 1], Symmetry::None)),
-    (Quantity::ScalarCurvature, "scalar_curvature", Shape(&[], Symmetry::None)),
+    (
+        Quantity::ScalarCurvature,
+        "scalar_curvature",
+        Shape(&[], Symmetry::None),
+    ),
     (Quantity::Volume, "volume", Shape(&[], Symmetry::None)),
     (Quantity::Entropy, "entropy", Shape(&[], Symmetry::None)),
     (Quantity::Bias, "bias", Shape(&[-1], Symmetry::None)),
@@ -103,8 +131,12 @@ impl FromStr for Quantity {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let found = TABLE.iter().find(|entry| entry.1 == name.trim().to_lowercase().replace('-', "_"));
-        found.map(|entry| entry.0).ok_or_else(|| unknown("quantity", name, &TABLE.map(|entry| entry.1)))
+        let found = TABLE
+            .iter()
+            .find(|entry| entry.1 == name.trim().to_lowercase().replace('-', "_"));
+        found
+            .map(|entry| entry.0)
+            .ok_or_else(|| unknown("quantity", name, &TABLE.map(|entry| entry.1)))
     }
 }
 
@@ -124,7 +156,11 @@ impl Part {
     pub(crate) const ENTROPY: Self = Self::Is(Quantity::Entropy);
 
     pub(crate) fn quantity(self) -> Quantity {
-        if let Self::Is(quantity) = self { quantity } else { Quantity::Riemann }
+        if let Self::Is(quantity) = self {
+            quantity
+        } else {
+            Quantity::Riemann
+        }
     }
 
     pub(crate) fn shape(self) -> Shape {
@@ -133,15 +169,20 @@ impl Part {
 
     /// The parts that come straight from the model, and from which all of `parts` follow. The metric is first.
     pub(crate) fn primitives(parts: &[Self]) -> Vec<Self> {
-        use Quantity::{Bias, Christoffel, GammaAlpha, InverseMetric, Ricci, Riemann, ScalarCurvature, Volume};
+        use Quantity::{
+            Bias, Christoffel, GammaAlpha, InverseMetric, Ricci, Riemann, ScalarCurvature, Volume,
+        };
         let needs = |part: &Self| match part {
             Self::Is(InverseMetric | Volume) => vec![],
             Self::Is(GammaAlpha | Christoffel) => vec![Self::GAMMA, Self::GAMMA_DUAL],
-            Self::Is(Riemann | Ricci | ScalarCurvature) => vec![Self::GAMMA, Self::GAMMA_DUAL, Self::Curl],
+            Self::Is(Riemann | Ricci | ScalarCurvature) => {
+                vec![Self::GAMMA, Self::GAMMA_DUAL, Self::Curl]
+            }
             Self::Is(Bias) => vec![Self::GAMMA_DUAL],
             _ => vec![*part],
         };
-        let all: std::collections::BTreeSet<Self> = parts.iter().flat_map(needs).chain([Self::METRIC]).collect();
+        let all: std::collections::BTreeSet<Self> =
+            parts.iter().flat_map(needs).chain([Self::METRIC]).collect();
         all.into_iter().collect()
     }
 }
@@ -170,7 +211,11 @@ impl Shape {
     /// The distinct entry that `indices` repeats, and with what sign.
     fn canonical(self, indices: &[usize]) -> (Indices, i8) {
         let mut indices = Indices::from_slice(indices);
-        let sign = if self.1 == Symmetry::SkewFirstTwo { indices[1].cmp(&indices[0]) as i8 } else { 1 };
+        let sign = if self.1 == Symmetry::SkewFirstTwo {
+            indices[1].cmp(&indices[0]) as i8
+        } else {
+            1
+        };
         match self.1 {
             Symmetry::None => {}
             Symmetry::All => indices.sort_unstable(),
@@ -195,8 +240,11 @@ impl Shape {
         mut entry: impl FnMut(&[usize]) -> T,
         times_sign: impl Fn(Option<&T>) -> T,
     ) -> Tensor<T> {
-        let mut tensor: Tensor<T> =
-            Tensor { dimension, order: self.0.len(), entries: Vec::with_capacity(dimension.pow(self.0.len() as u32)) };
+        let mut tensor: Tensor<T> = Tensor {
+            dimension,
+            order: self.0.len(),
+            entries: Vec::with_capacity(dimension.pow(self.0.len() as u32)),
+        };
         for indices in all_indices(dimension, self.0.len()) {
             let value = match self.canonical(&indices) {
                 (_, 0) => times_sign(None),
@@ -216,6 +264,8 @@ impl Shape {
         like: &F,
         entry: impl FnMut(&[usize]) -> F,
     ) -> Tensor<F> {
-        self.fill(dimension, entry, |value| value.map_or_else(|| like.ratio(0, 1), |value| -value.clone()))
+        self.fill(dimension, entry, |value| {
+            value.map_or_else(|| like.ratio(0, 1), |value| -value.clone())
+        })
     }
 }

@@ -38,14 +38,23 @@ impl<T> Tensor<T> {
             indices.len() == self.order && indices.iter().all(|index| *index < self.dimension),
             "no entry {indices:?} in this tensor"
         );
-        &self.entries[indices.iter().fold(0, |flat, index| flat * self.dimension + index)]
+        &self.entries[indices
+            .iter()
+            .fold(0, |flat, index| flat * self.dimension + index)]
     }
 
     pub(crate) fn map<U>(&self, change: impl FnMut(&T) -> U) -> Tensor<U> {
-        Tensor { dimension: self.dimension, order: self.order, entries: self.entries.iter().map(change).collect() }
+        Tensor {
+            dimension: self.dimension,
+            order: self.order,
+            entries: self.entries.iter().map(change).collect(),
+        }
     }
 
-    pub(crate) fn try_map<U, E>(&self, change: impl FnMut(&T) -> Result<U, E>) -> Result<Tensor<U>, E> {
+    pub(crate) fn try_map<U, E>(
+        &self,
+        change: impl FnMut(&T) -> Result<U, E>,
+    ) -> Result<Tensor<U>, E> {
         Ok(Tensor {
             dimension: self.dimension,
             order: self.order,
@@ -57,7 +66,10 @@ impl<T> Tensor<T> {
     where
         T: Clone,
     {
-        self.entries.chunks(self.dimension.max(1)).map(<[T]>::to_vec).collect()
+        self.entries
+            .chunks(self.dimension.max(1))
+            .map(<[T]>::to_vec)
+            .collect()
     }
 }
 
@@ -92,7 +104,10 @@ fn nest<T>(entries: &[T], dimension: usize, order: usize) -> Nested<&T> {
     match order {
         0 => Nested::Entry(&entries[0]),
         _ => Nested::List(
-            entries.chunks(entries.len() / dimension).map(|chunk| nest(chunk, dimension, order - 1)).collect(),
+            entries
+                .chunks(entries.len() / dimension)
+                .map(|chunk| nest(chunk, dimension, order - 1))
+                .collect(),
         ),
     }
 }
@@ -100,11 +115,22 @@ fn nest<T>(entries: &[T], dimension: usize, order: usize) -> Nested<&T> {
 impl<T> Nested<T> {
     fn flatten(self) -> Option<Tensor<T>> {
         let items = match self {
-            Self::Entry(entry) => return Some(Tensor { dimension: 1, order: 0, entries: vec![entry] }),
-            Self::List(items) => items.into_iter().map(Self::flatten).collect::<Option<Vec<_>>>()?,
+            Self::Entry(entry) => {
+                return Some(Tensor {
+                    dimension: 1,
+                    order: 0,
+                    entries: vec![entry],
+                });
+            }
+            Self::List(items) => items
+                .into_iter()
+                .map(Self::flatten)
+                .collect::<Option<Vec<_>>>()?,
         };
         let (dimension, order) = (items.len(), items.first()?.order);
-        let is_square = items.iter().all(|item| item.order == order && (order == 0 || item.dimension == dimension));
+        let is_square = items
+            .iter()
+            .all(|item| item.order == order && (order == 0 || item.dimension == dimension));
         is_square.then(|| Tensor {
             dimension,
             order: order + 1,
@@ -121,8 +147,8 @@ impl<T: Serialize> Serialize for Tensor<T> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Tensor<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Nested::deserialize(deserializer)?
-            .flatten()
-            .ok_or_else(|| serde::de::Error::custom("a tensor's axes must all have the same length"))
+        Nested::deserialize(deserializer)?.flatten().ok_or_else(|| {
+            serde::de::Error::custom("a tensor's axes must all have the same length")
+        })
     }
 }

@@ -21,17 +21,25 @@ const GAP: f64 = 1e-10;
 const BUDGET: usize = 2_000_000_000;
 
 fn check<'a>(what: &str, probabilities: impl IntoIterator<Item = &'a f64>) -> Result<()> {
-    let total = probabilities.into_iter().try_fold(0.0, |total, p| (*p >= 0.0).then_some(total + p));
+    let total = probabilities
+        .into_iter()
+        .try_fold(0.0, |total, p| (*p >= 0.0).then_some(total + p));
     match total {
         Some(total) if (total - 1.0).abs() <= 1e-9 => Ok(()),
         Some(total) => Err(Error::input(format!("{what} must sum to 1, not {total}"))),
-        None => Err(Error::input(format!("{what} has a negative or undefined probability"))),
+        None => Err(Error::input(format!(
+            "{what} has a negative or undefined probability"
+        ))),
     }
 }
 
 fn check_pair(p: &[f64], q: &[f64]) -> Result<()> {
     if p.len() != q.len() {
-        return Err(Error::input(format!("the distributions have different lengths, {} and {}", p.len(), q.len())));
+        return Err(Error::input(format!(
+            "the distributions have different lengths, {} and {}",
+            p.len(),
+            q.len()
+        )));
     }
     check("the first distribution", p).and(check("the second distribution", q))
 }
@@ -41,7 +49,11 @@ fn excess(p: f64, q: f64) -> f64 {
     match (p - q) / q {
         _ if p == 0.0 => q,
         gap if gap.abs() < 1e-3 => {
-            q * gap * gap * (2..8).rev().fold(0.0, |tail, k| 1.0 / f64::from(k * (k - 1)) - gap * tail)
+            q * gap
+                * gap
+                * (2..8)
+                    .rev()
+                    .fold(0.0, |tail, k| 1.0 / f64::from(k * (k - 1)) - gap * tail)
         }
         gap if gap.abs() < 0.5 => p * gap.ln_1p() - (p - q),
         _ => p * (p.ln() - q.ln()) - (p - q),
@@ -53,19 +65,29 @@ pub fn empirical(sample: &[usize], size: usize) -> Result<Vec<f64>> {
     let mut counts = vec![0usize; size];
     for (index, symbol) in sample.iter().enumerate() {
         *counts.get_mut(*symbol).ok_or_else(|| {
-            Error::outside(format!("the symbol {symbol} is not in an alphabet of {size}")).at_index(index)
+            Error::outside(format!(
+                "the symbol {symbol} is not in an alphabet of {size}"
+            ))
+            .at_index(index)
         })? += 1;
     }
     if sample.is_empty() {
         Err(Error::input("the sample is empty"))
     } else {
-        Ok(counts.into_iter().map(|count| count as f64 / sample.len() as f64).collect())
+        Ok(counts
+            .into_iter()
+            .map(|count| count as f64 / sample.len() as f64)
+            .collect())
     }
 }
 
 /// H(P).
 pub fn entropy(p: &[f64]) -> Result<f64> {
-    check("the distribution", p).map(|()| p.iter().filter(|p| **p > 0.0).fold(0.0, |sum, p| sum - p * p.ln()))
+    check("the distribution", p).map(|()| {
+        p.iter()
+            .filter(|p| **p > 0.0)
+            .fold(0.0, |sum, p| sum - p * p.ln())
+    })
 }
 
 /// KL(P‖Q), which is infinite if Q is zero where P is not.
@@ -88,7 +110,9 @@ pub fn f_divergence(p: &[f64], q: &[f64], f: impl Fn(f64) -> f64) -> Result<f64>
         (true, true) => q * f(p / q),
         (true, false) => p * limit(f(1e100) / 1e100, f(1e150) / 1e150),
         (false, true) => {
-            q * Some(f(0.0)).filter(|value| !value.is_nan()).unwrap_or_else(|| limit(f(1e-100), f(1e-150)))
+            q * Some(f(0.0))
+                .filter(|value| !value.is_nan())
+                .unwrap_or_else(|| limit(f(1e-100), f(1e-150)))
         }
         (false, false) => 0.0,
     };
@@ -101,7 +125,11 @@ pub fn f_divergence(p: &[f64], q: &[f64], f: impl Fn(f64) -> f64) -> Result<f64>
 pub fn mutual_information(joint: &DMatrix<f64>) -> Result<f64> {
     check("the joint distribution", joint)?;
     let independent = joint.column_sum() * joint.row_sum();
-    Ok(joint.iter().zip(&independent).map(|(p, q)| excess(*p, *q)).sum())
+    Ok(joint
+        .iter()
+        .zip(&independent)
+        .map(|(p, q)| excess(*p, *q))
+        .sum())
 }
 
 fn unconverged(what: &str, gap: f64) -> Error {
@@ -113,7 +141,9 @@ fn unconverged(what: &str, gap: f64) -> Error {
 /// Multiplies `weights` by exp(`rate` × `pull`) and normalises. None falls to zero, from which it could not return.
 fn reweigh(weights: &DVector<f64>, pull: &DVector<f64>, rate: f64) -> DVector<f64> {
     let most = pull.max();
-    let moved = weights.zip_map(pull, |weight, pull| (weight * (rate * (pull - most)).exp()).max(1e-100));
+    let moved = weights.zip_map(pull, |weight, pull| {
+        (weight * (rate * (pull - most)).exp()).max(1e-100)
+    });
     &moved / moved.sum()
 }
 
@@ -146,16 +176,28 @@ pub fn capacity(channel: &DMatrix<f64>) -> Result<(f64, Vec<f64>)> {
     if channel.is_empty() {
         return Err(Error::input("the channel is empty"));
     }
-    channel.row_iter().try_for_each(|row| check("each row of the channel", row))?;
+    channel
+        .row_iter()
+        .try_for_each(|row| check("each row of the channel", row))?;
     let (input, rate, gap) = alternate(channel.nrows(), channel.len(), |input| {
         let output = channel.tr_mul(input);
         let gains = DVector::from_iterator(
             input.len(),
-            channel.row_iter().map(|row| row.iter().zip(&output).map(|(p, q)| excess(*p, *q)).sum()),
+            channel
+                .row_iter()
+                .map(|row| row.iter().zip(&output).map(|(p, q)| excess(*p, *q)).sum()),
         );
-        (input.dot(&gains), gains.clone(), gains.max() - input.dot(&gains))
+        (
+            input.dot(&gains),
+            gains.clone(),
+            gains.max() - input.dot(&gains),
+        )
     });
-    if gap <= GAP { Ok((rate, input.as_slice().into())) } else { Err(unconverged("the capacity", gap)) }
+    if gap <= GAP {
+        Ok((rate, input.as_slice().into()))
+    } else {
+        Err(unconverged("the capacity", gap))
+    }
 }
 
 /// R(D), within 10⁻⁹: the least rate at which `source` can be described with mean distortion at most `level`.
@@ -164,7 +206,10 @@ pub fn rate_distortion(source: &[f64], distortion: &DMatrix<f64>, level: f64) ->
     check("the source", source)?;
     if distortion.nrows() != source.len()
         || distortion.is_empty()
-        || !distortion.iter().chain([&level]).all(|cost| cost.is_finite())
+        || !distortion
+            .iter()
+            .chain([&level])
+            .all(|cost| cost.is_finite())
     {
         return Err(Error::input(
             "the distortion needs a row of finite numbers for each source symbol, and a finite level",
@@ -174,8 +219,12 @@ pub fn rate_distortion(source: &[f64], distortion: &DMatrix<f64>, level: f64) ->
         DVector::from_column_slice(source),
         DVector::from_iterator(source.len(), distortion.row_iter().map(|row| row.min())),
     );
-    let (extra, allowed) =
-        (DMatrix::from_fn(p.len(), distortion.ncols(), |x, y| distortion[(x, y)] - least[x]), level - p.dot(&least));
+    let (extra, allowed) = (
+        DMatrix::from_fn(p.len(), distortion.ncols(), |x, y| {
+            distortion[(x, y)] - least[x]
+        }),
+        level - p.dot(&least),
+    );
     if allowed < -1e-15 * level.abs() {
         return Err(Error::nonexistent(format!(
             "no code reaches a distortion of {level}: the least is {}",
@@ -185,20 +234,40 @@ pub fn rate_distortion(source: &[f64], distortion: &DMatrix<f64>, level: f64) ->
     let (allowed, free) = (allowed.max(0.0), extra.tr_mul(&p).min());
     // At a slope: the distortion and rate of one code, and a lower bound on R at the level.
     let at_slope = |slope: f64| {
-        let kernel = extra.map(|cost| if cost == 0.0 { 1.0 } else { (-slope * cost).exp() });
+        let kernel = extra.map(|cost| {
+            if cost == 0.0 {
+                1.0
+            } else {
+                (-slope * cost).exp()
+            }
+        });
         let (output, value, gap) = alternate(kernel.ncols(), kernel.len(), |output| {
             let totals = &kernel * output;
-            let pull = kernel.tr_mul(&p.component_div(&totals)).map(|share| share.max(1e-300).ln());
+            let pull = kernel
+                .tr_mul(&p.component_div(&totals))
+                .map(|share| share.max(1e-300).ln());
             (p.dot(&totals.map(f64::ln)), pull.clone(), pull.max())
         });
-        let spent = p.component_div(&(&kernel * &output)).dot(&(kernel.component_mul(&extra) * &output));
-        let price = |distortion: f64| if distortion == 0.0 { 0.0 } else { slope * distortion };
-        ([spent, -value - price(spent)], -value - gap - price(allowed))
+        let spent = p
+            .component_div(&(&kernel * &output))
+            .dot(&(kernel.component_mul(&extra) * &output));
+        let price = |distortion: f64| {
+            if distortion == 0.0 {
+                0.0
+            } else {
+                slope * distortion
+            }
+        };
+        (
+            [spent, -value - price(spent)],
+            -value - gap - price(allowed),
+        )
     };
     if allowed >= free {
         return Ok(0.0);
     }
-    let ((mut fine, mut lower), mut coarse, mut slopes) = (at_slope(f64::INFINITY), [free, 0.0], [0.0, f64::INFINITY]);
+    let ((mut fine, mut lower), mut coarse, mut slopes) =
+        (at_slope(f64::INFINITY), [free, 0.0], [0.0, f64::INFINITY]);
     let mut gap = f64::INFINITY;
     for _ in 0..80 {
         // Sharing time between two codes gives the upper bound.
@@ -210,7 +279,11 @@ pub fn rate_distortion(source: &[f64], distortion: &DMatrix<f64>, level: f64) ->
         let slope = ((fine[1] - coarse[1]) / (coarse[0] - fine[0])).clamp(slopes[0], slopes[1]);
         let (code, bound) = at_slope(slope);
         lower = lower.max(bound);
-        if code[0] > allowed { (coarse, slopes[0]) = (code, slope) } else { (fine, slopes[1]) = (code, slope) }
+        if code[0] > allowed {
+            (coarse, slopes[0]) = (code, slope)
+        } else {
+            (fine, slopes[1]) = (code, slope)
+        }
     }
     Err(unconverged("the rate", gap))
 }

@@ -57,19 +57,35 @@ struct Plateau {
     patience: usize,
 }
 
-const PLATEAU: Plateau = Plateau { length: 1e-5, stride: 1e-2, patience: 4 };
+const PLATEAU: Plateau = Plateau {
+    length: 1e-5,
+    stride: 1e-2,
+    patience: 4,
+};
 
 /// Solves `metric × step = slope`, adding a little to the diagonal if the metric is singular.
-pub(super) fn damped_solve(metric: &DMatrix<f64>, slope: &DVector<f64>, least_damping: f64) -> Option<DVector<f64>> {
+pub(super) fn damped_solve(
+    metric: &DMatrix<f64>,
+    slope: &DVector<f64>,
+    least_damping: f64,
+) -> Option<DVector<f64>> {
     let floor = (1e-24 * metric.diagonal().amax()).max(1e-280);
     let diagonal = metric.diagonal().map(|entry| entry.abs().max(floor));
-    [0.0, 1e-10, 1e-6, 1e-2, 1.0, 1e2].into_iter().find_map(|damping: f64| {
-        let damped = metric + DMatrix::from_diagonal(&diagonal.map(|entry| entry * damping + least_damping));
-        let factor = damped.cholesky().filter(|factor| {
-            factor.l_dirty().diagonal().iter().zip(&diagonal).all(|(pivot, entry)| pivot * pivot > 1e-14 * entry)
-        })?;
-        Some(factor.solve(slope))
-    })
+    [0.0, 1e-10, 1e-6, 1e-2, 1.0, 1e2]
+        .into_iter()
+        .find_map(|damping: f64| {
+            let damped = metric
+                + DMatrix::from_diagonal(&diagonal.map(|entry| entry * damping + least_damping));
+            let factor = damped.cholesky().filter(|factor| {
+                factor
+                    .l_dirty()
+                    .diagonal()
+                    .iter()
+                    .zip(&diagonal)
+                    .all(|(pivot, entry)| pivot * pivot > 1e-14 * entry)
+            })?;
+            Some(factor.solve(slope))
+        })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +116,9 @@ pub(super) struct Climb<'a> {
 
 impl Climb<'_> {
     pub(super) fn is_inside(&self, point: &[f64]) -> bool {
-        self.domain.check(&Point::new(point)).is_ok_and(|is_interior| is_interior)
+        self.domain
+            .check(&Point::new(point))
+            .is_ok_and(|is_interior| is_interior)
     }
 
     pub(super) fn at(&self, point: &[f64]) -> Option<Sloped> {
@@ -176,8 +194,13 @@ impl<'a> Ascent<'a> {
     }
 
     fn point_at(&self, place: &DVector<f64>) -> Vec<f64> {
-        let parameters = place.iter().zip(&self.stretches).map(|(u, stretch)| stretch.value(*u));
-        self.climb.domain.wrapped(parameters.chain(self.constants.iter().copied()).collect())
+        let parameters = place
+            .iter()
+            .zip(&self.stretches)
+            .map(|(u, stretch)| stretch.value(*u));
+        self.climb
+            .domain
+            .wrapped(parameters.chain(self.constants.iter().copied()).collect())
     }
 
     /// The derivative of each parameter in its stretched coordinate.
@@ -192,13 +215,19 @@ impl<'a> Ascent<'a> {
 
     /// The greatest component of `vector` among the coordinates that have a bound.
     fn bounded_size(&self, vector: &DVector<f64>) -> f64 {
-        let bounded = vector.iter().zip(&self.stretches).filter(|(_, stretch)| !stretch.is_none());
-        bounded.map(|(component, _)| component.abs()).fold(0.0, f64::max)
+        let bounded = vector
+            .iter()
+            .zip(&self.stretches)
+            .filter(|(_, stretch)| !stretch.is_none());
+        bounded
+            .map(|(component, _)| component.abs())
+            .fold(0.0, f64::max)
     }
 
     /// The size of a step in the coordinates. A free coordinate's is relative to the place.
     fn stride(&self, step: &DVector<f64>) -> f64 {
-        self.bounded_size(step).max(step.amax() / self.place.amax().max(1.0))
+        self.bounded_size(step)
+            .max(step.amax() / self.place.amax().max(1.0))
     }
 
     /// Takes one step, or gives the ending. It fails if the metric cannot be inverted even with damping.
@@ -206,18 +235,28 @@ impl<'a> Ascent<'a> {
         let point = self.point_at(&self.place);
         let slopes = self.slopes(&self.place);
         let metric = self.climb.budget.charge(|| (self.climb.metric)(&point));
-        let is_fresh = metric.map(|own| self.metric = own.component_mul(&(&slopes * slopes.transpose()))).is_ok();
+        let is_fresh = metric
+            .map(|own| self.metric = own.component_mul(&(&slopes * slopes.transpose())))
+            .is_ok();
         let is_drifting = self.drift.amax() > 1.0;
 
         // A step too small to change a double is no step, unless the metric resolves even that: then the
         // distribution is collapsing onto a point.
-        let is_below_rounding = |k: usize, step: f64| (step * slopes[k]).abs() < 2.0 * f64::EPSILON * point[k].abs();
-        let has_collapsed = (0..slopes.len()).any(|k| is_below_rounding(k, COLLAPSED / self.metric[(k, k)].sqrt()));
+        let is_below_rounding =
+            |k: usize, step: f64| (step * slopes[k]).abs() < 2.0 * f64::EPSILON * point[k].abs();
+        let has_collapsed =
+            (0..slopes.len()).any(|k| is_below_rounding(k, COLLAPSED / self.metric[(k, k)].sqrt()));
         if is_fresh && has_collapsed && is_drifting {
             return Some(ControlFlow::Break(Ending::Escaping));
         }
         let natural = damped_solve(&self.metric, &self.gradient, 0.0)?;
-        let natural = natural.map_with_location(|k, _, step| if is_below_rounding(k, step) { 0.0 } else { step });
+        let natural = natural.map_with_location(|k, _, step| {
+            if is_below_rounding(k, step) {
+                0.0
+            } else {
+                step
+            }
+        });
 
         let length = natural.dot(&(&self.metric * &natural)).abs().sqrt();
         let stride = self.stride(&natural);
@@ -226,7 +265,11 @@ impl<'a> Ascent<'a> {
             self.shortest = length;
             self.last_halving = self.iteration;
         }
-        self.idle = if length < PLATEAU.length && is_striding { self.idle + 1 } else { 0 };
+        self.idle = if length < PLATEAU.length && is_striding {
+            self.idle + 1
+        } else {
+            0
+        };
 
         let is_closing_in = self.iteration <= self.last_halving + PATIENCE;
         let is_near = is_fresh && length < STALLED && stride < SETTLED_STRIDE;
@@ -237,7 +280,11 @@ impl<'a> Ascent<'a> {
             return Some(ControlFlow::Break(Ending::Escaping));
         }
 
-        let failure = if is_striding && is_drifting { Ending::Escaping } else { Ending::Stuck };
+        let failure = if is_striding && is_drifting {
+            Ending::Escaping
+        } else {
+            Ending::Stuck
+        };
         let halt = if is_near { Ending::Converged } else { failure };
         // A climb that is closing in is let finish.
         let may_finish = is_closing_in && !is_striding;
@@ -246,16 +293,27 @@ impl<'a> Ascent<'a> {
         }
 
         let is_far = length > FAR;
-        let mut direction = if is_far { natural } else { corrected(&self.metric, &self.gradient, &self.history)? };
+        let mut direction = if is_far {
+            natural
+        } else {
+            corrected(&self.metric, &self.gradient, &self.history)?
+        };
         direction *= MAX_STEP / self.bounded_size(&direction).max(MAX_STEP);
-        match self.line_search(&direction).filter(|(step, _)| self.point_at(&(&self.place + step)) != point) {
+        match self
+            .line_search(&direction)
+            .filter(|(step, _)| self.point_at(&(&self.place + step)) != point)
+        {
             Some((step, next)) => self.take(step, next, is_far),
             None if self.history.is_empty() => return Some(ControlFlow::Break(halt)),
             None => self.history.clear(),
         }
 
         let has_escaped = self.bounded_size(&self.place) > FARTHEST;
-        Some(if has_escaped { ControlFlow::Break(Ending::Escaping) } else { ControlFlow::Continue(()) })
+        Some(if has_escaped {
+            ControlFlow::Break(Ending::Escaping)
+        } else {
+            ControlFlow::Continue(())
+        })
     }
 
     /// A step along `direction` by backtracking, and the objective after it.
@@ -269,11 +327,15 @@ impl<'a> Ascent<'a> {
             }
             let share = BACKTRACK.powi(trial);
             let step = direction * share;
-            let Some((value, gradient)) = self.sample(&(&self.place + &step)) else { continue };
+            let Some((value, gradient)) = self.sample(&(&self.place + &step)) else {
+                continue;
+            };
 
             // Where the values are lost in rounding, the slopes still tell whether a step went too far.
             let has_risen = value >= self.value + ARMIJO * share * rise + noise;
-            if has_risen || (value >= self.value - noise && gradient.dot(direction) >= -OVERSHOOT * rise) {
+            if has_risen
+                || (value >= self.value - noise && gradient.dot(direction) >= -OVERSHOOT * rise)
+            {
                 return Some((step, (value, gradient)));
             }
         }
@@ -288,13 +350,18 @@ impl<'a> Ascent<'a> {
         self.gradient = gradient;
 
         self.history.push_front([step, fall]);
-        self.history.retain(|[step, fall]| !is_far && step.dot(fall) > 0.0);
+        self.history
+            .retain(|[step, fall]| !is_far && step.dot(fall) > 0.0);
         self.history.truncate(MEMORY);
     }
 
     /// A long step along `axis` over which the value does not fall. A gradient that has underflowed hides that.
     fn level_step(&self, axis: usize) -> Option<DVector<f64>> {
-        let size = if self.stretches[axis].is_none() { self.place[axis] } else { self.place[axis].signum() };
+        let size = if self.stretches[axis].is_none() {
+            self.place[axis]
+        } else {
+            self.place[axis].signum()
+        };
         let length = size.abs() * self.metric[(axis, axis)].sqrt();
         // A parameter that has no effect at all is left to be reported with the singular metric.
         if size.abs() < 1.0 || length >= FAINT || length == 0.0 {
@@ -316,10 +383,21 @@ impl<'a> Ascent<'a> {
         }
 
         if ending == Ending::Stuck {
-            let travel = |k: usize, _| if self.stretches[k].is_none() { 0.0 } else { self.place[k] - self.origin[k] };
+            let travel = |k: usize, _| {
+                if self.stretches[k].is_none() {
+                    0.0
+                } else {
+                    self.place[k] - self.origin[k]
+                }
+            };
             self.drift = DVector::from_fn(n, travel);
         }
-        Summit { point: self.point_at(&self.place), value: self.value, ending, drift: self.drift }
+        Summit {
+            point: self.point_at(&self.place),
+            value: self.value,
+            ending,
+            drift: self.drift,
+        }
     }
 }
 
@@ -339,12 +417,23 @@ fn corrected(
     let restore = |direction: DVector<f64>, ([step, change], share): (&[DVector<f64>; 2], f64)| {
         step * (share - change.dot(&direction) / step.dot(change)) + direction
     };
-    Some(history.iter().zip(shares).rev().fold(damped_solve(metric, &slope, 0.0)?, restore))
+    Some(
+        history
+            .iter()
+            .zip(shares)
+            .rev()
+            .fold(damped_solve(metric, &slope, 0.0)?, restore),
+    )
 }
 
 /// A point at which a search ended, in as many digits as are worth reading.
 pub(super) fn describe(domain: &Domain, point: &[f64]) -> String {
-    domain.describe(&point.iter().map(|value| rounded(*value, 6)).collect::<Vec<_>>())
+    domain.describe(
+        &point
+            .iter()
+            .map(|value| rounded(*value, 6))
+            .collect::<Vec<_>>(),
+    )
 }
 
 impl Summit {
@@ -364,7 +453,12 @@ impl Summit {
     /// A search cannot show that there is no maximum, so this only says what it saw.
     pub(super) fn refusal(&self, domain: &Domain, what: &str) -> Error {
         let excesses = domain.excesses(&self.point);
-        let edge = domain.inequalities.iter().zip(excesses).skip(domain.ranges).find(|(_, excess)| *excess < 1e-8);
+        let edge = domain
+            .inequalities
+            .iter()
+            .zip(excesses)
+            .skip(domain.ranges)
+            .find(|(_, excess)| *excess < 1e-8);
 
         let seen = match (self.ending, edge) {
             (Ending::Converged, _) => {
@@ -372,10 +466,15 @@ impl Summit {
                 format!("{what} is level near {point}, so the search did not converge to one point")
             }
             (_, Some((constraint, _))) => {
-                format!("as far as the search went, {what} keeps rising towards the boundary of `{constraint}`")
+                format!(
+                    "as far as the search went, {what} keeps rising towards the boundary of `{constraint}`"
+                )
             }
             (Ending::Escaping, None) => {
-                format!("as far as the search went, {what} keeps rising as {}", self.heading(domain))
+                format!(
+                    "as far as the search went, {what} keeps rising as {}",
+                    self.heading(domain)
+                )
             }
             (Ending::Stuck, None) if self.drift.amax() > LONG_TRAVEL => {
                 format!(
@@ -385,7 +484,10 @@ impl Summit {
                 )
             }
             (Ending::Stuck, None) => {
-                format!("the search did not converge, and stopped near {}", describe(domain, &self.point))
+                format!(
+                    "the search did not converge, and stopped near {}",
+                    describe(domain, &self.point)
+                )
             }
         };
         Error::not_computed(format!("no maximum was found: {seen}"))

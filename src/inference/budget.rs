@@ -16,8 +16,14 @@ struct Grace {
     cheap_iterations: u64,
 }
 
-const USUAL: Grace = Grace { iterations: 20, cheap_iterations: 100 };
-const BRIEF: Grace = Grace { iterations: 2, cheap_iterations: 4 };
+const USUAL: Grace = Grace {
+    iterations: 20,
+    cheap_iterations: 100,
+};
+const BRIEF: Grace = Grace {
+    iterations: 2,
+    cheap_iterations: 4,
+};
 
 pub(super) struct Budget {
     limit: u64,
@@ -29,17 +35,28 @@ impl Budget {
     /// A search in more unknowns takes more iterations, and each costs more.
     pub(super) fn for_unknowns(count: usize) -> Self {
         let factor = (count as u64).saturating_sub(2).max(1).pow(2);
-        Self { limit: STEPS * factor, grace: USUAL, spent: Cell::new(0) }
+        Self {
+            limit: STEPS * factor,
+            grace: USUAL,
+            spent: Cell::new(0),
+        }
     }
 
     /// For the last few steps of a search, which are of use only if it is near its end.
     pub(super) fn for_finishing(count: usize) -> Self {
-        Self { grace: BRIEF, ..Self::for_unknowns(count) }
+        Self {
+            grace: BRIEF,
+            ..Self::for_unknowns(count)
+        }
     }
 
     /// For a second search, which may take as long as this one has.
     pub(super) fn as_much_again(&self) -> Self {
-        Self { limit: self.spent.get().clamp(STEPS, self.limit), grace: self.grace, spent: Cell::new(0) }
+        Self {
+            limit: self.spent.get().clamp(STEPS, self.limit),
+            grace: self.grace,
+            spent: Cell::new(0),
+        }
     }
 
     pub(super) fn charge<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -66,7 +83,13 @@ pub(super) struct Allowance<'a> {
 impl<'a> Allowance<'a> {
     pub(super) fn new(budget: &'a Budget) -> Self {
         let spent = budget.spent.get();
-        Self { budget, iterations: 0, at_start: spent, at_iteration: spent, cheapest: u64::MAX }
+        Self {
+            budget,
+            iterations: 0,
+            at_start: spent,
+            at_iteration: spent,
+            cheapest: u64::MAX,
+        }
     }
 
     pub(super) fn end_iteration(&mut self) {
@@ -79,10 +102,15 @@ impl<'a> Allowance<'a> {
     /// Whether even the current iteration should be cut short.
     pub(super) fn is_overdrawn(&self) -> bool {
         let spent = self.budget.spent.get() - self.at_start;
-        self.budget.is_spent() && spent > self.cheapest.saturating_mul(self.budget.grace.cheap_iterations)
+        self.budget.is_spent()
+            && spent
+                > self
+                    .cheapest
+                    .saturating_mul(self.budget.grace.cheap_iterations)
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.is_overdrawn() || (self.budget.is_spent() && self.iterations >= self.budget.grace.iterations)
+        self.is_overdrawn()
+            || (self.budget.is_spent() && self.iterations >= self.budget.grace.iterations)
     }
 }

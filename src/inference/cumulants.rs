@@ -52,10 +52,24 @@ impl Generator {
         multipliers: &[Name],
         names: &[Name],
     ) -> Result<Self> {
-        let exponent = Expr::sum(statistics.iter().zip(multipliers).map(|(f, t)| Expr::symbol(t) * f));
+        let exponent = Expr::sum(
+            statistics
+                .iter()
+                .zip(multipliers)
+                .map(|(f, t)| Expr::symbol(t) * f),
+        );
         let density = &distribution.density * exponent.exp();
-        let tilted = Distribution { density, probabilities: None, ..distribution.clone() };
-        let symbols = multipliers.iter().chain(names).cloned().map(Symbol::free).collect();
+        let tilted = Distribution {
+            density,
+            probabilities: None,
+            ..distribution.clone()
+        };
+        let symbols = multipliers
+            .iter()
+            .chain(names)
+            .cloned()
+            .map(Symbol::free)
+            .collect();
         let domain = Domain::new(symbols, multipliers.len(), Vec::new(), Vec::new());
 
         Ok(Self {
@@ -65,13 +79,25 @@ impl Generator {
         })
     }
 
-    pub(super) fn at(&self, t: &DVector<f64>, givens: &impl Givens, precision: Precision) -> Result<Cumulants> {
-        let task = Evaluate { generator: self, t, givens, precision };
+    pub(super) fn at(
+        &self,
+        t: &DVector<f64>,
+        givens: &impl Givens,
+        precision: Precision,
+    ) -> Result<Cumulants> {
+        let task = Evaluate {
+            generator: self,
+            t,
+            givens,
+            precision,
+        };
         match precision {
             Precision::Raised => escalate(&task, RAISED),
             // A trial step into divergence is common, and is not worth confirming in raised precision.
             Precision::Double => match task.run::<Ball>(false) {
-                Err(error) if error.cause() == Some(Cause::Rounding) => self.at(t, givens, Precision::Raised),
+                Err(error) if error.cause() == Some(Cause::Rounding) => {
+                    self.at(t, givens, Precision::Raised)
+                }
                 result => result,
             },
         }
@@ -79,13 +105,21 @@ impl Generator {
 
     /// Whether A(t) is proved infinite.
     pub(super) fn diverges_at(&self, t: &DVector<f64>, givens: &impl Givens) -> bool {
-        let task = Total { generator: self, t, givens };
+        let task = Total {
+            generator: self,
+            t,
+            givens,
+        };
         escalate(&task, Ladder(&[128])).is_err_and(|error| error.cause() == Some(Cause::Diverges))
     }
 }
 
 fn inputs<R: Real>(t: &DVector<f64>, givens: &[R]) -> Vec<R> {
-    t.iter().copied().map(R::exact).chain(givens.iter().cloned()).collect()
+    t.iter()
+        .copied()
+        .map(R::exact)
+        .chain(givens.iter().cloned())
+        .collect()
 }
 
 struct Total<'a, G> {
@@ -98,7 +132,10 @@ impl<G: Givens> Task for Total<'_, G> {
     type Output = ();
 
     fn run<R: Real>(&self, _: bool) -> Result<()> {
-        self.generator.total.eval(&inputs(self.t, &self.givens.get::<R>()?)).map(drop)
+        self.generator
+            .total
+            .eval(&inputs(self.t, &self.givens.get::<R>()?))
+            .map(drop)
     }
 }
 
@@ -126,7 +163,11 @@ impl<G: Givens> Task for Evaluate<'_, G> {
         } else if self.generator.is_normalised {
             logs[0].clone()
         } else {
-            logs[0].clone() - &self.generator.total.eval(&inputs(&DVector::zeros(count), &givens))?[0]
+            logs[0].clone()
+                - &self
+                    .generator
+                    .total
+                    .eval(&inputs(&DVector::zeros(count), &givens))?[0]
         };
 
         let mut covariance = DMatrix::zeros(count, count);
@@ -138,16 +179,28 @@ impl<G: Givens> Task for Evaluate<'_, G> {
 
         let means = &logs[1..=count];
         let is_accurate = |(k, mean): (usize, &R)| {
-            mean.radius() <= RELATIVE_ERROR * (covariance[(k, k)].abs().sqrt() + mean.mid().abs()) + MEAN_ERROR
+            mean.radius()
+                <= RELATIVE_ERROR * (covariance[(k, k)].abs().sqrt() + mean.mid().abs())
+                    + MEAN_ERROR
         };
-        let floor = if is_double || is_last { VALUE_ERROR } else { 0.0 };
+        let floor = if is_double || is_last {
+            VALUE_ERROR
+        } else {
+            0.0
+        };
         let has_accurate_value = value.radius() <= floor + RELATIVE_ERROR * value.mid().abs();
         if !has_accurate_value || !means.iter().enumerate().all(is_accurate) {
             return Err(inaccurate("the tilted distribution"));
         }
 
         // A mean that raised precision cannot tell from zero needs no further tilt.
-        let centre = |mean: &R| if is_double || mean.sign().is_some() { mean.mid() } else { 0.0 };
+        let centre = |mean: &R| {
+            if is_double || mean.sign().is_some() {
+                mean.mid()
+            } else {
+                0.0
+            }
+        };
         Ok(Cumulants {
             value: value.mid(),
             value_error: value.radius(),

@@ -99,10 +99,13 @@ impl Stage<'_> {
     }
 
     fn moved(&self, point: &[f64], step: &DVector<f64>) -> Vec<f64> {
-        self.engine
-            .definition
-            .domain
-            .wrapped(point.iter().enumerate().map(|(k, value)| value + step.get(k).unwrap_or(&0.0)).collect())
+        self.engine.definition.domain.wrapped(
+            point
+                .iter()
+                .enumerate()
+                .map(|(k, value)| value + step.get(k).unwrap_or(&0.0))
+                .collect(),
+        )
     }
 
     /// The covariant Hessian, from differences of the gradient.
@@ -116,30 +119,56 @@ impl Stage<'_> {
         let n = gradient.len();
         let column = |k: usize| {
             let nudge = DVector::from_fn(n, |axis, _| {
-                if axis == k { 1e-5 * metric[(k, k)].sqrt().recip().min(point[k].abs().max(1.0)) } else { 0.0 }
+                if axis == k {
+                    1e-5 * metric[(k, k)].sqrt().recip().min(point[k].abs().max(1.0))
+                } else {
+                    0.0
+                }
             });
-            Ok((self.at(&self.moved(point, &nudge))?.1 - self.at(&self.moved(point, &-&nudge))?.1) / (2.0 * nudge[k]))
+            Ok(
+                (self.at(&self.moved(point, &nudge))?.1 - self.at(&self.moved(point, &-&nudge))?.1)
+                    / (2.0 * nudge[k]),
+            )
         };
         let (plain, alpha, at) = (
             DMatrix::from_columns(&(0..n).map(column).collect::<Result<Vec<_>>>()?),
             alpha.to_string().parse::<Expr>()?,
             Point::new(point),
         );
-        let query =
-            Query { alpha: &alpha, design: Some(self.design), ..Query::new(&[Part::Is(Quantity::Christoffel)], &at) };
-        let symbols = self.engine.values(&query, Method::Auto)?.tensors.swap_remove(0);
+        let query = Query {
+            alpha: &alpha,
+            design: Some(self.design),
+            ..Query::new(&[Part::Is(Quantity::Christoffel)], &at)
+        };
+        let symbols = self
+            .engine
+            .values(&query, Method::Auto)?
+            .tensors
+            .swap_remove(0);
         Ok(DMatrix::from_fn(n, n, |i, j| {
-            (plain[(i, j)] + plain[(j, i)]) / 2.0 - (0..n).map(|k| symbols[[i, j, k]] * gradient[k]).sum::<f64>()
+            (plain[(i, j)] + plain[(j, i)]) / 2.0
+                - (0..n)
+                    .map(|k| symbols[[i, j, k]] * gradient[k])
+                    .sum::<f64>()
         }))
     }
 
     fn is_minimum(&self, point: &[f64], metric: DMatrix<f64>) -> bool {
-        let downhill = |offset: &DVector<f64>| self.at(&self.moved(point, offset)).ok().map(|(_, gradient)| -gradient);
+        let downhill = |offset: &DVector<f64>| {
+            self.at(&self.moved(point, offset))
+                .ok()
+                .map(|(_, gradient)| -gradient)
+        };
         Frame::new(metric, point).is_some_and(|frame| is_attracting(&frame, &downhill))
     }
 
     /// The multiple of `direction` to take, if any helps.
-    fn search(&self, point: &[f64], (value, gradient): &Sloped, direction: &DVector<f64>) -> Option<f64> {
+    fn search(
+        &self,
+        point: &[f64],
+        (value, gradient): &Sloped,
+        direction: &DVector<f64>,
+    ) -> Option<f64> {
         let (fall, noise) = (gradient.dot(direction), 1e-14 * value.abs());
         let trial = |share: f64| {
             self.at(&self.moved(point, &(direction * share)))
@@ -150,7 +179,11 @@ impl Stage<'_> {
         let (share, (next, slope)) = (0..60).find_map(|k| trial(0.5f64.powi(k)))?;
         // One secant step on the slope comes near the line's minimum, as conjugate directions need.
         let better = (share * fall / (fall - slope.dot(direction))).min(8.0 * share);
-        Some(trial(better).filter(|other| better > 0.0 && other.1.0 <= next + noise).map_or(share, |other| other.0))
+        Some(
+            trial(better)
+                .filter(|other| better > 0.0 && other.1.0 <= next + noise)
+                .map_or(share, |other| other.0),
+        )
     }
 }
 
@@ -161,21 +194,37 @@ pub(crate) fn descend(
     start: &[f64],
     settings: Settings,
 ) -> Result<Descent> {
-    let (n, covariates) = (engine.definition.domain.dimension, engine.definition.domain.covariates.len());
+    let (n, covariates) = (
+        engine.definition.domain.dimension,
+        engine.definition.domain.covariates.len(),
+    );
     let (mut point, mut random, whole) = (start.to_vec(), Random::new(6), all.design(covariates));
     let (mut descent, mut previous) = (
-        Descent { format: Version, path: Vec::new(), losses: Vec::new(), converged: false, is_minimum: false },
+        Descent {
+            format: Version,
+            path: Vec::new(),
+            losses: Vec::new(),
+            converged: false,
+            is_minimum: false,
+        },
         None::<[DVector<f64>; 3]>,
     );
     let singular = || Error::not_computed("the metric could not be inverted, even with damping");
     loop {
-        let batch = settings
-            .batch
-            .filter(|size| *size < all.count)
-            .map(|size| all.select(&(0..size).map(|_| random.bits() as usize % all.count).collect::<Vec<_>>()));
+        let batch = settings.batch.filter(|size| *size < all.count).map(|size| {
+            all.select(
+                &(0..size)
+                    .map(|_| random.bits() as usize % all.count)
+                    .collect::<Vec<_>>(),
+            )
+        });
         let design = batch.as_ref().map(|rows| rows.design(covariates));
-        let stage =
-            Stage { engine, loss, rows: batch.as_ref().unwrap_or(all), design: design.as_ref().unwrap_or(&whole) };
+        let stage = Stage {
+            engine,
+            loss,
+            rows: batch.as_ref().unwrap_or(all),
+            design: design.as_ref().unwrap_or(&whole),
+        };
         let here = stage.at(&point)?;
         descent.path.push(point[..n].into());
         descent.losses.push(here.0);
@@ -196,10 +245,14 @@ pub(crate) fn descend(
             return Ok(descent);
         }
         let direction = match (settings.direction, &previous) {
-            (Direction::ConjugateGradient, Some([old_gradient, old_natural, old_direction])) => Some(
-                old_direction * (gradient.dot(&(&natural - old_natural)) / old_gradient.dot(old_natural)).max(0.0)
-                    - &natural,
-            ),
+            (Direction::ConjugateGradient, Some([old_gradient, old_natural, old_direction])) => {
+                Some(
+                    old_direction
+                        * (gradient.dot(&(&natural - old_natural)) / old_gradient.dot(old_natural))
+                            .max(0.0)
+                        - &natural,
+                )
+            }
             // Where the Hessian is not positive definite, enough of the metric is added to make it so.
             (Direction::Newton { alpha }, _) => {
                 let hessian = stage.hessian(&point, gradient, &metric, alpha)?;
@@ -210,11 +263,15 @@ pub(crate) fn descend(
             }
             _ => None,
         };
-        let direction = direction.filter(|direction| direction.dot(gradient) < 0.0).unwrap_or(-&natural);
+        let direction = direction
+            .filter(|direction| direction.dot(gradient) < 0.0)
+            .unwrap_or(-&natural);
         let inside = |first: f64| {
-            (0..60)
-                .map(|k| first * 0.5f64.powi(k))
-                .find(|share| stage.at(&stage.moved(&point, &(&direction * *share))).is_ok())
+            (0..60).map(|k| first * 0.5f64.powi(k)).find(|share| {
+                stage
+                    .at(&stage.moved(&point, &(&direction * *share)))
+                    .is_ok()
+            })
         };
         let share = match settings.step {
             StepSize::LineSearch => stage.search(&point, &here, &direction),
@@ -223,7 +280,9 @@ pub(crate) fn descend(
                 inside((2.0 * divergence / direction.dot(&(&metric * &direction))).sqrt())
             }
         };
-        let Some(share) = share else { return Ok(descent) };
+        let Some(share) = share else {
+            return Ok(descent);
+        };
         point = stage.moved(&point, &(&direction * share));
         previous = Some([here.1, natural, direction]);
     }

@@ -49,19 +49,34 @@ struct Inputs<'a> {
 
 impl Hypotheses {
     fn at(&self, threshold: &Expr) -> Inputs<'_> {
-        Inputs { hypotheses: self, threshold: Tape::compile(std::slice::from_ref(threshold), &[]) }
+        Inputs {
+            hypotheses: self,
+            threshold: Tape::compile(std::slice::from_ref(threshold), &[]),
+        }
     }
 }
 
 impl Givens for Inputs<'_> {
     fn get<R: Real>(&self) -> Result<Vec<R>> {
-        let Hypotheses { points, dimension, normaliser } = self.hypotheses;
+        let Hypotheses {
+            points,
+            dimension,
+            normaliser,
+        } = self.hypotheses;
         let [first, second] = points.each_ref().map(Point::get::<R>);
         let log_ratio = match normaliser {
-            Some(normaliser) => normaliser.eval(&first)?.swap_remove(0) - &normaliser.eval(&second)?[0],
+            Some(normaliser) => {
+                normaliser.eval(&first)?.swap_remove(0) - &normaliser.eval(&second)?[0]
+            }
             None => R::exact(0.0),
         };
-        Ok([&first[..], &second[..*dimension], &[log_ratio], &self.threshold.eval(&[])].concat())
+        Ok([
+            &first[..],
+            &second[..*dimension],
+            &[log_ratio],
+            &self.threshold.eval(&[]),
+        ]
+        .concat())
     }
 }
 
@@ -74,28 +89,54 @@ struct CommonPart {
 
 impl CommonPart {
     fn whole(distribution: &Distribution) -> Self {
-        Self { distribution: distribution.clone(), costs: [0.0; 2] }
+        Self {
+            distribution: distribution.clone(),
+            costs: [0.0; 2],
+        }
     }
 
     fn of(domain: &Domain, distribution: &Distribution, points: [&Point; 2]) -> Self {
-        let Some(list) = &distribution.probabilities else { return Self::whole(distribution) };
+        let Some(list) = &distribution.probabilities else {
+            return Self::whole(distribution);
+        };
         let tape = Tape::compile(list, &domain.names());
         let probabilities = points.map(|point| -> Vec<f64> {
             let exact = Big::with_bits(LIST_BITS, || tape.eval::<Big>(&point.get()));
-            exact.iter().map(|p| p.sign().map_or(0.0, |_| p.mid())).collect()
+            exact
+                .iter()
+                .map(|p| p.sign().map_or(0.0, |_| p.mid()))
+                .collect()
         });
 
         let is_common = |outcome: &usize| probabilities.iter().all(|own| own[*outcome] > 0.0);
         let (common, excluded): (Vec<usize>, Vec<usize>) = (0..list.len()).partition(is_common);
         let cost = |own: &Vec<f64>| {
-            let total = |outcomes: &[usize]| outcomes.iter().map(|outcome| own[*outcome]).sum::<f64>().abs();
+            let total = |outcomes: &[usize]| {
+                outcomes
+                    .iter()
+                    .map(|outcome| own[*outcome])
+                    .sum::<f64>()
+                    .abs()
+            };
             (total(&excluded) / total(&common)).ln_1p()
         };
 
-        let kept: Vec<Expr> = (0..list.len()).map(|k| if is_common(&k) { list[k].clone() } else { 0.into() }).collect();
+        let kept: Vec<Expr> = (0..list.len())
+            .map(|k| {
+                if is_common(&k) {
+                    list[k].clone()
+                } else {
+                    0.into()
+                }
+            })
+            .collect();
         let density = Expr::symbol(&distribution.variables[0].name).choose(0, &kept);
         Self {
-            distribution: Distribution { density, normalize: true, ..distribution.clone() },
+            distribution: Distribution {
+                density,
+                normalize: true,
+                ..distribution.clone()
+            },
             costs: probabilities.each_ref().map(cost),
         }
     }
@@ -121,19 +162,39 @@ impl Test {
     ) -> Result<Self> {
         let domain = &engine.definition.domain;
         let stein = engine.divergence(points[0], points[1])?;
-        let mut ends = distribution.variables.iter().flat_map(|variable| variable.bounds.iter().flatten());
+        let mut ends = distribution
+            .variables
+            .iter()
+            .flat_map(|variable| variable.bounds.iter().flatten());
         if ends.any(|end| end.mentions_any(&domain.parameters())) {
-            return Err(Error::limit("exponents need a support that does not move with the parameters"));
+            return Err(Error::limit(
+                "exponents need a support that does not move with the parameters",
+            ));
         }
 
         let hypotheses = Hypotheses {
             points: points.map(Point::clone),
             dimension: domain.dimension,
-            normaliser: distribution.normalize.then(|| Normaliser::new(domain, distribution, 0)).transpose()?,
+            normaliser: distribution
+                .normalize
+                .then(|| Normaliser::new(domain, distribution, 0))
+                .transpose()?,
         };
-        let names = [domain.paired().names(), ["#log_ratio", "#threshold"].map(Name::from).into()].concat();
+        let names = [
+            domain.paired().names(),
+            ["#log_ratio", "#threshold"].map(Name::from).into(),
+        ]
+        .concat();
         let tilt = |base: &Distribution, statistic: &Expr, comparison: Comparison| {
-            Tilt::new(base, &[Inequality::new(statistic.clone(), comparison, Expr::symbol("#threshold"))], &names)
+            Tilt::new(
+                base,
+                &[Inequality::new(
+                    statistic.clone(),
+                    comparison,
+                    Expr::symbol("#threshold"),
+                )],
+                &names,
+            )
         };
 
         let common = CommonPart::of(domain, distribution, points);
@@ -147,20 +208,42 @@ impl Test {
         let chernoff = if ratio.is_zero() {
             first_cost
         } else {
-            match tilt(&common.distribution, &ratio, Comparison::AtLeast)?.solve(&hypotheses.at(&0.into()))? {
-                Outcome::Found(projection) if projection.multipliers[0] <= 1.0 => projection.divergence + first_cost,
+            match tilt(&common.distribution, &ratio, Comparison::AtLeast)?
+                .solve(&hypotheses.at(&0.into()))?
+            {
+                Outcome::Found(projection) if projection.multipliers[0] <= 1.0 => {
+                    projection.divergence + first_cost
+                }
                 // Beyond P₁ there is nothing to tilt towards.
                 Outcome::Found(_) | Outcome::Infeasible => second_cost,
                 outcome => outcome.exponent() + first_cost,
             }
         };
 
-        let CommonPart { distribution: first, costs } =
-            if statistic.is_some() { CommonPart::whole(distribution) } else { common };
-        let second = Distribution { density: domain.at_second_point(&first.density), ..first.clone() };
+        let CommonPart {
+            distribution: first,
+            costs,
+        } = if statistic.is_some() {
+            CommonPart::whole(distribution)
+        } else {
+            common
+        };
+        let second = Distribution {
+            density: domain.at_second_point(&first.density),
+            ..first.clone()
+        };
         let statistic = statistic.unwrap_or(ratio);
-        let errors = [tilt(&first, &statistic, Comparison::AtLeast)?, tilt(&second, &statistic, Comparison::AtMost)?];
-        Ok(Self { hypotheses, errors, costs, chernoff, stein })
+        let errors = [
+            tilt(&first, &statistic, Comparison::AtLeast)?,
+            tilt(&second, &statistic, Comparison::AtMost)?,
+        ];
+        Ok(Self {
+            hypotheses,
+            errors,
+            costs,
+            chernoff,
+            stein,
+        })
     }
 
     /// At a threshold that stands for its shortest decimal.
@@ -172,7 +255,9 @@ impl Test {
         let inputs = self.hypotheses.at(threshold);
         let exponent = |side: usize| match self.costs[side] {
             f64::INFINITY => Ok(f64::INFINITY),
-            cost => self.errors[side].solve(&inputs).map(|outcome| outcome.exponent() + cost),
+            cost => self.errors[side]
+                .solve(&inputs)
+                .map(|outcome| outcome.exponent() + cost),
         };
         Ok(Exponents {
             format: Version,
@@ -186,6 +271,9 @@ impl Test {
     /// The statistic's means under P₀ and P₁, between which both exponents are positive.
     pub(crate) fn thresholds(&self) -> Result<[f64; 2]> {
         let inputs = self.hypotheses.at(&0.into());
-        Ok([self.errors[0].means(&inputs)?.0, self.errors[1].means(&inputs)?.0])
+        Ok([
+            self.errors[0].means(&inputs)?.0,
+            self.errors[1].means(&inputs)?.0,
+        ])
     }
 }

@@ -67,20 +67,40 @@ fn has_isolated_zeros(expr: &Expr) -> bool {
 }
 
 fn lifted<E: Enclosure>(fixed: &[Interval], variable: E) -> Vec<E> {
-    fixed.iter().map(|value| E::constant(WideInterval::from(*value))).chain([variable]).collect()
+    fixed
+        .iter()
+        .map(|value| E::constant(WideInterval::from(*value)))
+        .chain([variable])
+        .collect()
 }
 
 impl Feasibility {
     /// The density and the statistics may use `names`.
-    pub(super) fn new(distribution: &Distribution, statistics: &[Expr], multipliers: &[Name], names: &[Name]) -> Self {
-        let terms = statistics.iter().zip(multipliers).map(|(f, t)| Expr::symbol(t) * with_safe_logs(f));
+    pub(super) fn new(
+        distribution: &Distribution,
+        statistics: &[Expr],
+        multipliers: &[Name],
+        names: &[Name],
+    ) -> Self {
+        let terms = statistics
+            .iter()
+            .zip(multipliers)
+            .map(|(f, t)| Expr::symbol(t) * with_safe_logs(f));
         let density = Scaled::of(&well_conditioned(&distribution.density));
-        let mut outputs = vec![Expr::sum(terms), distribution.density.clone(), density.sign(&[]), density.log()];
+        let mut outputs = vec![
+            Expr::sum(terms),
+            distribution.density.clone(),
+            density.sign(&[]),
+            density.log(),
+        ];
 
         let mut ends = Vec::new();
         for variable in &distribution.variables {
             for (end, side) in variable.bounds.iter().zip([1, -1]) {
-                outputs.extend(end.as_ref().map(|end| (Expr::symbol(&variable.name) - end) * side));
+                outputs.extend(
+                    end.as_ref()
+                        .map(|end| (Expr::symbol(&variable.name) - end) * side),
+                );
                 ends.push(end.clone().unwrap_or_else(|| 0.into()));
             }
         }
@@ -96,17 +116,35 @@ impl Feasibility {
 
     fn fixed(t: &DVector<f64>, givens: &impl Givens) -> Option<Vec<Interval>> {
         let givens = givens.get::<Ball>().ok()?;
-        Some(t.iter().copied().map(Interval::point).chain(givens.iter().map(Interval::of)).collect())
+        Some(
+            t.iter()
+                .copied()
+                .map(Interval::point)
+                .chain(givens.iter().map(Interval::of))
+                .collect(),
+        )
     }
 
     /// `sides`, cut down to whole numbers in the discrete variables, unless that leaves nothing.
     fn snapped(&self, sides: &[Interval]) -> Option<Vec<Interval>> {
         let snap = |(side, is_discrete): (&Interval, bool)| {
-            let (low, high) =
-                if is_discrete { (side.low().ceil(), side.high().floor()) } else { (side.low(), side.high()) };
+            let (low, high) = if is_discrete {
+                (side.low().ceil(), side.high().floor())
+            } else {
+                (side.low(), side.high())
+            };
             (low <= high).then(|| Interval::new(low, high))
         };
-        sides.iter().zip(self.distribution.variables.iter().map(|variable| variable.is_discrete)).map(snap).collect()
+        sides
+            .iter()
+            .zip(
+                self.distribution
+                    .variables
+                    .iter()
+                    .map(|variable| variable.is_discrete),
+            )
+            .map(snap)
+            .collect()
     }
 
     /// A box that holds the support.
@@ -114,8 +152,12 @@ impl Feasibility {
         let mut sides: Vec<Interval> = Vec::new();
         for (index, variable) in self.distribution.variables.iter().enumerate() {
             let ends = self.ends.enclose(&[fixed, &sides].concat());
-            let low = variable.bounds[0].as_ref().map_or(f64::NEG_INFINITY, |_| ends[2 * index].low());
-            let high = variable.bounds[1].as_ref().map_or(f64::INFINITY, |_| ends[2 * index + 1].high());
+            let low = variable.bounds[0]
+                .as_ref()
+                .map_or(f64::NEG_INFINITY, |_| ends[2 * index].low());
+            let high = variable.bounds[1]
+                .as_ref()
+                .map_or(f64::INFINITY, |_| ends[2 * index + 1].high());
             sides.push(Interval::new(low, high));
         }
         self.snapped(&sides)
@@ -123,11 +165,17 @@ impl Feasibility {
 
     /// A bound on t·f along the one variable, which allows for terms that cancel. `whole` is the variable's range.
     fn bound_along(&self, fixed: &[Interval], side: Interval, whole: Interval) -> f64 {
-        let on_tail = |x: Orders| self.tape.enclose(&lifted(fixed, x))[COMBINATION].real_part().high();
+        let on_tail = |x: Orders| {
+            self.tape.enclose(&lifted(fixed, x))[COMBINATION]
+                .real_part()
+                .high()
+        };
         // Logarithms that are infinite at an end are compared by their orders, as the distance from it decays.
         let beside_end = |end: f64, inwards: f64| {
             let depth = Orders::variable(
-                -(Interval::point(side.high()) - Interval::point(side.low())).ln().high(),
+                -(Interval::point(side.high()) - Interval::point(side.low()))
+                    .ln()
+                    .high(),
                 f64::INFINITY,
             );
             on_tail(Orders::number(end) + (-depth).exp() * Orders::number(inwards))
@@ -140,9 +188,11 @@ impl Feasibility {
             (false, true) => on_tail(Orders::variable(side.high(), side.low())),
             _ if is_open && side.low() == whole.low() => beside_end(side.low(), 1.0),
             _ if is_open && side.high() == whole.high() => beside_end(side.high(), -1.0),
-            _ => {
-                self.tape.enclose(&lifted(fixed, Disc::line(side.mid(), side.radius())))[COMBINATION].real_part().high()
-            }
+            _ => self
+                .tape
+                .enclose(&lifted(fixed, Disc::line(side.mid(), side.radius())))[COMBINATION]
+                .real_part()
+                .high(),
         }
     }
 
@@ -154,8 +204,11 @@ impl Feasibility {
             return Supremum::Negative;
         }
 
-        let has_mass = outputs[DENSITY_SIGN].sign() == Some(Ordering::Greater) && outputs[LOG_DENSITY].is_bounded();
-        if has_mass && gaps.iter().all(|gap| gap.low() >= 0.0) && outputs[COMBINATION].sign() == Some(Ordering::Greater)
+        let has_mass = outputs[DENSITY_SIGN].sign() == Some(Ordering::Greater)
+            && outputs[LOG_DENSITY].is_bounded();
+        if has_mass
+            && gaps.iter().all(|gap| gap.low() >= 0.0)
+            && outputs[COMBINATION].sign() == Some(Ordering::Greater)
         {
             return Supremum::Positive;
         }
@@ -178,7 +231,13 @@ impl Feasibility {
     fn at_outcome(&self, t: &DVector<f64>, givens: &impl Givens, outcome: &[Interval]) -> Supremum {
         let signs = Big::with_bits(OUTCOME_BITS, || {
             let outcome = outcome.iter().map(|value| Big::exact(value.low()));
-            let inputs: Vec<Big> = t.iter().copied().map(Big::exact).chain(givens.get().ok()?).chain(outcome).collect();
+            let inputs: Vec<Big> = t
+                .iter()
+                .copied()
+                .map(Big::exact)
+                .chain(givens.get().ok()?)
+                .chain(outcome)
+                .collect();
             let outputs = self.tape.eval(&inputs);
             Some((outputs[COMBINATION].sign()?, outputs[DENSITY].sign()))
         });
@@ -192,20 +251,29 @@ impl Feasibility {
 
     /// By branch and bound.
     pub(super) fn supremum(&self, t: &DVector<f64>, givens: &impl Givens) -> Supremum {
-        let Some(fixed) = Self::fixed(t, givens) else { return Supremum::Unknown };
-        let Some(hull) = self.hull(&fixed) else { return Supremum::Unknown };
+        let Some(fixed) = Self::fixed(t, givens) else {
+            return Supremum::Unknown;
+        };
+        let Some(hull) = self.hull(&fixed) else {
+            return Supremum::Unknown;
+        };
         let mut open = VecDeque::from([hull.clone()]);
         let mut found = Supremum::Negative;
 
         for examined in 0..MAX_BOXES {
-            let Some(sides) = open.pop_front().filter(|_| found != Supremum::Positive) else { return found };
+            let Some(sides) = open.pop_front().filter(|_| found != Supremum::Positive) else {
+                return found;
+            };
             let own = self.on_box(&fixed, &sides, &hull);
             if own != Supremum::Unknown {
                 found = found.max(own);
                 continue;
             }
 
-            let middle: Vec<Interval> = sides.iter().map(|side| Interval::point(representative(*side))).collect();
+            let middle: Vec<Interval> = sides
+                .iter()
+                .map(|side| Interval::point(representative(*side)))
+                .collect();
             let is_positive = |middle: Vec<Interval>| match self.on_box(&fixed, &middle, &hull) {
                 Supremum::Unknown if examined < PRECISE_BOXES && middle.len() == 1 => {
                     self.at_outcome(t, givens, &middle) == Supremum::Positive
@@ -236,17 +304,31 @@ impl Feasibility {
         let algebra = Algebra::new(ALGEBRA_BUDGET);
         self.distribution.assume(&algebra);
         algebra.import(&self.statistics[axis]).sign()
-            == Some(if t[axis] > 0.0 { Ordering::Less } else { Ordering::Greater })
+            == Some(if t[axis] > 0.0 {
+                Ordering::Less
+            } else {
+                Ordering::Greater
+            })
     }
 
     /// Whether t·f, which is nowhere positive, is zero with probability zero.
     fn is_rarely_zero(&self, t: &DVector<f64>, givens: &impl Givens) -> bool {
-        let weighed = self.statistics.iter().zip(t).filter(|(_, weight)| **weight != 0.0);
+        let weighed = self
+            .statistics
+            .iter()
+            .zip(t)
+            .filter(|(_, weight)| **weight != 0.0);
         let combination = Expr::sum(weighed.map(|(statistic, _)| statistic.clone()));
-        let is_continuous = self.distribution.variables.iter().all(|variable| !variable.is_discrete);
+        let is_continuous = self
+            .distribution
+            .variables
+            .iter()
+            .all(|variable| !variable.is_discrete);
 
         // It is not zero throughout if its opposite is positive somewhere.
-        is_continuous && has_isolated_zeros(&combination) && self.supremum(&-t, givens) == Supremum::Positive
+        is_continuous
+            && has_isolated_zeros(&combination)
+            && self.supremum(&-t, givens) == Supremum::Positive
     }
 
     /// Whether t·f is proved to have a negative mean under every distribution that has a density against this one.
@@ -261,21 +343,32 @@ impl Feasibility {
 
     /// Whether exp(s t·f) is proved to have an infinite mean for every s > 0.
     pub(super) fn has_heavy_tail(&self, t: &DVector<f64>, givens: &impl Givens) -> bool {
-        let ([variable], Some(fixed)) = (&self.distribution.variables[..], Self::fixed(t, givens)) else {
+        let ([variable], Some(fixed)) = (&self.distribution.variables[..], Self::fixed(t, givens))
+        else {
             return false;
         };
 
         let outgrows = |start: f64| {
             let x = Orders::variable(start, f64::INFINITY.copysign(start));
             let outputs = self.tape.enclose(&lifted(&fixed, x));
-            let factors = [outputs[COMBINATION], outputs[DENSITY_SIGN], -outputs[LOG_DENSITY]];
+            let factors = [
+                outputs[COMBINATION],
+                outputs[DENSITY_SIGN],
+                -outputs[LOG_DENSITY],
+            ];
 
             // The integral of r/(x log² x) is infinite only if the order of growth r is unbounded.
             let ratio = outputs[COMBINATION] * outputs[LOG_DENSITY].recip();
-            factors.iter().all(|factor| factor.sign() == Some(Ordering::Greater))
+            factors
+                .iter()
+                .all(|factor| factor.sign() == Some(Ordering::Greater))
                 && (ratio * (x * x.ln_abs().square()).recip()).has_infinite_integral()
         };
-        let mut endless = variable.bounds.iter().zip([-1.0, 1.0]).filter(|(end, _)| end.is_none());
+        let mut endless = variable
+            .bounds
+            .iter()
+            .zip([-1.0, 1.0])
+            .filter(|(end, _)| end.is_none());
         endless.any(|(_, side)| TAIL_STARTS.iter().any(|start| outgrows(side * start)))
     }
 }

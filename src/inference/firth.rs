@@ -39,11 +39,23 @@ pub(super) struct Firth<'a> {
 impl Firth<'_> {
     fn scoring(&self, point: &[f64]) -> Option<Scoring> {
         let (_, gradient) = self.climb.at(point)?;
-        let metric = self.climb.budget.charge(|| (self.climb.metric)(point)).ok()?;
-        let bias = self.climb.budget.charge(|| bias(self.engine, &Point::new(point), self.design)).ok()?;
+        let metric = self
+            .climb
+            .budget
+            .charge(|| (self.climb.metric)(point))
+            .ok()?;
+        let bias = self
+            .climb
+            .budget
+            .charge(|| bias(self.engine, &Point::new(point), self.design))
+            .ok()?;
 
         let step = damped_solve(&metric, &gradient, 0.0)? - bias / self.observations;
-        Some(Scoring { length: step.dot(&(&metric * &step)).sqrt(), step, metric })
+        Some(Scoring {
+            length: step.dot(&(&metric * &step)).sqrt(),
+            step,
+            metric,
+        })
     }
 
     fn moved(&self, point: &[f64], step: &DVector<f64>) -> Vec<f64> {
@@ -74,7 +86,8 @@ impl Firth<'_> {
     /// Whether the adjusted score behaves about `point` as a gradient does about a maximum. Near a boundary or on a
     /// plateau it is small without that.
     fn is_root(&self, point: &[f64], metric: &DMatrix<f64>) -> bool {
-        let score = |offset: &DVector<f64>| Some(metric * self.scoring(&self.moved(point, offset))?.step);
+        let score =
+            |offset: &DVector<f64>| Some(metric * self.scoring(&self.moved(point, offset))?.step);
         Frame::new(metric.clone(), point).is_some_and(|frame| is_attracting(&frame, &score))
     }
 
@@ -84,7 +97,9 @@ impl Firth<'_> {
 
         let mut allowance = Allowance::new(self.climb.budget);
         for _ in 0..MAX_STEPS {
-            let Some(here) = self.scoring(&point) else { break };
+            let Some(here) = self.scoring(&point) else {
+                break;
+            };
             if here.length < CONVERGED {
                 if self.is_root(&point, &here.metric) {
                     return Ok(point);
@@ -96,8 +111,14 @@ impl Firth<'_> {
                 break;
             }
 
-            let quick = if here.length < NEAR { self.newton(&point, &here) } else { None };
-            let Some(next) = quick.or_else(|| self.damped(&point, &here)) else { break };
+            let quick = if here.length < NEAR {
+                self.newton(&point, &here)
+            } else {
+                None
+            };
+            let Some(next) = quick.or_else(|| self.damped(&point, &here)) else {
+                break;
+            };
             point = next;
             allowance.end_iteration();
         }

@@ -60,11 +60,20 @@ pub struct Fit {
     pub observations: f64,
 }
 
-pub(super) fn rough_metric(engine: &Engine, point: &[f64], design: Option<&Design>) -> Result<DMatrix<f64>> {
+pub(super) fn rough_metric(
+    engine: &Engine,
+    point: &[f64],
+    design: Option<&Design>,
+) -> Result<DMatrix<f64>> {
     let point = Point::new(point);
     Ok(engine
         .values(
-            &Query { design, is_rough: true, tolerance: 1e-5, ..Query::new(&[Part::METRIC], &point) },
+            &Query {
+                design,
+                is_rough: true,
+                tolerance: 1e-5,
+                ..Query::new(&[Part::METRIC], &point)
+            },
             Method::Auto,
         )?
         .tensors[0]
@@ -84,7 +93,12 @@ fn landmarks(rows: &Rows<'_>, covariates: usize) -> Vec<f64> {
 fn hints_from(rows: &Rows<'_>, covariates: usize) -> Vec<f64> {
     let of_column = |column: &[f64]| {
         let mean_of = |value: &dyn Fn(f64) -> f64| {
-            column.iter().enumerate().map(|(row, x)| value(*x) * rows.weight(row)).sum::<f64>() / rows.total()
+            column
+                .iter()
+                .enumerate()
+                .map(|(row, x)| value(*x) * rows.weight(row))
+                .sum::<f64>()
+                / rows.total()
         };
         let (mean, mut sorted) = (mean_of(&|x| x), column.to_vec());
         sorted.sort_by(f64::total_cmp);
@@ -95,7 +109,11 @@ fn hints_from(rows: &Rows<'_>, covariates: usize) -> Vec<f64> {
             mean_of(&|x| (x - mean).powi(2)).sqrt(),
         )
     };
-    rows.columns[covariates..].iter().take(HINTING_COLUMNS).flat_map(|column| of_column(column)).collect()
+    rows.columns[covariates..]
+        .iter()
+        .take(HINTING_COLUMNS)
+        .flat_map(|column| of_column(column))
+        .collect()
 }
 
 pub(crate) struct Fitting<'a> {
@@ -124,30 +142,50 @@ struct Objective<'a> {
 
 impl Objective<'_> {
     fn eval(&self, point: &[f64]) -> Result<Sloped> {
-        let Sample { rows, design, origins } = self.sample;
-        let quick = self.summary.as_ref().and_then(|summary| self.likelihood.eval_summary(point, summary, design));
+        let Sample {
+            rows,
+            design,
+            origins,
+        } = self.sample;
+        let quick = self
+            .summary
+            .as_ref()
+            .and_then(|summary| self.likelihood.eval_summary(point, summary, design));
 
-        quick.unwrap_or_else(|| self.likelihood.eval(point, rows, design)).map_err(|error| match error.index() {
-            Some(row) => Error::new(error.kind(), error.message())
-                .in_context(self.data.origin(origins.as_ref().map_or(row, |origins| origins[row]))),
-            None => error,
-        })
+        quick
+            .unwrap_or_else(|| self.likelihood.eval(point, rows, design))
+            .map_err(|error| match error.index() {
+                Some(row) => Error::new(error.kind(), error.message()).in_context(
+                    self.data
+                        .origin(origins.as_ref().map_or(row, |origins| origins[row])),
+                ),
+                None => error,
+            })
     }
 
     fn eval_precisely(&self, point: &[Big]) -> Result<Sloped> {
-        self.likelihood.eval_precisely(point, &self.sample.rows, &self.sample.design)
+        self.likelihood
+            .eval_precisely(point, &self.sample.rows, &self.sample.design)
     }
 
     /// The length of the error that double precision makes in the gradient. A bound allows for no cancelling between
     /// rows, so where it is notable the error is measured on `few` of them.
     fn rounding(&self, point: &[f64], frame: &Frame, few: Option<&Self>) -> f64 {
-        let bound = frame.greatest_length(&self.likelihood.rounding(point, &self.sample.rows, self.summary.as_ref()));
+        let bound = frame.greatest_length(&self.likelihood.rounding(
+            point,
+            &self.sample.rows,
+            self.summary.as_ref(),
+        ));
         let measured = |few: &Self| {
             let exact: Vec<Big> = point.iter().copied().map(Big::exact).collect();
             let (_, precise) = Big::with_bits(PRECISE_BITS, || few.eval_precisely(&exact)).ok()?;
             Some(frame.length(&(few.eval(point).ok()?.1 - precise)))
         };
-        if bound > NOTABLE_ROUNDING { few.and_then(measured).unwrap_or(bound) } else { bound }
+        if bound > NOTABLE_ROUNDING {
+            few.and_then(measured).unwrap_or(bound)
+        } else {
+            bound
+        }
     }
 }
 
@@ -158,21 +196,42 @@ impl<'a> Fitting<'a> {
 
     /// All the rows that have weight, and a seeded sample of them if they are many.
     fn samples(&self, likelihood: &Likelihood) -> Result<(Sample<'a>, Option<Sample<'a>>)> {
-        let (mut rows, covariates) =
-            (Rows::new(self.data, &likelihood.columns)?, self.engine.definition.domain.covariates.len());
-        let weights = self.weights.map(|name| self.data.column(name)).transpose()?;
+        let (mut rows, covariates) = (
+            Rows::new(self.data, &likelihood.columns)?,
+            self.engine.definition.domain.covariates.len(),
+        );
+        let weights = self
+            .weights
+            .map(|name| self.data.column(name))
+            .transpose()?;
         rows.weights = weights.map(Into::into);
-        if let Some(row) = weights.and_then(|weights| weights.iter().position(|weight| *weight < 0.0)) {
-            return Err(Error::input(format!("{} has a negative weight", self.data.origin(row))));
+        if let Some(row) =
+            weights.and_then(|weights| weights.iter().position(|weight| *weight < 0.0))
+        {
+            return Err(Error::input(format!(
+                "{} has a negative weight",
+                self.data.origin(row)
+            )));
         }
         let choose = |origins: Vec<usize>| {
             let rows = rows.select(&origins);
-            Sample { design: rows.design(covariates), rows, origins: Some(origins) }
+            Sample {
+                design: rows.design(covariates),
+                rows,
+                origins: Some(origins),
+            }
         };
         let weighty = weights
             .filter(|weights| weights.contains(&0.0))
-            .map(|weights| (0..weights.len()).filter(|row| weights[*row] > 0.0).collect::<Vec<_>>());
-        let (count, mut random) = (weighty.as_ref().map_or(rows.count, Vec::len), Random::new(9));
+            .map(|weights| {
+                (0..weights.len())
+                    .filter(|row| weights[*row] > 0.0)
+                    .collect::<Vec<_>>()
+            });
+        let (count, mut random) = (
+            weighty.as_ref().map_or(rows.count, Vec::len),
+            Random::new(9),
+        );
         if count == 0 {
             return Err(Error::input("every weight is zero"));
         }
@@ -190,12 +249,26 @@ impl<'a> Fitting<'a> {
         ))
     }
 
-    fn objective<'b>(&'b self, likelihood: &'b Likelihood, sample: &'b Sample<'b>) -> Objective<'b> {
-        Objective { data: self.data, likelihood, sample, summary: likelihood.summary(self.domain(), &sample.rows) }
+    fn objective<'b>(
+        &'b self,
+        likelihood: &'b Likelihood,
+        sample: &'b Sample<'b>,
+    ) -> Objective<'b> {
+        Objective {
+            data: self.data,
+            likelihood,
+            sample,
+            summary: likelihood.summary(self.domain(), &sample.rows),
+        }
     }
 
     /// The metric is the mean over `design`.
-    fn climbing<T>(&self, objective: &Objective<'_>, design: &Design, work: impl FnOnce(&Climb<'_>) -> T) -> T {
+    fn climbing<T>(
+        &self,
+        objective: &Objective<'_>,
+        design: &Design,
+        work: impl FnOnce(&Climb<'_>) -> T,
+    ) -> T {
         work(&Climb {
             domain: self.domain(),
             objective: &|point| objective.eval(point),
@@ -212,13 +285,21 @@ impl<'a> Fitting<'a> {
         self.climbing(objective, design, |climb| {
             if let Some(start) = self.start {
                 let outside = || Error::outside("the start must be strictly inside the ranges");
-                return climb.run(start).ok_or_else(|| objective.eval(start).err().unwrap_or_else(outside));
+                return climb
+                    .run(start)
+                    .ok_or_else(|| objective.eval(start).err().unwrap_or_else(outside));
             }
 
             let searched = climb.search(&hints_from(rows, covariates))?;
             let columns = &objective.likelihood.columns;
-            let frequencies = &Frequency::all(self.domain(), &self.distribution.density, columns, rows);
-            Survey { climb, frequencies, landmarks: &landmarks(rows, covariates) }.after_search(searched)
+            let frequencies =
+                &Frequency::all(self.domain(), &self.distribution.density, columns, rows);
+            Survey {
+                climb,
+                frequencies,
+                landmarks: &landmarks(rows, covariates),
+            }
+            .after_search(searched)
         })
     }
 
@@ -235,13 +316,18 @@ impl<'a> Fitting<'a> {
         let summit = if few.is_none() {
             guess
         } else {
-            let start = if guess.ending == Ending::Escaping { self.start } else { Some(&guess.point[..]) };
+            let start = if guess.ending == Ending::Escaping {
+                self.start
+            } else {
+                Some(&guess.point[..])
+            };
             match start.and_then(|start| self.climbing(all, design, |climb| climb.run(start))) {
                 Some(summit) => summit,
                 None if self.start.is_some() => self.explore(all)?,
                 None => {
                     let hints = hints_from(&first.sample.rows, self.domain().covariates.len());
-                    self.climbing(all, design, |climb| climb.search(&hints))?.best
+                    self.climbing(all, design, |climb| climb.search(&hints))?
+                        .best
                 }
             }
         };
@@ -267,27 +353,45 @@ impl<'a> Fitting<'a> {
         // A sample can miss the only rows that tell of some parameter.
         let has_more_rows = all.sample.design.rows.len() > design.rows.len();
         Ok(confirm(design, summit).or_else(|summit| {
-            let again = has_more_rows.then(|| self.climbing(all, &all.sample.design, |climb| climb.run(&summit.point)));
-            again.flatten().map_or(Err(summit), |summit| confirm(&all.sample.design, summit))
+            let again = has_more_rows
+                .then(|| self.climbing(all, &all.sample.design, |climb| climb.run(&summit.point)));
+            again
+                .flatten()
+                .map_or(Err(summit), |summit| confirm(&all.sample.design, summit))
         }))
     }
 
     /// Checks the density at the rows with extreme covariates. The estimate is checked at all the rows.
     fn check_density_at_extremes(&self, point: &Point, rows: &Rows<'_>) -> Result<()> {
         let covariates = self.domain().covariates.len();
-        let design = rows.select(&rows.extremes(covariates, 1)).design(covariates);
-        design
-            .rows
-            .iter()
-            .try_for_each(|row| check_density(self.engine, point, Some(&Design { rows: vec![row.clone()], ..design })))
+        let design = rows
+            .select(&rows.extremes(covariates, 1))
+            .design(covariates);
+        design.rows.iter().try_for_each(|row| {
+            check_density(
+                self.engine,
+                point,
+                Some(&Design {
+                    rows: vec![row.clone()],
+                    ..design
+                }),
+            )
+        })
     }
 
     /// Refuses a density that is not one at any of a few seeded points. One alone may lie where the model was never
     /// meant to be used, as where a linear rate is negative.
     fn check_density_somewhere(&self, rows: &Rows<'_>) -> Result<()> {
         let mut random = Random::new(1);
-        let mut check = || self.check_density_at_extremes(&self.domain().sample(&mut random, 1.0)?, rows);
-        check().or_else(|error| if (1..CHECKED_POINTS).any(|_| check().is_ok()) { Ok(()) } else { Err(error) })
+        let mut check =
+            || self.check_density_at_extremes(&self.domain().sample(&mut random, 1.0)?, rows);
+        check().or_else(|error| {
+            if (1..CHECKED_POINTS).any(|_| check().is_ok()) {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
     }
 
     /// Why a search that ended at `summit` gave no estimate.
@@ -310,20 +414,36 @@ impl<'a> Fitting<'a> {
             && let Err(error) = rough_metric(self.engine, &summit.point, Some(design))
         {
             let place = describe(self.domain(), &summit.point);
-            let message =
-                format!("no maximum was found: the search did not converge near {place}, where {}", error.message());
+            let message = format!(
+                "no maximum was found: the search did not converge near {place}, where {}",
+                error.message()
+            );
             return Error::not_computed(message).with_hint(Hint::GiveStart);
         }
-        summit.refusal(self.domain(), "the likelihood").with_hint(Hint::GiveStart)
+        summit
+            .refusal(self.domain(), "the likelihood")
+            .with_hint(Hint::GiveStart)
     }
 
     fn inverse_metric(&self, point: &Point, design: &Design) -> Result<Tensor<f64>> {
-        let query = Query { design: Some(design), ..Query::new(&[Part::Is(Quantity::InverseMetric)], point) };
-        Ok(self.engine.values(&query, Method::Auto)?.tensors.swap_remove(0))
+        let query = Query {
+            design: Some(design),
+            ..Query::new(&[Part::Is(Quantity::InverseMetric)], point)
+        };
+        Ok(self
+            .engine
+            .values(&query, Method::Auto)?
+            .tensors
+            .swap_remove(0))
     }
 
     /// Firth's estimate, from the maximum if there is one, and otherwise from the middle of the model.
-    fn firth(&self, all: &Objective<'_>, maximum: Option<Maximum>, typical: &[f64]) -> Result<Maximum> {
+    fn firth(
+        &self,
+        all: &Objective<'_>,
+        maximum: Option<Maximum>,
+        typical: &[f64],
+    ) -> Result<Maximum> {
         let design = &all.sample.design;
         let n = self.domain().dimension;
 
@@ -334,9 +454,18 @@ impl<'a> Fitting<'a> {
                 None if climb.at(&near_origin).is_some() => near_origin,
                 None => typical.into(),
             };
-            let point =
-                Firth { engine: self.engine, climb, design, observations: all.sample.rows.total() }.solve(start)?;
-            Ok(Maximum { value: all.eval(&point)?.0, point, residue: Vec::new() })
+            let point = Firth {
+                engine: self.engine,
+                climb,
+                design,
+                observations: all.sample.rows.total(),
+            }
+            .solve(start)?;
+            Ok(Maximum {
+                value: all.eval(&point)?.0,
+                point,
+                residue: Vec::new(),
+            })
         })
     }
 
@@ -345,8 +474,11 @@ impl<'a> Fitting<'a> {
         let domain = self.domain();
         let Some(start) = self.start else {
             return match domain.symbols.get(domain.dimension) {
-                Some(constant) => Err(Error::input(format!("the constant `{}` has no value", constant.name))
-                    .with_hint(Hint::GiveValue(constant.name.to_string()))),
+                Some(constant) => Err(Error::input(format!(
+                    "the constant `{}` has no value",
+                    constant.name
+                ))
+                .with_hint(Hint::GiveValue(constant.name.to_string()))),
                 None => domain.sample(&mut Random::new(1), 1.0),
             };
         };
@@ -367,7 +499,12 @@ impl<'a> Fitting<'a> {
         }
 
         let objective = self.objective(&likelihood, &all);
-        let found = self.maximise(&objective, few.as_ref().map(|few| self.objective(&likelihood, few)).as_ref())?;
+        let found = self.maximise(
+            &objective,
+            few.as_ref()
+                .map(|few| self.objective(&likelihood, few))
+                .as_ref(),
+        )?;
         let maximum = match found {
             found if self.is_firth => self.firth(&objective, found.ok(), &typical.values)?,
             Ok(maximum) => maximum,
@@ -390,11 +527,15 @@ impl<'a> Fitting<'a> {
 
         let covariance = self
             .inverse_metric(&at, &all.design)
-            .map_err(|error| error.in_context(format_args!("at the estimate {}", domain.describe(&point))))?
+            .map_err(|error| {
+                error.in_context(format_args!("at the estimate {}", domain.describe(&point)))
+            })?
             .map(|entry| entry / count);
         let bias = match bias(self.engine, &at, &all.design) {
             Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),
-            bias => bias.ok().map(|bias| bias.iter().map(|entry| entry / count).collect::<Vec<_>>()),
+            bias => bias
+                .ok()
+                .map(|bias| bias.iter().map(|entry| entry / count).collect::<Vec<_>>()),
         };
         let corrected = bias.as_ref().filter(|_| !self.is_firth).map(|bias| {
             domain.wrapped(
@@ -407,7 +548,11 @@ impl<'a> Fitting<'a> {
         });
         Ok(Fit {
             format: Version,
-            parameters: domain.parameters().iter().map(ToString::to_string).collect(),
+            parameters: domain
+                .parameters()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             estimate: point[..n].into(),
             standard_error: (0..n).map(|k| covariance[[k, k]].sqrt()).collect(),
             covariance: covariance.rows(),

@@ -55,7 +55,9 @@ impl Frame {
     pub(super) fn new(metric: DMatrix<f64>, point: &[f64]) -> Option<Self> {
         let resolution = resolution(&metric, point);
         let axes = metric.cholesky()?.l().transpose().try_inverse()?;
-        axes.iter().all(|entry| entry.is_finite()).then_some(Self { axes, resolution })
+        axes.iter()
+            .all(|entry| entry.is_finite())
+            .then_some(Self { axes, resolution })
     }
 
     pub(super) fn length(&self, gradient: &DVector<f64>) -> f64 {
@@ -70,7 +72,12 @@ impl Frame {
 
 /// The length, in the metric, of the spacing of doubles at `point`.
 pub(super) fn resolution(metric: &DMatrix<f64>, point: &[f64]) -> f64 {
-    metric.diagonal().iter().zip(point).map(|(entry, value)| entry.abs().sqrt() * value.abs() * f64::EPSILON).sum()
+    metric
+        .diagonal()
+        .iter()
+        .zip(point)
+        .map(|(entry, value)| entry.abs().sqrt() * value.abs() * f64::EPSILON)
+        .sum()
 }
 
 /// The gradient at an offset from a point.
@@ -96,8 +103,16 @@ impl Information {
         resolution: f64,
     ) -> Option<Self> {
         let one_sided = |distance: f64| {
-            let fall = |axis| Some(frame.axes.tr_mul(&(centre - gradient(&(axis * distance))?)) / distance);
-            Some(DMatrix::from_columns(&frame.axes.column_iter().map(fall).collect::<Option<Vec<_>>>()?))
+            let fall = |axis| {
+                Some(frame.axes.tr_mul(&(centre - gradient(&(axis * distance))?)) / distance)
+            };
+            Some(DMatrix::from_columns(
+                &frame
+                    .axes
+                    .column_iter()
+                    .map(fall)
+                    .collect::<Option<Vec<_>>>()?,
+            ))
         };
         let forward = one_sided(probe)?;
         let backward = one_sided(-probe)?;
@@ -110,11 +125,22 @@ impl Information {
 
         let eigen = ((&matrix + matrix.transpose()) / 2.0).symmetric_eigen();
         let (index, least) = eigen.eigenvalues.argmin();
-        Some(Self { matrix, error, least, flattest: eigen.eigenvectors.column(index).into(), probe })
+        Some(Self {
+            matrix,
+            error,
+            least,
+            flattest: eigen.eigenvectors.column(index).into(),
+            probe,
+        })
     }
 
     /// From the first distance that settles the sign of the least eigenvalue.
-    fn of(frame: &Frame, gradient: &Gradient<'_>, centre: &DVector<f64>, resolution: f64) -> Option<Self> {
+    fn of(
+        frame: &Frame,
+        gradient: &Gradient<'_>,
+        centre: &DVector<f64>,
+        resolution: f64,
+    ) -> Option<Self> {
         PROBES
             .into_iter()
             .filter_map(|probe| Self::probed(frame, gradient, centre, probe, resolution))
@@ -124,14 +150,21 @@ impl Information {
 
 /// Whether `gradient` has a zero within the promised accuracy of no offset, and points towards it from all sides.
 pub(super) fn is_attracting(frame: &Frame, gradient: &Gradient<'_>) -> bool {
-    let Some(centre) = gradient(&DVector::zeros(frame.axes.nrows())) else { return false };
+    let Some(centre) = gradient(&DVector::zeros(frame.axes.nrows())) else {
+        return false;
+    };
     Information::of(frame, gradient, &centre, frame.resolution).is_some_and(|information| {
-        information.least > 0.0 && frame.length(&centre) < INSIDE * information.probe * information.least
+        information.least > 0.0
+            && frame.length(&centre) < INSIDE * information.probe * information.least
     })
 }
 
 pub(super) fn shifted(point: &[f64], offset: &DVector<f64>) -> Vec<f64> {
-    point.iter().enumerate().map(|(axis, value)| value + offset.get(axis).unwrap_or(&0.0)).collect()
+    point
+        .iter()
+        .enumerate()
+        .map(|(axis, value)| value + offset.get(axis).unwrap_or(&0.0))
+        .collect()
 }
 
 /// A point that has passed the test.
@@ -193,7 +226,9 @@ impl Examiner<'_> {
         }
 
         self.climb.is_inside(&rounded).then_some(())?;
-        Big::with_bits(PRECISE_BITS, || (self.precise)(&shifted_exactly(point, offset.as_slice())).ok())
+        Big::with_bits(PRECISE_BITS, || {
+            (self.precise)(&shifted_exactly(point, offset.as_slice())).ok()
+        })
     }
 
     fn information(
@@ -204,12 +239,27 @@ impl Examiner<'_> {
         precision: Precision,
     ) -> Option<Information> {
         let gradient = |step: &DVector<f64>| Some(self.at(point, &(offset + step), precision)?.1);
-        let resolution = if precision == Precision::Double { frame.resolution } else { 0.0 };
-        Information::of(frame, &gradient, &gradient(&DVector::zeros(offset.len()))?, resolution)
+        let resolution = if precision == Precision::Double {
+            frame.resolution
+        } else {
+            0.0
+        };
+        Information::of(
+            frame,
+            &gradient,
+            &gradient(&DVector::zeros(offset.len()))?,
+            resolution,
+        )
     }
 
     /// Newton's method, until its step is shown to end within the accuracy. `rounding` is that of double precision.
-    fn newton(&self, point: &[f64], frame: &Frame, rounding: f64, precision: Precision) -> Option<Finding> {
+    fn newton(
+        &self,
+        point: &[f64],
+        frame: &Frame,
+        rounding: f64,
+        precision: Precision,
+    ) -> Option<Finding> {
         let is_double = precision == Precision::Double;
         let mut offset = DVector::zeros(frame.axes.nrows());
 
@@ -227,9 +277,16 @@ impl Examiner<'_> {
             if information.least < 0.0 {
                 return Some(Finding::Saddle(&frame.axes * information.flattest));
             }
-            let blur = if is_double { rounding / information.least } else { 0.0 };
+            let blur = if is_double {
+                rounding / information.least
+            } else {
+                0.0
+            };
 
-            let in_frame = information.matrix.lu().solve(&frame.axes.tr_mul(&gradient))?;
+            let in_frame = information
+                .matrix
+                .lu()
+                .solve(&frame.axes.tr_mul(&gradient))?;
             let length = in_frame.norm();
             if length > MAX_NEWTON_STEP || blur > ACCURACY {
                 return None;
@@ -237,11 +294,24 @@ impl Examiner<'_> {
 
             let step = &frame.axes * in_frame;
             offset += &step;
-            if length < INSIDE * information.probe && length * information.error / information.least + blur < ACCURACY {
-                let residue = point.iter().zip(&offset).map(|(own, shift)| shift - ((own + shift) - own)).collect();
+            if length < INSIDE * information.probe
+                && length * information.error / information.least + blur < ACCURACY
+            {
+                let residue = point
+                    .iter()
+                    .zip(&offset)
+                    .map(|(own, shift)| shift - ((own + shift) - own))
+                    .collect();
                 let point = self.moved(point, &offset);
                 let value = value + gradient.dot(&step) / 2.0;
-                return self.climb.is_inside(&point).then_some(Finding::Maximum(Maximum { point, value, residue }));
+                return self
+                    .climb
+                    .is_inside(&point)
+                    .then_some(Finding::Maximum(Maximum {
+                        point,
+                        value,
+                        residue,
+                    }));
             }
         }
         None
@@ -252,7 +322,11 @@ impl Examiner<'_> {
         (rounding < ACCURACY)
             .then(|| self.newton(point, frame, rounding, Precision::Double))
             .flatten()
-            .or_else(|| is_blurred.then(|| self.newton(point, frame, rounding, Precision::Raised)).flatten())
+            .or_else(|| {
+                is_blurred
+                    .then(|| self.newton(point, frame, rounding, Precision::Raised))
+                    .flatten()
+            })
             .unwrap_or(Finding::Nothing)
     }
 
@@ -261,26 +335,42 @@ impl Examiner<'_> {
     fn ellipsoid(&self, summit: &Summit, frame: &Frame) -> Option<Vec<f64>> {
         let n = frame.axes.nrows();
         let size = n as f64;
-        let growth = if n == 1 { 1.0 } else { size / (size * size - 1.0).sqrt() };
+        let growth = if n == 1 {
+            1.0
+        } else {
+            size / (size * size - 1.0).sqrt()
+        };
         let mut axes = DMatrix::identity(n, n) * ELLIPSOID_RADIUS;
         let mut centre = DVector::zeros(n);
 
         // This many steps shrink each axis to the spacing of doubles.
         for _ in 0..70 * n * (n + 1) {
-            let (_, gradient) = self.at(&summit.point, &(&frame.axes * &centre), Precision::Double)?;
-            let Some(normal) = axes.tr_mul(&frame.axes.tr_mul(&gradient)).try_normalize(0.0) else { break };
+            let (_, gradient) =
+                self.at(&summit.point, &(&frame.axes * &centre), Precision::Double)?;
+            let Some(normal) = axes
+                .tr_mul(&frame.axes.tr_mul(&gradient))
+                .try_normalize(0.0)
+            else {
+                break;
+            };
             let reach = &axes * &normal;
             centre += &reach / (size + 1.0);
             axes = &axes * growth + reach * normal.transpose() * (size / (size + 1.0) - growth);
         }
-        (centre.norm() < ELLIPSOID_INTERIOR).then(|| self.moved(&summit.point, &(&frame.axes * centre)))
+        (centre.norm() < ELLIPSOID_INTERIOR)
+            .then(|| self.moved(&summit.point, &(&frame.axes * centre)))
     }
 
     /// Whether the objective falls from `value` along `direction`, without first rising.
     fn falls_along(&self, point: &[f64], value: f64, direction: &DVector<f64>) -> bool {
         let noise = 1e-12 * (1.0 + value.abs());
-        let values = KINK_PROBES.into_iter().map_while(|probe| self.at(point, &(direction * probe), Precision::Double));
-        values.map(|(other, _)| other - value).find(|change| change.abs() > noise).is_some_and(|change| change < 0.0)
+        let values = KINK_PROBES
+            .into_iter()
+            .map_while(|probe| self.at(point, &(direction * probe), Precision::Double));
+        values
+            .map(|(other, _)| other - value)
+            .find(|change| change.abs() > noise)
+            .is_some_and(|change| change < 0.0)
     }
 
     fn examine_kink(&self, summit: &Summit, frame: &Frame) -> Option<Maximum> {
@@ -288,19 +378,40 @@ impl Examiner<'_> {
             return None;
         }
 
-        let point =
-            if summit.ending == Ending::Converged { summit.point.clone() } else { self.ellipsoid(summit, frame)? };
+        let point = if summit.ending == Ending::Converged {
+            summit.point.clone()
+        } else {
+            self.ellipsoid(summit, frame)?
+        };
         let (value, _) = self.climb.at(&point)?;
-        let falls = |axis| [1.0, -1.0].into_iter().all(|side| self.falls_along(&point, value, &(axis * side)));
-        let is_highest = value >= summit.value - 1e-12 * (1.0 + value.abs()) && frame.axes.column_iter().all(falls);
-        is_highest.then_some(Maximum { point, value, residue: Vec::new() })
+        let falls = |axis| {
+            [1.0, -1.0]
+                .into_iter()
+                .all(|side| self.falls_along(&point, value, &(axis * side)))
+        };
+        let is_highest = value >= summit.value - 1e-12 * (1.0 + value.abs())
+            && frame.axes.column_iter().all(falls);
+        is_highest.then_some(Maximum {
+            point,
+            value,
+            residue: Vec::new(),
+        })
     }
 
     /// Climbs on in raised precision, from where rounding may have stalled the search.
     fn climb_precisely(&self, summit: &Summit) -> Option<Summit> {
-        let objective = |point: &[f64]| Big::with_bits(PRECISE_BITS, || (self.precise)(&shifted_exactly(point, &[])));
+        let objective = |point: &[f64]| {
+            Big::with_bits(PRECISE_BITS, || {
+                (self.precise)(&shifted_exactly(point, &[]))
+            })
+        };
         let budget = Budget::for_finishing(self.climb.domain.dimension);
-        Climb { objective: &objective, budget: &budget, ..*self.climb }.run_for(PRECISE_ITERATIONS, &summit.point)
+        Climb {
+            objective: &objective,
+            budget: &budget,
+            ..*self.climb
+        }
+        .run_for(PRECISE_ITERATIONS, &summit.point)
     }
 
     /// The maximum at or beside `summit`, or else the place where the search ended.
@@ -311,7 +422,9 @@ impl Examiner<'_> {
             if summit.ending == Ending::Escaping && !self.has_kink {
                 break;
             }
-            let Some(frame) = self.frame(&summit.point) else { break };
+            let Some(frame) = self.frame(&summit.point) else {
+                break;
+            };
             let rounding = (self.rounding)(&summit.point, &frame);
 
             // A climb that has not converged near a kink is at that kink.
@@ -320,10 +433,13 @@ impl Examiner<'_> {
             }
             let next = match self.examine_smooth(&summit.point, &frame, rounding) {
                 Finding::Maximum(maximum) => return Ok(maximum),
-                Finding::Saddle(direction) => SADDLE_STEPS
-                    .into_iter()
-                    .find_map(|step| self.climb.run(&self.moved(&summit.point, &(&direction * step)))),
-                Finding::Nothing if self.has_kink => return self.examine_kink(&summit, &frame).ok_or(summit),
+                Finding::Saddle(direction) => SADDLE_STEPS.into_iter().find_map(|step| {
+                    self.climb
+                        .run(&self.moved(&summit.point, &(&direction * step)))
+                }),
+                Finding::Nothing if self.has_kink => {
+                    return self.examine_kink(&summit, &frame).ok_or(summit);
+                }
                 Finding::Nothing if summit.ending == Ending::Stuck && may_climb_precisely => {
                     may_climb_precisely = false;
                     self.climb_precisely(&summit)

@@ -45,19 +45,31 @@ pub(super) fn hints(quantiles: &[f64], mean: f64, deviation: f64) -> Vec<f64> {
         mean / deviation.powi(2),
         10.0 * deviation,
     ];
-    quantiles.iter().copied().chain(moments).chain([0.01, -0.01, 0.3, 0.0]).filter(|hint| hint.is_finite()).collect()
+    quantiles
+        .iter()
+        .copied()
+        .chain(moments)
+        .chain([0.01, -0.01, 0.3, 0.0])
+        .filter(|hint| hint.is_finite())
+        .collect()
 }
 
 /// A hint is moved a little, so that parameters that share one are not equal.
 fn near(hint: f64, random: &mut Random) -> f64 {
-    if hint.abs() < 1e3 { hint * random.between(0.999, 1.001) } else { hint }
+    if hint.abs() < 1e3 {
+        hint * random.between(0.999, 1.001)
+    } else {
+        hint
+    }
 }
 
 impl Climb<'_> {
     /// A good point among `hints`.
     fn improve(&self, mut point: Vec<f64>, hints: &[f64], random: &mut Random) -> Vec<f64> {
         let n = self.domain.dimension;
-        let mut best = self.at(&point).map_or(f64::NEG_INFINITY, |(value, _)| value);
+        let mut best = self
+            .at(&point)
+            .map_or(f64::NEG_INFINITY, |(value, _)| value);
         let mut consider = |changes: &[(usize, f64)]| {
             let mut trial = point.clone();
             for (axis, value) in changes {
@@ -75,7 +87,12 @@ impl Climb<'_> {
         // A location and a scale may have to move together, before either helps.
         if (2..=MAX_SEARCHED).contains(&n) && !hints.is_empty() {
             for _ in 0..JOINT_DRAWS {
-                let draw = |axis: usize| (axis, near(hints[random.bits() as usize % hints.len()], random));
+                let draw = |axis: usize| {
+                    (
+                        axis,
+                        near(hints[random.bits() as usize % hints.len()], random),
+                    )
+                };
                 consider(&(0..n).map(draw).collect::<Vec<_>>());
             }
         }
@@ -97,20 +114,28 @@ impl Climb<'_> {
             return false;
         }
         let point = &summit.point;
-        let Some((value, gradient)) = self.at(point) else { return true };
-        let has_collapsed = || (self.metric)(point).map_or(true, |metric| resolution(&metric, point) > COLLAPSED);
+        let Some((value, gradient)) = self.at(point) else {
+            return true;
+        };
+        let has_collapsed =
+            || (self.metric)(point).map_or(true, |metric| resolution(&metric, point) > COLLAPSED);
 
-        self.domain.stretches().into_iter().take(self.domain.dimension).enumerate().any(|(axis, stretch)| {
-            let place = stretch.inverse(point[axis]);
-            let slope = gradient[axis] * stretch.jet(place)[1];
-            if stretch.is_none() || slope.abs() <= SPIKE_SLOPE {
-                return false;
-            }
+        self.domain
+            .stretches()
+            .into_iter()
+            .take(self.domain.dimension)
+            .enumerate()
+            .any(|(axis, stretch)| {
+                let place = stretch.inverse(point[axis]);
+                let slope = gradient[axis] * stretch.jet(place)[1];
+                if stretch.is_none() || slope.abs() <= SPIKE_SLOPE {
+                    return false;
+                }
 
-            let mut further = point.clone();
-            further[axis] = stretch.value(place + SPIKE_STEP.copysign(slope));
-            self.at(&further).is_none_or(|(next, _)| next > value) || has_collapsed()
-        })
+                let mut further = point.clone();
+                further[axis] = stretch.value(place + SPIKE_STEP.copysign(slope));
+                self.at(&further).is_none_or(|(next, _)| next > value) || has_collapsed()
+            })
     }
 
     /// Whether `challenger` is a better end than `best`. A spike does not outrank a proper maximum.
@@ -134,25 +159,39 @@ impl Climb<'_> {
         let mut has_rivals = false;
 
         for attempt in 0..if n > MAX_SEARCHED { 2 } else { STARTS } {
-            let seed = self.domain.sample(&mut random, 1.0 + 0.4 * attempt as f64)?.values;
+            let seed = self
+                .domain
+                .sample(&mut random, 1.0 + 0.4 * attempt as f64)?
+                .values;
             // Later starts see fewer hints, so that they do not all fall to the same place.
-            let own: Vec<f64> =
-                hints.iter().copied().filter(|_| attempt == 0 || !random.bits().is_multiple_of(3)).collect();
+            let own: Vec<f64> = hints
+                .iter()
+                .copied()
+                .filter(|_| attempt == 0 || !random.bits().is_multiple_of(3))
+                .collect();
             start = self.improve(seed, &own, &mut random);
             summits.extend(self.run(&start));
 
-            has_rivals = summits
-                .iter()
-                .any(|other| other.ending != summits[0].ending || !is_same_value(other.value, summits[0].value));
+            has_rivals = summits.iter().any(|other| {
+                other.ending != summits[0].ending || !is_same_value(other.value, summits[0].value)
+            });
             if (summits.len() >= AGREEING_STARTS && !has_rivals) || self.budget.is_spent() {
                 break;
             }
         }
 
-        match summits.into_iter().reduce(|best, other| if self.outranks(&other, &best) { other } else { best }) {
+        match summits.into_iter().reduce(|best, other| {
+            if self.outranks(&other, &best) {
+                other
+            } else {
+                best
+            }
+        }) {
             Some(best) => Ok(Searched { best, has_rivals }),
             None => Err((self.objective)(&start).err().unwrap_or_else(|| {
-                Error::not_computed("no maximum was found, since the search could not start anywhere")
+                Error::not_computed(
+                    "no maximum was found, since the search could not start anywhere",
+                )
             })),
         }
     }

@@ -8,7 +8,10 @@ use crate::geometry::Query;
 
 /// Refuses a point at which the density is shown not to be one. A check that could not be made is no obstacle.
 pub(super) fn check_density(engine: &Engine, point: &Point, design: Option<&Design>) -> Result<()> {
-    match engine.check_soundness(&Query { design, ..Query::new(&[], point) }) {
+    match engine.check_soundness(&Query {
+        design,
+        ..Query::new(&[], point)
+    }) {
         Err(error) if error.kind() == ErrorKind::DoesNotExist => Err(error),
         _ => Ok(()),
     }
@@ -18,7 +21,9 @@ pub(super) fn check_density(engine: &Engine, point: &Point, design: Option<&Desi
 pub(crate) fn check_distribution(engine: &Engine, point: &Point) -> Result<()> {
     let query = Query::new(&[], point);
     match engine.check_soundness(&query) {
-        Err(error) if error.kind() == ErrorKind::DoesNotExist => engine.frozen().check_soundness(&query),
+        Err(error) if error.kind() == ErrorKind::DoesNotExist => {
+            engine.frozen().check_soundness(&query)
+        }
         checked => checked,
     }
 }

@@ -54,7 +54,13 @@ struct Edge {
     growing: f64,
 }
 
-const EDGE: Edge = Edge { least_size: 5.0, least_step: 1e-3, atom_gain: 1e-13, plateau_gain: 1e-5, growing: 1e-4 };
+const EDGE: Edge = Edge {
+    least_size: 5.0,
+    least_step: 1e-3,
+    atom_gain: 1e-13,
+    plateau_gain: 1e-5,
+    growing: 1e-4,
+};
 
 /// The signs, as for an [`Edge`], of a search that is far from its end, and the multiple of its step to try then.
 struct Creep {
@@ -63,7 +69,11 @@ struct Creep {
     leap: f64,
 }
 
-const CREEP: Creep = Creep { least_size: 30.0, least_step: 0.25, leap: 30.0 };
+const CREEP: Creep = Creep {
+    least_size: 30.0,
+    least_step: 0.25,
+    leap: 30.0,
+};
 
 /// The nearest distribution, in KL(Q‖P), that meets some constraints on its means.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -92,15 +102,19 @@ pub(crate) enum Outcome {
 impl Outcome {
     fn found(multipliers: &DVector<f64>, divergence: f64) -> Self {
         let multipliers = multipliers.iter().map(|t| t + 0.0).collect();
-        Self::Found(Projection { format: Version, multipliers, divergence: divergence.max(0.0) + 0.0 })
+        Self::Found(Projection {
+            format: Version,
+            multipliers,
+            divergence: divergence.max(0.0) + 0.0,
+        })
     }
 
     pub(crate) fn projection(self) -> Result<Projection> {
         match self {
             Self::Found(projection) => Ok(projection),
-            Self::Infeasible => {
-                Err(Error::nonexistent("the constraints are not feasible: no distribution on this support meets them"))
-            }
+            Self::Infeasible => Err(Error::nonexistent(
+                "the constraints are not feasible: no distribution on this support meets them",
+            )),
             Self::NotAttained => Err(Error::nonexistent(
                 "the projection does not exist: the tail is too heavy to tilt, so the least divergence, 0, is approached but not reached",
             )),
@@ -125,7 +139,9 @@ impl Outcome {
 /// The left side less the right, without the log(exp(…)) that a likelihood ratio has for a log density.
 fn statistic(constraint: &Inequality) -> Expr {
     (&constraint.left - &constraint.right).rewrite(&mut |part| match part.node() {
-        Node::Call(Func::Log, outer) if let Node::Call(Func::Exp, inner) = outer[0].node() => inner[0].clone(),
+        Node::Call(Func::Log, outer) if let Node::Call(Func::Exp, inner) = outer[0].node() => {
+            inner[0].clone()
+        }
         _ => part,
     })
 }
@@ -139,24 +155,39 @@ pub(crate) struct Tilt {
 
 impl Tilt {
     /// The density and the constraints may use `names`.
-    pub(crate) fn new(distribution: &Distribution, constraints: &[Inequality], names: &[Name]) -> Result<Self> {
+    pub(crate) fn new(
+        distribution: &Distribution,
+        constraints: &[Inequality],
+        names: &[Name],
+    ) -> Result<Self> {
         if !(1..=MAX_CONSTRAINTS).contains(&constraints.len()) {
-            return Err(Error::limit(format!("a projection takes from 1 to {MAX_CONSTRAINTS} constraints")));
+            return Err(Error::limit(format!(
+                "a projection takes from 1 to {MAX_CONSTRAINTS} constraints"
+            )));
         }
 
-        let multipliers: Vec<Name> = (0..constraints.len()).map(|index| format!("#t{index}").into()).collect();
+        let multipliers: Vec<Name> = (0..constraints.len())
+            .map(|index| format!("#t{index}").into())
+            .collect();
         let statistics: Vec<Expr> = constraints.iter().map(statistic).collect();
         Ok(Self {
             generator: Generator::new(distribution, &statistics, &multipliers, names)?,
             feasibility: Feasibility::new(distribution, &statistics, &multipliers, names),
-            comparisons: constraints.iter().map(|constraint| constraint.comparison).collect(),
+            comparisons: constraints
+                .iter()
+                .map(|constraint| constraint.comparison)
+                .collect(),
         })
     }
 
     /// The cumulants before any tilt, and the precision that they needed.
     fn untilted(&self, givens: &impl Givens) -> Result<(Cumulants, Precision)> {
         let zero = DVector::zeros(self.comparisons.len());
-        let at = |precision| self.generator.at(&zero, givens, precision).map(|cumulants| (cumulants, precision));
+        let at = |precision| {
+            self.generator
+                .at(&zero, givens, precision)
+                .map(|cumulants| (cumulants, precision))
+        };
         match at(Precision::Double) {
             Err(error) if error.cause().is_none() => at(Precision::Raised),
             result => result,
@@ -165,7 +196,8 @@ impl Tilt {
 
     /// The mean and the variance of the first statistic, before any tilt.
     pub(crate) fn means(&self, givens: &impl Givens) -> Result<(f64, f64)> {
-        self.untilted(givens).map(|(cumulants, _)| (cumulants.mean[0], cumulants.covariance[0]))
+        self.untilted(givens)
+            .map(|(cumulants, _)| (cumulants.mean[0], cumulants.covariance[0]))
     }
 
     /// Whether a multiplier of this sign is ruled out, as it would push a mean the wrong way.
@@ -173,7 +205,11 @@ impl Tilt {
         let comparison = self.comparisons[index];
         comparison != Comparison::Equal
             && t != 0.0
-            && !comparison.holds(if t > 0.0 { Ordering::Greater } else { Ordering::Less })
+            && !comparison.holds(if t > 0.0 {
+                Ordering::Greater
+            } else {
+                Ordering::Less
+            })
     }
 
     /// Each allowed tilt by one statistic, with a multiplier of ±1.
@@ -182,18 +218,25 @@ impl Tilt {
         let signed = (0..count).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]);
         signed
             .filter(|(axis, sign)| !self.forbids(*axis, *sign))
-            .map(move |(axis, sign)| DVector::from_fn(count, |k, _| if k == axis { sign } else { 0.0 }))
+            .map(move |(axis, sign)| {
+                DVector::from_fn(count, |k, _| if k == axis { sign } else { 0.0 })
+            })
     }
 
     /// Whether there is one constraint, and no tilt of this sign can be normalised.
     fn is_heavy_towards(&self, sign: f64, givens: &impl Givens) -> bool {
         self.comparisons.len() == 1
             && !self.forbids(0, sign)
-            && self.feasibility.has_heavy_tail(&DVector::from_element(1, sign), givens)
+            && self
+                .feasibility
+                .has_heavy_tail(&DVector::from_element(1, sign), givens)
     }
 
     pub(crate) fn solve(&self, givens: &impl Givens) -> Result<Outcome> {
-        if self.pushes().any(|push| self.feasibility.rules_out(&push, givens)) {
+        if self
+            .pushes()
+            .any(|push| self.feasibility.rules_out(&push, givens))
+        {
             return Ok(Outcome::Infeasible);
         }
 
@@ -201,11 +244,19 @@ impl Tilt {
         let error = match self.untilted(givens) {
             Ok((here, precision)) => {
                 let mean = here.mean[0];
-                if mean.abs() > here.mean_errors[0] && self.is_heavy_towards(-mean.signum(), givens) {
+                if mean.abs() > here.mean_errors[0] && self.is_heavy_towards(-mean.signum(), givens)
+                {
                     return Ok(Outcome::NotAttained);
                 }
-                return Search::new(self, givens, &budget, DVector::zeros(self.comparisons.len()), here, precision)
-                    .run();
+                return Search::new(
+                    self,
+                    givens,
+                    &budget,
+                    DVector::zeros(self.comparisons.len()),
+                    here,
+                    precision,
+                )
+                .run();
             }
             Err(error) => error,
         };
@@ -218,7 +269,10 @@ impl Tilt {
                 return Search::new(self, givens, &budget, t, here, Precision::Double).run();
             }
         }
-        if self.pushes().all(|push| self.is_heavy_towards(push[0], givens)) {
+        if self
+            .pushes()
+            .all(|push| self.is_heavy_towards(push[0], givens))
+        {
             return Ok(Outcome::AtHeavyTail(0.0));
         }
         Err(Error::not_computed(
@@ -271,7 +325,12 @@ impl<'a, G: Givens> Search<'a, G> {
         precision: Precision,
     ) -> Self {
         // A variance that is far below the square of its mean is lost in rounding.
-        let deviation = |k: usize, _| here.covariance[(k, k)].abs().sqrt().max(1e-9 * here.mean[k].abs());
+        let deviation = |k: usize, _| {
+            here.covariance[(k, k)]
+                .abs()
+                .sqrt()
+                .max(1e-9 * here.mean[k].abs())
+        };
         let deviations = DVector::from_fn(t.len(), deviation);
         let allowance = Allowance::new(budget);
         Self {
@@ -300,16 +359,26 @@ impl<'a, G: Givens> Search<'a, G> {
 
     /// On the multipliers that are free to move.
     fn newton(&self) -> Option<Step> {
-        let Cumulants { mean, mean_errors, covariance, .. } = &self.here;
+        let Cumulants {
+            mean,
+            mean_errors,
+            covariance,
+            ..
+        } = &self.here;
         let is_held = |k: usize, change: f64| self.t[k] == 0.0 && self.tilt.forbids(k, change);
-        let mut free: Vec<usize> = (0..self.t.len()).filter(|k| !is_held(*k, -mean[*k])).collect();
+        let mut free: Vec<usize> = (0..self.t.len())
+            .filter(|k| !is_held(*k, -mean[*k]))
+            .collect();
 
         loop {
             let solve = |right: &DVector<f64>| {
                 let mut whole = DVector::zeros(self.t.len());
                 if !free.is_empty() {
                     let matrix = covariance.select_rows(&free).select_columns(&free);
-                    for (k, part) in free.iter().zip(&damped_solve(&matrix, &right.select_rows(&free), 0.0)?) {
+                    for (k, part) in
+                        free.iter()
+                            .zip(&damped_solve(&matrix, &right.select_rows(&free), 0.0)?)
+                    {
                         whole[*k] = *part;
                     }
                 }
@@ -324,26 +393,39 @@ impl<'a, G: Givens> Search<'a, G> {
 
             let mut errors = DVector::zeros(self.t.len());
             for k in &free {
-                errors +=
-                    solve(&DVector::from_fn(self.t.len(), |axis, _| f64::from(axis == *k) * mean_errors[*k]))?.abs();
+                errors += solve(&DVector::from_fn(self.t.len(), |axis, _| {
+                    f64::from(axis == *k) * mean_errors[*k]
+                }))?
+                .abs();
             }
-            return Some(Step { gain: -change.dot(mean), change, errors });
+            return Some(Step {
+                gain: -change.dot(mean),
+                change,
+                errors,
+            });
         }
     }
 
     /// A step that is short in deviations shows nothing, since a faint tail can make those huge. So each multiplier
     /// must have stopped moving, or its constraint must hold as nearly as can be told.
     fn has_converged(&self, step: &Step) -> bool {
-        let noise = &self.here.mean_errors + self.here.covariance.abs() * self.t.abs() * (4.0 * f64::EPSILON);
+        let noise = &self.here.mean_errors
+            + self.here.covariance.abs() * self.t.abs() * (4.0 * f64::EPSILON);
         let is_still = step.gain <= CONVERGED * self.divergence().max(0.0) + self.here.value_error;
         (0..self.t.len()).all(|k| {
-            (is_still && step.change[k].abs() <= CONVERGED * self.t[k].abs()) || self.here.mean[k].abs() <= noise[k]
+            (is_still && step.change[k].abs() <= CONVERGED * self.t[k].abs())
+                || self.here.mean[k].abs() <= noise[k]
         })
     }
 
     /// Whether the end of `step` is known to the promised accuracy.
     fn is_resolved(&self, step: &Step) -> bool {
-        let Cumulants { value_error, mean, mean_errors, .. } = &self.here;
+        let Cumulants {
+            value_error,
+            mean,
+            mean_errors,
+            ..
+        } = &self.here;
         let is_decided = |k: usize| self.t[k] != 0.0 || mean[k].abs() >= mean_errors[k];
 
         (0..self.t.len()).all(is_decided)
@@ -361,7 +443,8 @@ impl<'a, G: Givens> Search<'a, G> {
     }
 
     fn cumulants(&self, t: &DVector<f64>) -> Result<Cumulants> {
-        self.budget.charge(|| self.tilt.generator.at(t, self.givens, self.precision))
+        self.budget
+            .charge(|| self.tilt.generator.at(t, self.givens, self.precision))
     }
 
     /// Where the divergence tends, if what is left to gain falls exponentially in t, or as a power of it.
@@ -379,27 +462,45 @@ impl<'a, G: Givens> Search<'a, G> {
                     <= TOLERANCE * divergence * (size - earlier.size)
         };
 
-        let is_plateau =
-            self.size(&step.change) > CREEP.least_step * size && step.gain < EDGE.plateau_gain * divergence;
-        step.gain < EDGE.atom_gain * divergence || (is_plateau && self.previous.is_some_and(is_steady))
+        let is_plateau = self.size(&step.change) > CREEP.least_step * size
+            && step.gain < EDGE.plateau_gain * divergence;
+        step.gain < EDGE.atom_gain * divergence
+            || (is_plateau && self.previous.is_some_and(is_steady))
     }
 
     /// The end of the search, if some multipliers grow for ever while the divergence settles.
     fn edge(&self, step: &Step) -> Option<Outcome> {
         let size = self.size(&self.t);
         let stride = self.size(&step.change);
-        if size < EDGE.least_size || !(EDGE.least_step * size..size).contains(&stride) || !self.has_settled(step) {
+        if size < EDGE.least_size
+            || !(EDGE.least_step * size..size).contains(&stride)
+            || !self.has_settled(step)
+        {
             return None;
         }
 
         let grows = |k: usize| (step.change[k] * self.deviations[k]).abs() > EDGE.growing * stride;
-        let signs = DVector::from_fn(self.t.len(), |k, _| if grows(k) { step.change[k].signum() } else { 0.0 });
+        let signs = DVector::from_fn(self.t.len(), |k, _| {
+            if grows(k) {
+                step.change[k].signum()
+            } else {
+                0.0
+            }
+        });
         // One multiplier stops growing if its statistic can pass its target, however seldom.
-        if signs.lp_norm(1) == 1.0 && self.tilt.feasibility.supremum(&signs, self.givens) == Supremum::Positive {
+        if signs.lp_norm(1) == 1.0
+            && self.tilt.feasibility.supremum(&signs, self.givens) == Supremum::Positive
+        {
             return None;
         }
 
-        let limit = DVector::from_fn(self.t.len(), |k, _| if grows(k) { signs[k] * f64::INFINITY } else { self.t[k] });
+        let limit = DVector::from_fn(self.t.len(), |k, _| {
+            if grows(k) {
+                signs[k] * f64::INFINITY
+            } else {
+                self.t[k]
+            }
+        });
         Some(Outcome::found(&limit, self.limit(step)))
     }
 
@@ -408,8 +509,14 @@ impl<'a, G: Givens> Search<'a, G> {
         // Where A falls as a power of t, Newton's step only doubles t, so a longer one is tried.
         let size = self.size(&self.t);
         let stride = self.size(&step.change);
-        let is_creeping = size > CREEP.least_size && stride > CREEP.least_step * size && step.change.dot(&self.t) > 0.0;
-        let reach = if is_creeping && self.obstacle.is_none() { CREEP.leap } else { 1.0 };
+        let is_creeping = size > CREEP.least_size
+            && stride > CREEP.least_step * size
+            && step.change.dot(&self.t) > 0.0;
+        let reach = if is_creeping && self.obstacle.is_none() {
+            CREEP.leap
+        } else {
+            1.0
+        };
         let cut = (self.trust / stride).min(reach);
         self.obstacle = None;
 
@@ -428,8 +535,14 @@ impl<'a, G: Givens> Search<'a, G> {
                 Ok(there) => {
                     let rounding = 4.0 * f64::EPSILON * self.here.value.abs();
                     let noise = self.here.value_error + there.value_error + rounding;
-                    if there.value <= self.here.value + ARMIJO * (&next - &self.t).dot(&self.here.mean) + noise {
-                        self.trust *= if trial == 0 && cut < reach { TRUST } else { 1.0 };
+                    if there.value
+                        <= self.here.value + ARMIJO * (&next - &self.t).dot(&self.here.mean) + noise
+                    {
+                        self.trust *= if trial == 0 && cut < reach {
+                            TRUST
+                        } else {
+                            1.0
+                        };
                         self.t = next;
                         self.here = there;
                         return true;
@@ -444,7 +557,12 @@ impl<'a, G: Givens> Search<'a, G> {
     /// Whether A is proved infinite so near that, being convex, it has no more to lose before there.
     fn is_at_heavy_tail(&self) -> bool {
         // An integral that ran out of work would only do so again.
-        if self.t.len() > 1 || self.obstacle.as_ref().is_none_or(|error| error.cause() == Some(Cause::Exhausted)) {
+        if self.t.len() > 1
+            || self
+                .obstacle
+                .as_ref()
+                .is_none_or(|error| error.cause() == Some(Cause::Exhausted))
+        {
             return false;
         }
 
@@ -459,8 +577,12 @@ impl<'a, G: Givens> Search<'a, G> {
             return false;
         }
 
-        let simplified = self.t.map(|t| (t / self.t.amax() * COMMON_DENOMINATOR).round());
-        [&self.t, &simplified].into_iter().any(|t| self.tilt.feasibility.rules_out(t, self.givens))
+        let simplified = self
+            .t
+            .map(|t| (t / self.t.amax() * COMMON_DENOMINATOR).round());
+        [&self.t, &simplified]
+            .into_iter()
+            .any(|t| self.tilt.feasibility.rules_out(t, self.givens))
     }
 
     fn run(mut self) -> Result<Outcome> {
@@ -479,8 +601,9 @@ impl<'a, G: Givens> Search<'a, G> {
                 if !self.is_resolved(&step) && self.raise_precision() {
                     continue;
                 }
-                let t =
-                    (&self.t + &step.change).zip_map(&step.errors, |t, error| if t.abs() < error { 0.0 } else { t });
+                let t = (&self.t + &step.change).zip_map(&step.errors, |t, error| {
+                    if t.abs() < error { 0.0 } else { t }
+                });
                 return Ok(Outcome::found(&t, self.divergence() + step.gain / 2.0));
             }
 
@@ -498,7 +621,10 @@ impl<'a, G: Givens> Search<'a, G> {
                 }
                 closing_steps += 1;
             }
-            self.previous = Some(Extrapolation { size: self.size(&self.t), limit: self.limit(&step) });
+            self.previous = Some(Extrapolation {
+                size: self.size(&self.t),
+                limit: self.limit(&step),
+            });
             if self.advance(&step) {
                 self.allowance.end_iteration();
                 continue;
@@ -523,10 +649,14 @@ impl<'a, G: Givens> Search<'a, G> {
     fn refusal(self) -> Error {
         let least = decimal(rounded(self.divergence().max(0.0), 3));
         let stop = match &self.obstacle {
-            Some(error) if error.cause() == Some(Cause::Diverges) => "a tail is too heavy for the next step",
+            Some(error) if error.cause() == Some(Cause::Diverges) => {
+                "a tail is too heavy for the next step"
+            }
             Some(_) => "the integrals for the next step could not be computed",
             None => "it was still rising",
         };
-        Error::not_computed(format!("the projection did not converge: the divergence reached {least}, and {stop}"))
+        Error::not_computed(format!(
+            "the projection did not converge: the divergence reached {least}, and {stop}"
+        ))
     }
 }

@@ -20,7 +20,9 @@ pub struct At {
 
 impl At {
     pub(super) fn new(model: &Model, point: Point) -> Result<Self> {
-        Ok(Self { request: Request::new(model.engines(), point)? })
+        Ok(Self {
+            request: Request::new(model.engines(), point)?,
+        })
     }
 
     /// Chooses the α-connection. The default is 0, Levi-Civita.
@@ -48,7 +50,12 @@ impl At {
 
     /// Several quantities at once, with the rank of the metric.
     pub fn evaluate(&self, quantities: &[Quantity]) -> Result<Evaluation> {
-        let Values { tensors, signature, is_symbolic, .. } = self.request.values(quantities, true)?;
+        let Values {
+            tensors,
+            signature,
+            is_symbolic,
+            ..
+        } = self.request.values(quantities, true)?;
         let is_rank_known = signature.is_known(self.request.engines.domain().dimension);
         Ok(Evaluation {
             format: Version,
@@ -66,14 +73,22 @@ impl At {
             rank: signature.rank,
             known_rank: is_rank_known.then_some(signature.rank),
             null_directions: signature.null_directions,
-            method: if is_symbolic { Method::Symbolic } else { Method::Numeric },
+            method: if is_symbolic {
+                Method::Symbolic
+            } else {
+                Method::Numeric
+            },
             quantities: quantities.iter().copied().zip(tensors).collect(),
         })
     }
 
     /// One quantity.
     pub fn get(&self, quantity: Quantity) -> Result<Tensor<f64>> {
-        Ok(self.request.values(&[quantity], false)?.tensors.swap_remove(0))
+        Ok(self
+            .request
+            .values(&[quantity], false)?
+            .tensors
+            .swap_remove(0))
     }
 
     /// g_ij.
@@ -86,22 +101,33 @@ impl At {
         let (x, y, values) = (
             self.request.vector(x)?,
             self.request.vector(y)?,
-            self.request.values(&[Quantity::Metric, Quantity::Riemann], false)?,
+            self.request
+                .values(&[Quantity::Metric, Quantity::Riemann], false)?,
         );
         let (metric, riemann) = (values.tensors[0].matrix(), &values.tensors[1]);
         let inner = |a: &DVector<f64>, b: &DVector<f64>| a.dot(&(&metric * b));
         let area = inner(&x, &x) * inner(&y, &y) - inner(&x, &y).powi(2);
         if area <= 1e-6 * inner(&x, &x) * inner(&y, &y) {
-            return Err(Error::input("the two vectors are parallel, or nearly so, and span no plane"));
+            return Err(Error::input(
+                "the two vectors are parallel, or nearly so, and span no plane",
+            ));
         }
         let term = |at: crate::geometry::Indices| {
             riemann.get(&at) * (x[at[0]] * y[at[1]] - x[at[1]] * y[at[0]]) * y[at[2]] * x[at[3]]
         };
-        Ok(Quantity::Riemann.shape().distinct(x.len()).map(term).sum::<f64>() / area)
+        Ok(Quantity::Riemann
+            .shape()
+            .distinct(x.len())
+            .map(term)
+            .sum::<f64>()
+            / area)
     }
 
     /// D(this‖`to`), which may be infinite. [`Model::divergence`] accepts the ends of the ranges too.
     pub fn divergence(&self, to: &At) -> Result<f64> {
-        self.request.engines.engine().divergence(&self.request.point, &to.request.point)
+        self.request
+            .engines
+            .engine()
+            .divergence(&self.request.point, &to.request.point)
     }
 }

@@ -21,27 +21,46 @@ impl Model {
 
     /// A model given by a density, which needs a [`support`](ModelBuilder::support).
     pub fn from_density(density: impl ToString) -> ModelBuilder {
-        ModelBuilder(ModelFile { density: Some(density.to_string()), ..ModelFile::default() })
+        ModelBuilder(ModelFile {
+            density: Some(density.to_string()),
+            ..ModelFile::default()
+        })
     }
 
     /// A model given by the logarithm of a density.
     pub fn from_log_density(log_density: impl ToString) -> ModelBuilder {
-        ModelBuilder(ModelFile { log_density: Some(log_density.to_string()), ..ModelFile::default() })
+        ModelBuilder(ModelFile {
+            log_density: Some(log_density.to_string()),
+            ..ModelFile::default()
+        })
     }
 
     /// A model given by the probabilities of the outcomes 0, 1, ….
-    pub fn from_probabilities(probabilities: impl IntoIterator<Item = impl ToString>) -> ModelBuilder {
-        ModelBuilder(ModelFile { probabilities: texts(probabilities), ..ModelFile::default() })
+    pub fn from_probabilities(
+        probabilities: impl IntoIterator<Item = impl ToString>,
+    ) -> ModelBuilder {
+        ModelBuilder(ModelFile {
+            probabilities: texts(probabilities),
+            ..ModelFile::default()
+        })
     }
 
     /// A model given by a convex function.
     pub fn from_potential(potential: impl ToString) -> ModelBuilder {
-        ModelBuilder(ModelFile { potential: Some(potential.to_string()), ..ModelFile::default() })
+        ModelBuilder(ModelFile {
+            potential: Some(potential.to_string()),
+            ..ModelFile::default()
+        })
     }
 
     /// A model given by its metric, row by row.
-    pub fn from_metric(rows: impl IntoIterator<Item = impl IntoIterator<Item = impl ToString>>) -> ModelBuilder {
-        ModelBuilder(ModelFile { metric: rows.into_iter().map(texts).collect(), ..ModelFile::default() })
+    pub fn from_metric(
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = impl ToString>>,
+    ) -> ModelBuilder {
+        ModelBuilder(ModelFile {
+            metric: rows.into_iter().map(texts).collect(),
+            ..ModelFile::default()
+        })
     }
 
     /// A builder that starts from this model's keys.

@@ -23,12 +23,18 @@ pub struct Formulas {
 
 impl Formulas {
     pub(super) fn new(model: &Model) -> Self {
-        Self { model: model.clone(), alpha: "0".into() }
+        Self {
+            model: model.clone(),
+            alpha: "0".into(),
+        }
     }
 
     /// Chooses the α-connection: a number, or a new name for formulas in α. The default is 0, Levi-Civita.
     pub fn alpha(self, alpha: impl ToString) -> Self {
-        Self { alpha: alpha.to_string(), ..self }
+        Self {
+            alpha: alpha.to_string(),
+            ..self
+        }
     }
 
     pub(super) fn read_alpha(&self) -> Result<Expr> {
@@ -52,11 +58,22 @@ impl Formulas {
         };
         for group in model.engines().groups(quantities)? {
             let derived = group.engine.shown_formulas(&group.parts, &alpha)?;
-            for (part, tensor) in derived.parts.iter().filter(|(part, _)| group.parts.contains(part)) {
+            for (part, tensor) in derived
+                .parts
+                .iter()
+                .filter(|(part, _)| group.parts.contains(part))
+            {
                 table.quantities.insert(part.quantity(), tensor.clone());
-                table.evidence.extend(derived.verification.evidence(*part).map(|evidence| (part.quantity(), evidence)));
+                table.evidence.extend(
+                    derived
+                        .verification
+                        .evidence(*part)
+                        .map(|evidence| (part.quantity(), evidence)),
+                );
             }
-            table.missing.extend(group.engine.missing(&derived, &group.parts, &alpha)?);
+            table
+                .missing
+                .extend(group.engine.missing(&derived, &group.parts, &alpha)?);
 
             for condition in &derived.conditions {
                 if !table.inequalities.contains(condition) {
@@ -64,17 +81,27 @@ impl Formulas {
                 }
             }
             let stated = &table.inequalities[model.domain().inequalities.len()..];
-            table.inequalities.extend(group.engine.exclusions(&derived, &group.parts, stated));
+            table
+                .inequalities
+                .extend(group.engine.exclusions(&derived, &group.parts, stated));
             if !derived.scores.is_empty() {
                 table.scores = derived.scores.clone();
             }
         }
 
         let place = |quantity: &Quantity| quantities.iter().position(|other| other == quantity);
-        table.quantities.sort_by_cached_key(|quantity, _| place(quantity));
-        table.evidence.sort_by_cached_key(|quantity, _| place(quantity));
+        table
+            .quantities
+            .sort_by_cached_key(|quantity, _| place(quantity));
+        table
+            .evidence
+            .sort_by_cached_key(|quantity, _| place(quantity));
         table.missing.sort_by_key(|entry| place(&entry.quantity));
-        table.verified = table.evidence.values().min().is_some_and(|weakest| weakest.is_verified());
+        table.verified = table
+            .evidence
+            .values()
+            .min()
+            .is_some_and(|weakest| weakest.is_verified());
         Ok(table)
     }
 
@@ -85,7 +112,9 @@ impl Formulas {
         let part = Part::Is(quantity);
 
         let derived = engine.shown_formulas(&[part], &alpha)?;
-        let whole = derived.part(part).and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
+        let whole = derived
+            .part(part)
+            .and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
         whole.ok_or_else(|| engine.refuse_missing(&derived, part, &alpha))
     }
 
@@ -103,7 +132,8 @@ impl Formulas {
     /// The same, with its evidence.
     pub fn divergence_formula(&self) -> Result<DivergenceFormula> {
         self.model.engine().closed_divergence()?.ok_or_else(|| {
-            Error::not_computed("no closed form was found for the divergence").with_hint(Hint::GiveTwoPoints)
+            Error::not_computed("no closed form was found for the divergence")
+                .with_hint(Hint::GiveTwoPoints)
         })
     }
 
@@ -112,7 +142,9 @@ impl Formulas {
         Kernel::new(
             self.model.engines(),
             quantities,
-            self.model.engines().read_alpha(&self.read_alpha()?.to_string(), false)?,
+            self.model
+                .engines()
+                .read_alpha(&self.read_alpha()?.to_string(), false)?,
             method,
         )
     }
@@ -130,7 +162,13 @@ impl Formulas {
         }
 
         let verification = accounts.into_iter().collect::<Vec<_>>().join(" ");
-        Ok(Derivation { format: Version, steps: explain(self.model.engine())?, verified_points, verification, results })
+        Ok(Derivation {
+            format: Version,
+            steps: explain(self.model.engine())?,
+            verified_points,
+            verification,
+            results,
+        })
     }
 
     /// The identities that every geometry obeys, each proved or tested on this one.
@@ -142,6 +180,10 @@ impl Formulas {
     pub fn claim(&self, claim: &str) -> Result<Finding> {
         let alpha = self.read_alpha()?;
         let claim = Claim::read(claim, &self.model.engine().definition, &alpha)?;
-        judge(self.model.engines().engine_for(claim.quantity)?, &claim, &alpha)
+        judge(
+            self.model.engines().engine_for(claim.quantity)?,
+            &claim,
+            &alpha,
+        )
     }
 }

@@ -46,7 +46,10 @@ impl TryFrom<ModelFile> for Model {
 
     fn try_from(file: ModelFile) -> Result<Self> {
         let definition = Definition::read(&file)?;
-        Ok(Self(Arc::new(Shared { file, engines: Engines::new(definition) })))
+        Ok(Self(Arc::new(Shared {
+            file,
+            engines: Engines::new(definition),
+        })))
     }
 }
 
@@ -107,7 +110,11 @@ impl Model {
     /// The declared range of each parameter and constant. An end is infinite where there is none, or where it
     /// depends on another symbol.
     pub fn ranges(&self) -> Vec<[f64; 2]> {
-        self.domain().symbols.iter().map(crate::definition::Symbol::interval).collect()
+        self.domain()
+            .symbols
+            .iter()
+            .map(crate::definition::Symbol::interval)
+            .collect()
     }
 
     /// The names of the data columns on which the density is conditional.
@@ -117,7 +124,11 @@ impl Model {
 
     /// The names of the distribution's variables, if it has one.
     pub fn variables(&self) -> Vec<String> {
-        self.engine().definition.distribution().map(|distribution| texts(&distribution.names())).unwrap_or_default()
+        self.engine()
+            .definition
+            .distribution()
+            .map(|distribution| texts(&distribution.names()))
+            .unwrap_or_default()
     }
 
     /// Its formulas. Nothing is derived until it is asked for.
@@ -150,7 +161,10 @@ impl Model {
 
     /// As [`Model::divergence`], between points written as `mu=0,sigma=sqrt(2)`.
     pub fn divergence_named(&self, from: &str, to: &str) -> Result<f64> {
-        self.engine().divergence(&self.domain().read_point(from)?, &self.domain().read_point(to)?)
+        self.engine().divergence(
+            &self.domain().read_point(from)?,
+            &self.domain().read_point(to)?,
+        )
     }
 
     /// A kernel for these quantities, at α = 0. [`Formulas::kernel`] has the other choices.

@@ -42,7 +42,11 @@ impl Model {
             tolerance: 1e-9,
             batch: None,
         };
-        Optimiser { model: self.clone(), data: None, settings }
+        Optimiser {
+            model: self.clone(),
+            data: None,
+            settings,
+        }
     }
 }
 
@@ -74,14 +78,28 @@ impl<'a> Optimiser<'a> {
 
     /// Gives the rows over which the loss and the metric are averaged.
     pub fn data(self, data: &'a Data) -> Self {
-        Self { data: Some(data), ..self }
+        Self {
+            data: Some(data),
+            ..self
+        }
     }
 
     fn run(&self, columns: &[Name], loss: &Objective<'_>, start: &[f64]) -> Result<Descent> {
-        let Settings { step, damping, batch, .. } = self.settings;
-        let size = if let StepSize::Rate(size) | StepSize::Divergence(size) = step { size } else { 1.0 };
+        let Settings {
+            step,
+            damping,
+            batch,
+            ..
+        } = self.settings;
+        let size = if let StepSize::Rate(size) | StepSize::Divergence(size) = step {
+            size
+        } else {
+            1.0
+        };
         if !(size > 0.0 && damping >= 0.0 && (size + damping).is_finite()) || batch == Some(0) {
-            return Err(Error::input("the step and the batch must be positive, and the damping must not be negative"));
+            return Err(Error::input(
+                "the step and the batch must be positive, and the damping must not be negative",
+            ));
         }
         let rows = match (self.data, columns.first()) {
             (Some(data), Some(_)) => Rows::new(data, columns)?,
@@ -94,8 +112,17 @@ impl<'a> Optimiser<'a> {
     /// Minimises an expression. If it uses the variables or covariates, it is averaged over the data.
     pub fn minimise(&self, loss: impl ToString, start: &[f64]) -> Result<Descent> {
         let (definition, text) = (&self.model.engine().definition, loss.to_string());
-        let loss = Resolver::read(Source { label: "the loss", text: &text }, &definition.vocabulary)?;
-        let variables = definition.distribution().map(|distribution| distribution.names()).unwrap_or_default();
+        let loss = Resolver::read(
+            Source {
+                label: "the loss",
+                text: &text,
+            },
+            &definition.vocabulary,
+        )?;
+        let variables = definition
+            .distribution()
+            .map(|distribution| distribution.names())
+            .unwrap_or_default();
         let columns: Vec<Name> = definition
             .domain
             .covariates
@@ -106,32 +133,57 @@ impl<'a> Optimiser<'a> {
         let mean = RowMean::new(&definition.domain, &[with_safe_logs(&loss)], &columns)?;
         self.run(
             &columns,
-            &|point, rows, _| mean.eval(point, rows).map_err(|_| Error::outside("the loss is undefined")),
+            &|point, rows, _| {
+                mean.eval(point, rows)
+                    .map_err(|_| Error::outside("the loss is undefined"))
+            },
             start,
         )
     }
 
     /// Minimises the mean negative log-likelihood of the data.
     pub fn minimise_log_loss(&self, start: &[f64]) -> Result<Descent> {
-        let (domain, distribution) = (self.model.domain(), self.model.engines().distribution("the log loss")?.1);
+        let (domain, distribution) = (
+            self.model.domain(),
+            self.model.engines().distribution("the log loss")?.1,
+        );
         let likelihood = Likelihood::new(domain, distribution)?;
         self.data
-            .map(|data| self.model.at(start).and_then(|_| likelihood.check_support(domain, distribution, start, data)))
+            .map(|data| {
+                self.model
+                    .at(start)
+                    .and_then(|_| likelihood.check_support(domain, distribution, start, data))
+            })
             .transpose()?;
         self.run(
             &likelihood.columns,
-            &|point, rows, design| likelihood.eval(point, rows, design).map(|(value, gradient)| (-value, -gradient)),
+            &|point, rows, design| {
+                likelihood
+                    .eval(point, rows, design)
+                    .map(|(value, gradient)| (-value, -gradient))
+            },
             start,
         )
     }
 
     /// Minimises a closure that gives the loss and its gradient in the parameters.
-    pub fn minimise_with(&self, loss: impl Fn(&[f64]) -> (f64, Vec<f64>), start: &[f64]) -> Result<Descent> {
+    pub fn minimise_with(
+        &self,
+        loss: impl Fn(&[f64]) -> (f64, Vec<f64>),
+        start: &[f64],
+    ) -> Result<Descent> {
         let (domain, n) = (self.model.domain(), self.model.domain().dimension);
         let checked = |(value, gradient): (f64, Vec<f64>)| match gradient.len() == n {
             true => Ok((value, DVector::from_vec(gradient))),
-            false => Err(Error::input(format!("the gradient must have {n} components, not {}", gradient.len()))),
+            false => Err(Error::input(format!(
+                "the gradient must have {n} components, not {}",
+                gradient.len()
+            ))),
         };
-        self.run(&domain.covariates, &|point, _, _| checked(loss(&point[..n])), start)
+        self.run(
+            &domain.covariates,
+            &|point, _, _| checked(loss(&point[..n])),
+            start,
+        )
     }
 }

@@ -12,7 +12,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::paths::has_unique_geodesics;
 use crate::paths::sampler::{Digits, Sampler};
-use crate::paths::{Bounds, Chart, Connection, Goal, Path, Quality, Route, Space, Value, joints_of_curve};
+use crate::paths::{
+    Bounds, Chart, Connection, Goal, Path, Quality, Route, Space, Value, joints_of_curve,
+};
 use crate::real::{Ball, Real};
 use crate::tape::Tape;
 
@@ -46,15 +48,27 @@ impl Model {
 
     /// The model at the start of such a curve. Its values are taken exactly.
     pub fn at_start_of(&self, curve: &str) -> Result<At> {
-        At::new(self, Value::point(values_at(&read_curve(self.domain(), curve)?, 0.0)?.into_iter()))
+        At::new(
+            self,
+            Value::point(values_at(&read_curve(self.domain(), curve)?, 0.0)?.into_iter()),
+        )
     }
 }
 
 /// The formulas of the parameters and then the constants along a typed curve.
 fn read_curve(domain: &Domain, text: &str) -> Result<Vec<Expr>> {
     let formulas = domain.read_values(text, &[TIME])?;
-    match domain.symbols.iter().zip(&formulas).skip(domain.dimension).find(|pair| pair.1.mentions(TIME)) {
-        Some((symbol, _)) => Err(Error::input(format!("the constant `{}` cannot change along a curve", symbol.name))),
+    match domain
+        .symbols
+        .iter()
+        .zip(&formulas)
+        .skip(domain.dimension)
+        .find(|pair| pair.1.mentions(TIME))
+    {
+        Some((symbol, _)) => Err(Error::input(format!(
+            "the constant `{}` cannot change along a curve",
+            symbol.name
+        ))),
         None => Ok(formulas),
     }
 }
@@ -62,38 +76,73 @@ fn read_curve(domain: &Domain, text: &str) -> Result<Vec<Expr>> {
 /// A typed curve's exact values at one time.
 fn values_at(formulas: &[Expr], t: f64) -> Result<Vec<Value>> {
     let time = Expr::of_double(t);
-    let value = |exact: Expr| match Tape::compile(std::slice::from_ref(&exact), &[]).eval::<Ball>(&[])[0] {
-        // A tail too faint for a double is no fault in a curve.
-        ball if ball.is_valid() && ball.mid().abs() + ball.radius() < FAINT => Ok(Value::double(0.0)),
-        _ => Value::of(exact),
-    };
-    let values = formulas.iter().map(|formula| value(formula.replace(TIME, &time))).collect::<Result<_>>();
+    let value =
+        |exact: Expr| match Tape::compile(std::slice::from_ref(&exact), &[]).eval::<Ball>(&[])[0] {
+            // A tail too faint for a double is no fault in a curve.
+            ball if ball.is_valid() && ball.mid().abs() + ball.radius() < FAINT => {
+                Ok(Value::double(0.0))
+            }
+            _ => Value::of(exact),
+        };
+    let values = formulas
+        .iter()
+        .map(|formula| value(formula.replace(TIME, &time)))
+        .collect::<Result<_>>();
     values.map_err(|_| Error::input(format!("the curve has no finite value at {TIME} = {t}")))
 }
 
 impl At {
     /// Does `task` in the chart that starts here. `change` is about how far each parameter will move.
-    fn in_space<T>(&self, end: Option<&Point>, change: &[f64], task: impl Fn(&Space<'_>) -> Result<T>) -> Result<T> {
+    fn in_space<T>(
+        &self,
+        end: Option<&Point>,
+        change: &[f64],
+        task: impl Fn(&Space<'_>) -> Result<T>,
+    ) -> Result<T> {
         let definition = &self.request.engines.engine().definition;
-        let mut sampler =
-            Sampler::new(&self.request, &[&self.request.point].into_iter().chain(end).collect::<Vec<_>>())?;
-        let chart =
-            &Chart::new(&definition.domain, &Value::all_of(&self.request.point), end.map(Value::all_of).as_deref())?;
-        let bounds =
-            &Bounds::new(definition, self.request.closed_forms(), &self.request.point, self.request.design.as_ref());
+        let mut sampler = Sampler::new(
+            &self.request,
+            &[&self.request.point]
+                .into_iter()
+                .chain(end)
+                .collect::<Vec<_>>(),
+        )?;
+        let chart = &Chart::new(
+            &definition.domain,
+            &Value::all_of(&self.request.point),
+            end.map(Value::all_of).as_deref(),
+        )?;
+        let bounds = &Bounds::new(
+            definition,
+            self.request.closed_forms(),
+            &self.request.point,
+            self.request.design.as_ref(),
+        );
         let run = |sampler: &Sampler<'_>, share: u64| {
-            let space = Space { chart, connection: sampler, quality: Quality::Full, bounds, work: &sampler.work };
-            sampler.work.within(sampler.work.left() / share, || task(&space))
+            let space = Space {
+                chart,
+                connection: sampler,
+                quality: Quality::Full,
+                bounds,
+                work: &sampler.work,
+            };
+            sampler
+                .work
+                .within(sampler.work.left() / share, || task(&space))
         };
 
         // Rounding that does not matter at the ends may do so between them.
-        let is_far = |(value, change): (&f64, &f64)| *change != 0.0 && value.abs() > FAR_FROM_ZERO * change.abs();
+        let is_far = |(value, change): (&f64, &f64)| {
+            *change != 0.0 && value.abs() > FAR_FROM_ZERO * change.abs()
+        };
         if sampler.digits == Digits::Rounded
             && !sampler.is_costly()
             && self.request.point.values.iter().zip(change).any(is_far)
         {
             match run(&sampler, 4) {
-                Err(error) if error.kind() == ErrorKind::NotComputed => sampler.digits = Digits::Exact,
+                Err(error) if error.kind() == ErrorKind::NotComputed => {
+                    sampler.digits = Digits::Exact
+                }
                 result => return result,
             }
         }
@@ -103,16 +152,27 @@ impl At {
     /// The affine coordinates of this α and their Jacobian, where they are known.
     fn affine_map(&self) -> Option<Tape> {
         let sign = self.request.alpha.as_integer().filter(|alpha| {
-            alpha.abs() == 1 && self.request.design.is_none() && self.request.method != Method::Numeric
+            alpha.abs() == 1
+                && self.request.design.is_none()
+                && self.request.method != Method::Numeric
         })?;
-        let (coordinates, domain) =
-            (affine_coordinates(self.request.engines.engine()).ok()??, self.request.engines.domain());
-        let map = if sign == 1 { coordinates.natural } else { coordinates.expectation };
-        let slopes = domain
-            .parameters()
-            .into_iter()
-            .flat_map(|name| map.iter().map(move |coordinate| coordinate.derivative(&name)));
-        Some(Tape::compile(&map.iter().cloned().chain(slopes).collect::<Vec<Expr>>(), &domain.names()))
+        let (coordinates, domain) = (
+            affine_coordinates(self.request.engines.engine()).ok()??,
+            self.request.engines.domain(),
+        );
+        let map = if sign == 1 {
+            coordinates.natural
+        } else {
+            coordinates.expectation
+        };
+        let slopes = domain.parameters().into_iter().flat_map(|name| {
+            map.iter()
+                .map(move |coordinate| coordinate.derivative(&name))
+        });
+        Some(Tape::compile(
+            &map.iter().cloned().chain(slopes).collect::<Vec<Expr>>(),
+            &domain.names(),
+        ))
     }
 
     /// The place a share `t` along the straight line in affine coordinates, by damped Newton steps.
@@ -124,17 +184,30 @@ impl At {
         }
 
         let evaluate = |place: &DVector<f64>| {
-            let point = chart.point(place).into_iter().chain(self.request.point.values[n..].iter().copied());
-            let values: Vec<f64> =
-                map.eval(&point.map(Ball::exact).collect::<Vec<_>>()).iter().map(Ball::mid).collect();
-            (DVector::from_column_slice(&values[..n]), DMatrix::from_column_slice(n, n, &values[n..]))
+            let point = chart
+                .point(place)
+                .into_iter()
+                .chain(self.request.point.values[n..].iter().copied());
+            let values: Vec<f64> = map
+                .eval(&point.map(Ball::exact).collect::<Vec<_>>())
+                .iter()
+                .map(Ball::mid)
+                .collect();
+            (
+                DVector::from_column_slice(&values[..n]),
+                DMatrix::from_column_slice(n, n, &values[n..]),
+            )
         };
         let target = evaluate(&DVector::zeros(n)).0.lerp(&evaluate(end).0, t);
 
         for _ in 0..MAX_INVERSION_STEPS {
             let (value, jacobian) = evaluate(&place);
-            let step = jacobian.lu().solve(&(&target - value)).map(|step| chart.to_chart(&place, &step));
-            let Some(step) = step.filter(|step| step.iter().all(|part| part.is_finite()) && step.amax() > INVERTED)
+            let step = jacobian
+                .lu()
+                .solve(&(&target - value))
+                .map(|step| chart.to_chart(&place, &step));
+            let Some(step) = step
+                .filter(|step| step.iter().all(|part| part.is_finite()) && step.amax() > INVERTED)
             else {
                 break;
             };
@@ -145,7 +218,11 @@ impl At {
 
     /// How far each parameter is from its value at `end`.
     fn change_to(&self, end: &Point) -> Vec<f64> {
-        end.values.iter().zip(&self.request.point.values).map(|(to, from)| to - from).collect()
+        end.values
+            .iter()
+            .zip(&self.request.point.values)
+            .map(|(to, from)| to - from)
+            .collect()
     }
 
     /// The geodesic of the chosen α from here to `to`.
@@ -159,15 +236,24 @@ impl At {
         }
 
         let map = self.affine_map();
-        let line = map.as_ref().map(|map| move |route: &Route, t: f64| self.along_line(map, route, t));
+        let line = map
+            .as_ref()
+            .map(|map| move |route: &Route, t: f64| self.along_line(map, route, t));
         self.connect(to, Goal::Any(line.as_ref().map(|line| line as _)))
     }
 
     fn connect(&self, to: &At, goal: Goal<'_>) -> Result<Geodesic> {
         let end = Value::all_of(&to.request.point);
-        let path = self
-            .in_space(Some(&to.request.point), &self.change_to(&to.request.point), |space| space.connect(&end, goal))?;
-        Ok(Geodesic { start: self.clone(), end: Some(to.request.point.clone()), path })
+        let path = self.in_space(
+            Some(&to.request.point),
+            &self.change_to(&to.request.point),
+            |space| space.connect(&end, goal),
+        )?;
+        Ok(Geodesic {
+            start: self.clone(),
+            end: Some(to.request.point.clone()),
+            path,
+        })
     }
 
     /// A search that goes astray from one end often succeeds from the other, whose geodesic then guides it.
@@ -178,15 +264,23 @@ impl At {
         let (found, steps) = counted(|| self.connect(to, Goal::Shortest(None)));
         match found {
             Err(error) if error.kind() == ErrorKind::NotComputed && steps < MAX_FIRST_STEPS => {
-                let reversed = Self { request: Request { point: to.request.point.clone(), ..self.request.clone() } }
-                    .connect(self, Goal::Shortest(None));
-                let Ok(reversed) = reversed else { return Err(error) };
+                let reversed = Self {
+                    request: Request {
+                        point: to.request.point.clone(),
+                        ..self.request.clone()
+                    },
+                }
+                .connect(self, Goal::Shortest(None));
+                let Ok(reversed) = reversed else {
+                    return Err(error);
+                };
 
                 let guide = |route: &Route, t: f64| match t {
                     0.0 | 1.0 => &route.end * t,
                     _ => route.chart.place(&reversed.point(1.0 - t)),
                 };
-                self.connect(to, Goal::Shortest(Some(&guide))).or(Err(error))
+                self.connect(to, Goal::Shortest(Some(&guide)))
+                    .or(Err(error))
             }
             found => found,
         }
@@ -196,7 +290,11 @@ impl At {
     pub fn shoot(&self, velocity: &[f64]) -> Result<Geodesic> {
         let vector = self.request.vector(velocity)?;
         let path = self.in_space(None, velocity, |space| space.shoot(&vector))?;
-        Ok(Geodesic { start: self.clone(), end: None, path })
+        Ok(Geodesic {
+            start: self.clone(),
+            end: None,
+            path,
+        })
     }
 
     /// The exponential map: where the geodesic with this velocity is at t = 1.
@@ -211,19 +309,38 @@ impl At {
 
     /// The Fisher–Rao distance: the length of the shortest Levi-Civita geodesic found, within 10⁻⁹ of itself.
     pub fn distance(&self, to: &At) -> Result<f64> {
-        Ok(Self { request: Request { alpha: 0.into(), ..self.request.clone() } }.geodesic(to)?.length())
+        Ok(Self {
+            request: Request {
+                alpha: 0.into(),
+                ..self.request.clone()
+            },
+        }
+        .geodesic(to)?
+        .length())
     }
 
     /// Carries `vector` by the chosen connection along `curve`, which gives the parameters for 0 ≤ t ≤ 1.
     /// This point supplies only the constants. The curve may have corners.
     ///
     /// A function can only be sampled, so it must have no narrow excursion. [`At::transport_along_named`] finds those.
-    pub fn transport_along(&self, curve: impl Fn(f64) -> Vec<f64>, vector: &[f64]) -> Result<Vec<f64>> {
+    pub fn transport_along(
+        &self,
+        curve: impl Fn(f64) -> Vec<f64>,
+        vector: &[f64],
+    ) -> Result<Vec<f64>> {
         let n = self.request.engines.domain().dimension;
         let constants = Value::all_of(&self.request.point).split_off(n);
         let values = |t: f64| {
-            let parameters = self.request.vector(&curve(t)).map_err(|error| error.in_context("the curve"))?;
-            Ok(parameters.iter().copied().map(Value::double).chain(constants.iter().cloned()).collect())
+            let parameters = self
+                .request
+                .vector(&curve(t))
+                .map_err(|error| error.in_context("the curve"))?;
+            Ok(parameters
+                .iter()
+                .copied()
+                .map(Value::double)
+                .chain(constants.iter().cloned())
+                .collect())
         };
         self.carry(&values, &[0.0, 0.25, 0.5, 0.75, 1.0], vector)
     }
@@ -232,18 +349,32 @@ impl At {
     /// Its values are taken exactly. This point supplies only α, the route and the data.
     pub fn transport_along_named(&self, curve: &str, vector: &[f64]) -> Result<Vec<f64>> {
         let formulas = read_curve(self.request.engines.domain(), curve)?;
-        self.carry(&|t| values_at(&formulas, t), &joints_of_curve(&formulas, &TIME.into())?, vector)
+        self.carry(
+            &|t| values_at(&formulas, t),
+            &joints_of_curve(&formulas, &TIME.into())?,
+            vector,
+        )
     }
 
     /// `curve` gives the parameters and then the constants.
-    fn carry(&self, curve: &dyn Fn(f64) -> Result<Vec<Value>>, joints: &[f64], vector: &[f64]) -> Result<Vec<f64>> {
+    fn carry(
+        &self,
+        curve: &dyn Fn(f64) -> Result<Vec<Value>>,
+        joints: &[f64],
+        vector: &[f64],
+    ) -> Result<Vec<f64>> {
         let vector = self.request.vector(vector)?;
         let domain = self.request.engines.domain();
         let point = |t: f64| {
             let point = Value::point(Chart::wrapped(domain, curve(t)?)?.into_iter());
             domain.check(&point).map(|_| point)
         };
-        let start = Self { request: Request { point: point(0.0)?, ..self.request.clone() } };
+        let start = Self {
+            request: Request {
+                point: point(0.0)?,
+                ..self.request.clone()
+            },
+        };
         let end = point(1.0)?;
         let origin = curve(0.0)?;
 
@@ -252,7 +383,9 @@ impl At {
             let chart = Chart::new(domain, &origin, Some(&Value::all_of(&end)))?;
             let place = |t: f64| match chart.place_on_curve(&curve(t)?) {
                 place if place.iter().all(|u| u.is_finite()) => Ok(place),
-                _ => Err(point(t).err().unwrap_or_else(|| Error::not_computed("it meets the edge of a range"))),
+                _ => Err(point(t)
+                    .err()
+                    .unwrap_or_else(|| Error::not_computed("it meets the edge of a range"))),
             };
             space
                 .on(&chart)
@@ -306,7 +439,10 @@ impl Geodesic {
             _ if self.length() == 0.0 => true,
             _ if !self.start.request.alpha.is_zero() => false,
             1 => self.path.is_exhaustive && (self.end.is_some() || !domain.symbols[0].is_periodic),
-            2 => has_unique_geodesics(self.start.request.engines.engine(), &self.start.request.point),
+            2 => has_unique_geodesics(
+                self.start.request.engines.engine(),
+                &self.start.request.point,
+            ),
             _ => false,
         }
     }
@@ -314,9 +450,13 @@ impl Geodesic {
     /// Carries a vector from its start to its end, by its own connection.
     pub fn transport(&self, vector: &[f64]) -> Result<Vec<f64>> {
         let vector = self.start.request.vector(vector)?;
-        let change = self.end.as_ref().map_or_else(|| self.velocity(0.0), |end| self.start.change_to(end));
-        let carried =
-            self.start.in_space(self.end.as_ref(), &change, |space| space.transport_over(&self.path, &vector));
+        let change = self
+            .end
+            .as_ref()
+            .map_or_else(|| self.velocity(0.0), |end| self.start.change_to(end));
+        let carried = self.start.in_space(self.end.as_ref(), &change, |space| {
+            space.transport_over(&self.path, &vector)
+        });
         Ok(carried?.as_slice().into())
     }
 }

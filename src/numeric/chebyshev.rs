@@ -31,13 +31,23 @@ pub(crate) struct Tangent {
 
 /// The barycentric weight of a node.
 fn weight(node: usize) -> f64 {
-    (if node.is_multiple_of(2) { 1.0 } else { -1.0 }) * if node.is_multiple_of(DEGREE) { 0.5 } else { 1.0 }
+    (if node.is_multiple_of(2) { 1.0 } else { -1.0 })
+        * if node.is_multiple_of(DEGREE) {
+            0.5
+        } else {
+            1.0
+        }
 }
 
 pub(crate) static RULE: LazyLock<Rule> = LazyLock::new(|| {
-    let nodes: [f64; NODES] = std::array::from_fn(|k| (1.0 - (PI * k as f64 / DEGREE as f64).cos()) / 2.0);
+    let nodes: [f64; NODES] =
+        std::array::from_fn(|k| (1.0 - (PI * k as f64 / DEGREE as f64).cos()) / 2.0);
     let mut derivative = DMatrix::from_fn(NODES, NODES, |from, at| {
-        if from == at { 0.0 } else { weight(from) / weight(at) / (nodes[at] - nodes[from]) }
+        if from == at {
+            0.0
+        } else {
+            weight(from) / weight(at) / (nodes[at] - nodes[from])
+        }
     });
     derivative.set_diagonal(&-derivative.row_sum_tr());
     let inverse = derivative
@@ -47,11 +57,20 @@ pub(crate) static RULE: LazyLock<Rule> = LazyLock::new(|| {
         .expect("a derivative is inverted by its integral");
     let integral = inverse.insert_row(0, 0.0).insert_column(0, 0.0);
     let tail = DMatrix::from_fn(NODES, 2, |node, order| {
-        (2 - order) as f64 * weight(node).abs() * (PI * (node * (DEGREE - 1 + order)) as f64 / DEGREE as f64).cos()
+        (2 - order) as f64
+            * weight(node).abs()
+            * (PI * (node * (DEGREE - 1 + order)) as f64 / DEGREE as f64).cos()
             / DEGREE as f64
     });
     let slopes = SMatrix::from_column_slice(derivative.as_slice());
-    Rule { nodes, slopes, second_derivative: &derivative * &derivative, derivative, integral, tail }
+    Rule {
+        nodes,
+        slopes,
+        second_derivative: &derivative * &derivative,
+        derivative,
+        integral,
+        tail,
+    }
 });
 
 impl Rule {
@@ -61,7 +80,8 @@ impl Rule {
             return SVector::from_fn(|node, _| f64::from(node == own));
         }
 
-        let weights = SVector::<f64, NODES>::from_fn(|node, _| weight(node) / (t - self.nodes[node]));
+        let weights =
+            SVector::<f64, NODES>::from_fn(|node, _| weight(node) / (t - self.nodes[node]));
         weights / weights.sum()
     }
 

@@ -36,7 +36,9 @@ impl Measure {
         match self {
             Self::Uniform => legendre.sqrt(),
             Self::Normal => R::exact(k).sqrt(),
-            Self::Lattice { log2_count } => (legendre * (-R::exact(k / 2f64.powi(log2_count)).square() + 1.0)).sqrt(),
+            Self::Lattice { log2_count } => {
+                (legendre * (-R::exact(k / 2f64.powi(log2_count)).square() + 1.0)).sqrt()
+            }
         }
     }
 }
@@ -68,7 +70,8 @@ thread_local! {
 fn polynomials<R: Real>(recurrence: &[R], x: &R) -> Vec<R> {
     let mut values = vec![R::exact(1.0), (x.clone() / &recurrence[0]).centre()];
     for k in 1..recurrence.len() {
-        let next = (values[k].clone() * x - values[k - 1].clone() * &recurrence[k - 1]) / &recurrence[k];
+        let next =
+            (values[k].clone() * x - values[k - 1].clone() * &recurrence[k - 1]) / &recurrence[k];
         values.push(next.centre());
     }
     values
@@ -76,13 +79,22 @@ fn polynomials<R: Real>(recurrence: &[R], x: &R) -> Vec<R> {
 
 /// The reciprocal of the sum of the squares, which at a node is its weight.
 fn christoffel<R: Real>(polynomials: &[R]) -> R {
-    polynomials[0].total(polynomials.iter().map(Real::square)).recip().centre()
+    polynomials[0]
+        .total(polynomials.iter().map(Real::square))
+        .recip()
+        .centre()
 }
 
 /// The roots of the highest polynomial: eigenvalues, after Golub and Welsch, and then Newton's steps.
 fn roots<R: Real>(recurrence: &[R]) -> Vec<R> {
     let n = recurrence.len();
-    let jacobi = DMatrix::from_fn(n, n, |i, j| if i.abs_diff(j) == 1 { recurrence[i.min(j)].mid() } else { 0.0 });
+    let jacobi = DMatrix::from_fn(n, n, |i, j| {
+        if i.abs_diff(j) == 1 {
+            recurrence[i.min(j)].mid()
+        } else {
+            0.0
+        }
+    });
     let mut eigenvalues = jacobi.symmetric_eigenvalues().as_slice().to_vec();
     eigenvalues.sort_by(f64::total_cmp);
 
@@ -91,9 +103,19 @@ fn roots<R: Real>(recurrence: &[R]) -> Vec<R> {
         let values = polynomials(recurrence, &x);
         (x - christoffel(&values[..n]) * &values[n] * &values[n - 1] * &recurrence[n - 1]).centre()
     };
-    let steps = R::bits().div_ceil(STARTING_BITS).next_power_of_two().ilog2();
-    let lower: Vec<R> = eigenvalues[..n / 2].iter().map(|start| (0..steps).fold(R::exact(*start), newton)).collect();
-    lower.iter().cloned().chain(lower.iter().rev().map(|root| -root.clone())).collect()
+    let steps = R::bits()
+        .div_ceil(STARTING_BITS)
+        .next_power_of_two()
+        .ilog2();
+    let lower: Vec<R> = eigenvalues[..n / 2]
+        .iter()
+        .map(|start| (0..steps).fold(R::exact(*start), newton))
+        .collect();
+    lower
+        .iter()
+        .cloned()
+        .chain(lower.iter().rev().map(|root| -root.clone()))
+        .collect()
 }
 
 impl<R: Real> Rule<R> {
@@ -103,22 +125,43 @@ impl<R: Real> Rule<R> {
         let known = RULES.with_borrow(|rules| rules.get(&key).cloned()?.downcast().ok());
         known.unwrap_or_else(|| {
             let log2_ulp = -(R::bits() as f64);
-            let rule = Rc::new(R::with_guard_bits(GUARD_BITS, || Self::new(measure, count, log2_ulp)));
+            let rule = Rc::new(R::with_guard_bits(GUARD_BITS, || {
+                Self::new(measure, count, log2_ulp)
+            }));
             RULES.with_borrow_mut(|rules| rules.insert(key, rule.clone()));
             rule
         })
     }
 
     fn new(measure: Measure, count: usize, log2_ulp: f64) -> Self {
-        let recurrence: Vec<R> = (1..=count).map(|degree| measure.recurrence::<R>(degree).centre()).collect();
+        let recurrence: Vec<R> = (1..=count)
+            .map(|degree| measure.recurrence::<R>(degree).centre())
+            .collect();
         let nodes = roots(&recurrence);
-        let values: Vec<Vec<R>> = nodes.iter().map(|node| polynomials(&recurrence, node)).collect();
+        let values: Vec<Vec<R>> = nodes
+            .iter()
+            .map(|node| polynomials(&recurrence, node))
+            .collect();
 
-        let weights: Vec<R> = values.iter().map(|at| christoffel(&at[..count]).widened(log2_ulp + 1.0)).collect();
-        let of_degree =
-            |degree: usize| weights.iter().zip(&values).map(|(weight, at)| weight.clone() * &at[degree]).collect();
+        let weights: Vec<R> = values
+            .iter()
+            .map(|at| christoffel(&at[..count]).widened(log2_ulp + 1.0))
+            .collect();
+        let of_degree = |degree: usize| {
+            weights
+                .iter()
+                .zip(&values)
+                .map(|(weight, at)| weight.clone() * &at[degree])
+                .collect()
+        };
         Self {
-            nodes: nodes.iter().map(|node| node.clone().widened(log2_ulp + node.log2_bound().max(1.0) - 1.0)).collect(),
+            nodes: nodes
+                .iter()
+                .map(|node| {
+                    node.clone()
+                        .widened(log2_ulp + node.log2_bound().max(1.0) - 1.0)
+                })
+                .collect(),
             highest: [count - 1, count - 2].map(of_degree),
             middle: [count / 2, count / 2 - 1].map(of_degree),
             log_weights: weights.iter().map(Real::ln).collect(),
@@ -127,9 +170,17 @@ impl<R: Real> Rule<R> {
     }
 
     /// The error in the mean of a function that has `values` at the nodes.
-    pub(crate) fn estimate_error<'v>(&self, values: impl Iterator<Item = &'v R> + Clone) -> ErrorEstimate {
+    pub(crate) fn estimate_error<'v>(
+        &self,
+        values: impl Iterator<Item = &'v R> + Clone,
+    ) -> ErrorEstimate {
         let coefficient = |weights: &Vec<R>| {
-            weights[0].total(weights.iter().zip(values.clone()).map(|(weight, value)| weight.clone() * value))
+            weights[0].total(
+                weights
+                    .iter()
+                    .zip(values.clone())
+                    .map(|(weight, value)| weight.clone() * value),
+            )
         };
         let size = |pair: &[R; 2]| pair[0].log2_bound().max(pair[1].log2_bound());
         let highest = self.highest.each_ref().map(coefficient);
@@ -138,7 +189,9 @@ impl<R: Real> Rule<R> {
         let fall = (size(&highest) - size(&middle)).min(0.0);
         ErrorEstimate {
             log2_error: size(&highest) + EXTRAPOLATION * fall,
-            is_at_rounding: highest.iter().all(|coefficient| coefficient.sign().is_none_or(|sign| sign.is_eq())),
+            is_at_rounding: highest
+                .iter()
+                .all(|coefficient| coefficient.sign().is_none_or(|sign| sign.is_eq())),
         }
     }
 }
@@ -153,7 +206,13 @@ pub(crate) fn hermite<R: Real>() -> [(R, R); 5] {
     let near = pair(-1.0);
     let far = pair(1.0);
     let mirrored = |(node, weight): &(R, R)| (-node.clone(), weight.clone());
-    [mirrored(&far), mirrored(&near), (R::exact(0.0), R::exact(8.0) / 15.0), near, far]
+    [
+        mirrored(&far),
+        mirrored(&near),
+        (R::exact(0.0), R::exact(8.0) / 15.0),
+        near,
+        far,
+    ]
 }
 
 #[cfg(test)]
@@ -163,26 +222,44 @@ mod tests {
 
     fn mean_power<R: Real>(rule: &Rule<R>, degree: usize) -> R {
         let power = |x: &R| (0..degree).fold(R::exact(1.0), |product, _| product * x);
-        rule.nodes[0].total(rule.nodes.iter().zip(&rule.weights).map(|(node, weight)| power(node) * weight))
+        rule.nodes[0].total(
+            rule.nodes
+                .iter()
+                .zip(&rule.weights)
+                .map(|(node, weight)| power(node) * weight),
+        )
     }
 
     #[test]
     fn a_rule_is_exact_to_its_degree_and_within_its_radius() {
         for count in [2, 8, 24, 48] {
             for degree in [0, 2, 2 * count - 2] {
-                let error = mean_power(&Rule::<Ball>::get(Measure::Uniform, count), degree) * (degree + 1) as f64 - 1.0;
-                assert!(error.sign().is_none() && error.radius() < 1e-12, "{count} nodes, degree {degree}: {error:?}");
+                let error = mean_power(&Rule::<Ball>::get(Measure::Uniform, count), degree)
+                    * (degree + 1) as f64
+                    - 1.0;
+                assert!(
+                    error.sign().is_none() && error.radius() < 1e-12,
+                    "{count} nodes, degree {degree}: {error:?}"
+                );
             }
         }
 
-        let error = Big::with_bits(448, || mean_power(&Rule::<Big>::get(Measure::Uniform, 32), 62) * 63.0 - 1.0);
+        let error = Big::with_bits(448, || {
+            mean_power(&Rule::<Big>::get(Measure::Uniform, 32), 62) * 63.0 - 1.0
+        });
         assert!(error.sign().is_none() && error.log2_radius() < -430.0);
     }
 
     #[test]
     fn a_lattice_rule_gives_the_sum() {
-        let direct = (0..64).map(|k| (f64::from(2 * k - 63) / 64.0).powi(30)).sum::<f64>() / 64.0;
-        let by_rule = mean_power(&Rule::<Ball>::get(Measure::Lattice { log2_count: 6 }, 16), 30);
+        let direct = (0..64)
+            .map(|k| (f64::from(2 * k - 63) / 64.0).powi(30))
+            .sum::<f64>()
+            / 64.0;
+        let by_rule = mean_power(
+            &Rule::<Ball>::get(Measure::Lattice { log2_count: 6 }, 16),
+            30,
+        );
         assert!((by_rule.mid() / direct - 1.0).abs() < 1e-13);
     }
 
@@ -190,7 +267,8 @@ mod tests {
     fn the_estimate_tells_a_smooth_function_from_a_kink() {
         let rule = Rule::<Ball>::get(Measure::Uniform, 16);
         let estimate = |function: fn(&Ball) -> Ball| {
-            rule.estimate_error(rule.nodes.iter().map(function).collect::<Vec<_>>().iter()).log2_error
+            rule.estimate_error(rule.nodes.iter().map(function).collect::<Vec<_>>().iter())
+                .log2_error
         };
         assert!(estimate(|x| (*x + 2.0).recip()) < -40.0);
         assert!(estimate(|x| (*x - 0.3).abs()) > -12.0);

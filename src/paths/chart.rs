@@ -29,16 +29,30 @@ pub(crate) struct Value {
 
 impl Value {
     pub(crate) fn of(exact: Expr) -> Result<Self> {
-        Ok(Self { rounded: constant_value(&exact)?, exact })
+        Ok(Self {
+            rounded: constant_value(&exact)?,
+            exact,
+        })
     }
 
     pub(crate) fn double(value: f64) -> Self {
-        Self { rounded: value, exact: Expr::of_double(value) }
+        Self {
+            rounded: value,
+            exact: Expr::of_double(value),
+        }
     }
 
     /// The parameters and then the constants.
     pub(crate) fn all_of(point: &Point) -> Vec<Self> {
-        point.values.iter().zip(point.exprs()).map(|(rounded, exact)| Self { rounded: *rounded, exact }).collect()
+        point
+            .values
+            .iter()
+            .zip(point.exprs())
+            .map(|(rounded, exact)| Self {
+                rounded: *rounded,
+                exact,
+            })
+            .collect()
     }
 
     pub(crate) fn point(values: impl Iterator<Item = Self>) -> Point {
@@ -55,7 +69,10 @@ impl Value {
         constant_value(&(&self.exact - &other.exact)).map_err(|error| {
             Error::new(
                 error.kind(),
-                format!("two values near {} differ by too little to be resolved", decimal(self.rounded)),
+                format!(
+                    "two values near {} differ by too little to be resolved",
+                    decimal(self.rounded)
+                ),
             )
         })
     }
@@ -109,21 +126,43 @@ impl Axis {
     fn new(symbol: &Symbol, origin: Value, others: &[&Value]) -> Result<Self> {
         let ends = symbol.interval();
         let [low, high] = [0, 1].map(|side| {
-            let bound = symbol.bounds[side].as_ref().filter(|_| ends[side].is_finite())?;
-            Some(Value { rounded: ends[side], exact: bound.0.clone() })
+            let bound = symbol.bounds[side]
+                .as_ref()
+                .filter(|_| ends[side].is_finite())?;
+            Some(Value {
+                rounded: ends[side],
+                exact: bound.0.clone(),
+            })
         });
-        let mut axis = Self { name: symbol.name.clone(), origin, low: None, high: None, period: None };
+        let mut axis = Self {
+            name: symbol.name.clone(),
+            origin,
+            low: None,
+            high: None,
+            period: None,
+        };
         if symbol.is_periodic {
-            return Ok(Self { period: low.zip(high).map(Into::into), ..axis });
+            return Ok(Self {
+                period: low.zip(high).map(Into::into),
+                ..axis
+            });
         }
 
         let values = || others.iter().copied().chain([&axis.origin]);
-        let gaps = low.iter().chain(&high).flat_map(|bound| values().map(|value| value.minus(bound)));
+        let gaps = low
+            .iter()
+            .chain(&high)
+            .flat_map(|bound| values().map(|value| value.minus(bound)));
         if gaps.collect::<Result<Vec<f64>>>()?.contains(&0.0) {
             return Ok(axis);
         }
 
-        let end = |place: Value| axis.origin.minus(&place).map(|gap| End { place, gap: gap.abs() });
+        let end = |place: Value| {
+            axis.origin.minus(&place).map(|gap| End {
+                place,
+                gap: gap.abs(),
+            })
+        };
         (axis.low, axis.high) = (low.map(end).transpose()?, high.map(end).transpose()?);
         Ok(axis)
     }
@@ -133,12 +172,18 @@ impl Axis {
     }
 
     pub(crate) fn period(&self) -> Option<f64> {
-        self.period.as_ref().map(|[low, high]| high.rounded - low.rounded)
+        self.period
+            .as_ref()
+            .map(|[low, high]| high.rounded - low.rounded)
     }
 
     /// The end that u approaches as it goes to infinity with this sign.
     fn end(&self, sign: f64) -> Option<&End> {
-        if sign < 0.0 { self.low.as_ref() } else { self.high.as_ref() }
+        if sign < 0.0 {
+            self.low.as_ref()
+        } else {
+            self.high.as_ref()
+        }
     }
 
     /// The origin's distance from that end.
@@ -148,17 +193,30 @@ impl Axis {
 
     /// That end, as `name = value`.
     fn describe_end(&self, sign: f64) -> Option<String> {
-        self.end(sign).map(|end| format!("{} = {}", self.name, end.place.exact))
+        self.end(sign)
+            .map(|end| format!("{} = {}", self.name, end.place.exact))
     }
 
     /// The parameter whose distance from that end is `share` of the origin's.
     pub(super) fn enclose_by_gap<E: Enclosure>(&self, sign: f64, share: E) -> E {
-        self.end(sign).map_or_else(E::unknown, |end| end.enclose(sign, about::<E>(end.gap) * share))
+        self.end(sign).map_or_else(E::unknown, |end| {
+            end.enclose(sign, about::<E>(end.gap) * share)
+        })
     }
 
     /// The axis stretched towards that end alone.
     pub(super) fn towards(&self, sign: f64) -> Self {
-        if sign < 0.0 { Self { high: None, ..self.clone() } } else { Self { low: None, ..self.clone() } }
+        if sign < 0.0 {
+            Self {
+                high: None,
+                ..self.clone()
+            }
+        } else {
+            Self {
+                low: None,
+                ..self.clone()
+            }
+        }
     }
 
     /// The distances from the lower and the upper end. One from an end that is missing is infinite.
@@ -177,12 +235,22 @@ impl Axis {
 
     pub(super) fn slope(&self, u: f64) -> Slope {
         match self.gaps(u) {
-            _ if !self.is_stretched() => Slope { rate: 1.0, bend: 0.0 },
-            [below, _] if self.high.is_none() => Slope { rate: below, bend: 1.0 },
-            [_, above] if self.low.is_none() => Slope { rate: above, bend: -1.0 },
-            [below, above] => {
-                Slope { rate: below * (above / (below + above)), bend: (above - below) / (below + above) }
-            }
+            _ if !self.is_stretched() => Slope {
+                rate: 1.0,
+                bend: 0.0,
+            },
+            [below, _] if self.high.is_none() => Slope {
+                rate: below,
+                bend: 1.0,
+            },
+            [_, above] if self.low.is_none() => Slope {
+                rate: above,
+                bend: -1.0,
+            },
+            [below, above] => Slope {
+                rate: below * (above / (below + above)),
+                bend: (above - below) / (below + above),
+            },
         }
     }
 
@@ -190,7 +258,9 @@ impl Axis {
     fn locate(&self, u: f64) -> (&Value, f64) {
         let [below, above] = self.gaps(u);
         let moved = match (&self.low, &self.high) {
-            (Some(low), Some(high)) if u > 0.0 => -(-u).exp_m1() * below * (high.gap / (low.gap + high.gap)),
+            (Some(low), Some(high)) if u > 0.0 => {
+                -(-u).exp_m1() * below * (high.gap / (low.gap + high.gap))
+            }
             (Some(low), Some(high)) => u.exp_m1() * above * (low.gap / (low.gap + high.gap)),
             (Some(low), None) => low.gap * u.exp_m1(),
             (None, Some(high)) => -high.gap * (-u).exp_m1(),
@@ -212,15 +282,24 @@ impl Axis {
     /// The parameter with all its digits, inside its range.
     pub(crate) fn exact_value(&self, u: f64) -> Result<Value> {
         let (anchor, offset) = self.locate(u);
-        let value = Value { rounded: anchor.rounded + offset, exact: &anchor.exact + Expr::of_double(offset) };
+        let value = Value {
+            rounded: anchor.rounded + offset,
+            exact: &anchor.exact + Expr::of_double(offset),
+        };
         self.wrap(value)
     }
 
     /// Brings a periodic value back into its range.
     fn wrap(&self, value: Value) -> Result<Value> {
-        let Some([low, high]) = &self.period else { return Ok(value) };
+        let Some([low, high]) = &self.period else {
+            return Ok(value);
+        };
         let turns = (value.minus(low)? / (high.rounded - low.rounded)).floor();
-        let turns = if turns == 1.0 && value.minus(high)? < 0.0 { 0.0 } else { turns };
+        let turns = if turns == 1.0 && value.minus(high)? < 0.0 {
+            0.0
+        } else {
+            turns
+        };
         self.turned(value, -turns)
     }
 
@@ -255,7 +334,9 @@ impl Axis {
 
     /// As [`Axis::place`], the short way round a periodic range.
     fn nearest_place(&self, value: &Value) -> Result<f64> {
-        let turns = self.period().map_or(0.0, |period| ((self.origin.rounded - value.rounded) / period).round());
+        let turns = self.period().map_or(0.0, |period| {
+            ((self.origin.rounded - value.rounded) / period).round()
+        });
         self.place(&self.turned(value.clone(), turns)?)
     }
 
@@ -280,10 +361,13 @@ impl Axis {
 
     /// The copies of a set of values that meet a periodic range: two where it lies across the seam.
     fn copies<E: Enclosure>(&self, value: E) -> Vec<E> {
-        let Some([low, high]) = &self.period else { return vec![value] };
+        let Some([low, high]) = &self.period else {
+            return vec![value];
+        };
         let period = high.rounded - low.rounded;
         let range = value.real_part();
-        let [first, last] = [range.low(), range.high()].map(|end| ((end - low.rounded) / period).floor());
+        let [first, last] =
+            [range.low(), range.high()].map(|end| ((end - low.rounded) / period).floor());
 
         let copy = |turns: f64| value - E::number(turns * period);
         match last - first {
@@ -309,12 +393,19 @@ impl Chart {
             let others: Vec<&Value> = end.iter().map(|end| &end[k]).collect();
             Axis::new(&domain.symbols[k], origin[k].clone(), &others)
         };
-        Ok(Self { axes: (0..domain.dimension).map(axis).collect::<Result<_>>()?, pole: None })
+        Ok(Self {
+            axes: (0..domain.dimension).map(axis).collect::<Result<_>>()?,
+            pole: None,
+        })
     }
 
     /// A point with its periodic parameters brought back into their ranges.
     pub(crate) fn wrapped(domain: &Domain, mut point: Vec<Value>) -> Result<Vec<Value>> {
-        for (value, symbol) in point.iter_mut().zip(&domain.symbols).filter(|pair| pair.1.is_periodic) {
+        for (value, symbol) in point
+            .iter_mut()
+            .zip(&domain.symbols)
+            .filter(|pair| pair.1.is_periodic)
+        {
             *value = Axis::new(symbol, value.clone(), &[])?.wrap(value.clone())?;
         }
         Ok(point)
@@ -328,19 +419,33 @@ impl Chart {
     pub(crate) fn is_at_brink(&self, stretched: &[f64]) -> bool {
         // Near a pole the connection is a small difference of large terms.
         let share = if self.has_pole() { POLAR_BRINK } else { BRINK };
-        self.axes.iter().zip(stretched).filter(|(axis, _)| axis.is_stretched()).any(|(axis, u)| {
-            let ends = [&axis.low, &axis.high].into_iter().zip(axis.gaps(*u));
-            ends.into_iter().any(|(end, gap)| end.as_ref().is_some_and(|end| gap < share * end.place.rounded.abs()))
-        })
+        self.axes
+            .iter()
+            .zip(stretched)
+            .filter(|(axis, _)| axis.is_stretched())
+            .any(|(axis, u)| {
+                let ends = [&axis.low, &axis.high].into_iter().zip(axis.gaps(*u));
+                ends.into_iter().any(|(end, gap)| {
+                    end.as_ref()
+                        .is_some_and(|end| gap < share * end.place.rounded.abs())
+                })
+            })
     }
 
     /// An end of a range that `place` is nearer to than the origin and `other` are, by the logarithm `margin`.
-    pub(super) fn edge_near(&self, place: &DVector<f64>, other: &DVector<f64>, margin: f64) -> Option<String> {
-        (0..place.len()).filter(|axis| self.is_logarithmic(*axis)).find_map(|axis| {
-            let sign = place[axis].signum();
-            let has_run = place[axis].abs() > (sign * other[axis]).max(0.0) + margin;
-            self.axes[axis].describe_end(sign).filter(|_| has_run)
-        })
+    pub(super) fn edge_near(
+        &self,
+        place: &DVector<f64>,
+        other: &DVector<f64>,
+        margin: f64,
+    ) -> Option<String> {
+        (0..place.len())
+            .filter(|axis| self.is_logarithmic(*axis))
+            .find_map(|axis| {
+                let sign = place[axis].signum();
+                let has_run = place[axis].abs() > (sign * other[axis]).max(0.0) + margin;
+                self.axes[axis].describe_end(sign).filter(|_| has_run)
+            })
     }
 
     pub(super) fn has_pole(&self) -> bool {
@@ -351,7 +456,9 @@ impl Chart {
     pub(super) fn stretched(&self, places: &[f64]) -> Vec<f64> {
         let mut stretched = places.to_vec();
         if let Some(pole) = &self.pole {
-            stretched.chunks_mut(self.dimension()).for_each(|place| pole.to_polar(place));
+            stretched
+                .chunks_mut(self.dimension())
+                .for_each(|place| pole.to_polar(place));
         }
         stretched
     }
@@ -365,32 +472,51 @@ impl Chart {
 
     /// The place of a point, the short way round each periodic range.
     pub(crate) fn nearest_place(&self, point: &[Value]) -> Result<DVector<f64>> {
-        let stretched = self.axes.iter().zip(point).map(|(axis, value)| axis.nearest_place(value));
+        let stretched = self
+            .axes
+            .iter()
+            .zip(point)
+            .map(|(axis, value)| axis.nearest_place(value));
         Ok(self.place_of_stretched(stretched.collect::<Result<_>>()?))
     }
 
     /// The place of a point along a curve, whose periodic coordinates run on past their ends. There a difference that
     /// is too small to resolve is as good as none.
     pub(crate) fn place_on_curve(&self, point: &[Value]) -> DVector<f64> {
-        let place =
-            |(axis, value): (&Axis, &Value)| axis.place_by(|other| value.minus(other).or(Ok(0.0))).unwrap_or(f64::NAN);
+        let place = |(axis, value): (&Axis, &Value)| {
+            axis.place_by(|other| value.minus(other).or(Ok(0.0)))
+                .unwrap_or(f64::NAN)
+        };
         self.place_of_stretched(self.axes.iter().zip(point).map(place).collect())
     }
 
     /// The place of a point that is known only as doubles.
     pub(crate) fn place(&self, point: &[f64]) -> DVector<f64> {
-        let place = |(axis, value): (&Axis, &f64)| axis.place_by(|other| Ok(value - other.rounded)).unwrap_or(f64::NAN);
+        let place = |(axis, value): (&Axis, &f64)| {
+            axis.place_by(|other| Ok(value - other.rounded))
+                .unwrap_or(f64::NAN)
+        };
         self.place_of_stretched(self.axes.iter().zip(point).map(place).collect())
     }
 
     pub(crate) fn point(&self, place: &DVector<f64>) -> Vec<f64> {
-        self.axes.iter().zip(self.stretched(place.as_slice())).map(|(axis, u)| axis.value(u)).collect()
+        self.axes
+            .iter()
+            .zip(self.stretched(place.as_slice()))
+            .map(|(axis, u)| axis.value(u))
+            .collect()
     }
 
     /// A place for a message, to a few digits.
     pub(super) fn describe(&self, place: &DVector<f64>) -> String {
-        let pair = |(axis, value): (&Axis, f64)| format!("{} = {}", axis.name, decimal(rounded(value, 6)));
-        self.axes.iter().zip(self.point(place)).map(pair).collect::<Vec<_>>().join(", ")
+        let pair =
+            |(axis, value): (&Axis, f64)| format!("{} = {}", axis.name, decimal(rounded(value, 6)));
+        self.axes
+            .iter()
+            .zip(self.point(place))
+            .map(pair)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// The parameters over a whole set of places, once for each side of the seams that it lies across.
@@ -408,10 +534,16 @@ impl Chart {
             let values = axis.copies(if is_radius { u } else { axis.enclose(u) });
             match values[..] {
                 [value] => copies.iter_mut().for_each(|copy| copy.push(value)),
-                _ if copies.len() >= MAX_COPIES => copies.iter_mut().for_each(|copy| copy.push(E::unknown())),
+                _ if copies.len() >= MAX_COPIES => {
+                    copies.iter_mut().for_each(|copy| copy.push(E::unknown()))
+                }
                 _ => {
-                    let extended =
-                        |value: &E| copies.iter().map(|copy| [&copy[..], &[*value]].concat()).collect::<Vec<_>>();
+                    let extended = |value: &E| {
+                        copies
+                            .iter()
+                            .map(|copy| [&copy[..], &[*value]].concat())
+                            .collect::<Vec<_>>()
+                    };
                     copies = values.iter().flat_map(extended).collect();
                 }
             }
@@ -426,19 +558,30 @@ impl Chart {
 
     /// The largest part of `change` along such a coordinate.
     pub(super) fn stride(&self, change: &[f64]) -> f64 {
-        let logarithmic = change.iter().enumerate().filter(|(axis, _)| self.is_logarithmic(*axis));
+        let logarithmic = change
+            .iter()
+            .enumerate()
+            .filter(|(axis, _)| self.is_logarithmic(*axis));
         logarithmic.fold(0.0, |largest, (_, part)| part.abs().max(largest))
     }
 
     fn rates(&self, place: &DVector<f64>) -> DVector<f64> {
         let stretched = self.stretched(place.as_slice());
-        DVector::from_fn(self.dimension(), |k, _| self.axes[k].slope(stretched[k]).rate)
+        DVector::from_fn(self.dimension(), |k, _| {
+            self.axes[k].slope(stretched[k]).rate
+        })
     }
 
     /// A vector at `place` in the model's own coordinates.
-    pub(crate) fn to_parameters(&self, place: &DVector<f64>, vector: &DVector<f64>) -> DVector<f64> {
-        let stretched =
-            self.pole.as_ref().map_or_else(|| vector.clone(), |pole| pole.jacobian(place.as_slice()) * vector);
+    pub(crate) fn to_parameters(
+        &self,
+        place: &DVector<f64>,
+        vector: &DVector<f64>,
+    ) -> DVector<f64> {
+        let stretched = self.pole.as_ref().map_or_else(
+            || vector.clone(),
+            |pole| pole.jacobian(place.as_slice()) * vector,
+        );
         stretched.component_mul(&self.rates(place))
     }
 
@@ -460,6 +603,11 @@ impl Chart {
         let axis = &self.axes[axis];
         let roundings = (axis.value(u) / axis.slope(u).rate).abs();
         // At the brink of a range, a place is not rounded.
-        f64::EPSILON * if axis.is_stretched() { roundings.min(1.0 / BRINK) } else { roundings }
+        f64::EPSILON
+            * if axis.is_stretched() {
+                roundings.min(1.0 / BRINK)
+            } else {
+                roundings
+            }
     }
 }

@@ -61,18 +61,38 @@ pub(super) struct Cover {
 fn enclose<E: Enclosure>(tape: &Tape, copies: &[Vec<E>], rows: &[Vec<Interval>]) -> Vec<Vec<E>> {
     let outputs = |copy: &[E], row: &[Interval]| {
         tape.enclose(
-            &copy.iter().copied().chain(row.iter().map(|value| E::constant((*value).into()))).collect::<Vec<_>>(),
+            &copy
+                .iter()
+                .copied()
+                .chain(row.iter().map(|value| E::constant((*value).into())))
+                .collect::<Vec<_>>(),
         )
     };
-    copies.iter().flat_map(|copy| rows.iter().map(move |row| outputs(copy, row))).collect()
+    copies
+        .iter()
+        .flat_map(|copy| rows.iter().map(move |row| outputs(copy, row)))
+        .collect()
 }
 
 /// log₂ of a bound on all the entries in an orthonormal frame at the disc's centre.
 fn log2_bound(tensors: &Tensors, entries: &[Disc]) -> f64 {
-    let bounds = entries.iter().zip(&tensors.indices).map(|(entry, indices)| {
-        entry.log2_bound() - indices.iter().map(|index| entries[*index].log2_at_centre() / 2.0).sum::<f64>()
-    });
-    bounds.fold(0.0, |largest, bound| if bound.is_nan() { f64::INFINITY } else { bound.max(largest) })
+    let bounds = entries
+        .iter()
+        .zip(&tensors.indices)
+        .map(|(entry, indices)| {
+            entry.log2_bound()
+                - indices
+                    .iter()
+                    .map(|index| entries[*index].log2_at_centre() / 2.0)
+                    .sum::<f64>()
+        });
+    bounds.fold(0.0, |largest, bound| {
+        if bound.is_nan() {
+            f64::INFINITY
+        } else {
+            bound.max(largest)
+        }
+    })
 }
 
 /// Into how many equal parts a piece must be cut, for the Gauss rule to be within its error on each.
@@ -85,13 +105,22 @@ fn equal_parts(log2_bound: f64) -> Option<usize> {
 }
 
 /// Pieces on which the Gauss rule is proved accurate, unless the tensors could not be proved analytic throughout.
-pub(super) fn cover_tensors(tensors: &Tensors, rows: &[Vec<Interval>], tube: &dyn Region) -> Option<Vec<Span>> {
+pub(super) fn cover_tensors(
+    tensors: &Tensors,
+    rows: &[Vec<Interval>],
+    tube: &dyn Region,
+) -> Option<Vec<Span>> {
     let mut pending = vec![Span::WHOLE];
     let mut pieces = Vec::new();
     for _ in 0..MAX_TENSOR_DISCS {
-        let Some(span) = pending.pop() else { return Some(pieces) };
+        let Some(span) = pending.pop() else {
+            return Some(pieces);
+        };
         let copies = enclose(&tensors.tape, &tube.discs(span.widened(WIDENING)), rows);
-        let bound = copies.iter().map(|entries| log2_bound(tensors, entries)).fold(0.0, f64::max);
+        let bound = copies
+            .iter()
+            .map(|entries| log2_bound(tensors, entries))
+            .fold(0.0, f64::max);
 
         match equal_parts(bound) {
             Some(parts) => {
@@ -106,7 +135,8 @@ pub(super) fn cover_tensors(tensors: &Tensors, rows: &[Vec<Interval>], tube: &dy
 }
 
 fn is_tame(part: &Disc) -> bool {
-    part.log2_bound() <= part.log2_at_centre().max(0.0) + GROWTH_BITS || part.modulus().low() >= HUGE
+    part.log2_bound() <= part.log2_at_centre().max(0.0) + GROWTH_BITS
+        || part.modulus().low() >= HUGE
 }
 
 /// A part without a value everywhere counts as steady: the breaks and the parts inside it speak for it.
@@ -132,23 +162,36 @@ impl Survey<'_> {
     /// Which parts are known to be analytic at `t`, for each row.
     fn are_analytic(&self, t: f64) -> Vec<bool> {
         let discs = self.discs(Span::between(t, t));
-        discs.iter().take(self.rows.len() * self.parts.tape.outputs().len()).map(|disc| disc.is_known()).collect()
+        discs
+            .iter()
+            .take(self.rows.len() * self.parts.tape.outputs().len())
+            .map(|disc| disc.is_known())
+            .collect()
     }
 
     /// Which parts have a value at `t`, for each row. One in a branch that is not taken may have none.
     fn have_values(&self, t: f64) -> Vec<bool> {
         let intervals = self.region.intervals(Span::between(t, t));
-        enclose(&self.parts.tape, &intervals[..1], self.rows).concat().into_iter().map(Interval::is_defined).collect()
+        enclose(&self.parts.tape, &intervals[..1], self.rows)
+            .concat()
+            .into_iter()
+            .map(Interval::is_defined)
+            .collect()
     }
 
     /// Whether each part that has values on `span` passes `test` on the disc that is `widening` times as wide.
     fn all_pass(&self, span: Span, widening: f64, test: impl Fn(&Disc) -> bool) -> bool {
         let discs = self.discs(span.widened(widening));
-        let passes =
-            |counted: &[bool]| discs.iter().zip(counted.iter().cycle()).all(|(disc, counts)| !counts || test(disc));
+        let passes = |counted: &[bool]| {
+            discs
+                .iter()
+                .zip(counted.iter().cycle())
+                .all(|(disc, counts)| !counts || test(disc))
+        };
         let times = [span.start, span.halves()[0].end(), span.end()];
         if span.width >= BLURRED {
-            return discs.iter().all(&test) || times.into_iter().all(|t| passes(&self.have_values(t)));
+            return discs.iter().all(&test)
+                || times.into_iter().all(|t| passes(&self.have_values(t)));
         }
 
         // Within rounding of a switch nothing is analytic, and dividing shows no more. Only the edges of that stretch fail.
@@ -158,8 +201,13 @@ impl Survey<'_> {
 
     /// Whether the first `count` parts hardly change about `span`.
     fn are_steady(&self, span: Span, count: usize) -> bool {
-        let all = enclose(&self.parts.tape, &self.region.intervals(span.widened(WIDENING)), self.rows);
-        all.iter().all(|parts| parts.iter().take(count).all(is_steady))
+        let all = enclose(
+            &self.parts.tape,
+            &self.region.intervals(span.widened(WIDENING)),
+            self.rows,
+        );
+        all.iter()
+            .all(|parts| parts.iter().take(count).all(is_steady))
     }
 
     /// The narrowest stretches of `piece` on which some part is not analytic.
@@ -182,7 +230,9 @@ impl Survey<'_> {
         let mut joined: Vec<Span> = Vec::new();
         for next in breaks {
             match joined.last_mut() {
-                Some(last) if self.is_one_break(*last, next) => *last = Span::between(last.start, next.end()),
+                Some(last) if self.is_one_break(*last, next) => {
+                    *last = Span::between(last.start, next.end())
+                }
                 _ => joined.push(next),
             }
         }
@@ -191,16 +241,30 @@ impl Survey<'_> {
 
     fn is_one_break(&self, last: Span, next: Span) -> bool {
         let gap = Span::between(last.end(), next.start);
-        let count = |t: f64| self.are_analytic(t).into_iter().filter(|is_analytic| *is_analytic).count();
+        let count = |t: f64| {
+            self.are_analytic(t)
+                .into_iter()
+                .filter(|is_analytic| *is_analytic)
+                .count()
+        };
         gap.width <= last.width.max(4.0 * NARROWEST)
-            || (gap.width < LONGEST_BROKEN && count(gap.at(0.5)) < count(gap.at(-4.0)).min(count(gap.at(5.0))))
+            || (gap.width < LONGEST_BROKEN
+                && count(gap.at(0.5)) < count(gap.at(-4.0)).min(count(gap.at(5.0))))
     }
 }
 
 /// Pieces on each of which every part is analytic and tame, or else steady about a break. Fails with the place at
 /// which a continuous part changes too fast for that.
-pub(super) fn cover_parts(parts: &Parts, rows: &[Vec<Interval>], region: &dyn Region) -> Result<Cover, Span> {
-    let survey = Survey { parts, rows, region };
+pub(super) fn cover_parts(
+    parts: &Parts,
+    rows: &[Vec<Interval>],
+    region: &dyn Region,
+) -> Result<Cover, Span> {
+    let survey = Survey {
+        parts,
+        rows,
+        region,
+    };
     let mut pending = vec![Span::WHOLE];
     let mut cover = Cover::default();
     let mut discs = 0;
@@ -221,5 +285,8 @@ pub(super) fn cover_parts(parts: &Parts, rows: &[Vec<Interval>], region: &dyn Re
             return Err(span);
         }
     }
-    Ok(Cover { breaks: survey.joined(cover.breaks), ..cover })
+    Ok(Cover {
+        breaks: survey.joined(cover.breaks),
+        ..cover
+    })
 }

@@ -14,7 +14,10 @@ impl Curve {
     /// The element that holds `t`, and how far through it that is.
     fn element(&self, t: f64) -> (&Element, f64) {
         let element = &self.0[self.0.partition_point(|element| element.start <= t).max(1) - 1];
-        (element, ((t - element.start) / element.width).clamp(0.0, 1.0))
+        (
+            element,
+            ((t - element.start) / element.width).clamp(0.0, 1.0),
+        )
     }
 
     pub(super) fn place(&self, t: f64) -> DVector<f64> {
@@ -79,7 +82,11 @@ pub(crate) struct Path {
 
 impl Path {
     fn curve_time(&self, t: f64) -> f64 {
-        if self.pace == Pace::ByLength { self.curve.time_at(t) } else { t }
+        if self.pace == Pace::ByLength {
+            self.curve.time_at(t)
+        } else {
+            t
+        }
     }
 
     /// The parameters, with periodic ones running on past their ends.
@@ -89,8 +96,13 @@ impl Path {
 
     pub(crate) fn velocity(&self, t: f64) -> DVector<f64> {
         let time = self.curve_time(t);
-        let rate = if self.pace == Pace::ByLength { self.length() / self.curve.speed(time) } else { 1.0 };
-        self.chart.to_parameters(&self.curve.place(time), &(self.curve.velocity(time) * rate))
+        let rate = if self.pace == Pace::ByLength {
+            self.length() / self.curve.speed(time)
+        } else {
+            1.0
+        };
+        self.chart
+            .to_parameters(&self.curve.place(time), &(self.curve.velocity(time) * rate))
     }
 
     pub(crate) fn length(&self) -> f64 {
@@ -99,6 +111,10 @@ impl Path {
 
     /// The t at which a `share` of the length has been covered.
     pub(crate) fn time_at(&self, share: f64) -> f64 {
-        if self.pace == Pace::ByLength { share.clamp(0.0, 1.0) } else { self.curve.time_at(share) }
+        if self.pace == Pace::ByLength {
+            share.clamp(0.0, 1.0)
+        } else {
+            self.curve.time_at(share)
+        }
     }
 }

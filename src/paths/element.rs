@@ -19,10 +19,16 @@ pub(super) struct Span {
 }
 
 impl Span {
-    pub(super) const WHOLE: Self = Self { start: 0.0, width: 1.0 };
+    pub(super) const WHOLE: Self = Self {
+        start: 0.0,
+        width: 1.0,
+    };
 
     pub(super) fn between(start: f64, end: f64) -> Self {
-        Self { start, width: end - start }
+        Self {
+            start,
+            width: end - start,
+        }
     }
 
     pub(super) fn at(self, share: f64) -> f64 {
@@ -34,12 +40,18 @@ impl Span {
     }
 
     pub(super) fn halves(self) -> [Self; 2] {
-        [Self::between(self.start, self.at(CUT)), Self::between(self.at(CUT), self.end())]
+        [
+            Self::between(self.start, self.at(CUT)),
+            Self::between(self.at(CUT), self.end()),
+        ]
     }
 
     /// The same stretch, `factor` times as wide about its middle.
     pub(super) fn widened(self, factor: f64) -> Self {
-        Self { start: self.at(0.5 - 0.5 * factor), width: factor * self.width }
+        Self {
+            start: self.at(0.5 - 0.5 * factor),
+            width: factor * self.width,
+        }
     }
 }
 
@@ -61,7 +73,11 @@ pub(super) struct Element {
 
 impl Element {
     /// The element that leaves `base` by `offset` of its own time.
-    pub(super) fn new(span: Span, base: DVector<f64>, offset: impl Fn(f64) -> DVector<f64>) -> Self {
+    pub(super) fn new(
+        span: Span,
+        base: DVector<f64>,
+        offset: impl Fn(f64) -> DVector<f64>,
+    ) -> Self {
         Self::with_offsets(span, base, DMatrix::from_columns(&RULE.nodes.map(offset)))
     }
 
@@ -71,7 +87,9 @@ impl Element {
     }
 
     pub(super) fn with_nodes(span: Span, nodes: &[DVector<f64>]) -> Self {
-        let offsets = DMatrix::from_fn(nodes[0].len(), NODES, |axis, node| nodes[node][axis] - nodes[0][axis]);
+        let offsets = DMatrix::from_fn(nodes[0].len(), NODES, |axis, node| {
+            nodes[node][axis] - nodes[0][axis]
+        });
         Self::with_offsets(span, nodes[0].clone(), offsets)
     }
 
@@ -89,14 +107,22 @@ impl Element {
     }
 
     pub(super) fn span(&self) -> Span {
-        Span { start: self.start, width: self.width }
+        Span {
+            start: self.start,
+            width: self.width,
+        }
     }
 
     /// The same polynomial over a part of its own time.
     pub(super) fn part(&self, part: Span) -> Self {
         let first = RULE.interpolate(&self.offsets, part.start);
-        let span = Span { start: self.span().at(part.start), width: self.width * part.width };
-        Self::new(span, &self.base + &first, |node| RULE.interpolate(&self.offsets, part.at(node)) - &first)
+        let span = Span {
+            start: self.span().at(part.start),
+            width: self.width * part.width,
+        };
+        Self::new(span, &self.base + &first, |node| {
+            RULE.interpolate(&self.offsets, part.at(node)) - &first
+        })
     }
 
     pub(super) fn parts(&self, parts: &[Span]) -> Vec<Self> {
@@ -109,7 +135,10 @@ impl Element {
 
     /// The nodes, one after another.
     pub(super) fn nodes(&self) -> impl Iterator<Item = f64> {
-        self.offsets.iter().zip(self.base.as_slice().iter().cycle()).map(|(offset, base)| base + offset)
+        self.offsets
+            .iter()
+            .zip(self.base.as_slice().iter().cycle())
+            .map(|(offset, base)| base + offset)
     }
 
     /// The velocity at each node, in the element's own time.
@@ -141,18 +170,29 @@ impl Element {
 
     /// The largest length that a column of `vectors` has at any node, where this element's are from `first` on.
     pub(super) fn largest(samples: &Samples, first: usize, vectors: &[f64]) -> f64 {
-        let lengths = vectors
-            .chunks(samples.n)
-            .flat_map(|vector| (first..first + NODES).step_by(2).map(|place| samples.norm(place, vector)));
-        lengths.fold(0.0, |largest, length| if length > largest || length.is_nan() { length } else { largest })
+        let lengths = vectors.chunks(samples.n).flat_map(|vector| {
+            (first..first + NODES)
+                .step_by(2)
+                .map(|place| samples.norm(place, vector))
+        });
+        lengths.fold(0.0, |largest, length| {
+            if length > largest || length.is_nan() {
+                length
+            } else {
+                largest
+            }
+        })
     }
 
     pub(super) fn measure(&mut self, samples: &Samples, first: usize) {
         let tangents = self.tangents();
-        self.speeds =
-            DMatrix::from_fn(1, NODES, |_, node| samples.norm(first + node, tangents.column(node).as_slice()));
+        self.speeds = DMatrix::from_fn(1, NODES, |_, node| {
+            samples.norm(first + node, tangents.column(node).as_slice())
+        });
         for (axis, unit) in self.units.iter_mut().enumerate() {
-            *unit = (first..first + NODES).map(|place| samples.unit(place, axis)).fold(0.0, f64::max);
+            *unit = (first..first + NODES)
+                .map(|place| samples.unit(place, axis))
+                .fold(0.0, f64::max);
         }
         self.defect = Self::largest(samples, first, (&self.offsets * &RULE.tail).as_slice());
     }
@@ -162,7 +202,10 @@ impl Space<'_> {
     /// Near the edge of a range the metric may fade, and hide an error that is large in the coordinates.
     pub(super) fn is_wobbly(&self, element: &Element) -> bool {
         let tails = &element.offsets * &RULE.tail;
-        tails.as_slice().chunks(tails.nrows()).any(|tail| self.chart.stride(tail) > WOBBLE)
+        tails
+            .as_slice()
+            .chunks(tails.nrows())
+            .any(|tail| self.chart.stride(tail) > WOBBLE)
     }
 
     pub(super) fn measure(&self, elements: &mut [Element]) -> Result<()> {

@@ -32,20 +32,34 @@ impl Space<'_> {
             };
             let is_resolved = !pieces.iter().any(|piece| is_coarse(&piece.element));
             if is_resolved && pieces.iter().all(|piece| piece.is_audited) {
-                return Ok(Curve(pieces.into_iter().map(|piece| piece.element).collect()));
+                return Ok(Curve(
+                    pieces.into_iter().map(|piece| piece.element).collect(),
+                ));
             }
 
-            let allowance = Allowance { length: 0.1 * accuracy * total, carried: None };
+            let allowance = Allowance {
+                length: 0.1 * accuracy * total,
+                carried: None,
+            };
             let is_crowded = pieces.len() > 4 * max_elements(self.chart.dimension());
-            for Piece { element, is_audited } in std::mem::take(&mut pieces) {
+            for Piece {
+                element,
+                is_audited,
+            } in std::mem::take(&mut pieces)
+            {
                 let parts = match is_coarse(&element) {
                     true => Some(Span::WHOLE.halves().into()),
                     false if is_resolved && !is_audited => self.audit(&element, allowance)?,
                     false => None,
                 };
                 match parts {
-                    None => pieces.push(Piece { element, is_audited: is_audited || is_resolved }),
-                    Some(_) if is_crowded || element.width < NARROWEST => return Err(self.unresolved(&element)),
+                    None => pieces.push(Piece {
+                        element,
+                        is_audited: is_audited || is_resolved,
+                    }),
+                    Some(_) if is_crowded || element.width < NARROWEST => {
+                        return Err(self.unresolved(&element));
+                    }
                     Some(parts) => pieces.extend(self.pieces(element.parts(&parts))?),
                 }
             }
@@ -54,7 +68,13 @@ impl Space<'_> {
 
     fn pieces(&self, mut elements: Vec<Element>) -> Result<Vec<Piece>> {
         self.measure(&mut elements)?;
-        Ok(elements.into_iter().map(|element| Piece { element, is_audited: false }).collect())
+        Ok(elements
+            .into_iter()
+            .map(|element| Piece {
+                element,
+                is_audited: false,
+            })
+            .collect())
     }
 
     fn unresolved(&self, element: &Element) -> Error {

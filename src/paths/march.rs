@@ -47,7 +47,8 @@ impl Front {
         Some(Self {
             place: element.place(1.0),
             velocity: arriving.column(0) + arriving.columns(1 + n, n) * change,
-            velocity_slopes: arriving.columns(1, n) * &self.place_slopes + arriving.columns(1 + n, n) * &place_slopes,
+            velocity_slopes: arriving.columns(1, n) * &self.place_slopes
+                + arriving.columns(1 + n, n) * &place_slopes,
             place_slopes,
         })
     }
@@ -57,15 +58,25 @@ impl Space<'_> {
     /// One piece of the geodesic, and the front after it.
     fn advance(&self, span: Span, front: &Front, accuracy: f64) -> Result<(Element, Front)> {
         let n = front.place.len();
-        let mut elements = [Element::new(span, front.place.clone(), |local| &front.velocity * (local * span.width))];
+        let mut elements = [Element::new(span, front.place.clone(), |local| {
+            &front.velocity * (local * span.width)
+        })];
         let mut is_rough = self.connection.is_costly();
         for _ in 0..MAX_ITERATIONS {
             let space = if is_rough { self.roughened() } else { *self };
             let Linearised { responses, samples } = space.linearise(&elements, 0.0)?;
             let leaving = &responses[0].velocities[0];
-            let change = leaving.columns(1 + n, n).lu().solve(&(&front.velocity - leaving.column(0)));
+            let change = leaving
+                .columns(1 + n, n)
+                .lu()
+                .solve(&(&front.velocity - leaving.column(0)));
             let change = change.ok_or_else(unconverged)?;
-            let step = elements[0].correct(&responses[0], [&vec![0.0; n], change.as_slice()], &samples, 0);
+            let step = elements[0].correct(
+                &responses[0],
+                [&vec![0.0; n], change.as_slice()],
+                &samples,
+                0,
+            );
 
             let allowed = accuracy * elements[0].length();
             if !(step < LONGEST_STEP && elements[0].defect <= allowed.max(step)) {
@@ -78,11 +89,17 @@ impl Space<'_> {
 
             self.measure(&mut elements)?;
             let [element] = elements;
-            let allowance = Allowance { length: 10.0 * allowed, carried: Some((&element.tangents(), 10.0 * allowed)) };
-            if element.length_defect() > 1e3 * allowed || self.audit(&element, allowance)?.is_some() {
+            let allowance = Allowance {
+                length: 10.0 * allowed,
+                carried: Some((&element.tangents(), 10.0 * allowed)),
+            };
+            if element.length_defect() > 1e3 * allowed || self.audit(&element, allowance)?.is_some()
+            {
                 break;
             }
-            let front = front.after(&element, &responses[0], &change).ok_or_else(unconverged)?;
+            let front = front
+                .after(&element, &responses[0], &change)
+                .ok_or_else(unconverged)?;
             return Ok((element, front));
         }
         Err(unconverged())
@@ -103,8 +120,13 @@ impl Space<'_> {
 
         for _ in 0..MAX_PIECES {
             let attempt = || (self.advance(span, &front, accuracy), self.work.left() == 0);
-            let is_brisk = self.connection.is_costly() && span.width > BRISK.min(0.5 * (1.0 - span.start));
-            let (advanced, is_spent) = if is_brisk { self.work.finishing(attempt) } else { attempt() };
+            let is_brisk =
+                self.connection.is_costly() && span.width > BRISK.min(0.5 * (1.0 - span.start));
+            let (advanced, is_spent) = if is_brisk {
+                self.work.finishing(attempt)
+            } else {
+                attempt()
+            };
 
             match advanced {
                 Ok((element, next)) => {
@@ -113,10 +135,15 @@ impl Space<'_> {
                         return Ok((Curve(elements), next));
                     }
                     front = next;
-                    span = Span { start: span.end(), width: f64::min(1.5 * span.width, 1.0 - span.end()) };
+                    span = Span {
+                        start: span.end(),
+                        width: f64::min(1.5 * span.width, 1.0 - span.end()),
+                    };
                 }
                 Err(error) if error.kind() == ErrorKind::Disagreement => return Err(error),
-                Err(error) if is_spent && obstacle.kind() == ErrorKind::NotComputed => obstacle = error,
+                Err(error) if is_spent && obstacle.kind() == ErrorKind::NotComputed => {
+                    obstacle = error
+                }
                 Err(_) if is_spent => {}
                 Err(error) => {
                     span = span.halves()[0];
@@ -133,26 +160,53 @@ impl Space<'_> {
 
     /// Why a march got no further than `place`.
     fn stopped(&self, time: f64, place: &DVector<f64>, obstacle: &Error) -> Error {
-        let cause = match (obstacle.kind(), self.chart.edge_near(place, &self.origin(), EDGEWARD)) {
-            (ErrorKind::Outside, _) => format!("it meets the edge of the model's domain: {}", obstacle.message()),
-            (ErrorKind::NotComputed, Some(edge)) => format!("it runs to the edge of the model's domain, {edge}"),
-            _ => format!("near {}: {}", self.chart.describe(place), obstacle.message()),
+        let cause = match (
+            obstacle.kind(),
+            self.chart.edge_near(place, &self.origin(), EDGEWARD),
+        ) {
+            (ErrorKind::Outside, _) => format!(
+                "it meets the edge of the model's domain: {}",
+                obstacle.message()
+            ),
+            (ErrorKind::NotComputed, Some(edge)) => {
+                format!("it runs to the edge of the model's domain, {edge}")
+            }
+            _ => format!(
+                "near {}: {}",
+                self.chart.describe(place),
+                obstacle.message()
+            ),
         };
-        Error::not_computed(format!("the geodesic could not be followed past t = {time:.4}: {cause}"))
+        Error::not_computed(format!(
+            "the geodesic could not be followed past t = {time:.4}: {cause}"
+        ))
     }
 
     /// The geodesic that leaves the chart's origin with this velocity of the parameters. It may pass over a pole.
     pub(crate) fn shoot(&self, velocity: &DVector<f64>) -> Result<Path> {
         let in_chart = |space: &Space<'_>| {
-            let (curve, _) = space.march(space.chart.to_chart(&space.origin(), velocity), PIECE_ACCURACY)?;
-            Ok(Path { chart: space.chart.clone(), curve, pace: Pace::Own, is_exhaustive: true })
+            let (curve, _) = space.march(
+                space.chart.to_chart(&space.origin(), velocity),
+                PIECE_ACCURACY,
+            )?;
+            Ok(Path {
+                chart: space.chart.clone(),
+                curve,
+                pace: Pace::Own,
+                is_exhaustive: true,
+            })
         };
 
         let polar = self.polar_charts(|_| true);
         let share = self.work.left() / (1 + polar.len() as u64);
-        self.work.within(share, || in_chart(self)).or_else(|error: Error| {
-            polar.iter().find_map(|chart| self.work.within(share, || in_chart(&self.on(chart))).ok()).ok_or(error)
-        })
+        self.work
+            .within(share, || in_chart(self))
+            .or_else(|error: Error| {
+                polar
+                    .iter()
+                    .find_map(|chart| self.work.within(share, || in_chart(&self.on(chart))).ok())
+                    .ok_or(error)
+            })
     }
 
     /// A geodesic that nearly ends at `end`, by Newton's method on its first `velocity`. Collocation loses a thin layer
@@ -166,7 +220,9 @@ impl Space<'_> {
         for _ in 0..MAX_AIMS {
             let (curve, front) = match self.march(&velocity + &step, AIMING_ACCURACY) {
                 Ok(marched) => marched,
-                Err(error) if last_miss.is_infinite() || self.work.left() == 0 => return Err(error),
+                Err(error) if last_miss.is_infinite() || self.work.left() == 0 => {
+                    return Err(error);
+                }
                 Err(_) => {
                     step /= 4.0;
                     continue;
@@ -185,7 +241,11 @@ impl Space<'_> {
                 trust /= 2.0;
             }
             last_miss = miss;
-            step = front.place_slopes.lu().solve(&gap).ok_or_else(unconverged)?;
+            step = front
+                .place_slopes
+                .lu()
+                .solve(&gap)
+                .ok_or_else(unconverged)?;
             step *= (trust / metrics.norm(0, step.as_slice())).min(1.0);
         }
         Err(unconverged())

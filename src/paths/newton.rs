@@ -39,18 +39,34 @@ pub(super) struct Newton {
 }
 
 impl Newton {
-    pub(super) const PATH: Self = Self { accuracy: 1e-10, damping: 0.0 };
-    pub(super) const DAMPED: Self = Self { accuracy: 1e-10, damping: 1e-2 };
-    pub(super) const STAGE: Self = Self { accuracy: 1e-3, damping: 0.0 };
+    pub(super) const PATH: Self = Self {
+        accuracy: 1e-10,
+        damping: 0.0,
+    };
+    pub(super) const DAMPED: Self = Self {
+        accuracy: 1e-10,
+        damping: 1e-2,
+    };
+    pub(super) const STAGE: Self = Self {
+        accuracy: 1e-3,
+        damping: 0.0,
+    };
 
     /// The same, as far as a rough connection can be trusted.
     pub(super) fn roughly(self) -> Self {
-        Self { accuracy: 1e-4, ..self }
+        Self {
+            accuracy: 1e-4,
+            ..self
+        }
     }
 
     /// About how far the curve still is from the geodesic after a `step`. Convergence is quadratic unless it is damped.
     fn distance_left(self, step: f64, length: f64) -> f64 {
-        if self.damping > 0.0 { step } else { step * (10.0 * step / length.min(1.0)).clamp(1e-3, 1.0) }
+        if self.damping > 0.0 {
+            step
+        } else {
+            step * (10.0 * step / length.min(1.0)).clamp(1e-3, 1.0)
+        }
     }
 }
 
@@ -99,7 +115,13 @@ pub(super) struct Relaxed {
 
 impl Element {
     /// `slopes` has ∂_j (Γ^k(v, v)) in row k, with a column for each node and j.
-    fn respond(&self, samples: &Samples, first: usize, slopes: &[f64], damping: f64) -> Option<Response> {
+    fn respond(
+        &self,
+        samples: &Samples,
+        first: usize,
+        slopes: &[f64],
+        damping: f64,
+    ) -> Option<Response> {
         let n = samples.n;
         let tangents = self.tangents();
         let accelerations = &self.offsets * &RULE.second_derivative;
@@ -113,12 +135,18 @@ impl Element {
             let unit = samples.unit(place, k);
             let turn = samples.turn(place, 0);
 
-            right[(row, 0)] =
-                -(accelerations[(k, node)] + samples.bend(place, tangents.column(node).as_slice(), k)) * unit;
+            right[(row, 0)] = -(accelerations[(k, node)]
+                + samples.bend(place, tangents.column(node).as_slice(), k))
+                * unit;
             for j in 0..n {
                 for other in 0..NODES {
-                    let second = if j == k { RULE.second_derivative[(other, node)] } else { 0.0 };
-                    let entry = unit * (2.0 * turn[(k, j)] * RULE.derivative[(other, node)] + second);
+                    let second = if j == k {
+                        RULE.second_derivative[(other, node)]
+                    } else {
+                        0.0
+                    };
+                    let entry =
+                        unit * (2.0 * turn[(k, j)] * RULE.derivative[(other, node)] + second);
                     match other {
                         0 | DEGREE => right[(row, 1 + other / DEGREE * n + j)] = -entry,
                         _ => matrix[(row, (other - 1) * n + j)] = entry,
@@ -137,26 +165,45 @@ impl Element {
         }
         let at_end = |end: usize| {
             DMatrix::from_fn(n, 1 + 2 * n, |k, column| {
-                let terms = (0..NODES).map(|node| RULE.derivative[(node, end)] * nodes[(node * n + k, column)]);
-                (terms.sum::<f64>() + if column == 0 { tangents[(k, end)] } else { 0.0 }) / self.width
+                let terms = (0..NODES)
+                    .map(|node| RULE.derivative[(node, end)] * nodes[(node * n + k, column)]);
+                (terms.sum::<f64>() + if column == 0 { tangents[(k, end)] } else { 0.0 })
+                    / self.width
             })
         };
-        Some(Response { velocities: [0, DEGREE].map(at_end), nodes })
+        Some(Response {
+            velocities: [0, DEGREE].map(at_end),
+            nodes,
+        })
     }
 
     /// Applies Newton's correction for these changes at the ends, and returns its length.
-    pub(super) fn correct(&mut self, response: &Response, ends: [&[f64]; 2], samples: &Samples, first: usize) -> f64 {
+    pub(super) fn correct(
+        &mut self,
+        response: &Response,
+        ends: [&[f64]; 2],
+        samples: &Samples,
+        first: usize,
+    ) -> f64 {
         let change = &response.nodes * DVector::from_vec([&[1.0], ends[0], ends[1]].concat());
         for (base, change) in self.base.iter_mut().zip(ends[0]) {
             *base += change;
         }
-        for ((offset, change), shift) in self.offsets.iter_mut().zip(&change).zip(ends[0].iter().cycle()) {
+        for ((offset, change), shift) in self
+            .offsets
+            .iter_mut()
+            .zip(&change)
+            .zip(ends[0].iter().cycle())
+        {
             *offset += change - shift;
         }
         self.measure(samples, first);
 
-        let lengths =
-            change.as_slice().chunks(samples.n).zip(first..).map(|(change, place)| samples.norm(place, change));
+        let lengths = change
+            .as_slice()
+            .chunks(samples.n)
+            .zip(first..)
+            .map(|(change, place)| samples.norm(place, change));
         lengths.sum::<f64>() / NODES as f64
     }
 }
@@ -195,11 +242,14 @@ fn joints(responses: &[Response], last: &DVector<f64>) -> Option<Vec<DMatrix<f64
 /// Whether the Jacobi fields that vanish at the start turn over on the way. A shorter path then lies nearby.
 fn has_conjugate_point(responses: &[Response], changes: &[DMatrix<f64>]) -> bool {
     let n = changes[0].nrows();
-    responses.iter().zip(changes.windows(2)).any(|(response, ends)| {
-        let fields = response.nodes.columns(1, n) * ends[0].columns(1, n)
-            + response.nodes.columns(1 + n, n) * ends[1].columns(1, n);
-        (1..NODES).any(|node| fields.rows(n * node, n).determinant() < 0.0)
-    })
+    responses
+        .iter()
+        .zip(changes.windows(2))
+        .any(|(response, ends)| {
+            let fields = response.nodes.columns(1, n) * ends[0].columns(1, n)
+                + response.nodes.columns(1 + n, n) * ends[1].columns(1, n);
+            (1..NODES).any(|node| fields.rows(n * node, n).determinant() < 0.0)
+        })
 }
 
 /// The inner nodes of each element, as indices among all the nodes.
@@ -211,26 +261,48 @@ impl Space<'_> {
     pub(super) fn linearise(&self, elements: &[Element], damping: f64) -> Result<Linearised> {
         let n = self.chart.dimension();
         let places: Vec<f64> = elements.iter().flat_map(Element::nodes).collect();
-        let tangents: Vec<f64> = elements.iter().flat_map(|element| Vec::from(element.tangents().data)).collect();
+        let tangents: Vec<f64> = elements
+            .iter()
+            .flat_map(|element| Vec::from(element.tangents().data))
+            .collect();
 
         let before = self.work.spent();
         let samples = self.sample(&places, &[&tangents])?;
         let solving = solving_steps(n) * elements.len() as u64;
-        self.work.afford((self.work.spent() - before) * n as u64 / 2 + solving)?;
+        self.work
+            .afford((self.work.spent() - before) * n as u64 / 2 + solving)?;
         self.work.charge(solving)?;
 
         let slopes = self.connection_slopes(&places, &tangents, &samples)?;
-        let responses = elements.iter().zip(slopes.chunks((DEGREE - 1) * n * n)).enumerate();
-        let responses =
-            responses.map(|(index, (element, slopes))| element.respond(&samples, index * NODES, slopes, damping));
-        Ok(Linearised { responses: responses.collect::<Option<_>>().ok_or_else(unconverged)?, samples })
+        let responses = elements
+            .iter()
+            .zip(slopes.chunks((DEGREE - 1) * n * n))
+            .enumerate();
+        let responses = responses.map(|(index, (element, slopes))| {
+            element.respond(&samples, index * NODES, slopes, damping)
+        });
+        Ok(Linearised {
+            responses: responses.collect::<Option<_>>().ok_or_else(unconverged)?,
+            samples,
+        })
     }
 
     /// The derivatives of Γ(v, v) along each axis at the inner nodes, by forward differences.
-    fn connection_slopes(&self, places: &[f64], tangents: &[f64], samples: &Samples) -> Result<Vec<f64>> {
+    fn connection_slopes(
+        &self,
+        places: &[f64],
+        tangents: &[f64],
+        samples: &Samples,
+    ) -> Result<Vec<f64>> {
         let n = samples.n;
         let nodes: Vec<usize> = inner_nodes(places.len() / n / NODES).collect();
-        let gathered = |all: &[f64]| nodes.iter().flat_map(|node| &all[node * n..][..n]).copied().collect::<Vec<_>>();
+        let gathered = |all: &[f64]| {
+            nodes
+                .iter()
+                .flat_map(|node| &all[node * n..][..n])
+                .copied()
+                .collect::<Vec<_>>()
+        };
         let places = gathered(places);
         let tangents = gathered(tangents);
         let rounds = self.connection.rounds();
@@ -238,20 +310,30 @@ impl Space<'_> {
         let mut slopes = vec![0.0; places.len() * n];
         for axis in 0..n {
             let mut nudged = places.clone();
-            for ((place, node), tangent) in nudged.chunks_mut(n).zip(&nodes).zip(tangents.chunks(n)) {
+            for ((place, node), tangent) in nudged.chunks_mut(n).zip(&nodes).zip(tangents.chunks(n))
+            {
                 let u = place[axis];
                 let length = samples.norm(*node, tangent).clamp(NUDGE, 1.0);
-                let rounding = f64::EPSILON * u.abs() + if rounds { self.chart.resolution(axis, u) } else { 0.0 };
-                place[axis] += (NUDGE * length / samples.unit(*node, axis).max(length)).max(NUDGE_ROUNDINGS * rounding);
+                let rounding = f64::EPSILON * u.abs()
+                    + if rounds {
+                        self.chart.resolution(axis, u)
+                    } else {
+                        0.0
+                    };
+                place[axis] += (NUDGE * length / samples.unit(*node, axis).max(length))
+                    .max(NUDGE_ROUNDINGS * rounding);
             }
 
-            let moved = self.roughened().sample(&nudged, &[&tangents]).or_else(|error| {
-                if self.connection.is_costly() && self.quality != self.roughened().quality {
-                    self.sample(&nudged, &[&tangents])
-                } else {
-                    Err(error)
-                }
-            })?;
+            let moved = self
+                .roughened()
+                .sample(&nudged, &[&tangents])
+                .or_else(|error| {
+                    if self.connection.is_costly() && self.quality != self.roughened().quality {
+                        self.sample(&nudged, &[&tangents])
+                    } else {
+                        Err(error)
+                    }
+                })?;
             for (index, (node, tangent)) in nodes.iter().zip(tangents.chunks(n)).enumerate() {
                 let step = nudged[index * n + axis] - places[index * n + axis];
                 for k in 0..n {
@@ -275,12 +357,25 @@ impl Space<'_> {
             let ends = [index, index + 1].map(|joint| &changes[joint].as_slice()[..end.len()]);
             length += element.correct(response, ends, &samples, index * NODES) * element.width;
         }
-        Ok(Step { length, responses, changes })
+        Ok(Step {
+            length,
+            responses,
+            changes,
+        })
     }
 
     /// Iterates, splitting elements as it goes, until at its nodes `curve` is the geodesic that ends at `end`.
-    pub(super) fn relax(&self, curve: Curve, end: &DVector<f64>, newton: Newton) -> Result<Relaxed> {
-        if newton.damping > 0.0 { self.slide(curve, end, newton) } else { self.settle(curve, end, newton) }
+    pub(super) fn relax(
+        &self,
+        curve: Curve,
+        end: &DVector<f64>,
+        newton: Newton,
+    ) -> Result<Relaxed> {
+        if newton.damping > 0.0 {
+            self.slide(curve, end, newton)
+        } else {
+            self.settle(curve, end, newton)
+        }
     }
 
     /// Between points that are conjugate, or nearly so, a whole family of curves is all but geodesic. Damped steps
@@ -299,7 +394,11 @@ impl Space<'_> {
             let secant = last.map_or(f64::INFINITY, |(before, factor)| {
                 factor * before.norm_squared() / before.dot(&(&before - &creep))
             });
-            let factor = if secant > 0.0 { secant.min(LONGEST_SLIDE / step) } else { LONGEST_SLIDE / step };
+            let factor = if secant > 0.0 {
+                secant.min(LONGEST_SLIDE / step)
+            } else {
+                LONGEST_SLIDE / step
+            };
             for (element, before) in curve.0.iter_mut().zip(&settled.curve.0) {
                 element.base += (&element.base - &before.base) * (factor - 1.0);
                 element.offsets += (&element.offsets - &before.offsets) * (factor - 1.0);
@@ -317,8 +416,15 @@ impl Space<'_> {
         let mut is_closing = false;
         loop {
             let mut advance = || self.step(&mut curve, end, newton.damping);
-            let Step { length: step, responses, changes } =
-                if is_closing { self.work.finishing(advance) } else { advance() }?;
+            let Step {
+                length: step,
+                responses,
+                changes,
+            } = if is_closing {
+                self.work.finishing(advance)
+            } else {
+                advance()
+            }?;
             iterations += 1;
 
             let length = curve.length();
@@ -332,7 +438,9 @@ impl Space<'_> {
                 return Err(unconverged());
             }
             // Where points are costly, a search that is closing in is worth more work than one that may be lost.
-            is_closing = self.connection.is_costly() && newton != Newton::STAGE && step < NEAR.min(0.5 * previous);
+            is_closing = self.connection.is_costly()
+                && newton != Newton::STAGE
+                && step < NEAR.min(0.5 * previous);
             previous = step;
 
             // The speeds are so far those in the metric of the places before the step.
@@ -341,21 +449,33 @@ impl Space<'_> {
             }
 
             // Until the steps end, or stall in rounding, they hide a smaller defect.
-            let hidden = if is_creeping || (is_settled && !is_stalled) { 0.0 } else { step };
+            let hidden = if is_creeping || (is_settled && !is_stalled) {
+                0.0
+            } else {
+                step
+            };
             let is_coarse = |element: &Element| {
                 element.defect > (accuracy * length).max(hidden)
                     || self.is_wobbly(element)
-                    || (is_settled && element.length_defect() > accuracy.max(SPEED_ACCURACY) * length)
+                    || (is_settled
+                        && element.length_defect() > accuracy.max(SPEED_ACCURACY) * length)
             };
             if step < NEAR && curve.0.iter().any(is_coarse) {
                 let refined = |element: Element| {
-                    if is_coarse(&element) { element.parts(&Span::WHOLE.halves()) } else { vec![element] }
+                    if is_coarse(&element) {
+                        element.parts(&Span::WHOLE.halves())
+                    } else {
+                        vec![element]
+                    }
                 };
                 curve.0 = curve.0.into_iter().flat_map(refined).collect();
                 previous = f64::INFINITY;
                 iterations = 0;
             } else if is_settled {
-                return Ok(Relaxed { curve, has_conjugate_point: has_conjugate_point(&responses, &changes) });
+                return Ok(Relaxed {
+                    curve,
+                    has_conjugate_point: has_conjugate_point(&responses, &changes),
+                });
             }
         }
     }
@@ -366,7 +486,13 @@ impl Space<'_> {
         let mut elements = Vec::new();
         for element in &curve.0 {
             let drift = VELOCITY_ACCURACY * element.speeds.amax();
-            match self.audit(element, Allowance { length, carried: Some((&element.tangents(), drift)) })? {
+            match self.audit(
+                element,
+                Allowance {
+                    length,
+                    carried: Some((&element.tangents(), drift)),
+                },
+            )? {
                 Some(parts) => elements.extend(element.parts(&parts)),
                 None => elements.push(element.clone()),
             }

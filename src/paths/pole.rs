@@ -100,24 +100,40 @@ impl Pole {
     /// The derivatives of the stretched coordinates in those of the chart.
     pub(super) fn jacobian(&self, place: &[f64]) -> DMatrix<f64> {
         let identity = DMatrix::identity(place.len(), place.len());
-        self.with_block(identity, (self.complex(place) + 1.0).inv(), self.scales(), [1.0; 2])
+        self.with_block(
+            identity,
+            (self.complex(place) + 1.0).inv(),
+            self.scales(),
+            [1.0; 2],
+        )
     }
 
     pub(super) fn inverse_jacobian(&self, place: &[f64]) -> DMatrix<f64> {
         let identity = DMatrix::identity(place.len(), place.len());
-        self.with_block(identity, self.complex(place) + 1.0, [1.0; 2], self.scales().map(f64::recip))
+        self.with_block(
+            identity,
+            self.complex(place) + 1.0,
+            [1.0; 2],
+            self.scales().map(f64::recip),
+        )
     }
 
     /// What the change of coordinates adds to Γ_ij^k v^i.
     pub(super) fn turn(&self, place: &[f64], direction: &[f64]) -> DMatrix<f64> {
         let zeros = DMatrix::zeros(place.len(), place.len());
-        self.with_block(zeros, -self.complex(direction) / (self.complex(place) + 1.0), [1.0; 2], [1.0; 2])
+        self.with_block(
+            zeros,
+            -self.complex(direction) / (self.complex(place) + 1.0),
+            [1.0; 2],
+            [1.0; 2],
+        )
     }
 
     /// Turns a set of places in the plane into the radial parameter itself and the stretched angle.
     pub(super) fn enclose<E: Enclosure>(&self, place: &mut [E], axes: &[Axis]) {
         // A smooth pole does no more harm to a stretch that just misses it than to one that meets it.
-        let extent = place[self.radius].real_part().radius() + place[self.angle].real_part().radius();
+        let extent =
+            place[self.radius].real_part().radius() + place[self.angle].real_part().radius();
         let margin = E::within(if E::IS_REAL { NEAR_MISS * extent } else { 0.0 });
         let x = place[self.radius] + E::number(1.0) + margin;
         let y = place[self.angle] + margin;
@@ -133,7 +149,8 @@ impl Pole {
         let tangent = (y * cosine - x * sine) * (x * cosine + y * sine).recip();
 
         place[self.radius] = axes[self.radius].enclose_by_gap(self.side, share);
-        place[self.angle] = (E::number(middle) + E::apply(Func::Atan, &[tangent])) * E::number(self.radian);
+        place[self.angle] =
+            (E::number(middle) + E::apply(Func::Atan, &[tangent])) * E::number(self.radian);
     }
 }
 
@@ -141,9 +158,15 @@ impl Space<'_> {
     /// A chart for each end of a range that is a pole of a smooth metric.
     pub(super) fn polar_charts(&self, is_wanted_angle: impl Fn(usize) -> bool) -> Vec<Chart> {
         let n = self.chart.dimension();
-        let angles = (0..n).filter(|angle| self.chart.axes[*angle].period().is_some() && is_wanted_angle(*angle));
-        let ends = |angle: usize| (0..n).flat_map(move |radius| [-1.0, 1.0].map(|side| (radius, angle, side)));
-        angles.flat_map(ends).filter_map(|(radius, angle, side)| self.polar_chart(radius, angle, side)).collect()
+        let angles = (0..n)
+            .filter(|angle| self.chart.axes[*angle].period().is_some() && is_wanted_angle(*angle));
+        let ends = |angle: usize| {
+            (0..n).flat_map(move |radius| [-1.0, 1.0].map(|side| (radius, angle, side)))
+        };
+        angles
+            .flat_map(ends)
+            .filter_map(|(radius, angle, side)| self.polar_chart(radius, angle, side))
+            .collect()
     }
 
     fn polar_chart(&self, radius: usize, angle: usize, side: f64) -> Option<Chart> {
@@ -159,11 +182,23 @@ impl Space<'_> {
         let samples = self.roughened().on(&chart).sample(&places, &[]).ok()?;
 
         // In stretched coordinates, lengths along the radius and round the circle shrink alike.
-        let power = |axis: usize| (samples.unit(0, axis) / samples.unit(1, axis)).log(APPROACH[0] / APPROACH[1]);
-        let fits = |gap: &Gap| [radius, angle].iter().all(|axis| (power(*axis) - gap.power()).abs() < POWER_SLACK);
+        let power = |axis: usize| {
+            (samples.unit(0, axis) / samples.unit(1, axis)).log(APPROACH[0] / APPROACH[1])
+        };
+        let fits = |gap: &Gap| {
+            [radius, angle]
+                .iter()
+                .all(|axis| (power(*axis) - gap.power()).abs() < POWER_SLACK)
+        };
         let gap = [Gap::Radius, Gap::Area].into_iter().find(fits)?;
 
-        chart.pole = Some(Pole { radius, angle, side, gap, radian: chart.axes[angle].period()? / TAU });
+        chart.pole = Some(Pole {
+            radius,
+            angle,
+            side,
+            gap,
+            radian: chart.axes[angle].period()? / TAU,
+        });
 
         // The tip of a cone looks the same so far, but there the metric depends on the direction of approach.
         let around = |distance: f64| {

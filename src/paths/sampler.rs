@@ -56,9 +56,18 @@ struct Accuracy {
 }
 
 impl Accuracy {
-    const FULL: Self = Self { tolerance: TOLERANCE, is_rough: false };
-    const FINE: Self = Self { tolerance: FINE_TOLERANCE, is_rough: false };
-    const ROUGH: Self = Self { tolerance: ROUGH_TOLERANCE, is_rough: true };
+    const FULL: Self = Self {
+        tolerance: TOLERANCE,
+        is_rough: false,
+    };
+    const FINE: Self = Self {
+        tolerance: FINE_TOLERANCE,
+        is_rough: false,
+    };
+    const ROUGH: Self = Self {
+        tolerance: ROUGH_TOLERANCE,
+        is_rough: true,
+    };
 }
 
 /// The work at one point that does not count itself: gathering the tensors, and raising an index.
@@ -80,14 +89,16 @@ impl Request {
         let (values, steps) = counted(|| self.engines.engine().values(&query, self.method));
 
         let values = values.map_err(|error| match error.cause() {
-            Some(Cause::Rounding) if accuracy.is_rough => {
-                Error::not_computed("rounding hides the connection, as it does near a singular metric")
-            }
+            Some(Cause::Rounding) if accuracy.is_rough => Error::not_computed(
+                "rounding hides the connection, as it does near a singular metric",
+            ),
             _ => error,
         });
         let distinct = values.map(|values| {
             let tensors = PARTS.iter().zip(&values.tensors);
-            tensors.flat_map(|(part, tensor)| part.shape().distinct(n).map(|at| *tensor.get(&at))).collect()
+            tensors
+                .flat_map(|(part, tensor)| part.shape().distinct(n).map(|at| *tensor.get(&at)))
+                .collect()
         });
         (distinct, steps + tensor_steps(n))
     }
@@ -98,7 +109,10 @@ impl Request {
             return error;
         }
         let short: Vec<f64> = values.iter().map(|value| rounded(*value, 10)).collect();
-        error.in_context(format_args!("at {}", self.engines.domain().describe(&short)))
+        error.in_context(format_args!(
+            "at {}",
+            self.engines.domain().describe(&short)
+        ))
     }
 
     /// The entries of the tensors that make the chosen connection, if they are known in closed form.
@@ -106,7 +120,13 @@ impl Request {
         let engine: &Engine = self.engines.engine();
         let n = self.engines.domain().dimension;
         if let Source::Metric(rows) = &engine.definition.source {
-            return Some(Part::METRIC.shape().distinct(n).map(|at| (at.clone(), rows[at[0]][at[1]].clone())).collect());
+            return Some(
+                Part::METRIC
+                    .shape()
+                    .distinct(n)
+                    .map(|at| (at.clone(), rows[at[0]][at[1]].clone()))
+                    .collect(),
+            );
         }
         if self.method == Method::Numeric || !self.engines.domain().covariates.is_empty() {
             return None;
@@ -116,7 +136,11 @@ impl Request {
         let mut entries = Vec::new();
         for (part, asked) in [(Part::METRIC, &PARTS[..]), (Part::CUBIC, &[Part::CUBIC])] {
             if part == Part::METRIC || !self.alpha.is_zero() {
-                let alpha = if part == Part::METRIC { self.alpha.clone() } else { 0.into() };
+                let alpha = if part == Part::METRIC {
+                    self.alpha.clone()
+                } else {
+                    0.into()
+                };
                 let formulas = engine.formulas(asked, &alpha).ok()?.entries(&[part])?;
                 entries.extend(part.shape().distinct(n).zip(formulas));
             }
@@ -145,9 +169,18 @@ impl<'a> Sampler<'a> {
         let mut point_cost = 0;
         for end in ends {
             let (entries, steps) = counted(|| sampler.at_doubles(&end.values));
-            let nudged = entries.as_ref().ok().and_then(|_| sampler.at_doubles(&sampler.nudged(&end.values)).ok());
-            if !entries.ok().zip(nudged).is_some_and(|(entries, nudged)| is_same_metric(n, &entries, &nudged)) {
-                at.connection_at(end, Accuracy::FULL).0.map_err(|error| at.located(error, &end.values))?;
+            let nudged = entries
+                .as_ref()
+                .ok()
+                .and_then(|_| sampler.at_doubles(&sampler.nudged(&end.values)).ok());
+            if !entries
+                .ok()
+                .zip(nudged)
+                .is_some_and(|(entries, nudged)| is_same_metric(n, &entries, &nudged))
+            {
+                at.connection_at(end, Accuracy::FULL)
+                    .0
+                    .map_err(|error| at.located(error, &end.values))?;
                 sampler.digits = Digits::Exact;
             }
 
@@ -157,7 +190,10 @@ impl<'a> Sampler<'a> {
                 point_cost = point_cost.max(if rough.is_ok() { rough_steps } else { steps });
             }
         }
-        Ok(Self { work: Work::new(n, point_cost), ..sampler })
+        Ok(Self {
+            work: Work::new(n, point_cost),
+            ..sampler
+        })
     }
 
     fn at_doubles(&self, values: &[f64]) -> Result<Vec<f64>> {
@@ -170,10 +206,17 @@ impl<'a> Sampler<'a> {
 
     /// A point moved by many roundings, unequally so that no difference of two values stays the same.
     fn nudged(&self, values: &[f64]) -> Vec<f64> {
-        let symbols = values.iter().zip(&self.at.engines.domain().symbols).zip(2..);
+        let symbols = values
+            .iter()
+            .zip(&self.at.engines.domain().symbols)
+            .zip(2..);
         let moved = symbols.map(|((value, symbol), k)| {
             let share = ROUNDINGS * f64::EPSILON * (0.5 + f64::from(k).sqrt().fract());
-            if symbol.is_integer { *value } else { value * (1.0 - share) }
+            if symbol.is_integer {
+                *value
+            } else {
+                value * (1.0 - share)
+            }
         });
         moved.collect()
     }
@@ -185,24 +228,55 @@ impl<'a> Sampler<'a> {
     fn point(&self, chart: &Chart, stretched: &[f64]) -> Result<Point> {
         let places = chart.axes.iter().zip(stretched);
         if !self.needs_digits(chart, stretched) || stretched.iter().any(|u| !u.is_finite()) {
-            let values = self.at.engines.domain().wrapped(places.map(|(axis, u)| axis.value(*u)).collect());
-            return Ok(Point::new([values, self.constants.iter().map(|constant| constant.rounded).collect()].concat()));
+            let values = self
+                .at
+                .engines
+                .domain()
+                .wrapped(places.map(|(axis, u)| axis.value(*u)).collect());
+            return Ok(Point::new(
+                [
+                    values,
+                    self.constants
+                        .iter()
+                        .map(|constant| constant.rounded)
+                        .collect(),
+                ]
+                .concat(),
+            ));
         }
         self.work.charge(EXACT_STEPS * stretched.len() as u64)?;
-        let values = places.map(|(axis, u)| axis.exact_value(*u)).collect::<Result<Vec<_>>>()?;
-        Ok(Value::point(values.into_iter().chain(self.constants.iter().cloned())))
+        let values = places
+            .map(|(axis, u)| axis.exact_value(*u))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Value::point(
+            values.into_iter().chain(self.constants.iter().cloned()),
+        ))
     }
 
     /// Fills the columns from compiled formulas, and returns the rows that those could not settle.
-    fn by_kernel(&self, chart: &Chart, stretched: &[f64], columns: &mut [f64]) -> Result<Vec<usize>> {
+    fn by_kernel(
+        &self,
+        chart: &Chart,
+        stretched: &[f64],
+        columns: &mut [f64],
+    ) -> Result<Vec<usize>> {
         let n = chart.dimension();
         let count = stretched.len() / n;
         let mut points = Vec::with_capacity(count * (n + self.constants.len()));
         for (k, axis) in chart.axes.iter().enumerate() {
             let wrap = self.at.engines.domain().wrapping(k);
-            points.extend(stretched[k..].iter().step_by(n).map(|u| wrap(axis.value(*u))));
+            points.extend(
+                stretched[k..]
+                    .iter()
+                    .step_by(n)
+                    .map(|u| wrap(axis.value(*u))),
+            );
         }
-        points.extend(self.constants.iter().flat_map(|constant| std::iter::repeat_n(constant.rounded, count)));
+        points.extend(
+            self.constants
+                .iter()
+                .flat_map(|constant| std::iter::repeat_n(constant.rounded, count)),
+        );
 
         let (doubtful, steps) = counted(|| self.kernel.eval_compiled(&points, columns));
         self.work.charge(steps).and(doubtful)
@@ -222,16 +296,27 @@ impl<'a> Sampler<'a> {
         let at = self.at;
 
         for rows in rows.chunks(GROUP) {
-            let points =
-                rows.iter().map(|row| self.point(chart, &stretched[row * n..][..n])).collect::<Result<Vec<_>>>()?;
+            let points = rows
+                .iter()
+                .map(|row| self.point(chart, &stretched[row * n..][..n]))
+                .collect::<Result<Vec<_>>>()?;
             let evaluate = |point: &Point| at.connection_at(point, accuracy);
-            let results: Vec<_> =
-                if self.is_costly() { parallel::map(&points, evaluate) } else { points.iter().map(evaluate).collect() };
-            let charged = self.work.charge(results.iter().map(|result| result.1).sum());
+            let results: Vec<_> = if self.is_costly() {
+                parallel::map(&points, evaluate)
+            } else {
+                points.iter().map(evaluate).collect()
+            };
+            let charged = self
+                .work
+                .charge(results.iter().map(|result| result.1).sum());
 
             for ((row, point), (entries, _)) in rows.iter().zip(&points).zip(results) {
                 let entries = entries.map_err(|error| at.located(error, &point.values))?;
-                columns[*row..].iter_mut().step_by(count).zip(entries).for_each(|(slot, entry)| *slot = entry);
+                columns[*row..]
+                    .iter_mut()
+                    .step_by(count)
+                    .zip(entries)
+                    .for_each(|(slot, entry)| *slot = entry);
             }
             charged?;
         }
@@ -242,23 +327,42 @@ impl<'a> Sampler<'a> {
 /// Whether two metrics, which begin these lists of distinct entries, differ by less than rounding may be allowed to.
 fn is_same_metric(n: usize, first: &[f64], second: &[f64]) -> bool {
     let pairs: Vec<Indices> = Part::METRIC.shape().distinct(n).collect();
-    let units: Vec<f64> =
-        pairs.iter().zip(first).filter(|(at, _)| at[0] == at[1]).map(|(_, entry)| entry.sqrt()).collect();
+    let units: Vec<f64> = pairs
+        .iter()
+        .zip(first)
+        .filter(|(at, _)| at[0] == at[1])
+        .map(|(_, entry)| entry.sqrt())
+        .collect();
     let allowed = |at: &Indices| ROUNDINGS * NOTICEABLE * units[at[0]] * units[at[1]];
-    pairs.iter().zip(first.iter().zip(second)).all(|(at, (a, b))| (a - b).abs() <= allowed(at))
+    pairs
+        .iter()
+        .zip(first.iter().zip(second))
+        .all(|(at, (a, b))| (a - b).abs() <= allowed(at))
 }
 
 impl Connection for Sampler<'_> {
-    fn fill(&self, chart: &Chart, quality: Quality, stretched: &[f64], columns: &mut [f64]) -> Result<()> {
+    fn fill(
+        &self,
+        chart: &Chart,
+        quality: Quality,
+        stretched: &[f64],
+        columns: &mut [f64],
+    ) -> Result<()> {
         let n = chart.dimension();
         let [usual, exact] = match quality {
-            Quality::Rough => [Accuracy { is_rough: self.is_double_enough, ..Accuracy::ROUGH }; 2],
+            Quality::Rough => {
+                [Accuracy {
+                    is_rough: self.is_double_enough,
+                    ..Accuracy::ROUGH
+                }; 2]
+            }
             Quality::Full if self.is_costly() => [Accuracy::FULL; 2],
             Quality::Full => [Accuracy::FULL, Accuracy::FINE],
         };
 
         let needs_digits = |row: &usize| self.needs_digits(chart, &stretched[row * n..][..n]);
-        let (unrounded, mut others): (Vec<usize>, Vec<usize>) = (0..stretched.len() / n).partition(needs_digits);
+        let (unrounded, mut others): (Vec<usize>, Vec<usize>) =
+            (0..stretched.len() / n).partition(needs_digits);
         if !self.is_costly() && !others.is_empty() {
             others = self.by_kernel(chart, stretched, columns)?;
             others.retain(|row| !needs_digits(row));

@@ -105,7 +105,9 @@ impl Space<'_> {
         let mut elements = Vec::new();
         while let Some(span) = pending.pop() {
             let element = Element::through(span, |t| guess(t.min(1.0)));
-            if self.is_wobbly(&element) && pending.len() + elements.len() < max_elements(element.base.len()) / 8 {
+            if self.is_wobbly(&element)
+                && pending.len() + elements.len() < max_elements(element.base.len()) / 8
+            {
                 pending.extend(span.halves().into_iter().rev());
             } else {
                 elements.push(element);
@@ -116,8 +118,12 @@ impl Space<'_> {
 
     /// `guess` in one element if that may do. Its middle node would fall on a pole or a kink that symmetry puts there.
     fn first_curve(&self, guess: Guess<'_>) -> Result<Curve> {
-        let whole = (!self.chart.has_pole()).then(|| self.trace(guess, &[Span::WHOLE]).ok()).flatten();
-        whole.filter(|curve| curve.length() < LONG).map_or_else(|| self.trace(guess, &Span::WHOLE.halves()), Ok)
+        let whole = (!self.chart.has_pole())
+            .then(|| self.trace(guess, &[Span::WHOLE]).ok())
+            .flatten();
+        whole
+            .filter(|curve| curve.length() < LONG)
+            .map_or_else(|| self.trace(guess, &Span::WHOLE.halves()), Ok)
     }
 
     /// The straight line to `end`, not yet measured.
@@ -131,19 +137,28 @@ impl Space<'_> {
         self.measure(&mut line.0)?;
 
         let times = self.features(&line)?;
-        let thinnest = times.windows(2).min_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])));
+        let thinnest = times
+            .windows(2)
+            .min_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])));
         Ok(thinnest.map(|ends| self.chart.describe(&(end * ends[0]))))
     }
 
     /// Copies of `end` whole periods apart.
     fn windings(&self, end: &DVector<f64>) -> Vec<DVector<f64>> {
-        let periods: Vec<(usize, f64)> =
-            (0..end.len()).filter_map(|k| Some((k, self.chart.axes[k].period()?))).collect();
-        let turns: &[f64] = if periods.len() < 4 { &[1.0, -1.0, 2.0, -2.0, 3.0, -3.0] } else { &[1.0, -1.0] };
+        let periods: Vec<(usize, f64)> = (0..end.len())
+            .filter_map(|k| Some((k, self.chart.axes[k].period()?)))
+            .collect();
+        let turns: &[f64] = if periods.len() < 4 {
+            &[1.0, -1.0, 2.0, -2.0, 3.0, -3.0]
+        } else {
+            &[1.0, -1.0]
+        };
 
         let mut ends = vec![end.clone()];
         for (axis, period) in periods {
-            for (index, turn) in (0..ends.len()).flat_map(|index| turns.iter().map(move |turn| (index, turn))) {
+            for (index, turn) in
+                (0..ends.len()).flat_map(|index| turns.iter().map(move |turn| (index, turn)))
+            {
                 if ends.len() < MAX_WINDINGS {
                     let mut end = ends[index].clone();
                     end[axis] += turn * period;
@@ -157,22 +172,34 @@ impl Space<'_> {
     /// The length of a straight line, roughly.
     fn straight_length(&self, end: &DVector<f64>) -> f64 {
         let mut line = self.line(end);
-        self.roughened().measure(&mut line.0).map_or(f64::INFINITY, |()| line.length())
+        self.roughened()
+            .measure(&mut line.0)
+            .map_or(f64::INFINITY, |()| line.length())
     }
 
     /// The ways round periodic coordinates and over poles, the straightest first.
     fn routes(&self, to: &[Value], goal: Goal<'_>) -> Result<Vec<Route>> {
         let end = self.chart.nearest_place(to)?;
-        let periodic = self.chart.axes.iter().filter(|axis| axis.period().is_some()).count();
+        let periodic = self
+            .chart
+            .axes
+            .iter()
+            .filter(|axis| axis.period().is_some())
+            .count();
         // Lengths are never negative, so their bits are in order. In single precision, rounding breaks no tie.
-        let key = |space: &Space<'_>, end: &DVector<f64>| (space.straight_length(end) as f32).to_bits();
+        let key =
+            |space: &Space<'_>, end: &DVector<f64>| (space.straight_length(end) as f32).to_bits();
 
         let mut ends = vec![end.clone()];
         match goal {
             Goal::Any(_) => {}
             Goal::Shortest(_) if periodic == 0 => {}
             Goal::Shortest(_) if end.len() == 1 => {
-                ends.extend(self.chart.axes[0].period().map(|period| end.add_scalar(-period.copysign(end[0]))));
+                ends.extend(
+                    self.chart.axes[0]
+                        .period()
+                        .map(|period| end.add_scalar(-period.copysign(end[0]))),
+                );
             }
             Goal::Shortest(_) => {
                 ends = self.windings(&end);
@@ -180,13 +207,25 @@ impl Space<'_> {
                 ends.truncate(MAX_FOLLOWED.min(1 << periodic.min(8)));
             }
         }
-        let mut routes: Vec<Route> = ends.into_iter().map(|end| Route { chart: self.chart.clone(), end }).collect();
+        let mut routes: Vec<Route> = ends
+            .into_iter()
+            .map(|end| Route {
+                chart: self.chart.clone(),
+                end,
+            })
+            .collect();
 
         // A line passes a pole only if it turns by more than a right angle round it.
-        let is_wide =
-            |angle: usize| self.chart.axes[angle].period().is_some_and(|period| end[angle].abs() > period / 4.0);
+        let is_wide = |angle: usize| {
+            self.chart.axes[angle]
+                .period()
+                .is_some_and(|period| end[angle].abs() > period / 4.0)
+        };
         for chart in self.polar_charts(is_wide) {
-            routes.push(Route { end: chart.nearest_place(to)?, chart });
+            routes.push(Route {
+                end: chart.nearest_place(to)?,
+                chart,
+            });
         }
         if routes.len() > 1 {
             routes.sort_by_cached_key(|route| key(&self.on(&route.chart), &route.end));
@@ -196,9 +235,19 @@ impl Space<'_> {
 
     /// The geodesic from the chart's origin to the point `to`.
     pub(crate) fn connect(&self, to: &[Value], goal: Goal<'_>) -> Result<Path> {
-        if self.chart.nearest_place(to)?.iter().all(|offset| *offset == 0.0) {
+        if self
+            .chart
+            .nearest_place(to)?
+            .iter()
+            .all(|offset| *offset == 0.0)
+        {
             let curve = self.trace(&|_| self.origin(), &[Span::WHOLE])?;
-            return Ok(Path { chart: self.chart.clone(), curve, pace: Pace::Own, is_exhaustive: true });
+            return Ok(Path {
+                chart: self.chart.clone(),
+                curve,
+                pace: Pace::Own,
+                is_exhaustive: true,
+            });
         }
 
         let routes = self.routes(to, goal)?;
@@ -206,7 +255,15 @@ impl Space<'_> {
             return self.shorter_line(&routes);
         }
         let obstacle = (Weight::Unconverged, unconverged());
-        Search { space: self.on(self.chart), routes: &routes, goal, best: None, rivals: Vec::new(), obstacle }.run()
+        Search {
+            space: self.on(self.chart),
+            routes: &routes,
+            goal,
+            best: None,
+            rivals: Vec::new(),
+            obstacle,
+        }
+        .run()
     }
 
     /// With one parameter there is nowhere else to go, so a geodesic is a line covered at constant speed.
@@ -216,8 +273,17 @@ impl Space<'_> {
         let other = routes.get(1).map(measured).transpose();
 
         let is_exhaustive = other.is_ok();
-        let curve = other.ok().flatten().filter(|other| other.length() < first.length()).unwrap_or(first);
-        Ok(Path { chart: self.chart.clone(), curve, pace: Pace::ByLength, is_exhaustive })
+        let curve = other
+            .ok()
+            .flatten()
+            .filter(|other| other.length() < first.length())
+            .unwrap_or(first);
+        Ok(Path {
+            chart: self.chart.clone(),
+            curve,
+            pace: Pace::ByLength,
+            is_exhaustive,
+        })
     }
 
     /// Moves the far end along `guess` in stages, each starting from the geodesic before it.
@@ -229,9 +295,13 @@ impl Space<'_> {
 
         for _ in 0..MAX_STAGES {
             let target = f64::min(reached + stride, 1.0);
-            let start = found.clone().map_or_else(|| self.trace(&|t| guess(t * target), &[Span::WHOLE]), Ok);
+            let start = found
+                .clone()
+                .map_or_else(|| self.trace(&|t| guess(t * target), &[Span::WHOLE]), Ok);
             match start.and_then(|start| self.relax(start, &guess(target), Newton::STAGE)) {
-                Ok(relaxed) if target == 1.0 => return self.relax(relaxed.curve, &guess(1.0), newton),
+                Ok(relaxed) if target == 1.0 => {
+                    return self.relax(relaxed.curve, &guess(1.0), newton);
+                }
                 Ok(relaxed) => {
                     stride = (target - reached) * 1.8;
                     reached = target;
@@ -259,13 +329,22 @@ impl Space<'_> {
     }
 
     /// Refines a geodesic until nothing lies between its nodes.
-    fn confirmed(&self, mut relaxed: Relaxed, end: &DVector<f64>, newton: Newton) -> Result<Relaxed> {
+    fn confirmed(
+        &self,
+        mut relaxed: Relaxed,
+        end: &DVector<f64>,
+        newton: Newton,
+    ) -> Result<Relaxed> {
         for round in 0..MAX_AUDITS {
-            let Some(finer) = self.divided(&relaxed.curve)? else { return Ok(relaxed) };
+            let Some(finer) = self.divided(&relaxed.curve)? else {
+                return Ok(relaxed);
+            };
             let again = if round == PATIENCE {
                 Err(unconverged())
             } else {
-                self.work.within(self.work.left() / 4, || self.relax(finer.clone(), end, newton))
+                self.work.within(self.work.left() / 4, || {
+                    self.relax(finer.clone(), end, newton)
+                })
             };
             relaxed = again.or_else(|_| self.by_aiming(&finer, end, newton))?;
         }
@@ -278,7 +357,10 @@ impl Space<'_> {
             return self.confirmed(self.relax(rough.curve, end, newton)?, end, newton);
         }
         self.work.finishing(|| {
-            let near = self.roughened().relax(rough.curve.clone(), end, newton).unwrap_or(rough);
+            let near = self
+                .roughened()
+                .relax(rough.curve.clone(), end, newton)
+                .unwrap_or(rough);
             self.confirmed(self.relax(near.curve, end, newton)?, end, newton)
         })
     }
@@ -290,7 +372,9 @@ impl<'a> Search<'a> {
     }
 
     fn best_length(&self) -> f64 {
-        self.best.as_ref().map_or(f64::INFINITY, |best| best.1.length())
+        self.best
+            .as_ref()
+            .map_or(f64::INFINITY, |best| best.1.length())
     }
 
     fn space_of(&self, route: usize) -> Space<'a> {
@@ -298,14 +382,21 @@ impl<'a> Search<'a> {
     }
 
     fn note(&mut self, weight: Weight, error: Error) {
-        if weight > self.obstacle.0 || (weight == Weight::Unconverged && self.obstacle.1 == unconverged()) {
+        if weight > self.obstacle.0
+            || (weight == Weight::Unconverged && self.obstacle.1 == unconverged())
+        {
             self.obstacle = (weight, error);
         }
     }
 
     fn add_rival(&mut self, route: usize, curve: Curve, length: f64) {
         if self.is_metric() {
-            self.rivals.push(Rival { route, curve, length, is_measured: false });
+            self.rivals.push(Rival {
+                route,
+                curve,
+                length,
+                is_measured: false,
+            });
         }
     }
 
@@ -316,8 +407,9 @@ impl<'a> Search<'a> {
             let space = self.space_of(self.rivals[index].route).roughened();
             let rival = &mut self.rivals[index];
             if !rival.is_measured && ROUGH_MARGIN * rival.length < length {
-                let measured =
-                    space.work.besides(space.work.whole() / 4, || space.measured(&rival.curve, RIVAL_ACCURACY));
+                let measured = space.work.besides(space.work.whole() / 4, || {
+                    space.measured(&rival.curve, RIVAL_ACCURACY)
+                });
                 rival.length = measured.map_or(f64::INFINITY, |curve| curve.length());
                 rival.is_measured = true;
             }
@@ -336,7 +428,10 @@ impl<'a> Search<'a> {
     /// The Levi-Civita geodesic that `guess` tightens to.
     fn by_shortening(&mut self, route: usize, guess: Guess<'_>, newton: Newton) -> Result<Relaxed> {
         let space = self.space_of(route).roughened();
-        let features = space.first_curve(guess).and_then(|first| space.features(&first)).unwrap_or_default();
+        let features = space
+            .first_curve(guess)
+            .and_then(|first| space.features(&first))
+            .unwrap_or_default();
         let mut polygon = space.loose_polygon(guess, &features)?;
         let mut found = Err(unconverged());
 
@@ -346,8 +441,16 @@ impl<'a> Search<'a> {
                 return found;
             }
 
-            let relaxed = space.evenly(&polygon).and_then(|curve| space.relax(curve, &guess(1.0), newton));
-            if let Ok(relaxed @ Relaxed { has_conjugate_point: false, .. }) = relaxed {
+            let relaxed = space
+                .evenly(&polygon)
+                .and_then(|curve| space.relax(curve, &guess(1.0), newton));
+            if let Ok(
+                relaxed @ Relaxed {
+                    has_conjugate_point: false,
+                    ..
+                },
+            ) = relaxed
+            {
                 let is_near = relaxed.curve.length() < POLYGON_SLACK * polygon.length();
                 found = Ok(relaxed);
                 if is_near {
@@ -358,13 +461,22 @@ impl<'a> Search<'a> {
 
         self.add_rival(route, polygon.sides(), polygon.length());
         if let Some(edge) = space.edge_near(&polygon).filter(|_| found.is_err()) {
-            self.note(Weight::Edge, Error::not_computed(format!("the shortest paths run towards the edge {edge}")));
+            self.note(
+                Weight::Edge,
+                Error::not_computed(format!("the shortest paths run towards the edge {edge}")),
+            );
         }
         found
     }
 
     /// A geodesic at its nodes, of the rough connection.
-    fn relaxed(&mut self, route: usize, way: Way, guess: Guess<'_>, newton: Newton) -> Result<Relaxed> {
+    fn relaxed(
+        &mut self,
+        route: usize,
+        way: Way,
+        guess: Guess<'_>,
+        newton: Newton,
+    ) -> Result<Relaxed> {
         let space = self.space_of(route).roughened();
         let end = &self.routes[route].end;
         match way {
@@ -372,10 +484,12 @@ impl<'a> Search<'a> {
                 let first = space.first_curve(guess)?;
                 self.add_rival(route, first.clone(), first.length());
                 // A step of Newton's that goes astray says nothing about the geodesic.
-                space.relax(first, end, newton).map_err(|error| match error.kind() {
-                    ErrorKind::Disagreement => error,
-                    _ => unconverged(),
-                })
+                space
+                    .relax(first, end, newton)
+                    .map_err(|error| match error.kind() {
+                        ErrorKind::Disagreement => error,
+                        _ => unconverged(),
+                    })
             }
             Way::Shortening => self.by_shortening(route, guess, newton),
             Way::Aiming => match space.first_curve(guess)? {
@@ -389,14 +503,25 @@ impl<'a> Search<'a> {
     /// Tries one way from one guess, and says whether the route is settled.
     fn attempt(&mut self, route: usize, way: Way, guess: Guess<'_>) -> Result<bool> {
         let space = self.space_of(route);
-        let newton = if way == Way::Damped { Newton::DAMPED } else { Newton::PATH };
+        let newton = if way == Way::Damped {
+            Newton::DAMPED
+        } else {
+            Newton::PATH
+        };
 
         let is_metric = self.is_metric();
         let locally_shortest = |relaxed: Relaxed| {
-            if is_metric && relaxed.has_conjugate_point { Err(unconverged()) } else { Ok(relaxed) }
+            if is_metric && relaxed.has_conjugate_point {
+                Err(unconverged())
+            } else {
+                Ok(relaxed)
+            }
         };
 
-        let found = match self.relaxed(route, way, guess, newton.roughly()).and_then(locally_shortest) {
+        let found = match self
+            .relaxed(route, way, guess, newton.roughly())
+            .and_then(locally_shortest)
+        {
             Ok(rough) if rough.curve.length() > RIVAL_MARGIN * self.best_length() => {
                 return Ok(!self.is_beaten(self.best_length()));
             }
@@ -423,11 +548,16 @@ impl<'a> Search<'a> {
     fn follow(&mut self, index: usize, ways: &[Way]) -> Result<()> {
         let route = &self.routes[index];
         let work = self.space.work;
-        let ends = [self.space.origin(), route.end.clone()].map(|end| DVector::from(route.chart.point(&end)));
+        let ends = [self.space.origin(), route.end.clone()]
+            .map(|end| DVector::from(route.chart.point(&end)));
 
         let stretched = |t: f64| &route.end * t;
         let plain = |t: f64| {
-            if t % 1.0 == 0.0 { stretched(t) } else { route.chart.place(ends[0].lerp(&ends[1], t).as_slice()) }
+            if t % 1.0 == 0.0 {
+                stretched(t)
+            } else {
+                route.chart.place(ends[0].lerp(&ends[1], t).as_slice())
+            }
         };
         let guide = match self.goal {
             Goal::Any(Some(known)) | Goal::Shortest(Some(known)) if !route.chart.has_pole() => {
@@ -435,10 +565,16 @@ impl<'a> Search<'a> {
             }
             _ => None,
         };
-        let mut guesses: Vec<Guess<'_>> =
-            guide.iter().map(|line| line as Guess<'_>).chain([&stretched as Guess<'_>]).collect();
+        let mut guesses: Vec<Guess<'_>> = guide
+            .iter()
+            .map(|line| line as Guess<'_>)
+            .chain([&stretched as Guess<'_>])
+            .collect();
         let likely = guesses.len();
-        if index == 0 && !route.chart.has_pole() && route.chart.axes.iter().any(|axis| axis.is_stretched()) {
+        if index == 0
+            && !route.chart.has_pole()
+            && route.chart.axes.iter().any(|axis| axis.is_stretched())
+        {
             guesses.push(&plain);
         }
 
@@ -446,10 +582,16 @@ impl<'a> Search<'a> {
             if !self.is_metric() && matches!(way, Way::Shortening | Way::Damped) {
                 continue;
             }
-            let count = if matches!(way, Way::Shortening | Way::Stages) { guesses.len() } else { likely };
+            let count = if matches!(way, Way::Shortening | Way::Stages) {
+                guesses.len()
+            } else {
+                likely
+            };
             for guess in &guesses[..count] {
                 if work.left() == 0
-                    || work.within(work.left() - work.left() / 4, || self.attempt(index, *way, guess))?
+                    || work.within(work.left() - work.left() / 4, || {
+                        self.attempt(index, *way, guess)
+                    })?
                 {
                     return Ok(());
                 }
@@ -469,8 +611,15 @@ impl<'a> Search<'a> {
                 work.within(work.left() / 2, || self.follow(route, &FIRST_WAYS))?;
             } else if self.is_metric() {
                 // A polygon that is pulled towards a pole never gets there.
-                let is_over_pole = self.best.as_ref().is_some_and(|best| self.routes[best.0].chart.has_pole());
-                let ways = if is_over_pole { &[Way::Direct][..] } else { &[Way::Direct, Way::Shortening] };
+                let is_over_pole = self
+                    .best
+                    .as_ref()
+                    .is_some_and(|best| self.routes[best.0].chart.has_pole());
+                let ways = if is_over_pole {
+                    &[Way::Direct][..]
+                } else {
+                    &[Way::Direct, Way::Shortening]
+                };
                 work.besides(share, || self.follow(route, ways))?;
             }
         }
@@ -481,7 +630,12 @@ impl<'a> Search<'a> {
         match (self.has_answer(), self.best.take()) {
             (true, Some((route, curve))) => {
                 let chart = self.routes[route].chart.clone();
-                Ok(Path { chart, curve, pace: Pace::Own, is_exhaustive: self.routes.len() == 1 })
+                Ok(Path {
+                    chart,
+                    curve,
+                    pace: Pace::Own,
+                    is_exhaustive: self.routes.len() == 1,
+                })
             }
             (_, best) => Err(self.refusal(best.is_some())),
         }
@@ -490,24 +644,42 @@ impl<'a> Search<'a> {
     /// A failed search shows only that nothing was found.
     fn refusal(mut self, has_longer: bool) -> Error {
         let space = self.space_of(0).roughened();
-        let limit = if space.work.is_nearly_spent() { " within the limit on work" } else { "" };
+        let limit = if space.work.is_nearly_spent() {
+            " within the limit on work"
+        } else {
+            ""
+        };
         if has_longer {
-            self.note(Weight::Beaten, Error::not_computed("those that were found are longer than another path"));
+            self.note(
+                Weight::Beaten,
+                Error::not_computed("those that were found are longer than another path"),
+            );
         }
 
-        match space.work.besides(OTHER_ROUTES, || space.thinnest_layer(&self.routes[0].end)) {
+        match space
+            .work
+            .besides(OTHER_ROUTES, || space.thinnest_layer(&self.routes[0].end))
+        {
             // A density's parts can be steep where its metric is not.
             Ok(Some(place)) if space.bounds.tensors.is_some() => {
-                let message = format!("the metric has a thin layer near {place}, which could not be crossed");
+                let message =
+                    format!("the metric has a thin layer near {place}, which could not be crossed");
                 self.note(Weight::Layer, Error::not_computed(message));
             }
-            Err(error) if error.kind() == ErrorKind::DoesNotExist => self.note(Weight::NotSmooth, error),
+            Err(error) if error.kind() == ErrorKind::DoesNotExist => {
+                self.note(Weight::NotSmooth, error)
+            }
             _ => {}
         }
 
-        let sought = if has_longer { "shortest geodesic" } else { "geodesic" };
+        let sought = if has_longer {
+            "shortest geodesic"
+        } else {
+            "geodesic"
+        };
         let (_, cause) = self.obstacle;
-        let error = Error::not_computed(format!("no {sought} was found{limit}: {}", cause.message()));
+        let error =
+            Error::not_computed(format!("no {sought} was found{limit}: {}", cause.message()));
         cause.hint().into_iter().fold(error, Error::with_hint)
     }
 }

@@ -25,7 +25,13 @@ pub(crate) enum Quality {
 pub(crate) trait Connection {
     /// Fills the columns of the metric and then the Christoffel symbols, in the model's own coordinates.
     /// `stretched` has the stretched coordinates of one place after another.
-    fn fill(&self, chart: &Chart, quality: Quality, stretched: &[f64], columns: &mut [f64]) -> Result<()>;
+    fn fill(
+        &self,
+        chart: &Chart,
+        quality: Quality,
+        stretched: &[f64],
+        columns: &mut [f64],
+    ) -> Result<()>;
 
     /// Whether each point is worked out by itself, so that rough values are much cheaper.
     fn is_costly(&self) -> bool;
@@ -54,7 +60,11 @@ pub(super) struct Samples {
 impl Samples {
     fn matrix(&self, place: usize, index: usize) -> DMatrixView<'_, f64> {
         let size = self.n * self.n;
-        DMatrixView::from_slice(&self.values[(place * self.matrices + index) * size..][..size], self.n, self.n)
+        DMatrixView::from_slice(
+            &self.values[(place * self.matrices + index) * size..][..size],
+            self.n,
+            self.n,
+        )
     }
 
     pub(super) fn metric(&self, place: usize) -> DMatrixView<'_, f64> {
@@ -69,13 +79,26 @@ impl Samples {
     /// Γ_ij^k v^i w^j, for the first direction.
     pub(super) fn bend(&self, place: usize, w: &[f64], k: usize) -> f64 {
         let turn = &self.values[(place * self.matrices + 1) * self.n * self.n + k..];
-        turn.iter().step_by(self.n).zip(w).map(|(entry, w)| entry * w).sum()
+        turn.iter()
+            .step_by(self.n)
+            .zip(w)
+            .map(|(entry, w)| entry * w)
+            .sum()
     }
 
     pub(super) fn norm(&self, place: usize, vector: &[f64]) -> f64 {
-        let rows = self.values[place * self.matrices * self.n * self.n..].chunks(self.n).zip(vector);
-        let square: f64 =
-            rows.map(|(row, a)| a * row.iter().zip(vector).map(|(entry, b)| entry * b).sum::<f64>()).sum();
+        let rows = self.values[place * self.matrices * self.n * self.n..]
+            .chunks(self.n)
+            .zip(vector);
+        let square: f64 = rows
+            .map(|(row, a)| {
+                a * row
+                    .iter()
+                    .zip(vector)
+                    .map(|(entry, b)| entry * b)
+                    .sum::<f64>()
+            })
+            .sum();
         square.abs().sqrt()
     }
 
@@ -100,9 +123,14 @@ fn contract(n: usize, symbols: &[f64], velocities: &[f64]) -> Vec<f64> {
             if column.iter().all(|symbol| *symbol == 0.0) {
                 continue;
             }
-            for (moved, kept) in [(i, j), (j, i)].into_iter().take(if i == j { 1 } else { 2 }) {
+            for (moved, kept) in [(i, j), (j, i)]
+                .into_iter()
+                .take(if i == j { 1 } else { 2 })
+            {
                 let terms = column.iter().zip(&velocities[moved * count..]);
-                for (sum, (symbol, velocity)) in turns[(kept * n + k) * count..].iter_mut().zip(terms) {
+                for (sum, (symbol, velocity)) in
+                    turns[(kept * n + k) * count..].iter_mut().zip(terms)
+                {
                     *sum += symbol * velocity;
                 }
             }
@@ -127,7 +155,10 @@ fn into_plane(pole: &Pole, place: &[f64], directions: &[&[f64]], matrices: &mut 
 
 impl<'a> Space<'a> {
     pub(super) fn roughened(&self) -> Self {
-        Self { quality: Quality::Rough, ..*self }
+        Self {
+            quality: Quality::Rough,
+            ..*self
+        }
     }
 
     /// The same model in another chart.
@@ -135,7 +166,13 @@ impl<'a> Space<'a> {
     where
         'a: 'c,
     {
-        Space { chart, connection: self.connection, quality: self.quality, bounds: self.bounds, work: self.work }
+        Space {
+            chart,
+            connection: self.connection,
+            quality: self.quality,
+            bounds: self.bounds,
+            work: self.work,
+        }
     }
 
     pub(super) fn origin(&self) -> DVector<f64> {
@@ -149,25 +186,46 @@ impl<'a> Space<'a> {
         let batch = n * (MAX_SYMBOLS / (n * n * n).div_ceil(2)).max(1);
 
         let mut values = vec![0.0; places.len() * n * matrices];
-        for (index, (places, values)) in places.chunks(batch).zip(values.chunks_mut(batch * n * matrices)).enumerate() {
-            let directions: Vec<&[f64]> = directions.iter().map(|all| &all[index * batch..][..places.len()]).collect();
+        for (index, (places, values)) in places
+            .chunks(batch)
+            .zip(values.chunks_mut(batch * n * matrices))
+            .enumerate()
+        {
+            let directions: Vec<&[f64]> = directions
+                .iter()
+                .map(|all| &all[index * batch..][..places.len()])
+                .collect();
             self.sample_batch(places, &directions, values)?;
         }
-        Ok(Samples { n, matrices, values })
+        Ok(Samples {
+            n,
+            matrices,
+            values,
+        })
     }
 
-    fn sample_batch(&self, places: &[f64], directions: &[&[f64]], values: &mut [f64]) -> Result<()> {
+    fn sample_batch(
+        &self,
+        places: &[f64],
+        directions: &[&[f64]],
+        values: &mut [f64],
+    ) -> Result<()> {
         let n = self.chart.dimension();
         let count = places.len() / n;
         let size = values.len() / count;
 
         let stretched = self.chart.stretched(places);
         let mut columns = vec![0.0; n * (n + 1) / 2 * (n + 1) * count];
-        self.work.charge((columns.len() / SYMBOLS_PER_STEP + CHART_STEPS * places.len()) as u64)?;
-        self.connection.fill(self.chart, self.quality, &stretched, &mut columns)?;
+        self.work
+            .charge((columns.len() / SYMBOLS_PER_STEP + CHART_STEPS * places.len()) as u64)?;
+        self.connection
+            .fill(self.chart, self.quality, &stretched, &mut columns)?;
         let (metrics, symbols) = columns.split_at(n * (n + 1) / 2 * count);
-        let slopes: Vec<Slope> =
-            stretched.iter().zip(self.chart.axes.iter().cycle()).map(|(u, axis)| axis.slope(*u)).collect();
+        let slopes: Vec<Slope> = stretched
+            .iter()
+            .zip(self.chart.axes.iter().cycle())
+            .map(|(u, axis)| axis.slope(*u))
+            .collect();
 
         for (place, (own, slopes)) in values.chunks_mut(size).zip(slopes.chunks(n)).enumerate() {
             for (pair, (i, j)) in pairs(n).enumerate() {
@@ -178,15 +236,21 @@ impl<'a> Space<'a> {
 
         for (index, direction) in directions.iter().enumerate() {
             let direction = self.stretched_directions(places, direction);
-            let component = |axis: usize, place: usize| direction[place * n + axis] * slopes[place * n + axis].rate;
-            let velocities: Vec<f64> = (0..n * count).map(|flat| component(flat / count, flat % count)).collect();
+            let component = |axis: usize, place: usize| {
+                direction[place * n + axis] * slopes[place * n + axis].rate
+            };
+            let velocities: Vec<f64> = (0..n * count)
+                .map(|flat| component(flat / count, flat % count))
+                .collect();
             let turns = contract(n, symbols, &velocities);
 
-            for (place, (own, slopes)) in values.chunks_mut(size).zip(slopes.chunks(n)).enumerate() {
+            for (place, (own, slopes)) in values.chunks_mut(size).zip(slopes.chunks(n)).enumerate()
+            {
                 let turn = &mut own[(1 + index) * n * n..];
                 for j in 0..n {
                     for k in 0..n {
-                        turn[j * n + k] = turns[(j * n + k) * count + place] * (slopes[j].rate / slopes[k].rate);
+                        turn[j * n + k] =
+                            turns[(j * n + k) * count + place] * (slopes[j].rate / slopes[k].rate);
                     }
                     turn[j * n + j] += slopes[j].bend * direction[place * n + j];
                 }
@@ -195,7 +259,10 @@ impl<'a> Space<'a> {
 
         if let Some(pole) = &self.chart.pole {
             for (index, (own, place)) in values.chunks_mut(size).zip(places.chunks(n)).enumerate() {
-                let directions: Vec<&[f64]> = directions.iter().map(|all| &all[index * n..][..n]).collect();
+                let directions: Vec<&[f64]> = directions
+                    .iter()
+                    .map(|all| &all[index * n..][..n])
+                    .collect();
                 into_plane(pole, place, &directions, own);
             }
         }
@@ -203,11 +270,17 @@ impl<'a> Space<'a> {
     }
 
     fn stretched_directions(&self, places: &[f64], directions: &[f64]) -> Vec<f64> {
-        let Some(pole) = &self.chart.pole else { return directions.to_vec() };
+        let Some(pole) = &self.chart.pole else {
+            return directions.to_vec();
+        };
         let n = self.chart.dimension();
         let stretched = |(place, direction): (&[f64], &[f64])| {
             Vec::from((pole.jacobian(place) * DVectorView::from_slice(direction, n)).data)
         };
-        places.chunks(n).zip(directions.chunks(n)).flat_map(stretched).collect()
+        places
+            .chunks(n)
+            .zip(directions.chunks(n))
+            .flat_map(stretched)
+            .collect()
     }
 }

@@ -31,29 +31,47 @@ struct Time;
 
 impl Region for Time {
     fn discs(&self, span: Span) -> Vec<Vec<Disc>> {
-        vec![vec![Disc::affine(span.at(0.5), 0.5 * span.width, f64::EPSILON)]]
+        vec![vec![Disc::affine(
+            span.at(0.5),
+            0.5 * span.width,
+            f64::EPSILON,
+        )]]
     }
 
     fn intervals(&self, span: Span) -> Vec<Vec<Interval>> {
-        vec![vec![Interval::around(span.at(0.5), 0.5 * span.width + f64::EPSILON)]]
+        vec![vec![Interval::around(
+            span.at(0.5),
+            0.5 * span.width + f64::EPSILON,
+        )]]
     }
 }
 
 /// Times from 0 to 1, between which the formulas of a curve in `time` have no feature that nodes could step over.
 pub(crate) fn joints_of_curve(formulas: &[Expr], time: &Name) -> Result<Vec<f64>> {
     let names = std::slice::from_ref(time);
-    let cover = cover_parts(&Parts::new(formulas, names, names), &[Vec::new()], &Time).map_err(|span| {
-        let place = span.at(0.5);
-        Error::not_computed(format!("near {time} = {place:.6} the curve jumps, or changes too fast to be followed"))
-    })?;
-    Ok(cover.pieces.iter().map(|piece| piece.start).chain([1.0]).collect())
+    let cover =
+        cover_parts(&Parts::new(formulas, names, names), &[Vec::new()], &Time).map_err(|span| {
+            let place = span.at(0.5);
+            Error::not_computed(format!(
+                "near {time} = {place:.6} the curve jumps, or changes too fast to be followed"
+            ))
+        })?;
+    Ok(cover
+        .pieces
+        .iter()
+        .map(|piece| piece.start)
+        .chain([1.0])
+        .collect())
 }
 
 impl Space<'_> {
     fn carry_over(&self, element: &mut Element, vector: &DVector<f64>) -> Result<Carried> {
         let n = vector.len();
         let halves = || Ok(Carried::Unresolved(Span::WHOLE.halves().into()));
-        let samples = self.sample(&element.nodes().collect::<Vec<_>>(), &[element.tangents().as_slice()])?;
+        let samples = self.sample(
+            &element.nodes().collect::<Vec<_>>(),
+            &[element.tangents().as_slice()],
+        )?;
         element.measure(&samples, 0);
         self.work.charge(super::newton::solving_steps(n))?;
 
@@ -62,11 +80,25 @@ impl Space<'_> {
             let k = row % n;
             let other = column / n;
             let j = column % n;
-            let turn = if node == other { samples.turn(node, 0)[(k, j)] } else { 0.0 };
-            samples.unit(node, k) * (turn + if j == k { RULE.derivative[(other, node)] } else { 0.0 })
+            let turn = if node == other {
+                samples.turn(node, 0)[(k, j)]
+            } else {
+                0.0
+            };
+            samples.unit(node, k)
+                * (turn
+                    + if j == k {
+                        RULE.derivative[(other, node)]
+                    } else {
+                        0.0
+                    })
         };
         let equations = DMatrix::from_fn(n * DEGREE, n * NODES, coefficient);
-        let Some(later) = equations.columns(n, n * DEGREE).lu().solve(&-(equations.columns(0, n) * vector)) else {
+        let Some(later) = equations
+            .columns(n, n * DEGREE)
+            .lu()
+            .solve(&-(equations.columns(0, n) * vector))
+        else {
             return halves();
         };
         let all = DMatrix::from_iterator(n, NODES, vector.iter().chain(&later).copied());
@@ -76,10 +108,14 @@ impl Space<'_> {
         if !(element.defect <= TOLERANCE && tail <= allowed) {
             return halves();
         }
-        let allowance = Allowance { length: f64::INFINITY, carried: Some((&all, 10.0 * allowed)) };
-        Ok(self
-            .audit(element, allowance)?
-            .map_or_else(|| Carried::Over(all.column(DEGREE).into()), Carried::Unresolved))
+        let allowance = Allowance {
+            length: f64::INFINITY,
+            carried: Some((&all, 10.0 * allowed)),
+        };
+        Ok(self.audit(element, allowance)?.map_or_else(
+            || Carried::Over(all.column(DEGREE).into()),
+            Carried::Unresolved,
+        ))
     }
 
     /// Carries a vector of the parameters over `elements`. `part` gives a part of one of them.
@@ -94,7 +130,9 @@ impl Space<'_> {
         elements.reverse();
 
         for _ in 0..MAX_PIECES + elements.len() {
-            let Some(mut element) = elements.pop() else { return Ok(self.chart.to_parameters(&place, &vector)) };
+            let Some(mut element) = elements.pop() else {
+                return Ok(self.chart.to_parameters(&place, &vector));
+            };
             match self.carry_over(&mut element, &vector)? {
                 Carried::Over(carried) => {
                     vector = carried;
@@ -114,8 +152,16 @@ impl Space<'_> {
         )))
     }
 
-    pub(crate) fn transport_over(&self, path: &Path, vector: &DVector<f64>) -> Result<DVector<f64>> {
-        self.on(&path.chart).transport(path.curve.0.clone(), |element, span| Ok(element.part(span)), vector)
+    pub(crate) fn transport_over(
+        &self,
+        path: &Path,
+        vector: &DVector<f64>,
+    ) -> Result<DVector<f64>> {
+        self.on(&path.chart).transport(
+            path.curve.0.clone(),
+            |element, span| Ok(element.part(span)),
+            vector,
+        )
     }
 
     /// Carries a vector along the places that `curve` gives, starting with an element between each two `joints`.
@@ -126,14 +172,24 @@ impl Space<'_> {
         vector: &DVector<f64>,
     ) -> Result<DVector<f64>> {
         let over = |span: Span| {
-            let places = RULE.nodes.iter().map(|node| curve(span.at(*node).min(1.0))).collect::<Result<Vec<_>>>()?;
+            let places = RULE
+                .nodes
+                .iter()
+                .map(|node| curve(span.at(*node).min(1.0)))
+                .collect::<Result<Vec<_>>>()?;
             Ok(Element::with_nodes(span, &places))
         };
         let part = |element: &Element, part: Span| {
-            over(Span::between(element.span().at(part.start), element.span().at(part.end())))
+            over(Span::between(
+                element.span().at(part.start),
+                element.span().at(part.end()),
+            ))
         };
 
-        let elements = joints.windows(2).map(|ends| over(Span::between(ends[0], ends[1]))).collect::<Result<_>>()?;
+        let elements = joints
+            .windows(2)
+            .map(|ends| over(Span::between(ends[0], ends[1])))
+            .collect::<Result<_>>()?;
         self.transport(elements, part, vector)
     }
 }

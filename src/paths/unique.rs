@@ -25,7 +25,10 @@ struct Sign {
 }
 
 impl Sign {
-    const POSITIVE: Self = Self { side: Greater, may_vanish: false };
+    const POSITIVE: Self = Self {
+        side: Greater,
+        may_vanish: false,
+    };
 }
 
 /// A box of parameters, with the constants held at their values.
@@ -42,7 +45,8 @@ impl Ranges<'_> {
     }
 
     fn is_positive(&self, expr: &Expr) -> bool {
-        self.sign(expr).is_some_and(|sign| sign.side == Greater && !sign.may_vanish)
+        self.sign(expr)
+            .is_some_and(|sign| sign.side == Greater && !sign.may_vanish)
     }
 
     fn is_never_zero(&self, expr: &Expr) -> bool {
@@ -50,48 +54,84 @@ impl Ranges<'_> {
     }
 
     fn sign(&self, expr: &Expr) -> Option<Sign> {
-        self.declared_sign(expr).or_else(|| self.sign_by_form(expr)).or_else(|| self.sign_by_bisection(expr))
+        self.declared_sign(expr)
+            .or_else(|| self.sign_by_form(expr))
+            .or_else(|| self.sign_by_bisection(expr))
     }
 
     /// The sign of the distance from an open end of a range, which intervals cannot tell from zero.
     fn declared_sign(&self, expr: &Expr) -> Option<Sign> {
-        let open = self.domain.inequalities.iter().filter(|inequality| !inequality.comparison.holds(Equal));
-        let sides = open.flat_map(|inequality| [(inequality.excess(), Greater), (-inequality.excess(), Less)]);
-        sides.into_iter().find(|(excess, _)| excess == expr).map(|(_, side)| Sign { side, may_vanish: false })
+        let open = self
+            .domain
+            .inequalities
+            .iter()
+            .filter(|inequality| !inequality.comparison.holds(Equal));
+        let sides = open
+            .flat_map(|inequality| [(inequality.excess(), Greater), (-inequality.excess(), Less)]);
+        sides
+            .into_iter()
+            .find(|(excess, _)| excess == expr)
+            .map(|(_, side)| Sign {
+                side,
+                may_vanish: false,
+            })
     }
 
     fn sign_by_form(&self, expr: &Expr) -> Option<Sign> {
-        let signs = || expr.children().iter().map(|child| self.sign(child)).collect::<Option<Vec<Sign>>>();
+        let signs = || {
+            expr.children()
+                .iter()
+                .map(|child| self.sign(child))
+                .collect::<Option<Vec<Sign>>>()
+        };
         match expr.node() {
             Node::Sum(_) => signs()?.into_iter().map(Some).reduce(|a, b| {
                 let (a, b) = a.zip(b).filter(|(a, b)| a.side == b.side)?;
-                Some(Sign { side: a.side, may_vanish: a.may_vanish && b.may_vanish })
+                Some(Sign {
+                    side: a.side,
+                    may_vanish: a.may_vanish && b.may_vanish,
+                })
             })?,
             Node::Product(_) => signs()?.into_iter().reduce(|a, b| Sign {
                 side: if a.side == b.side { Greater } else { Less },
                 may_vanish: a.may_vanish || b.may_vanish,
             }),
             Node::Power([base, exponent]) => match exponent.as_integer() {
-                Some(power) if power % 2 == 0 => Some(Sign { side: Greater, may_vanish: !self.is_never_zero(base) }),
+                Some(power) if power % 2 == 0 => Some(Sign {
+                    side: Greater,
+                    may_vanish: !self.is_never_zero(base),
+                }),
                 Some(_) => self.sign(base),
                 None => self.is_positive(base).then_some(Sign::POSITIVE),
             },
             Node::Call(Func::Exp | Func::Cosh, _) => Some(Sign::POSITIVE),
-            Node::Call(Func::Abs, arguments) => {
-                Some(Sign { side: Greater, may_vanish: !self.is_never_zero(&arguments[0]) })
+            Node::Call(Func::Abs, arguments) => Some(Sign {
+                side: Greater,
+                may_vanish: !self.is_never_zero(&arguments[0]),
+            }),
+            Node::Call(
+                Func::Sinh | Func::Tanh | Func::Atan | Func::Asinh | Func::Erf,
+                arguments,
+            ) => self.sign(&arguments[0]),
+            Node::Call(Func::Gamma, arguments) => {
+                self.is_positive(&arguments[0]).then_some(Sign::POSITIVE)
             }
-            Node::Call(Func::Sinh | Func::Tanh | Func::Atan | Func::Asinh | Func::Erf, arguments) => {
-                self.sign(&arguments[0])
-            }
-            Node::Call(Func::Gamma, arguments) => self.is_positive(&arguments[0]).then_some(Sign::POSITIVE),
             _ => None,
         }
     }
 
     fn sign_by_bisection(&self, expr: &Expr) -> Option<Sign> {
         let tape = Tape::compile(std::slice::from_ref(expr), &self.names);
-        let is_proved = |side: &Ordering| sign_over(&tape, 0, *side, &self.sides, MAX_BOXES) == SignOver::Proved;
-        [Greater, Less].into_iter().find(is_proved).map(|side| Sign { side, may_vanish: false })
+        let is_proved = |side: &Ordering| {
+            sign_over(&tape, 0, *side, &self.sides, MAX_BOXES) == SignOver::Proved
+        };
+        [Greater, Less]
+            .into_iter()
+            .find(is_proved)
+            .map(|side| Sign {
+                side,
+                may_vanish: false,
+            })
     }
 
     /// Whether `expr` is analytic wherever its arguments are.
@@ -105,7 +145,11 @@ impl Ranges<'_> {
                 Some(power) => power >= 0 || self.is_never_zero(base),
                 None => self.is_positive(base),
             },
-            Node::Call(Exp | Expm1 | Sin | Cos | Sinh | Cosh | Tanh | Atan | Asinh | Erf | Erfc | NormalCdf, _) => true,
+            Node::Call(
+                Exp | Expm1 | Sin | Cos | Sinh | Cosh | Tanh | Atan | Asinh | Erf | Erfc
+                | NormalCdf,
+                _,
+            ) => true,
             Node::Call(Log | Gamma | Lgamma | Beta | Lbeta, arguments) => {
                 arguments.iter().all(|own| self.is_positive(own))
             }
@@ -126,32 +170,59 @@ pub(crate) fn has_unique_geodesics(engine: &Engine, point: &Point) -> bool {
         let [low, high] = symbol.interval();
         Interval::new(low.next_down(), high.next_up())
     });
-    let ranges =
-        Ranges { domain, names: domain.names(), sides: sides.chain(constants.iter().map(Interval::of)).collect() };
+    let ranges = Ranges {
+        domain,
+        names: domain.names(),
+        sides: sides.chain(constants.iter().map(Interval::of)).collect(),
+    };
 
     let is_box = parameters.iter().all(|symbol| !symbol.is_periodic)
-        && parameters.iter().flat_map(|symbol| symbol.bounds.iter().flatten()).all(|bound| !ranges.is_moving(&bound.0))
-        && domain.inequalities[domain.ranges..].iter().all(|inequality| ranges.is_positive(&inequality.excess()));
-    is_box && domain.covariates.is_empty() && is_never_convex(engine) && is_regular_on(engine, &ranges)
+        && parameters
+            .iter()
+            .flat_map(|symbol| symbol.bounds.iter().flatten())
+            .all(|bound| !ranges.is_moving(&bound.0))
+        && domain.inequalities[domain.ranges..]
+            .iter()
+            .all(|inequality| ranges.is_positive(&inequality.excess()));
+    is_box
+        && domain.covariates.is_empty()
+        && is_never_convex(engine)
+        && is_regular_on(engine, &ranges)
 }
 
 /// Whether the metric is smooth and definite at every point of the box.
 fn is_regular_on(engine: &Engine, ranges: &Ranges<'_>) -> bool {
     let volume = Part::Is(Quantity::Volume);
-    let Ok(derived) = engine.formulas(&[volume], &0.into()) else { return false };
+    let Ok(derived) = engine.formulas(&[volume], &0.into()) else {
+        return false;
+    };
 
     // Simplification holds only almost everywhere, so a typed metric is taken as it was typed.
     let entries = match &engine.definition.source {
-        Source::Metric(rows) => Some(vec![rows[0][0].clone(), rows[0][1].clone(), rows[1][1].clone()]),
+        Source::Metric(rows) => Some(vec![
+            rows[0][0].clone(),
+            rows[0][1].clone(),
+            rows[1][1].clone(),
+        ]),
         _ => derived.entries(&[Part::METRIC]),
     };
-    let Some(entries @ [first, mixed, second]) = entries.as_deref() else { return false };
+    let Some(entries @ [first, mixed, second]) = entries.as_deref() else {
+        return false;
+    };
 
     let is_definite = || {
         (mixed.is_zero() && ranges.is_positive(first) && ranges.is_positive(second))
-            || derived.entries(&[volume]).is_some_and(|volume| ranges.is_never_zero(&volume[0]))
+            || derived
+                .entries(&[volume])
+                .is_some_and(|volume| ranges.is_never_zero(&volume[0]))
     };
-    engine.guards(&derived).iter().all(|guard| ranges.is_positive(&guard.excess()))
-        && entries.iter().flat_map(Expr::subexpressions).all(|part| ranges.keeps_smooth(part))
+    engine
+        .guards(&derived)
+        .iter()
+        .all(|guard| ranges.is_positive(&guard.excess()))
+        && entries
+            .iter()
+            .flat_map(Expr::subexpressions)
+            .all(|part| ranges.keeps_smooth(part))
         && is_definite()
 }

@@ -26,8 +26,16 @@ pub(crate) struct Work {
 impl Work {
     /// For a model with `n` parameters, whose connection takes `point_cost` steps at an ordinary point.
     pub(crate) fn new(n: usize, point_cost: u64) -> Self {
-        let limit = if n > FEW_PARAMETERS { MOST } else { point_cost.saturating_mul(LEAST_POINTS).clamp(QUICK, MOST) };
-        Self { spent: Cell::new(0), limit: Cell::new(limit), whole: limit }
+        let limit = if n > FEW_PARAMETERS {
+            MOST
+        } else {
+            point_cost.saturating_mul(LEAST_POINTS).clamp(QUICK, MOST)
+        };
+        Self {
+            spent: Cell::new(0),
+            limit: Cell::new(limit),
+            whole: limit,
+        }
     }
 
     /// Refuses a model so large that not even the shortest path could be found within the limit.

@@ -19,8 +19,13 @@ const PALETTE: [RGBColor; 6] = [
     RGBColor(204, 121, 167),
     RGBColor(230, 159, 0),
 ];
-const RAMP: [[f64; 3]; 5] =
-    [[68.0, 1.0, 84.0], [59.0, 82.0, 139.0], [33.0, 145.0, 140.0], [94.0, 201.0, 98.0], [253.0, 231.0, 37.0]];
+const RAMP: [[f64; 3]; 5] = [
+    [68.0, 1.0, 84.0],
+    [59.0, 82.0, 139.0],
+    [33.0, 145.0, 140.0],
+    [94.0, 201.0, 98.0],
+    [253.0, 231.0, 37.0],
+];
 
 #[derive(Clone, Copy)]
 pub(crate) enum Ink {
@@ -40,8 +45,8 @@ impl Ink {
             Self::Shade(share) => {
                 let place = share.clamp(0.0, 0.9999) * (RAMP.len() - 1) as f64;
                 let [red, green, blue] = std::array::from_fn(|k| {
-                    (RAMP[place as usize][k] * (1.0 - place.fract()) + RAMP[place as usize + 1][k] * place.fract())
-                        as u8
+                    (RAMP[place as usize][k] * (1.0 - place.fract())
+                        + RAMP[place as usize + 1][k] * place.fract()) as u8
                 });
                 RGBColor(red, green, blue)
             }
@@ -79,7 +84,9 @@ pub(crate) fn extent(values: impl IntoIterator<Item = f64>, margin: f64) -> [f64
     let [low, high] = values
         .into_iter()
         .filter(|value| value.is_finite())
-        .fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| [low.min(value), high.max(value)]);
+        .fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| {
+            [low.min(value), high.max(value)]
+        });
     let pad = if high - low > 1e-9 * high.abs() {
         margin * (high - low)
     } else if high == 0.0 {
@@ -87,11 +94,18 @@ pub(crate) fn extent(values: impl IntoIterator<Item = f64>, margin: f64) -> [f64
     } else {
         0.25 * high.abs()
     };
-    if low <= high { [low - pad, high + pad] } else { [0.0, 1.0] }
+    if low <= high {
+        [low - pad, high + pad]
+    } else {
+        [0.0, 1.0]
+    }
 }
 
 fn tick([low, high]: [f64; 2]) -> impl Fn(&f64) -> String {
-    let digits = 4 + (low.abs().max(high.abs()) / (high - low)).log10().clamp(0.0, 12.0) as usize;
+    let digits = 4
+        + (low.abs().max(high.abs()) / (high - low))
+            .log10()
+            .clamp(0.0, 12.0) as usize;
     move |value| {
         if value.abs() < 1e-9 * (high - low) {
             "0".into()
@@ -106,17 +120,25 @@ type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 impl Figure {
     fn holds(&self, (x, y): &(f64, f64)) -> bool {
-        [x, y].into_iter().zip(self.ranges).all(|(value, [low, high])| (low..=high).contains(value))
+        [x, y]
+            .into_iter()
+            .zip(self.ranges)
+            .all(|(value, [low, high])| (low..=high).contains(value))
     }
 
     /// The corner that the lines leave most clear.
     fn legend_corner(&self) -> SeriesLabelPosition {
         let share = |value: f64, [low, high]: [f64; 2]| (value - low) / (high - low);
         let crowd = |[right, top]: [f64; 2]| {
-            let points = self.lines.iter().filter(|line| line.label.is_some()).flat_map(|line| &line.points);
+            let points = self
+                .lines
+                .iter()
+                .filter(|line| line.label.is_some())
+                .flat_map(|line| &line.points);
             points
                 .filter(|(x, y)| {
-                    (share(*x, self.ranges[0]) - right).abs() < 0.36 && (share(*y, self.ranges[1]) - top).abs() < 0.3
+                    (share(*x, self.ranges[0]) - right).abs() < 0.36
+                        && (share(*y, self.ranges[1]) - top).abs() < 0.3
                 })
                 .count()
         };
@@ -155,23 +177,38 @@ impl Figure {
             .axis_style(BLACK.stroke_width(FINE))
             .set_all_tick_mark_size(4 * FINE)
             .draw()?;
-        if let Some(Map { columns, values, .. }) = &self.map {
+        if let Some(Map {
+            columns, values, ..
+        }) = &self.map
+        {
             let corner = |column: usize, row: usize| {
                 (
                     left + (right - left) * column as f64 / *columns as f64,
                     bottom + (top - bottom) * (row * columns) as f64 / values.len() as f64,
                 )
             };
-            chart.draw_series(values.iter().enumerate().filter(|pair| pair.1.is_finite()).map(|(index, value)| {
-                let (column, row) = (index % columns, index / columns);
-                Rectangle::new(
-                    [corner(column, row), corner(column + 1, row + 1)],
-                    Ink::Shade((value - shades[0]) / (shades[1] - shades[0])).colour().filled(),
-                )
-            }))?;
+            chart.draw_series(
+                values
+                    .iter()
+                    .enumerate()
+                    .filter(|pair| pair.1.is_finite())
+                    .map(|(index, value)| {
+                        let (column, row) = (index % columns, index / columns);
+                        Rectangle::new(
+                            [corner(column, row), corner(column + 1, row + 1)],
+                            Ink::Shade((value - shades[0]) / (shades[1] - shades[0]))
+                                .colour()
+                                .filled(),
+                        )
+                    }),
+            )?;
         }
         for Line { points, ink, label } in &self.lines {
-            let style = ink.colour().stroke_width(if matches!(ink, Ink::Faint) { FINE } else { 2 * FINE });
+            let style = ink.colour().stroke_width(if matches!(ink, Ink::Faint) {
+                FINE
+            } else {
+                2 * FINE
+            });
             let series = chart.draw_series(
                 points
                     .split(|point| !self.holds(point))
@@ -179,11 +216,16 @@ impl Figure {
                     .map(|run| PathElement::new(run, style)),
             )?;
             if let Some(label) = label {
-                series.label(label).legend(move |(x, y)| PathElement::new([(x, y), (x + 22 * FINE as i32, y)], style));
+                series.label(label).legend(move |(x, y)| {
+                    PathElement::new([(x, y), (x + 22 * FINE as i32, y)], style)
+                });
             }
         }
         chart.draw_series(
-            self.dots.iter().filter(|dot| self.holds(dot)).map(|dot| Circle::new(*dot, 4 * FINE, BLACK.filled())),
+            self.dots
+                .iter()
+                .filter(|dot| self.holds(dot))
+                .map(|dot| Circle::new(*dot, 4 * FINE, BLACK.filled())),
         )?;
         if self.lines.iter().any(|line| line.label.is_some()) {
             chart
@@ -200,17 +242,33 @@ impl Figure {
 
     fn draw(&self, page: &Area<'_>) -> Drawn {
         page.fill(&WHITE)?;
-        let printable =
-            |text: &str| text.replace(|c: char| c.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&c), " ");
+        let printable = |text: &str| {
+            text.replace(
+                |c: char| c.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&c),
+                " ",
+            )
+        };
         let area = page
             .margin(8 * FINE, 0, 0, 0)
             .titled(&printable(&self.title), (FONT, 22 * FINE))?
             .titled(&printable(&self.subtitle), (FONT, 16 * FINE))?;
-        let Some(map) = &self.map else { return self.draw_chart(&area, [0.0, 1.0]) };
+        let Some(map) = &self.map else {
+            return self.draw_chart(&area, [0.0, 1.0]);
+        };
         // A few extreme cells must not use up the colours.
-        let mut sorted: Vec<f64> = map.values.iter().copied().filter(|value| value.is_finite()).collect();
+        let mut sorted: Vec<f64> = map
+            .values
+            .iter()
+            .copied()
+            .filter(|value| value.is_finite())
+            .collect();
         sorted.sort_by(f64::total_cmp);
-        let [low, high] = extent(sorted[sorted.len() / 50..sorted.len() - sorted.len() / 50].iter().copied(), 0.0);
+        let [low, high] = extent(
+            sorted[sorted.len() / 50..sorted.len() - sorted.len() / 50]
+                .iter()
+                .copied(),
+            0.0,
+        );
         let (main, side) = area.split_horizontally((SIZE.0 - 115) * FINE);
         self.draw_chart(&main, [low, high])?;
         let mut bar = ChartBuilder::on(&side)
@@ -240,21 +298,25 @@ impl Figure {
     }
 
     pub(crate) fn svg(&self) -> Result<String> {
-        if !self
-            .ranges
-            .iter()
-            .all(|[low, high]| (high - low).is_finite() && high - low > 1e-12 * high.abs().max(1e-200))
-        {
-            return Err(Error::input("a range of the plot is empty, or too narrow or wide to draw"));
+        if !self.ranges.iter().all(|[low, high]| {
+            (high - low).is_finite() && high - low > 1e-12 * high.abs().max(1e-200)
+        }) {
+            return Err(Error::input(
+                "a range of the plot is empty, or too narrow or wide to draw",
+            ));
         }
         let mut text = String::new();
-        let page = SVGBackend::with_string(&mut text, (SIZE.0 * FINE, SIZE.1 * FINE)).into_drawing_area();
+        let page =
+            SVGBackend::with_string(&mut text, (SIZE.0 * FINE, SIZE.1 * FINE)).into_drawing_area();
         self.draw(&page)
             .and_then(|()| page.present())
-            .map_err(|error| Error::not_computed(format!("the plot could not be drawn: {error}")))?;
+            .map_err(|error| {
+                Error::not_computed(format!("the plot could not be drawn: {error}"))
+            })?;
         drop(page);
         // Crisp edges keep seams from showing between the cells of a map.
-        let size = |scale: u32| format!("width=\"{}\" height=\"{}\"", SIZE.0 * scale, SIZE.1 * scale);
+        let size =
+            |scale: u32| format!("width=\"{}\" height=\"{}\"", SIZE.0 * scale, SIZE.1 * scale);
         Ok(text.replacen(&size(FINE), &size(1), 1).replacen(
             ">\n",
             "><style>rect { shape-rendering: crispEdges }</style>\n",

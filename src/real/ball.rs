@@ -31,7 +31,10 @@ impl Ball {
         let mid = self.mid + other.mid;
         // A sum is never wrong by more than its smaller part, so adding zero is exact.
         let (rounding, part) = (mid.abs() * ROUNDING, other.mid.abs());
-        Self { mid, radius: self.radius + other.radius + if rounding < part { rounding } else { part } }
+        Self {
+            mid,
+            radius: self.radius + other.radius + if rounding < part { rounding } else { part },
+        }
     }
 
     #[inline(always)]
@@ -43,9 +46,13 @@ impl Ball {
     fn times(self, other: &Self) -> Self {
         let mid = self.mid * other.mid;
         let (size, other_size) = (self.mid.abs() + self.radius, other.mid.abs() + other.radius);
-        let radius = self.mid.abs() * other.radius + other_size * self.radius + mid.abs() * ROUNDING;
+        let radius =
+            self.mid.abs() * other.radius + other_size * self.radius + mid.abs() * ROUNDING;
         let underflows = (size * other_size < UNDERFLOW) & (size != 0.0) & (other_size != 0.0);
-        Self { mid, radius: if underflows { UNDERFLOW } else { radius } }
+        Self {
+            mid,
+            radius: if underflows { UNDERFLOW } else { radius },
+        }
     }
 
     #[inline(always)]
@@ -57,22 +64,40 @@ impl Ball {
         let mid = self.mid / other.mid;
         let radius = (self.radius + mid.abs() * other.radius) / least + mid.abs() * ROUNDING;
         let underflows = mid.abs() + radius < UNDERFLOW && !self.is_zero();
-        Self { mid, radius: if underflows { UNDERFLOW } else { radius } }
+        Self {
+            mid,
+            radius: if underflows { UNDERFLOW } else { radius },
+        }
     }
 
     /// A library function's `value`, where `slope` bounds its derivative over the ball.
     fn mapped(&self, value: f64, slope: f64) -> Self {
-        let carried = if self.radius == 0.0 { 0.0 } else { slope.abs() * self.radius };
-        Self { mid: value, radius: carried + value.abs() * LIBRARY }
+        let carried = if self.radius == 0.0 {
+            0.0
+        } else {
+            slope.abs() * self.radius
+        };
+        Self {
+            mid: value,
+            radius: carried + value.abs() * LIBRARY,
+        }
     }
 
     /// The lower end, if it is positive. NaN otherwise, which invalidates what is built on it.
     fn positive_end(&self) -> f64 {
-        if self.mid > self.radius { self.mid - self.radius } else { f64::NAN }
+        if self.mid > self.radius {
+            self.mid - self.radius
+        } else {
+            f64::NAN
+        }
     }
 
     fn growth(&self) -> f64 {
-        if self.radius < 1e-3 { 1.001 } else { self.radius.exp() }
+        if self.radius < 1e-3 {
+            1.001
+        } else {
+            self.radius.exp()
+        }
     }
 }
 
@@ -85,7 +110,10 @@ impl Neg for Ball {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self { mid: -self.mid, ..self }
+        Self {
+            mid: -self.mid,
+            ..self
+        }
     }
 }
 
@@ -93,7 +121,14 @@ impl Field for Ball {
     #[inline]
     fn ratio(&self, numerator: i32, denominator: u32) -> Self {
         let mid = f64::from(numerator) / f64::from(denominator);
-        Self { mid, radius: if denominator.is_power_of_two() { 0.0 } else { mid.abs() * ROUNDING } }
+        Self {
+            mid,
+            radius: if denominator.is_power_of_two() {
+                0.0
+            } else {
+                mid.abs() * ROUNDING
+            },
+        }
     }
 
     #[inline(always)]
@@ -123,13 +158,19 @@ impl Real for Ball {
             dashu_base::Approximation::Exact(mid) => Self::exact(mid),
             inexact => {
                 let mid = inexact.value();
-                Self { mid, radius: (mid.abs() * ROUNDING).max(UNDERFLOW) }
+                Self {
+                    mid,
+                    radius: (mid.abs() * ROUNDING).max(UNDERFLOW),
+                }
             }
         }
     }
 
     fn pi() -> Self {
-        Self { mid: PI, radius: PI * ROUNDING }
+        Self {
+            mid: PI,
+            radius: PI * ROUNDING,
+        }
     }
 
     #[inline(always)]
@@ -153,7 +194,11 @@ impl Real for Ball {
     #[inline(always)]
     fn rough_log2_bound(&self) -> f64 {
         let bound = self.mid.abs() + self.radius;
-        if bound == 0.0 { f64::NEG_INFINITY } else { f64::from((bound.to_bits() >> 52) as i32 - 1023) }
+        if bound == 0.0 {
+            f64::NEG_INFINITY
+        } else {
+            f64::from((bound.to_bits() >> 52) as i32 - 1023)
+        }
     }
 
     fn mid_sign(&self) -> Ordering {
@@ -161,12 +206,16 @@ impl Real for Ball {
     }
 
     fn sign(&self) -> Option<Ordering> {
-        (self.is_valid() && (self.mid.abs() > self.radius || self.is_zero())).then(|| self.mid_sign())
+        (self.is_valid() && (self.mid.abs() > self.radius || self.is_zero()))
+            .then(|| self.mid_sign())
     }
 
     #[inline(always)]
     fn abs(&self) -> Self {
-        Self { mid: self.mid.abs(), ..*self }
+        Self {
+            mid: self.mid.abs(),
+            ..*self
+        }
     }
 
     #[inline(always)]
@@ -179,8 +228,15 @@ impl Real for Ball {
     }
 
     fn widened(self, log2_error: f64) -> Self {
-        let error = if log2_error == f64::NEG_INFINITY { 0.0 } else { log2_error.exp2() + UNDERFLOW };
-        Self { radius: self.radius + error, ..self }
+        let error = if log2_error == f64::NEG_INFINITY {
+            0.0
+        } else {
+            log2_error.exp2() + UNDERFLOW
+        };
+        Self {
+            radius: self.radius + error,
+            ..self
+        }
     }
 
     fn exp(&self) -> Self {
@@ -188,15 +244,32 @@ impl Real for Ball {
             return Self::exact(1.0);
         }
         if self.mid + self.radius < -660.0 {
-            return Self { mid: 0.0, radius: 1e-286 };
+            return Self {
+                mid: 0.0,
+                radius: 1e-286,
+            };
         }
         let value = self.mid.exp();
-        self.mapped(value, if self.radius < 1e-3 { value * 1.001 } else { (self.mid + self.radius).exp() })
+        self.mapped(
+            value,
+            if self.radius < 1e-3 {
+                value * 1.001
+            } else {
+                (self.mid + self.radius).exp()
+            },
+        )
     }
 
     fn exp_m1(&self) -> Self {
         let value = self.mid.exp_m1();
-        self.mapped(value, if self.radius < 1e-3 { (value + 1.0) * 1.001 } else { (self.mid + self.radius).exp() })
+        self.mapped(
+            value,
+            if self.radius < 1e-3 {
+                (value + 1.0) * 1.001
+            } else {
+                (self.mid + self.radius).exp()
+            },
+        )
     }
 
     fn ln(&self) -> Self {
@@ -225,7 +298,10 @@ impl Real for Ball {
     }
 
     fn euler_gamma() -> Self {
-        Self { mid: std::f64::consts::EULER_GAMMA, radius: ROUNDING }
+        Self {
+            mid: std::f64::consts::EULER_GAMMA,
+            radius: ROUNDING,
+        }
     }
 
     fn lgamma(&self) -> Self {
@@ -233,12 +309,16 @@ impl Real for Ball {
         if low.is_nan() {
             return gamma::lgamma(self);
         }
-        self.mapped(pxfm::f_lgamma(self.mid), low.recip() + (self.mid + self.radius).ln_1p())
+        self.mapped(
+            pxfm::f_lgamma(self.mid),
+            low.recip() + (self.mid + self.radius).ln_1p(),
+        )
     }
 
     fn polygamma(&self, order: usize) -> Self {
         let low = self.positive_end();
-        if low.is_nan() || order > polygamma::HIGHEST_ORDER || !polygamma::RANGE.contains(&self.mid) {
+        if low.is_nan() || order > polygamma::HIGHEST_ORDER || !polygamma::RANGE.contains(&self.mid)
+        {
             return gamma::polygamma(order, self);
         }
         if order == 0 {
@@ -246,12 +326,18 @@ impl Real for Ball {
         }
         let value = polygamma::polygamma(order, self.mid);
         let slope = value * (order + 1) as f64 / low * (self.mid / low).powi(order as i32 + 1);
-        Self { mid: value, radius: slope.abs() * self.radius + value.abs() * polygamma::relative_error(order) }
+        Self {
+            mid: value,
+            radius: slope.abs() * self.radius + value.abs() * polygamma::relative_error(order),
+        }
     }
 
     fn erf(&self) -> Self {
         let nearest = (self.mid.abs() - self.radius).max(0.0);
-        self.mapped(pxfm::f_erf(self.mid), FRAC_2_SQRT_PI * (-nearest * nearest).exp())
+        self.mapped(
+            pxfm::f_erf(self.mid),
+            FRAC_2_SQRT_PI * (-nearest * nearest).exp(),
+        )
     }
 
     fn ln_erfc(&self) -> Self {
@@ -259,6 +345,8 @@ impl Real for Ball {
             return (-self.erf()).ln_1p();
         }
         let scaled = pxfm::f_erfcx(self.mid);
-        self.mapped(scaled, scaled * self.growth() * 2.0 / (1.0 + self.mid)).ln() - self.square()
+        self.mapped(scaled, scaled * self.growth() * 2.0 / (1.0 + self.mid))
+            .ln()
+            - self.square()
     }
 }

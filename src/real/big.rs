@@ -52,7 +52,8 @@ fn leading(value: &Float) -> (f64, isize) {
     let excess = significand.bit_len().saturating_sub(62);
     // The lowest bit stands for those cut off, so that the conversion rounds as the whole would.
     (
-        i64::try_from(significand >> excess).map_or(f64::NAN, |top| (top | i64::from(excess > 0)) as f64),
+        i64::try_from(significand >> excess)
+            .map_or(f64::NAN, |top| (top | i64::from(excess > 0)) as f64),
         excess as isize + value.repr().exponent(),
     )
 }
@@ -72,17 +73,29 @@ impl Big {
     }
 
     fn new(mid: Float, error: f64) -> Self {
-        Self { size: log2_of(&mid), mid, error }
+        Self {
+            size: log2_of(&mid),
+            mid,
+            error,
+        }
     }
 
     /// The bits that fixed point needs for a result of this size, unless that is more than it serves.
     fn fixed_bits(log2_size: f64) -> Option<usize> {
-        Some(Self::bits() + 24 + (-log2_size).clamp(0.0, 1e6) as usize).filter(|bits| *bits <= fixed::MAX_BITS)
+        Some(Self::bits() + 24 + (-log2_size).clamp(0.0, 1e6) as usize)
+            .filter(|bits| *bits <= fixed::MAX_BITS)
     }
 
     fn to_fixed(&self, bits: usize, shift: isize) -> IBig {
-        let (significand, shift) = (self.mid.repr().significand(), self.mid.repr().exponent() + bits as isize + shift);
-        if shift >= 0 { significand << shift.unsigned_abs() } else { significand >> shift.unsigned_abs() }
+        let (significand, shift) = (
+            self.mid.repr().significand(),
+            self.mid.repr().exponent() + bits as isize + shift,
+        );
+        if shift >= 0 {
+            significand << shift.unsigned_abs()
+        } else {
+            significand >> shift.unsigned_abs()
+        }
     }
 
     fn from_fixed(value: IBig, bits: usize, shift: isize) -> Float {
@@ -105,25 +118,40 @@ impl Big {
         if size < -MAX_LOG2 && size != EXACT {
             return Self::new(Float::ZERO, log2_sum(carried, -MAX_LOG2));
         }
-        Self { mid, size, error: log2_sum(carried, size + 1.0 - Self::bits() as f64) }.without_dust()
+        Self {
+            mid,
+            size,
+            error: log2_sum(carried, size + 1.0 - Self::bits() as f64),
+        }
+        .without_dust()
     }
 
     /// A midpoint far below the error means nothing, and its exponent could exhaust the library's memory.
     fn without_dust(self) -> Self {
         let is_dust = self.is_valid() && self.size < self.error - Self::bits() as f64;
-        if is_dust { Self::new(Float::ZERO, log2_sum(self.error, self.size)) } else { self }
+        if is_dust {
+            Self::new(Float::ZERO, log2_sum(self.error, self.size))
+        } else {
+            self
+        }
     }
 
     /// Invalid, but still huge and of the right sign, as an infinite `f64` is.
     fn overflowed(sign: Sign) -> Self {
-        Self::new(Float::from_parts(IBig::ONE * sign, MAX_LOG2 as isize), f64::INFINITY)
+        Self::new(
+            Float::from_parts(IBig::ONE * sign, MAX_LOG2 as isize),
+            f64::INFINITY,
+        )
     }
 
     fn plus(self, other: &Self) -> Self {
         if other.is_zero() {
             return self;
         }
-        Self::rounded(self.operand() + &other.mid, log2_sum(self.error, other.error))
+        Self::rounded(
+            self.operand() + &other.mid,
+            log2_sum(self.error, other.error),
+        )
     }
 
     fn minus(self, other: &Self) -> Self {
@@ -135,7 +163,10 @@ impl Big {
             return self;
         }
         let bound = log2_sum(other.log2_size(), other.error);
-        Self::rounded(self.operand() * &other.mid, log2_sum(self.log2_size() + other.error, bound + self.error))
+        Self::rounded(
+            self.operand() * &other.mid,
+            log2_sum(self.log2_size() + other.error, bound + self.error),
+        )
     }
 
     fn over(self, other: &Self) -> Self {
@@ -151,11 +182,19 @@ impl Big {
     /// log₂ of the least magnitude in the ball, or NaN if it reaches zero.
     fn log2_least(&self) -> f64 {
         let size = self.log2_size();
-        if self.error < size - 0.01 { size + (1.0 - (self.error - size).exp2()).log2() } else { f64::NAN }
+        if self.error < size - 0.01 {
+            size + (1.0 - (self.error - size).exp2()).log2()
+        } else {
+            f64::NAN
+        }
     }
 
     fn log2_positive_end(&self) -> f64 {
-        if self.mid_sign().is_gt() { self.log2_least() } else { f64::NAN }
+        if self.mid_sign().is_gt() {
+            self.log2_least()
+        } else {
+            f64::NAN
+        }
     }
 
     /// Whether f(x) = x + O(x²) is x to the working precision. The library is slow on such arguments.
@@ -179,10 +218,15 @@ impl Big {
                 self.mapped(library, 0.0)
             };
         }
-        let leading_zeros = if self.size.is_finite() { (-self.size).max(0.0) as usize } else { 0 };
+        let leading_zeros = if self.size.is_finite() {
+            (-self.size).max(0.0) as usize
+        } else {
+            0
+        };
         let bits = Self::bits() + 72 + leading_zeros;
         let turn = Self::with_bits(bits + 8, || Self::pi().to_fixed(bits, 1));
-        let rest = self.to_fixed(bits, 0) - turn * (self.mid() / std::f64::consts::TAU).round() as i64;
+        let rest =
+            self.to_fixed(bits, 0) - turn * (self.mid() / std::f64::consts::TAU).round() as i64;
         Self::rounded(
             Self::from_fixed(fixed::wave(&rest, is_sine, bits), bits, 0),
             log2_sum(self.error, 48.0 - bits as f64),
@@ -198,14 +242,21 @@ impl Neg for Big {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self { mid: -self.mid, ..self }
+        Self {
+            mid: -self.mid,
+            ..self
+        }
     }
 }
 
 impl Field for Big {
     fn ratio(&self, numerator: i32, denominator: u32) -> Self {
         let numerator = Self::exact(numerator.into());
-        if denominator == 1 { numerator } else { numerator / f64::from(denominator) }
+        if denominator == 1 {
+            numerator
+        } else {
+            numerator / f64::from(denominator)
+        }
     }
 
     fn is_zero(&self) -> bool {
@@ -236,22 +287,29 @@ impl Real for Big {
         let denominator = value.denominator();
         match denominator.trailing_zeros() {
             Some(zeros)
-                if zeros + 1 == denominator.bit_len() && value.numerator().unsigned_abs().bit_len() <= Self::bits() =>
+                if zeros + 1 == denominator.bit_len()
+                    && value.numerator().unsigned_abs().bit_len() <= Self::bits() =>
             {
                 Self::new(numerator >> zeros as isize, EXACT)
             }
             _ => {
-                let quotient = Self::new(numerator, EXACT).operand() / Float::from(denominator.clone());
+                let quotient =
+                    Self::new(numerator, EXACT).operand() / Float::from(denominator.clone());
                 Self::rounded(quotient.with_precision(Self::bits()).value(), EXACT)
             }
         }
     }
 
     fn pi() -> Self {
-        static PI: std::sync::LazyLock<Big> = std::sync::LazyLock::new(|| Big::new(Float::pi(1100), EXACT));
+        static PI: std::sync::LazyLock<Big> =
+            std::sync::LazyLock::new(|| Big::new(Float::pi(1100), EXACT));
         let bits = Self::bits() + 8;
         Self::rounded(
-            if bits < 1090 { Self::from_fixed(PI.to_fixed(bits, 0), bits, 0) } else { Float::pi(bits) },
+            if bits < 1090 {
+                Self::from_fixed(PI.to_fixed(bits, 0), bits, 0)
+            } else {
+                Float::pi(bits)
+            },
             EXACT,
         )
     }
@@ -287,11 +345,22 @@ impl Real for Big {
     }
 
     fn centre(&self) -> Self {
-        if self.is_valid() { Self { error: EXACT, ..self.clone() } } else { self.clone() }
+        if self.is_valid() {
+            Self {
+                error: EXACT,
+                ..self.clone()
+            }
+        } else {
+            self.clone()
+        }
     }
 
     fn widened(self, log2_error: f64) -> Self {
-        Self { error: log2_sum(self.error, log2_error), ..self }.without_dust()
+        Self {
+            error: log2_sum(self.error, log2_error),
+            ..self
+        }
+        .without_dust()
     }
 
     fn exp(&self) -> Self {
@@ -307,9 +376,15 @@ impl Real for Big {
             };
         }
         let exp = |x: &Float| {
-            let (Some(bits), twos) = (Self::fixed_bits(0.0), (mid * LOG2_E).round() as i64) else { return x.exp() };
+            let (Some(bits), twos) = (Self::fixed_bits(0.0), (mid * LOG2_E).round() as i64) else {
+                return x.exp();
+            };
             let rest = self.to_fixed(bits, 0) - fixed::ln_2(twos, bits);
-            Self::from_fixed(fixed::exp_m1(&rest, bits) + (IBig::ONE << bits), bits, twos as isize)
+            Self::from_fixed(
+                fixed::exp_m1(&rest, bits) + (IBig::ONE << bits),
+                bits,
+                twos as isize,
+            )
         };
         self.mapped(exp, (mid + self.radius()) * LOG2_E)
     }
@@ -335,10 +410,14 @@ impl Real for Big {
         let ln = |x: &Float| {
             let twos = self.size.round() as isize;
             let excess = (x.clone() >> twos) - Float::ONE;
-            let Some(bits) = Self::fixed_bits(if twos == 0 { log2_of(&excess) } else { 0.0 }) else { return x.ln() };
+            let Some(bits) = Self::fixed_bits(if twos == 0 { log2_of(&excess) } else { 0.0 })
+            else {
+                return x.ln();
+            };
             let rest = self.to_fixed(bits, -twos) - (IBig::ONE << bits);
             Self::from_fixed(
-                fixed::ln_1p(&rest, excess.to_f64().value().ln_1p(), bits) + fixed::ln_2(twos as i64, bits),
+                fixed::ln_1p(&rest, excess.to_f64().value().ln_1p(), bits)
+                    + fixed::ln_2(twos as i64, bits),
                 bits,
                 0,
             )
@@ -356,7 +435,13 @@ impl Real for Big {
             let ln_1p = |x: &Float| {
                 Self::fixed_bits(self.size).map_or_else(
                     || x.ln_1p(),
-                    |bits| Self::from_fixed(fixed::ln_1p(&self.to_fixed(bits, 0), self.mid().ln_1p(), bits), bits, 0),
+                    |bits| {
+                        Self::from_fixed(
+                            fixed::ln_1p(&self.to_fixed(bits, 0), self.mid().ln_1p(), bits),
+                            bits,
+                            0,
+                        )
+                    },
                 )
             };
             self.mapped(ln_1p, 1.0)
@@ -364,15 +449,27 @@ impl Real for Big {
     }
 
     fn sqrt(&self) -> Self {
-        if self.is_zero() { self.clone() } else { self.mapped(|x| x.sqrt(), -self.log2_positive_end() / 2.0 - 1.0) }
+        if self.is_zero() {
+            self.clone()
+        } else {
+            self.mapped(|x| x.sqrt(), -self.log2_positive_end() / 2.0 - 1.0)
+        }
     }
 
     fn sin(&self) -> Self {
-        if self.is_negligible() { self.clone().widened(2.0 * self.log2_bound()) } else { self.wave(true) }
+        if self.is_negligible() {
+            self.clone().widened(2.0 * self.log2_bound())
+        } else {
+            self.wave(true)
+        }
     }
 
     fn cos(&self) -> Self {
-        if self.is_negligible() { Self::exact(1.0).widened(2.0 * self.log2_bound()) } else { self.wave(false) }
+        if self.is_negligible() {
+            Self::exact(1.0).widened(2.0 * self.log2_bound())
+        } else {
+            self.wave(false)
+        }
     }
 
     fn atan(&self) -> Self {

@@ -13,9 +13,16 @@ const EXTRA: usize = 64;
 
 /// log 2 = 2 atanh(1/3).
 static LN_2: LazyLock<IBig> = LazyLock::new(|| {
-    let powers =
-        std::iter::successors(Some((IBig::from(2) << (MAX_BITS + EXTRA + 16)) / 3u8), |power| Some(power / 9u8));
-    powers.take_while(|power| !power.is_zero()).zip((1u32..).step_by(2)).map(|(power, k)| power / k).sum::<IBig>() >> 16
+    let powers = std::iter::successors(
+        Some((IBig::from(2) << (MAX_BITS + EXTRA + 16)) / 3u8),
+        |power| Some(power / 9u8),
+    );
+    powers
+        .take_while(|power| !power.is_zero())
+        .zip((1u32..).step_by(2))
+        .map(|(power, k)| power / k)
+        .sum::<IBig>()
+        >> 16
 });
 
 /// `multiple` × log 2.
@@ -40,7 +47,14 @@ pub(super) fn exp_m1(x: &IBig, bits: usize) -> IBig {
 
 /// The sine or the cosine, for |x| up to about π.
 pub(super) fn wave(x: &IBig, is_sine: bool, bits: usize) -> IBig {
-    let (square, mut term) = (IBig::from(x.sqr() >> bits), if is_sine { x.clone() } else { IBig::ONE << bits });
+    let (square, mut term) = (
+        IBig::from(x.sqr() >> bits),
+        if is_sine {
+            x.clone()
+        } else {
+            IBig::ONE << bits
+        },
+    );
     let mut sum = term.clone();
     for k in (2 + u32::from(is_sine)..).step_by(2) {
         term = -((term * &square) >> bits) / (k * (k - 1));

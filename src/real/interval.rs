@@ -30,7 +30,11 @@ fn sum_error(a: f64, b: f64, sum: f64) -> f64 {
 #[inline(always)]
 fn sum_up(a: f64, b: f64) -> f64 {
     let sum = a + b;
-    if sum_error(a, b, sum) > 0.0 || sum == f64::NEG_INFINITY { sum.next_up() } else { sum }
+    if sum_error(a, b, sum) > 0.0 || sum == f64::NEG_INFINITY {
+        sum.next_up()
+    } else {
+        sum
+    }
 }
 
 /// An upper bound on a product, in which zero times infinity is zero. An exact product stays exact.
@@ -42,23 +46,35 @@ fn product_up(a: f64, b: f64) -> f64 {
 
     let product = a * b;
     if product.abs() < f64::MIN_POSITIVE {
-        return if product.is_sign_negative() { 0.0 } else { f64::MIN_POSITIVE };
+        return if product.is_sign_negative() {
+            0.0
+        } else {
+            f64::MIN_POSITIVE
+        };
     }
 
     let spare_bits = |x: f64| (x.to_bits() | 1 << 52).trailing_zeros();
-    let is_exact =
-        (spare_bits(a) + spare_bits(b) > 52 || spare_bits(a).max(spare_bits(b)) == 52) && product.is_finite();
+    let is_exact = (spare_bits(a) + spare_bits(b) > 52 || spare_bits(a).max(spare_bits(b)) == 52)
+        && product.is_finite();
     if is_exact { product } else { product.next_up() }
 }
 
 fn reciprocal_up(x: f64) -> f64 {
     let is_power_of_two = x.to_bits() << 12 == 0;
-    if is_power_of_two { x.recip() } else { x.recip().next_up() }
+    if is_power_of_two {
+        x.recip()
+    } else {
+        x.recip().next_up()
+    }
 }
 
 /// An upper bound on the true value of a library function that returned `value`.
 fn above(value: f64) -> f64 {
-    if value == f64::NEG_INFINITY { f64::MIN } else { value + value.abs() * LIBRARY }
+    if value == f64::NEG_INFINITY {
+        f64::MIN
+    } else {
+        value + value.abs() * LIBRARY
+    }
 }
 
 fn below(value: f64) -> f64 {
@@ -68,15 +84,26 @@ fn below(value: f64) -> f64 {
 impl Interval {
     pub(crate) const ZERO: Self = Self::point(0.0);
     pub(crate) const ONE: Self = Self::point(1.0);
-    pub(crate) const ENTIRE: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY, is_defined: true };
+    pub(crate) const ENTIRE: Self = Self {
+        low: f64::NEG_INFINITY,
+        high: f64::INFINITY,
+        is_defined: true,
+    };
     /// Nothing is known, not even that there is a value.
-    pub(crate) const UNKNOWN: Self = Self { is_defined: false, ..Self::ENTIRE };
+    pub(crate) const UNKNOWN: Self = Self {
+        is_defined: false,
+        ..Self::ENTIRE
+    };
 
     /// The numbers from `low` to `high`. Unknown if they are out of order, or one is NaN.
     #[inline]
     pub(crate) fn new(low: f64, high: f64) -> Self {
         if low <= high {
-            Self { low: low.min(f64::MAX), high: high.max(f64::MIN), is_defined: true }
+            Self {
+                low: low.min(f64::MAX),
+                high: high.max(f64::MIN),
+                is_defined: true,
+            }
         } else {
             Self::UNKNOWN
         }
@@ -84,7 +111,11 @@ impl Interval {
 
     /// One finite number.
     pub(crate) const fn point(value: f64) -> Self {
-        Self { low: value, high: value, is_defined: true }
+        Self {
+            low: value,
+            high: value,
+            is_defined: true,
+        }
     }
 
     /// The numbers no larger than `bound` in magnitude.
@@ -105,11 +136,19 @@ impl Interval {
 
         let mid = ball.mid();
         if mid.is_infinite() {
-            return if ball.sign().is_some() { Self::new(mid, mid) } else { Self::ENTIRE };
+            return if ball.sign().is_some() {
+                Self::new(mid, mid)
+            } else {
+                Self::ENTIRE
+            };
         }
 
         let is_double = R::bits() <= 53 || (ball.centre() - mid).mid_sign().is_eq();
-        let conversion = if is_double { 0.0 } else { (mid.abs() * f64::EPSILON).max(f64::MIN_POSITIVE) };
+        let conversion = if is_double {
+            0.0
+        } else {
+            (mid.abs() * f64::EPSILON).max(f64::MIN_POSITIVE)
+        };
         Self::around(mid, ball.radius() + conversion)
     }
 
@@ -167,7 +206,9 @@ impl Interval {
     /// The sign, if every member has a value and all have the same one.
     pub(crate) fn sign(self) -> Option<Ordering> {
         match self {
-            Self { is_defined: false, .. } => None,
+            Self {
+                is_defined: false, ..
+            } => None,
             _ if self.low > 0.0 => Some(Ordering::Greater),
             _ if self.high < 0.0 => Some(Ordering::Less),
             _ => self.is_point().then_some(Ordering::Equal),
@@ -177,12 +218,20 @@ impl Interval {
     /// The same ends, defined only if they were and `condition` holds.
     #[inline]
     pub(crate) fn defined_if(self, condition: bool) -> Self {
-        Self { is_defined: self.is_defined && condition, ..self }
+        Self {
+            is_defined: self.is_defined && condition,
+            ..self
+        }
     }
 
     /// The least interval that holds both.
     pub(crate) fn hull(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high), ..self }.defined_if(other.is_defined)
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            ..self
+        }
+        .defined_if(other.is_defined)
     }
 
     /// The part from `low` to `high`, for a quantity that is known to lie there. Unknown if there is none.
@@ -192,18 +241,27 @@ impl Interval {
 
     /// The part inside a function's closed domain.
     pub(crate) fn restricted(self, low: f64, high: f64) -> Self {
-        self.clamped(low, high).defined_if(self.low >= low && self.high <= high)
+        self.clamped(low, high)
+            .defined_if(self.low >= low && self.high <= high)
     }
 
     /// The image under an increasing library function.
     pub(crate) fn mapped(self, function: impl Fn(f64) -> f64) -> Self {
         let at_low = function(self.low);
-        let at_high = if self.is_point() { at_low } else { function(self.high) };
+        let at_high = if self.is_point() {
+            at_low
+        } else {
+            function(self.high)
+        };
         Self::new(below(at_low), above(at_high)).defined_if(self.is_defined)
     }
 
     pub(crate) fn abs(self) -> Self {
-        Self { low: self.mignitude(), high: self.magnitude(), ..self }
+        Self {
+            low: self.mignitude(),
+            high: self.magnitude(),
+            ..self
+        }
     }
 
     pub(crate) fn square(self) -> Self {
@@ -223,7 +281,11 @@ impl Interval {
     }
 
     pub(crate) fn sqrt(self) -> Self {
-        if self == Self::ONE { self } else { self.restricted(0.0, f64::INFINITY).mapped(f64::sqrt) }
+        if self == Self::ONE {
+            self
+        } else {
+            self.restricted(0.0, f64::INFINITY).mapped(f64::sqrt)
+        }
     }
 
     pub(crate) fn exp(self) -> Self {
@@ -233,12 +295,22 @@ impl Interval {
 
         // A subnormal result has lost its relative accuracy.
         let image = self.mapped(f64::exp);
-        let low = if image.low < f64::MIN_POSITIVE { 0.0 } else { image.low };
-        Self { low, high: image.high.max(f64::MIN_POSITIVE), ..image }
+        let low = if image.low < f64::MIN_POSITIVE {
+            0.0
+        } else {
+            image.low
+        };
+        Self {
+            low,
+            high: image.high.max(f64::MIN_POSITIVE),
+            ..image
+        }
     }
 
     pub(crate) fn ln(self) -> Self {
-        self.restricted(0.0, f64::INFINITY).mapped(f64::ln).defined_if(self.low > 0.0)
+        self.restricted(0.0, f64::INFINITY)
+            .mapped(f64::ln)
+            .defined_if(self.low > 0.0)
     }
 
     pub(crate) fn sin(self) -> Self {
@@ -258,13 +330,24 @@ impl Interval {
         let slack = 4.0 * f64::EPSILON * (1.0 + self.magnitude());
         let first_turn = (self.low - crest) / TAU - slack;
         let last_turn = (self.high - crest) / TAU + slack;
-        let passes = |phase: f64| !self.is_point() && (first_turn - phase).ceil() <= last_turn - phase;
+        let passes =
+            |phase: f64| !self.is_point() && (first_turn - phase).ceil() <= last_turn - phase;
 
         let at_low = function(self.low);
         let at_high = function(self.high);
-        let low = if passes(0.5) { -1.0 } else { below(at_low.min(at_high)) };
-        let high = if passes(0.0) { 1.0 } else { above(at_low.max(at_high)) };
-        Self::new(low, high).clamped(-1.0, 1.0).defined_if(self.is_defined)
+        let low = if passes(0.5) {
+            -1.0
+        } else {
+            below(at_low.min(at_high))
+        };
+        let high = if passes(0.0) {
+            1.0
+        } else {
+            above(at_low.max(at_high))
+        };
+        Self::new(low, high)
+            .clamped(-1.0, 1.0)
+            .defined_if(self.is_defined)
     }
 }
 
@@ -273,7 +356,11 @@ impl Neg for Interval {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self { low: -self.high, high: -self.low, ..self }
+        Self {
+            low: -self.high,
+            high: -self.low,
+            ..self
+        }
     }
 }
 
@@ -315,8 +402,11 @@ impl Mul for Interval {
         } else {
             product_up(-a.low, b.high).max(product_up(a.high, -b.low))
         };
-        let product =
-            Self { low: -negated_low, high: product_up(a.high, b.high), is_defined: a.is_defined && b.is_defined };
+        let product = Self {
+            low: -negated_low,
+            high: product_up(a.high, b.high),
+            is_defined: a.is_defined && b.is_defined,
+        };
         if is_negated { -product } else { product }
     }
 }

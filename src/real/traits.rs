@@ -104,7 +104,11 @@ pub(crate) trait Real:
     }
 
     fn abs(&self) -> Self {
-        if self.mid_sign().is_lt() { -self.clone() } else { self.clone() }
+        if self.mid_sign().is_lt() {
+            -self.clone()
+        } else {
+            self.clone()
+        }
     }
 
     fn recip(&self) -> Self {
@@ -121,7 +125,9 @@ pub(crate) trait Real:
             Some(Ordering::Equal) => Self::exact(1.0),
             Some(Ordering::Greater) if self.is_zero() => Self::exact(0.0),
             _ => match exponent.integer() {
-                Some(n) if self.mid_sign().is_lt() => self.abs().power(exponent) * if n % 2 == 0 { 1.0 } else { -1.0 },
+                Some(n) if self.mid_sign().is_lt() => {
+                    self.abs().power(exponent) * if n % 2 == 0 { 1.0 } else { -1.0 }
+                }
                 _ => (self.ln() * exponent).exp(),
             },
         }
@@ -130,7 +136,8 @@ pub(crate) trait Real:
     /// The integer that the midpoint is, if it is one.
     fn integer(&self) -> Option<i64> {
         let nearest = self.mid().round();
-        (nearest.abs() < 9e15 && (self.centre() - nearest).mid_sign().is_eq()).then_some(nearest as i64)
+        (nearest.abs() < 9e15 && (self.centre() - nearest).mid_sign().is_eq())
+            .then_some(nearest as i64)
     }
 
     fn euler_gamma() -> Self {

@@ -54,12 +54,19 @@ impl From<Interval> for WideInterval {
 impl WideInterval {
     #[inline]
     pub(crate) fn new(mantissa: Interval, exponent: f64) -> Self {
-        let size = if mantissa.is_bounded() { mantissa.magnitude() } else { mantissa.mignitude() };
+        let size = if mantissa.is_bounded() {
+            mantissa.magnitude()
+        } else {
+            mantissa.mignitude()
+        };
         let shift = exponent_of(size);
         if shift.abs() < MANTISSA_RANGE || size == 0.0 {
             Self { mantissa, exponent }
         } else {
-            Self { mantissa: scaled(mantissa, -shift), exponent: exponent + shift }
+            Self {
+                mantissa: scaled(mantissa, -shift),
+                exponent: exponent + shift,
+            }
         }
     }
 
@@ -77,13 +84,20 @@ impl WideInterval {
 
     /// The exponential of `log`.
     pub(crate) fn exp(log: Interval) -> Self {
-        let size = if log.high() < LOG_LIMIT { log.high() } else { log.low() };
+        let size = if log.high() < LOG_LIMIT {
+            log.high()
+        } else {
+            log.low()
+        };
         if size.abs() < MANTISSA_RANGE * LN_2 || size == f64::NEG_INFINITY {
             return log.exp().into();
         }
 
         let exponent = (size.clamp(-LOG_LIMIT, LOG_LIMIT) * LOG2_E).round();
-        Self::new((log - Self::ln_2() * Interval::point(exponent)).exp(), exponent)
+        Self::new(
+            (log - Self::ln_2() * Interval::point(exponent)).exp(),
+            exponent,
+        )
     }
 
     fn ln_2() -> Interval {
@@ -124,9 +138,17 @@ impl WideInterval {
     }
 
     #[inline]
-    fn on_one_scale(self, other: Self, combine: impl FnOnce(Interval, Interval) -> Interval) -> Self {
+    fn on_one_scale(
+        self,
+        other: Self,
+        combine: impl FnOnce(Interval, Interval) -> Interval,
+    ) -> Self {
         let is_leading = other.is_zero() || (self.exponent >= other.exponent && !self.is_zero());
-        let exponent = if is_leading { self.exponent } else { other.exponent };
+        let exponent = if is_leading {
+            self.exponent
+        } else {
+            other.exponent
+        };
         let aligned = |part: Self| scaled(part.mantissa, part.exponent - exponent);
         Self::new(combine(aligned(self), aligned(other)), exponent)
     }
@@ -137,7 +159,10 @@ impl Neg for WideInterval {
 
     #[inline]
     fn neg(self) -> Self {
-        Self { mantissa: -self.mantissa, ..self }
+        Self {
+            mantissa: -self.mantissa,
+            ..self
+        }
     }
 }
 
@@ -155,6 +180,9 @@ impl Mul for WideInterval {
 
     #[inline]
     fn mul(self, other: Self) -> Self {
-        Self::new(self.mantissa * other.mantissa, self.exponent + other.exponent)
+        Self::new(
+            self.mantissa * other.mantissa,
+            self.exponent + other.exponent,
+        )
     }
 }

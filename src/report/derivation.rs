@@ -31,11 +31,15 @@ impl Derivation {
         let blocks = || {
             self.results.with_notation(|_, is_kl, notation| {
                 let mut blocks = self.results.preface(None, notation);
-                let heading =
-                    |number: usize, title: &str| Block::Heading(vec![Span::text(format!("{number}. {title}"))]);
+                let heading = |number: usize, title: &str| {
+                    Block::Heading(vec![Span::text(format!("{number}. {title}"))])
+                };
                 for (step, number) in self.steps.iter().zip(1..) {
                     blocks.push(heading(number, &step.title));
-                    blocks.extend((!step.text.is_empty()).then(|| Block::Sentence(vec![Span::text(&step.text)])));
+                    blocks.extend(
+                        (!step.text.is_empty())
+                            .then(|| Block::Sentence(vec![Span::text(&step.text)])),
+                    );
                     blocks.push(Block::Equations(
                         step.equations
                             .iter()
@@ -47,13 +51,18 @@ impl Derivation {
                 if !self.verification.is_empty() {
                     blocks.push(Block::Sentence(vec![Span::text(&self.verification)]));
                 }
-                blocks.into_iter().chain(self.results.results(is_kl, notation)).collect()
+                blocks
+                    .into_iter()
+                    .chain(self.results.results(is_kl, notation))
+                    .collect()
             })
         };
         match format {
             Format::Json => Ok(super::json(self)),
             Format::Text | Format::Markdown => Ok(document::write(&blocks(), format)),
-            _ => Err(Error::input("a derivation is written as text, Markdown or JSON")),
+            _ => Err(Error::input(
+                "a derivation is written as text, Markdown or JSON",
+            )),
         }
     }
 }

@@ -48,7 +48,16 @@ fn plain(spans: &[Span]) -> String {
 }
 
 fn escape_markdown(text: &str) -> String {
-    one_line(text).chars().flat_map(|c| r"\`*_[]<>#|$&~".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    one_line(text)
+        .chars()
+        .flat_map(|c| {
+            r"\`*_[]<>#|$&~"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        })
+        .collect()
 }
 
 /// Neighbouring pieces of mathematics share one pair of delimiters.
@@ -67,49 +76,82 @@ fn marked_up(spans: &[Span], format: Format) -> String {
             _ => format!("$`{}`$", joined.trim()),
         }
     };
-    spans.chunk_by(|a, b| matches!(a, Span::Text(_)) == matches!(b, Span::Text(_))).map(run).collect()
+    spans
+        .chunk_by(|a, b| matches!(a, Span::Text(_)) == matches!(b, Span::Text(_)))
+        .map(run)
+        .collect()
 }
 
 fn write_block(out: &mut String, block: &Block, format: Format) -> std::fmt::Result {
     let equation = |(left, right): &(Span, Vec<Span>)| {
-        marked_up(&[&[left.clone(), Span::math(" = ", " = ")], &right[..]].concat(), format)
+        marked_up(
+            &[&[left.clone(), Span::math(" = ", " = ")], &right[..]].concat(),
+            format,
+        )
     };
     match (block, format) {
-        (Block::Title(title), Format::Latex) => writeln!(out, "\\section*{{{}}}", latex::escape(title)),
-        (Block::Heading(spans), Format::Latex) => writeln!(out, "\n\\subsection*{{{}}}", marked_up(spans, format)),
+        (Block::Title(title), Format::Latex) => {
+            writeln!(out, "\\section*{{{}}}", latex::escape(title))
+        }
+        (Block::Heading(spans), Format::Latex) => {
+            writeln!(out, "\n\\subsection*{{{}}}", marked_up(spans, format))
+        }
         (Block::Sentence(spans) | Block::Legend(spans), Format::Latex) => {
             writeln!(out, "{}\\par", marked_up(spans, format))
         }
-        (Block::Equations(all), Format::Latex) => {
-            all.iter().try_for_each(|each| writeln!(out, "\\entry{{{}}}", equation(each)))
-        }
+        (Block::Equations(all), Format::Latex) => all
+            .iter()
+            .try_for_each(|each| writeln!(out, "\\entry{{{}}}", equation(each))),
         (Block::Title(title), Format::Markdown) => writeln!(out, "# {}", escape_markdown(title)),
-        (Block::Heading(spans), Format::Markdown) => writeln!(out, "\n## {}", marked_up(spans, format)),
+        (Block::Heading(spans), Format::Markdown) => {
+            writeln!(out, "\n## {}", marked_up(spans, format))
+        }
         (Block::Sentence(spans) | Block::Legend(spans), Format::Markdown) => {
             writeln!(out, "\n{}", marked_up(spans, format))
         }
         (Block::Equations(all), Format::Markdown) => writeln!(out).and_then(|()| {
-            all.iter().try_for_each(|each| writeln!(out, "- {}", equation(each).replacen("$`", r"$`\displaystyle ", 1)))
+            all.iter().try_for_each(|each| {
+                writeln!(
+                    out,
+                    "- {}",
+                    equation(each).replacen("$`", r"$`\displaystyle ", 1)
+                )
+            })
         }),
         (Block::Legend(_), _) => Ok(()),
         (Block::Title(title), _) => writeln!(out, "{}", one_line(title)),
         (Block::Heading(spans), _) => writeln!(out, "\n{}", plain(spans)),
         (Block::Sentence(spans), _) => writeln!(out, "  {}", plain(spans)),
         (Block::Equations(all), _) => {
-            let sides: Vec<(String, String)> =
-                all.iter().map(|(left, right)| (plain(std::slice::from_ref(left)), plain(right))).collect();
+            let sides: Vec<(String, String)> = all
+                .iter()
+                .map(|(left, right)| (plain(std::slice::from_ref(left)), plain(right)))
+                .collect();
             let width = |text: &str| text.chars().filter(|c| *c != '\u{303}').count();
             let widest = sides.iter().map(|side| width(&side.0)).max().unwrap_or(0);
-            sides
-                .iter()
-                .try_for_each(|(left, right)| writeln!(out, "  {left}{} = {right}", " ".repeat(widest - width(left))))
+            sides.iter().try_for_each(|(left, right)| {
+                writeln!(
+                    out,
+                    "  {left}{} = {right}",
+                    " ".repeat(widest - width(left))
+                )
+            })
         }
     }
 }
 
 pub(super) fn write(blocks: &[Block], format: Format) -> String {
     let mut out = String::new();
-    let filled = blocks.iter().filter(|block| !matches!(block, Block::Equations(all) if all.is_empty()));
-    filled.into_iter().try_for_each(|block| write_block(&mut out, block, format)).expect("memory takes any text");
-    if format == Format::Latex { latex::document(&out) } else { out }
+    let filled = blocks
+        .iter()
+        .filter(|block| !matches!(block, Block::Equations(all) if all.is_empty()));
+    filled
+        .into_iter()
+        .try_for_each(|block| write_block(&mut out, block, format))
+        .expect("memory takes any text");
+    if format == Format::Latex {
+        latex::document(&out)
+    } else {
+        out
+    }
 }

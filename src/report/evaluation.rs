@@ -50,14 +50,22 @@ impl Serialize for Evaluation {
 impl<'de> Deserialize<'de> for Evaluation {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let stored = Self::deserialize(deserializer)?;
-        Ok(Self { rank: stored.known_rank.unwrap_or(0), ..stored })
+        Ok(Self {
+            rank: stored.known_rank.unwrap_or(0),
+            ..stored
+        })
     }
 }
 
 impl Evaluation {
     fn entries(&self, quantity: Quantity) -> impl Iterator<Item = (Vec<&str>, f64)> {
         let named = move |at: crate::geometry::Indices| {
-            (at.iter().map(|index| self.parameters[*index].as_str()).collect(), *self.quantities[&quantity].get(&at))
+            (
+                at.iter()
+                    .map(|index| self.parameters[*index].as_str())
+                    .collect(),
+                *self.quantities[&quantity].get(&at),
+            )
         };
         quantity.shape().distinct(self.parameters.len()).map(named)
     }
@@ -68,10 +76,13 @@ impl Evaluation {
             Format::Json => super::json(self),
             Format::Csv => {
                 let rows = self.quantities.keys().flat_map(|quantity| {
-                    self.entries(*quantity)
-                        .map(move |(names, value)| [quantity.to_string(), names.join(","), decimal(value)])
+                    self.entries(*quantity).map(move |(names, value)| {
+                        [quantity.to_string(), names.join(","), decimal(value)]
+                    })
                 });
-                super::csv(std::iter::once(["quantity", "indices", "value"].map(String::from)).chain(rows))
+                super::csv(
+                    std::iter::once(["quantity", "indices", "value"].map(String::from)).chain(rows),
+                )
             }
             _ => document::write(&self.blocks(), format),
         }
@@ -79,12 +90,24 @@ impl Evaluation {
 
     fn blocks(&self) -> Vec<Block> {
         let notation = Notation(self.point.keys().map(String::as_str).collect());
-        let place: Vec<String> =
-            self.point.iter().map(|(name, value)| format!("{} = {}", notation.name(name), decimal(*value))).collect();
-        let route = if self.method == Method::Symbolic { "verified formulas" } else { "hyper-dual differentiation" };
+        let place: Vec<String> = self
+            .point
+            .iter()
+            .map(|(name, value)| format!("{} = {}", notation.name(name), decimal(*value)))
+            .collect();
+        let route = if self.method == Method::Symbolic {
+            "verified formulas"
+        } else {
+            "hyper-dual differentiation"
+        };
         let mut blocks = vec![Block::Title(format!("At {}", place.join(", ")))];
-        let rank = self.known_rank.map(|rank| format!(" The metric has rank {rank} of {}.", self.parameters.len()));
-        blocks.push(Block::Sentence(vec![Span::text(format!("From {route}.{}", rank.unwrap_or_default()))]));
+        let rank = self
+            .known_rank
+            .map(|rank| format!(" The metric has rank {rank} of {}.", self.parameters.len()));
+        blocks.push(Block::Sentence(vec![Span::text(format!(
+            "From {route}.{}",
+            rank.unwrap_or_default()
+        ))]));
         blocks.extend(self.null_directions.iter().map(|direction| {
             Block::Sentence(vec![Span::text(format!(
                 "Not identifiable: {}.",
@@ -92,14 +115,23 @@ impl Evaluation {
             ))])
         }));
         for quantity in self.quantities.keys() {
-            let entries = self.entries(*quantity).filter(|(names, value)| names.is_empty() || *value != 0.0);
+            let entries = self
+                .entries(*quantity)
+                .filter(|(names, value)| names.is_empty() || *value != 0.0);
             let equations: Vec<_> = entries
                 .map(|(names, value)| {
-                    (notation.component(*quantity, &names), vec![Span::text(decimal(rounded(value, 10)))])
+                    (
+                        notation.component(*quantity, &names),
+                        vec![Span::text(decimal(rounded(value, 10)))],
+                    )
                 })
                 .collect();
             blocks.push(Block::Heading(notation.heading(*quantity, &self.alpha)));
-            blocks.extend(equations.is_empty().then(|| Block::Sentence(vec![Span::text("All components are zero.")])));
+            blocks.extend(
+                equations
+                    .is_empty()
+                    .then(|| Block::Sentence(vec![Span::text("All components are zero.")])),
+            );
             blocks.push(Block::Equations(equations));
         }
         blocks

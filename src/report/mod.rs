@@ -38,6 +38,7 @@ fn json(value: &impl serde::Serialize) -> String {
 
 fn csv(rows: impl IntoIterator<Item = [String; 3]>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.into_iter().for_each(|row| writer.write_record(row).expect("memory takes any row"));
+    rows.into_iter()
+        .for_each(|row| writer.write_record(row).expect("memory takes any row"));
     String::from_utf8_lossy(&writer.into_inner().expect("memory takes any row")).into()
 }

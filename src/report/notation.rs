@@ -18,7 +18,11 @@ fn words(quantity: Quantity) -> [&'static str; 3] {
         Quantity::Gamma => ["Connection", "Γ", r"\Gamma"],
         Quantity::GammaDual => ["Dual connection", "Γ̃", r"\tilde\Gamma"],
         Quantity::Cubic => ["Cubic tensor", "T", "T"],
-        Quantity::GammaAlpha => ["Christoffel symbols of the first kind", "Γ(α)", r"\Gamma^{(\alpha)}"],
+        Quantity::GammaAlpha => [
+            "Christoffel symbols of the first kind",
+            "Γ(α)",
+            r"\Gamma^{(\alpha)}",
+        ],
         Quantity::Christoffel => ["Christoffel symbols", "Γ", r"\Gamma"],
         Quantity::Riemann => ["Riemann tensor", "R", "R"],
         Quantity::Ricci => ["Ricci tensor", "Ric", r"\mathrm{Ric}"],
@@ -60,16 +64,28 @@ impl Notation<'_> {
                 .collect::<Vec<_>>()
         };
         let (mut text, mut tex) = (text.to_string(), tex.to_string());
-        for (names, plain, script) in
-            [(group(1), "", "_"), (group(-1), "^", "^")].into_iter().filter(|group| !group.0.is_empty())
+        for (names, plain, script) in [(group(1), "", "_"), (group(-1), "^", "^")]
+            .into_iter()
+            .filter(|group| !group.0.is_empty())
         {
             text += &if plain.is_empty() || names.len() > 1 {
                 format!("{plain}[{}]", names.join(","))
             } else {
                 format!("^{}", names[0])
             };
-            let gap = if names.iter().all(|name| name.chars().count() == 1) { " " } else { r"\," };
-            tex += &format!("{script}{{{}}}", names.iter().map(|name| latex::name(name)).collect::<Vec<_>>().join(gap));
+            let gap = if names.iter().all(|name| name.chars().count() == 1) {
+                " "
+            } else {
+                r"\,"
+            };
+            tex += &format!(
+                "{script}{{{}}}",
+                names
+                    .iter()
+                    .map(|name| latex::name(name))
+                    .collect::<Vec<_>>()
+                    .join(gap)
+            );
         }
         Span::Math(text, tex)
     }
@@ -83,7 +99,11 @@ impl Notation<'_> {
             () if alpha.as_symbol().is_some_and(|name| self.name(name) == "α") => {
                 spans.extend([Span::text(", for any "), Span::math("α", r"\alpha")])
             }
-            () => spans.extend([Span::text(", at "), Span::math("α = ", r"\alpha = "), self.formula(alpha)]),
+            () => spans.extend([
+                Span::text(", at "),
+                Span::math("α = ", r"\alpha = "),
+                self.formula(alpha),
+            ]),
         }
         let symmetry = match (quantity.shape().1, quantity.shape().0.len()) {
             (Symmetry::None, _) => "",
@@ -104,14 +124,21 @@ impl Notation<'_> {
             let count = counts.entry(expr.clone()).or_default();
             *count += 1;
             // Whole entries and products are written out each time, so their parts recur with them.
-            if *count == 1 || (*count == 2 && !matches!(expr.node(), Node::Sum(_) | Node::Call(..))) {
+            if *count == 1 || (*count == 2 && !matches!(expr.node(), Node::Sum(_) | Node::Call(..)))
+            {
                 pending.extend(expr.children());
             }
         }
         let letters = "ABCFGJKLMNSUVWXYZ".chars();
         let mut names = (0..)
             .flat_map(|round| {
-                letters.clone().map(move |letter| if round == 0 { letter.into() } else { format!("{letter}{round}") })
+                letters.clone().map(move |letter| {
+                    if round == 0 {
+                        letter.into()
+                    } else {
+                        format!("{letter}{round}")
+                    }
+                })
             })
             .filter(|name| !self.0.contains(&name.as_str()));
         let (mut definitions, mut known) = (Vec::new(), FxHashMap::default());
@@ -119,11 +146,15 @@ impl Notation<'_> {
             let is_due = matches!(short.node(), Node::Sum(_) | Node::Call(..))
                 && counts[original] > 1
                 && short.length() >= NAMED_LENGTH;
-            let Some(name) = is_due.then(|| names.next()).flatten() else { return short };
+            let Some(name) = is_due.then(|| names.next()).flatten() else {
+                return short;
+            };
             definitions.push((name.clone(), short));
             Expr::symbol(&name)
         };
-        formulas.iter_mut().for_each(|formula| **formula = formula.rebuild(&mut known, &mut name_if_due));
+        formulas
+            .iter_mut()
+            .for_each(|formula| **formula = formula.rebuild(&mut known, &mut name_if_due));
         definitions
     }
 }

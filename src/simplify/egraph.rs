@@ -5,7 +5,9 @@
 
 use std::sync::LazyLock;
 
-use egg::{Analysis, DidMerge, EGraph, ENodeOrVar, Id, Language, Pattern, PatternAst, Searcher, Var};
+use egg::{
+    Analysis, DidMerge, EGraph, ENodeOrVar, Id, Language, Pattern, PatternAst, Searcher, Var,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -77,7 +79,10 @@ impl Analysis<Term> for Shortest {
     type Data = (usize, Expr);
 
     fn make(egraph: &mut EGraph<Term, Self>, Term(head, children): &Term, _: Id) -> Self::Data {
-        let parts: Vec<Expr> = children.iter().map(|child| egraph[*child].data.1.clone()).collect();
+        let parts: Vec<Expr> = children
+            .iter()
+            .map(|child| egraph[*child].data.1.clone())
+            .collect();
         let expr = match head {
             Head::Number(value) => Expr::number(value.clone()),
             Head::Symbol(name) => Expr::symbol(name),
@@ -91,7 +96,11 @@ impl Analysis<Term> for Shortest {
     }
 
     fn merge(&mut self, own: &mut Self::Data, other: Self::Data) -> DidMerge {
-        self.is_unsound |= own.1.as_number().zip(other.1.as_number()).is_some_and(|(a, b)| a != b);
+        self.is_unsound |= own
+            .1
+            .as_number()
+            .zip(other.1.as_number())
+            .is_some_and(|(a, b)| a != b);
         let merged = DidMerge(other.0 < own.0, other.0 > own.0);
         if other.0 < own.0 {
             *own = other;
@@ -110,7 +119,10 @@ fn function_of(expr: &Expr) -> Option<Func> {
 }
 
 fn functions(expr: &Expr) -> Vec<Func> {
-    expr.subexpressions().into_iter().filter_map(function_of).collect()
+    expr.subexpressions()
+        .into_iter()
+        .filter_map(function_of)
+        .collect()
 }
 
 struct Rule {
@@ -123,19 +135,25 @@ struct Rule {
 }
 
 fn variable(name: &str) -> Var {
-    format!("?{name}").parse().expect("a name makes a pattern variable")
+    format!("?{name}")
+        .parse()
+        .expect("a name makes a pattern variable")
 }
 
 fn pattern(expr: &Expr, ast: &mut PatternAst<Term>) -> Id {
-    let mut children: SmallVec<[Id; 2]> = expr.children().iter().map(|child| pattern(child, ast)).collect();
+    let mut children: SmallVec<[Id; 2]> = expr
+        .children()
+        .iter()
+        .map(|child| pattern(child, ast))
+        .collect();
     while children.len() > 2 && matches!(head(expr), Head::Add | Head::Mul) {
         children[0] = ast.add(ENodeOrVar::ENode(Term(head(expr), children[..2].into())));
         children.remove(1);
     }
-    ast.add(
-        expr.as_symbol()
-            .map_or_else(|| ENodeOrVar::ENode(Term(head(expr), children)), |name| ENodeOrVar::Var(variable(name))),
-    )
+    ast.add(expr.as_symbol().map_or_else(
+        || ENodeOrVar::ENode(Term(head(expr), children)),
+        |name| ENodeOrVar::Var(variable(name)),
+    ))
 }
 
 static COMPILED: LazyLock<Vec<Rule>> = LazyLock::new(|| {
@@ -143,7 +161,11 @@ static COMPILED: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let compile = |(left, right, guards): &(&str, &str, &[&str])| {
         let (left, mut ast) = (read(left), PatternAst::default());
         pattern(&left, &mut ast);
-        let variables = left.symbols().into_iter().map(|name| (name.clone(), variable(&name))).collect();
+        let variables = left
+            .symbols()
+            .into_iter()
+            .map(|name| (name.clone(), variable(&name)))
+            .collect();
         Rule {
             pattern: Pattern::new(ast),
             variables,
@@ -166,7 +188,11 @@ impl Saturation {
         if let Some(id) = self.added.get(expr) {
             return *id;
         }
-        let children: SmallVec<[Id; 2]> = expr.children().iter().map(|child| self.add(child)).collect();
+        let children: SmallVec<[Id; 2]> = expr
+            .children()
+            .iter()
+            .map(|child| self.add(child))
+            .collect();
         let id = match head(expr) {
             head @ (Head::Add | Head::Mul) => self.add_groupings(&head, expr.children(), &children),
             head => self.egraph.add(Term(head, children)),
@@ -183,17 +209,25 @@ impl Saturation {
 
     fn add_groupings(&mut self, head: &Head, parts: &[Expr], ids: &[Id]) -> Id {
         let whole = self.join(head, ids.iter().copied());
-        let has_function = |index: &usize| parts[*index].contains(&|expr| function_of(expr).is_some());
+        let has_function =
+            |index: &usize| parts[*index].contains(&|expr| function_of(expr).is_some());
         let useful: Vec<usize> = (0..parts.len())
             .filter(|index| has_function(index) || parts[*index].size() == 1)
             .take(MAX_PAIRED)
             .collect();
         for (place, i) in useful.iter().enumerate() {
-            for j in useful[..place].iter().filter(|j| has_function(i) || has_function(j)) {
-                let (pair, swapped) = (self.join(head, [ids[*j], ids[*i]]), self.join(head, [ids[*i], ids[*j]]));
+            for j in useful[..place]
+                .iter()
+                .filter(|j| has_function(i) || has_function(j))
+            {
+                let (pair, swapped) = (
+                    self.join(head, [ids[*j], ids[*i]]),
+                    self.join(head, [ids[*i], ids[*j]]),
+                );
                 self.egraph.union(pair, swapped);
                 let others = (0..ids.len()).filter(|k| k != i);
-                let regrouped = self.join(head, others.map(|k| if k == *j { pair } else { ids[k] }));
+                let regrouped =
+                    self.join(head, others.map(|k| if k == *j { pair } else { ids[k] }));
                 self.egraph.union(whole, regrouped);
             }
         }
@@ -207,13 +241,21 @@ impl Algebra {
         if expr.size() > MAX_SIZE {
             let is_worthwhile = expr.size() < 40 * MAX_SIZE;
             return if is_worthwhile {
-                expr.with_children(expr.children().iter().map(|child| self.simplify(child)).collect())
+                expr.with_children(
+                    expr.children()
+                        .iter()
+                        .map(|child| self.simplify(child))
+                        .collect(),
+                )
             } else {
                 expr.clone()
             };
         }
         let mut best = expr.clone();
-        while let Some(shorter) = self.saturate(&best).filter(|found| found.length() < best.length()) {
+        while let Some(shorter) = self
+            .saturate(&best)
+            .filter(|found| found.length() < best.length())
+        {
             best = shorter;
         }
         best
@@ -224,9 +266,13 @@ impl Algebra {
         if present.iter().all(|function| *function == Func::Polygamma) {
             return None;
         }
-        let count = |all: &[Func], function: &Func| all.iter().filter(|other| *other == function).count();
-        if !COMPILED.iter().any(|rule| rule.needs.iter().all(|need| count(&present, need) >= count(&rule.needs, need)))
-        {
+        let count =
+            |all: &[Func], function: &Func| all.iter().filter(|other| *other == function).count();
+        if !COMPILED.iter().any(|rule| {
+            rule.needs
+                .iter()
+                .all(|need| count(&present, need) >= count(&rule.needs, need))
+        }) {
             return None;
         }
         // egg times its rebuilds, and calibrating the real clock for that takes up to a fifth of a second.
@@ -238,8 +284,10 @@ impl Algebra {
         let root = saturation.add(expr);
         for _ in 0..MAX_ROUNDS {
             saturation.egraph.rebuild();
-            let found: Vec<(Id, Expr)> =
-                COMPILED.iter().flat_map(|rule| self.rewrites(rule, &saturation.egraph)).collect();
+            let found: Vec<(Id, Expr)> = COMPILED
+                .iter()
+                .flat_map(|rule| self.rewrites(rule, &saturation.egraph))
+                .collect();
             let mut has_changed = false;
             for (class, result) in found {
                 if saturation.egraph.total_size() < MAX_NODES {
@@ -266,7 +314,9 @@ impl Algebra {
                         .map(|(_, var)| egraph[bindings[*var]].data.1.clone())
                 };
                 let is_proved = |guard: &Expr| {
-                    let sign = self.afresh(20_000, || self.import(&guard.substitute(value)).deciding_sign());
+                    let sign = self.afresh(20_000, || {
+                        self.import(&guard.substitute(value)).deciding_sign()
+                    });
                     sign.is_some_and(|sign| sign.is_gt())
                 };
                 if rule.guards.iter().all(is_proved) {

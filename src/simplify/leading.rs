@@ -11,13 +11,20 @@ impl Algebra {
     pub(crate) fn without_leading_terms(&self, formulas: &[Expr]) -> Option<Vec<Expr>> {
         let (mut rests, name) = (IndexSet::new(), |index: usize| format!("#rest{index}"));
         let mut split = |expr: Expr| match expr.node() {
-            Node::Call(Func::Polygamma, parts) if let Some(order @ 1..=6) = parts[0].as_integer() => {
-                let index = rests.insert_full(Expr::call(Func::PolygammaRest, &parts[..])).0;
+            Node::Call(Func::Polygamma, parts)
+                if let Some(order @ 1..=6) = parts[0].as_integer() =>
+            {
+                let index = rests
+                    .insert_full(Expr::call(Func::PolygammaRest, &parts[..]))
+                    .0;
                 Expr::symbol(&name(index)) - (-&parts[1]).pow(-order) * (1..order).product::<i64>()
             }
             _ => expr,
         };
-        let formulas: Vec<Expr> = formulas.iter().map(|formula| formula.rewrite(&mut split)).collect();
+        let formulas: Vec<Expr> = formulas
+            .iter()
+            .map(|formula| formula.rewrite(&mut split))
+            .collect();
         rests.first()?;
 
         // The argument of one rest may hold earlier ones.
@@ -27,6 +34,9 @@ impl Algebra {
             values.insert(name(index), value);
         }
         let rest = |own: &str| values.get(own).cloned();
-        formulas.iter().map(|formula| Some(self.import(formula).to_plain_expr()?.substitute(rest))).collect()
+        formulas
+            .iter()
+            .map(|formula| Some(self.import(formula).to_plain_expr()?.substitute(rest)))
+            .collect()
     }
 }

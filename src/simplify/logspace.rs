@@ -44,9 +44,13 @@ pub(crate) fn with_safe_logs(expr: &Expr) -> Expr {
             }))
         }
         Node::Call(Func::Log1p, arguments)
-            if arguments[0].calls(|function| function == Func::Exp) && !arguments[0].looks_negative() =>
+            if arguments[0].calls(|function| function == Func::Exp)
+                && !arguments[0].looks_negative() =>
         {
-            let (x, large) = (with_safe_logs(&arguments[0]), with_safe_logs(&(&arguments[0] + 1).log()));
+            let (x, large) = (
+                with_safe_logs(&arguments[0]),
+                with_safe_logs(&(&arguments[0] + 1).log()),
+            );
             Expr::branch(
                 &(Scaled::of(&arguments[0]).log_scale - 20).apply(Func::Estimate),
                 Comparison::Less,
@@ -63,7 +67,13 @@ pub(crate) fn with_safe_logs(expr: &Expr) -> Expr {
 }
 
 fn by_branch(parts: &[Expr], comparison: Comparison, each: impl Fn(&Expr) -> Expr) -> Expr {
-    Expr::branch(&parts[0], comparison, &parts[1], each(&parts[2]), each(&parts[3]))
+    Expr::branch(
+        &parts[0],
+        comparison,
+        &parts[1],
+        each(&parts[2]),
+        each(&parts[3]),
+    )
 }
 
 fn log_magnitude(mantissa: &Expr) -> Expr {
@@ -79,59 +89,111 @@ fn log_magnitude(mantissa: &Expr) -> Expr {
 
 /// The sign of a mantissa. It is undefined, rather than zero, where a factor that `is_strict` vanishes.
 fn sign(mantissa: &Expr, is_strict: &dyn Fn(&Expr) -> bool) -> Expr {
-    Expr::product(mantissa.factors().iter().map(|factor| match factor.node() {
-        Node::Number(value) => Expr::from(value.cmp(&0.into()) as i32),
-        Node::Constant(_) => 1.into(),
-        Node::Call(Func::Estimate, parts) => parts[0].clone(),
-        Node::Power([base, exponent]) => sign(base, is_strict).pow(exponent),
-        Node::Call(Func::If(comparison), parts) => by_branch(parts, *comparison, |branch| sign(branch, is_strict)),
-        _ => factor.apply(Func::Sign).pow(if is_strict(factor) { -1 } else { 1 }),
+    Expr::product(mantissa.factors().iter().map(|factor| {
+        match factor.node() {
+            Node::Number(value) => Expr::from(value.cmp(&0.into()) as i32),
+            Node::Constant(_) => 1.into(),
+            Node::Call(Func::Estimate, parts) => parts[0].clone(),
+            Node::Power([base, exponent]) => sign(base, is_strict).pow(exponent),
+            Node::Call(Func::If(comparison), parts) => {
+                by_branch(parts, *comparison, |branch| sign(branch, is_strict))
+            }
+            _ => factor
+                .apply(Func::Sign)
+                .pow(if is_strict(factor) { -1 } else { 1 }),
+        }
     }))
 }
 
 /// A mantissa that is only a sign.
 fn only_sign(sign: Expr) -> Expr {
-    if sign.as_number().is_some() { sign } else { sign.apply(Func::Estimate) }
+    if sign.as_number().is_some() {
+        sign
+    } else {
+        sign.apply(Func::Estimate)
+    }
 }
 
 impl Scaled {
     fn exponential(log_scale: Expr) -> Self {
-        Self { mantissa: 1.into(), log_scale }
+        Self {
+            mantissa: 1.into(),
+            log_scale,
+        }
     }
 
     pub(crate) fn of(expr: &Expr) -> Self {
-        let inner = || expr.children().iter().map(with_safe_logs).collect::<Vec<_>>();
+        let inner = || {
+            expr.children()
+                .iter()
+                .map(with_safe_logs)
+                .collect::<Vec<_>>()
+        };
         match expr.node() {
             Node::Product(factors) => {
-                let (mantissas, logs): (Vec<Expr>, Vec<Expr>) =
-                    factors.iter().map(Self::of).map(|part| (part.mantissa, part.log_scale)).unzip();
-                Self { mantissa: Expr::product(mantissas), log_scale: Expr::sum(logs) }
+                let (mantissas, logs): (Vec<Expr>, Vec<Expr>) = factors
+                    .iter()
+                    .map(Self::of)
+                    .map(|part| (part.mantissa, part.log_scale))
+                    .unzip();
+                Self {
+                    mantissa: Expr::product(mantissas),
+                    log_scale: Expr::sum(logs),
+                }
             }
             Node::Sum(terms) if terms.len() <= MAX_SCALED_TERMS => Self::of_sum(terms),
             Node::Power([base, exponent]) => match (Self::of(base), exponent.as_integer()) {
-                (base, Some(whole)) => Self { mantissa: base.mantissa.pow(whole), log_scale: base.log_scale * whole },
+                (base, Some(whole)) => Self {
+                    mantissa: base.mantissa.pow(whole),
+                    log_scale: base.log_scale * whole,
+                },
                 (base, None) => {
                     let mantissa = only_sign(
-                        sign(&base.mantissa, &|_| exponent.as_number().is_none_or(|_| exponent.looks_negative()))
-                            .sqrt(),
+                        sign(&base.mantissa, &|_| {
+                            exponent
+                                .as_number()
+                                .is_none_or(|_| exponent.looks_negative())
+                        })
+                        .sqrt(),
                     );
-                    let log = if has_divisor(exponent) { base.log_near_one(&expr.children()[0]) } else { base.log() };
-                    Self { mantissa, log_scale: with_safe_logs(exponent) * log }
+                    let log = if has_divisor(exponent) {
+                        base.log_near_one(&expr.children()[0])
+                    } else {
+                        base.log()
+                    };
+                    Self {
+                        mantissa,
+                        log_scale: with_safe_logs(exponent) * log,
+                    }
                 }
             },
             Node::Call(Func::If(comparison), parts) => {
-                let ([yes, no], [left, right]) =
-                    ([&parts[2], &parts[3]].map(Self::of), [&parts[0], &parts[1]].map(with_safe_logs));
-                let choose = |yes: Expr, no: Expr| Expr::branch(&left, *comparison, &right, yes, no);
-                Self { mantissa: choose(yes.mantissa, no.mantissa), log_scale: choose(yes.log_scale, no.log_scale) }
+                let ([yes, no], [left, right]) = (
+                    [&parts[2], &parts[3]].map(Self::of),
+                    [&parts[0], &parts[1]].map(with_safe_logs),
+                );
+                let choose =
+                    |yes: Expr, no: Expr| Expr::branch(&left, *comparison, &right, yes, no);
+                Self {
+                    mantissa: choose(yes.mantissa, no.mantissa),
+                    log_scale: choose(yes.log_scale, no.log_scale),
+                }
             }
             // The sides are compared on a common scale, where neither overflows.
             Node::Call(function @ (Func::Min | Func::Max), parts) => {
                 let [a, b] = [&parts[0], &parts[1]].map(Self::of);
-                let comparison = if *function == Func::Min { Comparison::Less } else { Comparison::Greater };
+                let comparison = if *function == Func::Min {
+                    Comparison::Less
+                } else {
+                    Comparison::Greater
+                };
                 let difference = Self::of_sum(&[parts[0].clone(), -&parts[1]]).mantissa;
-                let choose = |yes: Expr, no: Expr| Expr::branch(&difference, comparison, &0.into(), yes, no);
-                Self { mantissa: choose(a.mantissa, b.mantissa), log_scale: choose(a.log_scale, b.log_scale) }
+                let choose =
+                    |yes: Expr, no: Expr| Expr::branch(&difference, comparison, &0.into(), yes, no);
+                Self {
+                    mantissa: choose(a.mantissa, b.mantissa),
+                    log_scale: choose(a.log_scale, b.log_scale),
+                }
             }
             Node::Call(Func::Grouped, inner)
                 if matches!(inner[0].node(), Node::Product(_) | Node::Call(Func::Exp, _)) =>
@@ -140,38 +202,63 @@ impl Scaled {
             }
             Node::Call(Func::Exp, _) => Self::exponential(inner().swap_remove(0)),
             Node::Call(Func::Erfc, _) => Self::exponential(Expr::call(Func::LogErfc, inner())),
-            Node::Call(Func::BesselI, _) => Self::exponential(Expr::call(Func::LogBesselI, inner())),
-            Node::Call(Func::BesselK, _) => Self::exponential(Expr::call(Func::LogBesselK, inner())),
+            Node::Call(Func::BesselI, _) => {
+                Self::exponential(Expr::call(Func::LogBesselI, inner()))
+            }
+            Node::Call(Func::BesselK, _) => {
+                Self::exponential(Expr::call(Func::LogBesselK, inner()))
+            }
             Node::Call(Func::Cosh, x) => Self::of(&((x[0].exp() + (-&x[0]).exp()) / 2)),
             Node::Call(Func::Abs, x) => {
                 let scaled = Self::of(&x[0]);
-                Self { mantissa: scaled.mantissa.apply(Func::Abs), ..scaled }
+                Self {
+                    mantissa: scaled.mantissa.apply(Func::Abs),
+                    ..scaled
+                }
             }
             Node::Call(Func::Gamma, _) => {
                 let x = inner().swap_remove(0);
-                let negative_side = Expr::branch(&x, Comparison::Greater, &0.into(), 1.into(), &x * Expr::pi())
-                    .apply(Func::Sin)
-                    .apply(Func::Sign);
-                Self { mantissa: only_sign(negative_side), log_scale: x.apply(Func::Lgamma) }
+                let negative_side = Expr::branch(
+                    &x,
+                    Comparison::Greater,
+                    &0.into(),
+                    1.into(),
+                    &x * Expr::pi(),
+                )
+                .apply(Func::Sin)
+                .apply(Func::Sign);
+                Self {
+                    mantissa: only_sign(negative_side),
+                    log_scale: x.apply(Func::Lgamma),
+                }
             }
-            Node::Call(function @ (Func::Beta | Func::Factorial | Func::Binomial | Func::NormalCdf), arguments)
-                if let Some(definition) = function.definition(arguments) =>
-            {
-                Self::of(&definition)
-            }
-            _ => Self { mantissa: with_safe_logs(expr), log_scale: 0.into() },
+            Node::Call(
+                function @ (Func::Beta | Func::Factorial | Func::Binomial | Func::NormalCdf),
+                arguments,
+            ) if let Some(definition) = function.definition(arguments) => Self::of(&definition),
+            _ => Self {
+                mantissa: with_safe_logs(expr),
+                log_scale: 0.into(),
+            },
         }
     }
 
     fn of_sum(terms: &[Expr]) -> Self {
         // A term that is switched off must not set the scale, so the choice is made outside the sum.
         let is_switch = |factor: &&Expr| matches!(factor.node(), Node::Call(Func::If(_), parts) if parts[2..].iter().any(Expr::is_zero));
-        let switches: Vec<&Expr> = terms.iter().flat_map(Expr::factors).filter(is_switch).collect();
+        let switches: Vec<&Expr> = terms
+            .iter()
+            .flat_map(Expr::factors)
+            .filter(is_switch)
+            .collect();
         if let (Some(switch), ..=6) = (switches.first(), switches.len()) {
             let taking = |branch: &Expr| {
                 Expr::sum(terms.iter().map(|term| {
                     Expr::product(
-                        term.factors().iter().map(|factor| if factor == *switch { branch } else { factor }).cloned(),
+                        term.factors()
+                            .iter()
+                            .map(|factor| if factor == *switch { branch } else { factor })
+                            .cloned(),
                     )
                 }))
             };
@@ -186,9 +273,15 @@ impl Scaled {
 
         let mut by_scale: IndexMap<Expr, Vec<Expr>> = IndexMap::new();
         for part in terms.iter().map(Self::of) {
-            by_scale.entry(part.log_scale).or_default().push(part.mantissa);
+            by_scale
+                .entry(part.log_scale)
+                .or_default()
+                .push(part.mantissa);
         }
-        let part = |(log_scale, mantissas): (Expr, Vec<Expr>)| Self { mantissa: Expr::sum(mantissas), log_scale };
+        let part = |(log_scale, mantissas): (Expr, Vec<Expr>)| Self {
+            mantissa: Expr::sum(mantissas),
+            log_scale,
+        };
         Self::total(&by_scale.into_iter().map(part).collect::<Vec<_>>())
     }
 
@@ -203,13 +296,24 @@ impl Scaled {
         let second = Self::total(right);
         let lead = (&first.log_scale - &second.log_scale).apply(Func::Grouped);
         let if_first = |yes: &Expr, no: &Expr| {
-            Expr::branch(&lead.apply(Func::Estimate), Comparison::Greater, &0.into(), yes.clone(), no.clone())
+            Expr::branch(
+                &lead.apply(Func::Estimate),
+                Comparison::Greater,
+                &0.into(),
+                yes.clone(),
+                no.clone(),
+            )
         };
 
         let fall = if_first(&-&lead, &lead).exp();
-        let mantissa =
-            if_first(&(&first.mantissa + &second.mantissa * &fall), &(&first.mantissa * &fall + &second.mantissa));
-        Self { mantissa: mantissa.apply(Func::Grouped), log_scale: if_first(&first.log_scale, &second.log_scale) }
+        let mantissa = if_first(
+            &(&first.mantissa + &second.mantissa * &fall),
+            &(&first.mantissa * &fall + &second.mantissa),
+        );
+        Self {
+            mantissa: mantissa.apply(Func::Grouped),
+            log_scale: if_first(&first.log_scale, &second.log_scale),
+        }
     }
 
     /// The logarithm of the magnitude.
@@ -231,7 +335,13 @@ impl Scaled {
 
         let log = self.log();
         let is_far = (log.pow(2) - Expr::fraction(1, 16)).apply(Func::Estimate);
-        Expr::branch(&is_far, Comparison::Greater, &0.into(), log, with_safe_logs(&(sum - 1)).apply(Func::Log1p))
+        Expr::branch(
+            &is_far,
+            Comparison::Greater,
+            &0.into(),
+            log,
+            with_safe_logs(&(sum - 1)).apply(Func::Log1p),
+        )
     }
 
     /// It is zero only where it is so for all values of `parameters`.
@@ -243,7 +353,8 @@ impl Scaled {
 /// `density` times the share that each exponential term has of its sum: the parts of a mixture, however it is spelt.
 pub(crate) fn bumps(density: &Expr, variables: &[Name]) -> Vec<Expr> {
     let is_bump = |term: &&Expr| {
-        term.calls(|function| function == Func::Exp) && Scaled::of(term).log_scale.mentions_any(variables)
+        term.calls(|function| function == Func::Exp)
+            && Scaled::of(term).log_scale.mentions_any(variables)
     };
     let shares = |part: &Expr| -> Vec<Expr> {
         let terms = match part.node() {
@@ -253,7 +364,15 @@ pub(crate) fn bumps(density: &Expr, variables: &[Name]) -> Vec<Expr> {
             _ => Vec::new(),
         };
         let total = || Expr::sum(terms.iter().map(|term| term.apply(Func::Abs)));
-        terms.iter().filter(is_bump).map(|term| term.apply(Func::Abs) / total() * density).collect()
+        terms
+            .iter()
+            .filter(is_bump)
+            .map(|term| term.apply(Func::Abs) / total() * density)
+            .collect()
     };
-    density.subexpressions().into_iter().flat_map(shares).collect()
+    density
+        .subexpressions()
+        .into_iter()
+        .flat_map(shares)
+        .collect()
 }

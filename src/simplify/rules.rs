@@ -54,18 +54,34 @@ mod tests {
         let names: Vec<Name> = ["a", "b", "c"].map(Name::from).into();
         let mut random = Random::new(1);
         for (left, right, guards) in RULES {
-            let exprs: Vec<Expr> = [left, right].into_iter().chain(*guards).map(|text| text.parse().unwrap()).collect();
+            let exprs: Vec<Expr> = [left, right]
+                .into_iter()
+                .chain(*guards)
+                .map(|text| text.parse().unwrap())
+                .collect();
             let tape = Tape::compile(&exprs, &names);
             let mut tested = 0;
             for round in 0..60 {
                 // Whole numbers reach the cases, such as a negative base, that fractions leave undefined.
-                let mut draw =
-                    || if round % 3 == 0 { random.between(-4.0, 4.0).round() } else { random.between(-3.0, 3.0) };
-                let values = Big::with_bits(200, || tape.eval(&[(); 3].map(|()| Big::exact(draw()))));
-                if values[0].is_valid() && values[2..].iter().all(|guard| guard.sign().is_some_and(|sign| sign.is_gt()))
+                let mut draw = || {
+                    if round % 3 == 0 {
+                        random.between(-4.0, 4.0).round()
+                    } else {
+                        random.between(-3.0, 3.0)
+                    }
+                };
+                let values =
+                    Big::with_bits(200, || tape.eval(&[(); 3].map(|()| Big::exact(draw()))));
+                if values[0].is_valid()
+                    && values[2..]
+                        .iter()
+                        .all(|guard| guard.sign().is_some_and(|sign| sign.is_gt()))
                 {
                     let gap = Big::with_bits(200, || values[0].clone() - &values[1]);
-                    assert!(gap.is_valid() && gap.log2_bound() < -120.0, "{left} is not {right}: {values:?}");
+                    assert!(
+                        gap.is_valid() && gap.log2_bound() < -120.0,
+                        "{left} is not {right}: {values:?}"
+                    );
                     tested += 1;
                 }
             }

@@ -49,14 +49,22 @@ pub(crate) fn exp(x: f64) -> f64 {
     let x = x.clamp(-705.0, 705.0);
     let shifted = x * LOG2_E + SHIFTER;
     let rest = x - (shifted - SHIFTER) * LN_2_HIGH - (shifted - SHIFTER) * LN_2_LOW;
-    polynomial(&INVERSE_FACTORIALS, rest) * f64::from_bits(shifted.to_bits().wrapping_add(1023) << MANTISSA_BITS)
+    polynomial(&INVERSE_FACTORIALS, rest)
+        * f64::from_bits(shifted.to_bits().wrapping_add(1023) << MANTISSA_BITS)
 }
 
 /// For positive normal numbers.
 #[inline(always)]
 pub(crate) fn ln(x: f64) -> f64 {
-    let exponent = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()).cast_signed() >> MANTISSA_BITS;
-    let mantissa = f64::from_bits(x.to_bits().wrapping_sub((exponent << MANTISSA_BITS).cast_unsigned()));
+    let exponent = x
+        .to_bits()
+        .wrapping_sub(FRAC_1_SQRT_2.to_bits())
+        .cast_signed()
+        >> MANTISSA_BITS;
+    let mantissa = f64::from_bits(
+        x.to_bits()
+            .wrapping_sub((exponent << MANTISSA_BITS).cast_unsigned()),
+    );
     let whole = f64::from_bits(SHIFTER.to_bits().wrapping_add_signed(exponent)) - SHIFTER;
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
     let series = polynomial(&ATANH, ratio * ratio) * (ratio * ratio);

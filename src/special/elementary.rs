@@ -36,7 +36,9 @@ pub(crate) fn acos<R: Real>(x: &R) -> R {
 }
 
 pub(crate) fn asinh<R: Real>(x: &R) -> R {
-    odd(x, |x| (x.square() / ((x.square() + 1.0).sqrt() + 1.0) + x).ln_1p())
+    odd(x, |x| {
+        (x.square() / ((x.square() + 1.0).sqrt() + 1.0) + x).ln_1p()
+    })
 }
 
 pub(crate) fn acosh<R: Real>(x: &R) -> R {

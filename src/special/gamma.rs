@@ -19,8 +19,15 @@ pub(crate) fn even_bernoulli(count: usize) -> Vec<Rational> {
     }
     let bernoulli = |(index, tangent): (usize, UBig)| {
         let power = UBig::ONE << (2 * index + 2);
-        let magnitude = Rational::from_parts(IBig::from(tangent * (2 * index + 2)), (&power - 1u8) * power);
-        if index % 2 == 0 { magnitude } else { -magnitude }
+        let magnitude = Rational::from_parts(
+            IBig::from(tangent * (2 * index + 2)),
+            (&power - 1u8) * power,
+        );
+        if index % 2 == 0 {
+            magnitude
+        } else {
+            -magnitude
+        }
     };
     tangent.into_iter().enumerate().map(bernoulli).collect()
 }
@@ -29,7 +36,12 @@ pub(crate) fn even_bernoulli(count: usize) -> Vec<Rational> {
 pub(crate) fn bernoulli<R: Real>() -> impl Iterator<Item = R> {
     static FEW: LazyLock<Vec<Rational>> = LazyLock::new(|| even_bernoulli(48));
     static MANY: LazyLock<Vec<Rational>> = LazyLock::new(|| even_bernoulli(320));
-    if R::bits() <= 340 { FEW.iter() } else { MANY.iter() }.map(R::rational)
+    if R::bits() <= 340 {
+        FEW.iter()
+    } else {
+        MANY.iter()
+    }
+    .map(R::rational)
 }
 
 pub(crate) fn asymptotic_start<R: Real>() -> f64 {
@@ -56,7 +68,9 @@ fn shift<R: Real>(x: &R, order: usize) -> Option<usize> {
 }
 
 pub(crate) fn lgamma<R: Real>(x: &R) -> R {
-    let Some(steps) = shift(x, 0) else { return R::invalid() };
+    let Some(steps) = shift(x, 0) else {
+        return R::invalid();
+    };
     let rising = (0..steps).fold(R::exact(1.0), |product, k| product * (x.clone() + k as f64));
     let z = x.clone() + steps as f64;
     let leading = (z.clone() - 0.5) * z.ln() - &z + (R::pi() * 2.0).ln() * 0.5;
@@ -86,14 +100,19 @@ pub(crate) fn log_rising<R: Real>(x: &R, shift: &R) -> R {
         return end.lgamma() - x.lgamma();
     }
 
-    let leading = shift.clone() * x.ln() + ((end.clone() - 0.5) * (shift.clone() / x).ln_1p() - shift);
+    let leading =
+        shift.clone() * x.ln() + ((end.clone() - 0.5) * (shift.clone() / x).ln_1p() - shift);
     let at_end = add_asymptotic(leading, stirling_terms(end));
     add_asymptotic(at_end, stirling_terms(x.clone()).map(|term| -term))
 }
 
 pub(crate) fn gamma<R: Real>(x: &R) -> R {
     let magnitude = x.lgamma().exp();
-    if x.mid_sign().is_lt() && x.mid().floor() % 2.0 != 0.0 { -magnitude } else { magnitude }
+    if x.mid_sign().is_lt() && x.mid().floor() % 2.0 != 0.0 {
+        -magnitude
+    } else {
+        magnitude
+    }
 }
 
 fn integer_power<R: Real>(x: &R, exponent: usize) -> R {
@@ -109,7 +128,8 @@ pub(crate) fn polygamma_rest<R: Real>(order: usize, x: &R) -> R {
     if shift(x, order) == Some(0) {
         return expansion(order, x, 0, false);
     }
-    x.polygamma(order) + (1..order).fold(integer_power(&-x.recip(), order), |term, k| term * k as f64)
+    x.polygamma(order)
+        + (1..order).fold(integer_power(&-x.recip(), order), |term, k| term * k as f64)
 }
 
 fn expansion<R: Real>(order: usize, x: &R, steps: usize, has_integral: bool) -> R {
@@ -122,14 +142,21 @@ fn expansion<R: Real>(order: usize, x: &R, steps: usize, has_integral: bool) -> 
         0 => -z.ln(),
         _ => power.clone() / n,
     };
-    let head = x.total((0..steps).map(|k| integer_power(&(x.clone() + k as f64).recip(), order + 1)));
+    let head =
+        x.total((0..steps).map(|k| integer_power(&(x.clone() + k as f64).recip(), order + 1)));
     let leading = head + integral + power.clone() * &inverse * 0.5;
     let step = inverse.square();
     let terms = bernoulli::<R>().zip(1..).map(|(b, k)| {
         let m = f64::from(2 * k);
-        let rising = if k == 1 { n + 1.0 } else { (n + m - 1.0) * (n + m - 2.0) };
+        let rising = if k == 1 {
+            n + 1.0
+        } else {
+            (n + m - 1.0) * (n + m - 2.0)
+        };
         power = power.clone() * &step * rising / (m * (m - 1.0));
         b * &power
     });
-    (1..=order).fold(-add_asymptotic(leading, terms), |value, k| value * -(k as f64))
+    (1..=order).fold(-add_asymptotic(leading, terms), |value, k| {
+        value * -(k as f64)
+    })
 }

@@ -74,8 +74,15 @@ pub(crate) fn beta_inc<R: Real>(a: &R, b: &R, x: &R) -> R {
             return R::exact(0.0);
         }
         let sum = a.clone() + b;
-        let series = ratio_series(x.mid(), |k| x.clone() * (sum.clone() + (k - 1.0)) / (a.clone() + k));
-        (a.clone() * x.ln() + b.clone() * rest.ln() + sum.lgamma() - a.lgamma() - b.lgamma() - a.ln()).exp() * series
+        let series = ratio_series(x.mid(), |k| {
+            x.clone() * (sum.clone() + (k - 1.0)) / (a.clone() + k)
+        });
+        (a.clone() * x.ln() + b.clone() * rest.ln() + sum.lgamma()
+            - a.lgamma()
+            - b.lgamma()
+            - a.ln())
+        .exp()
+            * series
     };
     let rest = R::exact(1.0) - x;
     if x.mid() * (a.mid() + b.mid() + 2.0) < a.mid() + 1.0 {

@@ -30,7 +30,11 @@ const SERIES: [[f64; 12]; HIGHEST_ORDER + 1] = {
         let (mut k, mut factor) = (0, 1.0);
         while k < 12 {
             let (n, m) = (order as f64, (2 * k + 2) as f64);
-            factor *= if k == 0 { n + 1.0 } else { (n + m - 1.0) * (n + m - 2.0) } / (m * (m - 1.0));
+            factor *= if k == 0 {
+                n + 1.0
+            } else {
+                (n + m - 1.0) * (n + m - 2.0)
+            } / (m * (m - 1.0));
             table[order][k] = BERNOULLI[k] * factor;
             k += 1;
         }
@@ -74,5 +78,9 @@ pub(crate) fn polygammas<const N: usize>(x: f64) -> [f64; N] {
 }
 
 pub(crate) fn polygamma(order: usize, x: f64) -> f64 {
-    if order <= 3 { polygammas::<3>(x)[order - 1] } else { polygammas::<HIGHEST_ORDER>(x)[order - 1] }
+    if order <= 3 {
+        polygammas::<3>(x)[order - 1]
+    } else {
+        polygammas::<HIGHEST_ORDER>(x)[order - 1]
+    }
 }

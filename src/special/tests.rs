@@ -9,32 +9,59 @@ use crate::tape::Tape;
 /// From mpmath, at 45 digits.
 const KNOWN: [(&str, &str); 18] = [
     ("exp(-37/8)", "0.009803655035821828314879244321390670640101"),
-    ("log(1001/1000)", "0.0009995003330835331668093989205350114607551"),
+    (
+        "log(1001/1000)",
+        "0.0009995003330835331668093989205350114607551",
+    ),
     ("sin(100)", "-0.506365641109758793656557610459785432065"),
     ("cos(3/2)", "0.07073720166770291008818985143426870908509"),
     ("atan(7)", "1.428899272190732696418470074537198359091"),
     ("acosh(3)", "1.762747174039086050465218649959584618056"),
     ("gamma(-5/2)", "-0.9453087204829418812256893244486107641587"),
     ("lgamma(1000)", "5905.220423209181211826076912361440789849"),
-    ("digamma(1/1000)", "-1000.5755719318103004714726144696492285"),
-    ("polygamma(3, 7/2)", "0.0703058488172520512551475035199260645424"),
+    (
+        "digamma(1/1000)",
+        "-1000.5755719318103004714726144696492285",
+    ),
+    (
+        "polygamma(3, 7/2)",
+        "0.0703058488172520512551475035199260645424",
+    ),
     ("zeta(9/5)", "1.882229618102822046665946247964789018488"),
     ("erf(1/3)", "0.3626481117660629334081786401478658796921"),
     ("erfc(20)", "5.395865611607900928934999167905345604088e-176"),
     ("besseli(1, 5)", "24.33564214245052719914305045176000846056"),
-    ("besseli(5/2, 300)", "4.429389037864769990979827791850439740225e+128"),
-    ("besselk(1/3, 2)", "0.1165449612961652487589426289146328967532"),
-    ("gamma_p(5/2, 4)", "0.8437643724222776725435636867856261063025"),
-    ("beta_inc(3/2, 4, 7/10)", "0.9826310555384425412394887264088969191828"),
+    (
+        "besseli(5/2, 300)",
+        "4.429389037864769990979827791850439740225e+128",
+    ),
+    (
+        "besselk(1/3, 2)",
+        "0.1165449612961652487589426289146328967532",
+    ),
+    (
+        "gamma_p(5/2, 4)",
+        "0.8437643724222776725435636867856261063025",
+    ),
+    (
+        "beta_inc(3/2, 4, 7/10)",
+        "0.9826310555384425412394887264088969191828",
+    ),
 ];
 
 #[test]
 fn raised_precision_matches_independent_values() {
     for (text, expected) in KNOWN {
-        let gap = Tape::compile(&[format!("({text})/({expected}) - 1").parse().unwrap()], &[]);
+        let gap = Tape::compile(
+            &[format!("({text})/({expected}) - 1").parse().unwrap()],
+            &[],
+        );
         for bits in [160, 1024] {
             let gap = Big::with_bits(bits, || gap.eval::<Big>(&[]).swap_remove(0));
-            assert!(gap.is_valid() && gap.log2_bound() < -120.0, "{text} at {bits} bits: {gap:?}");
+            assert!(
+                gap.is_valid() && gap.log2_bound() < -120.0,
+                "{text} at {bits} bits: {gap:?}"
+            );
         }
     }
 }
@@ -70,10 +97,15 @@ fn double_precision_stays_within_its_own_error_bound() {
     for (text, ends) in functions {
         let tape = Tape::compile(&[text.parse::<Expr>().unwrap()], &["x".into()]);
         let error = |x: f64| {
-            let (ball, big) =
-                (tape.eval(&[Ball::exact(x)])[0], Big::with_bits(160, || tape.eval(&[Big::exact(x)]).swap_remove(0)));
+            let (ball, big) = (
+                tape.eval(&[Ball::exact(x)])[0],
+                Big::with_bits(160, || tape.eval(&[Big::exact(x)]).swap_remove(0)),
+            );
             let error = (big.clone() - ball.mid()).mid().abs();
-            assert!(error <= ball.radius(), "{text} at {x}: {ball:?} misses by {error:e}");
+            assert!(
+                error <= ball.radius(),
+                "{text} at {x}: {ball:?} misses by {error:e}"
+            );
             error / big.mid().abs()
         };
         let cells: Vec<String> = ends
@@ -94,12 +126,19 @@ fn double_precision_stays_within_its_own_error_bound() {
 #[test]
 fn the_vectorised_functions_keep_their_stated_error() {
     let is_close = |found: f64, right: Big| {
-        (right.clone() - found).mid().abs() <= branchless::ROUNDINGS * f64::EPSILON / 2.0 * right.mid().abs()
+        (right.clone() - found).mid().abs()
+            <= branchless::ROUNDINGS * f64::EPSILON / 2.0 * right.mid().abs()
     };
     for x in arguments(1e-8, 700.0).flat_map(|x| [x, -x]) {
-        assert!(is_close(branchless::exp(x), Big::exact(x).exp()), "exp({x})");
+        assert!(
+            is_close(branchless::exp(x), Big::exact(x).exp()),
+            "exp({x})"
+        );
     }
-    for x in arguments(1e-300, 1e300).chain(arguments(0.5, 2.0)).chain(arguments(0.999_999, 1.000_001)) {
+    for x in arguments(1e-300, 1e300)
+        .chain(arguments(0.5, 2.0))
+        .chain(arguments(0.999_999, 1.000_001))
+    {
         assert!(is_close(branchless::ln(x), Big::exact(x).ln()), "log({x})");
     }
 }

@@ -21,15 +21,22 @@ pub(crate) fn zeta<R: Real>(order: usize, s: &R) -> R {
         series
     };
     let times_linear = |series: &[R], constant: R| -> Vec<R> {
-        let term =
-            |m: usize| series[m].clone() * &constant + if m == 0 { R::exact(0.0) } else { series[m - 1].clone() };
+        let term = |m: usize| {
+            series[m].clone() * &constant
+                + if m == 0 {
+                    R::exact(0.0)
+                } else {
+                    series[m - 1].clone()
+                }
+        };
         (0..=order).map(term).collect()
     };
     let cut = asymptotic_start::<R>();
     let at_cut = power(cut);
     let head = s.total((1..cut as usize).map(|k| power(k as f64).swap_remove(order)));
-    let integral =
-        at_cut.iter().fold(R::exact(0.0), |previous, term| (term.clone() * cut - previous) / (s.clone() - 1.0));
+    let integral = at_cut.iter().fold(R::exact(0.0), |previous, term| {
+        (term.clone() * cut - previous) / (s.clone() - 1.0)
+    });
     let leading = head + integral + at_cut[order].clone() * 0.5;
     let (mut series, mut factor) = (times_linear(&at_cut, s.clone()), R::exact(cut));
     let terms = bernoulli::<R>().zip(1..).map(|(b, k)| {

@@ -37,8 +37,17 @@ fn derive<H: Clone + ops::Mul<Output = H>>(
     highest: impl Fn(H) -> Formula,
 ) -> Rule {
     let named = |index: u8| Formula(vec![[index][..].into()]);
-    let offset = number(&|index| if index == 0 { Formula::zero() } else { named(index) });
-    let powers = iter::successors(Some(offset.clone()), |power| Some(power.clone() * offset.clone())).take(order);
+    let offset = number(&|index| {
+        if index == 0 {
+            Formula::zero()
+        } else {
+            named(index)
+        }
+    });
+    let powers = iter::successors(Some(offset.clone()), |power| {
+        Some(power.clone() * offset.clone())
+    })
+    .take(order);
     // The k-th power has each term k! times, which cancels the k! of Taylor's series.
     let mut function: Vec<Term> = powers.flat_map(|power| highest(power).0).collect();
     function.iter_mut().for_each(|term| term.sort_unstable());
@@ -47,7 +56,11 @@ fn derive<H: Clone + ops::Mul<Output = H>>(
     // The second operand's names are set apart, to tell the two factors of each term from one another.
     let in_order = |term: Term| [term[0].min(term[1]), term[0].max(term[1]) - 16][..].into();
     Rule {
-        product: highest(number(&named) * number(&|index| named(index + 16))).0.into_iter().map(in_order).collect(),
+        product: highest(number(&named) * number(&|index| named(index + 16)))
+            .0
+            .into_iter()
+            .map(in_order)
+            .collect(),
         function,
     }
 }
@@ -55,8 +68,9 @@ fn derive<H: Clone + ops::Mul<Output = H>>(
 /// The rule for derivatives of this order, from one to four.
 pub(super) fn rule(order: usize) -> &'static Rule {
     static RULES: [OnceLock<Rule>; 4] = [const { OnceLock::new() }; 4];
-    let pair =
-        |c: &dyn Fn(u8) -> Formula, first: u8| HyperDual::new(c(first), c(first + 1), c(first + 2), c(first + 3));
+    let pair = |c: &dyn Fn(u8) -> Formula, first: u8| {
+        HyperDual::new(c(first), c(first + 1), c(first + 2), c(first + 3))
+    };
     RULES[order - 1].get_or_init(|| match order {
         1 => derive(order, |c| Dual::new(c(0), c(1)), |number| number.eps),
         2 => derive(order, |c| pair(c, 0), |number| number.eps1eps2),
@@ -80,7 +94,17 @@ impl Formula {
     }
 
     fn times(self, other: &Self) -> Self {
-        Self(self.0.iter().flat_map(|a| other.0.iter().map(move |b| a.iter().chain(b).copied().collect())).collect())
+        Self(
+            self.0
+                .iter()
+                .flat_map(|a| {
+                    other
+                        .0
+                        .iter()
+                        .map(move |b| a.iter().chain(b).copied().collect())
+                })
+                .collect(),
+        )
     }
 
     fn minus(self, _: &Self) -> Self {

@@ -44,7 +44,10 @@ pub(crate) struct Op {
 impl std::hash::Hash for Op {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.kind.hash(state);
-        state.write_u64(u64::from(self.slots[0]) << 32 | u64::from(self.slots[1] ^ self.slots[2].rotate_left(16)));
+        state.write_u64(
+            u64::from(self.slots[0]) << 32
+                | u64::from(self.slots[1] ^ self.slots[2].rotate_left(16)),
+        );
     }
 }
 
@@ -79,9 +82,13 @@ impl Nodes {
     }
 
     fn small_number(&self, id: Id) -> Option<&Rational> {
-        let Kind::Number(index) = self.ops[id as usize].kind else { return None };
+        let Kind::Number(index) = self.ops[id as usize].kind else {
+            return None;
+        };
         let value = &self.numbers[index as usize];
-        (value.numerator().unsigned_abs().bit_len() + value.denominator().bit_len() < MAX_FOLDED_BITS).then_some(value)
+        (value.numerator().unsigned_abs().bit_len() + value.denominator().bit_len()
+            < MAX_FOLDED_BITS)
+            .then_some(value)
     }
 
     /// The argument of `id`, if it is an operation of this kind.
@@ -141,9 +148,9 @@ impl Nodes {
             (Kind::Call(Expm1 | Log1p | Sin | Sinh | Sqrt, _), ..) if a == ZERO => ZERO,
             (Kind::Call(Log | LogAbs, _), ..) if a == ONE => ZERO,
             (Kind::Call(LogAbs | Func::Abs, _), Some(x), _) => self.make(kind, [x, ZERO, ZERO]),
-            (Kind::Call(Log | LogAbs, _), ..) => {
-                self.inside(Kind::Call(Exp, 1), a).unwrap_or_else(|| self.intern(kind, slots))
-            }
+            (Kind::Call(Log | LogAbs, _), ..) => self
+                .inside(Kind::Call(Exp, 1), a)
+                .unwrap_or_else(|| self.intern(kind, slots)),
             (Kind::Select(comparison), ..) => match self.small_number(a) {
                 Some(value) => [c, b][usize::from(comparison.holds(value.cmp(&Rational::ZERO)))],
                 None if b == c => b,
@@ -174,7 +181,10 @@ impl Graph {
     }
 
     pub(super) fn wire(&self, id: Id) -> Wire {
-        Wire { graph: self.clone(), id }
+        Wire {
+            graph: self.clone(),
+            id,
+        }
     }
 
     pub(super) fn make(&self, kind: Kind, operands: &[Id]) -> Id {
@@ -187,7 +197,11 @@ impl Graph {
         }
         let slots = std::array::from_fn(|index| operands.get(index).copied().unwrap_or(ZERO));
         let mut nodes = self.0.borrow_mut();
-        if operands.is_empty() { nodes.intern(kind, slots) } else { nodes.make(kind, slots) }
+        if operands.is_empty() {
+            nodes.intern(kind, slots)
+        } else {
+            nodes.make(kind, slots)
+        }
     }
 
     pub(crate) fn input(&self, index: usize) -> Wire {
@@ -209,9 +223,15 @@ impl Graph {
 
     /// The nodes of `exprs`, in which each of `names` stands for its wire. Any other symbol is undefined.
     pub(crate) fn compile(&self, exprs: &[Expr], names: &[Name], wires: &[Wire]) -> Vec<Wire> {
-        let bound = names.iter().zip(wires).map(|(name, wire)| (Expr::symbol(name), wire.id));
+        let bound = names
+            .iter()
+            .zip(wires)
+            .map(|(name, wire)| (Expr::symbol(name), wire.id));
         let mut known: FxHashMap<Expr, Id> = bound.collect();
-        exprs.iter().map(|expr| self.wire(self.add(expr, &mut known))).collect()
+        exprs
+            .iter()
+            .map(|expr| self.wire(self.add(expr, &mut known)))
+            .collect()
     }
 
     fn add(&self, expr: &Expr, known: &mut FxHashMap<Expr, Id>) -> Id {
@@ -219,11 +239,17 @@ impl Graph {
             return *id;
         }
         let id = match expr.node() {
-            Node::Call(function, arguments) if let Some(definition) = function.definition(arguments) => {
+            Node::Call(function, arguments)
+                if let Some(definition) = function.definition(arguments) =>
+            {
                 self.add(&definition, known)
             }
             _ => {
-                let parts: Vec<Id> = expr.children().iter().map(|child| self.add(child, known)).collect();
+                let parts: Vec<Id> = expr
+                    .children()
+                    .iter()
+                    .map(|child| self.add(child, known))
+                    .collect();
                 self.combine(expr, &parts, known.len())
             }
         };
@@ -235,17 +261,22 @@ impl Graph {
         match expr.node() {
             Node::Number(value) => self.number(value.clone()).id,
             // A symbol with no wire is undefined, and must not cancel against another.
-            Node::Symbol(_) => self.make(Kind::Call(Func::Integral, 1), &[self.number(serial.into()).id]),
+            Node::Symbol(_) => self.make(
+                Kind::Call(Func::Integral, 1),
+                &[self.number(serial.into()).id],
+            ),
             Node::Constant(constant) => self.make(Kind::Constant(*constant), &[]),
             Node::Sum(_) => self.balanced(Kind::Add, parts),
-            Node::Product(factors) if factors[0].as_number().is_some() => {
-                self.make(Kind::Mul, &[parts[0], self.balanced(Kind::Mul, &parts[1..])])
-            }
+            Node::Product(factors) if factors[0].as_number().is_some() => self.make(
+                Kind::Mul,
+                &[parts[0], self.balanced(Kind::Mul, &parts[1..])],
+            ),
             Node::Product(_) => self.balanced(Kind::Mul, parts),
             Node::Power(_) => self.power(parts[0], parts[1]),
-            Node::Call(Func::If(comparison), _) => {
-                self.make(Kind::Select(*comparison), &[self.make(Kind::Sub, &parts[..2]), parts[2], parts[3]])
-            }
+            Node::Call(Func::If(comparison), _) => self.make(
+                Kind::Select(*comparison),
+                &[self.make(Kind::Sub, &parts[..2]), parts[2], parts[3]],
+            ),
             Node::Call(function, _) => self.make(Kind::Call(*function, parts.len() as u8), parts),
         }
     }
@@ -256,13 +287,23 @@ impl Graph {
         if right.is_empty() {
             left[0]
         } else {
-            self.make(kind, &[self.balanced(kind, left), self.balanced(kind, right)])
+            self.make(
+                kind,
+                &[self.balanced(kind, left), self.balanced(kind, right)],
+            )
         }
     }
 
     fn power(&self, base: Id, exponent: Id) -> Id {
-        let doubled = self.0.borrow().small_number(exponent).map(|value| value * Rational::from(2));
-        match doubled.filter(Rational::is_int).and_then(|value| i32::try_from(value.numerator()).ok()) {
+        let doubled = self
+            .0
+            .borrow()
+            .small_number(exponent)
+            .map(|value| value * Rational::from(2));
+        match doubled
+            .filter(Rational::is_int)
+            .and_then(|value| i32::try_from(value.numerator()).ok())
+        {
             Some(halves) if halves % 2 == 0 => self.whole_power(base, halves / 2),
             Some(halves) => self.whole_power(self.make(Kind::Call(Func::Sqrt, 1), &[base]), halves),
             None => self.make(Kind::Call(Func::Power, 2), &[exponent, base]),
@@ -273,7 +314,9 @@ impl Graph {
         match exponent {
             ..0 => self.whole_power(self.make(Kind::Recip, &[base]), exponent.saturating_neg()),
             0 => ONE,
-            _ if exponent % 2 == 1 => self.make(Kind::Mul, &[self.whole_power(base, exponent - 1), base]),
+            _ if exponent % 2 == 1 => {
+                self.make(Kind::Mul, &[self.whole_power(base, exponent - 1), base])
+            }
             _ => self.make(Kind::Mul, &[self.whole_power(base, exponent / 2); 2]),
         }
     }
@@ -282,7 +325,10 @@ impl Graph {
 impl Wire {
     fn operate(&self, kind: Kind, other: Option<&Self>) -> Self {
         let ids = [self.id, other.map_or(ZERO, |other| other.id)];
-        self.graph.wire(self.graph.make(kind, &ids[..1 + usize::from(other.is_some())]))
+        self.graph.wire(
+            self.graph
+                .make(kind, &ids[..1 + usize::from(other.is_some())]),
+        )
     }
 
     pub(crate) fn apply(&self, function: Func) -> Self {
@@ -323,7 +369,8 @@ impl std::ops::Neg for Wire {
 
 impl Field for Wire {
     fn ratio(&self, numerator: i32, denominator: u32) -> Self {
-        self.graph.number(rational(numerator.into(), denominator.into()))
+        self.graph
+            .number(rational(numerator.into(), denominator.into()))
     }
 
     fn is_zero(&self) -> bool {

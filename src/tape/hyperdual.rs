@@ -28,7 +28,12 @@ impl Seeds {
     /// Those whose bit is set.
     fn subset(self, bits: u8) -> Self {
         let mut chosen = Self::default();
-        for (_, seed) in self.all().iter().enumerate().filter(|(index, _)| bits >> index & 1 == 1) {
+        for (_, seed) in self
+            .all()
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| bits >> index & 1 == 1)
+        {
             (chosen.0[chosen.1 as usize], chosen.1) = (*seed, chosen.1 + 1);
         }
         chosen
@@ -63,11 +68,16 @@ const PLACEHOLDERS: [&str; 3] = ["#0", "#1", "#2"];
 fn differentiable(expr: &Expr, active: &[Name]) -> Result<Expr> {
     let mut refused = None;
     let rewritten = expr.rewrite(&mut |expr| match expr.node() {
-        Node::Power([base, exponent]) if exponent.mentions_any(active) => (exponent * base.log()).exp(),
+        Node::Power([base, exponent]) if exponent.mentions_any(active) => {
+            (exponent * base.log()).exp()
+        }
         Node::Call(function, arguments)
             if !matches!(function, Func::If(_)) && function.definition(arguments).is_none() =>
         {
-            if arguments[..arguments.len() - 1].iter().any(|shape| shape.mentions_any(active)) {
+            if arguments[..arguments.len() - 1]
+                .iter()
+                .any(|shape| shape.mentions_any(active))
+            {
                 refused = Some(function.name().trim_start_matches("log_"));
             }
             expr
@@ -75,14 +85,22 @@ fn differentiable(expr: &Expr, active: &[Name]) -> Result<Expr> {
         _ => expr,
     });
     refused.map_or(Ok(rewritten), |name| {
-        let error = Error::input(format!("`{name}` cannot be differentiated in its order or shape"));
+        let error = Error::input(format!(
+            "`{name}` cannot be differentiated in its order or shape"
+        ));
         Err(error.with_hint(Hint::MakeConstant(None)))
     })
 }
 
 impl<'a> Differentiator<'a> {
     /// Prepares to differentiate `exprs` in the first `active` of `names`, each of which stands for its wire.
-    pub(crate) fn new(graph: &Graph, exprs: &[Expr], names: &[Name], wires: &[Wire], active: usize) -> Result<Self> {
+    pub(crate) fn new(
+        graph: &Graph,
+        exprs: &[Expr],
+        names: &[Name],
+        wires: &[Wire],
+        active: usize,
+    ) -> Result<Self> {
         Self::composite(graph, exprs, names, wires, active, None)
     }
 
@@ -97,13 +115,22 @@ impl<'a> Differentiator<'a> {
     ) -> Result<Self> {
         let first_jet = jets.map_or(names.len(), |jets| jets.0);
         let varying = [&names[..active], &names[first_jet..]].concat();
-        let exprs = exprs.iter().map(|expr| differentiable(expr, &varying)).collect::<Result<Vec<_>>>()?;
+        let exprs = exprs
+            .iter()
+            .map(|expr| differentiable(expr, &varying))
+            .collect::<Result<Vec<_>>>()?;
         let source = Tape::compile_keeping_markers(&exprs, names);
         let (mut masks, mut values): (Vec<u128>, Vec<Id>) = (Vec::new(), Vec::new());
         for op in source.ops() {
-            let mask = op.operands().iter().fold(0, |mask, operand| mask | masks[*operand as usize]);
-            let mut operands: SmallVec<[Id; 3]> =
-                op.operands().iter().map(|operand| values[*operand as usize]).collect();
+            let mask = op
+                .operands()
+                .iter()
+                .fold(0, |mask, operand| mask | masks[*operand as usize]);
+            let mut operands: SmallVec<[Id; 3]> = op
+                .operands()
+                .iter()
+                .map(|operand| values[*operand as usize])
+                .collect();
             // At a switch that moves with the inputs there is no derivative, so there the choice is undefined.
             let strict_sign = |id: Id| graph.wire(id).apply(Func::Sign).recip().id;
             if matches!(op.kind, Kind::Select(_)) && masks[op.slots[0] as usize] != 0 {
@@ -123,13 +150,24 @@ impl<'a> Differentiator<'a> {
             });
         }
         let (coefficients, series, templates) = Default::default();
-        Ok(Self { jets, graph: graph.clone(), source, masks, values, coefficients, series, templates })
+        Ok(Self {
+            jets,
+            graph: graph.clone(),
+            source,
+            masks,
+            values,
+            coefficients,
+            series,
+            templates,
+        })
     }
 
     /// The derivative of expression number `output` in the active inputs `seeds`, of which there are at most four.
     pub(crate) fn derivative(&mut self, output: usize, seeds: &[usize]) -> Wire {
-        let mut sorted =
-            Seeds(std::array::from_fn(|index| seeds.get(index).map_or(0, |seed| *seed as u8)), seeds.len() as u8);
+        let mut sorted = Seeds(
+            std::array::from_fn(|index| seeds.get(index).map_or(0, |seed| *seed as u8)),
+            seeds.len() as u8,
+        );
         sorted.0[..seeds.len()].sort_unstable();
         let id = self.coefficient(self.source.outputs()[output], sorted);
         self.graph.wire(id)
@@ -138,8 +176,11 @@ impl<'a> Differentiator<'a> {
     /// The slopes of all the functions that were differentiated. A zero coefficient can hide an infinite slope,
     /// so the derivatives stand only where all of these are defined.
     pub(crate) fn slopes(&mut self) -> Vec<Wire> {
-        let (mut pending, mut seen, mut slopes) =
-            (self.source.outputs().to_vec(), vec![false; self.masks.len()], Vec::new());
+        let (mut pending, mut seen, mut slopes) = (
+            self.source.outputs().to_vec(),
+            vec![false; self.masks.len()],
+            Vec::new(),
+        );
         while let Some(node) = pending.pop() {
             if self.masks[node as usize] == 0 || std::mem::replace(&mut seen[node as usize], true) {
                 continue;
@@ -148,10 +189,12 @@ impl<'a> Differentiator<'a> {
             match op.kind {
                 Kind::Select(_) => {
                     slopes.push(self.values[node as usize]);
-                    let taken = op.slots[1..]
-                        .iter()
-                        .find(|branch| self.values[**branch as usize] == self.values[node as usize]);
-                    match taken.filter(|_| self.values[op.slots[1] as usize] != self.values[op.slots[2] as usize]) {
+                    let taken = op.slots[1..].iter().find(|branch| {
+                        self.values[**branch as usize] == self.values[node as usize]
+                    });
+                    match taken.filter(|_| {
+                        self.values[op.slots[1] as usize] != self.values[op.slots[2] as usize]
+                    }) {
                         Some(branch) => pending.push(*branch),
                         None => {
                             slopes.push(self.condition(op));
@@ -160,9 +203,10 @@ impl<'a> Differentiator<'a> {
                     }
                     continue;
                 }
-                Kind::Recip | Kind::Call(..) => {
-                    slopes.extend([self.values[node as usize], self.function_derivative(node, 1)])
-                }
+                Kind::Recip | Kind::Call(..) => slopes.extend([
+                    self.values[node as usize],
+                    self.function_derivative(node, 1),
+                ]),
                 _ => {}
             }
             pending.extend(op.operands());
@@ -172,14 +216,22 @@ impl<'a> Differentiator<'a> {
 
     fn condition(&self, select: Op) -> Id {
         let value = self.graph.wire(self.values[select.slots[0] as usize]);
-        if self.masks[select.slots[0] as usize] == 0 { value.id } else { value.apply(Func::Sign).recip().id }
+        if self.masks[select.slots[0] as usize] == 0 {
+            value.id
+        } else {
+            value.apply(Func::Sign).recip().id
+        }
     }
 
     fn coefficient(&mut self, node: Id, seeds: Seeds) -> Id {
         if seeds.1 == 0 {
             return self.values[node as usize];
         }
-        if seeds.all().iter().any(|seed| self.masks[node as usize] >> seed & 1 == 0) {
+        if seeds
+            .all()
+            .iter()
+            .any(|seed| self.masks[node as usize] >> seed & 1 == 0)
+        {
             return ZERO;
         }
         if let Some(known) = self.coefficients.get(&(node, seeds)) {
@@ -187,18 +239,26 @@ impl<'a> Differentiator<'a> {
         }
         let op = self.source.ops()[node as usize];
         let id = match op.kind {
-            Kind::Input(index) if let Some((first, jets)) = self.jets.filter(|jets| index as usize >= jets.0) => {
+            Kind::Input(index)
+                if let Some((first, jets)) = self.jets.filter(|jets| index as usize >= jets.0) =>
+            {
                 jets(index as usize - first, seeds.all()).id
             }
             Kind::Input(_) => [ZERO, ONE][usize::from(seeds.1 == 1)],
             Kind::Add | Kind::Sub | Kind::Neg => {
-                let parts: SmallVec<[Id; 3]> =
-                    op.operands().iter().map(|operand| self.coefficient(*operand, seeds)).collect();
+                let parts: SmallVec<[Id; 3]> = op
+                    .operands()
+                    .iter()
+                    .map(|operand| self.coefficient(*operand, seeds))
+                    .collect();
                 self.graph.make(op.kind, &parts)
             }
             Kind::Select(_) => {
-                let parts =
-                    [self.condition(op), self.coefficient(op.slots[1], seeds), self.coefficient(op.slots[2], seeds)];
+                let parts = [
+                    self.condition(op),
+                    self.coefficient(op.slots[1], seeds),
+                    self.coefficient(op.slots[2], seeds),
+                ];
                 self.graph.make(op.kind, &parts)
             }
             _ => self.nonlinear(node, op, seeds),
@@ -208,14 +268,27 @@ impl<'a> Differentiator<'a> {
     }
 
     fn nonlinear(&mut self, node: Id, op: Op, seeds: Seeds) -> Id {
-        let (rule, last, mut sum) = (rule(seeds.all().len()), op.operands()[op.operands().len() - 1], ZERO);
+        let (rule, last, mut sum) = (
+            rule(seeds.all().len()),
+            op.operands()[op.operands().len() - 1],
+            ZERO,
+        );
         let reach = |operand: Id| {
-            seeds.all().iter().rev().fold(0, |bits, seed| bits << 1 | (self.masks[operand as usize] >> seed & 1) as u8)
+            seeds.all().iter().rev().fold(0, |bits, seed| {
+                bits << 1 | (self.masks[operand as usize] >> seed & 1) as u8
+            })
         };
-        let (operands, terms) =
-            if op.kind == Kind::Mul { ([op.slots[0], last], &rule.product) } else { ([last; 2], &rule.function) };
+        let (operands, terms) = if op.kind == Kind::Mul {
+            ([op.slots[0], last], &rule.product)
+        } else {
+            ([last; 2], &rule.function)
+        };
         let reaches = operands.map(reach);
-        for term in terms.iter().filter(|term| term.iter().zip(reaches).all(|(bits, reach)| bits & !reach == 0)) {
+        for term in terms.iter().filter(|term| {
+            term.iter()
+                .zip(reaches)
+                .all(|(bits, reach)| bits & !reach == 0)
+        }) {
             let mut product = ONE;
             for (place, bits) in term.iter().enumerate() {
                 if product != ZERO {
@@ -241,17 +314,26 @@ impl<'a> Differentiator<'a> {
         let op = self.source.ops()[node as usize];
         let names = &PLACEHOLDERS[..op.operands().len()];
         let arguments: Vec<Expr> = names.iter().map(|name| Expr::symbol(name)).collect();
-        let derivatives = self.templates.entry(op.kind).or_insert_with(|| match op.kind {
-            Kind::Call(function, _) => vec![function.derivative(&arguments)],
-            _ => vec![-arguments[0].pow(-2)],
-        });
+        let derivatives = self
+            .templates
+            .entry(op.kind)
+            .or_insert_with(|| match op.kind {
+                Kind::Call(function, _) => vec![function.derivative(&arguments)],
+                _ => vec![-arguments[0].pow(-2)],
+            });
         while derivatives.len() < order {
             derivatives.push(derivatives[derivatives.len() - 1].derivative(names[names.len() - 1]));
         }
-        let wires: Vec<Wire> =
-            op.operands().iter().map(|operand| self.graph.wire(self.values[*operand as usize])).collect();
+        let wires: Vec<Wire> = op
+            .operands()
+            .iter()
+            .map(|operand| self.graph.wire(self.values[*operand as usize]))
+            .collect();
         let names: Vec<Name> = names.iter().map(|name| Name::from(*name)).collect();
-        let id = self.graph.compile(&derivatives[order - 1..order], &names, &wires)[0].id;
+        let id = self
+            .graph
+            .compile(&derivatives[order - 1..order], &names, &wires)[0]
+            .id;
         self.series.insert((node, order), id);
         id
     }

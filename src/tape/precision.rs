@@ -52,15 +52,19 @@ pub(crate) fn escalate<T: Task>(task: &T, Ladder(rungs): Ladder) -> Result<T::Ou
     let mut reached = Ball::bits();
 
     for (index, &bits) in rungs.iter().enumerate() {
-        let may_be_mended =
-            |error: &Error| error.kind() == ErrorKind::NotComputed && error.cause() != Some(Cause::Exhausted);
+        let may_be_mended = |error: &Error| {
+            error.kind() == ErrorKind::NotComputed && error.cause() != Some(Cause::Exhausted)
+        };
         allowance -= work as f64;
-        let is_affordable = |bits: usize| work as f64 * (bits as f64 / reached as f64).powf(GROWTH) <= allowance;
+        let is_affordable =
+            |bits: usize| work as f64 * (bits as f64 / reached as f64).powf(GROWTH) <= allowance;
         if !result.as_ref().is_err_and(may_be_mended) || !is_affordable(bits) {
             break;
         }
 
-        let is_last = rungs.get(index + 1).is_none_or(|next| bits >= AMPLE_BITS && !is_affordable(*next));
+        let is_last = rungs
+            .get(index + 1)
+            .is_none_or(|next| bits >= AMPLE_BITS && !is_affordable(*next));
         (result, work) = budget::counted(|| Big::with_bits(bits, || task.run::<Big>(is_last)));
         reached = bits;
     }
@@ -68,12 +72,19 @@ pub(crate) fn escalate<T: Task>(task: &T, Ladder(rungs): Ladder) -> Result<T::Ou
 }
 
 pub(crate) fn inaccurate(what: impl std::fmt::Display) -> Error {
-    Error::not_computed(format!("{what} could not be computed to the promised accuracy, even in raised precision"))
-        .caused_by(Cause::Rounding)
+    Error::not_computed(format!(
+        "{what} could not be computed to the promised accuracy, even in raised precision"
+    ))
+    .caused_by(Cause::Rounding)
 }
 
 /// `value` as a double, if it is accurate relative to itself or to 2^`log2_scale`.
-pub(crate) fn settle<R: Real>(value: &R, log2_scale: f64, is_last: bool, what: impl std::fmt::Display) -> Result<f64> {
+pub(crate) fn settle<R: Real>(
+    value: &R,
+    log2_scale: f64,
+    is_last: bool,
+    what: impl std::fmt::Display,
+) -> Result<f64> {
     settle_within(TOLERANCE, value, log2_scale, is_last, what)
 }
 
@@ -84,16 +95,25 @@ pub(crate) fn settle_within<R: Real>(
     is_last: bool,
     what: impl std::fmt::Display,
 ) -> Result<f64> {
-    if value.mid().is_normal() && value.is_valid() && value.radius() <= tolerance * value.mid().abs() {
+    if value.mid().is_normal()
+        && value.is_valid()
+        && value.radius() <= tolerance * value.mid().abs()
+    {
         return Ok(value.mid());
     }
     let (size, radius) = (value.log2_size(), value.log2_radius());
     let holds_zero = value.sign().is_none_or(Ordering::is_eq);
     let is_accurate = radius <= size.max(log2_scale) + tolerance.log2()
-        || (is_last && holds_zero && log2_scale == f64::NEG_INFINITY && radius < -(R::bits() as f64) / 4.0);
+        || (is_last
+            && holds_zero
+            && log2_scale == f64::NEG_INFINITY
+            && radius < -(R::bits() as f64) / 4.0);
     match value.mid() {
         _ if value.is_valid() && !is_accurate && holds_zero && radius < TOLERANCE.log2() => {
-            let bound = format!("1e{:.0}", (value.log2_bound() * std::f64::consts::LOG10_2).ceil());
+            let bound = format!(
+                "1e{:.0}",
+                (value.log2_bound() * std::f64::consts::LOG10_2).ceil()
+            );
             let message = format!(
                 "{what} could not be computed to the promised accuracy: it is below {bound}, too small to resolve"
             );
@@ -104,10 +124,16 @@ pub(crate) fn settle_within<R: Real>(
         mid if mid.is_normal() => Ok(mid),
         _ if size < 0.0 && size < log2_scale + TOLERANCE.log2() => Ok(0.0),
         _ => {
-            let verb = if size > 0.0 { "overflows" } else { "underflows" };
+            let verb = if size > 0.0 {
+                "overflows"
+            } else {
+                "underflows"
+            };
             let digits = size * std::f64::consts::LOG10_2;
-            Err(Error::limit(format!("{what} {verb} double precision: it is about 1e{digits:.0}"))
-                .caused_by(Cause::Range))
+            Err(Error::limit(format!(
+                "{what} {verb} double precision: it is about 1e{digits:.0}"
+            ))
+            .caused_by(Cause::Range))
         }
     }
 }
@@ -134,12 +160,21 @@ fn scale_bits<R: Real>(tape: &Tape, inputs: &[R]) -> usize {
         Kind::Number(index) => Some(R::rational(tape.number(index))),
         _ => None,
     });
-    let sizes = numbers.chain(inputs.iter().cloned()).map(|value| value.log2_size().abs());
-    sizes.filter(|size| size.is_finite()).fold(0.0, f64::max).min(MAX_SCALE_BITS) as usize
+    let sizes = numbers
+        .chain(inputs.iter().cloned())
+        .map(|value| value.log2_size().abs());
+    sizes
+        .filter(|size| size.is_finite())
+        .fold(0.0, f64::max)
+        .min(MAX_SCALE_BITS) as usize
 }
 
 /// The limit of a tape's outputs at a point where they are undefined, if it is the same along three paths.
-pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> std::result::Result<Vec<R>, NoLimit> {
+pub(crate) fn limit<R: Real>(
+    tape: &Tape,
+    inputs: &[R],
+    moved: usize,
+) -> std::result::Result<Vec<R>, NoLimit> {
     let depth = (R::bits() / 2).min(AMPLE_BITS);
     let closeness = depth + scale_bits(tape, inputs);
 
@@ -149,10 +184,27 @@ pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> std::re
         [(1, 1.0), (1, -1.0), (2, 1.0 / 64.0)].map(|(seed, scale)| {
             let mut random = Random::new(seed);
             let mut shifted = |(index, input): (usize, &R)| {
-                let unit = if input.sign().is_none_or(Ordering::is_eq) { R::exact(1.0) } else { input.centre() };
-                input.centre() + unit * &step * if index < moved { random.between(-1.0, 1.0) * scale } else { 0.0 }
+                let unit = if input.sign().is_none_or(Ordering::is_eq) {
+                    R::exact(1.0)
+                } else {
+                    input.centre()
+                };
+                input.centre()
+                    + unit
+                        * &step
+                        * if index < moved {
+                            random.between(-1.0, 1.0) * scale
+                        } else {
+                            0.0
+                        }
             };
-            tape.eval(&inputs.iter().enumerate().map(&mut shifted).collect::<Vec<_>>())
+            tape.eval(
+                &inputs
+                    .iter()
+                    .enumerate()
+                    .map(&mut shifted)
+                    .collect::<Vec<_>>(),
+            )
         })
     });
 
@@ -160,23 +212,33 @@ pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> std::re
         (value.clone() - &probes[0][index]).abs() + (value.clone() - &probes[1][index]).abs()
     };
     let spreads: Vec<R> = probes[2].iter().enumerate().map(spread).collect();
-    let allowed =
-        probes[0].iter().map(Real::log2_size).fold(0.0, f64::max).min(depth as f64 / 4.0) - depth as f64 / 3.0;
+    let allowed = probes[0]
+        .iter()
+        .map(Real::log2_size)
+        .fold(0.0, f64::max)
+        .min(depth as f64 / 4.0)
+        - depth as f64 / 3.0;
     let agreed = |(value, spread): (&R, &R)| {
-        let is_small = spread.is_valid() && spread.log2_bound() < allowed.max(value.log2_size() - depth as f64 / 3.0);
+        let is_small = spread.is_valid()
+            && spread.log2_bound() < allowed.max(value.log2_size() - depth as f64 / 3.0);
         is_small.then(|| value.clone().widened(spread.log2_bound()))
     };
 
     let is_plain = |spread: &R| spread.sign().is_some() && spread.log2_size() > LOG2_PLAIN_GAP;
-    probes[2].iter().zip(&spreads).map(agreed).collect::<Option<Vec<R>>>().ok_or_else(|| {
-        if spreads.iter().any(is_plain) {
-            NoLimit::Breaks
-        } else if spreads.iter().all(Real::is_valid) {
-            NoLimit::Unsettled
-        } else {
-            NoLimit::Undefined
-        }
-    })
+    probes[2]
+        .iter()
+        .zip(&spreads)
+        .map(agreed)
+        .collect::<Option<Vec<R>>>()
+        .ok_or_else(|| {
+            if spreads.iter().any(is_plain) {
+                NoLimit::Breaks
+            } else if spreads.iter().all(Real::is_valid) {
+                NoLimit::Unsettled
+            } else {
+                NoLimit::Undefined
+            }
+        })
 }
 
 /// A tape of formulas, through their removable singularities.
@@ -185,7 +247,10 @@ pub(crate) fn formula_values<R: Real>(tape: &Tape, inputs: &[R]) -> Result<Vec<R
     if values.iter().all(Real::is_valid) {
         return Ok(values);
     }
-    (R::bits() > 53).then(|| limit(tape, inputs, inputs.len()).ok()).flatten().ok_or_else(|| inaccurate("a formula"))
+    (R::bits() > 53)
+        .then(|| limit(tape, inputs, inputs.len()).ok())
+        .flatten()
+        .ok_or_else(|| inaccurate("a formula"))
 }
 
 struct Outputs<'a>(&'a Tape, &'a [f64], &'a dyn Fn(usize) -> f64, f64);
@@ -194,7 +259,14 @@ impl Task for Outputs<'_> {
     type Output = Vec<f64>;
 
     fn run<R: Real>(&self, is_last: bool) -> Result<Vec<f64>> {
-        let values = formula_values(self.0, &self.1.iter().map(|input| R::exact(*input)).collect::<Vec<_>>())?;
+        let values = formula_values(
+            self.0,
+            &self
+                .1
+                .iter()
+                .map(|input| R::exact(*input))
+                .collect::<Vec<_>>(),
+        )?;
         values
             .iter()
             .enumerate()
@@ -210,12 +282,25 @@ impl Tape {
         const FEW_CALLS: usize = 40;
 
         let calls = || {
-            self.ops().iter().filter_map(|op| if let Kind::Call(function, _) = op.kind { Some(function) } else { None })
+            self.ops().iter().filter_map(|op| {
+                if let Kind::Call(function, _) = op.kind {
+                    Some(function)
+                } else {
+                    None
+                }
+            })
         };
         let is_long_series = |function| {
-            matches!(function, ZetaDerivative | BesselI | BesselK | LogBesselI | LogBesselK | GammaP | BetaInc)
+            matches!(
+                function,
+                ZetaDerivative | BesselI | BesselK | LogBesselI | LogBesselK | GammaP | BetaInc
+            )
         };
-        if calls().count() <= FEW_CALLS && !calls().any(is_long_series) { Ladder::DEEP } else { Ladder::FORMULAS }
+        if calls().count() <= FEW_CALLS && !calls().any(is_long_series) {
+            Ladder::DEEP
+        } else {
+            Ladder::FORMULAS
+        }
     }
 
     /// The outputs, each accurate relative to itself or to 2^`log2_scale(index)`.
@@ -225,7 +310,10 @@ impl Tape {
         inputs: &[f64],
         log2_scale: &dyn Fn(usize) -> f64,
     ) -> Result<Vec<f64>> {
-        escalate(&Outputs(self, inputs, log2_scale, tolerance), Ladder::FORMULAS)
+        escalate(
+            &Outputs(self, inputs, log2_scale, tolerance),
+            Ladder::FORMULAS,
+        )
     }
 }
 
@@ -237,19 +325,30 @@ impl Task for Constant<'_> {
     fn run<R: Real>(&self, is_last: bool) -> Result<f64> {
         let value = self.1.eval::<R>(&[]).swap_remove(0);
         if is_last && !value.is_valid() {
-            return Err(Error::input(format!("`{}` is not a finite real number, or is too large", self.0)));
+            return Err(Error::input(format!(
+                "`{}` is not a finite real number, or is too large",
+                self.0
+            )));
         }
         // A plain ball would pass with ten digits, and a typed value should keep all of its own.
         if !is_last && value.log2_radius() > value.log2_size() - 52.5 {
             return Err(inaccurate(self.0));
         }
-        settle(&value, f64::NEG_INFINITY, is_last, format_args!("`{}`", self.0))
+        settle(
+            &value,
+            f64::NEG_INFINITY,
+            is_last,
+            format_args!("`{}`", self.0),
+        )
     }
 }
 
 /// The value of an expression without symbols.
 pub(crate) fn constant_value(expr: &Expr) -> Result<f64> {
-    escalate(&Constant(expr, Tape::compile(std::slice::from_ref(expr), &[])), Ladder(&[128, 512]))
+    escalate(
+        &Constant(expr, Tape::compile(std::slice::from_ref(expr), &[])),
+        Ladder(&[128, 512]),
+    )
 }
 
 /// A number from a table of data. If it was typed, it stands for its shortest decimal.
@@ -260,9 +359,19 @@ pub(crate) fn datum<R: Real>(value: f64, is_typed: bool) -> R {
         return R::exact(value);
     }
 
-    let decimal = || format!("{value:e}").parse::<Expr>().ok()?.as_number().map(R::rational);
+    let decimal = || {
+        format!("{value:e}")
+            .parse::<Expr>()
+            .ok()?
+            .as_number()
+            .map(R::rational)
+    };
     let half_ulp = || R::exact(value).widened(value.abs().log2() - f64::from(f64::MANTISSA_DIGITS));
-    if R::bits() > Ball::bits() { decimal().unwrap_or_else(half_ulp) } else { half_ulp() }
+    if R::bits() > Ball::bits() {
+        decimal().unwrap_or_else(half_ulp)
+    } else {
+        half_ulp()
+    }
 }
 
 /// The sign of an expression without symbols, if double precision settles it.
@@ -279,12 +388,19 @@ impl Expr {
     /// # Ok::<(), divgeo::Error>(())
     /// ```
     pub fn eval(&self, values: &[(&str, f64)]) -> Result<f64> {
-        let (names, inputs): (Vec<crate::expr::Name>, Vec<f64>) =
-            values.iter().map(|(name, value)| ((*name).into(), *value)).unzip();
+        let (names, inputs): (Vec<crate::expr::Name>, Vec<f64>) = values
+            .iter()
+            .map(|(name, value)| ((*name).into(), *value))
+            .unzip();
         if let Some(missing) = self.symbols().iter().find(|name| !names.contains(name)) {
             return Err(Error::input(format!("no value is given for `{missing}`")));
         }
-        Ok(Tape::compile(std::slice::from_ref(self), &names)
-            .accurately_within(1e-14, &inputs, &|_| f64::NEG_INFINITY)?[0])
+        Ok(
+            Tape::compile(std::slice::from_ref(self), &names).accurately_within(
+                1e-14,
+                &inputs,
+                &|_| f64::NEG_INFINITY,
+            )?[0],
+        )
     }
 }

@@ -19,15 +19,22 @@ impl Graph {
     pub(crate) fn tape(&self, outputs: &[Wire]) -> Tape {
         let nodes = self.0.borrow();
         let mut is_live = vec![false; nodes.ops.len()];
-        outputs.iter().for_each(|output| is_live[output.id as usize] = true);
+        outputs
+            .iter()
+            .for_each(|output| is_live[output.id as usize] = true);
         for (id, op) in nodes.ops.iter().enumerate().rev() {
             if is_live[id] {
-                op.operands().iter().for_each(|operand| is_live[*operand as usize] = true);
+                op.operands()
+                    .iter()
+                    .for_each(|operand| is_live[*operand as usize] = true);
             }
         }
         let (mut places, mut ops, mut numbers) = (vec![0; is_live.len()], Vec::new(), Vec::new());
         for (id, op) in nodes.ops.iter().enumerate().filter(|(id, _)| is_live[*id]) {
-            let mut op = Op { kind: op.kind, slots: op.slots.map(|slot| places[slot as usize]) };
+            let mut op = Op {
+                kind: op.kind,
+                slots: op.slots.map(|slot| places[slot as usize]),
+            };
             if let Kind::Number(index) = &mut op.kind {
                 numbers.push(nodes.numbers[*index as usize].clone());
                 *index = numbers.len() as u32 - 1;
@@ -35,7 +42,14 @@ impl Graph {
             places[id] = ops.len() as Id;
             ops.push(op);
         }
-        Tape { ops, numbers, outputs: outputs.iter().map(|output| places[output.id as usize]).collect() }
+        Tape {
+            ops,
+            numbers,
+            outputs: outputs
+                .iter()
+                .map(|output| places[output.id as usize])
+                .collect(),
+        }
     }
 }
 
@@ -64,7 +78,10 @@ impl Tape {
     }
 
     pub(crate) fn first_outputs(&self, count: usize) -> Self {
-        Self { outputs: self.outputs[..count].to_vec(), ..self.clone() }
+        Self {
+            outputs: self.outputs[..count].to_vec(),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn number(&self, index: u32) -> &Rational {
@@ -73,7 +90,10 @@ impl Tape {
 
     pub(crate) fn eval<R: Real>(&self, inputs: &[R]) -> Vec<R> {
         let values = self.values(inputs);
-        self.outputs.iter().map(|output| values[*output as usize].clone()).collect()
+        self.outputs
+            .iter()
+            .map(|output| values[*output as usize].clone())
+            .collect()
     }
 
     /// Whether some step overflows, which leaves all that follows from it undefined.
@@ -99,7 +119,10 @@ impl Tape {
             Kind::Mul => operand(0).clone() * operand(1),
             Kind::Neg => -operand(0).clone(),
             Kind::Recip => operand(0).recip(),
-            Kind::Input(index) => inputs.get(index as usize).cloned().unwrap_or_else(R::invalid),
+            Kind::Input(index) => inputs
+                .get(index as usize)
+                .cloned()
+                .unwrap_or_else(R::invalid),
             Kind::Number(index) => R::rational(self.number(index)),
             Kind::Constant(constant) => constant.value(),
             Kind::Call(Func::Exp, _) => operand(0).exp(),
@@ -110,9 +133,9 @@ impl Tape {
             Kind::Select(comparison) => match operand(0).sign() {
                 Some(sign) => operand(if comparison.holds(sign) { 1 } else { 2 }).clone(),
                 // Too close to the switch to tell: either branch may be the one.
-                None if operand(0).is_valid() => {
-                    operand(1).clone().widened((operand(1).clone() - operand(2)).log2_bound())
-                }
+                None if operand(0).is_valid() => operand(1)
+                    .clone()
+                    .widened((operand(1).clone() - operand(2)).log2_bound()),
                 None => R::invalid(),
             },
         }
@@ -141,14 +164,35 @@ pub(crate) struct Runner<R> {
 
 impl<R: Real> Runner<R> {
     pub(crate) fn new(tape: std::sync::Arc<Tape>, fixed: &[R]) -> Self {
-        let (mut varies, mut values) = (Vec::with_capacity(tape.ops.len()), Vec::with_capacity(tape.ops.len()));
+        let (mut varies, mut values) = (
+            Vec::with_capacity(tape.ops.len()),
+            Vec::with_capacity(tape.ops.len()),
+        );
         for op in &tape.ops {
             let is_free = matches!(op.kind, Kind::Input(index) if index as usize >= fixed.len());
-            varies.push(is_free || op.operands().iter().any(|operand| varies[*operand as usize]));
-            values.push(if varies[values.len()] { R::exact(0.0) } else { tape.value(op, &values, fixed) });
+            varies.push(
+                is_free
+                    || op
+                        .operands()
+                        .iter()
+                        .any(|operand| varies[*operand as usize]),
+            );
+            values.push(if varies[values.len()] {
+                R::exact(0.0)
+            } else {
+                tape.value(op, &values, fixed)
+            });
         }
-        let varying = (0..varies.len() as u32).filter(|index| varies[*index as usize]).collect();
-        Self { tape, values, varying, fixed_inputs: fixed.len(), constants: OnceCell::new() }
+        let varying = (0..varies.len() as u32)
+            .filter(|index| varies[*index as usize])
+            .collect();
+        Self {
+            tape,
+            values,
+            varying,
+            fixed_inputs: fixed.len(),
+            constants: OnceCell::new(),
+        }
     }
 
     /// `inputs` begins with the fixed ones.
@@ -163,16 +207,24 @@ impl<R: Real> Runner<R> {
 
     /// The operations that each run redoes.
     pub(crate) fn varying_kinds(&self) -> impl ExactSizeIterator<Item = Kind> {
-        self.varying.iter().map(|index| self.tape.ops[*index as usize].kind)
+        self.varying
+            .iter()
+            .map(|index| self.tape.ops[*index as usize].kind)
     }
 
     fn needed_constants(&self) -> Vec<(Id, WideInterval)> {
-        let operands = self.varying.iter().flat_map(|index| self.tape.ops[*index as usize].operands());
+        let operands = self
+            .varying
+            .iter()
+            .flat_map(|index| self.tape.ops[*index as usize].operands());
         let mut needed: Vec<Id> = operands.chain(&self.tape.outputs).copied().collect();
         needed.retain(|id| self.varying.binary_search(id).is_err());
         needed.sort_unstable();
         needed.dedup();
-        needed.into_iter().map(|id| (id, WideInterval::of(&self.values[id as usize]))).collect()
+        needed
+            .into_iter()
+            .map(|id| (id, WideInterval::of(&self.values[id as usize])))
+            .collect()
     }
 
     /// Each output over a region of the inputs that are not fixed. What is fixed keeps the accuracy that it has here.
@@ -190,7 +242,11 @@ impl<R: Real> Runner<R> {
                 _ => self.tape.enclose_op(op, &values, &[]),
             };
         }
-        self.tape.outputs.iter().map(|output| values[*output as usize]).collect()
+        self.tape
+            .outputs
+            .iter()
+            .map(|output| values[*output as usize])
+            .collect()
     }
 
     pub(crate) fn output(&self, index: usize) -> &R {
@@ -203,6 +259,8 @@ impl<R: Real> Runner<R> {
 
     pub(crate) fn outputs_from(&self, first: usize) -> impl ExactSizeIterator<Item = &R> {
         let values = &self.values[..];
-        self.tape.outputs[first..].iter().map(move |output| &values[*output as usize])
+        self.tape.outputs[first..]
+            .iter()
+            .map(move |output| &values[*output as usize])
     }
 }

@@ -18,11 +18,12 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 pub fn expression(names: &'static [&'static str], depth: u32) -> BoxedStrategy<String> {
     const FUNCTIONS: [&str; 21] = [
-        "log", "exp", "sqrt", "log1p", "expm1", "abs", "sign", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan",
-        "asinh", "gamma", "lgamma", "digamma", "trigamma", "erf", "erfc",
+        "log", "exp", "sqrt", "log1p", "expm1", "abs", "sign", "sin", "cos", "tan", "sinh", "cosh",
+        "tanh", "atan", "asinh", "gamma", "lgamma", "digamma", "trigamma", "erf", "erfc",
     ];
-    let leaf = prop_oneof![3 => select(names), 2 => select(&["1", "2", "3", "0.5", "-1", "pi", "0"][..])]
-        .prop_map(String::from);
+    let leaf =
+        prop_oneof![3 => select(names), 2 => select(&["1", "2", "3", "0.5", "-1", "pi", "0"][..])]
+            .prop_map(String::from);
     let grow = |inner: BoxedStrategy<String>| {
         prop_oneof![
             6 => (inner.clone(), select(&["+", "-", "*", "/"][..]), inner.clone()).prop_map(|(a, operator, b)| format!("({a} {operator} {b})")),

@@ -11,14 +11,24 @@ pub fn root() -> &'static Path {
 }
 
 pub fn run_in(folder: &Path, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_divgeo")).current_dir(folder).args(arguments).output().unwrap()
+    Command::new(env!("CARGO_BIN_EXE_divgeo"))
+        .current_dir(folder)
+        .args(arguments)
+        .output()
+        .unwrap()
 }
 
 /// Splits a command line at spaces outside double quotes.
 pub fn words(line: &str) -> Vec<String> {
     let pieces = line.split('"').enumerate();
     pieces
-        .flat_map(|(index, piece)| if index % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() })
+        .flat_map(|(index, piece)| {
+            if index % 2 == 1 {
+                vec![piece]
+            } else {
+                piece.split_whitespace().collect()
+            }
+        })
         .map(String::from)
         .collect()
 }
@@ -29,7 +39,11 @@ pub fn run(line: &str) -> Output {
 
 pub fn stdout(line: &str) -> String {
     let output = run(line);
-    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{line}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -40,25 +54,39 @@ pub fn json(line: &str) -> serde_json::Value {
 /// The message of a command that must be refused.
 pub fn refusal(line: &str) -> String {
     let output = run(line);
-    assert_eq!(output.status.code(), Some(1), "{line}: {}", String::from_utf8_lossy(&output.stdout));
+    assert_eq!(
+        output.status.code(),
+        Some(1),
+        "{line}: {}",
+        String::from_utf8_lossy(&output.stdout)
+    );
     String::from_utf8(output.stderr).unwrap()
 }
 
 #[track_caller]
 pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
     let scale = if expected == 0.0 { 1.0 } else { expected.abs() };
-    assert!(found == expected || (found - expected).abs() <= tolerance * scale, "{found} is not {expected}");
+    assert!(
+        found == expected || (found - expected).abs() <= tolerance * scale,
+        "{found} is not {expected}"
+    );
 }
 
 #[track_caller]
 pub fn assert_all_close(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len());
-    found.iter().zip(expected).for_each(|(found, expected)| assert_close(*found, *expected, tolerance));
+    found
+        .iter()
+        .zip(expected)
+        .for_each(|(found, expected)| assert_close(*found, *expected, tolerance));
 }
 
 /// The numbers in nested lists, in order.
 pub fn numbers(value: &serde_json::Value) -> Vec<f64> {
-    value.as_array().map_or_else(|| vec![value.as_f64().unwrap()], |items| items.iter().flat_map(numbers).collect())
+    value.as_array().map_or_else(
+        || vec![value.as_f64().unwrap()],
+        |items| items.iter().flat_map(numbers).collect(),
+    )
 }
 
 /// Whether one of a table's conditions holds at these values.

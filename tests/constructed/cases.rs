@@ -10,8 +10,10 @@ use crate::draw::{Draw, short};
 use crate::mixture::{Mixture, Support};
 
 /// Names that the catalogue's families and the library's own formulas use too.
-const NAMES: &[&str] =
-    &["a", "b", "c", "x", "k", "t", "u", "e", "i", "n", "s", "mu", "sigma", "lambda", "alpha", "P", "Q", "t0", "log_p"];
+const NAMES: &[&str] = &[
+    "a", "b", "c", "x", "k", "t", "u", "e", "i", "n", "s", "mu", "sigma", "lambda", "alpha", "P",
+    "Q", "t0", "log_p",
+];
 /// A divergence is a difference of logarithms of up to ten, so the expected one is no better than this.
 const DIVERGENCE_ROUNDING: f64 = 1e-13;
 /// What a projection promises of a small divergence.
@@ -74,14 +76,23 @@ impl VariableChange {
             Support::Counts => &[["$y", "1", "0..inf"], ["($y - 3)", "1", "3..inf"]],
         };
         // A third of the models keep their variable.
-        let choices = if draw.from(0..3) == 0 { &changes[..1] } else { changes };
+        let choices = if draw.from(0..3) == 0 {
+            &changes[..1]
+        } else {
+            changes
+        };
         let [x, jacobian, range] = draw.pick(choices);
         Self { x, jacobian, range }
     }
 
     /// The keys of a model file for a density in `$x`.
     fn keys(self, density: &str) -> String {
-        format!("support = '$y in {}'\ndensity = '{}*{}'", self.range, density.replace("$x", self.x), self.jacobian)
+        format!(
+            "support = '$y in {}'\ndensity = '{}*{}'",
+            self.range,
+            density.replace("$x", self.x),
+            self.jacobian
+        )
     }
 }
 
@@ -94,16 +105,32 @@ struct ParameterChange {
 }
 
 const PARAMETER_CHANGES: [ParameterChange; 4] = [
-    ParameterChange { text: "$p", jet: |p| [p, 1.0, 0.0] },
-    ParameterChange { text: "log($p)", jet: |p| [p.ln(), 1.0 / p, -1.0 / (p * p)] },
-    ParameterChange { text: "sinh($p)", jet: |p| [p.sinh(), p.cosh(), p.sinh()] },
-    ParameterChange { text: "($p^3 + $p)", jet: |p| [p.powi(3) + p, 3.0 * p * p + 1.0, 6.0 * p] },
+    ParameterChange {
+        text: "$p",
+        jet: |p| [p, 1.0, 0.0],
+    },
+    ParameterChange {
+        text: "log($p)",
+        jet: |p| [p.ln(), 1.0 / p, -1.0 / (p * p)],
+    },
+    ParameterChange {
+        text: "sinh($p)",
+        jet: |p| [p.sinh(), p.cosh(), p.sinh()],
+    },
+    ParameterChange {
+        text: "($p^3 + $p)",
+        jet: |p| [p.powi(3) + p, 3.0 * p * p + 1.0, 6.0 * p],
+    },
 ];
 
 impl Case {
     pub fn new(seed: u64) -> Self {
         let mut draw = Draw::new(seed);
-        let mut case = if draw.from(0..5) == 0 { Self::location_and_scale(&mut draw) } else { Self::tilt(&mut draw) };
+        let mut case = if draw.from(0..5) == 0 {
+            Self::location_and_scale(&mut draw)
+        } else {
+            Self::tilt(&mut draw)
+        };
 
         let names = draw.from(subsequence(NAMES, 3).prop_shuffle());
         for (slot, name) in ["$y", "$p", "$q"].into_iter().zip(names) {
@@ -138,20 +165,43 @@ impl Case {
             }
             1 => {
                 let divergence = Expected::within(step * there.mean - rise, PROJECTION_FLOOR);
-                (Question::Projection { mean: format!("{} = {}", variable.x, there.mean) }, vec![divergence])
+                (
+                    Question::Projection {
+                        mean: format!("{} = {}", variable.x, there.mean),
+                    },
+                    vec![divergence],
+                )
             }
             _ => {
                 let metric = here.variance * slope * slope;
                 let expected = vec![
-                    Expected { value: metric, unit: metric },
-                    Expected { value: here.variance * slope * bend, unit: metric.powf(1.5) },
-                    Expected { value: here.third * slope.powi(3), unit: metric.powf(1.5) },
+                    Expected {
+                        value: metric,
+                        unit: metric,
+                    },
+                    Expected {
+                        value: here.variance * slope * bend,
+                        unit: metric.powf(1.5),
+                    },
+                    Expected {
+                        value: here.third * slope.powi(3),
+                        unit: metric.powf(1.5),
+                    },
                 ];
                 (Question::Tensors, expected)
             }
         };
-        let file = format!("parameters = ['$p > 0']\nnormalize = true\n{}", variable.keys(&density));
-        Self { family: mixture.label, file, point: vec![from], question, expected }
+        let file = format!(
+            "parameters = ['$p > 0']\nnormalize = true\n{}",
+            variable.keys(&density)
+        );
+        Self {
+            family: mixture.label,
+            file,
+            point: vec![from],
+            question,
+            expected,
+        }
     }
 
     /// A normalised family far from the origin, in coordinates that mix its location and scale. g is a tensor.
@@ -164,18 +214,27 @@ impl Case {
         let shear = draw.uniform(-2.0..2.0);
         let location = format!("({centre} + {width}*({} + {shear}*$q^2))", parameter.text);
         let scale = format!("({width}*exp($q))");
-        let density = format!("({})", shape.density.replace("$m", &location).replace("$s", &scale));
+        let density = format!(
+            "({})",
+            shape.density.replace("$m", &location).replace("$s", &scale)
+        );
 
         // The derivatives of the location and the scale in each coordinate, over the scale.
         let p = draw.uniform(0.2..1.8);
         let q = draw.uniform(-1.0..1.0);
-        let slopes = [[(parameter.jet)(p)[1] / q.exp(), 0.0], [2.0 * shear * q / q.exp(), 1.0]];
+        let slopes = [
+            [(parameter.jet)(p)[1] / q.exp(), 0.0],
+            [2.0 * shear * q / q.exp(), 1.0],
+        ];
         let metric = |i: usize, j: usize| {
             let [along, mixed, across] = shape.metric;
             let [u, v] = [slopes[i], slopes[j]];
             along * u[0] * v[0] + mixed * (u[0] * v[1] + u[1] * v[0]) + across * u[1] * v[1]
         };
-        let entry = |[i, j]: [usize; 2]| Expected { value: metric(i, j), unit: (metric(i, i) * metric(j, j)).sqrt() };
+        let entry = |[i, j]: [usize; 2]| Expected {
+            value: metric(i, j),
+            unit: (metric(i, i) * metric(j, j)).sqrt(),
+        };
 
         Self {
             family: shape.label,
@@ -199,7 +258,10 @@ impl Case {
 
 impl Expected {
     fn within(value: f64, absolute_error: f64) -> Self {
-        Self { value, unit: absolute_error / crate::TOLERANCE }
+        Self {
+            value,
+            unit: absolute_error / crate::TOLERANCE,
+        }
     }
 }
 
@@ -221,7 +283,11 @@ impl Shape {
             ("cauchy", [0.5, 0.0, 0.5]),
             ("logistic", [1.0 / 3.0, 0.0, (3.0 + PI * PI) / 9.0]),
         ]);
-        Self { label: "one mode", density: format!("{family}_pdf($x, $m, $s)"), metric }
+        Self {
+            label: "one mode",
+            density: format!("{family}_pdf($x, $m, $s)"),
+            metric,
+        }
     }
 
     /// Two normals too far apart to overlap in a double, so that their informations add.
@@ -236,7 +302,11 @@ impl Shape {
             density: format!(
                 "(1 - {weight})*normal_pdf($x, $m, $s) + {weight}*normal_pdf($x, $m + {gap}*$s, {narrow}*$s)"
             ),
-            metric: [1.0 - weight + information, information * gap, 2.0 + information * gap * gap],
+            metric: [
+                1.0 - weight + information,
+                information * gap,
+                2.0 + information * gap * gap,
+            ],
         }
     }
 }
@@ -249,6 +319,13 @@ impl fmt::Display for Case {
             Question::Divergence { to } => write!(f, " to {to}")?,
             Question::Projection { mean } => write!(f, " onto {mean}")?,
         }
-        write!(f, ": {:?}", self.expected.iter().map(|expected| expected.value).collect::<Vec<_>>())
+        write!(
+            f,
+            ": {:?}",
+            self.expected
+                .iter()
+                .map(|expected| expected.value)
+                .collect::<Vec<_>>()
+        )
     }
 }

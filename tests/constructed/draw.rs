@@ -14,7 +14,10 @@ pub fn short(value: f64) -> f64 {
 
 impl Draw {
     pub fn new(seed: u64) -> Self {
-        Self(TestRunner::new(ProptestConfig { rng_seed: RngSeed::Fixed(seed), ..ProptestConfig::default() }))
+        Self(TestRunner::new(ProptestConfig {
+            rng_seed: RngSeed::Fixed(seed),
+            ..ProptestConfig::default()
+        }))
     }
 
     pub fn from<S: Strategy>(&mut self, strategy: S) -> S::Value {

@@ -38,7 +38,11 @@ fn answer(case: &Case, method: Method) -> divgeo::Result<Vec<f64>> {
     let at = model.at(&case.point)?.method(method);
     let entries = |quantities: &[Quantity]| {
         let evaluation = at.evaluate(quantities)?;
-        Ok(evaluation.quantities.values().flat_map(|tensor| tensor.entries().to_vec()).collect())
+        Ok(evaluation
+            .quantities
+            .values()
+            .flat_map(|tensor| tensor.entries().to_vec())
+            .collect())
     };
 
     match &case.question {
@@ -57,11 +61,16 @@ fn judge(case: &Case, method: Method) -> Outcome {
     let is_modest = |kind: ErrorKind| matches!(kind, ErrorKind::NotComputed | ErrorKind::Limit);
 
     match std::panic::catch_unwind(|| answer(case, method)) {
-        Ok(Ok(found)) if found.len() == case.expected.len() && found.iter().zip(&case.expected).all(is_close) => {
+        Ok(Ok(found))
+            if found.len() == case.expected.len()
+                && found.iter().zip(&case.expected).all(is_close) =>
+        {
             Outcome::Right
         }
         Ok(Ok(found)) => Outcome::Failed(format!("wrong answer {found:?}")),
-        Ok(Err(error)) if is_modest(error.kind()) || error.kind() == ErrorKind::Disagreement => Outcome::Refused(error),
+        Ok(Err(error)) if is_modest(error.kind()) || error.kind() == ErrorKind::Disagreement => {
+            Outcome::Refused(error)
+        }
         Ok(Err(error)) => Outcome::Failed(format!("false verdict: {error}")),
         Err(_) => Outcome::Failed("panic".into()),
     }
@@ -80,15 +89,27 @@ fn trials(seed: u64) -> Vec<Trial> {
         if let Outcome::Failed(fault) = &outcome {
             println!("seed {seed}, {method:?}: {fault}\n{case}\n");
         }
-        Trial { seed, label: format!("{}, {method:?}", case.label()), outcome, time: start.elapsed() }
+        Trial {
+            seed,
+            label: format!("{}, {method:?}", case.label()),
+            outcome,
+            time: start.elapsed(),
+        }
     };
     methods.iter().map(trial).collect()
 }
 
 /// The kind and the words of a refusal, without its names and numbers.
 fn cause(error: &divgeo::Error) -> String {
-    let is_plain = |word: &&str| word.chars().all(|letter| letter.is_ascii_alphabetic() || ",:".contains(letter));
-    let words: Vec<&str> = error.message().split_whitespace().filter(is_plain).collect();
+    let is_plain = |word: &&str| {
+        word.chars()
+            .all(|letter| letter.is_ascii_alphabetic() || ",:".contains(letter))
+    };
+    let words: Vec<&str> = error
+        .message()
+        .split_whitespace()
+        .filter(is_plain)
+        .collect();
     format!("{:?}: {}", error.kind(), words.join(" "))
 }
 
@@ -103,12 +124,22 @@ fn report(trials: &[Trial]) {
     }
 
     for (label, own) in by_label {
-        let refused = own.iter().filter(|trial| matches!(trial.outcome, Outcome::Refused(_))).count();
+        let refused = own
+            .iter()
+            .filter(|trial| matches!(trial.outcome, Outcome::Refused(_)))
+            .count();
         let mean = own.iter().map(|trial| trial.time).sum::<Duration>() / own.len() as u32;
-        println!("{label}: {} asked, {refused} refused, {mean:.1?} each", own.len());
+        println!(
+            "{label}: {} asked, {refused} refused, {mean:.1?} each",
+            own.len()
+        );
     }
     for (cause, seeds) in by_cause {
-        println!("{} refused, first at seeds {:?}: {cause}", seeds.len(), &seeds[..seeds.len().min(5)]);
+        println!(
+            "{} refused, first at seeds {:?}: {cause}",
+            seeds.len(),
+            &seeds[..seeds.len().min(5)]
+        );
     }
     if let Some(slowest) = trials.iter().max_by_key(|trial| trial.time) {
         println!(
@@ -129,13 +160,22 @@ fn setting(name: &str, default: u64) -> u64 {
 fn constructed_models_are_answered_rightly_or_refused() {
     let first = setting("DIVGEO_FIRST_MODEL", 0);
     let count = setting("DIVGEO_MODELS", DEFAULT_MODELS);
-    let trials: Vec<Trial> = (first..first + count).into_par_iter().flat_map_iter(trials).collect();
+    let trials: Vec<Trial> = (first..first + count)
+        .into_par_iter()
+        .flat_map_iter(trials)
+        .collect();
     report(&trials);
 
-    let refused = trials.iter().filter(|trial| matches!(trial.outcome, Outcome::Refused(_))).count();
+    let refused = trials
+        .iter()
+        .filter(|trial| matches!(trial.outcome, Outcome::Refused(_)))
+        .count();
     let share = refused as f64 / trials.len() as f64;
-    let failed: Vec<u64> =
-        trials.iter().filter(|trial| matches!(trial.outcome, Outcome::Failed(_))).map(|trial| trial.seed).collect();
+    let failed: Vec<u64> = trials
+        .iter()
+        .filter(|trial| matches!(trial.outcome, Outcome::Failed(_)))
+        .map(|trial| trial.seed)
+        .collect();
     println!(
         "{count} models, {} questions: {} failed, {refused} refused ({:.2}%)",
         trials.len(),

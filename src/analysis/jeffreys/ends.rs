@@ -40,20 +40,38 @@ struct Approach {
 /// Both infinities, and both sides of each place where an inequality or a base in `density` vanishes.
 fn approaches(domain: &Domain, density: &Expr, name: &str) -> Vec<Approach> {
     let base = |part: &Expr| match part.node() {
-        Node::Power([base, exponent]) if exponent.as_integer().is_none_or(|power| power < 0) => Some(base.clone()),
+        Node::Power([base, exponent]) if exponent.as_integer().is_none_or(|power| power < 0) => {
+            Some(base.clone())
+        }
         _ => None,
     };
     let bases = density.subexpressions().into_iter().filter_map(base);
-    let vanishing = domain.inequalities.iter().map(Inequality::excess).chain(bases).filter(|expr| expr.mentions(name));
-    let factors = vanishing.flat_map(|expr| expr.factors().to_vec()).filter(|factor| factor.mentions(name));
-    let places: IndexSet<Expr> = factors.filter_map(|factor| factor.solve(name, 0.into())).flatten().collect();
+    let vanishing = domain
+        .inequalities
+        .iter()
+        .map(Inequality::excess)
+        .chain(bases)
+        .filter(|expr| expr.mentions(name));
+    let factors = vanishing
+        .flat_map(|expr| expr.factors().to_vec())
+        .filter(|factor| factor.mentions(name));
+    let places: IndexSet<Expr> = factors
+        .filter_map(|factor| factor.solve(name, 0.into()))
+        .flatten()
+        .collect();
 
     let tau = Expr::symbol(TAU);
     let mut found = Vec::new();
     for side in [1, -1] {
-        found.push(Approach { place: &tau * side, jacobian: 1.into() });
+        found.push(Approach {
+            place: &tau * side,
+            jacobian: 1.into(),
+        });
         for place in places.iter().take(MAX_PLACES) {
-            found.push(Approach { place: place + tau.pow(-1) * side, jacobian: tau.pow(-2) });
+            found.push(Approach {
+                place: place + tau.pow(-1) * side,
+                jacobian: tau.pow(-2),
+            });
         }
     }
     found
@@ -62,12 +80,15 @@ fn approaches(domain: &Domain, density: &Expr, name: &str) -> Vec<Approach> {
 /// The expansion of a function for large arguments, in which `rest` lies between −1 and 1.
 fn expansion(function: Func, order: i64, x: &Expr, rest: &Expr) -> Option<Expr> {
     match function {
-        Func::Polygamma if order == 1 => Some(x.pow(-1) + x.pow(-2) / 2 + x.pow(-3) / 6 + rest * x.pow(-5)),
+        Func::Polygamma if order == 1 => {
+            Some(x.pow(-1) + x.pow(-2) / 2 + x.pow(-3) / 6 + rest * x.pow(-5))
+        }
         Func::BesselI if order.abs() <= MAX_ORDER => {
             let mut term = Expr::from(1);
             let mut series = rest * x.pow(-3) + 1;
             for k in 1..=3 {
-                term = term * Expr::fraction((2 * k - 1) * (2 * k - 1) - 4 * order * order, 8 * k) / x;
+                term =
+                    term * Expr::fraction((2 * k - 1) * (2 * k - 1) - 4 * order * order, 8 * k) / x;
                 series = series + &term;
             }
             Some(x.exp() * series / (Expr::pi() * x * 2).sqrt())
@@ -89,7 +110,9 @@ impl Region {
             let [low, high] = domain.symbols[axis].interval();
             match axis {
                 _ if binding.contains(&axis) => Interval::new(low, high),
-                _ if axis < domain.dimension => Interval::around(point[axis], WIDTH * point[axis].abs()),
+                _ if axis < domain.dimension => {
+                    Interval::around(point[axis], WIDTH * point[axis].abs())
+                }
                 _ => Interval::point(point[axis]),
             }
         };
@@ -99,7 +122,9 @@ impl Region {
         algebra.assume(algebra.symbol(TAU));
         Self {
             names: domain.names().into_iter().chain([TAU.into()]).collect(),
-            values: sides.chain([Detailed::variable(START, f64::INFINITY)]).collect(),
+            values: sides
+                .chain([Detailed::variable(START, f64::INFINITY)])
+                .collect(),
             algebra,
         }
     }
@@ -114,18 +139,27 @@ impl Region {
             if !matches!(part.node(), Node::Sum(_)) || !part.mentions(TAU) {
                 return part;
             }
-            self.algebra.afresh(BUDGET, || self.algebra.import(&part).to_plain_expr()).unwrap_or(part)
+            self.algebra
+                .afresh(BUDGET, || self.algebra.import(&part).to_plain_expr())
+                .unwrap_or(part)
         })
     }
 
     /// `expr` with expansions for the special functions whose leading terms a metric tends to cancel.
     fn expanded(&mut self, expr: &Expr) -> Expr {
         expr.rewrite(&mut |part| {
-            let Node::Call(function, arguments) = part.node() else { return part };
-            let [order, x] = &arguments[..] else { return part };
+            let Node::Call(function, arguments) = part.node() else {
+                return part;
+            };
+            let [order, x] = &arguments[..] else {
+                return part;
+            };
 
             let rest: Name = format!("#rest{}", self.names.len()).into();
-            match order.as_integer().and_then(|order| expansion(*function, order, x, &Expr::symbol(&rest))) {
+            match order
+                .as_integer()
+                .and_then(|order| expansion(*function, order, x, &Expr::symbol(&rest)))
+            {
                 Some(expansion) if self.enclose(x).real_part().low() >= LARGE => {
                     self.names.push(rest);
                     self.values.push(Detailed::within(1.0));
@@ -137,30 +171,52 @@ impl Region {
     }
 
     /// Whether the approach stays inside the domain, and the integral of `density` along it is infinite.
-    fn diverges(&mut self, domain: &Domain, density: &Expr, name: &str, approach: &Approach) -> bool {
+    fn diverges(
+        &mut self,
+        domain: &Domain,
+        density: &Expr,
+        name: &str,
+        approach: &Approach,
+    ) -> bool {
         let along = |expr: &Expr| expr.replace(name, &approach.place);
-        let holds = |excess: &Expr| self.enclose(&self.cancelled(&along(excess))).sign() == Some(Ordering::Greater);
+        let holds = |excess: &Expr| {
+            self.enclose(&self.cancelled(&along(excess))).sign() == Some(Ordering::Greater)
+        };
         let mut excesses = domain.inequalities.iter().map(Inequality::excess);
         if !excesses.all(|excess| !excess.mentions(name) || holds(&excess)) {
             return false;
         }
 
         // The other factors are the same all the way, and are not zero on almost any line.
-        let varying = Expr::product(density.factors().iter().filter(|factor| factor.mentions(name)).cloned());
+        let varying = Expr::product(
+            density
+                .factors()
+                .iter()
+                .filter(|factor| factor.mentions(name))
+                .cloned(),
+        );
         let integrand = along(&varying) * &approach.jacobian;
         if self.enclose(&integrand).has_infinite_integral() {
             return true;
         }
         let expanded = self.expanded(&integrand);
-        self.enclose(&self.cancelled(&expanded)).has_infinite_integral()
+        self.enclose(&self.cancelled(&expanded))
+            .has_infinite_integral()
     }
 }
 
 /// Whether the integral of `density` over `domain` is proved infinite, near a line through `point`.
 /// The constants at the places `binding` take their whole ranges. The value of any other is of no account.
-pub(super) fn has_infinite_end(domain: &Domain, density: &Expr, point: &[f64], binding: &[usize]) -> bool {
+pub(super) fn has_infinite_end(
+    domain: &Domain,
+    density: &Expr,
+    point: &[f64],
+    binding: &[usize],
+) -> bool {
     let mut region = Region::new(domain, point, binding);
     domain.parameters().iter().any(|name| {
-        approaches(domain, density, name).iter().any(|approach| region.diverges(domain, density, name, approach))
+        approaches(domain, density, name)
+            .iter()
+            .any(|approach| region.diverges(domain, density, name, approach))
     })
 }

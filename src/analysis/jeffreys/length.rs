@@ -33,10 +33,15 @@ pub(super) struct Length {
 /// The coordinate t, as a formula in the parameter, and dθ/dt.
 fn coordinate(symbol: &Symbol) -> [Expr; 2] {
     let theta = Expr::symbol(&symbol.name);
-    match symbol.bounds.each_ref().map(|bound| bound.as_ref().map(|(end, _)| end)) {
-        [Some(low), Some(high)] => {
-            [(&theta - low).log() - (high - &theta).log(), (&theta - low) * (high - &theta) / (high - low)]
-        }
+    match symbol
+        .bounds
+        .each_ref()
+        .map(|bound| bound.as_ref().map(|(end, _)| end))
+    {
+        [Some(low), Some(high)] => [
+            (&theta - low).log() - (high - &theta).log(),
+            (&theta - low) * (high - &theta) / (high - low),
+        ],
         [Some(low), None] => [(&theta - low).log(), theta - low],
         [None, Some(high)] => [-(high - &theta).log(), high - theta],
         [None, None] => [theta.apply(Func::Asinh), (theta.pow(2) + 1).sqrt()],
@@ -45,14 +50,21 @@ fn coordinate(symbol: &Symbol) -> [Expr; 2] {
 
 /// The parameter at `t`, and dθ/dt.
 fn parameter(stretch: Stretch, t: f64) -> [f64; 2] {
-    let [value, slope, _] = if stretch.is_none() { [t.sinh(), t.cosh(), 0.0] } else { stretch.jet(t) };
+    let [value, slope, _] = if stretch.is_none() {
+        [t.sinh(), t.cosh(), 0.0]
+    } else {
+        stretch.jet(t)
+    };
     [value, slope]
 }
 
 /// ∫ (1 + t²) g dt, if it is found to be finite.
 fn weighted_information(symbol: &Symbol, distribution: &Distribution) -> Option<f64> {
     let [t, slope] = coordinate(symbol);
-    let shifted = distribution.density.replace(&symbol.name, &(Expr::symbol(&symbol.name) + Expr::symbol(SHIFT)));
+    let shifted = distribution.density.replace(
+        &symbol.name,
+        &(Expr::symbol(&symbol.name) + Expr::symbol(SHIFT)),
+    );
     let range = Variable {
         name: symbol.name.clone(),
         bounds: symbol.bounds.clone().map(|bound| bound.map(|(end, _)| end)),
@@ -65,15 +77,23 @@ fn weighted_information(symbol: &Symbol, distribution: &Distribution) -> Option<
     };
 
     let components = |frame: &Frame<'_>| {
-        let mut differentiator = Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, 1)?;
+        let mut differentiator =
+            Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, 1)?;
         let weight = (differentiator.derivative(0, &[]) + &frame.log_jacobian).apply(Func::Exp);
         let score = differentiator.derivative(0, &[0]);
         Ok(vec![score.clone() * score * weight])
     };
     let shift = Domain::new(vec![Symbol::free(SHIFT.into())], 1, Vec::new(), Vec::new());
-    let problem = Problem { is_polynomial: false, ..Problem::of(&shift, &joint, Box::new(components)) };
+    let problem = Problem {
+        is_polynomial: false,
+        ..Problem::of(&shift, &joint, Box::new(components))
+    };
 
-    let total = Integrator::new(problem).ok()?.integrate(&[Ball::exact(0.0)], false).ok()?.values[0];
+    let total = Integrator::new(problem)
+        .ok()?
+        .integrate(&[Ball::exact(0.0)], false)
+        .ok()?
+        .values[0];
     total.is_valid().then(|| total.mid())
 }
 
@@ -91,7 +111,15 @@ fn add_nodes(engine: &Engine, sums: &mut Sums, first: f64, stride: f64) -> Optio
     while t.abs() < REACH {
         let [value, slope] = parameter(stretch, t);
         let point = Point::new([value]);
-        let values = engine.values(&Query { is_rough: true, ..Query::new(&[VOLUME], &point) }, Method::Auto).ok()?;
+        let values = engine
+            .values(
+                &Query {
+                    is_rough: true,
+                    ..Query::new(&[VOLUME], &point)
+                },
+                Method::Auto,
+            )
+            .ok()?;
         let speed = values.tensors[0][[]] * slope;
 
         sums.length += speed;
@@ -120,7 +148,8 @@ fn length_by_nodes(engine: &Engine, expected: f64) -> Option<f64> {
 
         let length = sums.length * step;
         let is_settled = (length - coarse).abs() <= TOLERANCE * length;
-        if is_settled && (sums.weighted_information * step - expected).abs() <= AGREEMENT * expected {
+        if is_settled && (sums.weighted_information * step - expected).abs() <= AGREEMENT * expected
+        {
             return Some(length);
         }
     }
@@ -130,10 +159,15 @@ fn length_by_nodes(engine: &Engine, expected: f64) -> Option<f64> {
 /// The length of a family of densities in one parameter, if it is shown to be finite.
 pub(super) fn finite_length(engine: &Engine) -> Option<Length> {
     let domain = &engine.definition.domain;
-    let ([symbol], Source::Distribution(distribution, _)) = (&domain.symbols[..], &engine.definition.source) else {
+    let ([symbol], Source::Distribution(distribution, _)) =
+        (&domain.symbols[..], &engine.definition.source)
+    else {
         return None;
     };
-    let mut ends = distribution.variables.iter().flat_map(|variable| variable.bounds.iter().flatten());
+    let mut ends = distribution
+        .variables
+        .iter()
+        .flat_map(|variable| variable.bounds.iter().flatten());
     let is_suited = distribution.variables.len() == 1
         && distribution.probabilities.is_none()
         && !distribution.normalize
@@ -144,5 +178,7 @@ pub(super) fn finite_length(engine: &Engine) -> Option<Length> {
     }
 
     let information = weighted_information(symbol, distribution)?;
-    Some(Length { value: length_by_nodes(engine, information) })
+    Some(Length {
+        value: length_by_nodes(engine, information),
+    })
 }

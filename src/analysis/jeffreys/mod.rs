@@ -68,15 +68,27 @@ impl PriorEvidence {
 /// Whether the symbol at `axis` enters `density` only through a factor that is free of the other parameters.
 fn is_factor(domain: &Domain, algebra: &Algebra, density: &Expr, axis: usize) -> bool {
     let symbol = |axis: usize| algebra.symbol(&domain.symbols[axis].name);
-    let others: Vec<Exact<'_>> = (0..domain.dimension).filter(|other| *other != axis).map(symbol).collect();
-    let rate = algebra.afresh(budget(0), || algebra.import(&density.log()).derivative(symbol(axis)).known());
+    let others: Vec<Exact<'_>> = (0..domain.dimension)
+        .filter(|other| *other != axis)
+        .map(symbol)
+        .collect();
+    let rate = algebra.afresh(budget(0), || {
+        algebra
+            .import(&density.log())
+            .derivative(symbol(axis))
+            .known()
+    });
     rate.is_some_and(|rate| !rate.depends_on(&others))
 }
 
 /// Whether some inequality ties the symbol at `axis` to a parameter other than itself.
 fn is_tied(domain: &Domain, axis: usize) -> bool {
     let name = &domain.symbols[axis].name;
-    let others: Vec<_> = domain.parameters().into_iter().filter(|other| other != name).collect();
+    let others: Vec<_> = domain
+        .parameters()
+        .into_iter()
+        .filter(|other| other != name)
+        .collect();
     domain
         .inequalities
         .iter()
@@ -93,18 +105,29 @@ impl Jeffreys {
         let point = domain.sample(&mut Random::new(2), 1.0)?.values;
 
         // What holds at one value of such a symbol holds at all.
-        let is_separate = |axis: usize| !is_tied(domain, axis) && is_factor(domain, &algebra, density, axis);
-        let binding: Vec<usize> = (n..point.len()).filter(|axis| !is_separate(*axis)).collect();
+        let is_separate =
+            |axis: usize| !is_tied(domain, axis) && is_factor(domain, &algebra, density, axis);
+        let binding: Vec<usize> = (n..point.len())
+            .filter(|axis| !is_separate(*axis))
+            .collect();
         if ends::has_infinite_end(domain, density, &point, &binding) {
             self.proper = Some(false);
             return Ok(());
         }
 
-        let Some(ranges) = nested_ranges(domain, &algebra) else { return Ok(()) };
+        let Some(ranges) = nested_ranges(domain, &algebra) else {
+            return Ok(());
+        };
         let is_whole = self.conditions.is_empty();
-        if is_whole && let Some((formula, evidence)) = closed_total(domain, &algebra, density, &ranges)? {
+        if is_whole
+            && let Some((formula, evidence)) = closed_total(domain, &algebra, density, &ranges)?
+        {
             self.proper = Some(true);
-            self.normalizer = formula.symbols().is_empty().then(|| constant_value(&formula)).transpose()?;
+            self.normalizer = formula
+                .symbols()
+                .is_empty()
+                .then(|| constant_value(&formula))
+                .transpose()?;
             self.normalizer_formula = Some(formula.avoiding(&domain.names()));
             self.evidence.normalizer = self.evidence.density.min(Some(evidence));
             return Ok(());
@@ -114,7 +137,11 @@ impl Jeffreys {
         }
 
         // Divergence along one line shows nothing, unless the integral along every parallel line is a multiple of it.
-        let over = |variables| Quadrature::new(domain, density, variables).and_then(|own| own.at(&point)).ok();
+        let over = |variables| {
+            Quadrature::new(domain, density, variables)
+                .and_then(|own| own.at(&point))
+                .ok()
+        };
         let mut separate = (0..n).filter(|axis| n > 1 && is_separate(*axis));
         if separate.any(|axis| over(&ranges[axis..=axis]) == Some(f64::INFINITY)) {
             self.proper = Some(false);
@@ -136,7 +163,10 @@ impl Jeffreys {
 pub(crate) fn jeffreys(engine: &Engine) -> Result<Jeffreys> {
     let domain = &engine.definition.domain;
     if !domain.covariates.is_empty() {
-        return Err(Error::input("with covariates the prior depends on the data").with_hint(Hint::EvaluateVolume));
+        return Err(
+            Error::input("with covariates the prior depends on the data")
+                .with_hint(Hint::EvaluateVolume),
+        );
     }
 
     let derived = match engine.shown_formulas(&[VOLUME], &0.into()) {
@@ -164,14 +194,18 @@ pub(crate) fn jeffreys(engine: &Engine) -> Result<Jeffreys> {
             ));
         }
         Some(density) => {
-            prior.evidence.density = derived.and_then(|derived| derived.verification.evidence(VOLUME));
+            prior.evidence.density =
+                derived.and_then(|derived| derived.verification.evidence(VOLUME));
             prior.integrate(&domain.narrowed(conditions.iter().cloned()), &density)?;
 
-            let exclusions = derived.iter().flat_map(|derived| engine.exclusions(derived, &[VOLUME], conditions));
+            let exclusions = derived
+                .iter()
+                .flat_map(|derived| engine.exclusions(derived, &[VOLUME], conditions));
             prior.conditions.extend(exclusions.map(String::from));
         }
         None => {
-            prior.missing = Some(derived.map_or(Obstacle::NotFound, |derived| derived.obstacle(VOLUME)));
+            prior.missing =
+                Some(derived.map_or(Obstacle::NotFound, |derived| derived.obstacle(VOLUME)));
             if let Some(length) = finite_length(engine) {
                 prior.proper = Some(true);
                 prior.normalizer = length.value;

@@ -16,30 +16,55 @@ const LADDER: Ladder = Ladder(&[128]);
 
 /// The domain as ranges, each in terms of the parameters before it, by Fourier–Motzkin elimination.
 pub(super) fn nested_ranges(domain: &Domain, algebra: &Algebra) -> Option<Vec<Variable>> {
-    let mut open: Vec<Exact<'_>> =
-        domain.inequalities.iter().map(|inequality| algebra.import(&inequality.excess())).collect();
+    let mut open: Vec<Exact<'_>> = domain
+        .inequalities
+        .iter()
+        .map(|inequality| algebra.import(&inequality.excess()))
+        .collect();
     let mut variables = Vec::new();
     for name in domain.parameters().into_iter().rev() {
         let x = algebra.symbol(&name);
         let mut ends = [Vec::new(), Vec::new()];
         for excess in open.extract_if(.., |excess| excess.depends_on(&[x])) {
-            let [constant, slope] = excess.coefficients(x)?[..] else { return None };
+            let [constant, slope] = excess.coefficients(x)?[..] else {
+                return None;
+            };
             ends[usize::from(slope.sign()?.is_lt())].push(-constant / slope);
         }
-        open.extend(ends[0].iter().flat_map(|low| ends[1].iter().map(move |high| *high - *low)));
+        open.extend(
+            ends[0]
+                .iter()
+                .flat_map(|low| ends[1].iter().map(move |high| *high - *low)),
+        );
         let tightest = |side: usize| {
             let is_looser = |a: Exact<'_>, b: Exact<'_>| {
-                (a - b).sign().is_some_and(|sign| sign.is_gt() == (side == 1) && sign.is_ne())
+                (a - b)
+                    .sign()
+                    .is_some_and(|sign| sign.is_gt() == (side == 1) && sign.is_ne())
             };
             let kept: indexmap::IndexSet<Exact<'_>> = ends[side]
                 .iter()
                 .copied()
                 .filter(|end| !ends[side].iter().any(|other| is_looser(*end, *other)))
                 .collect();
-            let written = kept.into_iter().map(Exact::to_expr).collect::<Option<Vec<_>>>()?;
-            Some(written.into_iter().reduce(|a, b| Expr::call([Func::Max, Func::Min][side], [a, b])))
+            let written = kept
+                .into_iter()
+                .map(Exact::to_expr)
+                .collect::<Option<Vec<_>>>()?;
+            Some(
+                written
+                    .into_iter()
+                    .reduce(|a, b| Expr::call([Func::Max, Func::Min][side], [a, b])),
+            )
         };
-        variables.insert(0, Variable { name, bounds: [tightest(0)?, tightest(1)?], is_discrete: false });
+        variables.insert(
+            0,
+            Variable {
+                name,
+                bounds: [tightest(0)?, tightest(1)?],
+                is_discrete: false,
+            },
+        );
     }
     Some(variables)
 }
@@ -53,9 +78,16 @@ pub(super) struct Quadrature {
 
 impl Quadrature {
     pub(super) fn new(domain: &Domain, integrand: &Expr, variables: &[Variable]) -> Result<Self> {
-        let is_fixed = |axis: &usize| variables.iter().all(|variable| variable.name != domain.symbols[*axis].name);
+        let is_fixed = |axis: &usize| {
+            variables
+                .iter()
+                .all(|variable| variable.name != domain.symbols[*axis].name)
+        };
         let fixed: Vec<usize> = (0..domain.symbols.len()).filter(is_fixed).collect();
-        let symbols = fixed.iter().map(|axis| Symbol::free(domain.symbols[*axis].name.clone())).collect();
+        let symbols = fixed
+            .iter()
+            .map(|axis| Symbol::free(domain.symbols[*axis].name.clone()))
+            .collect();
 
         let distribution = Distribution {
             variables: variables.to_vec(),
@@ -63,7 +95,11 @@ impl Quadrature {
             normalize: true,
             probabilities: None,
         };
-        let normaliser = Normaliser::new(&Domain::new(symbols, 0, Vec::new(), Vec::new()), &distribution, 0)?;
+        let normaliser = Normaliser::new(
+            &Domain::new(symbols, 0, Vec::new(), Vec::new()),
+            &distribution,
+            0,
+        )?;
         Ok(Self { normaliser, fixed })
     }
 
@@ -73,7 +109,13 @@ impl Quadrature {
     }
 
     fn on_ladder(&self, point: &[f64], ladder: Ladder) -> Result<f64> {
-        match escalate(&Total { quadrature: self, point }, ladder) {
+        match escalate(
+            &Total {
+                quadrature: self,
+                point,
+            },
+            ladder,
+        ) {
             Err(error) if error.cause() == Some(Cause::Diverges) => Ok(f64::INFINITY),
             total => total,
         }
@@ -89,7 +131,12 @@ impl Task for Total<'_> {
     type Output = f64;
 
     fn run<R: Real>(&self, is_last: bool) -> Result<f64> {
-        let inputs: Vec<R> = self.quadrature.fixed.iter().map(|axis| R::exact(self.point[*axis])).collect();
+        let inputs: Vec<R> = self
+            .quadrature
+            .fixed
+            .iter()
+            .map(|axis| R::exact(self.point[*axis]))
+            .collect();
         let log = self.quadrature.normaliser.eval(&inputs)?.swap_remove(0);
         settle(&log.exp(), f64::NEG_INFINITY, is_last, "the integral")
     }
@@ -104,11 +151,24 @@ struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     /// `None` unless the integral converges without conditions.
-    fn derive(domain: &Domain, algebra: &Algebra, integrand: &Expr, variables: &'a [Variable]) -> Option<Self> {
+    fn derive(
+        domain: &Domain,
+        algebra: &Algebra,
+        integrand: &Expr,
+        variables: &'a [Variable],
+    ) -> Option<Self> {
         let needed = Conditions::default();
-        let integrate = || Measure::new(algebra, integrand, variables).integral(&[], &needed).to_formula();
+        let integrate = || {
+            Measure::new(algebra, integrand, variables)
+                .integral(&[], &needed)
+                .to_formula()
+        };
         let result = algebra.afresh(budget(domain.dimension), integrate)?;
-        needed.all().is_empty().then(|| Self { integrand: integrand.clone(), variables, result })
+        needed.all().is_empty().then(|| Self {
+            integrand: integrand.clone(),
+            variables,
+            result,
+        })
     }
 
     fn verify(&self, domain: &Domain) -> Result<Evidence> {
@@ -118,12 +178,20 @@ impl<'a> Stage<'a> {
         let space = Space::of(domain);
         let survey = Survey::new(&space, space.switches(std::slice::from_ref(&self.result)))?;
         let candidates = Candidates::new(vec![self.result.clone()], space.names());
-        let effort = if self.result.symbols().is_empty() { Effort::ORDINARY } else { Effort::ROUTINE };
+        let effort = if self.result.symbols().is_empty() {
+            Effort::ORDINARY
+        } else {
+            Effort::ROUTINE
+        };
 
         let outcome = compare(&survey, effort, |trial| {
-            let total = quadrature.on_ladder(&trial.point.values, trial.ladder().unwrap_or(LADDER))?;
+            let total =
+                quadrature.on_ladder(&trial.point.values, trial.ladder().unwrap_or(LADDER))?;
             if total.is_infinite() {
-                let message = format!("the prior's normaliser failed verification: at {} it diverges", trial.place());
+                let message = format!(
+                    "the prior's normaliser failed verification: at {} it diverges",
+                    trial.place()
+                );
                 return Err(Error::new(ErrorKind::Disagreement, message));
             }
             let target = Target::within(ALLOWED, total, f64::NEG_INFINITY);
@@ -162,7 +230,9 @@ pub(super) fn closed_total(
     ranges: &[Variable],
 ) -> Result<Option<(Expr, Evidence)>> {
     let at_once = || Some(vec![Stage::derive(domain, algebra, density, ranges)?]);
-    let Some(mut stages) = one_by_one(domain, algebra, density, ranges).or_else(at_once) else { return Ok(None) };
+    let Some(mut stages) = one_by_one(domain, algebra, density, ranges).or_else(at_once) else {
+        return Ok(None);
+    };
 
     let mut weakest = Evidence::Compared;
     for stage in &stages {

@@ -9,7 +9,12 @@ use crate::model::ModelArguments;
 
 /// Information geometry from a typed density or divergence: right or refused
 #[derive(Parser)]
-#[command(name = "divgeo", version, max_term_width = 110, after_help = "Try: divgeo table gamma")]
+#[command(
+    name = "divgeo",
+    version,
+    max_term_width = 110,
+    after_help = "Try: divgeo table gamma"
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -42,13 +47,21 @@ pub struct Selection {
 #[derive(Args)]
 pub struct Alpha {
     /// The α of the connection: a number, or for formulas a new name [default: 0, Levi-Civita]
-    #[arg(long = "alpha", id = "alpha", value_name = "A", allow_hyphen_values = true)]
+    #[arg(
+        long = "alpha",
+        id = "alpha",
+        value_name = "A",
+        allow_hyphen_values = true
+    )]
     pub given: Option<String>,
 }
 
 impl Alpha {
     pub fn default_quantities(&self) -> Vec<Quantity> {
-        Quantity::DEFAULT.into_iter().chain(self.given.as_ref().map(|_| Quantity::Christoffel)).collect()
+        Quantity::DEFAULT
+            .into_iter()
+            .chain(self.given.as_ref().map(|_| Quantity::Christoffel))
+            .collect()
     }
 
     pub fn text(&self) -> &str {
@@ -71,7 +84,12 @@ pub struct Eval {
     #[command(flatten)]
     pub selection: Selection,
     /// The point: "mu=0,sigma=sqrt(2)"
-    #[arg(long, value_name = "POINT", required_unless_present = "points", conflicts_with = "points")]
+    #[arg(
+        long,
+        value_name = "POINT",
+        required_unless_present = "points",
+        conflicts_with = "points"
+    )]
     pub at: Option<String>,
     /// A data file with a column for each parameter and constant, or - for standard input
     #[arg(long, value_name = "FILE")]
@@ -91,7 +109,12 @@ pub struct Route {
     #[arg(long, value_name = "POINT")]
     pub from: String,
     /// The second point
-    #[arg(long, value_name = "POINT", required_unless_present = "velocity", conflicts_with = "velocity")]
+    #[arg(
+        long,
+        value_name = "POINT",
+        required_unless_present = "velocity",
+        conflicts_with = "velocity"
+    )]
     pub to: Option<String>,
     /// The velocity at the first point, in place of the second: "1,0"
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
@@ -196,7 +219,12 @@ pub struct Exponents {
     #[command(flatten)]
     pub ends: Ends,
     /// Decide for the second point when the statistic's sample mean is at least this
-    #[arg(long, default_value = "0", value_name = "NUMBER", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        default_value = "0",
+        value_name = "NUMBER",
+        allow_hyphen_values = true
+    )]
     pub threshold: String,
     /// The statistic [default: the log-likelihood ratio]
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
@@ -283,7 +311,12 @@ pub enum Command {
         #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
         vector: String,
         /// The first point: "mu=0,sigma=1"
-        #[arg(long, value_name = "POINT", required_unless_present = "curve", requires = "to")]
+        #[arg(
+            long,
+            value_name = "POINT",
+            required_unless_present = "curve",
+            requires = "to"
+        )]
         from: Option<String>,
         /// The second point
         #[arg(long, value_name = "POINT", requires = "from")]

@@ -23,14 +23,16 @@ pub struct Draft {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// Whether this names an open descriptor, as `/dev/stdout` does by way of `/proc/self/fd/1`.
 fn is_descriptor(path: &Path) -> bool {
-    folder_of(path)
-        .canonicalize()
-        .is_ok_and(|folder| folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev")))
+    folder_of(path).canonicalize().is_ok_and(|folder| {
+        folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev"))
+    })
 }
 
 /// The end of a chain of links, which need not exist, or the first descriptor on the way.
@@ -69,7 +71,9 @@ impl Destination {
             Ok(old) if !old.metadata()?.is_file() => return Ok(Self::Stream(Box::new(old))),
             // A file may be writable in a folder that is not.
             Ok(_) => tempfile::tempfile_in(folder_of(&path)).or_else(|_| tempfile::tempfile())?,
-            Err(error) if error.kind() == ErrorKind::NotFound => tempfile::tempfile_in(folder_of(&path))?,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                tempfile::tempfile_in(folder_of(&path))?
+            }
             Err(error) => return Err(error),
         };
         Ok(Self::File(Draft { file, path }))
@@ -95,8 +99,12 @@ impl Draft {
         use rustix::fs::{AtFlags, CWD, linkat};
 
         let source = format!("/proc/self/fd/{}", self.file.as_raw_fd());
-        let link = |name: &Path| linkat(CWD, &source, CWD, name, AtFlags::SYMLINK_FOLLOW).map_err(io::Error::from);
-        let Ok(old) = self.path.metadata() else { return link(&self.path) };
+        let link = |name: &Path| {
+            linkat(CWD, &source, CWD, name, AtFlags::SYMLINK_FOLLOW).map_err(io::Error::from)
+        };
+        let Ok(old) = self.path.metadata() else {
+            return link(&self.path);
+        };
         if old.nlink() > 1 {
             return Err(ErrorKind::Unsupported.into());
         }
@@ -104,7 +112,9 @@ impl Draft {
         fchown(&self.file, Some(old.uid()), Some(old.gid()))?;
         self.file.set_permissions(old.permissions())?;
         // A link cannot replace a file, so the draft has a name of its own for the moment before it is renamed.
-        let named = tempfile::Builder::new().prefix("divgeo").make_in(folder_of(&self.path), link)?;
+        let named = tempfile::Builder::new()
+            .prefix("divgeo")
+            .make_in(folder_of(&self.path), link)?;
         Ok(named.persist(&self.path)?)
     }
 

@@ -26,13 +26,21 @@ pub fn render(error: &Error) -> String {
     let mut group = Group::with_title(Level::ERROR.primary_title(error.message()));
     if let Some(location) = error.location() {
         let mark = AnnotationKind::Primary.span(location.span.clone());
-        group = group.element(Snippet::source(&location.text).path(&location.label).annotation(mark));
+        group = group.element(
+            Snippet::source(&location.text)
+                .path(&location.label)
+                .annotation(mark),
+        );
     }
     if let Some(hint) = error.hint_in(worded) {
         group = group.element(Level::HELP.message(hint));
     }
 
     let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let renderer = if has_colour { Renderer::styled() } else { Renderer::plain() };
+    let renderer = if has_colour {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
     renderer.render(&[group])
 }

@@ -21,11 +21,27 @@ pub fn fit(arguments: &Fit) -> Result<Answer, Stop> {
     }
     let data = read_data(
         &arguments.data,
-        &[model.covariates(), model.variables(), arguments.weights.iter().cloned().collect()].concat(),
+        &[
+            model.covariates(),
+            model.variables(),
+            arguments.weights.iter().cloned().collect(),
+        ]
+        .concat(),
     )?;
-    let fitter = arguments.weights.iter().fold(model.fit(&data), |fitter, column| fitter.weights(column));
-    let fitter = arguments.start.iter().fold(fitter, |fitter, start| fitter.start_named(start));
-    let fit = if arguments.firth { fitter.firth() } else { fitter }.run()?;
+    let fitter = arguments
+        .weights
+        .iter()
+        .fold(model.fit(&data), |fitter, column| fitter.weights(column));
+    let fitter = arguments
+        .start
+        .iter()
+        .fold(fitter, |fitter, start| fitter.start_named(start));
+    let fit = if arguments.firth {
+        fitter.firth()
+    } else {
+        fitter
+    }
+    .run()?;
     let lists = [
         ("estimate", Some(&fit.estimate)),
         ("standard_error", Some(&fit.standard_error)),
@@ -38,9 +54,19 @@ pub fn fit(arguments: &Fit) -> Result<Answer, Stop> {
             .filter(|list| !arguments.firth || list.0 != "bias")
             .filter_map(|(title, values)| Some((title, (*values)?)))
     };
-    let header = std::iter::once(String::new()).chain(shown().map(|list| list.0.replace('_', " "))).collect();
-    let rows = fit.parameters.iter().enumerate().map(|(index, name)| row(name, shown().map(|list| list.1[index])));
-    let method = if arguments.firth { "Firth's estimate" } else { "Maximum likelihood" };
+    let header = std::iter::once(String::new())
+        .chain(shown().map(|list| list.0.replace('_', " ")))
+        .collect();
+    let rows = fit
+        .parameters
+        .iter()
+        .enumerate()
+        .map(|(index, name)| row(name, shown().map(|list| list.1[index])));
+    let method = if arguments.firth {
+        "Firth's estimate"
+    } else {
+        "Maximum likelihood"
+    };
     let mut text = format!(
         "{method}, from {} observations\n\n{}",
         short(fit.observations),
@@ -48,18 +74,25 @@ pub fn fit(arguments: &Fit) -> Result<Answer, Stop> {
     );
     text += &format!(
         "\nCovariance\n{}",
-        columns(fit.parameters.iter().zip(&fit.covariance).map(|(name, values)| row(name, values.iter().copied())))
+        columns(
+            fit.parameters
+                .iter()
+                .zip(&fit.covariance)
+                .map(|(name, values)| row(name, values.iter().copied()))
+        )
     );
     text += &format!("\nLog-likelihood {}\n", short(fit.log_likelihood));
     text += match (&fit.bias, &fit.corrected) {
-        (None, _) => "No bias was found at this estimate: an integral that it needs did not converge.",
+        (None, _) => {
+            "No bias was found at this estimate: an integral that it needs did not converge."
+        }
         (_, None) if !arguments.firth => "The corrected estimate would lie outside the ranges.",
         _ => "",
     };
     let mut json = json!({ "parameters": fit.parameters, "covariance": fit.covariance, "log_likelihood": fit.log_likelihood, "observations": fit.observations });
-    lists
-        .into_iter()
-        .for_each(|(key, values)| json[key] = json!(values.map(|values| by_name(&fit.parameters, values))));
+    lists.into_iter().for_each(|(key, values)| {
+        json[key] = json!(values.map(|values| by_name(&fit.parameters, values)))
+    });
     Ok(Answer { text, json })
 }
 
@@ -87,18 +120,29 @@ pub fn project(arguments: &Project) -> Result<Answer, Stop> {
         .map(|(mean, multiplier)| row(&format!("Multiplier of {mean}"), [*multiplier]));
     let multipliers: Vec<_> = projection.multipliers.iter().copied().map(number).collect();
     Ok(Answer {
-        text: columns(rows.chain([row("Divergence (Sanov's exponent)", [projection.divergence])])),
+        text: columns(rows.chain([row(
+            "Divergence (Sanov's exponent)",
+            [projection.divergence],
+        )])),
         json: json!({ "multipliers": multipliers, "divergence": projection.divergence }),
     })
 }
 
 pub fn exponents(arguments: &Exponents) -> Result<Answer, Stop> {
-    let (model, statistic, threshold) =
-        (arguments.model.load()?, arguments.statistic.as_deref(), constant(&arguments.threshold)?);
-    let (from, to) = (model.at_named(&arguments.ends.from)?, model.at_named(&arguments.ends.to)?);
+    let (model, statistic, threshold) = (
+        arguments.model.load()?,
+        arguments.statistic.as_deref(),
+        constant(&arguments.threshold)?,
+    );
+    let (from, to) = (
+        model.at_named(&arguments.ends.from)?,
+        model.at_named(&arguments.ends.to)?,
+    );
     let found = from.exponents_at(&to, &arguments.threshold.parse()?, statistic)?;
     if let Some(path) = &arguments.plot {
-        deliver(Some(path), |out| Ok(out.write_all(model.plot().trade_off(&from, &to, statistic)?.as_bytes())?))?;
+        deliver(Some(path), |out| {
+            Ok(out.write_all(model.plot().trade_off(&from, &to, statistic)?.as_bytes())?)
+        })?;
     }
     let named = [
         ("chernoff", "Chernoff", found.chernoff),
@@ -109,6 +153,9 @@ pub fn exponents(arguments: &Exponents) -> Result<Answer, Stop> {
     ];
     Ok(Answer {
         text: columns(named.map(|(_, title, value)| row(title, [value]))),
-        json: named.into_iter().map(|(key, _, value)| (key, number(value))).collect(),
+        json: named
+            .into_iter()
+            .map(|(key, _, value)| (key, number(value)))
+            .collect(),
     })
 }

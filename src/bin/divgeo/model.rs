@@ -44,7 +44,12 @@ struct Keys {
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     density: Option<String>,
     /// Its logarithm
-    #[arg(long, alias = "log_density", value_name = "EXPR", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        alias = "log_density",
+        value_name = "EXPR",
+        allow_hyphen_values = true
+    )]
     log_density: Option<String>,
     /// The density is known only up to a factor
     #[arg(long)]
@@ -80,7 +85,11 @@ struct Keys {
 
 /// The entries of a list, which may be in brackets and quotes as in a file. Commas inside brackets do not count.
 pub fn entries(list: &str) -> Vec<String> {
-    let list = list.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(list);
+    let list = list
+        .trim()
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+        .unwrap_or(list);
     let mut depth = 0;
     let is_separator = |c: char| {
         depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
@@ -98,7 +107,9 @@ fn all_entries(lists: &[String]) -> Vec<String> {
 
 fn assignments(flag: &str, lists: &[String]) -> Result<Vec<(String, String)>, Stop> {
     let split = |entry: String| {
-        entry.split_once('=').map(|(name, value)| (name.trim().into(), value.trim().trim_matches('"').into()))
+        entry
+            .split_once('=')
+            .map(|(name, value)| (name.trim().into(), value.trim().trim_matches('"').into()))
     };
     all_entries(lists)
         .into_iter()
@@ -123,37 +134,65 @@ pub fn open(path: &Path) -> Result<Box<dyn Read + Send>, Error> {
     if path == Path::new("-") {
         return Ok(Box::new(std::io::stdin()));
     }
-    Ok(Box::new(std::fs::File::open(path).map_err(|error| file_error("read", path, error))?))
+    Ok(Box::new(
+        std::fs::File::open(path).map_err(|error| file_error("read", path, error))?,
+    ))
 }
 
 pub fn read_data(path: &Path, names: &[String]) -> Result<Data, Error> {
-    Data::read(open(path)?, &names.iter().map(String::as_str).collect::<Vec<_>>())
-        .map_err(|error| error.in_context(path.display()))
+    Data::read(
+        open(path)?,
+        &names.iter().map(String::as_str).collect::<Vec<_>>(),
+    )
+    .map_err(|error| error.in_context(path.display()))
 }
 
 impl crate::arguments::Design {
     pub fn read(&self, model: &Model) -> Result<Option<Data>, Stop> {
         if self.data.is_some() && model.covariates().is_empty() {
-            return Err(Stop::Usage("--data gives covariates, and this model has none".into()));
+            return Err(Stop::Usage(
+                "--data gives covariates, and this model has none".into(),
+            ));
         }
-        Ok(self.data.as_ref().map(|path| read_data(path, &model.covariates())).transpose()?)
+        Ok(self
+            .data
+            .as_ref()
+            .map(|path| read_data(path, &model.covariates()))
+            .transpose()?)
     }
 }
 
-pub fn at(model: &Model, point: &str, alpha: &str, data: Option<&Data>) -> Result<divgeo::At, Error> {
-    data.into_iter().try_fold(model.at_named(point)?.alpha(alpha)?, divgeo::At::data)
+pub fn at(
+    model: &Model,
+    point: &str,
+    alpha: &str,
+    data: Option<&Data>,
+) -> Result<divgeo::At, Error> {
+    data.into_iter()
+        .try_fold(model.at_named(point)?.alpha(alpha)?, divgeo::At::data)
 }
 
 /// The value of a constant expression.
 pub fn constant(text: &str) -> Result<f64, Error> {
     let expr: divgeo::Expr = text.parse()?;
     // A short decimal is read as the double nearest to it.
-    text.trim().parse().ok().filter(|value: &f64| value.is_finite()).map_or_else(|| expr.eval(&[]), Ok)
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
+        .map_or_else(|| expr.eval(&[]), Ok)
 }
 
 impl ModelArguments {
     pub fn load(&self) -> Result<Model, Stop> {
-        let (mut file, keys) = (self.model.as_deref().map(read_file).transpose()?.unwrap_or_default(), &self.keys);
+        let (mut file, keys) = (
+            self.model
+                .as_deref()
+                .map(read_file)
+                .transpose()?
+                .unwrap_or_default(),
+            &self.keys,
+        );
         if keys.density.is_some() || keys.log_density.is_some() {
             (file.density, file.log_density) = (keys.density.clone(), keys.log_density.clone());
         }
@@ -166,7 +205,10 @@ impl ModelArguments {
             (&mut file.support, &keys.support),
             (&mut file.probabilities, &keys.probabilities),
         ];
-        lists.into_iter().filter(|(_, flag)| !flag.is_empty()).for_each(|(key, flag)| *key = all_entries(flag));
+        lists
+            .into_iter()
+            .filter(|(_, flag)| !flag.is_empty())
+            .for_each(|(key, flag)| *key = all_entries(flag));
         for (key, flag) in [
             (&mut file.divergence, &keys.divergence),
             (&mut file.potential, &keys.potential),
@@ -181,8 +223,12 @@ impl ModelArguments {
         for (name, size) in assignments("sizes", &keys.sizes)? {
             file.sizes.insert(
                 name,
-                size.parse()
-                    .map_err(|_| Error::new(ErrorKind::Input, format!("the size `{size}` is not a whole number")))?,
+                size.parse().map_err(|_| {
+                    Error::new(
+                        ErrorKind::Input,
+                        format!("the size `{size}` is not a whole number"),
+                    )
+                })?,
             );
         }
         file.fix.extend(all_entries(&keys.fix));

@@ -30,13 +30,19 @@ impl From<io::Error> for Stop {
         if error.kind() == io::ErrorKind::BrokenPipe {
             Self::Closed
         } else {
-            Self::Refused(Error::new(ErrorKind::Input, format!("cannot write the output: {error}")))
+            Self::Refused(Error::new(
+                ErrorKind::Input,
+                format!("cannot write the output: {error}"),
+            ))
         }
     }
 }
 
 pub fn file_error(verb: &str, path: &Path, error: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Input, format!("cannot {verb} {}: {error}", path.display()))
+    Error::new(
+        ErrorKind::Input,
+        format!("cannot {verb} {}: {error}", path.display()),
+    )
 }
 
 pub struct Output<'a> {
@@ -50,9 +56,12 @@ pub struct Output<'a> {
 impl Write for Output<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self.bar.get() {
-            Some(bar) => {
-                bar.suspend(|| self.writer.write_all(bytes).and_then(|()| self.writer.flush()).map(|()| bytes.len()))
-            }
+            Some(bar) => bar.suspend(|| {
+                self.writer
+                    .write_all(bytes)
+                    .and_then(|()| self.writer.flush())
+                    .map(|()| bytes.len())
+            }),
             None => self.writer.write(bytes),
         }
     }
@@ -64,7 +73,11 @@ impl Write for Output<'_> {
 
 /// Runs `work`, with a bar on a terminal once it has lasted a second.
 fn with_progress<T>(writer: &mut (dyn Write + Send), work: impl FnOnce(&mut Output<'_>) -> T) -> T {
-    let (progress, bar, (finished, wait)) = (&AtomicU64::new(0), &std::sync::OnceLock::new(), mpsc::channel::<()>());
+    let (progress, bar, (finished, wait)) = (
+        &AtomicU64::new(0),
+        &std::sync::OnceLock::new(),
+        mpsc::channel::<()>(),
+    );
     std::thread::scope(|scope| {
         if io::stderr().is_terminal() {
             scope.spawn(move || {
@@ -74,10 +87,14 @@ fn with_progress<T>(writer: &mut (dyn Write + Send), work: impl FnOnce(&mut Outp
                         bar.get_or_init(|| ProgressBar::new(1000).with_elapsed(pause)),
                         progress.load(Ordering::Relaxed),
                     );
-                    let template =
-                        if done > 0 { "{elapsed} {bar:30} {percent}%" } else { "{elapsed} {spinner} working" };
+                    let template = if done > 0 {
+                        "{elapsed} {bar:30} {percent}%"
+                    } else {
+                        "{elapsed} {spinner} working"
+                    };
                     bar.set_style(
-                        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+                        ProgressStyle::with_template(template)
+                            .unwrap_or_else(|_| ProgressStyle::default_bar()),
                     );
                     bar.set_position(done);
                     bar.tick();
@@ -86,20 +103,29 @@ fn with_progress<T>(writer: &mut (dyn Write + Send), work: impl FnOnce(&mut Outp
                 bar.get().inspect(|bar| bar.finish_and_clear());
             });
         }
-        let result = work(&mut Output { writer, progress, bar });
+        let result = work(&mut Output {
+            writer,
+            progress,
+            bar,
+        });
         drop(finished);
         result
     })
 }
 
 /// Runs `work` on standard output, or on a file that appears only if it succeeds.
-pub fn deliver<T>(path: Option<&Path>, work: impl FnOnce(&mut Output<'_>) -> Result<T, Stop>) -> Result<T, Stop> {
+pub fn deliver<T>(
+    path: Option<&Path>,
+    work: impl FnOnce(&mut Output<'_>) -> Result<T, Stop>,
+) -> Result<T, Stop> {
     let write_to = |writer: &mut (dyn Write + Send)| {
         let mut buffered = BufWriter::new(writer);
         let result = with_progress(&mut buffered, work)?;
         Ok(buffered.flush().map(|()| result)?)
     };
-    let Some(path) = path else { return write_to(&mut io::stdout()) };
+    let Some(path) = path else {
+        return write_to(&mut io::stdout());
+    };
 
     let failed = |error: io::Error| file_error("write", path, error.kind());
     match Destination::open(path).map_err(failed)? {

@@ -27,7 +27,10 @@ impl<R: Read> Read for Metered<'_, R> {
         let count = self.inner.read(buffer)?;
         self.read += count as u64;
         self.progress.store(
-            (1000 * self.read).checked_div(self.length).filter(|done| *done < 1000).unwrap_or(0),
+            (1000 * self.read)
+                .checked_div(self.length)
+                .filter(|done| *done < 1000)
+                .unwrap_or(0),
             Ordering::Relaxed,
         );
         Ok(count)
@@ -50,14 +53,23 @@ impl Rows<'_> {
         }
         numbers.resize(count * (inputs + self.kernel.outputs()), 0.0);
         let (points, values) = numbers.split_at_mut(count * inputs);
-        self.kernel
-            .eval(points, values)
-            .map_err(|error| error.clone().in_context(data.origin(rows.start + error.index().unwrap_or(0))))?;
+        self.kernel.eval(points, values).map_err(|error| {
+            error
+                .clone()
+                .in_context(data.origin(rows.start + error.index().unwrap_or(0)))
+        })?;
         let (mut text, mut digits) = (Vec::with_capacity(numbers.len() * 22), zmij::Buffer::new());
         for row in 0..count {
             for (mark, column) in self.marks.iter().zip(numbers.chunks(count)) {
                 text.extend(mark.as_bytes());
-                text.extend(if column[row] == 0.0 { "0" } else { digits.format_finite(column[row]) }.as_bytes());
+                text.extend(
+                    if column[row] == 0.0 {
+                        "0"
+                    } else {
+                        digits.format_finite(column[row])
+                    }
+                    .as_bytes(),
+                );
             }
             text.extend(self.marks[self.marks.len() - 1].as_bytes());
         }
@@ -65,10 +77,19 @@ impl Rows<'_> {
     }
 }
 
-pub fn stream(model: &Model, kernel: &Kernel, path: &Path, format: Format, out: &mut Output<'_>) -> Result<(), Stop> {
+pub fn stream(
+    model: &Model,
+    kernel: &Kernel,
+    path: &Path,
+    format: Format,
+    out: &mut Output<'_>,
+) -> Result<(), Stop> {
     let inputs = [model.parameters(), model.constants()].concat();
     let inputs: Vec<&str> = inputs.iter().map(String::as_str).collect();
-    let names = inputs.iter().copied().chain(kernel.columns().iter().map(String::as_str));
+    let names = inputs
+        .iter()
+        .copied()
+        .chain(kernel.columns().iter().map(String::as_str));
     let (mut header, marks): (String, Vec<String>) = match format {
         Format::Json => (
             String::new(),
@@ -79,11 +100,21 @@ pub fn stream(model: &Model, kernel: &Kernel, path: &Path, format: Format, out: 
                 .collect(),
         ),
         Format::Text | Format::Csv => {
-            let cells: Vec<String> =
-                names.map(|name| if name.contains(',') { format!("\"{name}\"") } else { name.into() }).collect();
+            let cells: Vec<String> = names
+                .map(|name| {
+                    if name.contains(',') {
+                        format!("\"{name}\"")
+                    } else {
+                        name.into()
+                    }
+                })
+                .collect();
             (
                 cells.join(",") + "\n",
-                (0..cells.len()).map(|index| ",".repeat(index.min(1))).chain(["\n".into()]).collect(),
+                (0..cells.len())
+                    .map(|index| ",".repeat(index.min(1)))
+                    .chain(["\n".into()])
+                    .collect(),
             )
         }
         _ => return Err(Stop::Usage("--points writes csv or json".into())),
@@ -95,10 +126,24 @@ pub fn stream(model: &Model, kernel: &Kernel, path: &Path, format: Format, out: 
         length: path.metadata().map_or(0, |about| about.len()),
         progress: out.progress,
     };
-    let (mut reader, rows) =
-        (DataReader::new(input, &inputs).map_err(in_file)?, Rows { kernel, inputs: &inputs, marks });
-    let most = (BLOCK / rows.marks.len()).clamp(1, if kernel.is_compiled() { usize::MAX } else { 256 });
-    let (mut data, mut finished): (Data, Vec<Vec<u8>>) = (reader.read(most).map_err(in_file)?, Vec::new());
+    let (mut reader, rows) = (
+        DataReader::new(input, &inputs).map_err(in_file)?,
+        Rows {
+            kernel,
+            inputs: &inputs,
+            marks,
+        },
+    );
+    let most = (BLOCK / rows.marks.len()).clamp(
+        1,
+        if kernel.is_compiled() {
+            usize::MAX
+        } else {
+            256
+        },
+    );
+    let (mut data, mut finished): (Data, Vec<Vec<u8>>) =
+        (reader.read(most).map_err(in_file)?, Vec::new());
     // One block is written and the next is read while the one between them is computed.
     loop {
         let share = data.rows().div_ceil(TASKS).max(1);
@@ -109,10 +154,20 @@ pub fn stream(model: &Model, kernel: &Kernel, path: &Path, format: Format, out: 
                 .map(|start| rows.text(&data, start..data.rows().min(start + share)))
                 .collect::<Vec<_>>()
         };
-        let ((written, next), texts) =
-            rayon::join(|| (finished.iter().try_for_each(|text| out.write_all(text)), reader.read(most)), compute);
+        let ((written, next), texts) = rayon::join(
+            || {
+                (
+                    finished.iter().try_for_each(|text| out.write_all(text)),
+                    reader.read(most),
+                )
+            },
+            compute,
+        );
         written?;
-        finished = texts.into_iter().collect::<Result<_, _>>().map_err(in_file)?;
+        finished = texts
+            .into_iter()
+            .collect::<Result<_, _>>()
+            .map_err(in_file)?;
         out.write_all(std::mem::take(&mut header).as_bytes())?;
         if data.rows() == 0 {
             return Ok(());

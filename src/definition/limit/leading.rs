@@ -23,7 +23,11 @@ struct Leading {
 
 impl Leading {
     fn finite(limit: Expr) -> Self {
-        Self { coefficient: limit, power: 0.into(), logs: 0.into() }
+        Self {
+            coefficient: limit,
+            power: 0.into(),
+            logs: 0.into(),
+        }
     }
 
     fn times(self, other: Self) -> Self {
@@ -43,18 +47,34 @@ pub(crate) struct Approach<'a> {
 
 impl Approach<'_> {
     pub(crate) fn limit(&self, expr: &Expr) -> Option<Limit> {
-        let Leading { coefficient, power, logs } = self.leading(expr)?;
+        let Leading {
+            coefficient,
+            power,
+            logs,
+        } = self.leading(expr)?;
         let growth_of_logs = self.site.sign(&logs);
         Some(match (self.site.sign(&power), growth_of_logs) {
-            (Some(Ordering::Greater), _) | (Some(Ordering::Equal), Some(Ordering::Less)) => Limit::Finite(0.into()),
+            (Some(Ordering::Greater), _) | (Some(Ordering::Equal), Some(Ordering::Less)) => {
+                Limit::Finite(0.into())
+            }
             (Some(Ordering::Equal), Some(Ordering::Equal)) => Limit::Finite(coefficient),
             (Some(Ordering::Equal), None) => return None,
             (Some(_), _) => Limit::Infinite(coefficient),
             (None, _) => {
                 let undefined = Expr::from(0).pow(-1);
-                let level = if growth_of_logs == Some(Ordering::Equal) { coefficient } else { undefined.clone() };
+                let level = if growth_of_logs == Some(Ordering::Equal) {
+                    coefficient
+                } else {
+                    undefined.clone()
+                };
                 let otherwise = Expr::branch(&power, Comparison::Less, &0.into(), undefined, level);
-                Limit::Finite(Expr::branch(&power, Comparison::Greater, &0.into(), 0.into(), otherwise))
+                Limit::Finite(Expr::branch(
+                    &power,
+                    Comparison::Greater,
+                    &0.into(),
+                    0.into(),
+                    otherwise,
+                ))
             }
         })
     }
@@ -77,20 +97,36 @@ impl Approach<'_> {
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(base, exponent),
             Node::Call(function, arguments) => self.call(*function, arguments),
-            _ => Some(Leading { power: 1.into(), ..Leading::finite(1.into()) }),
+            _ => Some(Leading {
+                power: 1.into(),
+                ..Leading::finite(1.into())
+            }),
         };
         match found {
             Some(leading) if !self.site.vanishes(&leading.coefficient) => Some(leading),
-            Some(leading) => self.by_series(expr).or(Some(Leading { coefficient: 0.into(), ..leading })),
+            Some(leading) => self.by_series(expr).or(Some(Leading {
+                coefficient: 0.into(),
+                ..leading
+            })),
             None => self.by_series(expr),
         }
     }
 
     fn by_series(&self, expr: &Expr) -> Option<Leading> {
-        let locus = Locus { symbol: self.epsilon.clone(), place: 0.into() };
+        let locus = Locus {
+            symbol: self.epsilon.clone(),
+            place: 0.into(),
+        };
         let (order, coefficient) = locus.first_term(self.site, expr).ok()?;
-        let coefficient = if self.site.vanishes(&coefficient) { 0.into() } else { coefficient };
-        Some(Leading { power: order.into(), ..Leading::finite(coefficient) })
+        let coefficient = if self.site.vanishes(&coefficient) {
+            0.into()
+        } else {
+            coefficient
+        };
+        Some(Leading {
+            power: order.into(),
+            ..Leading::finite(coefficient)
+        })
     }
 
     /// Whether the order of `first` is the greater in size.
@@ -109,7 +145,11 @@ impl Approach<'_> {
                 Some(Ordering::Greater) => total = own,
                 Some(Ordering::Equal) => total.coefficient = &total.coefficient + own.coefficient,
                 Some(Ordering::Less) => {}
-                None => return self.finite_limits(terms).map(|limits| Leading::finite(Expr::sum(limits))),
+                None => {
+                    return self
+                        .finite_limits(terms)
+                        .map(|limits| Leading::finite(Expr::sum(limits)));
+                }
             }
         }
         Some(total)
@@ -120,11 +160,19 @@ impl Approach<'_> {
     }
 
     fn product(&self, factors: &[Expr]) -> Option<Leading> {
-        factors.iter().try_fold(Leading::finite(1.into()), |product, factor| Some(product.times(self.leading(factor)?)))
+        factors
+            .iter()
+            .try_fold(Leading::finite(1.into()), |product, factor| {
+                Some(product.times(self.leading(factor)?))
+            })
     }
 
     fn power(&self, base: &Expr, exponent: &Expr) -> Option<Leading> {
-        let Leading { coefficient, power, logs } = self.leading(base)?;
+        let Leading {
+            coefficient,
+            power,
+            logs,
+        } = self.leading(base)?;
         let limit = self.finite_limit(exponent)?;
 
         // ε^δ tends to 1 only if δ falls faster than 1/log ε, as it does in a Taylor series.
@@ -138,7 +186,11 @@ impl Approach<'_> {
         } else {
             coefficient.pow(&limit)
         };
-        Some(Leading { coefficient, power: power * &limit, logs: logs * limit })
+        Some(Leading {
+            coefficient,
+            power: power * &limit,
+            logs: logs * limit,
+        })
     }
 
     fn call(&self, function: Func, arguments: &[Expr]) -> Option<Leading> {
@@ -147,7 +199,10 @@ impl Approach<'_> {
         }
 
         let argument = &arguments[0];
-        let tends_to_zero = || self.finite_limit(argument).is_some_and(|limit| limit.is_zero());
+        let tends_to_zero = || {
+            self.finite_limit(argument)
+                .is_some_and(|limit| limit.is_zero())
+        };
         match function {
             Func::If(comparison) => self.choice(comparison, arguments),
             Func::Log => self.logarithm(argument),
@@ -155,9 +210,10 @@ impl Approach<'_> {
             Func::Exp => self.exponential(argument),
             Func::Gamma if tends_to_zero() => self.leading(&argument.pow(-1)),
             Func::Lgamma if tends_to_zero() => self.leading(&-argument.log()),
-            Func::Abs => {
-                self.leading(argument).map(|own| Leading { coefficient: own.coefficient.apply(function), ..own })
-            }
+            Func::Abs => self.leading(argument).map(|own| Leading {
+                coefficient: own.coefficient.apply(function),
+                ..own
+            }),
             Func::Sign if tends_to_zero() => None,
             _ => {
                 let value = Expr::call(function, self.finite_limits(arguments)?);
@@ -169,21 +225,38 @@ impl Approach<'_> {
     fn choice(&self, comparison: Comparison, parts: &[Expr]) -> Option<Leading> {
         let test = self.leading(&(&parts[0] - &parts[1]))?;
         if let Some(sign) = self.site.sign(&test.coefficient) {
-            return sign.is_ne().then(|| self.leading(&parts[if comparison.holds(sign) { 2 } else { 3 }]))?;
+            return sign
+                .is_ne()
+                .then(|| self.leading(&parts[if comparison.holds(sign) { 2 } else { 3 }]))?;
         }
 
         let [yes, no] = [self.finite_limit(&parts[2])?, self.finite_limit(&parts[3])?];
-        Some(Leading::finite(Expr::branch(&test.coefficient, comparison, &0.into(), yes, no)))
+        Some(Leading::finite(Expr::branch(
+            &test.coefficient,
+            comparison,
+            &0.into(),
+            yes,
+            no,
+        )))
     }
 
     fn logarithm(&self, argument: &Expr) -> Option<Leading> {
-        let Leading { coefficient, power, logs } = self.leading(argument)?;
+        let Leading {
+            coefficient,
+            power,
+            logs,
+        } = self.leading(argument)?;
         if coefficient.is_zero() {
             None
         } else if self.site.sign(&power)?.is_ne() {
-            Some(Leading { logs: 1.into(), ..Leading::finite(-power) })
+            Some(Leading {
+                logs: 1.into(),
+                ..Leading::finite(-power)
+            })
         } else {
-            self.site.vanishes(&logs).then(|| Leading::finite(coefficient.log()))
+            self.site
+                .vanishes(&logs)
+                .then(|| Leading::finite(coefficient.log()))
         }
     }
 
@@ -197,7 +270,11 @@ impl Approach<'_> {
         }
 
         let mut others = exponent.factors().to_vec();
-        let unbounded = others.remove(others.iter().position(|factor| self.finite_limit(factor).is_none())?);
+        let unbounded = others.remove(
+            others
+                .iter()
+                .position(|factor| self.finite_limit(factor).is_none())?,
+        );
         let base = match unbounded.node() {
             Node::Call(Func::Log, arguments) => arguments[0].clone(),
             Node::Call(Func::Log1p, arguments) => &arguments[0] + 1,

@@ -13,7 +13,11 @@ use crate::expr::{Comparison, Expr, Name};
 impl Site<'_> {
     /// The member of `family` at this point, in the same symbols, with no limit left to take. `ends` are the
     /// inequalities that the point meets with equality. `None` if no limit was found at those.
-    pub(crate) fn member(&self, family: &Distribution, ends: &[Inequality]) -> Result<Option<Distribution>> {
+    pub(crate) fn member(
+        &self,
+        family: &Distribution,
+        ends: &[Inequality],
+    ) -> Result<Option<Distribution>> {
         let mut member = family.clone();
         if !ends.is_empty() {
             member.density = self.with_end_counts_apart(family);
@@ -35,7 +39,10 @@ impl Site<'_> {
         if !ends.is_empty() {
             return Ok(Retreat::new(self, ends).distribution(member));
         }
-        Ok(Some(Distribution { density: self.without_cancellation(&member), ..member }))
+        Ok(Some(Distribution {
+            density: self.without_cancellation(&member),
+            ..member
+        }))
     }
 
     /// Leaves out each end of the support that has receded to infinity here, as m − s/ξ has where ξ falls to 0.
@@ -52,12 +59,28 @@ impl Site<'_> {
 
     /// A factor such as Γ(k + r) has a pole at the first count alone, so that count needs a limit of its own.
     fn with_end_counts_apart(&self, family: &Distribution) -> Expr {
-        let [Variable { name, bounds, is_discrete: true }] = family.variables.as_slice() else {
+        let [
+            Variable {
+                name,
+                bounds,
+                is_discrete: true,
+            },
+        ] = family.variables.as_slice()
+        else {
             return family.density.clone();
         };
-        bounds.iter().flatten().map(|bound| self.bind(bound)).fold(family.density.clone(), |others, end| {
-            Expr::branch(&Expr::symbol(name), Comparison::Equal, &end, family.density.replace(name, &end), others)
-        })
+        bounds.iter().flatten().map(|bound| self.bind(bound)).fold(
+            family.density.clone(),
+            |others, end| {
+                Expr::branch(
+                    &Expr::symbol(name),
+                    Comparison::Equal,
+                    &end,
+                    family.density.replace(name, &end),
+                    others,
+                )
+            },
+        )
     }
 }
 
@@ -71,19 +94,30 @@ struct Retreat<'a> {
 
 impl<'a> Retreat<'a> {
     fn new(site: &'a Site<'a>, ends: &[Inequality]) -> Self {
-        let mut retreat = Self { site, approaches: Vec::new(), values: Default::default() };
+        let mut retreat = Self {
+            site,
+            approaches: Vec::new(),
+            values: Default::default(),
+        };
         let mut moved = Vec::new();
         for excess in ends.iter().map(Inequality::excess) {
             let symbols = excess.symbols();
             for name in &symbols {
-                retreat.values.entry(name.clone()).or_insert_with(|| site.bind(&Expr::symbol(name)));
+                retreat
+                    .values
+                    .entry(name.clone())
+                    .or_insert_with(|| site.bind(&Expr::symbol(name)));
             }
 
             let inwards = |name: &Name| Some((name.clone(), site.sign(&excess.derivative(name))?));
-            let mut directions = symbols.iter().filter(|name| !moved.contains(*name)).filter_map(inwards);
+            let mut directions = symbols
+                .iter()
+                .filter(|name| !moved.contains(*name))
+                .filter_map(inwards);
             if let Some((name, direction)) = directions.find(|(_, direction)| direction.is_ne()) {
                 let epsilon = Name::from(format!("#epsilon{}", moved.len()));
-                retreat.values[&name] = &retreat.values[&name] + Expr::symbol(&epsilon) * direction as i32;
+                retreat.values[&name] =
+                    &retreat.values[&name] + Expr::symbol(&epsilon) * direction as i32;
                 retreat.approaches.push(Approach { site, epsilon });
                 moved.push(name);
             }
@@ -99,7 +133,10 @@ impl<'a> Retreat<'a> {
     fn is_directional(&self, expr: &Expr) -> bool {
         divisors(expr).iter().any(|divisor| {
             let moved = self.moved(divisor);
-            let directions = self.approaches.iter().filter(|approach| moved.mentions(&approach.epsilon));
+            let directions = self
+                .approaches
+                .iter()
+                .filter(|approach| moved.mentions(&approach.epsilon));
             directions.count() > 1 && self.site.vanishes(divisor)
         })
     }
@@ -108,7 +145,11 @@ impl<'a> Retreat<'a> {
         if self.is_directional(expr) {
             return None;
         }
-        self.approaches.iter().try_fold(self.moved(expr), |expr, approach| approach.finite_limit(&expr))
+        self.approaches
+            .iter()
+            .try_fold(self.moved(expr), |expr, approach| {
+                approach.finite_limit(&expr)
+            })
     }
 
     fn distribution(&self, mut distribution: Distribution) -> Option<Distribution> {
@@ -124,13 +165,19 @@ impl<'a> Retreat<'a> {
 
     /// An end of the support, which is `Some(None)` where it has receded to infinity.
     fn bound(&self, variable: &Variable, side: usize) -> Option<Option<Expr>> {
-        let Some(bound) = &variable.bounds[side] else { return Some(None) };
+        let Some(bound) = &variable.bounds[side] else {
+            return Some(None);
+        };
         if let Some(limit) = self.limit(bound) {
             return Some(Some(limit));
         }
 
-        let [approach] = self.approaches.as_slice() else { return None };
-        let Limit::Infinite(direction) = approach.limit(&self.moved(bound))? else { return None };
+        let [approach] = self.approaches.as_slice() else {
+            return None;
+        };
+        let Limit::Infinite(direction) = approach.limit(&self.moved(bound))? else {
+            return None;
+        };
         (self.site.sign(&direction)? == [Ordering::Less, Ordering::Greater][side]).then_some(None)
     }
 }

@@ -38,7 +38,9 @@ impl Series {
     }
 
     pub(super) fn coefficient(&self, order: i64) -> Expr {
-        let term = usize::try_from(order - self.start).ok().and_then(|index| self.terms.get(index));
+        let term = usize::try_from(order - self.start)
+            .ok()
+            .and_then(|index| self.terms.get(index));
         term.cloned().unwrap_or_else(|| 0.into())
     }
 
@@ -47,14 +49,19 @@ impl Series {
         let orders = start..self.end().min(other.end());
         Self {
             start,
-            terms: orders.map(|order| operation(self.coefficient(order), other.coefficient(order))).collect(),
+            terms: orders
+                .map(|order| operation(self.coefficient(order), other.coefficient(order)))
+                .collect(),
         }
     }
 
     fn times(&self, other: &Self) -> Self {
         let term = |k: usize| Expr::sum((0..=k).map(|j| &self.terms[j] * &other.terms[k - j]));
         let length = self.terms.len().min(other.terms.len());
-        Self { start: self.start + other.start, terms: (0..length).map(term).collect() }
+        Self {
+            start: self.start + other.start,
+            terms: (0..length).map(term).collect(),
+        }
     }
 
     fn recip(&self) -> Outcome<Self> {
@@ -64,7 +71,10 @@ impl Series {
             let known = Expr::sum((1..=k).map(|j| &self.terms[j] * &terms[k - j]));
             terms.push(-known * &first);
         }
-        Ok(Self { start: -self.start, terms })
+        Ok(Self {
+            start: -self.start,
+            terms,
+        })
     }
 }
 
@@ -84,8 +94,17 @@ impl Locus {
     pub(super) fn series(&self, site: &Site<'_>, expr: &Expr, order: i64) -> Outcome<Series> {
         for spare in SPARE_TERMS {
             let length = order.max(0) as usize + 1 + spare;
-            match (Expansion { site, locus: self, length, known: FxHashMap::default() }).of(expr) {
-                Ok(series) if series.end() > order && (order >= 0 || !series.terms.is_empty()) => return Ok(series),
+            match (Expansion {
+                site,
+                locus: self,
+                length,
+                known: FxHashMap::default(),
+            })
+            .of(expr)
+            {
+                Ok(series) if series.end() > order && (order >= 0 || !series.terms.is_empty()) => {
+                    return Ok(series);
+                }
                 Err(Obstacle::Pole) => return Err(Obstacle::Pole),
                 _ => {}
             }
@@ -128,8 +147,15 @@ impl Expansion<'_> {
     }
 
     fn without_leading_zeros(&self, mut series: Series) -> Series {
-        let zeros = series.terms.iter().take_while(|term| self.site.vanishes_everywhere(term)).count();
-        Series { start: series.start + zeros as i64, terms: series.terms.split_off(zeros) }
+        let zeros = series
+            .terms
+            .iter()
+            .take_while(|term| self.site.vanishes_everywhere(term))
+            .count();
+        Series {
+            start: series.start + zeros as i64,
+            terms: series.terms.split_off(zeros),
+        }
     }
 
     fn of(&mut self, expr: &Expr) -> Outcome<Series> {
@@ -157,9 +183,15 @@ impl Expansion<'_> {
         Ok(series)
     }
 
-    fn fold(&mut self, parts: &[Expr], operation: impl Fn(&Series, &Series) -> Series) -> Outcome<Series> {
+    fn fold(
+        &mut self,
+        parts: &[Expr],
+        operation: impl Fn(&Series, &Series) -> Series,
+    ) -> Outcome<Series> {
         let first = self.of(&parts[0])?;
-        parts[1..].iter().try_fold(first, |so_far, part| Ok(operation(&so_far, &self.of(part)?)))
+        parts[1..].iter().try_fold(first, |so_far, part| {
+            Ok(operation(&so_far, &self.of(part)?))
+        })
     }
 
     fn power(&mut self, base: &Expr, exponent: &Expr) -> Outcome<Series> {
@@ -168,7 +200,10 @@ impl Expansion<'_> {
         }
 
         let inner = self.of(base)?;
-        match exponent.as_integer().filter(|whole| whole.abs() <= MAX_WHOLE_POWER) {
+        match exponent
+            .as_integer()
+            .filter(|whole| whole.abs() <= MAX_WHOLE_POWER)
+        {
             Some(whole) => {
                 let factor = if whole < 0 { inner.recip()? } else { inner };
                 Ok((1..whole.abs()).fold(factor.clone(), |power, _| power.times(&factor)))
@@ -186,8 +221,15 @@ impl Expansion<'_> {
         }
 
         let test = self.of(&test)?;
-        let sign = self.site.sign(&test.coefficient(0)).filter(|sign| test.start == 0 && sign.is_ne());
-        self.of(&parts[if comparison.holds(sign.ok_or(Obstacle::Unknown)?) { 2 } else { 3 }])
+        let sign = self
+            .site
+            .sign(&test.coefficient(0))
+            .filter(|sign| test.start == 0 && sign.is_ne());
+        self.of(&parts[if comparison.holds(sign.ok_or(Obstacle::Unknown)?) {
+            2
+        } else {
+            3
+        }])
     }
 
     fn call(&mut self, function: Func, arguments: &[Expr]) -> Outcome<Series> {
@@ -196,17 +238,30 @@ impl Expansion<'_> {
         }
 
         let (argument, shapes) = arguments.split_last().ok_or(Obstacle::Unknown)?;
-        if shapes.iter().any(|shape| shape.mentions(&self.locus.symbol)) {
+        if shapes
+            .iter()
+            .any(|shape| shape.mentions(&self.locus.symbol))
+        {
             return Err(Obstacle::Unknown);
         }
 
         let inner = self.of(argument)?;
         match function {
-            Func::Gamma if inner.start > 0 => self.of(&((argument + 1).apply(Func::Gamma) / argument)),
-            Func::Abs | Func::Sign if self.site.sign(&inner.coefficient(0)).is_none_or(|sign| sign.is_eq()) => {
+            Func::Gamma if inner.start > 0 => {
+                self.of(&((argument + 1).apply(Func::Gamma) / argument))
+            }
+            Func::Abs | Func::Sign
+                if self
+                    .site
+                    .sign(&inner.coefficient(0))
+                    .is_none_or(|sign| sign.is_eq()) =>
+            {
                 Err(Obstacle::Unknown)
             }
-            _ => self.compose(Expr::call(function, [shapes, &[Expr::symbol(ARGUMENT)]].concat()), &inner),
+            _ => self.compose(
+                Expr::call(function, [shapes, &[Expr::symbol(ARGUMENT)]].concat()),
+                &inner,
+            ),
         }
     }
 
@@ -222,12 +277,19 @@ impl Expansion<'_> {
         let centre = inner.coefficient(0);
         let at_centre = |function: &Expr| with_bessel_values(&function.replace(ARGUMENT, &centre));
         let value = at_centre(&function);
-        if !self.site.has_value(&value) || !self.site.has_value(&at_centre(&function.derivative(ARGUMENT))) {
+        if !self.site.has_value(&value)
+            || !self
+                .site
+                .has_value(&at_centre(&function.derivative(ARGUMENT)))
+        {
             return Err(Obstacle::Unknown);
         }
 
         let end = inner.end().min(self.length as i64 + 1);
-        let offset = Series { start: 1, terms: (1..end).map(|order| inner.coefficient(order)).collect() };
+        let offset = Series {
+            start: 1,
+            terms: (1..end).map(|order| inner.coefficient(order)).collect(),
+        };
         let mut terms = vec![Expr::from(0); end as usize];
         terms[0] = value;
 
@@ -236,7 +298,8 @@ impl Expansion<'_> {
             function = function.derivative(ARGUMENT) / k;
             let coefficient = at_centre(&function);
             for order in k..end {
-                terms[order as usize] = &terms[order as usize] + &coefficient * power.coefficient(order);
+                terms[order as usize] =
+                    &terms[order as usize] + &coefficient * power.coefficient(order);
             }
             power = power.times(&offset);
         }

@@ -30,14 +30,21 @@ impl<'a> Mass<'a> {
         let mut ranges = Vec::new();
 
         for cell in cells(site, [member, member])? {
-            let [Some(density), _] = &cell.densities else { continue };
+            let [Some(density), _] = &cell.densities else {
+                continue;
+            };
             if !cell.variables.is_empty() {
-                let part =
-                    Distribution { variables: cell.variables.clone(), density: density.clone(), ..member.clone() };
+                let part = Distribution {
+                    variables: cell.variables.clone(),
+                    density: density.clone(),
+                    ..member.clone()
+                };
                 ranges.push(Normaliser::new(&domain, &part, 0)?);
             } else if site.sign(density) == Some(Ordering::Less) {
                 let outcome = cell.restrict(&Expr::symbol(&member.variables[0].name));
-                return Err(Error::nonexistent(format!("the probability of outcome {outcome} is negative")));
+                return Err(Error::nonexistent(format!(
+                    "the probability of outcome {outcome} is negative"
+                )));
             } else {
                 outcomes.push(density.clone());
             }
@@ -47,7 +54,12 @@ impl<'a> Mass<'a> {
             return Err(Error::nonexistent("the density is zero everywhere"));
         }
         let outcomes = Tape::compile(&[Expr::sum(outcomes)], &domain.names());
-        Ok(Self { outcomes, ranges, is_list: member.probabilities.is_some(), pair })
+        Ok(Self {
+            outcomes,
+            ranges,
+            is_list: member.probabilities.is_some(),
+            pair,
+        })
     }
 
     pub(super) fn is_integrated(&self) -> bool {
@@ -57,19 +69,38 @@ impl<'a> Mass<'a> {
     /// The logarithm of the total.
     pub(super) fn log<R: Real>(&self) -> Result<R> {
         let inputs = self.pair.inputs::<R>();
-        let mut logs =
-            self.ranges.iter().map(|range| Ok(range.eval(&inputs)?.swap_remove(0))).collect::<Result<Vec<R>>>()?;
-        logs.extend(self.outcomes.eval(&inputs).iter().filter(|sum| !sum.is_zero()).map(Real::ln));
+        let mut logs = self
+            .ranges
+            .iter()
+            .map(|range| Ok(range.eval(&inputs)?.swap_remove(0)))
+            .collect::<Result<Vec<R>>>()?;
+        logs.extend(
+            self.outcomes
+                .eval(&inputs)
+                .iter()
+                .filter(|sum| !sum.is_zero())
+                .map(Real::ln),
+        );
         if logs.len() == 1 {
             return Ok(logs.swap_remove(0));
         }
 
         let largest = R::exact(logs.iter().map(Real::mid).fold(f64::NEG_INFINITY, f64::max));
-        Ok(largest.total(logs.into_iter().map(|log| (log - &largest).exp())).ln() + largest)
+        Ok(largest
+            .total(logs.into_iter().map(|log| (log - &largest).exp()))
+            .ln()
+            + largest)
     }
 
     pub(super) fn check_is_one(&self) -> Result<()> {
-        escalate(self, if self.is_integrated() { Ladder::QUADRATURE } else { Ladder::FORMULAS })
+        escalate(
+            self,
+            if self.is_integrated() {
+                Ladder::QUADRATURE
+            } else {
+                Ladder::FORMULAS
+            },
+        )
     }
 }
 
@@ -81,15 +112,23 @@ impl Task for Mass<'_> {
         let slack = if self.is_integrated() { SLACK } else { 0.0 };
         if !gap.is_valid() || gap.mid().abs() <= 4.0 * gap.radius() + slack {
             let is_accurate = gap.is_valid() && gap.radius() < TOLERANCE;
-            return if is_accurate { Ok(()) } else { Err(inaccurate("the total of the density")) };
+            return if is_accurate {
+                Ok(())
+            } else {
+                Err(inaccurate("the total of the density"))
+            };
         }
 
         let total = describe_total(gap.mid());
         Err(if self.is_list {
-            Error::nonexistent(format!("the probabilities are not normalised: they sum to {total}, not 1"))
+            Error::nonexistent(format!(
+                "the probabilities are not normalised: they sum to {total}, not 1"
+            ))
         } else {
-            Error::nonexistent(format!("the density is not normalised: its total is {total}, not 1"))
-                .with_hint("mend its constant or its support, or set `normalize = true`")
+            Error::nonexistent(format!(
+                "the density is not normalised: its total is {total}, not 1"
+            ))
+            .with_hint("mend its constant or its support, or set `normalize = true`")
         })
     }
 }

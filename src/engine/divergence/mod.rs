@@ -8,7 +8,9 @@ mod mass;
 mod overlap;
 
 use super::Engine;
-use crate::definition::{Definition, Distribution, Domain, Functional, Point, Site, Source, primed};
+use crate::definition::{
+    Definition, Distribution, Domain, Functional, Point, Site, Source, primed,
+};
 use crate::error::{Cause, Error, ErrorKind, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::Query;
@@ -24,20 +26,24 @@ pub(crate) fn explicit(Definition { domain, source, .. }: &Definition) -> Result
     Ok(Some(match source {
         Source::Divergence(expr) => expr.clone(),
         Source::Potential(potential) => {
-            let tangent = domain
-                .parameters()
-                .into_iter()
-                .map(|name| potential.derivative(&name) * (Expr::symbol(&primed(&name)) - Expr::symbol(&name)));
+            let tangent = domain.parameters().into_iter().map(|name| {
+                potential.derivative(&name) * (Expr::symbol(&primed(&name)) - Expr::symbol(&name))
+            });
             domain.at_second_point(potential) - potential - Expr::sum(tangent)
         }
         Source::Metric(_) => {
             return Err(
-                Error::nonexistent("a model given by its metric has no divergence").with_hint(Hint::AskForDistance)
+                Error::nonexistent("a model given by its metric has no divergence")
+                    .with_hint(Hint::AskForDistance),
             );
         }
-        Source::Distribution(distribution @ Distribution { probabilities: Some(list), .. }, functional) => {
-            finite_divergence(domain, distribution, list, functional).0
-        }
+        Source::Distribution(
+            distribution @ Distribution {
+                probabilities: Some(list),
+                ..
+            },
+            functional,
+        ) => finite_divergence(domain, distribution, list, functional).0,
         Source::Distribution(..) => return Ok(None),
     }))
 }
@@ -48,12 +54,22 @@ pub(crate) fn weights(
     distribution: &Distribution,
     functional: &Functional,
 ) -> Result<Vec<Vec<(Weight, Expr)>>> {
-    functional.integrands.iter().map(|integrand| split_weights(&definition.domain, distribution, integrand)).collect()
+    functional
+        .integrands
+        .iter()
+        .map(|integrand| split_weights(&definition.domain, distribution, integrand))
+        .collect()
 }
 
-fn split_weights(domain: &Domain, distribution: &Distribution, integrand: &Expr) -> Result<Vec<(Weight, Expr)>> {
+fn split_weights(
+    domain: &Domain,
+    distribution: &Distribution,
+    integrand: &Expr,
+) -> Result<Vec<(Weight, Expr)>> {
     let algebra = domain.algebra(BUDGET, false);
-    [Functional::P, Functional::Q].iter().for_each(|name| algebra.assume(algebra.symbol(name)));
+    [Functional::P, Functional::Q]
+        .iter()
+        .for_each(|name| algebra.assume(algebra.symbol(name)));
     Weight::split(algebra.import(integrand), &distribution.names())
         .ok_or_else(|| Error::not_computed("the divergence's integrand is too large to expand"))
 }
@@ -72,7 +88,11 @@ pub(crate) struct Pair<'a>(pub &'a Point, pub &'a Point, pub usize);
 
 impl Pair<'_> {
     fn inputs<R: Real>(self) -> Vec<R> {
-        self.0.get().into_iter().chain(self.1.get().into_iter().take(self.2)).collect()
+        self.0
+            .get()
+            .into_iter()
+            .chain(self.1.get().into_iter().take(self.2))
+            .collect()
     }
 }
 
@@ -99,21 +119,41 @@ impl Task for Written<'_> {
 impl Engine {
     fn written(&self, formula: &Expr, pair: Pair<'_>) -> Result<f64> {
         let site = Site::between(&self.definition, pair.0, pair.1);
-        let formula = site.regular_value(formula).unwrap_or_else(|| formula.clone());
-        let tape = Tape::compile(std::slice::from_ref(&formula), &self.definition.domain.paired().names());
+        let formula = site
+            .regular_value(formula)
+            .unwrap_or_else(|| formula.clone());
+        let tape = Tape::compile(
+            std::slice::from_ref(&formula),
+            &self.definition.domain.paired().names(),
+        );
         let ladder = tape.ladder();
-        escalate(&Written { site, formula, tape, pair }, ladder)
+        escalate(
+            &Written {
+                site,
+                formula,
+                tape,
+                pair,
+            },
+            ladder,
+        )
     }
 
     pub(crate) fn numeric_divergence(&self, pair: Pair<'_>) -> Result<f64> {
         match &self.definition.source {
-            Source::Distribution(family, functional) => between::divergence(&self.definition, family, functional, pair),
+            Source::Distribution(family, functional) => {
+                between::divergence(&self.definition, family, functional, pair)
+            }
             _ => {
-                let formula = explicit(&self.definition)?.ok_or_else(|| inaccurate("the divergence"))?;
+                let formula =
+                    explicit(&self.definition)?.ok_or_else(|| inaccurate("the divergence"))?;
                 // A squared distance may divide by zero where the points meet, which no series mends.
-                let is_zero =
-                    pair.0.exprs() == pair.1.exprs() && self.check_soundness(&Query::new(&[], pair.0)).is_ok();
-                if is_zero { Ok(0.0) } else { self.written(&formula, pair) }
+                let is_zero = pair.0.exprs() == pair.1.exprs()
+                    && self.check_soundness(&Query::new(&[], pair.0)).is_ok();
+                if is_zero {
+                    Ok(0.0)
+                } else {
+                    self.written(&formula, pair)
+                }
             }
         }
     }
@@ -122,7 +162,9 @@ impl Engine {
     fn divergence_by_formula(&self, pair: Pair<'_>) -> Option<Result<f64>> {
         let Pair(from, to, dimension) = pair;
         let domain = &self.definition.domain;
-        let is_regular = |point: &Point| domain.check(point) == Ok(true) && self.definition.filled_at(point).is_ok();
+        let is_regular = |point: &Point| {
+            domain.check(point) == Ok(true) && self.definition.filled_at(point).is_ok()
+        };
         if !is_regular(from) || !is_regular(to) {
             return None;
         }
@@ -137,10 +179,19 @@ impl Engine {
     fn check_is_divergence(&self, point: &Point) -> Result<()> {
         let checked = match &self.definition.source {
             Source::Distribution(_, functional) if functional.is_kl() => return Ok(()),
-            Source::Distribution(..) => self.check_soundness(&Query { is_rough: true, ..Query::new(&[], point) }),
+            Source::Distribution(..) => self.check_soundness(&Query {
+                is_rough: true,
+                ..Query::new(&[], point)
+            }),
             _ => self.check_soundness(&Query::new(&[], point)),
         };
-        checked.or_else(|error| if error.cause() == Some(Cause::NoDivergence) { Err(error) } else { Ok(()) })
+        checked.or_else(|error| {
+            if error.cause() == Some(Cause::NoDivergence) {
+                Err(error)
+            } else {
+                Ok(())
+            }
+        })
     }
 
     /// Refuses two points that are outside, or differ in their constants.
@@ -154,7 +205,8 @@ impl Engine {
         let domain = &self.definition.domain;
         domain.check_constants(from, to)?;
         if !domain.covariates.is_empty() {
-            return Err(Error::input("this needs a model without covariates").with_hint("declare them as constants"));
+            return Err(Error::input("this needs a model without covariates")
+                .with_hint("declare them as constants"));
         }
         Ok(())
     }
@@ -169,15 +221,22 @@ impl Engine {
             domain.ends(point)?;
         }
         self.check_comparable(from, to)?;
-        for point in [from, to].into_iter().filter(|point| domain.check(point) == Ok(true)) {
+        for point in [from, to]
+            .into_iter()
+            .filter(|point| domain.check(point) == Ok(true))
+        {
             self.check_is_divergence(point)?;
         }
 
         let pair = Pair(from, to, domain.dimension);
-        let value = self.numeric_divergence(pair).or_else(|error| match error.kind() {
-            ErrorKind::NotComputed | ErrorKind::Limit => self.divergence_by_formula(pair).unwrap_or(Err(error)),
-            _ => Err(error),
-        })?;
+        let value = self
+            .numeric_divergence(pair)
+            .or_else(|error| match error.kind() {
+                ErrorKind::NotComputed | ErrorKind::Limit => {
+                    self.divergence_by_formula(pair).unwrap_or(Err(error))
+                }
+                _ => Err(error),
+            })?;
         if value < 0.0 && matches!(self.definition.source, Source::Potential(_)) {
             return Err(Error::nonexistent(
                 "the potential is not convex between these points, so it has no divergence",

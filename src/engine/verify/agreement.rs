@@ -17,7 +17,12 @@ const LADDER: Ladder = Ladder(&[128, 320]);
 /// The precision in which an argument is shown to be outside its function's domain.
 const DOMAIN_BITS: usize = 128;
 
-pub(super) fn disagreement(what: impl std::fmt::Display, place: &str, first: f64, second: f64) -> Error {
+pub(super) fn disagreement(
+    what: impl std::fmt::Display,
+    place: &str,
+    first: f64,
+    second: f64,
+) -> Error {
     let message = format!(
         "{what} failed verification: at {place} one route gives {} and the other {}",
         decimal(first),
@@ -36,7 +41,10 @@ pub(crate) struct Target {
 impl Target {
     /// Within `tolerance` of the value, or of 2^`log2_scale` if that is larger.
     pub(crate) fn within(tolerance: f64, value: f64, log2_scale: f64) -> Self {
-        Self { value, slack: tolerance * value.abs().max(log2_scale.exp2()) }
+        Self {
+            value,
+            slack: tolerance * value.abs().max(log2_scale.exp2()),
+        }
     }
 }
 
@@ -54,7 +62,10 @@ impl Mismatch {
     pub(crate) fn error(self, what: impl std::fmt::Display, trial: &Trial<'_>) -> Error {
         match self.found {
             Some(found) => disagreement(what, &trial.place(), found, self.expected),
-            None => Error::outside(format!("{what} is undefined, though the value is {}", decimal(self.expected))),
+            None => Error::outside(format!(
+                "{what} is undefined, though the value is {}",
+                decimal(self.expected)
+            )),
         }
     }
 }
@@ -68,16 +79,32 @@ pub(crate) struct Candidates {
 
 impl Candidates {
     pub(crate) fn new(exprs: Vec<Expr>, names: Vec<Name>) -> Self {
-        Self { tape: Tape::compile(&exprs, &names), exprs, names }
+        Self {
+            tape: Tape::compile(&exprs, &names),
+            exprs,
+            names,
+        }
     }
 
     /// The first formula that is shown to miss its target. It fails if one can be shown neither to meet nor to miss.
     pub(crate) fn mismatch(&self, inputs: &[f64], targets: &[Target]) -> Result<Option<Mismatch>> {
-        escalate(&Agreement { candidates: self, inputs, targets }, LADDER)
+        escalate(
+            &Agreement {
+                candidates: self,
+                inputs,
+                targets,
+            },
+            LADDER,
+        )
     }
 
     /// Refuses derived formulas that miss their targets. `what` names the one at an index.
-    pub(crate) fn require(&self, trial: &Trial<'_>, targets: &[Target], what: impl Fn(usize) -> String) -> Result<()> {
+    pub(crate) fn require(
+        &self,
+        trial: &Trial<'_>,
+        targets: &[Target],
+        what: impl Fn(usize) -> String,
+    ) -> Result<()> {
         match self.mismatch(&trial.inputs, targets)? {
             Some(mismatch) => Err(mismatch.error(what(mismatch.index), trial)),
             None => Ok(()),
@@ -97,18 +124,23 @@ impl Task for Agreement<'_> {
     fn run<R: Real>(&self, is_last: bool) -> Result<Option<Mismatch>> {
         let Candidates { exprs, names, tape } = self.candidates;
         let inputs: Vec<R> = self.inputs.iter().copied().map(R::exact).collect();
-        let mismatch =
-            |index: usize, found: Option<f64>| Mismatch { index, found, expected: self.targets[index].value };
+        let mismatch = |index: usize, found: Option<f64>| Mismatch {
+            index,
+            found,
+            expected: self.targets[index].value,
+        };
 
         let mut values = tape.eval(&inputs);
         if let Some(index) = values.iter().position(|value| !value.is_valid()) {
             match defect(&exprs[index], names, self.inputs) {
                 Some(Defect::OutsideDomain) => return Ok(Some(mismatch(index, None))),
-                Some(Defect::DivisionByZero) if R::bits() > 53 => match formula_values(tape, &inputs) {
-                    Ok(limits) => values = limits,
-                    Err(_) if is_last => return Ok(Some(mismatch(index, None))),
-                    Err(error) => return Err(error),
-                },
+                Some(Defect::DivisionByZero) if R::bits() > 53 => {
+                    match formula_values(tape, &inputs) {
+                        Ok(limits) => values = limits,
+                        Err(_) if is_last => return Ok(Some(mismatch(index, None))),
+                        Err(error) => return Err(error),
+                    }
+                }
                 _ => return Err(inaccurate("a formula")),
             }
         }
@@ -119,15 +151,23 @@ impl Task for Agreement<'_> {
             match (gap.clone() - target.slack).sign() {
                 Some(Ordering::Less | Ordering::Equal) => {}
                 // The value is reported to ten digits, so those must be right.
-                Some(Ordering::Greater) if is_last || value.radius() <= 1e-11 * value.mid().abs() => {
+                Some(Ordering::Greater)
+                    if is_last || value.radius() <= 1e-11 * value.mid().abs() =>
+                {
                     return Ok(Some(mismatch(index, Some(value.mid()))));
                 }
                 // A target of zero with no scale is met by what cannot be told from zero.
-                None if is_last && target.slack == 0.0 && gap.log2_radius() < -(R::bits() as f64) / 4.0 => {}
+                None if is_last
+                    && target.slack == 0.0
+                    && gap.log2_radius() < -(R::bits() as f64) / 4.0 => {}
                 _ => is_open = true,
             }
         }
-        if is_open { Err(inaccurate("a formula")) } else { Ok(None) }
+        if is_open {
+            Err(inaccurate("a formula"))
+        } else {
+            Ok(None)
+        }
     }
 }
 
@@ -143,7 +183,11 @@ pub(super) enum Defect {
 pub(super) fn defect(expr: &Expr, names: &[Name], inputs: &[f64]) -> Option<Defect> {
     Big::with_bits(DOMAIN_BITS, || {
         let inputs: Vec<Big> = inputs.iter().copied().map(Big::exact).collect();
-        let value = |expr: &Expr| Tape::compile(std::slice::from_ref(expr), names).eval(&inputs).swap_remove(0);
+        let value = |expr: &Expr| {
+            Tape::compile(std::slice::from_ref(expr), names)
+                .eval(&inputs)
+                .swap_remove(0)
+        };
 
         let mut seen = rustc_hash::FxHashSet::default();
         let mut pending = vec![expr];
@@ -154,18 +198,24 @@ pub(super) fn defect(expr: &Expr, names: &[Name], inputs: &[f64]) -> Option<Defe
             }
             match expr.node() {
                 Node::Call(Func::If(comparison), parts) => {
-                    let taken =
-                        value(&(&parts[0] - &parts[1])).sign().map(|sign| if comparison.holds(sign) { 2 } else { 3 });
+                    let taken = value(&(&parts[0] - &parts[1]))
+                        .sign()
+                        .map(|sign| if comparison.holds(sign) { 2 } else { 3 });
                     pending.extend(parts[..2].iter().chain(taken.map(|index| &parts[index])));
                     continue;
                 }
-                Node::Power([base, exponent]) if exponent.looks_negative() && value(base).is_zero() => {
+                Node::Power([base, exponent])
+                    if exponent.looks_negative() && value(base).is_zero() =>
+                {
                     found = Some(Defect::DivisionByZero);
                 }
                 // A negative number has whole powers.
-                Node::Power([_, exponent]) if exponent.as_number().is_none() && value(exponent).integer().is_some() => {
-                }
-                _ if requirements(expr).iter().any(|own| value(own).sign() == Some(Ordering::Less)) => {
+                Node::Power([_, exponent])
+                    if exponent.as_number().is_none() && value(exponent).integer().is_some() => {}
+                _ if requirements(expr)
+                    .iter()
+                    .any(|own| value(own).sign() == Some(Ordering::Less)) =>
+                {
                     return Some(Defect::OutsideDomain);
                 }
                 _ => {}

@@ -38,16 +38,22 @@ impl Branches {
     /// Looks among seeded points, and then by intervals for each sign and combination that they missed.
     pub(super) fn find(space: &Space, switches: Vec<Expr>, origin: &[f64]) -> Self {
         let tape = Tape::compile(&switches, &space.names());
-        let mut branches = Self { switches, tape, found: Vec::new() };
+        let mut branches = Self {
+            switches,
+            tape,
+            found: Vec::new(),
+        };
         branches.add(origin.to_vec());
         if branches.switches.is_empty() {
             return branches;
         }
 
-        space.far(origin, POOL).for_each(|point| branches.add(point));
+        space
+            .far(origin, POOL)
+            .for_each(|point| branches.add(point));
 
-        let sides =
-            (0..branches.switches.len()).flat_map(|index| [(index, Ordering::Greater), (index, Ordering::Less)]);
+        let sides = (0..branches.switches.len())
+            .flat_map(|index| [(index, Ordering::Greater), (index, Ordering::Less)]);
         let mut barren: Vec<Vec<Side>> = Vec::new();
         for side in sides {
             if !branches.reach(space, &[side], origin) {
@@ -66,12 +72,16 @@ impl Branches {
 
         while next < self.found.len() && self.found.len() < MAX_BRANCHES {
             let signs = self.found[next].signs.iter().enumerate();
-            let sides: Vec<Side> = signs.filter_map(|(index, sign)| Some((index, (*sign)?))).collect();
+            let sides: Vec<Side> = signs
+                .filter_map(|(index, sign)| Some((index, (*sign)?)))
+                .collect();
             for crossed in 1..sides.len() {
                 let mut wanted = sides[..=crossed].to_vec();
                 wanted[crossed].1 = wanted[crossed].1.reverse();
 
-                let is_ruled_out = barren.iter().any(|known| known.iter().all(|side| wanted.contains(side)));
+                let is_ruled_out = barren
+                    .iter()
+                    .any(|known| known.iter().all(|side| wanted.contains(side)));
                 if !is_ruled_out && barren.len() < limit && !self.reach(space, &wanted, origin) {
                     barren.push(wanted);
                 }
@@ -82,22 +92,40 @@ impl Branches {
 
     pub(super) fn signs(&self, point: &[f64]) -> Signs {
         let inputs: Vec<Ball> = point.iter().copied().map(Ball::exact).collect();
-        self.tape.eval(&inputs).iter().map(|value| value.sign().filter(|sign| sign.is_ne())).collect()
+        self.tape
+            .eval(&inputs)
+            .iter()
+            .map(|value| value.sign().filter(|sign| sign.is_ne()))
+            .collect()
     }
 
     fn add(&mut self, point: Vec<f64>) {
         let signs = self.signs(&point);
         // A switch that overflows or cancels at a far point does not put that point in a branch of its own.
-        let covers =
-            |branch: &Branch| signs.iter().zip(&branch.signs).all(|(own, other)| own.is_none() || own == other);
-        let is_new = |side: (usize, &Option<Ordering>)| self.found.iter().all(|branch| branch.signs[side.0] != *side.1);
+        let covers = |branch: &Branch| {
+            signs
+                .iter()
+                .zip(&branch.signs)
+                .all(|(own, other)| own.is_none() || own == other)
+        };
+        let is_new = |side: (usize, &Option<Ordering>)| {
+            self.found
+                .iter()
+                .all(|branch| branch.signs[side.0] != *side.1)
+        };
 
         match self.found.iter().position(covers) {
-            Some(index) if self.found[index].signs == signs && self.found[index].points.len() < ALTERNATIVES => {
+            Some(index)
+                if self.found[index].signs == signs
+                    && self.found[index].points.len() < ALTERNATIVES =>
+            {
                 self.found[index].points.push(point);
             }
             None if self.found.len() < MAX_BRANCHES || signs.iter().enumerate().any(is_new) => {
-                self.found.push(Branch { signs, points: vec![point] });
+                self.found.push(Branch {
+                    signs,
+                    points: vec![point],
+                });
             }
             _ => {}
         }
@@ -105,18 +133,25 @@ impl Branches {
 
     /// Whether some branch has the `wanted` signs, once one has been searched for.
     fn reach(&mut self, space: &Space, wanted: &[Side], origin: &[f64]) -> bool {
-        let matches = |signs: &Signs| wanted.iter().all(|(index, sign)| signs[*index] == Some(*sign));
+        let matches = |signs: &Signs| {
+            wanted
+                .iter()
+                .all(|(index, sign)| signs[*index] == Some(*sign))
+        };
         if self.found.iter().any(|branch| matches(&branch.signs)) {
             return true;
         }
 
         let oriented = |(index, sign): &Side| &self.switches[*index] * (*sign as i32);
-        let Some(witness) = space.search(&wanted.iter().map(oriented).collect::<Vec<_>>(), origin) else {
+        let Some(witness) = space.search(&wanted.iter().map(oriented).collect::<Vec<_>>(), origin)
+        else {
             return false;
         };
 
         // The search may end far out, where numbers are dear. The nearest point of the way there is tried first.
-        let on_the_way = (0..10).rev().map(|halvings| space.between(origin, &witness, 0.5f64.powi(halvings)));
+        let on_the_way = (0..10)
+            .rev()
+            .map(|halvings| space.between(origin, &witness, 0.5f64.powi(halvings)));
         let points: Vec<Vec<f64>> = on_the_way
             .chain([witness.clone()])
             .filter_map(|point| space.shortened(&point, |short| matches(&self.signs(short))))

@@ -41,17 +41,43 @@ pub(crate) struct Effort {
 
 impl Effort {
     /// For a test that has no meaning away from ordinary points.
-    pub(crate) const ORDINARY: Self = Self { least: 0, costly: 0, most: 0, cheap: 0, points: 1 };
+    pub(crate) const ORDINARY: Self = Self {
+        least: 0,
+        costly: 0,
+        most: 0,
+        cheap: 0,
+        points: 1,
+    };
     /// For formulas from exact algebra on a model that is proved to be one. Every table pays for this.
-    pub(crate) const ROUTINE: Self = Self { least: 2, costly: 400_000, most: 8, cheap: 10_000, points: 1 };
+    pub(crate) const ROUTINE: Self = Self {
+        least: 2,
+        costly: 400_000,
+        most: 8,
+        cheap: 10_000,
+        points: 1,
+    };
     /// For a model that only numbers can show to be one.
-    pub(crate) const WARY: Self = Self { least: 8, costly: 3_000_000, most: 16, cheap: 200_000, points: 2 };
+    pub(crate) const WARY: Self = Self {
+        least: 8,
+        costly: 3_000_000,
+        most: 16,
+        cheap: 200_000,
+        points: 2,
+    };
     /// For a statement that the user asks to have judged.
-    pub(crate) const SEARCHING: Self = Self { least: 8, costly: 20_000_000, most: 96, cheap: 2_000_000, points: 3 };
+    pub(crate) const SEARCHING: Self = Self {
+        least: 8,
+        costly: 20_000_000,
+        most: 96,
+        cheap: 2_000_000,
+        points: 3,
+    };
 
     /// Far points come in pairs, towards opposite ends, and a pair is not broken.
     fn allows(self, tried: usize, steps: u64) -> bool {
-        tried % 2 == 1 || (tried < self.least && steps < self.costly) || (tried < self.most && steps < self.cheap)
+        tried % 2 == 1
+            || (tried < self.least && steps < self.costly)
+            || (tried < self.most && steps < self.cheap)
     }
 }
 
@@ -78,7 +104,9 @@ impl<'s> Trial<'s> {
         let (symbols, rest) = inputs.split_at(space.model.symbols.len());
         let (covariates, rest) = rest.split_at(space.model.covariates.len());
         let alpha = match space.alpha.as_symbol() {
-            Some(_) => format!("{:e}", rest[0]).parse().expect("a finite double is a decimal"),
+            Some(_) => format!("{:e}", rest[0])
+                .parse()
+                .expect("a finite double is a decimal"),
             None => space.alpha.clone(),
         };
         Self {
@@ -102,11 +130,21 @@ impl<'s> Trial<'s> {
 
     /// The values of the model's symbols and covariates.
     pub(crate) fn model_inputs(&self) -> Vec<Ball> {
-        self.point.values.iter().chain(&self.design.rows[0].0).copied().map(Ball::exact).collect()
+        self.point
+            .values
+            .iter()
+            .chain(&self.design.rows[0].0)
+            .copied()
+            .map(Ball::exact)
+            .collect()
     }
 
     pub(crate) fn query<'q>(&'q self, parts: &'q [Part]) -> Query<'q> {
-        Query { alpha: &self.alpha, design: Some(&self.design), ..Query::new(parts, &self.point) }
+        Query {
+            alpha: &self.alpha,
+            design: Some(&self.design),
+            ..Query::new(parts, &self.point)
+        }
     }
 
     /// `None` leaves the precision to the route.
@@ -131,7 +169,12 @@ impl<'s> Survey<'s> {
     pub(crate) fn new(space: &'s Space, switches: Vec<Expr>) -> Result<Self> {
         let origin = space.ordinary(&mut Random::new(SEED), 1.0)?;
         let branches = Branches::find(space, switches, &origin);
-        Ok(Self { space, origin, branches, landmarks: Vec::new() })
+        Ok(Self {
+            space,
+            origin,
+            branches,
+            landmarks: Vec::new(),
+        })
     }
 
     /// Adds the centres of any narrow features of a formula.
@@ -149,13 +192,22 @@ impl<'s> Survey<'s> {
         let origin: Vec<Ball> = self.origin.iter().copied().map(Ball::exact).collect();
 
         for centre in centres(exprs) {
-            for (axis, name) in names.iter().enumerate().filter(|(_, name)| centre.mentions(name)) {
+            for (axis, name) in names
+                .iter()
+                .enumerate()
+                .filter(|(_, name)| centre.mentions(name))
+            {
                 let zeros = centre.solve(name, 0.into()).unwrap_or_default();
                 for zero in Tape::compile(&zeros, &names).eval(&origin) {
                     let mut point = self.origin.clone();
                     point[axis] = zero.mid() + offset * zero.mid().abs().max(1.0);
-                    let is_whole = !self.space.whole.symbols[axis].is_integer || point[axis].fract() == 0.0;
-                    if zero.is_valid() && is_whole && self.space.contains(&point) && !self.landmarks.contains(&point) {
+                    let is_whole =
+                        !self.space.whole.symbols[axis].is_integer || point[axis].fract() == 0.0;
+                    if zero.is_valid()
+                        && is_whole
+                        && self.space.contains(&point)
+                        && !self.landmarks.contains(&point)
+                    {
                         self.landmarks.push(point);
                     }
                 }
@@ -168,22 +220,39 @@ impl<'s> Survey<'s> {
     /// Adds points at which `probe` has the other sign than at the ordinary point, if any can be found.
     pub(crate) fn with_probe(mut self, probe: Expr) -> Self {
         let found = Branches::find(self.space, vec![probe], &self.origin).found;
-        self.landmarks.splice(0..0, found.into_iter().skip(1).flat_map(|branch| branch.points));
+        self.landmarks.splice(
+            0..0,
+            found.into_iter().skip(1).flat_map(|branch| branch.points),
+        );
         self
     }
 
     /// Adds a point at which the density is negative somewhere on its support, if one can be found.
     pub(crate) fn with_negative_density(mut self, distribution: &Distribution) -> Self {
-        let space = Space::new(&self.space.model, &self.space.alpha, &distribution.variables);
+        let space = Space::new(
+            &self.space.model,
+            &self.space.alpha,
+            &distribution.variables,
+        );
         let is_doubtful = |factor: &&Expr| space.may_switch(factor);
-        let doubtful = Expr::product(distribution.density.factors().iter().filter(is_doubtful).cloned());
+        let doubtful = Expr::product(
+            distribution
+                .density
+                .factors()
+                .iter()
+                .filter(is_doubtful)
+                .cloned(),
+        );
         if distribution.probabilities.is_some() || doubtful.is_one() {
             return self;
         }
 
-        let found =
-            space.ordinary(&mut Random::new(SEED), 1.0).ok().and_then(|start| space.search(&[-doubtful], &start));
-        self.landmarks.splice(0..0, found.map(|point| point[..self.origin.len()].to_vec()));
+        let found = space
+            .ordinary(&mut Random::new(SEED), 1.0)
+            .ok()
+            .and_then(|start| space.search(&[-doubtful], &start));
+        self.landmarks
+            .splice(0..0, found.map(|point| point[..self.origin.len()].to_vec()));
         self
     }
 
@@ -209,7 +278,9 @@ impl Failure {
 
     /// The error, with the place before it.
     pub(crate) fn located(&self) -> Error {
-        self.error.clone().in_context(format_args!("at {}", self.place))
+        self.error
+            .clone()
+            .in_context(format_args!("at {}", self.place))
     }
 }
 
@@ -246,8 +317,13 @@ impl Outcome {
         match (self.absences.first(), self.unreached.first()) {
             _ if self.points() > 0 => Ok(()),
             (Some(failure), _) => Err(failure.located()),
-            (_, Some(failure)) if failure.error.kind() == ErrorKind::Limit => Err(failure.located()),
-            (_, Some(failure)) => Err(failure.error.clone().in_context(format_args!("{what} could not be verified"))),
+            (_, Some(failure)) if failure.error.kind() == ErrorKind::Limit => {
+                Err(failure.located())
+            }
+            (_, Some(failure)) => Err(failure
+                .error
+                .clone()
+                .in_context(format_args!("{what} could not be verified"))),
             _ => Err(Error::not_computed(format!("{what} could not be verified"))),
         }
     }
@@ -255,23 +331,40 @@ impl Outcome {
     /// The evidence for a formula that was tested against an independent computation.
     pub(crate) fn evidence(&self) -> super::evidence::Evidence {
         let is_whole = self.points() > 0 && self.unreached.is_empty();
-        if is_whole { super::evidence::Evidence::Compared } else { super::evidence::Evidence::Consistent }
+        if is_whole {
+            super::evidence::Evidence::Compared
+        } else {
+            super::evidence::Evidence::Consistent
+        }
     }
 
     /// A condition that holds wherever the test passed and not at `failure`, if the sign of one switch is that.
     pub(crate) fn fence(&self, survey: &Survey<'_>, failure: &Failure) -> Option<Inequality> {
         let separates = |(index, _): &(usize, &Expr)| {
             let kept = failure.signs[*index].map(Ordering::reverse);
-            kept.is_some() && self.points() > 0 && self.agreed.iter().all(|signs| signs[*index] == kept)
+            kept.is_some()
+                && self.points() > 0
+                && self.agreed.iter().all(|signs| signs[*index] == kept)
         };
         let switches = survey.branches.switches.iter().enumerate();
-        let (index, switch) = switches.filter(separates).min_by_key(|(_, switch)| switch.size())?;
+        let (index, switch) = switches
+            .filter(separates)
+            .min_by_key(|(_, switch)| switch.size())?;
 
         let algebra = survey.space.algebra();
         let excess = switch * failure.signs[index]?.reverse() as i32;
-        let expanded = algebra.afresh(super::space::SIGN_BUDGET, || algebra.import(&excess).terms());
-        let terms = expanded.and_then(|terms| terms.into_iter().map(|term| term.to_expr()).collect::<Option<Vec<_>>>());
-        let plain = terms.map(Expr::sum).filter(|sum| sum.size() <= excess.size() + 2);
+        let expanded = algebra.afresh(super::space::SIGN_BUDGET, || {
+            algebra.import(&excess).terms()
+        });
+        let terms = expanded.and_then(|terms| {
+            terms
+                .into_iter()
+                .map(|term| term.to_expr())
+                .collect::<Option<Vec<_>>>()
+        });
+        let plain = terms
+            .map(Expr::sum)
+            .filter(|sum| sum.size() <= excess.size() + 2);
         Some(Inequality::positive(&plain.unwrap_or(excess)))
     }
 }
@@ -279,7 +372,11 @@ impl Outcome {
 /// The spread of the ordinary point with this index. Milder ones, where a matrix is better conditioned, alternate with
 /// wider ones, where the components of a mixture are further apart.
 fn spread(index: usize) -> f64 {
-    if index % 2 == 1 { 0.4 } else { 1.0 + 0.3 * (index % DEFINITE_ATTEMPTS) as f64 }
+    if index % 2 == 1 {
+        0.4
+    } else {
+        1.0 + 0.3 * (index % DEFINITE_ATTEMPTS) as f64
+    }
 }
 
 /// The state of one comparison.
@@ -302,7 +399,11 @@ impl Run<'_, '_> {
             self.outcome.agreed.push(signs);
             return None;
         };
-        let failure = Failure { error, place: trial.place(), signs };
+        let failure = Failure {
+            error,
+            place: trial.place(),
+            signs,
+        };
         match failure.error.kind() {
             ErrorKind::NotComputed | ErrorKind::Limit => return Some(failure),
             ErrorKind::Disagreement => self.outcome.refutation = Some(failure),
@@ -315,7 +416,9 @@ impl Run<'_, '_> {
     fn attempt_any(&mut self, mut points: impl Iterator<Item = Vec<f64>>) -> Option<Precision> {
         let first = points.next()?;
         let limit = self.steps + PATIENCE;
-        let Some(mut failure) = self.attempt(&first, Precision::Double) else { return Some(Precision::Double) };
+        let Some(mut failure) = self.attempt(&first, Precision::Double) else {
+            return Some(Precision::Double);
+        };
 
         for point in points {
             if self.steps < limit && self.attempt(&point, Precision::Double).is_none() {
@@ -345,10 +448,24 @@ pub(crate) fn compare<'s>(
     effort: Effort,
     mut test: impl FnMut(&Trial<'s>) -> Result<()>,
 ) -> Outcome {
-    let Survey { space, origin, branches, landmarks } = survey;
-    let mut run = Run { survey, test: &mut test, outcome: Outcome::default(), steps: 0 };
+    let Survey {
+        space,
+        origin,
+        branches,
+        landmarks,
+    } = survey;
+    let mut run = Run {
+        survey,
+        test: &mut test,
+        outcome: Outcome::default(),
+        steps: 0,
+    };
 
-    let ordinary = |index: usize| space.ordinary(&mut Random::new(SEED + index as u64), spread(index)).ok();
+    let ordinary = |index: usize| {
+        space
+            .ordinary(&mut Random::new(SEED + index as u64), spread(index))
+            .ok()
+    };
     let stand_ins = (1..ORDINARY_ATTEMPTS).filter_map(ordinary);
     let stand_ins = stand_ins.filter(|point| branches.signs(point) == branches.found[0].signs);
     let precision = run.attempt_any(std::iter::once(origin.clone()).chain(stand_ins));
@@ -357,11 +474,16 @@ pub(crate) fn compare<'s>(
     for index in 1..DEFINITE_ATTEMPTS {
         if run.outcome.points() > 0
             || run.steps >= PATIENCE
-            || !run.outcome.absences.last().is_some_and(Failure::is_degenerate)
+            || !run
+                .outcome
+                .absences
+                .last()
+                .is_some_and(Failure::is_degenerate)
         {
             break;
         }
-        ordinary(index).and_then(|point| run.attempt(&point, precision.unwrap_or(Precision::Double)));
+        ordinary(index)
+            .and_then(|point| run.attempt(&point, precision.unwrap_or(Precision::Double)));
     }
     if effort.most == 0 {
         return run.outcome;
@@ -392,7 +514,11 @@ pub(crate) fn compare<'s>(
         tried += 1;
     }
 
-    let wanted = if tried > 0 { effort.points.max(2) } else { effort.points };
+    let wanted = if tried > 0 {
+        effort.points.max(2)
+    } else {
+        effort.points
+    };
     for index in DEFINITE_ATTEMPTS..DEFINITE_ATTEMPTS + ORDINARY_ATTEMPTS {
         let is_short = run.outcome.points() < wanted && !run.is_refuted() && run.steps < PATIENCE;
         if is_short && let Some(point) = ordinary(index) {

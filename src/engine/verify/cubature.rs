@@ -31,7 +31,10 @@ const NEGLIGIBLE: f64 = 1e-17;
 /// Whether the rule serves this distribution.
 pub(crate) fn suits(distribution: &Distribution) -> bool {
     distribution.variables.len() == VARIABLES
-        && distribution.variables.iter().all(|variable| !variable.is_discrete)
+        && distribution
+            .variables
+            .iter()
+            .all(|variable| !variable.is_discrete)
         && !distribution.normalize
         && distribution.density.switches().is_empty()
 }
@@ -53,7 +56,9 @@ impl Cubature {
     /// `None` unless the adaptive quadrature would be slow, and this rule can stand in for it.
     pub(super) fn new(engine: &Engine) -> Option<Self> {
         let Definition { domain, source, .. } = &*engine.definition;
-        let Source::Distribution(distribution, functional) = source else { return None };
+        let Source::Distribution(distribution, functional) = source else {
+            return None;
+        };
         if !suits(distribution) || !functional.is_kl() || !engine.prefers_formulas() {
             return None;
         }
@@ -61,16 +66,32 @@ impl Cubature {
         let graph = Graph::new();
         let names = [domain.names(), distribution.names()].concat();
         let log = [Scaled::of(&distribution.density).log()];
-        let mut differentiator =
-            Differentiator::new(&graph, &log, &names, &graph.inputs(names.len()), domain.dimension).ok()?;
+        let mut differentiator = Differentiator::new(
+            &graph,
+            &log,
+            &names,
+            &graph.inputs(names.len()),
+            domain.dimension,
+        )
+        .ok()?;
         let mut outputs = vec![differentiator.derivative(0, &[])];
         outputs.extend((0..domain.dimension).map(|index| differentiator.derivative(0, &[index])));
 
         let ranges = distribution.variables.iter().map(|variable| Range {
             has_end: variable.bounds.each_ref().map(Option::is_some),
-            ends: Tape::compile(&variable.bounds.clone().map(|bound| bound.unwrap_or_else(|| 0.into())), &names),
+            ends: Tape::compile(
+                &variable
+                    .bounds
+                    .clone()
+                    .map(|bound| bound.unwrap_or_else(|| 0.into())),
+                &names,
+            ),
         });
-        Some(Self { ranges: ranges.collect(), scores: Arc::new(graph.tape(&outputs)), dimension: domain.dimension })
+        Some(Self {
+            ranges: ranges.collect(),
+            scores: Arc::new(graph.tape(&outputs)),
+            dimension: domain.dimension,
+        })
     }
 
     /// What `entries` of g, T and the entropy seem to be, unless the rule misses some of the probability.
@@ -95,7 +116,11 @@ impl Cubature {
                 *square += mass * score(&index).powi(2);
             }
             for (entry, mean) in entries.iter().zip(&mut means) {
-                let value = if entry.part == Part::ENTROPY { -log } else { entry.indices.iter().map(score).product() };
+                let value = if entry.part == Part::ENTROPY {
+                    -log
+                } else {
+                    entry.indices.iter().map(score).product()
+                };
                 *mean += mass * value;
             }
         });
@@ -106,8 +131,11 @@ impl Cubature {
 
         let units: Vec<f64> = squares.iter().map(|square| square.log2() / 2.0).collect();
         let target = |(entry, mean): (&&Entry, f64)| {
-            let scale =
-                if entry.part == Part::ENTROPY { 0.0 } else { natural_size(entry.part, &entry.indices, &units) };
+            let scale = if entry.part == Part::ENTROPY {
+                0.0
+            } else {
+                natural_size(entry.part, &entry.indices, &units)
+            };
             Target::within(TOLERANCE, mean, scale)
         };
         Ok(entries.iter().zip(means).map(target).collect())
@@ -115,12 +143,24 @@ impl Cubature {
 }
 
 /// Calls `at_node` with each node of the variables that remain, and its weight.
-fn visit(ranges: &[Range], inputs: &mut Vec<Ball>, weight: f64, at_node: &mut dyn FnMut(&[Ball], f64)) {
-    let Some((range, inner)) = ranges.split_first() else { return at_node(inputs, weight) };
+fn visit(
+    ranges: &[Range],
+    inputs: &mut Vec<Ball>,
+    weight: f64,
+    at_node: &mut dyn FnMut(&[Ball], f64),
+) {
+    let Some((range, inner)) = ranges.split_first() else {
+        return at_node(inputs, weight);
+    };
 
     let ends = range.ends.eval(inputs);
-    let stretch =
-        Stretch([0, 1].map(|side| if range.has_end[side] { ends[side].mid() } else { Stretch::NONE.0[side] }));
+    let stretch = Stretch([0, 1].map(|side| {
+        if range.has_end[side] {
+            ends[side].mid()
+        } else {
+            Stretch::NONE.0[side]
+        }
+    }));
     for node in -REACH * DENSITY..=REACH * DENSITY {
         let [place, slope] = abscissa(stretch, f64::from(node) / f64::from(DENSITY));
         if stretch.0[0] < place && place < stretch.0[1] {
@@ -133,8 +173,16 @@ fn visit(ranges: &[Range], inputs: &mut Vec<Ball>, weight: f64, at_node: &mut dy
 
 /// The place in a range that belongs to `t`, and its derivative in `t`.
 fn abscissa(stretch: Stretch, t: f64) -> [f64; 2] {
-    let rate = if stretch.0.iter().all(|end| end.is_finite()) { 2.0 } else { 1.0 };
+    let rate = if stretch.0.iter().all(|end| end.is_finite()) {
+        2.0
+    } else {
+        1.0
+    };
     let inner = rate * t.sinh();
-    let [place, slope, _] = if stretch.is_none() { [inner.sinh(), inner.cosh(), 0.0] } else { stretch.jet(inner) };
+    let [place, slope, _] = if stretch.is_none() {
+        [inner.sinh(), inner.cosh(), 0.0]
+    } else {
+        stretch.jet(inner)
+    };
     [place, slope * rate * t.cosh()]
 }

@@ -63,17 +63,28 @@ pub(crate) struct Verification {
 impl Verification {
     /// `None` if the part has no formula.
     pub(crate) fn evidence(&self, part: Part) -> Option<Evidence> {
-        self.evidence.iter().find(|(own, _)| *own == part).map(|(_, evidence)| *evidence)
+        self.evidence
+            .iter()
+            .find(|(own, _)| *own == part)
+            .map(|(_, evidence)| *evidence)
     }
 
     /// At how many points an independent computation confirmed the formulas.
     pub(crate) fn independent_points(&self) -> usize {
-        if self.basis == Basis::OwnDivergence { 0 } else { self.agreed }
+        if self.basis == Basis::OwnDivergence {
+            0
+        } else {
+            self.agreed
+        }
     }
 
     /// What was done, in a sentence or two.
     pub(crate) fn account(&self) -> String {
-        let mut places = format!("at {} seeded point{}", self.agreed, if self.agreed == 1 { "" } else { "s" });
+        let mut places = format!(
+            "at {} seeded point{}",
+            self.agreed,
+            if self.agreed == 1 { "" } else { "s" }
+        );
         if self.branches > 1 {
             places += &format!(" in {} branches", self.branches);
         }
@@ -81,7 +92,9 @@ impl Verification {
         match self.basis {
             _ if self.evidence.is_empty() => "There is no formula to compare.".into(),
             Basis::Typed => {
-                format!("Each was compared with hyper-dual differentiation of the input as typed, {places}.")
+                format!(
+                    "Each was compared with hyper-dual differentiation of the input as typed, {places}."
+                )
             }
             Basis::Integrals => format!(
                 "The expectations were compared with quadrature of the input as typed, and what follows from them \

@@ -22,9 +22,16 @@ const HALVINGS: usize = 9;
 pub(super) const SIGN_BUDGET: i64 = 20_000;
 
 /// A place in the support, given the values of `names` and of the earlier variables.
-pub(crate) fn draw(variable: &Variable, names: &[Name], values: &[Ball], random: &mut Random) -> Ball {
+pub(crate) fn draw(
+    variable: &Variable,
+    names: &[Name],
+    values: &[Ball],
+    random: &mut Random,
+) -> Ball {
     let [low, high] = variable.bounds.each_ref().map(|bound| {
-        bound.as_ref().map(|bound| Tape::compile(std::slice::from_ref(bound), names).eval(values)[0].mid())
+        bound
+            .as_ref()
+            .map(|bound| Tape::compile(std::slice::from_ref(bound), names).eval(values)[0].mid())
     });
     let low = low.unwrap_or(high.map_or(-3.0, |high| high - 4.0));
     let x = random.between(low, high.unwrap_or(low + 6.0));
@@ -36,7 +43,10 @@ fn as_symbol(variable: &Variable) -> Symbol {
     let margin = Expr::fraction(variable.is_discrete.into(), 2);
     let [low, high] = variable.bounds.clone();
     Symbol {
-        bounds: [low.map(|low| (low - &margin, true)), high.map(|high| (high + &margin, true))],
+        bounds: [
+            low.map(|low| (low - &margin, true)),
+            high.map(|high| (high + &margin, true)),
+        ],
         is_integer: variable.is_discrete,
         ..Symbol::free(variable.name.clone())
     }
@@ -55,20 +65,39 @@ pub(crate) struct Space {
 
 impl Space {
     pub(crate) fn new(model: &Domain, alpha: &Expr, variables: &[Variable]) -> Self {
-        let free = model.covariates.iter().cloned().chain(alpha.symbols()).map(Symbol::free);
-        let symbols: Vec<Symbol> =
-            model.symbols.iter().cloned().chain(free).chain(variables.iter().map(as_symbol)).collect();
+        let free = model
+            .covariates
+            .iter()
+            .cloned()
+            .chain(alpha.symbols())
+            .map(Symbol::free);
+        let symbols: Vec<Symbol> = model
+            .symbols
+            .iter()
+            .cloned()
+            .chain(free)
+            .chain(variables.iter().map(as_symbol))
+            .collect();
 
         let whole = if symbols.len() == model.symbols.len() {
             model.clone()
         } else {
-            Domain::new(symbols, model.dimension, Vec::new(), model.inequalities[model.ranges..].to_vec())
+            Domain::new(
+                symbols,
+                model.dimension,
+                Vec::new(),
+                model.inequalities[model.ranges..].to_vec(),
+            )
         };
         Self {
             model: model.clone(),
             alpha: alpha.clone(),
             variables: variables.to_vec(),
-            stretches: whole.symbols.iter().map(|symbol| Stretch(symbol.interval())).collect(),
+            stretches: whole
+                .symbols
+                .iter()
+                .map(|symbol| Stretch(symbol.interval()))
+                .collect(),
             whole,
             algebra: OnceCell::new(),
         }
@@ -85,23 +114,42 @@ impl Space {
 
     /// An algebra that assumes the ranges and constraints.
     pub(super) fn algebra(&self) -> &Algebra {
-        self.algebra.get_or_init(|| self.whole.algebra(50 * SIGN_BUDGET, false))
+        self.algebra
+            .get_or_init(|| self.whole.algebra(50 * SIGN_BUDGET, false))
     }
 
     pub(super) fn describe(&self, inputs: &[f64]) -> String {
         let pairs = self.whole.symbols.iter().zip(inputs);
-        pairs.map(|(symbol, value)| format!("{} = {}", symbol.name, decimal(*value))).collect::<Vec<_>>().join(", ")
+        pairs
+            .map(|(symbol, value)| format!("{} = {}", symbol.name, decimal(*value)))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub(super) fn contains(&self, inputs: &[f64]) -> bool {
-        inputs.iter().all(|value| value.is_finite()) && self.whole.excesses(inputs).iter().all(|excess| *excess > 0.0)
+        inputs.iter().all(|value| value.is_finite())
+            && self
+                .whole
+                .excesses(inputs)
+                .iter()
+                .all(|excess| *excess > 0.0)
     }
 
     /// A point well inside. A larger `spread` gives less ordinary ones.
     pub(super) fn ordinary(&self, random: &mut Random, spread: f64) -> Result<Vec<f64>> {
         let mut inputs = self.model.sample(random, spread)?.values;
-        inputs.extend(self.model.covariates.iter().map(|_| rounded(random.between(0.3, 1.5), 3)));
-        inputs.extend(self.alpha.symbols().iter().map(|_| rounded(random.between(0.2, 0.9), 2)));
+        inputs.extend(
+            self.model
+                .covariates
+                .iter()
+                .map(|_| rounded(random.between(0.3, 1.5), 3)),
+        );
+        inputs.extend(
+            self.alpha
+                .symbols()
+                .iter()
+                .map(|_| rounded(random.between(0.2, 0.9), 2)),
+        );
 
         let names = self.names();
         for variable in &self.variables {
@@ -113,7 +161,11 @@ impl Space {
 
     /// Pairs of points, of which one is small or near an end wherever the other is large or near the other end.
     /// A symbol with no bounds has each sign once in a pair.
-    pub(super) fn far<'s>(&'s self, origin: &'s [f64], count: usize) -> impl Iterator<Item = Vec<f64>> + 's {
+    pub(super) fn far<'s>(
+        &'s self,
+        origin: &'s [f64],
+        count: usize,
+    ) -> impl Iterator<Item = Vec<f64>> + 's {
         (0..count).filter_map(move |index| {
             let pair = index / 2;
             let mirror = if index % 2 == 0 { 1.0 } else { -1.0 };
@@ -122,7 +174,10 @@ impl Space {
             let mut coordinate = |axis: usize| {
                 let depth = DEPTHS[pair % DEPTHS.len()] * random.between(0.7, 1.0);
                 let [outwards, sign] = match pair {
-                    0 => [if axis.is_multiple_of(2) { 1.0 } else { -1.0 }, -origin[axis].signum()],
+                    0 => [
+                        if axis.is_multiple_of(2) { 1.0 } else { -1.0 },
+                        -origin[axis].signum(),
+                    ],
                     _ => [(); 2].map(|()| random.between(-1.0, 1.0).signum()),
                 };
                 self.far_value(axis, depth * outwards * mirror, sign * mirror)
@@ -135,11 +190,22 @@ impl Space {
     fn far_value(&self, axis: usize, depth: f64, sign: f64) -> f64 {
         let stretch = self.stretches[axis];
         let is_integer = self.whole.symbols[axis].is_integer;
-        let depth = if is_integer { depth.clamp(-INTEGER_DEPTH, INTEGER_DEPTH) } else { depth };
+        let depth = if is_integer {
+            depth.clamp(-INTEGER_DEPTH, INTEGER_DEPTH)
+        } else {
+            depth
+        };
 
-        let value = if stretch.is_none() { sign * depth.exp() } else { stretch.value(depth) };
+        let value = if stretch.is_none() {
+            sign * depth.exp()
+        } else {
+            stretch.value(depth)
+        };
         if is_integer {
-            value.round().clamp(stretch.0[0].floor() + 1.0, f64::MAX).min(stretch.0[1].ceil() - 1.0)
+            value
+                .round()
+                .clamp(stretch.0[0].floor() + 1.0, f64::MAX)
+                .min(stretch.0[1].ceil() - 1.0)
         } else {
             value
         }
@@ -148,17 +214,30 @@ impl Space {
     /// A coordinate in which a step of 1 changes a size, or the distance from an end, by a factor of about e.
     fn straightened(&self, axis: usize, value: f64) -> f64 {
         let stretch = self.stretches[axis];
-        if stretch.is_none() { value.asinh() } else { stretch.inverse(value) }
+        if stretch.is_none() {
+            value.asinh()
+        } else {
+            stretch.inverse(value)
+        }
     }
 
     /// The point that lies `share` of the way from `origin` to `target`, in those coordinates.
     pub(super) fn between(&self, origin: &[f64], target: &[f64], share: f64) -> Vec<f64> {
         let coordinate = |axis: usize| {
-            let [start, end] = [origin[axis], target[axis]].map(|value| self.straightened(axis, value));
+            let [start, end] =
+                [origin[axis], target[axis]].map(|value| self.straightened(axis, value));
             let place = start + share * (end - start);
             let stretch = self.stretches[axis];
-            let value = if stretch.is_none() { place.sinh() } else { stretch.value(place) };
-            if self.whole.symbols[axis].is_integer { value.round() } else { value }
+            let value = if stretch.is_none() {
+                place.sinh()
+            } else {
+                stretch.value(place)
+            };
+            if self.whole.symbols[axis].is_integer {
+                value.round()
+            } else {
+                value
+            }
         };
         (0..origin.len()).map(coordinate).collect()
     }
@@ -180,12 +259,23 @@ impl Space {
 
         // A step back keeps it from lying closer to the edge than quadrature can afford.
         let share = inside * 0.95;
-        (share > 0.0).then(|| self.shortened(&self.between(origin, target, share), |_| true)).flatten()
+        (share > 0.0)
+            .then(|| self.shortened(&self.between(origin, target, share), |_| true))
+            .flatten()
     }
 
     /// The point in the fewest digits that leave it inside and `suitable`, since those are easy to check by hand.
-    pub(super) fn shortened(&self, inputs: &[f64], suitable: impl Fn(&[f64]) -> bool) -> Option<Vec<f64>> {
-        let with_digits = |digits: usize| inputs.iter().map(|value| rounded(*value, digits)).collect::<Vec<f64>>();
+    pub(super) fn shortened(
+        &self,
+        inputs: &[f64],
+        suitable: impl Fn(&[f64]) -> bool,
+    ) -> Option<Vec<f64>> {
+        let with_digits = |digits: usize| {
+            inputs
+                .iter()
+                .map(|value| rounded(*value, digits))
+                .collect::<Vec<f64>>()
+        };
         let is_interior = |inputs: &[f64]| self.whole.check(&Point::new(inputs)).unwrap_or(false);
         [3, 6, 10, 17]
             .into_iter()

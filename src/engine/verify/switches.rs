@@ -52,7 +52,9 @@ pub(super) fn requirements(expr: &Expr) -> Vec<Expr> {
 fn picks_a_branch(expr: &Expr) -> bool {
     match expr.node() {
         Node::Power([_, exponent]) => exponent.as_integer().is_none(),
-        Node::Call(function, _) => matches!(function, Func::Asin | Func::Acos | Func::Atan | Func::Acosh),
+        Node::Call(function, _) => {
+            matches!(function, Func::Asin | Func::Acos | Func::Atan | Func::Acosh)
+        }
         _ => false,
     }
 }
@@ -65,10 +67,15 @@ fn turning_points(inverse: &Expr) -> Vec<Expr> {
             vec![angle[0].apply(Func::Sin), angle[0].apply(Func::Cos)]
         }
         Node::Call(Func::Cosh, argument) => vec![argument[0].clone()],
-        Node::Power([base, exponent]) if is_arctangent && exponent.looks_negative() => vec![base.clone()],
+        Node::Power([base, exponent]) if is_arctangent && exponent.looks_negative() => {
+            vec![base.clone()]
+        }
         _ => Vec::new(),
     };
-    subexpressions(&inverse.children()[..1]).into_iter().flat_map(turns).collect()
+    subexpressions(&inverse.children()[..1])
+        .into_iter()
+        .flat_map(turns)
+        .collect()
 }
 
 /// The factors of `radicand` that may change sign. The root of t² − 2t + 1 has a kink, though it is never negative.
@@ -76,8 +83,13 @@ fn factors(space: &Space, radicand: &Expr) -> Vec<Expr> {
     let algebra = space.algebra();
     let primes = algebra.afresh(SIGN_BUDGET, || algebra.import(radicand).primes());
     match primes {
-        Some((_, primes)) if primes.len() > 1 || primes.iter().any(|(_, power)| !power.is_one()) => {
-            primes.into_iter().filter_map(|(prime, _)| prime.to_plain_expr()).collect()
+        Some((_, primes))
+            if primes.len() > 1 || primes.iter().any(|(_, power)| !power.is_one()) =>
+        {
+            primes
+                .into_iter()
+                .filter_map(|(prime, _)| prime.to_plain_expr())
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -89,7 +101,9 @@ fn candidates(space: &Space, exprs: &[Expr]) -> IndexSet<Expr> {
     for expr in subexpressions(exprs) {
         match expr.node() {
             Node::Call(Func::Abs | Func::Sign, parts) => found.extend([parts[0].clone()]),
-            Node::Call(Func::If(_) | Func::Min | Func::Max, parts) => found.extend([&parts[0] - &parts[1]]),
+            Node::Call(Func::If(_) | Func::Min | Func::Max, parts) => {
+                found.extend([&parts[0] - &parts[1]])
+            }
             _ => {}
         }
 
@@ -97,7 +111,9 @@ fn candidates(space: &Space, exprs: &[Expr]) -> IndexSet<Expr> {
         found.extend(own.iter().cloned());
         if picks_a_branch(expr) {
             found.extend(turning_points(expr));
-            let compound = own.iter().filter(|radicand| (2..MAX_FACTORED).contains(&radicand.size()));
+            let compound = own
+                .iter()
+                .filter(|radicand| (2..MAX_FACTORED).contains(&radicand.size()));
             found.extend(compound.flat_map(|radicand| factors(space, radicand)));
         }
     }
@@ -107,7 +123,12 @@ fn candidates(space: &Space, exprs: &[Expr]) -> IndexSet<Expr> {
 impl Space {
     /// Whether `expr` is a function of the inputs that is not proved to keep its sign.
     pub(super) fn may_switch(&self, expr: &Expr) -> bool {
-        let place = |name: &str| self.whole.symbols.iter().position(|symbol| &*symbol.name == name);
+        let place = |name: &str| {
+            self.whole
+                .symbols
+                .iter()
+                .position(|symbol| &*symbol.name == name)
+        };
         let symbols = expr.symbols();
         if symbols.is_empty() || symbols.iter().any(|name| place(name).is_none()) {
             return false;
@@ -118,30 +139,49 @@ impl Space {
             return low < 0.0 && high > 0.0;
         }
         expr.size() > MAX_FACTORED
-            || self.algebra().afresh(SIGN_BUDGET, || self.algebra().import(expr).sign().is_none())
+            || self
+                .algebra()
+                .afresh(SIGN_BUDGET, || self.algebra().import(expr).sign().is_none())
     }
 
     /// The switches of formulas in these inputs.
     pub(crate) fn switches(&self, exprs: &[Expr]) -> Vec<Expr> {
-        candidates(self, exprs).into_iter().filter(|candidate| self.may_switch(candidate)).collect()
+        candidates(self, exprs)
+            .into_iter()
+            .filter(|candidate| self.may_switch(candidate))
+            .collect()
     }
 
     /// The switches of a model's geometry, and of `formulas` for it.
     pub(crate) fn model_switches(&self, definition: &Definition, formulas: &[Expr]) -> Vec<Expr> {
-        let typed: Vec<Expr> = definition.source.expressions().into_iter().cloned().collect();
+        let typed: Vec<Expr> = definition
+            .source
+            .expressions()
+            .into_iter()
+            .cloned()
+            .collect();
         let mut found = match &definition.source {
             Source::Divergence(_) => candidates(self, &typed).iter().map(on_diagonal).collect(),
             Source::Distribution(distribution, _) => self.density_candidates(distribution, &typed),
             _ => candidates(self, &typed),
         };
         found.extend(candidates(self, formulas));
-        found.into_iter().filter(|candidate| self.may_switch(candidate)).collect()
+        found
+            .into_iter()
+            .filter(|candidate| self.may_switch(candidate))
+            .collect()
     }
 
     /// An integral changes its form where a kink of its integrand meets another, or an end of the support.
     fn density_candidates(&self, distribution: &Distribution, typed: &[Expr]) -> IndexSet<Expr> {
-        let bounds = distribution.variables.iter().flat_map(|variable| variable.bounds.iter().flatten().cloned());
-        let mut found = candidates(self, &typed.iter().cloned().chain(bounds).collect::<Vec<_>>());
+        let bounds = distribution
+            .variables
+            .iter()
+            .flat_map(|variable| variable.bounds.iter().flatten().cloned());
+        let mut found = candidates(
+            self,
+            &typed.iter().cloned().chain(bounds).collect::<Vec<_>>(),
+        );
         if distribution.probabilities.is_some() {
             return found;
         }
@@ -149,13 +189,25 @@ impl Space {
         // A factor that changes sign makes the density negative.
         let parameters = self.model.names();
         let is_doubtful = |factor: &&Expr| matches!(factor.node(), Node::Sum(_));
-        found.extend(distribution.density.factors().iter().filter(is_doubtful).cloned());
+        found.extend(
+            distribution
+                .density
+                .factors()
+                .iter()
+                .filter(is_doubtful)
+                .cloned(),
+        );
 
         for variable in distribution.variables.iter().rev() {
-            let (own, others): (IndexSet<Expr>, IndexSet<Expr>) =
-                found.into_iter().partition(|switch| switch.mentions(&variable.name));
+            let (own, others): (IndexSet<Expr>, IndexSet<Expr>) = found
+                .into_iter()
+                .partition(|switch| switch.mentions(&variable.name));
             found = others;
-            if own.iter().chain(variable.bounds.iter().flatten()).any(|expr| expr.mentions_any(&parameters)) {
+            if own
+                .iter()
+                .chain(variable.bounds.iter().flatten())
+                .any(|expr| expr.mentions_any(&parameters))
+            {
                 found.extend(meetings(&own, variable, &distribution.density.switches()));
             }
         }
@@ -166,11 +218,16 @@ impl Space {
 /// What vanishes when one of `switches` reaches an end of the range of `variable`, or two of `kinks` meet.
 fn meetings(switches: &IndexSet<Expr>, variable: &Variable, kinks: &[Expr]) -> Vec<Expr> {
     let ends = || variable.bounds.iter().flatten();
-    let mut found: Vec<Expr> =
-        switches.iter().flat_map(|switch| ends().map(|end| switch.replace(&variable.name, end))).collect();
+    let mut found: Vec<Expr> = switches
+        .iter()
+        .flat_map(|switch| ends().map(|end| switch.replace(&variable.name, end)))
+        .collect();
 
     let own = kinks.iter().filter(|kink| kink.mentions(&variable.name));
-    let places: Vec<Expr> = own.filter_map(|kink| kink.solve(&variable.name, 0.into())).flatten().collect();
+    let places: Vec<Expr> = own
+        .filter_map(|kink| kink.solve(&variable.name, 0.into()))
+        .flatten()
+        .collect();
     for (index, place) in places.iter().enumerate() {
         found.extend(places[..index].iter().map(|other| place - other));
     }
@@ -185,12 +242,17 @@ fn meetings(switches: &IndexSet<Expr>, variable: &Variable, kinks: &[Expr]) -> V
 /// bump such as exp(−(a − 50)²), or the one value that `if(a == 3, …)` sets apart.
 pub(super) fn centres(exprs: &[Expr]) -> IndexSet<Expr> {
     let centre = |expr: &Expr| match expr.node() {
-        Node::Power([base, exponent]) if exponent.as_integer().is_some_and(|power| power % 2 == 0) => {
+        Node::Power([base, exponent])
+            if exponent.as_integer().is_some_and(|power| power % 2 == 0) =>
+        {
             (base.terms().len() > 1).then(|| base.clone())
         }
         Node::Call(Func::Abs, parts) => Some(parts[0].clone()),
         Node::Call(Func::If(Comparison::Equal), parts) => Some(&parts[0] - &parts[1]),
         _ => None,
     };
-    subexpressions(exprs).into_iter().filter_map(centre).collect()
+    subexpressions(exprs)
+        .into_iter()
+        .filter_map(centre)
+        .collect()
 }

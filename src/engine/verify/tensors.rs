@@ -28,33 +28,62 @@ fn simplification(definition: &Definition, derived: &Derived) -> Result<()> {
         return Ok(());
     }
 
-    let domain = &definition.domain.narrowed(derived.conditions.iter().cloned());
+    let domain = &definition
+        .domain
+        .narrowed(derived.conditions.iter().cloned());
     let space = match &definition.source {
         Source::Divergence(_) => Space::of(&domain.paired()),
-        Source::Distribution(distribution, _) => Space::new(domain, &0.into(), &distribution.variables),
+        Source::Distribution(distribution, _) => {
+            Space::new(domain, &0.into(), &distribution.variables)
+        }
         _ => Space::of(domain),
     };
-    let both: Vec<Expr> = typed.iter().copied().chain(simplified.expressions()).cloned().collect();
+    let both: Vec<Expr> = typed
+        .iter()
+        .copied()
+        .chain(simplified.expressions())
+        .cloned()
+        .collect();
     let tape = Tape::compile(&both, &space.names());
 
-    let outcome = compare(&Survey::new(&space, space.switches(&both))?, Effort::ROUTINE, |trial| {
-        let values = tape.eval(&trial.balls());
-        let (before, after) = values.split_at(typed.len());
-        match before.iter().zip(after).find(|(a, b)| (**a - **b).sign().is_some_and(|sign| sign.is_ne())) {
-            Some((a, b)) => Err(disagreement("the simplified input", &trial.place(), a.mid(), b.mid())),
-            None if values.iter().all(Real::is_valid) => Ok(()),
-            None => Err(inaccurate("the input")),
-        }
-    });
+    let outcome = compare(
+        &Survey::new(&space, space.switches(&both))?,
+        Effort::ROUTINE,
+        |trial| {
+            let values = tape.eval(&trial.balls());
+            let (before, after) = values.split_at(typed.len());
+            match before
+                .iter()
+                .zip(after)
+                .find(|(a, b)| (**a - **b).sign().is_some_and(|sign| sign.is_ne()))
+            {
+                Some((a, b)) => Err(disagreement(
+                    "the simplified input",
+                    &trial.place(),
+                    a.mid(),
+                    b.mid(),
+                )),
+                None if values.iter().all(Real::is_valid) => Ok(()),
+                None => Err(inaccurate("the input")),
+            }
+        },
+    );
     // Every formula is compared with the input as typed, so only a refutation matters here.
-    outcome.refutation.map_or(Ok(()), |failure| Err(failure.error))
+    outcome
+        .refutation
+        .map_or(Ok(()), |failure| Err(failure.error))
 }
 
 /// Whether `part` vanishes by the definition of this kind of model.
 fn is_zero_by_definition(definition: &Definition, part: Part) -> bool {
-    let is_curvature = matches!(part.quantity(), Quantity::Riemann | Quantity::Ricci | Quantity::ScalarCurvature);
-    matches!((&definition.source, part), (Source::Potential(_), Part::GAMMA) | (Source::Metric(_), Part::CUBIC))
-        || (is_curvature && definition.domain.dimension == 1)
+    let is_curvature = matches!(
+        part.quantity(),
+        Quantity::Riemann | Quantity::Ricci | Quantity::ScalarCurvature
+    );
+    matches!(
+        (&definition.source, part),
+        (Source::Potential(_), Part::GAMMA) | (Source::Metric(_), Part::CUBIC)
+    ) || (is_curvature && definition.domain.dimension == 1)
 }
 
 /// The distinct entries that have formulas, and the formulas.
@@ -64,7 +93,10 @@ fn written_entries(derived: &Derived, n: usize) -> (Vec<Entry>, Vec<Expr>) {
         for indices in part.shape().distinct(n) {
             if let Some(formula) = tensor.get(&indices) {
                 found.1.push(formula.clone());
-                found.0.push(Entry { part: *part, indices });
+                found.0.push(Entry {
+                    part: *part,
+                    indices,
+                });
             }
         }
     }
@@ -88,15 +120,30 @@ struct Pass {
 fn pass(engine: &Engine, derived: &Derived, alpha: &Expr) -> Result<Pass> {
     let definition = &*engine.definition;
     let (entries, exprs) = written_entries(derived, definition.domain.dimension);
-    let space = Space::new(&definition.domain.narrowed(derived.conditions.iter().cloned()), alpha, &[]);
+    let space = Space::new(
+        &definition
+            .domain
+            .narrowed(derived.conditions.iter().cloned()),
+        alpha,
+        &[],
+    );
 
-    let switches = if exprs.is_empty() { Vec::new() } else { space.model_switches(definition, &exprs) };
+    let switches = if exprs.is_empty() {
+        Vec::new()
+    } else {
+        space.model_switches(definition, &exprs)
+    };
     let mut survey = Survey::new(&space, switches)?;
     let effort = match derived.is_proved {
         _ if exprs.is_empty() => Effort::ORDINARY,
         true => Effort::ROUTINE,
         false => {
-            let typed: Vec<Expr> = definition.source.expressions().into_iter().cloned().collect();
+            let typed: Vec<Expr> = definition
+                .source
+                .expressions()
+                .into_iter()
+                .cloned()
+                .collect();
             survey = survey.near_centres(&typed);
             if let Some(excess) = &derived.excess_of_total {
                 survey = survey.with_probe(excess.clone());
@@ -114,14 +161,24 @@ fn pass(engine: &Engine, derived: &Derived, alpha: &Expr) -> Result<Pass> {
 
     // Where the algebra has proved the model to be one, numbers that are out of reach do not narrow it.
     let doubts = outcome.unreached.iter().filter(|_| !derived.is_proved);
-    let flaws = outcome.absences.iter().filter(|failure| is_excluded(derived, failure));
+    let flaws = outcome
+        .absences
+        .iter()
+        .filter(|failure| is_excluded(derived, failure));
     let mut fences = Vec::new();
-    for fence in flaws.chain(doubts).filter_map(|failure| outcome.fence(&survey, failure)) {
+    for fence in flaws
+        .chain(doubts)
+        .filter_map(|failure| outcome.fence(&survey, failure))
+    {
         if !fences.contains(&fence) && !fence.excess().mentions_any(&alpha.symbols()) {
             fences.push(fence);
         }
     }
-    Ok(Pass { outcome, basis: reference.basis.get(), fences })
+    Ok(Pass {
+        outcome,
+        basis: reference.basis.get(),
+        fences,
+    })
 }
 
 /// The refusal that a place calls for, where the formulas or the model fail and no condition excludes it.
@@ -129,10 +186,15 @@ fn flaw(definition: &Definition, failure: &Failure) -> Option<Error> {
     match failure.error.kind() {
         // Which covariates are meant is for the data to say.
         _ if !definition.domain.covariates.is_empty() => None,
-        ErrorKind::Outside => Some(Error::new(ErrorKind::Disagreement, failure.located().message())),
-        _ if failure.error.hints().is_empty() => {
-            Some(failure.located().with_hint("narrow the ranges to where the model holds"))
-        }
+        ErrorKind::Outside => Some(Error::new(
+            ErrorKind::Disagreement,
+            failure.located().message(),
+        )),
+        _ if failure.error.hints().is_empty() => Some(
+            failure
+                .located()
+                .with_hint("narrow the ranges to where the model holds"),
+        ),
         _ => Some(failure.located()),
     }
 }
@@ -152,7 +214,10 @@ pub(super) fn verify(engine: &Engine, mut derived: Derived, alpha: &Expr) -> Res
     }
 
     let Pass { outcome, basis, .. } = last;
-    let written = derived.parts.iter().filter(|(_, tensor)| tensor.entries().iter().any(Option::is_some));
+    let written = derived
+        .parts
+        .iter()
+        .filter(|(_, tensor)| tensor.entries().iter().any(Option::is_some));
     let written: Vec<Part> = written.map(|(part, _)| *part).collect();
     match outcome.require_agreement("the formulas") {
         Err(error) if error.kind() == ErrorKind::NotComputed && written.is_empty() => {}
@@ -167,12 +232,22 @@ pub(super) fn verify(engine: &Engine, mut derived: Derived, alpha: &Expr) -> Res
         Basis::OwnDivergence => Evidence::Consistent,
         _ => outcome.evidence(),
     };
-    let mut flaws = outcome.absences.iter().filter(|failure| is_excluded(&derived, failure));
+    let mut flaws = outcome
+        .absences
+        .iter()
+        .filter(|failure| is_excluded(&derived, failure));
     let verification = Verification {
         basis,
-        agreed: if written.is_empty() { 0 } else { outcome.points() },
+        agreed: if written.is_empty() {
+            0
+        } else {
+            outcome.points()
+        },
         branches: outcome.branches(),
-        evidence: written.iter().map(|part| (*part, evidence(*part))).collect(),
+        evidence: written
+            .iter()
+            .map(|part| (*part, evidence(*part)))
+            .collect(),
         flaw: flaws.find_map(|failure| flaw(definition, failure)),
     };
     derived.is_proved &= verification.flaw.is_none();
@@ -199,19 +274,26 @@ impl Engine {
 
         match self.derive(parts, &alpha) {
             Ok(derived) if derived.entries(parts).is_none() => Ok(None),
-            derived => self.derived.get(key, || self.verified(derived, parts, &alpha)).map(Some),
+            derived => self
+                .derived
+                .get(key, || self.verified(derived, parts, &alpha))
+                .map(Some),
         }
     }
 
     fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Derived> {
-        with_symbolic(&self.definition, false, |symbolic| symbolic.derive(parts, alpha))
+        with_symbolic(&self.definition, false, |symbolic| {
+            symbolic.derive(parts, alpha)
+        })
     }
 
     fn verified(&self, derived: Result<Derived>, parts: &[Part], alpha: &Expr) -> Result<Derived> {
         match derived {
             Ok(derived) => {
                 let derived = verify(self, derived, alpha)?;
-                Ok(self.within_conditions(&derived, parts, alpha).unwrap_or(derived))
+                Ok(self
+                    .within_conditions(&derived, parts, alpha)
+                    .unwrap_or(derived))
             }
             // That the metric is singular is proved only if the formula for the metric is right.
             Err(error) if error.cause() == Some(Cause::Singular) => {
@@ -223,7 +305,12 @@ impl Engine {
 
     /// The formulas derived anew under the conditions that verification added, and so without the branches that
     /// those exclude. `None` if it added none, or the new ones are not confirmed.
-    fn within_conditions(&self, derived: &Derived, parts: &[Part], alpha: &Expr) -> Option<Derived> {
+    fn within_conditions(
+        &self,
+        derived: &Derived,
+        parts: &[Part],
+        alpha: &Expr,
+    ) -> Option<Derived> {
         let added = &derived.conditions[derived.integral_conditions..];
         if added.is_empty() {
             return None;
@@ -231,7 +318,8 @@ impl Engine {
 
         let mut narrowed = (*self.definition).clone();
         narrowed.domain = narrowed.domain.narrowed(added.iter().cloned());
-        let mut again = with_symbolic(&narrowed, false, |symbolic| symbolic.derive(parts, alpha)).ok()?;
+        let mut again =
+            with_symbolic(&narrowed, false, |symbolic| symbolic.derive(parts, alpha)).ok()?;
         again.conditions.extend_from_slice(added);
         verify(self, again, alpha).ok()
     }
@@ -252,9 +340,20 @@ impl Engine {
                 && !algebra.import(switch).is_zero()
         };
 
-        let switches = self.definition.source.expressions().into_iter().flat_map(Expr::switches);
+        let switches = self
+            .definition
+            .source
+            .expressions()
+            .into_iter()
+            .flat_map(Expr::switches);
         let edges = switches.map(|switch| on_diagonal(&switch)).filter(is_own);
-        let off_edges = edges.map(|switch| Inequality::new(switch.apply(Func::Abs), Comparison::Greater, 0.into()));
-        derived.conditions.iter().cloned().chain(off_edges).collect()
+        let off_edges = edges
+            .map(|switch| Inequality::new(switch.apply(Func::Abs), Comparison::Greater, 0.into()));
+        derived
+            .conditions
+            .iter()
+            .cloned()
+            .chain(off_edges)
+            .collect()
     }
 }

@@ -15,8 +15,14 @@ fn verify_spoilt(model: &str, quantity: Quantity, spoilt: &str) -> Result<Derive
     let alpha = Expr::from(0);
     let spoilt: Expr = spoilt.parse()?;
 
-    let mut derived = with_symbolic(&engine.definition, false, |symbolic| symbolic.derive(&[part], &alpha))?;
-    let (_, tensor) = derived.parts.iter_mut().find(|(own, _)| *own == part).unwrap();
+    let mut derived = with_symbolic(&engine.definition, false, |symbolic| {
+        symbolic.derive(&[part], &alpha)
+    })?;
+    let (_, tensor) = derived
+        .parts
+        .iter_mut()
+        .find(|(own, _)| *own == part)
+        .unwrap();
     let first = tensor.entries()[0].clone();
     *tensor = tensor.map(|entry| match entry {
         Some(right) if *entry == first => Some(spoilt.replace("right", right)),
@@ -27,10 +33,21 @@ fn verify_spoilt(model: &str, quantity: Quantity, spoilt: &str) -> Result<Derive
 
 #[track_caller]
 fn assert_caught(model: &str, quantity: Quantity, spoilt: &str) {
-    assert!(verify_spoilt(model, quantity, "right").unwrap().verification.flaw.is_none());
+    assert!(
+        verify_spoilt(model, quantity, "right")
+            .unwrap()
+            .verification
+            .flaw
+            .is_none()
+    );
 
-    let refusal = verify_spoilt(model, quantity, spoilt).map_or_else(Some, |derived| derived.verification.flaw);
-    assert_eq!(refusal.map(|error| error.kind()), Some(ErrorKind::Disagreement), "{model}: {spoilt}");
+    let refusal = verify_spoilt(model, quantity, spoilt)
+        .map_or_else(Some, |derived| derived.verification.flaw);
+    assert_eq!(
+        refusal.map(|error| error.kind()),
+        Some(ErrorKind::Disagreement),
+        "{model}: {spoilt}"
+    );
 }
 
 #[test]
@@ -69,12 +86,27 @@ fn an_error_in_one_branch_is_caught() {
 
 #[test]
 fn an_error_that_shows_only_far_out_is_caught() {
-    assert_caught("half_plane", Quantity::Metric, "right*(1 + (y/100)^8 + (1/(100*y))^8)");
-    assert_caught("gamma", Quantity::Metric, "right*(1 + (a/20)^12 + (1/(20*a))^12)");
+    assert_caught(
+        "half_plane",
+        Quantity::Metric,
+        "right*(1 + (y/100)^8 + (1/(100*y))^8)",
+    );
+    assert_caught(
+        "gamma",
+        Quantity::Metric,
+        "right*(1 + (a/20)^12 + (1/(20*a))^12)",
+    );
 }
 
 #[test]
 fn a_formula_that_is_undefined_in_part_gets_a_condition() {
     let derived = verify_spoilt("gamma", Quantity::Metric, "right*(sin(asin(a/40))*40/a)").unwrap();
-    assert_eq!(derived.conditions.iter().map(ToString::to_string).collect::<Vec<_>>(), ["a < 40"]);
+    assert_eq!(
+        derived
+            .conditions
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>(),
+        ["a < 40"]
+    );
 }

@@ -17,11 +17,18 @@ pub(super) struct Writer {
 
 impl Writer {
     pub(super) fn helper_name(&self, name: &str) -> String {
-        if matches!(self.language, Python | Jax) { format!("_{name}") } else { format!("divgeo_{name}") }
+        if matches!(self.language, Python | Jax) {
+            format!("_{name}")
+        } else {
+            format!("divgeo_{name}")
+        }
     }
 
     fn call(&self, name: &str, arguments: &[Expr]) -> String {
-        let arguments: Vec<String> = arguments.iter().map(|argument| self.expr(argument)).collect();
+        let arguments: Vec<String> = arguments
+            .iter()
+            .map(|argument| self.expr(argument))
+            .collect();
         native(self.language, name, &arguments).unwrap_or_else(|| {
             self.used.borrow_mut().insert(name.into());
             format!("{}({})", self.helper_name(name), arguments.join(", "))
@@ -29,23 +36,39 @@ impl Writer {
     }
 
     fn within(&self, expr: &Expr, least: Precedence) -> String {
-        let is_call = matches!(self.language, C | Rust) && Precedence::of(expr) == Precedence::Power;
-        if is_call || Precedence::of(expr) >= least { self.expr(expr) } else { format!("({})", self.expr(expr)) }
+        let is_call =
+            matches!(self.language, C | Rust) && Precedence::of(expr) == Precedence::Power;
+        if is_call || Precedence::of(expr) >= least {
+            self.expr(expr)
+        } else {
+            format!("({})", self.expr(expr))
+        }
     }
 
     fn product(&self, factors: &[Expr]) -> String {
         if factors.is_empty() {
             self.expr(&1.into())
         } else {
-            factors.iter().map(|factor| self.within(factor, Precedence::Power)).collect::<Vec<_>>().join(" * ")
+            factors
+                .iter()
+                .map(|factor| self.within(factor, Precedence::Power))
+                .collect::<Vec<_>>()
+                .join(" * ")
         }
     }
 
     fn power(&self, base: &Expr, exponent: &Expr) -> String {
         let infix = |mark: &str| {
-            format!("{}{mark}{}", self.within(base, Precedence::Atom), self.within(exponent, Precedence::Atom))
+            format!(
+                "{}{mark}{}",
+                self.within(base, Precedence::Atom),
+                self.within(exponent, Precedence::Atom)
+            )
         };
-        match (self.language, exponent.as_integer().filter(|whole| whole.abs() < 1 << 20)) {
+        match (
+            self.language,
+            exponent.as_integer().filter(|whole| whole.abs() < 1 << 20),
+        ) {
             _ if is_half(exponent) => self.call("sqrt", std::slice::from_ref(base)),
             (Python | Jax, _) => infix("**"),
             (Stan, Some(whole)) => format!("{}^{whole}", self.within(base, Precedence::Atom)),
@@ -59,10 +82,17 @@ impl Writer {
 
     pub(super) fn expr(&self, expr: &Expr) -> String {
         if Precedence::of(expr) == Precedence::Product
-            && let Some(Fraction { is_negative, above, below }) = Fraction::of(expr)
+            && let Some(Fraction {
+                is_negative,
+                above,
+                below,
+            }) = Fraction::of(expr)
         {
-            let divisor =
-                [String::new(), format!(" / {}", self.product(&below)), format!(" / ({})", self.product(&below))];
+            let divisor = [
+                String::new(),
+                format!(" / {}", self.product(&below)),
+                format!(" / ({})", self.product(&below)),
+            ];
             return format!(
                 "{}{}{}",
                 if is_negative { "-" } else { "" },
@@ -77,21 +107,33 @@ impl Writer {
                 digits => digits + ".0",
             },
             Node::Symbol(name) => name.to_string(),
-            Node::Constant(Constant::Pi) => {
-                ["np.pi", "np.pi", "pi", "3.141592653589793", "std::f64::consts::PI", "pi()"][self.language as usize]
-                    .into()
-            }
+            Node::Constant(Constant::Pi) => [
+                "np.pi",
+                "np.pi",
+                "pi",
+                "3.141592653589793",
+                "std::f64::consts::PI",
+                "pi()",
+            ][self.language as usize]
+                .into(),
             Node::Constant(constant) => constant.value::<Ball>().mid().to_string(),
-            Node::Sum(terms) => {
-                terms[1..].iter().map(unsigned).fold(self.expr(&terms[0]), |sum, (is_negative, term)| {
-                    sum + if is_negative { " - " } else { " + " } + &self.within(&term, Precedence::Product)
-                })
-            }
+            Node::Sum(terms) => terms[1..].iter().map(unsigned).fold(
+                self.expr(&terms[0]),
+                |sum, (is_negative, term)| {
+                    sum + if is_negative { " - " } else { " + " }
+                        + &self.within(&term, Precedence::Product)
+                },
+            ),
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(base, exponent),
             Node::Call(Func::If(comparison), parts) => {
                 let (test, yes, no) = (
-                    format!("{} {} {}", self.expr(&parts[0]), comparison.text(), self.expr(&parts[1])),
+                    format!(
+                        "{} {} {}",
+                        self.expr(&parts[0]),
+                        comparison.text(),
+                        self.expr(&parts[1])
+                    ),
                     self.expr(&parts[2]),
                     self.expr(&parts[3]),
                 );
@@ -109,14 +151,24 @@ impl Writer {
                 format!("{value:?}")
             }
             Node::Call(Func::BesselI, x) => {
-                format!("({})", self.expr(&(Expr::call(Func::ScaledBesselI, x.clone()) * x[1].apply(Func::Abs).exp())))
+                format!(
+                    "({})",
+                    self.expr(
+                        &(Expr::call(Func::ScaledBesselI, x.clone()) * x[1].apply(Func::Abs).exp())
+                    )
+                )
             }
             Node::Call(function, arguments) => {
-                match (function.definition(arguments), written_call(*function, arguments)) {
+                match (
+                    function.definition(arguments),
+                    written_call(*function, arguments),
+                ) {
                     (Some(definition), _) if !matches!(function, Func::Tan | Func::Zeta) => {
                         self.within(&definition, Precedence::Atom)
                     }
-                    (_, ("trigamma", _)) if !matches!(self.language, R | Stan) => self.call("polygamma", arguments),
+                    (_, ("trigamma", _)) if !matches!(self.language, R | Stan) => {
+                        self.call("polygamma", arguments)
+                    }
                     (_, ("trigamma", x)) => format!("trigamma({})", self.expr(&x[0])),
                     (_, (name, arguments)) => self.call(name, arguments),
                 }
@@ -132,7 +184,8 @@ impl Scope for Writer {
     }
 
     fn call(&self, name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
-        let is_helper = Func::arity_of(name).is_none() && HELPERS.iter().any(|helper| helper.name == name);
+        let is_helper =
+            Func::arity_of(name).is_none() && HELPERS.iter().any(|helper| helper.name == name);
         Ok(is_helper.then(|| Expr::symbol(&self.call(name, arguments))))
     }
 }

@@ -57,7 +57,12 @@ fn identifiers(names: &[Name]) -> Vec<String> {
                 greek::name_of(c).map_or(format!("u{:04x}", u32::from(c)), String::from)
             }
         };
-        let mut identifier = name.chars().map(ascii).collect::<String>().trim_matches('_').to_string();
+        let mut identifier = name
+            .chars()
+            .map(ascii)
+            .collect::<String>()
+            .trim_matches('_')
+            .to_string();
         if !identifier.starts_with(|c: char| c.is_ascii_alphabetic())
             || identifier.starts_with("divgeo")
             || identifier.starts_with("M_")
@@ -67,8 +72,15 @@ fn identifiers(names: &[Name]) -> Vec<String> {
         let is_free = |candidate: &String| {
             !taken.contains(candidate) && !RESERVED.split_whitespace().any(|word| word == candidate)
         };
-        let suffixes = ["", "_"].map(String::from).into_iter().chain((2..).map(|number| format!("_{number}")));
-        taken.extend(suffixes.map(|suffix| identifier.clone() + &suffix).find(is_free));
+        let suffixes = ["", "_"]
+            .map(String::from)
+            .into_iter()
+            .chain((2..).map(|number| format!("_{number}")));
+        taken.extend(
+            suffixes
+                .map(|suffix| identifier.clone() + &suffix)
+                .find(is_free),
+        );
     }
     taken
 }
@@ -78,30 +90,50 @@ fn share(entries: &[Expr], arguments: &[String]) -> (Vec<(String, Expr)>, Vec<Ex
     let (mut uses, mut pending): (FxHashMap<&Expr, usize>, Vec<&Expr>) =
         (FxHashMap::default(), entries.iter().collect());
     while let Some(expr) = pending.pop() {
-        if *uses.entry(expr).and_modify(|count| *count += 1).or_insert(1) == 1 {
+        if *uses
+            .entry(expr)
+            .and_modify(|count| *count += 1)
+            .or_insert(1)
+            == 1
+        {
             pending.extend(expr.children());
         }
     }
     let (mut names, mut assignments, mut known) = (
-        (1..).map(|number| format!("t{number}")).filter(|name| !arguments.contains(name)),
+        (1..)
+            .map(|number| format!("t{number}"))
+            .filter(|name| !arguments.contains(name)),
         Vec::new(),
         FxHashMap::default(),
     );
     let mut name_if_shared = |original: &Expr, short: Expr| {
         // A reciprocal is written as a division, and a long line is broken up at its sums.
-        let is_divisor = matches!(short.node(), Node::Power([_, exponent]) if exponent.looks_negative());
-        let is_due =
-            short.size() > 1 && !is_divisor && (uses[original] > 1 || (short.size() > 30 && short.terms().len() > 1));
-        let Some(name) = is_due.then(|| names.next()).flatten() else { return short };
+        let is_divisor =
+            matches!(short.node(), Node::Power([_, exponent]) if exponent.looks_negative());
+        let is_due = short.size() > 1
+            && !is_divisor
+            && (uses[original] > 1 || (short.size() > 30 && short.terms().len() > 1));
+        let Some(name) = is_due.then(|| names.next()).flatten() else {
+            return short;
+        };
         assignments.push((name.clone(), short));
         Expr::symbol(&name)
     };
-    let entries = entries.iter().map(|entry| entry.rebuild(&mut known, &mut name_if_shared)).collect();
+    let entries = entries
+        .iter()
+        .map(|entry| entry.rebuild(&mut known, &mut name_if_shared))
+        .collect();
     (assignments, entries)
 }
 
 /// Entries as nested lists, one innermost row of a matrix or block of a larger array to a line.
-fn nested(entries: &[String], dimension: usize, order: usize, [open, close]: [&str; 2], indent: &str) -> String {
+fn nested(
+    entries: &[String],
+    dimension: usize,
+    order: usize,
+    [open, close]: [&str; 2],
+    indent: &str,
+) -> String {
     if order == 0 {
         return entries[0].clone();
     }
@@ -113,7 +145,10 @@ fn nested(entries: &[String], dimension: usize, order: usize, [open, close]: [&s
     if parts.iter().map(|part| part.len() + 2).sum::<usize>() < 80 {
         return format!("{open}{}{close}", parts.join(", "));
     }
-    format!("{open}\n{deeper}{}\n{indent}{close}", parts.join(&format!(",\n{deeper}")))
+    format!(
+        "{open}\n{deeper}{}\n{indent}{close}",
+        parts.join(&format!(",\n{deeper}"))
+    )
 }
 
 impl Writer {
@@ -121,8 +156,14 @@ impl Writer {
         match self.language {
             Python | Jax => format!("{name} = {value}"),
             R => format!("{name} <- {value}"),
-            C => format!("{}double {name} = {value};", if is_mutable { "" } else { "const " }),
-            Rust => format!("let {}{name}: f64 = {value};", if is_mutable { "mut " } else { "" }),
+            C => format!(
+                "{}double {name} = {value};",
+                if is_mutable { "" } else { "const " }
+            ),
+            Rust => format!(
+                "let {}{name}: f64 = {value};",
+                if is_mutable { "mut " } else { "" }
+            ),
             Stan => format!("real {name} = {value};"),
         }
     }
@@ -136,7 +177,14 @@ impl Writer {
     }
 
     /// A function of numbers, which returns `kind` where the language needs to be told.
-    fn function(&self, prefix: &str, name: &str, arguments: &[impl AsRef<str>], kind: &str, body: &[String]) -> String {
+    fn function(
+        &self,
+        prefix: &str,
+        name: &str,
+        arguments: &[impl AsRef<str>],
+        kind: &str,
+        body: &[String],
+    ) -> String {
         let list = |before: &str, after: &str| {
             arguments
                 .iter()
@@ -147,8 +195,14 @@ impl Writer {
         let (head, foot) = match self.language {
             Python | Jax => (format!("\ndef {name}({}):", list("", "")), ""),
             R => (format!("{name} <- function({}) {{", list("", "")), "}\n"),
-            C if prefix.is_empty() => (format!("void {name}(const double *point, double *out) {{"), "}\n"),
-            C => (format!("{prefix}{kind} {name}({}) {{", list("double ", "")), "}\n"),
+            C if prefix.is_empty() => (
+                format!("void {name}(const double *point, double *out) {{"),
+                "}\n",
+            ),
+            C => (
+                format!("{prefix}{kind} {name}({}) {{", list("double ", "")),
+                "}\n",
+            ),
             Rust => (
                 format!(
                     "#[allow(unused, non_snake_case, clippy::all)]\n{prefix}fn {name}({}) -> {kind} {{",
@@ -160,18 +214,33 @@ impl Writer {
         };
         format!(
             "{head}\n{}{foot}",
-            body.iter().flat_map(|lines| lines.lines()).map(|line| format!("    {line}\n")).collect::<String>()
+            body.iter()
+                .flat_map(|lines| lines.lines())
+                .map(|line| format!("    {line}\n"))
+                .collect::<String>()
         )
     }
 
     fn helper(&self, helper: &Helper) -> String {
         let code = |text: &str| {
-            self.expr(&Resolver::read(Source { label: helper.name, text }, self).expect("the helpers parse"))
+            self.expr(
+                &Resolver::read(
+                    Source {
+                        label: helper.name,
+                        text,
+                    },
+                    self,
+                )
+                .expect("the helpers parse"),
+            )
         };
         let mut body = Vec::new();
         if let Some([first, next, last]) = helper.series {
             let next = code(next);
-            body.extend([self.assignment("term", &code(first), true), self.assignment("total", "term", true)]);
+            body.extend([
+                self.assignment("term", &code(first), true),
+                self.assignment("total", "term", true),
+            ]);
             body.push(match self.language {
                 Python | Jax => format!("for k in range(1, {last} + 1):\n    term = {next}\n    total = total + term"),
                 R => format!("for (k in 1:{last}) {{\n    term <- {next}\n    total <- total + term\n}}"),
@@ -185,26 +254,61 @@ impl Writer {
             });
         }
         body.push(self.result(&code(helper.result)));
-        let (prefix, kind) =
-            [("", ""), ("", ""), ("", ""), ("static ", "double"), ("", "f64"), ("", "real")][self.language as usize];
-        self.function(prefix, &self.helper_name(helper.name), helper.arguments, kind, &body)
+        let (prefix, kind) = [
+            ("", ""),
+            ("", ""),
+            ("", ""),
+            ("static ", "double"),
+            ("", "f64"),
+            ("", "real"),
+        ][self.language as usize];
+        self.function(
+            prefix,
+            &self.helper_name(helper.name),
+            helper.arguments,
+            kind,
+            &body,
+        )
     }
 
     fn routine(&self, routine: &Routine) -> String {
-        let (arguments, n, order) =
-            (identifiers(&routine.arguments), routine.entries.dimension(), routine.entries.order());
+        let (arguments, n, order) = (
+            identifiers(&routine.arguments),
+            routine.entries.dimension(),
+            routine.entries.order(),
+        );
         let rename = |name: &str| {
-            routine.arguments.iter().position(|other| &**other == name).map(|index| Expr::symbol(&arguments[index]))
+            routine
+                .arguments
+                .iter()
+                .position(|other| &**other == name)
+                .map(|index| Expr::symbol(&arguments[index]))
         };
-        let (assignments, entries) = share(routine.entries.map(|entry| entry.substitute(rename)).entries(), &arguments);
+        let (assignments, entries) = share(
+            routine
+                .entries
+                .map(|entry| entry.substitute(rename))
+                .entries(),
+            &arguments,
+        );
         let (list, is_used) = (arguments.join(", "), |name: &String| {
-            assignments.iter().map(|pair| &pair.1).chain(&entries).any(|expr| expr.mentions(name))
+            assignments
+                .iter()
+                .map(|pair| &pair.1)
+                .chain(&entries)
+                .any(|expr| expr.mentions(name))
         });
         let mut body: Vec<String> = match self.language {
-            Python | Jax => vec![format!("{list}{} = _broadcast({list})", if arguments.len() == 1 { "," } else { "" })],
+            Python | Jax => vec![format!(
+                "{list}{} = _broadcast({list})",
+                if arguments.len() == 1 { "," } else { "" }
+            )],
             R => std::iter::once(format!(".n <- max(lengths(list({list})))"))
                 .chain(
-                    arguments.iter().filter(|name| is_used(name)).map(|name| format!("{name} <- rep_len({name}, .n)")),
+                    arguments
+                        .iter()
+                        .filter(|name| is_used(name))
+                        .map(|name| format!("{name} <- rep_len({name}, .n)")),
                 )
                 .collect(),
             C if arguments.iter().any(is_used) => arguments
@@ -216,32 +320,64 @@ impl Writer {
             C => vec!["(void)point;".into()],
             Rust | Stan => Vec::new(),
         };
-        body.extend(assignments.iter().map(|(name, value)| self.assignment(name, &self.expr(value), false)));
+        body.extend(
+            assignments
+                .iter()
+                .map(|(name, value)| self.assignment(name, &self.expr(value), false)),
+        );
         let entries: Vec<String> = entries.iter().map(|entry| self.expr(entry)).collect();
         let lists = |brackets: [&str; 2]| nested(&entries, n, order, brackets, "");
         let (kind, value) = match (self.language, order) {
-            (Python | Jax, _) => (String::new(), format!("_stack({}, {})", arguments[0], lists(["[", "]"]))),
+            (Python | Jax, _) => (
+                String::new(),
+                format!("_stack({}, {})", arguments[0], lists(["[", "]"])),
+            ),
             (R, _) => (
                 String::new(),
                 format!(
                     "divgeo_stack(.n, {}, {})",
-                    if order == 0 { "NULL".into() } else { format!("rep({n}, {order})") },
+                    if order == 0 {
+                        "NULL".into()
+                    } else {
+                        format!("rep({n}, {order})")
+                    },
                     nested(&entries, entries.len(), 1, ["list(", ")"], "")
                 ),
             ),
-            (Rust, _) => ((0..order).fold("f64".into(), |inner, _| format!("[{inner}; {n}]")), lists(["[", "]"])),
+            (Rust, _) => (
+                (0..order).fold("f64".into(), |inner, _| format!("[{inner}; {n}]")),
+                lists(["[", "]"]),
+            ),
             (Stan, 0 | 2) => (["real", "", "matrix"][order].into(), lists(["[", "]"])),
             (Stan, 1) => ("vector".into(), lists(["[", "]"]) + "'"),
-            (Stan, _) => (format!("array[{}] real", ",".repeat(order - 1)), lists(["{", "}"])),
+            (Stan, _) => (
+                format!("array[{}] real", ",".repeat(order - 1)),
+                lists(["{", "}"]),
+            ),
             (C, _) => (String::new(), String::new()),
         };
         match self.language {
-            C => body.extend(entries.iter().enumerate().map(|(index, entry)| format!("out[{index}] = {entry};"))),
+            C => body.extend(
+                entries
+                    .iter()
+                    .enumerate()
+                    .map(|(index, entry)| format!("out[{index}] = {entry};")),
+            ),
             _ => body.push(self.result(&value)),
         }
-        let signature = if self.language == C { format!("// point: {list}\n") } else { String::new() };
+        let signature = if self.language == C {
+            format!("// point: {list}\n")
+        } else {
+            String::new()
+        };
         signature
-            + &self.function(if self.language == Rust { "pub " } else { "" }, &routine.name, &arguments, &kind, &body)
+            + &self.function(
+                if self.language == Rust { "pub " } else { "" },
+                &routine.name,
+                &arguments,
+                &kind,
+                &body,
+            )
     }
 }
 
@@ -256,7 +392,8 @@ def _stack(like, entries):
         return np.stack([_stack(like, entry) for entry in entries], axis=like.ndim)
     return entries + np.zeros_like(like)
 ";
-const R_STACK: &str = "# An array with the points along its first axis, which is dropped for a single point.
+const R_STACK: &str =
+    "# An array with the points along its first axis, which is dropped for a single point.
 divgeo_stack <- function(n, shape, entries) {
     values <- array(unlist(lapply(entries, rep_len, n)), c(n, rev(shape)))
     if (is.null(shape)) return(as.vector(values))
@@ -275,29 +412,54 @@ const C_PRELUDE: &str = "// Some C libraries have an old function called gamma.
 
 /// A whole source file. The `notes` may hold the user's text, and become its header.
 pub(crate) fn source(language: Language, notes: &[String], routines: &[Routine]) -> String {
-    let writer = Writer { language, used: Default::default() };
-    let routines: Vec<String> = routines.iter().map(|routine| writer.routine(routine)).collect();
+    let writer = Writer {
+        language,
+        used: Default::default(),
+    };
+    let routines: Vec<String> = routines
+        .iter()
+        .map(|routine| writer.routine(routine))
+        .collect();
     // A helper calls only those before it, so going backwards finds all that are needed.
     let is_used = |helper: &&Helper| writer.used.borrow().contains(helper.name);
-    let mut helpers: Vec<String> = HELPERS.iter().rev().filter(is_used).map(|helper| writer.helper(helper)).collect();
+    let mut helpers: Vec<String> = HELPERS
+        .iter()
+        .rev()
+        .filter(is_used)
+        .map(|helper| writer.helper(helper))
+        .collect();
     helpers.reverse();
     let functions = [helpers, routines].concat().join("\n");
     let harmless = |c: char| {
-        if c.is_alphanumeric() || "–’".contains(c) || (c.is_ascii_graphic() && !"\\?".contains(c)) {
+        if c.is_alphanumeric() || "–’".contains(c) || (c.is_ascii_graphic() && !"\\?".contains(c))
+        {
             c
         } else {
             ' '
         }
     };
-    let mark = if matches!(language, Python | Jax | R) { "#" } else { "//" };
+    let mark = if matches!(language, Python | Jax | R) {
+        "#"
+    } else {
+        "//"
+    };
     let header: String = notes
         .iter()
-        .map(|note| format!("{mark} {}", note.chars().map(harmless).collect::<String>()).trim_end().to_string() + "\n")
+        .map(|note| {
+            format!("{mark} {}", note.chars().map(harmless).collect::<String>())
+                .trim_end()
+                .to_string()
+                + "\n"
+        })
         .collect();
     match language {
         Python => format!(
             "{header}\nimport numpy as np\n{}{PYTHON}\n{functions}",
-            if functions.contains("special.") { "from scipy import special\n" } else { "" }
+            if functions.contains("special.") {
+                "from scipy import special\n"
+            } else {
+                ""
+            }
         ),
         Jax => format!(
             "{header}\nimport jax\nimport jax.numpy as np\nfrom jax.scipy import special\n\njax.config.update(\"jax_enable_x64\", True)\n{PYTHON}\n{functions}"
@@ -307,7 +469,10 @@ pub(crate) fn source(language: Language, notes: &[String], routines: &[Routine])
         Rust => format!("{header}\n{functions}"),
         Stan => format!(
             "{header}\nfunctions {{\n{}}}\n",
-            functions.lines().map(|line| format!("    {line}").trim_end().to_string() + "\n").collect::<String>()
+            functions
+                .lines()
+                .map(|line| format!("    {line}").trim_end().to_string() + "\n")
+                .collect::<String>()
         ),
     }
 }

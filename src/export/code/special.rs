@@ -8,29 +8,159 @@ use super::Language::{self, C, Jax, Python, R, Rust, Stan};
 const SPELLINGS: &[(&[&str], [&str; 6])] = &[
     (
         &["exp", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh"],
-        ["np.#({0})", "np.#({0})", "#({0})", "#({0})", "f64::#({0})", "#({0})"],
+        [
+            "np.#({0})",
+            "np.#({0})",
+            "#({0})",
+            "#({0})",
+            "f64::#({0})",
+            "#({0})",
+        ],
     ),
     (
         &["asin", "acos", "atan", "asinh", "acosh", "atanh"],
-        ["np.arc%({0})", "np.arc%({0})", "#({0})", "#({0})", "f64::#({0})", "#({0})"],
+        [
+            "np.arc%({0})",
+            "np.arc%({0})",
+            "#({0})",
+            "#({0})",
+            "f64::#({0})",
+            "#({0})",
+        ],
     ),
-    (&["log"], ["np.#({0})", "np.#({0})", "#({0})", "#({0})", "f64::ln({0})", "#({0})"]),
-    (&["log1p"], ["np.#({0})", "np.#({0})", "#({0})", "#({0})", "f64::ln_1p({0})", "#({0})"]),
-    (&["expm1"], ["np.#({0})", "np.#({0})", "#({0})", "#({0})", "f64::exp_m1({0})", "#({0})"]),
-    (&["abs"], ["np.#({0})", "np.#({0})", "#({0})", "fabs({0})", "f64::#({0})", "#({0})"]),
+    (
+        &["log"],
+        [
+            "np.#({0})",
+            "np.#({0})",
+            "#({0})",
+            "#({0})",
+            "f64::ln({0})",
+            "#({0})",
+        ],
+    ),
+    (
+        &["log1p"],
+        [
+            "np.#({0})",
+            "np.#({0})",
+            "#({0})",
+            "#({0})",
+            "f64::ln_1p({0})",
+            "#({0})",
+        ],
+    ),
+    (
+        &["expm1"],
+        [
+            "np.#({0})",
+            "np.#({0})",
+            "#({0})",
+            "#({0})",
+            "f64::exp_m1({0})",
+            "#({0})",
+        ],
+    ),
+    (
+        &["abs"],
+        [
+            "np.#({0})",
+            "np.#({0})",
+            "#({0})",
+            "fabs({0})",
+            "f64::#({0})",
+            "#({0})",
+        ],
+    ),
     (&["sign"], ["np.#({0})", "np.#({0})", "#({0})", "", "", ""]),
-    (&["gamma"], ["special.#({0})", "special.#({0})", "base::#({0})", "tgamma({0})", "", "tgamma({0})"]),
-    (&["lgamma"], ["special.gammaln({0})", "special.gammaln({0})", "#({0})", "#({0})", "", "#({0})"]),
-    (&["digamma"], ["special.#({0})", "special.#({0})", "#({0})", "", "", "#({0})"]),
-    (&["polygamma"], ["special.#({0}, {1})", "special.#({0}, {1})", "psigamma({1}, {0})", "", "", ""]),
-    (&["erf"], ["special.#({0})", "special.#({0})", "", "#({0})", "", "#({0})"]),
-    (&["erfc"], ["special.#({0})", "special.#({0})", "(2 * pnorm(-sqrt(2) * ({0})))", "#({0})", "", "#({0})"]),
-    (&["zeta"], ["special.#({0})", "special.#({0}, 1.0)", "", "", "", ""]),
-    (&["scaled_besseli"], ["special.ive({0}, {1})", "", "", "", "", ""]),
-    (&["besselk"], ["special.kv({0}, {1})", "", "besselK({1}, {0})", "", "", ""]),
+    (
+        &["gamma"],
+        [
+            "special.#({0})",
+            "special.#({0})",
+            "base::#({0})",
+            "tgamma({0})",
+            "",
+            "tgamma({0})",
+        ],
+    ),
+    (
+        &["lgamma"],
+        [
+            "special.gammaln({0})",
+            "special.gammaln({0})",
+            "#({0})",
+            "#({0})",
+            "",
+            "#({0})",
+        ],
+    ),
+    (
+        &["digamma"],
+        [
+            "special.#({0})",
+            "special.#({0})",
+            "#({0})",
+            "",
+            "",
+            "#({0})",
+        ],
+    ),
+    (
+        &["polygamma"],
+        [
+            "special.#({0}, {1})",
+            "special.#({0}, {1})",
+            "psigamma({1}, {0})",
+            "",
+            "",
+            "",
+        ],
+    ),
+    (
+        &["erf"],
+        [
+            "special.#({0})",
+            "special.#({0})",
+            "",
+            "#({0})",
+            "",
+            "#({0})",
+        ],
+    ),
+    (
+        &["erfc"],
+        [
+            "special.#({0})",
+            "special.#({0})",
+            "(2 * pnorm(-sqrt(2) * ({0})))",
+            "#({0})",
+            "",
+            "#({0})",
+        ],
+    ),
+    (
+        &["zeta"],
+        ["special.#({0})", "special.#({0}, 1.0)", "", "", "", ""],
+    ),
+    (
+        &["scaled_besseli"],
+        ["special.ive({0}, {1})", "", "", "", "", ""],
+    ),
+    (
+        &["besselk"],
+        ["special.kv({0}, {1})", "", "besselK({1}, {0})", "", "", ""],
+    ),
     (
         &["gamma_p"],
-        ["special.gammainc({0}, {1})", "special.gammainc({0}, {1})", "pgamma({1}, {0})", "", "", "#({0}, {1})"],
+        [
+            "special.gammainc({0}, {1})",
+            "special.gammainc({0}, {1})",
+            "pgamma({1}, {0})",
+            "",
+            "",
+            "#({0}, {1})",
+        ],
     ),
     (
         &["beta_inc"],
@@ -52,16 +182,21 @@ pub(super) fn native(language: Language, name: &str, arguments: &[String]) -> Op
     {
         return Some(format!("special.i{order}e({x})"));
     }
-    let column = [Python, Jax, R, C, Rust, Stan].iter().position(|other| *other == language)?;
+    let column = [Python, Jax, R, C, Rust, Stan]
+        .iter()
+        .position(|other| *other == language)?;
     let spelling = SPELLINGS
         .iter()
         .find(|entry| entry.0.contains(&name))
         .map(|entry| entry.1[column])
         .filter(|spelling| !spelling.is_empty())?;
-    let pieces = spelling.split(['{', '}']).enumerate().map(|(index, piece)| match piece.parse::<usize>() {
-        Ok(argument) if index % 2 == 1 => arguments[argument].clone(),
-        _ => piece.replace('#', name).replace('%', &name[1..]),
-    });
+    let pieces = spelling
+        .split(['{', '}'])
+        .enumerate()
+        .map(|(index, piece)| match piece.parse::<usize>() {
+            Ok(argument) if index % 2 == 1 => arguments[argument].clone(),
+            _ => piece.replace('#', name).replace('%', &name[1..]),
+        });
     Some(pieces.collect())
 }
 
@@ -74,8 +209,17 @@ pub(super) struct Helper {
     pub result: &'static str,
 }
 
-const fn plain(name: &'static str, arguments: &'static [&'static str], result: &'static str) -> Helper {
-    Helper { name, arguments, series: None, result }
+const fn plain(
+    name: &'static str,
+    arguments: &'static [&'static str],
+    result: &'static str,
+) -> Helper {
+    Helper {
+        name,
+        arguments,
+        series: None,
+        result,
+    }
 }
 
 const fn series(
@@ -84,7 +228,12 @@ const fn series(
     series: [&'static str; 3],
     result: &'static str,
 ) -> Helper {
-    Helper { name, arguments, series: Some(series), result }
+    Helper {
+        name,
+        arguments,
+        series: Some(series),
+        result,
+    }
 }
 
 pub(super) const HELPERS: &[Helper] = &[

@@ -20,18 +20,37 @@ impl Truncated {
     fn of(algebra: &Algebra, density: &Expr, variable: &str) -> Option<Self> {
         let truncated = |(place, factor): (usize, &Expr)| {
             let (choice, power) = match factor.node() {
-                Node::Power([base, power]) if algebra.import(power).is_positive() => (base, power.clone()),
+                Node::Power([base, power]) if algebra.import(power).is_positive() => {
+                    (base, power.clone())
+                }
                 _ => (factor, 1.into()),
             };
-            let Node::Call(Func::If(comparison), parts) = choice.node() else { return None };
-            let [left, right, yes, no] = parts.as_slice() else { return None };
-            let (body, holds) = if no.is_zero() { (yes, true) } else { yes.is_zero().then_some((no, false))? };
-            let excess = if comparison.holds(Ordering::Greater) == holds { left - right } else { right - left };
+            let Node::Call(Func::If(comparison), parts) = choice.node() else {
+                return None;
+            };
+            let [left, right, yes, no] = parts.as_slice() else {
+                return None;
+            };
+            let (body, holds) = if no.is_zero() {
+                (yes, true)
+            } else {
+                yes.is_zero().then_some((no, false))?
+            };
+            let excess = if comparison.holds(Ordering::Greater) == holds {
+                left - right
+            } else {
+                right - left
+            };
 
             let mut factors = density.factors().to_vec();
             factors[place] = body.pow(power);
-            let is_end = *comparison != Comparison::Equal && excess.mentions(variable) && excess.is_linear_in(variable);
-            is_end.then(|| Self { body: Expr::product(factors), excess })
+            let is_end = *comparison != Comparison::Equal
+                && excess.mentions(variable)
+                && excess.is_linear_in(variable);
+            is_end.then(|| Self {
+                body: Expr::product(factors),
+                excess,
+            })
         };
         density.factors().iter().enumerate().find_map(truncated)
     }
@@ -48,20 +67,41 @@ struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    fn new(algebra: &'a Algebra, density: &Truncated, variable: &Variable, symbol: &Name, sign: i32) -> Option<Self> {
+    fn new(
+        algebra: &'a Algebra,
+        density: &Truncated,
+        variable: &Variable,
+        symbol: &Name,
+        sign: i32,
+    ) -> Option<Self> {
         let size = Expr::symbol(&format!("#{symbol}{sign:+}"));
         algebra.assume(algebra.import(&size));
         let own = |expr: &Expr| expr.replace(symbol, &(&size * sign));
 
         let excess = own(&density.excess);
-        let side = usize::from(algebra.import(&excess.derivative(&variable.name)).sign()?.is_lt());
+        let side = usize::from(
+            algebra
+                .import(&excess.derivative(&variable.name))
+                .sign()?
+                .is_lt(),
+        );
         let inwards = 1 - 2 * side as i32;
         let end = excess.solve(&variable.name, 0.into())?.pop()?;
 
-        let mut variable =
-            Variable { bounds: variable.bounds.each_ref().map(|bound| bound.as_ref().map(own)), ..variable.clone() };
+        let mut variable = Variable {
+            bounds: variable
+                .bounds
+                .each_ref()
+                .map(|bound| bound.as_ref().map(own)),
+            ..variable.clone()
+        };
         let lies_inwards_of = |bound: &Option<Expr>| {
-            bound.as_ref().map(|bound| algebra.import(&((&end - bound) * inwards)).sign().map(Ordering::is_gt))
+            bound.as_ref().map(|bound| {
+                algebra
+                    .import(&((&end - bound) * inwards))
+                    .sign()
+                    .map(Ordering::is_gt)
+            })
         };
         if lies_inwards_of(&variable.bounds[1 - side]).unwrap_or(Some(false))? {
             return None;
@@ -93,7 +133,10 @@ impl<'a> Case<'a> {
         let needed = Conditions::default();
         let factors: Vec<Exact<'a>> = factors.iter().map(|factor| self.enter(factor)).collect();
         let value = self.measure.integral(&factors, &needed).known()?;
-        needed.all().into_iter().try_for_each(|condition| conditions.require(self.leave(condition)))?;
+        needed
+            .all()
+            .into_iter()
+            .try_for_each(|condition| conditions.require(self.leave(condition)))?;
         self.leave(value).known()
     }
 }
@@ -108,12 +151,24 @@ impl<'a> Cases<'a> {
         variables: &[Variable],
         probes: &[Exact<'a>],
     ) -> Option<Self> {
-        let [variable @ Variable { is_discrete: false, .. }] = variables else { return None };
+        let [
+            variable @ Variable {
+                is_discrete: false, ..
+            },
+        ] = variables
+        else {
+            return None;
+        };
         let density = Truncated::of(algebra, density, &variable.name)?;
         let slope = density.excess.derivative(&variable.name);
-        let open: Vec<Name> =
-            slope.symbols().into_iter().filter(|name| algebra.symbol(name).sign().is_none()).collect();
-        let [symbol] = open.as_slice() else { return None };
+        let open: Vec<Name> = slope
+            .symbols()
+            .into_iter()
+            .filter(|name| algebra.symbol(name).sign().is_none())
+            .collect();
+        let [symbol] = open.as_slice() else {
+            return None;
+        };
 
         let case = |sign: i32| {
             let mut case = Case::new(algebra, &density, variable, symbol, sign)?;
@@ -127,11 +182,18 @@ impl<'a> Cases<'a> {
         self.0.iter().all(|case| case.is_non_negative)
     }
 
-    pub(super) fn integral(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
+    pub(super) fn integral(
+        &self,
+        factors: &[Exact<'a>],
+        conditions: &Conditions<'a>,
+    ) -> Option<Exact<'a>> {
         let [negative, positive] = &*self.0;
         let needed = Conditions::default();
         let value = negative.integral(factors, &needed)?;
         let do_agree = (value - positive.integral(factors, &needed)?).is_zero();
-        do_agree.then(|| conditions.absorb(&needed)).flatten().map(|()| value)
+        do_agree
+            .then(|| conditions.absorb(&needed))
+            .flatten()
+            .map(|()| value)
     }
 }

@@ -28,7 +28,9 @@ impl Range {
     fn symbol(self, algebra: &Algebra) -> Exact<'_> {
         let u = algebra.symbol(["#line", "#half", "#unit"][self as usize]);
         algebra.use_exponentials_in(u);
-        [u, -u + 1][..self as usize].iter().for_each(|positive| algebra.assume(*positive));
+        [u, -u + 1][..self as usize]
+            .iter()
+            .for_each(|positive| algebra.assume(*positive));
         u
     }
 }
@@ -49,30 +51,56 @@ impl<'a> Chart<'a> {
     fn after(&self, range: Range, old: Exact<'a>) -> Option<Self> {
         let u = range.symbol(self.u.algebra);
         let weight = self.weight.at(self.u, old).known()? * old.derivative(u).abs();
-        Some(Self { range, u, x: self.x.at(self.u, old).known()?, weight: weight.known()? })
+        Some(Self {
+            range,
+            u,
+            x: self.x.at(self.u, old).known()?,
+            weight: weight.known()?,
+        })
     }
 
     /// c and k, if `part` is c × u^k.
     fn as_power(&self, part: Exact<'a>) -> Option<(Exact<'a>, Exact<'a>)> {
-        let k =
-            (self.u * part.derivative(self.u) / part).known().filter(|k| !k.depends_on(&[self.u]) && !k.is_zero())?;
-        Some((if self.range == Range::Line { part / self.u.pow(k) } else { part.at(self.u, self.u.ratio(1, 1)) }, k))
+        let k = (self.u * part.derivative(self.u) / part)
+            .known()
+            .filter(|k| !k.depends_on(&[self.u]) && !k.is_zero())?;
+        Some((
+            if self.range == Range::Line {
+                part / self.u.pow(k)
+            } else {
+                part.at(self.u, self.u.ratio(1, 1))
+            },
+            k,
+        ))
     }
 
     /// c and k, if `part` is a multiple of 1 + c × u^k.
     fn as_binomial(&self, part: Exact<'a>) -> Option<(Exact<'a>, Exact<'a>)> {
-        let [(low, a), (high, b)] = part.collect(&[self.u], true)?[..] else { return None };
+        let [(low, a), (high, b)] = part.collect(&[self.u], true)?[..] else {
+            return None;
+        };
         self.as_power(high * b / (low * a))
     }
 
     fn moves(&self) -> Vec<Move<'a>> {
-        let [line, h, v] = [Range::Line, Range::Half, Range::Unit].map(|range| range.symbol(self.u.algebra));
-        let (half, unit) = (|old: Exact<'a>| vec![(Range::Half, old)], |old: Exact<'a>| vec![(Range::Unit, old)]);
+        let [line, h, v] =
+            [Range::Line, Range::Half, Range::Unit].map(|range| range.symbol(self.u.algebra));
+        let (half, unit) = (
+            |old: Exact<'a>| vec![(Range::Half, old)],
+            |old: Exact<'a>| vec![(Range::Unit, old)],
+        );
         // A polynomial can be symmetric only about the mean of its roots.
         let about_centre = |polynomial: &[Exact<'a>]| match polynomial {
-            [_, .., next, lead] => {
-                Some([h, -h].map(|offset| (Range::Half, offset - *next / *lead / (polynomial.len() as i32 - 1))).into())
-            }
+            [_, .., next, lead] => Some(
+                [h, -h]
+                    .map(|offset| {
+                        (
+                            Range::Half,
+                            offset - *next / *lead / (polynomial.len() as i32 - 1),
+                        )
+                    })
+                    .into(),
+            ),
             _ => None,
         };
         let mut moves: Vec<Move<'a>> = Vec::new();
@@ -91,7 +119,11 @@ impl<'a> Chart<'a> {
             );
         }
         for part in self.weight.parts_in(self.u) {
-            let exponent = if let Some(Atom::Exp(inner)) = part.as_atom() { self.as_power(inner) } else { None };
+            let exponent = if let Some(Atom::Exp(inner)) = part.as_atom() {
+                self.as_power(inner)
+            } else {
+                None
+            };
             let binomial = || self.as_binomial(part).filter(|_| part.as_atom().is_none());
             match (self.range, exponent) {
                 (Range::Line, Some((c, k))) if k.is_one() => moves.push(half(h.log() / c.abs())),
@@ -103,10 +135,16 @@ impl<'a> Chart<'a> {
                     moves.extend(about_centre(&polynomial));
                     if let [constant, linear, square] = polynomial[..] {
                         let centre = -linear / square / 2;
-                        moves.push(half(centre + (constant / square - centre.powi(2)).sqrt() * (h - h.powi(-1)) / 2));
+                        moves.push(half(
+                            centre
+                                + (constant / square - centre.powi(2)).sqrt() * (h - h.powi(-1))
+                                    / 2,
+                        ));
                     }
                 }
-                (Range::Half, None) if let Some((c, k)) = binomial().filter(|(c, _)| c.is_positive()) => {
+                (Range::Half, None)
+                    if let Some((c, k)) = binomial().filter(|(c, _)| c.is_positive()) =>
+                {
                     moves.extend(
                         [(-v + 1) / v, h.exp() - 1]
                             .into_iter()
@@ -115,7 +153,9 @@ impl<'a> Chart<'a> {
                     );
                 }
                 (Range::Unit, None) if let Some((c, k)) = binomial() => match (c + 1).sign() {
-                    Some(Ordering::Equal) if !k.abs().is_one() => moves.push(unit(v.pow(k.abs().powi(-1)))),
+                    Some(Ordering::Equal) if !k.abs().is_one() => {
+                        moves.push(unit(v.pow(k.abs().powi(-1))))
+                    }
                     Some(Ordering::Greater) if k.is_positive() => {
                         moves.push(unit((v / (c + 1 - c * v)).pow(k.powi(-1))));
                         moves.extend(k.is_one().then(|| unit(((c + 1).pow(v) - 1) / c)));
@@ -123,11 +163,15 @@ impl<'a> Chart<'a> {
                     _ => {}
                 },
                 // Over a half or a quarter of a turn, the sine or its square is a beta variable.
-                (Range::Unit, None) if let Some(Atom::Call(Func::Sin | Func::Cos, angle)) = part.as_atom() => {
+                (Range::Unit, None)
+                    if let Some(Atom::Call(Func::Sin | Func::Cos, angle)) = part.as_atom() =>
+                {
                     let (algebra, turn) = (v.algebra, angle[0] / self.u);
                     match (turn * 2 / algebra.pi()).as_integer() {
                         Some(1) => moves.push(unit(algebra.call(Func::Asin, &[v.sqrt()]) / turn)),
-                        Some(2) => moves.push(unit(algebra.call(Func::Asin, &[v.sqrt()]) * 2 / turn)),
+                        Some(2) => {
+                            moves.push(unit(algebra.call(Func::Asin, &[v.sqrt()]) * 2 / turn))
+                        }
                         _ => {}
                     }
                 }
@@ -140,7 +184,10 @@ impl<'a> Chart<'a> {
             Range::Unit => vec![half((-h).exp()), half(h / (h + 1)), unit(-v + 1)],
         });
         let mut distinct: Vec<Move<'a>> = Vec::new();
-        for step in moves.into_iter().filter(|step| step.iter().all(|(_, old)| old.is_known())) {
+        for step in moves
+            .into_iter()
+            .filter(|step| step.iter().all(|(_, old)| old.is_known()))
+        {
             distinct.extend((!distinct.contains(&step)).then_some(step));
         }
         distinct
@@ -167,20 +214,34 @@ impl<'a> Node<'a> {
         if self.is_kernel && suits(&self.chart) {
             return Some(vec![self.chart]);
         }
-        let expand =
-            |step: Move<'a>| step.into_iter().map(|(range, old)| self.chart.after(range, old).map(Self::new)).collect();
-        let depth = depth.checked_sub(1).filter(|_| self.chart.u.algebra.spend(20))?;
-        let children = self.children.get_or_init(|| self.chart.moves().into_iter().filter_map(expand).collect());
+        let expand = |step: Move<'a>| {
+            step.into_iter()
+                .map(|(range, old)| self.chart.after(range, old).map(Self::new))
+                .collect()
+        };
+        let depth = depth
+            .checked_sub(1)
+            .filter(|_| self.chart.u.algebra.spend(20))?;
+        let children = self
+            .children
+            .get_or_init(|| self.chart.moves().into_iter().filter_map(expand).collect());
         children
             .iter()
-            .find_map(|nodes| nodes.iter().map(|node| node.search(depth, suits)).collect::<Option<Vec<_>>>())
+            .find_map(|nodes| {
+                nodes
+                    .iter()
+                    .map(|node| node.search(depth, suits))
+                    .collect::<Option<Vec<_>>>()
+            })
             .map(|found| found.concat())
     }
 }
 
 /// The places inside the support where `weight` has a kink, in order.
 fn kinks<'a>(weight: Exact<'a>, axis: Axis<'a>) -> Option<Vec<Exact<'a>>> {
-    let Some(Atom::Symbol(name)) = axis.x.as_atom() else { return None };
+    let Some(Atom::Symbol(name)) = axis.x.as_atom() else {
+        return None;
+    };
     let mut places: Vec<Exact<'a>> = Vec::new();
     for part in weight.parts_in(axis.x) {
         let switch = match part.as_atom() {
@@ -188,12 +249,29 @@ fn kinks<'a>(weight: Exact<'a>, axis: Axis<'a>) -> Option<Vec<Exact<'a>>> {
             Some(Atom::Base(prime) | Atom::Log(prime)) if prime.sign().is_none() => prime,
             _ => continue,
         };
-        for root in switch.to_plain_expr()?.solve(&name, 0.into()).unwrap_or_default() {
-            let Some(root) = weight.algebra.import(&root).known() else { continue };
-            let gaps =
-                axis.bounds.iter().zip([1, -1]).filter_map(|(bound, side)| Some(((root - (*bound)?) * side).sign()));
-            let orders = places.iter().map(|other| (root - *other).sign()).collect::<Option<Vec<_>>>()?;
-            if gaps.collect::<Option<Vec<_>>>()?.iter().all(|gap| gap.is_gt()) && !orders.contains(&Ordering::Equal) {
+        for root in switch
+            .to_plain_expr()?
+            .solve(&name, 0.into())
+            .unwrap_or_default()
+        {
+            let Some(root) = weight.algebra.import(&root).known() else {
+                continue;
+            };
+            let gaps = axis
+                .bounds
+                .iter()
+                .zip([1, -1])
+                .filter_map(|(bound, side)| Some(((root - (*bound)?) * side).sign()));
+            let orders = places
+                .iter()
+                .map(|other| (root - *other).sign())
+                .collect::<Option<Vec<_>>>()?;
+            if gaps
+                .collect::<Option<Vec<_>>>()?
+                .iter()
+                .all(|gap| gap.is_gt())
+                && !orders.contains(&Ordering::Equal)
+            {
                 places.insert(orders.iter().filter(|order| order.is_gt()).count(), root);
             }
         }
@@ -211,16 +289,17 @@ pub(super) struct Cover<'a> {
 impl<'a> Cover<'a> {
     pub(super) fn find(weight: Exact<'a>, probes: &[Exact<'a>], axis: Axis<'a>) -> Option<Self> {
         let (algebra, x) = (weight.algebra, axis.x);
-        let [line, h, v] = [Range::Line, Range::Half, Range::Unit].map(|range| range.symbol(algebra));
+        let [line, h, v] =
+            [Range::Line, Range::Half, Range::Unit].map(|range| range.symbol(algebra));
         let ends: Vec<Option<Exact<'a>>> = [axis.bounds[0]]
             .into_iter()
             .chain(kinks(weight, axis)?.into_iter().map(Some))
             .chain([axis.bounds[1]])
             .collect();
         let suits_probes = |chart: &Chart<'a>| {
-            probes
-                .iter()
-                .all(|probe| kernel::terms(chart.weight * probe.at(x, chart.x), chart.u, chart.range).is_some())
+            probes.iter().all(|probe| {
+                kernel::terms(chart.weight * probe.at(x, chart.x), chart.u, chart.range).is_some()
+            })
         };
         let cover_piece = |ends: &[Option<Exact<'a>>]| {
             let (range, old) = match [ends[0], ends[1]] {
@@ -229,19 +308,33 @@ impl<'a> Cover<'a> {
                 [None, Some(high)] => (Range::Half, high - h),
                 [None, None] => (Range::Line, line),
             };
-            let root = Node::new(Chart { range, u: x, x, weight }.after(range, old)?);
+            let root = Node::new(
+                Chart {
+                    range,
+                    u: x,
+                    x,
+                    weight,
+                }
+                .after(range, old)?,
+            );
             let deepen = |suits: &dyn Fn(&Chart<'a>) -> bool, most: usize| {
-                algebra
-                    .attempt(SEARCH_BUDGET, || (0..=most).find_map(|depth| Some((depth, root.search(depth, suits)?))))
+                algebra.attempt(SEARCH_BUDGET, || {
+                    (0..=most).find_map(|depth| Some((depth, root.search(depth, suits)?)))
+                })
             };
             let (depth, first) = deepen(&|_| true, MAX_DEPTH)?;
-            let better =
-                (!first.iter().all(suits_probes)).then(|| deepen(&suits_probes, (depth + 1).min(MAX_DEPTH))).flatten();
+            let better = (!first.iter().all(suits_probes))
+                .then(|| deepen(&suits_probes, (depth + 1).min(MAX_DEPTH)))
+                .flatten();
             Some(better.map_or(first, |found| found.1))
         };
         Some(Self {
             x,
-            charts: ends.windows(2).map(cover_piece).collect::<Option<Vec<_>>>()?.concat(),
+            charts: ends
+                .windows(2)
+                .map(cover_piece)
+                .collect::<Option<Vec<_>>>()?
+                .concat(),
             substituted: RefCell::default(),
         })
     }
@@ -251,30 +344,72 @@ impl<'a> Cover<'a> {
         let algebra = self.x.algebra;
         let describe = |chart: &Chart<'a>| {
             let is_free = |name: &&str| !algebra.has_symbol(name);
-            let name = ["u", "v", "w", "t", "u_"].into_iter().find(is_free).unwrap_or("u__");
-            (name, ["(-inf, inf)", "(0, inf)", "(0, 1)"][chart.range as usize])
+            let name = ["u", "v", "w", "t", "u_"]
+                .into_iter()
+                .find(is_free)
+                .unwrap_or("u__");
+            (
+                name,
+                ["(-inf, inf)", "(0, inf)", "(0, 1)"][chart.range as usize],
+            )
         };
         let named: Vec<(&str, &str)> = self.charts.iter().map(describe).collect();
-        let equations = self.charts.iter().zip(named).flat_map(|(chart, (name, range))| {
-            let (u, x) = (
-                algebra.symbol(name),
-                self.x.to_plain_expr().map(|x| x.to_string()).unwrap_or_default().replace('#', ""),
-            );
-            [u, -u + 1][..chart.range as usize].iter().for_each(|positive| algebra.assume(*positive));
-            [(x.clone(), chart.x.at(chart.u, u)), (format!("p d{x}/d{name} on {range}"), chart.weight.at(chart.u, u))]
-        });
+        let equations = self
+            .charts
+            .iter()
+            .zip(named)
+            .flat_map(|(chart, (name, range))| {
+                let (u, x) = (
+                    algebra.symbol(name),
+                    self.x
+                        .to_plain_expr()
+                        .map(|x| x.to_string())
+                        .unwrap_or_default()
+                        .replace('#', ""),
+                );
+                [u, -u + 1][..chart.range as usize]
+                    .iter()
+                    .for_each(|positive| algebra.assume(*positive));
+                [
+                    (x.clone(), chart.x.at(chart.u, u)),
+                    (
+                        format!("p d{x}/d{name} on {range}"),
+                        chart.weight.at(chart.u, u),
+                    ),
+                ]
+            });
         equations.collect()
     }
 
-    pub(super) fn integral(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
+    pub(super) fn integral(
+        &self,
+        factors: &[Exact<'a>],
+        conditions: &Conditions<'a>,
+    ) -> Option<Exact<'a>> {
         let algebra = self.x.algebra;
         let over = |(index, chart): (usize, &Chart<'a>)| {
             let in_u = |factor: &Exact<'a>| {
-                *self.substituted.borrow_mut().entry((index, *factor)).or_insert_with(|| factor.at(self.x, chart.x))
+                *self
+                    .substituted
+                    .borrow_mut()
+                    .entry((index, *factor))
+                    .or_insert_with(|| factor.at(self.x, chart.x))
             };
-            let terms = kernel::terms(chart.weight * algebra.product(factors.iter().map(in_u)), chart.u, chart.range)?;
+            let terms = kernel::terms(
+                chart.weight * algebra.product(factors.iter().map(in_u)),
+                chart.u,
+                chart.range,
+            )?;
             kernel::integral(&terms, chart.u, chart.range, conditions)
         };
-        Some(algebra.sum(self.charts.iter().enumerate().map(over).collect::<Option<Vec<_>>>()?))
+        Some(
+            algebra.sum(
+                self.charts
+                    .iter()
+                    .enumerate()
+                    .map(over)
+                    .collect::<Option<Vec<_>>>()?,
+            ),
+        )
     }
 }

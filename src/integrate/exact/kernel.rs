@@ -23,21 +23,30 @@ impl<'a> Term<'a> {
     fn read(part: Exact<'a>, coefficient: Exact<'a>, u: Exact<'a>, range: Range) -> Option<Self> {
         let (algebra, (number, primes)) = (u.algebra, part.primes()?);
         let (zero, one) = (algebra.number(0), algebra.number(1));
-        let mut term =
-            Self { coefficient: coefficient.scaled(&number), shapes: [one; 2], logs: [0; 2], rates: [zero; 3] };
+        let mut term = Self {
+            coefficient: coefficient.scaled(&number),
+            shapes: [one; 2],
+            logs: [0; 2],
+            rates: [zero; 3],
+        };
         let ends = &[u, u - 1][..if range == Range::Unit { 2 } else { 1 }];
         let end_of = |prime: Exact<'a>| ends.iter().position(|end| end.equals(prime));
         for (prime, power) in primes {
             let exponent = algebra.number(power.clone());
             match prime.as_atom() {
                 _ if !prime.depends_on(&[u]) => {
-                    term.coefficient = term.coefficient * if power.is_int() { prime } else { prime.abs() }.pow(exponent)
+                    term.coefficient = term.coefficient
+                        * if power.is_int() { prime } else { prime.abs() }.pow(exponent)
                 }
                 Some(Atom::Log(inner)) => {
-                    term.logs[end_of(inner)?] = exponent.as_integer().filter(|count| (1..=8).contains(count))?
+                    term.logs[end_of(inner)?] = exponent
+                        .as_integer()
+                        .filter(|count| (1..=8).contains(count))?
                 }
                 Some(Atom::Exp(inner)) => {
-                    let bases = [u.powi(-1), u, u.powi(2)].into_iter().chain(ends.iter().map(|end| end.log()));
+                    let bases = [u.powi(-1), u, u.powi(2)]
+                        .into_iter()
+                        .chain(ends.iter().map(|end| end.log()));
                     let (index, multiple) = bases
                         .map(|base| inner * exponent / base)
                         .enumerate()
@@ -62,7 +71,9 @@ impl<'a> Term<'a> {
     /// The power of u, if this is a monomial times the exponential of a quadratic.
     fn degree(&self) -> Option<usize> {
         let is_plain = self.logs == [0, 0] && self.shapes[1].is_one() && self.rates[0].is_zero();
-        usize::try_from(self.shapes[0].as_integer()? - 1).ok().filter(|degree| is_plain && *degree < 40)
+        usize::try_from(self.shapes[0].as_integer()? - 1)
+            .ok()
+            .filter(|degree| is_plain && *degree < 40)
     }
 
     fn is_integrable(&self, range: Range) -> bool {
@@ -77,20 +88,36 @@ impl<'a> Term<'a> {
     }
 
     fn integral(&self, range: Range, conditions: &Conditions<'a>) -> Option<Exact<'a>> {
-        let (algebra, [a, b], [inverse, rate, square]) = (self.coefficient.algebra, self.shapes, self.rates);
+        let (algebra, [a, b], [inverse, rate, square]) =
+            (self.coefficient.algebra, self.shapes, self.rates);
         let zero = algebra.number(0);
-        if let Some(degree) = self.degree().filter(|_| !square.is_zero() || (range == Range::Unit && !rate.is_zero())) {
-            let polynomial: Vec<Exact<'a>> =
-                (0..=degree).map(|k| if k == degree { self.coefficient } else { zero }).collect();
-            let bounds = [(range != Range::Line).then_some(zero), (range == Range::Unit).then_some(zero + 1)];
+        if let Some(degree) = self
+            .degree()
+            .filter(|_| !square.is_zero() || (range == Range::Unit && !rate.is_zero()))
+        {
+            let polynomial: Vec<Exact<'a>> = (0..=degree)
+                .map(|k| if k == degree { self.coefficient } else { zero })
+                .collect();
+            let bounds = [
+                (range != Range::Line).then_some(zero),
+                (range == Range::Unit).then_some(zero + 1),
+            ];
             return over_interval(&polynomial, &[zero, -rate, -square], bounds, conditions);
         }
         if rate.is_zero() {
-            let own =
-                |order: i32, other: i32, shape: Exact<'a>| if other == 0 { shape.polygamma(order - 1) } else { zero };
-            let cumulant = |m: i32, n: i32| own(m, n, a) + own(n, m, b) - (a + b).polygamma(m + n - 1);
+            let own = |order: i32, other: i32, shape: Exact<'a>| {
+                if other == 0 {
+                    shape.polygamma(order - 1)
+                } else {
+                    zero
+                }
+            };
+            let cumulant =
+                |m: i32, n: i32| own(m, n, a) + own(n, m, b) - (a + b).polygamma(m + n - 1);
             return Some(
-                self.coefficient * (a.gamma() * b.gamma() / (a + b).gamma()) * moment(self.logs, &cumulant, zero),
+                self.coefficient
+                    * (a.gamma() * b.gamma() / (a + b).gamma())
+                    * moment(self.logs, &cumulant, zero),
             );
         }
         conditions.require(rate)?;
@@ -103,9 +130,17 @@ impl<'a> Term<'a> {
                     * 2,
             );
         }
-        let share = if range == Range::Unit { algebra.call(Func::GammaP, &[a, rate]) } else { zero + 1 };
+        let share = if range == Range::Unit {
+            algebra.call(Func::GammaP, &[a, rate])
+        } else {
+            zero + 1
+        };
         let cumulant = |m: i32, _: i32| a.polygamma(m - 1) - if m == 1 { rate.log() } else { zero };
-        Some(self.coefficient * (a.gamma() * rate.pow(-a) * share) * moment(self.logs, &cumulant, zero))
+        Some(
+            self.coefficient
+                * (a.gamma() * rate.pow(-a) * share)
+                * moment(self.logs, &cumulant, zero),
+        )
     }
 }
 
@@ -114,7 +149,11 @@ fn binomial(n: i32, k: i32) -> i32 {
 }
 
 /// A joint moment of log u and log(1 − u), from their cumulants.
-fn moment<'a>([m, n]: [i32; 2], cumulant: &dyn Fn(i32, i32) -> Exact<'a>, zero: Exact<'a>) -> Exact<'a> {
+fn moment<'a>(
+    [m, n]: [i32; 2],
+    cumulant: &dyn Fn(i32, i32) -> Exact<'a>,
+    zero: Exact<'a>,
+) -> Exact<'a> {
     let [p, q] = match [m, n] {
         [0, 0] => return zero + 1,
         [0, _] => [0, 1],
@@ -146,28 +185,56 @@ fn series_coefficient<'a>(shape: Exact<'a>, logs: i32, order: i32) -> Exact<'a> 
 }
 
 /// Requires the whole integrand to be integrable at one end. Its terms need not be, if their singularities cancel.
-fn require_convergence<'a>(terms: &[Term<'a>], end: usize, conditions: &Conditions<'a>) -> Option<()> {
-    let mut doubtful: Vec<&Term<'a>> =
-        terms.iter().filter(|term| term.rates[0].is_zero() && !term.shapes[end].is_positive()).collect();
+fn require_convergence<'a>(
+    terms: &[Term<'a>],
+    end: usize,
+    conditions: &Conditions<'a>,
+) -> Option<()> {
+    let mut doubtful: Vec<&Term<'a>> = terms
+        .iter()
+        .filter(|term| term.rates[0].is_zero() && !term.shapes[end].is_positive())
+        .collect();
     while let Some(first) = doubtful.first() {
         let offset = |term: &Term<'a>| {
-            (term.shapes[end] - first.shapes[end]).as_integer().filter(|_| term.rates[1].equals(first.rates[1]))
+            (term.shapes[end] - first.shapes[end])
+                .as_integer()
+                .filter(|_| term.rates[1].equals(first.rates[1]))
         };
-        let class: Vec<(i32, &Term<'a>)> = terms.iter().filter_map(|term| Some((offset(term)?, term))).collect();
+        let class: Vec<(i32, &Term<'a>)> = terms
+            .iter()
+            .filter_map(|term| Some((offset(term)?, term)))
+            .collect();
         let least = class.iter().map(|member| member.0).min()?;
         let survives = |order: &i32| {
             let part = |logs: i32| {
-                let members = class.iter().filter(|(offset, term)| offset <= order && term.logs[end] == logs);
+                let members = class
+                    .iter()
+                    .filter(|(offset, term)| offset <= order && term.logs[end] == logs);
                 first.coefficient.total(members.map(|(offset, term)| {
-                    term.coefficient * series_coefficient(term.shapes[1 - end], term.logs[1 - end], order - offset)
+                    term.coefficient
+                        * series_coefficient(
+                            term.shapes[1 - end],
+                            term.logs[1 - end],
+                            order - offset,
+                        )
                 }))
             };
-            !first.rates[1].is_zero() || class.iter().any(|(_, term)| !part(term.logs[end]).is_zero())
+            !first.rates[1].is_zero()
+                || class
+                    .iter()
+                    .any(|(_, term)| !part(term.logs[end]).is_zero())
         };
         conditions.require(
-            first.shapes[end] + (least..least + MAX_CANCELLED).find(survives).unwrap_or(least + MAX_CANCELLED),
+            first.shapes[end]
+                + (least..least + MAX_CANCELLED)
+                    .find(survives)
+                    .unwrap_or(least + MAX_CANCELLED),
         )?;
-        doubtful = doubtful.iter().copied().filter(|term| offset(term).is_none()).collect();
+        doubtful = doubtful
+            .iter()
+            .copied()
+            .filter(|term| offset(term).is_none())
+            .collect();
     }
     Some(())
 }
@@ -184,13 +251,26 @@ pub(super) fn integral<'a>(
     let is_pole = |shape: Exact<'a>| shape.as_integer().is_some_and(|whole| whole <= 0);
     let has_pole = |end: usize| {
         terms.iter().any(|term| {
-            term.rates[0].is_zero() && (is_pole(term.shapes[end]) || is_pole(term.shapes[0] + term.shapes[1]))
+            term.rates[0].is_zero()
+                && (is_pole(term.shapes[end]) || is_pole(term.shapes[0] + term.shapes[1]))
         })
     };
     let shifts = [0, 1].map(|end| epsilon * i32::from(range == Range::Unit && has_pole(end)));
-    let shifted = terms.iter().map(|term| Term { shapes: [0, 1].map(|end| term.shapes[end] + shifts[end]), ..*term });
-    let total = u.algebra.sum(shifted.map(|term| term.integral(range, conditions)).collect::<Option<Vec<_>>>()?);
-    if total.depends_on(&[epsilon]) { total.limit_at_zero(epsilon) } else { total }.known()
+    let shifted = terms.iter().map(|term| Term {
+        shapes: [0, 1].map(|end| term.shapes[end] + shifts[end]),
+        ..*term
+    });
+    let total = u.algebra.sum(
+        shifted
+            .map(|term| term.integral(range, conditions))
+            .collect::<Option<Vec<_>>>()?,
+    );
+    if total.depends_on(&[epsilon]) {
+        total.limit_at_zero(epsilon)
+    } else {
+        total
+    }
+    .known()
 }
 
 /// ∫ (a + b cos x + c sin x) exp(A cos x + B sin x) over a whole period.
@@ -200,8 +280,14 @@ pub(super) fn over_circle<'a>(
     Axis { x, bounds, .. }: Axis<'a>,
 ) -> Option<Exact<'a>> {
     let algebra = x.algebra;
-    (bounds[1]? - bounds[0]?).equals(algebra.pi() * 2).then_some(())?;
-    let waves = [algebra.number(1), algebra.call(Func::Cos, &[x]), algebra.call(Func::Sin, &[x])];
+    (bounds[1]? - bounds[0]?)
+        .equals(algebra.pi() * 2)
+        .then_some(())?;
+    let waves = [
+        algebra.number(1),
+        algebra.call(Func::Cos, &[x]),
+        algebra.call(Func::Sin, &[x]),
+    ];
     let harmonics = |function: Exact<'a>| {
         let mut amplitudes = [algebra.number(0); 3];
         for (part, coefficient) in function.collect(&[x], true)? {
@@ -209,13 +295,22 @@ pub(super) fn over_circle<'a>(
         }
         Some(amplitudes)
     };
-    let exponent = harmonics(weight.log()).map_or([algebra.number(0); 3], |[_, a, b]| [algebra.number(0), a, b]);
-    let rest =
-        weight * algebra.product(factors.iter().copied()) / (exponent[1] * waves[1] + exponent[2] * waves[2]).exp();
+    let exponent = harmonics(weight.log()).map_or([algebra.number(0); 3], |[_, a, b]| {
+        [algebra.number(0), a, b]
+    });
+    let rest = weight * algebra.product(factors.iter().copied())
+        / (exponent[1] * waves[1] + exponent[2] * waves[2]).exp();
     let [constant, b, c] = harmonics(rest)?;
     let radius = (exponent[1].powi(2) + exponent[2].powi(2)).sqrt();
     let bessel = |order: i32| algebra.call(Func::BesselI, &[algebra.number(order), radius]);
     let aligned = b * exponent[1] + c * exponent[2];
-    (algebra.pi() * 2 * (constant * bessel(0) + if aligned.is_zero() { aligned } else { aligned / radius * bessel(1) }))
-        .known()
+    (algebra.pi()
+        * 2
+        * (constant * bessel(0)
+            + if aligned.is_zero() {
+                aligned
+            } else {
+                aligned / radius * bessel(1)
+            }))
+    .known()
 }

@@ -25,12 +25,19 @@ impl<'a> Conditions<'a> {
             Some(sign) => sign.is_gt().then_some(()),
             None => {
                 let (number, primes) = value.primes()?;
-                let open = primes
-                    .iter()
-                    .filter(|(prime, power)| power.is_int() && power.numerator() % 2i8 != 0 && !prime.is_positive());
-                let sides = open.map(|(prime, _)| if prime.sign().is_some() { prime.signum() } else { *prime });
+                let open = primes.iter().filter(|(prime, power)| {
+                    power.is_int() && power.numerator() % 2i8 != 0 && !prime.is_positive()
+                });
+                let sides = open.map(|(prime, _)| {
+                    if prime.sign().is_some() {
+                        prime.signum()
+                    } else {
+                        *prime
+                    }
+                });
                 let essence = value.algebra.product(sides) * value.algebra.number(number).signum();
-                let implies = |strong: Exact<'a>, weak: Exact<'a>| value.algebra.implies(strong, weak);
+                let implies =
+                    |strong: Exact<'a>, weak: Exact<'a>| value.algebra.implies(strong, weak);
                 let mut all = self.0.borrow_mut();
                 if !all.iter().any(|other| implies(*other, essence)) {
                     all.retain(|other| !implies(essence, *other));
@@ -46,7 +53,10 @@ impl<'a> Conditions<'a> {
     }
 
     pub(super) fn absorb(&self, other: &Self) -> Option<()> {
-        other.all().into_iter().try_for_each(|value| self.require(value))
+        other
+            .all()
+            .into_iter()
+            .try_for_each(|value| self.require(value))
     }
 }
 
@@ -75,11 +85,16 @@ impl<'a> Measure<'a> {
     pub(crate) fn new(algebra: &'a Algebra, density: &Expr, variables: &[Variable]) -> Self {
         let axis = |variable: &Variable| Axis {
             x: algebra.symbol(&variable.name),
-            bounds: variable.bounds.each_ref().map(|bound| bound.as_ref().map(|bound| algebra.import(bound))),
+            bounds: variable
+                .bounds
+                .each_ref()
+                .map(|bound| bound.as_ref().map(|bound| algebra.import(bound))),
             is_discrete: variable.is_discrete,
         };
-        let (axes, log_density): (Vec<Axis<'a>>, _) =
-            (variables.iter().map(axis).collect(), algebra.import(&density.log()));
+        let (axes, log_density): (Vec<Axis<'a>>, _) = (
+            variables.iter().map(axis).collect(),
+            algebra.import(&density.log()),
+        );
         let gaussian = Gaussian::recognise(log_density, &axes);
         Self {
             algebra,
@@ -104,8 +119,14 @@ impl<'a> Measure<'a> {
         let attempt = |method: &dyn Fn(&Conditions<'a>) -> Option<Exact<'a>>| {
             let needed = Conditions::default();
             let value = self.algebra.attempt(BUDGET, || method(&needed)?.known())?;
-            let is_uniform = needed.all().iter().all(|condition| !condition.depends_on(&self.variables()));
-            is_uniform.then(|| conditions.absorb(&needed)).flatten().map(|()| value)
+            let is_uniform = needed
+                .all()
+                .iter()
+                .all(|condition| !condition.depends_on(&self.variables()));
+            is_uniform
+                .then(|| conditions.absorb(&needed))
+                .flatten()
+                .map(|()| value)
         };
         let product = || self.algebra.product(factors.iter().copied());
         match () {
@@ -119,7 +140,9 @@ impl<'a> Measure<'a> {
     }
 
     fn cases(&self) -> Option<&Cases<'a>> {
-        self.cases.get_or_init(|| Cases::find(self.algebra, &self.density, &self.declared, &self.probes)).as_ref()
+        self.cases
+            .get_or_init(|| Cases::find(self.algebra, &self.density, &self.declared, &self.probes))
+            .as_ref()
     }
 
     /// Whether the support has [`Cases`], in each of which the density is proved not to be negative.
@@ -137,9 +160,10 @@ impl<'a> Measure<'a> {
                 "The support lies on either side of its end, by the sign of one symbol. For each sign a substitution turns the density into a known kernel, and the two results agree.",
                 Vec::new(),
             ),
-            _ if self.axes.iter().all(|axis| axis.is_discrete) => {
-                ("Each expectation is summed, as a finite sum or a hypergeometric series.", Vec::new())
-            }
+            _ if self.axes.iter().all(|axis| axis.is_discrete) => (
+                "Each expectation is summed, as a finite sum or a hypergeometric series.",
+                Vec::new(),
+            ),
             _ if let Some(Some(cover)) = self.reflected.get() => (
                 "Each integrand is even about the end of the support, so its integral is half that over the whole line. There a substitution turns it into a known kernel.",
                 cover.substitutions(),
@@ -159,15 +183,32 @@ impl<'a> Measure<'a> {
         axis: Axis<'a>,
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
-        let ([Some(end), None] | [None, Some(end)]) = axis.bounds else { return None };
+        let ([Some(end), None] | [None, Some(end)]) = axis.bounds else {
+            return None;
+        };
         let y = self.algebra.symbol("#offset");
         self.algebra.use_exponentials_in(y);
-        let even = |value: &Exact<'a>| Some(value.at(axis.x, end + y)).filter(|own| own.equals(own.at(y, -y)));
+        let even = |value: &Exact<'a>| {
+            Some(value.at(axis.x, end + y)).filter(|own| own.equals(own.at(y, -y)))
+        };
         let cover = self.reflected.get_or_init(|| {
             let probes: Vec<Exact<'a>> = self.probes.iter().filter_map(even).collect();
-            Cover::find(even(&weight)?, &probes, Axis { x: y, bounds: [None; 2], is_discrete: false })
+            Cover::find(
+                even(&weight)?,
+                &probes,
+                Axis {
+                    x: y,
+                    bounds: [None; 2],
+                    is_discrete: false,
+                },
+            )
         });
-        Some(cover.as_ref()?.integral(&factors.iter().map(even).collect::<Option<Vec<_>>>()?, conditions)? / 2)
+        Some(
+            cover.as_ref()?.integral(
+                &factors.iter().map(even).collect::<Option<Vec<_>>>()?,
+                conditions,
+            )? / 2,
+        )
     }
 
     fn nested(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
@@ -179,7 +220,10 @@ impl<'a> Measure<'a> {
             } else if let Some(value) = kernel::over_circle(weight, factors, *axis) {
                 value
             } else if depth == 0 {
-                let cover = self.innermost.get_or_init(|| Cover::find(weight, &self.probes, *axis)).as_ref();
+                let cover = self
+                    .innermost
+                    .get_or_init(|| Cover::find(weight, &self.probes, *axis))
+                    .as_ref();
                 cover
                     .and_then(|cover| cover.integral(factors, conditions))
                     .or_else(|| rational::over_interval(whole(), *axis))

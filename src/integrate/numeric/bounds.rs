@@ -37,11 +37,19 @@ pub(super) struct Height {
 }
 
 impl Height {
-    const ZERO: Self = Self { bound: f64::NEG_INFINITY, centre: f64::NEG_INFINITY, remainder: f64::NEG_INFINITY };
+    const ZERO: Self = Self {
+        bound: f64::NEG_INFINITY,
+        centre: f64::NEG_INFINITY,
+        remainder: f64::NEG_INFINITY,
+    };
 
     fn of(disc: Disc, section: &Section, log2_width: f64) -> Self {
         if !disc.is_known() {
-            return Self { bound: f64::INFINITY, remainder: f64::INFINITY, ..Self::ZERO };
+            return Self {
+                bound: f64::INFINITY,
+                remainder: f64::INFINITY,
+                ..Self::ZERO
+            };
         }
 
         let scale = log2_width + section.log2_breadth;
@@ -62,7 +70,11 @@ impl Height {
 
     /// How far the bound is above the value at the centre.
     pub(super) fn spread(self) -> f64 {
-        if self.bound == f64::NEG_INFINITY { 0.0 } else { self.bound - self.centre }
+        if self.bound == f64::NEG_INFINITY {
+            0.0
+        } else {
+            self.bound - self.centre
+        }
     }
 
     /// How many bits of a value at a point were lost to cancellation.
@@ -90,15 +102,35 @@ pub(super) struct Masses {
 
 impl Masses {
     /// The integrals of `tails` in their variable or, with bounds on their greatest terms, their sums.
-    fn of_tails<const N: usize>(tails: &[Tail<N>], variable: Tail<N>, greatest_terms: PerOutput<f64>) -> Self {
+    fn of_tails<const N: usize>(
+        tails: &[Tail<N>],
+        variable: Tail<N>,
+        greatest_terms: PerOutput<f64>,
+    ) -> Self {
         // An order of growth turns at most twice, so its sum is within twice its greatest term of its integral.
-        let mut bounds: PerOutput<f64> = tails.iter().map(|tail| tail.log2_integral(variable)).collect();
-        bounds.iter_mut().zip(greatest_terms).for_each(|(bound, term)| *bound = bound.max(term + 1.0) + 1.0);
+        let mut bounds: PerOutput<f64> = tails
+            .iter()
+            .map(|tail| tail.log2_integral(variable))
+            .collect();
+        bounds
+            .iter_mut()
+            .zip(greatest_terms)
+            .for_each(|(bound, term)| *bound = bound.max(term + 1.0) + 1.0);
 
-        let is_infinite = |output: &usize| bounds[*output] == f64::INFINITY && tails[*output].has_infinite_integral();
+        let is_infinite = |output: &usize| {
+            bounds[*output] == f64::INFINITY && tails[*output].has_infinite_integral()
+        };
         let infinite = (0..tails.len()).filter(is_infinite).collect();
-        let decay = tails.iter().map(|tail| -tail.greatest_rate()).fold(f64::INFINITY, f64::min);
-        Self { bounds, infinite, decay, is_steady: false }
+        let decay = tails
+            .iter()
+            .map(|tail| -tail.greatest_rate())
+            .fold(f64::INFINITY, f64::min);
+        Self {
+            bounds,
+            infinite,
+            decay,
+            is_steady: false,
+        }
     }
 
     pub(super) fn are_finite(&self) -> bool {
@@ -113,11 +145,17 @@ impl Masses {
     /// Those of a steady ray, from a place this much further along it.
     pub(super) fn further(&self, distance: f64) -> Self {
         let fall = self.decay * distance * LOG2_E;
-        Self { bounds: self.bounds.iter().map(|bound| bound - fall).collect(), ..self.clone() }
+        Self {
+            bounds: self.bounds.iter().map(|bound| bound - fall).collect(),
+            ..self.clone()
+        }
     }
 
     fn tighten(&mut self, other: Self) {
-        self.bounds.iter_mut().zip(other.bounds).for_each(|(own, other)| *own = own.min(other));
+        self.bounds
+            .iter_mut()
+            .zip(other.bounds)
+            .for_each(|(own, other)| *own = own.min(other));
         self.infinite.extend(other.infinite);
         self.decay = self.decay.max(other.decay);
     }
@@ -145,12 +183,18 @@ impl<R: Real> Cover<'_, '_, R> {
 
         // A section may leave the support, where the density's formula means nothing.
         let densities = self.walk.integrator.problem.densities.len();
-        let is_negative = outputs.drain(..densities).any(|sign| sign.sign().is_some_and(|sign| sign.is_lt()));
+        let is_negative = outputs
+            .drain(..densities)
+            .any(|sign| sign.sign().is_some_and(|sign| sign.is_lt()));
         if purpose == Purpose::Weights {
             outputs.truncate(self.weights);
         }
         let is_inside = section.is_empty() && !self.segments[segment].is_lattice();
-        if is_negative && is_inside { Err(Failure::Negative) } else { Ok(outputs) }
+        if is_negative && is_inside {
+            Err(Failure::Negative)
+        } else {
+            Ok(outputs)
+        }
     }
 
     /// The outputs on a disc, times 2^`log2_width`. Each section takes the course on which they vary least.
@@ -167,9 +211,15 @@ impl<R: Real> Cover<'_, '_, R> {
             let mut best: Option<PerOutput<Height>> = None;
             for course in section.courses() {
                 let discs = self.outputs(purpose, segment, t, section, *course)?;
-                let heights: PerOutput<Height> =
-                    discs.iter().map(|disc| Height::of(*disc, section, log2_width)).collect();
-                let top = |heights: &[Height]| heights.iter().fold(f64::NEG_INFINITY, |top, own| own.bound.max(top));
+                let heights: PerOutput<Height> = discs
+                    .iter()
+                    .map(|disc| Height::of(*disc, section, log2_width))
+                    .collect();
+                let top = |heights: &[Height]| {
+                    heights
+                        .iter()
+                        .fold(f64::NEG_INFINITY, |top, own| own.bound.max(top))
+                };
                 if best.as_ref().is_none_or(|best| top(&heights) < top(best)) {
                     best = Some(heights);
                 }
@@ -179,7 +229,10 @@ impl<R: Real> Cover<'_, '_, R> {
             if highest.is_empty() {
                 highest = heights;
             } else {
-                highest.iter_mut().zip(heights).for_each(|(highest, own)| *highest = highest.max(own));
+                highest
+                    .iter_mut()
+                    .zip(heights)
+                    .for_each(|(highest, own)| *highest = highest.max(own));
             }
         }
         Ok(highest)
@@ -193,17 +246,29 @@ impl<R: Real> Cover<'_, '_, R> {
             return Disc::number(low);
         }
 
-        let centre = (Interval::point(low) + Interval::point(high - f64::from(is_lattice))) * Interval::point(0.5);
+        let centre = (Interval::point(low) + Interval::point(high - f64::from(is_lattice)))
+            * Interval::point(0.5);
         Disc::affine(centre.mid(), widening * (high - low) / 2.0, centre.radius())
     }
 
     /// The outputs on the disc that bounds a rule's error, times the cell's width.
     pub(super) fn heights(&mut self, purpose: Purpose, cell: &Cell) -> Outcome<PerOutput<Height>> {
-        self.on_disc(purpose, cell.segment, &cell.middle, self.disc(cell, WIDENING), cell.stretch.width().log2())
+        self.on_disc(
+            purpose,
+            cell.segment,
+            &cell.middle,
+            self.disc(cell, WIDENING),
+            cell.stretch.width().log2(),
+        )
     }
 
     /// The outputs at one place, in double precision with an exponent that does not overflow.
-    pub(super) fn probe(&mut self, purpose: Purpose, cell: &Cell, t: f64) -> Outcome<PerOutput<Height>> {
+    pub(super) fn probe(
+        &mut self,
+        purpose: Purpose,
+        cell: &Cell,
+        t: f64,
+    ) -> Outcome<PerOutput<Height>> {
         self.on_disc(purpose, cell.segment, &cell.middle, Disc::number(t), 0.0)
     }
 
@@ -221,10 +286,24 @@ impl<R: Real> Cover<'_, '_, R> {
     pub(super) fn greatest_at(&mut self, cell: &Cell, t: f64) -> Outcome<PerOutput<f64>> {
         let mut greatest = PerOutput::from_elem(f64::NEG_INFINITY, self.weights);
         for section in cell.sections() {
-            for course in section.courses().iter().filter(|course| section.stays_inside(**course)) {
-                let discs = self.outputs(Purpose::Weights, cell.segment, Disc::number(t), section, *course)?;
+            for course in section
+                .courses()
+                .iter()
+                .filter(|course| section.stays_inside(**course))
+            {
+                let discs = self.outputs(
+                    Purpose::Weights,
+                    cell.segment,
+                    Disc::number(t),
+                    section,
+                    *course,
+                )?;
                 let heights = discs.into_iter().map(|disc| Height::of(disc, section, 0.0));
-                for (greatest, height) in greatest.iter_mut().zip(heights).filter(|(_, height)| !height.is_noise()) {
+                for (greatest, height) in greatest
+                    .iter_mut()
+                    .zip(heights)
+                    .filter(|(_, height)| !height.is_noise())
+                {
                     *greatest = greatest.max(height.centre);
                 }
             }
@@ -238,14 +317,22 @@ impl<R: Real> Cover<'_, '_, R> {
         cell: &Cell,
         mut along: impl FnMut(&mut Self, &Section, Course) -> Outcome<Masses>,
     ) -> Outcome<Masses> {
-        let mut whole = Masses { decay: f64::INFINITY, is_steady: !self.is_outer(), ..Masses::default() };
+        let mut whole = Masses {
+            decay: f64::INFINITY,
+            is_steady: !self.is_outer(),
+            ..Masses::default()
+        };
         for section in cell.sections() {
             let mut bounds = PerOutput::new();
             for course in section.courses() {
                 let own = along(self, section, *course)?;
                 bounds.resize(own.bounds.len(), f64::INFINITY);
                 for (bound, own) in bounds.iter_mut().zip(own.bounds) {
-                    *bound = if bound.max(own) < f64::INFINITY { bound.max(own) } else { bound.min(own) };
+                    *bound = if bound.max(own) < f64::INFINITY {
+                        bound.max(own)
+                    } else {
+                        bound.min(own)
+                    };
                 }
 
                 whole.decay = whole.decay.min(own.decay);
@@ -261,11 +348,18 @@ impl<R: Real> Cover<'_, '_, R> {
             }
         }
 
-        whole.infinite.iter().for_each(|output| whole.bounds[*output] = f64::INFINITY);
+        whole
+            .infinite
+            .iter()
+            .for_each(|output| whole.bounds[*output] = f64::INFINITY);
         Ok(whole)
     }
 
-    fn masses_by_tails<const N: usize>(&mut self, purpose: Purpose, cell: &Cell) -> Outcome<Masses> {
+    fn masses_by_tails<const N: usize>(
+        &mut self,
+        purpose: Purpose,
+        cell: &Cell,
+    ) -> Outcome<Masses> {
         let stretch = cell.stretch;
         let segment = &self.segments[cell.segment];
         let is_lattice = segment.is_lattice();
@@ -275,18 +369,30 @@ impl<R: Real> Cover<'_, '_, R> {
         self.over_sections(cell, |cover, section, course| {
             let mut tails = cover.outputs(purpose, cell.segment, t, section, course)?;
             if is_lattice && !stretch.is_ray() {
-                let bounds = tails.iter().map(|tail| tail.log2_bound() + stretch.width().log2()).collect();
-                return Ok(Masses { bounds, ..Masses::default() });
+                let bounds = tails
+                    .iter()
+                    .map(|tail| tail.log2_bound() + stretch.width().log2())
+                    .collect();
+                return Ok(Masses {
+                    bounds,
+                    ..Masses::default()
+                });
             }
 
             let mut greatest_terms = PerOutput::new();
             if is_lattice {
                 greatest_terms.extend(tails.iter().map(|tail| tail.log2_bound()));
-                tails.iter_mut().for_each(|tail| *tail = *tail * variable.exp());
+                tails
+                    .iter_mut()
+                    .for_each(|tail| *tail = *tail * variable.exp());
             }
-            let is_steady =
-                purpose == Purpose::Weights && !is_lattice && tails.iter().all(|tail| tail.falls_steadily());
-            Ok(Masses { is_steady, ..Masses::of_tails(&tails, variable, greatest_terms) })
+            let is_steady = purpose == Purpose::Weights
+                && !is_lattice
+                && tails.iter().all(|tail| tail.falls_steadily());
+            Ok(Masses {
+                is_steady,
+                ..Masses::of_tails(&tails, variable, greatest_terms)
+            })
         })
     }
 
@@ -296,27 +402,47 @@ impl<R: Real> Cover<'_, '_, R> {
         let ends = Interval::new(cell.stretch.low, cell.stretch.high);
         let ends = if is_lattice { ends } else { ends.exp() };
         let distance = Tail::<2>::variable(ends.low(), ends.high());
-        let t = if is_lattice { distance } else { distance.ln_abs() };
+        let t = if is_lattice {
+            distance
+        } else {
+            distance.ln_abs()
+        };
 
         self.over_sections(cell, |cover, section, course| {
             let mut tails = cover.outputs(purpose, cell.segment, t, section, course)?;
             if !is_lattice {
-                tails.iter_mut().for_each(|tail| *tail = *tail * distance.recip());
+                tails
+                    .iter_mut()
+                    .for_each(|tail| *tail = *tail * distance.recip());
             }
-            let greatest_terms =
-                if is_lattice { tails.iter().map(|tail| tail.log2_bound()).collect() } else { PerOutput::new() };
-            Ok(Masses { decay: 0.0, ..Masses::of_tails(&tails, distance, greatest_terms) })
+            let greatest_terms = if is_lattice {
+                tails.iter().map(|tail| tail.log2_bound()).collect()
+            } else {
+                PerOutput::new()
+            };
+            Ok(Masses {
+                decay: 0.0,
+                ..Masses::of_tails(&tails, distance, greatest_terms)
+            })
         })
     }
 
     /// Bounds on the integrals over a cell, from its values on the real axis.
-    pub(super) fn masses(&mut self, purpose: Purpose, cell: &Cell, detail: Detail) -> Outcome<Masses> {
+    pub(super) fn masses(
+        &mut self,
+        purpose: Purpose,
+        cell: &Cell,
+        detail: Detail,
+    ) -> Outcome<Masses> {
         if cell.stretch.is_ray() {
             let mut masses = self.masses_by_tails::<2>(purpose, cell)?;
             if detail == Detail::Full && !masses.are_finite() {
                 masses.tighten(self.masses_by_tails::<5>(purpose, cell)?);
             }
-            if cell.stretch.low >= FAR_FROM_MARK && !masses.are_finite() && masses.infinite.is_empty() {
+            if cell.stretch.low >= FAR_FROM_MARK
+                && !masses.are_finite()
+                && masses.infinite.is_empty()
+            {
                 masses.tighten(self.masses_by_distance(purpose, cell)?);
             }
             return Ok(masses);
@@ -327,12 +453,23 @@ impl<R: Real> Cover<'_, '_, R> {
         let mut spread = 0.0f64;
         let mut masses = self.over_sections(cell, |cover, section, course| {
             let discs = cover.outputs(purpose, cell.segment, t, section, course)?;
-            let heights = discs.iter().map(|disc| Height::of(*disc, &Section::EMPTY, log2_width));
-            let bounds = heights.inspect(|height| spread = spread.max(height.spread())).map(|height| height.bound);
-            Ok(Masses { bounds: bounds.collect(), ..Masses::default() })
+            let heights = discs
+                .iter()
+                .map(|disc| Height::of(*disc, &Section::EMPTY, log2_width));
+            let bounds = heights
+                .inspect(|height| spread = spread.max(height.spread()))
+                .map(|height| height.bound);
+            Ok(Masses {
+                bounds: bounds.collect(),
+                ..Masses::default()
+            })
         })?;
 
-        let unit = if self.segments[cell.segment].is_lattice() { cell.stretch.high / 4.0 } else { 1.0 };
+        let unit = if self.segments[cell.segment].is_lattice() {
+            cell.stretch.high / 4.0
+        } else {
+            1.0
+        };
         if !masses.are_finite() || (spread > TIGHT && cell.stretch.width() > WIDE * unit) {
             masses.tighten(self.masses_by_tails::<2>(purpose, cell)?);
         }
@@ -350,9 +487,18 @@ impl<R: Real> Cover<'_, '_, R> {
 
         let greatest = self.over_sections(cell, |cover, section, course| {
             let weights = cover.outputs(Purpose::Weights, cell.segment, t, section, course)?;
-            let bounds = weights.iter().map(|weight| (*weight * per_length).log2_bound()).collect();
-            Ok(Masses { bounds, ..Masses::default() })
+            let bounds = weights
+                .iter()
+                .map(|weight| (*weight * per_length).log2_bound())
+                .collect();
+            Ok(Masses {
+                bounds,
+                ..Masses::default()
+            })
         })?;
-        Ok(greatest.bounds.into_iter().fold(f64::NEG_INFINITY, f64::max))
+        Ok(greatest
+            .bounds
+            .into_iter()
+            .fold(f64::NEG_INFINITY, f64::max))
     }
 }

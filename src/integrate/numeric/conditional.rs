@@ -22,24 +22,41 @@ pub(super) struct Normal {
 
 /// The distribution of the last of several variables given the others, if it is normal. `marks` are that variable's.
 pub(super) fn normal(problem: &Problem, marks: &[Mark]) -> Option<Normal> {
-    let ([_, .., last], [density]) = (&problem.variables[..], &problem.densities[..]) else { return None };
+    let ([_, .., last], [density]) = (&problem.variables[..], &problem.densities[..]) else {
+        return None;
+    };
     let is_line = !last.is_discrete && last.bounds.iter().all(Option::is_none);
-    let Scaled { mantissa, log_scale } = (problem.is_polynomial && is_line).then(|| Scaled::of(density))?;
-    if mantissa.mentions(&last.name) || log_scale.degree(std::slice::from_ref(&last.name)) != Some(2) {
+    let Scaled {
+        mantissa,
+        log_scale,
+    } = (problem.is_polynomial && is_line).then(|| Scaled::of(density))?;
+    if mantissa.mentions(&last.name)
+        || log_scale.degree(std::slice::from_ref(&last.name)) != Some(2)
+    {
         return None;
     }
 
     // A centre that the density names is the better spelling, since the distance from it then cancels exactly.
     let slope = log_scale.derivative(&last.name);
     let precision = -slope.derivative(&last.name).replace(&last.name, &0.into());
-    let is_mean = |place: &&Expr| Algebra::new(BUDGET).import(&slope.replace(&last.name, place)).is_zero();
+    let is_mean = |place: &&Expr| {
+        Algebra::new(BUDGET)
+            .import(&slope.replace(&last.name, place))
+            .is_zero()
+    };
     let named = marks.iter().map(|mark| &mark.place).find(is_mean);
-    let mean = named.cloned().unwrap_or_else(|| slope.replace(&last.name, &0.into()) / &precision);
+    let mean = named
+        .cloned()
+        .unwrap_or_else(|| slope.replace(&last.name, &0.into()) / &precision);
     Some(Normal { mean, precision })
 }
 
 /// The weights and the components, integrated over the last variable, whose only mark is its mean.
-pub(super) fn integrate<R: Real>(walk: &mut Walk<'_, R>, log_deviation: &R, log_jacobian: &R) -> Outcome<Vec<R>> {
+pub(super) fn integrate<R: Real>(
+    walk: &mut Walk<'_, R>,
+    log_deviation: &R,
+    log_jacobian: &R,
+) -> Outcome<Vec<R>> {
     if !log_deviation.is_valid() {
         return Err(Failure::Undefined);
     }
@@ -48,9 +65,14 @@ pub(super) fn integrate<R: Real>(walk: &mut Walk<'_, R>, log_deviation: &R, log_
     let log_scale = (R::pi() * 2.0).ln() * 0.5 + log_deviation + log_jacobian;
     let mut sums = vec![R::exact(0.0); walk.integrator.weights + walk.integrator.components];
     for (node, log_weight) in rule.nodes.iter().zip(&rule.log_weights) {
-        let side = Some(Offset { mark: 0, direction: node.mid_sign() as i8 });
+        let side = Some(Offset {
+            mark: 0,
+            direction: node.mid_sign() as i8,
+        });
         let log_jacobian = node.square() * 0.5 + log_weight + &log_scale;
-        walk.within(side, node.abs().ln() + log_deviation, |walk| walk.add_integrand(log_jacobian, &mut sums))?;
+        walk.within(side, node.abs().ln() + log_deviation, |walk| {
+            walk.add_integrand(log_jacobian, &mut sums)
+        })?;
     }
     Ok(sums)
 }

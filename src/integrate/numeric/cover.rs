@@ -49,8 +49,15 @@ impl Cell {
     /// Its distinct surveys, from its start outwards.
     pub(super) fn surveys(&self) -> impl Iterator<Item = &Survey> {
         let all = [&self.ends[0], &self.middle, &self.ends[1]];
-        let is_new = move |index: &usize| all[..*index].iter().all(|other| !Rc::ptr_eq(other, all[*index]));
-        (0..all.len()).filter(is_new).map(move |index| &**all[index]).filter(|survey| !survey.sections.is_empty())
+        let is_new = move |index: &usize| {
+            all[..*index]
+                .iter()
+                .all(|other| !Rc::ptr_eq(other, all[*index]))
+        };
+        (0..all.len())
+            .filter(is_new)
+            .map(move |index| &**all[index])
+            .filter(|survey| !survey.sections.is_empty())
     }
 
     pub(super) fn sections(&self) -> impl Iterator<Item = &Section> {
@@ -60,7 +67,14 @@ impl Cell {
     /// The same sections on another stretch.
     pub(super) fn moved_to(&self, stretch: Stretch) -> Self {
         let ends = self.ends.clone();
-        Self { stretch, ends, middle: self.middle.clone(), masses: Masses::default(), heights: None, ..*self }
+        Self {
+            stretch,
+            ends,
+            middle: self.middle.clone(),
+            masses: Masses::default(),
+            heights: None,
+            ..*self
+        }
     }
 }
 
@@ -73,7 +87,9 @@ pub(super) struct Ranked {
 impl Ord for Ranked {
     fn cmp(&self, other: &Self) -> Ordering {
         let tie_break = |cell: &Cell| (cell.stretch.is_ray(), std::cmp::Reverse(cell.depth));
-        self.rank.total_cmp(&other.rank).then_with(|| tie_break(&self.cell).cmp(&tie_break(&other.cell)))
+        self.rank
+            .total_cmp(&other.rank)
+            .then_with(|| tie_break(&self.cell).cmp(&tie_break(&other.cell)))
     }
 }
 
@@ -109,7 +125,11 @@ pub(super) struct Cover<'w, 'a, R> {
 
 /// The most by which one of `bounds` is above its size.
 pub(super) fn excess(bounds: impl IntoIterator<Item = f64>, sizes: &[f64]) -> f64 {
-    bounds.into_iter().zip(sizes).map(|(bound, size)| bound - size).fold(f64::NEG_INFINITY, f64::max)
+    bounds
+        .into_iter()
+        .zip(sizes)
+        .map(|(bound, size)| bound - size)
+        .fold(f64::NEG_INFINITY, f64::max)
 }
 
 /// About the least that a cell holds. A bounded analytic function cannot fall from its value at the centre at once.
@@ -155,12 +175,24 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         self.cell(segment, stretch, [start.clone(), start], None)
     }
 
-    fn cell(&mut self, segment: usize, stretch: Stretch, ends: [Rc<Survey>; 2], whole: Option<&Cell>) -> Outcome<Cell> {
+    fn cell(
+        &mut self,
+        segment: usize,
+        stretch: Stretch,
+        ends: [Rc<Survey>; 2],
+        whole: Option<&Cell>,
+    ) -> Outcome<Cell> {
         self.cells_left = self.cells_left.checked_sub(1).ok_or(Failure::Exhausted)?;
 
-        let cut = self.segments[segment].cut(stretch).unwrap_or(stretch.start());
+        let cut = self.segments[segment]
+            .cut(stretch)
+            .unwrap_or(stretch.start());
         let middle = self.survey(segment, cut)?;
-        let middle = if middle.sections.is_empty() { ends[0].clone() } else { middle };
+        let middle = if middle.sections.is_empty() {
+            ends[0].clone()
+        } else {
+            middle
+        };
         if middle.sections.is_empty() {
             return Err(Failure::Undefined);
         }
@@ -170,7 +202,16 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
 
         let depth = whole.map_or(0, |whole| whole.depth + 1);
         let doubts = whole.map_or(0, |whole| whole.doubts);
-        let mut cell = Cell { segment, stretch, depth, doubts, ends, middle, masses: Masses::default(), heights: None };
+        let mut cell = Cell {
+            segment,
+            stretch,
+            depth,
+            doubts,
+            ends,
+            middle,
+            masses: Masses::default(),
+            heights: None,
+        };
         cell.masses = self.weight_masses(&mut cell, whole)?;
         if let Some(whole) = whole.filter(|_| self.is_outer()) {
             // What a search of the whole has shown still holds, though the enclosures are no tighter.
@@ -184,37 +225,78 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
     fn weight_masses(&mut self, cell: &mut Cell, whole: Option<&Cell>) -> Outcome<Masses> {
         let stretch = cell.stretch;
         if let Some(whole) = whole.filter(|whole| stretch.is_ray() && whole.masses.is_steady) {
-            return Ok(whole.masses.further((stretch.start() - whole.stretch.start()).abs()));
+            return Ok(whole
+                .masses
+                .further((stretch.start() - whole.stretch.start()).abs()));
         }
 
         if !stretch.is_ray() && !self.is_outer() && !self.has_few_terms(cell.segment, stretch) {
             let heights = self.weigh(cell)?;
-            if heights.iter().all(|height| height.spread() <= RESOLVED_SPREAD) {
-                return Ok(Masses { bounds: heights.iter().map(|height| height.bound).collect(), ..Masses::default() });
+            if heights
+                .iter()
+                .all(|height| height.spread() <= RESOLVED_SPREAD)
+            {
+                return Ok(Masses {
+                    bounds: heights.iter().map(|height| height.bound).collect(),
+                    ..Masses::default()
+                });
             }
         }
 
-        let is_detailed = cell.depth >= DEPTH_FOR_DETAIL || self.segments[cell.segment].is_lattice();
-        self.masses(Purpose::Weights, cell, if is_detailed { Detail::Full } else { Detail::Leading })
+        let is_detailed =
+            cell.depth >= DEPTH_FOR_DETAIL || self.segments[cell.segment].is_lattice();
+        self.masses(
+            Purpose::Weights,
+            cell,
+            if is_detailed {
+                Detail::Full
+            } else {
+                Detail::Leading
+            },
+        )
     }
 
     /// The parts of a cell, or none if it cannot be divided. A ray gives up no more than a length `reach`.
     pub(super) fn divide(&mut self, cell: &Cell, reach: Option<f64>) -> Outcome<Vec<Cell>> {
-        let Cell { segment, stretch, .. } = *cell;
+        let Cell {
+            segment, stretch, ..
+        } = *cell;
         if self.segments[segment].is_lattice() && stretch.is_ray() && stretch.low >= FAR_TERM {
-            return Ok(vec![self.first_cell(segment + 1, Stretch::new(0.0, f64::INFINITY))?]);
+            return Ok(vec![
+                self.first_cell(segment + 1, Stretch::new(0.0, f64::INFINITY))?,
+            ]);
         }
-        let Some(cut) = self.segments[segment].cut(stretch) else { return Ok(Vec::new()) };
+        let Some(cut) = self.segments[segment].cut(stretch) else {
+            return Ok(Vec::new());
+        };
 
-        let nearer = reach.map(|reach| stretch.start() + reach.copysign(cut)).filter(|nearer| nearer.abs() < cut.abs());
-        let at_cut = nearer.map_or(Ok(cell.middle.clone()), |nearer| self.survey(segment, nearer))?;
+        let nearer = reach
+            .map(|reach| stretch.start() + reach.copysign(cut))
+            .filter(|nearer| nearer.abs() < cut.abs());
+        let at_cut = nearer.map_or(Ok(cell.middle.clone()), |nearer| {
+            self.survey(segment, nearer)
+        })?;
         let cut = nearer.unwrap_or(cut);
 
         let [start, end] = cell.ends.clone();
-        let end = if stretch.is_ray() { at_cut.clone() } else { end };
+        let end = if stretch.is_ray() {
+            at_cut.clone()
+        } else {
+            end
+        };
         Ok(vec![
-            self.cell(segment, Stretch::new(stretch.start(), cut), [start, at_cut.clone()], Some(cell))?,
-            self.cell(segment, Stretch::new(cut, stretch.end()), [at_cut, end], Some(cell))?,
+            self.cell(
+                segment,
+                Stretch::new(stretch.start(), cut),
+                [start, at_cut.clone()],
+                Some(cell),
+            )?,
+            self.cell(
+                segment,
+                Stretch::new(cut, stretch.end()),
+                [at_cut, end],
+                Some(cell),
+            )?,
         ])
     }
 
@@ -232,7 +314,9 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         }
         if heights[0].spread() <= RESOLVED_SPREAD {
             let segment = &self.segments[cell.segment];
-            let log_jacobian = segment.place(R::exact(cell.stretch.low.midpoint(cell.stretch.high))).log_jacobian;
+            let log_jacobian = segment
+                .place(R::exact(cell.stretch.low.midpoint(cell.stretch.high)))
+                .log_jacobian;
             let log2_length = cell.stretch.width().log2() + log_jacobian.mid() * LOG2_E;
             self.greatest_density = self.greatest_density.max(heights[0].centre - log2_length);
         }
@@ -244,20 +328,31 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
     /// Whether double precision gives no digit of some density anywhere on a cell, so that dividing it is no use.
     pub(super) fn is_blind(&mut self, cell: &Cell) -> Outcome<bool> {
         let is_lattice = self.segments[cell.segment].is_lattice();
-        let is_clear = if cell.stretch.is_ray() { cell.masses.are_finite() } else { cell.depth < DEPTH_FOR_NOISE };
+        let is_clear = if cell.stretch.is_ray() {
+            cell.masses.are_finite()
+        } else {
+            cell.depth < DEPTH_FOR_NOISE
+        };
         if is_clear {
             return Ok(false);
         }
 
         let start = cell.stretch.start();
-        let cut = self.segments[cell.segment].cut(cell.stretch).unwrap_or(start);
-        let end = if cell.stretch.is_ray() || is_lattice { cut } else { cell.stretch.end() };
+        let cut = self.segments[cell.segment]
+            .cut(cell.stretch)
+            .unwrap_or(start);
+        let end = if cell.stretch.is_ray() || is_lattice {
+            cut
+        } else {
+            cell.stretch.end()
+        };
         let densities = self.walk.integrator.problem.densities.len();
         for t in [cut, start, end] {
             // A huge negative logarithm has no digit either, but it is no obstacle to a bound.
             let heights = self.probe(Purpose::Weights, cell, t)?;
-            let is_lost =
-                |(height, size): (&Height, &f64)| height.is_noise() && height.bound > (size + VANISHING).max(HUGE_LOG);
+            let is_lost = |(height, size): (&Height, &f64)| {
+                height.is_noise() && height.bound > (size + VANISHING).max(HUGE_LOG)
+            };
             if !heights.iter().zip(&self.sizes).take(densities).any(is_lost) {
                 return Ok(false);
             }
@@ -267,13 +362,27 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
 
     /// Divides `cells` until each is resolved in one weight, or holds less of it than 2^`margin`
     /// times its size. On a failure, what was reached is left in `cells`.
-    pub(super) fn explore(&mut self, cells: &mut Vec<Cell>, weight: usize, margin: f64) -> Outcome<()> {
-        let ranked = |cell: Cell| Ranked { rank: cell.masses.bounds[weight], cell };
+    pub(super) fn explore(
+        &mut self,
+        cells: &mut Vec<Cell>,
+        weight: usize,
+        margin: f64,
+    ) -> Outcome<()> {
+        let ranked = |cell: Cell| Ranked {
+            rank: cell.masses.bounds[weight],
+            cell,
+        };
         let mut open: BinaryHeap<Ranked> = cells.drain(..).map(ranked).collect();
 
         let mut outcome = Ok(());
-        while outcome.is_ok() && open.peek().is_some_and(|top| top.rank > self.sizes[weight] + margin) {
-            let Some(Ranked { mut cell, .. }) = open.pop() else { break };
+        while outcome.is_ok()
+            && open
+                .peek()
+                .is_some_and(|top| top.rank > self.sizes[weight] + margin)
+        {
+            let Some(Ranked { mut cell, .. }) = open.pop() else {
+                break;
+            };
             match self.refine(&mut cell, weight, margin) {
                 Ok(parts) if !parts.is_empty() => open.extend(parts.into_iter().map(ranked)),
                 unrefined => {
@@ -296,11 +405,17 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         let is_futile = if self.is_outer() {
             self.discount(cell, margin.min(FIRST_DISCOUNT))?
         } else if cell.stretch.is_ray() {
-            cell.masses.bounds[weight] == f64::INFINITY && cell.depth >= DEPTH_FOR_DETAIL && self.is_blind(cell)?
+            cell.masses.bounds[weight] == f64::INFINITY
+                && cell.depth >= DEPTH_FOR_DETAIL
+                && self.is_blind(cell)?
         } else {
             self.is_blind(cell)?
         };
-        if is_futile { Ok(Vec::new()) } else { self.divide(cell, None) }
+        if is_futile {
+            Ok(Vec::new())
+        } else {
+            self.divide(cell, None)
+        }
     }
 
     /// Whether a weight's mass on a cell is known: roughly, or to be infinite. It fails if a component's is too.
@@ -314,7 +429,8 @@ impl<'w, 'a, R: Real> Cover<'w, 'a, R> {
         }
 
         // The middle of a few terms may be none of them, so they are weighed one by one.
-        let is_divided = cell.stretch.width() > 1.0 && self.has_few_terms(cell.segment, cell.stretch);
+        let is_divided =
+            cell.stretch.width() > 1.0 && self.has_few_terms(cell.segment, cell.stretch);
         Ok(!is_divided && self.weigh(cell)?[weight].spread() <= RESOLVED_SPREAD)
     }
 

@@ -23,7 +23,8 @@ pub(crate) enum Failure {
 
 impl Failure {
     pub(crate) fn explain<R: Real>(self, what: &str) -> Error {
-        let unconverged = |reason: &str| Error::not_computed(format!("{what} did not converge{reason}"));
+        let unconverged =
+            |reason: &str| Error::not_computed(format!("{what} did not converge{reason}"));
         match self {
             Self::Negative => Error::nonexistent("the density is negative on part of its support"),
             Self::MovingJump => Error::nonexistent(

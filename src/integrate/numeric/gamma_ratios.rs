@@ -16,22 +16,35 @@ struct Multiple {
 /// Adds the terms of `coefficient` × `expr` to `terms`, multiplying numbers into sums.
 fn collect_terms(expr: &Expr, coefficient: &Rational, terms: &mut Vec<Multiple>) {
     match (expr.node(), expr.factors()) {
-        (Node::Sum(parts), _) => parts.iter().for_each(|part| collect_terms(part, coefficient, terms)),
+        (Node::Sum(parts), _) => parts
+            .iter()
+            .for_each(|part| collect_terms(part, coefficient, terms)),
         (_, [number, rest]) if let Some(number) = number.as_number() => {
             collect_terms(rest, &(coefficient * number), terms)
         }
-        _ => terms.push(Multiple { coefficient: coefficient.clone(), term: expr.clone() }),
+        _ => terms.push(Multiple {
+            coefficient: coefficient.clone(),
+            term: expr.clone(),
+        }),
     }
 }
 
 /// The part of log Γ's argument that grows with an endless count, if the rest is free of the variables.
 fn growing_part(term: &Expr, variables: &[Variable]) -> Option<Expr> {
-    let Node::Call(Func::Lgamma, argument) = term.node() else { return None };
-    let varies = |part: &&Expr| variables.iter().any(|variable| part.mentions(&variable.name));
+    let Node::Call(Func::Lgamma, argument) = term.node() else {
+        return None;
+    };
+    let varies = |part: &&Expr| {
+        variables
+            .iter()
+            .any(|variable| part.mentions(&variable.name))
+    };
     let growing = Expr::sum(argument[0].terms().iter().filter(varies).cloned());
 
     let (coefficient, last) = with_coefficient(&growing);
-    let variable = variables.iter().find(|variable| last.as_symbol() == Some(&variable.name))?;
+    let variable = variables
+        .iter()
+        .find(|variable| last.as_symbol() == Some(&variable.name))?;
     let starts_at_zero_or_more = variable.bounds[0].as_ref()?.as_integer()? >= 0;
     let is_count = variable.is_discrete && starts_at_zero_or_more && variable.bounds[1].is_none();
     (is_count && *coefficient.as_number()? > Rational::ZERO).then_some(growing)
@@ -54,14 +67,22 @@ pub(super) fn with_gamma_ratios(log: &Expr, variables: &[Variable]) -> Expr {
     }
 
     Expr::sum(terms.into_iter().map(|Multiple { coefficient, term }| {
-        let term = match growing_part(&term, variables).filter(|growing| totals.contains_key(growing)) {
-            Some(growing) => {
-                let others = term.children()[0].terms().iter().filter(|part| **part != growing);
-                let shift = Expr::sum(others.cloned()) - 1;
-                if shift.is_zero() { shift } else { Expr::call(Func::LogRising, [growing + 1, shift]) }
-            }
-            None => term,
-        };
+        let term =
+            match growing_part(&term, variables).filter(|growing| totals.contains_key(growing)) {
+                Some(growing) => {
+                    let others = term.children()[0]
+                        .terms()
+                        .iter()
+                        .filter(|part| **part != growing);
+                    let shift = Expr::sum(others.cloned()) - 1;
+                    if shift.is_zero() {
+                        shift
+                    } else {
+                        Expr::call(Func::LogRising, [growing + 1, shift])
+                    }
+                }
+                None => term,
+            };
         Expr::number(coefficient) * term
     }))
 }

@@ -24,12 +24,18 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let log_jacobian = self.cover.log_jacobian.clone();
         let density = self.cover.walk.within(place.side, place.input, |walk| {
             cell.middle.sections[0].visit(walk, log_jacobian, |walk, log_jacobian| {
-                walk.run(Purpose::Weights, log_jacobian).map(|runner| runner.output(densities).clone())
+                walk.run(Purpose::Weights, log_jacobian)
+                    .map(|runner| runner.output(densities).clone())
             })
         })?;
 
-        let has_digits = density.is_valid() && density.log2_radius() <= density.log2_size() + MATCHED.log2();
-        Ok(if has_digits { density.log2_size() } else { f64::NAN })
+        let has_digits =
+            density.is_valid() && density.log2_radius() <= density.log2_size() + MATCHED.log2();
+        Ok(if has_digits {
+            density.log2_size()
+        } else {
+            f64::NAN
+        })
     }
 
     /// Compares the limits on the two sides of each moving mark.
@@ -40,7 +46,9 @@ impl<R: Real> Quadrature<'_, '_, R> {
         rays.retain(|ray| ray.stretch.low == f64::NEG_INFINITY);
 
         for ray in &rays {
-            let Segment::Distance { offset, .. } = self.cover.segments[ray.segment] else { continue };
+            let Segment::Distance { offset, .. } = self.cover.segments[ray.segment] else {
+                continue;
+            };
             if !marks[offset.mark].is_moving_break {
                 continue;
             }
@@ -56,21 +64,31 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         let is_matched = |(mark, limit): &(usize, f64)| {
-            let agrees =
-                |other: &&(usize, f64)| other.0 == *mark && (other.1 - limit).abs() < MATCHED * (1.0 + limit.abs());
+            let agrees = |other: &&(usize, f64)| {
+                other.0 == *mark && (other.1 - limit).abs() < MATCHED * (1.0 + limit.abs())
+            };
             limits.iter().filter(agrees).count() == 2
         };
-        if limits.iter().all(is_matched) { Ok(()) } else { Err(Failure::MovingJump) }
+        if limits.iter().all(is_matched) {
+            Ok(())
+        } else {
+            Err(Failure::MovingJump)
+        }
     }
 
     /// Looks in a cell for a jump at a moving switch whose place was not solved for.
     pub(super) fn check_hidden_jump(&mut self, cell: &Cell) -> Outcome<()> {
-        if !self.cover.walk.integrator.has_hidden_break || self.cover.segments[cell.segment].is_lattice() {
+        if !self.cover.walk.integrator.has_hidden_break
+            || self.cover.segments[cell.segment].is_lattice()
+        {
             return Ok(());
         }
 
         let mut places = [cell.stretch.low, cell.stretch.high];
-        let mut values = [self.relative_density(cell, places[0])?, self.relative_density(cell, places[1])?];
+        let mut values = [
+            self.relative_density(cell, places[0])?,
+            self.relative_density(cell, places[1])?,
+        ];
         let first_change = (values[1] - values[0]).abs();
         for _ in 0..HALVINGS {
             let middle = places[0].midpoint(places[1]);
@@ -85,9 +103,14 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         let change = (values[1] - values[0]).abs();
-        let is_jump =
-            change > first_change / 2.0 && change > LEVEL * values[0].max(values[1]) && change > LEVEL * LEVEL;
-        if is_jump { Err(Failure::MovingJump) } else { Ok(()) }
+        let is_jump = change > first_change / 2.0
+            && change > LEVEL * values[0].max(values[1])
+            && change > LEVEL * LEVEL;
+        if is_jump {
+            Err(Failure::MovingJump)
+        } else {
+            Ok(())
+        }
     }
 
     /// The first density at one place, relative to the greatest that was seen.

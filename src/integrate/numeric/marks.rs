@@ -17,7 +17,12 @@ pub(super) struct Mark {
 
 impl Mark {
     pub(super) fn centre(place: Expr) -> Self {
-        Self { is_kink: false, is_moving_break: false, place, end: None }
+        Self {
+            is_kink: false,
+            is_moving_break: false,
+            place,
+            end: None,
+        }
     }
 }
 
@@ -26,17 +31,24 @@ fn roots(expr: &Expr, name: &str) -> Option<Vec<Expr>> {
     expr.solve(name, 0.into()).or_else(|| {
         let algebra = Algebra::new(20_000);
         let x = Expr::symbol(name);
-        let of_value = |value: Exact<'_>| match value.coefficients(value.algebra.import(&x)).as_deref() {
-            Some(&[constant, linear, square]) => {
-                let centre = -linear / square / 2;
-                let product = constant / square;
-                let spread = (centre.powi(2) - product).to_plain_expr()?.sqrt();
-                let centre = centre.to_plain_expr()?;
-                Some(vec![&centre - &spread, centre + spread])
+        let of_value =
+            |value: Exact<'_>| match value.coefficients(value.algebra.import(&x)).as_deref() {
+                Some(&[constant, linear, square]) => {
+                    let centre = -linear / square / 2;
+                    let product = constant / square;
+                    let spread = (centre.powi(2) - product).to_plain_expr()?.sqrt();
+                    let centre = centre.to_plain_expr()?;
+                    Some(vec![&centre - &spread, centre + spread])
+                }
+                _ => value.to_expr()?.solve(name, 0.into()),
+            };
+        let balance = || {
+            if let [a, b] = expr.terms() {
+                of_value(algebra.import(&(a / -b).log()))
+            } else {
+                None
             }
-            _ => value.to_expr()?.solve(name, 0.into()),
         };
-        let balance = || if let [a, b] = expr.terms() { of_value(algebra.import(&(a / -b).log())) } else { None };
         of_value(algebra.import(expr)).or_else(balance)
     })
 }
@@ -65,30 +77,42 @@ fn expressions(problem: &Problem) -> impl Iterator<Item = &Expr> {
 
 /// Whether variable number `index` is the last that `expr` depends on.
 fn belongs_to(problem: &Problem, index: usize, expr: &Expr) -> bool {
-    let later: Vec<Name> = problem.variables[index + 1..].iter().map(|other| other.name.clone()).collect();
+    let later: Vec<Name> = problem.variables[index + 1..]
+        .iter()
+        .map(|other| other.name.clone())
+        .collect();
     expr.mentions(&problem.variables[index].name) && !expr.mentions_any(&later)
 }
 
 fn switches(problem: &Problem, index: usize) -> impl Iterator<Item = Expr> {
     // A choice by an estimate is between two forms of one value.
-    let is_kink = move |switch: &Expr| belongs_to(problem, index, switch) && !switch.calls(|own| own == Func::Estimate);
-    expressions(problem).flat_map(Expr::switches).filter(is_kink)
+    let is_kink = move |switch: &Expr| {
+        belongs_to(problem, index, switch) && !switch.calls(|own| own == Func::Estimate)
+    };
+    expressions(problem)
+        .flat_map(Expr::switches)
+        .filter(is_kink)
 }
 
 /// What must be positive for the kinks among `later` marks to exist, where that turns on variable number `index`.
 /// At its zeros two kinks meet, and enclose a patch.
 fn radicands(problem: &Problem, index: usize, later: &[Vec<Mark>]) -> Vec<Expr> {
     let kinks = later.iter().flatten().filter(|mark| mark.is_kink);
-    let radicands = kinks.flat_map(|mark| mark.place.subexpressions()).filter_map(|part| match part.node() {
-        Node::Power([base, exponent]) if exponent.as_integer().is_none() => Some(base),
-        Node::Call(Func::Log, inner) => Some(&inner[0]),
-        _ => None,
-    });
+    let radicands = kinks
+        .flat_map(|mark| mark.place.subexpressions())
+        .filter_map(|part| match part.node() {
+            Node::Power([base, exponent]) if exponent.as_integer().is_none() => Some(base),
+            Node::Call(Func::Log, inner) => Some(&inner[0]),
+            _ => None,
+        });
     let signed = |radicand: &Expr| match radicand.node() {
         Node::Call(Func::Abs, inner) => inner[0].clone(),
         _ => radicand.clone(),
     };
-    radicands.map(signed).filter(|radicand| belongs_to(problem, index, radicand)).collect()
+    radicands
+        .map(signed)
+        .filter(|radicand| belongs_to(problem, index, radicand))
+        .collect()
 }
 
 /// Each variable's marks, and what is known of the switches in continuous variables that could not be solved for.
@@ -102,20 +126,29 @@ pub(super) struct Layout {
 
 impl Layout {
     pub(super) fn new(problem: &Problem) -> Self {
-        let mut layout = Self { marks: Vec::new(), has_hidden_break: false, has_hidden_patch: false };
+        let mut layout = Self {
+            marks: Vec::new(),
+            has_hidden_break: false,
+            has_hidden_patch: false,
+        };
         for (index, variable) in problem.variables.iter().enumerate().rev() {
-            let continuous = problem.variables[..index].iter().filter(|earlier| !earlier.is_discrete);
+            let continuous = problem.variables[..index]
+                .iter()
+                .filter(|earlier| !earlier.is_discrete);
             let earlier: Vec<Name> = continuous.map(|earlier| earlier.name.clone()).collect();
             let radicands = radicands(problem, index, &layout.marks);
 
             let mut kinks = Vec::new();
             for switch in switches(problem, index).chain(radicands.iter().cloned()) {
                 match roots(&switch, &variable.name) {
-                    Some(roots) => kinks.extend(roots.iter().map(|root| without_false_roots(&switch, root))),
+                    Some(roots) => {
+                        kinks.extend(roots.iter().map(|root| without_false_roots(&switch, root)))
+                    }
                     None if variable.is_discrete => {}
                     None => {
                         layout.has_hidden_break |= switch.mentions_any(&problem.parameters);
-                        layout.has_hidden_patch |= switch.mentions_any(&earlier) || radicands.contains(&switch);
+                        layout.has_hidden_patch |=
+                            switch.mentions_any(&earlier) || radicands.contains(&switch);
                     }
                 }
             }
@@ -142,12 +175,22 @@ fn marks(problem: &Problem, index: usize, kinks: Vec<Expr>) -> Vec<Mark> {
 
     let parts = || expressions(problem).flat_map(Expr::subexpressions);
     let is_own = |expr: &&Expr| belongs_to(problem, index, expr);
-    let shifts = parts().filter(|sum| matches!(sum.node(), Node::Sum(_)) && sum.is_linear_in(&variable.name));
+    let shifts = parts()
+        .filter(|sum| matches!(sum.node(), Node::Sum(_)) && sum.is_linear_in(&variable.name));
     let branch_points = parts().filter_map(|power| match power.node() {
-        Node::Power([base, exponent]) if exponent.as_integer().is_none() && base.as_symbol().is_some() => Some(base),
+        Node::Power([base, exponent])
+            if exponent.as_integer().is_none() && base.as_symbol().is_some() =>
+        {
+            Some(base)
+        }
         _ => None,
     });
-    let centres = shifts.chain(branch_points).filter(is_own).take(MAX_CENTRES).flat_map(solved).map(Mark::centre);
+    let centres = shifts
+        .chain(branch_points)
+        .filter(is_own)
+        .take(MAX_CENTRES)
+        .flat_map(solved)
+        .map(Mark::centre);
 
     let mut marks: Vec<Mark> = ends.collect();
     for mark in kinks.chain(centres) {

@@ -80,7 +80,11 @@ pub(crate) struct Problem {
 
 impl Problem {
     /// Polynomials against one model's density.
-    pub(crate) fn of(domain: &Domain, distribution: &Distribution, components: Box<Components>) -> Self {
+    pub(crate) fn of(
+        domain: &Domain,
+        distribution: &Distribution,
+        components: Box<Components>,
+    ) -> Self {
         Self {
             variables: distribution.variables.clone(),
             names: domain.names(),
@@ -142,22 +146,41 @@ pub(crate) struct Integrals<R> {
 
 impl Integrator {
     pub(crate) fn new(mut problem: Problem) -> Result<Self> {
-        let variables: Vec<Name> = problem.variables.iter().map(|variable| variable.name.clone()).collect();
-        for expr in problem.densities.iter_mut().chain(&mut problem.guides).chain(&mut problem.extras) {
+        let variables: Vec<Name> = problem
+            .variables
+            .iter()
+            .map(|variable| variable.name.clone())
+            .collect();
+        for expr in problem
+            .densities
+            .iter_mut()
+            .chain(&mut problem.guides)
+            .chain(&mut problem.extras)
+        {
             *expr = well_conditioned(expr);
         }
 
         let quadratic = hermite::quadratic(&problem);
-        let continuous = problem.variables.iter().filter(|variable| !variable.is_discrete).count();
+        let continuous = problem
+            .variables
+            .iter()
+            .filter(|variable| !variable.is_discrete)
+            .count();
         if quadratic.is_none() && continuous > MAX_VARIABLES {
             return Err(Error::limit(format!(
                 "numeric integration has a limit of {MAX_VARIABLES} continuous variables"
             )));
         }
 
-        let Layout { mut marks, has_hidden_break, has_hidden_patch } = Layout::new(&problem);
+        let Layout {
+            mut marks,
+            has_hidden_break,
+            has_hidden_patch,
+        } = Layout::new(&problem);
         if has_hidden_patch {
-            let error = Error::limit("numeric integration cannot solve for where a switch in several variables lies");
+            let error = Error::limit(
+                "numeric integration cannot solve for where a switch in several variables lies",
+            );
             return Err(error.with_hint("list last a variable that it can be solved for"));
         }
         let last_marks = marks.last_mut().filter(|_| quadratic.is_none());
@@ -168,12 +191,19 @@ impl Integrator {
         });
 
         let has_sections = variables.len() > 1 + usize::from(precision.is_some());
-        let mixtures = if has_sections { &problem.densities[..] } else { &[] };
+        let mixtures = if has_sections {
+            &problem.densities[..]
+        } else {
+            &[]
+        };
         let mut integrator = Self {
             marks,
             precision,
             has_hidden_break,
-            bumps: mixtures.iter().flat_map(|density| logspace::bumps(density, &variables)).collect(),
+            bumps: mixtures
+                .iter()
+                .flat_map(|density| logspace::bumps(density, &variables))
+                .collect(),
             weights: problem.densities.len() + problem.guides.len(),
             components: 0,
             tapes: Mutex::default(),
@@ -184,16 +214,28 @@ impl Integrator {
         // Building one tape now brings out any refusal to differentiate.
         let plain = vec![None; variables.len()];
         let tape = integrator.build(Purpose::Whole, &plain)?;
-        integrator.components = tape.outputs().len() - integrator.problem.densities.len() - integrator.weights;
-        integrator.tapes = Mutex::new([((Purpose::Whole, plain), Arc::new(tape))].into_iter().collect());
+        integrator.components =
+            tape.outputs().len() - integrator.problem.densities.len() - integrator.weights;
+        integrator.tapes = Mutex::new(
+            [((Purpose::Whole, plain), Arc::new(tape))]
+                .into_iter()
+                .collect(),
+        );
         Ok(integrator)
     }
 
     /// Whether an end, or else a kink, moves with the parameters.
     pub(crate) fn has_moving_break(&self, is_end: bool) -> bool {
-        let is_marked = self.marks.iter().zip(&self.problem.variables).any(|(marks, variable)| {
-            !variable.is_discrete && marks.iter().any(|mark| mark.is_moving_break && mark.end.is_some() == is_end)
-        });
+        let is_marked = self
+            .marks
+            .iter()
+            .zip(&self.problem.variables)
+            .any(|(marks, variable)| {
+                !variable.is_discrete
+                    && marks
+                        .iter()
+                        .any(|mark| mark.is_moving_break && mark.end.is_some() == is_end)
+            });
         is_marked || (self.has_hidden_break && !is_end)
     }
 
@@ -209,18 +251,26 @@ impl Integrator {
         }
 
         let mut walk = Walk::new(self, fixed);
-        let log_scale = if rescales { section::log_scale(&mut walk)? } else { 0.0 };
+        let log_scale = if rescales {
+            section::log_scale(&mut walk)?
+        } else {
+            0.0
+        };
 
         // What is left of a value that underflows never fades, so it must not be judged against itself.
         let floors = vec![-R::LOG_RANGE * 1.1; self.weights + self.components];
-        let values = quadrature::integrate(&mut walk, R::exact(-log_scale), floors)?.split_off(self.weights);
+        let values =
+            quadrature::integrate(&mut walk, R::exact(-log_scale), floors)?.split_off(self.weights);
         Ok(Integrals { values, log_scale })
     }
 
     /// Whether the ends of a later sum depend on the variable at this level.
     fn bounds_a_later_sum(&self, level: usize) -> bool {
-        let sums = self.problem.variables[level + 1..].iter().filter(|variable| variable.is_discrete);
-        sums.flat_map(|sum| sum.bounds.iter().flatten()).any(|end| end.mentions(&self.problem.variables[level].name))
+        let sums = self.problem.variables[level + 1..]
+            .iter()
+            .filter(|variable| variable.is_discrete);
+        sums.flat_map(|sum| sum.bounds.iter().flatten())
+            .any(|end| end.mentions(&self.problem.variables[level].name))
     }
 
     fn tape(&self, purpose: Purpose, sides: &[Side]) -> Outcome<Arc<Tape>> {
@@ -235,13 +285,26 @@ impl Integrator {
     }
 
     /// `exprs` with each variable that has a mark put at the distance exp(input) from it. `inputs` names those.
-    fn anchored(&self, mut exprs: Vec<Expr>, sides: &[Side], inputs: &[Name], switches: Switches) -> Vec<Expr> {
+    fn anchored(
+        &self,
+        mut exprs: Vec<Expr>,
+        sides: &[Side],
+        inputs: &[Name],
+        switches: Switches,
+    ) -> Vec<Expr> {
         for (level, side) in sides.iter().enumerate().rev() {
-            let Some(Offset { mark, direction }) = *side else { continue };
+            let Some(Offset { mark, direction }) = *side else {
+                continue;
+            };
             let offset = Expr::symbol(&inputs[level]).exp() * i32::from(direction);
             let variable = &self.problem.variables[level];
-            let anchor =
-                Anchor::new(variable, &self.marks[level][mark].place, offset, &self.problem.parameters, switches);
+            let anchor = Anchor::new(
+                variable,
+                &self.marks[level][mark].place,
+                offset,
+                &self.problem.parameters,
+                switches,
+            );
             exprs = exprs.iter().map(|expr| anchor.apply(expr)).collect();
         }
         exprs
@@ -254,48 +317,86 @@ impl Integrator {
             Some(_) => format!("#log distance of {}", variable.name).into(),
             None => variable.name.clone(),
         };
-        let inputs: Vec<Name> = problem.variables.iter().zip(sides).map(input_name).collect();
+        let inputs: Vec<Name> = problem
+            .variables
+            .iter()
+            .zip(sides)
+            .map(input_name)
+            .collect();
         let names = [&problem.names[..], &inputs].concat();
 
         let graph = Graph::new();
         let wires = graph.inputs(names.len());
         let log_jacobian = graph.input(names.len());
-        let compile = |expr: &Expr| graph.compile(std::slice::from_ref(expr), &names, &wires).swap_remove(0);
+        let compile = |expr: &Expr| {
+            graph
+                .compile(std::slice::from_ref(expr), &names, &wires)
+                .swap_remove(0)
+        };
 
         let exprs = match purpose {
-            Purpose::Marks => self.marks[sides.len()].iter().map(|mark| mark.place.clone()).collect(),
+            Purpose::Marks => self.marks[sides.len()]
+                .iter()
+                .map(|mark| mark.place.clone())
+                .collect(),
             Purpose::Deviation => self.precision.iter().cloned().collect(),
             Purpose::Weights => [&problem.densities[..], &problem.guides, &self.bumps].concat(),
             Purpose::Whole => [&problem.densities[..], &problem.guides, &problem.extras].concat(),
         };
-        let switches = if purpose == Purpose::Marks { Switches::Open } else { Switches::Settled };
+        let switches = if purpose == Purpose::Marks {
+            Switches::Open
+        } else {
+            Switches::Settled
+        };
         let mut exprs = self.anchored(exprs, sides, &inputs, switches);
         match purpose {
             Purpose::Marks => return Ok(graph.tape(&graph.compile(&exprs, &names, &wires))),
-            Purpose::Deviation => return Ok(graph.tape(&[compile(&(logspace::with_safe_logs(&exprs[0].log()) / -2))])),
+            Purpose::Deviation => {
+                return Ok(graph.tape(&[compile(&(logspace::with_safe_logs(&exprs[0].log()) / -2))]));
+            }
             Purpose::Weights | Purpose::Whole => {}
         }
 
-        let extras = exprs.split_off(if purpose == Purpose::Whole { self.weights } else { exprs.len() });
+        let extras = exprs.split_off(if purpose == Purpose::Whole {
+            self.weights
+        } else {
+            exprs.len()
+        });
         let scaled = |expr: &Expr| {
             let scaled = Scaled::of(expr);
-            Scaled { log_scale: gamma_ratios::with_gamma_ratios(&scaled.log_scale, &problem.variables), ..scaled }
+            Scaled {
+                log_scale: gamma_ratios::with_gamma_ratios(&scaled.log_scale, &problem.variables),
+                ..scaled
+            }
         };
         let weights: Vec<Scaled> = exprs.iter().map(scaled).collect();
         let densities = &weights[..problem.densities.len()];
-        let mut outputs: Vec<Wire> =
-            densities.iter().map(|density| compile(&density.sign(&problem.parameters))).collect();
+        let mut outputs: Vec<Wire> = densities
+            .iter()
+            .map(|density| compile(&density.sign(&problem.parameters)))
+            .collect();
 
         // A mantissa that may vanish has a bound where its logarithm has none. The components need the logarithm anyway.
         let exponential = |log: &Expr| (compile(log) + &log_jacobian).apply(Func::Exp);
         if purpose == Purpose::Weights {
-            outputs.extend(weights.iter().map(|weight| exponential(&weight.log_scale) * compile(&weight.mantissa)));
+            outputs.extend(
+                weights
+                    .iter()
+                    .map(|weight| exponential(&weight.log_scale) * compile(&weight.mantissa)),
+            );
         } else {
             let mut logs: Vec<Expr> = weights.iter().map(Scaled::log).collect();
             outputs.extend(logs.iter().map(exponential));
 
             logs.truncate(densities.len());
-            let frame = Frame { graph: &graph, names: &names, wires: &wires, logs, extras, log_jacobian };
+            let frame = Frame {
+                graph: &graph,
+                names: &names,
+                wires: &wires,
+                logs,
+                extras,
+                log_jacobian,
+            };
             outputs.extend((problem.components)(&frame)?);
         }
         Ok(graph.tape(&outputs))

@@ -28,7 +28,8 @@ impl Normaliser {
         let (n, derivatives) = (domain.dimension, derivatives(domain.dimension, order));
         let wanted = derivatives.clone();
         let components = move |frame: &Frame<'_>| {
-            let mut differentiator = Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, n)?;
+            let mut differentiator =
+                Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, n)?;
             let mut score = |indices: &[usize]| differentiator.derivative(0, indices);
             let weight = (score(&[]) + &frame.log_jacobian).apply(Func::Exp);
             let component = |indices: &Vec<usize>| match indices[..] {
@@ -39,7 +40,10 @@ impl Normaliser {
             Ok(wanted.iter().map(component).collect())
         };
         let problem = Problem::of(domain, distribution, Box::new(components));
-        Ok(Self { integrator: Integrator::new(problem)?, derivatives })
+        Ok(Self {
+            integrator: Integrator::new(problem)?,
+            derivatives,
+        })
     }
 
     pub(crate) fn eval<R: Real>(&self, inputs: &[R]) -> Result<Vec<R>> {
@@ -48,7 +52,9 @@ impl Normaliser {
             .integrate(inputs, true)
             .map_err(|failure| failure.explain::<R>("the integral that normalises the density"))?;
         if integrals.values[0].is_zero() {
-            return Err(Error::nonexistent("the density is zero everywhere, so it cannot be normalised"));
+            return Err(Error::nonexistent(
+                "the density is zero everywhere, so it cannot be normalised",
+            ));
         }
         let mean = |index: usize| integrals.values[index].clone() / &integrals.values[0];
         let cumulant = |(index, indices): (usize, &Vec<usize>)| match indices[..] {

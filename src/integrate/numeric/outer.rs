@@ -40,34 +40,55 @@ struct Suspect {
 
 /// log₂ of the length that a value stands for. On a ray, it allows for a slow fall.
 fn log2_length(stretch: Stretch) -> f64 {
-    (if stretch.is_ray() { 4.0 + stretch.start().abs() } else { stretch.width() }).log2()
+    (if stretch.is_ray() {
+        4.0 + stretch.start().abs()
+    } else {
+        stretch.width()
+    })
+    .log2()
 }
 
 impl<R: Real> Cover<'_, '_, R> {
     /// The greatest value of each weight in a cell's surveys.
     pub(super) fn surveyed(&self, cell: &Cell) -> PerOutput<f64> {
-        let greatest = |weight: usize| cell.surveys().map(|own| own.values[weight]).fold(f64::NEG_INFINITY, f64::max);
+        let greatest = |weight: usize| {
+            cell.surveys()
+                .map(|own| own.values[weight])
+                .fold(f64::NEG_INFINITY, f64::max)
+        };
         (0..self.weights).map(greatest).collect()
     }
 
     /// Whether some weight passes its level at a place on one of a cell's sections. Of the parts whose bounds allow it,
     /// the oldest and the one beside the highest value take turns, since a loose bound says nothing of where to look.
     fn passes(&mut self, cell: &Cell, levels: &[f64]) -> Outcome<bool> {
-        let mut open = VecDeque::from([Suspect { stretch: cell.stretch, height: f64::NEG_INFINITY }]);
+        let mut open = VecDeque::from([Suspect {
+            stretch: cell.stretch,
+            height: f64::NEG_INFINITY,
+        }]);
         for step in 0..MAX_SEARCH_STEPS {
-            let highest = (0..open.len()).max_by(|a, b| open[*a].height.total_cmp(&open[*b].height));
-            let Some(Suspect { stretch, .. }) = open.remove(highest.filter(|_| step % 2 == 1).unwrap_or(0)) else {
+            let highest =
+                (0..open.len()).max_by(|a, b| open[*a].height.total_cmp(&open[*b].height));
+            let Some(Suspect { stretch, .. }) =
+                open.remove(highest.filter(|_| step % 2 == 1).unwrap_or(0))
+            else {
                 break;
             };
-            let Some(cut) = self.segments[cell.segment].cut(stretch) else { continue };
+            let Some(cut) = self.segments[cell.segment].cut(stretch) else {
+                continue;
+            };
 
             let height = excess(self.greatest_at(cell, cut)?, levels);
             if height > 0.0 {
                 return Ok(true);
             }
 
-            for stretch in [Stretch::new(stretch.start(), cut), Stretch::new(cut, stretch.end())] {
-                let masses = self.masses(Purpose::Weights, &cell.moved_to(stretch), Detail::Leading)?;
+            for stretch in [
+                Stretch::new(stretch.start(), cut),
+                Stretch::new(cut, stretch.end()),
+            ] {
+                let masses =
+                    self.masses(Purpose::Weights, &cell.moved_to(stretch), Detail::Leading)?;
                 if excess(masses.bounds, levels) > log2_length(stretch) {
                     open.push_back(Suspect { stretch, height });
                 }
@@ -79,14 +100,23 @@ impl<R: Real> Cover<'_, '_, R> {
     /// Lowers an outer cell's bounds to 2^`share` of the sizes, and says so, if nothing is found above that.
     pub(super) fn discount(&mut self, cell: &mut Cell, share: f64) -> Outcome<bool> {
         let length = log2_length(cell.stretch);
-        let levels: PerOutput<f64> = self.sizes[..self.weights].iter().map(|size| size + share - length).collect();
-        let is_faint = excess(self.surveyed(cell), &levels) < 0.0 && cell.masses.infinite.is_empty();
-        let is_small = cell.stretch.start().abs() >= FAR_OUT || cell.stretch.width() <= WIDEST_BELIEVED;
+        let levels: PerOutput<f64> = self.sizes[..self.weights]
+            .iter()
+            .map(|size| size + share - length)
+            .collect();
+        let is_faint =
+            excess(self.surveyed(cell), &levels) < 0.0 && cell.masses.infinite.is_empty();
+        let is_small =
+            cell.stretch.start().abs() >= FAR_OUT || cell.stretch.width() <= WIDEST_BELIEVED;
         if !is_faint || !is_small || self.passes(cell, &levels)? {
             return Ok(false);
         }
 
-        cell.masses.bounds.iter_mut().zip(levels).for_each(|(bound, level)| *bound = bound.min(level + length));
+        cell.masses
+            .bounds
+            .iter_mut()
+            .zip(levels)
+            .for_each(|(bound, level)| *bound = bound.min(level + length));
         Ok(true)
     }
 }
@@ -110,13 +140,18 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         if self.cover.has_few_terms(cell.segment, cell.stretch) {
-            return self.add_terms(cell.segment, cell.stretch).map(|()| Vec::new());
+            return self
+                .add_terms(cell.segment, cell.stretch)
+                .map(|()| Vec::new());
         }
         if !cell.stretch.is_ray() {
             if self.give_rule(&mut cell)? {
                 return Ok(Vec::new());
             }
-            if cell.doubts >= MAX_DOUBTS && self.has_smooth_weights(&cell) && self.has_unbounded_components(&cell)? {
+            if cell.doubts >= MAX_DOUBTS
+                && self.has_smooth_weights(&cell)
+                && self.has_unbounded_components(&cell)?
+            {
                 self.unproved.push(cell);
                 return Ok(Vec::new());
             }
@@ -128,31 +163,61 @@ impl<R: Real> Quadrature<'_, '_, R> {
     ///
     /// Each node costs an integral, so a run of cells that widen away from t = 0 is first tried as one.
     pub(super) fn apply_outer_rules(&mut self, mut ruled: Vec<Ruled>) -> Outcome<()> {
-        let order = |own: &Ruled| (own.cell.segment, own.cell.stretch.low < 0.0, own.cell.stretch.start().abs());
+        let order = |own: &Ruled| {
+            (
+                own.cell.segment,
+                own.cell.stretch.low < 0.0,
+                own.cell.stretch.start().abs(),
+            )
+        };
         ruled.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(Ordering::Equal));
-        let is_widening = |cell: &Cell| cell.stretch.width() >= WIDENING_SHARE * (1.0 + cell.stretch.start().abs());
-        let lattices: Vec<bool> = self.cover.segments.iter().map(Segment::is_lattice).collect();
+        let is_widening = |cell: &Cell| {
+            cell.stretch.width() >= WIDENING_SHARE * (1.0 + cell.stretch.start().abs())
+        };
+        let lattices: Vec<bool> = self
+            .cover
+            .segments
+            .iter()
+            .map(Segment::is_lattice)
+            .collect();
         let continues = |Ruled { cell: a, .. }: &Ruled, Ruled { cell: b, .. }: &Ruled| {
             let are_adjacent = a.segment == b.segment && a.stretch.end() == b.stretch.start();
             are_adjacent && !lattices[a.segment] && is_widening(a) && is_widening(b)
         };
 
         for run in ruled.chunk_by(continues) {
-            let nodes: Vec<usize> = run.iter().map(|own| self.nodes_needed(&own.heights) + SPARE_NODES).collect();
-            let whole = Stretch::new(run[0].cell.stretch.start(), run[run.len() - 1].cell.stretch.end());
+            let nodes: Vec<usize> = run
+                .iter()
+                .map(|own| self.nodes_needed(&own.heights) + SPARE_NODES)
+                .collect();
+            let whole = Stretch::new(
+                run[0].cell.stretch.start(),
+                run[run.len() - 1].cell.stretch.end(),
+            );
             if run.len() > 1
-                && self.try_widening_rule(run[0].cell.segment, whole, nodes.iter().copied().max().unwrap_or(0))?
+                && self.try_widening_rule(
+                    run[0].cell.segment,
+                    whole,
+                    nodes.iter().copied().max().unwrap_or(0),
+                )?
             {
                 continue;
             }
-            run.iter().zip(nodes).try_for_each(|(own, nodes)| self.estimate_by_rule(&own.cell, Some(nodes)))?;
+            run.iter()
+                .zip(nodes)
+                .try_for_each(|(own, nodes)| self.estimate_by_rule(&own.cell, Some(nodes)))?;
         }
         Ok(())
     }
 
     /// Adds the integral over a stretch, and says so, if one rule in log(1 + |t|) is enough for it.
     /// `most_nodes` is the most that a part of it asks for.
-    fn try_widening_rule(&mut self, segment: usize, stretch: Stretch, most_nodes: usize) -> Outcome<bool> {
+    fn try_widening_rule(
+        &mut self,
+        segment: usize,
+        stretch: Stretch,
+        most_nodes: usize,
+    ) -> Outcome<bool> {
         let [first, last] = [stretch.start(), stretch.end()].map(|end| R::exact(end.abs()).ln_1p());
         let width = last - &first;
         let nodes = most_nodes as f64 * (1.0 + NODES_FOR_EACH_E_FOLD * width.mid());
@@ -162,7 +227,11 @@ impl<R: Real> Quadrature<'_, '_, R> {
         for node in &rule.nodes {
             let distance = ((node.clone() + 1.0) * &width * 0.5 + &first).exp_m1();
             let jacobian = (distance.clone() + 1.0) * &width;
-            let at_node = self.node(segment, distance * stretch.end().signum(), jacobian.log2_size())?;
+            let at_node = self.node(
+                segment,
+                distance * stretch.end().signum(),
+                jacobian.log2_size(),
+            )?;
             values.push(at_node.into_iter().map(|value| value * &jacobian).collect());
         }
         Ok(self.add_if_converged(&rule, Stretch::new(0.0, 1.0), &values))
@@ -176,7 +245,10 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let mut masses = PerOutput::from_elem(f64::NEG_INFINITY, self.component_sizes().len());
         for (index, survey) in cell.surveys().enumerate() {
             let heights = self.cover.on_survey(Purpose::Whole, cell.segment, survey)?;
-            let known = masses.iter_mut().zip(&heights[self.cover.weights..]).filter(|(_, height)| !height.is_noise());
+            let known = masses
+                .iter_mut()
+                .zip(&heights[self.cover.weights..])
+                .filter(|(_, height)| !height.is_noise());
             for (mass, height) in known {
                 let is_rising = index > 0 && mass.is_finite() && height.centre + scale > *mass;
                 if is_rising && cell.stretch.is_ray() {
@@ -186,8 +258,12 @@ impl<R: Real> Quadrature<'_, '_, R> {
             }
         }
 
-        let is_negligible = surveyed == f64::NEG_INFINITY || self.are_negligible(masses.iter().copied());
-        masses.iter_mut().filter(|mass| !mass.is_finite()).for_each(|mass| *mass = f64::NEG_INFINITY);
+        let is_negligible =
+            surveyed == f64::NEG_INFINITY || self.are_negligible(masses.iter().copied());
+        masses
+            .iter_mut()
+            .filter(|mass| !mass.is_finite())
+            .for_each(|mass| *mass = f64::NEG_INFINITY);
         Ok(is_negligible.then_some(masses))
     }
 }

@@ -60,7 +60,11 @@ pub(super) struct Quadrature<'w, 'a, R> {
 
 /// The integrals of the weights and the components over the variables that are left.
 /// Each is judged against its own size or, if that is smaller, against 2 to the power of its floor.
-pub(super) fn integrate<R: Real>(walk: &mut Walk<'_, R>, log_jacobian: R, floors: Vec<f64>) -> Outcome<Vec<R>> {
+pub(super) fn integrate<R: Real>(
+    walk: &mut Walk<'_, R>,
+    log_jacobian: R,
+    floors: Vec<f64>,
+) -> Outcome<Vec<R>> {
     if let Some(log_deviation) = walk.normal_log_deviation()? {
         return conditional::integrate(walk, &log_deviation, &log_jacobian);
     }
@@ -113,19 +117,31 @@ fn nodes_for<R: Real>(log2_share: f64) -> usize {
 
     let gain_for_each_node = log2_rule_error(1) - log2_rule_error(2);
     let nodes = 1.0 + (log2_rule_error(1) - log2_share) / gain_for_each_node;
-    (nodes.clamp(1.0, HOPELESS).ceil() as usize).next_multiple_of(if R::bits() > 53 { 4 } else { 2 })
+    (nodes.clamp(1.0, HOPELESS).ceil() as usize).next_multiple_of(if R::bits() > 53 {
+        4
+    } else {
+        2
+    })
 }
 
 /// A bound on log₂(2^a + 2^b).
 fn log2_sum(a: f64, b: f64) -> f64 {
     let gap = (a - b).abs();
-    a.max(b) + if gap.is_finite() { (1.45 * power_of_two(-gap.floor())).min(1.0) } else { 0.0 }
+    a.max(b)
+        + if gap.is_finite() {
+            (1.45 * power_of_two(-gap.floor())).min(1.0)
+        } else {
+            0.0
+        }
 }
 
 impl<R: Real> Quadrature<'_, '_, R> {
     /// log₂ of the greatest share of a weight that a cell may hold.
     pub(super) fn share(&self, cell: &Cell) -> f64 {
-        excess(cell.masses.bounds.iter().copied(), &self.cover.sizes[..self.cover.weights])
+        excess(
+            cell.masses.bounds.iter().copied(),
+            &self.cover.sizes[..self.cover.weights],
+        )
     }
 
     pub(super) fn component_sizes(&self) -> &[f64] {
@@ -137,21 +153,38 @@ impl<R: Real> Quadrature<'_, '_, R> {
     }
 
     pub(super) fn add_errors(&mut self, errors: impl IntoIterator<Item = f64>) {
-        self.errors.iter_mut().zip(errors).for_each(|(total, error)| *total = log2_sum(*total, error));
+        self.errors
+            .iter_mut()
+            .zip(errors)
+            .for_each(|(total, error)| *total = log2_sum(*total, error));
     }
 
     pub(super) fn add(&mut self, values: Vec<R>) {
-        self.sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = sum.clone() + value);
+        self.sums
+            .iter_mut()
+            .zip(values)
+            .for_each(|(sum, value)| *sum = sum.clone() + value);
     }
 
     /// Takes in what some cell holds of each output, from number `first` on.
     pub(super) fn raise_sizes(&mut self, first: usize, masses: impl IntoIterator<Item = f64>) {
-        self.cover.sizes[first..].iter_mut().zip(masses).for_each(|(size, mass)| *size = size.max(mass));
+        self.cover.sizes[first..]
+            .iter_mut()
+            .zip(masses)
+            .for_each(|(size, mass)| *size = size.max(mass));
 
         let sizes = &mut self.cover.sizes[self.cover.weights..];
-        let yardsticks = self.cover.walk.integrator.problem.yardsticks.iter().enumerate();
+        let yardsticks = self
+            .cover
+            .walk
+            .integrator
+            .problem
+            .yardsticks
+            .iter()
+            .enumerate();
         for (component, parts) in yardsticks.filter(|(_, parts)| !parts.is_empty()) {
-            sizes[component] = sizes[component].max(parts.iter().map(|part| sizes[*part] / 2.0).sum());
+            sizes[component] =
+                sizes[component].max(parts.iter().map(|part| sizes[*part] / 2.0).sum());
         }
     }
 
@@ -176,8 +209,13 @@ impl<R: Real> Quadrature<'_, '_, R> {
         // The heaviest cells come first, so that the sizes are known when the light ones are judged.
         let mut open = BinaryHeap::new();
         loop {
-            open.extend(cells.into_iter().map(|cell| Ranked { rank: self.share(&cell), cell }));
-            let Some(Ranked { cell, .. }) = open.pop() else { return Ok(()) };
+            open.extend(cells.into_iter().map(|cell| Ranked {
+                rank: self.share(&cell),
+                cell,
+            }));
+            let Some(Ranked { cell, .. }) = open.pop() else {
+                return Ok(());
+            };
             cells = self.settle(cell)?;
         }
     }
@@ -194,20 +232,34 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         // Until a cell is well below the tolerance, a rule is likelier to serve than a bound on its whole mass.
-        let may_have_rule = !cell.stretch.is_ray() && !self.cover.has_few_terms(cell.segment, cell.stretch);
+        let may_have_rule =
+            !cell.stretch.is_ray() && !self.cover.has_few_terms(cell.segment, cell.stretch);
         let is_rule_first = share > self.tolerance - OVERSHOOT;
         if may_have_rule && is_rule_first && self.give_rule(&mut cell)? {
             return Ok(Vec::new());
         }
 
-        let detail = if cell.masses.are_steep() { Detail::Leading } else { Detail::Full };
-        let masses = if share <= FAINT { Some(self.cover.component_masses(&cell, detail)?) } else { None };
-        if let Some(masses) = masses.as_ref().filter(|masses| self.are_negligible(masses.bounds.iter().copied())) {
+        let detail = if cell.masses.are_steep() {
+            Detail::Leading
+        } else {
+            Detail::Full
+        };
+        let masses = if share <= FAINT {
+            Some(self.cover.component_masses(&cell, detail)?)
+        } else {
+            None
+        };
+        if let Some(masses) = masses
+            .as_ref()
+            .filter(|masses| self.are_negligible(masses.bounds.iter().copied()))
+        {
             return Ok(self.leave_out(cell, masses.bounds.clone()));
         }
 
         if self.cover.has_few_terms(cell.segment, cell.stretch) {
-            return self.add_terms(cell.segment, cell.stretch).map(|()| Vec::new());
+            return self
+                .add_terms(cell.segment, cell.stretch)
+                .map(|()| Vec::new());
         }
         if may_have_rule && !is_rule_first && self.give_rule(&mut cell)? {
             return Ok(Vec::new());
@@ -218,7 +270,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
     /// Counts what a cell may hold as an error. There are no parts to return.
     pub(super) fn leave_out(&mut self, cell: Cell, masses: PerOutput<f64>) -> Vec<Cell> {
         self.add_errors(masses);
-        self.dropped_rays.extend(cell.stretch.is_ray().then_some(cell));
+        self.dropped_rays
+            .extend(cell.stretch.is_ray().then_some(cell));
         Vec::new()
     }
 
@@ -230,15 +283,22 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
 
         let least = LEAST_REACH * (1.0 + ray.stretch.start().abs());
-        let to_go = |share: f64, masses: &Masses| (share - self.tolerance + OVERSHOOT) / (masses.decay * LOG2_E);
+        let to_go = |share: f64, masses: &Masses| {
+            (share - self.tolerance + OVERSHOOT) / (masses.decay * LOG2_E)
+        };
         let distance = match components {
-            Some(masses) if masses.are_finite() => {
-                to_go(excess(masses.bounds.iter().copied(), self.component_sizes()), masses)
-            }
+            Some(masses) if masses.are_finite() => to_go(
+                excess(masses.bounds.iter().copied(), self.component_sizes()),
+                masses,
+            ),
             Some(_) if ray.masses.are_steep() => return Ok(None),
             Some(_) => least,
-            None if ray.masses.are_finite() && ray.masses.decay > 0.0 => to_go(self.share(ray), &ray.masses),
-            None => return Ok((ray.stretch.high < 0.0 && self.cover.is_blind(ray)?).then_some(least)),
+            None if ray.masses.are_finite() && ray.masses.decay > 0.0 => {
+                to_go(self.share(ray), &ray.masses)
+            }
+            None => {
+                return Ok((ray.stretch.high < 0.0 && self.cover.is_blind(ray)?).then_some(least));
+            }
         };
         Ok(Some(distance.max(least)))
     }
@@ -246,14 +306,22 @@ impl<R: Real> Quadrature<'_, '_, R> {
     /// The parts of a cell. If it is too small for any, the bounds on its components become errors.
     pub(super) fn divide(&mut self, cell: &Cell, masses: Option<Masses>) -> Outcome<Vec<Cell>> {
         let is_ray = cell.stretch.is_ray();
-        if is_ray && masses.is_none() && (cell.depth >= DEPTH_FOR_DIVERGENCE || !cell.masses.infinite.is_empty()) {
+        if is_ray
+            && masses.is_none()
+            && (cell.depth >= DEPTH_FOR_DIVERGENCE || !cell.masses.infinite.is_empty())
+        {
             self.cover.check_finite(cell)?;
         }
 
-        let reach = if is_ray { self.reach(cell, masses.as_ref())? } else { None };
+        let reach = if is_ray {
+            self.reach(cell, masses.as_ref())?
+        } else {
+            None
+        };
         let parts = self.cover.divide(cell, reach)?;
         if parts.is_empty() {
-            let masses = masses.map_or_else(|| self.cover.component_masses(cell, Detail::Full), Ok)?;
+            let masses =
+                masses.map_or_else(|| self.cover.component_masses(cell, Detail::Full), Ok)?;
             if !masses.are_finite() {
                 return Err(Failure::Unconverged);
             }
@@ -277,18 +345,27 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
     /// The most nodes for a cell. One whose components are hard to bound gets more, since dividing it helps less.
     fn most_nodes(&self, cell: &Cell) -> usize {
-        let worthwhile = nodes_for::<R>(self.tolerance - MAX_EXCESS) * if cell.doubts > 1 { 2 } else { 1 };
+        let worthwhile =
+            nodes_for::<R>(self.tolerance - MAX_EXCESS) * if cell.doubts > 1 { 2 } else { 1 };
         worthwhile.min(self.room_for_nodes(cell.segment, cell.stretch))
     }
 
     pub(super) fn nodes_needed(&self, heights: &[Height]) -> usize {
-        nodes_for::<R>(self.tolerance - excess(heights.iter().map(|height| height.bound), self.component_sizes()))
+        nodes_for::<R>(
+            self.tolerance
+                - excess(
+                    heights.iter().map(|height| height.bound),
+                    self.component_sizes(),
+                ),
+        )
     }
 
     /// Whether a rule is proved to serve for the weights of a cell that has been weighed.
     pub(super) fn has_smooth_weights(&self, cell: &Cell) -> bool {
-        excess(cell.heights.iter().flatten().map(|height| height.bound), &self.cover.sizes[..self.cover.weights])
-            <= MAX_EXCESS
+        excess(
+            cell.heights.iter().flatten().map(|height| height.bound),
+            &self.cover.sizes[..self.cover.weights],
+        ) <= MAX_EXCESS
     }
 
     /// Keeps a finite cell for a rule, and says so, if the components are small enough on its disc.
@@ -302,12 +379,20 @@ impl<R: Real> Quadrature<'_, '_, R> {
         heights.drain(..self.cover.weights);
         let most_nodes = self.most_nodes(cell);
         let is_too_high = self.nodes_needed(&heights) > most_nodes;
-        if is_too_high || excess(heights.iter().map(|height| height.centre), self.component_sizes()) > SIZE_MARGIN {
+        if is_too_high
+            || excess(
+                heights.iter().map(|height| height.centre),
+                self.component_sizes(),
+            ) > SIZE_MARGIN
+        {
             self.measure_sizes(cell, &heights)?;
         }
 
         if self.nodes_needed(&heights) <= most_nodes {
-            self.ruled.push(Ruled { cell: cell.moved_to(cell.stretch), heights });
+            self.ruled.push(Ruled {
+                cell: cell.moved_to(cell.stretch),
+                heights,
+            });
             return Ok(true);
         }
         cell.doubts += 1;
@@ -320,8 +405,13 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let centre = self.cover.segments[cell.segment].centre(cell.stretch);
         let Some(values) = self.sample(cell, centre)? else {
             // What has a bound and no value has overflowed on the way.
-            let overflows = self.share(cell) > FAINT && heights.iter().all(|height| height.bound < f64::INFINITY);
-            return if overflows { Err(Failure::Undefined) } else { Ok(()) };
+            let overflows = self.share(cell) > FAINT
+                && heights.iter().all(|height| height.bound < f64::INFINITY);
+            return if overflows {
+                Err(Failure::Undefined)
+            } else {
+                Ok(())
+            };
         };
 
         let log2_width = cell.stretch.width().log2();
@@ -339,7 +429,9 @@ impl<R: Real> Quadrature<'_, '_, R> {
         let place = self.cover.segments[cell.segment].place(t);
         let log_scale = self.cover.log_jacobian.clone() + section.log2_breadth * LN_2;
         let on_section = |walk: &mut Walk<'_, R>, log_jacobian: R| {
-            section.visit(walk, log_jacobian, |walk, log_jacobian| walk.integrand(log_jacobian))
+            section.visit(walk, log_jacobian, |walk, log_jacobian| {
+                walk.integrand(log_jacobian)
+            })
         };
 
         match self.cover.walk.at(place, &log_scale, on_section) {
@@ -355,20 +447,33 @@ impl<R: Real> Quadrature<'_, '_, R> {
     pub(super) fn node(&mut self, segment: usize, t: R, log2_width: f64) -> Outcome<Vec<R>> {
         let place = self.cover.segments[segment].place(t);
         let sizes = &self.cover.sizes;
-        self.cover.walk.at(place, &self.cover.log_jacobian, |walk, log_jacobian| match walk.levels_left() {
-            0 => walk.integrand(log_jacobian),
-            _ => integrate(walk, log_jacobian, sizes.iter().map(|size| size - log2_width).collect()),
-        })
+        self.cover.walk.at(
+            place,
+            &self.cover.log_jacobian,
+            |walk, log_jacobian| match walk.levels_left() {
+                0 => walk.integrand(log_jacobian),
+                _ => integrate(
+                    walk,
+                    log_jacobian,
+                    sizes.iter().map(|size| size - log2_width).collect(),
+                ),
+            },
+        )
     }
 
     pub(super) fn add_terms(&mut self, segment: usize, stretch: Stretch) -> Outcome<()> {
         for step in 0..stretch.width() as u32 {
             let t = R::exact(stretch.low) + f64::from(step);
             let values = match self.node(segment, t.clone(), 0.0) {
-                Err(Failure::Undefined) if !self.cover.is_outer() => self.cancelled_term(segment, t)?,
+                Err(Failure::Undefined) if !self.cover.is_outer() => {
+                    self.cancelled_term(segment, t)?
+                }
                 values => values?,
             };
-            self.cover.greatest_density = self.cover.greatest_density.max(values[0].rough_log2_bound());
+            self.cover.greatest_density = self
+                .cover
+                .greatest_density
+                .max(values[0].rough_log2_bound());
             for (size, value) in self.cover.sizes.iter_mut().zip(&values) {
                 *size = size.max(value.rough_log2_bound());
             }
@@ -389,8 +494,12 @@ impl<R: Real> Quadrature<'_, '_, R> {
 
         for (node, log_weight) in rule.nodes.iter().zip(&rule.log_weights) {
             let place = segment.place(half_width.clone() * node + &centre);
-            let add = |walk: &mut Walk<'_, R>, log_jacobian: R| walk.add_integrand(log_jacobian, &mut self.sums);
-            self.cover.walk.at(place, &(log_scale.clone() + log_weight), add)?;
+            let add = |walk: &mut Walk<'_, R>, log_jacobian: R| {
+                walk.add_integrand(log_jacobian, &mut self.sums)
+            };
+            self.cover
+                .walk
+                .at(place, &(log_scale.clone() + log_weight), add)?;
         }
         Ok(())
     }
@@ -404,18 +513,26 @@ impl<R: Real> Quadrature<'_, '_, R> {
         for Ruled { cell, heights } in ruled {
             let nodes = self.nodes_needed(&heights);
             let segment = &self.cover.segments[cell.segment];
-            let rule = Rule::get(segment.measure(cell.stretch).ok_or(Failure::Unconverged)?, nodes);
+            let rule = Rule::get(
+                segment.measure(cell.stretch).ok_or(Failure::Unconverged)?,
+                nodes,
+            );
             let mut log2_share = log2_rule_error(nodes);
             if matches!(segment, Segment::FarLattice { .. }) {
                 // The midpoint rule's error, by Cauchy's bound on the second derivative.
-                log2_share = log2_sum(log2_share, -2.0 * (FAR_TERM * cell.stretch.width().min(1.0)).log2());
+                log2_share = log2_sum(
+                    log2_share,
+                    -2.0 * (FAR_TERM * cell.stretch.width().min(1.0)).log2(),
+                );
             }
 
             self.add_by_rule(&cell, &rule)?;
             self.add_errors(heights.iter().map(|height| height.bound + log2_share));
         }
 
-        std::mem::take(&mut self.unproved).iter().try_for_each(|cell| self.estimate_by_rule(cell, None))
+        std::mem::take(&mut self.unproved)
+            .iter()
+            .try_for_each(|cell| self.estimate_by_rule(cell, None))
     }
 
     fn totals(mut self) -> Vec<R> {

@@ -18,9 +18,17 @@ const SHORTEST: f64 = 4.0 * f64::EPSILON;
 
 pub(super) enum Segment<R> {
     /// The places at a distance exp(`log_unit` + t) from a mark. With an `opposite` mark, t ends halfway there, at 0.
-    Distance { offset: Offset, opposite: Option<usize>, log_unit: R },
+    Distance {
+        offset: Offset,
+        opposite: Option<usize>,
+        log_unit: R,
+    },
     /// The whole numbers `first` + `direction` t, for t from 0 and below `count`.
-    Lattice { first: f64, direction: f64, count: f64 },
+    Lattice {
+        first: f64,
+        direction: f64,
+        count: f64,
+    },
     /// The rest of an endless lattice, from [`FAR_TERM`] on, with t the logarithm of how much further it is.
     FarLattice { first: f64, direction: f64 },
 }
@@ -41,7 +49,10 @@ pub(super) struct Stretch {
 
 impl Stretch {
     pub(super) fn new(a: f64, b: f64) -> Self {
-        Self { low: a.min(b), high: a.max(b) }
+        Self {
+            low: a.min(b),
+            high: a.max(b),
+        }
     }
 
     pub(super) fn width(self) -> f64 {
@@ -54,11 +65,19 @@ impl Stretch {
 
     /// The end that is nearer to zero.
     pub(super) fn start(self) -> f64 {
-        if self.high <= 0.0 { self.high } else { self.low }
+        if self.high <= 0.0 {
+            self.high
+        } else {
+            self.low
+        }
     }
 
     pub(super) fn end(self) -> f64 {
-        if self.high <= 0.0 { self.low } else { self.high }
+        if self.high <= 0.0 {
+            self.low
+        } else {
+            self.high
+        }
     }
 }
 
@@ -71,10 +90,14 @@ impl<R: Real> Segment<R> {
     pub(super) fn stretches(&self) -> Vec<Stretch> {
         let near = Stretch::new(0.0, f64::NEG_INFINITY);
         match *self {
-            Self::Distance { opposite: Some(_), .. } => vec![near],
+            Self::Distance {
+                opposite: Some(_), ..
+            } => vec![near],
             Self::Distance { .. } => vec![near, Stretch::new(0.0, f64::INFINITY)],
             Self::Lattice { count, .. } if count <= FEW_TERMS => vec![Stretch::new(0.0, count)],
-            Self::Lattice { count, .. } => vec![Stretch::new(0.0, FEW_TERMS), Stretch::new(FEW_TERMS, count)],
+            Self::Lattice { count, .. } => {
+                vec![Stretch::new(0.0, FEW_TERMS), Stretch::new(FEW_TERMS, count)]
+            }
             Self::FarLattice { .. } => Vec::new(),
         }
     }
@@ -106,7 +129,9 @@ impl<R: Real> Segment<R> {
             return Some(Measure::Uniform);
         }
         let log2_count = stretch.width().log2().round();
-        (log2_count.exp2() == stretch.width()).then_some(Measure::Lattice { log2_count: log2_count as i32 })
+        (log2_count.exp2() == stretch.width()).then_some(Measure::Lattice {
+            log2_count: log2_count as i32,
+        })
     }
 
     pub(super) fn place(&self, t: R) -> Place<R> {
@@ -128,17 +153,33 @@ impl<R: Real> Segment<R> {
     {
         let number = |value: f64| constant(&R::exact(value));
         match *self {
-            Self::Distance { offset, ref log_unit, .. } => {
+            Self::Distance {
+                offset,
+                ref log_unit,
+                ..
+            } => {
                 let input = t + constant(log_unit);
-                Place { side: Some(offset), log_jacobian: input.clone(), input }
+                Place {
+                    side: Some(offset),
+                    log_jacobian: input.clone(),
+                    input,
+                }
             }
-            Self::Lattice { first, direction, .. } => {
-                Place { side: None, input: t * number(direction) + number(first), log_jacobian: number(0.0) }
-            }
+            Self::Lattice {
+                first, direction, ..
+            } => Place {
+                side: None,
+                input: t * number(direction) + number(first),
+                log_jacobian: number(0.0),
+            },
             Self::FarLattice { first, direction } => {
                 let unit = FAR_TERM - 0.5;
                 let input = exp(t.clone()) * number(direction * unit) + number(first);
-                Place { side: None, input, log_jacobian: t + constant(&R::exact(unit).ln()) }
+                Place {
+                    side: None,
+                    input,
+                    log_jacobian: t + constant(&R::exact(unit).ln()),
+                }
             }
         }
     }
@@ -146,7 +187,10 @@ impl<R: Real> Segment<R> {
     /// The variable of tails on a stretch. On a lattice it is log(t + 1), in which powers of t are exponentials.
     pub(super) fn tail_variable<const N: usize>(&self, stretch: Stretch) -> Tail<N> {
         if self.is_lattice() {
-            Tail::variable((stretch.low + 1.0).ln().next_down(), stretch.high.ln().next_up())
+            Tail::variable(
+                (stretch.low + 1.0).ln().next_down(),
+                stretch.high.ln().next_up(),
+            )
         } else {
             Tail::variable(stretch.start(), stretch.end())
         }
@@ -154,6 +198,10 @@ impl<R: Real> Segment<R> {
 
     /// t in terms of [`Segment::tail_variable`].
     pub(super) fn tail_coordinate<const N: usize>(&self, variable: Tail<N>) -> Tail<N> {
-        if self.is_lattice() { variable.exp() - Tail::number(1.0) } else { variable }
+        if self.is_lattice() {
+            variable.exp() - Tail::number(1.0)
+        } else {
+            variable
+        }
     }
 }

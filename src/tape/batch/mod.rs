@@ -101,7 +101,13 @@ impl Batch {
     /// The first `stored` outputs of `tape` are written out. The others must be positive.
     /// `signs` has the signs of the inputs where the positive outputs ensure them, and zero elsewhere.
     /// The tape's first inputs are `fixed`, and the rest are the columns, which are exact unless they `are_rounded`.
-    pub(crate) fn new(tape: &Tape, stored: usize, fixed: &[f64], signs: &[i8], are_rounded: bool) -> Self {
+    pub(crate) fn new(
+        tape: &Tape,
+        stored: usize,
+        fixed: &[f64],
+        signs: &[i8],
+        are_rounded: bool,
+    ) -> Self {
         let mut batch = Self::default();
         let zero = batch.constant(Ball::exact(0.0)).register;
         let load = |(column, sign): (usize, &i8)| {
@@ -110,11 +116,21 @@ impl Batch {
         };
         let inputs: Vec<Value> = signs.iter().enumerate().map(load).collect();
         let mut uses = vec![Vec::new(); tape.ops().len()];
-        tape.outputs().iter().enumerate().for_each(|(column, node)| uses[*node as usize].push(column));
-        let (mut values, mut polygammas, mut checked): (Vec<Value>, Vec<(Register, Register)>, Vec<Register>) =
-            Default::default();
+        tape.outputs()
+            .iter()
+            .enumerate()
+            .for_each(|(column, node)| uses[*node as usize].push(column));
+        let (mut values, mut polygammas, mut checked): (
+            Vec<Value>,
+            Vec<(Register, Register)>,
+            Vec<Register>,
+        ) = Default::default();
         for (op, columns) in tape.ops().iter().zip(uses) {
-            let parts: SmallVec<[Value; 3]> = op.operands().iter().map(|operand| values[*operand as usize]).collect();
+            let parts: SmallVec<[Value; 3]> = op
+                .operands()
+                .iter()
+                .map(|operand| values[*operand as usize])
+                .collect();
             let value = match op.kind {
                 Kind::Input(index) => match (index as usize).checked_sub(fixed.len()) {
                     Some(column) => inputs[column],
@@ -123,7 +139,8 @@ impl Batch {
                 Kind::Number(index) => batch.constant(Ball::rational(tape.number(index))),
                 Kind::Constant(constant) => batch.constant(constant.value()),
                 Kind::Call(Func::Polygamma, _)
-                    if let Some(order @ 1..=3) = parts[0].constant.and_then(|order| order.integer()) =>
+                    if let Some(order @ 1..=3) =
+                        parts[0].constant.and_then(|order| order.integer()) =>
                 {
                     batch.polygamma(order as usize, parts[1], &mut polygammas)
                 }
@@ -133,7 +150,11 @@ impl Batch {
                 match value.constant {
                     Some(ball) if column < stored => batch.uniform.push((column, ball.mid())),
                     _ => drop(batch.emit(
-                        if column < stored { Action::Store(column) } else { Action::Positive },
+                        if column < stored {
+                            Action::Store(column)
+                        } else {
+                            Action::Positive
+                        },
                         &[value.register],
                         0,
                     )),
@@ -165,48 +186,95 @@ impl Batch {
     fn emit(&mut self, action: Action, reads: &[Register], results: Register) -> Register {
         let first = self.registers;
         self.registers += results;
-        self.instructions.push(Instruction { action, reads: reads.into(), writes: (first..self.registers).collect() });
+        self.instructions.push(Instruction {
+            action,
+            reads: reads.into(),
+            writes: (first..self.registers).collect(),
+        });
         first
     }
 
     fn constant(&mut self, ball: Ball) -> Value {
         self.constants.push((self.registers, ball.mid()));
         self.registers += 1;
-        let slack = if ball.is_zero() { 0.0 } else { ball.radius() / (ball.mid().abs() * ULP) };
-        let degree = if ball.is_zero() { 0.0 } else { ball.log2_size().abs() / LEAST_LOG2_BOUND };
+        let slack = if ball.is_zero() {
+            0.0
+        } else {
+            ball.radius() / (ball.mid().abs() * ULP)
+        };
+        let degree = if ball.is_zero() {
+            0.0
+        } else {
+            ball.log2_size().abs() / LEAST_LOG2_BOUND
+        };
         let sign = ball.sign().map_or(0, |sign| sign as i8);
-        Value { register: self.registers - 1, slack: Slack(slack, None), sign, degree, constant: Some(ball) }
+        Value {
+            register: self.registers - 1,
+            slack: Slack(slack, None),
+            sign,
+            degree,
+            constant: Some(ball),
+        }
     }
 
     /// A value whose magnitude is checked against bounds that are filled in at the end.
     fn leaf(&mut self, register: Register, slack: Slack, sign: i8) -> Value {
         self.emit(Action::Span(0.0, f64::INFINITY, sign == 0), &[register], 0);
-        Value { register, slack, sign, degree: 1.0, constant: None }
+        Value {
+            register,
+            slack,
+            sign,
+            degree: 1.0,
+            constant: None,
+        }
     }
 
     fn combined(&mut self, Slack(a, first): Slack, Slack(b, second): Slack) -> Slack {
-        Slack(a + b + 1.0, first.zip(second).map(|(x, y)| self.emit(Action::Add, &[x, y], 1)).or(first).or(second))
+        Slack(
+            a + b + 1.0,
+            first
+                .zip(second)
+                .map(|(x, y)| self.emit(Action::Add, &[x, y], 1))
+                .or(first)
+                .or(second),
+        )
     }
 
     fn polygamma(&mut self, order: usize, x: Value, done: &mut Vec<(Register, Register)>) -> Value {
-        let first =
-            done.iter().find(|(argument, _)| *argument == x.register).map(|(_, first)| *first).unwrap_or_else(|| {
+        let first = done
+            .iter()
+            .find(|(argument, _)| *argument == x.register)
+            .map(|(_, first)| *first)
+            .unwrap_or_else(|| {
                 self.emit(Action::Positive, &[x.register], 0);
-                self.emit(Action::Span(polygamma::RANGE.start, polygamma::RANGE.end, false), &[x.register], 0);
+                self.emit(
+                    Action::Span(polygamma::RANGE.start, polygamma::RANGE.end, false),
+                    &[x.register],
+                    0,
+                );
                 done.push((x.register, self.emit(Action::Polygammas, &[x.register], 3)));
                 done[done.len() - 1].1
             });
         // The relative slope of ψ⁽ⁿ⁾ is at most n + 1.
         let own = Slack(polygamma::relative_error(order) / ULP, None);
         let slack = (0..=order).fold(own, |slack, _| self.combined(slack, x.slack));
-        self.leaf(first + order as Register - 1, slack, if order % 2 == 1 { 1 } else { -1 })
+        self.leaf(
+            first + order as Register - 1,
+            slack,
+            if order % 2 == 1 { 1 } else { -1 },
+        )
     }
 
     fn operation(&mut self, kind: Kind, parts: &[Value], zero: Register) -> Value {
         let (a, b) = (parts[0], parts[parts.len() - 1]);
         let reads: SmallVec<[Register; 6]> = parts.iter().map(|part| part.register).collect();
-        let with_slacks =
-            || reads.iter().copied().chain(parts.iter().map(|part| part.slack.1.unwrap_or(zero))).collect::<Vec<_>>();
+        let with_slacks = || {
+            reads
+                .iter()
+                .copied()
+                .chain(parts.iter().map(|part| part.slack.1.unwrap_or(zero)))
+                .collect::<Vec<_>>()
+        };
         let balls: Option<Vec<Ball>> = parts.iter().map(|part| part.constant).collect();
         let derived = |register: Register, slack: Slack, sign: i8, degree: f64| Value {
             register,
@@ -216,23 +284,41 @@ impl Batch {
             constant: None,
         };
         match (kind, balls) {
-            (Kind::Call(function, _), Some(balls)) => self.constant(function.value(&balls.iter().collect::<Vec<_>>())),
+            (Kind::Call(function, _), Some(balls)) => {
+                self.constant(function.value(&balls.iter().collect::<Vec<_>>()))
+            }
             (Kind::Add, Some(balls)) => self.constant(balls[0] + balls[1]),
             (Kind::Sub, Some(balls)) => self.constant(balls[0] - balls[1]),
             (Kind::Mul, Some(balls)) => self.constant(balls[0] * balls[1]),
             (Kind::Recip, Some(balls)) => self.constant(balls[0].recip()),
             (Kind::Neg, Some(balls)) => self.constant(-balls[0]),
-            (Kind::Select(comparison), _) if let Some(sign) = a.constant.and_then(|test| test.sign()) => {
+            (Kind::Select(comparison), _)
+                if let Some(sign) = a.constant.and_then(|test| test.sign()) =>
+            {
                 parts[if comparison.holds(sign) { 1 } else { 2 }]
             }
-            (Kind::Call(Func::Estimate, _), _) => Value { slack: Slack::default(), ..a },
-            (Kind::Call(Func::Abs, _), _) => {
-                derived(self.emit(Action::Abs, &reads, 1), a.slack, a.sign.abs(), a.degree)
+            (Kind::Call(Func::Estimate, _), _) => Value {
+                slack: Slack::default(),
+                ..a
+            },
+            (Kind::Call(Func::Abs, _), _) => derived(
+                self.emit(Action::Abs, &reads, 1),
+                a.slack,
+                a.sign.abs(),
+                a.degree,
+            ),
+            (Kind::Call(Func::Sign, _), _) if a.sign != 0 => {
+                self.constant(Ball::exact(a.sign.into()))
             }
-            (Kind::Call(Func::Sign, _), _) if a.sign != 0 => self.constant(Ball::exact(a.sign.into())),
-            (Kind::Call(Func::Sign, _), _) => derived(self.emit(Action::Sign, &reads, 1), a.slack, 0, 0.0),
+            (Kind::Call(Func::Sign, _), _) => {
+                derived(self.emit(Action::Sign, &reads, 1), a.slack, 0, 0.0)
+            }
             (Kind::Call(Func::LogAbs, _), _) => {
-                let magnitude = if a.sign > 0 { a } else { self.operation(Kind::Call(Func::Abs, 1), parts, zero) };
+                let magnitude = if a.sign > 0 {
+                    a
+                } else {
+                    self.operation(Kind::Call(Func::Abs, 1), parts, zero)
+                };
                 self.operation(Kind::Call(Func::Log, 1), &[magnitude], zero)
             }
             (Kind::Call(function @ (Func::Exp | Func::Log), _), _) => {
@@ -241,15 +327,38 @@ impl Batch {
                     self.emit(Action::Positive, &reads, 0);
                 }
                 let register = self.emit(if is_exp { Action::Exp } else { Action::Log }, &reads, 1);
-                let (power, size) = if is_exp { (1, a.register) } else { (-1, register) };
-                let carried = (a.slack.0 != 0.0 || a.slack.1.is_some())
-                    .then(|| self.emit(Action::Amplified(a.slack.0, power), &[a.slack.1.unwrap_or(zero), size], 1));
-                self.leaf(register, Slack(crate::special::branchless::ROUNDINGS, carried), is_exp.into())
+                let (power, size) = if is_exp {
+                    (1, a.register)
+                } else {
+                    (-1, register)
+                };
+                let carried = (a.slack.0 != 0.0 || a.slack.1.is_some()).then(|| {
+                    self.emit(
+                        Action::Amplified(a.slack.0, power),
+                        &[a.slack.1.unwrap_or(zero), size],
+                        1,
+                    )
+                });
+                self.leaf(
+                    register,
+                    Slack(crate::special::branchless::ROUNDINGS, carried),
+                    is_exp.into(),
+                )
             }
-            (Kind::Neg, _) => derived(self.emit(Action::Scale(-1.0), &reads, 1), a.slack, -a.sign, a.degree),
+            (Kind::Neg, _) => derived(
+                self.emit(Action::Scale(-1.0), &reads, 1),
+                a.slack,
+                -a.sign,
+                a.degree,
+            ),
             (Kind::Mul, _) => derived(
-                match [(a, b), (b, a)].into_iter().find_map(|(own, other)| Some((own.constant?, other))) {
-                    Some((factor, other)) => self.emit(Action::Scale(factor.mid()), &[other.register], 1),
+                match [(a, b), (b, a)]
+                    .into_iter()
+                    .find_map(|(own, other)| Some((own.constant?, other)))
+                {
+                    Some((factor, other)) => {
+                        self.emit(Action::Scale(factor.mid()), &[other.register], 1)
+                    }
                     None => self.emit(Action::Mul, &reads, 1),
                 },
                 self.combined(a.slack, b.slack),
@@ -268,12 +377,24 @@ impl Batch {
                         0,
                     );
                 }
-                let (action, sign) = if kind == Kind::Recip { (Action::Recip, a.sign) } else { (Action::Sqrt, 1) };
-                derived(self.emit(action, &reads, 1), Slack(a.slack.0 + 1.0, a.slack.1), sign, a.degree)
+                let (action, sign) = if kind == Kind::Recip {
+                    (Action::Recip, a.sign)
+                } else {
+                    (Action::Sqrt, 1)
+                };
+                derived(
+                    self.emit(action, &reads, 1),
+                    Slack(a.slack.0 + 1.0, a.slack.1),
+                    sign,
+                    a.degree,
+                )
             }
             (Kind::Add | Kind::Sub, _) => {
-                let (action, second_sign) =
-                    if kind == Kind::Add { (Action::Add, b.sign) } else { (Action::Sub, -b.sign) };
+                let (action, second_sign) = if kind == Kind::Add {
+                    (Action::Add, b.sign)
+                } else {
+                    (Action::Sub, -b.sign)
+                };
                 let register = self.emit(action, &reads, 1);
                 let sign = if a.sign == second_sign { a.sign } else { 0 };
                 let is_exact = |part: Value| part.slack.0 == 0.0 && part.slack.1.is_none();
@@ -281,7 +402,10 @@ impl Batch {
                     self.combined(a.slack, b.slack)
                 } else {
                     let reads = [&[register][..], &with_slacks()].concat();
-                    Slack(1.0, Some(self.emit(Action::Cancellation(a.slack.0, b.slack.0), &reads, 1)))
+                    Slack(
+                        1.0,
+                        Some(self.emit(Action::Cancellation(a.slack.0, b.slack.0), &reads, 1)),
+                    )
                 };
                 // Cancellation can make a sum far smaller than its parts.
                 if sign == 0 {
@@ -291,14 +415,30 @@ impl Batch {
                 }
             }
             (Kind::Select(comparison), _) => {
-                let slack = parts.iter().fold(Slack::default(), |slack, part| self.combined(slack, part.slack));
-                derived(self.emit(Action::Select(comparison), &reads, 1), slack, 0, parts[1].degree.max(b.degree))
+                let slack = parts.iter().fold(Slack::default(), |slack, part| {
+                    self.combined(slack, part.slack)
+                });
+                derived(
+                    self.emit(Action::Select(comparison), &reads, 1),
+                    slack,
+                    0,
+                    parts[1].degree.max(b.degree),
+                )
             }
             (kind, _) => {
-                let function = if let Kind::Call(function, _) = kind { function } else { Func::Frozen };
-                let slacks = std::array::from_fn(|index| parts.get(index).map_or(0.0, |part| part.slack.0));
+                let function = if let Kind::Call(function, _) = kind {
+                    function
+                } else {
+                    Func::Frozen
+                };
+                let slacks =
+                    std::array::from_fn(|index| parts.get(index).map_or(0.0, |part| part.slack.0));
                 let register = self.emit(Action::Call(function, slacks), &with_slacks(), 2);
-                self.leaf(register, Slack(0.0, Some(register + 1)), i8::from(function == Func::Cosh))
+                self.leaf(
+                    register,
+                    Slack(0.0, Some(register + 1)),
+                    i8::from(function == Func::Cosh),
+                )
             }
         }
     }
@@ -315,7 +455,8 @@ impl Batch {
         }
         let (mut places, mut free) = (vec![0; last_use.len()], Vec::new());
         for (place, (register, _)) in self.constants.iter_mut().enumerate() {
-            (places[*register as usize], last_use[*register as usize]) = (place as Register, usize::MAX);
+            (places[*register as usize], last_use[*register as usize]) =
+                (place as Register, usize::MAX);
             *register = place as Register;
         }
         self.registers = self.constants.len() as Register;
@@ -327,7 +468,8 @@ impl Batch {
                 });
             }
             for register in reads.iter_mut().chain(writes) {
-                let virtual_register = std::mem::replace(register, places[*register as usize]) as usize;
+                let virtual_register =
+                    std::mem::replace(register, places[*register as usize]) as usize;
                 if last_use[virtual_register] == index {
                     last_use[virtual_register] = usize::MAX;
                     free.push(*register);
@@ -338,7 +480,9 @@ impl Batch {
 
     /// Room for a run over `count` points, a block at a time.
     pub(crate) fn registers(&self, count: usize) -> Registers {
-        let lanes = (CACHED_DOUBLES / self.registers as usize).clamp(64, LANES).next_multiple_of(8);
+        let lanes = (CACHED_DOUBLES / self.registers as usize)
+            .clamp(64, LANES)
+            .next_multiple_of(8);
         Registers::new(self.registers, lanes.min(count.max(1)), &self.constants)
     }
 
@@ -348,7 +492,9 @@ impl Batch {
             match &mut *outputs[*column] {
                 column if registers.is_streamed => stream::with_copy(|copy| {
                     let source = [*value; LANES];
-                    column.chunks_mut(LANES).for_each(|block| copy(block, &source[..block.len()]))
+                    column
+                        .chunks_mut(LANES)
+                        .for_each(|block| copy(block, &source[..block.len()]))
                 }),
                 column if *value == 0.0 => clear(column),
                 column => column.fill(*value),
@@ -365,8 +511,21 @@ impl Batch {
         rows: std::ops::Range<usize>,
     ) -> Vec<usize> {
         let is_streamed = registers.is_streamed;
-        let mut execute = |copy| run::execute(&self.instructions, registers, inputs, outputs, rows.clone(), copy);
-        let mut flagged = if is_streamed { stream::with_copy(execute) } else { execute(<[f64]>::copy_from_slice) };
+        let mut execute = |copy| {
+            run::execute(
+                &self.instructions,
+                registers,
+                inputs,
+                outputs,
+                rows.clone(),
+                copy,
+            )
+        };
+        let mut flagged = if is_streamed {
+            stream::with_copy(execute)
+        } else {
+            execute(<[f64]>::copy_from_slice)
+        };
         flagged.sort_unstable();
         flagged.dedup();
         flagged.into_iter().map(|lane| rows.start + lane).collect()

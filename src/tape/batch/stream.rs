@@ -6,7 +6,10 @@ pub(crate) const UNCACHED_DOUBLES: usize = 6 << 20;
 
 /// Runs `work` with a copy whose targets it must not touch again.
 #[cfg(target_arch = "x86_64")]
-#[expect(unsafe_code, reason = "the standard library has no safe streaming store")]
+#[expect(
+    unsafe_code,
+    reason = "the standard library has no safe streaming store"
+)]
 pub(super) fn with_copy<T>(work: impl FnOnce(fn(&mut [f64], &[f64])) -> T) -> T {
     use std::arch::x86_64::{__m256d, _mm_sfence, _mm256_set_pd, _mm256_stream_pd};
 
@@ -20,7 +23,12 @@ pub(super) fn with_copy<T>(work: impl FnOnce(fn(&mut [f64], &[f64])) -> T) -> T 
         tail.copy_from_slice(last);
         for (slot, [a, b, c, d]) in slots.iter_mut().zip(middle.as_chunks().0) {
             // SAFETY: the slot is aligned, and the fence below comes before its next use.
-            unsafe { _mm256_stream_pd(std::ptr::from_mut(slot).cast(), _mm256_set_pd(*d, *c, *b, *a)) };
+            unsafe {
+                _mm256_stream_pd(
+                    std::ptr::from_mut(slot).cast(),
+                    _mm256_set_pd(*d, *c, *b, *a),
+                )
+            };
         }
     }
 

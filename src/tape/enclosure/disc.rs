@@ -47,11 +47,21 @@ pub(crate) fn bernstein_ratio(widening: f64) -> f64 {
 /// A bound on exp(x) − 1 − x, for x ≥ 0.
 #[inline]
 fn exp_remainder(x: f64) -> f64 {
-    if x < 1.0 { x * x * (0.5 + x * (1.0 / 6.0 + 0.052 * x)) } else { x.exp() - 1.0 - x }
+    if x < 1.0 {
+        x * x * (0.5 + x * (1.0 / 6.0 + 0.052 * x))
+    } else {
+        x.exp() - 1.0 - x
+    }
 }
 
 impl Disc {
-    const UNKNOWN: Self = Self { exponent: 0.0, rate: 0.0, centre: 0.0, slope: 0.0, radius: f64::INFINITY };
+    const UNKNOWN: Self = Self {
+        exponent: 0.0,
+        rate: 0.0,
+        centre: 0.0,
+        slope: 0.0,
+        radius: f64::INFINITY,
+    };
 
     /// `centre` + `radius` z.
     pub(crate) fn line(centre: f64, radius: f64) -> Self {
@@ -60,7 +70,14 @@ impl Disc {
 
     /// `centre` + `slope` z, give or take `radius`.
     pub(crate) fn affine(centre: f64, slope: f64, radius: f64) -> Self {
-        Self { exponent: 0.0, rate: 0.0, centre, slope, radius }.normalised()
+        Self {
+            exponent: 0.0,
+            rate: 0.0,
+            centre,
+            slope,
+            radius,
+        }
+        .normalised()
     }
 
     /// Whether it is proved analytic, and bounded.
@@ -75,12 +92,20 @@ impl Disc {
 
     /// log₂ of about the absolute value at z = 0, to within one below.
     pub(crate) fn log2_at_centre(self) -> f64 {
-        if self.centre == 0.0 { f64::NEG_INFINITY } else { exponent_of(self.centre) + self.exponent }
+        if self.centre == 0.0 {
+            f64::NEG_INFINITY
+        } else {
+            exponent_of(self.centre) + self.exponent
+        }
     }
 
     /// log₂ of what no line accounts for, to within one above. On a disc of no width, that is the rounding error.
     pub(crate) fn log2_remainder(self) -> f64 {
-        if self.radius == 0.0 { f64::NEG_INFINITY } else { exponent_of(self.radius) + 1.0 + self.exponent }
+        if self.radius == 0.0 {
+            f64::NEG_INFINITY
+        } else {
+            exponent_of(self.radius) + 1.0 + self.exponent
+        }
     }
 
     /// The range for real z from −1 to 1, which also holds the real part on the disc.
@@ -90,15 +115,24 @@ impl Disc {
         }
 
         let flat = self.at_rate(0.0);
-        let by_line = WideInterval::new(Interval::around(flat.centre, flat.spread()), flat.exponent).narrowed();
+        let by_line =
+            WideInterval::new(Interval::around(flat.centre, flat.spread()), flat.exponent)
+                .narrowed();
 
         // The argument of a value is at most this far from that of the centre.
         let angle = || self.rate.abs() + (self.spread() / self.centre.abs()).asin();
-        if self.rate.abs() < WIDE_RATE || self.sign().is_none_or(Ordering::is_eq) || angle() >= FRAC_PI_2 {
+        if self.rate.abs() < WIDE_RATE
+            || self.sign().is_none_or(Ordering::is_eq)
+            || angle() >= FRAC_PI_2
+        {
             return by_line;
         }
         let least = self.modulus().low() * angle().cos() * 0.99;
-        if self.centre > 0.0 { by_line.clamped(least, f64::INFINITY) } else { by_line.clamped(-f64::INFINITY, -least) }
+        if self.centre > 0.0 {
+            by_line.clamped(least, f64::INFINITY)
+        } else {
+            by_line.clamped(-f64::INFINITY, -least)
+        }
     }
 
     #[inline(always)]
@@ -127,7 +161,11 @@ impl Disc {
     /// After an operation that rounded the coefficients.
     #[inline(always)]
     fn rounded(self) -> Self {
-        Self { radius: self.radius + ROUNDING * self.size(), ..self }.normalised()
+        Self {
+            radius: self.radius + ROUNDING * self.size(),
+            ..self
+        }
+        .normalised()
     }
 
     /// The same functions on another scale. What underflows is far below the rounding error of any sum on that scale.
@@ -138,7 +176,11 @@ impl Disc {
         }
 
         let factor = power_of_two(self.exponent - exponent);
-        let underflow = if self.size() * factor < 1e-290 { 1e-200 } else { 0.0 };
+        let underflow = if self.size() * factor < 1e-290 {
+            1e-200
+        } else {
+            0.0
+        };
         Self {
             exponent,
             rate: self.rate,
@@ -157,7 +199,13 @@ impl Disc {
         }
 
         let factor = if excess.abs() < PLAIN_LOG {
-            Self { exponent: 0.0, rate: 0.0, centre: 1.0, slope: excess, radius: exp_remainder(excess.abs()) }
+            Self {
+                exponent: 0.0,
+                rate: 0.0,
+                centre: 1.0,
+                slope: excess,
+                radius: exp_remainder(excess.abs()),
+            }
         } else {
             Self::exp_between(0.0, excess.abs())
         };
@@ -173,19 +221,38 @@ impl Disc {
         let bound = bound.max(-LOG_LIMIT);
         let exponent = (bound * LOG2_E + ROUNDING * bound.abs()).ceil();
         let centre = (at_centre - exponent * LN_2).min(0.0).exp();
-        Self { exponent, rate: 0.0, centre, slope: 0.0, radius: 1.0 + centre }
+        Self {
+            exponent,
+            rate: 0.0,
+            centre,
+            slope: 0.0,
+            radius: 1.0 + centre,
+        }
     }
 
     /// As a line and a remainder, in plain doubles.
     fn flattened(self) -> Self {
         let flat = self.at_rate(0.0).with_exponent(0.0);
-        if flat.size().is_finite() { flat } else { Self::UNKNOWN }
+        if flat.size().is_finite() {
+            flat
+        } else {
+            Self::UNKNOWN
+        }
     }
 
     /// f(self) for a flattened disc, from f and f′ at the centre, and a bound on what those leave out.
     fn tangent(self, value: Ball, slope: Ball, remainder: f64) -> Self {
-        let radius = value.radius() + slope.radius() * self.spread() + slope.mid().abs() * self.radius + remainder;
-        Self { centre: value.mid(), slope: slope.mid() * self.slope, radius, ..self }.rounded()
+        let radius = value.radius()
+            + slope.radius() * self.spread()
+            + slope.mid().abs() * self.radius
+            + remainder;
+        Self {
+            centre: value.mid(),
+            slope: slope.mid() * self.slope,
+            radius,
+            ..self
+        }
+        .rounded()
     }
 
     /// The sine or the cosine, given with its derivative at the centre.
@@ -199,12 +266,20 @@ impl Disc {
 
     /// A function with an elementary derivative, which is enclosed on the argument's disc and integrated.
     fn by_derivative(self, function: Func, shapes: &[Ball]) -> Self {
-        let shape_discs = shapes.iter().map(|shape| Self::constant(WideInterval::of(shape)));
-        let inputs: Vec<Self> = shape_discs.chain([Self::line(self.centre, self.spread())]).collect();
+        let shape_discs = shapes
+            .iter()
+            .map(|shape| Self::constant(WideInterval::of(shape)));
+        let inputs: Vec<Self> = shape_discs
+            .chain([Self::line(self.centre, self.spread())])
+            .collect();
         let derivative = derivative_tape(function, inputs.len()).enclose(&inputs)[0].flattened();
 
         let remainder = (derivative.slope.abs() / 2.0 + derivative.radius) * self.spread();
-        self.tangent(value_at(function, shapes, self.centre), Ball::exact(derivative.centre), remainder)
+        self.tangent(
+            value_at(function, shapes, self.centre),
+            Ball::exact(derivative.centre),
+            remainder,
+        )
     }
 
     /// A function whose second derivative is a Laplace transform, and so greatest at the disc's left end.
@@ -220,7 +295,11 @@ impl Disc {
         };
         let curvature = Interval::of(&derivative(2.0, left_end)).magnitude();
         let remainder = curvature * self.spread().powi(2) / 2.0;
-        self.tangent(value_at(function, shapes, self.centre), derivative(1.0, self.centre), remainder)
+        self.tangent(
+            value_at(function, shapes, self.centre),
+            derivative(1.0, self.centre),
+            remainder,
+        )
     }
 
     /// log I_ν or log K_ν. Apart from ±ν/x, the derivative is a sum of like-signed poles on the imaginary axis, so its
@@ -234,10 +313,18 @@ impl Disc {
         let value = value_at(function, &[order], self.centre);
         let ratio = (value_at(function, &[order + 1.0], self.centre) - value).exp();
         let power = order / self.centre;
-        let slope = if function == Func::LogBesselI { power + ratio } else { power - ratio };
+        let slope = if function == Func::LogBesselI {
+            power + ratio
+        } else {
+            power - ratio
+        };
 
         let weight = Interval::of(&(power.abs() + ratio)).magnitude();
-        self.tangent(value, slope, weight * self.centre * share * share / (2.0 * (1.0 - share)))
+        self.tangent(
+            value,
+            slope,
+            weight * self.centre * share * share / (2.0 * (1.0 - share)),
+        )
     }
 }
 
@@ -250,7 +337,12 @@ fn derivative_tape(function: Func, arity: usize) -> Arc<Tape> {
         let arguments: Vec<Expr> = names.iter().map(|name| Expr::symbol(name)).collect();
         Arc::new(Tape::compile(&[function.derivative(&arguments)], &names))
     };
-    TAPES.lock().unwrap_or_else(PoisonError::into_inner).entry(function).or_insert_with(compile).clone()
+    TAPES
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(function)
+        .or_insert_with(compile)
+        .clone()
 }
 
 impl Neg for Disc {
@@ -258,7 +350,11 @@ impl Neg for Disc {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self { centre: -self.centre, slope: -self.slope, ..self }
+        Self {
+            centre: -self.centre,
+            slope: -self.slope,
+            ..self
+        }
     }
 }
 
@@ -272,7 +368,13 @@ impl Add for Disc {
         }
 
         let centre = self.centre + other.centre;
-        Self { centre, slope: self.slope + other.slope, radius: self.radius + other.radius, ..self }.rounded()
+        Self {
+            centre,
+            slope: self.slope + other.slope,
+            radius: self.radius + other.radius,
+            ..self
+        }
+        .rounded()
     }
 }
 
@@ -289,7 +391,10 @@ fn unlike_sum(a: Disc, b: Disc) -> Disc {
     let margin = (a.rate - b.rate).abs() * LOG2_E;
     let rate = match excess {
         // A mean rate leaves no first-order term, so the sum's reciprocal is known on a disc twice as wide.
-        _ if a.centre * b.centre > 0.0 && excess.abs() < margin + COMPARABLE && margin < PLAIN_LOG => {
+        _ if a.centre * b.centre > 0.0
+            && excess.abs() < margin + COMPARABLE
+            && margin < PLAIN_LOG =>
+        {
             let ratio = (b.centre / a.centre) * power_of_two(b.exponent - a.exponent);
             a.rate + (b.rate - a.rate) / (1.0 + ratio.recip())
         }
@@ -344,7 +449,13 @@ impl Enclosure for Disc {
         if !mantissa.is_defined() || !mantissa.is_bounded() {
             return Self::UNKNOWN;
         }
-        Self { exponent, rate: 0.0, centre: mantissa.mid(), slope: 0.0, radius: mantissa.radius() }
+        Self {
+            exponent,
+            rate: 0.0,
+            centre: mantissa.mid(),
+            slope: 0.0,
+            radius: mantissa.radius(),
+        }
     }
 
     fn unknown() -> Self {
@@ -359,7 +470,10 @@ impl Enclosure for Disc {
         if !self.is_known() {
             return Interval::UNKNOWN.abs();
         }
-        let line = WideInterval::new(Interval::around(self.centre, self.spread()).abs(), self.exponent);
+        let line = WideInterval::new(
+            Interval::around(self.centre, self.spread()).abs(),
+            self.exponent,
+        );
         (line * WideInterval::exp(Interval::within(self.rate.abs()))).narrowed()
     }
 
@@ -370,7 +484,11 @@ impl Enclosure for Disc {
 
     fn preferred_sign(self) -> Option<Ordering> {
         // The forms agree as analytic functions, so the one that suits the centre holds on the whole disc.
-        if self.is_known() { self.centre.partial_cmp(&0.0) } else { None }
+        if self.is_known() {
+            self.centre.partial_cmp(&0.0)
+        } else {
+            None
+        }
     }
 
     fn is_wide(self) -> bool {
@@ -385,26 +503,46 @@ impl Enclosure for Disc {
 
         let centre = self.centre.recip();
         let radius = (self.radius * centre.abs() + share * share / (1.0 - share)) * centre.abs();
-        Self { exponent: -self.exponent, rate: -self.rate, centre, slope: -self.slope * centre * centre, radius }
-            .rounded()
+        Self {
+            exponent: -self.exponent,
+            rate: -self.rate,
+            centre,
+            slope: -self.slope * centre * centre,
+            radius,
+        }
+        .rounded()
     }
 
     fn exp(self) -> Self {
         let flat = self.flattened();
         let by_line = flat.centre + flat.spread() * (1.0 + ROUNDING);
         if !flat.is_known() || (self.is_wide() && flat.radius > LN_2) {
-            let at_centre = if flat.is_known() { flat.centre } else { f64::NEG_INFINITY };
+            let at_centre = if flat.is_known() {
+                flat.centre
+            } else {
+                f64::NEG_INFINITY
+            };
             return Self::exp_between(at_centre, self.range().high());
         }
         if flat.radius > PLAIN_LOG || flat.centre.abs() > LOG_LIMIT {
             return Self::exp_between(flat.centre, by_line);
         }
 
-        let exponent = if flat.centre.abs() < PLAIN_LOG { 0.0 } else { (flat.centre * LOG2_E).round() };
+        let exponent = if flat.centre.abs() < PLAIN_LOG {
+            0.0
+        } else {
+            (flat.centre * LOG2_E).round()
+        };
         let centre = (flat.centre - exponent * LN_2).exp();
         let error = flat.radius + ROUNDING * exponent.abs();
-        Self { exponent, rate: flat.slope, centre, slope: 0.0, radius: centre * (error + exp_remainder(error)) }
-            .rounded()
+        Self {
+            exponent,
+            rate: flat.slope,
+            centre,
+            slope: 0.0,
+            radius: centre * (error + exp_remainder(error)),
+        }
+        .rounded()
     }
 
     fn ln_abs(self) -> Self {
@@ -415,17 +553,28 @@ impl Enclosure for Disc {
 
         let of_centre = self.centre.abs().ln();
         let of_scale = self.exponent * LN_2;
-        let remainder = if share < 0.25 { share * share / (2.0 * (1.0 - share)) } else { -(-share).ln_1p() - share };
+        let remainder = if share < 0.25 {
+            share * share / (2.0 * (1.0 - share))
+        } else {
+            -(-share).ln_1p() - share
+        };
         let rounding = ROUNDING * (of_centre.abs() + of_scale.abs() + share);
         let radius = self.radius / self.centre.abs() + remainder + rounding;
-        Self::affine(of_centre + of_scale, self.rate + self.slope / self.centre, radius).rounded()
+        Self::affine(
+            of_centre + of_scale,
+            self.rate + self.slope / self.centre,
+            radius,
+        )
+        .rounded()
     }
 
     fn locally(function: Func, arguments: &[Self]) -> Self {
         let (x, shapes) = arguments.split_last().unwrap_or((&Self::UNKNOWN, &[]));
         let x = x.flattened();
         let shapes = fixed_shapes(shapes.iter().map(|shape| shape.range()));
-        let Some(shapes) = shapes.filter(|_| x.is_known()) else { return Self::UNKNOWN };
+        let Some(shapes) = shapes.filter(|_| x.is_known()) else {
+            return Self::UNKNOWN;
+        };
 
         let centre = Ball::exact(x.centre);
         match function {

@@ -31,7 +31,11 @@ fn power<E: Enclosure>(x: E, exponent: u32) -> E {
 }
 
 fn log<E: Enclosure>(x: E) -> E {
-    if x.sign() == Some(Ordering::Greater) { x.ln_abs() } else { E::locally(Func::Log, &[x]) }
+    if x.sign() == Some(Ordering::Greater) {
+        x.ln_abs()
+    } else {
+        E::locally(Func::Log, &[x])
+    }
 }
 
 fn abs<E: Enclosure>(x: E) -> E {
@@ -49,7 +53,11 @@ fn sign<E: Enclosure>(x: E) -> E {
 
     let range = x.real_part();
     let end = |value: f64| E::number(if value == 0.0 { 0.0 } else { value.signum() });
-    if range.is_defined() { end(range.low()).either(end(range.high())) } else { E::unknown() }
+    if range.is_defined() {
+        end(range.low()).either(end(range.high()))
+    } else {
+        E::unknown()
+    }
 }
 
 fn real_power<E: Enclosure>(base: E, exponent: E) -> E {
@@ -63,7 +71,8 @@ fn real_power<E: Enclosure>(base: E, exponent: E) -> E {
         _ if is_whole => sign(base) * (exponent * base.ln_abs()).exp(),
         // A negative base has a value at whole exponents only, as (−1)^k has in a sum.
         _ if E::IS_REAL => {
-            E::constant(Interval::within(1.0).defined_if(false).into()) * (exponent * base.ln_abs()).exp()
+            E::constant(Interval::within(1.0).defined_if(false).into())
+                * (exponent * base.ln_abs()).exp()
         }
         _ => E::unknown(),
     }
@@ -89,12 +98,20 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
         Func::Gamma => gamma(x),
         Func::Lgamma | Func::Polygamma => gamma_family(function, arguments),
         Func::LogRising => log_rising(first, x),
-        Func::Erf | Func::Erfc | Func::LogErfc if let Some(value) = error_function_far_out(function, x) => value,
+        Func::Erf | Func::Erfc | Func::LogErfc
+            if let Some(value) = error_function_far_out(function, x) =>
+        {
+            value
+        }
         Func::BesselI => bessel_i(first, x),
         Func::BesselK => apply(Func::LogBesselK, arguments).exp(),
         Func::LogBesselI => log_bessel_i(first, x),
         Func::LogBesselK => log_bessel_k(first, x),
-        Func::GammaP | Func::BetaInc if let Some(value) = incomplete_by_series(function, arguments) => value,
+        Func::GammaP | Func::BetaInc
+            if let Some(value) = incomplete_by_series(function, arguments) =>
+        {
+            value
+        }
         // The local rule divides sinh by cosh, and both overflow.
         Func::Tanh
             if !E::IS_REAL
@@ -128,7 +145,11 @@ fn near_zero<E: Enclosure>(function: Func, x: E) -> Option<E> {
     }
 
     let second = power(x, degree) * rounded(coefficient) * (E::number(1.0) + x * E::within(1.0));
-    Some(if function == Func::Erf { (x + second) * rounded(FRAC_2_SQRT_PI) } else { x + second })
+    Some(if function == Func::Erf {
+        (x + second) * rounded(FRAC_2_SQRT_PI)
+    } else {
+        x + second
+    })
 }
 
 /// An elementary function in terms of exponentials and logarithms, where those do not cancel.
@@ -137,17 +158,27 @@ fn far_out<E: Enclosure>(function: Func, x: E) -> Option<E> {
     let side = x.sign().map(|sign| E::number(f64::from(sign as i8)));
     let is_large = x.modulus().low() >= LARGE;
     match function {
-        Func::Expm1 if x.modulus().low() > 0.0 && x.real_part().mignitude() >= SMALL => Some(x.exp() - one),
-        Func::Log1p if x.modulus().low() >= SMALL || !x.modulus().is_bounded() => Some(log(one + x)),
+        Func::Expm1 if x.modulus().low() > 0.0 && x.real_part().mignitude() >= SMALL => {
+            Some(x.exp() - one)
+        }
+        Func::Log1p if x.modulus().low() >= SMALL || !x.modulus().is_bounded() => {
+            Some(log(one + x))
+        }
         Func::Cosh if x.modulus().high() > LARGE => Some((x.exp() + (-x).exp()) * E::number(0.5)),
         Func::Sinh if is_large => Some((x.exp() - (-x).exp()) * E::number(0.5)),
         Func::Tanh if x.real_part().mignitude() >= SMALL => {
             let decay = (abs(x) * E::number(-2.0)).exp();
             Some(side? * (one - E::number(2.0) * decay * (one + decay).recip()))
         }
-        Func::Atan if is_large => Some(side? * rounded(FRAC_PI_2) - apply(Func::Atan, &[x.recip()])),
+        Func::Atan if is_large => {
+            Some(side? * rounded(FRAC_PI_2) - apply(Func::Atan, &[x.recip()]))
+        }
         Func::Asinh | Func::Acosh if is_large => {
-            let shift = if function == Func::Asinh { x.recip().square() } else { -x.recip().square() };
+            let shift = if function == Func::Asinh {
+                x.recip().square()
+            } else {
+                -x.recip().square()
+            };
             let magnitude = x.ln_abs() + log(one + apply(Func::Sqrt, &[one + shift]));
             (function == Func::Asinh || x.sign()?.is_gt()).then_some(side? * magnitude)
         }
@@ -159,7 +190,9 @@ fn far_out<E: Enclosure>(function: Func, x: E) -> Option<E> {
 fn log_erfc_far_out<E: Enclosure>(x: E) -> E {
     let numerator = |level: u32| E::number(f64::from(level) / 2.0);
     let deepest = numerator(FRACTION_DEPTH) * x.within_reciprocal();
-    let fraction = (1..FRACTION_DEPTH).rev().fold(deepest, |tail, level| numerator(level) * (x + tail).recip());
+    let fraction = (1..FRACTION_DEPTH)
+        .rev()
+        .fold(deepest, |tail, level| numerator(level) * (x + tail).recip());
 
     -x.square() - (x + fraction).ln_abs() - rounded(PI.ln() / 2.0)
 }
@@ -173,7 +206,11 @@ fn error_function_far_out<E: Enclosure>(function: Func, x: E) -> Option<E> {
 
     let is_positive = range.low() > 0.0;
     let log_tail = log_erfc_far_out(if is_positive { x } else { -x });
-    let erfc = if is_positive { log_tail.exp() } else { E::number(2.0) - log_tail.exp() };
+    let erfc = if is_positive {
+        log_tail.exp()
+    } else {
+        E::number(2.0) - log_tail.exp()
+    };
     Some(match function {
         Func::LogErfc if is_positive => log_tail,
         Func::LogErfc => erfc.ln_abs(),
@@ -185,12 +222,20 @@ fn error_function_far_out<E: Enclosure>(function: Func, x: E) -> Option<E> {
 fn gamma<E: Enclosure>(x: E) -> E {
     let magnitude = apply(Func::Lgamma, &[x]).exp();
     let is_positive = x.sign() == Some(Ordering::Greater) || x.real_part().low() >= 0.0;
-    if is_positive { magnitude } else { magnitude * sign(apply(Func::Sin, &[x * rounded(PI)])) }
+    if is_positive {
+        magnitude
+    } else {
+        magnitude * sign(apply(Func::Sin, &[x * rounded(PI)]))
+    }
 }
 
 /// The order of a polygamma function, or −1 for log Γ.
 fn gamma_order<E: Enclosure>(function: Func, arguments: &[E]) -> i32 {
-    if function == Func::Lgamma { -1 } else { arguments[0].real_part().mid().round() as i32 }
+    if function == Func::Lgamma {
+        -1
+    } else {
+        arguments[0].real_part().mid().round() as i32
+    }
 }
 
 fn factorial(n: i32) -> f64 {
@@ -243,10 +288,18 @@ fn gamma_family<E: Enclosure>(function: Func, arguments: &[E]) -> E {
         -1 => (x - half) * x.ln_abs() - x + rounded((2.0 * PI).ln() / 2.0) + binet(x),
         order => {
             let n = order as u32;
-            let leading = if n == 0 { -x.ln_abs() } else { power(x.recip(), n) * rounded(factorial(order - 1)) };
+            let leading = if n == 0 {
+                -x.ln_abs()
+            } else {
+                power(x.recip(), n) * rounded(factorial(order - 1))
+            };
             let next = power(x.recip(), n + 1) * rounded(factorial(order) / 2.0);
             let rest = power(x.within_reciprocal(), n + 2) * rounded(factorial(order + 1) / 12.0);
-            if n % 2 == 1 { leading + next + rest } else { -(leading + next + rest) }
+            if n % 2 == 1 {
+                leading + next + rest
+            } else {
+                -(leading + next + rest)
+            }
         }
     }
 }
@@ -274,11 +327,18 @@ fn incomplete_by_series<E: Enclosure>(function: Func, arguments: &[E]) -> Option
 
     let lgamma = |x: E| apply(Func::Lgamma, &[x]);
     let (log_first, ratio) = if function == Func::GammaP {
-        (a * x.ln_abs() - x - lgamma(a + one), x.modulus() * (a + one).recip().modulus())
+        (
+            a * x.ln_abs() - x - lgamma(a + one),
+            x.modulus() * (a + one).recip().modulus(),
+        )
     } else {
         let b = arguments[1];
-        let log_first = a * x.ln_abs() + b * log(one - x) + log_rising(a, b) - lgamma(b) - a.ln_abs();
-        (log_first, x.modulus() * (Interval::ONE + (b * (a + one).recip()).modulus()))
+        let log_first =
+            a * x.ln_abs() + b * log(one - x) + log_rising(a, b) - lgamma(b) - a.ln_abs();
+        (
+            log_first,
+            x.modulus() * (Interval::ONE + (b * (a + one).recip()).modulus()),
+        )
     };
 
     let ratio = ratio.high();
@@ -289,13 +349,18 @@ fn bessel_i<E: Enclosure>(order: E, x: E) -> E {
     let range = order.real_part();
     let is_whole = range.is_point() && range.low().fract() == 0.0;
     let magnitude = log_bessel_i(order, if is_whole { abs(x) } else { x }).exp();
-    if is_whole && range.low() % 2.0 != 0.0 { sign(x) * magnitude } else { magnitude }
+    if is_whole && range.low() % 2.0 != 0.0 {
+        sign(x) * magnitude
+    } else {
+        magnitude
+    }
 }
 
 /// What Hankel's expansion of log I or log K leaves after its leading term, if `x` is far enough out.
 fn hankel_remainder<E: Enclosure>(order: E, x: E) -> Option<E> {
     let scale = order.modulus().high().powi(2) + 1.0;
-    (x.is_wide() && x.real_part().low() >= LARGE * scale).then(|| x.within_reciprocal() * E::number(scale))
+    (x.is_wide() && x.real_part().low() >= LARGE * scale)
+        .then(|| x.within_reciprocal() * E::number(scale))
 }
 
 fn log_bessel_i<E: Enclosure>(order: E, x: E) -> E {
@@ -303,8 +368,16 @@ fn log_bessel_i<E: Enclosure>(order: E, x: E) -> E {
     let range = order.real_part();
     // I is even in a whole order, and a negative order that varies is the variable of a sum.
     let is_whole = range.low().fract() == 0.0 || order.is_wide();
-    let order = if is_whole && range.high() <= -1.0 { -order } else { order };
-    let x = if range == Interval::ZERO && x.sign() == Some(Ordering::Less) { -x } else { x };
+    let order = if is_whole && range.high() <= -1.0 {
+        -order
+    } else {
+        order
+    };
+    let x = if range == Interval::ZERO && x.sign() == Some(Ordering::Less) {
+        -x
+    } else {
+        x
+    };
 
     if let Some(rest) = hankel_remainder(order, x) {
         return x - (x * rounded(2.0 * PI)).ln_abs() * half + rest;
@@ -315,7 +388,11 @@ fn log_bessel_i<E: Enclosure>(order: E, x: E) -> E {
     let second = (x * half).square() * next.recip();
     let has_series = next.real_part().low() > 0.0 && second.modulus().high() <= 2.0 * SMALL;
     if has_series && (x.is_wide() || order.is_wide() || range.high() < 0.0 || x.sign().is_none()) {
-        let leading = if range == Interval::ZERO { order } else { order * log(x * half) };
+        let leading = if range == Interval::ZERO {
+            order
+        } else {
+            order * log(x * half)
+        };
         return leading - apply(Func::Lgamma, &[next]) + second + second.square() * E::within(1.0);
     }
     E::locally(Func::LogBesselI, &[order, x])
@@ -335,7 +412,9 @@ fn log_bessel_k<E: Enclosure>(order: E, x: E) -> E {
         && (range.low() == 0.0 || order.is_wide())
         && range.is_bounded()
     {
-        let limit = |order: E| apply(Func::Lgamma, &[order]) - order * (x * half).ln_abs() - rounded(2f64.ln());
+        let limit = |order: E| {
+            apply(Func::Lgamma, &[order]) - order * (x * half).ln_abs() - rounded(2f64.ln())
+        };
         if order.real_part().low() >= 0.5 {
             return limit(order) - x.either(E::number(0.0));
         }

@@ -22,10 +22,18 @@ pub(super) struct Span {
 
 impl Span {
     /// The span of a constant, which gives way to any other.
-    pub(super) const ANY: Self = Self { start: 0.0, end: f64::INFINITY, log_start: 0.0 };
+    pub(super) const ANY: Self = Self {
+        start: 0.0,
+        end: f64::INFINITY,
+        log_start: 0.0,
+    };
 
     pub(super) fn new(start: f64, end: f64) -> Self {
-        Self { start, end, log_start: start.ln() }
+        Self {
+            start,
+            end,
+            log_start: start.ln(),
+        }
     }
 
     #[inline]
@@ -38,13 +46,21 @@ impl Span {
         // log log τ lies below its tangent in log τ, and above its value at the start.
         let logs = f64::from(logs);
         let extra_power = logs.max(0.0) / self.log_start;
-        let constant = if logs == 0.0 { 0.0 } else { logs * self.log_start.ln() - logs.max(0.0) };
+        let constant = if logs == 0.0 {
+            0.0
+        } else {
+            logs * self.log_start.ln() - logs.max(0.0)
+        };
         let power = power + extra_power;
 
         let at = |place: f64, log: f64| {
             let parts = [rate * place, power * log, constant];
             let sum: f64 = parts.iter().sum();
-            if sum.is_finite() { sum + ROUNDING * parts.iter().map(|part| part.abs()).sum::<f64>() } else { sum }
+            if sum.is_finite() {
+                sum + ROUNDING * parts.iter().map(|part| part.abs()).sum::<f64>()
+            } else {
+                sum
+            }
         };
         let at_start = at(self.start, self.log_start);
         let supremum = match (rate, power) {
@@ -57,7 +73,11 @@ impl Span {
             _ if self.end == f64::INFINITY => f64::INFINITY,
             _ => at_start.max(at(self.end, self.end.ln())),
         };
-        if supremum.is_nan() { f64::INFINITY } else { supremum }
+        if supremum.is_nan() {
+            f64::INFINITY
+        } else {
+            supremum
+        }
     }
 }
 
@@ -70,9 +90,19 @@ pub(super) struct Growth {
 }
 
 impl Growth {
-    pub(super) const CONSTANT: Self = Self { rate: Interval::ZERO, power: Interval::ZERO, logs: 0 };
-    pub(super) const LOGARITHMIC: Self = Self { logs: 1, ..Self::CONSTANT };
-    pub(super) const LINEAR: Self = Self { power: Interval::ONE, ..Self::CONSTANT };
+    pub(super) const CONSTANT: Self = Self {
+        rate: Interval::ZERO,
+        power: Interval::ZERO,
+        logs: 0,
+    };
+    pub(super) const LOGARITHMIC: Self = Self {
+        logs: 1,
+        ..Self::CONSTANT
+    };
+    pub(super) const LINEAR: Self = Self {
+        power: Interval::ONE,
+        ..Self::CONSTANT
+    };
 
     /// Whether it is one function of τ, and not a set of them.
     #[inline]
@@ -84,7 +114,8 @@ impl Growth {
     /// from the same constants, as the powers in two Weibull densities of one shape do, and are taken to be equal.
     #[inline]
     pub(super) fn is_sharp_to_rounding(self) -> bool {
-        let is_narrow = |own: Interval| own.high() - own.low() <= CONSTANT_ROUNDING * own.mignitude();
+        let is_narrow =
+            |own: Interval| own.high() - own.low() <= CONSTANT_ROUNDING * own.mignitude();
         is_narrow(self.rate) && is_narrow(self.power)
     }
 
@@ -92,7 +123,9 @@ impl Growth {
     #[inline]
     pub(super) fn compare(self, other: Self) -> Ordering {
         let key = |growth: Self| (growth.rate.high(), growth.power.high(), growth.logs);
-        key(self).partial_cmp(&key(other)).unwrap_or(Ordering::Equal)
+        key(self)
+            .partial_cmp(&key(other))
+            .unwrap_or(Ordering::Equal)
     }
 
     /// The sharp order that is the fastest of those it stands for.
@@ -108,8 +141,13 @@ impl Growth {
     /// An order that holds both.
     pub(super) fn hull(self, other: Self) -> Self {
         // log τ lies between 1 and τ^(1/e).
-        let log_as_power = Interval::new(0.0, 0.37) * Interval::point(f64::from(other.logs - self.logs));
-        Self { rate: self.rate.hull(other.rate), power: self.power.hull(other.power + log_as_power), logs: self.logs }
+        let log_as_power =
+            Interval::new(0.0, 0.37) * Interval::point(f64::from(other.logs - self.logs));
+        Self {
+            rate: self.rate.hull(other.rate),
+            power: self.power.hull(other.power + log_as_power),
+            logs: self.logs,
+        }
     }
 
     /// The range of its logarithm.
@@ -121,7 +159,11 @@ impl Growth {
 
     pub(super) fn range(self, span: Span) -> WideInterval {
         // The ratio of a constant to τ is the commonest, since a score is often linear in it.
-        let is_reciprocal = self == Self { power: Interval::point(-1.0), ..Self::CONSTANT } && span.start > 0.0;
+        let is_reciprocal =
+            self == Self {
+                power: Interval::point(-1.0),
+                ..Self::CONSTANT
+            } && span.start > 0.0;
         match self {
             Self::CONSTANT => Interval::ONE.into(),
             _ if is_reciprocal => Interval::new(span.start, span.end).recip().into(),
@@ -137,11 +179,21 @@ impl Growth {
 
         // Part of the decay is integrated, and the rest outweighs the slower factors.
         let by_decay = if rate < 0.0 {
-            let integrated = if power <= 0.0 && self.logs <= 0 { rate } else { (rate / 2.0).max(-1.0) };
-            span.supremum(rate - integrated, power, self.logs) + integrated * span.start - (-integrated).ln()
+            let integrated = if power <= 0.0 && self.logs <= 0 {
+                rate
+            } else {
+                (rate / 2.0).max(-1.0)
+            };
+            span.supremum(rate - integrated, power, self.logs) + integrated * span.start
+                - (-integrated).ln()
         } else if rate == 0.0 && power < -1.0 {
-            let integrated = if self.logs <= 0 { power + 1.0 } else { ((power + 1.0) / 2.0).max(-0.1) };
-            span.supremum(0.0, power + 1.0 - integrated, self.logs) + integrated * span.log_start - (-integrated).ln()
+            let integrated = if self.logs <= 0 {
+                power + 1.0
+            } else {
+                ((power + 1.0) / 2.0).max(-0.1)
+            };
+            span.supremum(0.0, power + 1.0 - integrated, self.logs) + integrated * span.log_start
+                - (-integrated).ln()
         } else {
             f64::INFINITY
         };
@@ -160,7 +212,11 @@ impl Mul for Growth {
 
     #[inline]
     fn mul(self, other: Self) -> Self {
-        Self { rate: self.rate + other.rate, power: self.power + other.power, logs: self.logs + other.logs }
+        Self {
+            rate: self.rate + other.rate,
+            power: self.power + other.power,
+            logs: self.logs + other.logs,
+        }
     }
 }
 
@@ -169,6 +225,10 @@ impl Div for Growth {
 
     #[inline]
     fn div(self, other: Self) -> Self {
-        Self { rate: self.rate - other.rate, power: self.power - other.power, logs: self.logs - other.logs }
+        Self {
+            rate: self.rate - other.rate,
+            power: self.power - other.power,
+            logs: self.logs - other.logs,
+        }
     }
 }

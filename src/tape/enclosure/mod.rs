@@ -101,7 +101,10 @@ impl Tape {
         for op in self.ops() {
             values.push(self.enclose_op(op, &values, inputs));
         }
-        self.outputs().iter().map(|output| values[*output as usize]).collect()
+        self.outputs()
+            .iter()
+            .map(|output| values[*output as usize])
+            .collect()
     }
 
     #[inline(always)]
@@ -114,19 +117,38 @@ impl Tape {
             Kind::Mul => operand(0) * operand(1),
             Kind::Neg => -operand(0),
             Kind::Recip => operand(0).recip(),
-            Kind::Input(index) => inputs.get(index as usize).copied().unwrap_or_else(E::unknown),
-            Kind::Number(index) => E::constant(WideInterval::of(&Ball::rational(self.number(index)))),
+            Kind::Input(index) => inputs
+                .get(index as usize)
+                .copied()
+                .unwrap_or_else(E::unknown),
+            Kind::Number(index) => {
+                E::constant(WideInterval::of(&Ball::rational(self.number(index))))
+            }
             Kind::Constant(constant) => E::constant(WideInterval::of(&constant.value::<Ball>())),
-            Kind::Call(function, 1) => E::apply(function, std::slice::from_ref(&values[op.slots[0] as usize])),
-            Kind::Call(function, arity) => E::apply(function, &[0, 1, 2].map(operand)[..arity as usize]),
+            Kind::Call(function, 1) => E::apply(
+                function,
+                std::slice::from_ref(&values[op.slots[0] as usize]),
+            ),
+            Kind::Call(function, arity) => {
+                E::apply(function, &[0, 1, 2].map(operand)[..arity as usize])
+            }
             Kind::Select(comparison) => self.enclose_choice(comparison, op.slots, values),
         }
     }
 
-    fn enclose_choice<E: Enclosure>(&self, comparison: Comparison, [test, yes, no]: [Id; 3], values: &[E]) -> E {
+    fn enclose_choice<E: Enclosure>(
+        &self,
+        comparison: Comparison,
+        [test, yes, no]: [Id; 3],
+        values: &[E],
+    ) -> E {
         let value = |id: Id| values[id as usize];
         let estimated = self.argument_of(Kind::Call(Func::Estimate, 1), test);
-        let sign = if estimated.is_some() { value(test).preferred_sign() } else { value(test).sign() };
+        let sign = if estimated.is_some() {
+            value(test).preferred_sign()
+        } else {
+            value(test).sign()
+        };
         if let Some(sign) = sign {
             return value(if comparison.holds(sign) { yes } else { no });
         }
@@ -142,13 +164,21 @@ impl Tape {
         let branch = |id: Id, is_taken_above: bool| match self.without_negation(id) {
             (bare, is_negated) if bare == tested && comparison != Comparison::Equal => {
                 let is_positive = is_taken_above == (is_negated == is_test_negated);
-                if is_positive { value(bare).folded() } else { -value(bare).folded() }
+                if is_positive {
+                    value(bare).folded()
+                } else {
+                    -value(bare).folded()
+                }
             }
             _ => value(id),
         };
         let holds_above = comparison.holds(Ordering::Greater);
         let either = branch(yes, holds_above).either(branch(no, !holds_above));
-        if value(test).real_part().is_defined() { either } else { either.either(E::unknown()) }
+        if value(test).real_part().is_defined() {
+            either
+        } else {
+            either.either(E::unknown())
+        }
     }
 
     /// The first operand of node `id`, if it is of this kind.
@@ -159,6 +189,7 @@ impl Tape {
 
     /// The node under any leading minus, and whether there was one.
     fn without_negation(&self, id: Id) -> (Id, bool) {
-        self.argument_of(Kind::Neg, id).map_or((id, false), |bare| (bare, true))
+        self.argument_of(Kind::Neg, id)
+            .map_or((id, false), |bare| (bare, true))
     }
 }

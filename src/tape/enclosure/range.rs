@@ -51,7 +51,8 @@ impl Enclosure for Interval {
     }
 
     fn locally(function: Func, arguments: &[Self]) -> Self {
-        range(function, arguments).defined_if(arguments.iter().all(|argument| argument.is_defined()))
+        range(function, arguments)
+            .defined_if(arguments.iter().all(|argument| argument.is_defined()))
     }
 
     fn either(self, other: Self) -> Self {
@@ -69,8 +70,11 @@ impl Enclosure for Interval {
 
 /// The orders or shapes among `arguments` as balls, unless one of them varies.
 pub(super) fn fixed_shapes(arguments: impl Iterator<Item = Interval>) -> Option<Vec<Ball>> {
-    let is_narrow = |shape: Interval| shape.is_bounded() && shape.radius() <= NARROW_SHAPE * shape.magnitude();
-    arguments.map(|shape| is_narrow(shape).then(|| shape.to_ball())).collect()
+    let is_narrow =
+        |shape: Interval| shape.is_bounded() && shape.radius() <= NARROW_SHAPE * shape.magnitude();
+    arguments
+        .map(|shape| is_narrow(shape).then(|| shape.to_ball()))
+        .collect()
 }
 
 /// A function's value at one place.
@@ -89,13 +93,20 @@ struct Monotone<'a> {
 
 impl Monotone<'_> {
     fn over(&self, x: Interval) -> Interval {
-        let whole = Interval::new(self.limits[0].min(self.limits[1]), self.limits[0].max(self.limits[1]));
+        let whole = Interval::new(
+            self.limits[0].min(self.limits[1]),
+            self.limits[0].max(self.limits[1]),
+        );
         let at = |place: f64| {
             let value = Interval::of(&value_at(self.function, self.shapes, place));
             if value.is_defined() { value } else { whole }
         };
 
-        let [least, greatest] = if self.limits[0] < self.limits[1] { [x.low(), x.high()] } else { [x.high(), x.low()] };
+        let [least, greatest] = if self.limits[0] < self.limits[1] {
+            [x.low(), x.high()]
+        } else {
+            [x.high(), x.low()]
+        };
         Interval::new(at(least).low(), at(greatest).high())
             .clamped(whole.low(), whole.high())
             .defined_if(x.is_defined())
@@ -108,22 +119,34 @@ fn range(function: Func, arguments: &[Interval]) -> Interval {
     let (&x, shapes) = arguments.split_last().unwrap_or((&Interval::UNKNOWN, &[]));
     let Some(shapes) = fixed_shapes(shapes.iter().copied()) else {
         return match function {
-            Func::GammaP | Func::BetaInc => {
-                Interval::new(0.0, 1.0).defined_if(arguments.iter().all(|argument| argument.low() > 0.0))
-            }
+            Func::GammaP | Func::BetaInc => Interval::new(0.0, 1.0)
+                .defined_if(arguments.iter().all(|argument| argument.low() > 0.0)),
             _ => Interval::UNKNOWN,
         };
     };
-    let monotone = |x: Interval, limits: [f64; 2]| Monotone { function, shapes: &shapes, limits }.over(x);
+    let monotone = |x: Interval, limits: [f64; 2]| {
+        Monotone {
+            function,
+            shapes: &shapes,
+            limits,
+        }
+        .over(x)
+    };
     let positive = x.restricted(0.0, INFINITY).defined_if(x.low() > 0.0);
     let unit = x.restricted(-1.0, 1.0);
-    let is_even_order = shapes.first().and_then(Real::integer).is_some_and(|order| order % 2 == 0);
+    let is_even_order = shapes
+        .first()
+        .and_then(Real::integer)
+        .is_some_and(|order| order % 2 == 0);
 
     match function {
         Func::Log => x.ln(),
         Func::Sqrt => x.sqrt(),
         Func::Expm1 => x.mapped(f64::exp_m1).clamped(-1.0, INFINITY),
-        Func::Log1p => x.restricted(-1.0, INFINITY).mapped(f64::ln_1p).defined_if(x.low() > -1.0),
+        Func::Log1p => x
+            .restricted(-1.0, INFINITY)
+            .mapped(f64::ln_1p)
+            .defined_if(x.low() > -1.0),
         Func::Sin => x.sin(),
         Func::Cos => x.cos(),
         Func::Sinh => x.mapped(f64::sinh),
@@ -140,14 +163,18 @@ fn range(function: Func, arguments: &[Interval]) -> Interval {
         Func::LogErfc => monotone(x, [std::f64::consts::LN_2.next_up(), -INFINITY]),
         Func::GammaP => monotone(x.restricted(0.0, INFINITY), [0.0, 1.0]),
         Func::BetaInc => monotone(x.restricted(0.0, 1.0), [0.0, 1.0]),
-        Func::Lgamma | Func::Polygamma if x.low() < 0.0 => functions::by_recurrence(function, arguments),
+        Func::Lgamma | Func::Polygamma if x.low() < 0.0 => {
+            functions::by_recurrence(function, arguments)
+        }
         Func::Lgamma => lgamma(positive),
         Func::Polygamma if shapes[0].mid() == 0.0 => monotone(positive, [-INFINITY, INFINITY]),
-        Func::Polygamma | Func::PolygammaRest if x.low() >= 0.0 => {
-            monotone(positive, [if is_even_order { -INFINITY } else { INFINITY }, 0.0])
-        }
+        Func::Polygamma | Func::PolygammaRest if x.low() >= 0.0 => monotone(
+            positive,
+            [if is_even_order { -INFINITY } else { INFINITY }, 0.0],
+        ),
         Func::ZetaDerivative if x.low() >= 1.0 => {
-            monotone(x, [if is_even_order { INFINITY } else { -INFINITY }, 0.0]).defined_if(x.low() > 1.0)
+            monotone(x, [if is_even_order { INFINITY } else { -INFINITY }, 0.0])
+                .defined_if(x.low() > 1.0)
         }
         Func::LogBesselK => monotone(positive, [INFINITY, -INFINITY]),
         Func::LogBesselI if shapes[0].mid() == 0.0 => monotone(x.abs(), [0.0, INFINITY]),
@@ -161,10 +188,18 @@ fn lgamma(x: Interval) -> Interval {
     let (place, least) = GAMMA_MINIMUM;
     let at = |end: f64| match Interval::of(&value_at(Func::Lgamma, &[], end)) {
         value if value.is_defined() => value,
-        _ => Interval::new(if end > place { f64::MAX.sqrt() } else { least }, f64::INFINITY),
+        _ => Interval::new(
+            if end > place { f64::MAX.sqrt() } else { least },
+            f64::INFINITY,
+        ),
     };
 
     let ends = at(x.low()).hull(at(x.high()));
     let holds_minimum = x.low() <= place.next_up() && place.next_down() <= x.high();
-    (if holds_minimum { ends.hull(Interval::point(least)) } else { ends }).defined_if(x.is_defined())
+    (if holds_minimum {
+        ends.hull(Interval::point(least))
+    } else {
+        ends
+    })
+    .defined_if(x.is_defined())
 }

@@ -38,9 +38,19 @@ pub(crate) fn representative(range: Interval) -> f64 {
 /// The two halves of a box, cut across the side that is longest for its distance from zero, unless it is too small.
 pub(crate) fn halves(sides: &[Interval]) -> Option<[Vec<Interval>; 2]> {
     let length = |side: Interval| {
-        let squashed = |end: f64| if end.is_finite() { end.asinh().asinh() } else { end.signum() * 8.0 };
+        let squashed = |end: f64| {
+            if end.is_finite() {
+                end.asinh().asinh()
+            } else {
+                end.signum() * 8.0
+            }
+        };
         let cut = representative(side);
-        if side.low() < cut && cut < side.high() { squashed(side.high()) - squashed(side.low()) } else { -1.0 }
+        if side.low() < cut && cut < side.high() {
+            squashed(side.high()) - squashed(side.low())
+        } else {
+            -1.0
+        }
     };
     let axis = (0..sides.len()).max_by(|a, b| length(sides[*a]).total_cmp(&length(sides[*b])))?;
     let side = sides[axis];
@@ -49,15 +59,27 @@ pub(crate) fn halves(sides: &[Interval]) -> Option<[Vec<Interval>; 2]> {
     }
 
     let cut = representative(side);
-    Some([Interval::new(side.low(), cut), Interval::new(cut, side.high())].map(|half| {
-        let mut part = sides.to_vec();
-        part[axis] = half;
-        part
-    }))
+    Some(
+        [
+            Interval::new(side.low(), cut),
+            Interval::new(cut, side.high()),
+        ]
+        .map(|half| {
+            let mut part = sides.to_vec();
+            part[axis] = half;
+            part
+        }),
+    )
 }
 
 /// Whether output number `output` has the sign `claimed` on the whole box, from at most `budget` parts of it.
-pub(crate) fn sign_over(tape: &Tape, output: usize, claimed: Ordering, sides: &[Interval], budget: usize) -> SignOver {
+pub(crate) fn sign_over(
+    tape: &Tape,
+    output: usize,
+    claimed: Ordering,
+    sides: &[Interval],
+    budget: usize,
+) -> SignOver {
     let sign_on = |part: &[Interval]| tape.enclose(part)[output].sign();
     let mut open = VecDeque::from([sides.to_vec()]);
     let mut examined = 0;

@@ -28,16 +28,28 @@ impl Term {
     const ZERO: Self = Self::plain(Interval::ZERO, Growth::CONSTANT);
 
     const fn plain(coefficient: Interval, growth: Growth) -> Self {
-        Self { coefficient: WideInterval { mantissa: coefficient, exponent: 0.0 }, growth }
+        Self {
+            coefficient: WideInterval {
+                mantissa: coefficient,
+                exponent: 0.0,
+            },
+            growth,
+        }
     }
 
     #[inline]
     fn times(self, other: Self) -> Self {
-        Self { coefficient: self.coefficient * other.coefficient, growth: self.growth * other.growth }
+        Self {
+            coefficient: self.coefficient * other.coefficient,
+            growth: self.growth * other.growth,
+        }
     }
 
     fn recip(self) -> Self {
-        Self { coefficient: self.coefficient.recip(), growth: Growth::CONSTANT / self.growth }
+        Self {
+            coefficient: self.coefficient.recip(),
+            growth: Growth::CONSTANT / self.growth,
+        }
     }
 
     /// The range of its ratio to `growth`.
@@ -48,7 +60,9 @@ impl Term {
     /// The same in doubles, which keeps the end nearer to zero where the other is far beyond them.
     fn narrowly_over(self, growth: Growth, span: Span) -> Interval {
         let wide = self.over(growth, span).narrowed();
-        let least = (self.coefficient.ln_abs() + (self.growth / growth).log_range(span)).exp().low();
+        let least = (self.coefficient.ln_abs() + (self.growth / growth).log_range(span))
+            .exp()
+            .low();
         match self.coefficient.mantissa.sign() {
             Some(Ordering::Greater) => wide.clamped(least, f64::INFINITY),
             Some(Ordering::Less) => wide.clamped(f64::NEG_INFINITY, -least),
@@ -70,20 +84,32 @@ impl Term {
         // On a finite stretch the lower order may be the larger term.
         if span.end.is_finite() && lower.growth.is_sharp() {
             let reverse = self.over(lower.growth, span);
-            let excess = |share: WideInterval, of: Self| share.log2_magnitude() - of.coefficient.log2_magnitude();
+            let excess = |share: WideInterval, of: Self| {
+                share.log2_magnitude() - of.coefficient.log2_magnitude()
+            };
             if excess(reverse, lower) < excess(share, self) {
-                return Self { coefficient: lower.coefficient + reverse, ..lower };
+                return Self {
+                    coefficient: lower.coefficient + reverse,
+                    ..lower
+                };
             }
         }
         if share.mantissa.is_bounded() {
-            return Self { coefficient: self.coefficient + share, ..self };
+            return Self {
+                coefficient: self.coefficient + share,
+                ..self
+            };
         }
 
         match self.growth.fastest() {
-            _ if self.has_sign_of(lower) => {
-                Self { coefficient: self.coefficient + lower.coefficient, growth: self.growth.hull(lower.growth) }
-            }
-            Some(growth) => Self { coefficient: self.over(growth, span) + lower.over(growth, span), growth },
+            _ if self.has_sign_of(lower) => Self {
+                coefficient: self.coefficient + lower.coefficient,
+                growth: self.growth.hull(lower.growth),
+            },
+            Some(growth) => Self {
+                coefficient: self.over(growth, span) + lower.over(growth, span),
+                growth,
+            },
             None => Self::plain(Interval::ENTIRE, Growth::CONSTANT),
         }
     }
@@ -107,7 +133,8 @@ impl<const N: usize> Tail<N> {
     pub(crate) fn variable(start: f64, end: f64) -> Self {
         let direction = if end < start { -1.0 } else { 1.0 };
         let first = (direction * start).max(LEAST_START);
-        let last = Interval::point(first) + (Interval::new(end, end) - Interval::point(start)).abs();
+        let last =
+            Interval::point(first) + (Interval::new(end, end) - Interval::point(start)).abs();
         let shift = Interval::point(start) - Interval::point(direction * first);
 
         let mut variable = Self::empty(Span::new(first, last.high()));
@@ -123,21 +150,30 @@ impl<const N: usize> Tail<N> {
 
     /// log₂ of a bound on the integral of the absolute value, over the stretch of `variable`.
     pub(crate) fn log2_integral(self, variable: Self) -> f64 {
-        let of_term =
-            |term: &Term| term.coefficient.log2_magnitude() + term.growth.log_integral(variable.span) * LOG2_E;
-        let bounds = self.terms().iter().map(of_term).map(|bound| if bound.is_nan() { f64::INFINITY } else { bound });
+        let of_term = |term: &Term| {
+            term.coefficient.log2_magnitude() + term.growth.log_integral(variable.span) * LOG2_E
+        };
+        let bounds = self
+            .terms()
+            .iter()
+            .map(of_term)
+            .map(|bound| if bound.is_nan() { f64::INFINITY } else { bound });
         bounds.fold(f64::NEG_INFINITY, f64::max) + (self.count.max(1) as f64).log2()
     }
 
     /// Whether its integral out to infinity is proved infinite.
     pub(crate) fn has_infinite_integral(self) -> bool {
         let whole = self.collapsed();
-        self.span.end.is_infinite() && self.sign().is_some_and(Ordering::is_ne) && whole.growth.has_infinite_integral()
+        self.span.end.is_infinite()
+            && self.sign().is_some_and(Ordering::is_ne)
+            && whole.growth.has_infinite_integral()
     }
 
     /// The fastest exponential rate at which it may grow.
     pub(crate) fn greatest_rate(self) -> f64 {
-        self.terms().first().map_or(f64::NEG_INFINITY, |term| term.growth.rate.high())
+        self.terms()
+            .first()
+            .map_or(f64::NEG_INFINITY, |term| term.growth.rate.high())
     }
 
     /// Whether it is a falling exponential to within a modest factor, so that its bounds on later stretches follow.
@@ -146,20 +182,33 @@ impl<const N: usize> Tail<N> {
         const FACTOR: f64 = 256.0;
         const RATE_SHARE: f64 = 1e-9;
 
-        let Term { coefficient, growth } = self.collapsed();
+        let Term {
+            coefficient,
+            growth,
+        } = self.collapsed();
         let is_exponential = growth.power == Interval::ZERO && growth.logs == 0;
         let is_sharp = growth.rate.radius() < -RATE_SHARE * growth.rate.high();
-        is_exponential && is_sharp && coefficient.mantissa.magnitude() <= FACTOR * coefficient.mantissa.mignitude()
+        is_exponential
+            && is_sharp
+            && coefficient.mantissa.magnitude() <= FACTOR * coefficient.mantissa.mignitude()
     }
 
     #[inline]
     fn empty(span: Span) -> Self {
-        Self { terms: [Term::ZERO; N], count: 0, span }
+        Self {
+            terms: [Term::ZERO; N],
+            count: 0,
+            span,
+        }
     }
 
     #[inline]
     fn single(term: Term, span: Span) -> Self {
-        Self { terms: [term; N], count: usize::from(!term.coefficient.is_zero()), span }
+        Self {
+            terms: [term; N],
+            count: usize::from(!term.coefficient.is_zero()),
+            span,
+        }
     }
 
     #[inline]
@@ -172,7 +221,10 @@ impl<const N: usize> Tail<N> {
             return;
         }
 
-        let like = self.terms().iter().position(|own| own.growth == term.growth);
+        let like = self
+            .terms()
+            .iter()
+            .position(|own| own.growth == term.growth);
         if let Some(place) = like
             && term.growth.is_sharp_to_rounding()
         {
@@ -200,18 +252,29 @@ impl<const N: usize> Tail<N> {
 
     /// One term that holds the whole.
     fn collapsed(&self) -> Term {
-        self.terms().iter().copied().reduce(|whole, term| whole.absorb(term, self.span)).unwrap_or(Term::ZERO)
+        self.terms()
+            .iter()
+            .copied()
+            .reduce(|whole, term| whole.absorb(term, self.span))
+            .unwrap_or(Term::ZERO)
     }
 
     fn times_term(&self, factor: Term, span: Span) -> Self {
         let mut product = Self::empty(span);
-        self.terms().iter().for_each(|term| product.insert(term.times(factor)));
+        self.terms()
+            .iter()
+            .for_each(|term| product.insert(term.times(factor)));
         product
     }
 
     fn wide_range(self) -> WideInterval {
-        let termwise = self.terms().iter().map(|term| term.over(Growth::CONSTANT, self.span));
-        let termwise = termwise.reduce(|sum, term| sum + term).unwrap_or(Term::ZERO.coefficient);
+        let termwise = self
+            .terms()
+            .iter()
+            .map(|term| term.over(Growth::CONSTANT, self.span));
+        let termwise = termwise
+            .reduce(|sum, term| sum + term)
+            .unwrap_or(Term::ZERO.coefficient);
         if termwise.mantissa.low() > f64::NEG_INFINITY || termwise.mantissa.high() < f64::INFINITY {
             termwise
         } else {
@@ -227,7 +290,8 @@ impl<const N: usize> Tail<N> {
         }
 
         let mut ratio = Self::empty(self.span);
-        rest.iter().for_each(|term| ratio.insert(term.times(lead.recip())));
+        rest.iter()
+            .for_each(|term| ratio.insert(term.times(lead.recip())));
         let range = ratio.real_part();
         (range.magnitude() <= SMALL).then_some((*lead, ratio, Interval::ONE + range))
     }
@@ -241,7 +305,13 @@ impl<const N: usize> Neg for Tail<N> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self { terms: self.terms.map(|term| Term { coefficient: -term.coefficient, ..term }), ..self }
+        Self {
+            terms: self.terms.map(|term| Term {
+                coefficient: -term.coefficient,
+                ..term
+            }),
+            ..self
+        }
     }
 }
 
@@ -268,7 +338,11 @@ impl<const N: usize> Mul for Tail<N> {
 
     fn mul(self, other: Self) -> Self {
         let span = self.span.or(other.span);
-        let is_undefined = |tail: &Self| tail.terms().iter().any(|term| !term.coefficient.mantissa.is_defined());
+        let is_undefined = |tail: &Self| {
+            tail.terms()
+                .iter()
+                .any(|term| !term.coefficient.mantissa.is_defined())
+        };
         if (self.count == 0 && is_undefined(&other)) || (other.count == 0 && is_undefined(&self)) {
             return Self::unknown();
         }
@@ -284,7 +358,9 @@ impl<const N: usize> Mul for Tail<N> {
             return Self::single(self.collapsed().times(other.collapsed()), span);
         }
 
-        other.terms().iter().fold(Self::empty(span), |sum, term| sum + self.times_term(*term, span))
+        other.terms().iter().fold(Self::empty(span), |sum, term| {
+            sum + self.times_term(*term, span)
+        })
     }
 }
 
@@ -292,7 +368,13 @@ impl<const N: usize> Enclosure for Tail<N> {
     const COST: usize = 3 * N * N;
 
     fn constant(coefficient: WideInterval) -> Self {
-        Self::single(Term { coefficient, growth: Growth::CONSTANT }, Span::ANY)
+        Self::single(
+            Term {
+                coefficient,
+                growth: Growth::CONSTANT,
+            },
+            Span::ANY,
+        )
     }
 
     fn unknown() -> Self {
@@ -308,7 +390,11 @@ impl<const N: usize> Enclosure for Tail<N> {
     }
 
     fn sign(self) -> Option<Ordering> {
-        self.collapsed().coefficient.mantissa.sign().or_else(|| self.wide_range().mantissa.sign())
+        self.collapsed()
+            .coefficient
+            .mantissa
+            .sign()
+            .or_else(|| self.wide_range().mantissa.sign())
     }
 
     fn is_wide(self) -> bool {
@@ -322,15 +408,17 @@ impl<const N: usize> Enclosure for Tail<N> {
         }
 
         let whole = self.collapsed();
-        let magnitude = Term { coefficient: whole.coefficient.map(Interval::abs), ..whole };
+        let magnitude = Term {
+            coefficient: whole.coefficient.map(Interval::abs),
+            ..whole
+        };
         Self::single(magnitude.times(magnitude), self.span)
     }
 
     fn recip(self) -> Self {
         match self.factored() {
-            Some((lead, ratio, whole)) => {
-                (Self::number(1.0) - ratio * Self::of(whole.recip())).times_term(lead.recip(), self.span)
-            }
+            Some((lead, ratio, whole)) => (Self::number(1.0) - ratio * Self::of(whole.recip()))
+                .times_term(lead.recip(), self.span),
             None => Self::single(self.collapsed().recip(), self.span),
         }
     }
@@ -355,7 +443,8 @@ impl<const N: usize> Enclosure for Tail<N> {
 
         // What is slower than τ would leave a rate of zero, so a fall is kept as a power.
         let faster = faster.collapsed();
-        if faster.growth.compare(Growth::LINEAR).is_lt() && faster.coefficient.mantissa.high() < 0.0 {
+        if faster.growth.compare(Growth::LINEAR).is_lt() && faster.coefficient.mantissa.high() < 0.0
+        {
             growth.power = growth.power + faster.over(Growth::LOGARITHMIC, span).narrowed();
         } else if !faster.coefficient.is_zero() {
             growth.rate = growth.rate + faster.narrowly_over(Growth::LINEAR, span);
@@ -371,15 +460,21 @@ impl<const N: usize> Enclosure for Tail<N> {
         let spread = bounded.high() - bounded.low();
         let is_wide = bounded.low() > WIDEST_LOG_RANGE && spread > WIDEST_LOG_RANGE;
         if (is_wide || bounded.low() > LOG_LIMIT / 2.0) && span.start > 0.0 {
-            let kept = Interval::point(bounded.low().min(LOG_LIMIT / 2.0)).defined_if(bounded.is_defined());
-            growth.rate = growth.rate + (bounded - kept).hull(Interval::ZERO) / Interval::point(span.start);
+            let kept = Interval::point(bounded.low().min(LOG_LIMIT / 2.0))
+                .defined_if(bounded.is_defined());
+            growth.rate =
+                growth.rate + (bounded - kept).hull(Interval::ZERO) / Interval::point(span.start);
             bounded = kept;
         }
 
         let is_defined = growth.rate.is_defined() && growth.power.is_defined();
-        let term = |log: Interval| Term { coefficient: WideInterval::exp(log.defined_if(is_defined)), growth };
+        let term = |log: Interval| Term {
+            coefficient: WideInterval::exp(log.defined_if(is_defined)),
+            growth,
+        };
         if keeps_fading {
-            (Self::number(1.0) + fading * Self::of(range.hull(Interval::ZERO).exp())).times_term(term(bounded), span)
+            (Self::number(1.0) + fading * Self::of(range.hull(Interval::ZERO).exp()))
+                .times_term(term(bounded), span)
         } else {
             Self::single(term(bounded), span)
         }
@@ -387,20 +482,28 @@ impl<const N: usize> Enclosure for Tail<N> {
 
     fn ln_abs(self) -> Self {
         let (lead, mut log) = match self.factored() {
-            Some((lead, ratio, whole)) => (lead, ratio * Self::of(whole.hull(Interval::ONE).recip())),
+            Some((lead, ratio, whole)) => {
+                (lead, ratio * Self::of(whole.hull(Interval::ONE).recip()))
+            }
             None => (self.collapsed(), Self::empty(self.span)),
         };
 
         // log log τ is at most (log τ)/e.
         let of_logs = Interval::new(0.0, 0.37) * Interval::point(f64::from(lead.growth.logs));
         log.insert(Term::plain(lead.growth.rate, Growth::LINEAR));
-        log.insert(Term::plain(lead.growth.power + of_logs, Growth::LOGARITHMIC));
+        log.insert(Term::plain(
+            lead.growth.power + of_logs,
+            Growth::LOGARITHMIC,
+        ));
         log.insert(Term::plain(lead.coefficient.ln_abs(), Growth::CONSTANT));
         log
     }
 
     fn locally(function: Func, arguments: &[Self]) -> Self {
-        let ranges: Vec<Interval> = arguments.iter().map(|argument| argument.real_part()).collect();
+        let ranges: Vec<Interval> = arguments
+            .iter()
+            .map(|argument| argument.real_part())
+            .collect();
         Self::of(Interval::locally(function, &ranges))
     }
 
@@ -411,10 +514,12 @@ impl<const N: usize> Enclosure for Tail<N> {
             && self.terms[0].growth == other.terms[0].growth
             && self.terms[0].growth.is_sharp()
         {
-            let gap = (other - self).times_term(Term::plain(Interval::new(0.0, 1.0), Growth::CONSTANT), span);
+            let gap = (other - self)
+                .times_term(Term::plain(Interval::new(0.0, 1.0), Growth::CONSTANT), span);
             let is_close = |term: &Term| {
                 term.growth != self.terms[0].growth
-                    || term.coefficient.log2_magnitude() < self.terms[0].coefficient.log2_magnitude() - CLOSE
+                    || term.coefficient.log2_magnitude()
+                        < self.terms[0].coefficient.log2_magnitude() - CLOSE
             };
             if gap.terms().iter().all(is_close) {
                 return self + gap;
@@ -426,16 +531,32 @@ impl<const N: usize> Enclosure for Tail<N> {
         let has_zero = own.coefficient.is_zero() || other.coefficient.is_zero();
         if !has_zero && (own.growth == other.growth || own.has_sign_of(other)) {
             let coefficient = own.coefficient.hull(other.coefficient);
-            return Self::single(Term { coefficient, growth: own.growth.hull(other.growth) }, span);
+            return Self::single(
+                Term {
+                    coefficient,
+                    growth: own.growth.hull(other.growth),
+                },
+                span,
+            );
         }
 
-        let perhaps =
-            |term: Term| Self::single(term.times(Term::plain(Interval::new(0.0, 1.0), Growth::CONSTANT)), span);
+        let perhaps = |term: Term| {
+            Self::single(
+                term.times(Term::plain(Interval::new(0.0, 1.0), Growth::CONSTANT)),
+                span,
+            )
+        };
         perhaps(own) + perhaps(other)
     }
 
     fn folded(self) -> Self {
         let whole = self.collapsed();
-        Self::single(Term { coefficient: whole.coefficient.map(Interval::abs), ..whole }, self.span)
+        Self::single(
+            Term {
+                coefficient: whole.coefficient.map(Interval::abs),
+                ..whole
+            },
+            self.span,
+        )
     }
 }

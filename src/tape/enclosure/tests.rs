@@ -52,8 +52,16 @@ const FUNCTIONS: [&str; 38] = [
     "u - log(1 + exp(u))",
     "u^3 - 7*u^2 + u",
 ];
-const ARGUMENTS: [&str; 8] =
-    ["t", "exp(t)", "-exp(t)", "exp(-t)/3", "2 + exp(-t)", "exp(2*t) - 5*exp(t)", "t*exp(t)/7", "log(1 + t^2)"];
+const ARGUMENTS: [&str; 8] = [
+    "t",
+    "exp(t)",
+    "-exp(t)",
+    "exp(-t)/3",
+    "2 + exp(-t)",
+    "exp(2*t) - 5*exp(t)",
+    "t*exp(t)/7",
+    "log(1 + t^2)",
+];
 
 fn tapes() -> Vec<(String, Tape)> {
     let argument = Expr::symbol("u");
@@ -62,9 +70,15 @@ fn tapes() -> Vec<(String, Tape)> {
         Expr::call(Func::LogBesselI, [1.into(), argument.clone()]),
         Expr::call(Func::LogRising, [argument.clone(), Expr::fraction(7, 3)]),
     ];
-    let functions = FUNCTIONS.iter().map(|text| text.parse::<Expr>().unwrap()).chain(internal);
-    let composed = functions.flat_map(|function| ARGUMENTS.map(|inner| function.replace("u", &inner.parse().unwrap())));
-    composed.map(|expr| (expr.to_string(), Tape::compile(&[expr], &["t".into()]))).collect()
+    let functions = FUNCTIONS
+        .iter()
+        .map(|text| text.parse::<Expr>().unwrap())
+        .chain(internal);
+    let composed = functions
+        .flat_map(|function| ARGUMENTS.map(|inner| function.replace("u", &inner.parse().unwrap())));
+    composed
+        .map(|expr| (expr.to_string(), Tape::compile(&[expr], &["t".into()])))
+        .collect()
 }
 
 fn value(tape: &Tape, t: f64) -> Ball {
@@ -114,11 +128,15 @@ fn a_disc_bounds_the_chebyshev_coefficients() {
         if log2_bound.abs() < 900.0 {
             let term = |node: usize| {
                 let angle = PI * (node as f64 + 0.5) / NODES as f64;
-                value(&tape, centre + radius / 2.0 * angle.cos()).mid() * (DEGREE as f64 * angle).cos()
+                value(&tape, centre + radius / 2.0 * angle.cos()).mid()
+                    * (DEGREE as f64 * angle).cos()
             };
             let coefficient = (0..NODES).map(term).sum::<f64>() * 2.0 / NODES as f64;
             let allowed = 2.001 * log2_bound.exp2() * bernstein_ratio(2.0).powi(-(DEGREE as i32));
-            assert!(coefficient.is_nan() || coefficient.abs() <= allowed, "{name} within {radius} of {centre}");
+            assert!(
+                coefficient.is_nan() || coefficient.abs() <= allowed,
+                "{name} within {radius} of {centre}"
+            );
         }
     }
 }
@@ -128,14 +146,20 @@ fn assert_tail_holds<const N: usize>(name: &str, tape: &Tape, start: f64, end: f
     let tail = tape.enclose(&[variable])[0];
     let case = format!("{name} from {start} to {end}, in {N} terms");
     // The bound on a function with an exponential taken out of it is also put to the test.
-    for distance in [0.0, 0.3, 2.0, 6.0].into_iter().filter(|distance| *distance <= (end - start).abs()) {
+    for distance in [0.0, 0.3, 2.0, 6.0]
+        .into_iter()
+        .filter(|distance| *distance <= (end - start).abs())
+    {
         let t = start + distance * (end - start).signum();
         assert_holds(tail.real_part(), tape, t, &case);
         for rate in [-2.0, 1.0] {
             let bound = (tail * (variable * Tail::number(rate)).exp()).log2_bound();
             let value = value(tape, t);
             let size = Interval::of(&value).mignitude().log2() + rate * t / 2f64.ln();
-            assert!(size == f64::NEG_INFINITY || size <= bound + 1e-9 * (1.0 + size.abs()), "{case}");
+            assert!(
+                size == f64::NEG_INFINITY || size <= bound + 1e-9 * (1.0 + size.abs()),
+                "{case}"
+            );
         }
     }
 }
@@ -160,12 +184,23 @@ fn tail_of(text: &str, start: f64) -> (Tail<5>, f64) {
 
 #[test]
 fn a_tail_bounds_its_integral_or_proves_it_infinite() {
-    for (text, integral) in [("exp(-2*t)", (-8f64).exp() / 2.0), ("1/t^2", 0.25), ("t*exp(-t)", 5.0 * (-4f64).exp())] {
+    for (text, integral) in [
+        ("exp(-2*t)", (-8f64).exp() / 2.0),
+        ("1/t^2", 0.25),
+        ("t*exp(-t)", 5.0 * (-4f64).exp()),
+    ] {
         let (tail, bound) = tail_of(text, 4.0);
-        assert!(integral <= bound * (1.0 + 1e-12) && bound < 4.0 * integral, "{text}: {bound}");
+        assert!(
+            integral <= bound * (1.0 + 1e-12) && bound < 4.0 * integral,
+            "{text}: {bound}"
+        );
         assert!(!tail.has_infinite_integral());
     }
-    for text in ["1/t", "1e-30*exp(t)/(1 + exp(t))", "exp(exp(3*t) - 20*exp(2*t))"] {
+    for text in [
+        "1/t",
+        "1e-30*exp(t)/(1 + exp(t))",
+        "exp(exp(3*t) - 20*exp(2*t))",
+    ] {
         assert!(tail_of(text, 4.0).0.has_infinite_integral(), "{text}");
     }
     assert!(tail_of("exp(exp(t)*t - lgamma(exp(t) + 1) - 2*exp(t))", 4.0).1 < 1e-15);
@@ -173,7 +208,10 @@ fn a_tail_bounds_its_integral_or_proves_it_infinite() {
 
 #[test]
 fn a_disc_sees_a_faint_narrow_bump() {
-    let tape = Tape::compile(&["1 + 1e-12*exp(-(1000*(t - 0.3))^2)".parse().unwrap()], &["t".into()]);
+    let tape = Tape::compile(
+        &["1 + 1e-12*exp(-(1000*(t - 0.3))^2)".parse().unwrap()],
+        &["t".into()],
+    );
     assert!(tape.enclose(&[Disc::line(0.0, 1.0)])[0].log2_bound() > 1000.0);
     assert!(tape.enclose(&[Disc::line(0.0, 0.1)])[0].log2_bound() < 0.01);
 }
@@ -185,6 +223,8 @@ fn signs_are_proved_or_refuted() {
         sign_over(&tape, 0, Ordering::Greater, &[Interval::ENTIRE], 500)
     };
     assert_eq!(sign("t^2 + 1.1 + sin(t)"), SignOver::Proved);
-    assert!(matches!(sign("(t - 77)^2 - 1e-6"), SignOver::Refuted(point) if (point[0] - 77.0).abs() < 1e-3));
+    assert!(
+        matches!(sign("(t - 77)^2 - 1e-6"), SignOver::Refuted(point) if (point[0] - 77.0).abs() < 1e-3)
+    );
     assert!(matches!(sign("(t^2 - 60)^2"), SignOver::Undecided(_)));
 }
