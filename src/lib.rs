@@ -53,7 +53,8 @@ pub use engine::{DivergenceFormula, Evidence, Kernel, Method, Missing, Obstacle}
 pub use error::{Error, ErrorKind, Hint, Location, Result};
 pub use export::code::Language;
 pub use export::functions::Function;
-pub use expr::Expr;
+pub use expr::*;
+pub use geometry::dual::*;
 pub use geometry::{Quantity, Tensor};
 pub use inference::alphabet;
 pub use inference::descent::{Descent, Direction, StepSize};
@@ -63,7 +64,10 @@ pub use inference::nearest::Nearest;
 pub use inference::tilt::Projection;
 pub use model::{At, Fitter, Formulas, Geodesic, Model, ModelBuilder, Optimiser, Plot};
 pub use nalgebra;
+pub use num_dual;
 pub use report::{Derivation, Evaluation, Format, Table};
+pub use simplify::*;
+pub use tape::*;
 
 #[cfg(test)]
 #[path = "../tests/common/expressions.rs"]

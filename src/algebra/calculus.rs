@@ -334,29 +334,26 @@ impl<'a> Substitution<'a> {
             return *known;
         }
         let power = algebra.number(exponent_value(exponent));
-        let result =
-            match algebra.atom(atom) {
-                Atom::Exp(term) => match term.form().monomial.0.iter().find_map(|power| {
-                    match algebra.atom(power.0) {
-                        // A power of something that becomes zero has no logarithm to go through.
-                        Atom::Log(base) if power.1 == UNIT && self.value(base).is_zero() => {
-                            Some(base)
-                        }
-                        _ => None,
-                    }
-                }) {
-                    Some(base) => algebra.number(0).pow(self.value(term / base.log()) * power),
-                    None => (self.value(term) * power).exp(),
-                },
-                Atom::Base(prime) => self.value(prime).abs().pow(power),
-                _ if exponent != UNIT => self.power(algebra, atom, UNIT).pow(power),
-                Atom::Log(prime) => self.value(prime).log(),
-                Atom::Call(function, arguments) => algebra.call(
-                    function,
-                    &arguments.iter().map(|x| self.value(*x)).collect::<Vec<_>>(),
-                ),
-                _ => self.value(algebra.monomial(Monomial::of(atom, UNIT))),
-            };
+        let result = match algebra.atom(atom) {
+            Atom::Exp(term) => match term.form().monomial.0.iter().find_map(|power| {
+                match algebra.atom(power.0) {
+                    // A power of something that becomes zero has no logarithm to go through.
+                    Atom::Log(base) if power.1 == UNIT && self.value(base).is_zero() => Some(base),
+                    _ => None,
+                }
+            }) {
+                Some(base) => algebra.number(0).pow(self.value(term / base.log()) * power),
+                None => (self.value(term) * power).exp(),
+            },
+            Atom::Base(prime) => self.value(prime).abs().pow(power),
+            _ if exponent != UNIT => self.power(algebra, atom, UNIT).pow(power),
+            Atom::Log(prime) => self.value(prime).log(),
+            Atom::Call(function, arguments) => algebra.call(
+                function,
+                &arguments.iter().map(|x| self.value(*x)).collect::<Vec<_>>(),
+            ),
+            _ => self.value(algebra.monomial(Monomial::of(atom, UNIT))),
+        };
         self.powers.insert((atom, exponent), result);
         result
     }

@@ -7,6 +7,7 @@
 
 pub(crate) mod catalogue;
 mod declaration;
+mod density;
 mod domain;
 mod exclusions;
 mod file;

@@ -7,6 +7,7 @@
 mod connection;
 mod degeneracy;
 mod differences;
+pub(crate) mod dual;
 pub(crate) mod evaluate;
 pub(crate) mod moments;
 pub(crate) mod numeric;

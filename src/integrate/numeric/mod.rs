@@ -352,7 +352,9 @@ impl Integrator {
         match purpose {
             Purpose::Marks => return Ok(graph.tape(&graph.compile(&exprs, &names, &wires))),
             Purpose::Deviation => {
-                return Ok(graph.tape(&[compile(&(logspace::with_safe_logs(&exprs[0].log()) / -2))]));
+                return Ok(
+                    graph.tape(&[compile(&(logspace::with_safe_logs(&exprs[0].log()) / -2))])
+                );
             }
             Purpose::Weights | Purpose::Whole => {}
         }
