@@ -214,7 +214,7 @@ pub(crate) fn descend(
         let batch = settings.batch.filter(|size| *size < all.count).map(|size| {
             all.select(
                 &(0..size)
-                    .map(|_| random.bits() as usize % all.count)
+                    .map(|_| random.index(all.count))
                     .collect::<Vec<_>>(),
             )
         });

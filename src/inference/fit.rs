@@ -236,7 +236,7 @@ impl<'a> Fitting<'a> {
             return Err(Error::input("every weight is zero"));
         }
         let drawn = (0..SAMPLE)
-            .map(|_| random.bits() as usize % count)
+            .map(|_| random.index(count))
             .map(|index| weighty.as_ref().map_or(index, |weighty| weighty[index]));
         let few = (count > 2 * SAMPLE).then(|| choose(drawn.collect()));
         Ok((

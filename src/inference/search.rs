@@ -87,17 +87,12 @@ impl Climb<'_> {
         // A location and a scale may have to move together, before either helps.
         if (2..=MAX_SEARCHED).contains(&n) && !hints.is_empty() {
             for _ in 0..JOINT_DRAWS {
-                let draw = |axis: usize| {
-                    (
-                        axis,
-                        near(hints[random.bits() as usize % hints.len()], random),
-                    )
-                };
+                let draw = |axis: usize| (axis, near(hints[random.index(hints.len())], random));
                 consider(&(0..n).map(draw).collect::<Vec<_>>());
             }
         }
 
-        let first = random.bits() as usize % n;
+        let first = random.index(n);
         if n <= MAX_SEARCHED {
             for axis in (first..first + 2 * n).map(|turn| turn % n) {
                 for hint in hints {

@@ -1,12 +1,11 @@
-//! Numbers from expressions.
+//! Numerical methods that know nothing of models. They do not depend on one another.
 //!
-//! An [`Expr`](crate::Expr) is interned in a [`Graph`], whose nodes are [`Wire`]s. A [`Differentiator`] applies
-//! num-dual's hyper-dual arithmetic to them, so that derivatives are further nodes of the same graph. The nodes
-//! that some outputs need form a [`Tape`], which runs in any precision ([`escalate`]) or, as a [`Batch`], on
-//! blocks of points. An [`enclosure`] bounds it on a whole region, and [`gauss`] has the rules that integrate it.
+//! [`gauss`] has quadrature rules, and [`chebyshev`] has interpolation at Chebyshev points. [`linear`] solves linear
+//! systems over any field. [`line_search`] chooses the length of a step. [`Random`] is a seeded generator.
 
 pub(crate) mod chebyshev;
 pub(crate) mod gauss;
+pub(crate) mod line_search;
 pub(crate) mod linear;
 mod random;
 
