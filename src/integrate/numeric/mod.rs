@@ -224,7 +224,27 @@ impl Integrator {
         Ok(integrator)
     }
 
-    /// Whether an end, or else a kink, moves with the parameters.
+    /// Whether an end of a continuous variable's range moves with the parameters.
+    pub(crate) fn has_moving_end(&self) -> bool {
+        self.has_moving_break(true)
+    }
+
+    /// Whether a kink or a jump in a continuous variable moves with the parameters.
+    pub(crate) fn has_moving_kink(&self) -> bool {
+        self.has_moving_break(false)
+    }
+
+    /// The integrals of the components, for these values of the fixed symbols.
+    pub(crate) fn integrals<R: Real>(&self, fixed: &[R]) -> Outcome<Vec<R>> {
+        Ok(self.integrate(fixed, false)?.values)
+    }
+
+    /// The same with a common factor taken out, so that a density of any size can be integrated.
+    pub(crate) fn scaled_integrals<R: Real>(&self, fixed: &[R]) -> Outcome<Integrals<R>> {
+        self.integrate(fixed, true)
+    }
+
+    // FORWARDER
     pub(crate) fn has_moving_break(&self, is_end: bool) -> bool {
         let is_marked = self
             .marks
