@@ -1,12 +1,12 @@
 //! The symbols of a model, where they may lie, and points.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::sync::Arc;
 
 use super::site::{Site, exact_sign};
 use crate::algebra::Algebra;
 use crate::error::{Error, Result, unknown};
+pub(crate) use crate::expr::Condition as Inequality;
 use crate::expr::conditioning::well_conditioned;
 use crate::expr::{Comparison, Expr, Name, Parser, Resolver, Scope, Source};
 use crate::real::{Ball, Big, Real};
@@ -64,98 +64,6 @@ impl Symbol {
             value(0).map_or(f64::NEG_INFINITY, |low| low.mid()),
             value(1).map_or(f64::INFINITY, |high| high.mid()),
         ]
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub(crate) struct Inequality {
-    pub left: Expr,
-    pub comparison: Comparison,
-    pub right: Expr,
-}
-
-impl Inequality {
-    pub(crate) fn new(left: Expr, comparison: Comparison, right: Expr) -> Self {
-        Self {
-            left,
-            comparison,
-            right,
-        }
-    }
-
-    /// Two expressions with a comparison between them, or `=`.
-    pub(crate) fn read(source: Source<'_>, scope: &dyn Scope) -> Result<Self> {
-        let (mut parser, mut resolver) = (Parser::new(source)?, Resolver::new(source, scope));
-        let left = resolver.resolve(&parser.expression()?)?;
-        let comparison = parser
-            .comparison()
-            .or_else(|| parser.eat("=").then_some(Comparison::Equal))
-            .ok_or_else(|| parser.unexpected("`=`, `<=` or `>=`"))?;
-        let right = resolver.resolve(&parser.expression()?)?;
-        parser.finish().map(|()| Self::new(left, comparison, right))
-    }
-
-    /// `excess > 0`, with any number moved to the right.
-    pub(crate) fn positive(excess: &Expr) -> Self {
-        let (numbers, others): (Vec<Expr>, Vec<Expr>) = excess
-            .terms()
-            .iter()
-            .cloned()
-            .partition(|term| term.as_number().is_some());
-        let (left, right) = (Expr::sum(others), -Expr::sum(numbers));
-        let scale = if left.terms().len() == 1 {
-            left.factors()[0].as_number().cloned().map(Expr::number)
-        } else {
-            None
-        };
-        match scale.filter(|scale| !scale.is_zero()) {
-            Some(scale) => Self::new(
-                left / &scale,
-                if scale.looks_negative() {
-                    Comparison::Less
-                } else {
-                    Comparison::Greater
-                },
-                right / scale,
-            ),
-            None => Self::new(left, Comparison::Greater, right),
-        }
-    }
-
-    /// What is positive where it holds strictly.
-    pub(crate) fn excess(&self) -> Expr {
-        if self.comparison.holds(Ordering::Greater) {
-            &self.left - &self.right
-        } else {
-            &self.right - &self.left
-        }
-    }
-}
-
-impl From<Inequality> for String {
-    fn from(inequality: Inequality) -> Self {
-        inequality.to_string()
-    }
-}
-
-impl TryFrom<String> for Inequality {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        Self::read(
-            Source {
-                label: "the condition",
-                text: &text,
-            },
-            &crate::expr::Printed,
-        )
-    }
-}
-
-impl fmt::Display for Inequality {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {}", self.left, self.comparison.text(), self.right)
     }
 }
 

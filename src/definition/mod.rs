@@ -21,7 +21,9 @@ pub(crate) mod stored;
 pub(crate) mod ties;
 mod zeros;
 
-pub(crate) use domain::{Domain, Inequality, Point, Symbol};
+// FORWARDER: the type is `expr::Condition`.
+pub(crate) use domain::Inequality;
+pub(crate) use domain::{Domain, Point, Symbol};
 pub(crate) use exclusions::Printout;
 pub use file::ModelFile;
 pub(crate) use functional::Functional;
@@ -82,6 +84,19 @@ impl Distribution {
             .iter()
             .map(|variable| variable.name.clone())
             .collect()
+    }
+
+    /// The finite ends of the support.
+    pub(crate) fn ends(&self) -> impl Iterator<Item = &Expr> {
+        self.variables
+            .iter()
+            .flat_map(|variable| variable.bounds.iter().flatten())
+    }
+
+    /// Whether an end of the support moves with the parameters of `domain`.
+    pub(crate) fn support_moves(&self, domain: &Domain) -> bool {
+        let parameters = domain.parameters();
+        self.ends().any(|end| end.mentions_any(&parameters))
     }
 
     /// With `change` applied to the density or the probabilities, and to the ends of the support.

@@ -1,6 +1,6 @@
 //! Plain structural calculus on trees, for Taylor coefficients of functions and for solving simple equations.
 
-use super::function::Func;
+use super::functions::Func;
 use super::tree::{Expr, Name, Node};
 
 /// Each absolute value or power that is undone doubles the roots, so only this many may be nested.

@@ -1,6 +1,6 @@
 //! Other spellings of a density, which keep their digits in its tails and show its kinks.
 
-use super::function::{Comparison, Func};
+use super::functions::{Comparison, Func};
 use super::tree::{Expr, Node};
 
 /// `expr` without the spellings that cancel in a tail or hide a kink, such as 1 + erf(x) and sqrt(x²).

@@ -13,7 +13,7 @@
 
 use std::ops::Range;
 
-use super::function::Comparison;
+use super::functions::Comparison;
 use super::lexer::{Token, tokens};
 use crate::error::{Error, Result};
 use crate::real::Rational;

@@ -4,9 +4,8 @@ use std::fmt::{self, Write};
 
 use dashu_base::Abs;
 
-use super::function::Func;
+use super::functions::Func;
 use super::tree::{Constant, Expr, Name, Node, rational};
-use crate::real::Rational;
 
 /// A product as it is written: a sign, factors above the line, and factors below.
 pub(crate) struct Fraction {
@@ -26,6 +25,7 @@ impl Fraction {
         for factor in expr.factors() {
             match factor.node() {
                 Node::Number(value) => {
+                    let value = value.rational();
                     let (top, bottom) = value.clone().abs().into_parts();
                     fraction
                         .above
@@ -60,7 +60,7 @@ impl Precedence {
         match expr.node() {
             Node::Sum(_) => Self::Sum,
             Node::Product(_) => Self::Product,
-            Node::Number(value) if !value.is_int() || *value < Rational::ZERO => Self::Product,
+            Node::Number(value) if !value.is_integer() || value.is_negative() => Self::Product,
             Node::Power([_, exponent])
                 if exponent.as_number().is_some() && exponent.looks_negative() =>
             {
@@ -181,6 +181,7 @@ impl Expr {
             |parts: &[Self]| parts.iter().map(Self::length).sum::<usize>() + parts.len() - 1;
         match self.node() {
             Node::Number(value) => {
+                let value = value.rational();
                 1 + usize::from(self.looks_negative()) + 2 * usize::from(!value.is_int())
             }
             Node::Symbol(_) | Node::Constant(_) => 1,
@@ -218,6 +219,7 @@ impl Expr {
     fn length_as_factor(&self) -> (usize, bool) {
         match self.node() {
             Node::Number(value) => {
+                let value = value.rational();
                 let is_above = !value.numerator().clone().abs().is_one();
                 (
                     usize::from(self.looks_negative())

@@ -1,6 +1,6 @@
 //! What each operation requires of its operands, if it is to have a value.
 
-use super::function::Func;
+use super::functions::Func;
 use super::tree::{Expr, Node};
 
 /// What an operand must be.

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use dashu_base::BitTest;
 
-use super::function::{Func, MAX_ORDER};
+use super::functions::{Func, MAX_ORDER};
 use super::parser::{Parser, Shape, Source, Syntax};
 use super::tree::{Constant, Expr, Node};
 use crate::error::{Error, Result, closest, unknown};
@@ -40,7 +40,7 @@ pub(crate) trait Scope {
 }
 
 /// Every name but the constants is a symbol.
-struct Unscoped;
+pub(super) struct Unscoped;
 
 impl Scope for Unscoped {
     fn lookup(&self, _: &str, _: bool) -> Result<Option<Expr>> {

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::function::Func;
+use super::functions::Func;
 use super::tree::Expr;
 use crate::expressions::{expression, seeded};
 use crate::real::{Big, Real};

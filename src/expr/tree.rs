@@ -6,7 +6,8 @@ use std::sync::Arc;
 use dashu_base::{BitTest, UnsignedAbs};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
-use super::function::{Comparison, Func};
+use super::functions::{Comparison, Func};
+use super::number::Number;
 use crate::real::Rational;
 
 pub(crate) type Name = Arc<str>;
@@ -14,21 +15,35 @@ pub(crate) type Name = Arc<str>;
 /// Exact powers are folded up to this many bits.
 const MAX_NUMBER_BITS: usize = 1 << 14;
 
+/// A named constant. The constant e is not one: it is the call `exp(1)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Constant {
+#[non_exhaustive]
+pub enum Constant {
+    /// π, written `pi`.
     Pi,
+    /// The Euler–Mascheroni constant, written `euler_gamma`.
     EulerGamma,
+    /// `inf`, which can only be the end of a range or a support.
     Infinity,
 }
 
+/// The outermost operation of an [`Expr`], with its operands.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Node {
-    Number(Rational),
+#[non_exhaustive]
+pub enum Node {
+    /// An exact fraction.
+    Number(Number),
+    /// A name. At the second point of a divergence it ends in a prime.
     Symbol(Name),
+    /// A named constant.
     Constant(Constant),
+    /// Two or more terms, none of them a sum, and at most one a number. `a - b` is `a + (-1)*b`.
     Sum(Vec<Expr>),
+    /// Two or more factors, none of them a product. Only the first can be a number. `a/b` is `a*b^(-1)`.
     Product(Vec<Expr>),
+    /// A base and its exponent. A square root has the exponent 1/2.
     Power([Expr; 2]),
+    /// A function and its arguments.
     Call(Func, Vec<Expr>),
 }
 
@@ -146,7 +161,7 @@ impl Expr {
     }
 
     pub(crate) fn number(value: Rational) -> Self {
-        Self::new(Node::Number(value))
+        Self::new(Node::Number(Number::new(value)))
     }
 
     pub(crate) fn constant(constant: Constant) -> Self {
@@ -217,7 +232,7 @@ impl Expr {
             Node::Number(base) => {
                 if let Some(power) = exponent
                     .as_number()
-                    .and_then(|exponent| exact_power(base, exponent))
+                    .and_then(|exponent| exact_power(base.rational(), exponent))
                 {
                     return Self::number(power);
                 }
@@ -312,11 +327,13 @@ impl Expr {
         self.pow(Self::fraction(1, 2))
     }
 
-    pub(crate) fn node(&self) -> &Node {
+    /// Its outermost operation, to match on.
+    pub fn node(&self) -> &Node {
         &self.0.node
     }
 
-    pub(crate) fn children(&self) -> &[Self] {
+    /// The operands of its outermost operation.
+    pub fn children(&self) -> &[Self] {
         self.0.node.children()
     }
 
@@ -347,7 +364,7 @@ impl Expr {
 
     pub(crate) fn as_number(&self) -> Option<&Rational> {
         if let Node::Number(value) = self.node() {
-            Some(value)
+            Some(value.rational())
         } else {
             None
         }

@@ -6,8 +6,11 @@ use super::tree::Expr;
 use crate::real::Real;
 use crate::special::{bessel, elementary, gamma, incomplete, zeta};
 
+/// How one side of a condition compares with the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Comparison {
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Comparison {
     Less,
     AtMost,
     Greater,
@@ -33,7 +36,9 @@ impl Comparison {
 
 /// A function is differentiable in its last argument. Any before it are orders or shapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Func {
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Func {
     Log,
     Exp,
     Log1p,

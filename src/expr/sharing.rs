@@ -1,0 +1,1 @@
+//! Names for the subexpressions that formulas share.
