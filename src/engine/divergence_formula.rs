@@ -1,5 +1,7 @@
 //! The divergence between two points, as a formula.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -323,8 +325,9 @@ impl Engine {
 
     /// The formula and its conditions, to be evaluated.
     pub(crate) fn divergence_formula(&self) -> Result<Option<(Expr, Vec<Inequality>)>> {
-        Ok(self
-            .closed_divergence()?
-            .map(|found| (found.formula, found.inequalities)))
+        Ok(
+            Arc::unwrap_or_clone(self.cached(|| self.closed_divergence())?)
+                .map(|found| (found.formula, found.inequalities)),
+        )
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Engines(Arc<Shared>);
 struct Shared {
     typed: Engine,
     statistical: Option<Engine>,
-    batches: Memo<(Vec<Quantity>, Expr, bool, Form), Option<Batch>>,
+    batches: Memo<(Vec<Quantity>, Expr, bool, Form), Arc<Option<Batch>>>,
 }
 
 impl std::fmt::Debug for Engines {
@@ -45,7 +45,7 @@ impl Engines {
         }))
     }
 
-    pub(super) fn batches(&self) -> &Memo<(Vec<Quantity>, Expr, bool, Form), Option<Batch>> {
+    pub(super) fn batches(&self) -> &Memo<(Vec<Quantity>, Expr, bool, Form), Arc<Option<Batch>>> {
         &self.0.batches
     }
 

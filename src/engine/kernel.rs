@@ -211,13 +211,15 @@ impl Kernel {
                 form,
             ),
             || {
-                compile(self, form).or_else(|error| {
-                    if spares_numbers(&error) {
-                        Ok(None)
-                    } else {
-                        Err(error)
-                    }
-                })
+                compile(self, form)
+                    .or_else(|error| {
+                        if spares_numbers(&error) {
+                            Ok(None)
+                        } else {
+                            Err(error)
+                        }
+                    })
+                    .map(Arc::new)
             },
         )
     }

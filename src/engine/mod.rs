@@ -6,6 +6,7 @@ mod engines;
 mod entropy;
 mod exclusions;
 mod kernel;
+mod memo;
 mod missing;
 mod request;
 pub(crate) mod verify;
@@ -17,12 +18,12 @@ pub use missing::{Missing, Obstacle};
 pub(crate) use request::Request;
 pub use verify::Evidence;
 
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::any::{Any, TypeId};
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use self::memo::Memo;
 use crate::budget;
 use crate::definition::{Definition, Divisors, Domain, Inequality, Point, Site, Source};
 use crate::error::{Cause, Error, ErrorKind, Hint, Result};
@@ -49,33 +50,6 @@ pub enum Method {
     Symbolic,
     /// By hyper-dual differentiation, with quadrature for a density. It uses no derived formula.
     Numeric,
-}
-
-/// Results by key, computed once.
-pub(crate) struct Memo<K, V>(Mutex<FxHashMap<K, Result<Arc<V>>>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Hash + Eq, V> Memo<K, V> {
-    pub(crate) fn contains(&self, key: &K) -> bool {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .contains_key(key)
-    }
-
-    pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(&key).cloned();
-        known.unwrap_or_else(|| {
-            let result = compute().map(Arc::new);
-            lock().entry(key).or_insert(result).clone()
-        })
-    }
 }
 
 /// Verified formulas for the primitive parts, ready to evaluate.
@@ -115,9 +89,11 @@ enum Basis {
 
 pub(crate) struct Engine {
     pub definition: Arc<Definition>,
-    numeric: Memo<Vec<Part>, NumericRoute>,
-    pub(crate) derived: Memo<(Vec<Part>, Expr), Derived>,
-    compiled: Memo<(Vec<Part>, Basis), Compiled>,
+    numeric: Memo<Vec<Part>, Arc<NumericRoute>>,
+    derived: Memo<(Vec<Part>, Expr), Arc<Derived>>,
+    verified: Memo<(Vec<Part>, Expr), Arc<Derived>>,
+    slots: Memo<TypeId, Arc<dyn Any + Send + Sync>>,
+    compiled: Memo<(Vec<Part>, Basis), Arc<Compiled>>,
     divisors: OnceLock<Divisors>,
     frozen: OnceLock<Box<Self>>,
     pub(crate) affine: OnceLock<Result<Option<crate::analysis::AffineCoordinates>>>,
@@ -141,11 +117,26 @@ impl Engine {
             definition: Arc::new(definition),
             numeric: Memo::default(),
             derived: Memo::default(),
+            verified: Memo::default(),
+            slots: Memo::default(),
             compiled: Memo::default(),
             divisors: OnceLock::new(),
             frozen: OnceLock::new(),
             affine: OnceLock::new(),
         }
+    }
+
+    /// The result of `compute`, which is kept in a slot of its own for each type.
+    pub(crate) fn cached<T: Any + Send + Sync>(
+        &self,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let slot = self
+            .slots
+            .get(TypeId::of::<T>(), || Ok(Arc::new(compute()?)))?;
+        Ok(slot
+            .downcast()
+            .expect("a slot holds the type that is its key"))
     }
 
     /// With no parts, the route only checks that the model is one.
@@ -158,6 +149,7 @@ impl Engine {
         self.numeric.get(primitives.clone(), || {
             check_size(parts, self.definition.domain.dimension)
                 .and_then(|()| NumericRoute::new(self.definition.clone(), &primitives))
+                .map(Arc::new)
         })
     }
 
@@ -214,12 +206,12 @@ impl Engine {
                 &guards.iter().map(Inequality::excess).collect::<Vec<_>>(),
                 &domain.names(),
             );
-            Ok(Compiled {
+            Ok(Arc::new(Compiled {
                 tape: Arc::new(tape),
                 guards,
                 excesses,
                 is_proved: derived.is_proved,
-            })
+            }))
         })
     }
 

@@ -258,32 +258,28 @@ pub(super) fn verify(engine: &Engine, mut derived: Derived, alpha: &Expr) -> Res
 impl Engine {
     /// Verified formulas for `parts`, to be evaluated. Unless the model is proved to be one, each point must be checked.
     pub(crate) fn formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
-        self.derived.get((parts.to_vec(), alpha.clone()), || {
+        self.verified.get((parts.to_vec(), alpha.clone()), || {
             check_size(parts, self.definition.domain.dimension)?;
-            self.verified(self.derive(parts, alpha), parts, alpha)
+            let derived = self.derive(parts, alpha).map(Arc::unwrap_or_clone);
+            self.verified(derived, parts, alpha).map(Arc::new)
         })
     }
 
     /// As [`Engine::formulas`], unless an entry has none. Verifying the others would then be work for nothing.
     pub(crate) fn complete_formulas(&self, parts: &[Part]) -> Result<Option<Arc<Derived>>> {
         let alpha = Expr::from(0);
-        let key = (parts.to_vec(), alpha.clone());
-        if self.derived.contains(&key) {
-            return self.formulas(parts, &alpha).map(Some);
-        }
-
         match self.derive(parts, &alpha) {
             Ok(derived) if derived.entries(parts).is_none() => Ok(None),
-            derived => self
-                .derived
-                .get(key, || self.verified(derived, parts, &alpha))
-                .map(Some),
+            _ => self.formulas(parts, &alpha).map(Some),
         }
     }
 
-    fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Derived> {
-        with_symbolic(&self.definition, false, |symbolic| {
-            symbolic.derive(parts, alpha)
+    fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
+        self.derived.get((parts.to_vec(), alpha.clone()), || {
+            with_symbolic(&self.definition, false, |symbolic| {
+                symbolic.derive(parts, alpha)
+            })
+            .map(Arc::new)
         })
     }
 
