@@ -4,13 +4,58 @@
 /// Outputs of more doubles than this are taken to outgrow the cache.
 pub(crate) const UNCACHED_DOUBLES: usize = 6 << 20;
 
-/// Runs `work` with a copy whose targets it must not touch again.
+/// How many doubles are streamed at a time to fill a column.
+const FILL_LENGTH: usize = 2048;
+
+/// Copies its second argument to its first.
+pub(super) type CopyOut = fn(&mut [f64], &[f64]);
+
+/// How outputs are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stores {
+    /// Through the cache, as usual.
+    Cached,
+    /// Past it.
+    Streamed,
+}
+
+impl Stores {
+    /// Runs `work` with a copy whose targets it must not touch again.
+    pub(super) fn with_copy<T>(self, work: impl FnOnce(CopyOut) -> T) -> T {
+        match self {
+            Self::Cached => work(<[f64]>::copy_from_slice),
+            Self::Streamed => with_streaming_copy(work),
+        }
+    }
+
+    pub(super) fn fill(self, column: &mut [f64], value: f64) {
+        match self {
+            Self::Cached if value == 0.0 => clear(column),
+            Self::Cached => column.fill(value),
+            Self::Streamed => with_streaming_copy(|copy| {
+                let source = [value; FILL_LENGTH];
+                for block in column.chunks_mut(FILL_LENGTH) {
+                    copy(block, &source[..block.len()]);
+                }
+            }),
+        }
+    }
+}
+
+/// Kept apart so that it compiles to `memset`, which need not read the memory first.
+#[inline(never)]
+fn clear(column: &mut [f64]) {
+    for slot in column {
+        *slot = 0.0;
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 #[expect(
     unsafe_code,
     reason = "the standard library has no safe streaming store"
 )]
-pub(super) fn with_copy<T>(work: impl FnOnce(fn(&mut [f64], &[f64])) -> T) -> T {
+fn with_streaming_copy<T>(work: impl FnOnce(CopyOut) -> T) -> T {
     use std::arch::x86_64::{__m256d, _mm_sfence, _mm256_set_pd, _mm256_stream_pd};
 
     #[target_feature(enable = "avx")]
@@ -43,6 +88,6 @@ pub(super) fn with_copy<T>(work: impl FnOnce(fn(&mut [f64], &[f64])) -> T) -> T 
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub(super) fn with_copy<T>(work: impl FnOnce(fn(&mut [f64], &[f64])) -> T) -> T {
+fn with_streaming_copy<T>(work: impl FnOnce(CopyOut) -> T) -> T {
     work(<[f64]>::copy_from_slice)
 }
