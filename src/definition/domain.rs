@@ -89,13 +89,6 @@ impl Typed {
     }
 }
 
-impl Expr {
-    /// The exact value of a finite double.
-    pub(crate) fn of_double(value: f64) -> Self {
-        crate::real::Rational::try_from(value).map_or_else(|_| Self::from(0).pow(-1), Self::number)
-    }
-}
-
 impl Point {
     pub(crate) fn new(values: impl Into<Vec<f64>>) -> Self {
         Self {

@@ -7,8 +7,10 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::functions::Comparison;
-use super::parser::{Parser, Source};
-use super::resolve::{Printed, Resolver, Scope, Unscoped};
+use super::parser::Parser;
+use super::resolve::Resolver;
+use super::scope::{Printed, Scope, Unscoped};
+use super::source::Source;
 use super::tree::Expr;
 use crate::error::{Error, Result};
 

@@ -1,5 +1,6 @@
 //! Greek letters and their spelt-out names.
 
+/// The letters that look unlike any Latin one.
 const LETTERS: [(&str, char); 33] = [
     ("alpha", 'α'),
     ("beta", 'β'),
@@ -38,26 +39,21 @@ const LETTERS: [(&str, char); 33] = [
 
 /// A name's letters, and the digits, suffix or prime after them.
 pub(crate) fn split(name: &str) -> (&str, &str) {
-    name.split_at(
-        name.find(|c: char| !c.is_alphabetic())
-            .unwrap_or(name.len()),
-    )
+    let end_of_letters = name.find(|c: char| !c.is_alphabetic());
+    name.split_at(end_of_letters.unwrap_or(name.len()))
 }
 
+/// `σ` as `sigma`.
 pub(crate) fn name_of(letter: char) -> Option<&'static str> {
-    LETTERS
-        .iter()
-        .find(|entry| entry.1 == letter)
-        .map(|entry| entry.0)
+    let (name, _) = LETTERS.iter().find(|(_, own)| *own == letter)?;
+    Some(name)
 }
 
 /// `sigma1` as `σ1`.
 pub(crate) fn lettered(name: &str) -> Option<String> {
     let (stem, rest) = split(name);
-    LETTERS
-        .iter()
-        .find(|entry| entry.0 == stem)
-        .map(|entry| format!("{}{rest}", entry.1))
+    let (_, letter) = LETTERS.iter().find(|(name, _)| *name == stem)?;
+    Some(format!("{letter}{rest}"))
 }
 
 /// `σ1` as `sigma1`.

@@ -1,32 +1,54 @@
 //! The expression language.
 //!
-//! Text becomes tokens ([`lexer`]), then a [`Syntax`] tree that remembers its spans ([`parser`]); resolving its
-//! names gives an [`Expr`], which prints back as text ([`printer`]). [`Func`] is the table of primitive functions,
-//! and [`Requirement`] says where each has a value.
+//! An [`Expr`] is a shared [`tree`] of [`Node`]s, and a [`Condition`] compares two of them. Trees come from the
+//! constructors in [`build`], [`operators`] and [`calls`], and are searched and rebuilt by [`walk`].
+//!
+//! Text becomes tokens ([`lexer`]), then [`Syntax`] that remembers where it was typed ([`parser`]). A [`Resolver`]
+//! gives its names the meanings of a [`Scope`], and so makes an `Expr`. A caller's [`Input`] is text or a tree, and a
+//! tree joins that road at the resolver. The [`printer`] and [`latex`] lead back to text.
+//!
+//! [`Func`] names a function, and [`functions`] has the record of each. A [`Requirement`] says where one has a value.
 
+mod bindings;
+mod build;
 mod calculus;
+mod calls;
 mod condition;
 pub(crate) mod conditioning;
 pub(crate) mod functions;
 pub(crate) mod greek;
+mod input;
 pub(crate) mod latex;
+mod length;
 mod lexer;
 mod number;
+mod operators;
 mod parser;
 pub(crate) mod printer;
 mod requirement;
 mod resolve;
+mod scope;
 pub(crate) mod sharing;
+mod source;
+mod syntax;
 #[cfg(test)]
 mod tests;
+mod text;
 mod tree;
+mod walk;
 
 pub use condition::Condition;
 pub use functions::{Comparison, Func};
-pub(crate) use lexer::is_name;
+pub use input::{Input, ToInput};
 pub use number::Number;
-pub(crate) use parser::{Parser, Shape, Source, Syntax};
-pub(crate) use requirement::{Need, Requirement};
-pub(crate) use resolve::{Resolver, Scope};
 pub use tree::{Constant, Expr, Node};
+
+pub(crate) use input::Built;
+pub(crate) use lexer::is_name;
+pub(crate) use parser::Parser;
+pub(crate) use requirement::{Need, Requirement};
+pub(crate) use resolve::Resolver;
+pub(crate) use scope::Scope;
+pub(crate) use source::Source;
+pub(crate) use syntax::{Shape, Syntax};
 pub(crate) use tree::{Name, rational};

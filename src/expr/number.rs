@@ -3,7 +3,14 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use dashu_base::BitTest;
+use dashu_int::{IBig, UBig};
+
+use crate::error::{Error, Result};
 use crate::real::Rational;
+
+/// The most digits in a typed number, and the largest exponent.
+pub(super) const MAX_DIGITS: usize = 4000;
 
 /// An exact fraction of any size, in lowest terms. It prints as `-3/4`, or as `5` if it is whole.
 ///
@@ -66,6 +73,21 @@ impl Number {
         self.0.to_f64().value()
     }
 
+    /// Refuses a number that is too long to be read back from text.
+    pub(super) fn check_digits(&self) -> Result<()> {
+        let bits = self
+            .0
+            .numerator()
+            .bit_len()
+            .max(self.0.denominator().bit_len());
+        if bits as f64 * std::f64::consts::LOG10_2 > MAX_DIGITS as f64 {
+            return Err(Error::limit(format!(
+                "a number is too long: the limit is {MAX_DIGITS} digits"
+            )));
+        }
+        Ok(())
+    }
+
     // FORWARDER: write `value.rational().clone()`.
     #[allow(clippy::should_implement_trait, dead_code)]
     pub(crate) fn clone(&self) -> Rational {
@@ -89,4 +111,30 @@ impl fmt::Debug for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
+}
+
+/// The bits of the numerator and the denominator together.
+pub(super) fn bit_length(value: &Rational) -> usize {
+    value.numerator().bit_len() + value.denominator().bit_len()
+}
+
+/// The decimal `whole.fraction` times 10^`exponent`. The exponent must be within [`MAX_DIGITS`].
+pub(super) fn scaled_by_ten(whole: &str, fraction: &str, exponent: i64) -> Rational {
+    let significand: IBig = format!("{whole}{fraction}").parse().unwrap_or_default();
+    let exponent = exponent - fraction.len() as i64;
+    let scale = UBig::from(10u8).pow(exponent.unsigned_abs() as usize);
+
+    if exponent < 0 {
+        Rational::from_parts(significand, scale)
+    } else {
+        (significand * scale).into()
+    }
+}
+
+/// The shortest decimal that rounds to `value`, if that is finite.
+pub(super) fn shortest_decimal(value: f64) -> Option<Rational> {
+    let text = format!("{value:e}");
+    let (digits, exponent) = text.split_once('e')?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    Some(scaled_by_ten(whole, fraction, exponent.parse().ok()?))
 }

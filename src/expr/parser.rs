@@ -1,4 +1,4 @@
-//! Tokens to a syntax tree that remembers where each part was typed.
+//! Tokens to [`Syntax`], by recursive descent.
 //!
 //! ```text
 //! sum     = product { ("+" | "-") product }
@@ -7,6 +7,7 @@
 //! postfix = atom { "!" | superscript }
 //! atom    = number | "(" sum ")" | name [ "[" index "]" ] [ "'" ] | name "(" sum { "," sum } ")"
 //!         | "if" "(" sum comparison sum "," sum "," sum ")" | ("sum" | "prod") "(" name "in" range "," sum ")"
+//!         | "let" "(" { name "=" sum "," } sum ")"
 //! index   = sum | [ name "in" ] range
 //! range   = sum ".." sum
 //! ```
@@ -14,96 +15,53 @@
 use std::ops::Range;
 
 use super::functions::Comparison;
-use super::lexer::{Token, tokens};
+use super::lexer::{Lexeme, Token, lexemes};
+use super::source::Source;
+use super::syntax::{Shape, Syntax};
 use crate::error::{Error, Result};
-use crate::real::Rational;
 
+/// Each level of nesting is several calls deep on the stack.
 const MAX_NESTING: usize = 200;
-const MAX_LENGTH: usize = 1 << 20;
 
-/// A piece of the user's text, and what to call it in an error.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Source<'a> {
-    pub label: &'a str,
-    pub text: &'a str,
+/// A pair of operators of equal precedence, of which the second inverts the operand after it.
+struct Operators {
+    join: &'static str,
+    invert: &'static str,
+    joined: Shape,
+    inverted: Shape,
 }
 
-impl Source<'_> {
-    pub(crate) fn blame(&self, error: Error, span: Range<usize>) -> Error {
-        error.located(self.label, self.text, span)
-    }
+const ADDITIVE: Operators = Operators {
+    join: "+",
+    invert: "-",
+    joined: Shape::Sum,
+    inverted: Shape::Negation,
+};
 
-    pub(crate) fn blame_all(&self, error: Error) -> Error {
-        self.blame(error, 0..self.text.len())
-    }
-}
+const MULTIPLICATIVE: Operators = Operators {
+    join: "*",
+    invert: "/",
+    joined: Shape::Product,
+    inverted: Shape::Reciprocal,
+};
 
-#[derive(Clone, Debug)]
-pub(crate) struct Syntax {
-    pub shape: Shape,
-    pub parts: Vec<Syntax>,
-    pub span: Range<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Shape {
-    Number(Rational),
-    Infinity,
-    /// A part, if there is one, is the index.
-    Name {
-        name: String,
-        primed: bool,
-    },
-    /// An index that runs between its two parts, repeating the list entry that holds it.
-    Spread(Option<String>),
-    Sum,
-    Product,
-    Negation,
-    Reciprocal,
-    Power,
-    Call(String),
-    If(Comparison),
-    /// The parts are the first index, the last, and the body.
-    Series {
-        is_sum: bool,
-        index: String,
-    },
-}
-
-impl Syntax {
-    pub(crate) fn depth(&self) -> usize {
-        1 + self.parts.iter().map(Self::depth).max().unwrap_or(0)
-    }
-
-    pub(crate) fn spread(&self) -> Option<&Self> {
-        if matches!(self.shape, Shape::Spread(_)) {
-            Some(self)
-        } else {
-            self.parts.iter().find_map(Self::spread)
-        }
-    }
-}
-
+/// A place in the tokens of one text. Lists and ranges are read by calling it for each of their expressions.
 pub(crate) struct Parser<'a> {
     source: Source<'a>,
-    tokens: Vec<(Token, Range<usize>)>,
+    lexemes: Vec<Lexeme>,
+    /// The index of the next lexeme.
     position: usize,
-    depth: usize,
+    nesting: usize,
 }
 
 impl<'a> Parser<'a> {
     pub(crate) fn new(source: Source<'a>) -> Result<Self> {
-        if source.text.len() > MAX_LENGTH {
-            return Err(Error::limit(format!(
-                "{} is longer than the limit of {MAX_LENGTH} bytes",
-                source.label
-            )));
-        }
+        source.check_length()?;
         Ok(Self {
             source,
-            tokens: tokens(source)?,
+            lexemes: lexemes(source)?,
             position: 0,
-            depth: 0,
+            nesting: 0,
         })
     }
 
@@ -111,32 +69,46 @@ impl<'a> Parser<'a> {
     pub(crate) fn whole(source: Source<'a>) -> Result<Syntax> {
         let mut parser = Self::new(source)?;
         let syntax = parser.expression()?;
-        parser.finish().map(|()| syntax)
+        parser.finish()?;
+        Ok(syntax)
     }
 
     fn peek(&self) -> &Token {
-        &self.tokens[self.position].0
+        &self.lexemes[self.position].token
     }
 
+    fn is_next(&self, mark: &'static str) -> bool {
+        *self.peek() == Token::Mark(mark)
+    }
+
+    fn is_after_next(&self, mark: &'static str) -> bool {
+        let after_next = self.lexemes.get(self.position + 1);
+        after_next.is_some_and(|lexeme| lexeme.token == Token::Mark(mark))
+    }
+
+    /// The bytes of the next token.
     fn span(&self) -> Range<usize> {
-        self.tokens[self.position].1.clone()
+        self.lexemes[self.position].span.clone()
     }
 
+    fn previous_span(&self) -> Range<usize> {
+        self.lexemes[self.position - 1].span.clone()
+    }
+
+    /// A node that reaches from the byte `start` to the end of the last token read.
     fn node(&self, shape: Shape, parts: Vec<Syntax>, start: usize) -> Syntax {
-        Syntax {
-            shape,
-            parts,
-            span: start..self.tokens[self.position - 1].1.end,
-        }
+        let span = start..self.previous_span().end;
+        Syntax { shape, parts, span }
     }
 
     /// Steps over `mark` if it is next.
     pub(crate) fn eat(&mut self, mark: &'static str) -> bool {
-        let is_next = *self.peek() == Token::Mark(mark);
+        let is_next = self.is_next(mark);
         self.position += usize::from(is_next);
         is_next
     }
 
+    /// Steps over `mark`, which must be next.
     pub(crate) fn expect(&mut self, mark: &'static str) -> Result<()> {
         if self.eat(mark) {
             Ok(())
@@ -145,90 +117,95 @@ impl<'a> Parser<'a> {
         }
     }
 
+    fn blame_next(&self, error: Error) -> Error {
+        self.source.blame(error, self.span())
+    }
+
+    /// The error for a next token that is not what was `wanted`.
     pub(crate) fn unexpected(&self, wanted: &str) -> Error {
         let found = match self.peek() {
             Token::End => "the end of the text".into(),
             _ => format!("`{}`", &self.source.text[self.span()]),
         };
-        self.source.blame(
-            Error::input(format!("expected {wanted}, but found {found}")),
-            self.span(),
-        )
+        self.blame_next(Error::input(format!(
+            "expected {wanted}, but found {found}"
+        )))
     }
 
+    /// Refuses any text that is left.
     pub(crate) fn finish(&self) -> Result<()> {
         match self.peek() {
             Token::End => Ok(()),
-            Token::Mark(")") => Err(self
-                .source
-                .blame(Error::input("this `)` closes no bracket"), self.span())),
+            Token::Mark(")") => Err(self.blame_next(Error::input("this `)` closes no bracket"))),
             _ => Err(self.unexpected("an operator or the end of the text")),
         }
     }
 
+    /// Steps over a comparison if one is next.
     pub(crate) fn comparison(&mut self) -> Option<Comparison> {
         use Comparison::{AtLeast, AtMost, Equal, Greater, Less};
+
         [Less, AtMost, Greater, AtLeast, Equal]
             .into_iter()
             .find(|comparison| self.eat(comparison.text()))
     }
 
-    /// Operands joined by either of `marks`. The second mark inverts the operand after it.
+    pub(crate) fn expression(&mut self) -> Result<Syntax> {
+        self.chain(ADDITIVE, Self::product)
+    }
+
+    fn expression_after(&mut self, mark: &'static str) -> Result<Syntax> {
+        self.expect(mark)?;
+        self.expression()
+    }
+
+    fn product(&mut self) -> Result<Syntax> {
+        self.chain(MULTIPLICATIVE, Self::signed)
+    }
+
+    /// One or more operands with `operators` between them.
     fn chain(
         &mut self,
-        marks: [&'static str; 2],
-        shapes: [Shape; 2],
+        operators: Operators,
         operand: fn(&mut Self) -> Result<Syntax>,
     ) -> Result<Syntax> {
-        let ([keep, invert], [shape, inverse]) = (marks, shapes);
         let start = self.span().start;
         let mut parts = vec![operand(self)?];
+
         loop {
-            if self.eat(keep) {
+            if self.eat(operators.join) {
                 parts.push(operand(self)?);
-            } else if self.eat(invert) {
+            } else if self.eat(operators.invert) {
                 let part = operand(self)?;
                 parts.push(Syntax {
-                    shape: inverse.clone(),
+                    shape: operators.inverted.clone(),
                     span: part.span.clone(),
                     parts: vec![part],
                 });
+            } else if parts.len() == 1 {
+                return Ok(parts.swap_remove(0));
             } else {
-                return Ok(if parts.len() == 1 {
-                    parts.swap_remove(0)
-                } else {
-                    self.node(shape, parts, start)
-                });
+                return Ok(self.node(operators.joined, parts, start));
             }
         }
     }
 
-    pub(crate) fn expression(&mut self) -> Result<Syntax> {
-        self.chain(["+", "-"], [Shape::Sum, Shape::Negation], Self::product)
-    }
-
-    fn product(&mut self) -> Result<Syntax> {
-        self.chain(
-            ["*", "/"],
-            [Shape::Product, Shape::Reciprocal],
-            Self::signed,
-        )
-    }
-
+    /// Counts one more level of nesting. [`Parser::signed`] restores the count as it returns.
     fn descend(&mut self) -> Result<()> {
-        self.depth += 1;
-        if self.depth > MAX_NESTING {
-            let error = Error::limit(format!(
+        self.nesting += 1;
+        if self.nesting > MAX_NESTING {
+            return Err(self.blame_next(Error::limit(format!(
                 "the expression is nested too deeply: the limit is {MAX_NESTING} levels"
-            ));
-            return Err(self.source.blame(error, self.span()));
+            ))));
         }
         Ok(())
     }
 
     fn signed(&mut self) -> Result<Syntax> {
-        let (start, depth) = (self.span().start, self.depth);
+        let start = self.span().start;
+        let outer_nesting = self.nesting;
         self.descend()?;
+
         let syntax = if self.eat("-") {
             let operand = self.signed()?;
             self.node(Shape::Negation, vec![operand], start)
@@ -243,31 +220,26 @@ impl<'a> Parser<'a> {
                 base
             }
         };
-        self.depth = depth;
+
+        self.nesting = outer_nesting;
         Ok(syntax)
     }
 
     fn postfix(&mut self) -> Result<Syntax> {
         let start = self.span().start;
         let mut syntax = self.atom()?;
+
         loop {
             match *self.peek() {
-                Token::Mark("!") if self.tokens[self.position + 1].0 == Token::Mark("!") => {
-                    return Err(self
-                        .source
-                        .blame(Error::input("there is no double factorial"), self.span()));
+                Token::Mark("!") if self.is_after_next("!") => {
+                    return Err(self.blame_next(Error::input("there is no double factorial")));
                 }
                 Token::Mark("!") => {
                     self.position += 1;
                     syntax = self.node(Shape::Call("factorial".into()), vec![syntax], start);
                 }
                 Token::Superscript(power) => {
-                    let exponent = Syntax {
-                        shape: Shape::Number(power.into()),
-                        parts: Vec::new(),
-                        span: self.span(),
-                    };
-                    self.position += 1;
+                    let exponent = self.leaf(Shape::Number(power.into()));
                     syntax = self.node(Shape::Power, vec![syntax, exponent], start);
                 }
                 Token::Number(_) | Token::Name(_) | Token::Mark("(") => {
@@ -279,119 +251,148 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// The error for two operands side by side, as in `2sigma`.
     fn missing_times(&self) -> Error {
-        let (before, after) = (self.tokens[self.position - 1].1.clone(), self.span());
+        let before = self.previous_span();
+        let after = self.span();
+        let both = before.start..after.end;
+
         let text = self.source.text;
-        let hint = format!(
+        let error = Error::input("an operator is missing").with_hint(format!(
             "write the multiplication, as `{}*{}`",
-            &text[before.clone()],
-            &text[after.clone()]
-        );
-        self.source.blame(
-            Error::input("an operator is missing").with_hint(hint),
-            before.start..after.end,
-        )
+            &text[before], &text[after]
+        ));
+        self.source.blame(error, both)
     }
 
-    fn close(&mut self, opening: Range<usize>) -> Result<()> {
+    /// Steps over the next token, which has this shape.
+    fn leaf(&mut self, shape: Shape) -> Syntax {
+        let start = self.span().start;
+        self.position += 1;
+        self.node(shape, Vec::new(), start)
+    }
+
+    /// Reads what is inside the round brackets that open at the next token.
+    fn bracketed<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let opening = self.span();
+        self.position += 1;
+        let contents = inside(self)?;
+
         if *self.peek() == Token::End {
-            return Err(self.source.blame(
-                Error::input("this bracket is never closed").with_hint("add a `)`"),
-                opening,
-            ));
+            let error = Error::input("this bracket is never closed").with_hint("add a `)`");
+            return Err(self.source.blame(error, opening));
         }
-        self.expect(")")
+        self.expect(")")?;
+        Ok(contents)
     }
 
     fn atom(&mut self) -> Result<Syntax> {
-        let (token, span) = self.tokens[self.position].clone();
-        if !matches!(
-            token,
-            Token::Number(_) | Token::Name(_) | Token::Mark("(" | "∞")
-        ) {
-            return Err(self.unexpected("a number, a name or `(`"));
-        }
-        self.position += 1;
-        match token {
-            Token::Number(value) => Ok(self.node(Shape::Number(value), Vec::new(), span.start)),
-            Token::Name(name) if *self.peek() == Token::Mark("(") => self.call(name, span.start),
-            Token::Name(name) => self.name(name, span.start),
-            Token::Mark("∞") => Ok(self.node(Shape::Infinity, Vec::new(), span.start)),
-            _ => {
-                let inner = self.expression()?;
-                self.close(span).map(|()| inner)
+        let start = self.span().start;
+        match self.peek().clone() {
+            Token::Number(value) => Ok(self.leaf(Shape::Number(value))),
+            Token::Mark("∞") => Ok(self.leaf(Shape::Infinity)),
+            Token::Mark("(") => self.bracketed(Self::expression),
+            Token::Name(name) => {
+                self.position += 1;
+                if self.is_next("(") {
+                    self.call(name, start)
+                } else {
+                    self.name(name, start)
+                }
             }
+            _ => Err(self.unexpected("a number, a name or `(`")),
         }
     }
 
-    /// The `i` of `i in`, if that is next.
-    fn binder(&mut self) -> Option<String> {
-        let (Token::Name(name), Some((Token::Mark("in"), _))) =
-            (self.peek().clone(), self.tokens.get(self.position + 1))
-        else {
-            return None;
-        };
-        self.position += 2;
-        Some(name)
+    /// Steps over a name with `mark` after it, as `i in` or `t =`, if they are next.
+    fn binder(&mut self, mark: &'static str) -> Option<String> {
+        match self.peek() {
+            Token::Name(name) if self.is_after_next(mark) => {
+                let name = name.clone();
+                self.position += 2;
+                Some(name)
+            }
+            _ => None,
+        }
     }
 
+    /// What follows a name: an index, and a prime before or after that.
     fn name(&mut self, name: String, start: usize) -> Result<Syntax> {
         let mut primed = self.eat("'");
         let mut parts = Vec::new();
         if self.eat("[") {
-            let (index_start, binder) = (self.span().start, self.binder());
-            let mut index = self.expression()?;
-            if binder.is_some() || *self.peek() == Token::Mark("..") {
-                self.expect("..")?;
-                let last = self.expression()?;
-                index = self.node(Shape::Spread(binder), vec![index, last], index_start);
-            }
+            parts.push(self.index()?);
             self.expect("]")?;
-            parts.push(index);
             primed = primed || self.eat("'");
         }
         Ok(self.node(Shape::Name { name, primed }, parts, start))
     }
 
+    fn index(&mut self) -> Result<Syntax> {
+        let start = self.span().start;
+        let binder = self.binder("in");
+        let first = self.expression()?;
+        if binder.is_none() && !self.is_next("..") {
+            return Ok(first);
+        }
+
+        let last = self.expression_after("..")?;
+        Ok(self.node(Shape::Spread(binder), vec![first, last], start))
+    }
+
+    /// What follows the name of a function, or of a form that is written like one.
     fn call(&mut self, name: String, start: usize) -> Result<Syntax> {
-        let opening = self.span();
-        self.position += 1;
-        let is_series = name == "sum" || name == "prod";
-        let index = if is_series {
-            Some(
-                self.binder()
-                    .ok_or_else(|| self.unexpected("an index, as `i in 1..n`"))?,
-            )
-        } else {
-            None
-        };
-        let mut parts = vec![self.expression()?];
-        let shape = if let Some(index) = index {
-            for mark in ["..", ","] {
-                self.expect(mark)?;
-                parts.push(self.expression()?);
-            }
-            Shape::Series {
-                is_sum: name == "sum",
-                index,
-            }
-        } else if name == "if" {
-            let comparison = self
-                .comparison()
-                .ok_or_else(|| self.unexpected("one of `<`, `<=`, `>`, `>=` and `==`"))?;
-            parts.push(self.expression()?);
-            for _ in 0..2 {
-                self.expect(",")?;
-                parts.push(self.expression()?);
-            }
-            Shape::If(comparison)
-        } else {
-            while self.eat(",") {
-                parts.push(self.expression()?);
-            }
-            Shape::Call(name)
-        };
-        self.close(opening)?;
+        let mut parts = Vec::new();
+        let shape = self.bracketed(|parser| match name.as_str() {
+            "sum" | "prod" => parser.series(&name, &mut parts),
+            "if" => parser.choice(&mut parts),
+            "let" => parser.bindings(&mut parts),
+            _ => parser.arguments(&name, &mut parts),
+        })?;
         Ok(self.node(shape, parts, start))
+    }
+
+    fn series(&mut self, name: &str, parts: &mut Vec<Syntax>) -> Result<Shape> {
+        let Some(index) = self.binder("in") else {
+            return Err(self.unexpected("an index, as `i in 1..n`"));
+        };
+        parts.push(self.expression()?);
+        parts.push(self.expression_after("..")?);
+        parts.push(self.expression_after(",")?);
+
+        let is_sum = name == "sum";
+        Ok(Shape::Series { is_sum, index })
+    }
+
+    fn choice(&mut self, parts: &mut Vec<Syntax>) -> Result<Shape> {
+        parts.push(self.expression()?);
+        let Some(comparison) = self.comparison() else {
+            return Err(self.unexpected("one of `<`, `<=`, `>`, `>=` and `==`"));
+        };
+        parts.push(self.expression()?);
+
+        parts.push(self.expression_after(",")?);
+        parts.push(self.expression_after(",")?);
+        Ok(Shape::If(comparison))
+    }
+
+    fn bindings(&mut self, parts: &mut Vec<Syntax>) -> Result<Shape> {
+        let mut names = Vec::new();
+        while let Some(name) = self.binder("=") {
+            names.push(name);
+            parts.push(self.expression()?);
+            self.expect(",")?;
+        }
+
+        parts.push(self.expression()?);
+        Ok(Shape::Let(names))
+    }
+
+    fn arguments(&mut self, name: &str, parts: &mut Vec<Syntax>) -> Result<Shape> {
+        parts.push(self.expression()?);
+        while self.eat(",") {
+            parts.push(self.expression()?);
+        }
+        Ok(Shape::Call(name.into()))
     }
 }

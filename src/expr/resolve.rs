@@ -1,79 +1,40 @@
-//! Syntax to [`Expr`]: names get their meanings, and indexed sums are written out.
+//! [`Syntax`] to [`Expr`]: names get their meanings, and indexed sums are written out.
 
-use std::str::FromStr;
+use rustc_hash::FxHashMap;
 
-use dashu_base::BitTest;
-
-use super::functions::{Func, MAX_ORDER};
-use super::parser::{Parser, Shape, Source, Syntax};
-use super::tree::{Constant, Expr, Node};
+use super::bindings::{MAX_PLAIN_SIZE, MAX_STORED_PLAIN_SIZE};
+use super::build::MAX_FOLDED_BITS;
+use super::functions::Func;
+use super::number::bit_length;
+use super::parser::Parser;
+use super::scope::Scope;
+use super::source::Source;
+use super::syntax::{Shape, Syntax};
+use super::tree::{Constant, Expr, Name, Node};
 use crate::error::{Error, Result, closest, unknown};
 
-const MAX_NODES: usize = 200_000;
-const MAX_DEPTH: usize = 500;
+/// The most values of one running index.
 const MAX_REPEATS: i64 = 10_000;
-/// The bits of the long numbers that one sum or product folds together, which takes quadratic time.
-const MAX_FOLDED_BITS: usize = 1 << 19;
-/// What counts as one node of work: so many bits of a number, and so much of reading a family's file.
+/// The most work on one expression, in nodes of syntax. It is a limit on the input, so no budget changes it.
+const MAX_WORK: usize = 4 * MAX_PLAIN_SIZE + 3;
+/// Folding this many bits of a long number counts as one node.
 const BITS_PER_NODE: usize = 256;
+/// Reading a family's file, for a call such as `normal_pdf(…)`, counts as this many nodes.
 const NODES_PER_FAMILY: usize = 50;
+/// An operand with more parts than this counts as one node for each, since flattening copies them.
+const MAX_UNCOUNTED_PARTS: usize = 16;
+/// The name under which the running index of a list entry is kept, as in `a[1..n]`. No typed name is empty.
+const ENTRY_INDEX: &str = "";
 
-/// What names mean.
-pub(crate) trait Scope {
-    /// The meaning of a declared name.
-    fn lookup(&self, name: &str, primed: bool) -> Result<Option<Expr>>;
-
-    /// The declared names, for suggestions.
-    fn names(&self) -> Vec<&str> {
-        Vec::new()
-    }
-
-    /// The meaning of a name that is neither declared nor a constant.
-    fn undeclared(&self, _name: &str, _primed: bool) -> Option<Expr> {
-        None
-    }
-
-    /// A call of a function that the language itself does not have.
-    fn call(&self, _name: &str, _arguments: &[Expr]) -> Result<Option<Expr>> {
-        Ok(None)
-    }
-}
-
-/// Every name but the constants is a symbol.
-pub(super) struct Unscoped;
-
-impl Scope for Unscoped {
-    fn lookup(&self, _: &str, _: bool) -> Result<Option<Expr>> {
-        Ok(None)
-    }
-
-    fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
-        Some(Expr::symbol(&format!(
-            "{name}{}",
-            if primed { "'" } else { "" }
-        )))
-    }
-}
-
-/// The constant e is printed as `exp(1)`, so a printed `e` is a symbol.
-pub(crate) struct Printed;
-
-impl Scope for Printed {
-    fn lookup(&self, name: &str, primed: bool) -> Result<Option<Expr>> {
-        Ok(self.undeclared(name, primed).filter(|_| name == "e"))
-    }
-
-    fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
-        Unscoped.undeclared(name, primed)
-    }
-}
-
+/// Gives meanings to the syntax of one text.
 pub(crate) struct Resolver<'a> {
     source: Source<'a>,
     scope: &'a dyn Scope,
-    /// Running indices, innermost last. The unnamed one is the list entry's.
-    indices: Vec<(String, i64)>,
-    visited: usize,
+    /// The values of running indices and of the names of `let`, with the innermost of each name last.
+    locals: FxHashMap<String, Vec<Expr>>,
+    work: usize,
+    /// Whether parts have been shared on purpose, by `let` or in a tree. Then the size written out has no limit.
+    has_sharing: bool,
 }
 
 impl<'a> Resolver<'a> {
@@ -81,16 +42,26 @@ impl<'a> Resolver<'a> {
         Self {
             source,
             scope,
-            indices: Vec::new(),
-            visited: 0,
+            locals: FxHashMap::default(),
+            work: 0,
+            has_sharing: false,
         }
     }
 
+    /// The whole of `source` as one expression.
     pub(crate) fn read(source: Source<'a>, scope: &'a dyn Scope) -> Result<Expr> {
         Self::new(source, scope).resolve(&Parser::whole(source)?)
     }
 
-    /// Runs `each` once for every value of the index range in `parts`, or just once if they have none.
+    /// The meaning of `syntax`. An error points at the smallest part that caused it.
+    pub(crate) fn resolve(&mut self, syntax: &Syntax) -> Result<Expr> {
+        self.work += 1;
+        self.build(syntax)
+            .and_then(|expr| self.check_size(&expr).map(|()| expr))
+            .map_err(|error| self.blame(error, syntax))
+    }
+
+    /// Runs `each` once for every value of the first range of indices in `parts`, or just once if they have none.
     pub(crate) fn repeat<T>(
         &mut self,
         parts: &[&Syntax],
@@ -99,152 +70,196 @@ impl<'a> Resolver<'a> {
         let Some(spread) = parts.iter().find_map(|part| part.spread()) else {
             return Ok(vec![each(self)?]);
         };
-        let name = if let Shape::Spread(Some(name)) = &spread.shape {
-            name.as_str()
-        } else {
-            ""
-        };
-        self.over_range(spread, &["", name], &mut each)
+        match &spread.shape {
+            Shape::Spread(Some(name)) => self.over_range(spread, &[ENTRY_INDEX, name], &mut each),
+            _ => self.over_range(spread, &[ENTRY_INDEX], &mut each),
+        }
     }
 
+    /// The name that `syntax` spells, with its index written out: `a[2]` is `a2`.
+    pub(crate) fn spelt_name(&mut self, syntax: &Syntax) -> Result<String> {
+        let Shape::Name { name, .. } = &syntax.shape else {
+            return Err(self.blame(Error::input("expected a name"), syntax));
+        };
+        match syntax.parts.first() {
+            Some(index) => Ok(format!("{name}{}", self.whole_number(index)?)),
+            None => Ok(name.clone()),
+        }
+    }
+
+    fn blame(&self, error: Error, syntax: &Syntax) -> Error {
+        self.source.blame(error, syntax.span.clone())
+    }
+
+    fn check_size(&self, expr: &Expr) -> Result<()> {
+        let is_too_large = !self.has_sharing && expr.size() > MAX_PLAIN_SIZE;
+        if is_too_large || self.work > MAX_WORK {
+            return Err(Error::limit(format!(
+                "written out, the expression is larger than the limit of {MAX_PLAIN_SIZE} nodes"
+            )));
+        }
+        expr.check_depth()
+    }
+
+    fn bind(&mut self, name: &str, value: Expr) {
+        self.locals.entry(name.into()).or_default().push(value);
+    }
+
+    fn unbind(&mut self, name: &str) {
+        if let Some(values) = self.locals.get_mut(name) {
+            values.pop();
+        }
+    }
+
+    fn local(&self, name: &str) -> Option<&Expr> {
+        self.locals.get(name)?.last()
+    }
+
+    /// Runs `each` with `names` standing for each whole number between the first two parts of `range`.
     fn over_range<T>(
         &mut self,
         range: &Syntax,
         names: &[&str],
         each: &mut dyn FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let (first, last) = (
-            self.whole_number(&range.parts[0])?,
-            self.whole_number(&range.parts[1])?,
-        );
+        let first = self.whole_number(&range.parts[0])?;
+        let last = self.whole_number(&range.parts[1])?;
         if last.saturating_sub(first) >= MAX_REPEATS {
-            return Err(self.source.blame(
-                Error::limit(format!(
-                    "this range is past the limit of {MAX_REPEATS} terms"
-                )),
-                range.span.clone(),
-            ));
+            let message = format!("this range is past the limit of {MAX_REPEATS} terms");
+            return Err(self.blame(Error::limit(message), range));
         }
-        let outer = self.indices.len();
-        let run = |value: i64| {
-            self.indices
-                .extend(names.iter().map(|name| (name.to_string(), value)));
-            let result = each(self);
-            self.indices.truncate(outer);
-            result
-        };
-        (first..=last).map(run).collect()
-    }
 
-    fn index(&self, name: &str) -> Option<i64> {
-        self.indices
-            .iter()
-            .rev()
-            .find(|(other, _)| other == name)
-            .map(|(_, value)| *value)
+        let mut results = Vec::new();
+        for value in first..=last {
+            for name in names {
+                self.bind(name, value.into());
+            }
+            results.push(each(self)?);
+            for name in names {
+                self.unbind(name);
+            }
+        }
+        Ok(results)
     }
 
     fn whole_number(&mut self, syntax: &Syntax) -> Result<i64> {
-        let error = || {
-            Error::input("an index must be a whole number")
-                .with_hint("give its value in `sizes`, as { n = 3 }")
-        };
-        self.resolve(syntax)?
-            .as_integer()
-            .ok_or_else(|| self.source.blame(error(), syntax.span.clone()))
-    }
-
-    /// The name that `syntax` spells, with its index written out: `a[2]` is `a2`.
-    pub(crate) fn spelt_name(&mut self, syntax: &Syntax) -> Result<String> {
-        let Shape::Name { name, .. } = &syntax.shape else {
-            return Err(self
-                .source
-                .blame(Error::input("expected a name"), syntax.span.clone()));
-        };
-        syntax.parts.first().map_or(Ok(name.clone()), |index| {
-            Ok(format!("{name}{}", self.whole_number(index)?))
+        self.resolve(syntax)?.as_integer().ok_or_else(|| {
+            let error = Error::input("an index must be a whole number")
+                .with_hint("give its value in `sizes`, as { n = 3 }");
+            self.blame(error, syntax)
         })
-    }
-
-    pub(crate) fn resolve(&mut self, syntax: &Syntax) -> Result<Expr> {
-        self.visited += 1;
-        let result = self.build(syntax).and_then(|expr| {
-            if expr.size().max(self.visited / 4) > MAX_NODES {
-                return Err(Error::limit(format!(
-                    "written out, the expression is larger than the limit of {MAX_NODES} nodes"
-                )));
-            }
-            if expr.depth() > MAX_DEPTH {
-                return Err(Error::limit(format!(
-                    "written out, the expression is nested deeper than the limit of {MAX_DEPTH} levels"
-                )));
-            }
-            Ok(expr)
-        });
-        result.map_err(|error| self.source.blame(error, syntax.span.clone()))
     }
 
     fn build(&mut self, syntax: &Syntax) -> Result<Expr> {
         match &syntax.shape {
-            Shape::Name { primed, .. } => {
-                let name = self.spelt_name(syntax)?;
-                // `a[1]` is spelt `a1`, but is never a running index of that name.
-                let running = if syntax.parts.is_empty() {
-                    self.index(&name)
-                } else {
-                    None
-                };
-                return running.map_or_else(|| self.name(&name, *primed), |value| Ok(value.into()));
-            }
-            Shape::Spread(_) => {
-                let error = || {
-                    Error::input("a range of indices belongs in a list")
-                        .with_hint("use sum(i in 1..n, …) or prod(…)")
-                };
-                return self.index("").map(Expr::from).ok_or_else(error);
-            }
+            Shape::Name { primed, .. } => self.name(syntax, *primed),
+            Shape::Spread(_) => self.local(ENTRY_INDEX).cloned().ok_or_else(stray_range),
             Shape::Series { is_sum, index } => {
-                let items =
-                    self.over_range(syntax, &[index], &mut |this| this.resolve(&syntax.parts[2]))?;
-                self.count_numbers(&items)?;
-                return Ok(if *is_sum {
-                    Expr::sum(items)
-                } else {
-                    Expr::product(items)
-                });
+                let join = if *is_sum { Expr::sum } else { Expr::product };
+                self.series(syntax, index).map(join)
             }
-            _ => {}
-        }
-        let parts = syntax
-            .parts
-            .iter()
-            .map(|part| self.resolve(part))
-            .collect::<Result<Vec<_>>>()?;
-        self.count_numbers(&parts)?;
-        match &syntax.shape {
-            Shape::Number(value) => Ok(Expr::number(value.clone())),
-            Shape::Sum => Ok(Expr::sum(parts)),
-            Shape::Product => Ok(Expr::product(parts)),
-            Shape::Negation => Ok(-&parts[0]),
-            Shape::Reciprocal => checked_power(&parts[0], &(-1).into()),
-            Shape::Power => checked_power(&parts[0], &parts[1]),
-            Shape::If(comparison) => Ok(Expr::call(Func::If(*comparison), parts)),
-            Shape::Call(name) => self.call(name, parts),
-            _ => Ok(Expr::constant(Constant::Infinity)),
+            Shape::Let(names) => self.bindings(names, &syntax.parts),
+            shape => {
+                let operands = self.operands(&syntax.parts)?;
+                self.combine(shape, operands)
+            }
         }
     }
 
-    /// Counts the work of folding the numbers of `parts` together, before it is done.
-    fn count_numbers(&mut self, parts: &[Expr]) -> Result<()> {
-        let numbers = parts
-            .iter()
-            .flat_map(|part| std::iter::once(part).chain(part.children()))
-            .filter_map(Expr::as_number);
-        let lengths =
-            numbers.map(|number| number.numerator().bit_len() + number.denominator().bit_len());
-        let bits: usize = lengths.filter(|bits| *bits > BITS_PER_NODE).sum();
-        self.visited += bits / BITS_PER_NODE;
-        if bits > MAX_FOLDED_BITS {
+    fn operands(&mut self, parts: &[Syntax]) -> Result<Vec<Expr>> {
+        let mut operands = Vec::with_capacity(parts.len());
+        for part in parts {
+            operands.push(self.resolve(part)?);
+        }
+        self.count_folding(&operands)?;
+        Ok(operands)
+    }
+
+    /// Applies an operation that binds no names.
+    fn combine(&mut self, shape: &Shape, operands: Vec<Expr>) -> Result<Expr> {
+        match shape {
+            Shape::Number(value) => Ok(Expr::number(value.clone())),
+            Shape::Infinity => Ok(Constant::Infinity.into()),
+            Shape::Sum => Ok(Expr::sum(operands)),
+            Shape::Product => Ok(Expr::product(operands)),
+            Shape::Negation => Ok(-&operands[0]),
+            Shape::Reciprocal => checked_power(&operands[0], &(-1).into()),
+            Shape::Power => checked_power(&operands[0], &operands[1]),
+            Shape::If(comparison) => Ok(Expr::call(Func::If(*comparison), operands)),
+            Shape::Call(name) => self.call(name, operands),
+            Shape::Tree(tree) => self.tree(tree, operands),
+            Shape::Name { .. } | Shape::Spread(_) | Shape::Series { .. } | Shape::Let(_) => {
+                unreachable!("`build` resolves what uses or binds names")
+            }
+        }
+    }
+
+    /// The terms of a `sum`, or the factors of a `prod`.
+    fn series(&mut self, series: &Syntax, index: &str) -> Result<Vec<Expr>> {
+        let body = &series.parts[2];
+        let items = self.over_range(series, &[index], &mut |this| this.resolve(body))?;
+        self.count_folding(&items)?;
+        Ok(items)
+    }
+
+    /// The body of a `let`, whose `parts` begin with a value for each of `names`.
+    fn bindings(&mut self, names: &[String], parts: &[Syntax]) -> Result<Expr> {
+        self.has_sharing = true;
+        for (name, part) in names.iter().zip(parts) {
+            let value = self.resolve(part)?;
+            self.bind(name, value);
+        }
+
+        let body = self.resolve(&parts[names.len()])?;
+        for name in names {
+            self.unbind(name);
+        }
+        Ok(body)
+    }
+
+    /// `tree` with the `meanings` of its symbols put in. It passes the checks that its text would.
+    fn tree(&mut self, tree: &Expr, meanings: Vec<Expr>) -> Result<Expr> {
+        self.has_sharing |= tree.needs_bindings(MAX_STORED_PLAIN_SIZE);
+        let meanings: FxHashMap<Name, Expr> = tree.symbols().into_iter().zip(meanings).collect();
+
+        tree.fold(|part, operands: Vec<Result<Expr>>| {
+            let operands = operands.into_iter().collect::<Result<Vec<Expr>>>()?;
+            self.count_folding(&operands)?;
+            self.check_size(part)?;
+
+            match part.node() {
+                Node::Number(number) => number.check_digits().map(|()| part.clone()),
+                Node::Symbol(name) => Ok(meanings[name].clone()),
+                Node::Constant(constant) => self.meaning(constant.name(), false),
+                Node::Power(_) => checked_power(&operands[0], &operands[1]),
+                Node::Sum(_) | Node::Product(_) | Node::Call(Func::If(_), _) => {
+                    Ok(part.with_children(operands))
+                }
+                Node::Call(function, _) => Expr::function(function.name(), operands),
+            }
+        })
+    }
+
+    /// Counts the work of flattening `operands` and of folding their numbers together, before it is done.
+    fn count_folding(&mut self, operands: &[Expr]) -> Result<()> {
+        let mut long_bits = 0usize;
+        for operand in operands {
+            let parts = operand.children();
+            if self.has_sharing && parts.len() > MAX_UNCOUNTED_PARTS {
+                self.work = self.work.saturating_add(parts.len());
+            }
+
+            let numbers = parts.iter().chain([operand]).filter_map(Expr::as_number);
+            for bits in numbers.map(bit_length).filter(|bits| *bits > BITS_PER_NODE) {
+                long_bits = long_bits.saturating_add(bits);
+            }
+            if self.has_sharing {
+                self.check_size(operand)?;
+            }
+        }
+
+        self.work += long_bits / BITS_PER_NODE;
+        if long_bits > MAX_FOLDED_BITS {
             return Err(Error::limit(
                 "these numbers are too long: the limit is about 150,000 digits in all",
             ));
@@ -252,142 +267,103 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    fn name(&self, name: &str, primed: bool) -> Result<Expr> {
-        let constant = || match name {
-            _ if primed => None,
-            "pi" | "π" => Some(Expr::pi()),
-            "e" => Some(Expr::from(1).exp()),
-            "euler_gamma" => Some(Expr::constant(Constant::EulerGamma)),
-            "inf" => Some(Expr::constant(Constant::Infinity)),
-            _ => None,
-        };
-        let found = self
-            .scope
-            .lookup(name, primed)?
-            .or_else(constant)
-            .or_else(|| self.scope.undeclared(name, primed));
-        found.ok_or_else(|| {
-            let (error, declared) = (
-                Error::input(format!("unknown name `{name}`")),
-                self.scope.names(),
-            );
-            error.with_hint(
-                match closest(
-                    name,
-                    declared.iter().copied().chain(["pi", "euler_gamma", "inf"]),
-                ) {
-                    Some(other)
-                        if other != name
-                            && (name.chars().count() > 2 || other.eq_ignore_ascii_case(name)) =>
-                    {
-                        format!("did you mean `{other}`?")
-                    }
-                    _ if Func::arity_of(name).is_some() => {
-                        format!("a function needs brackets, as `{name}(x)`")
-                    }
-                    _ if declared.is_empty() => {
-                        "only numbers and constants can be used here".into()
-                    }
-                    _ => format!("declare it, or use one of {}", declared.join(", ")),
-                },
-            )
-        })
+    fn name(&mut self, syntax: &Syntax, primed: bool) -> Result<Expr> {
+        let name = self.spelt_name(syntax)?;
+
+        // `a[1]` is spelt `a1`, but is never a local of that name.
+        if syntax.parts.is_empty()
+            && let Some(value) = self.local(&name)
+        {
+            if primed && value.as_number().is_none() {
+                return Err(Error::input(format!(
+                    "`{name}` is a name of `let`, so it takes no prime"
+                )));
+            }
+            return Ok(value.clone());
+        }
+
+        let meaning = self.meaning(&name, primed)?;
+        // A definition can be this large only if its own parts are shared on purpose.
+        self.has_sharing |= meaning.size() > MAX_PLAIN_SIZE;
+        Ok(meaning)
+    }
+
+    /// The meaning of a name that is not local.
+    fn meaning(&self, name: &str, primed: bool) -> Result<Expr> {
+        if let Some(declared) = self.scope.lookup(name, primed)? {
+            return Ok(declared);
+        }
+        if !primed && let Some(constant) = constant_named(name) {
+            return Ok(constant);
+        }
+        self.scope
+            .undeclared(name, primed)
+            .ok_or_else(|| unknown_name(name, &self.scope.names()))
     }
 
     fn call(&mut self, name: &str, arguments: Vec<Expr>) -> Result<Expr> {
         if let Some(expr) = self.scope.call(name, &arguments)? {
-            self.visited += NODES_PER_FAMILY;
+            self.work += NODES_PER_FAMILY;
             return Ok(expr);
         }
-        match Func::arity_of(name) {
-            Some(_) => Expr::function(name, arguments),
-            None if self.scope.names().contains(&name) => {
-                Err(Error::input(format!("`{name}` is not a function"))
-                    .with_hint(format!("write the multiplication, as `{name}*(…)`")))
-            }
-            None => Err(unknown(
-                "function",
-                name,
-                &Func::names().collect::<Vec<_>>(),
-            )),
+        if Func::arity_of(name).is_some() {
+            return Expr::function(name, arguments);
         }
+
+        if self.scope.names().contains(&name) {
+            return Err(Error::input(format!("`{name}` is not a function"))
+                .with_hint(format!("write the multiplication, as `{name}*(…)`")));
+        }
+        let known: Vec<&str> = Func::names().collect();
+        Err(unknown("function", name, &known))
     }
 }
 
+fn constant_named(name: &str) -> Option<Expr> {
+    match name {
+        "pi" | "π" => Some(Constant::Pi.into()),
+        "e" => Some(Expr::from(1).exp()),
+        "euler_gamma" => Some(Constant::EulerGamma.into()),
+        "inf" => Some(Constant::Infinity.into()),
+        _ => None,
+    }
+}
+
+fn stray_range() -> Error {
+    Error::input("a range of indices belongs in a list")
+        .with_hint("use sum(i in 1..n, …) or prod(…)")
+}
+
+fn unknown_name(name: &str, declared: &[&str]) -> Error {
+    let candidates = declared.iter().copied().chain(["pi", "euler_gamma", "inf"]);
+    // A name of one or two letters is one slip away from too many others.
+    let is_likely = |other: &&str| {
+        *other != name && (name.chars().count() > 2 || other.eq_ignore_ascii_case(name))
+    };
+
+    let hint = match closest(name, candidates).filter(is_likely) {
+        Some(other) => format!("did you mean `{other}`?"),
+        None if Func::arity_of(name).is_some() => {
+            format!("a function needs brackets, as `{name}(x)`")
+        }
+        None if declared.is_empty() => "only numbers and constants can be used here".into(),
+        None => format!("declare it, or use one of {}", declared.join(", ")),
+    };
+    Error::input(format!("unknown name `{name}`")).with_hint(hint)
+}
+
+/// `base^exponent`, unless both are numbers and it is undefined or too large to work out.
 fn checked_power(base: &Expr, exponent: &Expr) -> Result<Expr> {
     let power = base.pow(exponent);
-    match (power.node(), base.as_number(), exponent.as_number()) {
-        (Node::Power(_), Some(_), Some(_)) if base.is_zero() && exponent.looks_negative() => {
+    let is_unfolded = base.as_number().is_some() && matches!(power.node(), Node::Power(_));
+
+    match exponent.as_number() {
+        Some(_) if is_unfolded && base.is_zero() && exponent.looks_negative() => {
             Err(Error::input("division by zero"))
         }
-        (Node::Power(_), Some(_), Some(exponent)) if exponent.is_int() => Err(Error::limit(
+        Some(exponent) if is_unfolded && exponent.is_int() => Err(Error::limit(
             "this number is too large: the limit is about 5,000 digits",
         )),
         _ => Ok(power),
-    }
-}
-
-impl Expr {
-    /// A call of any function of the language, such as `Expr::function("besseli", [0.into(), kappa])`.
-    pub fn function(name: &str, arguments: impl Into<Vec<Self>>) -> Result<Self> {
-        let arguments = arguments.into();
-        let arity = Func::arity_of(name)
-            .ok_or_else(|| unknown("function", name, &Func::names().collect::<Vec<_>>()))?;
-        if arguments.len() != arity {
-            let plural = if arity == 1 { "" } else { "s" };
-            return Err(Error::input(format!(
-                "`{name}` takes {arity} argument{plural}, not {}",
-                arguments.len()
-            )));
-        }
-        if name == "polygamma"
-            && !arguments[0]
-                .as_integer()
-                .is_some_and(|order| (0..=MAX_ORDER / 2).contains(&order))
-        {
-            return Err(Error::input(format!(
-                "the order of `polygamma` must be a whole number from 0 to {}",
-                MAX_ORDER / 2
-            )));
-        }
-        Ok(Func::call_by_name(name, arguments))
-    }
-}
-
-impl FromStr for Expr {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Resolver::read(
-            Source {
-                label: "the expression",
-                text,
-            },
-            &Unscoped,
-        )
-    }
-}
-
-impl serde::Serialize for Expr {
-    fn serialize<S: serde::Serializer>(
-        &self,
-        serializer: S,
-    ) -> std::result::Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> serde::Deserialize<'de> for Expr {
-    fn deserialize<D: serde::Deserializer<'de>>(
-        deserializer: D,
-    ) -> std::result::Result<Self, D::Error> {
-        Resolver::read(
-            Source {
-                label: "the expression",
-                text: &String::deserialize(deserializer)?,
-            },
-            &Printed,
-        )
-        .map_err(serde::de::Error::custom)
     }
 }

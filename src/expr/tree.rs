@@ -1,19 +1,24 @@
-//! The shared expression tree and its constructors, which fold numbers and flatten sums and products.
+//! [`Expr`], the shared tree, and how to look inside it.
 
 use std::hash::{Hash, Hasher};
+use std::mem;
 use std::sync::Arc;
 
-use dashu_base::{BitTest, UnsignedAbs};
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashSet, FxHasher};
 
-use super::functions::{Comparison, Func};
+use super::functions::Func;
 use super::number::Number;
+use crate::error::{Error, Result};
 use crate::real::Rational;
 
+/// The name of a symbol.
 pub(crate) type Name = Arc<str>;
 
-/// Exact powers are folded up to this many bits.
-const MAX_NUMBER_BITS: usize = 1 << 14;
+/// A tree of up to this many nodes, were nothing shared, is walked by plain recursion. It cannot overflow the stack,
+/// and to visit its shared parts again is quicker than to remember them.
+const SMALL_SIZE: u32 = 128;
+/// The deepest tree that is compiled, differentiated or simplified. Those recurse, on a stack of perhaps 2 MB.
+const MAX_DEPTH: u32 = 500;
 
 /// A named constant. The constant e is not one: it is the call `exp(1)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,7 +32,32 @@ pub enum Constant {
     Infinity,
 }
 
+impl Constant {
+    /// How the expression language writes it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Pi => "pi",
+            Self::EulerGamma => "euler_gamma",
+            Self::Infinity => "inf",
+        }
+    }
+}
+
 /// The outermost operation of an [`Expr`], with its operands.
+///
+/// There is no node for a difference or a quotient: `a - b` is `a + (-1)*b`, and `a/b` is `a*b^(-1)`.
+///
+/// ```
+/// use divgeo::{Expr, Func, Node};
+///
+/// let expr: Expr = "3*log(x)".parse()?;
+/// let Node::Product(factors) = expr.node() else { panic!("a product") };
+///
+/// assert!(matches!(factors[0].node(), Node::Number(number) if number.to_i64() == Some(3)));
+/// assert!(matches!(factors[1].node(), Node::Call(Func::Log, _)));
+/// assert_eq!(factors[1].children(), [Expr::symbol("x")]);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Node {
@@ -37,80 +67,15 @@ pub enum Node {
     Symbol(Name),
     /// A named constant.
     Constant(Constant),
-    /// Two or more terms, none of them a sum, and at most one a number. `a - b` is `a + (-1)*b`.
+    /// Two or more terms, of which at most one is a number. A term is a sum itself only if it has over 1,024 terms.
     Sum(Vec<Expr>),
-    /// Two or more factors, none of them a product. Only the first can be a number. `a/b` is `a*b^(-1)`.
+    /// Two or more factors, of which only the first can be a number. A factor is a product itself only if it has
+    /// over 1,024 factors.
     Product(Vec<Expr>),
     /// A base and its exponent. A square root has the exponent 1/2.
     Power([Expr; 2]),
-    /// A function and its arguments.
+    /// A function and its arguments. Those of `if` are the two sides of its condition, then its two branches.
     Call(Func, Vec<Expr>),
-}
-
-/// A formula. It prints in the expression language, and parses back.
-///
-/// ```
-/// use divgeo::Expr;
-/// let (x, y) = (Expr::symbol("x"), Expr::symbol("y"));
-/// let tree = (&x / &y).log() * &x - x + y;
-/// assert_eq!(tree.to_string(), "log(x/y)*x - x + y");
-/// assert_eq!(tree, "log(x/y)*x - x + y".parse()?);
-/// # Ok::<(), divgeo::Error>(())
-/// ```
-#[derive(Clone)]
-pub struct Expr(Arc<Shared>);
-
-struct Shared {
-    node: Node,
-    hash: u64,
-    size: u32,
-    depth: u32,
-}
-
-impl PartialEq for Expr {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-            || (self.0.hash == other.0.hash && self.0.node == other.0.node)
-    }
-}
-
-impl Eq for Expr {}
-
-impl Hash for Expr {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.0.hash);
-    }
-}
-
-pub(crate) fn rational(numerator: i64, denominator: u64) -> Rational {
-    Rational::from_parts(numerator.into(), denominator.into())
-}
-
-/// `base^exponent`, unless it is undefined or too large to hold.
-fn exact_power(base: &Rational, exponent: &Rational) -> Option<Rational> {
-    let whole = isize::try_from(exponent.numerator())
-        .ok()
-        .filter(|_| exponent.is_int())?;
-    let bits = base
-        .numerator()
-        .unsigned_abs()
-        .bit_len()
-        .max(base.denominator().bit_len())
-        - 1;
-    if bits.saturating_mul(whole.unsigned_abs()) > MAX_NUMBER_BITS || (whole < 0 && base.is_zero())
-    {
-        return None;
-    }
-    let (numerator, denominator) = (
-        base.numerator().pow(whole.unsigned_abs()),
-        base.denominator().pow(whole.unsigned_abs()),
-    );
-    let power = Rational::from_parts(numerator, denominator);
-    Some(if whole < 0 {
-        Rational::ONE / power
-    } else {
-        power
-    })
 }
 
 impl Node {
@@ -121,270 +86,203 @@ impl Node {
             Self::Power(parts) => parts,
         }
     }
+
+    fn into_children(self) -> Vec<Expr> {
+        match self {
+            Self::Number(_) | Self::Symbol(_) | Self::Constant(_) => Vec::new(),
+            Self::Sum(parts) | Self::Product(parts) | Self::Call(_, parts) => parts,
+            Self::Power(parts) => parts.into(),
+        }
+    }
+
+    /// Whether two nodes that have operands apply the same operation to as many.
+    fn has_same_operation(&self, other: &Self) -> bool {
+        let is_same_kind = match (self, other) {
+            (Self::Call(own, _), Self::Call(theirs, _)) => own == theirs,
+            _ => mem::discriminant(self) == mem::discriminant(other),
+        };
+        is_same_kind && self.children().len() == other.children().len()
+    }
+}
+
+/// A formula, as an immutable tree whose parts are shared. Cloning is cheap.
+///
+/// # Building
+///
+/// Parse text, or combine symbols and numbers with operators and [functions](Expr::function). Numbers are exact, and
+/// a double stands for its shortest decimal, so `0.1` is 1/10. Building folds numbers and flattens sums and products,
+/// and does no other algebra. Two trees are equal if they have the same nodes in the same order.
+///
+/// ```
+/// use divgeo::Expr;
+///
+/// let x = Expr::symbol("x");
+/// let y = Expr::symbol("y");
+/// let tree = (&x / &y).log() * &x - &x + &y;
+///
+/// assert_eq!(tree.to_string(), "log(x/y)*x - x + y");
+/// assert_eq!(tree, "log(x/y)*x - x + y".parse()?);
+/// assert_eq!((1 - &x * 0.5).to_string(), "1 - x/2");
+/// assert_ne!(&x + &y, &y + &x);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+///
+/// # Looking inside, and changing
+///
+/// Match on [`node`](Expr::node), list the [`symbols`](Expr::symbols), compute something from the leaves up with
+/// [`fold`](Expr::fold), or make a new tree with [`replace_all`](Expr::replace_all) and [`transform`](Expr::transform).
+///
+/// ```
+/// let tree: divgeo::Expr = "x*log(x/y)".parse()?;
+///
+/// assert_eq!(tree.symbols(), ["x".into(), "y".into()]);
+/// assert_eq!(tree.replace_all([("y", 1)]).to_string(), "x*log(x)");
+/// assert_eq!(tree.eval(&[("x", 2.0), ("y", 2.0)])?, 0.0);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+///
+/// # Sharing and depth
+///
+/// A part that is used twice is stored once and visited once, so work follows the number of distinct parts and not
+/// the length of the formula written out. A tree that would be far too long or too deep to write out is printed with
+/// `let`, which parses back. Any depth can be built, compared, walked and printed, but one of over 500 levels is
+/// refused where it would be evaluated, simplified, parsed or made a model.
+///
+/// ```
+/// let mut x = divgeo::Expr::symbol("x");
+/// for _ in 0..60 {
+///     x = &x * &x + &x;
+/// }
+///
+/// assert_eq!(x.subexpressions().len(), 121);
+/// assert!(x.to_string().starts_with("let(t1 = x*x + x, t2 = t1*t1 + t1, "));
+/// assert_eq!(x, x.to_string().parse()?);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Expr(Arc<Shared>);
+
+/// A node, with what would take a walk to find.
+struct Shared {
+    node: Node,
+    hash: u64,
+    /// The number of nodes, were nothing shared. It saturates.
+    size: u32,
+    depth: u32,
+}
+
+impl Shared {
+    /// Leaves a leaf behind.
+    fn take_children(&mut self) -> Vec<Expr> {
+        self.depth = 1;
+        mem::replace(&mut self.node, Node::Constant(Constant::Pi)).into_children()
+    }
+}
+
+impl Drop for Shared {
+    /// Takes a deep tree apart in a loop, where the compiler's own code would recurse.
+    fn drop(&mut self) {
+        if self.depth <= SMALL_SIZE {
+            return;
+        }
+
+        let mut pending = self.take_children();
+        while let Some(Expr(child)) = pending.pop() {
+            if let Some(mut unshared) = Arc::into_inner(child) {
+                pending.append(&mut unshared.take_children());
+            }
+        }
+    }
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return true;
+        }
+        if self.0.hash != other.0.hash {
+            return false;
+        }
+
+        if self.is_small() {
+            self.node() == other.node()
+        } else {
+            are_large_trees_equal(self, other)
+        }
+    }
+}
+
+/// Compares without recursion, and each pair of parts only once.
+fn are_large_trees_equal(first: &Expr, second: &Expr) -> bool {
+    let mut compared = FxHashSet::default();
+    let mut pending = vec![(first, second)];
+
+    while let Some((left, right)) = pending.pop() {
+        if left.is_small() || left.address() == right.address() {
+            if left != right {
+                return false;
+            }
+        } else if compared.insert((left.address(), right.address())) {
+            if !left.node().has_same_operation(right.node()) {
+                return false;
+            }
+            pending.extend(left.children().iter().zip(right.children()));
+        }
+    }
+    true
+}
+
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+/// The exact fraction `numerator/denominator`.
+pub(crate) fn rational(numerator: i64, denominator: u64) -> Rational {
+    Rational::from_parts(numerator.into(), denominator.into())
 }
 
 impl Expr {
-    fn new(node: Node) -> Self {
+    /// The tree with this node at its root, with nothing folded.
+    pub(super) fn new(node: Node) -> Self {
         let mut hasher = FxHasher::default();
         node.hash(&mut hasher);
-        let size = node
-            .children()
-            .iter()
-            .fold(1u32, |size, child| size.saturating_add(child.0.size));
-        let depth = 1 + node
-            .children()
-            .iter()
-            .map(|child| child.0.depth)
-            .max()
-            .unwrap_or(0);
+
+        let mut size = 1u32;
+        let mut depth_below = 0;
+        for Self(child) in node.children() {
+            size = size.saturating_add(child.size);
+            depth_below = depth_below.max(child.depth);
+        }
+
         Self(Arc::new(Shared {
             node,
             hash: hasher.finish(),
             size,
-            depth,
+            depth: depth_below.saturating_add(1),
         }))
     }
 
-    /// A name. Write the second point of a divergence with a prime, as `"mu'"`.
-    pub fn symbol(name: &str) -> Self {
-        Self::new(Node::Symbol(name.into()))
-    }
-
-    /// The exact fraction `numerator/denominator`.
-    pub fn fraction(numerator: i64, denominator: i64) -> Self {
-        Self::from(numerator) / Self::from(denominator)
-    }
-
-    /// The constant π.
-    pub fn pi() -> Self {
-        Self::constant(Constant::Pi)
-    }
-
-    pub(crate) fn number(value: Rational) -> Self {
-        Self::new(Node::Number(Number::new(value)))
-    }
-
-    pub(crate) fn constant(constant: Constant) -> Self {
-        Self::new(Node::Constant(constant))
-    }
-
-    /// The sum of any number of terms.
-    pub fn sum(terms: impl IntoIterator<Item = Self>) -> Self {
-        let (mut flat, mut constant, mut place) = (Vec::new(), Rational::ZERO, None);
-        for term in terms {
-            for part in term.terms() {
-                match part.as_number() {
-                    Some(value) if value.is_zero() => {}
-                    Some(value) => {
-                        constant += value;
-                        place.get_or_insert(flat.len());
-                    }
-                    None => flat.push(part.clone()),
-                }
-            }
-        }
-        if !constant.is_zero() || flat.is_empty() {
-            flat.insert(place.unwrap_or(0), Self::number(constant));
-        }
-        if flat.len() == 1 {
-            flat.swap_remove(0)
-        } else {
-            Self::new(Node::Sum(flat))
-        }
-    }
-
-    /// The product of any number of factors.
-    pub fn product(factors: impl IntoIterator<Item = Self>) -> Self {
-        let (mut flat, mut coefficient) = (Vec::new(), Rational::ONE);
-        for factor in factors {
-            for part in factor.factors() {
-                match part.as_number() {
-                    Some(value) => coefficient *= value,
-                    None => flat.push(part.clone()),
-                }
-            }
-        }
-        if coefficient.is_zero() {
-            // 0/0 must stay visible, to be refused.
-            flat.retain(|factor| matches!(factor.node(), Node::Power([base, _]) if base.is_zero()));
-        }
-        if !coefficient.is_one() || flat.is_empty() {
-            flat.insert(0, Self::number(coefficient));
-        }
-        if flat.len() == 1 {
-            flat.swap_remove(0)
-        } else {
-            Self::new(Node::Product(flat))
-        }
-    }
-
-    /// This raised to `exponent`.
-    pub fn pow(&self, exponent: impl Into<Self>) -> Self {
-        let exponent = exponent.into();
-        if exponent.is_zero() || self.is_one() {
-            return 1.into();
-        }
-        if exponent.is_one() {
-            return self.clone();
-        }
-        let is_whole = exponent.as_number().is_some_and(Rational::is_int);
-        match self.node() {
-            Node::Number(base) => {
-                if let Some(power) = exponent
-                    .as_number()
-                    .and_then(|exponent| exact_power(base.rational(), exponent))
-                {
-                    return Self::number(power);
-                }
-            }
-            Node::Power([base, inner])
-                if is_whole && inner.as_integer().is_some() && !base.is_zero() =>
-            {
-                return base.pow(inner * exponent);
-            }
-            Node::Power([base, inner]) if exponent.as_integer() == Some(-1) && !base.is_zero() => {
-                return base.pow(-inner);
-            }
-            Node::Product(factors) if exponent.as_integer() == Some(-1) => {
-                return Self::product(factors.iter().map(|factor| factor.pow(-1)));
-            }
-            Node::Call(Func::Exp, inner) if inner[0].is_one() => return exponent.exp(),
-            _ => {}
-        }
-        Self::new(Node::Power([self.clone(), exponent]))
-    }
-
-    pub(crate) fn call(function: Func, arguments: impl Into<Vec<Self>>) -> Self {
-        let mut arguments: Vec<Self> = arguments.into();
-        match (function, arguments.as_slice()) {
-            (Func::Exp, [x]) if x.is_zero() => return 1.into(),
-            (Func::Grouped | Func::Estimate, [x]) if x.as_number().is_some() => {
-                return arguments.swap_remove(0);
-            }
-            (Func::Log, [x]) if x.is_one() => return 0.into(),
-            (Func::Log1p | Func::Expm1 | Func::Sin | Func::Asin | Func::Asinh, [x])
-                if x.is_zero() =>
-            {
-                return 0.into();
-            }
-            (Func::If(_), [_, _, yes, no]) if yes == no => return arguments.swap_remove(2),
-            (Func::If(comparison), [left, right, ..]) => {
-                if let (Some(left), Some(right)) = (left.as_number(), right.as_number()) {
-                    return arguments.swap_remove(if comparison.holds(left.cmp(right)) {
-                        2
-                    } else {
-                        3
-                    });
-                }
-            }
-            _ => {}
-        }
-        Self::new(Node::Call(function, arguments))
-    }
-
-    pub(crate) fn apply(&self, function: Func) -> Self {
-        Self::call(function, [self.clone()])
-    }
-
-    pub(crate) fn branch(
-        left: &Self,
-        comparison: Comparison,
-        right: &Self,
-        yes: Self,
-        no: Self,
-    ) -> Self {
-        Self::call(Func::If(comparison), [left.clone(), right.clone(), yes, no])
-    }
-
-    /// The entry of `list` that this whole number picks, where the first is number `first`.
-    pub(crate) fn choose(&self, first: usize, list: &[Self]) -> Self {
-        let (low, high) = list.split_at(list.len() / 2);
-        if low.is_empty() {
-            return high[0].clone();
-        }
-        let middle = first + low.len();
-        Self::branch(
-            self,
-            Comparison::Less,
-            &(middle as i64).into(),
-            self.choose(first, low),
-            self.choose(middle, high),
-        )
-    }
-
-    /// The exponential.
-    pub fn exp(&self) -> Self {
-        self.apply(Func::Exp)
-    }
-
-    /// The natural logarithm.
-    pub fn log(&self) -> Self {
-        self.apply(Func::Log)
-    }
-
-    /// The square root.
-    pub fn sqrt(&self) -> Self {
-        self.pow(Self::fraction(1, 2))
-    }
-
-    /// Its outermost operation, to match on.
+    /// Its outermost operation, to match on. [`Node`] has an example.
     pub fn node(&self) -> &Node {
         &self.0.node
     }
 
-    /// The operands of its outermost operation.
+    /// The operands of its outermost operation. A number, a symbol or a constant has none.
     pub fn children(&self) -> &[Self] {
-        self.0.node.children()
-    }
-
-    /// The number of nodes, were nothing shared.
-    pub(crate) fn size(&self) -> usize {
-        self.0.size as usize
-    }
-
-    pub(crate) fn depth(&self) -> usize {
-        self.0.depth as usize
-    }
-
-    pub(crate) fn terms(&self) -> &[Self] {
-        if let Node::Sum(terms) = self.node() {
-            terms
-        } else {
-            std::slice::from_ref(self)
-        }
-    }
-
-    pub(crate) fn factors(&self) -> &[Self] {
-        if let Node::Product(factors) = self.node() {
-            factors
-        } else {
-            std::slice::from_ref(self)
-        }
-    }
-
-    pub(crate) fn as_number(&self) -> Option<&Rational> {
-        if let Node::Number(value) = self.node() {
-            Some(value.rational())
-        } else {
-            None
-        }
-    }
-
-    pub(crate) fn as_integer(&self) -> Option<i64> {
-        self.as_number()
-            .filter(|value| value.is_int())
-            .and_then(|value| value.numerator().try_into().ok())
-    }
-
-    pub(crate) fn as_symbol(&self) -> Option<&Name> {
-        if let Node::Symbol(name) = self.node() {
-            Some(name)
-        } else {
-            None
-        }
+        self.node().children()
     }
 
     /// Whether this is the number 0. Derived formulas that vanish are.
+    ///
+    /// ```
+    /// let x = divgeo::Expr::symbol("x");
+    /// assert!((&x * 0).is_zero());
+    /// assert!(!(&x - &x).is_zero(), "building does not cancel");
+    /// ```
     pub fn is_zero(&self) -> bool {
         self.as_number().is_some_and(Rational::is_zero)
     }
@@ -393,160 +291,75 @@ impl Expr {
         self.as_number().is_some_and(Rational::is_one)
     }
 
+    /// The number of nodes, were nothing shared, up to 2³² − 1.
+    pub(crate) fn size(&self) -> usize {
+        self.0.size as usize
+    }
+
+    /// The number of nodes on the longest path from the root.
+    pub(crate) fn depth(&self) -> usize {
+        self.0.depth as usize
+    }
+
+    /// Refuses a tree that is too deep to recurse over.
+    pub(crate) fn check_depth(&self) -> Result<()> {
+        if self.0.depth > MAX_DEPTH {
+            return Err(Error::limit(format!(
+                "written out, the expression is nested deeper than the limit of {MAX_DEPTH} levels"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Whether plain recursion over it is safe and quick.
+    pub(super) fn is_small(&self) -> bool {
+        self.0.size <= SMALL_SIZE
+    }
+
+    /// Where it is stored, which tells a shared part from an equal copy.
+    pub(super) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    /// The terms of a sum. Anything else is its own only term.
+    pub(crate) fn terms(&self) -> &[Self] {
+        match self.node() {
+            Node::Sum(terms) => terms,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The factors of a product. Anything else is its own only factor.
+    pub(crate) fn factors(&self) -> &[Self] {
+        match self.node() {
+            Node::Product(factors) => factors,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub(crate) fn as_number(&self) -> Option<&Rational> {
+        match self.node() {
+            Node::Number(number) => Some(number.rational()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn as_integer(&self) -> Option<i64> {
+        match self.node() {
+            Node::Number(number) => number.to_i64(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn as_symbol(&self) -> Option<&Name> {
+        match self.node() {
+            Node::Symbol(name) => Some(name),
+            _ => None,
+        }
+    }
+
     /// Whether it is written with a leading minus.
     pub(crate) fn looks_negative(&self) -> bool {
-        self.factors()[0]
-            .as_number()
-            .is_some_and(|value| *value < Rational::ZERO)
-    }
-
-    pub(crate) fn with_children(&self, mut children: Vec<Self>) -> Self {
-        match self.node() {
-            _ if children == self.children() => self.clone(),
-            Node::Sum(_) => Self::sum(children),
-            Node::Product(_) => Self::product(children),
-            Node::Power(_) => children[0].pow(children[1].clone()),
-            Node::Call(function, _) => Self::call(*function, std::mem::take(&mut children)),
-            _ => self.clone(),
-        }
-    }
-
-    /// Rebuilds from the leaves up, passing each distinct node to `change` with its children already changed.
-    ///
-    /// A rebuilt node can fold into a changed child, as `1*x` does, and `change` then meets its own result. So it
-    /// must leave its results as they are. To put values for names, use [`Expr::substitute`].
-    pub(crate) fn rewrite(&self, change: &mut dyn FnMut(Self) -> Self) -> Self {
-        self.rebuild(&mut FxHashMap::default(), &mut |_, rebuilt| change(rebuilt))
-    }
-
-    /// As [`Expr::rewrite`], where `change` also sees the original node, and `done` can be shared between trees.
-    pub(crate) fn rebuild(
-        &self,
-        done: &mut FxHashMap<Self, Self>,
-        change: &mut dyn FnMut(&Self, Self) -> Self,
-    ) -> Self {
-        if let Some(known) = done.get(self) {
-            return known.clone();
-        }
-        let children = self
-            .children()
-            .iter()
-            .map(|child| child.rebuild(done, change))
-            .collect();
-        let result = change(self, self.with_children(children));
-        done.insert(self.clone(), result.clone());
-        result
-    }
-
-    /// Puts values for names, all at once: a name inside a value is left alone.
-    pub(crate) fn substitute(&self, value_of: impl Fn(&str) -> Option<Self>) -> Self {
-        self.rebuild(&mut FxHashMap::default(), &mut |original, rebuilt| {
-            original
-                .as_symbol()
-                .and_then(|name| value_of(name))
-                .unwrap_or(rebuilt)
-        })
-    }
-
-    pub(crate) fn replace(&self, name: &str, value: &Self) -> Self {
-        self.substitute(|other| (other == name).then(|| value.clone()))
-    }
-
-    /// Each distinct subexpression, children first.
-    pub(crate) fn subexpressions(&self) -> Vec<&Self> {
-        fn visit<'e>(expr: &'e Expr, seen: &mut FxHashSet<&'e Expr>, order: &mut Vec<&'e Expr>) {
-            if seen.insert(expr) {
-                expr.children()
-                    .iter()
-                    .for_each(|child| visit(child, seen, order));
-                order.push(expr);
-            }
-        }
-        let mut order = Vec::new();
-        visit(self, &mut FxHashSet::default(), &mut order);
-        order
-    }
-
-    pub(crate) fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        test(self) || self.children().iter().any(|child| child.contains(test))
-    }
-
-    pub(crate) fn mentions(&self, name: &str) -> bool {
-        self.contains(&|expr| expr.as_symbol().is_some_and(|other| &**other == name))
-    }
-
-    pub(crate) fn mentions_any(&self, names: &[Name]) -> bool {
-        self.contains(&|expr| expr.as_symbol().is_some_and(|name| names.contains(name)))
-    }
-
-    pub(crate) fn calls(&self, test: impl Fn(Func) -> bool) -> bool {
-        self.contains(&|expr| matches!(expr.node(), Node::Call(function, _) if test(*function)))
-    }
-
-    pub(crate) fn symbols(&self) -> Vec<Name> {
-        self.subexpressions()
-            .into_iter()
-            .filter_map(Self::as_symbol)
-            .cloned()
-            .collect()
-    }
-}
-
-impl From<i64> for Expr {
-    fn from(value: i64) -> Self {
-        Self::number(value.into())
-    }
-}
-
-impl From<i32> for Expr {
-    fn from(value: i32) -> Self {
-        Self::number(value.into())
-    }
-}
-
-impl From<&Expr> for Expr {
-    fn from(expr: &Expr) -> Self {
-        expr.clone()
-    }
-}
-
-macro_rules! operator {
-    ($trait:ident, $method:ident, |$a:ident, $b:ident| $body:expr) => {
-        operator!(@on Expr, $trait, $method, |$a, $b| $body);
-        operator!(@on &Expr, $trait, $method, |$a, $b| $body);
-    };
-    (@on $left:ty, $trait:ident, $method:ident, |$a:ident, $b:ident| $body:expr) => {
-        impl<T: Into<Expr>> std::ops::$trait<T> for $left {
-            type Output = Expr;
-
-            fn $method(self, other: T) -> Expr {
-                let ($a, $b): (Expr, Expr) = (self.into(), other.into());
-                $body
-            }
-        }
-    };
-}
-
-operator!(Add, add, |a, b| Expr::sum([a, b]));
-operator!(Sub, sub, |a, b| Expr::sum([
-    a,
-    Expr::product([(-1).into(), b])
-]));
-operator!(Mul, mul, |a, b| Expr::product([a, b]));
-operator!(Div, div, |a, b| Expr::product([a, b.pow(-1)]));
-
-impl std::ops::Neg for &Expr {
-    type Output = Expr;
-
-    fn neg(self) -> Expr {
-        self * -1
-    }
-}
-
-impl std::ops::Neg for Expr {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        self * -1
+        matches!(self.factors()[0].node(), Node::Number(number) if number.is_negative())
     }
 }

@@ -1,0 +1,82 @@
+//! Calls of the language's functions, built in Rust.
+
+use super::functions::{Func, MAX_ORDER};
+use super::tree::Expr;
+use crate::error::{Error, Result, unknown};
+
+/// The highest order of `polygamma` that can be typed. It leaves room for the derivatives.
+const MAX_TYPED_ORDER: i64 = MAX_ORDER / 2;
+
+macro_rules! functions_of_one_argument {
+    ($($method:ident => $function:ident: $doc:literal,)*) => {$(
+        #[doc = $doc]
+        pub fn $method(&self) -> Self {
+            self.apply(Func::$function)
+        }
+    )*};
+}
+
+/// Functions. The common ones have methods, and [`Expr::function`] calls any by its name.
+///
+/// ```
+/// let x = divgeo::Expr::symbol("x");
+/// assert_eq!((x.exp().log1p() - x.abs().lgamma()).to_string(), "log1p(exp(x)) - lgamma(abs(x))");
+/// ```
+impl Expr {
+    functions_of_one_argument! {
+        exp => Exp: "The exponential.",
+        log => Log: "The natural logarithm.",
+        expm1 => Expm1: "exp(x) − 1, which keeps its digits near 0.",
+        log1p => Log1p: "log(1 + x), which keeps its digits near 0.",
+        abs => Abs: "The absolute value.",
+        sin => Sin: "The sine.",
+        cos => Cos: "The cosine.",
+        tan => Tan: "The tangent.",
+        atan => Atan: "The inverse tangent.",
+        sinh => Sinh: "The hyperbolic sine.",
+        cosh => Cosh: "The hyperbolic cosine.",
+        tanh => Tanh: "The hyperbolic tangent.",
+        gamma => Gamma: "The gamma function.",
+        lgamma => Lgamma: "The logarithm of the gamma function.",
+        factorial => Factorial: "The factorial, Γ(x + 1).",
+        erf => Erf: "The error function.",
+    }
+
+    /// A call of any function of the language, by the name that it has in text. For `if`, see
+    /// [`Condition::if_else`](crate::Condition::if_else).
+    ///
+    /// ```
+    /// use divgeo::Expr;
+    ///
+    /// let call = Expr::function("besseli", [0.into(), Expr::symbol("kappa")])?;
+    /// assert_eq!(call.to_string(), "besseli(0, kappa)");
+    /// # Ok::<(), divgeo::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Input`](crate::ErrorKind::Input) for an unknown name, a wrong number of arguments, or an order of `polygamma`
+    /// that is not a whole number from 0 to 50.
+    pub fn function(name: &str, arguments: impl Into<Vec<Self>>) -> Result<Self> {
+        let arguments = arguments.into();
+
+        let Some(arity) = Func::arity_of(name) else {
+            let known: Vec<&str> = Func::names().collect();
+            return Err(unknown("function", name, &known));
+        };
+        if arguments.len() != arity {
+            let plural = if arity == 1 { "" } else { "s" };
+            return Err(Error::input(format!(
+                "`{name}` takes {arity} argument{plural}, not {}",
+                arguments.len()
+            )));
+        }
+        if name == "polygamma" && !matches!(arguments[0].as_integer(), Some(0..=MAX_TYPED_ORDER)) {
+            return Err(Error::input(format!(
+                "the order of `polygamma` must be a whole number from 0 to {MAX_TYPED_ORDER}"
+            )));
+        }
+
+        Ok(Func::call_by_name(name, arguments))
+    }
+}

@@ -1,0 +1,59 @@
+//! What the names in an expression mean.
+
+use super::tree::Expr;
+use crate::error::Result;
+
+/// The meanings of names. A declared name hides a constant, and a constant hides an undeclared name.
+pub(crate) trait Scope {
+    /// The meaning of a declared name.
+    fn lookup(&self, name: &str, primed: bool) -> Result<Option<Expr>>;
+
+    /// The declared names, for suggestions.
+    fn names(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    /// The meaning of a name that is neither declared nor a constant.
+    fn undeclared(&self, _name: &str, _primed: bool) -> Option<Expr> {
+        None
+    }
+
+    /// A call of a function that the language itself does not have.
+    fn call(&self, _name: &str, _arguments: &[Expr]) -> Result<Option<Expr>> {
+        Ok(None)
+    }
+}
+
+fn symbol(name: &str, primed: bool) -> Expr {
+    if primed {
+        Expr::symbol(&format!("{name}'"))
+    } else {
+        Expr::symbol(name)
+    }
+}
+
+/// Outside a model, every name but the constants is a symbol.
+pub(super) struct Unscoped;
+
+impl Scope for Unscoped {
+    fn lookup(&self, _: &str, _: bool) -> Result<Option<Expr>> {
+        Ok(None)
+    }
+
+    fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
+        Some(symbol(name, primed))
+    }
+}
+
+/// For text that the printer wrote. It prints the constant e as `exp(1)`, so a printed `e` is a symbol.
+pub(super) struct Printed;
+
+impl Scope for Printed {
+    fn lookup(&self, name: &str, primed: bool) -> Result<Option<Expr>> {
+        Ok((name == "e").then(|| symbol(name, primed)))
+    }
+
+    fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
+        Some(symbol(name, primed))
+    }
+}

@@ -1,0 +1,43 @@
+//! Trees read from text outside any model, and serialised as text.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::resolve::Resolver;
+use super::scope::{Printed, Scope, Unscoped};
+use super::source::Source;
+use super::tree::Expr;
+use crate::error::Error;
+
+fn parse_in(text: &str, scope: &dyn Scope) -> Result<Expr, Error> {
+    let label = "the expression";
+    Resolver::read(Source { label, text }, scope)
+}
+
+/// Every name but `pi`, `e`, `euler_gamma` and `inf` is a symbol.
+///
+/// # Errors
+///
+/// [`Input`](crate::ErrorKind::Input), with the place, for text that is not an expression, and
+/// [`Limit`](crate::ErrorKind::Limit) for one that is too long or too deep.
+impl FromStr for Expr {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        parse_in(text, &Unscoped)
+    }
+}
+
+impl Serialize for Expr {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Expr {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        parse_in(&text, &Printed).map_err(serde::de::Error::custom)
+    }
+}
