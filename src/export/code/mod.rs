@@ -3,9 +3,8 @@
 mod expression;
 mod special;
 
-use rustc_hash::FxHashMap;
-
-use crate::expr::{Expr, Name, Node, Resolver, Source, greek};
+use crate::expr::sharing::{Naming, abbreviate};
+use crate::expr::{Expr, Name, Resolver, Source, greek};
 use crate::geometry::Tensor;
 use Language::{C, Jax, Python, R, Rust, Stan};
 use expression::Writer;
@@ -87,43 +86,18 @@ fn identifiers(names: &[Name]) -> Vec<String> {
 
 /// Names each subexpression that is used more than once. Returns the assignments, in order, and the entries.
 fn share(entries: &[Expr], arguments: &[String]) -> (Vec<(String, Expr)>, Vec<Expr>) {
-    let (mut uses, mut pending): (FxHashMap<&Expr, usize>, Vec<&Expr>) =
-        (FxHashMap::default(), entries.iter().collect());
-    while let Some(expr) = pending.pop() {
-        if *uses
-            .entry(expr)
-            .and_modify(|count| *count += 1)
-            .or_insert(1)
-            == 1
-        {
-            pending.extend(expr.children());
-        }
-    }
-    let (mut names, mut assignments, mut known) = (
-        (1..)
-            .map(|number| format!("t{number}"))
-            .filter(|name| !arguments.contains(name)),
-        Vec::new(),
-        FxHashMap::default(),
-    );
-    let mut name_if_shared = |original: &Expr, short: Expr| {
-        // A reciprocal is written as a division, and a long line is broken up at its sums.
-        let is_divisor =
-            matches!(short.node(), Node::Power([_, exponent]) if exponent.looks_negative());
-        let is_due = short.size() > 1
-            && !is_divisor
-            && (uses[original] > 1 || (short.size() > 30 && short.terms().len() > 1));
-        let Some(name) = is_due.then(|| names.next()).flatten() else {
-            return short;
-        };
-        assignments.push((name.clone(), short));
-        Expr::symbol(&name)
-    };
-    let entries = entries
-        .iter()
-        .map(|entry| entry.rebuild(&mut known, &mut name_if_shared))
-        .collect();
-    (assignments, entries)
+    let names = (1..)
+        .map(|number| format!("t{number}"))
+        .filter(|name| !arguments.contains(name));
+    let short = abbreviate(entries, Naming::ForCode, names);
+    (
+        short
+            .parts
+            .into_iter()
+            .map(|part| (part.name, part.value))
+            .collect(),
+        short.formulas,
+    )
 }
 
 /// Entries as nested lists, one innermost row of a matrix or block of a larger array to a line.
