@@ -1,12 +1,16 @@
-//! Double precision with a running bound on the error.
+//! Double precision with a running bound on the error (Wilkinson, 1963).
+//!
+//! The radius is itself rounded to nearest, so it may fall short by a few parts in 10¹⁶ of itself.
 
 use std::cmp::Ordering;
 use std::convert::identity;
-use std::f64::consts::{FRAC_2_SQRT_PI, PI};
+use std::f64::consts::PI;
 use std::ops::Neg;
 
+use dashu_base::Approximation;
+
+use super::double::exponent_of;
 use super::traits::{Field, Rational, Real, arithmetic};
-use crate::special::{gamma, polygamma};
 
 /// The relative error of one correctly rounded operation.
 const ROUNDING: f64 = f64::EPSILON / 2.0;
@@ -15,6 +19,15 @@ const LIBRARY: f64 = f64::EPSILON;
 /// Results below this may have lost digits to underflow. It is well above the subnormals, which are slow.
 const UNDERFLOW: f64 = 1e-290;
 
+/// The exponential of less than this is taken as zero, give or take [`TINY_EXPONENTIAL`].
+const LEAST_LOG: f64 = -660.0;
+/// A bound on exp([`LEAST_LOG`]).
+const TINY_EXPONENTIAL: f64 = 1e-286;
+/// Over a radius below this, an exponential grows by about [`NARROW_GROWTH`] at most, which saves computing it.
+const NARROW: f64 = 1e-3;
+const NARROW_GROWTH: f64 = 1.001;
+
+/// The numbers within `radius` of `mid`. It is invalid if either is NaN or infinite.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ball {
     mid: f64,
@@ -22,6 +35,7 @@ pub(crate) struct Ball {
 }
 
 impl Ball {
+    #[inline(always)]
     pub(crate) fn new(mid: f64, radius: f64) -> Self {
         Self { mid, radius }
     }
@@ -29,12 +43,13 @@ impl Ball {
     #[inline(always)]
     fn plus(self, other: &Self) -> Self {
         let mid = self.mid + other.mid;
-        // A sum is never wrong by more than its smaller part, so adding zero is exact.
-        let (rounding, part) = (mid.abs() * ROUNDING, other.mid.abs());
-        Self {
-            mid,
-            radius: self.radius + other.radius + if rounding < part { rounding } else { part },
-        }
+
+        // A sum is never wrong by more than either of its parts, so adding zero is exact. A comparison is faster than
+        // `min`, which must look for NaN.
+        let last_place = mid.abs() * ROUNDING;
+        let part = other.mid.abs();
+        let rounding = if last_place < part { last_place } else { part };
+        Self::new(mid, self.radius + other.radius + rounding)
     }
 
     #[inline(always)]
@@ -42,49 +57,47 @@ impl Ball {
         self.plus(&-*other)
     }
 
+    /// For balls a ± r and b ± s, the product is within |a| s + (|b| + s) r of ab.
     #[inline(always)]
     fn times(self, other: &Self) -> Self {
         let mid = self.mid * other.mid;
-        let (size, other_size) = (self.mid.abs() + self.radius, other.mid.abs() + other.radius);
-        let radius =
-            self.mid.abs() * other.radius + other_size * self.radius + mid.abs() * ROUNDING;
-        let underflows = (size * other_size < UNDERFLOW) & (size != 0.0) & (other_size != 0.0);
-        Self {
-            mid,
-            radius: if underflows { UNDERFLOW } else { radius },
-        }
+        let bound = self.mid.abs() + self.radius;
+        let other_bound = other.mid.abs() + other.radius;
+        let carried = self.mid.abs() * other.radius + other_bound * self.radius;
+        let radius = carried + mid.abs() * ROUNDING;
+
+        // `&` in place of `&&` keeps this free of branches.
+        let underflows = (bound * other_bound < UNDERFLOW) & (bound != 0.0) & (other_bound != 0.0);
+        Self::new(mid, if underflows { UNDERFLOW } else { radius })
     }
 
+    /// For balls a ± r and b ± s, the quotient is within (r + |a/b| s)/(|b| − s) of a/b.
     #[inline(always)]
     fn over(self, other: &Self) -> Self {
         let least = other.mid.abs() - other.radius;
         if least.is_nan() || least <= 0.0 {
             return Self::invalid();
         }
+
         let mid = self.mid / other.mid;
         let radius = (self.radius + mid.abs() * other.radius) / least + mid.abs() * ROUNDING;
         let underflows = mid.abs() + radius < UNDERFLOW && !self.is_zero();
-        Self {
-            mid,
-            radius: if underflows { UNDERFLOW } else { radius },
-        }
+        Self::new(mid, if underflows { UNDERFLOW } else { radius })
     }
 
-    /// A library function's `value`, where `slope` bounds its derivative over the ball.
-    fn mapped(&self, value: f64, slope: f64) -> Self {
+    /// A library function's `value` at the midpoint, where `slope` bounds its derivative over the ball.
+    pub(crate) fn mapped(&self, value: f64, slope: f64) -> Self {
+        // An exact argument carries no error, even where the slope is infinite.
         let carried = if self.radius == 0.0 {
             0.0
         } else {
             slope.abs() * self.radius
         };
-        Self {
-            mid: value,
-            radius: carried + value.abs() * LIBRARY,
-        }
+        Self::new(value, carried + value.abs() * LIBRARY)
     }
 
     /// The lower end, if it is positive. NaN otherwise, which invalidates what is built on it.
-    fn positive_end(&self) -> f64 {
+    pub(crate) fn positive_end(&self) -> f64 {
         if self.mid > self.radius {
             self.mid - self.radius
         } else {
@@ -92,11 +105,22 @@ impl Ball {
         }
     }
 
-    fn growth(&self) -> f64 {
-        if self.radius < 1e-3 {
-            1.001
+    /// The factor by which an exponential grows over the radius.
+    pub(crate) fn exp_of_radius(&self) -> f64 {
+        if self.radius < NARROW {
+            NARROW_GROWTH
         } else {
             self.radius.exp()
+        }
+    }
+
+    /// The exponential of the upper end, given that of the midpoint.
+    #[inline(always)]
+    fn greatest_exp(&self, at_mid: f64) -> f64 {
+        if self.radius < NARROW {
+            at_mid * NARROW_GROWTH
+        } else {
+            (self.mid + self.radius).exp()
         }
     }
 }
@@ -110,10 +134,7 @@ impl Neg for Ball {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self {
-            mid: -self.mid,
-            ..self
-        }
+        Self::new(-self.mid, self.radius)
     }
 }
 
@@ -121,13 +142,10 @@ impl Field for Ball {
     #[inline]
     fn ratio(&self, numerator: i32, denominator: u32) -> Self {
         let mid = f64::from(numerator) / f64::from(denominator);
-        Self {
-            mid,
-            radius: if denominator.is_power_of_two() {
-                0.0
-            } else {
-                mid.abs() * ROUNDING
-            },
+        if denominator.is_power_of_two() {
+            Self::exact(mid)
+        } else {
+            Self::new(mid, mid.abs() * ROUNDING)
         }
     }
 
@@ -138,10 +156,12 @@ impl Field for Ball {
 }
 
 impl Real for Ball {
+    const IS_DOUBLE: bool = true;
+    /// The exponential of its negative is still well above [`UNDERFLOW`].
     const LOG_RANGE: f64 = 640.0;
 
     fn bits() -> usize {
-        53
+        f64::MANTISSA_DIGITS as usize
     }
 
     fn with_guard_bits<T>(_: usize, work: impl FnOnce() -> T) -> T {
@@ -150,27 +170,23 @@ impl Real for Ball {
 
     #[inline(always)]
     fn exact(mid: f64) -> Self {
-        Self { mid, radius: 0.0 }
+        Self::new(mid, 0.0)
+    }
+
+    #[inline(always)]
+    fn around(mid: f64, radius: f64) -> Self {
+        Self::new(mid, radius)
     }
 
     fn rational(value: &Rational) -> Self {
         match value.to_f64() {
-            dashu_base::Approximation::Exact(mid) => Self::exact(mid),
-            inexact => {
-                let mid = inexact.value();
-                Self {
-                    mid,
-                    radius: (mid.abs() * ROUNDING).max(UNDERFLOW),
-                }
-            }
+            Approximation::Exact(mid) => Self::exact(mid),
+            Approximation::Inexact(mid, _) => Self::new(mid, (mid.abs() * ROUNDING).max(UNDERFLOW)),
         }
     }
 
     fn pi() -> Self {
-        Self {
-            mid: PI,
-            radius: PI * ROUNDING,
-        }
+        Self::new(PI, PI * ROUNDING)
     }
 
     #[inline(always)]
@@ -197,7 +213,7 @@ impl Real for Ball {
         if bound == 0.0 {
             f64::NEG_INFINITY
         } else {
-            f64::from((bound.to_bits() >> 52) as i32 - 1023)
+            exponent_of(bound)
         }
     }
 
@@ -206,16 +222,13 @@ impl Real for Ball {
     }
 
     fn sign(&self) -> Option<Ordering> {
-        (self.is_valid() && (self.mid.abs() > self.radius || self.is_zero()))
-            .then(|| self.mid_sign())
+        let is_clear = self.mid.abs() > self.radius || self.is_zero();
+        (self.is_valid() && is_clear).then(|| self.mid_sign())
     }
 
     #[inline(always)]
     fn abs(&self) -> Self {
-        Self {
-            mid: self.mid.abs(),
-            ..*self
-        }
+        Self::new(self.mid.abs(), self.radius)
     }
 
     #[inline(always)]
@@ -228,48 +241,27 @@ impl Real for Ball {
     }
 
     fn widened(self, log2_error: f64) -> Self {
-        let error = if log2_error == f64::NEG_INFINITY {
-            0.0
-        } else {
-            log2_error.exp2() + UNDERFLOW
-        };
-        Self {
-            radius: self.radius + error,
-            ..self
+        if log2_error == f64::NEG_INFINITY {
+            return self;
         }
+        let error = log2_error.exp2() + UNDERFLOW;
+        Self::new(self.mid, self.radius + error)
     }
 
     fn exp(&self) -> Self {
         if self.is_zero() {
             return Self::exact(1.0);
         }
-        if self.mid + self.radius < -660.0 {
-            return Self {
-                mid: 0.0,
-                radius: 1e-286,
-            };
+        if self.mid + self.radius < LEAST_LOG {
+            return Self::new(0.0, TINY_EXPONENTIAL);
         }
         let value = self.mid.exp();
-        self.mapped(
-            value,
-            if self.radius < 1e-3 {
-                value * 1.001
-            } else {
-                (self.mid + self.radius).exp()
-            },
-        )
+        self.mapped(value, self.greatest_exp(value))
     }
 
     fn exp_m1(&self) -> Self {
         let value = self.mid.exp_m1();
-        self.mapped(
-            value,
-            if self.radius < 1e-3 {
-                (value + 1.0) * 1.001
-            } else {
-                (self.mid + self.radius).exp()
-            },
-        )
+        self.mapped(value, self.greatest_exp(value + 1.0))
     }
 
     fn ln(&self) -> Self {
@@ -289,64 +281,12 @@ impl Real for Ball {
     }
 
     fn cos(&self) -> Self {
+        // |sin t| is at most |t|, and at most 1.
         self.mapped(self.mid.cos(), self.mid.abs().min(1.0) + self.radius)
     }
 
     fn atan(&self) -> Self {
-        let nearest = (self.mid.abs() - self.radius).max(0.0);
-        self.mapped(self.mid.atan(), (1.0 + nearest * nearest).recip())
-    }
-
-    fn euler_gamma() -> Self {
-        Self {
-            mid: std::f64::consts::EULER_GAMMA,
-            radius: ROUNDING,
-        }
-    }
-
-    fn lgamma(&self) -> Self {
-        let low = self.positive_end();
-        if low.is_nan() {
-            return gamma::lgamma(self);
-        }
-        self.mapped(
-            pxfm::f_lgamma(self.mid),
-            low.recip() + (self.mid + self.radius).ln_1p(),
-        )
-    }
-
-    fn polygamma(&self, order: usize) -> Self {
-        let low = self.positive_end();
-        if low.is_nan() || order > polygamma::HIGHEST_ORDER || !polygamma::RANGE.contains(&self.mid)
-        {
-            return gamma::polygamma(order, self);
-        }
-        if order == 0 {
-            return self.mapped(pxfm::f_digamma(self.mid), (1.0 + low.recip()) / low);
-        }
-        let value = polygamma::polygamma(order, self.mid);
-        let slope = value * (order + 1) as f64 / low * (self.mid / low).powi(order as i32 + 1);
-        Self {
-            mid: value,
-            radius: slope.abs() * self.radius + value.abs() * polygamma::relative_error(order),
-        }
-    }
-
-    fn erf(&self) -> Self {
-        let nearest = (self.mid.abs() - self.radius).max(0.0);
-        self.mapped(
-            pxfm::f_erf(self.mid),
-            FRAC_2_SQRT_PI * (-nearest * nearest).exp(),
-        )
-    }
-
-    fn ln_erfc(&self) -> Self {
-        if self.mid < 0.5 {
-            return (-self.erf()).ln_1p();
-        }
-        let scaled = pxfm::f_erfcx(self.mid);
-        self.mapped(scaled, scaled * self.growth() * 2.0 / (1.0 + self.mid))
-            .ln()
-            - self.square()
+        let nearest_zero = (self.mid.abs() - self.radius).max(0.0);
+        self.mapped(self.mid.atan(), (1.0 + nearest_zero * nearest_zero).recip())
     }
 }

@@ -1,9 +1,10 @@
-//! Closed intervals of the extended reals, with outward rounding.
+//! Closed intervals of the extended reals, with outward rounding (Moore, 1966).
 
 use std::cmp::Ordering;
 use std::f64::consts::{FRAC_PI_2, TAU};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use super::double::{FRACTION_BITS, spare_bits};
 use super::traits::Real;
 
 /// The relative error allowed to a library function: two units in the last place.
@@ -27,6 +28,7 @@ fn sum_error(a: f64, b: f64, sum: f64) -> f64 {
     (a - (sum - b_share)) + (b - b_share)
 }
 
+/// The sum, rounded up.
 #[inline(always)]
 fn sum_up(a: f64, b: f64) -> f64 {
     let sum = a + b;
@@ -53,14 +55,17 @@ fn product_up(a: f64, b: f64) -> f64 {
         };
     }
 
-    let spare_bits = |x: f64| (x.to_bits() | 1 << 52).trailing_zeros();
-    let is_exact = (spare_bits(a) + spare_bits(b) > 52 || spare_bits(a).max(spare_bits(b)) == 52)
-        && product.is_finite();
+    // A product is exact if its factors' significant bits fit in one double together, or if one is a power of two.
+    let spare_a = spare_bits(a);
+    let spare_b = spare_bits(b);
+    let fits = spare_a + spare_b > FRACTION_BITS || spare_a.max(spare_b) == FRACTION_BITS;
+    let is_exact = fits && product.is_finite();
     if is_exact { product } else { product.next_up() }
 }
 
+/// An upper bound on a reciprocal.
 fn reciprocal_up(x: f64) -> f64 {
-    let is_power_of_two = x.to_bits() << 12 == 0;
+    let is_power_of_two = spare_bits(x) == FRACTION_BITS;
     if is_power_of_two {
         x.recip()
     } else {
@@ -77,6 +82,7 @@ fn above(value: f64) -> f64 {
     }
 }
 
+/// A lower bound on the true value of a library function that returned `value`.
 fn below(value: f64) -> f64 {
     -above(-value)
 }
@@ -143,7 +149,7 @@ impl Interval {
             };
         }
 
-        let is_double = R::bits() <= 53 || (ball.centre() - mid).mid_sign().is_eq();
+        let is_double = R::IS_DOUBLE || (ball.centre() - mid).mid_sign().is_eq();
         let conversion = if is_double {
             0.0
         } else {
@@ -205,13 +211,14 @@ impl Interval {
 
     /// The sign, if every member has a value and all have the same one.
     pub(crate) fn sign(self) -> Option<Ordering> {
-        match self {
-            Self {
-                is_defined: false, ..
-            } => None,
-            _ if self.low > 0.0 => Some(Ordering::Greater),
-            _ if self.high < 0.0 => Some(Ordering::Less),
-            _ => self.is_point().then_some(Ordering::Equal),
+        if !self.is_defined {
+            None
+        } else if self.low > 0.0 {
+            Some(Ordering::Greater)
+        } else if self.high < 0.0 {
+            Some(Ordering::Less)
+        } else {
+            self.is_point().then_some(Ordering::Equal)
         }
     }
 
@@ -268,6 +275,7 @@ impl Interval {
         self.abs() * self.abs()
     }
 
+    /// Unknown if zero is strictly inside, since the values are then two separate rays.
     pub(crate) fn recip(self) -> Self {
         if self.low < 0.0 && self.high <= 0.0 {
             return -(-self).recip();
@@ -327,6 +335,7 @@ impl Interval {
             return Self::within(1.0).defined_if(self.is_defined);
         }
 
+        // The extremes lie at whole and half turns from the crest. The slack covers the rounding of those counts.
         let slack = 4.0 * f64::EPSILON * (1.0 + self.magnitude());
         let first_turn = (self.low - crest) / TAU - slack;
         let last_turn = (self.high - crest) / TAU + slack;

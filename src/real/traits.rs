@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use crate::special::{gamma, incomplete};
+/// Doubles up to this are spaced by 1 or less. It is a little below 2⁵³.
+const LARGEST_INTEGER: f64 = 9e15;
 
+/// An exact fraction.
 pub(crate) type Rational = dashu_ratio::RBig;
 
 /// What tensors are made of: numbers or exact formulas.
@@ -33,7 +35,10 @@ pub(crate) trait Field:
     }
 }
 
-/// A real number known to lie within a radius of a midpoint. An undefined or overflowed result is invalid.
+/// A real number known to lie within a radius of a midpoint. An undefined or overflowed result is invalid, and so is
+/// whatever is made from it.
+///
+/// Sizes and errors are given as base-2 logarithms, since they may be beyond the range of a double.
 pub(crate) trait Real:
     Field
     + Debug
@@ -45,19 +50,26 @@ pub(crate) trait Real:
     + Mul<f64, Output = Self>
     + Div<f64, Output = Self>
 {
+    /// Whether the midpoint and the radius are plain doubles, so that `mid` and `radius` give them exactly.
+    const IS_DOUBLE: bool;
     /// The largest magnitude of a logarithm whose exponential can be held.
     const LOG_RANGE: f64;
 
+    /// The working precision.
     fn bits() -> usize;
     /// Runs `work` with `extra` more bits, where the type has them to give.
     fn with_guard_bits<T>(extra: usize, work: impl FnOnce() -> T) -> T;
+
+    /// `value` with a radius of zero. It is invalid unless `value` is finite.
     fn exact(value: f64) -> Self;
     fn rational(value: &Rational) -> Self;
     fn pi() -> Self;
 
+    /// The nearest double to the midpoint.
     fn mid(&self) -> f64;
     /// log₂ of the midpoint's magnitude, which stays finite where `mid` overflows.
     fn log2_size(&self) -> f64;
+    /// log₂ of the radius, which is −∞ for an exact number.
     fn log2_radius(&self) -> f64;
     fn mid_sign(&self) -> Ordering;
     fn is_valid(&self) -> bool;
@@ -75,10 +87,16 @@ pub(crate) trait Real:
     fn cos(&self) -> Self;
     fn atan(&self) -> Self;
 
+    /// The numbers within `radius` of `mid`.
+    fn around(mid: f64, radius: f64) -> Self {
+        Self::exact(mid).widened(radius.log2())
+    }
+
     fn invalid() -> Self {
         Self::exact(f64::NAN)
     }
 
+    /// Whether it is invalid for being too large, and not for being undefined.
     fn has_overflowed(&self) -> bool {
         !self.is_valid() && self.log2_size() > Self::LOG_RANGE
     }
@@ -119,50 +137,38 @@ pub(crate) trait Real:
         self.clone() * self
     }
 
-    /// A real power of a number that is not negative.
+    /// A real power. A negative number has one only if the exponent is whole.
     fn power(&self, exponent: &Self) -> Self {
         match exponent.sign() {
-            Some(Ordering::Equal) => Self::exact(1.0),
-            Some(Ordering::Greater) if self.is_zero() => Self::exact(0.0),
-            _ => match exponent.integer() {
-                Some(n) if self.mid_sign().is_lt() => {
-                    self.abs().power(exponent) * if n % 2 == 0 { 1.0 } else { -1.0 }
-                }
-                _ => (self.ln() * exponent).exp(),
-            },
+            Some(Ordering::Equal) => return Self::exact(1.0),
+            Some(Ordering::Greater) if self.is_zero() => return Self::exact(0.0),
+            _ => {}
+        }
+
+        match exponent.integer() {
+            Some(whole) if self.mid_sign().is_lt() => {
+                self.abs().power(exponent) * if whole % 2 == 0 { 1.0 } else { -1.0 }
+            }
+            _ => (self.ln() * exponent).exp(),
         }
     }
 
     /// The integer that the midpoint is, if it is one.
     fn integer(&self) -> Option<i64> {
         let nearest = self.mid().round();
-        (nearest.abs() < 9e15 && (self.centre() - nearest).mid_sign().is_eq())
-            .then_some(nearest as i64)
+        let is_whole =
+            nearest.abs() < LARGEST_INTEGER && (self.centre() - nearest).mid_sign().is_eq();
+        is_whole.then_some(nearest as i64)
     }
 
+    // FORWARDER
     fn euler_gamma() -> Self {
-        -Self::exact(1.0).polygamma(0)
-    }
-
-    /// log |Γ(x)|.
-    fn lgamma(&self) -> Self {
-        gamma::lgamma(self)
-    }
-
-    fn polygamma(&self, order: usize) -> Self {
-        gamma::polygamma(order, self)
-    }
-
-    fn erf(&self) -> Self {
-        incomplete::erf(self)
-    }
-
-    fn ln_erfc(&self) -> Self {
-        incomplete::ln_erfc(self)
+        crate::special::gamma::euler_gamma()
     }
 }
 
-/// Implements the operators by value and by reference from `plus`, `minus`, `times` and `over`.
+/// Implements `+`, `-`, `*` and `/` between `$type` and `$right`, from the methods `plus`, `minus`, `times` and `over`.
+/// `$convert` turns the right operand into a `$type`, or a reference to one.
 macro_rules! arithmetic {
     ($type:ty, $right:ty, $convert:expr) => {
         arithmetic!(@one $type, $right, Add, add, |a: $type, b| a.plus(&$convert(b)));

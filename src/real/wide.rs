@@ -3,6 +3,7 @@
 use std::f64::consts::{LN_2, LOG2_E};
 use std::ops::{Add, Mul, Neg};
 
+pub(crate) use super::double::{exponent_of, power_of_two};
 use super::interval::Interval;
 use super::traits::Real;
 
@@ -11,19 +12,7 @@ pub(crate) const MANTISSA_RANGE: f64 = 300.0;
 /// The largest logarithm that is held. Exponents stay whole numbers in a double below it.
 pub(crate) const LOG_LIMIT: f64 = 1e15;
 
-/// 2 to a whole power, which is zero or infinite beyond the normal doubles.
-#[inline]
-pub(crate) fn power_of_two(exponent: f64) -> f64 {
-    f64::from_bits((((exponent + 1023.0).clamp(0.0, 2047.0)) as u64) << 52)
-}
-
-/// The binary exponent of a finite number.
-#[inline]
-pub(crate) fn exponent_of(value: f64) -> f64 {
-    f64::from((value.to_bits() >> 52 & 0x7ff) as i32 - 1023)
-}
-
-/// `mantissa` × 2^`exponent`.
+/// `mantissa` × 2^`exponent`, where the exponent is a whole number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct WideInterval {
     pub mantissa: Interval,
@@ -52,6 +41,7 @@ impl From<Interval> for WideInterval {
 }
 
 impl WideInterval {
+    /// With the mantissa brought back near 1, if it has left [`MANTISSA_RANGE`].
     #[inline]
     pub(crate) fn new(mantissa: Interval, exponent: f64) -> Self {
         let size = if mantissa.is_bounded() {
@@ -73,7 +63,7 @@ impl WideInterval {
     /// The numbers that a ball may stand for.
     pub(crate) fn of<R: Real>(ball: &R) -> Self {
         let size = ball.rough_log2_bound();
-        if R::bits() <= 53 || !size.is_finite() || size.abs() < MANTISSA_RANGE {
+        if R::IS_DOUBLE || !size.is_finite() || size.abs() < MANTISSA_RANGE {
             return Interval::of(ball).into();
         }
 
@@ -84,6 +74,7 @@ impl WideInterval {
 
     /// The exponential of `log`.
     pub(crate) fn exp(log: Interval) -> Self {
+        // The scale suits the upper end, unless that is too large to hold.
         let size = if log.high() < LOG_LIMIT {
             log.high()
         } else {
@@ -137,6 +128,7 @@ impl WideInterval {
         self.on_one_scale(other, Interval::hull)
     }
 
+    /// `combine` of the two mantissas, once both have the larger of the exponents.
     #[inline]
     fn on_one_scale(
         self,
@@ -149,6 +141,7 @@ impl WideInterval {
         } else {
             other.exponent
         };
+
         let aligned = |part: Self| scaled(part.mantissa, part.exponent - exponent);
         Self::new(combine(aligned(self), aligned(other)), exponent)
     }

@@ -1,10 +1,26 @@
 //! Modified Bessel functions of any real order, as a logarithmic scale and a factor so that they need not overflow.
 
+use std::cmp::Ordering;
 use std::f64::consts::{LN_2, LOG2_E, PI};
 
-use super::gamma::add_asymptotic;
-use super::incomplete::ratio_series;
+use super::gamma::{is_gamma_negative, lgamma};
+use super::series::{LEAST_LOG2_ERROR, add_asymptotic, ratio_series};
+use crate::budget;
 use crate::real::Real;
+
+/// The smallest term of Hankel's expansion is about exp(−2x), so each bit needs (log 2)/2 of x. This is a little more.
+const ARGUMENT_PER_BIT: f64 = 0.4;
+
+/// The trapezoidal rule for K aims below the working precision by the exponential of this.
+const LOG_MARGIN: f64 = 8.0;
+/// It stops at a term this many bits below the last place. The later ones fall doubly exponentially.
+const GUARD_BITS: f64 = 8.0;
+/// On the strip |Im t| < 1, its integrand grows by less than the exponential of this times x + ν.
+const GROWTH_ON_STRIP: f64 = 0.7;
+/// An order or an argument that needs more nodes than this is not served.
+const MAX_NODES: u32 = 50_000;
+/// The work of one node, in steps of arithmetic.
+const STEPS_PER_NODE: usize = 40;
 
 /// The number `exp(log_scale) × factor`.
 pub(crate) struct Scaled<R> {
@@ -13,10 +29,18 @@ pub(crate) struct Scaled<R> {
 }
 
 impl<R: Real> Scaled<R> {
+    fn invalid() -> Self {
+        Self {
+            log_scale: R::invalid(),
+            factor: R::invalid(),
+        }
+    }
+
     pub(crate) fn value(self) -> R {
         self.log_scale.exp() * self.factor
     }
 
+    /// The number over exp(`exponent`).
     pub(crate) fn over_exp(self, exponent: &R) -> R {
         (self.log_scale - exponent).exp() * self.factor
     }
@@ -26,13 +50,15 @@ impl<R: Real> Scaled<R> {
     }
 }
 
+/// Whether Hankel's expansion reaches full precision. Beyond ν²/2 its terms fall from the first.
 fn is_asymptotic<R: Real>(order: &R, x: &R) -> bool {
-    x.mid() > 0.4 * R::bits() as f64 + order.mid().powi(2) / 2.0
+    x.mid() > ARGUMENT_PER_BIT * R::bits() as f64 + order.mid().powi(2) / 2.0
 }
 
-/// Hankel's expansion: `sign` is −1 for I and +1 for K.
-fn hankel<R: Real>(order: &R, x: &R, sign: f64) -> R {
-    let (square, step, mut term) = (order.square(), x.recip() * sign, R::exact(1.0));
+/// Hankel's expansion Σₖ aₖ(ν) `step`ᵏ, where `step` is −1/x for I and 1/x for K (DLMF 10.40.1 and 10.40.2).
+fn hankel<R: Real>(order: &R, step: R) -> R {
+    let square = order.square();
+    let mut term = R::exact(1.0);
     let terms = (1..2 * R::bits()).map(|k| {
         let k = k as f64;
         term = term.clone() * &step * (square.clone() - (k - 0.5) * (k - 0.5)) / (2.0 * k);
@@ -41,86 +67,95 @@ fn hankel<R: Real>(order: &R, x: &R, sign: f64) -> R {
     add_asymptotic(R::exact(1.0), terms)
 }
 
+/// I_ν(x). A negative x needs a whole order.
 pub(crate) fn bessel_i<R: Real>(order: &R, x: &R) -> Scaled<R> {
-    let whole = order.integer();
-    let order = &if whole.is_some() {
-        order.abs()
-    } else {
-        order.clone()
+    let Some(whole) = order.integer() else {
+        return bessel_i_unreflected(order, x);
     };
-    if let (Some(n), true) = (whole, x.mid_sign().is_lt()) {
-        let positive = bessel_i(order, &x.abs());
-        return Scaled {
-            factor: positive.factor * if n % 2 == 0 { 1.0 } else { -1.0 },
-            ..positive
-        };
+
+    // I₋ₙ(x) = Iₙ(x), and Iₙ(−x) = (−1)ⁿ Iₙ(x).
+    let mut value = bessel_i_unreflected(&order.abs(), &x.abs());
+    if x.mid_sign().is_lt() {
+        value.factor = value.factor * if whole % 2 == 0 { 1.0 } else { -1.0 };
     }
+    value
+}
+
+/// I_ν(x) for x ≥ 0, where ν is not a negative whole number.
+fn bessel_i_unreflected<R: Real>(order: &R, x: &R) -> Scaled<R> {
     if is_asymptotic(order, x) {
         // The expansion leaves out a part of relative size exp(−2x).
-        let series = hankel(order, x, -1.0).widened((-2.0 * LOG2_E * x.mid()).max(-1e15));
+        let log2_left_out = (-2.0 * LOG2_E * x.mid()).max(LEAST_LOG2_ERROR);
+        let series = hankel(order, x.recip() * -1.0).widened(log2_left_out);
         return Scaled {
             log_scale: x.clone(),
             factor: series / (R::pi() * x * 2.0).sqrt(),
         };
     }
-    let (half, next) = (x.clone() * 0.5, order.clone() + 1.0);
+
+    // The power series (x/2)^ν/Γ(ν + 1) · Σₖ (x/2)²ᵏ/(k! (ν + 1)…(ν + k)), DLMF 10.25.2.
+    let half = x.clone() * 0.5;
     let square = half.square();
     let series = ratio_series(0.0, |k| square.clone() / ((order.clone() + k) * k));
-    let sign = if next.mid() < 0.0 && next.mid().floor() % 2.0 != 0.0 {
-        -1.0
-    } else {
-        1.0
-    };
+
+    let next = order.clone() + 1.0;
     if x.is_zero() || order.is_zero() {
         return Scaled {
-            log_scale: -next.lgamma(),
+            log_scale: -lgamma(&next),
             factor: series * half.power(order),
         };
     }
     Scaled {
-        log_scale: half.ln() * order - next.lgamma(),
-        factor: series * sign,
+        log_scale: half.ln() * order - lgamma(&next),
+        factor: series * if is_gamma_negative(&next) { -1.0 } else { 1.0 },
     }
 }
 
-/// The trapezoidal rule on ∫₀^∞ exp(−x cosh t) cosh(νt) dt, with a step that makes its error negligible.
+/// K_ν(x), for x > 0.
 pub(crate) fn bessel_k<R: Real>(order: &R, x: &R) -> Scaled<R> {
-    let log_scale = -x.clone();
-    if is_asymptotic(order, x) {
-        return Scaled {
-            log_scale,
-            factor: hankel(order, x, 1.0) * (R::pi() / x * 0.5).sqrt(),
-        };
-    }
-    let failed = Scaled {
-        log_scale: R::invalid(),
-        factor: R::invalid(),
+    let factor = if is_asymptotic(order, x) {
+        Some(hankel(order, x.recip() * 1.0) * (R::pi() / x * 0.5).sqrt())
+    } else if x.sign() == Some(Ordering::Greater) {
+        scaled_k_by_trapezoids(&order.abs(), x)
+    } else {
+        None
     };
-    if x.sign() != Some(std::cmp::Ordering::Greater) {
-        return failed;
+
+    match factor {
+        Some(factor) => Scaled {
+            log_scale: -x.clone(),
+            factor,
+        },
+        None => Scaled::invalid(),
     }
-    let (order, digits) = (order.abs(), R::bits() as f64 * LN_2 + 8.0);
-    // On the strip |Im t| < 1 the integrand grows by less than exp(0.7 (x + ν)).
-    let step = (2.0 * PI / (digits + 0.7 * (x.mid() + order.mid())))
-        .log2()
-        .floor()
-        .exp2();
+}
+
+/// exp(x) K_ν(x) = ∫₀^∞ exp(−x (cosh t − 1)) cosh νt dt (DLMF 10.32.9), by the trapezoidal rule.
+///
+/// The integrand is even and analytic on the strip |Im t| < 1, so the rule's error is about exp(−2π/step) times its
+/// size there (Trefethen and Weideman, 2014).
+fn scaled_k_by_trapezoids<R: Real>(order: &R, x: &R) -> Option<R> {
+    // A power of two makes every node exact.
+    let log_accuracy = R::bits() as f64 * LN_2 + LOG_MARGIN;
+    let longest_step = 2.0 * PI / (log_accuracy + GROWTH_ON_STRIP * (x.mid() + order.mid()));
+    let step = longest_step.log2().floor().exp2();
+
     let mut sum = R::exact(0.5);
-    for k in 1..50_000 {
-        crate::budget::spend(40);
+    for k in 1..MAX_NODES {
+        budget::spend(STEPS_PER_NODE);
         let t = R::exact(f64::from(k) * step);
+
+        // cosh t − 1 = (eᵗ − 1)²/(2eᵗ), which does not cancel for small t.
         let rise = t.exp_m1();
         let decay = x.clone() * rise.square() / (rise + 1.0) * 0.5;
         let angle = order.clone() * t;
         let term = ((angle.clone() - &decay).exp() + (-angle - decay).exp()) * 0.5;
         sum = sum + &term;
-        let negligible = sum.log2_size() - R::bits() as f64;
-        if !sum.is_valid() || term.log2_bound() < negligible - 8.0 {
-            return Scaled {
-                log_scale,
-                factor: sum.widened(negligible) * step,
-            };
+
+        let log2_last_place = sum.log2_size() - R::bits() as f64;
+        if !sum.is_valid() || term.log2_bound() < log2_last_place - GUARD_BITS {
+            return Some(sum.widened(log2_last_place) * step);
         }
     }
-    failed
+    None
 }

@@ -7,9 +7,12 @@ pub(crate) const ROUNDINGS: f64 = 6.0;
 /// log 2 in two parts, of which the first multiplies any exponent exactly.
 const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() & !0xffff_ffff);
 const LN_2_LOW: f64 = 4.749_325_039_031_672_6e-7;
-/// Adding this leaves a small number's nearest integer in the low bits.
+/// 1.5 × 2⁵². Adding it leaves a small number's nearest integer in the low bits.
 const SHIFTER: f64 = 6_755_399_441_055_744.0;
 const MANTISSA_BITS: u32 = 52;
+const EXPONENT_BIAS: u64 = 1023;
+/// Up to this, an exponential and its reciprocal are both normal numbers.
+const LARGEST_ARGUMENT: f64 = 705.0;
 
 /// The series of 2 atanh, from its second term.
 const ATANH: [f64; 10] = [
@@ -24,8 +27,10 @@ const ATANH: [f64; 10] = [
     2.0 / 19.0,
     2.0 / 21.0,
 ];
+/// The series of exp, as far as it matters for an argument of (log 2)/2.
 const INVERSE_FACTORIALS: [f64; 14] = {
-    let (mut table, mut k) = ([1.0; 14], 1);
+    let mut table = [1.0; 14];
+    let mut k = 1;
     while k < table.len() {
         table[k] = table[k - 1] / k as f64;
         k += 1;
@@ -33,7 +38,8 @@ const INVERSE_FACTORIALS: [f64; 14] = {
     table
 };
 
-/// The coefficients start from the constant. An indexed loop is sure to be unrolled in place, as a fold is not.
+/// Horner's rule, for coefficients that start from the constant. An indexed loop is sure to be unrolled in place, as a
+/// fold is not.
 #[inline(always)]
 pub(super) fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
     let mut sum = coefficients[N - 1];
@@ -43,30 +49,32 @@ pub(super) fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64
     sum
 }
 
-/// Arguments beyond ±705 are taken as that.
+/// exp(x) = 2ᵏ exp(r), where r = x − k log 2 is at most (log 2)/2 in size (Cody and Waite, 1980).
+///
+/// Arguments beyond ±[`LARGEST_ARGUMENT`] are taken as that.
 #[inline(always)]
 pub(crate) fn exp(x: f64) -> f64 {
-    let x = x.clamp(-705.0, 705.0);
-    let shifted = x * LOG2_E + SHIFTER;
-    let rest = x - (shifted - SHIFTER) * LN_2_HIGH - (shifted - SHIFTER) * LN_2_LOW;
-    polynomial(&INVERSE_FACTORIALS, rest)
-        * f64::from_bits(shifted.to_bits().wrapping_add(1023) << MANTISSA_BITS)
+    let x = x.clamp(-LARGEST_ARGUMENT, LARGEST_ARGUMENT);
+    let k_in_low_bits = x * LOG2_E + SHIFTER;
+    let k = k_in_low_bits - SHIFTER;
+    let rest = x - k * LN_2_HIGH - k * LN_2_LOW;
+
+    let biased = k_in_low_bits.to_bits().wrapping_add(EXPONENT_BIAS);
+    polynomial(&INVERSE_FACTORIALS, rest) * f64::from_bits(biased << MANTISSA_BITS)
 }
 
-/// For positive normal numbers.
+/// log x = k log 2 + 2 atanh((m − 1)/(m + 1)), where x = 2ᵏ m and m is from 1/√2 to √2.
+///
+/// It is for positive normal numbers.
 #[inline(always)]
 pub(crate) fn ln(x: f64) -> f64 {
-    let exponent = x
-        .to_bits()
-        .wrapping_sub(FRAC_1_SQRT_2.to_bits())
-        .cast_signed()
-        >> MANTISSA_BITS;
-    let mantissa = f64::from_bits(
-        x.to_bits()
-            .wrapping_sub((exponent << MANTISSA_BITS).cast_unsigned()),
-    );
-    let whole = f64::from_bits(SHIFTER.to_bits().wrapping_add_signed(exponent)) - SHIFTER;
+    let bits = x.to_bits();
+    let exponent = bits.wrapping_sub(FRAC_1_SQRT_2.to_bits()).cast_signed() >> MANTISSA_BITS;
+    let mantissa = f64::from_bits(bits.wrapping_sub((exponent << MANTISSA_BITS).cast_unsigned()));
+    // This is `exponent as f64`, for which many processors have no vector instruction.
+    let k = f64::from_bits(SHIFTER.to_bits().wrapping_add_signed(exponent)) - SHIFTER;
+
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
     let series = polynomial(&ATANH, ratio * ratio) * (ratio * ratio);
-    whole * LN_2_HIGH + (2.0 * ratio + (ratio * series + whole * LN_2_LOW))
+    k * LN_2_HIGH + (2.0 * ratio + (ratio * series + k * LN_2_LOW))
 }

@@ -1,15 +1,20 @@
-//! Numbers that know their own error, and the special functions on them.
+//! Special functions, each with a bound on its error.
 //!
-//! [`Real`] is a midpoint with a radius. [`Ball`] holds it in double precision and [`Big`] in any precision;
-//! every function is written once over `Real`, and `Ball` replaces the common ones by faster versions.
-//! An [`Interval`] holds all the values of a quantity over a set, however wide.
+//! Every function is written once over [`Real`](crate::real::Real), and so runs in any precision: the [`elementary`]
+//! ones, the [`gamma`] family, the [`incomplete`] integrals, the [`bessel`] functions and [`zeta`]. They share the
+//! summation of [`series`]. The commonest take a faster way in [`double`] precision. [`branchless`] and [`polygamma`]
+//! work on plain doubles, with a stated relative error, for loops that must vectorise.
+//!
+//! DLMF is the NIST Digital Library of Mathematical Functions.
 
 pub(crate) mod bessel;
 pub(crate) mod branchless;
+mod double;
 pub(crate) mod elementary;
 pub(crate) mod gamma;
 pub(crate) mod incomplete;
 pub(crate) mod polygamma;
+mod series;
 #[cfg(test)]
 mod tests;
 pub(crate) mod zeta;

@@ -97,10 +97,8 @@ fn double_precision_stays_within_its_own_error_bound() {
     for (text, ends) in functions {
         let tape = Tape::compile(&[text.parse::<Expr>().unwrap()], &["x".into()]);
         let error = |x: f64| {
-            let (ball, big) = (
-                tape.eval(&[Ball::exact(x)])[0],
-                Big::with_bits(160, || tape.eval(&[Big::exact(x)]).swap_remove(0)),
-            );
+            let ball = tape.eval(&[Ball::exact(x)])[0];
+            let big = Big::with_bits(160, || tape.eval(&[Big::exact(x)]).swap_remove(0));
             let error = (big.clone() - ball.mid()).mid().abs();
             assert!(
                 error <= ball.radius(),

@@ -1,0 +1,267 @@
+//! Symbolic differentiation, which visits each distinct subexpression once.
+
+use rustc_hash::FxHashMap;
+
+use crate::budget;
+use crate::error::{Error, Result};
+use crate::expr::functions::{Func, Partial, undefined};
+use crate::expr::tree::{Expr, Node};
+
+/// Written out, the product rule is quadratic in the number of factors. Beyond this many that vary, it is applied to
+/// the two halves of a product instead.
+const MAX_WRITTEN_OUT_FACTORS: usize = 32;
+
+impl Expr {
+    /// The partial derivative in the symbol `name`, by the rules of calculus alone: it is not simplified.
+    ///
+    /// It shares its parts with the original, and a part that is shared is differentiated once. For `if`, `min`,
+    /// `max`, `abs` and `sign` it is the derivative away from the switch. That of `zeta` is a call of
+    /// [`Func::ZetaDerivative`], which evaluates but cannot be typed.
+    ///
+    /// ```
+    /// use divgeo::Expr;
+    ///
+    /// let formula: Expr = "lgamma(a*x) + besseli(a, x)".parse()?;
+    /// assert_eq!(
+    ///     formula.differentiate("x")?.to_string(),
+    ///     "digamma(a*x)*a + (besseli(a - 1, x) + besseli(a + 1, x))/2"
+    /// );
+    /// assert_eq!(
+    ///     formula.differentiate("a").unwrap_err().message(),
+    ///     "`besseli` cannot be differentiated in its order, which depends on `a`"
+    /// );
+    /// # Ok::<(), divgeo::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotComputed`](crate::ErrorKind::NotComputed) if `name` occurs in the order of `besseli` or `besselk`, in a
+    /// shape of `gamma_p` or `beta_inc`, or under `integral`. [`Limit`](crate::ErrorKind::Limit) if the formula is
+    /// nested more than 500 deep.
+    pub fn differentiate(&self, name: &str) -> Result<Self> {
+        self.check_depth()?;
+
+        // With the operands done first, the recursion stays shallow. A part with no derivative may not be needed.
+        let mut differentiation = Differentiation::new(name);
+        for part in self.subexpressions() {
+            budget::check()?;
+            let _ = differentiation.of(part);
+        }
+
+        match differentiation.of(self) {
+            Ok(derivative) => Ok(or_zero(derivative)),
+            Err(NoFormula { function, argument }) => Err(Error::not_computed(format!(
+                "`{}` cannot be differentiated in its {argument}, which depends on `{name}`",
+                function.name()
+            ))),
+        }
+    }
+
+    /// The derivative in `name`. Where there is no formula for it, it is an expression with no value.
+    pub(crate) fn derivative_or_undefined(&self, name: &str) -> Self {
+        match Differentiation::new(name).of(self) {
+            Ok(derivative) => or_zero(derivative),
+            Err(_) => undefined(),
+        }
+    }
+
+    // FORWARDER
+    pub(crate) fn derivative(&self, name: &str) -> Self {
+        self.derivative_or_undefined(name)
+    }
+}
+
+/// A function that would have to be differentiated in an argument for which its record has no formula.
+#[derive(Clone, Copy)]
+struct NoFormula {
+    function: Func,
+    argument: &'static str,
+}
+
+/// The derivative of a subexpression, or `None` if the symbol does not occur in it.
+type Derivative = std::result::Result<Option<Expr>, NoFormula>;
+
+fn or_zero(derivative: Option<Expr>) -> Expr {
+    derivative.unwrap_or_else(|| 0.into())
+}
+
+/// The derivatives in one symbol that have been found so far.
+struct Differentiation<'a> {
+    name: &'a str,
+    known: FxHashMap<Expr, Derivative>,
+}
+
+impl<'a> Differentiation<'a> {
+    fn new(name: &'a str) -> Self {
+        Self {
+            name,
+            known: FxHashMap::default(),
+        }
+    }
+
+    fn of(&mut self, expr: &Expr) -> Derivative {
+        if expr.children().is_empty() {
+            let is_the_symbol = expr.as_symbol().is_some_and(|own| **own == *self.name);
+            return Ok(is_the_symbol.then(|| 1.into()));
+        }
+        if let Some(known) = self.known.get(expr) {
+            return known.clone();
+        }
+
+        let derivative = if expr.children().iter().any(|child| self.varies(child)) {
+            self.of_varying(expr).map(Some)
+        } else {
+            Ok(None)
+        };
+        self.known.insert(expr.clone(), derivative.clone());
+        derivative
+    }
+
+    fn varies(&mut self, expr: &Expr) -> bool {
+        !matches!(self.of(expr), Ok(None))
+    }
+
+    fn of_or_zero(&mut self, expr: &Expr) -> std::result::Result<Expr, NoFormula> {
+        self.of(expr).map(or_zero)
+    }
+
+    /// The derivative of an operation that has a varying operand.
+    fn of_varying(&mut self, expr: &Expr) -> std::result::Result<Expr, NoFormula> {
+        match expr.node() {
+            Node::Sum(terms) => Ok(Expr::sum(self.of_each(terms)?.into_iter().flatten())),
+            Node::Product(factors) => Ok(product_rule(factors, &self.of_each(factors)?)),
+            Node::Power([base, exponent]) if self.varies(exponent) => {
+                Ok(expr * self.of_or_zero(&(exponent * base.log()))?)
+            }
+            Node::Power([base, exponent]) => {
+                Ok(exponent * base.pow(exponent - 1) * self.of_or_zero(base)?)
+            }
+            // The branch that is not taken may have no derivative, so the choice stays outermost.
+            Node::Call(Func::If(comparison), parts) => {
+                let yes = self.of_or_zero(&parts[2])?;
+                let no = self.of_or_zero(&parts[3])?;
+                Ok(Expr::branch(&parts[0], *comparison, &parts[1], yes, no))
+            }
+            Node::Call(function, arguments) => self.chain_rule(*function, arguments),
+            Node::Number(_) | Node::Symbol(_) | Node::Constant(_) => self.of_or_zero(expr),
+        }
+    }
+
+    fn of_each(&mut self, parts: &[Expr]) -> std::result::Result<Vec<Option<Expr>>, NoFormula> {
+        parts.iter().map(|part| self.of(part)).collect()
+    }
+
+    fn chain_rule(
+        &mut self,
+        function: Func,
+        arguments: &[Expr],
+    ) -> std::result::Result<Expr, NoFormula> {
+        let mut terms = Vec::new();
+        for (operand, partial) in arguments.iter().zip(function.partials(arguments)) {
+            match partial {
+                _ if !self.varies(operand) => {}
+                Partial::Is(outer) if outer.is_zero() => {}
+                Partial::Is(outer) => terms.push(outer * self.of_or_zero(operand)?),
+                Partial::Unavailable(argument) => return Err(NoFormula { function, argument }),
+                Partial::OfDefinition => {
+                    let definition = function.definition(arguments);
+                    return self.of_or_zero(&definition.expect("a composite has a definition"));
+                }
+            }
+        }
+        Ok(Expr::sum(terms))
+    }
+}
+
+/// The derivative of the product of `factors`, from those of the factors that vary.
+fn product_rule(factors: &[Expr], derivatives: &[Option<Expr>]) -> Expr {
+    if derivatives.iter().flatten().count() > MAX_WRITTEN_OUT_FACTORS {
+        let middle = factors.len() / 2;
+        let (left, right) = factors.split_at(middle);
+        let of_left = product_rule(left, &derivatives[..middle]);
+        let of_right = product_rule(right, &derivatives[middle..]);
+        return of_left * Expr::product(right.to_vec()) + Expr::product(left.to_vec()) * of_right;
+    }
+
+    let mut terms = Vec::new();
+    for (place, derivative) in derivatives.iter().enumerate() {
+        if let Some(derivative) = derivative {
+            let mut term = factors.to_vec();
+            term[place] = derivative.clone();
+            terms.push(Expr::product(term));
+        }
+    }
+    Expr::sum(terms)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+
+    fn parse(text: &str) -> Expr {
+        text.parse().unwrap()
+    }
+
+    /// The number of operands in the graph, which is what it takes in memory.
+    fn edges(expr: &Expr) -> usize {
+        let parts = expr.subexpressions();
+        parts.iter().map(|part| part.children().len()).sum()
+    }
+
+    #[test]
+    fn each_kind_of_node_follows_its_rule() {
+        for (text, expected) in [
+            ("y + pi", "0"),
+            ("3*x*y*sin(x)", "3*y*sin(x) + 3*x*y*cos(x)"),
+            ("x^y", "y*x^(y - 1)"),
+            ("y^x", "y^x*log(y)"),
+            ("x^x", "x^x*(log(x) + 1)"),
+            ("if(x < 1, x^2, y)", "2*x"),
+            ("max(x^2, y) + min(x, y)", "1"),
+            (
+                "lbeta(x, 2*x)",
+                "digamma(x) + 2*digamma(2*x) - 3*digamma(3*x)",
+            ),
+        ] {
+            let at = [("x", 0.7), ("y", 1.9)];
+            let found = parse(text).differentiate("x").unwrap().eval(&at).unwrap();
+            let expected = parse(expected).eval(&at).unwrap();
+            assert!((found - expected).abs() < 1e-9, "{text}: {found}");
+        }
+    }
+
+    #[test]
+    fn a_missing_formula_is_refused_only_where_it_is_needed() {
+        let refusal = parse("exp(gamma_p(2*a, x))")
+            .differentiate("a")
+            .unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::NotComputed);
+        assert!(refusal.message().contains("`gamma_p`"));
+
+        let undefined = parse("a + gamma_p(a, x)").derivative_or_undefined("a");
+        assert!(undefined.eval(&[("a", 1.0), ("x", 1.0)]).is_err());
+
+        let in_condition = parse("if(besseli(a, 1) > 1, a, 0)");
+        assert!(in_condition.differentiate("a").is_ok());
+    }
+
+    #[test]
+    fn a_shared_graph_has_a_derivative_of_like_size() {
+        let tower = (0..100).fold(Expr::symbol("x"), |inner, _| inner.exp() + inner.log());
+        let derivative = tower.differentiate("x").unwrap();
+        assert!(edges(&derivative) < 5 * edges(&tower));
+    }
+
+    #[test]
+    fn a_long_product_is_halved() {
+        const FACTORS: i32 = 1000;
+        let factor = |k: i32| Expr::symbol("x") * k + 1;
+        let product = Expr::product((1..=FACTORS).map(factor));
+
+        let derivative = product.differentiate("x").unwrap();
+        assert!(edges(&derivative) < 20 * edges(&product));
+        let sum_of_slopes = f64::from(FACTORS * (FACTORS + 1) / 2);
+        assert_eq!(derivative.eval(&[("x", 0.0)]), Ok(sum_of_slopes));
+    }
+}

@@ -1,0 +1,205 @@
+//! The modified Bessel functions of real order. Their derivatives are DLMF 10.29.1 and 10.29.2.
+
+use super::func::Func;
+use super::record::FunctionName::{Internal, Typed};
+use super::record::Need::Positive;
+use super::record::Partial::{Is, Unavailable};
+use super::record::Spelling::{Call, Pattern};
+use super::record::{
+    Behaviour, Code, Latex, Logarithm, Partial, Primitive, Record, Requirement, Spellings, Trend,
+    Zeros,
+};
+use crate::expr::tree::Expr;
+use crate::real::Real;
+use crate::special::bessel;
+
+/// I_ν(x), of the first kind.
+pub(super) struct BesselI;
+
+impl Primitive<2> for BesselI {
+    const RECORD: Record = Record {
+        name: Typed("besseli"),
+        behaviour: Behaviour::UNKNOWN,
+        logarithm: Logarithm::Function(Func::LogBesselI),
+        latex: Latex::Subscripted("I"),
+        code: Code::Rewritten(from_scaled),
+    };
+
+    fn domain([order, x]: &[Expr; 2]) -> Vec<Requirement> {
+        domain_of_i(order, x)
+    }
+
+    fn value<R: Real>([order, x]: [&R; 2]) -> R {
+        bessel::bessel_i(order, x).value()
+    }
+
+    fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
+        [
+            Unavailable("order"),
+            Is(neighbours(Func::BesselI, order, x) / 2),
+        ]
+    }
+}
+
+/// I_ν(x) exp(−|x|), which does not overflow. Exported code uses it.
+pub(super) struct ScaledBesselI;
+
+impl Primitive<2> for ScaledBesselI {
+    const RECORD: Record = Record {
+        name: Internal("scaled_besseli"),
+        behaviour: Behaviour::UNKNOWN,
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Upright,
+        code: Code::ByOrder {
+            zero: &Spellings {
+                jax: Pattern("special.i0e({1})"),
+                ..ANY_SCALED_I
+            },
+            one: &Spellings {
+                jax: Pattern("special.i1e({1})"),
+                ..ANY_SCALED_I
+            },
+            other: &ANY_SCALED_I,
+        },
+    };
+
+    fn domain([order, x]: &[Expr; 2]) -> Vec<Requirement> {
+        domain_of_i(order, x)
+    }
+
+    fn value<R: Real>([order, x]: [&R; 2]) -> R {
+        bessel::bessel_i(order, x).over_exp(&x.abs())
+    }
+
+    fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
+        let itself = call(Func::ScaledBesselI, order, x);
+        let slope = neighbours(Func::ScaledBesselI, order, x) / 2 - itself / x.apply(Func::Sign);
+        [Unavailable("order"), Is(slope)]
+    }
+}
+
+const ANY_SCALED_I: Spellings = Spellings {
+    python: Call("special.ive"),
+    ..Spellings::helper("scaled_besseli")
+};
+
+/// log I_ν(x), which does not overflow. Its derivative has a value only for x > 0, where I of the next order is
+/// positive too.
+pub(super) struct LogBesselI;
+
+impl Primitive<2> for LogBesselI {
+    const RECORD: Record = Record {
+        name: Internal("log_besseli"),
+        behaviour: Behaviour::UNKNOWN,
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Upright,
+        code: Code::Unavailable,
+    };
+
+    fn domain([order, x]: &[Expr; 2]) -> Vec<Requirement> {
+        vec![Positive.of(call(Func::BesselI, order, x))]
+    }
+
+    fn value<R: Real>([order, x]: [&R; 2]) -> R {
+        bessel::bessel_i(order, x).ln()
+    }
+
+    fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
+        let slope = order / x + ratio_to_next(Func::LogBesselI, order, x);
+        [Unavailable("order"), Is(slope)]
+    }
+}
+
+/// K_ν(x), of the second kind.
+pub(super) struct BesselK;
+
+impl Primitive<2> for BesselK {
+    const RECORD: Record = Record {
+        name: Typed("besselk"),
+        behaviour: Behaviour {
+            range: 0.0..=f64::INFINITY,
+            trend: Trend::Decreasing,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::Function(Func::LogBesselK),
+        latex: Latex::Subscripted("K"),
+        code: Code::Special(&Spellings {
+            python: Call("special.kv"),
+            r: Pattern("besselK({1}, {0})"),
+            ..Spellings::helper("besselk")
+        }),
+    };
+
+    fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
+        vec![Positive.of(x)]
+    }
+
+    fn value<R: Real>([order, x]: [&R; 2]) -> R {
+        bessel::bessel_k(order, x).value()
+    }
+
+    fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
+        [
+            Unavailable("order"),
+            Is(-neighbours(Func::BesselK, order, x) / 2),
+        ]
+    }
+}
+
+/// log K_ν(x), which does not underflow.
+pub(super) struct LogBesselK;
+
+impl Primitive<2> for LogBesselK {
+    const RECORD: Record = Record {
+        name: Internal("log_besselk"),
+        behaviour: Behaviour {
+            trend: Trend::Decreasing,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Upright,
+        code: Code::Unavailable,
+    };
+
+    fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
+        vec![Positive.of(x)]
+    }
+
+    fn value<R: Real>([order, x]: [&R; 2]) -> R {
+        bessel::bessel_k(order, x).ln()
+    }
+
+    fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
+        let slope = order / x - ratio_to_next(Func::LogBesselK, order, x);
+        [Unavailable("order"), Is(slope)]
+    }
+}
+
+fn call(function: Func, order: impl Into<Expr>, x: &Expr) -> Expr {
+    Expr::call(function, [order.into(), x.clone()])
+}
+
+/// I_ν(x) is x^ν times an entire function, so it is real for negative x only if ν is whole.
+fn domain_of_i(order: &Expr, x: &Expr) -> Vec<Requirement> {
+    match order.as_integer() {
+        Some(_) => Vec::new(),
+        None => vec![Positive.of(x)],
+    }
+}
+
+/// The sum of `function` at the orders on either side.
+fn neighbours(function: Func, order: &Expr, x: &Expr) -> Expr {
+    call(function, order - 1, x) + call(function, order + 1, x)
+}
+
+/// The ratio of a Bessel function of the next order to this one, where `logarithm` is its logarithm.
+fn ratio_to_next(logarithm: Func, order: &Expr, x: &Expr) -> Expr {
+    (call(logarithm, order + 1, x) - call(logarithm, order, x)).exp()
+}
+
+/// I_ν(x), from its scaled form.
+fn from_scaled(arguments: &[Expr]) -> Expr {
+    let x = &arguments[1];
+    Expr::call(Func::ScaledBesselI, arguments) * x.apply(Func::Abs).exp()
+}

@@ -1,0 +1,262 @@
+//! What a function's record holds.
+//!
+//! A record is a unit struct that implements [`Primitive`] or [`Composite`]. Neither trait has a default method, and
+//! both know the number of arguments, so a record that lacks its value or one of its derivatives does not compile.
+
+use std::ops::RangeInclusive;
+
+use super::func::Func;
+use crate::expr::tree::Expr;
+use crate::real::Real;
+
+/// A function of `N` arguments that is evaluated and differentiated by rules of its own.
+///
+/// Orders and shapes come first, and the argument proper comes last.
+pub(super) trait Primitive<const N: usize> {
+    const RECORD: Record;
+
+    /// What the arguments must satisfy, for the function to have a value.
+    fn domain(arguments: &[Expr; N]) -> Vec<Requirement>;
+
+    /// The value with its error bound, which is invalid outside the domain.
+    fn value<R: Real>(arguments: [&R; N]) -> R;
+
+    /// The partial derivative in each argument.
+    fn derivatives(arguments: &[Expr; N]) -> [Partial; N];
+}
+
+/// A function of `N` arguments whose value and derivatives are those of a formula in other functions.
+pub(super) trait Composite<const N: usize> {
+    const RECORD: Record;
+
+    /// What the arguments must satisfy, for the function to have a value.
+    fn domain(arguments: &[Expr; N]) -> Vec<Requirement>;
+
+    fn definition(arguments: &[Expr; N]) -> Expr;
+}
+
+/// The facts about a function that do not depend on its arguments.
+#[derive(Debug)]
+pub(crate) struct Record {
+    pub name: FunctionName,
+    pub behaviour: Behaviour,
+    pub logarithm: Logarithm,
+    pub latex: Latex,
+    pub code: Code,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FunctionName {
+    /// A name of the expression language.
+    Typed(&'static str),
+    /// The library makes such calls for itself. They print under this name, which does not parse.
+    Internal(&'static str),
+}
+
+/// The derivative of a function in one of its arguments.
+#[derive(Clone, Debug)]
+pub(crate) enum Partial {
+    Is(Expr),
+    /// No formula is known, in the functions that there are. The text says what the argument is, as "order".
+    Unavailable(&'static str),
+    /// That of [`Func::definition`]. Only a [`Composite`] answers so.
+    OfDefinition,
+}
+
+/// What an operand must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Need {
+    NonZero,
+    Positive,
+    NonNegative,
+    /// None of 0, −1, −2, …, where Γ has its poles.
+    OffPoles,
+}
+
+/// One condition of a domain: `value` must meet `need`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Requirement {
+    pub need: Need,
+    pub value: Expr,
+}
+
+impl Need {
+    /// The requirement that `value` meets this need.
+    pub(crate) fn of(self, value: impl Into<Expr>) -> Requirement {
+        Requirement {
+            need: self,
+            value: value.into(),
+        }
+    }
+}
+
+/// How a function behaves in its last argument, on its whole domain and whatever its other arguments are.
+#[derive(Clone, Debug)]
+pub(crate) struct Behaviour {
+    /// Bounds on all its values.
+    pub range: RangeInclusive<f64>,
+    pub trend: Trend,
+    pub parity: Parity,
+    pub zeros: Zeros,
+    /// The function that undoes this one, and that this one undoes.
+    pub inverse: Option<Func>,
+}
+
+impl Behaviour {
+    /// Claims nothing, and so is true of every function.
+    pub(super) const UNKNOWN: Self = Self {
+        range: f64::NEG_INFINITY..=f64::INFINITY,
+        trend: Trend::Unknown,
+        parity: Parity::Unknown,
+        zeros: Zeros::Unknown,
+        inverse: None,
+    };
+
+    /// Odd and strictly increasing, so that it has the sign of its argument.
+    pub(super) const ODD_INCREASING: Self = Self {
+        trend: Trend::Increasing,
+        parity: Parity::Odd,
+        zeros: Zeros::OnlyAtZero,
+        ..Self::UNKNOWN
+    };
+}
+
+/// Strict monotonicity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trend {
+    Increasing,
+    Decreasing,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Parity {
+    Even,
+    Odd,
+    Unknown,
+}
+
+/// Where a function is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Zeros {
+    Nowhere,
+    /// Exactly where its last argument is.
+    OnlyAtZero,
+    Unknown,
+}
+
+/// How to get the logarithm of a function without its value, which may overflow or underflow.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Logarithm {
+    /// There is no better way than from the value.
+    OfValue,
+    /// It is the argument.
+    Argument,
+    /// It is this function of the same arguments.
+    Function(Func),
+    /// The logarithm of the magnitude is `magnitude` of the argument, and `sign` gives the sign.
+    Signed {
+        magnitude: Func,
+        sign: fn(&Expr) -> Expr,
+    },
+    /// It is that of [`Func::definition`], taken factor by factor.
+    OfDefinition,
+    /// It is that of this equal formula in exponentials of the argument.
+    OfExponentials(fn(&Expr) -> Expr),
+}
+
+/// How a call is set in LaTeX.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Latex {
+    /// This symbol, then the arguments in parentheses.
+    Symbol(&'static str),
+    /// Its name in upright letters, then the arguments.
+    Upright,
+    /// This symbol with the order as a subscript, as I_ν(x).
+    Subscripted(&'static str),
+    /// This symbol with the order as primes, as ψ′(x).
+    Primed(&'static str),
+    /// A power of e, if the argument is short.
+    Exponential,
+    Bars,
+    Factorial,
+    Binomial,
+    Integral,
+    /// A comparison and two branches.
+    Choice,
+}
+
+/// How a call is written in exported code.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Code {
+    /// Every language has it. R and Stan call it by its own name, and NumPy, C and Rust's `f64` by these.
+    Standard {
+        numpy: &'static str,
+        c: &'static str,
+        rust: &'static str,
+    },
+    /// Each language has its own way.
+    Special(&'static Spellings),
+    /// Some languages have functions of their own for the orders 0 and 1.
+    ByOrder {
+        zero: &'static Spellings,
+        one: &'static Spellings,
+        other: &'static Spellings,
+    },
+    /// As its [`Func::definition`].
+    Definition,
+    /// As this equal formula in the arguments.
+    Rewritten(fn(&[Expr]) -> Expr),
+    /// As the language's conditional expression.
+    Choice,
+    /// A formula that holds it is not exported.
+    Unavailable,
+}
+
+impl Code {
+    /// For a function that has the same name in every language.
+    pub(super) const fn everywhere(name: &'static str) -> Self {
+        Self::Standard {
+            numpy: name,
+            c: name,
+            rust: name,
+        }
+    }
+}
+
+/// A special function in each language. `special` is `scipy.special` in Python, and `jax.scipy.special` in JAX.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spellings {
+    pub python: Spelling,
+    pub jax: Spelling,
+    pub r: Spelling,
+    pub c: Spelling,
+    pub rust: Spelling,
+    pub stan: Spelling,
+}
+
+impl Spellings {
+    /// For a function that no language has.
+    pub(super) const fn helper(name: &'static str) -> Self {
+        let helper = Spelling::Helper(name);
+        Self {
+            python: helper,
+            jax: helper,
+            r: helper,
+            c: helper,
+            rust: helper,
+            stan: helper,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Spelling {
+    /// A call of this function of the language's library, with the same arguments.
+    Call(&'static str),
+    /// This code, where `{0}`, `{1}` and `{2}` stand for the arguments.
+    Pattern(&'static str),
+    /// The language lacks it, so the exported file brings this one of the helpers in `export/code/helpers.rs`. A
+    /// helper with fewer arguments takes the last ones.
+    Helper(&'static str),
+}
