@@ -1,11 +1,12 @@
-//! The tapes whose bounds show that a path steps over nothing.
+//! The tapes whose bounds show that a path steps over nothing: the tensors in closed form, and the parts of the model's
+//! own formula.
 
 use std::cell::OnceCell;
 
 use indexmap::IndexSet;
 
 use crate::data::Design;
-use crate::definition::{Definition, Distribution, Inequality, Point, Variable, on_diagonal};
+use crate::definition::{Definition, Distribution, Point, Variable, on_diagonal};
 use crate::expr::{Expr, Func, Name, Node};
 use crate::geometry::Indices;
 use crate::real::{Ball, Interval};
@@ -13,6 +14,18 @@ use crate::tape::Tape;
 
 /// The most places in the support at which a density is watched for each variable, beside a fixed one.
 const MAX_CENTRES: usize = 6;
+
+/// One distinct entry of a tensor, in closed form.
+pub(super) struct Entry {
+    pub indices: Indices,
+    pub formula: Expr,
+}
+
+impl Entry {
+    fn is_metric_diagonal(&self) -> bool {
+        self.indices.len() == 2 && self.indices[0] == self.indices[1]
+    }
+}
 
 /// The entries of the metric, and of the cubic tensor if the connection needs it, in closed form.
 pub(super) struct Tensors {
@@ -29,45 +42,42 @@ pub(super) struct Parts {
     pub continuous: usize,
 }
 
-pub(crate) struct Bounds<'a> {
+pub(super) struct Bounds<'a> {
     definition: &'a Definition,
+    /// The closed forms, if there are any.
     formulas: Vec<Expr>,
-    pub(super) tensors: Option<Tensors>,
+    pub tensors: Option<Tensors>,
     parts: OnceCell<Parts>,
     /// The inputs after the parameters: the constants, with each row of covariates.
-    pub(super) rows: Vec<Vec<Interval>>,
+    pub rows: Vec<Vec<Interval>>,
 }
 
-fn may_jump(expr: &Expr) -> bool {
-    expr.subexpressions()
-        .iter()
-        .any(|part| matches!(part.node(), Node::Call(Func::If(_) | Func::Sign, _)))
-}
+impl Tensors {
+    fn new(definition: &Definition, mut entries: Vec<Entry>) -> Self {
+        entries.retain(|entry| entry.is_metric_diagonal() || !entry.formula.is_zero());
+        entries.sort_by_key(|entry| !entry.is_metric_diagonal());
+        entries.extend(barriers(definition).map(|formula| Entry {
+            indices: Indices::new(),
+            formula,
+        }));
 
-/// The calls and powers in `formulas` that change with one of `moving`, and use only `names`.
-fn moving_parts<'e>(
-    formulas: &'e [Expr],
-    moving: &'e [Name],
-    names: &'e [Name],
-) -> impl Iterator<Item = Expr> {
-    let is_wanted = |part: &&Expr| {
-        let symbols = part.symbols();
-        symbols.iter().any(|name| moving.contains(name))
-            && symbols.iter().all(|name| names.contains(name))
-    };
-    let all = formulas.iter().flat_map(Expr::subexpressions);
-    all.filter(|part| matches!(part.node(), Node::Call(..) | Node::Power(_)))
-        .filter(is_wanted)
-        .cloned()
+        let formulas: Vec<Expr> = entries.iter().map(|entry| entry.formula.clone()).collect();
+        Self {
+            tape: Tape::compile(&formulas, &definition.domain.names()),
+            indices: entries.into_iter().map(|entry| entry.indices).collect(),
+        }
+    }
 }
 
 impl Parts {
-    pub(super) fn new(formulas: &[Expr], moving: &[Name], names: &[Name]) -> Self {
-        Self::of(moving_parts(formulas, moving, names), names)
+    /// Those of a curve's formulas in `time`.
+    pub(super) fn of_curve(formulas: &[Expr], time: &Name) -> Self {
+        let names = std::slice::from_ref(time);
+        Self::compile(moving_parts(formulas, names, names), names)
     }
 
-    fn of(parts: impl Iterator<Item = Expr>, names: &[Name]) -> Self {
-        let distinct: IndexSet<Expr> = parts.collect();
+    fn compile(parts: Vec<Expr>, names: &[Name]) -> Self {
+        let distinct: IndexSet<Expr> = parts.into_iter().collect();
         let (switched, continuous): (Vec<Expr>, Vec<Expr>) =
             distinct.into_iter().partition(may_jump);
         Self {
@@ -77,7 +87,97 @@ impl Parts {
     }
 }
 
-/// An ordinary place in a variable's range.
+impl<'a> Bounds<'a> {
+    /// `entries` has the tensors that make the connection, if all have closed forms. `point` gives the constants.
+    pub(super) fn new(
+        definition: &'a Definition,
+        entries: Option<Vec<Entry>>,
+        point: &Point,
+        design: Option<&Design>,
+    ) -> Self {
+        let values = point.get::<Ball>();
+        let constants = &values[definition.domain.dimension..];
+        let with_covariates = |covariates: &[f64]| {
+            let covariates = covariates.iter().copied().map(Interval::point);
+            constants
+                .iter()
+                .map(Interval::of)
+                .chain(covariates)
+                .collect()
+        };
+        let rows = match design {
+            Some(design) => design
+                .rows
+                .iter()
+                .map(|row| with_covariates(&row.0))
+                .collect(),
+            None => vec![with_covariates(&[])],
+        };
+
+        let formulas = entries.iter().flatten().map(|entry| entry.formula.clone());
+        Self {
+            definition,
+            formulas: formulas.collect(),
+            tensors: entries.map(|entries| Tensors::new(definition, entries)),
+            parts: OnceCell::new(),
+            rows,
+        }
+    }
+
+    /// The parts of the model as it was typed. Whatever is narrow in its geometry is narrow in one of them, unless it
+    /// arises only in an integral.
+    pub(super) fn parts(&self) -> &Parts {
+        self.parts.get_or_init(|| self.collect_parts())
+    }
+
+    fn collect_parts(&self) -> Parts {
+        let names = self.definition.domain.names();
+        let parameters = self.definition.domain.parameters();
+
+        let typed = self.definition.source.expressions();
+        let mut formulas: Vec<Expr> = typed.into_iter().map(on_diagonal).collect();
+        formulas.extend(barriers(self.definition));
+
+        let mut densities = Vec::new();
+        if let Some(distribution) = self.definition.distribution()
+            && distribution.probabilities.is_none()
+        {
+            formulas.extend(distribution.ends().cloned());
+            formulas.extend_from_slice(&self.formulas);
+            densities = density_at_centres(distribution);
+        }
+
+        let mut parts: Vec<Expr> = parameters.iter().map(|name| Expr::symbol(name)).collect();
+        parts.extend(moving_parts(&formulas, &parameters, &names));
+
+        // The density at one place jumps when an end of the support passes it, which is no feature of the geometry.
+        let of_densities = moving_parts(&densities, &parameters, &names);
+        parts.extend(of_densities.into_iter().filter(|part| !may_jump(part)));
+        Parts::compile(parts, &names)
+    }
+}
+
+fn may_jump(expr: &Expr) -> bool {
+    expr.calls(|function| matches!(function, Func::If(_) | Func::Sign))
+}
+
+/// The calls and powers in `formulas` that change with one of `moving`, and use only `names`.
+fn moving_parts(formulas: &[Expr], moving: &[Name], names: &[Name]) -> Vec<Expr> {
+    let mut parts = Vec::new();
+    for part in formulas.iter().flat_map(Expr::subexpressions) {
+        if !matches!(part.node(), Node::Call(..) | Node::Power(_)) {
+            continue;
+        }
+        let symbols = part.symbols();
+        let moves = symbols.iter().any(|name| moving.contains(name));
+        if moves && symbols.iter().all(|name| names.contains(name)) {
+            parts.push(part.clone());
+        }
+    }
+    parts
+}
+
+/// A place in a variable's range that is unlikely to be special.
 fn ordinary_place(variable: &Variable) -> Expr {
     let step = if variable.is_discrete {
         1.into()
@@ -92,142 +192,51 @@ fn ordinary_place(variable: &Variable) -> Expr {
     }
 }
 
-/// The density at a few places. One bump of a density changes its geometry where it passes another, and the density
-/// at the bump's centre shows when that is.
-fn sections(distribution: &Distribution) -> Vec<Expr> {
+/// The values of a variable at which some sum in `density` vanishes, as x − μ does.
+fn centres(density: &Expr, variable: &str) -> IndexSet<Expr> {
+    let mut centres = IndexSet::new();
+    for part in density.subexpressions() {
+        if part.terms().len() > 1 && part.mentions(variable) {
+            centres.extend(part.solve(variable, 0.into()).into_iter().flatten());
+        }
+    }
+    centres
+}
+
+/// The density at an ordinary place and at its centres. One bump of a density changes its geometry where it passes
+/// another, and the density at the bump's centre shows when that is.
+fn density_at_centres(distribution: &Distribution) -> Vec<Expr> {
     let density = &distribution.density;
-    let mut sections = vec![density.clone()];
-    for variable in distribution
-        .variables
-        .iter()
-        .filter(|variable| !variable.is_discrete)
-    {
-        let is_offset = |part: &&Expr| part.terms().len() > 1 && part.mentions(&variable.name);
-        let offsets = density.subexpressions().into_iter().filter(is_offset);
-        let centres: IndexSet<Expr> = offsets
-            .flat_map(|offset| offset.solve(&variable.name, 0.into()))
-            .flatten()
-            .collect();
-        sections.extend(
-            centres
-                .iter()
-                .take(MAX_CENTRES)
-                .map(|centre| density.replace(&variable.name, centre)),
-        );
+    let mut values = vec![density.clone()];
+    for variable in &distribution.variables {
+        if !variable.is_discrete {
+            let centres = centres(density, &variable.name)
+                .into_iter()
+                .take(MAX_CENTRES);
+            values.extend(centres.map(|centre| density.replace(&variable.name, &centre)));
+        }
     }
 
-    let settled = |section: Expr| {
-        let variables = distribution.variables.iter().rev();
-        variables.fold(section, |section, variable| {
-            section.replace(&variable.name, &ordinary_place(variable))
-        })
-    };
-    sections.into_iter().map(settled).collect()
+    // A variable's range may depend on those before it, so the last is put in first.
+    for variable in distribution.variables.iter().rev() {
+        let place = ordinary_place(variable);
+        for value in &mut values {
+            *value = value.replace(&variable.name, &place);
+        }
+    }
+    values
 }
 
 /// The logarithm of each constraint's excess, which has no bound across a gap in the domain.
 fn barriers(definition: &Definition) -> impl Iterator<Item = Expr> {
     let domain = &definition.domain;
-    let is_relative = |inequality: &&Inequality| !inequality.right.symbols().is_empty();
-    let ranges = domain.inequalities[..domain.ranges]
+    let (ranges, constraints) = domain.inequalities.split_at(domain.ranges);
+
+    // A range with a constant end needs none, since the chart never reaches that end.
+    let moving_ranges = ranges
         .iter()
-        .filter(is_relative);
-    ranges
-        .chain(&domain.inequalities[domain.ranges..])
-        .map(|inequality| inequality.excess().log())
-}
-
-impl<'a> Bounds<'a> {
-    /// `entries` has the tensors that make the connection, if all have closed forms.
-    pub(crate) fn new(
-        definition: &'a Definition,
-        entries: Option<Vec<(Indices, Expr)>>,
-        point: &Point,
-        design: Option<&Design>,
-    ) -> Self {
-        let domain = &definition.domain;
-        let constants: Vec<Interval> = point.get::<Ball>()[domain.dimension..]
-            .iter()
-            .map(Interval::of)
-            .collect();
-        let with_row = |row: &[f64]| {
-            constants
-                .iter()
-                .copied()
-                .chain(row.iter().map(|value| Interval::point(*value)))
-                .collect()
-        };
-        let rows = match design {
-            Some(design) => design.rows.iter().map(|row| with_row(&row.0)).collect(),
-            None => vec![with_row(&[])],
-        };
-
-        let formulas = entries
-            .iter()
-            .flatten()
-            .map(|entry| entry.1.clone())
-            .collect();
-        let tensors = entries.map(|mut entries| {
-            let is_diagonal = |indices: &Indices| indices.len() == 2 && indices[0] == indices[1];
-            entries.retain(|(indices, formula)| is_diagonal(indices) || !formula.is_zero());
-            entries.sort_by_key(|(indices, _)| !is_diagonal(indices));
-            entries.extend(barriers(definition).map(|barrier| (Indices::new(), barrier)));
-
-            let (indices, formulas): (Vec<Indices>, Vec<Expr>) = entries.into_iter().unzip();
-            Tensors {
-                tape: Tape::compile(&formulas, &domain.names()),
-                indices,
-            }
-        });
-        Self {
-            definition,
-            formulas,
-            tensors,
-            parts: OnceCell::new(),
-            rows,
-        }
-    }
-
-    /// The parts of the model as it was typed. Whatever is narrow in its geometry is narrow in one of them, unless it
-    /// arises only in an integral.
-    pub(super) fn parts(&self) -> &Parts {
-        self.parts.get_or_init(|| {
-            let names = self.definition.domain.names();
-            let parameters = self.definition.domain.parameters();
-            let mut formulas: Vec<Expr> = self
-                .definition
-                .source
-                .expressions()
-                .into_iter()
-                .map(on_diagonal)
-                .collect();
-            formulas.extend(barriers(self.definition));
-
-            let mut watched = Vec::new();
-            if let Some(density) = self
-                .definition
-                .distribution()
-                .filter(|own| own.probabilities.is_none())
-            {
-                formulas.extend(
-                    density
-                        .variables
-                        .iter()
-                        .flat_map(|variable| variable.bounds.iter().flatten().cloned()),
-                );
-                formulas.extend(self.formulas.iter().cloned());
-                watched = sections(density);
-            }
-
-            // A section jumps wherever an end of the support passes it, which is no feature of the geometry.
-            let of_sections =
-                moving_parts(&watched, &parameters, &names).filter(|part| !may_jump(part));
-            let own = parameters.iter().map(|name| Expr::symbol(name));
-            Parts::of(
-                own.chain(moving_parts(&formulas, &parameters, &names))
-                    .chain(of_sections),
-                &names,
-            )
-        })
-    }
+        .filter(|range| !range.right.symbols().is_empty());
+    moving_ranges
+        .chain(constraints)
+        .map(|condition| condition.excess().log())
 }

@@ -1,11 +1,12 @@
-//! Divides a stretch of a curve into pieces that are too short to hide anything, by bounds on complex discs.
+//! Divides a span of a curve into pieces that are too short to hide anything, by bounds on complex discs.
 //!
 //! With the tensors in closed form, [`cover_tensors`] proves them analytic about each piece, and bounds the error of a
 //! Gauss rule on it. Otherwise, and wherever they are not analytic, [`cover_parts`] does the same for each part of the
 //! model's formula, and finds the isolated places at which one has a kink, a jump or a pole.
 
 use super::bounds::{Parts, Tensors};
-use super::element::Span;
+use super::span::Span;
+use crate::budget::{self, Meter};
 use crate::real::Interval;
 use crate::tape::Tape;
 use crate::tape::enclosure::{Disc, Enclosure, bernstein_ratio};
@@ -22,16 +23,16 @@ const WIDENING: f64 = 2.0;
 const RULE_ERROR: f64 = 1e-11;
 /// A large bound is offset by cutting the piece into at most this many equal parts.
 const MAX_EQUAL_PARTS: usize = 6;
-/// The most discs for one stretch, before the closed forms are given up and before the parts are.
+/// The most discs for one span, before the closed forms are given up and before the parts are.
 const MAX_TENSOR_DISCS: usize = 400;
-const MAX_PART_DISCS: usize = 20_000;
+const MAX_PART_DISCS: u64 = 20_000;
 /// The most discs that are spent on finding the breaks in one piece.
 const MAX_BREAK_DISCS: usize = 600;
 /// Closed forms that need shorter pieces than this are taken not to be analytic.
 const NARROWEST_ANALYTIC: f64 = 1e-9;
-/// No stretch is divided beyond this, which is near the rounding of its own time.
+/// No span is divided beyond this, which is near the rounding of its own time.
 const NARROWEST: f64 = 1e-14;
-/// A stretch that is shorter than this may lie wholly within rounding of a switch.
+/// A span that is shorter than this may lie wholly within rounding of a switch.
 const BLURRED: f64 = 1e-6;
 /// A part is tame on a disc if it grows by no more than this many bits.
 const GROWTH_BITS: f64 = 12.0;
@@ -42,14 +43,28 @@ const LONGEST_BROKEN: f64 = 1.0 / 16.0;
 /// A part is steady if it varies by less than this factor, or stays this near zero.
 const STEADY_RATIO: f64 = 1.5;
 const STEADY_SIZE: f64 = 0.1;
+/// Two breaks that are no more than this apart are one.
+const TOUCHING: f64 = 4.0 * NARROWEST;
+/// A gap between two breaks is compared with the places this many of its widths before and after it.
+const GAP_SURROUNDINGS: f64 = 4.0;
 
-/// The moving inputs of a tape over stretches of a curve. There may be several copies of them.
+/// A break is left inside a piece that starts this share of the original piece before it.
+const BRACKET: f64 = 1e-3;
+/// That piece ends after this share of the same margin, so that its middle node does not fall on the break.
+const BRACKET_ASYMMETRY: f64 = 0.7;
+/// No piece is cut off that is shorter than this share of the margin.
+const LEAST_BRACKET: f64 = 0.1;
+
+/// The moving inputs of a tape over spans of a curve. There may be several copies of them, across a periodic seam.
 pub(super) trait Region {
     /// On the complex disc that has `span` as its diameter.
     fn discs(&self, span: Span) -> Vec<Vec<Disc>>;
+
+    /// On `span` itself.
     fn intervals(&self, span: Span) -> Vec<Vec<Interval>>;
 }
 
+/// A span divided into pieces that hide nothing.
 #[derive(Default)]
 pub(super) struct Cover {
     pub pieces: Vec<Span>,
@@ -57,50 +72,68 @@ pub(super) struct Cover {
     pub breaks: Vec<Span>,
 }
 
-/// The outputs for each copy of the moving inputs, with each row of the fixed ones.
-fn enclose<E: Enclosure>(tape: &Tape, copies: &[Vec<E>], rows: &[Vec<Interval>]) -> Vec<Vec<E>> {
-    let outputs = |copy: &[E], row: &[Interval]| {
-        tape.enclose(
-            &copy
-                .iter()
-                .copied()
-                .chain(row.iter().map(|value| E::constant((*value).into())))
-                .collect::<Vec<_>>(),
-        )
-    };
-    copies
-        .iter()
-        .flat_map(|copy| rows.iter().map(move |row| outputs(copy, row)))
-        .collect()
+impl Cover {
+    /// The pieces, with each break set apart in a short one of its own.
+    pub(super) fn with_breaks_bracketed(&self) -> Vec<Span> {
+        let mut pieces = Vec::new();
+        for piece in &self.pieces {
+            let margin = BRACKET * piece.width;
+            let least = LEAST_BRACKET * margin;
+            let bracket =
+                |span: &Span| [span.start - margin, span.end() + BRACKET_ASYMMETRY * margin];
+
+            let mut start = piece.start;
+            for cut in self.breaks.iter().flat_map(bracket) {
+                if start + least < cut && cut < piece.end() - least {
+                    pieces.push(Span::between(start, cut));
+                    start = cut;
+                }
+            }
+            pieces.push(Span::between(start, piece.end()));
+        }
+        pieces
+    }
 }
 
-/// log₂ of a bound on all the entries in an orthonormal frame at the disc's centre.
-fn log2_bound(tensors: &Tensors, entries: &[Disc]) -> f64 {
-    let bounds = entries
-        .iter()
-        .zip(&tensors.indices)
-        .map(|(entry, indices)| {
-            entry.log2_bound()
-                - indices
-                    .iter()
-                    .map(|index| entries[*index].log2_at_centre() / 2.0)
-                    .sum::<f64>()
-        });
-    bounds.fold(0.0, |largest, bound| {
-        if bound.is_nan() {
-            f64::INFINITY
-        } else {
-            bound.max(largest)
+/// The outputs for each copy of the moving inputs, with each row of the fixed ones.
+fn enclose<E: Enclosure>(tape: &Tape, copies: &[Vec<E>], rows: &[Vec<Interval>]) -> Vec<Vec<E>> {
+    let mut outputs = Vec::with_capacity(copies.len() * rows.len());
+    for copy in copies {
+        for row in rows {
+            let fixed = row.iter().map(|value| E::constant((*value).into()));
+            let inputs: Vec<E> = copy.iter().copied().chain(fixed).collect();
+            outputs.push(tape.enclose(&inputs));
         }
-    })
+    }
+    outputs
+}
+
+/// log₂ of a bound on all the entries, with each axis scaled to unit length at the disc's centre. It is at least 0.
+fn log2_bound(tensors: &Tensors, entries: &[Disc]) -> f64 {
+    let log2_scale_factor = |axis: &usize| entries[*axis].log2_at_centre() / 2.0;
+
+    let mut largest = 0.0f64;
+    for (entry, indices) in entries.iter().zip(&tensors.indices) {
+        let bound = entry.log2_bound() - indices.iter().map(log2_scale_factor).sum::<f64>();
+        if bound.is_nan() {
+            return f64::INFINITY;
+        }
+        largest = largest.max(bound);
+    }
+    largest
+}
+
+/// The error of the Gauss rule, over a bound on the Bernstein ellipse with this parameter (Trefethen, 2008).
+fn gauss_error(ratio: f64) -> f64 {
+    64.0 / 15.0 / (ratio * ratio - 1.0) * ratio.powi(-2 * GAUSS_NODES as i32)
 }
 
 /// Into how many equal parts a piece must be cut, for the Gauss rule to be within its error on each.
 fn equal_parts(log2_bound: f64) -> Option<usize> {
     (1..=MAX_EQUAL_PARTS).find(|parts| {
+        // The disc reaches as far beyond each part as it does beyond the whole piece.
         let ratio = bernstein_ratio(1.0 + (WIDENING - 1.0) * *parts as f64);
-        let error = 64.0 / 15.0 / (ratio * ratio - 1.0) * ratio.powi(-2 * GAUSS_NODES as i32);
-        log2_bound + (error / TUBE / RULE_ERROR).log2() <= 0.0
+        log2_bound + (gauss_error(ratio) / TUBE / RULE_ERROR).log2() <= 0.0
     })
 }
 
@@ -109,31 +142,30 @@ pub(super) fn cover_tensors(
     tensors: &Tensors,
     rows: &[Vec<Interval>],
     tube: &dyn Region,
-) -> Option<Vec<Span>> {
+) -> Option<Cover> {
     let mut pending = vec![Span::WHOLE];
-    let mut pieces = Vec::new();
+    let mut cover = Cover::default();
     for _ in 0..MAX_TENSOR_DISCS {
         let Some(span) = pending.pop() else {
-            return Some(pieces);
+            return Some(cover);
         };
         let copies = enclose(&tensors.tape, &tube.discs(span.widened(WIDENING)), rows);
-        let bound = copies
-            .iter()
-            .map(|entries| log2_bound(tensors, entries))
-            .fold(0.0, f64::max);
+        let bounds = copies.iter().map(|entries| log2_bound(tensors, entries));
 
-        match equal_parts(bound) {
+        match equal_parts(bounds.fold(0.0, f64::max)) {
             Some(parts) => {
                 let at = |index: usize| span.at(index as f64 / parts as f64);
-                pieces.extend((0..parts).map(|index| Span::between(at(index), at(index + 1))));
+                let part = |index: usize| Span::between(at(index), at(index + 1));
+                cover.pieces.extend((0..parts).map(part));
             }
-            None if span.width < NARROWEST_ANALYTIC => break,
+            None if span.width < NARROWEST_ANALYTIC || budget::is_stopped() => break,
             None => pending.extend(span.halves().into_iter().rev()),
         }
     }
     None
 }
 
+/// Whether a part is analytic on a disc, and grows too little there to hide a feature.
 fn is_tame(part: &Disc) -> bool {
     part.log2_bound() <= part.log2_at_centre().max(0.0) + GROWTH_BITS
         || part.modulus().low() >= HUGE
@@ -148,13 +180,15 @@ fn is_steady(part: &Interval) -> bool {
     }
 }
 
-struct Survey<'a> {
+/// The parts of a formula along a curve.
+struct PartsAlong<'a> {
     parts: &'a Parts,
     rows: &'a [Vec<Interval>],
     region: &'a dyn Region,
 }
 
-impl Survey<'_> {
+impl PartsAlong<'_> {
+    /// Each part on the disc about `span`, for each row and each copy.
     fn discs(&self, span: Span) -> Vec<Disc> {
         enclose(&self.parts.tape, &self.region.discs(span), self.rows).concat()
     }
@@ -162,11 +196,8 @@ impl Survey<'_> {
     /// Which parts are known to be analytic at `t`, for each row.
     fn are_analytic(&self, t: f64) -> Vec<bool> {
         let discs = self.discs(Span::between(t, t));
-        discs
-            .iter()
-            .take(self.rows.len() * self.parts.tape.outputs().len())
-            .map(|disc| disc.is_known())
-            .collect()
+        let of_first_copy = &discs[..self.rows.len() * self.parts.tape.outputs().len()];
+        of_first_copy.iter().map(|disc| disc.is_known()).collect()
     }
 
     /// Which parts have a value at `t`, for each row. One in a branch that is not taken may have none.
@@ -182,13 +213,13 @@ impl Survey<'_> {
     /// Whether each part that has values on `span` passes `test` on the disc that is `widening` times as wide.
     fn all_pass(&self, span: Span, widening: f64, test: impl Fn(&Disc) -> bool) -> bool {
         let discs = self.discs(span.widened(widening));
-        let passes = |counted: &[bool]| {
-            discs
-                .iter()
-                .zip(counted.iter().cycle())
-                .all(|(disc, counts)| !counts || test(disc))
+        let passes = |are_counted: &[bool]| {
+            let mut pairs = discs.iter().zip(are_counted.iter().cycle());
+            pairs.all(|(disc, is_counted)| !is_counted || test(disc))
         };
-        let times = [span.start, span.halves()[0].end(), span.end()];
+
+        let [first_half, _] = span.halves();
+        let times = [span.start, first_half.end(), span.end()];
         if span.width >= BLURRED {
             return discs.iter().all(&test)
                 || times.into_iter().all(|t| passes(&self.have_values(t)));
@@ -201,22 +232,20 @@ impl Survey<'_> {
 
     /// Whether the first `count` parts hardly change about `span`.
     fn are_steady(&self, span: Span, count: usize) -> bool {
-        let all = enclose(
-            &self.parts.tape,
-            &self.region.intervals(span.widened(WIDENING)),
-            self.rows,
-        );
+        let inputs = self.region.intervals(span.widened(WIDENING));
+        let all = enclose(&self.parts.tape, &inputs, self.rows);
         all.iter()
             .all(|parts| parts.iter().take(count).all(is_steady))
     }
 
-    /// The narrowest stretches of `piece` on which some part is not analytic.
+    /// The narrowest spans of `piece` on which some part is not analytic.
     fn breaks_in(&self, piece: Span) -> Vec<Span> {
         let mut pending = vec![piece];
         let mut breaks = Vec::new();
         for _ in 0..MAX_BREAK_DISCS {
             match pending.pop() {
                 None => break,
+                Some(_) if budget::is_stopped() => break,
                 Some(span) if self.all_pass(span, 1.0, |part| part.is_known()) => {}
                 Some(span) if span.width < NARROWEST => breaks.push(span),
                 Some(span) => pending.extend(span.halves().into_iter().rev()),
@@ -239,54 +268,63 @@ impl Survey<'_> {
         joined
     }
 
+    /// Whether two breaks touch, or fewer parts are analytic between them than on either side.
     fn is_one_break(&self, last: Span, next: Span) -> bool {
         let gap = Span::between(last.end(), next.start);
-        let count = |t: f64| {
-            self.are_analytic(t)
-                .into_iter()
-                .filter(|is_analytic| *is_analytic)
-                .count()
+        if gap.width <= last.width.max(TOUCHING) {
+            return true;
+        }
+        if gap.width >= LONGEST_BROKEN {
+            return false;
+        }
+
+        let analytic_parts = |share: f64| {
+            let are_analytic = self.are_analytic(gap.at(share));
+            are_analytic.into_iter().filter(|is| *is).count()
         };
-        gap.width <= last.width.max(4.0 * NARROWEST)
-            || (gap.width < LONGEST_BROKEN
-                && count(gap.at(0.5)) < count(gap.at(-4.0)).min(count(gap.at(5.0))))
+        let inside = analytic_parts(0.5);
+        let before = analytic_parts(-GAP_SURROUNDINGS);
+        let after = analytic_parts(1.0 + GAP_SURROUNDINGS);
+        inside < before.min(after)
     }
 }
 
 /// Pieces on each of which every part is analytic and tame, or else steady about a break. Fails with the place at
-/// which a continuous part changes too fast for that.
+/// which a continuous part changes too fast for that, or which it had reached when the work was stopped.
 pub(super) fn cover_parts(
     parts: &Parts,
     rows: &[Vec<Interval>],
     region: &dyn Region,
 ) -> Result<Cover, Span> {
-    let survey = Survey {
+    let along = PartsAlong {
         parts,
         rows,
         region,
     };
+    let all_parts = parts.tape.outputs().len();
+    let discs = Meter::new(MAX_PART_DISCS);
     let mut pending = vec![Span::WHOLE];
     let mut cover = Cover::default();
-    let mut discs = 0;
 
     while let Some(span) = pending.pop() {
-        discs += rows.len().isqrt();
-        if survey.all_pass(span, WIDENING, is_tame) {
+        // Each row of covariates costs work, but may also bring features of its own.
+        discs.charge(rows.len().isqrt() as u64);
+
+        if along.all_pass(span, WIDENING, is_tame) {
             cover.pieces.push(span);
-        } else if span.width <= LONGEST_BROKEN && survey.are_steady(span, usize::MAX) {
+        } else if span.width <= LONGEST_BROKEN && along.are_steady(span, all_parts) {
             cover.pieces.push(span);
-            cover.breaks.extend(survey.breaks_in(span));
-        } else if span.width >= NARROWEST && discs < MAX_PART_DISCS {
+            cover.breaks.extend(along.breaks_in(span));
+        } else if span.width >= NARROWEST && !discs.is_spent() {
             pending.extend(span.halves().into_iter().rev());
-        } else if span.width < NARROWEST && survey.are_steady(span, parts.continuous) {
+        } else if span.width < NARROWEST && along.are_steady(span, parts.continuous) {
             cover.pieces.push(span);
             cover.breaks.push(span);
         } else {
             return Err(span);
         }
     }
-    Ok(Cover {
-        breaks: survey.joined(cover.breaks),
-        ..cover
-    })
+
+    cover.breaks = along.joined(cover.breaks);
+    Ok(cover)
 }

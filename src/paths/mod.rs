@@ -1,35 +1,51 @@
 //! Geodesics and parallel transport, by Chebyshev collocation.
 //!
-//! A [`Curve`] is a chain of polynomial [`Element`](element::Element)s in a [`Chart`], which stretches each range to
-//! the whole line. A [`Space`] samples the connection at all their nodes at once, which suits a compiled kernel.
+//! **From a request to numbers.** [`setup`] turns a [`Request`](crate::engine::Request) into a
+//! [`Space`](space::Space). That has a [`chart`], made of an [`axis`] for each parameter and perhaps a [`pole`], which
+//! stretches each range to the whole line. Its [`sampler`] gives the metric and the connection at many places at once,
+//! as [`samples`], and counts the [`work`]. A [`curve`] is a chain of polynomial [`element`]s in the chart, and a
+//! finished one is given to the user as a [`Geodesic`].
 //!
-//! [`search`] chooses among the ways to a geodesic: [`newton`]'s method, from a straight line or from a polygon that
-//! [`shorten`] has pulled taut, and [`march`]ing from a velocity. [`length`] measures any curve, and [`transport`]
-//! carries vectors. Nodes can step over a narrow feature, so each of those ends with an [`audit`], at places that
-//! [`cover`] has shown to be enough, from the [`Bounds`] on the model. [`unique`] proves a geodesic shortest.
+//! **Solvers.** [`collocation`] linearises the geodesic equation. On it rest [`newton`]'s method between two places,
+//! and the [`march`] from a velocity. [`search`] tries the solvers of [`boundary`] on each of the [`routes`] between two
+//! points, from a straight line, from one in [`affine`] coordinates, or from a polygon that it has had to [`shorten`].
+//! [`length`] measures any curve, and [`transport`] carries vectors, along a geodesic or a [`given`] curve.
+//!
+//! **Checks.** Nodes can step over a narrow feature, so each solver ends with an [`audit`] by a finer rule.
+//! [`smoothness`] places that rule on pieces that a [`cover`] has shown to hide nothing, from the [`bounds`] on the
+//! model. [`unique`] proves a geodesic shortest.
 
+mod affine;
 mod audit;
+mod axis;
+mod boundary;
 mod bounds;
 mod chart;
+mod collocation;
 mod cover;
 mod curve;
 mod element;
+mod geodesic;
+mod given;
 mod length;
 mod march;
 mod newton;
+mod polar;
 mod pole;
-pub(crate) mod sampler;
+mod routes;
+mod sampler;
+mod samples;
 mod search;
+mod setup;
 mod shorten;
+mod smoothness;
 mod space;
+mod span;
 mod transport;
 mod unique;
+mod value;
 mod work;
 
-pub(crate) use bounds::Bounds;
-pub(crate) use chart::{Chart, Value};
-pub(crate) use curve::Path;
-pub(crate) use search::{Goal, Route};
-pub(crate) use space::{Connection, Quality, Space};
-pub(crate) use transport::joints_of_curve;
-pub(crate) use unique::has_unique_geodesics;
+pub use geodesic::Geodesic;
+pub(crate) use geodesic::{between, shoot};
+pub(crate) use given::{TypedCurve, transport_along_function};

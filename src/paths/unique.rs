@@ -1,9 +1,9 @@
 //! The proof that every geodesic of a surface is the shortest path between its ends.
 //!
 //! That holds on a simply connected surface whose metric is smooth and definite throughout, and whose curvature is
-//! nowhere positive. One kink, pole or zero can hold curvature that no formula shows, as the tip of a cone does.
+//! nowhere positive, by the Cartan–Hadamard theorem. One kink, pole or zero can hold curvature that no formula shows, as the tip of a cone does.
 
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::cmp::Ordering::{self, Greater, Less};
 
 use crate::analysis::structure::is_never_convex;
 use crate::definition::{Domain, Point, Source};
@@ -29,6 +29,32 @@ impl Sign {
         side: Greater,
         may_vanish: false,
     };
+
+    fn strictly(side: Ordering) -> Self {
+        Self {
+            side,
+            may_vanish: false,
+        }
+    }
+
+    /// That of a sum, if the terms agree.
+    fn plus(self, other: Self) -> Option<Self> {
+        (self.side == other.side).then_some(Self {
+            side: self.side,
+            may_vanish: self.may_vanish && other.may_vanish,
+        })
+    }
+
+    fn times(self, other: Self) -> Self {
+        Self {
+            side: if self.side == other.side {
+                Greater
+            } else {
+                Less
+            },
+            may_vanish: self.may_vanish || other.may_vanish,
+        }
+    }
 }
 
 /// A box of parameters, with the constants held at their values.
@@ -40,6 +66,7 @@ struct Ranges<'a> {
 }
 
 impl Ranges<'_> {
+    /// Whether `expr` changes with the parameters.
     fn is_moving(&self, expr: &Expr) -> bool {
         expr.mentions_any(&self.names[..self.domain.dimension])
     }
@@ -61,54 +88,45 @@ impl Ranges<'_> {
 
     /// The sign of the distance from an open end of a range, which intervals cannot tell from zero.
     fn declared_sign(&self, expr: &Expr) -> Option<Sign> {
-        let open = self
+        for condition in self
             .domain
             .inequalities
             .iter()
-            .filter(|inequality| !inequality.comparison.holds(Equal));
-        let sides = open
-            .flat_map(|inequality| [(inequality.excess(), Greater), (-inequality.excess(), Less)]);
-        sides
-            .into_iter()
-            .find(|(excess, _)| excess == expr)
-            .map(|(_, side)| Sign {
-                side,
-                may_vanish: false,
-            })
+            .filter(|condition| condition.is_strict())
+        {
+            if condition.excess() == *expr {
+                return Some(Sign::strictly(Greater));
+            }
+            if -condition.excess() == *expr {
+                return Some(Sign::strictly(Less));
+            }
+        }
+        None
     }
 
+    /// The sign that follows from those of its arguments.
     fn sign_by_form(&self, expr: &Expr) -> Option<Sign> {
-        let signs = || {
-            expr.children()
-                .iter()
-                .map(|child| self.sign(child))
-                .collect::<Option<Vec<Sign>>>()
+        let of_magnitude = |inner: &Expr| Sign {
+            side: Greater,
+            may_vanish: !self.is_never_zero(inner),
         };
         match expr.node() {
-            Node::Sum(_) => signs()?.into_iter().map(Some).reduce(|a, b| {
-                let (a, b) = a.zip(b).filter(|(a, b)| a.side == b.side)?;
-                Some(Sign {
-                    side: a.side,
-                    may_vanish: a.may_vanish && b.may_vanish,
-                })
-            })?,
-            Node::Product(_) => signs()?.into_iter().reduce(|a, b| Sign {
-                side: if a.side == b.side { Greater } else { Less },
-                may_vanish: a.may_vanish || b.may_vanish,
+            Node::Sum(terms) => {
+                let first = self.sign(&terms[0])?;
+                terms[1..]
+                    .iter()
+                    .try_fold(first, |sum, term| sum.plus(self.sign(term)?))
+            }
+            Node::Product(factors) => factors.iter().try_fold(Sign::POSITIVE, |product, factor| {
+                Some(product.times(self.sign(factor)?))
             }),
             Node::Power([base, exponent]) => match exponent.as_integer() {
-                Some(power) if power % 2 == 0 => Some(Sign {
-                    side: Greater,
-                    may_vanish: !self.is_never_zero(base),
-                }),
+                Some(power) if power % 2 == 0 => Some(of_magnitude(base)),
                 Some(_) => self.sign(base),
                 None => self.is_positive(base).then_some(Sign::POSITIVE),
             },
             Node::Call(Func::Exp | Func::Cosh, _) => Some(Sign::POSITIVE),
-            Node::Call(Func::Abs, arguments) => Some(Sign {
-                side: Greater,
-                may_vanish: !self.is_never_zero(&arguments[0]),
-            }),
+            Node::Call(Func::Abs, arguments) => Some(of_magnitude(&arguments[0])),
             Node::Call(
                 Func::Sinh | Func::Tanh | Func::Atan | Func::Asinh | Func::Erf,
                 arguments,
@@ -120,6 +138,7 @@ impl Ranges<'_> {
         }
     }
 
+    /// The sign that interval arithmetic proves on ever smaller boxes.
     fn sign_by_bisection(&self, expr: &Expr) -> Option<Sign> {
         let tape = Tape::compile(std::slice::from_ref(expr), &self.names);
         let is_proved = |side: &Ordering| {
@@ -128,10 +147,22 @@ impl Ranges<'_> {
         [Greater, Less]
             .into_iter()
             .find(is_proved)
-            .map(|side| Sign {
-                side,
-                may_vanish: false,
-            })
+            .map(Sign::strictly)
+    }
+
+    /// Whether the domain is the whole box, and so is simply connected.
+    fn is_whole_domain(&self) -> bool {
+        let parameters = &self.domain.symbols[..self.domain.dimension];
+        let mut ends = parameters
+            .iter()
+            .flat_map(|symbol| symbol.bounds.iter().flatten());
+        let constraints = &self.domain.inequalities[self.domain.ranges..];
+
+        parameters.iter().all(|symbol| !symbol.is_periodic)
+            && ends.all(|(end, _)| !self.is_moving(end))
+            && constraints
+                .iter()
+                .all(|constraint| self.is_positive(&constraint.excess()))
     }
 
     /// Whether `expr` is analytic wherever its arguments are.
@@ -151,7 +182,7 @@ impl Ranges<'_> {
                 _,
             ) => true,
             Node::Call(Log | Gamma | Lgamma | Beta | Lbeta, arguments) => {
-                arguments.iter().all(|own| self.is_positive(own))
+                arguments.iter().all(|argument| self.is_positive(argument))
             }
             Node::Call(Polygamma | BesselI | BesselK, arguments) => self.is_positive(&arguments[1]),
             Node::Call(Func::Abs | Func::Sign, arguments) => self.is_never_zero(&arguments[0]),
@@ -162,7 +193,7 @@ impl Ranges<'_> {
 }
 
 /// Whether each geodesic is proved the shortest path between its ends, with the constants of `point`.
-pub(crate) fn has_unique_geodesics(engine: &Engine, point: &Point) -> bool {
+pub(super) fn has_unique_geodesics(engine: &Engine, point: &Point) -> bool {
     let domain = &engine.definition.domain;
     let parameters = &domain.symbols[..domain.dimension];
     let constants = point.get::<Ball>().split_off(domain.dimension);
@@ -176,15 +207,7 @@ pub(crate) fn has_unique_geodesics(engine: &Engine, point: &Point) -> bool {
         sides: sides.chain(constants.iter().map(Interval::of)).collect(),
     };
 
-    let is_box = parameters.iter().all(|symbol| !symbol.is_periodic)
-        && parameters
-            .iter()
-            .flat_map(|symbol| symbol.bounds.iter().flatten())
-            .all(|bound| !ranges.is_moving(&bound.0))
-        && domain.inequalities[domain.ranges..]
-            .iter()
-            .all(|inequality| ranges.is_positive(&inequality.excess()));
-    is_box
+    ranges.is_whole_domain()
         && domain.covariates.is_empty()
         && is_never_convex(engine)
         && is_regular_on(engine, &ranges)

@@ -1,13 +1,12 @@
-//! The limit on the work of finding a path. It is counted in steps of arithmetic, so it is the same on every machine.
+//! How much work one path may take, and how the parts of a search share it.
 
-use std::cell::Cell;
-
+use crate::budget::{self, Meter, Stage, Task};
 use crate::error::{Cause, Error, Result};
 
-/// About a quarter of a minute of one core.
-const MOST: u64 = 2_000_000_000;
+/// The limit for a large or costly model: about a quarter of a minute of one core.
+const MOST_STEPS: u64 = 2_000_000_000;
 /// About two seconds, within which a search among few parameters gives up.
-const QUICK: u64 = 250_000_000;
+const QUICK_STEPS: u64 = 250_000_000;
 const FEW_PARAMETERS: usize = 3;
 /// Where points are so costly that fewer than this would be sampled, a quick search would find nothing.
 const LEAST_POINTS: u64 = 2000;
@@ -15,32 +14,43 @@ const LEAST_POINTS: u64 = 2000;
 const LEAST_NODES: u64 = 24;
 /// A path that has been found may take this many times the limit to get all its digits.
 const FINISHING: u64 = 4;
+/// Progress is reported about every ten milliseconds.
+const STEPS_PER_REPORT: u64 = 1 << 20;
 
-pub(crate) struct Work {
-    spent: Cell<u64>,
-    limit: Cell<u64>,
-    /// The limit for the whole search.
+/// The meter of one search.
+pub(super) struct Work {
+    meter: Meter,
+    /// The limit for the whole search. The meter's own changes with the part that is under way.
     whole: u64,
+    /// The same, but no less than at the usual effort. Less effort must not weaken the checks on an answer.
+    whole_for_checks: u64,
+    task: Task,
 }
 
 impl Work {
     /// For a model with `n` parameters, whose connection takes `point_cost` steps at an ordinary point.
-    pub(crate) fn new(n: usize, point_cost: u64) -> Self {
-        let limit = if n > FEW_PARAMETERS {
-            MOST
+    pub(super) fn new(n: usize, point_cost: u64) -> Self {
+        let usual = if n > FEW_PARAMETERS {
+            MOST_STEPS
         } else {
-            point_cost.saturating_mul(LEAST_POINTS).clamp(QUICK, MOST)
+            let for_points = point_cost.saturating_mul(LEAST_POINTS);
+            for_points.clamp(QUICK_STEPS, MOST_STEPS)
         };
+
+        let meter = Meter::new(usual);
+        let whole = meter.limit();
         Self {
-            spent: Cell::new(0),
-            limit: Cell::new(limit),
-            whole: limit,
+            meter,
+            whole,
+            whole_for_checks: whole.max(usual),
+            task: Task::begin(Stage::Searching, whole),
         }
     }
 
     /// Refuses a model so large that not even the shortest path could be found within the limit.
-    pub(crate) fn check_size(n: usize, point_cost: u64) -> Result<()> {
-        if n <= FEW_PARAMETERS || point_cost.saturating_mul(LEAST_NODES * (n as u64 + 1)) <= MOST {
+    pub(super) fn check_size(n: usize, point_cost: u64) -> Result<()> {
+        let least_steps = point_cost.saturating_mul(LEAST_NODES * (n as u64 + 1));
+        if n <= FEW_PARAMETERS || least_steps <= budget::scaled(MOST_STEPS) {
             return Ok(());
         }
         Err(Error::limit(format!(
@@ -48,16 +58,16 @@ impl Work {
         )))
     }
 
-    pub(crate) fn spent(&self) -> u64 {
-        self.spent.get()
+    pub(super) fn spent(&self) -> u64 {
+        self.meter.spent()
     }
 
-    pub(super) fn whole(&self) -> u64 {
-        self.whole
+    pub(super) fn left(&self) -> u64 {
+        self.meter.left()
     }
 
-    pub(crate) fn left(&self) -> u64 {
-        self.limit.get().saturating_sub(self.spent.get())
+    pub(super) fn is_spent(&self) -> bool {
+        self.meter.is_spent()
     }
 
     /// Each attempt leaves a share of the work for the next, so a search ends with a little unspent.
@@ -65,13 +75,18 @@ impl Work {
         self.left() < self.whole / 4
     }
 
-    pub(crate) fn charge(&self, steps: u64) -> Result<()> {
-        self.spent.set(self.spent.get().saturating_add(steps));
+    /// Counts work that has been done, and fails if none is left.
+    pub(super) fn charge(&self, steps: u64) -> Result<()> {
+        let reports = self.spent() / STEPS_PER_REPORT;
+        self.meter.charge(steps);
+        if self.spent() / STEPS_PER_REPORT > reports {
+            self.task.reach(self.spent());
+        }
         self.afford(0)
     }
 
     /// Refuses work that is known beforehand to be past the limit.
-    pub(crate) fn afford(&self, steps: u64) -> Result<()> {
+    pub(super) fn afford(&self, steps: u64) -> Result<()> {
         if steps < self.left() {
             return Ok(());
         }
@@ -79,24 +94,23 @@ impl Work {
     }
 
     /// Runs a task that may spend at most `steps`, so that others get their turn.
-    pub(crate) fn within<T>(&self, steps: u64, task: impl FnOnce() -> T) -> T {
-        self.up_to(self.spent() + steps.min(self.left()), task)
-    }
-
-    /// Runs a short task that must be done even if the search has spent everything.
-    pub(super) fn besides<T>(&self, steps: u64, task: impl FnOnce() -> T) -> T {
-        self.finishing(|| self.within(steps, task))
+    pub(super) fn within<T>(&self, steps: u64, task: impl FnOnce() -> T) -> T {
+        self.meter.within(steps, task)
     }
 
     /// Runs a task that only adds digits to a path that has been found, and so is unlikely to end in a refusal.
     pub(super) fn finishing<T>(&self, task: impl FnOnce() -> T) -> T {
-        self.up_to(FINISHING * self.whole, task)
+        self.meter.up_to(FINISHING * self.whole, task)
     }
 
-    fn up_to<T>(&self, limit: u64, task: impl FnOnce() -> T) -> T {
-        let before = self.limit.replace(limit);
-        let result = task();
-        self.limit.set(before);
-        result
+    /// Runs a check of at most `steps`, which must be made even if the search has spent everything.
+    pub(super) fn checking<T>(&self, steps: u64, task: impl FnOnce() -> T) -> T {
+        let limit = FINISHING * self.whole_for_checks;
+        self.meter.up_to(limit, || self.within(steps, task))
+    }
+
+    /// The steps that a check gets if it may be a good part of a whole search.
+    pub(super) fn long_check(&self) -> u64 {
+        self.whole_for_checks / 4
     }
 }
