@@ -1,6 +1,6 @@
 //! Numbers from expressions.
 
-mod batch;
+pub(crate) mod batch;
 mod dual;
 pub(crate) mod enclosure;
 mod graph;
