@@ -1,9 +1,10 @@
 //! The engines of one model, and which of them serves what.
 
+use std::fmt;
 use std::sync::Arc;
 
-use super::kernel::Form;
-use super::{Engine, Memo};
+use super::Engine;
+use super::memo::Memo;
 use crate::definition::{Definition, Distribution, Domain};
 use crate::error::{Error, Result};
 use crate::expr::Expr;
@@ -17,16 +18,28 @@ pub(crate) struct Engines(Arc<Shared>);
 
 struct Shared {
     typed: Engine,
-    statistical: Option<Engine>,
-    batches: Memo<(Vec<Quantity>, Expr, bool, Form), Arc<Option<Batch>>>,
+    under_kl: Option<Engine>,
+    /// One batch may hold formulas from both engines. It is `None` where they cannot be compiled.
+    batches: Memo<BatchKey, Option<Arc<Batch>>>,
 }
 
-impl std::fmt::Debug for Engines {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Engines")
-            .field(&self.domain().names())
-            .finish()
-    }
+/// All that a kernel's compiled formulas depend on.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct BatchKey {
+    pub quantities: Vec<Quantity>,
+    pub alpha: Expr,
+    /// Whether the inputs stand for the decimals that round to them.
+    pub is_decimal: bool,
+    pub spelling: Spelling,
+}
+
+/// How the formulas in a batch are written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Spelling {
+    Shortest,
+    /// With the leading terms of special functions cancelled by hand. It is slower, and is tried only at the points
+    /// where the shortest loses digits.
+    ForLargeArguments,
 }
 
 /// The quantities that one engine serves.
@@ -35,45 +48,59 @@ pub(crate) struct Group<'a> {
     pub parts: Vec<Part>,
 }
 
+impl fmt::Debug for Engines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Engines")
+            .field(&self.domain().names())
+            .finish()
+    }
+}
+
 impl Engines {
     pub(crate) fn new(definition: Definition) -> Self {
-        let statistical = definition.under_kl().map(Engine::new);
         Self(Arc::new(Shared {
+            under_kl: definition.under_kl().map(Engine::new),
             typed: Engine::new(definition),
-            statistical,
             batches: Memo::default(),
         }))
     }
 
-    pub(super) fn batches(&self) -> &Memo<(Vec<Quantity>, Expr, bool, Form), Arc<Option<Batch>>> {
-        &self.0.batches
+    fn shared(&self) -> &Shared {
+        &self.0
     }
 
-    pub(crate) fn distribution(&self, purpose: &str) -> Result<(&Engine, &Distribution)> {
-        let engine = self.statistical(purpose)?;
-        engine
-            .definition
-            .distribution()
-            .map(|distribution| (engine, distribution))
-            .ok_or_else(|| Error::input("there is no distribution"))
+    pub(super) fn batches(&self) -> &Memo<BatchKey, Option<Arc<Batch>>> {
+        &self.shared().batches
     }
 
-    pub(crate) fn prior_engine(&self) -> &Engine {
-        self.0.statistical.as_ref().unwrap_or(self.engine())
-    }
-
+    /// The engine of the model as typed.
     pub(crate) fn engine(&self) -> &Engine {
-        &self.0.typed
+        &self.shared().typed
     }
 
     pub(crate) fn domain(&self) -> &Domain {
         &self.engine().definition.domain
     }
 
+    /// The engine whose volume is Jeffreys' prior: that of the distribution under KL, or else the model's own.
+    pub(crate) fn prior_engine(&self) -> &Engine {
+        self.shared().under_kl.as_ref().unwrap_or(self.engine())
+    }
+
     /// The engine of the distribution under KL, for `purpose`, which needs one.
-    pub(crate) fn statistical(&self, purpose: impl std::fmt::Display) -> Result<&Engine> {
-        match self.engine().definition.distribution() {
-            Some(_) => Ok(self.prior_engine()),
+    pub(crate) fn statistical(&self, purpose: impl fmt::Display) -> Result<&Engine> {
+        let (engine, _) = self.distribution(purpose)?;
+        Ok(engine)
+    }
+
+    /// As [`Engines::statistical`], with the distribution itself.
+    pub(crate) fn distribution(
+        &self,
+        purpose: impl fmt::Display,
+    ) -> Result<(&Engine, &Distribution)> {
+        let engine = self.prior_engine();
+        match engine.definition.distribution() {
+            Some(distribution) => Ok((engine, distribution)),
             None => Err(Error::nonexistent(format!(
                 "{purpose} belongs to a distribution, and this model has no density or probabilities"
             ))),
@@ -88,51 +115,73 @@ impl Engines {
         }
     }
 
+    /// `quantities`, by the engine that serves them. There is at least one group.
     pub(crate) fn groups(&self, quantities: &[Quantity]) -> Result<Vec<Group<'_>>> {
+        if quantities.is_empty() {
+            return Err(Error::input("no quantity was asked for"));
+        }
+
         let mut groups: Vec<Group<'_>> = Vec::new();
-        for quantity in quantities {
-            let engine = self.engine_for(*quantity)?;
+        for &quantity in quantities {
+            let engine = self.engine_for(quantity)?;
+            let part = Part::Is(quantity);
             match groups
                 .iter_mut()
                 .find(|group| std::ptr::eq(group.engine, engine))
             {
-                Some(group) => group.parts.push(Part::Is(*quantity)),
+                Some(group) => group.parts.push(part),
                 None => groups.push(Group {
                     engine,
-                    parts: vec![Part::Is(*quantity)],
+                    parts: vec![part],
                 }),
             }
         }
-        if groups.is_empty() {
-            Err(Error::input("no quantity was asked for"))
-        } else {
-            Ok(groups)
-        }
+        Ok(groups)
     }
 
-    /// α as a number, or where `may_be_name` as a name that the model does not use.
-    pub(crate) fn read_alpha(&self, text: &str, may_be_name: bool) -> Result<Expr> {
-        let alpha: Expr = text.parse().map_err(|error: Error| error.in_context("α"))?;
-        match alpha.as_symbol() {
-            _ if alpha.symbols().is_empty() => constant_value(&alpha).map(|_| alpha),
-            Some(name)
-                if may_be_name
-                    && !self.engine().definition.vocabulary.has(name)
-                    && !name.ends_with('\'') =>
-            {
-                Ok(alpha)
-            }
-            Some(name) if may_be_name => Err(Error::input(format!(
+    /// α as a number.
+    pub(crate) fn numeric_alpha(&self, text: &str) -> Result<Expr> {
+        let alpha = parse_alpha(text)?;
+        if !alpha.symbols().is_empty() {
+            return Err(Error::input(format!(
+                "α must be a number here, not `{text}`"
+            )));
+        }
+
+        constant_value(&alpha)?;
+        Ok(alpha)
+    }
+
+    /// α as a number, or as a name that the model does not use.
+    pub(crate) fn symbolic_alpha(&self, text: &str) -> Result<Expr> {
+        let alpha = parse_alpha(text)?;
+        if alpha.symbols().is_empty() {
+            return self.numeric_alpha(text);
+        }
+
+        let Some(name) = alpha.as_symbol() else {
+            return Err(Error::input(format!(
+                "α must be a number or a new name, not `{text}`"
+            )));
+        };
+        if self.engine().definition.vocabulary.has(name) || name.ends_with('\'') {
+            return Err(Error::input(format!(
                 "α cannot be called `{name}`, since the model uses that name"
-            ))),
-            _ => Err(Error::input(format!(
-                "α must be a number{}, not `{text}`",
-                if may_be_name {
-                    " or a new name"
-                } else {
-                    " here"
-                }
-            ))),
+            )));
+        }
+        Ok(alpha)
+    }
+
+    // FORWARDER: use `numeric_alpha` or `symbolic_alpha`.
+    pub(crate) fn read_alpha(&self, text: &str, may_be_name: bool) -> Result<Expr> {
+        if may_be_name {
+            self.symbolic_alpha(text)
+        } else {
+            self.numeric_alpha(text)
         }
     }
+}
+
+fn parse_alpha(text: &str) -> Result<Expr> {
+    text.parse().map_err(|error: Error| error.in_context("α"))
 }

@@ -1,129 +1,131 @@
-//! One definition, with its routes built on demand and kept.
+//! One model's caches, and the choice of route.
+//!
+//! An [`Engine`] holds one definition. Asked for formulas, it derives them, has them [verified](verify) against its
+//! [`NumericEngine`], and keeps them in a [`memo`]. Asked for numbers, it chooses between those formulas, [`compiled`],
+//! and the numeric route: by the caller's [`Method`], and then by the [`Setback`] that the first route meets.
+//!
+//! A model has one or two [`Engines`]. A [`Request`] asks them for numbers at one point, and a [`Kernel`] at many.
+//!
+//! The rest are functions that take an engine or its definition: the [`divergence()`] between two points and its
+//! formula, why entries are [`missing`], the [`conditions`] on formulas, and the [`entropy`] where outcomes vanish.
 
+mod compiled;
+mod conditions;
 mod divergence;
-pub(crate) mod divergence_formula;
 mod engines;
 mod entropy;
-mod exclusions;
+mod forwarders;
 mod kernel;
 mod memo;
+mod method;
 mod missing;
+mod numeric;
 mod request;
 pub(crate) mod verify;
 
-pub use divergence_formula::DivergenceFormula;
+pub(crate) use conditions::{exclusions, guards};
+pub use divergence::DivergenceFormula;
+pub(crate) use divergence::{check_pair, divergence, divergence_formula, draft_divergence};
 pub(crate) use engines::Engines;
 pub use kernel::Kernel;
-pub use missing::{Missing, Obstacle};
+pub use method::Method;
+pub use missing::Missing;
+pub(crate) use missing::{missing_entries, refuse_missing};
+pub(crate) use numeric::NumericEngine;
 pub(crate) use request::Request;
 pub use verify::Evidence;
+pub(crate) use verify::Verified;
+
+// FORWARDER: `geometry::Obstacle` is the path to use.
+pub use crate::geometry::Obstacle;
+// FORWARDER: use `engine::draft_divergence`.
+pub(crate) mod divergence_formula {
+    pub(crate) use super::draft_divergence as derive;
+}
 
 use std::any::{Any, TypeId};
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
-
+use self::compiled::{Compiled, Foundation, incomplete};
+use self::entropy::entropy_of_member;
 use self::memo::Memo;
-use crate::budget;
-use crate::definition::{Definition, Divisors, Domain, Inequality, Point, Site, Source};
-use crate::error::{Cause, Error, ErrorKind, Hint, Result};
+use self::method::Setback::{
+    self, DivergentIntegral, Nonexistent, OutOfRange, OutOfWork, Refuted, Rounding, Unsettled,
+};
+use crate::definition::{Definition, Divisors, Point};
+use crate::error::{Cause, Error, Hint, Result};
 use crate::expr::Expr;
-use crate::geometry::Differences;
-use crate::geometry::evaluate::{Route, check_size, evaluate, work_factor};
-use crate::geometry::numeric::NumericRoute;
-use crate::geometry::recipe::Recipe;
-use crate::geometry::symbolic::Derived;
-use crate::geometry::{Part, Query, Values};
-use crate::real::{Ball, Real};
-use crate::tape::{Ladder, MAX_WORK, Tape, Task, escalate};
+use crate::geometry::symbolic::Symbolic;
+use crate::geometry::{Derived, Part, Query, Values, check_size};
 
-/// How numbers are computed.
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Method {
-    /// Whichever route can keep the promise of accuracy, trying the faster first.
-    #[default]
-    Auto,
-    /// From verified formulas.
-    Symbolic,
-    /// By hyper-dual differentiation, with quadrature for a density. It uses no derived formula.
-    Numeric,
-}
-
-/// Verified formulas for the primitive parts, ready to evaluate.
-struct Compiled {
-    tape: Arc<Tape>,
-    guards: Vec<Inequality>,
-    excesses: Tape,
-    is_proved: bool,
-}
-
-impl Compiled {
-    fn check_guards(&self, query: &Query<'_>) -> Result<()> {
-        for (inputs, _) in query.inputs::<Ball>() {
-            let excesses = self.excesses.eval(&inputs);
-            if let Some(failed) = excesses
-                .iter()
-                .position(|excess| !excess.sign().is_some_and(|sign| sign.is_gt()))
-            {
-                return Err(Error::not_computed(format!(
-                    "the closed form requires {}",
-                    self.guards[failed]
-                )));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The formulas that connections and curvature are made from.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Basis {
-    /// Those of Γ and Γ̃, which serve every α.
-    Connections,
-    /// That of g alone, which serves α = 0 even where the cubic tensor diverges.
-    Metric,
-}
-
+/// One definition, with its routes built on demand and kept. It dereferences to its numeric half.
 pub(crate) struct Engine {
-    pub definition: Arc<Definition>,
-    numeric: Memo<Vec<Part>, Arc<NumericRoute>>,
-    derived: Memo<(Vec<Part>, Expr), Arc<Derived>>,
-    verified: Memo<(Vec<Part>, Expr), Arc<Derived>>,
+    numbers: Arc<NumericEngine>,
+    derived: Memo<Wanted, Arc<Derived>>,
+    verified: Memo<Wanted, Arc<Verified>>,
+    compiled: Memo<(Vec<Part>, Foundation), Arc<Compiled>>,
+    /// See [`Engine::cached`].
     slots: Memo<TypeId, Arc<dyn Any + Send + Sync>>,
-    compiled: Memo<(Vec<Part>, Basis), Arc<Compiled>>,
     divisors: OnceLock<Divisors>,
     frozen: OnceLock<Box<Self>>,
+    // FORWARDER: use `Engine::cached`.
     pub(crate) affine: OnceLock<Result<Option<crate::analysis::AffineCoordinates>>>,
 }
 
-struct Soundness<'a>(&'a NumericRoute, &'a Query<'a>);
+/// Which formulas are asked for.
+#[derive(PartialEq, Eq, Hash)]
+struct Wanted {
+    parts: Vec<Part>,
+    alpha: Expr,
+}
 
-impl Task for Soundness<'_> {
-    type Output = ();
+impl Wanted {
+    fn new(parts: &[Part], alpha: &Expr) -> Self {
+        Self {
+            parts: parts.to_vec(),
+            alpha: alpha.clone(),
+        }
+    }
+}
 
-    fn run<R: Real>(&self, _: bool) -> Result<()> {
-        self.1
-            .inputs::<R>()
-            .try_for_each(|(inputs, _)| self.0.eval(&inputs).map(drop))
+/// Where a point lies in the ranges. Formulas are derived for the interior.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Interior,
+    Boundary,
+}
+
+impl Deref for Engine {
+    type Target = NumericEngine;
+
+    fn deref(&self) -> &NumericEngine {
+        &self.numbers
     }
 }
 
 impl Engine {
     pub(crate) fn new(definition: Definition) -> Self {
+        Self::around(Arc::new(NumericEngine::new(definition)))
+    }
+
+    fn around(numbers: Arc<NumericEngine>) -> Self {
         Self {
-            definition: Arc::new(definition),
-            numeric: Memo::default(),
+            numbers,
             derived: Memo::default(),
             verified: Memo::default(),
-            slots: Memo::default(),
             compiled: Memo::default(),
+            slots: Memo::default(),
             divisors: OnceLock::new(),
             frozen: OnceLock::new(),
             affine: OnceLock::new(),
         }
+    }
+
+    /// See [`NumericEngine::frozen`].
+    pub(crate) fn frozen(&self) -> &Self {
+        self.frozen
+            .get_or_init(|| Box::new(Self::around(self.numbers.shared_frozen().clone())))
     }
 
     /// The result of `compute`, which is kept in a slot of its own for each type.
@@ -138,296 +140,256 @@ impl Engine {
             .downcast()
             .expect("a slot holds the type that is its key"))
     }
+}
 
-    /// With no parts, the route only checks that the model is one.
-    pub(crate) fn numeric(&self, parts: &[Part]) -> Result<Arc<NumericRoute>> {
-        let primitives = if parts.is_empty() {
-            Vec::new()
-        } else {
-            Part::primitives(parts)
-        };
-        self.numeric.get(primitives.clone(), || {
-            check_size(parts, self.definition.domain.dimension)
-                .and_then(|()| NumericRoute::new(self.definition.clone(), &primitives))
-                .map(Arc::new)
+/// Formulas.
+impl Engine {
+    /// Verified formulas for `parts`, to be evaluated. Unless the model is proved to be one, each point must be checked.
+    pub(crate) fn formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Verified>> {
+        self.verified.get(Wanted::new(parts, alpha), || {
+            check_size(parts, self.definition.domain.dimension)?;
+
+            match self.derive(parts, alpha) {
+                Ok(derived) => verify::confirm(self, &derived, parts, alpha).map(Arc::new),
+                // That the metric is singular is proved only if the formula for the metric is right.
+                Err(error) if error.cause() == Some(Cause::Singular) => {
+                    self.formulas(&[Part::METRIC], &0.into())?;
+                    Err(error)
+                }
+                Err(error) => Err(error),
+            }
         })
     }
 
-    pub(crate) fn numeric_values(
-        &self,
-        query: &Query<'_>,
-        ladder: Option<Ladder>,
-    ) -> Result<Values> {
-        let route = Route::Numeric(self.numeric(if query.parts.is_empty() {
-            &[Part::METRIC]
-        } else {
-            query.parts
-        })?);
-        evaluate(
-            &self.definition,
-            &route,
-            query,
-            ladder.unwrap_or_else(|| route.ladder_for(query)),
-        )
+    /// Verified formulas for `parts`, to be shown: they hold wherever their conditions do.
+    pub(crate) fn shown_formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Verified>> {
+        let verified = self.formulas(parts, alpha)?;
+        verified.require_sound()?;
+        Ok(verified)
     }
 
-    /// Refuses a point at which a density is negative or not normalised, or a divergence is not one.
-    pub(crate) fn check_soundness(&self, query: &Query<'_>) -> Result<()> {
-        let route = self.numeric(&[])?;
-        escalate(
-            &Soundness(&route, query),
-            Route::Numeric(route.clone()).ladder_for(query),
-        )
+    fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
+        self.derived.get(Wanted::new(parts, alpha), || {
+            Symbolic::with(&self.definition, |symbolic| symbolic.derive(parts, alpha)).map(Arc::new)
+        })
     }
 
-    fn compiled(&self, parts: &[Part], basis: Basis) -> Result<Arc<Compiled>> {
+    /// The primitives of `parts`, if they have verified formulas on this `foundation`.
+    fn compiled(&self, parts: &[Part], foundation: Foundation) -> Result<Arc<Compiled>> {
         let primitives = Part::primitives(parts);
-        self.compiled.get((primitives.clone(), basis), || {
-            let domain = &self.definition.domain;
-            check_size(parts, domain.dimension)?;
-            let wanted = if basis == Basis::Metric {
-                &[Part::METRIC]
-            } else {
-                &primitives[..]
-            };
-            let missing = || {
-                Error::not_computed("some entries have no closed form")
-                    .with_hint(Hint::UseNumericMethod)
-            };
-            let derived = self.complete_formulas(wanted)?.ok_or_else(missing)?;
-            let entries = derived.entries(wanted).ok_or_else(missing)?;
 
-            let tape = match basis {
-                Basis::Connections => Tape::compile(&entries, &domain.names()),
-                Basis::Metric => levi_civita_tape(domain, entries, &primitives)?,
-            };
-            let guards = self.guards(&derived);
-            let excesses = Tape::compile(
-                &guards.iter().map(Inequality::excess).collect::<Vec<_>>(),
-                &domain.names(),
-            );
-            Ok(Arc::new(Compiled {
-                tape: Arc::new(tape),
-                guards,
-                excesses,
-                is_proved: derived.is_proved,
-            }))
+        self.compiled.get((primitives.clone(), foundation), || {
+            check_size(parts, self.definition.domain.dimension)?;
+            let needed = foundation.parts(&primitives);
+            // No primitive part depends on α.
+            let alpha = Expr::from(0);
+
+            // If one entry has no formula, verifying the others would be work for nothing.
+            if self
+                .derive(needed, &alpha)
+                .is_ok_and(|derived| derived.entries(needed).is_none())
+            {
+                return Err(incomplete());
+            }
+            let verified = self.formulas(needed, &alpha)?;
+            Compiled::new(&self.definition, &verified, &primitives, foundation).map(Arc::new)
         })
     }
 
     /// The formulas that answer `query`, if they hold at its point.
-    fn formulas_at(&self, query: &Query<'_>, is_interior: bool) -> Result<Arc<Compiled>> {
-        let on_basis = |basis: Basis| {
-            let compiled = self.compiled(query.parts, basis)?;
-            if !is_interior {
+    fn formulas_at(&self, query: &Query<'_>, place: Place) -> Result<Arc<Compiled>> {
+        let founded_on = |foundation: Foundation| {
+            let compiled = self.compiled(query.parts, foundation)?;
+            if place == Place::Boundary {
                 return Err(Error::not_computed(
                     "formulas are not used on the boundary of the ranges",
                 ));
             }
-            compiled.check_guards(query).map(|()| compiled)
+            compiled.check_guards(query)?;
+            Ok(compiled)
+        };
+        let is_levi_civita = || {
+            query.needs_connection() && query.parts.iter().all(|part| query.is_riemannian(*part))
         };
 
-        let is_riemannian = query.parts.iter().all(|part| query.is_riemannian(*part));
-        match on_basis(Basis::Connections) {
-            Err(error)
-                if error.kind() != ErrorKind::Disagreement
-                    && is_riemannian
-                    && query.needs_connection() =>
-            {
-                on_basis(Basis::Metric)
-            }
-            found => found,
-        }
-    }
-
-    fn formula_values(&self, compiled: &Compiled, query: &Query<'_>) -> Result<Values> {
-        if !compiled.is_proved && !query.is_rough {
-            self.check_soundness(query)?;
-        }
-        evaluate(
-            &self.definition,
-            &Route::Formulas(compiled.tape.clone()),
-            query,
-            compiled.tape.ladder(),
-        )
-    }
-
-    /// The numeric route, and then differences of the metric where a connection's own integrals fail.
-    fn values_without_formulas(&self, query: &Query<'_>) -> Result<Values> {
-        let (direct, work) = budget::counted(|| self.numeric_values_in_any_spelling(query));
-        let error = match direct {
-            Err(error) if query.needs_connection() && self.has_density() => error,
-            found => return found,
-        };
-        let is_of_integral = match error.cause() {
-            Some(Cause::Diverges) => true,
-            Some(Cause::Exhausted) => {
-                (work as f64) < MAX_WORK * work_factor(&self.definition, query)
-            }
-            Some(_) => false,
-            None => matches!(error.kind(), ErrorKind::Limit | ErrorKind::NotComputed),
-        };
-        if !is_of_integral {
-            return Err(error);
-        }
-
-        check_size(query.parts, self.definition.domain.dimension)?;
-        let direct = |part: &Part| match *part {
-            Part::ENTROPY => Part::ENTROPY,
-            _ if query.is_riemannian(*part) => Part::METRIC,
-            _ => Part::CUBIC,
-        };
-        let tensors = self.numeric(&query.parts.iter().map(direct).collect::<Vec<_>>())?;
-        let route = Route::Differences(Differences {
-            tensors,
-            parts: Part::primitives(query.parts),
-        });
-        evaluate(&self.definition, &route, query, route.ladder_for(query))
-    }
-
-    /// Very near a removable point, the density as typed may cancel too much to be bounded.
-    fn numeric_values_in_any_spelling(&self, query: &Query<'_>) -> Result<Values> {
-        self.numeric_values(query, None).or_else(|error| {
-            let Some(typed) = self
-                .definition
-                .distribution()
-                .filter(|_| error.kind() == ErrorKind::NotComputed)
-            else {
-                return Err(error);
-            };
-            let density = Site::new(&self.definition, query.point).without_cancellation(typed);
-            if density == typed.density || error.cause() == Some(Cause::Rounding) {
-                return Err(error);
-            }
-
-            let respelt = self
-                .definition
-                .with_source(self.definition.source.map(|_| density.clone()));
-            Self::new(respelt).numeric_values(query, None)
+        founded_on(Foundation::Connections).or_else(|error| match Setback::of(&error) {
+            Refuted => Err(error),
+            _ if is_levi_civita() => founded_on(Foundation::Metric),
+            _ => Err(error),
         })
     }
 
-    fn has_density(&self) -> bool {
-        self.definition
-            .distribution()
-            .is_some_and(|distribution| distribution.probabilities.is_none())
-    }
-
-    /// Whether numbers come faster from the formulas, once those are derived.
-    pub(crate) fn prefers_formulas(&self) -> bool {
-        self.numeric(&[]).map_or(true, |route| route.is_adaptive())
-    }
-
-    fn by_method(&self, query: &Query<'_>, method: Method, is_interior: bool) -> Result<Values> {
-        let symbolic = || self.formula_values(&*self.formulas_at(query, is_interior)?, query);
-        let numeric = || self.values_without_formulas(query);
-        match method {
-            Method::Symbolic => symbolic(),
-            Method::Numeric => numeric(),
-            Method::Auto if self.prefers_formulas() => match self.formulas_at(query, is_interior) {
-                Ok(compiled) => match self.formula_values(&compiled, query) {
-                    Err(error) if error.kind() == ErrorKind::NotComputed => numeric(),
-                    found => found,
-                },
-                Err(error) if error.kind() == ErrorKind::Disagreement => Err(error),
-                // What verification found at other points need not hold at this one.
-                Err(_) => numeric(),
-            },
-            Method::Auto => match numeric() {
-                Err(error) if error.kind() == ErrorKind::NotComputed => symbolic().map_err(|own| {
-                    if own.cause() == Some(Cause::Range) {
-                        own
-                    } else {
-                        error
-                    }
-                }),
-                // Formulas may prove a rank that numbers leave open.
-                Ok(values)
-                    if query.needs_rank
-                        && !query.is_rough
-                        && !values.signature.is_known(values.units.len()) =>
-                {
-                    symbolic().or(Ok(values))
-                }
-                found => found,
-            },
+    fn compiled_values(&self, compiled: &Compiled, query: &Query<'_>) -> Result<Values> {
+        if !compiled.is_proved && !query.is_rough {
+            self.check_soundness(query)?;
         }
+        compiled.values(&self.definition, query)
     }
 
+    fn values_by_formulas(&self, query: &Query<'_>, place: Place) -> Result<Values> {
+        self.compiled_values(&*self.formulas_at(query, place)?, query)
+    }
+}
+
+/// Numbers, and the choice of route.
+impl Engine {
+    /// Answers `query`, unless its point is outside the ranges or the metric is indefinite there.
     pub(crate) fn values(&self, query: &Query<'_>, method: Method) -> Result<Values> {
         let domain = &self.definition.domain;
         let is_interior = domain.check(query.point)?;
+        let place = if is_interior {
+            Place::Interior
+        } else {
+            Place::Boundary
+        };
+
         if query.design.is_none() && !domain.covariates.is_empty() {
-            let message = format!(
-                "the model has covariates ({}), so it needs data",
-                domain.covariates.join(", ")
-            );
+            let names = domain.covariates.join(", ");
+            let message = format!("the model has covariates ({names}), so it needs data");
             return Err(Error::input(message).with_hint(Hint::GiveData));
         }
 
-        let values = match self.filled_at(query.point)? {
-            Some(filled) => self.at_removable_point(&filled, query, method, is_interior),
-            None if query.parts == [Part::ENTROPY] => self.entropy(query, method, is_interior),
-            None => self.by_method(query, method, is_interior),
-        }?;
-        values.signature.require_definite().map(|()| values)
+        let values = match self.limit_at(query.point)? {
+            Some(limit) => self.at_removable_point(&limit, query, method, place)?,
+            None if query.parts == [Part::ENTROPY] => self.entropy(query, method, place)?,
+            None => self.by_method(query, method, place)?,
+        };
+        values.signature.require_definite()?;
+        Ok(values)
+    }
+
+    fn by_method(&self, query: &Query<'_>, method: Method, place: Place) -> Result<Values> {
+        match method {
+            Method::Symbolic => self.values_by_formulas(query, place),
+            Method::Numeric => self.values_without_formulas(query),
+            Method::Auto if self.prefers_formulas() => self.formulas_first(query, place),
+            Method::Auto => self.numbers_first(query, place),
+        }
+    }
+
+    fn formulas_first(&self, query: &Query<'_>, place: Place) -> Result<Values> {
+        match self.formulas_at(query, place) {
+            Err(error) => match Setback::of(&error) {
+                Refuted => Err(error),
+                // What verification found at other points need not hold at this one.
+                _ => self.values_without_formulas(query),
+            },
+            Ok(compiled) => {
+                self.compiled_values(&compiled, query)
+                    .or_else(|error| match Setback::of(&error) {
+                        Rounding | OutOfWork | Unsettled => self.values_without_formulas(query),
+                        _ => Err(error),
+                    })
+            }
+        }
+    }
+
+    fn numbers_first(&self, query: &Query<'_>, place: Place) -> Result<Values> {
+        let error = match self.values_without_formulas(query) {
+            // Formulas may prove a rank that numbers leave open.
+            Ok(values) if lacks_rank(&values, query) => {
+                return self.values_by_formulas(query, place).or(Ok(values));
+            }
+            Ok(values) => return Ok(values),
+            Err(error) => error,
+        };
+
+        match Setback::of(&error) {
+            Rounding | OutOfWork | Unsettled => match self.values_by_formulas(query, place) {
+                // The formulas' refusal says more only if they found the value.
+                Err(second) if Setback::of(&second) != OutOfRange => Err(error),
+                found => found,
+            },
+            _ => Err(error),
+        }
     }
 
     /// The engine of the model's limit at `point`, if it divides zero by zero there.
-    fn filled_at(&self, point: &Point) -> Result<Option<Self>> {
-        if !self
-            .divisors
-            .get_or_init(|| Divisors::of(&self.definition))
-            .may_vanish_at(point)
-        {
+    fn limit_at(&self, point: &Point) -> Result<Option<Self>> {
+        let divisors = self.divisors.get_or_init(|| Divisors::of(&self.definition));
+        if !divisors.may_vanish_at(point) {
             return Ok(None);
         }
         Ok(self.definition.filled_at(point)?.map(Self::new))
     }
 
-    /// The `filled` model is right at this point alone, so it has no formulas and no neighbours. This model's own
-    /// formulas serve through their limit.
+    /// The model's `limit` is right at this point alone, so it has no formulas and no neighbours. This model's own
+    /// formulas serve, through their limit.
     fn at_removable_point(
         &self,
-        filled: &Self,
+        limit: &Self,
         query: &Query<'_>,
         method: Method,
-        is_interior: bool,
+        place: Place,
     ) -> Result<Values> {
         let numeric = || match query.parts {
-            [Part::ENTROPY] => filled.entropy(query, Method::Numeric, is_interior),
-            _ => filled.numeric_values(query, None),
+            [Part::ENTROPY] => limit.entropy(query, Method::Numeric, place),
+            _ => limit.numeric_values(query, None),
         };
         let symbolic = || {
-            let compiled = self.formulas_at(query, is_interior)?;
+            let compiled = self.formulas_at(query, place)?;
             if !compiled.is_proved {
-                filled.check_soundness(query)?;
+                limit.check_soundness(query)?;
             }
-            evaluate(
-                &self.definition,
-                &Route::Formulas(compiled.tape.clone()),
-                query,
-                compiled.tape.ladder(),
-            )
+            compiled.values(&self.definition, query)
         };
+
         match method {
             Method::Symbolic => symbolic(),
             Method::Numeric => numeric(),
-            Method::Auto => numeric().or_else(|error| match error.kind() {
-                ErrorKind::DoesNotExist => Err(error),
+            Method::Auto => numeric().or_else(|error| match Setback::of(&error) {
+                Nonexistent | DivergentIntegral => Err(error),
                 _ => symbolic().or(Err(error)),
             }),
         }
     }
+
+    /// The entropy alone, which needs no metric. The rank of the metric is added if it is wanted and comes cheaply.
+    fn entropy(&self, query: &Query<'_>, method: Method, place: Place) -> Result<Values> {
+        let mut values = self
+            .entropy_by_method(query, method, place)
+            .or_else(|error| entropy_of_member(self, query).ok_or(error))?;
+
+        let has_metric = values.units.len() == self.definition.domain.dimension;
+        if !has_metric {
+            values.signature = Default::default();
+            let metric = Query {
+                parts: &[Part::METRIC],
+                is_rough: true,
+                ..query.clone()
+            };
+            if query.needs_rank
+                && let Ok(metric) = self.by_method(&metric, method, place)
+            {
+                values.signature = metric.signature;
+            }
+        }
+        Ok(values)
+    }
+
+    /// The frozen model serves wherever the support moves. But the formulas of an exponential family come from its
+    /// scores, and so need the parameters to be free.
+    fn entropy_by_method(&self, query: &Query<'_>, method: Method, place: Place) -> Result<Values> {
+        let frozen = |method: Method| self.frozen().by_method(query, method, place);
+
+        match method {
+            Method::Numeric => frozen(Method::Numeric),
+            Method::Auto if !self.prefers_formulas() => {
+                frozen(Method::Numeric).or_else(|error| match Setback::of(&error) {
+                    Rounding | OutOfWork | Unsettled => {
+                        self.values_by_formulas(query, place).or(Err(error))
+                    }
+                    _ => Err(error),
+                })
+            }
+            Method::Auto | Method::Symbolic => self
+                .values_by_formulas(query, place)
+                .or_else(|_| frozen(method)),
+        }
+    }
 }
 
-/// The `primitives` of Levi-Civita's connection, from the distinct entries of a metric.
-fn levi_civita_tape(domain: &Domain, entries: Vec<Expr>, primitives: &[Part]) -> Result<Tape> {
-    let mut entries = entries.into_iter();
-    let entry = |_: &[usize]| entries.next().unwrap_or_else(|| 0.into());
-    let metric = Part::METRIC
-        .shape()
-        .fill(domain.dimension, entry, |_| 0.into());
-    let recipe = Recipe::new(domain, &Source::Metric(metric.rows()), primitives, false)?;
-    Ok(recipe.tape.first_outputs(recipe.entries))
+/// Whether `query` wants the rank of the metric, can afford to look further for it, and has not got it.
+fn lacks_rank(values: &Values, query: &Query<'_>) -> bool {
+    query.needs_rank && !query.is_rough && !values.signature.is_known(values.units.len())
 }

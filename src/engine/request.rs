@@ -1,5 +1,6 @@
 //! A point of a model, with the choices under which numbers are asked for there.
 
+use indexmap::IndexMap;
 use nalgebra::DVector;
 
 use super::{Engines, Method};
@@ -7,8 +8,9 @@ use crate::data::Design;
 use crate::definition::Point;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
-use crate::geometry::{Quantity, Query, Values};
+use crate::geometry::{Quantity, Query, Tensor, Values};
 
+/// Unlike a [`Query`], it owns what it holds, and may need both of a model's engines.
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     pub engines: Engines,
@@ -16,6 +18,13 @@ pub(crate) struct Request {
     pub alpha: Expr,
     pub method: Method,
     pub design: Option<Design>,
+}
+
+/// Whether the rank of the metric is wanted for its own sake. See [`Query::needs_rank`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rank {
+    Wanted,
+    IfNeeded,
 }
 
 impl Request {
@@ -31,36 +40,53 @@ impl Request {
         })
     }
 
-    /// The tensors of `quantities`, in order, with what is known of the first one's metric.
+    /// The arrays of `quantities`, in order.
+    pub(crate) fn tensors(&self, quantities: &[Quantity]) -> Result<Vec<Tensor<f64>>> {
+        Ok(self.answer(quantities, Rank::IfNeeded)?.tensors)
+    }
+
+    /// The same, with the rank and all else that is known of the first one's metric.
+    pub(crate) fn values_with_rank(&self, quantities: &[Quantity]) -> Result<Values> {
+        self.answer(quantities, Rank::Wanted)
+    }
+
+    // FORWARDER: use `tensors` or `values_with_rank`.
     pub(crate) fn values(&self, quantities: &[Quantity], needs_rank: bool) -> Result<Values> {
-        let (mut first, mut tensors) = (None, indexmap::IndexMap::new());
+        if needs_rank {
+            self.values_with_rank(quantities)
+        } else {
+            self.answer(quantities, Rank::IfNeeded)
+        }
+    }
+
+    fn answer(&self, quantities: &[Quantity], rank: Rank) -> Result<Values> {
+        let mut first = None;
+        let mut tensors = IndexMap::new();
+
         for group in self.engines.groups(quantities)? {
             let query = Query {
                 alpha: &self.alpha,
                 design: self.design.as_ref(),
-                needs_rank,
+                needs_rank: rank == Rank::Wanted,
                 ..Query::new(&group.parts, &self.point)
             };
             let mut values = group.engine.values(&query, self.method)?;
-            tensors.extend(
-                group
-                    .parts
-                    .iter()
-                    .map(|part| part.quantity())
-                    .zip(std::mem::take(&mut values.tensors)),
-            );
+
+            let answered = group.parts.iter().map(|part| part.quantity());
+            tensors.extend(answered.zip(std::mem::take(&mut values.tensors)));
             first.get_or_insert(values);
         }
-        let values = first.ok_or_else(|| Error::input("no quantity was asked for"))?;
+
         Ok(Values {
             tensors: quantities
                 .iter()
                 .map(|quantity| tensors[quantity].clone())
                 .collect(),
-            ..values
+            ..first.expect("there is at least one group")
         })
     }
 
+    /// `components` as a tangent vector at the point.
     pub(crate) fn vector(&self, components: &[f64]) -> Result<DVector<f64>> {
         let n = self.engines.domain().dimension;
         if components.len() != n || !components.iter().all(|component| component.is_finite()) {

@@ -1,24 +1,98 @@
 //! Proofs that a metric is singular at a point, or that a value is zero there, in exact arithmetic.
 //!
 //! No precision tells zero from e^(−10⁶). Numbers only suggest which coordinates a null direction moves, and the
-//! algebra then shows that their columns of the metric, or their scores, are linearly dependent.
+//! algebra then shows that their columns of the metric, or their scores, are linearly dependent. Each claim is put in
+//! that form: that the columns of some matrix are dependent.
 
 use indexmap::IndexSet;
 
-use super::evaluate::Query;
 use super::quantity::Part;
+use super::query::Query;
 use crate::algebra::{Algebra, Exact};
-use crate::definition::{Definition, Distribution, Point, Variable};
+use crate::definition::{Definition, Distribution, Domain, Point, Variable};
 use crate::expr::{Expr, Func, Node};
 use crate::real::Field;
 use crate::tape::Tape;
 
-/// The work allowed for each attempt.
-const BUDGET: i64 = 300_000;
+/// The algebra's work on each attempt.
+const WORK: i64 = 300_000;
 /// And as much more for each row of covariates.
-const BUDGET_PER_ROW: i64 = 2000;
+const WORK_PER_ROW: i64 = 2000;
 /// A support with no more outcomes than this may have too few for the scores to be independent.
 const FEW_OUTCOMES: i32 = 32;
+
+/// A list of rows.
+type Matrix<'e> = Vec<Vec<Exact<'e>>>;
+
+/// Proves claims about the point of one query. `false` only ever means that no proof was found.
+pub(super) struct Prover<'a> {
+    pub definition: &'a Definition,
+    pub query: &'a Query<'a>,
+}
+
+impl Prover<'_> {
+    /// Whether output number `output` of `tape` is zero.
+    pub(super) fn output_vanishes(&self, tape: &Tape, output: usize) -> bool {
+        self.any_attempt(|attempt| {
+            attempt.shows_dependent(1, |inputs, _| vec![vec![attempt.run(tape, inputs)[output]]])
+        })
+    }
+
+    /// Whether these columns of the metric, whose distinct entries are the first outputs of `tape`, are dependent.
+    pub(super) fn columns_are_dependent(&self, tape: &Tape, columns: &[usize]) -> bool {
+        let n = self.definition.domain.dimension;
+        let tape = tape.first_outputs(n * (n + 1) / 2);
+
+        self.any_attempt(|attempt| {
+            attempt.shows_dependent(columns.len(), |inputs, _| {
+                attempt.metric_columns(&tape, inputs, columns)
+            })
+        })
+    }
+
+    /// Whether some combination of these parameters' scores is the same throughout the support. The distribution
+    /// then does not change to first order, whatever the divergence.
+    pub(super) fn scores_are_dependent(
+        &self,
+        distribution: &Distribution,
+        parameters: &[usize],
+    ) -> bool {
+        let names = self.definition.domain.names();
+        let scores: Vec<Expr> = parameters
+            .iter()
+            .map(|parameter| score(&distribution.density, &names[*parameter]))
+            .collect();
+
+        self.any_attempt(|attempt| {
+            distribution.assume(&attempt.algebra);
+            attempt.shows_dependent(scores.len(), |inputs, row| {
+                attempt.sampled_scores(distribution, &scores, inputs, row)
+            })
+        })
+    }
+
+    /// Whether `prove` succeeds, as it is told more and more of the point.
+    fn any_attempt(&self, prove: impl Fn(&Attempt<'_>) -> bool) -> bool {
+        let domain = &self.definition.domain;
+        let rows = self.query.design.map_or(0, |design| design.rows.len());
+        let work = WORK + WORK_PER_ROW * rows as i64;
+        // What the ranges imply may fail on their boundary.
+        let is_interior = domain.check(self.query.point).unwrap_or(false);
+
+        Detail::ALL.into_iter().any(|detail| {
+            prove(&Attempt {
+                domain,
+                query: self.query,
+                algebra: if is_interior {
+                    domain.algebra(work, false)
+                } else {
+                    Algebra::new(work)
+                },
+                values: detail.values(domain, self.query.point),
+            })
+        })
+    }
+}
 
 /// How much is said of the point. The algebra knows more identities of symbols than of their values.
 #[derive(Clone, Copy)]
@@ -32,30 +106,182 @@ enum Detail {
 impl Detail {
     const ALL: [Self; 3] = [Self::Nothing, Self::Coincidences, Self::Values];
 
-    fn values(self, definition: &Definition, point: &Point) -> Vec<Expr> {
+    /// What stands for each of the domain's symbols.
+    fn values(self, domain: &Domain, point: &Point) -> Vec<Expr> {
         let exact = point.exprs();
-        let symbol = |index: usize| Expr::symbol(&definition.domain.symbols[index].name);
-        let value = |(index, own): (usize, &Expr)| match self {
-            Self::Nothing => symbol(index),
-            Self::Coincidences if own.as_integer().is_none() => {
-                symbol(exact.iter().position(|other| other == own).unwrap_or(index))
-            }
-            _ => own.clone(),
-        };
-        exact.iter().enumerate().map(value).collect()
+        let symbol = |index: usize| Expr::symbol(&domain.symbols[index].name);
+
+        let mut values = Vec::new();
+        for (index, value) in exact.iter().enumerate() {
+            values.push(match self {
+                Self::Nothing => symbol(index),
+                Self::Coincidences if value.as_integer().is_none() => {
+                    let first_equal = exact.iter().position(|other| other == value);
+                    symbol(first_equal.unwrap_or(index))
+                }
+                Self::Coincidences | Self::Values => value.clone(),
+            });
+        }
+        values
     }
 }
 
-type Matrix<'e> = Vec<Vec<Exact<'e>>>;
+/// One try at a proof, at one level of [`Detail`].
+struct Attempt<'a> {
+    domain: &'a Domain,
+    query: &'a Query<'a>,
+    algebra: Algebra,
+    /// What stands for each of the domain's symbols.
+    values: Vec<Expr>,
+}
 
-/// Rows that span at least what `rows` do, and are as few as elimination shows to be enough.
-fn reduced(mut rows: Matrix<'_>, columns: usize) -> Matrix<'_> {
+impl Attempt<'_> {
+    /// Whether the `columns` columns of a matrix are dependent, in the same way at every row of covariates.
+    /// `matrix_at` gives it from the inputs at a row, and the number of that row.
+    fn shows_dependent<'e>(
+        &'e self,
+        columns: usize,
+        matrix_at: impl Fn(&[Exact<'e>], usize) -> Matrix<'e>,
+    ) -> bool {
+        let at_rows = |rows: &[Vec<Expr>]| self.is_stack_dependent(rows, columns, &matrix_at);
+        let covariates = &self.domain.covariates;
+        if covariates.is_empty() {
+            return at_rows(&[Vec::new()]);
+        }
+
+        // A dependence that holds for any covariates needs no look at the data.
+        let general_rows: Vec<Vec<Expr>> = (0..columns)
+            .map(|copy| covariates.iter().map(|name| copied(name, copy)).collect())
+            .collect();
+        self.algebra.within(WORK / 2, || at_rows(&general_rows)) || at_rows(&self.observed_rows())
+    }
+
+    /// Whether the matrices at these `rows` of covariates, one above another, have dependent columns.
+    fn is_stack_dependent<'e>(
+        &'e self,
+        rows: &[Vec<Expr>],
+        columns: usize,
+        matrix_at: &impl Fn(&[Exact<'e>], usize) -> Matrix<'e>,
+    ) -> bool {
+        let mut stack = Matrix::new();
+        for (number, covariates) in rows.iter().enumerate() {
+            let values = self.values.iter().chain(covariates);
+            let inputs: Vec<Exact<'e>> = values.map(|value| self.algebra.import(value)).collect();
+            stack.extend(row_echelon(matrix_at(&inputs, number), columns));
+        }
+
+        stack.len() < columns || (rows.len() > 1 && row_echelon(stack, columns).len() < columns)
+    }
+
+    /// The distinct rows of covariates that have observations.
+    fn observed_rows(&self) -> Vec<Vec<Expr>> {
+        let Some(design) = self.query.design else {
+            return Vec::new();
+        };
+        // A number that was typed stands for its shortest decimal.
+        let exact = |value: &f64| match format!("{value:e}").parse() {
+            Ok(decimal) if design.is_typed && value.fract() != 0.0 => decimal,
+            _ => Expr::of_double(*value),
+        };
+
+        let distinct: IndexSet<Vec<Expr>> = design
+            .rows
+            .iter()
+            .filter(|(_, count)| *count != 0.0)
+            .map(|(covariates, _)| covariates.iter().map(exact).collect())
+            .collect();
+        distinct.into_iter().collect()
+    }
+
+    fn run<'e>(&'e self, tape: &Tape, inputs: &[Exact<'e>]) -> Vec<Exact<'e>> {
+        let mut input = |index: usize| inputs.get(index).copied().unwrap_or(self.algebra.unknown());
+        self.algebra.run(tape, &mut input)
+    }
+
+    /// Some `columns` of the metric whose distinct entries `tape` gives.
+    fn metric_columns<'e>(
+        &'e self,
+        tape: &Tape,
+        inputs: &[Exact<'e>],
+        columns: &[usize],
+    ) -> Matrix<'e> {
+        let n = self.domain.dimension;
+        let mut entries = self.run(tape, inputs).into_iter();
+        let next = |_: &[usize]| entries.next().unwrap_or(self.algebra.unknown());
+        let metric = Part::METRIC
+            .shape()
+            .fill_field(n, &self.algebra.number(0), next);
+
+        (0..n)
+            .map(|i| columns.iter().map(|&j| metric[[i, j]]).collect())
+            .collect()
+    }
+
+    /// The `scores` at several places in the support, one to a row of the matrix. Functions are dependent if their
+    /// values at as many unrelated places are. Each `row` of covariates has places of its own.
+    fn sampled_scores<'e>(
+        &'e self,
+        distribution: &Distribution,
+        scores: &[Expr],
+        inputs: &[Exact<'e>],
+        row: usize,
+    ) -> Matrix<'e> {
+        let names = self.domain.names();
+        let variable_names = distribution.names();
+        let import = |expr: &Expr| self.algebra.import_with(expr, &names, inputs);
+        let variables: Vec<Exact<'e>> = variable_names
+            .iter()
+            .map(|name| self.algebra.symbol(name))
+            .collect();
+        let scores: Vec<Exact<'e>> = scores.iter().map(import).collect();
+
+        let count = scores.len() + usize::from(distribution.normalize);
+        let unrelated_place = |copy| {
+            variable_names
+                .iter()
+                .map(|name| import(&copied(name, copy)))
+                .collect()
+        };
+        let places = few_outcomes(distribution, import).unwrap_or_else(|| {
+            (row * count..(row + 1) * count)
+                .map(unrelated_place)
+                .collect()
+        });
+
+        let mut matrix: Matrix<'e> = places
+            .iter()
+            .map(|place| {
+                scores
+                    .iter()
+                    .map(|score| score.substitute(&variables, place))
+                    .collect()
+            })
+            .collect();
+
+        // The scores of an unnormalised density are known only up to a constant, which differences leave out.
+        if distribution.normalize
+            && let Some(last) = matrix.pop()
+        {
+            for at_place in &mut matrix {
+                for (score, at_last) in at_place.iter_mut().zip(&last) {
+                    *score = *score - *at_last;
+                }
+            }
+        }
+        matrix
+    }
+}
+
+/// Rows that span at least what `rows` do, and are as few as Gaussian elimination shows to be enough.
+fn row_echelon(mut rows: Matrix<'_>, columns: usize) -> Matrix<'_> {
     let mut pivots = Vec::new();
     for column in 0..columns {
-        let candidates = (0..rows.len()).filter(|row| !rows[*row][column].is_zero());
-        let Some(place) = candidates.min_by_key(|row| rows[*row][column].weight()) else {
+        // The shortest pivot keeps the formulas small.
+        let candidates = (0..rows.len()).filter(|&row| !rows[row][column].is_zero());
+        let Some(place) = candidates.min_by_key(|&row| rows[row][column].weight()) else {
             continue;
         };
+        // With no pivot to use, each remaining row must count as independent.
         if !rows[place][column].is_known() {
             pivots.append(&mut rows);
             break;
@@ -74,222 +300,52 @@ fn reduced(mut rows: Matrix<'_>, columns: usize) -> Matrix<'_> {
     pivots
 }
 
-pub(crate) struct Prover<'a> {
-    pub definition: &'a Definition,
-    pub query: &'a Query<'a>,
-}
-
-impl Prover<'_> {
-    /// Whether `claim` holds of the point, given an algebra and the values of the symbols.
-    fn holds(&self, claim: impl Fn(&Algebra, &[Expr]) -> bool) -> bool {
-        let rows = self.query.design.map_or(0, |design| design.rows.len()) as i64;
-        let is_interior = self
-            .definition
-            .domain
-            .check(self.query.point)
-            .unwrap_or(false);
-        Detail::ALL.into_iter().any(|detail| {
-            // What the ranges imply may fail on their boundary.
-            let algebra = match is_interior {
-                true => self
-                    .definition
-                    .domain
-                    .algebra(BUDGET + BUDGET_PER_ROW * rows, false),
-                false => Algebra::new(BUDGET + BUDGET_PER_ROW * rows),
-            };
-            claim(&algebra, &detail.values(self.definition, self.query.point))
-        })
-    }
-
-    /// Whether `columns` are dependent in the matrices that `matrix_at` gives for the rows of covariates, stacked.
-    fn are_dependent_in_all_rows<'e>(
-        &self,
-        algebra: &'e Algebra,
-        values: &[Expr],
-        columns: usize,
-        matrix_at: impl Fn(&[Exact<'e>], usize) -> Matrix<'e>,
-    ) -> bool {
-        let stacked = |rows: Vec<Vec<Expr>>| {
-            let matrix = |(copy, row): (usize, &Vec<Expr>)| {
-                matrix_at(
-                    &values
-                        .iter()
-                        .chain(row)
-                        .map(|value| algebra.import(value))
-                        .collect::<Vec<_>>(),
-                    copy,
-                )
-            };
-            let stack: Matrix<'e> = rows
-                .iter()
-                .enumerate()
-                .flat_map(|row| reduced(matrix(row), columns))
-                .collect();
-            stack.len() < columns || (rows.len() > 1 && reduced(stack, columns).len() < columns)
-        };
-
-        // A dependence that holds for any covariates needs no look at the data.
-        let covariates = &self.definition.domain.covariates;
-        let general = |copy: usize| covariates.iter().map(|name| copied(name, copy)).collect();
-        if covariates.is_empty() {
-            return stacked(vec![Vec::new()]);
-        }
-        algebra.within(BUDGET / 2, || stacked((0..columns).map(general).collect()))
-            || stacked(self.rows())
-    }
-
-    /// The distinct rows of covariates that count.
-    fn rows(&self) -> Vec<Vec<Expr>> {
-        let counted = self
-            .query
-            .design
-            .iter()
-            .flat_map(|design| &design.rows)
-            .filter(|(_, count)| *count != 0.0);
-        let is_typed = self.query.design.is_some_and(|design| design.is_typed);
-        let exact = |value: &f64| match format!("{value:e}").parse() {
-            Ok(decimal) if is_typed && value.fract() != 0.0 => decimal,
-            _ => Expr::of_double(*value),
-        };
-        let rows: IndexSet<Vec<Expr>> = counted
-            .map(|(row, _)| row.iter().map(exact).collect())
-            .collect();
-        rows.into_iter().collect()
-    }
-
-    /// Whether output number `output` of `tape` is zero.
-    pub(crate) fn output_vanishes(&self, tape: &Tape, output: usize) -> bool {
-        self.holds(|algebra, values| {
-            self.are_dependent_in_all_rows(algebra, values, 1, |inputs, _| {
-                vec![vec![run(algebra, tape, inputs)[output]]]
-            })
-        })
-    }
-
-    /// Whether these columns of the metric, whose distinct entries are the first outputs of `tape`, are dependent.
-    pub(crate) fn columns_are_dependent(&self, tape: &Tape, columns: &[usize]) -> bool {
-        let n = self.definition.domain.dimension;
-        let tape = tape.first_outputs(n * (n + 1) / 2);
-        self.holds(|algebra, values| {
-            self.are_dependent_in_all_rows(algebra, values, columns.len(), |inputs, _| {
-                let mut entries = run(algebra, &tape, inputs).into_iter();
-                let entry = |_: &[usize]| entries.next().unwrap_or(algebra.unknown());
-                let metric = Part::METRIC
-                    .shape()
-                    .fill_field(n, &algebra.number(0), entry);
-                (0..n)
-                    .map(|i| columns.iter().map(|j| metric[[i, *j]]).collect())
-                    .collect()
-            })
-        })
-    }
-
-    /// Whether some combination of these parameters' scores is the same throughout the support. The distribution
-    /// then does not change to first order, whatever the divergence.
-    ///
-    /// Functions are dependent if their values at as many unrelated places are.
-    pub(crate) fn scores_are_dependent(
-        &self,
-        distribution: &Distribution,
-        columns: &[usize],
-    ) -> bool {
-        let names = self.definition.domain.names();
-        let scores: Vec<Expr> = columns
-            .iter()
-            .map(|column| score(&distribution.density, &names[*column]))
-            .collect();
-
-        self.holds(|algebra, values| {
-            distribution.assume(algebra);
-            let variables: Vec<Exact<'_>> = distribution
-                .names()
-                .iter()
-                .map(|name| algebra.symbol(name))
-                .collect();
-            self.are_dependent_in_all_rows(algebra, values, columns.len(), |inputs, row| {
-                let import = |expr: &Expr| algebra.import_with(expr, &names, inputs);
-                let scores: Vec<Exact<'_>> = scores.iter().map(import).collect();
-
-                let count = columns.len() + usize::from(distribution.normalize);
-                let unrelated = |copy| {
-                    distribution
-                        .names()
-                        .iter()
-                        .map(|name| import(&copied(name, row * count + copy)))
-                        .collect()
-                };
-                let places = few_outcomes(distribution, import)
-                    .unwrap_or_else(|| (0..count).map(unrelated).collect());
-                let at = |place: &Vec<_>| {
-                    scores
-                        .iter()
-                        .map(|score| score.substitute(&variables, place))
-                        .collect()
-                };
-                let mut matrix: Matrix<'_> = places.iter().map(at).collect();
-
-                if distribution.normalize
-                    && let Some(origin) = matrix.pop()
-                {
-                    for row in &mut matrix {
-                        row.iter_mut()
-                            .zip(&origin)
-                            .for_each(|(score, origin)| *score = *score - *origin);
-                    }
-                }
-                matrix
-            })
-        })
-    }
-}
-
-fn run<'e>(algebra: &'e Algebra, tape: &Tape, inputs: &[Exact<'e>]) -> Vec<Exact<'e>> {
-    algebra.run(tape, &mut |index| {
-        inputs.get(index).copied().unwrap_or(algebra.unknown())
-    })
-}
-
 /// The derivative of the logarithm of `density`, factor by factor, so that no exponential need be formed.
 fn score(density: &Expr, parameter: &str) -> Expr {
     match density.node() {
         _ if !density.mentions(parameter) => 0.into(),
         Node::Product(factors) => Expr::sum(factors.iter().map(|factor| score(factor, parameter))),
-        Node::Call(Func::Exp, arguments) => arguments[0].derivative(parameter),
+        Node::Call(Func::Exp, arguments) => arguments[0].derivative_or_undefined(parameter),
         Node::Power([base, exponent]) => {
-            exponent.derivative(parameter) * base.log() + exponent * score(base, parameter)
+            exponent.derivative_or_undefined(parameter) * base.log()
+                + exponent * score(base, parameter)
         }
-        Node::Call(Func::If(comparison), parts) => Expr::branch(
-            &parts[0],
-            *comparison,
-            &parts[1],
-            score(&parts[2], parameter),
-            score(&parts[3], parameter),
-        ),
-        _ => density.derivative(parameter) / density,
+        Node::Call(Func::If(comparison), arguments) => {
+            let if_true = score(&arguments[2], parameter);
+            let if_false = score(&arguments[3], parameter);
+            Expr::branch(&arguments[0], *comparison, &arguments[1], if_true, if_false)
+        }
+        _ => density.derivative_or_undefined(parameter) / density,
     }
 }
 
-/// Every outcome, if there is one count with few values.
+/// Every outcome as a place, if there is one variable, which counts through few values.
 fn few_outcomes<'e>(
     distribution: &Distribution,
     import: impl Fn(&Expr) -> Exact<'e>,
 ) -> Option<Matrix<'e>> {
-    let [
-        Variable {
-            bounds: [Some(low), Some(high)],
-            is_discrete: true,
-            ..
-        },
-    ] = distribution.variables.as_slice()
+    let [variable] = distribution.variables.as_slice() else {
+        return None;
+    };
+    let Variable {
+        bounds: [Some(low), Some(high)],
+        is_discrete: true,
+        ..
+    } = variable
     else {
         return None;
     };
-    let [low, high] = [import(low).as_integer()?, import(high).as_integer()?];
-    (high.checked_sub(low)? < FEW_OUTCOMES).then(|| {
+
+    let low = import(low).as_integer()?;
+    let high = import(high).as_integer()?;
+    if high.checked_sub(low)? >= FEW_OUTCOMES {
+        return None;
+    }
+    Some(
         (low..=high)
             .map(|count| vec![import(&count.into())])
-            .collect()
-    })
+            .collect(),
+    )
 }
 
 /// A symbol that stands for `name` at an unrelated place.

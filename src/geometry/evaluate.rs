@@ -1,482 +1,36 @@
-//! Numbers at a point: primitives from either route, then the rest, in whatever precision keeps the promise.
+//! Numbers at a point: the primitive arrays from any route, then the rest, in whatever precision keeps the promise.
+//!
+//! Every number carries a bound on its error. An [`Evaluation`] runs in double precision first, and is repeated in
+//! higher precision for as long as an entry is too uncertain, or the rank of the metric is needed and in doubt.
 
 use std::cell::{OnceCell, RefCell};
+use std::fmt;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::connection::Geometry;
 use super::degeneracy::Prover;
-use super::differences::Differences;
-use super::numeric::NumericRoute;
+use super::numeric::is_raised;
 use super::quantity::{Part, Quantity};
-use super::rank::{Elimination, Signature, eliminate};
+// FORWARDER: `geometry::natural_size` is the path to use.
+pub(crate) use super::query::natural_size;
+use super::query::{Query, Values};
+use super::rank::{Signature, eliminate};
+use super::route::Route;
 use super::tensor::Tensor;
 use super::witness::witnessed;
-use crate::data::Design;
-use crate::definition::{Definition, Point};
+use crate::budget;
+use crate::definition::Definition;
 use crate::error::{Cause, Error, Result};
 use crate::expr::Expr;
 use crate::real::Real;
-use crate::tape::{
-    Ladder, Tape, Task, datum, escalate, formula_values, inaccurate, settle, settle_within,
-};
+use crate::tape::{Ladder, Tape, Task, escalate, inaccurate, settle, settle_within};
 
-/// The most entries in one array.
-const MAX_ENTRIES: usize = 3_000_000;
+/// An entry along a null coordinate that still cannot be told from zero in more bits than this is taken for zero.
+const AMPLE_BITS: usize = 1024;
 
-/// What gives the distinct entries of the primitive parts.
-#[derive(Clone)]
-pub(crate) enum Route {
-    Numeric(Arc<NumericRoute>),
-    Differences(Differences),
-    Formulas(Arc<Tape>),
-}
-
-impl Route {
-    pub(crate) fn ladder_for(&self, query: &Query<'_>) -> Ladder {
-        let has_many_rows = query.design.is_some_and(|design| design.rows.len() > 1);
-        match query.is_rough {
-            true if self.is_adaptive() => Ladder::DOUBLE,
-            // A search pays for the precision at each row of each step, and can do without a point.
-            true if has_many_rows => Ladder(&[128, 256]),
-            _ => self.ladder(),
-        }
-    }
-
-    fn is_adaptive(&self) -> bool {
-        match self {
-            Self::Numeric(route) => route.is_adaptive(),
-            Self::Differences(_) => true,
-            Self::Formulas(_) => false,
-        }
-    }
-
-    /// The tape whose first outputs are the distinct entries, unless they need integrals.
-    fn exact_tape(&self) -> Option<&Tape> {
-        match self {
-            Self::Numeric(route) => route.exact_tape(),
-            Self::Differences(_) => None,
-            Self::Formulas(tape) => Some(tape),
-        }
-    }
-
-    pub(crate) fn ladder(&self) -> Ladder {
-        if self.is_adaptive() {
-            Ladder::QUADRATURE
-        } else {
-            self.exact_tape().map_or(Ladder::FORMULAS, Tape::ladder)
-        }
-    }
-
-    fn entries<R: Real>(&self, inputs: &[R]) -> Result<Vec<R>> {
-        match self {
-            Self::Numeric(route) => route.eval(inputs),
-            Self::Differences(differences) => differences.eval(inputs),
-            Self::Formulas(tape) => formula_values(tape, inputs),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Query<'a> {
-    pub parts: &'a [Part],
-    pub alpha: &'a Expr,
-    pub point: &'a Point,
-    pub design: Option<&'a Design>,
-    /// Without this, a metric that may be singular is an obstacle only to what needs its inverse.
-    pub needs_rank: bool,
-    pub tolerance: f64,
-    /// Whether to fail rather than repeat a quadrature in higher precision, as a search can afford to.
-    pub is_rough: bool,
-}
-
-static LEVI_CIVITA: std::sync::LazyLock<Expr> = std::sync::LazyLock::new(|| 0.into());
-
-impl<'a> Query<'a> {
-    pub(crate) fn new(parts: &'a [Part], point: &'a Point) -> Self {
-        Self {
-            parts,
-            alpha: &LEVI_CIVITA,
-            point,
-            design: None,
-            needs_rank: false,
-            is_rough: false,
-            tolerance: crate::tape::TOLERANCE,
-        }
-    }
-
-    /// Whether it asks for a connection or its curvature.
-    pub(crate) fn needs_connection(&self) -> bool {
-        Part::primitives(self.parts)
-            .iter()
-            .any(|part| matches!(*part, Part::GAMMA | Part::GAMMA_DUAL))
-    }
-
-    /// Whether the metric and its derivatives settle `part`.
-    pub(crate) fn is_riemannian(&self, part: Part) -> bool {
-        match part.quantity() {
-            Quantity::Metric | Quantity::InverseMetric | Quantity::Volume => true,
-            quantity => part != Part::Curl && quantity.depends_on_alpha() && self.alpha.is_zero(),
-        }
-    }
-
-    /// The inputs of a tape for each row of the design, and the row's count.
-    pub(crate) fn inputs<R: Real>(&self) -> impl Iterator<Item = (Vec<R>, f64)> {
-        static NO_COVARIATES: [(Vec<f64>, f64); 1] = [(Vec::new(), 1.0)];
-        let point = self.point.get::<R>();
-        let rows = self
-            .design
-            .map_or(&NO_COVARIATES[..], |design| &design.rows);
-        let is_typed = self.design.is_some_and(|design| design.is_typed);
-        rows.iter().map(move |(row, count)| {
-            (
-                point
-                    .iter()
-                    .cloned()
-                    .chain(row.iter().map(|value| datum(*value, is_typed)))
-                    .collect(),
-                *count,
-            )
-        })
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Values {
-    /// One for each part of the query.
-    pub tensors: Vec<Tensor<f64>>,
-    /// log₂ √g_ii, where the metric is not zero.
-    pub units: Vec<f64>,
-    pub signature: Signature,
-    pub is_symbolic: bool,
-}
-
-pub(crate) fn check_size(parts: &[Part], n: usize) -> Result<()> {
-    match Part::primitives(parts)
-        .iter()
-        .map(|part| n.pow(part.shape().0.len() as u32))
-        .max()
-    {
-        Some(size) if size > MAX_ENTRIES => Err(Error::limit(format!(
-            "curvature in {n} dimensions needs {size} entries, past the limit of {MAX_ENTRIES}"
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// log₂ of an entry's size in an orthonormal frame.
-pub(crate) fn natural_size(part: Part, indices: &[usize], units: &[f64]) -> f64 {
-    match part.quantity() {
-        Quantity::Volume | Quantity::Entropy => f64::NEG_INFINITY,
-        _ => indices
-            .iter()
-            .zip(part.shape().0)
-            .map(|(index, variance)| units[*index] * f64::from(*variance))
-            .sum::<f64>()
-            .max(f64::NEG_INFINITY),
-    }
-}
-
-struct Evaluation<'a> {
-    definition: &'a Definition,
-    route: &'a Route,
-    query: &'a Query<'a>,
-    /// What the scores show of the rank.
-    witness: OnceCell<Option<Signature>>,
-    /// For each set of coordinates that was tried, whether a null direction was proved to lie among them.
-    proofs: RefCell<FxHashMap<Vec<usize>, bool>>,
-}
-
-impl Evaluation<'_> {
-    fn mean_entries<R: Real>(&self) -> Result<Vec<R>> {
-        let Some(design) = self.query.design else {
-            return self.route.entries(&self.query.point.get());
-        };
-        // Sums of blocks keep the bound on the rounding error small, however many rows there are.
-        let add = |sums: &mut Vec<R>, terms: Vec<R>, count: f64| {
-            sums.resize(terms.len().max(sums.len()), R::exact(0.0));
-            sums.iter_mut()
-                .zip(terms)
-                .for_each(|(sum, term)| *sum = term * count + &*sum);
-        };
-        let (mut sums, mut block, total) = (
-            Vec::new(),
-            Vec::new(),
-            design.rows.iter().map(|row| row.1).sum::<f64>(),
-        );
-        for (index, (inputs, count)) in self.query.inputs::<R>().enumerate() {
-            add(&mut block, self.route.entries(&inputs)?, count);
-            if (index + 1) % design.rows.len().isqrt() == 0 || index + 1 == design.rows.len() {
-                add(&mut sums, std::mem::take(&mut block), 1.0);
-            }
-        }
-        Ok(sums.into_iter().map(|sum| sum / total).collect())
-    }
-}
-
-/// How much more work a query is allowed than one on three parameters with no data.
-pub(crate) fn work_factor(definition: &Definition, query: &Query<'_>) -> f64 {
-    let rows = query.design.map_or(1, |design| design.rows.len());
-    (definition.domain.dimension as f64 / 3.0).powi(3).max(1.0) * (rows as f64).sqrt()
-}
-
-/// Whether `part` is made from the inverse or the determinant of the metric.
-fn is_inverted(part: Part) -> bool {
-    !Part::primitives(&[part]).contains(&part) && part.quantity() != Quantity::GammaAlpha
-}
-
-fn moved_coordinates(direction: &[f64]) -> Vec<usize> {
-    (0..direction.len())
-        .filter(|index| direction[*index] != 0.0)
-        .collect()
-}
-
-fn unresolved(what: impl std::fmt::Display, reason: &str) -> Error {
-    Error::not_computed(format!(
-        "{what} could not be computed to the promised accuracy: {reason}"
-    ))
-    .caused_by(Cause::Rounding)
-}
-
-impl Evaluation<'_> {
-    fn prover(&self) -> Prover<'_> {
-        Prover {
-            definition: self.definition,
-            query: self.query,
-        }
-    }
-
-    fn is_proved_null(&self, direction: &[f64]) -> bool {
-        let prove = |columns: &Vec<usize>| {
-            let density = self
-                .definition
-                .distribution()
-                .filter(|own| own.probabilities.is_none());
-            self.route
-                .exact_tape()
-                .is_some_and(|tape| self.prover().columns_are_dependent(tape, columns))
-                || density
-                    .is_some_and(|density| self.prover().scores_are_dependent(density, columns))
-        };
-        *self
-            .proofs
-            .borrow_mut()
-            .entry(moved_coordinates(direction))
-            .or_insert_with_key(prove)
-    }
-
-    /// The signature, in which each null direction is proved. It is left open where nothing depends on it.
-    fn signature<R: Real>(&self, metric: &Tensor<R>, is_last: bool) -> Result<Signature> {
-        let inverted = self.query.parts.iter().find(|part| is_inverted(**part));
-        let faint: Vec<usize> = (0..metric.dimension())
-            .filter(|i| metric[[*i, *i]].sign().is_none())
-            .collect();
-        let is_needed = self.query.needs_rank || inverted.is_some() || !faint.is_empty();
-        let mut signature = match eliminate(metric) {
-            Ok(Elimination {
-                signature,
-                is_proved: true,
-            }) => return Ok(signature),
-            _ if !is_needed => return Ok(Signature::default()),
-            found => found?.signature,
-        };
-
-        let what = inverted.map_or("the rank of the metric".into(), |part| {
-            format!("`{}`", part.quantity())
-        });
-        let too_close = || unresolved(&what, "the metric cannot be told from a singular one");
-
-        // More precision costs less than a proof, unless it means a new quadrature. A search can do without either.
-        let is_search = self.query.is_rough && !self.query.needs_rank;
-        if !is_last && (is_search || (R::bits() <= 53 && !self.route.is_adaptive())) {
-            return Err(too_close());
-        }
-
-        if self.route.exact_tape().is_none()
-            && let Some(witness) = self
-                .witness
-                .get_or_init(|| witnessed(self.definition, self.query.point))
-            && witness.rank > signature.rank
-        {
-            signature = witness.clone();
-        }
-        let directions = &signature.null_directions;
-        if (directions.is_empty() && inverted.is_some())
-            || !directions.iter().all(|own| self.is_proved_null(own))
-        {
-            // The rank alone is not worth the costliest quadrature.
-            let is_given_up = is_last || (self.route.is_adaptive() && R::bits() > 53);
-            let can_do_without = inverted.is_none() && faint.is_empty();
-            return if is_given_up && can_do_without {
-                Ok(Signature::default())
-            } else {
-                Err(too_close())
-            };
-        }
-        if !faint.iter().all(|index| {
-            directions
-                .iter()
-                .any(|own| moved_coordinates(own) == [*index])
-        }) {
-            return Err(unresolved("`metric`", "an entry is too small to resolve"));
-        }
-        Ok(signature)
-    }
-
-    /// The entropy has no natural size, so it is zero only on proof.
-    fn is_entropy_zero(&self) -> bool {
-        let n = self.definition.domain.dimension;
-        let earlier = Part::primitives(self.query.parts)
-            .into_iter()
-            .take_while(|part| *part != Part::ENTROPY);
-        let output = earlier.map(|part| part.shape().distinct(n).count()).sum();
-        self.route
-            .exact_tape()
-            .is_some_and(|tape| self.prover().output_vanishes(tape, output))
-    }
-
-    fn settled<R: Real>(
-        &self,
-        part: Part,
-        tensor: &Tensor<R>,
-        units: &[f64],
-        is_last: bool,
-    ) -> Result<Tensor<f64>> {
-        let entry = |at: &[usize]| {
-            let value = tensor.get(at);
-            let is_zero = match part {
-                Part::METRIC => {
-                    at.iter().any(|index| units[*index] == f64::NEG_INFINITY)
-                        && value.is_valid()
-                        && value.sign().is_none()
-                }
-                Part::ENTROPY => R::bits() > 53 && value.sign().is_none() && self.is_entropy_zero(),
-                _ => false,
-            };
-            if is_zero {
-                return Ok(0.0);
-            }
-
-            // Only along a null coordinate, which has no natural size, does the last precision stand in for one.
-            let is_last = is_last && !at.is_empty();
-            let what = format_args!("`{}`", part.quantity());
-            settle_within(
-                self.query.tolerance,
-                value,
-                natural_size(part, at, units),
-                is_last,
-                what,
-            )
-        };
-        let negated = |value: Option<&Result<f64>>| {
-            value.map_or(Ok(0.0), |value| value.clone().map(|value| 0.0 - value))
-        };
-        part.shape()
-            .fill(units.len(), entry, negated)
-            .try_map(Clone::clone)
-    }
-}
-
-impl Task for Evaluation<'_> {
-    type Output = Values;
-
-    fn size(&self) -> f64 {
-        work_factor(self.definition, self.query)
-    }
-
-    fn run<R: Real>(&self, is_last: bool) -> Result<Values> {
-        let Query { parts, alpha, .. } = self.query;
-        let n = self.definition.domain.dimension;
-        let zero = R::exact(0.0);
-
-        let mut entries = self.mean_entries::<R>()?.into_iter();
-        let mut next = |part: Part| {
-            (
-                part,
-                Rc::new(
-                    part.shape()
-                        .fill_field(n, &zero, |_| entries.next().unwrap_or_else(R::invalid)),
-                ),
-            )
-        };
-        let primitives: Vec<(Part, Rc<Tensor<R>>)> =
-            Part::primitives(parts).into_iter().map(&mut next).collect();
-        let primitive = |part: Part| {
-            primitives
-                .iter()
-                .find(|pair| pair.0 == part)
-                .unwrap_or(&primitives[0])
-                .1
-                .clone()
-        };
-
-        let metric = &primitives[0].1;
-        let signature = self.signature(metric, is_last).or_else(|error| {
-            // A metric too large for a double may only look singular, and its size is the plainer cause.
-            if is_last {
-                let huge = metric
-                    .entries()
-                    .iter()
-                    .find(|entry| entry.mid().is_infinite() && entry.sign().is_some());
-                huge.map(|entry| settle(entry, f64::NEG_INFINITY, false, "`metric`"))
-                    .transpose()?;
-            }
-            Err(error)
-        })?;
-        let is_singular = !signature.null_directions.is_empty();
-        let needs_inverse =
-            |part: &&Part| is_inverted(**part) && part.quantity() != Quantity::Volume;
-        if is_singular && let Some(part) = parts.iter().find(needs_inverse) {
-            return Err(signature.singular(
-                format_args!("`{}`", part.quantity()),
-                &self.definition.domain.parameters(),
-            ));
-        }
-
-        let unit = |i: usize| {
-            metric[[i, i]]
-                .sign()
-                .map_or(f64::NEG_INFINITY, |_| metric[[i, i]].log2_size() / 2.0)
-        };
-        let units: Vec<f64> = (0..n).map(unit).collect();
-        let alpha = alpha.as_number().map_or_else(
-            || {
-                Tape::compile(std::slice::from_ref(alpha), &[])
-                    .eval(&[])
-                    .swap_remove(0)
-            },
-            R::rational,
-        );
-        let geometry = Geometry::new(n, alpha, &primitive);
-
-        // Entries along a null coordinate are not worth the costliest precisions.
-        let is_last = is_last || R::bits() > if self.route.is_adaptive() { 53 } else { 1024 };
-        let settled = |part: &Part| {
-            let mut tensor = geometry
-                .part(*part)
-                .ok_or_else(|| inaccurate(part.quantity()))?;
-            if part.quantity() == Quantity::Volume {
-                tensor = tensor.map(|determinant| {
-                    if is_singular {
-                        zero.clone()
-                    } else {
-                        determinant.abs().sqrt()
-                    }
-                });
-            }
-            self.settled(*part, &tensor, &units, is_last)
-        };
-        Ok(Values {
-            tensors: parts.iter().map(settled).collect::<Result<_>>()?,
-            units,
-            signature,
-            is_symbolic: matches!(self.route, Route::Formulas(_)),
-        })
-    }
-}
-
+/// Answers `query` by `route`, in double precision or else in those of `ladder`.
 pub(crate) fn evaluate(
     definition: &Definition,
     route: &Route,
@@ -491,4 +45,360 @@ pub(crate) fn evaluate(
         proofs: RefCell::default(),
     };
     escalate(&evaluation, ladder)
+}
+
+/// One query, with the findings that hold in every precision.
+struct Evaluation<'a> {
+    definition: &'a Definition,
+    route: &'a Route,
+    query: &'a Query<'a>,
+    /// What the scores show of the rank.
+    witness: OnceCell<Option<Signature>>,
+    /// For each set of coordinates that was tried, whether a null direction was proved to lie among them.
+    proofs: RefCell<FxHashMap<Vec<usize>, bool>>,
+}
+
+/// The primitive arrays at a point, in the order of [`Part::primitives`].
+struct Primitives<R> {
+    parts: Vec<Part>,
+    tensors: Vec<Rc<Tensor<R>>>,
+}
+
+impl<R: Real> Primitives<R> {
+    /// From the distinct `entries` of each of `parts` in turn.
+    fn new(parts: Vec<Part>, dimension: usize, entries: Vec<R>) -> Self {
+        let zero = R::exact(0.0);
+        let mut entries = entries.into_iter();
+
+        let mut tensors = Vec::with_capacity(parts.len());
+        for part in &parts {
+            let next = |_: &[usize]| entries.next().unwrap_or_else(R::invalid);
+            tensors.push(Rc::new(part.shape().fill_field(dimension, &zero, next)));
+        }
+        Self { parts, tensors }
+    }
+
+    fn metric(&self) -> &Tensor<R> {
+        &self.tensors[0]
+    }
+
+    fn get(&self, part: Part) -> Rc<Tensor<R>> {
+        let place = self.parts.iter().position(|own| *own == part);
+        self.tensors[place.expect("a query's parts need only their own primitives")].clone()
+    }
+}
+
+impl Task for Evaluation<'_> {
+    type Output = Values;
+
+    fn size(&self) -> f64 {
+        self.query.work_factor(self.dimension())
+    }
+
+    fn run<R: Real>(&self, is_last: bool) -> Result<Values> {
+        let parts = self.query.parts;
+        let entries = self.mean_entries::<R>()?;
+        let primitives = Primitives::new(Part::primitives(parts), self.dimension(), entries);
+        let metric = primitives.metric();
+
+        let signature = match self.signature(metric, is_last) {
+            Err(error) if is_last => return Err(overflow(metric).unwrap_or(error)),
+            found => found?,
+        };
+        self.require_inverse(&signature)?;
+
+        let units = units(metric);
+        let primitive = |part: Part| primitives.get(part);
+        let geometry = Geometry::new(self.dimension(), number(self.query.alpha), &primitive);
+        let is_last = is_last || self.is_ample::<R>();
+
+        let mut tensors = Vec::with_capacity(parts.len());
+        for &part in parts {
+            let Some(mut tensor) = geometry.part(part) else {
+                budget::check()?;
+                return Err(inaccurate(part.quantity()));
+            };
+            if part.quantity() == Quantity::Volume {
+                tensor = tensor.map(|determinant| volume(determinant, &signature));
+            }
+            tensors.push(self.rounded(part, &tensor, &units, is_last)?);
+        }
+
+        Ok(Values {
+            tensors,
+            units,
+            signature,
+            is_symbolic: matches!(self.route, Route::Formulas(_)),
+        })
+    }
+}
+
+impl Evaluation<'_> {
+    fn dimension(&self) -> usize {
+        self.definition.domain.dimension
+    }
+
+    fn prover(&self) -> Prover<'_> {
+        Prover {
+            definition: self.definition,
+            query: self.query,
+        }
+    }
+
+    /// Whether entries along a null coordinate are worth no higher precision than `R`.
+    fn is_ample<R: Real>(&self) -> bool {
+        if self.route.is_adaptive() {
+            is_raised::<R>()
+        } else {
+            R::bits() > AMPLE_BITS
+        }
+    }
+
+    /// The distinct entries of the primitive parts, as means over the rows of covariates.
+    ///
+    /// Summing in blocks of √N rows makes the bound on the rounding error grow as √N, and not as N.
+    fn mean_entries<R: Real>(&self) -> Result<Vec<R>> {
+        if self.query.design.is_none() {
+            return self.route.entries(&self.query.point.get());
+        }
+
+        let row_count = self.query.row_count();
+        let block_length = row_count.isqrt();
+        let mut sums = Vec::new();
+        let mut block = Vec::new();
+        let mut observations = 0.0;
+
+        for (row, done) in self.query.rows::<R>().zip(1..) {
+            budget::check()?;
+            add_multiple(&mut block, self.route.entries(&row.inputs)?, row.count);
+            observations += row.count;
+
+            if done % block_length == 0 || done == row_count {
+                add_multiple(&mut sums, std::mem::take(&mut block), 1.0);
+            }
+        }
+        Ok(sums.into_iter().map(|sum| sum / observations).collect())
+    }
+
+    /// The signature, in which each null direction is proved. It is left open where nothing depends on it.
+    fn signature<R: Real>(&self, metric: &Tensor<R>, is_last: bool) -> Result<Signature> {
+        let inverted = self.query.parts.iter().find(|part| part.inverts_metric());
+        // An entry on the diagonal that may be zero can be reported only once it is proved to be.
+        let maybe_null: Vec<usize> = (0..metric.dimension())
+            .filter(|&i| metric[[i, i]].sign().is_none())
+            .collect();
+        let is_essential = inverted.is_some() || !maybe_null.is_empty();
+
+        let suspected = match eliminate(metric) {
+            Ok(elimination) if elimination.is_proved => return Ok(elimination.signature),
+            _ if !is_essential && !self.query.needs_rank => return Ok(Signature::default()),
+            found => found?.signature,
+        };
+        if !is_last && self.prefers_precision_to_proof::<R>() {
+            return Err(nearly_singular(inverted));
+        }
+
+        let signature = self.better_of_witness_and(suspected);
+        let directions = &signature.null_directions;
+        // If only the witness shows the rank to be full, these numbers are too poor to invert.
+        let cannot_invert = directions.is_empty() && inverted.is_some();
+        if cannot_invert || !directions.iter().all(|own| self.is_proved_null(own)) {
+            // The rank alone is not worth the costliest quadrature.
+            let is_given_up = is_last || (self.route.is_adaptive() && is_raised::<R>());
+            return if is_given_up && !is_essential {
+                Ok(Signature::default())
+            } else {
+                Err(nearly_singular(inverted))
+            };
+        }
+
+        let is_null_axis = |axis: &usize| {
+            directions
+                .iter()
+                .any(|own| moved_coordinates(own) == [*axis])
+        };
+        if !maybe_null.iter().all(is_null_axis) {
+            return Err(unresolved("`metric`", "an entry is too small to resolve"));
+        }
+        Ok(signature)
+    }
+
+    /// More precision costs less than a proof, unless it means a new quadrature. A search can do without either.
+    fn prefers_precision_to_proof<R: Real>(&self) -> bool {
+        let is_search = self.query.is_rough && !self.query.needs_rank;
+        is_search || (!is_raised::<R>() && !self.route.is_adaptive())
+    }
+
+    /// `suspected`, unless it came from quadrature and the scores show a higher rank.
+    fn better_of_witness_and(&self, suspected: Signature) -> Signature {
+        if self.route.exact_tape().is_some() {
+            return suspected;
+        }
+        match self
+            .witness
+            .get_or_init(|| witnessed(self.definition, self.query.point))
+        {
+            Some(witness) if witness.rank > suspected.rank => witness.clone(),
+            _ => suspected,
+        }
+    }
+
+    /// Whether a null direction is proved to lie among the coordinates that `direction` moves.
+    fn is_proved_null(&self, direction: &[f64]) -> bool {
+        *self
+            .proofs
+            .borrow_mut()
+            .entry(moved_coordinates(direction))
+            .or_insert_with_key(|coordinates| self.prove_dependent(coordinates))
+    }
+
+    fn prove_dependent(&self, coordinates: &[usize]) -> bool {
+        if let Some(tape) = self.route.exact_tape()
+            && self.prover().columns_are_dependent(tape, coordinates)
+        {
+            return true;
+        }
+        self.definition.distribution().is_some_and(|distribution| {
+            distribution.probabilities.is_none()
+                && self
+                    .prover()
+                    .scores_are_dependent(distribution, coordinates)
+        })
+    }
+
+    /// Refuses a singular metric, if a part needs its inverse.
+    fn require_inverse(&self, signature: &Signature) -> Result<()> {
+        let needs_inverse =
+            |part: &&Part| part.inverts_metric() && part.quantity() != Quantity::Volume;
+        match self.query.parts.iter().find(needs_inverse) {
+            Some(part) if signature.is_singular() => Err(signature.singular(
+                format_args!("`{}`", part.quantity()),
+                &self.definition.domain.parameters(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// `tensor` in doubles, if every entry is accurate enough.
+    fn rounded<R: Real>(
+        &self,
+        part: Part,
+        tensor: &Tensor<R>,
+        units: &[f64],
+        is_last: bool,
+    ) -> Result<Tensor<f64>> {
+        let entry = |at: &[usize]| {
+            let value = tensor.get(at);
+            if self.is_proved_zero(part, at, value, units) {
+                return Ok(0.0);
+            }
+
+            // Only along a null coordinate, which has no natural size, does the last precision stand in for one.
+            let is_last = is_last && !at.is_empty();
+            let size = natural_size(part, at, units);
+            let what = format_args!("`{}`", part.quantity());
+            settle_within(self.query.tolerance, value, size, is_last, what)
+        };
+        // Subtracting from zero never gives −0.
+        let negated = |entry: Option<&Result<f64>>| match entry {
+            Some(entry) => entry.clone().map(|value| 0.0 - value),
+            None => Ok(0.0),
+        };
+
+        part.shape()
+            .fill(units.len(), entry, negated)
+            .try_map(Clone::clone)
+    }
+
+    /// Whether an entry that has no natural size, and that the numbers cannot tell from zero, is zero.
+    fn is_proved_zero<R: Real>(&self, part: Part, at: &[usize], value: &R, units: &[f64]) -> bool {
+        match part {
+            // The signature has proved each such coordinate to be null.
+            Part::METRIC => {
+                let is_along_null = at.iter().any(|index| units[*index] == f64::NEG_INFINITY);
+                is_along_null && value.is_valid() && value.sign().is_none()
+            }
+            Part::ENTROPY => {
+                is_raised::<R>() && value.sign().is_none() && self.prove_entropy_zero()
+            }
+            _ => false,
+        }
+    }
+
+    fn prove_entropy_zero(&self) -> bool {
+        let Some(tape) = self.route.exact_tape() else {
+            return false;
+        };
+        let output = Part::primitives(self.query.parts)
+            .into_iter()
+            .take_while(|part| *part != Part::ENTROPY)
+            .map(|earlier| earlier.shape().distinct(self.dimension()).count())
+            .sum();
+        self.prover().output_vanishes(tape, output)
+    }
+}
+
+/// Adds `factor` times `terms` to `sums`, which may start empty.
+fn add_multiple<R: Real>(sums: &mut Vec<R>, terms: Vec<R>, factor: f64) {
+    sums.resize(terms.len().max(sums.len()), R::exact(0.0));
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum = term * factor + &*sum;
+    }
+}
+
+/// The value of an expression without symbols.
+fn number<R: Real>(expr: &Expr) -> R {
+    match expr.as_number() {
+        Some(rational) => R::rational(rational),
+        None => Tape::compile(std::slice::from_ref(expr), &[])
+            .eval(&[])
+            .swap_remove(0),
+    }
+}
+
+/// See [`Values::units`].
+fn units<R: Real>(metric: &Tensor<R>) -> Vec<f64> {
+    (0..metric.dimension)
+        .map(|i| match metric[[i, i]].sign() {
+            Some(_) => metric[[i, i]].log2_size() / 2.0,
+            None => f64::NEG_INFINITY,
+        })
+        .collect()
+}
+
+fn volume<R: Real>(determinant: &R, signature: &Signature) -> R {
+    if signature.is_singular() {
+        R::exact(0.0)
+    } else {
+        determinant.abs().sqrt()
+    }
+}
+
+fn moved_coordinates(direction: &[f64]) -> Vec<usize> {
+    (0..direction.len())
+        .filter(|index| direction[*index] != 0.0)
+        .collect()
+}
+
+/// The refusal of a metric that is too large for a double. It may also look singular, but its size is the plainer cause.
+fn overflow<R: Real>(metric: &Tensor<R>) -> Option<Error> {
+    let is_huge = |entry: &&R| entry.mid().is_infinite() && entry.sign().is_some();
+    let entry = metric.entries().iter().find(is_huge)?;
+    settle(entry, f64::NEG_INFINITY, false, "`metric`").err()
+}
+
+/// The refusal of the `inverted` part, or if there is none, of the rank.
+fn nearly_singular(inverted: Option<&Part>) -> Error {
+    let reason = "the metric cannot be told from a singular one";
+    match inverted {
+        Some(part) => unresolved(format_args!("`{}`", part.quantity()), reason),
+        None => unresolved("the rank of the metric", reason),
+    }
+}
+
+fn unresolved(what: impl fmt::Display, reason: &str) -> Error {
+    Error::not_computed(format!(
+        "{what} could not be computed to the promised accuracy: {reason}"
+    ))
+    .caused_by(Cause::Rounding)
 }

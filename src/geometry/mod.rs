@@ -1,8 +1,21 @@
 //! Tensors, connections and curvature, by two routes that check each other.
 //!
-//! A [`recipe`] differentiates a model into its primitive tensors. The [`numeric`] route runs it on numbers, with
-//! [`moments`] from quadrature; the [`symbolic`] route runs it on exact values, with closed-form expectations.
-//! [`connection`] derives the rest on either, [`verify`] compares them, and an [`Engine`] chooses between them.
+//! A [`Quantity`] names an array, whose [`Shape`] says which entries repeat, and a [`Tensor`] holds it. A few arrays
+//! are *primitive*: they come straight from derivatives of the model. [`connection`] makes all the others from those,
+//! over any field.
+//!
+//! A [`recipe`] is the tape that gives the primitive arrays. For a density, some of its inputs are expectations.
+//!
+//! - The [`symbolic`] route runs the recipe on exact values, with expectations in closed form. It gives [`Derived`]
+//!   formulas, which are not yet verified.
+//! - The [`numeric`] route runs it on numbers, with [`moments`] from quadrature. Where the expectations of a
+//!   connection fail, [`differences`] of the metric stand in.
+//!
+//! [`evaluate`] turns a [`Query`] into [`Values`], by a [`Route`] of either kind, and raises the precision until they
+//! are accurate. It finds the [`rank`] of the metric on the way: a [`witness`] bounds that from below, and
+//! [`degeneracy`] proves each null direction.
+//!
+//! Nothing here is cached, and nothing chooses between the routes. That is the engine's job.
 
 mod connection;
 mod degeneracy;
@@ -11,16 +24,25 @@ pub(crate) mod dual;
 pub(crate) mod evaluate;
 pub(crate) mod moments;
 pub(crate) mod numeric;
+mod obstacle;
 pub(crate) mod quantity;
+mod query;
 pub(crate) mod rank;
 pub(crate) mod recipe;
+mod route;
+mod shape;
+mod support;
 pub(crate) mod symbolic;
 mod tensor;
 mod witness;
 
 pub(crate) use differences::Differences;
-
-pub(crate) use evaluate::{Query, Values};
+pub use obstacle::Obstacle;
+pub(crate) use quantity::Part;
 pub use quantity::Quantity;
-pub(crate) use quantity::{Indices, Part, Symmetry};
+pub(crate) use query::{Query, Values, check_size, natural_size};
+pub(crate) use route::Route;
+pub(crate) use shape::{Indices, Shape, Symmetry};
+pub(crate) use support::{draw, suits_product_rule};
+pub(crate) use symbolic::derived::Derived;
 pub use tensor::Tensor;

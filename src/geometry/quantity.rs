@@ -1,14 +1,29 @@
-//! The quantities, with their index symmetries.
+//! The quantities, and which of them each is made from.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::tensor::Tensor;
+// FORWARDER: `geometry::Shape` is the path to use.
+pub(crate) use super::shape::Shape;
+use super::shape::{LOWER, Symmetry, UPPER};
 use crate::error::{Error, unknown};
 
 /// Something that can be computed. `docs/conventions.md` has the definitions.
+///
+/// ```
+/// use divgeo::{Model, Quantity};
+///
+/// let quantity: Quantity = "scalar-curvature".parse()?;
+/// assert_eq!(quantity, Quantity::ScalarCurvature);
+/// assert_eq!(quantity.name(), "scalar_curvature");
+///
+/// let curvature = Model::from_catalogue("normal")?.formulas().get(quantity)?;
+/// assert_eq!(curvature[[]].to_string(), "-1");
+/// # Ok::<(), divgeo::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -41,74 +56,61 @@ pub enum Quantity {
     Bias,
 }
 
-/// How entries repeat when indices are exchanged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Symmetry {
-    None,
-    FirstTwo,
-    SkewFirstTwo,
-    All,
-}
-
-/// Each index, as +1 if it is lower and −1 if upper, and the symmetry.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape(pub &'static [i8], pub Symmetry);
-
-const TABLE: [(Quantity, &str, Shape); 13] = [
-    (Quantity::Metric, "metric", Shape(&[1, 1], Symmetry::All)),
-    (
-        Quantity::InverseMetric,
-        "inverse_metric",
-        Shape(&[-1, -1], Symmetry::All),
-    ),
-    (
-        Quantity::Gamma,
-        "gamma",
-        Shape(&[1, 1, 1], Symmetry::FirstTwo),
-    ),
-    (
-        Quantity::GammaDual,
-        "gamma_dual",
-        Shape(&[1, 1, 1], Symmetry::FirstTwo),
-    ),
-    (Quantity::Cubic, "cubic", Shape(&[1, 1, 1], Symmetry::All)),
-    (
-        Quantity::GammaAlpha,
-        "gamma_alpha",
-        Shape(&[1, 1, 1], Symmetry::FirstTwo),
-    ),
-    (
-        Quantity::Christoffel,
-        "christoffel",
-        Shape(&[1, 1, -1], Symmetry::FirstTwo),
-    ),
-    (
-        Quantity::Riemann,
-        "riemann",
-        Shape(&[1, 1, 1, 1], Symmetry::SkewFirstTwo),
-    ),
-    (Quantity::Ricci, "ricci", Shape(&[1, 1], Symmetry::None)),
-    (
-        Quantity::ScalarCurvature,
-        "scalar_curvature",
-        Shape(&[], Symmetry::None),
-    ),
-    (Quantity::Volume, "volume", Shape(&[], Symmetry::None)),
-    (Quantity::Entropy, "entropy", Shape(&[], Symmetry::None)),
-    (Quantity::Bias, "bias", Shape(&[-1], Symmetry::None)),
-];
-
 impl Quantity {
     /// The metric, both connections and the cubic tensor.
     pub const DEFAULT: [Self; 4] = [Self::Metric, Self::Gamma, Self::GammaDual, Self::Cubic];
 
+    const ALL: [Self; 13] = [
+        Self::Metric,
+        Self::InverseMetric,
+        Self::Gamma,
+        Self::GammaDual,
+        Self::Cubic,
+        Self::GammaAlpha,
+        Self::Christoffel,
+        Self::Riemann,
+        Self::Ricci,
+        Self::ScalarCurvature,
+        Self::Volume,
+        Self::Entropy,
+        Self::Bias,
+    ];
+
     /// Its name on the command line and in JSON.
     pub fn name(self) -> &'static str {
-        TABLE[self as usize].1
+        match self {
+            Self::Metric => "metric",
+            Self::InverseMetric => "inverse_metric",
+            Self::Gamma => "gamma",
+            Self::GammaDual => "gamma_dual",
+            Self::Cubic => "cubic",
+            Self::GammaAlpha => "gamma_alpha",
+            Self::Christoffel => "christoffel",
+            Self::Riemann => "riemann",
+            Self::Ricci => "ricci",
+            Self::ScalarCurvature => "scalar_curvature",
+            Self::Volume => "volume",
+            Self::Entropy => "entropy",
+            Self::Bias => "bias",
+        }
     }
 
     pub(crate) fn shape(self) -> Shape {
-        TABLE[self as usize].2
+        match self {
+            Self::ScalarCurvature | Self::Volume | Self::Entropy => {
+                Shape::covariant(0, Symmetry::None)
+            }
+            Self::Bias => Shape::new(&[UPPER], Symmetry::None),
+            Self::Metric => Shape::covariant(2, Symmetry::All),
+            Self::InverseMetric => Shape::new(&[UPPER, UPPER], Symmetry::All),
+            Self::Ricci => Shape::covariant(2, Symmetry::None),
+            Self::Gamma | Self::GammaDual | Self::GammaAlpha => {
+                Shape::covariant(3, Symmetry::FirstTwo)
+            }
+            Self::Christoffel => Shape::new(&[LOWER, LOWER, UPPER], Symmetry::FirstTwo),
+            Self::Cubic => Shape::covariant(3, Symmetry::All),
+            Self::Riemann => Shape::covariant(4, Symmetry::SkewFirstTwo),
+        }
     }
 
     /// Whether it belongs to the distribution, whatever divergence the model names.
@@ -116,8 +118,12 @@ impl Quantity {
         matches!(self, Self::Entropy | Self::Bias)
     }
 
+    pub(crate) fn is_curvature(self) -> bool {
+        matches!(self, Self::Riemann | Self::Ricci | Self::ScalarCurvature)
+    }
+
     pub(crate) fn depends_on_alpha(self) -> bool {
-        (Self::GammaAlpha..=Self::ScalarCurvature).contains(&self)
+        matches!(self, Self::GammaAlpha | Self::Christoffel) || self.is_curvature()
     }
 }
 
@@ -130,13 +136,17 @@ impl fmt::Display for Quantity {
 impl FromStr for Quantity {
     type Err = Error;
 
+    /// Reads a [name](Quantity::name), in any case, and with `-` for `_` if you like.
+    ///
+    /// # Errors
+    ///
+    /// [`Input`](crate::ErrorKind::Input) for any other text, with the nearest name as a hint.
     fn from_str(name: &str) -> Result<Self, Error> {
-        let found = TABLE
-            .iter()
-            .find(|entry| entry.1 == name.trim().to_lowercase().replace('-', "_"));
-        found
-            .map(|entry| entry.0)
-            .ok_or_else(|| unknown("quantity", name, &TABLE.map(|entry| entry.1)))
+        let wanted = name.trim().to_lowercase().replace('-', "_");
+        Self::ALL
+            .into_iter()
+            .find(|quantity| quantity.name() == wanted)
+            .ok_or_else(|| unknown("quantity", name, &Self::ALL.map(Self::name)))
     }
 }
 
@@ -155,11 +165,11 @@ impl Part {
     pub(crate) const CUBIC: Self = Self::Is(Quantity::Cubic);
     pub(crate) const ENTROPY: Self = Self::Is(Quantity::Entropy);
 
+    /// The quantity that it is. The curl has the shape of the Riemann tensor, and goes by that name in messages.
     pub(crate) fn quantity(self) -> Quantity {
-        if let Self::Is(quantity) = self {
-            quantity
-        } else {
-            Quantity::Riemann
+        match self {
+            Self::Is(quantity) => quantity,
+            Self::Curl => Quantity::Riemann,
         }
     }
 
@@ -167,105 +177,40 @@ impl Part {
         self.quantity().shape()
     }
 
-    /// The parts that come straight from the model, and from which all of `parts` follow. The metric is first.
+    /// The primitive parts that this is made from, besides the metric.
+    fn ingredients(self) -> &'static [Self] {
+        let Self::Is(quantity) = self else {
+            return &[Self::Curl];
+        };
+        match quantity {
+            Quantity::Metric | Quantity::InverseMetric | Quantity::Volume => &[],
+            Quantity::Gamma => &[Self::GAMMA],
+            Quantity::GammaDual | Quantity::Bias => &[Self::GAMMA_DUAL],
+            Quantity::Cubic => &[Self::CUBIC],
+            Quantity::Entropy => &[Self::ENTROPY],
+            Quantity::GammaAlpha | Quantity::Christoffel => &[Self::GAMMA, Self::GAMMA_DUAL],
+            Quantity::Riemann | Quantity::Ricci | Quantity::ScalarCurvature => {
+                &[Self::GAMMA, Self::GAMMA_DUAL, Self::Curl]
+            }
+        }
+    }
+
+    /// Whether it comes straight from the model, and not from other parts.
+    pub(crate) fn is_primitive(self) -> bool {
+        self == Self::METRIC || self.ingredients() == [self]
+    }
+
+    /// Whether it is made from the inverse or the determinant of the metric.
+    pub(crate) fn inverts_metric(self) -> bool {
+        !self.is_primitive() && self != Self::Is(Quantity::GammaAlpha)
+    }
+
+    /// The primitive parts from which all of `parts` follow, in a fixed order. The metric is always there, and first.
     pub(crate) fn primitives(parts: &[Self]) -> Vec<Self> {
-        use Quantity::{
-            Bias, Christoffel, GammaAlpha, InverseMetric, Ricci, Riemann, ScalarCurvature, Volume,
-        };
-        let needs = |part: &Self| match part {
-            Self::Is(InverseMetric | Volume) => vec![],
-            Self::Is(GammaAlpha | Christoffel) => vec![Self::GAMMA, Self::GAMMA_DUAL],
-            Self::Is(Riemann | Ricci | ScalarCurvature) => {
-                vec![Self::GAMMA, Self::GAMMA_DUAL, Self::Curl]
-            }
-            Self::Is(Bias) => vec![Self::GAMMA_DUAL],
-            _ => vec![*part],
-        };
-        let all: std::collections::BTreeSet<Self> =
-            parts.iter().flat_map(needs).chain([Self::METRIC]).collect();
+        let mut all = BTreeSet::from([Self::METRIC]);
+        for part in parts {
+            all.extend(part.ingredients());
+        }
         all.into_iter().collect()
-    }
-}
-
-pub(crate) type Indices = smallvec::SmallVec<[usize; 4]>;
-
-fn all_indices(dimension: usize, order: usize) -> impl Iterator<Item = Indices> {
-    let mut next = Indices::from_elem(0, order);
-
-    (0..dimension.pow(order as u32)).map(move |_| {
-        let indices = Indices::from_slice(&next);
-
-        // Counting with carries spares two divisions for each index.
-        for index in next.iter_mut().rev() {
-            *index += 1;
-            if *index < dimension {
-                break;
-            }
-            *index = 0;
-        }
-        indices
-    })
-}
-
-impl Shape {
-    /// The distinct entry that `indices` repeats, and with what sign.
-    fn canonical(self, indices: &[usize]) -> (Indices, i8) {
-        let mut indices = Indices::from_slice(indices);
-        let sign = if self.1 == Symmetry::SkewFirstTwo {
-            indices[1].cmp(&indices[0]) as i8
-        } else {
-            1
-        };
-        match self.1 {
-            Symmetry::None => {}
-            Symmetry::All => indices.sort_unstable(),
-            _ if indices[0] > indices[1] => indices.swap(0, 1),
-            _ => {}
-        }
-        (indices, sign)
-    }
-
-    /// The indices of the entries that symmetry leaves distinct, in lexicographic order.
-    pub(crate) fn distinct(self, dimension: usize) -> impl Iterator<Item = Indices> {
-        all_indices(dimension, self.0.len()).filter(move |indices| {
-            let (first, sign) = self.canonical(indices);
-            sign == 1 && first.iter().eq(indices)
-        })
-    }
-
-    /// A whole array from its distinct entries, which are asked for in order.
-    pub(crate) fn fill<T: Clone>(
-        self,
-        dimension: usize,
-        mut entry: impl FnMut(&[usize]) -> T,
-        times_sign: impl Fn(Option<&T>) -> T,
-    ) -> Tensor<T> {
-        let mut tensor: Tensor<T> = Tensor {
-            dimension,
-            order: self.0.len(),
-            entries: Vec::with_capacity(dimension.pow(self.0.len() as u32)),
-        };
-        for indices in all_indices(dimension, self.0.len()) {
-            let value = match self.canonical(&indices) {
-                (_, 0) => times_sign(None),
-                (first, _) if first.iter().eq(&indices) => entry(&indices),
-                (first, 1) => tensor.get(&first).clone(),
-                (first, _) => times_sign(Some(tensor.get(&first))),
-            };
-            tensor.entries.push(value);
-        }
-        tensor
-    }
-
-    /// As [`Shape::fill`], for the field of `like`.
-    pub(crate) fn fill_field<F: crate::real::Field>(
-        self,
-        dimension: usize,
-        like: &F,
-        entry: impl FnMut(&[usize]) -> F,
-    ) -> Tensor<F> {
-        self.fill(dimension, entry, |value| {
-            value.map_or_else(|| like.ratio(0, 1), |value| -value.clone())
-        })
     }
 }

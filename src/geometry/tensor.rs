@@ -6,6 +6,17 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// An array with the same length on every axis. Index it as `tensor[[i, j, k]]`, and a scalar as `tensor[[]]`.
 /// It is serialised as nested lists.
+///
+/// ```
+/// use divgeo::{Model, Quantity};
+///
+/// let cubic = Model::from_catalogue("normal")?.formulas().get(Quantity::Cubic)?;
+/// assert_eq!((cubic.order(), cubic.dimension()), (3, 2));
+/// assert_eq!(cubic.entries().len(), 8);
+/// assert_eq!(cubic[[1, 1, 1]].to_string(), "8/sigma^3");
+/// assert_eq!(cubic.get(&[0, 0, 1]), &cubic[[1, 0, 0]]);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Tensor<T> {
     pub(crate) dimension: usize,
@@ -32,15 +43,18 @@ impl<T> Tensor<T> {
     /// The entry at `indices`.
     ///
     /// # Panics
+    ///
     /// If there are too few or too many indices, or one is out of range.
     pub fn get(&self, indices: &[usize]) -> &T {
         assert!(
             indices.len() == self.order && indices.iter().all(|index| *index < self.dimension),
             "no entry {indices:?} in this tensor"
         );
-        &self.entries[indices
+
+        let flat = indices
             .iter()
-            .fold(0, |flat, index| flat * self.dimension + index)]
+            .fold(0, |flat, index| flat * self.dimension + index);
+        &self.entries[flat]
     }
 
     pub(crate) fn map<U>(&self, change: impl FnMut(&T) -> U) -> Tensor<U> {
@@ -62,6 +76,7 @@ impl<T> Tensor<T> {
         })
     }
 
+    /// The rows of a matrix.
     pub(crate) fn rows(&self) -> Vec<Vec<T>>
     where
         T: Clone,
@@ -70,6 +85,13 @@ impl<T> Tensor<T> {
             .chunks(self.dimension.max(1))
             .map(<[T]>::to_vec)
             .collect()
+    }
+}
+
+impl<T: Clone> Tensor<Option<T>> {
+    /// The array, unless an entry is missing.
+    pub(crate) fn complete(&self) -> Option<Tensor<T>> {
+        self.try_map(|entry| entry.clone().ok_or(())).ok()
     }
 }
 
@@ -82,6 +104,9 @@ impl Tensor<f64> {
 impl<T, const N: usize> Index<[usize; N]> for Tensor<T> {
     type Output = T;
 
+    /// # Panics
+    ///
+    /// As [`Tensor::get`] does.
     fn index(&self, indices: [usize; N]) -> &T {
         self.get(&indices)
     }
@@ -93,6 +118,7 @@ impl<T: PartialEq> PartialEq for Tensor<T> {
     }
 }
 
+/// An array as it is serialised.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum Nested<T> {
@@ -100,43 +126,54 @@ enum Nested<T> {
     Entry(T),
 }
 
+/// `entries` as lists that are `order` deep.
 fn nest<T>(entries: &[T], dimension: usize, order: usize) -> Nested<&T> {
-    match order {
-        0 => Nested::Entry(&entries[0]),
-        _ => Nested::List(
-            entries
-                .chunks(entries.len() / dimension)
-                .map(|chunk| nest(chunk, dimension, order - 1))
-                .collect(),
-        ),
+    if order == 0 {
+        return Nested::Entry(&entries[0]);
     }
+
+    let slices = entries.chunks(entries.len() / dimension);
+    Nested::List(
+        slices
+            .map(|slice| nest(slice, dimension, order - 1))
+            .collect(),
+    )
 }
 
 impl<T> Nested<T> {
+    /// `None` unless all the lists have one length, and all the entries one depth.
     fn flatten(self) -> Option<Tensor<T>> {
-        let items = match self {
-            Self::Entry(entry) => {
-                return Some(Tensor {
-                    dimension: 1,
-                    order: 0,
-                    entries: vec![entry],
-                });
-            }
-            Self::List(items) => items
-                .into_iter()
-                .map(Self::flatten)
-                .collect::<Option<Vec<_>>>()?,
-        };
-        let (dimension, order) = (items.len(), items.first()?.order);
-        let is_square = items
-            .iter()
-            .all(|item| item.order == order && (order == 0 || item.dimension == dimension));
-        is_square.then(|| Tensor {
-            dimension,
-            order: order + 1,
-            entries: items.into_iter().flat_map(|item| item.entries).collect(),
-        })
+        match self {
+            Self::Entry(entry) => Some(Tensor {
+                dimension: 1,
+                order: 0,
+                entries: vec![entry],
+            }),
+            Self::List(items) => stack(
+                items
+                    .into_iter()
+                    .map(Self::flatten)
+                    .collect::<Option<_>>()?,
+            ),
+        }
     }
+}
+
+/// The array whose first index chooses among `slices`, if their axes are as long as there are slices.
+fn stack<T>(slices: Vec<Tensor<T>>) -> Option<Tensor<T>> {
+    let dimension = slices.len();
+    let order = slices.first()?.order;
+    let fits =
+        |slice: &Tensor<T>| slice.order == order && (order == 0 || slice.dimension == dimension);
+    if !slices.iter().all(fits) {
+        return None;
+    }
+
+    Some(Tensor {
+        dimension,
+        order: order + 1,
+        entries: slices.into_iter().flat_map(|slice| slice.entries).collect(),
+    })
 }
 
 impl<T: Serialize> Serialize for Tensor<T> {

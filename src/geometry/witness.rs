@@ -5,71 +5,108 @@
 
 use super::quantity::Part;
 use super::rank::{Signature, eliminate};
-use crate::definition::{Definition, Point, Source};
-use crate::engine::verify::draw;
-use crate::expr::conditioning::well_conditioned;
+use super::support::draw;
+use crate::definition::{Definition, Distribution, Domain, Point, Source};
+use crate::expr::Name;
 use crate::numeric::Random;
-use crate::real::{Ball, Big, Real};
-use crate::simplify::logspace::Scaled;
-use crate::tape::{Differentiator, Graph};
+use crate::real::{Ball, Big, Field, Real};
+use crate::tape::{Differentiator, Graph, Tape};
 
+/// The precision of the scores. It is far beyond that of any quadrature.
 const BITS: usize = 768;
+/// Any seed serves. A fixed one gives the same answer on every run.
+const SEED: u64 = 4;
+/// A full rank takes one place more than there are parameters. The rest allow for places where the density is zero.
+const PLACES_PER_PARAMETER: usize = 3;
+const SPARE_PLACES: usize = 4;
 
-/// The signature of the scores' differences, for a density under KL with no covariates.
-pub(crate) fn witnessed(definition: &Definition, point: &Point) -> Option<Signature> {
-    Big::with_bits(BITS, || of_differences(definition, &point.get::<Big>()))
-}
-
-fn of_differences<R: Real>(definition: &Definition, point: &[R]) -> Option<Signature> {
-    let Definition {
-        domain,
-        source: Source::Distribution(distribution, functional),
-        ..
-    } = definition
-    else {
+/// The signature of the Gram matrix of the scores' differences, for a density under KL with no covariates.
+pub(super) fn witnessed(definition: &Definition, point: &Point) -> Option<Signature> {
+    let domain = &definition.domain;
+    let Source::Distribution(distribution, functional) = &definition.source else {
         return None;
     };
     if !functional.is_kl() || distribution.probabilities.is_some() || !domain.covariates.is_empty()
     {
         return None;
     }
-    let (graph, n, names) = (
-        Graph::new(),
-        domain.dimension,
-        [domain.names(), distribution.names()].concat(),
-    );
-    let scaled = Scaled::of(&well_conditioned(&distribution.density));
-    let exprs = [scaled.log(), scaled.sign(&domain.parameters())];
-    let mut differentiator =
-        Differentiator::new(&graph, &exprs, &names, &graph.inputs(names.len()), n).ok()?;
-    let mut outputs: Vec<_> = (0..n).map(|i| differentiator.derivative(0, &[i])).collect();
-    outputs.push(differentiator.derivative(1, &[]));
-    let (tape, mut random) = (graph.tape(&outputs), Random::new(4));
-    let mut scores = (0..3 * n + 4).filter_map(|_| {
+
+    Big::with_bits(BITS, || {
+        let scores = Scores::new(domain, distribution)?;
+        let point = point.get::<Big>();
+        let mut random = Random::new(SEED);
+
+        let places = PLACES_PER_PARAMETER * domain.dimension + SPARE_PLACES;
+        let samples = (0..places).filter_map(|_| scores.at_random_place(&point, &mut random));
+        signature_of_differences(samples)
+    })
+}
+
+/// The first derivatives of a log density.
+struct Scores<'a> {
+    distribution: &'a Distribution,
+    /// The model's symbols, and then the variables.
+    names: Vec<Name>,
+    /// Gives the scores, and then a number with the sign of the density.
+    tape: Tape,
+}
+
+impl<'a> Scores<'a> {
+    fn new(domain: &Domain, distribution: &'a Distribution) -> Option<Self> {
+        const LOG: usize = 0;
+        const SIGN: usize = 1;
+
+        let n = domain.dimension;
+        let names = [domain.names(), distribution.names()].concat();
+        let density = distribution.scaled_density();
+        let exprs = [density.log(), density.sign(&domain.parameters())];
+
+        let graph = Graph::new();
+        let inputs = graph.inputs(names.len());
+        let mut differentiator = Differentiator::new(&graph, &exprs, &names, &inputs, n).ok()?;
+        let mut outputs: Vec<_> = (0..n)
+            .map(|i| differentiator.derivative(LOG, &[i]))
+            .collect();
+        outputs.push(differentiator.derivative(SIGN, &[]));
+
+        let tape = graph.tape(&outputs);
+        Some(Self {
+            distribution,
+            names,
+            tape,
+        })
+    }
+
+    /// `None` unless the density is positive at the place that is drawn, and the scores are defined.
+    fn at_random_place(&self, point: &[Big], random: &mut Random) -> Option<Vec<Big>> {
+        let mut inputs = point.to_vec();
         let mut rough: Vec<Ball> = point.iter().map(|value| Ball::exact(value.mid())).collect();
-        for variable in &distribution.variables {
-            rough.push(draw(variable, &names, &rough, &mut random));
+        for variable in &self.distribution.variables {
+            let place = draw(variable, &self.names, &rough, random);
+            inputs.push(Big::exact(place.mid()));
+            rough.push(place);
         }
-        let place = rough[point.len()..]
-            .iter()
-            .map(|value| R::exact(value.mid()));
-        let mut values = tape.eval(&point.iter().cloned().chain(place).collect::<Vec<_>>());
-        (values.pop()?.sign()?.is_gt() && values.iter().all(Real::is_valid)).then_some(values)
-    });
-    let (first, zero) = (scores.next()?, R::exact(0.0));
-    let differences: Vec<Vec<R>> = scores
-        .map(|own| own.into_iter().zip(&first).map(|(a, b)| a - b).collect())
+
+        let mut scores = self.tape.eval(&inputs);
+        let is_positive = scores.pop()?.sign()?.is_gt();
+        (is_positive && scores.iter().all(Real::is_valid)).then_some(scores)
+    }
+}
+
+/// Differences from the first sample leave out the derivative of any normalising constant.
+fn signature_of_differences(mut samples: impl Iterator<Item = Vec<Big>>) -> Option<Signature> {
+    let first = samples.next()?;
+    let differences: Vec<Vec<Big>> = samples
+        .map(|scores| scores.into_iter().zip(&first).map(|(a, b)| a - b).collect())
         .collect();
-    let product = |at: &[usize]| {
+
+    let zero = Big::exact(0.0);
+    let gram = Part::METRIC.shape().fill_field(first.len(), &zero, |at| {
         zero.total(
             differences
                 .iter()
                 .map(|own| own[at[0]].clone() * &own[at[1]]),
         )
-    };
-    Some(
-        eliminate(&Part::METRIC.shape().fill_field(n, &zero, product))
-            .ok()?
-            .signature,
-    )
+    });
+    Some(eliminate(&gram).ok()?.signature)
 }

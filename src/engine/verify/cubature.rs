@@ -8,17 +8,15 @@ use std::sync::Arc;
 use super::agreement::Target;
 use super::compare::Trial;
 use super::reference::Entry;
-use crate::definition::{Definition, Distribution, Source, Stretch};
-use crate::engine::Engine;
+use crate::definition::{Definition, Source, Stretch};
+use crate::engine::NumericEngine;
 use crate::error::Result;
-use crate::geometry::Part;
 use crate::geometry::evaluate::natural_size;
+use crate::geometry::{Part, suits_product_rule};
 use crate::real::{Ball, Real};
 use crate::simplify::logspace::Scaled;
 use crate::tape::{Differentiator, Graph, Runner, Tape, inaccurate};
 
-/// In fewer variables the adaptive quadrature is fast enough, and in more this rule is not.
-const VARIABLES: usize = 3;
 /// The nodes run over this much of the line on each side. That reaches e^±27, or within e^−54 of a finite range's end.
 const REACH: i32 = 4;
 /// The nodes in each unit of the line.
@@ -27,17 +25,6 @@ const DENSITY: i32 = 8;
 const TOLERANCE: f64 = 1e-6;
 /// A node that carries less probability than this is left out.
 const NEGLIGIBLE: f64 = 1e-17;
-
-/// Whether the rule serves this distribution.
-pub(crate) fn suits(distribution: &Distribution) -> bool {
-    distribution.variables.len() == VARIABLES
-        && distribution
-            .variables
-            .iter()
-            .all(|variable| !variable.is_discrete)
-        && !distribution.normalize
-        && distribution.density.switches().is_empty()
-}
 
 /// The range of one variable, given the earlier ones.
 struct Range {
@@ -54,12 +41,12 @@ pub(super) struct Cubature {
 
 impl Cubature {
     /// `None` unless the adaptive quadrature would be slow, and this rule can stand in for it.
-    pub(super) fn new(engine: &Engine) -> Option<Self> {
+    pub(super) fn new(engine: &NumericEngine) -> Option<Self> {
         let Definition { domain, source, .. } = &*engine.definition;
         let Source::Distribution(distribution, functional) = source else {
             return None;
         };
-        if !suits(distribution) || !functional.is_kl() || !engine.prefers_formulas() {
+        if !suits_product_rule(distribution) || !functional.is_kl() || !engine.prefers_formulas() {
             return None;
         }
 

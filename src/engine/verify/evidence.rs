@@ -1,11 +1,23 @@
 //! How much was shown, in the terms that results report.
 
+use std::ops::Deref;
+
 use serde::{Deserialize, Serialize};
 
-use crate::error::Error;
-use crate::geometry::Part;
+use crate::error::{Error, Result};
+use crate::geometry::{Derived, Part};
 
 /// What stands behind a formula. The variants are in order of strength.
+///
+/// ```
+/// use divgeo::{Evidence, Model};
+///
+/// let evidence = Model::from_catalogue("poisson")?.formulas().divergence_formula()?.evidence;
+/// assert_eq!(evidence, Evidence::Compared);
+/// assert!(evidence.is_verified() && evidence < Evidence::Proved);
+/// assert_eq!(evidence.meaning(), "compared with an independent computation");
+/// # Ok::<(), divgeo::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -46,8 +58,40 @@ pub(crate) enum Basis {
     OwnDivergence,
 }
 
+/// Formulas that were compared with the model's numbers and not refuted. It dereferences to them.
+#[derive(Clone, Debug)]
+pub(crate) struct Verified {
+    derived: Derived,
+    pub verification: Verification,
+}
+
+impl Verified {
+    pub(super) fn new(derived: Derived, verification: Verification) -> Self {
+        Self {
+            derived,
+            verification,
+        }
+    }
+
+    /// Refuses a model that fails somewhere within the formulas' conditions.
+    pub(crate) fn require_sound(&self) -> Result<()> {
+        match &self.verification.flaw {
+            Some(flaw) => Err(flaw.clone()),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Deref for Verified {
+    type Target = Derived;
+
+    fn deref(&self) -> &Derived {
+        &self.derived
+    }
+}
+
 /// What the comparison of a model's formulas showed.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Verification {
     pub(super) basis: Basis,
     /// At how many points the formulas agreed with the numbers.
@@ -80,11 +124,8 @@ impl Verification {
 
     /// What was done, in a sentence or two.
     pub(crate) fn account(&self) -> String {
-        let mut places = format!(
-            "at {} seeded point{}",
-            self.agreed,
-            if self.agreed == 1 { "" } else { "s" }
-        );
+        let plural = if self.agreed == 1 { "" } else { "s" };
+        let mut places = format!("at {} seeded point{plural}", self.agreed);
         if self.branches > 1 {
             places += &format!(" in {} branches", self.branches);
         }

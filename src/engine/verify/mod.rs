@@ -8,7 +8,7 @@
 mod agreement;
 mod branches;
 mod compare;
-pub(crate) mod cubature;
+mod cubature;
 mod evidence;
 mod reference;
 mod search;
@@ -21,5 +21,8 @@ mod tests;
 pub(crate) use agreement::{ALLOWED, Candidates, Mismatch, Target};
 pub(crate) use compare::{Effort, Outcome, Precision, Survey, Trial, compare};
 pub use evidence::Evidence;
-pub(crate) use evidence::Verification;
-pub(crate) use space::{Space, draw};
+pub(crate) use evidence::Verified;
+pub(crate) use space::Space;
+pub(super) use tensors::confirm;
+// FORWARDER: `geometry::draw` is the path to use.
+pub(crate) use crate::geometry::draw;

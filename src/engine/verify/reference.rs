@@ -7,12 +7,12 @@ use super::compare::Trial;
 use super::cubature::Cubature;
 use super::evidence::Basis;
 use crate::definition::{Definition, Distribution, Domain, Source, on_diagonal, primed};
-use crate::engine::{Engine, divergence_formula};
+use crate::engine::{NumericEngine, draft_divergence};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::geometry::evaluate::natural_size;
-use crate::geometry::symbolic::{Derived, needs_cubic};
-use crate::geometry::{Indices, Part, Query, Values};
+use crate::geometry::symbolic::needs_cubic;
+use crate::geometry::{Derived, Indices, Part, Query, Values};
 use crate::real::{Field, Real};
 
 /// The accuracy asked of the numbers.
@@ -60,18 +60,22 @@ fn divergence_with(domain: &Domain, derived: &Derived) -> Option<Expr> {
 type Integrals<'a> = dyn Fn(&[&Entry]) -> Result<Vec<Target>> + 'a;
 
 pub(super) struct Reference<'a> {
-    engine: &'a Engine,
+    engine: &'a NumericEngine,
     derived: &'a Derived,
     entries: &'a [Entry],
     cubature: Option<Cubature>,
     /// The model whose numeric route checks what quadrature cannot.
-    stand_in: OnceCell<Option<Engine>>,
+    stand_in: OnceCell<Option<NumericEngine>>,
     /// The least direct source that has been used.
     pub basis: Cell<Basis>,
 }
 
 impl<'a> Reference<'a> {
-    pub(super) fn new(engine: &'a Engine, derived: &'a Derived, entries: &'a [Entry]) -> Self {
+    pub(super) fn new(
+        engine: &'a NumericEngine,
+        derived: &'a Derived,
+        entries: &'a [Entry],
+    ) -> Self {
         let cubature = if entries.is_empty() {
             None
         } else {
@@ -201,7 +205,12 @@ impl<'a> Reference<'a> {
     }
 
     /// `entries` by the numeric route of `engine`.
-    fn from(&self, engine: &Engine, trial: &Trial<'_>, entries: &[&Entry]) -> Result<Vec<Target>> {
+    fn from(
+        &self,
+        engine: &NumericEngine,
+        trial: &Trial<'_>,
+        entries: &[&Entry],
+    ) -> Result<Vec<Target>> {
         let parts = self.parts(entries);
         let query = Query {
             tolerance: TOLERANCE,
@@ -273,7 +282,7 @@ impl<'a> Reference<'a> {
             || divergence_with(&definition.domain, self.derived).map(Source::Divergence);
         let stand_in = self
             .stand_in
-            .get_or_init(|| Some(Engine::new(definition.with_source(with_tensors()?))));
+            .get_or_init(|| Some(NumericEngine::new(definition.with_source(with_tensors()?))));
         let stand_in = stand_in.as_ref()?;
         self.basis.set(self.basis.get().max(Basis::Integrals));
 
@@ -301,12 +310,12 @@ impl<'a> Reference<'a> {
         let definition = &self.engine.definition;
         let own = || {
             Some(Source::Divergence(
-                divergence_formula::derive(definition).ok()??.formula,
+                draft_divergence(definition).ok()??.formula,
             ))
         };
         let stand_in = self
             .stand_in
-            .get_or_init(|| Some(Engine::new(definition.with_source(own()?))))
+            .get_or_init(|| Some(NumericEngine::new(definition.with_source(own()?))))
             .as_ref()?;
         self.basis.set(Basis::OwnDivergence);
         Some(self.from(stand_in, trial, &self.entries.iter().collect::<Vec<_>>()))

@@ -7,9 +7,9 @@ use crate::definition::{Domain, Point, Stretch, Symbol, Variable};
 use crate::error::Result;
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, Name};
+use crate::geometry::draw;
 use crate::numeric::Random;
 use crate::real::{Ball, Real};
-use crate::tape::Tape;
 
 /// How far out successive pairs of far points lie, as the logarithm of a size or of the distance from an end.
 /// The first are mild, since quadrature may be asked for no others.
@@ -20,23 +20,6 @@ const INTEGER_DEPTH: f64 = 4.0;
 const HALVINGS: usize = 9;
 /// The work allowed to one proof of a sign.
 pub(super) const SIGN_BUDGET: i64 = 20_000;
-
-/// A place in the support, given the values of `names` and of the earlier variables.
-pub(crate) fn draw(
-    variable: &Variable,
-    names: &[Name],
-    values: &[Ball],
-    random: &mut Random,
-) -> Ball {
-    let [low, high] = variable.bounds.each_ref().map(|bound| {
-        bound
-            .as_ref()
-            .map(|bound| Tape::compile(std::slice::from_ref(bound), names).eval(values)[0].mid())
-    });
-    let low = low.unwrap_or(high.map_or(-3.0, |high| high - 4.0));
-    let x = random.between(low, high.unwrap_or(low + 6.0));
-    Ball::exact(if variable.is_discrete { x.round() } else { x })
-}
 
 /// A variable as a symbol. The ends of a discrete range are moved out by a half, so that they count as inside.
 fn as_symbol(variable: &Variable) -> Symbol {

@@ -1,112 +1,124 @@
 //! The comparison of a model's formulas with its numbers.
-
-use std::sync::Arc;
+//!
+//! Where the model itself fails on a part of its ranges, the comparison proposes a condition that excludes that part,
+//! and is repeated within what is left.
 
 use super::agreement::{Candidates, disagreement};
-use super::compare::{Effort, Failure, Outcome, Survey, compare};
-use super::evidence::{Basis, Evidence, Verification};
+use super::compare::{Effort, Failure, Outcome, Survey, Trial, compare};
+use super::evidence::{Basis, Evidence, Verification, Verified};
 use super::reference::{Entry, Reference};
 use super::space::Space;
-use crate::definition::{Definition, Inequality, Source, on_diagonal};
-use crate::engine::Engine;
-use crate::error::{Cause, Error, ErrorKind, Result};
-use crate::expr::{Comparison, Expr, Func};
-use crate::geometry::evaluate::check_size;
-use crate::geometry::symbolic::{Derived, with_symbolic};
-use crate::geometry::{Part, Quantity};
-use crate::real::{Field, Real};
-use crate::tape::{Tape, constant_sign, inaccurate};
+use crate::definition::{Definition, Source};
+use crate::engine::NumericEngine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::{Condition, Expr};
+use crate::geometry::symbolic::Symbolic;
+use crate::geometry::{Derived, Part, Quantity};
+use crate::real::{Ball, Real};
+use crate::tape::{Tape, inaccurate};
 
 /// How often the ranges may be narrowed by conditions, and the comparison repeated.
 const MAX_NARROWINGS: usize = 4;
 
+/// Verifies the formulas that were `derived` for `parts`. If that adds conditions, they are derived anew under those,
+/// and so without the branches that those exclude. The new ones replace the old if they are confirmed too.
+pub(crate) fn confirm(
+    engine: &NumericEngine,
+    derived: &Derived,
+    parts: &[Part],
+    alpha: &Expr,
+) -> Result<Verified> {
+    let verified = verify(engine, derived.clone(), alpha)?;
+    let added = verified.added_conditions();
+    if added.is_empty() {
+        return Ok(verified);
+    }
+
+    let mut narrowed = (*engine.definition).clone();
+    narrowed.domain = narrowed.domain.narrowed(added.iter().cloned());
+    let again = Symbolic::with(&narrowed, |symbolic| symbolic.derive(parts, alpha)).and_then(
+        |mut again| {
+            again.conditions.extend_from_slice(added);
+            verify(engine, again, alpha)
+        },
+    );
+    Ok(again.unwrap_or(verified))
+}
+
+/// Compares the formulas with the numbers, and adds the conditions that this shows them to need.
+pub(super) fn verify(
+    engine: &NumericEngine,
+    mut derived: Derived,
+    alpha: &Expr,
+) -> Result<Verified> {
+    let definition = &*engine.definition;
+    check_simplification(definition, &derived)?;
+
+    let mut pass = Pass::run(engine, &derived, alpha)?;
+    for _ in 0..MAX_NARROWINGS {
+        if pass.narrowings.is_empty() || pass.outcome.refutation.is_some() {
+            break;
+        }
+        derived.conditions.append(&mut pass.narrowings);
+        pass = Pass::run(engine, &derived, alpha)?;
+    }
+
+    let verification = pass.conclude(definition, &derived)?;
+    derived.is_proved &= verification.flaw.is_none();
+    Ok(Verified::new(derived, verification))
+}
+
 /// Compares the simplified input with the typed one: off the diagonal too, and across the support.
-fn simplification(definition: &Definition, derived: &Derived) -> Result<()> {
-    let simplified = &derived.simplified;
+fn check_simplification(definition: &Definition, derived: &Derived) -> Result<()> {
     let typed = definition.source.expressions();
-    if typed == simplified.expressions() {
+    let simplified = derived.simplified.expressions();
+    if typed == simplified {
         return Ok(());
     }
 
-    let domain = &definition
+    let domain = definition
         .domain
         .narrowed(derived.conditions.iter().cloned());
     let space = match &definition.source {
         Source::Divergence(_) => Space::of(&domain.paired()),
         Source::Distribution(distribution, _) => {
-            Space::new(domain, &0.into(), &distribution.variables)
+            Space::new(&domain, &0.into(), &distribution.variables)
         }
-        _ => Space::of(domain),
+        Source::Potential(_) | Source::Metric(_) => Space::of(&domain),
     };
-    let both: Vec<Expr> = typed
-        .iter()
-        .copied()
-        .chain(simplified.expressions())
-        .cloned()
-        .collect();
+    let both: Vec<Expr> = typed.iter().copied().chain(simplified).cloned().collect();
     let tape = Tape::compile(&both, &space.names());
 
-    let outcome = compare(
-        &Survey::new(&space, space.switches(&both))?,
-        Effort::ROUTINE,
-        |trial| {
-            let values = tape.eval(&trial.balls());
-            let (before, after) = values.split_at(typed.len());
-            match before
-                .iter()
-                .zip(after)
-                .find(|(a, b)| (**a - **b).sign().is_some_and(|sign| sign.is_ne()))
-            {
-                Some((a, b)) => Err(disagreement(
-                    "the simplified input",
-                    &trial.place(),
-                    a.mid(),
-                    b.mid(),
-                )),
-                None if values.iter().all(Real::is_valid) => Ok(()),
-                None => Err(inaccurate("the input")),
-            }
-        },
-    );
+    let survey = Survey::new(&space, space.switches(&both))?;
+    let outcome = compare(&survey, Effort::ROUTINE, |trial| {
+        let values = tape.eval(&trial.balls());
+        let (before, after) = values.split_at(typed.len());
+        require_equal(before, after, trial)
+    });
+
     // Every formula is compared with the input as typed, so only a refutation matters here.
-    outcome
-        .refutation
-        .map_or(Ok(()), |failure| Err(failure.error))
+    match outcome.refutation {
+        Some(failure) => Err(failure.error),
+        None => Ok(()),
+    }
 }
 
-/// Whether `part` vanishes by the definition of this kind of model.
-fn is_zero_by_definition(definition: &Definition, part: Part) -> bool {
-    let is_curvature = matches!(
-        part.quantity(),
-        Quantity::Riemann | Quantity::Ricci | Quantity::ScalarCurvature
-    );
-    matches!(
-        (&definition.source, part),
-        (Source::Potential(_), Part::GAMMA) | (Source::Metric(_), Part::CUBIC)
-    ) || (is_curvature && definition.domain.dimension == 1)
-}
-
-/// The distinct entries that have formulas, and the formulas.
-fn written_entries(derived: &Derived, n: usize) -> (Vec<Entry>, Vec<Expr>) {
-    let mut found = (Vec::new(), Vec::new());
-    for (part, tensor) in &derived.parts {
-        for indices in part.shape().distinct(n) {
-            if let Some(formula) = tensor.get(&indices) {
-                found.1.push(formula.clone());
-                found.0.push(Entry {
-                    part: *part,
-                    indices,
-                });
-            }
+fn require_equal(typed: &[Ball], simplified: &[Ball], trial: &Trial<'_>) -> Result<()> {
+    for (a, b) in typed.iter().zip(simplified) {
+        if (*a - *b).sign().is_some_and(|sign| sign.is_ne()) {
+            return Err(disagreement(
+                "the simplified input",
+                &trial.place(),
+                a.mid(),
+                b.mid(),
+            ));
         }
     }
-    found
-}
 
-/// Whether the formulas must be kept from the place of `failure`. They hold where the metric is singular or indefinite,
-/// except for the volume's, which is the root of its determinant.
-fn is_excluded(derived: &Derived, failure: &Failure) -> bool {
-    !failure.is_degenerate() || derived.part(Part::Is(Quantity::Volume)).is_some()
+    if !typed.iter().chain(simplified).all(Real::is_valid) {
+        return Err(inaccurate("the input"));
+    }
+    Ok(())
 }
 
 /// One pass over the ranges, as far as the conditions leave them.
@@ -114,242 +126,184 @@ struct Pass {
     outcome: Outcome,
     basis: Basis,
     /// Conditions that would exclude the places where the formulas could not be confirmed.
-    fences: Vec<Inequality>,
+    narrowings: Vec<Condition>,
 }
 
-fn pass(engine: &Engine, derived: &Derived, alpha: &Expr) -> Result<Pass> {
-    let definition = &*engine.definition;
-    let (entries, exprs) = written_entries(derived, definition.domain.dimension);
-    let space = Space::new(
-        &definition
+impl Pass {
+    fn run(engine: &NumericEngine, derived: &Derived, alpha: &Expr) -> Result<Self> {
+        let definition = &*engine.definition;
+        let (entries, formulas): (Vec<Entry>, Vec<Expr>) =
+            written_entries(derived, definition.domain.dimension).unzip();
+        let domain = definition
             .domain
-            .narrowed(derived.conditions.iter().cloned()),
-        alpha,
-        &[],
-    );
+            .narrowed(derived.conditions.iter().cloned());
+        let space = Space::new(&domain, alpha, &[]);
 
-    let switches = if exprs.is_empty() {
-        Vec::new()
-    } else {
-        space.model_switches(definition, &exprs)
-    };
-    let mut survey = Survey::new(&space, switches)?;
-    let effort = match derived.is_proved {
-        _ if exprs.is_empty() => Effort::ORDINARY,
-        true => Effort::ROUTINE,
-        false => {
-            let typed: Vec<Expr> = definition
-                .source
-                .expressions()
-                .into_iter()
-                .cloned()
-                .collect();
-            survey = survey.near_centres(&typed);
-            if let Some(excess) = &derived.excess_of_total {
-                survey = survey.with_probe(excess.clone());
-            }
-            if let Some(distribution) = definition.distribution() {
-                survey = survey.with_negative_density(distribution);
-            }
+        let switches = if formulas.is_empty() {
+            Vec::new()
+        } else {
+            space.model_switches(definition, &formulas)
+        };
+        let mut survey = Survey::new(&space, switches)?;
+        let effort = if formulas.is_empty() {
+            Effort::ORDINARY
+        } else if derived.is_proved {
+            Effort::ROUTINE
+        } else {
+            survey = with_suspect_places(survey, definition, derived);
             Effort::WARY
-        }
-    };
+        };
 
-    let reference = Reference::new(engine, derived, &entries);
-    let candidates = Candidates::new(exprs, space.names());
-    let outcome = compare(&survey, effort, |trial| reference.test(&candidates, trial));
+        let reference = Reference::new(engine, derived, &entries);
+        let candidates = Candidates::new(formulas, space.names());
+        let outcome = compare(&survey, effort, |trial| reference.test(&candidates, trial));
 
-    // Where the algebra has proved the model to be one, numbers that are out of reach do not narrow it.
-    let doubts = outcome.unreached.iter().filter(|_| !derived.is_proved);
-    let flaws = outcome
-        .absences
-        .iter()
-        .filter(|failure| is_excluded(derived, failure));
-    let mut fences = Vec::new();
-    for fence in flaws
-        .chain(doubts)
-        .filter_map(|failure| outcome.fence(&survey, failure))
-    {
-        if !fences.contains(&fence) && !fence.excess().mentions_any(&alpha.symbols()) {
-            fences.push(fence);
-        }
+        Ok(Self {
+            narrowings: narrowings(&outcome, &survey, derived, alpha),
+            outcome,
+            basis: reference.basis.get(),
+        })
     }
-    Ok(Pass {
-        outcome,
-        basis: reference.basis.get(),
-        fences,
+
+    /// What this pass, the last, has shown. It is an error if the formulas were refuted, or never confirmed.
+    fn conclude(&self, definition: &Definition, derived: &Derived) -> Result<Verification> {
+        let written: Vec<Part> = derived
+            .parts
+            .iter()
+            .filter(|(_, tensor)| tensor.entries().iter().any(Option::is_some))
+            .map(|(part, _)| *part)
+            .collect();
+
+        if let Err(error) = self.outcome.require_agreement("the formulas") {
+            match error.kind() {
+                // With no formula there is nothing to confirm.
+                ErrorKind::NotComputed if written.is_empty() => {}
+                ErrorKind::Outside => {
+                    return Err(Error::new(ErrorKind::Disagreement, error.message()));
+                }
+                _ => return Err(error),
+            }
+        }
+
+        let evidence = |part: Part| match self.basis {
+            _ if is_zero_by_definition(definition, part) => Evidence::Proved,
+            Basis::OwnDivergence => Evidence::Consistent,
+            _ => self.outcome.evidence(),
+        };
+        Ok(Verification {
+            basis: self.basis,
+            agreed: if written.is_empty() {
+                0
+            } else {
+                self.outcome.points()
+            },
+            branches: self.outcome.branches(),
+            evidence: written
+                .iter()
+                .map(|part| (*part, evidence(*part)))
+                .collect(),
+            flaw: flaws(&self.outcome, derived)
+                .find_map(|failure| refusal_for(definition, failure)),
+        })
+    }
+}
+
+/// The distinct entries that have formulas, each with its formula.
+fn written_entries(derived: &Derived, n: usize) -> impl Iterator<Item = (Entry, Expr)> {
+    derived.parts.iter().flat_map(move |(part, tensor)| {
+        part.shape().distinct(n).filter_map(|indices| {
+            let formula = tensor.get(&indices).clone()?;
+            Some((
+                Entry {
+                    part: *part,
+                    indices,
+                },
+                formula,
+            ))
+        })
     })
 }
 
-/// The refusal that a place calls for, where the formulas or the model fail and no condition excludes it.
-fn flaw(definition: &Definition, failure: &Failure) -> Option<Error> {
-    match failure.error.kind() {
-        // Which covariates are meant is for the data to say.
-        _ if !definition.domain.covariates.is_empty() => None,
-        ErrorKind::Outside => Some(Error::new(
-            ErrorKind::Disagreement,
-            failure.located().message(),
-        )),
-        _ if failure.error.hints().is_empty() => Some(
-            failure
-                .located()
-                .with_hint("narrow the ranges to where the model holds"),
-        ),
-        _ => Some(failure.located()),
+/// `survey`, with the places where a model that is not proved to be one is most likely to fail.
+fn with_suspect_places<'a>(
+    mut survey: Survey<'a>,
+    definition: &Definition,
+    derived: &Derived,
+) -> Survey<'a> {
+    let typed: Vec<Expr> = definition
+        .source
+        .expressions()
+        .into_iter()
+        .cloned()
+        .collect();
+    survey = survey.near_centres(&typed);
+
+    if let Some(excess) = &derived.excess_of_total {
+        survey = survey.with_probe(excess.clone());
     }
+    if let Some(distribution) = definition.distribution() {
+        survey = survey.with_negative_density(distribution);
+    }
+    survey
 }
 
-/// Compares the formulas with the numbers, and adds the conditions that this shows them to need.
-pub(super) fn verify(engine: &Engine, mut derived: Derived, alpha: &Expr) -> Result<Derived> {
-    let definition = &*engine.definition;
-    simplification(definition, &derived)?;
-
-    let mut last = pass(engine, &derived, alpha)?;
-    for _ in 0..MAX_NARROWINGS {
-        if last.fences.is_empty() || last.outcome.refutation.is_some() {
-            break;
-        }
-        derived.conditions.append(&mut last.fences);
-        last = pass(engine, &derived, alpha)?;
-    }
-
-    let Pass { outcome, basis, .. } = last;
-    let written = derived
-        .parts
-        .iter()
-        .filter(|(_, tensor)| tensor.entries().iter().any(Option::is_some));
-    let written: Vec<Part> = written.map(|(part, _)| *part).collect();
-    match outcome.require_agreement("the formulas") {
-        Err(error) if error.kind() == ErrorKind::NotComputed && written.is_empty() => {}
-        Err(error) if error.kind() == ErrorKind::Outside => {
-            return Err(Error::new(ErrorKind::Disagreement, error.message()));
-        }
-        other => other?,
-    }
-
-    let evidence = |part: Part| match basis {
-        _ if is_zero_by_definition(definition, part) => Evidence::Proved,
-        Basis::OwnDivergence => Evidence::Consistent,
-        _ => outcome.evidence(),
-    };
-    let mut flaws = outcome
+/// The places that the formulas must be kept from. They hold where the metric is singular or indefinite, except for
+/// the volume's, which is the root of its determinant.
+fn flaws<'a>(outcome: &'a Outcome, derived: &Derived) -> impl Iterator<Item = &'a Failure> {
+    let has_volume = derived.part(Part::Is(Quantity::Volume)).is_some();
+    outcome
         .absences
         .iter()
-        .filter(|failure| is_excluded(&derived, failure));
-    let verification = Verification {
-        basis,
-        agreed: if written.is_empty() {
-            0
-        } else {
-            outcome.points()
-        },
-        branches: outcome.branches(),
-        evidence: written
-            .iter()
-            .map(|part| (*part, evidence(*part)))
-            .collect(),
-        flaw: flaws.find_map(|failure| flaw(definition, failure)),
-    };
-    derived.is_proved &= verification.flaw.is_none();
-    derived.verification = verification;
-    Ok(derived)
+        .filter(move |failure| has_volume || !failure.is_degenerate())
 }
 
-impl Engine {
-    /// Verified formulas for `parts`, to be evaluated. Unless the model is proved to be one, each point must be checked.
-    pub(crate) fn formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
-        self.verified.get((parts.to_vec(), alpha.clone()), || {
-            check_size(parts, self.definition.domain.dimension)?;
-            let derived = self.derive(parts, alpha).map(Arc::unwrap_or_clone);
-            self.verified(derived, parts, alpha).map(Arc::new)
-        })
-    }
+/// Distinct conditions on the model that exclude the places where the formulas were not confirmed.
+fn narrowings(
+    outcome: &Outcome,
+    survey: &Survey<'_>,
+    derived: &Derived,
+    alpha: &Expr,
+) -> Vec<Condition> {
+    // Where the algebra has proved the model to be one, numbers that are out of reach do not narrow it.
+    let doubts = if derived.is_proved {
+        &[]
+    } else {
+        &outcome.unreached[..]
+    };
 
-    /// As [`Engine::formulas`], unless an entry has none. Verifying the others would then be work for nothing.
-    pub(crate) fn complete_formulas(&self, parts: &[Part]) -> Result<Option<Arc<Derived>>> {
-        let alpha = Expr::from(0);
-        match self.derive(parts, &alpha) {
-            Ok(derived) if derived.entries(parts).is_none() => Ok(None),
-            _ => self.formulas(parts, &alpha).map(Some),
+    let mut conditions = Vec::new();
+    for failure in flaws(outcome, derived).chain(doubts) {
+        if let Some(condition) = outcome.fence(survey, failure)
+            && !conditions.contains(&condition)
+            && !condition.excess().mentions_any(&alpha.symbols())
+        {
+            conditions.push(condition);
         }
     }
+    conditions
+}
 
-    fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
-        self.derived.get((parts.to_vec(), alpha.clone()), || {
-            with_symbolic(&self.definition, false, |symbolic| {
-                symbolic.derive(parts, alpha)
-            })
-            .map(Arc::new)
-        })
+/// The refusal that a place calls for, where the formulas or the model fail and no condition excludes it.
+fn refusal_for(definition: &Definition, failure: &Failure) -> Option<Error> {
+    // Which covariates are meant is for the data to say.
+    if !definition.domain.covariates.is_empty() {
+        return None;
     }
 
-    fn verified(&self, derived: Result<Derived>, parts: &[Part], alpha: &Expr) -> Result<Derived> {
-        match derived {
-            Ok(derived) => {
-                let derived = verify(self, derived, alpha)?;
-                Ok(self
-                    .within_conditions(&derived, parts, alpha)
-                    .unwrap_or(derived))
-            }
-            // That the metric is singular is proved only if the formula for the metric is right.
-            Err(error) if error.cause() == Some(Cause::Singular) => {
-                self.formulas(&[Part::METRIC], &0.into()).and(Err(error))
-            }
-            Err(error) => Err(error),
-        }
-    }
+    let error = failure.located();
+    Some(if failure.error.kind() == ErrorKind::Outside {
+        Error::new(ErrorKind::Disagreement, error.message())
+    } else if failure.error.hints().is_empty() {
+        error.with_hint("narrow the ranges to where the model holds")
+    } else {
+        error
+    })
+}
 
-    /// The formulas derived anew under the conditions that verification added, and so without the branches that
-    /// those exclude. `None` if it added none, or the new ones are not confirmed.
-    fn within_conditions(
-        &self,
-        derived: &Derived,
-        parts: &[Part],
-        alpha: &Expr,
-    ) -> Option<Derived> {
-        let added = &derived.conditions[derived.integral_conditions..];
-        if added.is_empty() {
-            return None;
-        }
-
-        let mut narrowed = (*self.definition).clone();
-        narrowed.domain = narrowed.domain.narrowed(added.iter().cloned());
-        let mut again =
-            with_symbolic(&narrowed, false, |symbolic| symbolic.derive(parts, alpha)).ok()?;
-        again.conditions.extend_from_slice(added);
-        verify(self, again, alpha).ok()
-    }
-
-    /// Verified formulas for `parts`, to be shown: they hold wherever their conditions do.
-    pub(crate) fn shown_formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
-        let derived = self.formulas(parts, alpha)?;
-        derived.verification.flaw.clone().map_or(Ok(derived), Err)
-    }
-
-    /// Where formulas stand: their conditions hold, and no switch of the model is on its edge.
-    pub(crate) fn guards(&self, derived: &Derived) -> Vec<Inequality> {
-        let names = self.definition.domain.names();
-        let algebra = crate::algebra::Algebra::new(20_000);
-        let is_own = |switch: &Expr| {
-            switch.symbols().iter().all(|name| names.contains(name))
-                && constant_sign(switch).is_none()
-                && !algebra.import(switch).is_zero()
-        };
-
-        let switches = self
-            .definition
-            .source
-            .expressions()
-            .into_iter()
-            .flat_map(Expr::switches);
-        let edges = switches.map(|switch| on_diagonal(&switch)).filter(is_own);
-        let off_edges = edges
-            .map(|switch| Inequality::new(switch.apply(Func::Abs), Comparison::Greater, 0.into()));
-        derived
-            .conditions
-            .iter()
-            .cloned()
-            .chain(off_edges)
-            .collect()
+/// Whether `part` vanishes by the definition of this kind of model.
+fn is_zero_by_definition(definition: &Definition, part: Part) -> bool {
+    match (&definition.source, part) {
+        (Source::Potential(_), Part::GAMMA) | (Source::Metric(_), Part::CUBIC) => true,
+        _ => part.quantity().is_curvature() && definition.domain.dimension == 1,
     }
 }

@@ -1,0 +1,110 @@
+//! Verified formulas for the primitive parts, as a tape for one point at a time.
+
+use std::sync::Arc;
+
+use super::conditions::guards;
+use crate::definition::{Definition, Domain, Source};
+use crate::error::{Error, Hint, Result};
+use crate::expr::{Condition, Expr};
+use crate::geometry::evaluate::evaluate;
+use crate::geometry::recipe::Recipe;
+use crate::geometry::{Derived, Part, Query, Route, Values};
+use crate::real::{Ball, Real};
+use crate::tape::Tape;
+
+/// The formulas that connections and curvature are made from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Foundation {
+    /// Those of Γ and Γ̃, which serve every α.
+    Connections,
+    /// That of g alone, which serves α = 0 even where the cubic tensor diverges.
+    Metric,
+}
+
+impl Foundation {
+    /// The parts whose formulas give `primitives`.
+    pub(super) fn parts(self, primitives: &[Part]) -> &[Part] {
+        match self {
+            Self::Connections => primitives,
+            Self::Metric => &[Part::METRIC],
+        }
+    }
+}
+
+pub(super) struct Compiled {
+    /// Gives the distinct entries of the primitive parts.
+    tape: Arc<Tape>,
+    /// Where the formulas hold.
+    guards: Vec<Condition>,
+    /// Gives a number for each guard, which is positive where it holds.
+    excesses: Tape,
+    /// Whether the model is proved to be one. If not, that must be checked at each point.
+    pub is_proved: bool,
+}
+
+/// The refusal of the symbolic route, where it lacks a formula.
+pub(super) fn incomplete() -> Error {
+    Error::not_computed("some entries have no closed form").with_hint(Hint::UseNumericMethod)
+}
+
+impl Compiled {
+    /// `primitives`, from the `derived` formulas for the parts of `foundation`.
+    pub(super) fn new(
+        definition: &Definition,
+        derived: &Derived,
+        primitives: &[Part],
+        foundation: Foundation,
+    ) -> Result<Self> {
+        let domain = &definition.domain;
+        let names = domain.names();
+
+        let entries = derived
+            .entries(foundation.parts(primitives))
+            .ok_or_else(incomplete)?;
+        let tape = match foundation {
+            Foundation::Connections => Tape::compile(&entries, &names),
+            Foundation::Metric => levi_civita_tape(domain, entries, primitives)?,
+        };
+
+        let guards = guards(definition, derived);
+        let excesses: Vec<Expr> = guards.iter().map(Condition::excess).collect();
+        Ok(Self {
+            tape: Arc::new(tape),
+            guards,
+            excesses: Tape::compile(&excesses, &names),
+            is_proved: derived.is_proved,
+        })
+    }
+
+    /// Refuses a query unless every guard surely holds, at each of its rows.
+    pub(super) fn check_guards(&self, query: &Query<'_>) -> Result<()> {
+        for row in query.rows::<Ball>() {
+            for (guard, excess) in self.guards.iter().zip(self.excesses.eval(&row.inputs)) {
+                if !excess.sign().is_some_and(|sign| sign.is_gt()) {
+                    return Err(Error::not_computed(format!(
+                        "the closed form requires {guard}"
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Answers `query`. Formulas are cheap, so even a rough query has every precision.
+    pub(super) fn values(&self, definition: &Definition, query: &Query<'_>) -> Result<Values> {
+        let route = Route::Formulas(self.tape.clone());
+        evaluate(definition, &route, query, self.tape.ladder())
+    }
+}
+
+/// The `primitives` of Levi-Civita's connection, from the distinct entries of a metric.
+fn levi_civita_tape(domain: &Domain, entries: Vec<Expr>, primitives: &[Part]) -> Result<Tape> {
+    let mut entries = entries.into_iter();
+    let next = |_: &[usize]| entries.next().unwrap_or_else(|| 0.into());
+    let metric = Part::METRIC
+        .shape()
+        .fill(domain.dimension, next, |_| 0.into());
+
+    let recipe = Recipe::new(domain, &Source::Metric(metric.rows()), primitives)?;
+    Ok(recipe.tape.first_outputs(recipe.entries))
+}

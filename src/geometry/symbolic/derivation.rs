@@ -1,0 +1,315 @@
+//! From the primitive arrays to any array, and from exact values to written formulas.
+
+use std::cell::LazyCell;
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use super::derived::Derived;
+use super::primitives::{BASE_WORK, Symbolic, has_unknown, work_limit};
+use crate::algebra::Exact;
+use crate::budget::{self, Stage, Task};
+use crate::definition::Source;
+use crate::error::{Cause, Error, Result};
+use crate::expr::{Condition, Expr};
+use crate::geometry::connection::Geometry;
+use crate::geometry::quantity::{Part, Quantity};
+use crate::geometry::support::suits_product_rule;
+use crate::geometry::tensor::Tensor;
+use crate::integrate::exact::{Conditions, Measure};
+use crate::real::Field;
+
+/// A total is clearly not 1 if it is out by more than the reciprocal of this, which quadrature can confirm.
+const CLEAR_GAP_RECIPROCAL: i64 = 100_000_000;
+
+/// Whether `part` is more than the metric and its derivatives give.
+pub(crate) fn needs_cubic(part: Part, alpha: &Expr) -> bool {
+    let is_levi_civita =
+        alpha.is_zero() && part != Part::Curl && part.quantity().depends_on_alpha();
+    let is_beyond_metric = |own: &Part| !matches!(*own, Part::METRIC | Part::ENTROPY);
+    !is_levi_civita && Part::primitives(&[part]).iter().any(is_beyond_metric)
+}
+
+impl<'a> Symbolic<'a> {
+    /// Formulas for `parts`, and for whatever else their verification needs.
+    pub(crate) fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Derived> {
+        let parts = self.with_parts_for_verification(parts, alpha);
+
+        // Each entry counts twice: when its array has been worked out, and when it has been written.
+        let size = |part: Part| part.shape().size(self.domain.dimension);
+        let entries: u64 = parts.iter().map(|part| size(*part)).sum();
+        let task = Task::begin(Stage::Deriving, entries.saturating_mul(2));
+
+        let exact = self.tensors_reporting(&parts, alpha, |part| task.advance(size(part)))?;
+        let abandoned = self.algebra.abandoned();
+        let written = self.write_all(&exact, &task)?;
+        let is_too_long = self.algebra.abandoned() > abandoned;
+
+        let mut limited = Vec::new();
+        for (&part, tensor) in parts.iter().zip(&exact) {
+            // A known entry has no formula if it is too long, or else has a function that the language does not.
+            let is_limited = if has_unknown(tensor) {
+                self.is_limited(part, alpha)
+            } else {
+                is_too_long
+            };
+            if is_limited {
+                limited.push(part);
+            }
+        }
+
+        let formulas = || written.iter().flat_map(Tensor::entries);
+        let scores = if formulas().any(Option::is_none) {
+            self.written_scores()
+        } else {
+            None
+        };
+        let conditions = self.conditions();
+        let is_proved = self.is_proved.get();
+        let needs_total = !is_proved && formulas().any(Option::is_some);
+
+        Ok(Derived {
+            parts: parts.into_iter().zip(written).collect(),
+            limited,
+            integral_conditions: conditions.len(),
+            conditions,
+            is_proved,
+            is_regular: self.is_regular(),
+            excess_of_total: if needs_total {
+                self.excess_of_total()
+            } else {
+                None
+            },
+            simplified: self.simplified.clone(),
+            scores: scores.unwrap_or_default(),
+        })
+    }
+
+    fn is_regular(&self) -> bool {
+        self.family.as_ref().is_none_or(|family| family.is_regular)
+    }
+
+    fn with_parts_for_verification(&self, parts: &[Part], alpha: &Expr) -> Vec<Part> {
+        if parts == [Part::ENTROPY] {
+            return parts.to_vec();
+        }
+
+        let mut all = IndexSet::from([Part::METRIC]);
+        all.extend(parts);
+
+        // Past a moving kink, and in many variables, quadrature gives only g and T. The rest is checked through those.
+        let is_indirect = !self.is_regular()
+            || matches!(&self.simplified, Source::Distribution(distribution, _) if suits_product_rule(distribution));
+        if is_indirect && parts.iter().any(|part| needs_cubic(*part, alpha)) {
+            all.insert(Part::CUBIC);
+        }
+        all.into_iter().collect()
+    }
+
+    /// The exact arrays, or an error if one needs the inverse of a metric that is singular everywhere.
+    pub(crate) fn tensors(&self, parts: &[Part], alpha: &Expr) -> Result<Vec<Tensor<Exact<'a>>>> {
+        self.tensors_reporting(parts, alpha, |_| {})
+    }
+
+    /// As [`Symbolic::tensors`], calling `finished` after each part.
+    fn tensors_reporting(
+        &self,
+        parts: &[Part],
+        alpha: &Expr,
+        finished: impl Fn(Part),
+    ) -> Result<Vec<Tensor<Exact<'a>>>> {
+        let n = self.domain.dimension;
+        let primitive = |part: Part| self.primitive(part);
+        let general = Geometry::new(n, self.algebra.import(alpha), &primitive);
+
+        // The geometry of the metric alone, in which both connections are Levi-Civita's.
+        let connection = LazyCell::new(|| Rc::new(self.levi_civita()));
+        let curl = LazyCell::new(|| Rc::new(self.curl(&connection)));
+        let self_dual = |part: Part| match part {
+            Part::GAMMA | Part::GAMMA_DUAL => Rc::clone(&connection),
+            Part::Curl => Rc::clone(&curl),
+            _ => self.primitive(part),
+        };
+        let riemannian = Geometry::new(n, self.algebra.number(0), &self_dual);
+
+        let mut tensors = Vec::new();
+        for &part in parts {
+            let geometry = if self.is_riemannian(part, alpha) {
+                &riemannian
+            } else {
+                &general
+            };
+            tensors.push(self.tensor(geometry, part)?);
+            finished(part);
+        }
+        Ok(tensors)
+    }
+
+    fn tensor(&self, geometry: &Geometry<'_, Exact<'a>>, part: Part) -> Result<Tensor<Exact<'a>>> {
+        let found = self
+            .algebra
+            .afresh(work_limit(self.domain.dimension), || geometry.part(part));
+        budget::check()?;
+
+        // An entry that is not known is never taken for zero, so this is a proof.
+        let Some(tensor) = found else {
+            let quantity = part.quantity();
+            let message = format!(
+                "`{quantity}` does not exist, because the metric is singular at every point"
+            );
+            return Err(Error::nonexistent(message).caused_by(Cause::Singular));
+        };
+        if part.quantity() != Quantity::Volume {
+            return Ok(tensor);
+        }
+
+        let root = |determinant: &Exact<'a>| {
+            self.algebra.assume(*determinant);
+            determinant.sqrt()
+        };
+        Ok(self.algebra.afresh(BASE_WORK, || tensor.map(root)))
+    }
+
+    /// Whether `part` is taken from the metric alone, so that it neither needs T nor inherits its conditions.
+    /// An exponential family's T always exists, and is the shorter way.
+    fn is_riemannian(&self, part: Part, alpha: &Expr) -> bool {
+        let needs_integrals = self
+            .family
+            .as_ref()
+            .is_some_and(|family| family.exponential.is_none() || !family.is_regular);
+        needs_integrals && part.quantity().depends_on_alpha() && !needs_cubic(part, alpha)
+    }
+
+    /// Γ⁽⁰⁾, from the metric or, for an entry whose g has no closed form, as the mean of Γ and Γ̃.
+    fn levi_civita(&self) -> Tensor<Exact<'a>> {
+        let metric = self.primitive(Part::METRIC);
+        let mean = |at: &[usize]| {
+            (*self.primitive(Part::GAMMA).get(at) + *self.primitive(Part::GAMMA_DUAL).get(at)) / 2
+        };
+
+        self.fill(Part::GAMMA, |at| {
+            self.levi_civita_entry(&metric, at)
+                .known()
+                .unwrap_or_else(|| mean(at))
+        })
+    }
+
+    /// The primitive arrays from which `part` follows by arithmetic and differentiation alone.
+    fn ingredients(&self, part: Part, alpha: &Expr) -> Vec<Part> {
+        match part {
+            _ if self.is_riemannian(part, alpha) => vec![Part::METRIC],
+            Part::GAMMA | Part::GAMMA_DUAL | Part::Curl if self.family.is_some() => {
+                vec![Part::METRIC, Part::CUBIC]
+            }
+            Part::Curl => vec![Part::GAMMA_DUAL],
+            _ if part.is_primitive() => Vec::new(),
+            _ => Part::primitives(&[part]),
+        }
+    }
+
+    /// Whether the unknown entries of `part` are unknown for want of work alone.
+    fn is_limited(&self, part: Part, alpha: &Expr) -> bool {
+        if self.has_run_out_in(part) {
+            return true;
+        }
+
+        // Arithmetic on known formulas fails only at the limit.
+        let ingredients = self.ingredients(part, alpha);
+        let is_whole_or_limited =
+            |own: &Part| !self.is_partial(*own) || self.is_limited(*own, alpha);
+        !ingredients.is_empty() && ingredients.iter().all(is_whole_or_limited)
+    }
+
+    /// Each entry as a formula. Equal entries are written once.
+    fn write_all(
+        &self,
+        tensors: &[Tensor<Exact<'a>>],
+        task: &Task,
+    ) -> Result<Vec<Tensor<Option<Expr>>>> {
+        let mut written: FxHashMap<Exact<'a>, Option<Expr>> = FxHashMap::default();
+        let mut write = |entry: &Exact<'a>| {
+            budget::check()?;
+            let formula = written.entry(*entry).or_insert_with(|| self.write(*entry));
+            task.advance(1);
+            Ok(formula.clone())
+        };
+        tensors
+            .iter()
+            .map(|tensor| tensor.try_map(&mut write))
+            .collect()
+    }
+
+    /// `value` as a formula to show, if the language can write it.
+    pub(crate) fn write(&self, value: Exact<'a>) -> Option<Expr> {
+        let formula = self.under_conditions(value).unwrap_or(value).to_formula()?;
+        Some(formula.avoiding(&self.domain.names()))
+    }
+
+    /// `value` read anew under the conditions of the integrals, if there are any. They settle signs, and so the
+    /// arguments of Γ, that were open while the integrals were taken.
+    fn under_conditions(&self, value: Exact<'a>) -> Option<Exact<'a>> {
+        let excesses = self.family.as_ref()?.conditions.all();
+        if excesses.is_empty() {
+            return None;
+        }
+
+        self.algebra.afresh(BASE_WORK, || {
+            for excess in excesses {
+                self.algebra.assume(excess);
+            }
+            self.algebra.import(&value.to_plain_expr()?).known()
+        })
+    }
+
+    fn written_scores(&self) -> Option<Vec<Expr>> {
+        let family = self.family.as_ref()?;
+        (0..self.domain.dimension)
+            .map(|i| self.write(family.score(&[i])))
+            .collect()
+    }
+
+    /// What the integrals need, unless it holds throughout the ranges.
+    pub(crate) fn conditions(&self) -> Vec<Condition> {
+        let mut conditions = Vec::new();
+        for excess in self
+            .family
+            .iter()
+            .flat_map(|family| family.conditions.all())
+        {
+            // One that cannot be written becomes 0 > 0, which holds nowhere.
+            let excess = excess.to_plain_expr().unwrap_or_else(|| 0.into());
+            let always_holds = self
+                .domain
+                .sign_over_ranges(&excess)
+                .is_some_and(|sign| sign.is_gt());
+            if !always_holds {
+                conditions.push(Condition::positive(&excess.avoiding(&self.domain.names())));
+            }
+        }
+        conditions
+    }
+
+    /// See [`Derived::excess_of_total`].
+    pub(crate) fn excess_of_total(&self) -> Option<Expr> {
+        let Source::Distribution(distribution, _) = &self.simplified else {
+            return None;
+        };
+        if distribution.normalize || self.family.as_ref().is_some_and(|family| family.is_proved) {
+            return None;
+        }
+
+        let algebra = self.algebra;
+        let total = algebra.afresh(BASE_WORK, || match &distribution.probabilities {
+            Some(list) => algebra.sum(list.iter().map(|p| algebra.import(p))),
+            None => Measure::new(algebra, &distribution.density, &distribution.variables)
+                .integral(&[], &Conditions::default()),
+        });
+
+        let gap = total - 1;
+        if gap.is_zero() {
+            return None;
+        }
+        Some(gap.to_plain_expr()?.pow(2) - Expr::fraction(1, CLEAR_GAP_RECIPROCAL.pow(2)))
+    }
+}
