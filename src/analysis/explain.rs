@@ -1,17 +1,40 @@
 //! The steps of a derivation, read from the derivation itself.
 
+use serde::{Deserialize, Serialize};
+
 use crate::algebra::Exact;
+use crate::budget;
 use crate::definition::Source;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::geometry::Part;
 use crate::geometry::symbolic::{Symbolic, with_symbolic};
-use crate::integrate::exact::Family;
+use crate::integrate::exact::{Exponential, Family, Technique};
 use crate::real::Field;
 
-/// One step of a derivation.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+// FORWARDER
+pub(crate) use derivation_steps as explain;
+
+// FORWARDER
+impl Source {
+    pub(crate) fn equations(&self, parameters: &[impl AsRef<str>]) -> Vec<(String, Expr)> {
+        named_expressions(self, parameters)
+    }
+}
+
+/// One step of a [`Derivation`](crate::Derivation).
+///
+/// ```
+/// use divgeo::{Model, Quantity};
+///
+/// let derivation = Model::from_catalogue("exponential")?.formulas().derivation(&[Quantity::Metric])?;
+/// let step = derivation.steps.iter().find(|step| step.title == "Log density").unwrap();
+/// let (left, right) = &step.equations[0];
+/// assert_eq!(format!("{left} = {right}"), "l = log(lambda) - lambda*x");
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
     /// What the step is.
@@ -22,239 +45,261 @@ pub struct Step {
     pub equations: Vec<(String, Expr)>,
 }
 
-fn step(
-    title: &str,
-    text: impl Into<String>,
-    equations: impl IntoIterator<Item = (String, Expr)>,
-) -> Step {
-    Step {
-        title: title.into(),
-        text: text.into(),
-        equations: equations.into_iter().collect(),
-    }
-}
-
-impl Source {
-    /// Its expressions, each with the name that it goes by.
-    pub(crate) fn equations(&self, parameters: &[impl AsRef<str>]) -> Vec<(String, Expr)> {
-        let name = |index: usize| match self {
-            Self::Divergence(_) => "D".into(),
-            Self::Potential(_) => "ψ".into(),
-            Self::Metric(rows) => {
-                format!(
-                    "g[{},{}]",
-                    parameters[index / rows.len()].as_ref(),
-                    parameters[index % rows.len()].as_ref()
-                )
-            }
-            Self::Distribution(distribution, _) if distribution.probabilities.is_some() => {
-                format!("p({index})")
-            }
-            Self::Distribution(distribution, _) => {
-                format!("p({})", distribution.names().join(", "))
-            }
-        };
-        let functional = if let Self::Distribution(_, functional) = self {
-            Some(("D".into(), functional.written()))
-        } else {
-            None
-        };
-        self.expressions()
-            .into_iter()
-            .enumerate()
-            .map(|(index, expr)| (name(index), expr.clone()))
-            .chain(functional)
-            .collect()
-    }
-}
-
-impl<'a> Symbolic<'a> {
-    fn equations(
-        &self,
-        named: impl IntoIterator<Item = (String, Exact<'a>)>,
-    ) -> Vec<(String, Expr)> {
-        named
-            .into_iter()
-            .filter(|pair| !pair.1.is_zero())
-            .filter_map(|(name, value)| Some((name, self.write(value)?)))
-            .collect()
-    }
-
-    fn names(&self, indices: &[usize]) -> Vec<&str> {
-        indices
-            .iter()
-            .map(|index| &*self.domain.symbols[*index].name)
-            .collect()
-    }
-
-    fn derivative_steps(&self) -> Vec<Step> {
-        let (n, mut steps) = (self.domain.dimension, Vec::new());
-        if let Some(Source::Divergence(series)) = &*self.series.borrow() {
-            let text = "D is even in a root that vanishes on the diagonal. Its series in that root agrees with it to third order.";
-            steps.push(step(
-                "Series",
-                text,
-                [("D".into(), self.algebra.simplify(series))],
-            ));
+impl Step {
+    fn new(title: &str, text: &str, equations: Vec<(String, Expr)>) -> Self {
+        Self {
+            title: title.into(),
+            text: text.into(),
+            equations,
         }
-        // Each array, with how many of its first indices are unprimed, or primed if negative, and its sign.
-        let (text, arrays): (&str, &[(Part, isize, i32)]) = match self.simplified {
-            Source::Metric(_) => {
-                return vec![step(
-                    "Route",
-                    "Both connections are the Levi-Civita connection, Γ[i,j,k] = (∂_i g[j,k] + ∂_j g[i,k] - ∂_k g[i,j])/2.",
-                    self.metric_slopes(),
-                )];
-            }
-            Source::Potential(_) => (
-                "ψ is evaluated at θ + ε with nilpotent ε, and its derivatives are read off. Then g = ∂²ψ, Γ = 0 and Γ̃ = T = ∂³ψ.",
-                &[(Part::METRIC, 2, 1), (Part::CUBIC, 3, 1)],
-            ),
-            _ => (
-                "D(θ + ε‖θ + ε′) is evaluated with nilpotent ε and ε′, and its derivatives on the diagonal are read off. Their negatives are g, Γ and Γ̃.",
-                &[
-                    (Part::METRIC, 1, -1),
-                    (Part::GAMMA, -2, -1),
-                    (Part::GAMMA_DUAL, 2, -1),
-                ],
-            ),
-        };
-        let function = if matches!(self.simplified, Source::Potential(_)) {
-            "ψ"
-        } else {
-            "D"
-        };
-        let named = arrays.iter().flat_map(|&(part, leading, sign)| {
-            part.shape().distinct(n).map(move |at| {
-                let operators = self
-                    .names(&at)
-                    .into_iter()
-                    .enumerate()
-                    .map(|(place, name)| {
-                        format!(
-                            "∂{}_{name} ",
-                            if (place < leading.unsigned_abs()) == (leading < 0) {
-                                "′"
-                            } else {
-                                ""
-                            }
-                        )
-                    });
-                (
-                    operators.collect::<String>() + function,
-                    *self.primitive(part).get(&at) * sign,
-                )
-            })
-        });
-        steps.push(step("Derivatives", text, self.equations(named)));
-        steps
-    }
-
-    fn metric_slopes(&self) -> Vec<(String, Expr)> {
-        let (n, metric) = (self.domain.dimension, self.primitive(Part::METRIC));
-        let slope = |at: crate::geometry::Indices| {
-            (
-                format!(
-                    "∂_{} g[{}]",
-                    self.names(&at)[2],
-                    self.names(&at[..2]).join(",")
-                ),
-                metric.get(&at[..2]).derivative(self.parameter(at[2])),
-            )
-        };
-        self.equations(Part::GAMMA.shape().distinct(n).map(slope))
-    }
-
-    fn density_steps(&self, family: &Family<'a>) -> Vec<Step> {
-        let normalisation = if family.is_proved {
-            "Its total is proved to be 1."
-        } else {
-            "Its total is not proved to be 1, and is checked numerically."
-        };
-        let mut steps = vec![step(
-            "Log density",
-            normalisation,
-            self.equations([("l".into(), family.log_density)]),
-        )];
-        let numbered = |name: &'static str, values: &[Exact<'a>]| {
-            values
-                .iter()
-                .enumerate()
-                .map(move |(index, value)| (format!("{name}[{}]", index + 1), *value))
-                .collect::<Vec<_>>()
-        };
-        if let Some(exponential) = &family.exponential {
-            let lists = [
-                numbered("F", &exponential.statistics),
-                numbered("η", &exponential.natural),
-                vec![("ψ".into(), exponential.log_partition)],
-                numbered("μ", &exponential.means),
-            ];
-            let text = "The log density separates, as l = η·F + C(x) - ψ. With μ = E[F]: E[l_i l_j] = ∂_i η·∂_j μ, E[l_ij l_k] = ∂_i ∂_j η·∂_k μ, and E[(l_ij + l_i l_j) l_k] = ∂_k η·∂_i ∂_j μ.";
-            steps.push(step(
-                "Route: exponential family",
-                text,
-                self.equations(lists.concat()),
-            ));
-        } else {
-            let (text, substitutions) = family.method();
-            steps.push(step(
-                "Route: expectations",
-                text,
-                self.equations(substitutions),
-            ));
-        }
-        let scores = (0..self.domain.dimension)
-            .map(|i| (format!("l_{}", self.names(&[i])[0]), family.score(&[i])));
-        let duality = if self.used_duality.get() {
-            " The connections follow as Γ⁽⁰⁾ ∓ T/2, with Γ⁽⁰⁾[i,j,k] = (∂_i g[j,k] + ∂_j g[i,k] - ∂_k g[i,j])/2."
-        } else {
-            ""
-        };
-        steps.push(step(
-            "Derivatives",
-            format!(
-                "On the diagonal, each derivative of D is a sum of integrals of products of these scores.{duality}"
-            ),
-            self.equations(scores),
-        ));
-        steps
     }
 }
 
-/// The steps up to the results, which [`Engine::formulas`] gives.
-pub(crate) fn explain(engine: &Engine) -> Result<Vec<Step>> {
-    let (parameters, source) = (
-        engine.definition.domain.parameters(),
-        &engine.definition.source,
-    );
-    with_symbolic(&engine.definition, false, |symbolic| {
+/// The steps from the input up to the metric and the connections. The results themselves are the engine's formulas.
+pub(crate) fn derivation_steps(engine: &Engine) -> Result<Vec<Step>> {
+    let definition = &engine.definition;
+    let input = named_expressions(&definition.source, &definition.domain.parameters());
+
+    with_symbolic(definition, false, |symbolic| {
+        // The derivation chooses its methods as it goes, so it must run before it can be told.
         for part in [Part::METRIC, Part::GAMMA, Part::GAMMA_DUAL] {
             symbolic.primitive(part);
         }
-        let changed = symbolic
-            .simplified
-            .equations(&parameters)
+
+        let narrator = Narrator { symbolic };
+        let simplification = narrator.simplification(&input);
+        let mut steps = vec![Step::new("Input", "", input), simplification];
+        match (&symbolic.family, &symbolic.simplified) {
+            (Some(family), _) => steps.extend(narrator.of_density(family)),
+            (None, Source::Metric(_)) => steps.push(narrator.of_metric()),
+            (None, Source::Potential(_)) => steps.push(narrator.of_potential()),
+            (None, Source::Divergence(_) | Source::Distribution(..)) => {
+                steps.extend(narrator.series());
+                steps.push(narrator.of_divergence());
+            }
+        }
+        budget::check()?;
+        Ok(steps)
+    })
+}
+
+/// The expressions that define a model, each with the name that it goes by.
+pub(crate) fn named_expressions(
+    source: &Source,
+    parameters: &[impl AsRef<str>],
+) -> Vec<(String, Expr)> {
+    let name = |index: usize| match source {
+        Source::Divergence(_) => "D".into(),
+        Source::Potential(_) => "ψ".into(),
+        Source::Metric(rows) => {
+            let row = parameters[index / rows.len()].as_ref();
+            let column = parameters[index % rows.len()].as_ref();
+            format!("g[{row},{column}]")
+        }
+        Source::Distribution(distribution, _) => match distribution.probabilities {
+            Some(_) => format!("p({index})"),
+            None => format!("p({})", distribution.names().join(", ")),
+        },
+    };
+
+    let mut named = Vec::new();
+    for (index, expr) in source.expressions().into_iter().enumerate() {
+        named.push((name(index), expr.clone()));
+    }
+    if let Source::Distribution(_, functional) = source {
+        named.push(("D".into(), functional.written()));
+    }
+    named
+}
+
+/// An exact value, with the left side of its equation.
+type Named<'a> = (String, Exact<'a>);
+
+/// Derivatives in the first and the second point of a divergence.
+const FIRST: &str = "∂";
+const SECOND: &str = "∂′";
+
+/// Tells the steps of a derivation that has been run.
+struct Narrator<'s, 'a> {
+    symbolic: &'s Symbolic<'a>,
+}
+
+impl<'a> Narrator<'_, 'a> {
+    /// A step with those of `values` that have a formula other than zero.
+    fn step(&self, title: &str, text: &str, values: impl IntoIterator<Item = Named<'a>>) -> Step {
+        let equations = values
             .into_iter()
-            .zip(source.equations(&parameters))
-            .filter(|(after, before)| after != before);
-        let changed: Vec<(String, Expr)> = changed.map(|pair| pair.0).collect();
+            .filter(|(_, value)| !value.is_zero())
+            .filter_map(|(name, value)| Some((name, self.symbolic.write(value)?)));
+        Step::new(title, text, equations.collect())
+    }
+
+    fn name(&self, parameter: usize) -> &str {
+        &self.symbolic.domain.symbols[parameter].name
+    }
+
+    /// Shows those expressions of the `input` that the e-graph changed.
+    fn simplification(&self, input: &[(String, Expr)]) -> Step {
+        let parameters = self.symbolic.domain.parameters();
+        let changed: Vec<(String, Expr)> =
+            named_expressions(&self.symbolic.simplified, &parameters)
+                .into_iter()
+                .zip(input)
+                .filter(|(after, before)| after != *before)
+                .map(|(after, _)| after)
+                .collect();
+
         let text = if changed.is_empty() {
             "The e-graph finds nothing shorter."
         } else {
             "The e-graph finds a shorter form, which is compared numerically with the input."
         };
-        let first = vec![
-            step("Input", "", source.equations(&parameters)),
-            step("Simplified", text, changed),
+        Step::new("Simplified", text, changed)
+    }
+
+    fn of_metric(&self) -> Step {
+        let symbolic = self.symbolic;
+        let metric = symbolic.primitive(Part::METRIC);
+        let triples = Part::GAMMA.shape().distinct(symbolic.domain.dimension);
+        let slopes = triples.map(|at| {
+            let [i, j, k] = [at[0], at[1], at[2]];
+            let name = format!("∂_{} g[{},{}]", self.name(k), self.name(i), self.name(j));
+            (name, metric[[i, j]].derivative(symbolic.parameter(k)))
+        });
+
+        let text = "Both connections are the Levi-Civita connection, \
+                    Γ[i,j,k] = (∂_i g[j,k] + ∂_j g[i,k] - ∂_k g[i,j])/2.";
+        self.step("Route", text, slopes)
+    }
+
+    fn of_potential(&self) -> Step {
+        let derivatives = [
+            self.as_derivatives(Part::METRIC, &[FIRST, FIRST], "ψ"),
+            self.as_derivatives(Part::CUBIC, &[FIRST, FIRST, FIRST], "ψ"),
         ];
-        Ok([
-            first,
-            symbolic.family.as_ref().map_or_else(
-                || symbolic.derivative_steps(),
-                |family| symbolic.density_steps(family),
-            ),
+        let text = "ψ is evaluated at θ + ε with nilpotent ε, and its derivatives are read off. \
+                    Then g = ∂²ψ, Γ = 0 and Γ̃ = T = ∂³ψ.";
+        self.step("Derivatives", text, derivatives.concat())
+    }
+
+    fn of_divergence(&self) -> Step {
+        let negatives = [
+            self.as_derivatives(Part::METRIC, &[FIRST, SECOND], "D"),
+            self.as_derivatives(Part::GAMMA, &[SECOND, SECOND, FIRST], "D"),
+            self.as_derivatives(Part::GAMMA_DUAL, &[FIRST, FIRST, SECOND], "D"),
+        ];
+        let derivatives = negatives
+            .into_iter()
+            .flatten()
+            .map(|(name, value)| (name, -value));
+
+        let text = "D(θ + ε‖θ + ε′) is evaluated with nilpotent ε and ε′, and its derivatives on the diagonal are \
+                    read off. Their negatives are g, Γ and Γ̃.";
+        self.step("Derivatives", text, derivatives)
+    }
+
+    /// The distinct entries of `part`, each named as a derivative of `function`, with one of `operators` to an index.
+    fn as_derivatives(&self, part: Part, operators: &[&str], function: &str) -> Vec<Named<'a>> {
+        let tensor = self.symbolic.primitive(part);
+
+        let mut named = Vec::new();
+        for at in part.shape().distinct(tensor.dimension()) {
+            let mut name = String::new();
+            for (operator, index) in operators.iter().zip(&at) {
+                name += &format!("{operator}_{} ", self.name(*index));
+            }
+            named.push((name + function, *tensor.get(&at)));
+        }
+        named
+    }
+
+    /// The series that stood in for a divergence with a root in it, if one did.
+    fn series(&self) -> Option<Step> {
+        let Some(Source::Divergence(series)) = self.symbolic.series.borrow().clone() else {
+            return None;
+        };
+        let text = "D is even in a root that vanishes on the diagonal. \
+                    Its series in that root agrees with it to third order.";
+        let equation = ("D".into(), self.symbolic.algebra.simplify(&series));
+        Some(Step::new("Series", text, vec![equation]))
+    }
+
+    fn of_density(&self, family: &Family<'a>) -> [Step; 3] {
+        let normalisation = if family.is_proved {
+            "Its total is proved to be 1."
+        } else {
+            "Its total is not proved to be 1, and is checked numerically."
+        };
+        let log_density = [("l".into(), family.log_density)];
+
+        [
+            self.step("Log density", normalisation, log_density),
+            match &family.exponential {
+                Some(exponential) => self.by_separation(exponential),
+                None => self.by_integration(family.technique()),
+            },
+            self.scores(family),
         ]
-        .concat())
-    })
+    }
+
+    fn by_separation(&self, exponential: &Exponential<'a>) -> Step {
+        let components = &exponential.components;
+        let mut values = numbered("F", components.iter().map(|own| own.statistic));
+        values.extend(numbered("η", components.iter().map(|own| own.natural)));
+        values.push(("ψ".into(), exponential.log_partition));
+        values.extend(numbered("μ", exponential.means.iter().copied()));
+
+        let text = "The log density separates, as l = η·F + C(x) - ψ. With μ = E[F]: E[l_i l_j] = ∂_i η·∂_j μ, \
+                    E[l_ij l_k] = ∂_i ∂_j η·∂_k μ, and E[(l_ij + l_i l_j) l_k] = ∂_k η·∂_i ∂_j μ.";
+        self.step("Route: exponential family", text, values)
+    }
+
+    fn by_integration(&self, technique: Technique<'a>) -> Step {
+        let text = match technique {
+            Technique::Substitution(_) => {
+                "A substitution turns the density into a known kernel, against which each term is integrated."
+            }
+            Technique::Cases => {
+                "The support lies on either side of its end, by the sign of one symbol. For each sign a substitution \
+                 turns the density into a known kernel, and the two results agree."
+            }
+            Technique::Summation => {
+                "Each expectation is summed, as a finite sum or a hypergeometric series."
+            }
+            Technique::Reflection(_) => {
+                "Each integrand is even about the end of the support, so its integral is half that over the whole \
+                 line. There a substitution turns it into a known kernel."
+            }
+            Technique::Poles => {
+                "No substitution turns the density into a known kernel. A term with one pole is integrated as it stands."
+            }
+        };
+        let substitutions = match technique {
+            Technique::Substitution(equations) | Technique::Reflection(equations) => equations,
+            Technique::Cases | Technique::Summation | Technique::Poles => Vec::new(),
+        };
+        self.step("Route: expectations", text, substitutions)
+    }
+
+    fn scores(&self, family: &Family<'a>) -> Step {
+        let mut text = String::from(
+            "On the diagonal, each derivative of D is a sum of integrals of products of these scores.",
+        );
+        if self.symbolic.used_duality.get() {
+            text += " The connections follow as Γ⁽⁰⁾ ∓ T/2, \
+                     with Γ⁽⁰⁾[i,j,k] = (∂_i g[j,k] + ∂_j g[i,k] - ∂_k g[i,j])/2.";
+        }
+
+        let score = |i: usize| (format!("l_{}", self.name(i)), family.score(&[i]));
+        let scores = (0..self.symbolic.domain.dimension).map(score);
+        self.step("Derivatives", &text, scores)
+    }
+}
+
+/// `values` as `name[1]`, `name[2]`, and so on.
+fn numbered<'a>(name: &str, values: impl Iterator<Item = Exact<'a>>) -> Vec<Named<'a>> {
+    values
+        .zip(1..)
+        .map(|(value, number)| (format!("{name}[{number}]"), value))
+        .collect()
 }

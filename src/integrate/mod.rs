@@ -1,4 +1,9 @@
-//! Expectations: [`exact`] finds closed forms, and [`numeric`] bounded quadratures and sums.
+//! Expectations under a density: [`exact`] finds closed forms, and [`numeric`] bounded quadratures and sums.
+//!
+//! A divergence's integrand is a sum of [`Weight`]s, which either route can integrate.
 
 pub(crate) mod exact;
 pub(crate) mod numeric;
+mod weight;
+
+pub(crate) use weight::Weight;

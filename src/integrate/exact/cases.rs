@@ -1,72 +1,139 @@
 //! A support that lies on either side of its end, as that of `if(1 + xi*x > 0, …, 0)` does with the sign of xi.
 //!
-//! Each sign is integrated as a case of its own, with the end declared. A result stands where the two agree.
+//! Each sign is a case of its own, in which the end can be declared. A result stands where the two cases agree.
 
 use std::cmp::Ordering;
 
-use super::measure::{Conditions, Measure};
+use super::conditions::Conditions;
 use crate::algebra::{Algebra, Exact};
 use crate::definition::Variable;
 use crate::expr::{Comparison, Expr, Func, Name, Node};
-use crate::real::Field;
 
-/// A density that is `body` where `excess` is positive, and zero elsewhere.
+/// A function that is `body` where `excess` is positive, and zero elsewhere.
 struct Truncated {
     body: Expr,
     excess: Expr,
 }
 
 impl Truncated {
-    fn of(algebra: &Algebra, density: &Expr, variable: &str) -> Option<Self> {
-        let truncated = |(place, factor): (usize, &Expr)| {
-            let (choice, power) = match factor.node() {
+    /// `density` in that form, if one of its factors cuts it off by an inequality that is linear in `variable`.
+    fn of_density(algebra: &Algebra, density: &Expr, variable: &str) -> Option<Self> {
+        for (place, factor) in density.factors().iter().enumerate() {
+            let (base, power) = match factor.node() {
                 Node::Power([base, power]) if algebra.import(power).is_positive() => {
                     (base, power.clone())
                 }
                 _ => (factor, 1.into()),
             };
-            let Node::Call(Func::If(comparison), parts) = choice.node() else {
-                return None;
-            };
-            let [left, right, yes, no] = parts.as_slice() else {
-                return None;
-            };
-            let (body, holds) = if no.is_zero() {
-                (yes, true)
-            } else {
-                yes.is_zero().then_some((no, false))?
-            };
-            let excess = if comparison.holds(Ordering::Greater) == holds {
-                left - right
-            } else {
-                right - left
+            let Some(Self { body, excess }) = Self::of_branch(base) else {
+                continue;
             };
 
-            let mut factors = density.factors().to_vec();
-            factors[place] = body.pow(power);
-            let is_end = *comparison != Comparison::Equal
-                && excess.mentions(variable)
-                && excess.is_linear_in(variable);
-            is_end.then(|| Self {
-                body: Expr::product(factors),
-                excess,
-            })
+            if excess.mentions(variable) && excess.is_linear_in(variable) {
+                let mut factors = density.factors().to_vec();
+                factors[place] = body.pow(power);
+                return Some(Self {
+                    body: Expr::product(factors),
+                    excess,
+                });
+            }
+        }
+        None
+    }
+
+    /// `expr` in that form, if it is an `if` on an inequality, with zero in one branch.
+    fn of_branch(expr: &Expr) -> Option<Self> {
+        let Node::Call(Func::If(comparison), parts) = expr.node() else {
+            return None;
         };
-        density.factors().iter().enumerate().find_map(truncated)
+        let [left, right, yes, no] = &parts[..] else {
+            return None;
+        };
+        if *comparison == Comparison::Equal || !(yes.is_zero() || no.is_zero()) {
+            return None;
+        }
+
+        let is_body_where_it_holds = no.is_zero();
+        let body = if is_body_where_it_holds { yes } else { no };
+        let excess = if comparison.holds(Ordering::Greater) == is_body_where_it_holds {
+            left - right
+        } else {
+            right - left
+        };
+        Some(Self {
+            body: body.clone(),
+            excess,
+        })
     }
 }
 
-/// The values of `symbol` that have one sign.
-struct Case<'a> {
+/// `variable`, narrowed to where `excess`, which is linear in it, is positive.
+/// `None` if nothing is left, or if it is not decided which end is the tighter.
+fn narrowed(algebra: &Algebra, mut variable: Variable, excess: &Expr) -> Option<Variable> {
+    let slope = algebra.import(&excess.derivative(&variable.name));
+    let is_upper_end = slope.sign()?.is_lt();
+    let end = excess.solve(&variable.name, 0.into())?.pop()?;
+
+    // The declared end that the new one may replace, the one opposite, and the direction from the first to the second.
+    let [lower, upper] = &mut variable.bounds;
+    let (near, far, inwards) = if is_upper_end {
+        (upper, lower, -1)
+    } else {
+        (lower, upper, 1)
+    };
+    let lies_past = |bound: &Expr| {
+        let distance = algebra.import(&((&end - bound) * inwards));
+        distance.sign().map(Ordering::is_gt)
+    };
+
+    if let Some(far) = far
+        && lies_past(far)?
+    {
+        return None;
+    }
+    if near.as_ref().map_or(Some(true), lies_past)? {
+        *near = Some(end);
+    }
+    Some(variable)
+}
+
+/// `symbol` = `sign` × `magnitude`, where the magnitude is a new symbol that is assumed positive.
+#[derive(Clone, Copy)]
+struct Restriction<'a> {
     symbol: Exact<'a>,
-    /// A positive symbol, which stands for its absolute value.
-    size: Exact<'a>,
+    magnitude: Exact<'a>,
     sign: i32,
-    measure: Measure<'a>,
+}
+
+impl<'a> Restriction<'a> {
+    /// `value` in terms of the magnitude.
+    fn apply(self, value: Exact<'a>) -> Exact<'a> {
+        value.at(self.symbol, self.magnitude * self.sign)
+    }
+
+    /// `value` in terms of the symbol again.
+    fn undo(self, value: Exact<'a>) -> Exact<'a> {
+        value.at(self.magnitude, self.symbol * self.sign)
+    }
+}
+
+/// What integrates within one case. That is a [`Measure`](super::Measure), which may have cases of its own.
+pub(super) trait CaseMeasure<'a> {
+    fn of_case(algebra: &'a Algebra, density: &Expr, variable: Variable) -> Self;
+
+    fn set_probes(&mut self, probes: Vec<Exact<'a>>);
+
+    fn integrate(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Exact<'a>;
+}
+
+/// The density where the symbol has one sign.
+struct Case<'a, M> {
+    restriction: Restriction<'a>,
+    measure: M,
     is_non_negative: bool,
 }
 
-impl<'a> Case<'a> {
+impl<'a, M: CaseMeasure<'a>> Case<'a, M> {
     fn new(
         algebra: &'a Algebra,
         density: &Truncated,
@@ -74,76 +141,57 @@ impl<'a> Case<'a> {
         symbol: &Name,
         sign: i32,
     ) -> Option<Self> {
-        let size = Expr::symbol(&format!("#{symbol}{sign:+}"));
-        algebra.assume(algebra.import(&size));
-        let own = |expr: &Expr| expr.replace(symbol, &(&size * sign));
+        let magnitude = Expr::symbol(&format!("#{symbol}{sign:+}"));
+        algebra.assume(algebra.import(&magnitude));
+        let restricted = |expr: &Expr| expr.replace(symbol, &(&magnitude * sign));
 
-        let excess = own(&density.excess);
-        let side = usize::from(
-            algebra
-                .import(&excess.derivative(&variable.name))
-                .sign()?
-                .is_lt(),
-        );
-        let inwards = 1 - 2 * side as i32;
-        let end = excess.solve(&variable.name, 0.into())?.pop()?;
-
-        let mut variable = Variable {
-            bounds: variable
-                .bounds
-                .each_ref()
-                .map(|bound| bound.as_ref().map(own)),
-            ..variable.clone()
-        };
-        let lies_inwards_of = |bound: &Option<Expr>| {
-            bound.as_ref().map(|bound| {
-                algebra
-                    .import(&((&end - bound) * inwards))
-                    .sign()
-                    .map(Ordering::is_gt)
-            })
-        };
-        if lies_inwards_of(&variable.bounds[1 - side]).unwrap_or(Some(false))? {
-            return None;
+        let mut variable = variable.clone();
+        for bound in variable.bounds.iter_mut().flatten() {
+            *bound = restricted(bound);
         }
-        if lies_inwards_of(&variable.bounds[side]).unwrap_or(Some(true))? {
-            variable.bounds[side] = Some(end);
-        }
-
+        let excess = restricted(&density.excess);
+        let variable = narrowed(algebra, variable, &excess)?;
         algebra.assume(algebra.import(&excess));
-        let body = own(&density.body);
+
+        let body = restricted(&density.body);
         Some(Self {
-            symbol: algebra.symbol(symbol),
-            size: algebra.import(&size),
-            sign,
-            measure: Measure::new(algebra, &body, &[variable]),
+            restriction: Restriction {
+                symbol: algebra.symbol(symbol),
+                magnitude: algebra.import(&magnitude),
+                sign,
+            },
+            measure: M::of_case(algebra, &body, variable),
             is_non_negative: algebra.is_non_negative(&body),
         })
     }
 
-    fn enter(&self, value: &Exact<'a>) -> Exact<'a> {
-        value.at(self.symbol, self.size * self.sign)
+    fn restrict_all(&self, values: &[Exact<'a>]) -> Vec<Exact<'a>> {
+        values
+            .iter()
+            .map(|value| self.restriction.apply(*value))
+            .collect()
     }
 
-    fn leave(&self, value: Exact<'a>) -> Exact<'a> {
-        value.at(self.size, self.symbol * self.sign)
-    }
-
+    /// The integral and its conditions, in terms of the original symbol.
     fn integral(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
         let needed = Conditions::default();
-        let factors: Vec<Exact<'a>> = factors.iter().map(|factor| self.enter(factor)).collect();
-        let value = self.measure.integral(&factors, &needed).known()?;
-        needed
-            .all()
-            .into_iter()
-            .try_for_each(|condition| conditions.require(self.leave(condition)))?;
-        self.leave(value).known()
+        let factors = self.restrict_all(factors);
+        let value = self.measure.integrate(&factors, &needed).known()?;
+
+        for condition in needed.all() {
+            conditions.require(self.restriction.undo(condition))?;
+        }
+        self.restriction.undo(value).known()
     }
 }
 
-pub(super) struct Cases<'a>(Box<[Case<'a>; 2]>);
+/// A density in one continuous variable, for each sign of the symbol that decides where its support lies.
+pub(super) struct Cases<'a, M> {
+    negative: Case<'a, M>,
+    positive: Case<'a, M>,
+}
 
-impl<'a> Cases<'a> {
+impl<'a, M: CaseMeasure<'a>> Cases<'a, M> {
     /// `None` unless the side on which the support lies turns on the sign of one symbol.
     pub(super) fn find(
         algebra: &'a Algebra,
@@ -151,49 +199,53 @@ impl<'a> Cases<'a> {
         variables: &[Variable],
         probes: &[Exact<'a>],
     ) -> Option<Self> {
-        let [
-            variable @ Variable {
-                is_discrete: false, ..
-            },
-        ] = variables
-        else {
+        let [variable] = variables else {
             return None;
         };
-        let density = Truncated::of(algebra, density, &variable.name)?;
+        if variable.is_discrete {
+            return None;
+        }
+
+        let density = Truncated::of_density(algebra, density, &variable.name)?;
         let slope = density.excess.derivative(&variable.name);
-        let open: Vec<Name> = slope
+        let unsigned: Vec<Name> = slope
             .symbols()
             .into_iter()
             .filter(|name| algebra.symbol(name).sign().is_none())
             .collect();
-        let [symbol] = open.as_slice() else {
+        let [symbol] = &unsigned[..] else {
             return None;
         };
 
         let case = |sign: i32| {
-            let mut case = Case::new(algebra, &density, variable, symbol, sign)?;
-            case.measure.probes = probes.iter().map(|probe| case.enter(probe)).collect();
+            let mut case = Case::<M>::new(algebra, &density, variable, symbol, sign)?;
+            case.measure.set_probes(case.restrict_all(probes));
             Some(case)
         };
-        Some(Self(Box::new([case(-1)?, case(1)?])))
+        Some(Self {
+            negative: case(-1)?,
+            positive: case(1)?,
+        })
     }
 
+    /// Whether the density is proved not to be negative in either case.
     pub(super) fn are_non_negative(&self) -> bool {
-        self.0.iter().all(|case| case.is_non_negative)
+        self.negative.is_non_negative && self.positive.is_non_negative
     }
 
+    /// The integral of the density times `factors`, if both cases give the same formula.
     pub(super) fn integral(
         &self,
         factors: &[Exact<'a>],
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
-        let [negative, positive] = &*self.0;
         let needed = Conditions::default();
-        let value = negative.integral(factors, &needed)?;
-        let do_agree = (value - positive.integral(factors, &needed)?).is_zero();
-        do_agree
-            .then(|| conditions.absorb(&needed))
-            .flatten()
-            .map(|()| value)
+        let value = self.negative.integral(factors, &needed)?;
+        if !value.equals(self.positive.integral(factors, &needed)?) {
+            return None;
+        }
+
+        conditions.absorb(&needed)?;
+        Some(value)
     }
 }

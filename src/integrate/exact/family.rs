@@ -1,103 +1,51 @@
 //! The expectations that a density's geometry is made of.
+//!
+//! With l = log p, a *score* is a derivative of l, and is named by the indices of its parameters. So the product
+//! l_ij l_k is `[vec![i, j], vec![k]]`.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::exponential::Exponential;
-use super::measure::{Conditions, Measure};
-use crate::algebra::{Algebra, Atom, Exact};
-use crate::definition::{Distribution, Domain, Functional};
+use super::conditions::Conditions;
+use super::exponential::{Exponential, derivative};
+use super::measure::{Measure, Technique};
+use crate::algebra::{Algebra, Exact};
+use crate::definition::{Distribution, Domain};
 use crate::expr::{Expr, Name};
-use crate::real::Field;
+use crate::integrate::weight::Weight;
 
-/// p^`power` times `rest`, a function of the variables and of the logarithms [`Weight::LOGS`] of the densities.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Weight {
-    pub power: Expr,
-    /// The power of the density at the second point.
-    pub second_power: Expr,
-    pub rest: Expr,
-}
+/// The symbol for how far a count lies above its first value.
+const STEP: &str = "#step";
 
-impl Weight {
-    pub(crate) const LOGS: [&str; 2] = ["#log_p", "#log_q"];
-
-    /// The density itself.
-    pub(crate) fn unit() -> Self {
-        Self {
-            power: 1.into(),
-            second_power: 0.into(),
-            rest: 1.into(),
-        }
-    }
-
-    /// Splits a function of P, Q and `variables` into weights, with their coefficients.
-    pub(crate) fn split(function: Exact<'_>, variables: &[Name]) -> Option<Vec<(Self, Expr)>> {
-        let algebra = function.algebra;
-        let (densities, logs) = (
-            [Functional::P, Functional::Q].map(|name| algebra.symbol(name)),
-            Self::LOGS.map(|name| algebra.symbol(name)),
-        );
-        let pointwise: Vec<Exact<'_>> = variables
-            .iter()
-            .map(|name| algebra.symbol(name))
-            .chain(logs)
-            .collect();
-        let weigh =
-            |(part, coefficient): (Exact<'_>, Exact<'_>)| {
-                let rates = part.primes()?.1.into_iter().filter_map(|(prime, power)| {
-                    match prime.as_atom() {
-                        Some(Atom::Exp(inner)) => Some(inner.scaled(&power)),
-                        _ => None,
-                    }
-                });
-                let exponent = part.algebra.sum(rates);
-                let powers = Self::LOGS.map(|name| {
-                    Some(exponent.derivative(part.algebra.symbol(name))).filter(|power| {
-                        !power.depends_on(&Self::LOGS.map(|name| part.algebra.symbol(name)))
-                    })
-                });
-                let [power, second_power] = powers.map(|power| power.unwrap_or(part.ratio(0, 1)));
-                let rest = part
-                    / (power * part.algebra.symbol(Self::LOGS[0])
-                        + second_power * part.algebra.symbol(Self::LOGS[1]))
-                    .exp();
-                Some((
-                    Self {
-                        power: power.to_expr()?,
-                        second_power: second_power.to_expr()?,
-                        rest: rest.to_expr()?,
-                    },
-                    coefficient.to_expr()?,
-                ))
-            };
-        function
-            .substitute(&densities, &logs.map(Exact::exp))
-            .collect(&pointwise, true)?
-            .into_iter()
-            .map(weigh)
-            .collect()
-    }
-}
-
+/// A density with its parameters, and the expectations that have been found under it.
 pub(crate) struct Family<'a> {
     algebra: &'a Algebra,
     distribution: Distribution,
     parameters: Vec<Exact<'a>>,
     measure: Measure<'a>,
-    /// What the density is divided by.
+    /// What the density as typed is divided by: its integral if it is to be normalised, and otherwise 1.
     mass: Exact<'a>,
+    /// l, after that division.
     pub log_density: Exact<'a>,
     pub exponential: Option<Exponential<'a>>,
-    /// Whether the density is proved to be positive and to integrate to 1.
+    /// Whether the density is proved not to be negative, and to integrate to 1.
     pub is_proved: bool,
     /// Whether no kink or end moves with the parameters, so that derivatives pass under the integral.
     pub is_regular: bool,
+    /// What the integrals so far need in order to converge.
     pub conditions: Conditions<'a>,
+    /// The measures p^a q^b of weights, by their densities.
     powers: RefCell<FxHashMap<Expr, Rc<Measure<'a>>>>,
-    moments: RefCell<FxHashMap<Vec<Vec<usize>>, Exact<'a>>>,
+    /// By the product of scores, in the order of [`in_standard_order`].
+    expectations: RefCell<FxHashMap<Vec<Vec<usize>>, Exact<'a>>>,
+}
+
+/// The density at the second point of a divergence.
+struct SecondPoint<'a> {
+    mass: Exact<'a>,
+    log_density: Exact<'a>,
 }
 
 impl<'a> Family<'a> {
@@ -107,102 +55,73 @@ impl<'a> Family<'a> {
             .iter()
             .map(|name| algebra.symbol(name))
             .collect();
-        let mut measure = Measure::new(algebra, &distribution.density, &distribution.variables);
-        if measure.gaussian.is_none() {
-            measure.probes = parameters
-                .iter()
-                .map(|parameter| measure.log_density.derivative(*parameter))
-                .collect();
-        }
+        let measure = Measure::new(algebra, &distribution.density, &distribution.variables)
+            .for_scores_in(&parameters);
+
+        // There is no model where the density has no integral, so its conditions may be assumed from here on.
         let conditions = Conditions::default();
         let integral = measure.integral(&[], &conditions);
-        conditions
-            .all()
-            .into_iter()
-            .for_each(|condition| algebra.assume(condition));
+        for condition in conditions.all() {
+            algebra.assume(condition);
+        }
         let mass = if distribution.normalize {
             integral
         } else {
             algebra.number(1)
         };
-        // A count is known only to exceed its first value less a half, so it is also tried as that value plus a step.
-        let step = Expr::symbol("#step");
-        algebra.assume(algebra.import(&step));
-        let from_first = |name: &str| {
-            distribution
-                .variables
-                .iter()
-                .find(|x| x.is_discrete && &*x.name == name)?
-                .bounds[0]
-                .as_ref()
-                .map(|first| first + &step)
-        };
-        let is_non_negative = |factor: &Expr| {
-            algebra.is_non_negative(factor)
-                || (distribution.variables.len() == 1
-                    && algebra.is_non_negative(&factor.substitute(from_first)))
-        };
+
+        algebra.assume(algebra.symbol(STEP));
         let is_proved = integral.equals(mass)
-            && (distribution.density.factors().iter().all(is_non_negative)
-                || measure.is_non_negative_by_cases());
+            && (is_non_negative(algebra, &distribution) || measure.is_non_negative_by_cases());
         let exponential = mass
             .known()
             .and_then(|mass| Exponential::recognise(&measure, mass, &parameters, &conditions));
-        let bounds = distribution
-            .variables
-            .iter()
-            .flat_map(|variable| variable.bounds.clone())
-            .flatten();
-        let kinks = distribution
-            .density
-            .switches()
-            .into_iter()
-            .filter(|switch| switch.mentions_any(&distribution.names()));
-        let is_regular = !bounds
-            .chain(kinks)
-            .any(|place| place.mentions_any(&domain.parameters()));
-        let log_density = measure.log_density - mass.log();
-        let (powers, moments) = Default::default();
+
         Self {
             algebra,
+            is_regular: !distribution.support_moves(domain)
+                && !has_moving_kink(&distribution, domain),
+            log_density: measure.log_density() - mass.log(),
             distribution,
             parameters,
             measure,
             mass,
-            log_density,
             exponential,
             is_proved,
-            is_regular,
             conditions,
-            powers,
-            moments,
+            powers: RefCell::default(),
+            expectations: RefCell::default(),
         }
     }
 
-    /// How expectations are taken, in words, with any substitutions and the density after each.
-    pub(crate) fn method(&self) -> (&'static str, Vec<(String, Exact<'a>)>) {
-        self.measure.method()
+    /// How the expectations so far were taken, where they needed integrals.
+    pub(crate) fn technique(&self) -> Technique<'a> {
+        self.measure.technique()
     }
 
-    /// A derivative of the log density.
+    /// The derivative of the log density in the parameters with these indices.
     pub(crate) fn score(&self, indices: &[usize]) -> Exact<'a> {
-        indices.iter().fold(self.log_density, |value, index| {
-            value.derivative(self.parameters[*index])
-        })
+        derivative(self.log_density, &self.parameters, indices)
     }
 
+    fn scores(&self, scores: &[Vec<usize>]) -> Vec<Exact<'a>> {
+        scores.iter().map(|indices| self.score(indices)).collect()
+    }
+
+    /// E\[`function`\].
     pub(crate) fn mean(&self, function: Exact<'a>) -> Exact<'a> {
-        let linear = self
-            .exponential
+        self.exponential
             .as_ref()
-            .and_then(|exponential| exponential.mean(function, &self.measure.variables()));
-        linear.unwrap_or_else(|| self.mean_of_product(&[function]))
+            .and_then(|exponential| exponential.mean(function, &self.measure.variables()))
+            .unwrap_or_else(|| self.mean_of_product(&[function]))
     }
 
     fn mean_of_product(&self, factors: &[Exact<'a>]) -> Exact<'a> {
+        let variables = self.measure.variables();
         let (varying, fixed): (Vec<_>, Vec<_>) = factors
             .iter()
-            .partition(|factor| factor.depends_on(&self.measure.variables()));
+            .partition(|factor| factor.depends_on(&variables));
+
         let mean = if varying.is_empty() {
             self.algebra.number(1)
         } else {
@@ -211,131 +130,183 @@ impl<'a> Family<'a> {
         self.algebra.product(fixed) * mean
     }
 
-    /// ∫ weight × the product of these derivatives of the log density.
+    /// The integral of `weight` times the product of `scores`.
     pub(crate) fn moment(
         &self,
         weight: &Weight,
         scores: &[Vec<usize>],
         domain: &Domain,
     ) -> Exact<'a> {
-        let algebra = self.algebra;
         if *weight == Weight::unit() {
             return self.expectation(scores);
         }
-        let second = |value: Exact<'a>| {
-            value.to_plain_expr().map_or(algebra.unknown(), |expr| {
-                algebra.import(&domain.at_second_point(&expr))
-            })
-        };
-        let has_second = !weight.second_power.is_zero() || weight.rest.mentions(Weight::LOGS[1]);
-        let other_mass = if has_second {
-            second(self.mass)
-        } else {
-            self.mass
-        };
-        let other_log = if has_second {
-            algebra.import(&domain.at_second_point(&self.distribution.density).log())
-                - other_mass.log()
-        } else {
-            self.log_density
-        };
+
+        let algebra = self.algebra;
+        let second = self.second_point(weight, domain);
         let rest = algebra.import_with(
             &weight.rest,
             &Weight::LOGS.map(Name::from),
-            &[self.log_density, other_log],
+            &[self.log_density, second.log_density],
         );
         if weight.power.is_one() && weight.second_power.is_zero() && scores.is_empty() {
             return self.mean(rest);
         }
-        let density = &self.distribution.density;
-        let density =
-            density.pow(&weight.power) * domain.at_second_point(density).pow(&weight.second_power);
-        let new = || {
-            Rc::new(Measure::new(
-                algebra,
-                &density,
-                &self.distribution.variables,
-            ))
-        };
-        let measure = self
-            .powers
-            .borrow_mut()
-            .entry(density.clone())
-            .or_insert_with(new)
-            .clone();
-        let factors: Vec<Exact<'a>> = scores
-            .iter()
-            .map(|indices| self.score(indices))
-            .chain([rest])
-            .collect();
-        measure.integral(&factors, &self.conditions)
-            / (self.mass.pow(algebra.import(&weight.power))
-                * other_mass.pow(algebra.import(&weight.second_power)))
+
+        let measure = self.measure_of(weight, domain);
+        let mut factors = self.scores(scores);
+        factors.push(rest);
+        let integral = measure.integral(&factors, &self.conditions);
+
+        let masses = self.mass.pow(algebra.import(&weight.power))
+            * second.mass.pow(algebra.import(&weight.second_power));
+        integral / masses
     }
 
-    /// The expectation of a product of derivatives of the log density, of total order three at most.
+    /// The density q. If `weight` does not use it then p stands in, so that no primed symbol enters the algebra.
+    fn second_point(&self, weight: &Weight, domain: &Domain) -> SecondPoint<'a> {
+        let [_, log_q] = Weight::LOGS;
+        if weight.second_power.is_zero() && !weight.rest.mentions(log_q) {
+            return SecondPoint {
+                mass: self.mass,
+                log_density: self.log_density,
+            };
+        }
+
+        let algebra = self.algebra;
+        let mass = match self.mass.to_plain_expr() {
+            Some(mass) => algebra.import(&domain.at_second_point(&mass)),
+            None => algebra.unknown(),
+        };
+        let density = domain.at_second_point(&self.distribution.density);
+        SecondPoint {
+            mass,
+            log_density: algebra.import(&density.log()) - mass.log(),
+        }
+    }
+
+    /// The measure p^a q^b, for the densities as typed and the powers of `weight`.
+    fn measure_of(&self, weight: &Weight, domain: &Domain) -> Rc<Measure<'a>> {
+        let Distribution {
+            density, variables, ..
+        } = &self.distribution;
+        let product =
+            density.pow(&weight.power) * domain.at_second_point(density).pow(&weight.second_power);
+
+        self.powers
+            .borrow_mut()
+            .entry(product)
+            .or_insert_with_key(|product| Rc::new(Measure::new(self.algebra, product, variables)))
+            .clone()
+    }
+
+    /// The expectation of a product of scores, whose orders add up to three at most.
     fn expectation(&self, scores: &[Vec<usize>]) -> Exact<'a> {
-        let mut scores = scores.to_vec();
-        scores
-            .iter_mut()
-            .for_each(|indices| indices.sort_unstable());
-        scores.sort_by(|a, b| (b.len(), a).cmp(&(a.len(), b)));
-        if let Some(known) = self.moments.borrow().get(&scores) {
+        let scores = in_standard_order(scores);
+        if let Some(known) = self.expectations.borrow().get(&scores) {
             return *known;
         }
-        let integrated = || {
-            self.mean_of_product(
-                &scores
-                    .iter()
-                    .map(|indices| self.score(indices))
-                    .collect::<Vec<_>>(),
-            )
-            .known()
-        };
+
         let value = self
-            .by_structure(&scores)
-            .or_else(integrated)
+            .without_integral(&scores)
+            .or_else(|| self.mean_of_product(&self.scores(&scores)).known())
             .or_else(|| self.by_bartlett(&scores))
             .unwrap_or(self.algebra.unknown());
-        self.moments.borrow_mut().insert(scores, value);
+        self.expectations.borrow_mut().insert(scores, value);
         value
     }
 
-    fn by_structure(&self, scores: &[Vec<usize>]) -> Option<Exact<'a>> {
-        let pairing = |natural: &[usize], means: &[usize]| {
-            self.exponential.as_ref()?.pairing(natural, means).known()
+    /// The expectations that are the same in every family, and those that an exponential family has from η and μ.
+    fn without_integral(&self, scores: &[Vec<usize>]) -> Option<Exact<'a>> {
+        let pairing = |of_natural: &[usize], of_mean: &[usize]| {
+            let exponential = self.exponential.as_ref()?;
+            exponential.pairing(of_natural, of_mean).known()
         };
         match scores {
             [] => Some(self.algebra.number(1)),
+            // E[l_i] = 0.
             [only] if only.len() == 1 => Some(self.algebra.number(0)),
+            // E[l_i l_k] = ∂_i η·∂_k μ, and E[l_ij l_k] = ∂_i ∂_j η·∂_k μ.
             [first, second] if second.len() == 1 => pairing(first, second),
-            [i, j, k] => Some(pairing(k, &[i[0], j[0]])? - pairing(&[i[0], j[0]], k)?),
+            // E[l_i l_j l_k] = ∂_k η·∂_i ∂_j μ − ∂_i ∂_j η·∂_k μ.
+            [i, j, k] => {
+                let ij = [i[0], j[0]];
+                Some(pairing(k, &ij)? - pairing(&ij, k)?)
+            }
             _ => None,
         }
     }
 
-    /// Differentiating `E[l_i] = 0` trades products of scores for higher derivatives, which are often simpler.
+    /// Bartlett's (1953) identities, which come of differentiating E\[l_i\] = 0 under the integral. They trade a product
+    /// of scores for one higher derivative, which is often simpler.
     fn by_bartlett(&self, scores: &[Vec<usize>]) -> Option<Exact<'a>> {
-        let merged = || {
-            self.is_regular
-                .then(|| self.expectation(&[scores.concat()]).known())
-                .flatten()
+        // E[l_ij] or E[l_ijk], with all the indices of the product.
+        let of_merged = || {
+            if !self.is_regular {
+                return None;
+            }
+            self.expectation(&[scores.concat()]).known()
         };
-        match scores {
-            [first, _] if first.len() == 1 => Some(-merged()?),
-            [first, second] => Some(
-                -merged()?
-                    - self
-                        .expectation(&[vec![first[0]], vec![first[1]]])
-                        .derivative(self.parameters[second[0]]),
-            ),
+
+        let value = match scores {
+            // E[l_i l_j] = −E[l_ij].
+            [i, _] if i.len() == 1 => -of_merged()?,
+            // E[l_ij l_k] = −E[l_ijk] − ∂_k E[l_i l_j].
+            [ij, k] => {
+                let merged = of_merged()?;
+                let metric = self.expectation(&[vec![ij[0]], vec![ij[1]]]);
+                -merged - derivative(metric, &self.parameters, k)
+            }
+            // E[l_i l_j l_k] = −E[l_ijk] − E[l_ij l_k] − E[l_jk l_i] − E[l_ki l_j].
             [i, j, k] => {
                 let mixed = [[i, j, k], [j, k, i], [k, i, j]]
                     .map(|[a, b, c]| self.expectation(&[vec![a[0], b[0]], c.clone()]));
-                Some(-merged()? - self.algebra.sum(mixed))
+                -of_merged()? - self.algebra.sum(mixed)
+            }
+            _ => return None,
+        };
+        value.known()
+    }
+}
+
+/// The one spelling of a product of scores: each one's indices sorted, and the higher derivatives first.
+fn in_standard_order(scores: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut sorted = scores.to_vec();
+    for indices in &mut sorted {
+        indices.sort_unstable();
+    }
+    sorted.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
+    sorted
+}
+
+/// Whether each factor of the density is proved not to be negative on the support.
+fn is_non_negative(algebra: &Algebra, distribution: &Distribution) -> bool {
+    // The algebra knows only that a count exceeds its first value less a half. So a count is also tried as that value
+    // plus a positive step, and the first value itself follows by continuity.
+    let from_first = |factor: &Expr| {
+        let [variable] = &distribution.variables[..] else {
+            return None;
+        };
+        let [first, _] = &variable.bounds;
+        match first {
+            Some(first) if variable.is_discrete => {
+                Some(factor.replace(&variable.name, &(first + Expr::symbol(STEP))))
             }
             _ => None,
         }
-        .and_then(Exact::known)
-    }
+    };
+
+    distribution.density.factors().iter().all(|factor| {
+        algebra.is_non_negative(factor)
+            || from_first(factor).is_some_and(|shifted| algebra.is_non_negative(&shifted))
+    })
+}
+
+/// Whether a place at which the density changes its formula depends on the parameters.
+fn has_moving_kink(distribution: &Distribution, domain: &Domain) -> bool {
+    let variables = distribution.names();
+    let parameters = domain.parameters();
+    let switches = distribution.density.switches();
+    switches
+        .iter()
+        .any(|switch| switch.mentions_any(&variables) && switch.mentions_any(&parameters))
 }

@@ -1,148 +1,101 @@
-//! Integration against one density, over all its variables.
+//! Integration against one density, over all its variables: the choice among the methods.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 
-use super::cases::Cases;
-use super::chart::Cover;
+use super::axis::Axis;
+use super::cases::{CaseMeasure, Cases};
+use super::conditions::Conditions;
 use super::gaussian::Gaussian;
-use super::{kernel, rational, series};
+use super::substitution::Reduction;
+use super::{circle, rational, series};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::Variable;
 use crate::expr::Expr;
 use crate::real::Field;
 
-/// The work that one integral may take.
+/// The algebra's work that one method may take on one integral, so that a hard entry leaves some for the others.
 const BUDGET: i64 = 400_000;
+/// The symbol for the signed distance from the end of a half-line.
+const OFFSET: &str = "#offset";
 
-/// What must be positive for some results to hold.
-#[derive(Clone, Default)]
-pub(crate) struct Conditions<'a>(RefCell<Vec<Exact<'a>>>);
-
-impl<'a> Conditions<'a> {
-    /// `None` if `value` is surely not positive.
-    pub(crate) fn require(&self, value: Exact<'a>) -> Option<()> {
-        match value.known()?.sign() {
-            Some(sign) => sign.is_gt().then_some(()),
-            None => {
-                let (number, primes) = value.primes()?;
-                let open = primes.iter().filter(|(prime, power)| {
-                    power.is_int() && power.numerator() % 2i8 != 0 && !prime.is_positive()
-                });
-                let sides = open.map(|(prime, _)| {
-                    if prime.sign().is_some() {
-                        prime.signum()
-                    } else {
-                        *prime
-                    }
-                });
-                let essence = value.algebra.product(sides) * value.algebra.number(number).signum();
-                let implies =
-                    |strong: Exact<'a>, weak: Exact<'a>| value.algebra.implies(strong, weak);
-                let mut all = self.0.borrow_mut();
-                if !all.iter().any(|other| implies(*other, essence)) {
-                    all.retain(|other| !implies(essence, *other));
-                    all.push(essence);
-                }
-                Some(())
-            }
-        }
-    }
-
-    pub(crate) fn all(&self) -> Vec<Exact<'a>> {
-        self.0.borrow().clone()
-    }
-
-    pub(super) fn absorb(&self, other: &Self) -> Option<()> {
-        other
-            .all()
-            .into_iter()
-            .try_for_each(|value| self.require(value))
-    }
+/// How a measure's integrals were taken, for a derivation to tell. Substitutions come with their left sides.
+pub(crate) enum Technique<'a> {
+    /// Substitutions made the density standard.
+    Substitution(Vec<(String, Exact<'a>)>),
+    /// The same, for each sign of the symbol that decides where the support lies.
+    Cases,
+    /// Every variable is discrete.
+    Summation,
+    /// A half-line was reflected onto the whole line, where substitutions made the density standard.
+    Reflection(Vec<(String, Exact<'a>)>),
+    /// No substitution was found, so only terms with one pole could be integrated.
+    Poles,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Axis<'a> {
-    pub x: Exact<'a>,
-    pub bounds: [Option<Exact<'a>>; 2],
-    pub is_discrete: bool,
-}
-
+/// A density on its support. It need not be normalised. What is found out about it serves all its integrals.
 pub(crate) struct Measure<'a> {
     algebra: &'a Algebra,
     density: Expr,
     declared: Vec<Variable>,
-    pub(super) axes: Vec<Axis<'a>>,
-    pub(super) log_density: Exact<'a>,
-    pub(super) gaussian: Option<Gaussian<'a>>,
+    /// From the outermost integral to the innermost.
+    axes: Vec<Axis<'a>>,
+    log_density: Exact<'a>,
+    gaussian: Option<Gaussian<'a>>,
     /// Functions that a substitution should make integrable too, if it can.
-    pub(super) probes: Vec<Exact<'a>>,
-    innermost: OnceCell<Option<Cover<'a>>>,
-    reflected: OnceCell<Option<Cover<'a>>>,
-    cases: OnceCell<Option<Cases<'a>>>,
+    probes: Vec<Exact<'a>>,
+    /// The density in standard form, along the innermost axis.
+    reduction: OnceCell<Option<Reduction<'a>>>,
+    /// The same for its even extension, if that axis is a half-line.
+    reflected: OnceCell<Option<Reduction<'a>>>,
+    cases: OnceCell<Option<Box<Cases<'a, Self>>>>,
 }
 
 impl<'a> Measure<'a> {
     pub(crate) fn new(algebra: &'a Algebra, density: &Expr, variables: &[Variable]) -> Self {
-        let axis = |variable: &Variable| Axis {
-            x: algebra.symbol(&variable.name),
-            bounds: variable
-                .bounds
-                .each_ref()
-                .map(|bound| bound.as_ref().map(|bound| algebra.import(bound))),
-            is_discrete: variable.is_discrete,
-        };
-        let (axes, log_density): (Vec<Axis<'a>>, _) = (
-            variables.iter().map(axis).collect(),
-            algebra.import(&density.log()),
-        );
-        let gaussian = Gaussian::recognise(log_density, &axes);
+        let axes: Vec<Axis<'a>> = variables
+            .iter()
+            .map(|variable| Axis::import(algebra, variable))
+            .collect();
+        let log_density = algebra.import(&density.log());
+
         Self {
             algebra,
             density: density.clone(),
             declared: variables.to_vec(),
+            gaussian: Gaussian::recognise(log_density, &axes),
             axes,
             log_density,
-            gaussian,
             probes: Vec::new(),
-            innermost: OnceCell::new(),
+            reduction: OnceCell::new(),
             reflected: OnceCell::new(),
             cases: OnceCell::new(),
         }
+    }
+
+    /// Prefers substitutions that also suit the scores in `parameters`, since those will be integrated next.
+    pub(super) fn for_scores_in(mut self, parameters: &[Exact<'a>]) -> Self {
+        if !self.is_gaussian() {
+            let score = |parameter: &Exact<'a>| self.log_density.derivative(*parameter);
+            self.probes = parameters.iter().map(score).collect();
+        }
+        self
     }
 
     pub(super) fn variables(&self) -> Vec<Exact<'a>> {
         self.axes.iter().map(|axis| axis.x).collect()
     }
 
-    /// The integral of the density times the product of `factors`. What it needs is added to `conditions`.
-    pub(crate) fn integral(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Exact<'a> {
-        let attempt = |method: &dyn Fn(&Conditions<'a>) -> Option<Exact<'a>>| {
-            let needed = Conditions::default();
-            let value = self.algebra.attempt(BUDGET, || method(&needed)?.known())?;
-            let is_uniform = needed
-                .all()
-                .iter()
-                .all(|condition| !condition.depends_on(&self.variables()));
-            is_uniform
-                .then(|| conditions.absorb(&needed))
-                .flatten()
-                .map(|()| value)
-        };
-        let product = || self.algebra.product(factors.iter().copied());
-        match () {
-            () if factors.iter().any(Field::is_zero) => Some(self.algebra.number(0)),
-            () if factors.iter().any(|factor| !factor.is_known()) => None,
-            () if let Some(cases) = self.cases() => cases.integral(factors, conditions),
-            () => attempt(&|needed| self.gaussian.as_ref()?.integral(product(), needed))
-                .or_else(|| attempt(&|needed| self.nested(factors, needed))),
-        }
-        .unwrap_or(self.algebra.unknown())
+    pub(super) fn log_density(&self) -> Exact<'a> {
+        self.log_density
     }
 
-    fn cases(&self) -> Option<&Cases<'a>> {
-        self.cases
-            .get_or_init(|| Cases::find(self.algebra, &self.density, &self.declared, &self.probes))
-            .as_ref()
+    pub(super) fn is_gaussian(&self) -> bool {
+        self.gaussian.is_some()
+    }
+
+    /// Whether a declared end of the support depends on one of `symbols`.
+    pub(super) fn moves_with(&self, symbols: &[Exact<'a>]) -> bool {
+        self.axes.iter().any(|axis| axis.moves_with(symbols))
     }
 
     /// Whether the support has [`Cases`], in each of which the density is proved not to be negative.
@@ -150,91 +103,161 @@ impl<'a> Measure<'a> {
         self.cases().is_some_and(Cases::are_non_negative)
     }
 
-    pub(super) fn method(&self) -> (&'static str, Vec<(String, Exact<'a>)>) {
-        match self.innermost.get() {
-            Some(Some(cover)) => (
-                "A substitution turns the density into a known kernel, against which each term is integrated.",
-                cover.substitutions(),
-            ),
-            _ if self.cases().is_some() => (
-                "The support lies on either side of its end, by the sign of one symbol. For each sign a substitution turns the density into a known kernel, and the two results agree.",
-                Vec::new(),
-            ),
-            _ if self.axes.iter().all(|axis| axis.is_discrete) => (
-                "Each expectation is summed, as a finite sum or a hypergeometric series.",
-                Vec::new(),
-            ),
-            _ if let Some(Some(cover)) = self.reflected.get() => (
-                "Each integrand is even about the end of the support, so its integral is half that over the whole line. There a substitution turns it into a known kernel.",
-                cover.substitutions(),
-            ),
-            _ => (
-                "No substitution turns the density into a known kernel. A term with one pole is integrated as it stands.",
-                Vec::new(),
-            ),
+    /// How the integrals so far were taken.
+    pub(super) fn technique(&self) -> Technique<'a> {
+        if let Some(Some(reduction)) = self.reduction.get() {
+            Technique::Substitution(reduction.equations())
+        } else if self.cases().is_some() {
+            Technique::Cases
+        } else if self.axes.iter().all(|axis| axis.is_discrete) {
+            Technique::Summation
+        } else if let Some(Some(reduction)) = self.reflected.get() {
+            Technique::Reflection(reduction.equations())
+        } else {
+            Technique::Poles
         }
     }
 
-    /// Over a half-line, as half the integral over the whole, if the integrand is even about the end.
-    fn by_reflection(
+    /// The integral of the density times the product of `factors`, which is unknown if no method finds it.
+    /// What it needs in order to converge is added to `conditions`.
+    pub(crate) fn integral(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Exact<'a> {
+        if factors.iter().any(Field::is_zero) {
+            return self.algebra.number(0);
+        }
+        if factors.iter().any(|factor| !factor.is_known()) {
+            return self.algebra.unknown();
+        }
+
+        let found = match self.cases() {
+            Some(cases) => cases.integral(factors, conditions),
+            None => self
+                .attempt(conditions, |needed| self.as_gaussian(factors, needed))
+                .or_else(|| self.attempt(conditions, |needed| self.iterated(factors, needed))),
+        };
+        found.unwrap_or(self.algebra.unknown())
+    }
+
+    fn cases(&self) -> Option<&Cases<'a, Self>> {
+        let find = || Cases::find(self.algebra, &self.density, &self.declared, &self.probes);
+        self.cases.get_or_init(|| find().map(Box::new)).as_deref()
+    }
+
+    /// Runs one method on its share of the budget. Its conditions are kept only if it succeeds.
+    fn attempt(
         &self,
-        weight: Exact<'a>,
+        conditions: &Conditions<'a>,
+        method: impl FnOnce(&Conditions<'a>) -> Option<Exact<'a>>,
+    ) -> Option<Exact<'a>> {
+        let needed = Conditions::default();
+        let value = self.algebra.attempt(BUDGET, || method(&needed)?.known())?;
+
+        // An inner integral that converges only for some values of an outer variable shows nothing of the whole.
+        let variables = self.variables();
+        if needed.all().iter().any(|own| own.depends_on(&variables)) {
+            return None;
+        }
+        conditions.absorb(&needed)?;
+        Some(value)
+    }
+
+    fn product(&self, factors: &[Exact<'a>]) -> Exact<'a> {
+        self.algebra.product(factors.iter().copied())
+    }
+
+    fn as_gaussian(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
+        let gaussian = self.gaussian.as_ref()?;
+        gaussian.integral(self.product(factors), conditions)
+    }
+
+    /// Integrates along one axis after another, from the innermost.
+    fn iterated(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
+        let density = self.algebra.import(&self.density).known()?;
+        let Some((innermost, outer)) = self.axes.split_last() else {
+            return Some(density);
+        };
+
+        let mut value = self.along_innermost(density, factors, *innermost, conditions)?;
+        for axis in outer.iter().rev() {
+            value = along_outer(value, *axis, conditions)?;
+        }
+        Some(value)
+    }
+
+    /// Along the innermost axis the density is the same in every integral, so its reduction is found only once.
+    fn along_innermost(
+        &self,
+        density: Exact<'a>,
         factors: &[Exact<'a>],
         axis: Axis<'a>,
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
-        let ([Some(end), None] | [None, Some(end)]) = axis.bounds else {
-            return None;
+        if axis.is_discrete {
+            return series::sum(density, factors, axis, conditions);
+        }
+
+        let by_substitution = || {
+            let find = || Reduction::find(density, &self.probes, axis);
+            let reduction = self.reduction.get_or_init(find).as_ref()?;
+            reduction.integral(factors, conditions)
         };
-        let y = self.algebra.symbol("#offset");
-        self.algebra.use_exponentials_in(y);
-        let even = |value: &Exact<'a>| {
-            Some(value.at(axis.x, end + y)).filter(|own| own.equals(own.at(y, -y)))
-        };
-        let cover = self.reflected.get_or_init(|| {
-            let probes: Vec<Exact<'a>> = self.probes.iter().filter_map(even).collect();
-            Cover::find(
-                even(&weight)?,
-                &probes,
-                Axis {
-                    x: y,
-                    bounds: [None; 2],
-                    is_discrete: false,
-                },
-            )
-        });
-        Some(
-            cover.as_ref()?.integral(
-                &factors.iter().map(even).collect::<Option<Vec<_>>>()?,
-                conditions,
-            )? / 2,
-        )
+        let integrand = || density * self.product(factors);
+        circle::of_exponential(density, factors, axis)
+            .or_else(by_substitution)
+            .or_else(|| rational::over_interval(integrand(), axis))
+            .or_else(|| circle::of_rational(integrand(), axis, conditions))
+            .or_else(|| rational::over_line(integrand(), axis))
+            .or_else(|| self.by_reflection(density, factors, axis, conditions))
     }
 
-    fn nested(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
-        let (mut weight, mut factors) = (self.algebra.import(&self.density).known()?, factors);
-        for (depth, axis) in self.axes.iter().rev().enumerate() {
-            let whole = || weight * self.algebra.product(factors.iter().copied());
-            weight = if axis.is_discrete {
-                series::sum(weight, factors, *axis, conditions)?
-            } else if let Some(value) = kernel::over_circle(weight, factors, *axis) {
-                value
-            } else if depth == 0 {
-                let cover = self
-                    .innermost
-                    .get_or_init(|| Cover::find(weight, &self.probes, *axis))
-                    .as_ref();
-                cover
-                    .and_then(|cover| cover.integral(factors, conditions))
-                    .or_else(|| rational::over_interval(whole(), *axis))
-                    .or_else(|| rational::over_circle(whole(), *axis, conditions))
-                    .or_else(|| rational::over_line(whole(), *axis))
-                    .or_else(|| self.by_reflection(weight, factors, *axis, conditions))?
-            } else {
-                Cover::find(whole(), &[], *axis)?.integral(&[], conditions)?
-            };
-            factors = &[];
-        }
-        Some(weight)
+    /// Over a half-line, as half the integral over the whole line, if the density and each factor are even about the end.
+    fn by_reflection(
+        &self,
+        density: Exact<'a>,
+        factors: &[Exact<'a>],
+        axis: Axis<'a>,
+        conditions: &Conditions<'a>,
+    ) -> Option<Exact<'a>> {
+        let end = axis.lower.xor(axis.upper)?;
+        let y = self.algebra.symbol(OFFSET);
+        self.algebra.use_exponentials_in(y);
+        let as_even = |value: &Exact<'a>| {
+            let shifted = value.at(axis.x, end + y);
+            shifted.equals(shifted.at(y, -y)).then_some(shifted)
+        };
+
+        let find = || {
+            let probes: Vec<Exact<'a>> = self.probes.iter().filter_map(as_even).collect();
+            Reduction::find(as_even(&density)?, &probes, Axis::whole_line(y))
+        };
+        let reduction = self.reflected.get_or_init(find).as_ref()?;
+        let factors: Vec<Exact<'a>> = factors.iter().map(as_even).collect::<Option<_>>()?;
+        Some(reduction.integral(&factors, conditions)? / 2)
+    }
+}
+
+/// The integral along an outer axis of what the inner integrals left.
+fn along_outer<'a>(
+    function: Exact<'a>,
+    axis: Axis<'a>,
+    conditions: &Conditions<'a>,
+) -> Option<Exact<'a>> {
+    if axis.is_discrete {
+        return series::sum(function, &[], axis, conditions);
+    }
+    circle::of_exponential(function, &[], axis)
+        .or_else(|| Reduction::find(function, &[], axis)?.integral(&[], conditions))
+}
+
+impl<'a> CaseMeasure<'a> for Measure<'a> {
+    fn of_case(algebra: &'a Algebra, density: &Expr, variable: Variable) -> Self {
+        Self::new(algebra, density, &[variable])
+    }
+
+    fn set_probes(&mut self, probes: Vec<Exact<'a>>) {
+        self.probes = probes;
+    }
+
+    fn integrate(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Exact<'a> {
+        self.integral(factors, conditions)
     }
 }

@@ -1,19 +1,39 @@
 //! Sums and integrals in closed form.
 //!
-//! A [`Family`] gives the expectations of a density's scores. It reads them off where the log density separates
-//! ([`exponential`]), and otherwise asks a [`Measure`], which integrates one variable after another: by completing
-//! squares ([`gaussian`]), by a substitution ([`chart`]) onto a known kernel ([`kernel`]), by its one pole
-//! ([`rational`]), or as a [`series`].
+//! A [`Family`] is a density with its parameters, and gives the expectations of products of its scores. Where the log
+//! density separates, it reads them off ([`exponential`]). Otherwise it asks a [`Measure`], which integrates over one
+//! [`Axis`](axis::Axis) after another, by the first of these methods that applies:
+//!
+//! | Integrand | Method |
+//! |---|---|
+//! | A support that lies on either side of its end | Each of two [`cases`], by the methods below |
+//! | A polynomial times the exponential of a quadratic | Completing the square: [`gaussian`] |
+//! | A sum over whole numbers | Term by term ([`series`]), or as a [`hypergeometric`] function |
+//! | A function of cos x and sin x, over a period | Bessel's and Legendre's functions: [`circle`] |
+//! | Most densities | A [`substitution`] that leaves [`standard`] integrals: gamma, beta, Gaussian and Bessel |
+//! | A function with one pole | Powers of that pole, or Poisson's formula: [`rational`] |
+//!
+//! A method gives `None` where it does not apply, or the algebra's budget runs out. What must be positive for its
+//! integral to converge is added to a list of [`Conditions`], which stays with the result.
 
+mod axis;
 mod cases;
-mod chart;
+mod circle;
+mod conditions;
 mod exponential;
 mod family;
 mod gaussian;
-mod kernel;
+mod hypergeometric;
 mod measure;
 mod rational;
 mod series;
+mod standard;
+mod substitution;
 
-pub(crate) use family::{Family, Weight};
-pub(crate) use measure::{Conditions, Measure};
+pub(crate) use conditions::Conditions;
+pub(crate) use exponential::Exponential;
+pub(crate) use family::Family;
+pub(crate) use measure::{Measure, Technique};
+
+// FORWARDER
+pub(crate) use super::weight::Weight;

@@ -1,143 +1,125 @@
-//! Integrals of functions with one pole, which no substitution turns into a gamma or beta kernel.
+//! Functions with one pole, which no substitution turns into a gamma or beta integral.
 
-use super::measure::{Axis, Conditions};
+use super::axis::Axis;
 use crate::algebra::{Atom, Exact};
-use crate::expr::{Expr, Func};
-use crate::real::Field;
 
-/// The first factor of the denominator that depends on `x`, and its power there.
-fn pole<'a>(function: Exact<'a>, x: Exact<'a>) -> Option<(Exact<'a>, i32)> {
-    let is_pole = |(prime, power): &(Exact<'a>, _)| prime.depends_on(&[x]) && *power < 0.into();
-    let (prime, power) = function.primes()?.1.into_iter().find(is_pole)?;
-    Some((prime, -x.algebra.number(power).as_integer()?))
+/// A factor `base`^`order` of a denominator.
+#[derive(Clone, Copy)]
+pub(super) struct Pole<'a> {
+    pub base: Exact<'a>,
+    pub order: i32,
 }
 
-/// ∫ polynomial/(a + b x)^k over a finite interval that the pole lies outside.
-pub(super) fn over_interval<'a>(
-    function: Exact<'a>,
-    Axis { x, bounds, .. }: Axis<'a>,
-) -> Option<Exact<'a>> {
-    let (algebra, ends, (pole, order)) = (x.algebra, [bounds[0]?, bounds[1]?], pole(function, x)?);
-    let [a, b] = pole.coefficients(x)?[..] else {
-        return None;
-    };
-    let [low, high] = ends.map(|end| a + b * end);
-    (low * high).is_positive().then_some(())?;
-    let term = |(coefficient, power): (Exact<'a>, i32)| {
-        coefficient
-            * if power == 0 {
-                (high / low).log()
-            } else {
-                (high.powi(power) - low.powi(power)) / power
-            }
-    };
-    let in_pole = (function * pole.powi(order))
-        .at(x, (x - a) / b)
-        .coefficients(x)?;
-    Some(algebra.sum(in_pole.into_iter().zip(1 - order..).map(term)) / b)
-}
-
-/// The mean of (a + b cos x)^n round the circle, where `gap` is a² − b², by the recurrence of Legendre's functions.
-fn mean_power<'a>(a: Exact<'a>, gap: Exact<'a>, n: i32) -> Exact<'a> {
-    if n < 0 {
-        return mean_power(a, gap, -n - 1) * gap.powi(n) * gap.sqrt() * a.signum();
+impl<'a> Pole<'a> {
+    /// The first factor of the denominator of `function` that depends on `x`, if its power is whole.
+    pub(super) fn of(function: Exact<'a>, x: Exact<'a>) -> Option<Self> {
+        let (_, primes) = function.primes()?;
+        let (base, power) = primes
+            .into_iter()
+            .find(|(prime, power)| prime.depends_on(&[x]) && *power < 0.into())?;
+        Some(Self {
+            base,
+            order: -x.algebra.number(power).as_integer()?,
+        })
     }
-    let next = |[before, last]: [Exact<'a>; 2], k: i32| {
-        [last, (a * last * (2 * k - 1) - gap * before * (k - 1)) / k]
-    };
-    (1..=n).fold([a.ratio(0, 1), a.ratio(1, 1)], next)[1]
+
+    /// What is left of `function` when it is multiplied by this factor.
+    pub(super) fn cleared_from(self, function: Exact<'a>) -> Exact<'a> {
+        function * self.base.powi(self.order)
+    }
 }
 
-/// ∫ polynomial(cos x, sin x)/(a + B cos x + C sin x)^k over a whole period.
-pub(super) fn over_circle<'a>(
-    function: Exact<'a>,
-    Axis { x, bounds, .. }: Axis<'a>,
-    conditions: &Conditions<'a>,
-) -> Option<Exact<'a>> {
-    let (algebra, Some(Atom::Symbol(name))) = (x.algebra, x.as_atom()) else {
+/// ∫ polynomial/(a + b x)^k dx over a finite interval that the pole lies outside.
+///
+/// In t = a + b x the integrand is a sum of whole powers of t.
+pub(super) fn over_interval<'a>(function: Exact<'a>, axis: Axis<'a>) -> Option<Exact<'a>> {
+    let x = axis.x;
+    let lower = axis.lower?;
+    let upper = axis.upper?;
+    let pole = Pole::of(function, x)?;
+    let [a, b] = pole.base.coefficients(x)?[..] else {
         return None;
     };
-    (bounds[1]? - bounds[0]?)
-        .equals(algebra.pi() * 2)
-        .then_some(())?;
-    let waves = [Func::Cos, Func::Sin].map(|wave| Expr::symbol(&name).apply(wave));
-    let (names, zero) = (["#cosine", "#sine"], algebra.number(0));
-    let [c, s] = names.map(|name| algebra.symbol(name));
-    let in_waves = |value: Exact<'a>| {
-        let mut named = |part: Expr| {
-            waves
-                .iter()
-                .position(|wave| *wave == part)
-                .map_or(part, |index| Expr::symbol(names[index]))
-        };
-        algebra
-            .import(&value.to_plain_expr()?.rewrite(&mut named))
-            .known()
-            .filter(|own| !own.depends_on(&[x]))
+
+    let first = a + b * lower;
+    let last = a + b * upper;
+    if !(first * last).is_positive() {
+        return None;
+    }
+
+    // ∫ t^(n − 1) dt.
+    let integral_of_power = |n: i32| {
+        if n == 0 {
+            (last / first).log()
+        } else {
+            (last.powi(n) - first.powi(n)) / n
+        }
     };
-    let (pole, order) = pole(function, x).unwrap_or((algebra.import(&waves[0]), 0));
-    let (above, below) = (in_waves(function * pole.powi(order))?, in_waves(pole)?);
-    let [a, along, across] = [
-        below.substitute(&[c, s], &[zero; 2]),
-        below.derivative(c),
-        below.derivative(s),
-    ];
-    (!(along.depends_on(&[c, s]) || across.depends_on(&[c, s]))).then_some(())?;
-    // Turned through an angle y, the pole is a + u, where u = b cos y and v = b sin y. Odd powers of v cancel.
-    let ([u, v], square) = ([c, s], along.powi(2) + across.powi(2));
-    let turned = [
-        (along * u - across * v) / square,
-        (across * u + along * v) / square,
-    ];
-    let even = above
-        .substitute(&[c, s], &turned)
-        .coefficients(v)?
+    // From here on the symbol x stands for t.
+    let numerator = pole.cleared_from(function).at(x, (x - a) / b);
+    let terms = numerator
+        .coefficients(x)?
         .into_iter()
-        .step_by(2);
-    let in_u = algebra.sum(
-        even.zip(0..)
-            .map(|(coefficient, k)| coefficient * (square - u.powi(2)).powi(k)),
-    );
-    let gap = a.powi(2) - square;
-    if order > 0 {
-        conditions.require(gap)?;
-    }
-    let in_pole = in_u.at(u, u - a).coefficients(u)?.into_iter().zip(-order..);
-    (algebra.sum(in_pole.map(|(coefficient, n)| coefficient * mean_power(a, gap, n)))
-        * algebra.pi()
-        * 2)
-    .known()
+        .zip(1 - pole.order..)
+        .map(|(coefficient, n)| coefficient * integral_of_power(n));
+    Some(x.algebra.sum(terms) / b)
 }
 
-/// ∫ Σ log(quadratic)/quadratic over the line. The logarithm is harmonic above the line, so its mean under a
-/// Poisson kernel is its value at that kernel's pole.
-pub(super) fn over_line<'a>(
-    function: Exact<'a>,
-    Axis { x, bounds, .. }: Axis<'a>,
-) -> Option<Exact<'a>> {
-    // The leading coefficient, and the real and imaginary parts of the upper root.
-    let roots = |quadratic: Exact<'a>| {
-        let [constant, linear, lead] = quadratic.coefficients(x)?[..] else {
+/// `lead` ((x − `centre`)² + `height`²), a quadratic whose roots are `centre` ± i `height`.
+#[derive(Clone, Copy)]
+struct DefiniteQuadratic<'a> {
+    lead: Exact<'a>,
+    centre: Exact<'a>,
+    height: Exact<'a>,
+}
+
+impl<'a> DefiniteQuadratic<'a> {
+    /// `None` unless `polynomial` is a quadratic in `x` that is proved to have no real root.
+    fn read(polynomial: Exact<'a>, x: Exact<'a>) -> Option<Self> {
+        let [constant, linear, lead] = polynomial.coefficients(x)?[..] else {
             return None;
         };
         let centre = -linear / lead / 2;
-        let height = Some(constant / lead - centre.powi(2))
-            .filter(|square| square.is_positive())?
-            .sqrt();
-        Some([lead, centre, height])
-    };
-    let (pole, _) = pole(function, x).filter(|pole| pole.1 == 1 && bounds == [None; 2])?;
-    let [lead, centre, height] = roots(pole)?;
-    let mean = |(part, coefficient): (Exact<'a>, Exact<'a>)| match part.as_atom() {
-        Some(Atom::Log(inner)) => roots(inner).map(|[own, middle, rise]| {
-            coefficient * (own * ((centre - middle).powi(2) + (height + rise).powi(2))).log()
-        }),
-        _ => part.is_one().then_some(coefficient),
-    };
-    let means = (function * pole)
-        .collect(&[x], true)?
-        .into_iter()
-        .map(mean)
-        .collect::<Option<Vec<_>>>()?;
-    (x.algebra.sum(means) * x.algebra.pi() / (lead * height)).known()
+        let height_squared = constant / lead - centre.powi(2);
+        height_squared.is_positive().then(|| Self {
+            lead,
+            centre,
+            height: height_squared.sqrt(),
+        })
+    }
+
+    /// The mean of its logarithm under the Cauchy density that is proportional to 1/`other`.
+    ///
+    /// With z its lower root, log|x − z|² is harmonic above the line. By Poisson's formula for the half-plane, its
+    /// mean is its value at the upper root of `other`.
+    fn mean_logarithm(self, other: Self) -> Exact<'a> {
+        let distance_squared =
+            (other.centre - self.centre).powi(2) + (other.height + self.height).powi(2);
+        (self.lead * distance_squared).log()
+    }
+}
+
+/// ∫ (c + Σ c_k log Q_k)/Q dx over the whole line, for quadratics Q and Q_k with no real root.
+pub(super) fn over_line<'a>(function: Exact<'a>, axis: Axis<'a>) -> Option<Exact<'a>> {
+    let x = axis.x;
+    let algebra = x.algebra;
+    let pole = Pole::of(function, x)?;
+    if pole.order != 1 || !axis.is_whole_line() {
+        return None;
+    }
+    let denominator = DefiniteQuadratic::read(pole.base, x)?;
+
+    let mut means = Vec::new();
+    for (part, coefficient) in pole.cleared_from(function).collect(&[x], true)? {
+        means.push(match part.as_atom() {
+            Some(Atom::Log(argument)) => {
+                coefficient * DefiniteQuadratic::read(argument, x)?.mean_logarithm(denominator)
+            }
+            _ if part.is_one() => coefficient,
+            _ => return None,
+        });
+    }
+
+    // ∫ dx/Q = π/(lead × height).
+    (algebra.sum(means) * algebra.pi() / (denominator.lead * denominator.height)).known()
 }

@@ -1,0 +1,50 @@
+//! The three ranges that every piece of a support is mapped to.
+
+use std::fmt;
+
+use crate::algebra::{Algebra, Exact};
+
+/// The range of the variable of a standard integral.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Range {
+    /// (−∞, ∞).
+    Line,
+    /// (0, ∞).
+    HalfLine,
+    /// (0, 1).
+    Unit,
+}
+
+impl Range {
+    /// The symbol that runs over this range. Each range has its own, since the algebra keeps a symbol's bounds.
+    pub(crate) fn symbol(self, algebra: &Algebra) -> Exact<'_> {
+        let u = algebra.symbol(match self {
+            Self::Line => "#line",
+            Self::HalfLine => "#half",
+            Self::Unit => "#unit",
+        });
+        algebra.use_exponentials_in(u);
+        self.confine(u);
+        u
+    }
+
+    /// Tells the algebra that the symbol `u` lies in this range.
+    pub(crate) fn confine(self, u: Exact<'_>) {
+        if self != Self::Line {
+            u.algebra.assume(u);
+        }
+        if self == Self::Unit {
+            u.algebra.assume(-u + 1);
+        }
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Line => "(-inf, inf)",
+            Self::HalfLine => "(0, inf)",
+            Self::Unit => "(0, 1)",
+        })
+    }
+}
