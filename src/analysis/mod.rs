@@ -1,14 +1,47 @@
-//! What follows from the tensors: identities, structure, priors and bias.
+//! What follows from the tensors. Each analysis is a function of an [`Engine`](crate::engine::Engine).
+//!
+//! | Question | Function | Result |
+//! |---|---|---|
+//! | Does the model obey what every geometry must? | [`check_identities`] | A [`Finding`] for each |
+//! | Is the user's formula right? | [`Claim::judge`] | A [`Finding`] |
+//! | Is it dually flat, or of constant curvature? | [`classify`] | A [`Structure`] |
+//! | In which coordinates is it flat? | [`affine_coordinates`] | [`AffineCoordinates`] |
+//! | Has its Jeffreys prior a finite integral? | [`jeffreys_prior`] | [`Jeffreys`] |
+//! | How biased is maximum likelihood? | [`first_order_bias`] | A vector |
+//! | How were its formulas derived? | [`derivation_steps`] | [`Step`]s |
+//!
+//! Most have two halves. A proof runs in the exact algebra, on a [`Symbolic`](crate::geometry::symbolic::Symbolic)
+//! derivation. A counterexample is sought in numbers, at the points of a [`survey`]. What neither settles is left open.
+//!
+//! Work that is stopped by the caller's budget looks like a search that found nothing. So each analysis checks the
+//! budget before it reports anything as open.
 
+mod affine;
+// FORWARDER: these six are private once their callers use the names below.
 pub(crate) mod bias;
 pub(crate) mod claim;
 pub(crate) mod explain;
-mod flat;
 pub(crate) mod identity;
 pub(crate) mod jeffreys;
 pub(crate) mod structure;
 
+mod finding;
+mod separation;
+mod survey;
+
+pub use affine::AffineCoordinates;
 pub use explain::Step;
-pub use flat::AffineCoordinates;
+pub use finding::{Finding, Verdict};
 pub use jeffreys::{Jeffreys, PriorEvidence};
 pub use structure::{Property, Structure};
+
+#[allow(unused_imports)] // FORWARDER
+pub(crate) use {
+    affine::affine_coordinates,
+    bias::first_order_bias,
+    claim::Claim,
+    explain::{derivation_steps, named_expressions},
+    identity::check_identities,
+    jeffreys::jeffreys_prior,
+    structure::{classify, has_non_positive_curvature},
+};

@@ -8,68 +8,85 @@ use std::cmp::Ordering;
 use indexmap::IndexSet;
 
 use crate::algebra::Algebra;
-use crate::definition::{Domain, Inequality};
-use crate::expr::{Expr, Func, Name, Node};
+use crate::budget;
+use crate::definition::Domain;
+use crate::error::Result;
+use crate::expr::{Condition, Expr, Func, Name, Node};
 use crate::real::Interval;
 use crate::tape::Tape;
 use crate::tape::enclosure::{Enclosure, Tail};
 
-/// Enough terms for the leading ones to cancel.
-type Detailed = Tail<4>;
+/// An enclosure with enough terms for the leading ones to cancel.
+type Asymptotic = Tail<4>;
 
 const TAU: &str = "#tau";
-/// Where τ starts.
+/// Where τ starts. It is so far out that a leading term outweighs the rest, whatever their coefficients.
 const START: f64 = 1e30;
-/// The half-width of the box, relative to the size of its centre.
+/// The half-width of the box, relative to the size of its centre. Any width gives a volume, and a small one tight bounds.
 const WIDTH: f64 = 1e-9;
-/// From this argument on, the remainder of each expansion below is smaller than its last term's power of x.
+/// The least argument at which the remainders in [`expansion`] are within their stated bounds.
 const LARGE: f64 = 1e6;
-/// That holds for Bessel functions up to this order.
+/// The highest order of a Bessel function for which that holds. There the next term is about 3×10⁴/x⁴.
 const MAX_ORDER: i64 = 8;
+/// The terms of a Bessel function's expansion after the first.
+const BESSEL_TERMS: i64 = 3;
 /// The most ends and poles that are tried on one axis.
 const MAX_PLACES: usize = 8;
-/// The work allowed to the algebra for one sum.
+/// The algebra's work on one sum.
 const BUDGET: i64 = 200_000;
 
-/// A way out along one axis: the parameter as a function of τ, and the size of its derivative.
+/// Whether the integral of `density` over `domain` is proved infinite, near a line through `point`.
+/// The constants at the places `binding` take their whole ranges. The value of any other is of no account.
+pub(super) fn has_infinite_end(
+    domain: &Domain,
+    density: &Expr,
+    point: &[f64],
+    binding: &[usize],
+) -> Result<bool> {
+    let mut region = Region::new(domain, point, binding);
+    for name in domain.parameters() {
+        for approach in approaches(domain, density, &name) {
+            budget::check()?;
+            if region.stays_inside(domain, &approach) && region.diverges(density, &approach) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// A way out along one axis, as τ → ∞.
 struct Approach {
-    place: Expr,
+    parameter: Name,
+    /// The parameter's value, as a function of τ.
+    value: Expr,
+    /// The size of that function's derivative.
     jacobian: Expr,
 }
 
-/// Both infinities, and both sides of each place where an inequality or a base in `density` vanishes.
-fn approaches(domain: &Domain, density: &Expr, name: &str) -> Vec<Approach> {
-    let base = |part: &Expr| match part.node() {
-        Node::Power([base, exponent]) if exponent.as_integer().is_none_or(|power| power < 0) => {
-            Some(base.clone())
-        }
-        _ => None,
-    };
-    let bases = density.subexpressions().into_iter().filter_map(base);
-    let vanishing = domain
-        .inequalities
-        .iter()
-        .map(Inequality::excess)
-        .chain(bases)
-        .filter(|expr| expr.mentions(name));
-    let factors = vanishing
-        .flat_map(|expr| expr.factors().to_vec())
-        .filter(|factor| factor.mentions(name));
-    let places: IndexSet<Expr> = factors
-        .filter_map(|factor| factor.solve(name, 0.into()))
-        .flatten()
-        .collect();
+impl Approach {
+    /// `expr` as a function of τ.
+    fn along(&self, expr: &Expr) -> Expr {
+        expr.replace(&self.parameter, &self.value)
+    }
+}
 
+/// The ways to both infinities, and to each of the [`singular_places`] from both sides.
+fn approaches(domain: &Domain, density: &Expr, parameter: &Name) -> Vec<Approach> {
+    let places = singular_places(domain, density, parameter);
     let tau = Expr::symbol(TAU);
+
     let mut found = Vec::new();
     for side in [1, -1] {
         found.push(Approach {
-            place: &tau * side,
+            parameter: parameter.clone(),
+            value: &tau * side,
             jacobian: 1.into(),
         });
         for place in places.iter().take(MAX_PLACES) {
             found.push(Approach {
-                place: place + tau.pow(-1) * side,
+                parameter: parameter.clone(),
+                value: place + tau.pow(-1) * side,
                 jacobian: tau.pow(-2),
             });
         }
@@ -77,18 +94,40 @@ fn approaches(domain: &Domain, density: &Expr, name: &str) -> Vec<Approach> {
     found
 }
 
-/// The expansion of a function for large arguments, in which `rest` lies between −1 and 1.
+/// The values of `parameter` at which the domain ends, or `density` may have a pole.
+fn singular_places(domain: &Domain, density: &Expr, parameter: &str) -> IndexSet<Expr> {
+    let mut vanishing: Vec<Expr> = domain.inequalities.iter().map(Condition::excess).collect();
+    for part in density.subexpressions() {
+        if let Node::Power([base, exponent]) = part.node()
+            && exponent.as_integer().is_none_or(|power| power < 0)
+        {
+            vanishing.push(base.clone());
+        }
+    }
+
+    vanishing
+        .iter()
+        .flat_map(Expr::factors)
+        .filter(|factor| factor.mentions(parameter))
+        .filter_map(|factor| factor.solve(parameter, 0.into()))
+        .flatten()
+        .collect()
+}
+
+/// `function`(`order`, `x`) for x ≥ [`LARGE`], in which the remainder has a factor `rest` between −1 and 1.
 fn expansion(function: Func, order: i64, x: &Expr, rest: &Expr) -> Option<Expr> {
     match function {
+        // DLMF 5.15.8, whose next term is −1/(30 x⁵).
         Func::Polygamma if order == 1 => {
             Some(x.pow(-1) + x.pow(-2) / 2 + x.pow(-3) / 6 + rest * x.pow(-5))
         }
-        Func::BesselI if order.abs() <= MAX_ORDER => {
+        // DLMF 10.40.1.
+        Func::BesselI if (-MAX_ORDER..=MAX_ORDER).contains(&order) => {
             let mut term = Expr::from(1);
-            let mut series = rest * x.pow(-3) + 1;
-            for k in 1..=3 {
-                term =
-                    term * Expr::fraction((2 * k - 1) * (2 * k - 1) - 4 * order * order, 8 * k) / x;
+            let mut series = rest * x.pow(-BESSEL_TERMS) + 1;
+            for k in 1..=BESSEL_TERMS {
+                let odd = 2 * k - 1;
+                term = term * Expr::fraction(odd * odd - 4 * order * order, 8 * k) / x;
                 series = series + &term;
             }
             Some(x.exp() * series / (Expr::pi() * x * 2).sqrt())
@@ -97,39 +136,72 @@ fn expansion(function: Func, order: i64, x: &Expr, rest: &Expr) -> Option<Expr> 
     }
 }
 
-/// The inputs of an enclosure: the symbols, τ, and the remainders of expansions.
+/// The inputs of an enclosure: the domain's symbols, τ, and the remainders of expansions.
 struct Region {
     names: Vec<Name>,
-    values: Vec<Detailed>,
+    values: Vec<Asymptotic>,
     algebra: Algebra,
 }
 
 impl Region {
     fn new(domain: &Domain, point: &[f64], binding: &[usize]) -> Self {
-        let side = |axis: usize| {
-            let [low, high] = domain.symbols[axis].interval();
-            match axis {
-                _ if binding.contains(&axis) => Interval::new(low, high),
-                _ if axis < domain.dimension => {
-                    Interval::around(point[axis], WIDTH * point[axis].abs())
-                }
-                _ => Interval::point(point[axis]),
-            }
-        };
-        let sides = (0..point.len()).map(|axis| Detailed::constant(side(axis).into()));
+        let mut values = Vec::new();
+        for (axis, centre) in point.iter().copied().enumerate() {
+            let side = if binding.contains(&axis) {
+                let [low, high] = domain.symbols[axis].interval();
+                Interval::new(low, high)
+            } else if axis < domain.dimension {
+                Interval::around(centre, WIDTH * centre.abs())
+            } else {
+                Interval::point(centre)
+            };
+            values.push(Asymptotic::constant(side.into()));
+        }
+
+        let mut names = domain.names();
+        names.push(TAU.into());
+        values.push(Asymptotic::variable(START, f64::INFINITY));
 
         let algebra = Algebra::new(BUDGET);
         algebra.assume(algebra.symbol(TAU));
         Self {
-            names: domain.names().into_iter().chain([TAU.into()]).collect(),
-            values: sides
-                .chain([Detailed::variable(START, f64::INFINITY)])
-                .collect(),
+            names,
+            values,
             algebra,
         }
     }
 
-    fn enclose(&self, expr: &Expr) -> Detailed {
+    /// Whether the domain's inequalities are proved to hold all along `approach`.
+    fn stays_inside(&self, domain: &Domain, approach: &Approach) -> bool {
+        let holds = |excess: Expr| {
+            let along = self.cancelled(&approach.along(&excess));
+            self.enclose(&along).sign() == Some(Ordering::Greater)
+        };
+        let excesses = domain.inequalities.iter().map(Condition::excess);
+        excesses
+            .filter(|excess| excess.mentions(&approach.parameter))
+            .all(holds)
+    }
+
+    /// Whether the integral of `density` along `approach` is proved infinite.
+    fn diverges(&mut self, density: &Expr, approach: &Approach) -> bool {
+        // The other factors are the same all the way, and are not zero on almost any line.
+        let varying = density
+            .factors()
+            .iter()
+            .filter(|factor| factor.mentions(&approach.parameter))
+            .cloned();
+        let integrand = approach.along(&Expr::product(varying)) * &approach.jacobian;
+        if self.enclose(&integrand).has_infinite_integral() {
+            return true;
+        }
+
+        let expanded = self.expanded(&integrand);
+        self.enclose(&self.cancelled(&expanded))
+            .has_infinite_integral()
+    }
+
+    fn enclose(&self, expr: &Expr) -> Asymptotic {
         Tape::compile(std::slice::from_ref(expr), &self.names).enclose(&self.values)[0]
     }
 
@@ -147,76 +219,26 @@ impl Region {
 
     /// `expr` with expansions for the special functions whose leading terms a metric tends to cancel.
     fn expanded(&mut self, expr: &Expr) -> Expr {
-        expr.rewrite(&mut |part| {
-            let Node::Call(function, arguments) = part.node() else {
-                return part;
-            };
-            let [order, x] = &arguments[..] else {
-                return part;
-            };
-
-            let rest: Name = format!("#rest{}", self.names.len()).into();
-            match order
-                .as_integer()
-                .and_then(|order| expansion(*function, order, x, &Expr::symbol(&rest)))
-            {
-                Some(expansion) if self.enclose(x).real_part().low() >= LARGE => {
-                    self.names.push(rest);
-                    self.values.push(Detailed::within(1.0));
-                    expansion
-                }
-                _ => part,
-            }
-        })
+        expr.rewrite(&mut |part| self.expand_call(&part).unwrap_or(part))
     }
 
-    /// Whether the approach stays inside the domain, and the integral of `density` along it is infinite.
-    fn diverges(
-        &mut self,
-        domain: &Domain,
-        density: &Expr,
-        name: &str,
-        approach: &Approach,
-    ) -> bool {
-        let along = |expr: &Expr| expr.replace(name, &approach.place);
-        let holds = |excess: &Expr| {
-            self.enclose(&self.cancelled(&along(excess))).sign() == Some(Ordering::Greater)
+    /// The [`expansion`] of `call`, if it has one and its argument is large. Its remainder becomes a new input.
+    fn expand_call(&mut self, call: &Expr) -> Option<Expr> {
+        let Node::Call(function, arguments) = call.node() else {
+            return None;
         };
-        let mut excesses = domain.inequalities.iter().map(Inequality::excess);
-        if !excesses.all(|excess| !excess.mentions(name) || holds(&excess)) {
-            return false;
-        }
+        let [order, x] = &arguments[..] else {
+            return None;
+        };
+        let rest: Name = format!("#rest{}", self.names.len()).into();
+        let series = expansion(*function, order.as_integer()?, x, &Expr::symbol(&rest))?;
 
-        // The other factors are the same all the way, and are not zero on almost any line.
-        let varying = Expr::product(
-            density
-                .factors()
-                .iter()
-                .filter(|factor| factor.mentions(name))
-                .cloned(),
-        );
-        let integrand = along(&varying) * &approach.jacobian;
-        if self.enclose(&integrand).has_infinite_integral() {
-            return true;
+        let is_large = self.enclose(x).real_part().low() >= LARGE;
+        if !is_large {
+            return None;
         }
-        let expanded = self.expanded(&integrand);
-        self.enclose(&self.cancelled(&expanded))
-            .has_infinite_integral()
+        self.names.push(rest);
+        self.values.push(Asymptotic::within(1.0));
+        Some(series)
     }
-}
-
-/// Whether the integral of `density` over `domain` is proved infinite, near a line through `point`.
-/// The constants at the places `binding` take their whole ranges. The value of any other is of no account.
-pub(super) fn has_infinite_end(
-    domain: &Domain,
-    density: &Expr,
-    point: &[f64],
-    binding: &[usize],
-) -> bool {
-    let mut region = Region::new(domain, point, binding);
-    domain.parameters().iter().any(|name| {
-        approaches(domain, density, name)
-            .iter()
-            .any(|approach| region.diverges(domain, density, name, approach))
-    })
 }

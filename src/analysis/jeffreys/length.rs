@@ -1,184 +1,207 @@
-//! The prior's integral for a density with one parameter, where the metric has no formula.
+//! The prior's integral for a density with one parameter, where the metric has no formula. It is the family's length.
 //!
 //! Let t be a coordinate that runs over the whole line. By the Cauchy–Schwarz inequality,
 //! (∫ √g dt)² ≤ π ∫ (1 + t²) g dt, and the right side is a plain double integral over the parameter and the variable.
 //! Where that is finite, the prior is proper. Its total is then taken by the trapezoidal rule, whose nodes must
 //! reproduce the double integral too, so that nothing narrow lies unseen between them.
 
-use super::VOLUME;
-use crate::definition::{Distribution, Domain, Point, Source, Stretch, Symbol, Variable};
+use super::total::Total;
+use crate::budget::{self, Stage, Task};
+use crate::definition::{Distribution, Domain, Point, Stretch, Symbol, Variable};
 use crate::engine::{Engine, Method};
+use crate::error::Result;
 use crate::expr::{Expr, Func};
-use crate::geometry::Query;
+use crate::geometry::{Part, Quantity, Query};
 use crate::integrate::numeric::{Frame, Integrator, Problem};
 use crate::real::{Ball, Real};
-use crate::tape::{Differentiator, TOLERANCE};
+use crate::tape::{Differentiator, TOLERANCE, Wire};
 
 /// The parameter's derivative is taken in a shift of it, since the parameter itself is integrated over.
 const SHIFT: &str = "#shift";
-/// The steps in t that are tried. The finest takes a few thousand quadratures.
-const STEPS: [f64; 5] = [1.0, 0.5, 0.25, 0.125, 0.0625];
-/// The rule ends where the integrand has fallen to this share of its sum, and fails if that is beyond [`REACH`].
+/// The rule's first node. It is off centre, since a symmetric family often has no information at t = 0.
+const FIRST_NODE: f64 = 1.0 / 3.0;
+/// How often its step is halved, from 1. The finest step takes a few thousand quadratures.
+const HALVINGS: u64 = 4;
+/// The rule ends where the integrand has fallen to this share of the integral, which is well below the tolerance.
 const NEGLIGIBLE: f64 = 1e-12;
+/// It fails if that is not before this |t|. The parameter is then within exp(−80) of an end, or beyond exp(80).
 const REACH: f64 = 80.0;
-/// How closely the rule must reproduce the double integral.
+/// How closely it must reproduce the double integral, which allows for the errors of both.
 const AGREEMENT: f64 = 1e-8;
 
-/// A length that is known to be finite.
-pub(super) struct Length {
-    /// `None` if it could not be computed to the promised accuracy.
-    pub value: Option<f64>,
-}
+/// The length of a family of densities in one parameter, if it is shown to be finite.
+pub(super) fn total(engine: &Engine) -> Total {
+    let domain = &engine.definition.domain;
+    let ([symbol], Some(distribution)) = (&domain.symbols[..], engine.definition.distribution())
+    else {
+        return Total::Unknown;
+    };
 
-/// The coordinate t, as a formula in the parameter, and dθ/dt.
-fn coordinate(symbol: &Symbol) -> [Expr; 2] {
-    let theta = Expr::symbol(&symbol.name);
-    match symbol
-        .bounds
-        .each_ref()
-        .map(|bound| bound.as_ref().map(|(end, _)| end))
-    {
-        [Some(low), Some(high)] => [
-            (&theta - low).log() - (high - &theta).log(),
-            (&theta - low) * (high - &theta) / (high - low),
-        ],
-        [Some(low), None] => [(&theta - low).log(), theta - low],
-        [None, Some(high)] => [-(high - &theta).log(), high - theta],
-        [None, None] => [theta.apply(Func::Asinh), (theta.pow(2) + 1).sqrt()],
+    let is_plain_density = distribution.variables.len() == 1
+        && distribution.probabilities.is_none()
+        && !distribution.normalize;
+    let is_rectangle =
+        domain.inequalities.len() == domain.ranges && !distribution.support_moves(domain);
+    if !is_plain_density || !is_rectangle {
+        return Total::Unknown;
+    }
+
+    match weighted_information(symbol, distribution) {
+        Some(information) => Total::Finite {
+            value: Trapezoid::new(engine, symbol).length(information),
+            closed: None,
+        },
+        None => Total::Unknown,
     }
 }
 
-/// The parameter at `t`, and dθ/dt.
-fn parameter(stretch: Stretch, t: f64) -> [f64; 2] {
-    let [value, slope, _] = if stretch.is_none() {
-        [t.sinh(), t.cosh(), 0.0]
-    } else {
-        stretch.jet(t)
-    };
-    [value, slope]
+/// The coordinate t and dθ/dt, as formulas in the parameter θ.
+struct Coordinate {
+    t: Expr,
+    slope: Expr,
 }
 
-/// ∫ (1 + t²) g dt, if it is found to be finite.
+impl Coordinate {
+    /// A logit between two ends, a logarithm beyond one, and asinh on the whole line.
+    fn of(range: &Variable) -> Self {
+        let theta = Expr::symbol(&range.name);
+        match &range.bounds {
+            [Some(low), Some(high)] => Self {
+                t: (&theta - low).log() - (high - &theta).log(),
+                slope: (&theta - low) * (high - &theta) / (high - low),
+            },
+            [Some(low), None] => Self {
+                t: (&theta - low).log(),
+                slope: theta - low,
+            },
+            [None, Some(high)] => Self {
+                t: -(high - &theta).log(),
+                slope: high - theta,
+            },
+            [None, None] => Self {
+                t: theta.apply(Func::Asinh),
+                slope: (theta.pow(2) + 1).sqrt(),
+            },
+        }
+    }
+}
+
+/// ∫ (1 + t²) g dt, if it is found to be finite. In θ it is ∫∫ (1 + t²) (dθ/dt) p l_θ² dx dθ.
 fn weighted_information(symbol: &Symbol, distribution: &Distribution) -> Option<f64> {
-    let [t, slope] = coordinate(symbol);
-    let shifted = distribution.density.replace(
-        &symbol.name,
-        &(Expr::symbol(&symbol.name) + Expr::symbol(SHIFT)),
-    );
     let range = Variable {
         name: symbol.name.clone(),
         bounds: symbol.bounds.clone().map(|bound| bound.map(|(end, _)| end)),
         is_discrete: false,
     };
+    let Coordinate { t, slope } = Coordinate::of(&range);
+    let shifted_theta = Expr::symbol(&symbol.name) + Expr::symbol(SHIFT);
+    let shifted = distribution.density.replace(&symbol.name, &shifted_theta);
+
+    // The weight is free of the shift, so the score of this joint density is l_θ.
     let joint = Distribution {
         variables: [&[range], &distribution.variables[..]].concat(),
         density: shifted * (t.pow(2) + 1) * slope,
         ..distribution.clone()
     };
-
-    let components = |frame: &Frame<'_>| {
-        let mut differentiator =
-            Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, 1)?;
-        let weight = (differentiator.derivative(0, &[]) + &frame.log_jacobian).apply(Func::Exp);
-        let score = differentiator.derivative(0, &[0]);
-        Ok(vec![score.clone() * score * weight])
-    };
     let shift = Domain::new(vec![Symbol::free(SHIFT.into())], 1, Vec::new(), Vec::new());
     let problem = Problem {
         is_polynomial: false,
-        ..Problem::of(&shift, &joint, Box::new(components))
+        ..Problem::of(&shift, &joint, Box::new(squared_score))
     };
 
-    let total = Integrator::new(problem)
-        .ok()?
-        .integrate(&[Ball::exact(0.0)], false)
-        .ok()?
-        .values[0];
+    let integrator = Integrator::new(problem).ok()?;
+    let total = integrator.integrals(&[Ball::exact(0.0)]).ok()?[0];
     total.is_valid().then(|| total.mid())
 }
 
-/// Sums over the nodes of the trapezoidal rule, not yet times its step.
-#[derive(Default)]
-struct Sums {
+/// The density times the square of its one score, and times the Jacobian of the quadrature's coordinates.
+fn squared_score(frame: &Frame<'_>) -> Result<Vec<Wire>> {
+    let mut log_density =
+        Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, 1)?;
+    let weight = (log_density.derivative(0, &[]) + &frame.log_jacobian).apply(Func::Exp);
+    let score = log_density.derivative(0, &[0]);
+    Ok(vec![score.clone() * score * weight])
+}
+
+/// The trapezoidal rule in t, as sums over its nodes so far. They are not yet multiplied by its step.
+struct Trapezoid<'e> {
+    engine: &'e Engine,
+    stretch: Stretch,
+    /// Of √g.
     length: f64,
+    /// Of (1 + t²) g.
     weighted_information: f64,
 }
 
-/// Adds the nodes from `first` outwards, `stride` apart, until they no longer count.
-fn add_nodes(engine: &Engine, sums: &mut Sums, first: f64, stride: f64) -> Option<()> {
-    let stretch = Stretch(engine.definition.domain.symbols[0].interval());
-    let mut t = first;
-    while t.abs() < REACH {
-        let [value, slope] = parameter(stretch, t);
-        let point = Point::new([value]);
-        let values = engine
-            .values(
-                &Query {
-                    is_rough: true,
-                    ..Query::new(&[VOLUME], &point)
-                },
-                Method::Auto,
-            )
-            .ok()?;
-        let speed = values.tensors[0][[]] * slope;
-
-        sums.length += speed;
-        sums.weighted_information += (1.0 + t * t) * speed * speed;
-        if speed <= NEGLIGIBLE * sums.length * stride.abs() {
-            return Some(());
-        }
-        t += stride;
-    }
-    None
-}
-
-/// ∫ √g dθ, once two steps agree and the nodes give `expected` for ∫ (1 + t²) g dt.
-fn length_by_nodes(engine: &Engine, expected: f64) -> Option<f64> {
-    // The nodes are off centre, since a symmetric family often has no information there.
-    const CENTRE: f64 = 1.0 / 3.0;
-
-    let mut sums = Sums::default();
-    add_nodes(engine, &mut sums, CENTRE, STEPS[0])?;
-    add_nodes(engine, &mut sums, CENTRE - STEPS[0], -STEPS[0])?;
-
-    for step in &STEPS[1..] {
-        let coarse = sums.length * 2.0 * step;
-        add_nodes(engine, &mut sums, CENTRE + step, 2.0 * step)?;
-        add_nodes(engine, &mut sums, CENTRE - step, -2.0 * step)?;
-
-        let length = sums.length * step;
-        let is_settled = (length - coarse).abs() <= TOLERANCE * length;
-        if is_settled && (sums.weighted_information * step - expected).abs() <= AGREEMENT * expected
-        {
-            return Some(length);
+impl<'e> Trapezoid<'e> {
+    fn new(engine: &'e Engine, symbol: &Symbol) -> Self {
+        Self {
+            engine,
+            stretch: Stretch(symbol.interval()),
+            length: 0.0,
+            weighted_information: 0.0,
         }
     }
-    None
-}
 
-/// The length of a family of densities in one parameter, if it is shown to be finite.
-pub(super) fn finite_length(engine: &Engine) -> Option<Length> {
-    let domain = &engine.definition.domain;
-    let ([symbol], Source::Distribution(distribution, _)) =
-        (&domain.symbols[..], &engine.definition.source)
-    else {
-        return None;
-    };
-    let mut ends = distribution
-        .variables
-        .iter()
-        .flat_map(|variable| variable.bounds.iter().flatten());
-    let is_suited = distribution.variables.len() == 1
-        && distribution.probabilities.is_none()
-        && !distribution.normalize
-        && domain.inequalities.len() == domain.ranges
-        && !ends.any(|end| end.mentions(&symbol.name));
-    if !is_suited {
-        return None;
+    /// ∫ √g dt, once two steps agree on it and the nodes give `expected` for ∫ (1 + t²) g dt.
+    fn length(mut self, expected: f64) -> Option<f64> {
+        let task = Task::begin(Stage::Integrating, HALVINGS + 1);
+        let mut step = 1.0;
+        self.add_nodes(FIRST_NODE, step)?;
+        self.add_nodes(FIRST_NODE - step, -step)?;
+
+        for _ in 0..HALVINGS {
+            task.advance(1);
+            let coarse = self.length * step;
+
+            // The new nodes lie halfway between the old.
+            step /= 2.0;
+            self.add_nodes(FIRST_NODE + step, 2.0 * step)?;
+            self.add_nodes(FIRST_NODE - step, -2.0 * step)?;
+
+            let length = self.length * step;
+            let information = self.weighted_information * step;
+            if (length - coarse).abs() <= TOLERANCE * length
+                && (information - expected).abs() <= AGREEMENT * expected
+            {
+                return Some(length);
+            }
+        }
+        None
     }
 
-    let information = weighted_information(symbol, distribution)?;
-    Some(Length {
-        value: length_by_nodes(engine, information),
-    })
+    /// Adds the nodes from `first` outwards, `stride` apart, until they no longer count.
+    fn add_nodes(&mut self, first: f64, stride: f64) -> Option<()> {
+        let mut t = first;
+        while t.abs() < REACH {
+            let speed = self.speed(t).ok()?;
+            self.length += speed;
+            self.weighted_information += (1.0 + t * t) * speed * speed;
+
+            if speed <= NEGLIGIBLE * self.length * stride.abs() {
+                return Some(());
+            }
+            t += stride;
+        }
+        None
+    }
+
+    /// √g in the [`Coordinate`] t.
+    fn speed(&self, t: f64) -> Result<f64> {
+        budget::check()?;
+        let (theta, slope) = if self.stretch.is_none() {
+            (t.sinh(), t.cosh())
+        } else {
+            let [theta, slope, _] = self.stretch.jet(t);
+            (theta, slope)
+        };
+
+        let point = Point::new([theta]);
+        let query = Query {
+            is_rough: true,
+            ..Query::new(&[Part::Is(Quantity::Volume)], &point)
+        };
+        let values = self.engine.values(&query, Method::Auto)?;
+        Ok(values.tensors[0][[]] * slope)
+    }
 }

@@ -1,242 +1,164 @@
-//! The integral of a prior's formula over the domain, in closed form and by quadrature.
+//! Whether a prior's formula has a finite integral, and what that is.
 
+use super::closed::{self, ClosedForm};
+use super::ends::has_infinite_end;
+use super::quadrature::Quadrature;
+use super::ranges::nested_ranges;
 use crate::algebra::{Algebra, Exact};
-use crate::definition::{Distribution, Domain, Symbol, Variable};
-use crate::engine::Evidence;
-use crate::engine::verify::{ALLOWED, Candidates, Effort, Space, Survey, Target, compare};
-use crate::error::{Cause, Error, ErrorKind, Result};
-use crate::expr::{Expr, Func};
-use crate::geometry::symbolic::budget;
-use crate::integrate::exact::{Conditions, Measure};
-use crate::integrate::numeric::normaliser::Normaliser;
-use crate::real::Real;
-use crate::tape::{Ladder, Task, escalate, settle};
+use crate::budget;
+use crate::definition::{Domain, Variable};
+use crate::error::Result;
+use crate::expr::{Condition, Expr};
+use crate::geometry::symbolic;
+use crate::numeric::Random;
+use crate::tape::constant_value;
 
-const LADDER: Ladder = Ladder(&[128]);
+/// The seed of the point through which the domain is cut, wherever one line or one value of a constant is enough.
+const SEED: u64 = 2;
 
-/// The domain as ranges, each in terms of the parameters before it, by Fourier–Motzkin elimination.
-pub(super) fn nested_ranges(domain: &Domain, algebra: &Algebra) -> Option<Vec<Variable>> {
-    let mut open: Vec<Exact<'_>> = domain
-        .inequalities
-        .iter()
-        .map(|inequality| algebra.import(&inequality.excess()))
-        .collect();
-    let mut variables = Vec::new();
-    for name in domain.parameters().into_iter().rev() {
-        let x = algebra.symbol(&name);
-        let mut ends = [Vec::new(), Vec::new()];
-        for excess in open.extract_if(.., |excess| excess.depends_on(&[x])) {
-            let [constant, slope] = excess.coefficients(x)?[..] else {
-                return None;
-            };
-            ends[usize::from(slope.sign()?.is_lt())].push(-constant / slope);
+/// What was shown of the integral of a prior.
+pub(super) enum Total {
+    Unknown,
+    Infinite,
+    Finite {
+        /// `None` if it depends on the model's constants, or could not be computed to the promised accuracy.
+        value: Option<f64>,
+        closed: Option<ClosedForm>,
+    },
+}
+
+/// The integral of `density` over `domain`.
+///
+/// The formula holds only where its `conditions` do. An integral that is infinite there is infinite on the whole, but
+/// a finite one then shows nothing.
+pub(super) fn of_formula(
+    domain: &Domain,
+    density: &Expr,
+    conditions: &[Condition],
+) -> Result<Total> {
+    let domain = domain.narrowed(conditions.iter().cloned());
+    let prior = Prior {
+        algebra: domain.algebra(symbolic::budget(domain.dimension), false),
+        point: domain.sample(&mut Random::new(SEED), 1.0)?.values,
+        domain: &domain,
+        density,
+        is_whole: conditions.is_empty(),
+    };
+    prior.total()
+}
+
+/// A prior's formula, on the domain where it holds.
+struct Prior<'p> {
+    domain: &'p Domain,
+    density: &'p Expr,
+    /// Whether that is the model's whole domain.
+    is_whole: bool,
+    algebra: Algebra,
+    /// An ordinary point: the parameters, and then the constants.
+    point: Vec<f64>,
+}
+
+impl Prior<'_> {
+    fn total(&self) -> Result<Total> {
+        // A constant that is separable only scales the integral, so what holds at one value of it holds at all.
+        let constants = self.domain.dimension..self.point.len();
+        let binding: Vec<usize> = constants.filter(|axis| !self.is_separable(*axis)).collect();
+        if has_infinite_end(self.domain, self.density, &self.point, &binding)? {
+            return Ok(Total::Infinite);
         }
-        open.extend(
-            ends[0]
-                .iter()
-                .flat_map(|low| ends[1].iter().map(move |high| *high - *low)),
-        );
-        let tightest = |side: usize| {
-            let is_looser = |a: Exact<'_>, b: Exact<'_>| {
-                (a - b)
-                    .sign()
-                    .is_some_and(|sign| sign.is_gt() == (side == 1) && sign.is_ne())
-            };
-            let kept: indexmap::IndexSet<Exact<'_>> = ends[side]
-                .iter()
-                .copied()
-                .filter(|end| !ends[side].iter().any(|other| is_looser(*end, *other)))
-                .collect();
-            let written = kept
-                .into_iter()
-                .map(Exact::to_expr)
-                .collect::<Option<Vec<_>>>()?;
-            Some(
-                written
-                    .into_iter()
-                    .reduce(|a, b| Expr::call([Func::Max, Func::Min][side], [a, b])),
-            )
+
+        let Some(ranges) = nested_ranges(self.domain, &self.algebra) else {
+            return Ok(Total::Unknown);
         };
-        variables.insert(
-            0,
-            Variable {
-                name,
-                bounds: [tightest(0)?, tightest(1)?],
-                is_discrete: false,
-            },
-        );
-    }
-    Some(variables)
-}
+        if self.is_whole
+            && let Some(closed) = closed::total(self.domain, &self.algebra, self.density, &ranges)?
+        {
+            return self.in_closed_form(closed);
+        }
 
-/// The integral of a formula over some of a domain's symbols, as a function of the others.
-pub(super) struct Quadrature {
-    normaliser: Normaliser,
-    /// The places of those others among the symbols.
-    fixed: Vec<usize>,
-}
-
-impl Quadrature {
-    pub(super) fn new(domain: &Domain, integrand: &Expr, variables: &[Variable]) -> Result<Self> {
-        let is_fixed = |axis: &usize| {
-            variables
-                .iter()
-                .all(|variable| variable.name != domain.symbols[*axis].name)
-        };
-        let fixed: Vec<usize> = (0..domain.symbols.len()).filter(is_fixed).collect();
-        let symbols = fixed
-            .iter()
-            .map(|axis| Symbol::free(domain.symbols[*axis].name.clone()))
-            .collect();
-
-        let distribution = Distribution {
-            variables: variables.to_vec(),
-            density: integrand.clone(),
-            normalize: true,
-            probabilities: None,
-        };
-        let normaliser = Normaliser::new(
-            &Domain::new(symbols, 0, Vec::new(), Vec::new()),
-            &distribution,
-            0,
-        )?;
-        Ok(Self { normaliser, fixed })
-    }
-
-    /// Its value at a point of the domain. It is infinite where it is proved to diverge.
-    pub(super) fn at(&self, point: &[f64]) -> Result<f64> {
-        self.on_ladder(point, LADDER)
-    }
-
-    fn on_ladder(&self, point: &[f64], ladder: Ladder) -> Result<f64> {
-        match escalate(
-            &Total {
-                quadrature: self,
-                point,
-            },
-            ladder,
-        ) {
-            Err(error) if error.cause() == Some(Cause::Diverges) => Ok(f64::INFINITY),
-            total => total,
+        // Quadrature is at one value of each constant.
+        if binding.is_empty() {
+            self.by_quadrature(&ranges)
+        } else {
+            Ok(Total::Unknown)
         }
     }
-}
 
-struct Total<'a> {
-    quadrature: &'a Quadrature,
-    point: &'a [f64],
-}
-
-impl Task for Total<'_> {
-    type Output = f64;
-
-    fn run<R: Real>(&self, is_last: bool) -> Result<f64> {
-        let inputs: Vec<R> = self
-            .quadrature
-            .fixed
-            .iter()
-            .map(|axis| R::exact(self.point[*axis]))
-            .collect();
-        let log = self.quadrature.normaliser.eval(&inputs)?.swap_remove(0);
-        settle(&log.exp(), f64::NEG_INFINITY, is_last, "the integral")
-    }
-}
-
-/// One integration in closed form.
-struct Stage<'a> {
-    integrand: Expr,
-    variables: &'a [Variable],
-    result: Expr,
-}
-
-impl<'a> Stage<'a> {
-    /// `None` unless the integral converges without conditions.
-    fn derive(
-        domain: &Domain,
-        algebra: &Algebra,
-        integrand: &Expr,
-        variables: &'a [Variable],
-    ) -> Option<Self> {
-        let needed = Conditions::default();
-        let integrate = || {
-            Measure::new(algebra, integrand, variables)
-                .integral(&[], &needed)
-                .to_formula()
+    fn in_closed_form(&self, closed: ClosedForm) -> Result<Total> {
+        let value = if closed.formula.symbols().is_empty() {
+            Some(constant_value(&closed.formula)?)
+        } else {
+            None
         };
-        let result = algebra.afresh(budget(domain.dimension), integrate)?;
-        needed.all().is_empty().then(|| Self {
-            integrand: integrand.clone(),
-            variables,
-            result,
+        let closed = ClosedForm {
+            formula: closed.formula.avoiding(&self.domain.names()),
+            ..closed
+        };
+        Ok(Total::Finite {
+            value,
+            closed: Some(closed),
         })
     }
 
-    fn verify(&self, domain: &Domain) -> Result<Evidence> {
-        let Ok(quadrature) = Quadrature::new(domain, &self.integrand, self.variables) else {
-            return Ok(Evidence::Consistent);
-        };
-        let space = Space::of(domain);
-        let survey = Survey::new(&space, space.switches(std::slice::from_ref(&self.result)))?;
-        let candidates = Candidates::new(vec![self.result.clone()], space.names());
-        let effort = if self.result.symbols().is_empty() {
-            Effort::ORDINARY
-        } else {
-            Effort::ROUTINE
-        };
+    fn by_quadrature(&self, ranges: &[Variable]) -> Result<Total> {
+        let n = self.domain.dimension;
 
-        let outcome = compare(&survey, effort, |trial| {
-            let total =
-                quadrature.on_ladder(&trial.point.values, trial.ladder().unwrap_or(LADDER))?;
-            if total.is_infinite() {
-                let message = format!(
-                    "the prior's normaliser failed verification: at {} it diverges",
-                    trial.place()
-                );
-                return Err(Error::new(ErrorKind::Disagreement, message));
+        // Divergence along one line shows nothing, unless the integral along every parallel line is a multiple of it.
+        if n > 1 {
+            for axis in (0..n).filter(|axis| self.is_separable(*axis)) {
+                if self.integral_over(&ranges[axis..=axis])? == Some(f64::INFINITY) {
+                    return Ok(Total::Infinite);
+                }
             }
-            let target = Target::within(ALLOWED, total, f64::NEG_INFINITY);
-            candidates.require(trial, &[target], |_| "the prior's normaliser".into())
-        });
-        match outcome.refutation {
-            Some(failure) => Err(failure.error),
-            None if outcome.absences.is_empty() => Ok(outcome.evidence()),
-            None => Ok(Evidence::Consistent),
         }
-    }
-}
 
-/// The integrations over one parameter after another, from the innermost.
-fn one_by_one<'a>(
-    domain: &Domain,
-    algebra: &Algebra,
-    density: &Expr,
-    ranges: &'a [Variable],
-) -> Option<Vec<Stage<'a>>> {
-    let mut stages: Vec<Stage<'a>> = Vec::new();
-    for variable in ranges.chunks(1).rev() {
-        let integrand = stages.last().map_or(density, |stage| &stage.result);
-        stages.push(Stage::derive(domain, algebra, integrand, variable)?);
+        let has_constants = self.point.len() > n;
+        Ok(match self.integral_over(ranges)? {
+            Some(f64::INFINITY) if n == 1 => Total::Infinite,
+            Some(total) if total.is_finite() && self.is_whole => Total::Finite {
+                value: (!has_constants).then_some(total),
+                closed: None,
+            },
+            _ => Total::Unknown,
+        })
     }
-    Some(stages)
-}
 
-/// The integral of `density` in closed form, if one is found, with what stands behind it.
-///
-/// Each integration is compared with quadrature in its own variable, so that any number of parameters can be checked.
-pub(super) fn closed_total(
-    domain: &Domain,
-    algebra: &Algebra,
-    density: &Expr,
-    ranges: &[Variable],
-) -> Result<Option<(Expr, Evidence)>> {
-    let at_once = || Some(vec![Stage::derive(domain, algebra, density, ranges)?]);
-    let Some(mut stages) = one_by_one(domain, algebra, density, ranges).or_else(at_once) else {
-        return Ok(None);
-    };
-
-    let mut weakest = Evidence::Compared;
-    for stage in &stages {
-        weakest = weakest.min(stage.verify(domain)?);
+    /// The integral over `variables`, with the other symbols at the ordinary point. `None` if quadrature fails.
+    fn integral_over(&self, variables: &[Variable]) -> Result<Option<f64>> {
+        let total = Quadrature::new(self.domain, self.density, variables)
+            .and_then(|quadrature| quadrature.at(&self.point, None));
+        budget::check()?;
+        Ok(total.ok())
     }
-    Ok(stages.pop().map(|last| (last.result, weakest)))
+
+    /// Whether the domain and the density are both products, of a part in the symbol at `axis` and a part in the other
+    /// parameters.
+    fn is_separable(&self, axis: usize) -> bool {
+        !self.is_tied(axis) && self.is_factor(axis)
+    }
+
+    /// Whether some inequality ties the symbol at `axis` to a parameter other than itself.
+    fn is_tied(&self, axis: usize) -> bool {
+        let name = &self.domain.symbols[axis].name;
+        let mut others = self.domain.parameters();
+        others.retain(|other| other != name);
+
+        let mut excesses = self.domain.inequalities.iter().map(Condition::excess);
+        excesses.any(|excess| excess.mentions(name) && excess.mentions_any(&others))
+    }
+
+    /// Whether the density's logarithmic derivative in the symbol at `axis` is free of the other parameters.
+    fn is_factor(&self, axis: usize) -> bool {
+        let symbol = |axis: usize| self.algebra.symbol(&self.domain.symbols[axis].name);
+        let others: Vec<Exact<'_>> = (0..self.domain.dimension)
+            .filter(|other| *other != axis)
+            .map(symbol)
+            .collect();
+
+        let rate = self.algebra.afresh(symbolic::budget(0), || {
+            let log_density = self.algebra.import(&self.density.log());
+            log_density.derivative(symbol(axis))
+        });
+        rate.is_known() && !rate.depends_on(&others)
+    }
 }
