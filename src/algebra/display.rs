@@ -39,11 +39,6 @@ impl Exact<'_> {
             algebra.attempt(PLAIN_BUDGET, || Writer::new(algebra, 0).value(self))
         })
     }
-
-    /// As [`Exact::to_expr`], and then polished by the e-graph.
-    pub(crate) fn to_formula(self) -> Option<Expr> {
-        self.to_expr().map(|expr| self.algebra.simplify(&expr))
-    }
 }
 
 /// One factor of a product that is being written.

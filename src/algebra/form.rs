@@ -16,6 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::atom::{Atom, AtomInfo};
 use super::factor::Factoring;
 use super::poly::{ATOMS_PER_TERM, AtomId, Monomial, Poly, UNIT};
+use super::work::Work;
 use crate::expr::{Expr, rational};
 use crate::real::{Field, Rational, arithmetic};
 
@@ -96,7 +97,7 @@ pub(super) struct Tables {
 pub(crate) struct Algebra {
     pub(super) tables: RefCell<Tables>,
     pub(super) unit: Rc<Poly>,
-    budget: Cell<i64>,
+    pub(super) work: Work,
     abandoned: Cell<usize>,
 }
 
@@ -114,7 +115,7 @@ impl Algebra {
         let algebra = Self {
             tables: RefCell::default(),
             unit: Rc::new(Poly::one()),
-            budget: Cell::new(budget),
+            work: Work::new(budget.max(0) as u64),
             abandoned: Cell::new(0),
         };
         let placeholder = Form {
@@ -131,12 +132,11 @@ impl Algebra {
     }
 
     pub(crate) fn spend(&self, work: usize) -> bool {
-        self.budget.set(
-            self.budget
-                .get()
-                .saturating_sub(i64::try_from(work).unwrap_or(i64::MAX)),
-        );
-        self.budget.get() > 0
+        self.work.spend(work)
+    }
+
+    pub(crate) fn work_done(&self) -> u64 {
+        self.work.done()
     }
 
     /// Records that a value was given up for its size or its cost, although it may have a closed form.
@@ -163,11 +163,7 @@ impl Algebra {
 
     /// Runs `work` on at most `limit` of the remaining budget.
     pub(crate) fn within<T>(&self, limit: i64, work: impl FnOnce() -> T) -> T {
-        let reserve = (self.budget.get() - limit).max(0);
-        self.budget.set(self.budget.get() - reserve);
-        let result = work();
-        self.budget.set(self.budget.get().max(0) + reserve);
-        result
+        self.work.within(limit.max(0) as u64, work)
     }
 
     /// How many values have been given up.
@@ -177,10 +173,7 @@ impl Algebra {
 
     /// Runs `work` on a budget of its own.
     pub(crate) fn afresh<T>(&self, budget: i64, work: impl FnOnce() -> T) -> T {
-        let outer = self.budget.replace(budget);
-        let result = work();
-        self.budget.set(outer);
-        result
+        self.work.afresh(budget.max(0) as u64, work)
     }
 
     pub(super) fn exact(&self, id: Id) -> Exact<'_> {
@@ -246,7 +239,7 @@ impl Algebra {
             self.unknown()
         };
         // Work that ran out of budget may have missed a cancellation.
-        if self.budget.get() <= 0 {
+        if self.work.is_spent() {
             return self.unknown();
         }
         self.tables.borrow_mut().results.insert(key, result.id);

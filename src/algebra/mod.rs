@@ -18,6 +18,7 @@ mod poly;
 mod sign;
 #[cfg(test)]
 mod tests;
+mod work;
 mod zeros;
 
 pub(crate) use atom::Atom;

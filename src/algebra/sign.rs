@@ -108,6 +108,13 @@ impl Algebra {
         }
     }
 
+    /// Assumes that `value` is not zero.
+    pub(crate) fn assume_non_zero(&self, value: Exact<'_>) {
+        let primes = value.primes().into_iter().flat_map(|(_, primes)| primes);
+        let ids = primes.map(|(prime, _)| prime.id);
+        self.tables.borrow_mut().non_zero.extend(ids);
+    }
+
     /// Assumes that `value` is positive. A bound on one atom narrows its range.
     pub(crate) fn assume(&self, value: Exact<'_>) {
         let Some((number, primes)) = value.primes() else {
@@ -416,7 +423,9 @@ impl Algebra {
             return *known;
         }
         let sign = self.prove_sign(poly, AlmostEverywhere);
-        self.tables.borrow_mut().signs.insert(poly.clone(), sign);
+        if !self.work.was_stopped() {
+            self.tables.borrow_mut().signs.insert(poly.clone(), sign);
+        }
         sign
     }
 }

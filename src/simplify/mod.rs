@@ -1,6 +1,33 @@
 //! Choosing among equal forms of a tree.
+//!
+//! A [`Rule`] is an identity whose left side is a [`pattern`], and a user's is tested on numbers first ([`check`]).
+//! Rules, the rational normal form and a few other [`transformations`] offer trees that equal a given one, once
+//! [`proof`] has shown that their conditions hold. The [`egraph`] collects the offers for one small tree, picks the
+//! cheapest, and says which led to it. A [`search`] does that all over a tree of any size.
+//!
+//! A [`Simplifier`] sets this up for a user, and [`derived`] for the formulas of a derivation, which need much less.
+//! [`logspace`] and [`leading`] rewrite for accuracy, and use none of it.
 
+mod built_in;
+mod check;
+mod derived;
 mod egraph;
+mod identity;
+mod input;
 mod leading;
+mod like_terms;
 pub(crate) mod logspace;
-mod rules;
+mod normal_form;
+mod pattern;
+mod proof;
+mod rule;
+mod search;
+mod shape;
+mod simplifier;
+#[cfg(test)]
+mod tests;
+mod transformations;
+
+pub use input::TextOr;
+pub use rule::Rule;
+pub use simplifier::{Simplified, Simplifier};

@@ -1,0 +1,33 @@
+//! What the e-graph asks of a source of equal trees.
+
+use crate::budget::Meter;
+use crate::expr::Expr;
+use crate::simplify::shape::{Equalities, Equality};
+
+/// A tree that is defined and equal wherever another is defined.
+pub(in crate::simplify) struct Offer {
+    pub tree: Expr,
+    /// The earlier findings that it relies on.
+    pub premises: Vec<Equality>,
+}
+
+impl From<Expr> for Offer {
+    fn from(tree: Expr) -> Self {
+        Self {
+            tree,
+            premises: Vec::new(),
+        }
+    }
+}
+
+/// A rule, or any other way to find trees that equal a given one.
+pub(in crate::simplify) trait Transformation {
+    /// `None` if it is too trivial to tell a user of.
+    fn name(&self) -> Option<&str>;
+
+    /// A quick test, which every tree that it has an offer for passes.
+    fn may_apply(&self, tree: &Expr) -> bool;
+
+    /// The trees that it finds equal to `tree`, within the limit of `work`.
+    fn offers(&self, tree: &Expr, known: &dyn Equalities, work: &Meter) -> Vec<Offer>;
+}
