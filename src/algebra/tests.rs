@@ -45,7 +45,7 @@ proptest! {
         let (Ok(expr), algebra) = (text.parse::<Expr>(), algebra()) else { return Ok(()) };
         let (exact, is_defined) = (algebra.import(&expr), values(std::slice::from_ref(&expr)).all(|value| value[0].is_valid()));
         if let Some(slope) = exact.derivative(algebra.symbol("a")).to_expr().filter(|_| is_defined) {
-            prop_assert!(agree(&expr.derivative("a"), &slope), "{slope}");
+            prop_assert!(agree(&expr.derivative_or_undefined("a"), &slope), "{slope}");
         }
         prop_assert!(values(&[expr]).all(|value| value[0].sign().zip(exact.sign()).is_none_or(|(found, proved)| found == proved)));
     }

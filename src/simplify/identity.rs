@@ -49,12 +49,8 @@ impl Identity {
 
     /// Whether it is proved to hold with these trees for its variables.
     pub(super) fn holds_for(&self, bindings: &Bindings, prover: &dyn Prove) -> bool {
-        let is_met = |goal: &Requirement| {
-            prover.proves(&Requirement {
-                need: goal.need,
-                value: bindings.instantiate(&goal.value),
-            })
-        };
+        let is_met =
+            |goal: &Requirement| prover.proves(&goal.need.of(bindings.instantiate(&goal.value)));
         let is_defined = |name: &Name| {
             let value = bindings.instantiate(&Expr::symbol(name));
             is_small(&value)

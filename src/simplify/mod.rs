@@ -28,6 +28,5 @@ mod simplifier;
 mod tests;
 mod transformations;
 
-pub use input::TextOr;
 pub use rule::Rule;
 pub use simplifier::{Simplified, Simplifier};

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::check::check;
 use super::identity::Identity;
-use super::input::TextOr;
+use super::input;
 use super::pattern::Matching;
 use crate::error::{Error, Result};
-use crate::expr::{Condition, Expr};
+use crate::expr::{Condition, Expr, ToInput};
 
 /// The most nodes in one side of a rule, were nothing shared. Matching and testing recurse over them.
 const MAX_SIZE: usize = 200;
@@ -45,11 +45,7 @@ impl Rule {
     /// # Errors
     ///
     /// As for [`Rule::with_conditions`].
-    pub fn new(
-        name: impl Into<String>,
-        left: impl TextOr<Expr>,
-        right: impl TextOr<Expr>,
-    ) -> Result<Self> {
+    pub fn new(name: impl Into<String>, left: impl ToInput, right: impl ToInput) -> Result<Self> {
         Self::with_conditions(name, left, right, None::<Condition>)
     }
 
@@ -77,9 +73,9 @@ impl Rule {
     ///   conditions, or it is too slow to evaluate.
     pub fn with_conditions(
         name: impl Into<String>,
-        left: impl TextOr<Expr>,
-        right: impl TextOr<Expr>,
-        conditions: impl IntoIterator<Item = impl TextOr<Condition>>,
+        left: impl ToInput,
+        right: impl ToInput,
+        conditions: impl IntoIterator<Item = impl ToInput>,
     ) -> Result<Self> {
         let name = name.into();
         if name.trim().is_empty() {
@@ -87,12 +83,12 @@ impl Rule {
         }
 
         let context = format!("the rule `{name}`");
-        let conditions = conditions.into_iter().map(TextOr::into_tree);
+        let conditions = conditions.into_iter().map(input::condition);
         let checked = || {
             Self::checked(
                 name,
-                left.into_tree()?,
-                right.into_tree()?,
+                input::expression(left)?,
+                input::expression(right)?,
                 conditions.collect::<Result<_>>()?,
             )
         };

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::built_in::FOR_USERS;
 use super::egraph::{Length, Outcome, Saturation, Transformation};
-use super::input::TextOr;
+use super::input;
 use super::like_terms::LikeTerms;
 use super::normal_form::NormalForm;
 use super::proof::{Assumptions, Hidden, Prover};
@@ -14,7 +14,7 @@ use super::shape::Shapes;
 use super::transformations::{ApplyRule, Flatten, KnownBranch};
 use crate::budget::Meter;
 use crate::error::Result;
-use crate::expr::{Condition, Expr};
+use crate::expr::{Expr, ToInput};
 
 /// The rounds of one saturation, and so roughly the longest detour through longer trees.
 const ROUNDS: usize = 6;
@@ -72,7 +72,7 @@ impl Simplifier {
         Self::default()
     }
 
-    /// Assumes a condition, given as text or as a [`Condition`].
+    /// Assumes a condition, given as text or as a [`Condition`](crate::Condition).
     ///
     /// ```
     /// use divgeo::Simplifier;
@@ -87,8 +87,8 @@ impl Simplifier {
     /// [`Input`](crate::ErrorKind::Input) if the text does not parse, or the assumptions are proved to hold nowhere.
     /// A contradiction that is not linear may go unnoticed. [`Limit`](crate::ErrorKind::Limit) if the condition has
     /// over 400 nodes.
-    pub fn assume(mut self, condition: impl TextOr<Condition>) -> Result<Self> {
-        self.assumptions.add(condition.into_tree()?)?;
+    pub fn assume(mut self, condition: impl ToInput) -> Result<Self> {
+        self.assumptions.add(input::condition(condition)?)?;
         Ok(self)
     }
 

@@ -6,7 +6,7 @@
 
 mod compare;
 mod points;
-mod value;
+pub(super) mod value;
 
 use std::cmp::Reverse;
 

@@ -147,7 +147,7 @@ impl<'s> Sampler<'s> {
         let mut roots = Vec::new();
         for switch in self.switches.iter().filter(|switch| switch.mentions(name)) {
             let along_line = switch.substitute(fixed_value);
-            let slope = along_line.derivative(name);
+            let slope = along_line.derivative_or_undefined(name);
             for function in [along_line, slope] {
                 if !function.mentions(name) {
                     continue;

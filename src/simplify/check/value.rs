@@ -15,14 +15,14 @@ const MAX_MULTIPLIED_POWER: u64 = 16;
 
 /// Why a tree has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Failure {
+pub(in crate::simplify) enum Failure {
     Undefined,
     /// It overflowed, or is too near a singularity or a switch to tell.
     Unresolved,
 }
 
 #[derive(Clone)]
-pub(super) struct Value {
+pub(in crate::simplify) struct Value {
     pub exact: Option<Rational>,
     pub ball: Big,
 }
@@ -55,20 +55,20 @@ impl Value {
 
 /// One side of an `if`.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Branch {
+pub(in crate::simplify) struct Branch {
     pub of: Expr,
     pub test_holds: bool,
 }
 
 /// Trees at one point, in the present precision of [`Big`].
-pub(super) struct Evaluation {
+pub(in crate::simplify) struct Evaluation {
     known: FxHashMap<Expr, Result<Value, Failure>>,
     /// The branches that were taken.
     pub branches: Vec<Branch>,
 }
 
 impl Evaluation {
-    pub(super) fn at(names: &[Name], point: &[Rational]) -> Self {
+    pub(in crate::simplify) fn at(names: &[Name], point: &[Rational]) -> Self {
         let entry = |(name, value): (&Name, _)| (Expr::symbol(name), Ok(Value::exactly(value)));
         Self {
             known: names.iter().zip(point).map(entry).collect(),
@@ -76,7 +76,7 @@ impl Evaluation {
         }
     }
 
-    pub(super) fn value(&mut self, tree: &Expr) -> Result<Value, Failure> {
+    pub(in crate::simplify) fn value(&mut self, tree: &Expr) -> Result<Value, Failure> {
         if let Some(known) = self.known.get(tree) {
             return known.clone();
         }

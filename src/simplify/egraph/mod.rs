@@ -2,7 +2,7 @@
 //!
 //! The tree is entered in a [`graph`], whose classes hold trees that are known to be equal. In each round of
 //! [`saturate`], every [`Transformation`] is shown the trees so far, and each [`Offer`] that it makes joins two classes.
-//! Then the tree of least [`Cost`] is [extracted](extract), and egg's proof that it equals the first is read for the
+//! Then the tree of least [`Cost`](extract::Cost) is [extracted](extract), and egg's proof that it equals the first is read for the
 //! transformations that it uses ([`explain`]).
 //!
 //! An offer is defined and equal wherever the tree that it came from is defined. So by induction, all trees in the
@@ -15,6 +15,6 @@ mod graph;
 mod saturate;
 mod transformation;
 
-pub(super) use extract::{Cost, Length};
+pub(super) use extract::Length;
 pub(super) use saturate::{Outcome, Saturation};
 pub(super) use transformation::{Offer, Transformation};

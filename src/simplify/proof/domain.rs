@@ -4,22 +4,16 @@ use rustc_hash::FxHashSet;
 
 use crate::expr::{Comparison, Condition, Expr, Func, Need, Node, Requirement};
 
-pub(super) fn requirement(need: Need, value: Expr) -> Requirement {
-    Requirement { need, value }
-}
-
 /// The requirements that together say the same as `condition`.
 pub(in crate::simplify) fn of_condition(condition: &Condition) -> Vec<Requirement> {
     let excess = condition.excess();
     if condition.is_strict() {
-        vec![requirement(Need::Positive, excess)]
+        vec![Need::Positive.of(excess)]
     } else if condition.comparison == Comparison::Equal {
         let sides = [-&excess, excess];
-        sides
-            .map(|side| requirement(Need::NonNegative, side))
-            .into()
+        sides.map(|side| Need::NonNegative.of(side)).into()
     } else {
-        vec![requirement(Need::NonNegative, excess)]
+        vec![Need::NonNegative.of(excess)]
     }
 }
 
@@ -32,7 +26,7 @@ pub(in crate::simplify) fn of_negation(condition: &Condition) -> Requirement {
     } else {
         Need::Positive
     };
-    requirement(need, -condition.excess())
+    need.of(-condition.excess())
 }
 
 /// What holds wherever `tree` is defined.

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-use super::domain::requirement;
 use super::linear::is_infeasible;
 use super::masks::{Hidden, Masks};
 use crate::algebra::Algebra;
@@ -48,7 +47,7 @@ impl Prove for Prover {
         }
 
         let masked = self.mask(&goal.value);
-        let answer = masked.is_some_and(|value| self.proves_masked(&requirement(goal.need, value)));
+        let answer = masked.is_some_and(|value| self.proves_masked(&goal.need.of(value)));
         self.answers.borrow_mut().insert(goal.clone(), answer);
         answer
     }
@@ -69,7 +68,7 @@ impl Prover {
         simplest_first.sort_by_key(|fact| fact.value.size());
         for fact in simplest_first {
             if let Some(value) = prover.mask(&fact.value) {
-                prover.assume_masked(requirement(fact.need, value));
+                prover.assume_masked(fact.need.of(value));
             }
         }
         prover
@@ -174,7 +173,7 @@ impl Prover {
 
     /// Whether the linear facts leave no room for `value` to meet `need`.
     fn rules_out(&self, need: Need, value: Expr) -> bool {
-        is_infeasible(self.facts.iter().chain([&requirement(need, value)]))
+        is_infeasible(self.facts.iter().chain([&need.of(value)]))
     }
 
     fn is_non_negative(&self, value: &Expr) -> bool {
