@@ -21,6 +21,8 @@ mod method;
 mod missing;
 mod numeric;
 mod request;
+#[cfg(test)]
+mod tests;
 pub(crate) mod verify;
 
 pub(crate) use conditions::{exclusions, guards};
@@ -69,8 +71,6 @@ pub(crate) struct Engine {
     slots: Memo<TypeId, Arc<dyn Any + Send + Sync>>,
     divisors: OnceLock<Divisors>,
     frozen: OnceLock<Box<Self>>,
-    // FORWARDER: use `Engine::cached`.
-    pub(crate) affine: OnceLock<Result<Option<crate::analysis::AffineCoordinates>>>,
 }
 
 /// Which formulas are asked for.
@@ -118,7 +118,6 @@ impl Engine {
             slots: Memo::default(),
             divisors: OnceLock::new(),
             frozen: OnceLock::new(),
-            affine: OnceLock::new(),
         }
     }
 

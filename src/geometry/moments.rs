@@ -11,7 +11,7 @@ use crate::definition::{Distribution, Domain};
 use crate::error::{Error, Hint, Result};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, Func, Name};
-use crate::integrate::exact::Weight;
+use crate::integrate::Weight;
 use crate::integrate::numeric::normaliser::{Normaliser, derivatives};
 use crate::integrate::numeric::{Frame, Integrator, Problem};
 use crate::real::Real;
@@ -193,7 +193,7 @@ impl Integrand {
         let is_polynomial = self.weights.iter().all(|weight| {
             weight.power.is_one() && (weight.rest.is_one() || weight.rest.as_symbol().is_some())
         });
-        let extras = self.weights.iter().map(Weight::expr).collect();
+        let extras = self.weights.iter().map(Weight::to_expr).collect();
         let natural_scales = self
             .moments
             .iter()
@@ -277,14 +277,6 @@ impl Integrand {
             .iter()
             .position(|own| own == indices)?;
         Some(frame.wires[self.symbols + place].clone())
-    }
-}
-
-impl Weight {
-    /// The weight as a function of the variables and of [`Weight::LOGS`].
-    pub(crate) fn expr(&self) -> Expr {
-        let [first, second] = Self::LOGS.map(Expr::symbol);
-        (&self.power * first + &self.second_power * second).exp() * &self.rest
     }
 }
 

@@ -8,7 +8,8 @@ use crate::definition::{Definition, Distribution, Domain, Functional, Source};
 use crate::error::{Error, Result};
 use crate::expr::{Comparison, Condition, Expr};
 use crate::geometry::symbolic::Symbolic;
-use crate::integrate::exact::{Family, Weight};
+use crate::integrate::Weight;
+use crate::integrate::exact::Family;
 
 /// A formula for the divergence that is not yet verified.
 pub(crate) struct Draft {

@@ -12,7 +12,7 @@ use crate::definition::{Approach, Distribution, Functional, Limit, Site};
 use crate::error::{Cause, Error, Result};
 use crate::expr::{Expr, Name};
 use crate::geometry::moments::weight_in;
-use crate::integrate::exact::Weight;
+use crate::integrate::Weight;
 use crate::integrate::numeric::{Frame, Integrator, Problem};
 use crate::real::{Field, Real};
 use crate::tape::Tape;
@@ -182,7 +182,7 @@ impl Integrands<'_> {
             parameters: Vec::new(),
             densities: vec![p, q],
             guides,
-            extras: weights.iter().map(Weight::expr).collect(),
+            extras: weights.iter().map(Weight::to_expr).collect(),
             is_polynomial: self.is_kl,
             components: Box::new(components),
             yardsticks: Vec::new(),

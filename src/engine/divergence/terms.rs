@@ -4,7 +4,7 @@ use crate::definition::{Definition, Distribution, Domain, Functional, Source, pr
 use crate::error::{Error, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::recipe::finite_divergence;
-use crate::integrate::exact::Weight;
+use crate::integrate::Weight;
 
 /// The algebra's work on splitting one integrand.
 const SPLITTING_WORK: i64 = 200_000;

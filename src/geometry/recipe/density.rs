@@ -14,7 +14,7 @@ use crate::definition::{Distribution, Domain, Functional};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Name};
 use crate::geometry::quantity::Part;
-use crate::integrate::exact::Weight;
+use crate::integrate::Weight;
 use crate::real::Field;
 use crate::tape::{Differentiator, Graph, Wire};
 
