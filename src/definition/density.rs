@@ -1,6 +1,6 @@
 //! The one safe logarithm of a density.
 
-use super::Distribution;
+use super::distribution::Distribution;
 use crate::expr::Expr;
 use crate::expr::conditioning::well_conditioned;
 use crate::simplify::logspace::Scaled;

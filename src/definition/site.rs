@@ -5,9 +5,12 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
 
-use super::domain::{Domain, Point};
+use super::distribution::Distribution;
+use super::domain::Domain;
 use super::functional::Functional;
-use super::{Definition, Distribution, primed};
+use super::point::Point;
+use super::source::Definition;
+use super::symbol::{names_of, primed};
 use crate::algebra::{Algebra, Exact};
 use crate::expr::{Expr, Name};
 use crate::real::{Big, Field, Real};
@@ -24,20 +27,16 @@ pub(crate) fn exact_sign(expr: &Expr) -> Option<Ordering> {
         return Some(number.cmp(&0.into()));
     }
 
-    let by_algebra = || {
-        Algebra::new(BUDGET)
-            .import(expr)
-            .is_zero()
-            .then_some(Ordering::Equal)
-    };
-    let in_bits = |bits| {
-        Big::with_bits(bits, || {
-            Tape::compile(std::slice::from_ref(expr), &[]).eval::<Big>(&[])[0].sign()
-        })
-    };
-    constant_sign(expr)
-        .or_else(by_algebra)
-        .or_else(|| PRECISIONS.into_iter().find_map(in_bits))
+    if let Some(sign) = constant_sign(expr) {
+        return Some(sign);
+    }
+    if Algebra::new(BUDGET).import(expr).is_zero() {
+        return Some(Ordering::Equal);
+    }
+
+    let tape = Tape::compile(std::slice::from_ref(expr), &[]);
+    let sign_in = |bits| Big::with_bits(bits, || tape.eval::<Big>(&[])[0].sign());
+    PRECISIONS.into_iter().find_map(sign_in)
 }
 
 /// A model with exact values for its parameters and constants. Variables and covariates stay free.
@@ -45,6 +44,7 @@ pub(crate) struct Site<'a> {
     domain: &'a Domain,
     distribution: Option<&'a Distribution>,
     values: FxHashMap<Name, Expr>,
+    /// Made when the first question needs it.
     algebra: OnceCell<Algebra>,
 }
 
@@ -54,18 +54,13 @@ impl<'a> Site<'a> {
         Self::between(definition, point, point)
     }
 
+    /// The parameters are at `from`, and their primes at `to`.
     pub(crate) fn between(definition: &'a Definition, from: &Point, to: &Point) -> Self {
         let domain = &definition.domain;
-        let first = domain
-            .symbols
-            .iter()
-            .map(|symbol| symbol.name.clone())
-            .zip(from.exprs());
-        let second = domain
-            .parameters()
-            .into_iter()
-            .map(|name| primed(&name))
-            .zip(to.exprs());
+        let primes = domain.parameters().into_iter().map(|name| primed(&name));
+
+        let first = std::iter::zip(names_of(&domain.symbols), from.exprs());
+        let second = std::iter::zip(primes, to.exprs());
         Self {
             distribution: definition.distribution(),
             ..Self::of_values(domain, second.chain(first))
@@ -113,15 +108,20 @@ impl<'a> Site<'a> {
         }
 
         self.ask(&bound, |value| {
-            let is_constant = value.is_known() && value.is_constant();
-            value.sign().or_else(|| {
-                if is_constant {
-                    exact_sign(&value.to_plain_expr()?)
-                } else {
-                    None
-                }
-            })
+            if let Some(sign) = value.sign() {
+                return Some(sign);
+            }
+            // The free symbols may have cancelled.
+            if value.is_known() && value.is_constant() {
+                return exact_sign(&value.to_plain_expr()?);
+            }
+            None
         })
+    }
+
+    /// The sign here, if it is known and not zero.
+    pub(super) fn strict_sign(&self, expr: &Expr) -> Option<Ordering> {
+        self.sign(expr).filter(|sign| sign.is_ne())
     }
 
     /// Whether it is proved to be zero here.
@@ -131,10 +131,10 @@ impl<'a> Site<'a> {
 
     /// Whether it is proved to be zero at every point of the model.
     pub(crate) fn vanishes_everywhere(&self, expr: &Expr) -> bool {
-        expr.as_number().map_or_else(
-            || self.ask(expr, |value| value.is_zero()),
-            |number| number.is_zero(),
-        )
+        match expr.as_number() {
+            Some(number) => number.is_zero(),
+            None => self.ask(expr, |value| value.is_zero()),
+        }
     }
 
     /// Whether the algebra finds a value for it at a general point.
@@ -147,6 +147,7 @@ impl<'a> Site<'a> {
         self.ask(expr, |value| value.to_plain_expr())
     }
 
+    /// Puts `question` to the normal form of `expr`, on a budget of its own.
     fn ask<T>(&self, expr: &Expr, question: impl FnOnce(Exact<'_>) -> T) -> T {
         let algebra = self.algebra.get_or_init(|| self.new_algebra());
         algebra.afresh(BUDGET, || question(algebra.import(expr)))
@@ -154,22 +155,27 @@ impl<'a> Site<'a> {
 
     /// It assumes only those ends of the support that the two points share.
     fn new_algebra(&self) -> Algebra {
-        let algebra = self.domain().algebra(BUDGET, true);
+        let algebra = self.domain().algebra_of_pair(BUDGET);
         for density in [Functional::P, Functional::Q] {
             algebra.assume(algebra.symbol(density));
         }
 
         if let Some(mut distribution) = self.distribution.cloned() {
             let parameters = self.domain().parameters();
-            for bound in distribution
-                .variables
-                .iter_mut()
-                .flat_map(|variable| &mut variable.bounds)
-            {
-                bound.take_if(|bound| bound.mentions_any(&parameters));
+            for variable in &mut distribution.variables {
+                for bound in &mut variable.bounds {
+                    bound.take_if(|bound| bound.mentions_any(&parameters));
+                }
             }
             distribution.assume(&algebra);
         }
         algebra
+    }
+}
+
+impl Functional {
+    /// What a name such as `renyi(r)` stands for at `site`, if its formula is 0/0 there.
+    pub(crate) fn limit_at(&self, site: &Site<'_>) -> Option<Self> {
+        self.limit_where(|name| site.value(name))
     }
 }

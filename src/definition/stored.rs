@@ -5,14 +5,14 @@ use crate::error::{Error, Result};
 /// The version of the model file and of serialised results.
 pub(crate) const FORMAT: u32 = 1;
 
-pub(crate) fn check_format(format: u32) -> Result<()> {
+/// Refuses a format from a later version.
+pub(super) fn check_format(format: u32) -> Result<()> {
     if format > FORMAT {
-        Err(Error::input(format!(
+        return Err(Error::input(format!(
             "this is format {format}, and this version of divgeo reads up to format {FORMAT}"
-        )))
-    } else {
-        Ok(())
+        )));
     }
+    Ok(())
 }
 
 /// The version of a serialised result. A later one than this library knows is refused.

@@ -15,7 +15,7 @@ use super::resolve::Resolver;
 use super::scope::Scope;
 use super::source::Source;
 use super::syntax::{Shape, Syntax};
-use super::tree::Expr;
+use super::tree::{Expr, Node};
 use crate::error::{Error, Result};
 
 /// Text, a number, an [`Expr`] or a [`Condition`], or a reference to one, where a model takes an expression.
@@ -124,6 +124,9 @@ impl Syntax {
 
         if let Some(name) = tree.as_symbol() {
             return Self::of_symbol(name, source);
+        }
+        if let Node::Constant(constant) = tree.node() {
+            return Self::of_symbol(constant.name(), source);
         }
         let symbols = tree.symbols();
         let parts = symbols.iter().map(|name| Self::of_symbol(name, source));

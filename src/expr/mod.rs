@@ -13,6 +13,7 @@ mod bindings;
 mod build;
 mod calculus;
 mod calls;
+mod choice;
 mod condition;
 pub(crate) mod conditioning;
 pub(crate) mod functions;
@@ -43,6 +44,7 @@ pub use input::{Input, ToInput};
 pub use number::Number;
 pub use tree::{Constant, Expr, Node};
 
+pub(crate) use choice::Choice;
 pub(crate) use input::Built;
 pub(crate) use lexer::is_name;
 pub(crate) use parser::Parser;

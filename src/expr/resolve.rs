@@ -16,7 +16,7 @@ use crate::error::{Error, Result, closest, unknown};
 /// The most values of one running index.
 const MAX_REPEATS: i64 = 10_000;
 /// The most work on one expression, in nodes of syntax. It is a limit on the input, so no budget changes it.
-const MAX_WORK: usize = 4 * MAX_PLAIN_SIZE + 3;
+const MAX_WORK: usize = 4 * MAX_PLAIN_SIZE;
 /// Folding this many bits of a long number counts as one node.
 const BITS_PER_NODE: usize = 256;
 /// Reading a family's file, for a call such as `normal_pdf(…)`, counts as this many nodes.

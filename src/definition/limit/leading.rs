@@ -2,10 +2,13 @@
 
 use std::cmp::Ordering;
 
-use super::series::Locus;
+use super::expansion::Locus;
+use super::series::MAX_WALKED_SIZE;
+use crate::budget;
 use crate::definition::site::Site;
-use crate::expr::{Comparison, Expr, Func, Name, Node};
+use crate::expr::{Choice, Condition, Expr, Func, Name, Node};
 
+/// What an expression tends to.
 pub(crate) enum Limit {
     /// It is undefined at any values of the variables at which there is no finite limit.
     Finite(Expr),
@@ -22,12 +25,17 @@ struct Leading {
 }
 
 impl Leading {
-    fn finite(limit: Expr) -> Self {
+    /// `coefficient` ε^`power`.
+    fn monomial(coefficient: Expr, power: i64) -> Self {
         Self {
-            coefficient: limit,
-            power: 0.into(),
+            coefficient,
+            power: power.into(),
             logs: 0.into(),
         }
+    }
+
+    fn finite(limit: Expr) -> Self {
+        Self::monomial(limit, 0)
     }
 
     fn times(self, other: Self) -> Self {
@@ -39,44 +47,41 @@ impl Leading {
     }
 }
 
-/// The symbol `epsilon` falls to zero.
+/// The symbol `epsilon` falls to zero, while the others keep their values at `site`.
 pub(crate) struct Approach<'a> {
     pub site: &'a Site<'a>,
     pub epsilon: Name,
 }
 
 impl Approach<'_> {
+    /// `None` if no limit was found.
     pub(crate) fn limit(&self, expr: &Expr) -> Option<Limit> {
-        let Leading {
-            coefficient,
-            power,
-            logs,
-        } = self.leading(expr)?;
-        let growth_of_logs = self.site.sign(&logs);
-        Some(match (self.site.sign(&power), growth_of_logs) {
-            (Some(Ordering::Greater), _) | (Some(Ordering::Equal), Some(Ordering::Less)) => {
-                Limit::Finite(0.into())
-            }
-            (Some(Ordering::Equal), Some(Ordering::Equal)) => Limit::Finite(coefficient),
-            (Some(Ordering::Equal), None) => return None,
-            (Some(_), _) => Limit::Infinite(coefficient),
-            (None, _) => {
-                let undefined = Expr::from(0).pow(-1);
-                let level = if growth_of_logs == Some(Ordering::Equal) {
-                    coefficient
-                } else {
-                    undefined.clone()
-                };
-                let otherwise = Expr::branch(&power, Comparison::Less, &0.into(), undefined, level);
-                Limit::Finite(Expr::branch(
-                    &power,
-                    Comparison::Greater,
-                    &0.into(),
-                    0.into(),
-                    otherwise,
-                ))
-            }
-        })
+        use Ordering::{Equal, Greater, Less};
+
+        let term = self.leading(expr)?;
+        let sign_of_logs = self.site.sign(&term.logs);
+        let Some(sign_of_power) = self.site.sign(&term.power) else {
+            // The power depends on the variables, so the limit does too.
+            let at_power_zero = match sign_of_logs {
+                Some(Equal) => term.coefficient,
+                _ => Expr::undefined(),
+            };
+            let otherwise = term
+                .power
+                .less_than(0)
+                .if_else(Expr::undefined(), at_power_zero);
+            return Some(Limit::Finite(
+                term.power.greater_than(0).if_else(0, otherwise),
+            ));
+        };
+
+        // Any power outweighs any logarithm.
+        match (sign_of_power, sign_of_logs) {
+            (Greater, _) | (Equal, Some(Less)) => Some(Limit::Finite(0.into())),
+            (Equal, Some(Equal)) => Some(Limit::Finite(term.coefficient)),
+            (Less, _) | (Equal, Some(Greater)) => Some(Limit::Infinite(term.coefficient)),
+            (Equal, None) => None,
+        }
     }
 
     pub(crate) fn finite_limit(&self, expr: &Expr) -> Option<Expr> {
@@ -86,29 +91,44 @@ impl Approach<'_> {
         }
     }
 
+    fn finite_limits(&self, exprs: &[Expr]) -> Option<Vec<Expr>> {
+        exprs.iter().map(|expr| self.finite_limit(expr)).collect()
+    }
+
+    fn tends_to_zero(&self, expr: &Expr) -> bool {
+        self.finite_limit(expr).is_some_and(|limit| limit.is_zero())
+    }
+
     /// Where terms cancel, or no rule applies, a Laurent series may tell more.
     fn leading(&self, expr: &Expr) -> Option<Leading> {
         if !expr.mentions(&self.epsilon) {
             return Some(Leading::finite(expr.clone()));
         }
+        if expr.size() > MAX_WALKED_SIZE || budget::is_stopped() {
+            return None;
+        }
 
-        let found = match expr.node() {
+        let Some(mut term) = self.by_rule(expr) else {
+            return self.by_series(expr);
+        };
+        if !self.site.vanishes(&term.coefficient) {
+            return Some(term);
+        }
+
+        // Without a series, it is still known to be smaller than the terms that cancelled.
+        term.coefficient = 0.into();
+        Some(self.by_series(expr).unwrap_or(term))
+    }
+
+    fn by_rule(&self, expr: &Expr) -> Option<Leading> {
+        match expr.node() {
+            _ if let Some(choice) = Choice::of(expr) => self.choice(choice),
             Node::Sum(terms) => self.sum(terms),
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(base, exponent),
             Node::Call(function, arguments) => self.call(*function, arguments),
-            _ => Some(Leading {
-                power: 1.into(),
-                ..Leading::finite(1.into())
-            }),
-        };
-        match found {
-            Some(leading) if !self.site.vanishes(&leading.coefficient) => Some(leading),
-            Some(leading) => self.by_series(expr).or(Some(Leading {
-                coefficient: 0.into(),
-                ..leading
-            })),
-            None => self.by_series(expr),
+            // The only leaf that comes here is ε itself.
+            _ => Some(Leading::monomial(1.into(), 1)),
         }
     }
 
@@ -117,16 +137,11 @@ impl Approach<'_> {
             symbol: self.epsilon.clone(),
             place: 0.into(),
         };
-        let (order, coefficient) = locus.first_term(self.site, expr).ok()?;
-        let coefficient = if self.site.vanishes(&coefficient) {
-            0.into()
-        } else {
-            coefficient
-        };
-        Some(Leading {
-            power: order.into(),
-            ..Leading::finite(coefficient)
-        })
+        let mut first = locus.first_term(self.site, expr).ok()?;
+        if self.site.vanishes(&first.coefficient) {
+            first.coefficient = 0.into();
+        }
+        Some(Leading::monomial(first.coefficient, first.order))
     }
 
     /// Whether the order of `first` is the greater in size.
@@ -143,53 +158,44 @@ impl Approach<'_> {
             let own = self.leading(term)?;
             match self.compare(&own, &total) {
                 Some(Ordering::Greater) => total = own,
-                Some(Ordering::Equal) => total.coefficient = &total.coefficient + own.coefficient,
+                Some(Ordering::Equal) => total.coefficient += own.coefficient,
                 Some(Ordering::Less) => {}
-                None => {
-                    return self
-                        .finite_limits(terms)
-                        .map(|limits| Leading::finite(Expr::sum(limits)));
-                }
+                // Which term leads depends on the variables, but finite limits add all the same.
+                None => return Some(Leading::finite(Expr::sum(self.finite_limits(terms)?))),
             }
         }
         Some(total)
     }
 
-    fn finite_limits(&self, exprs: &[Expr]) -> Option<Vec<Expr>> {
-        exprs.iter().map(|expr| self.finite_limit(expr)).collect()
-    }
-
     fn product(&self, factors: &[Expr]) -> Option<Leading> {
-        factors
-            .iter()
-            .try_fold(Leading::finite(1.into()), |product, factor| {
-                Some(product.times(self.leading(factor)?))
-            })
+        let mut product = Leading::finite(1.into());
+        for factor in factors {
+            product = product.times(self.leading(factor)?);
+        }
+        Some(product)
     }
 
     fn power(&self, base: &Expr, exponent: &Expr) -> Option<Leading> {
-        let Leading {
-            coefficient,
-            power,
-            logs,
-        } = self.leading(base)?;
+        let base = self.leading(base)?;
         let limit = self.finite_limit(exponent)?;
 
         // ε^δ tends to 1 only if δ falls faster than 1/log ε, as it does in a Taylor series.
-        let is_steady = !exponent.mentions(&self.epsilon) || self.by_series(exponent).is_some();
-        if !is_steady {
+        if exponent.mentions(&self.epsilon) && self.by_series(exponent).is_none() {
             return None;
         }
 
-        let coefficient = if coefficient.is_zero() {
-            self.site.sign(&limit)?.is_gt().then_some(coefficient)?
+        // A coefficient of zero is only a bound from above, which only a positive power keeps.
+        let coefficient = if !base.coefficient.is_zero() {
+            base.coefficient.pow(&limit)
+        } else if self.site.sign(&limit)?.is_gt() {
+            base.coefficient
         } else {
-            coefficient.pow(&limit)
+            return None;
         };
         Some(Leading {
             coefficient,
-            power: power * &limit,
-            logs: logs * limit,
+            power: base.power * &limit,
+            logs: base.logs * limit,
         })
     }
 
@@ -199,22 +205,19 @@ impl Approach<'_> {
         }
 
         let argument = &arguments[0];
-        let tends_to_zero = || {
-            self.finite_limit(argument)
-                .is_some_and(|limit| limit.is_zero())
-        };
         match function {
-            Func::If(comparison) => self.choice(comparison, arguments),
             Func::Log => self.logarithm(argument),
             Func::Log1p => self.logarithm(&(argument + 1)),
             Func::Exp => self.exponential(argument),
-            Func::Gamma if tends_to_zero() => self.leading(&argument.pow(-1)),
-            Func::Lgamma if tends_to_zero() => self.leading(&-argument.log()),
-            Func::Abs => self.leading(argument).map(|own| Leading {
-                coefficient: own.coefficient.apply(function),
-                ..own
-            }),
-            Func::Sign if tends_to_zero() => None,
+            Func::Gamma if self.tends_to_zero(argument) => self.leading(&argument.pow(-1)),
+            Func::Lgamma if self.tends_to_zero(argument) => self.leading(&-argument.log()),
+            Func::Abs => {
+                let mut term = self.leading(argument)?;
+                term.coefficient = term.coefficient.abs();
+                Some(term)
+            }
+            Func::Sign if self.tends_to_zero(argument) => None,
+            // Any other function is continuous where it has a value.
             _ => {
                 let value = Expr::call(function, self.finite_limits(arguments)?);
                 self.site.has_value(&value).then(|| Leading::finite(value))
@@ -222,42 +225,36 @@ impl Approach<'_> {
         }
     }
 
-    fn choice(&self, comparison: Comparison, parts: &[Expr]) -> Option<Leading> {
-        let test = self.leading(&(&parts[0] - &parts[1]))?;
-        if let Some(sign) = self.site.sign(&test.coefficient) {
-            return sign
-                .is_ne()
-                .then(|| self.leading(&parts[if comparison.holds(sign) { 2 } else { 3 }]))?;
+    fn choice(&self, choice: Choice<'_>) -> Option<Leading> {
+        let gap = self.leading(&choice.gap())?.coefficient;
+        match self.site.sign(&gap) {
+            Some(Ordering::Equal) => None,
+            Some(sign) => self.leading(choice.taken(sign)),
+            None => {
+                let yes = self.finite_limit(choice.yes)?;
+                let no = self.finite_limit(choice.no)?;
+                let test = Condition::new(gap, choice.comparison, 0.into());
+                Some(Leading::finite(test.if_else(yes, no)))
+            }
         }
-
-        let [yes, no] = [self.finite_limit(&parts[2])?, self.finite_limit(&parts[3])?];
-        Some(Leading::finite(Expr::branch(
-            &test.coefficient,
-            comparison,
-            &0.into(),
-            yes,
-            no,
-        )))
     }
 
+    /// log(c·εᵃ·(−log ε)ᵐ) is led by a·log ε. With a = 0 it tends to log c, provided that m = 0 too.
     fn logarithm(&self, argument: &Expr) -> Option<Leading> {
-        let Leading {
-            coefficient,
-            power,
-            logs,
-        } = self.leading(argument)?;
-        if coefficient.is_zero() {
-            None
-        } else if self.site.sign(&power)?.is_ne() {
-            Some(Leading {
-                logs: 1.into(),
-                ..Leading::finite(-power)
-            })
-        } else {
-            self.site
-                .vanishes(&logs)
-                .then(|| Leading::finite(coefficient.log()))
+        let term = self.leading(argument)?;
+        if term.coefficient.is_zero() {
+            return None;
         }
+
+        if self.site.sign(&term.power)?.is_ne() {
+            return Some(Leading {
+                coefficient: -term.power,
+                power: 0.into(),
+                logs: 1.into(),
+            });
+        }
+        let is_finite = self.site.vanishes(&term.logs);
+        is_finite.then(|| Leading::finite(term.coefficient.log()))
     }
 
     /// An exponent that does not stay finite may be a sum of logarithms, as a log density is.
@@ -266,23 +263,26 @@ impl Approach<'_> {
             return Some(Leading::finite(limit.exp()));
         }
         if let Node::Sum(terms) = exponent.node() {
-            return self.product(&terms.iter().map(Expr::exp).collect::<Vec<_>>());
+            let factors: Vec<Expr> = terms.iter().map(Expr::exp).collect();
+            return self.product(&factors);
         }
 
-        let mut others = exponent.factors().to_vec();
-        let unbounded = others.remove(
-            others
-                .iter()
-                .position(|factor| self.finite_limit(factor).is_none())?,
-        );
-        let base = match unbounded.node() {
-            Node::Call(Func::Log, arguments) => arguments[0].clone(),
-            Node::Call(Func::Log1p, arguments) => &arguments[0] + 1,
-            Node::Call(Func::Lgamma, arguments) => arguments[0].apply(Func::Gamma),
-            Node::Call(Func::Lbeta, arguments) => Expr::call(Func::Beta, arguments.clone()),
-            Node::Sum(_) => unbounded.exp(),
-            _ => return None,
-        };
-        self.power(&base, &Expr::product(others))
+        // exp(c·log b) is the power bᶜ.
+        let mut factors = exponent.factors().to_vec();
+        let is_unbounded = |factor: &Expr| self.finite_limit(factor).is_none();
+        let logarithm = factors.remove(factors.iter().position(is_unbounded)?);
+        self.power(&antilogarithm(&logarithm)?, &Expr::product(factors))
+    }
+}
+
+/// exp(`logarithm`), where that can be written more simply or split into factors.
+fn antilogarithm(logarithm: &Expr) -> Option<Expr> {
+    match logarithm.node() {
+        Node::Call(Func::Log, arguments) => Some(arguments[0].clone()),
+        Node::Call(Func::Log1p, arguments) => Some(&arguments[0] + 1),
+        Node::Call(Func::Lgamma, arguments) => Some(arguments[0].gamma()),
+        Node::Call(Func::Lbeta, arguments) => Some(Expr::call(Func::Beta, arguments.clone())),
+        Node::Sum(_) => Some(logarithm.exp()),
+        _ => None,
     }
 }

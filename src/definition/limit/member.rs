@@ -2,13 +2,18 @@
 
 use std::cmp::Ordering;
 
+use indexmap::IndexMap;
+
+use super::divisors::divisors;
 use super::leading::{Approach, Limit};
-use super::removable::{Filling, divisors};
-use crate::definition::domain::Inequality;
+use super::removable::{Filling, undefined};
+use crate::definition::distribution::Distribution;
 use crate::definition::site::Site;
-use crate::definition::{Distribution, Variable};
 use crate::error::Result;
-use crate::expr::{Comparison, Expr, Name};
+use crate::expr::{Condition, Expr, Name};
+
+/// The sign of the infinity to which the lower and the upper end of a support can recede.
+const OUTWARDS: [Ordering; 2] = [Ordering::Less, Ordering::Greater];
 
 impl Site<'_> {
     /// The member of `family` at this point, in the same symbols, with no limit left to take. `ends` are the
@@ -16,113 +21,106 @@ impl Site<'_> {
     pub(crate) fn member(
         &self,
         family: &Distribution,
-        ends: &[Inequality],
+        ends: &[Condition],
     ) -> Result<Option<Distribution>> {
+        let is_interior = ends.is_empty();
         let mut member = family.clone();
-        if !ends.is_empty() {
+        if !is_interior {
             member.density = self.with_end_counts_apart(family);
         }
 
-        let exprs = match &mut member.probabilities {
-            Some(list) => list.as_mut_slice(),
-            None => std::slice::from_mut(&mut member.density),
-        };
-        for expr in exprs {
-            match self.fill(expr, 0) {
-                Filling::Regular(regular) => *expr = regular,
-                Filling::Pole(divisor) if ends.is_empty() => {
-                    return Err(Filling::undefined(&divisor));
-                }
-                _ => {}
+        for formula in member.formulas_mut() {
+            match self.fill(formula, 0) {
+                Filling::Regular(regular) => *formula = regular,
+                Filling::Pole(divisor) if is_interior => return Err(undefined(&divisor)),
+                // At an end, the limit from inside may still exist.
+                Filling::Pole(_) | Filling::Unknown => {}
             }
         }
-        if !ends.is_empty() {
-            return Ok(Retreat::new(self, ends).distribution(member));
+
+        if !is_interior {
+            return Ok(FromInside::new(self, ends).distribution(member));
         }
-        Ok(Some(Distribution {
-            density: self.without_cancellation(&member),
-            ..member
-        }))
+        member.density = self.without_cancellation(&member);
+        Ok(Some(member))
     }
 
     /// Leaves out each end of the support that has receded to infinity here, as m − s/ξ has where ξ falls to 0.
-    pub(super) fn drop_receded_bounds(&self, distribution: &mut Distribution, ends: &[Inequality]) {
-        let retreat = Retreat::new(self, ends);
+    pub(super) fn drop_receded_bounds(&self, distribution: &mut Distribution, ends: &[Condition]) {
+        let from_inside = FromInside::new(self, ends);
         for variable in &mut distribution.variables {
-            for side in 0..2 {
-                if retreat.bound(variable, side) == Some(None) {
-                    variable.bounds[side] = None;
-                }
+            for (bound, outwards) in variable.bounds.iter_mut().zip(OUTWARDS) {
+                bound.take_if(|bound| {
+                    matches!(from_inside.end(bound, outwards), Some(End::Receded))
+                });
             }
         }
     }
 
     /// A factor such as Γ(k + r) has a pole at the first count alone, so that count needs a limit of its own.
     fn with_end_counts_apart(&self, family: &Distribution) -> Expr {
-        let [
-            Variable {
-                name,
-                bounds,
-                is_discrete: true,
-            },
-        ] = family.variables.as_slice()
-        else {
-            return family.density.clone();
-        };
-        bounds.iter().flatten().map(|bound| self.bind(bound)).fold(
-            family.density.clone(),
-            |others, end| {
-                Expr::branch(
-                    &Expr::symbol(name),
-                    Comparison::Equal,
-                    &end,
-                    family.density.replace(name, &end),
-                    others,
-                )
-            },
-        )
+        let mut density = family.density.clone();
+        if let [count] = family.variables.as_slice()
+            && count.is_discrete
+        {
+            for end in count.ends().map(|end| self.bind(end)) {
+                let at_end = family.density.replace(&count.name, &end);
+                density = Expr::symbol(&count.name)
+                    .equal_to(end)
+                    .if_else(at_end, density);
+            }
+        }
+        density
     }
 }
 
-/// The point, moved inside each of its ends by an ε of its own.
-struct Retreat<'a> {
+/// The limit of an end of the support.
+enum End {
+    At(Expr),
+    /// It has gone to infinity.
+    Receded,
+}
+
+/// Limits as a point on the boundary is approached from inside: it is moved off each end by an ε of its own.
+struct FromInside<'a> {
     site: &'a Site<'a>,
     approaches: Vec<Approach<'a>>,
     /// The moved value of each symbol that the ends mention.
-    values: indexmap::IndexMap<Name, Expr>,
+    values: IndexMap<Name, Expr>,
 }
 
-impl<'a> Retreat<'a> {
-    fn new(site: &'a Site<'a>, ends: &[Inequality]) -> Self {
-        let mut retreat = Self {
-            site,
-            approaches: Vec::new(),
-            values: Default::default(),
-        };
+impl<'a> FromInside<'a> {
+    fn new(site: &'a Site<'a>, ends: &[Condition]) -> Self {
+        let mut approaches = Vec::new();
+        let mut values: IndexMap<Name, Expr> = IndexMap::new();
         let mut moved = Vec::new();
-        for excess in ends.iter().map(Inequality::excess) {
+
+        for excess in ends.iter().map(Condition::excess) {
             let symbols = excess.symbols();
             for name in &symbols {
-                retreat
-                    .values
-                    .entry(name.clone())
-                    .or_insert_with(|| site.bind(&Expr::symbol(name)));
+                let value = || site.bind(&Expr::symbol(name));
+                values.entry(name.clone()).or_insert_with(value);
             }
 
-            let inwards = |name: &Name| Some((name.clone(), site.sign(&excess.derivative(name))?));
-            let mut directions = symbols
-                .iter()
-                .filter(|name| !moved.contains(*name))
-                .filter_map(inwards);
-            if let Some((name, direction)) = directions.find(|(_, direction)| direction.is_ne()) {
-                let epsilon = Name::from(format!("#epsilon{}", moved.len()));
-                retreat.values[&name] =
-                    &retreat.values[&name] + Expr::symbol(&epsilon) * direction as i32;
-                retreat.approaches.push(Approach { site, epsilon });
-                moved.push(name);
+            // The first symbol that has not moved yet, and that raises the excess by moving one way or the other.
+            for name in symbols {
+                if !moved.contains(&name)
+                    && let Some(inwards) = site.strict_sign(&excess.derivative(&name))
+                {
+                    let epsilon = Name::from(format!("#epsilon{}", moved.len()));
+                    values[&name] += Expr::symbol(&epsilon) * inwards as i32;
+                    approaches.push(Approach { site, epsilon });
+                    moved.push(name);
+                    break;
+                }
             }
         }
-        retreat
+
+        Self {
+            site,
+            approaches,
+            values,
+        }
     }
 
     fn moved(&self, expr: &Expr) -> Expr {
@@ -141,35 +139,40 @@ impl<'a> Retreat<'a> {
         })
     }
 
+    /// The limit as one ε after another falls to zero, if it is finite.
     fn limit(&self, expr: &Expr) -> Option<Expr> {
         if self.is_directional(expr) {
             return None;
         }
-        self.approaches
-            .iter()
-            .try_fold(self.moved(expr), |expr, approach| {
-                approach.finite_limit(&expr)
-            })
+
+        let mut limit = self.moved(expr);
+        for approach in &self.approaches {
+            limit = approach.finite_limit(&limit)?;
+        }
+        Some(limit)
     }
 
     fn distribution(&self, mut distribution: Distribution) -> Option<Distribution> {
-        match &mut distribution.probabilities {
-            Some(list) => *list = list.iter().map(|p| self.limit(p)).collect::<Option<_>>()?,
-            None => distribution.density = self.limit(&distribution.density)?,
+        for formula in distribution.formulas_mut() {
+            *formula = self.limit(formula)?;
         }
+
         for variable in &mut distribution.variables {
-            variable.bounds = [self.bound(variable, 0)?, self.bound(variable, 1)?];
+            for (bound, outwards) in variable.bounds.iter_mut().zip(OUTWARDS) {
+                if let Some(finite) = bound.take()
+                    && let End::At(limit) = self.end(&finite, outwards)?
+                {
+                    *bound = Some(limit);
+                }
+            }
         }
         Some(distribution)
     }
 
-    /// An end of the support, which is `Some(None)` where it has receded to infinity.
-    fn bound(&self, variable: &Variable, side: usize) -> Option<Option<Expr>> {
-        let Some(bound) = &variable.bounds[side] else {
-            return Some(None);
-        };
+    /// The limit of an end of the support, which may recede only to the infinity whose sign is `outwards`.
+    fn end(&self, bound: &Expr, outwards: Ordering) -> Option<End> {
         if let Some(limit) = self.limit(bound) {
-            return Some(Some(limit));
+            return Some(End::At(limit));
         }
 
         let [approach] = self.approaches.as_slice() else {
@@ -178,6 +181,6 @@ impl<'a> Retreat<'a> {
         let Limit::Infinite(direction) = approach.limit(&self.moved(bound))? else {
             return None;
         };
-        (self.site.sign(&direction)? == [Ordering::Less, Ordering::Greater][side]).then_some(None)
+        (self.site.sign(&direction)? == outwards).then_some(End::Receded)
     }
 }

@@ -3,94 +3,94 @@
 //! Raised precision mends that at the nodes of a quadrature, but not in the bounds between them. So the difference
 //! is written with `expm1`, which is the same function.
 
-use crate::definition::Distribution;
+use crate::definition::distribution::Distribution;
 use crate::definition::site::Site;
-use crate::expr::{Expr, Func, Node};
+use crate::expr::{Expr, Func, Name, Node};
 use crate::tape::constant_value;
 
 /// Two terms nearly cancel if the logarithm of their ratio is below this.
 const NEARLY_EQUAL: f64 = 1e-2;
 /// Values for the variables, of which one is likely to lie where a power has a value.
-const PLACES: [(i64, i64); 2] = [(13, 8), (-5, 8)];
+const PLACES: [f64; 2] = [1.625, -0.625];
 
-/// A term as its number and the logarithm of the rest, if that is a product of exponentials and real powers.
-fn as_exponential(term: &Expr) -> Option<(Expr, Expr)> {
-    let mut number = Expr::from(1);
-    let mut logs = Vec::new();
-    for factor in term.factors() {
-        match factor.node() {
-            Node::Number(_) => number = factor.clone(),
-            Node::Call(Func::Exp, arguments) => logs.push(arguments[0].clone()),
-            Node::Power([base, exponent]) if exponent.as_number().is_none() => {
-                logs.push(exponent * base.log())
+/// A term as `number` × exp(`exponent`).
+struct Exponential {
+    number: Expr,
+    exponent: Expr,
+}
+
+impl Exponential {
+    /// `None` unless `term` is a product of a number, exponentials and real powers.
+    fn of(term: &Expr) -> Option<Self> {
+        let mut number = Expr::from(1);
+        let mut logarithms = Vec::new();
+        for factor in term.factors() {
+            match factor.node() {
+                Node::Number(_) => number = factor.clone(),
+                Node::Call(Func::Exp, arguments) => logarithms.push(arguments[0].clone()),
+                Node::Power([base, exponent]) if exponent.as_number().is_none() => {
+                    logarithms.push(exponent * base.log());
+                }
+                _ => return None,
             }
-            _ => return None,
         }
+
+        let exponent = Expr::sum(logarithms);
+        Some(Self { number, exponent })
     }
-    Some((number, Expr::sum(logs)))
 }
 
 impl Site<'_> {
     /// The density with each difference of exponentials that nearly cancels here as a product.
     pub(crate) fn without_cancellation(&self, distribution: &Distribution) -> Expr {
-        let continuous = distribution
+        let continuous: Vec<Name> = distribution
             .variables
             .iter()
-            .filter(|variable| !variable.is_discrete);
-        let variables: Vec<_> = continuous.map(|variable| variable.name.clone()).collect();
-        let value = |expr: &Expr| {
-            PLACES.iter().find_map(|(above, below)| {
-                let place = |name: &str| {
-                    variables
-                        .iter()
-                        .any(|own| **own == *name)
-                        .then(|| Expr::fraction(*above, *below))
-                };
-                constant_value(&self.bind(&expr.substitute(place))).ok()
-            })
-        };
+            .filter(|variable| !variable.is_discrete)
+            .map(|variable| variable.name.clone())
+            .collect();
 
-        distribution
-            .density
-            .rewrite(&mut |part| match part.terms() {
-                [first, second] if part.mentions_any(&variables) => {
-                    self.difference(first, second, &value).unwrap_or(part)
-                }
-                _ => part,
-            })
+        distribution.density.transform(|part| match part.terms() {
+            [first, second] if part.mentions_any(&continuous) => {
+                self.as_product(first, second, &continuous)
+            }
+            _ => None,
+        })
     }
 
-    fn difference(
-        &self,
-        first: &Expr,
-        second: &Expr,
-        value: &dyn Fn(&Expr) -> Option<f64>,
-    ) -> Option<Expr> {
-        let (first_number, first_log) = as_exponential(first)?;
-        let (second_number, second_log) = as_exponential(second)?;
-        if first_number != -second_number {
+    /// `first + second` with `expm1`, if they are exponentials of opposite signs that nearly cancel.
+    fn as_product(&self, first: &Expr, second: &Expr, variables: &[Name]) -> Option<Expr> {
+        let own = Exponential::of(first)?;
+        let other = Exponential::of(second)?;
+        if own.number != -other.number {
             return None;
         }
 
-        let gap = &second_log - &first_log;
-        let size = value(&gap).filter(|size| size.abs() < NEARLY_EQUAL)?;
-        let has_number = first_log.is_zero() || second_log.is_zero();
-        let gap = if has_number {
-            gap
-        } else {
-            self.simplified(&gap)?
-        };
+        let log_ratio = &other.exponent - &own.exponent;
+        let typical = self.typical_value(&log_ratio, variables)?;
+        if typical.abs() >= NEARLY_EQUAL {
+            return None;
+        }
 
-        // Taking out the larger term leaves a bounded factor. A plain number is taken out whatever its size.
-        let keeps_first = if has_number {
-            first_log.is_zero()
+        let taking_out_first = |log_ratio: Expr| -first * log_ratio.expm1();
+        let taking_out_second = |log_ratio: Expr| -second * (-log_ratio).expm1();
+        // A plain number is taken out whatever its size. Otherwise the larger term is, to leave a bounded factor.
+        Some(if own.exponent.is_zero() {
+            taking_out_first(log_ratio)
+        } else if other.exponent.is_zero() {
+            taking_out_second(log_ratio)
+        } else if typical < 0.0 {
+            taking_out_first(self.simplified(&log_ratio)?)
         } else {
-            size < 0.0
-        };
-        Some(if keeps_first {
-            -first * gap.apply(Func::Expm1)
-        } else {
-            -second * (-gap).apply(Func::Expm1)
+            taking_out_second(self.simplified(&log_ratio)?)
+        })
+    }
+
+    /// The value of `expr` here, with all the `variables` at the first of [`PLACES`] at which it has one.
+    fn typical_value(&self, expr: &Expr, variables: &[Name]) -> Option<f64> {
+        PLACES.into_iter().find_map(|place| {
+            let at_place = expr.replace_all(variables.iter().map(|name| (&**name, place)));
+            constant_value(&self.bind(&at_place)).ok()
         })
     }
 }

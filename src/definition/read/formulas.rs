@@ -1,0 +1,212 @@
+//! The keys that define the geometry: a density, probabilities, a divergence, a potential or a metric.
+
+use super::between;
+use super::chain::is_infinite;
+use super::reader::Reader;
+use crate::definition::distribution::{Distribution, Variable};
+use crate::definition::domain::Domain;
+use crate::definition::functional::Functional;
+use crate::definition::site::Site;
+use crate::definition::source::Source;
+use crate::definition::symbol::primed;
+use crate::definition::trees::Entry;
+use crate::definition::vocabulary::Vocabulary;
+use crate::error::{Error, Result};
+use crate::expr::{Expr, Func, Name, Resolver};
+
+/// What a model's expressions mean.
+pub(super) struct Formulas {
+    pub source: Source,
+    pub vocabulary: Vocabulary,
+}
+
+/// Why `expr` can be no formula of any model.
+fn misplaced_part(expr: &Expr) -> Option<&'static str> {
+    if expr.calls(|function| function == Func::Integral) {
+        Some("`integral` belongs in a divergence beside a density")
+    } else if is_infinite(expr) {
+        Some("`inf` can only be the end of a range or support")
+    } else {
+        None
+    }
+}
+
+fn refuse_if(problem: Option<&str>, entry: Entry<'_>) -> Result<()> {
+    match problem {
+        Some(problem) => Err(entry.source.blame_all(Error::input(problem))),
+        None => Ok(()),
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// The formulas, or their limits if they divide zero by zero at the fixed values.
+    pub(super) fn formulas_or_limits(&mut self) -> Result<Formulas> {
+        self.formulas()
+            .or_else(|error| self.formulas_in_limit().ok_or(error))
+    }
+
+    fn formulas(&mut self) -> Result<Formulas> {
+        Ok(Formulas {
+            source: self.source()?,
+            vocabulary: self.names.vocabulary()?,
+        })
+    }
+
+    /// The formulas as the fixed symbols tend to their values.
+    fn formulas_in_limit(&mut self) -> Option<Formulas> {
+        for (name, _) in &self.fixed {
+            self.names.bind(name, Expr::symbol(name));
+        }
+        let general = self.formulas().ok()?;
+
+        let domain = Domain::new(
+            self.symbols(),
+            self.parameters.len(),
+            Vec::new(),
+            Vec::new(),
+        );
+        let site = Site::of_values(&domain, self.fixed.clone());
+        let limit = |expr: &Expr| site.bind_in_limit(expr);
+        for expr in general.source.expressions() {
+            limit(expr)?;
+        }
+
+        let mut source = general
+            .source
+            .map(|expr| limit(expr).unwrap_or_else(|| expr.clone()));
+        if let Source::Distribution(distribution, functional) = &mut source {
+            if let Some(list) = &distribution.probabilities {
+                let outcome = Expr::symbol(&distribution.variables[0].name);
+                distribution.density = outcome.choose(0, list);
+            }
+            if let Some(limit) = functional.limit_at(&site) {
+                *functional = limit;
+            }
+
+            let left_over = functional.written().symbols();
+            if left_over.iter().any(|name| site.value(name).is_some()) {
+                return None;
+            }
+        }
+
+        let vocabulary = general.vocabulary.filter_map(limit);
+        Some(Formulas { source, vocabulary })
+    }
+
+    /// The keys have been checked, so exactly one of these cases applies.
+    fn source(&mut self) -> Result<Source> {
+        let file = self.file;
+        if let Some(text) = &file.density {
+            self.distribution(self.formula("density", text)?, None)
+        } else if let Some(text) = &file.log_density {
+            self.distribution(self.formula("log_density", text)?.exp(), None)
+        } else if let Some(text) = &file.potential {
+            self.formula("potential", text).map(Source::Potential)
+        } else if !file.probabilities.is_empty() {
+            self.finite_distribution()
+        } else if let Some(text) = &file.divergence {
+            self.divergence(text).map(Source::Divergence)
+        } else {
+            self.metric().map(Source::Metric)
+        }
+    }
+
+    fn resolve(&self, entry: Entry<'_>) -> Result<Expr> {
+        Resolver::new(entry.source, &self.names).resolve(&entry.syntax()?)
+    }
+
+    /// Reads a formula in the parameters of one point.
+    fn formula(&self, key: &'a str, text: &'a str) -> Result<Expr> {
+        let entry = self.entry(key, text);
+        let expr = self.resolve(entry)?;
+        self.check_formula(&expr, entry)?;
+        Ok(expr)
+    }
+
+    fn check_formula(&self, expr: &Expr, entry: Entry<'_>) -> Result<()> {
+        let parameters = self.names.parameters.iter();
+        let at_second_point: Vec<Name> = parameters.map(|name| primed(name)).collect();
+
+        let problem = if expr.mentions_any(&at_second_point) {
+            Some("a prime marks the second point of a divergence, and means nothing here")
+        } else {
+            misplaced_part(expr)
+        };
+        refuse_if(problem, entry)
+    }
+
+    fn divergence(&self, text: &'a str) -> Result<Expr> {
+        let entry = self.entry("divergence", text);
+        let expr = self.resolve(entry)?;
+        refuse_if(misplaced_part(&expr), entry)?;
+        Ok(expr)
+    }
+
+    fn metric(&self) -> Result<Vec<Vec<Expr>>> {
+        let rows = &self.file.metric;
+        let n = self.parameters.len();
+        if rows.len() != n || rows.iter().any(|row| row.len() != n) {
+            return Err(Error::input(format!(
+                "the metric must have {n} rows of {n} entries, one for each parameter"
+            )));
+        }
+
+        let read_row = |row: &'a Vec<String>| -> Result<Vec<Expr>> {
+            row.iter()
+                .map(|text| self.formula("metric", text))
+                .collect()
+        };
+        rows.iter().map(read_row).collect()
+    }
+
+    /// The entries of `probabilities`. One with a range of indices, such as `p[1..n]`, stands for several.
+    fn probabilities(&self) -> Result<Vec<Expr>> {
+        let mut list = Vec::new();
+        for text in &self.file.probabilities {
+            let entry = self.entry("probabilities", text);
+            let syntax = entry.syntax()?;
+            let exprs = Resolver::new(entry.source, &self.names)
+                .repeat(&[&syntax], |resolver| resolver.resolve(&syntax))?;
+
+            for expr in exprs {
+                self.check_formula(&expr, entry)?;
+                list.push(expr);
+            }
+        }
+        Ok(list)
+    }
+
+    /// A list of probabilities, as the mass function of a variable that counts from 0.
+    fn finite_distribution(&mut self) -> Result<Source> {
+        let list = self.probabilities()?;
+        if list.len() < 2 {
+            return Err(Error::input("`probabilities` needs at least two outcomes"));
+        }
+
+        let name = ["x", "k"]
+            .into_iter()
+            .find(|name| !self.names.is_declared(name))
+            .unwrap_or("outcome");
+        self.names.variables = vec![Variable {
+            name: self.names.declare(name)?,
+            bounds: [Some(0.into()), Some((list.len() - 1).into())],
+            is_discrete: true,
+        }];
+
+        self.distribution(Expr::symbol(name).choose(0, &list), Some(list))
+    }
+
+    fn distribution(&self, density: Expr, probabilities: Option<Vec<Expr>>) -> Result<Source> {
+        let functional = match &self.file.divergence {
+            Some(text) => between::functional(self.entry("divergence", text), &self.names)?,
+            None => Functional::kl(),
+        };
+        let distribution = Distribution {
+            variables: self.names.variables.clone(),
+            density,
+            normalize: self.file.normalize,
+            probabilities,
+        };
+        Ok(Source::Distribution(distribution, functional))
+    }
+}
