@@ -52,7 +52,11 @@ impl Trees {
     }
 
     /// Keeps `support`, and returns its text.
-    pub(crate) fn keep_support(&mut self, support: BuiltSupport) -> String {
+    pub(crate) fn keep_support(&mut self, mut support: BuiltSupport) -> String {
+        for end in [&mut support.low, &mut support.high] {
+            *end = end.avoiding(&end.symbols());
+        }
+
         let name = &support.name;
         let low = support.low.to_input();
         let high = support.high.to_input();

@@ -1,7 +1,6 @@
 //! A tree cut into named parts, so that its text is no longer than the tree and no deeper than the parser allows.
 
-use rustc_hash::FxHashMap;
-
+use super::sharing::{Naming, abbreviate};
 use super::tree::{Expr, Name};
 
 /// Text is nested at most twice as deep as its tree, so a tree of up to this depth is within the parser's limit.
@@ -45,29 +44,19 @@ impl Expr {
 impl Bindings {
     /// Names each part of `tree` that is used more than once or lies too deep.
     pub(super) fn of(tree: &Expr) -> Self {
-        let mut uses: FxHashMap<&Expr, usize> = FxHashMap::default();
-        for child in tree.subexpressions().into_iter().flat_map(Expr::children) {
-            *uses.entry(child).or_default() += 1;
-        }
-
         let prefix = unused_prefix(&tree.symbols());
-        let mut named = Vec::new();
-        let body = tree.rebuild(&mut FxHashMap::default(), &mut |original, rebuilt| {
-            // Only the root has no uses.
-            let Some(&count) = uses.get(original) else {
-                return rebuilt;
-            };
-            let is_shared = count > 1 && rebuilt.size() > MAX_REPEATED_SIZE;
-            if !is_shared && rebuilt.depth() < MAX_PART_DEPTH {
-                return rebuilt;
-            }
+        let names = (1u64..).map(|number| format!("{prefix}{number}"));
+        let naming = Naming::ForStorage {
+            largest_repeated: MAX_REPEATED_SIZE,
+            depth_limit: MAX_PART_DEPTH,
+        };
 
-            let name = Name::from(format!("{prefix}{}", named.len() + 1));
-            let symbol = Expr::symbol(&name);
-            named.push((name, rebuilt));
-            symbol
-        });
-        Self { named, body }
+        let mut abbreviated = abbreviate(std::slice::from_ref(tree), naming, names);
+        let parts = abbreviated.parts.into_iter();
+        Self {
+            named: parts.map(|part| (part.name.into(), part.value)).collect(),
+            body: abbreviated.formulas.swap_remove(0),
+        }
     }
 }
 

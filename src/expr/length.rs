@@ -34,7 +34,7 @@ impl Expr {
 
 /// The lengths of the large parts that have been measured.
 #[derive(Default)]
-struct Lengths(FxHashMap<Expr, u64>);
+pub(crate) struct Lengths(FxHashMap<Expr, u64>);
 
 /// A factor as it is written in a product.
 struct WrittenFactor {
@@ -48,7 +48,8 @@ fn has_unit_numerator(value: &Rational) -> bool {
 }
 
 impl Lengths {
-    fn of(&mut self, expr: &Expr) -> u64 {
+    /// The length of `expr`. It recurses down to the parts that it has measured before.
+    pub(crate) fn of(&mut self, expr: &Expr) -> u64 {
         if expr.is_small() {
             return self.measure(expr);
         }

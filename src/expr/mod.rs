@@ -46,6 +46,7 @@ pub use tree::{Constant, Expr, Node};
 
 pub(crate) use choice::Choice;
 pub(crate) use input::Built;
+pub(crate) use length::Lengths;
 pub(crate) use lexer::is_name;
 pub(crate) use parser::Parser;
 pub(crate) use requirement::{Need, Requirement};

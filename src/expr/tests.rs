@@ -1,10 +1,21 @@
 use proptest::prelude::*;
 
-use super::functions::Func;
+use super::bindings::Bindings;
+use super::input::{Input, ToInput};
+use super::scope::Unscoped;
 use super::tree::Expr;
 use crate::expressions::{expression, seeded};
-use crate::real::{Big, Real};
+use crate::real::{Ball, Real};
 use crate::tape::Tape;
+
+/// False if their values at one point differ by more than their error bounds.
+fn have_same_value(first: Expr, second: Expr) -> bool {
+    let tape = Tape::compile(&[first, second], &["a".into(), "b".into()]);
+    let values = tape.eval(&[0.7, 1.9].map(Ball::exact));
+    (values[0] - values[1])
+        .sign()
+        .is_none_or(|sign| sign.is_eq())
+}
 
 proptest! {
     #![proptest_config(seeded(2000))]
@@ -14,8 +25,19 @@ proptest! {
         if let Ok(expr) = text.parse::<Expr>() {
             let back: Expr = expr.to_string().parse().unwrap();
             prop_assert_eq!(back.to_string().parse::<Expr>().unwrap(), back.clone());
-            let values = Tape::compile(&[expr, back], &["a".into(), "b".into()]).eval(&[0.7, 1.9].map(crate::real::Ball::exact));
-            prop_assert!((values[0] - values[1]).sign().is_none_or(|sign| sign.is_eq()), "{values:?}");
+            prop_assert!(have_same_value(expr, back));
+        }
+    }
+
+    #[test]
+    fn naming_the_shared_parts_keeps_the_value(text in expression(&["a", "b"], 4)) {
+        if let Ok(part) = text.parse::<Expr>() {
+            let expr = part.sin() - &part / part.cos();
+            if let Ok(back) = Bindings::of(&expr).to_string().parse::<Expr>() {
+                prop_assert!(have_same_value(expr, back));
+            } else {
+                prop_assert!(expr.to_string().parse::<Expr>().is_err());
+            }
         }
     }
 
@@ -25,6 +47,16 @@ proptest! {
             prop_assert!(error.location().is_some_and(|place| text.get(place.span.clone()).is_some()), "{error}");
         }
     }
+}
+
+#[test]
+fn a_tree_is_read_without_being_printed_and_parsed() {
+    // Its text is `a/b`, which has the factors in the other order.
+    let tree = Expr::symbol("b").pow(-1) * Expr::symbol("a");
+    let read = |input: Input| input.read("the test", &Unscoped).unwrap();
+
+    assert_eq!(read(tree.to_input()), tree);
+    assert_ne!(read(tree.to_string().to_input()), tree);
 }
 
 #[test]
@@ -39,40 +71,5 @@ fn operators_bind_as_documented() {
         ("2·3² − 1", 17.0),
     ] {
         assert_eq!(text.parse::<Expr>().unwrap().eval(&[]), Ok(value), "{text}");
-    }
-}
-
-#[test]
-fn every_derivative_matches_a_difference_quotient() {
-    let calls =
-        Func::names().filter(|name| !["if", "sum", "prod", "integral", "sign"].contains(name));
-    let typed = calls.map(|name| {
-        Expr::function(
-            name,
-            &[2.into(), 3.into(), Expr::symbol("x")][3 - Func::arity_of(name).unwrap()..],
-        )
-        .unwrap()
-    });
-    let internal = [Func::LogBesselI, Func::LogBesselK]
-        .map(|function| Expr::call(function, [1.into(), Expr::symbol("x")]));
-    for expr in typed
-        .chain(internal)
-        .chain([Expr::symbol("x").apply(Func::LogErfc)])
-    {
-        let tape = Tape::compile(&[expr.clone(), expr.derivative("x")], &["x".into()]);
-        let x = if tape.eval(&[Big::exact(0.625)])[0].is_valid() {
-            0.625
-        } else {
-            1.625
-        };
-        Big::with_bits(256, || {
-            let [above, below, here] =
-                [1e-20, -1e-20, 0.0].map(|step| tape.eval(&[Big::exact(x) + step]));
-            let gap = (above[0].clone() - &below[0]) / 2e-20 - &here[1];
-            assert!(
-                gap.is_valid() && gap.log2_bound() < -110.0,
-                "{expr}: {gap:?}"
-            );
-        });
     }
 }

@@ -228,7 +228,7 @@ impl Expansion<'_> {
         let value = at_centre(&function);
         let has_slope = || {
             self.site
-                .has_value(&at_centre(&function.derivative(ARGUMENT)))
+                .has_value(&at_centre(&function.derivative_or_undefined(ARGUMENT)))
         };
         if !self.site.has_value(&value) || !has_slope() {
             return Err(Obstacle::Unknown);
@@ -246,7 +246,7 @@ impl Expansion<'_> {
         let mut scaled_derivative = function;
         let mut power = offset.clone();
         for k in 1..end {
-            scaled_derivative = scaled_derivative.derivative(ARGUMENT) / k;
+            scaled_derivative = scaled_derivative.derivative_or_undefined(ARGUMENT) / k;
             let coefficient = at_centre(&scaled_derivative);
             for order in k..end {
                 terms[order as usize] += &coefficient * power.coefficient(order);

@@ -105,7 +105,7 @@ impl<'a> FromInside<'a> {
             // The first symbol that has not moved yet, and that raises the excess by moving one way or the other.
             for name in symbols {
                 if !moved.contains(&name)
-                    && let Some(inwards) = site.strict_sign(&excess.derivative(&name))
+                    && let Some(inwards) = site.strict_sign(&excess.derivative_or_undefined(&name))
                 {
                     let epsilon = Name::from(format!("#epsilon{}", moved.len()));
                     values[&name] += Expr::symbol(&epsilon) * inwards as i32;

@@ -7,7 +7,6 @@ use crate::algebra::Algebra;
 use crate::definition::symbol::Symbol;
 use crate::error::{Error, Result};
 use crate::expr::{Condition, Expr, Name};
-use crate::real::Field;
 use crate::tape::{constant_sign, constant_value};
 
 /// The work allowed for recognising the constraint of a simplex.
