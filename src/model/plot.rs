@@ -76,7 +76,7 @@ impl Plot {
     ///
     /// [`Input`](crate::ErrorKind::Input) unless it is a number, or an expression without symbols.
     pub fn alpha(mut self, alpha: impl ToString) -> Result<Self> {
-        self.view.alpha = self.view.engines.read_alpha(&alpha.to_string(), false)?;
+        self.view.alpha = self.view.engines.numeric_alpha(&alpha.to_string())?;
         Ok(self)
     }
 

@@ -46,7 +46,11 @@ impl<'a> AffineMap<'a> {
 
         let mut outputs = coordinates.clone();
         for name in domain.parameters() {
-            outputs.extend(coordinates.iter().map(|formula| formula.derivative(&name)));
+            outputs.extend(
+                coordinates
+                    .iter()
+                    .map(|formula| formula.derivative_or_undefined(&name)),
+            );
         }
         Some(Self {
             tape: Tape::compile(&outputs, &domain.names()),

@@ -7,7 +7,7 @@ use std::cmp::Ordering::{self, Greater, Less};
 
 use crate::analysis::structure::is_never_convex;
 use crate::definition::{Domain, Point, Source};
-use crate::engine::Engine;
+use crate::engine::{Engine, guards};
 use crate::expr::{Expr, Func, Name, Node};
 use crate::geometry::{Part, Quantity};
 use crate::real::{Ball, Interval};
@@ -239,8 +239,7 @@ fn is_regular_on(engine: &Engine, ranges: &Ranges<'_>) -> bool {
                 .entries(&[volume])
                 .is_some_and(|volume| ranges.is_never_zero(&volume[0]))
     };
-    engine
-        .guards(&derived)
+    guards(&engine.definition, &derived)
         .iter()
         .all(|guard| ranges.is_positive(&guard.excess()))
         && entries

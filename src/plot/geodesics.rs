@@ -27,7 +27,7 @@ pub(crate) fn draw(view: &View, from: &Request, to: &Point, alphas: &[String]) -
 
     for (pen, alpha) in alphas.iter().enumerate() {
         let start = Request {
-            alpha: from.engines.read_alpha(alpha, false)?,
+            alpha: from.engines.numeric_alpha(alpha)?,
             ..from.clone()
         };
         let geodesic = paths::between(&start, to)
