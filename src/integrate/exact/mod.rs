@@ -29,6 +29,8 @@ mod rational;
 mod series;
 mod standard;
 mod substitution;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use conditions::Conditions;
 pub(crate) use exponential::Exponential;
