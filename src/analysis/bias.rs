@@ -50,9 +50,9 @@ pub(crate) fn first_order_bias(
 
     let observations: f64 = design.rows.iter().map(|(_, count)| count).sum();
     let mut trace = DVector::zeros(inverse.dimension());
-    for (inputs, count) in query.inputs::<Ball>() {
+    for row in query.rows::<Ball>() {
         budget::check()?;
-        trace += contraction.at(inputs, &inverse)? * (count / observations);
+        trace += contraction.at(row.inputs, &inverse)? * (row.count / observations);
     }
     Ok(inverse.matrix() * trace * -0.5)
 }

@@ -14,8 +14,7 @@ use crate::engine::{Engine, Evidence, Method};
 use crate::error::{Error, ErrorKind, Result, unknown};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{self, Condition, Expr, Name, Resolver, greek};
-use crate::geometry::evaluate::natural_size;
-use crate::geometry::{Indices, Part, Quantity, Query};
+use crate::geometry::{Indices, Part, Quantity, Query, natural_size};
 use crate::real::Field;
 
 /// How far a claim may be from the value: twice the promised accuracy of that value.
@@ -60,7 +59,7 @@ impl Claim {
         let indices: Indices = words
             .map(|word| read_index(word, &parameters))
             .collect::<Result<_>>()?;
-        let order = quantity.shape().0.len();
+        let order = quantity.shape().order();
         if indices.len() != order {
             let message = format!("`{quantity}` has {order} indices, not {}", indices.len());
             return Err(Error::input(message));

@@ -9,7 +9,7 @@ use crate::engine::Engine;
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::geometry::Part;
-use crate::geometry::symbolic::{Symbolic, with_symbolic};
+use crate::geometry::symbolic::Symbolic;
 use crate::integrate::exact::{Exponential, Family, Technique};
 use crate::real::Field;
 
@@ -60,7 +60,7 @@ pub(crate) fn derivation_steps(engine: &Engine) -> Result<Vec<Step>> {
     let definition = &engine.definition;
     let input = named_expressions(&definition.source, &definition.domain.parameters());
 
-    with_symbolic(definition, false, |symbolic| {
+    Symbolic::with(definition, |symbolic| {
         // The derivation chooses its methods as it goes, so it must run before it can be told.
         for part in [Part::METRIC, Part::GAMMA, Part::GAMMA_DUAL] {
             symbolic.primitive(part);

@@ -28,6 +28,8 @@ pub(crate) mod structure;
 mod finding;
 mod separation;
 mod survey;
+#[cfg(test)]
+mod tests;
 
 pub use affine::AffineCoordinates;
 pub use explain::Step;

@@ -228,3 +228,27 @@ impl<'a> Echelon<'_, 'a> {
         Some(all)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dependent_function_is_shared_out() {
+        let algebra = Algebra::new(100_000);
+        let value = |text: &str| algebra.import(&text.parse().unwrap());
+        let products = [("a + b", "x"), ("a*b", "y"), ("2*a + 2*b - a*b + 3", "z")];
+        let products = products.map(|(function, partner)| Product {
+            function: value(function),
+            partner: value(partner),
+        });
+
+        let separated = separate(&algebra, products.into(), &[value("a"), value("b")]).unwrap();
+        let [first, second] = separated.products[..] else {
+            panic!("{} products were kept", separated.products.len());
+        };
+        assert!(first.function.equals(value("a + b")) && first.partner.equals(value("x + 2*z")));
+        assert!(second.function.equals(value("a*b")) && second.partner.equals(value("y - z")));
+        assert!(separated.rest.equals(value("3*z")));
+    }
+}

@@ -3,7 +3,7 @@
 use crate::algebra::{Algebra, Exact};
 use crate::analysis::separation::{self, FlatFamily, Product, separate};
 use crate::definition::{Definition, Distribution, Source, primed};
-use crate::engine::divergence_formula;
+use crate::engine::draft_divergence;
 use crate::expr::Expr;
 use crate::geometry::symbolic::Symbolic;
 use crate::real::Field;
@@ -26,7 +26,7 @@ impl<'a> Legendre<'a> {
                 Self::of_exponential_family(symbolic, distribution)
             }
             Source::Distribution(..) => {
-                let closed = divergence_formula::derive(definition).ok()??;
+                let closed = draft_divergence(definition).ok()??;
                 Self::of_divergence(symbolic, &closed.formula)
             }
             Source::Divergence(divergence) => Self::of_divergence(symbolic, divergence),

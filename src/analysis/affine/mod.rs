@@ -12,7 +12,7 @@ use crate::engine::Engine;
 use crate::engine::verify::{ALLOWED, Candidates, Effort, Survey, Target, compare};
 use crate::error::Result;
 use crate::expr::{Expr, Name};
-use crate::geometry::symbolic::{Symbolic, with_symbolic};
+use crate::geometry::symbolic::Symbolic;
 use crate::geometry::{Part, Values};
 use legendre::Legendre;
 
@@ -50,7 +50,7 @@ struct Found(Option<AffineCoordinates>);
 /// Verified affine coordinates, where they can be found.
 pub(crate) fn affine_coordinates(engine: &Engine) -> Result<Option<AffineCoordinates>> {
     let found = engine.cached(|| {
-        let coordinates = with_symbolic(&engine.definition, true, |symbolic| {
+        let coordinates = Symbolic::with_two_points(&engine.definition, |symbolic| {
             let legendre = Legendre::find(symbolic, &engine.definition);
             Ok(legendre.and_then(|legendre| AffineCoordinates::write(symbolic, &legendre)))
         })?;
@@ -117,13 +117,14 @@ impl AffineCoordinates {
         let mut relations = vec![(gap, Expected::Zero)];
 
         for (i, first) in parameters.iter().enumerate() {
-            let slope = self.pairing(|natural, mean| natural.derivative(first) * mean);
-            let gap = self.potential.derivative(first) - slope;
+            let slope = self.pairing(|natural, mean| natural.derivative_or_undefined(first) * mean);
+            let gap = self.potential.derivative_or_undefined(first) - slope;
             relations.push((gap, Expected::ZeroSlope(i)));
 
             for (j, second) in parameters[..=i].iter().enumerate() {
-                let entry = self
-                    .pairing(|natural, mean| natural.derivative(first) * mean.derivative(second));
+                let entry = self.pairing(|natural, mean| {
+                    natural.derivative_or_undefined(first) * mean.derivative_or_undefined(second)
+                });
                 relations.push((entry, Expected::Metric(i, j)));
             }
         }

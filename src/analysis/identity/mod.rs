@@ -15,7 +15,7 @@ use crate::engine::verify::{Effort, Outcome, Survey, Trial, compare};
 use crate::engine::{Engine, Evidence};
 use crate::error::Result;
 use crate::expr::Expr;
-use crate::geometry::symbolic::{Symbolic, with_symbolic};
+use crate::geometry::symbolic::Symbolic;
 
 // FORWARDER
 pub use super::finding::{Finding, Verdict};
@@ -134,7 +134,7 @@ struct Proofs {
 
 impl Proofs {
     fn attempt(definition: &Definition) -> Result<Self> {
-        with_symbolic(definition, false, |symbolic| {
+        Symbolic::with(definition, |symbolic| {
             let mut proved = Vec::new();
             for identity in &IDENTITIES {
                 budget::check()?;

@@ -11,7 +11,7 @@ use crate::engine::Evidence;
 use crate::engine::verify::{ALLOWED, Candidates, Effort, Space, Survey, Target, Trial, compare};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
-use crate::geometry::symbolic;
+use crate::geometry::symbolic::work_limit;
 use crate::integrate::exact::{Conditions, Measure};
 
 const SUBJECT: &str = "the prior's normaliser";
@@ -77,7 +77,7 @@ impl<'v> Integration<'v> {
         variables: &'v [Variable],
     ) -> Option<Self> {
         let needed = Conditions::default();
-        let result = algebra.afresh(symbolic::budget(domain.dimension), || {
+        let result = algebra.afresh(work_limit(domain.dimension), || {
             let measure = Measure::new(algebra, integrand, variables);
             measure.integral(&[], &needed).to_formula()
         })?;

@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 use super::survey::if_computed;
 use crate::budget;
 use crate::definition::stored::Version;
-use crate::engine::{Engine, Evidence, Obstacle};
+use crate::engine::{Engine, Evidence, exclusions};
 use crate::error::{Error, Hint, Result};
 use crate::expr::{Condition, Expr};
-use crate::geometry::{Part, Quantity};
+use crate::geometry::{Obstacle, Part, Quantity};
 use total::Total;
 
 // FORWARDER
@@ -112,7 +112,7 @@ pub(crate) fn jeffreys_prior(engine: &Engine) -> Result<Jeffreys> {
     }
 
     let total = total::of_formula(domain, &density, conditions)?;
-    let exclusions = engine.exclusions(&derived, &[VOLUME], conditions);
+    let excluded = exclusions(&engine.definition, &derived, &[VOLUME], conditions);
     budget::check()?;
 
     let mut prior = Jeffreys::unsettled(conditions);
@@ -120,7 +120,7 @@ pub(crate) fn jeffreys_prior(engine: &Engine) -> Result<Jeffreys> {
     prior.evidence.density = derived.verification.evidence(VOLUME);
     prior
         .conditions
-        .extend(exclusions.into_iter().map(String::from));
+        .extend(excluded.into_iter().map(String::from));
     Ok(prior.with_total(total))
 }
 

@@ -88,3 +88,31 @@ fn tightest(ends: &[Exact<'_>], side: Side) -> Option<Option<Expr>> {
             .reduce(|a, b| Expr::call(extreme, [a, b])),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Model;
+
+    fn ranges(parameters: [&str; 2], constraint: &str) -> Option<Vec<String>> {
+        let model = Model::from_potential("p^2 + q^2")
+            .parameters(parameters)
+            .constraints([constraint])
+            .build()
+            .unwrap();
+        let domain = &model.engine().definition.domain;
+        let variables = nested_ranges(domain, &domain.algebra(100_000, false))?;
+        Some(variables.iter().map(ToString::to_string).collect())
+    }
+
+    #[test]
+    fn a_triangle_is_nested() {
+        let found = ranges(["p > 0", "q > 0"], "p + q < 1").unwrap();
+        assert_eq!(found, ["p in (0, 1)", "q in (0, 1 - p)"]);
+    }
+
+    #[test]
+    fn a_disc_is_not() {
+        assert_eq!(ranges(["p", "q"], "p^2 + q^2 < 1"), None);
+    }
+}

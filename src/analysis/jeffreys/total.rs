@@ -9,7 +9,7 @@ use crate::budget;
 use crate::definition::{Domain, Variable};
 use crate::error::Result;
 use crate::expr::{Condition, Expr};
-use crate::geometry::symbolic;
+use crate::geometry::symbolic::work_limit;
 use crate::numeric::Random;
 use crate::tape::constant_value;
 
@@ -38,7 +38,7 @@ pub(super) fn of_formula(
 ) -> Result<Total> {
     let domain = domain.narrowed(conditions.iter().cloned());
     let prior = Prior {
-        algebra: domain.algebra(symbolic::budget(domain.dimension), false),
+        algebra: domain.algebra(work_limit(domain.dimension), false),
         point: domain.sample(&mut Random::new(SEED), 1.0)?.values,
         domain: &domain,
         density,
@@ -155,7 +155,7 @@ impl Prior<'_> {
             .map(symbol)
             .collect();
 
-        let rate = self.algebra.afresh(symbolic::budget(0), || {
+        let rate = self.algebra.afresh(work_limit(0), || {
             let log_density = self.algebra.import(&self.density.log());
             log_density.derivative(symbol(axis))
         });

@@ -20,7 +20,7 @@ use crate::engine::Engine;
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::geometry::Part;
-use crate::geometry::symbolic::with_symbolic;
+use crate::geometry::symbolic::Symbolic;
 use proofs::Proofs;
 use witness::Search;
 
@@ -113,7 +113,7 @@ pub(crate) fn classify(engine: &Engine) -> Result<Structure> {
     if_computed(engine.shown_formulas(&[Part::GAMMA, Part::GAMMA_DUAL], &0.into()))?;
 
     let coordinates = affine_coordinates(engine)?;
-    let proofs = with_symbolic(definition, false, |symbolic| {
+    let proofs = Symbolic::with(definition, |symbolic| {
         Ok(Proofs::attempt(symbolic, coordinates.as_ref()))
     })?;
     budget::check()?;
@@ -153,7 +153,7 @@ struct IsNonPositive(bool);
 /// Whether the model is a surface whose Levi-Civita curvature is proved never to be positive.
 pub(crate) fn has_non_positive_curvature(engine: &Engine) -> bool {
     let prove = || {
-        with_symbolic(&engine.definition, false, |symbolic| {
+        Symbolic::with(&engine.definition, |symbolic| {
             let scalar = symbolic.tensors(&[SCALAR], &0.into())?[0][[]];
             let is_non_positive = scalar.sign().is_some_and(|sign| sign.is_le());
             budget::check()?;

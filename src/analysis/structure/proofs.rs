@@ -7,7 +7,7 @@ use crate::analysis::separation::{self, FlatFamily, Separated};
 use crate::analysis::survey::{RIEMANN, SCALAR};
 use crate::definition::Source;
 use crate::expr::Expr;
-use crate::geometry::symbolic::{Symbolic, budget};
+use crate::geometry::symbolic::{Symbolic, work_limit};
 use crate::geometry::{Part, Tensor};
 use crate::real::Field;
 
@@ -99,7 +99,7 @@ impl<'s, 'a> Prover<'s, 'a> {
     fn afresh<T>(&self, proof: impl FnOnce() -> T) -> T {
         self.symbolic
             .algebra
-            .afresh(budget(self.dimension()), proof)
+            .afresh(work_limit(self.dimension()), proof)
     }
 
     /// The model's distribution, as a family of this kind.

@@ -7,8 +7,8 @@
 use crate::analysis::separation::FlatFamily;
 use crate::budget;
 use crate::definition::{Distribution, Domain};
-use crate::engine::verify::draw;
 use crate::expr::Name;
+use crate::geometry::draw;
 use crate::numeric::{Random, linear};
 use crate::real::{Ball, Big, Field, Real};
 use crate::tape::Tape;
@@ -136,4 +136,32 @@ fn has_independent_columns(rows: &[Vec<Big>], columns: usize) -> bool {
 
     let merit = |pivot: &Big| pivot.sign()?.is_ne().then(|| pivot.log2_size());
     linear::solve(gram, merit).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Model;
+
+    fn is_refuted(name: &str, family: FlatFamily) -> bool {
+        let model = Model::from_catalogue(name).unwrap();
+        let definition = &model.engine().definition;
+        witness_against(
+            family,
+            &definition.domain,
+            definition.distribution().unwrap(),
+        )
+        .is_some()
+    }
+
+    #[test]
+    fn only_what_is_false_is_refuted() {
+        assert!(!is_refuted("gamma", FlatFamily::Exponential));
+        assert!(is_refuted("gamma", FlatFamily::Mixture));
+        assert!(is_refuted("cauchy", FlatFamily::Exponential));
+        assert!(!is_refuted("bernoulli", FlatFamily::Mixture));
+
+        // Its three probabilities lie on a parabola, and not on a line.
+        assert!(is_refuted("hardy_weinberg", FlatFamily::Mixture));
+    }
 }

@@ -8,8 +8,7 @@ use crate::engine::verify::{Effort, Survey, Trial, compare};
 use crate::engine::{Engine, Method};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::printer::{decimal, rounded};
-use crate::geometry::evaluate::natural_size;
-use crate::geometry::{Indices, Part, Query, Tensor, Values};
+use crate::geometry::{Indices, Part, Query, Tensor, Values, natural_size};
 use crate::real::{Ball, Real};
 
 /// A number this large, against its natural size, is surely not zero. It is far above the error of a rough query.

@@ -70,7 +70,7 @@ impl Truncated {
 /// `variable`, narrowed to where `excess`, which is linear in it, is positive.
 /// `None` if nothing is left, or if it is not decided which end is the tighter.
 fn narrowed(algebra: &Algebra, mut variable: Variable, excess: &Expr) -> Option<Variable> {
-    let slope = algebra.import(&excess.derivative(&variable.name));
+    let slope = algebra.import(&excess.derivative_or_undefined(&variable.name));
     let is_upper_end = slope.sign()?.is_lt();
     let end = excess.solve(&variable.name, 0.into())?.pop()?;
 
@@ -207,7 +207,7 @@ impl<'a, M: CaseMeasure<'a>> Cases<'a, M> {
         }
 
         let density = Truncated::of_density(algebra, density, &variable.name)?;
-        let slope = density.excess.derivative(&variable.name);
+        let slope = density.excess.derivative_or_undefined(&variable.name);
         let unsigned: Vec<Name> = slope
             .symbols()
             .into_iter()
