@@ -36,6 +36,3 @@ pub(crate) use conditions::Conditions;
 pub(crate) use exponential::Exponential;
 pub(crate) use family::Family;
 pub(crate) use measure::{Measure, Technique};
-
-// FORWARDER
-pub(crate) use super::weight::Weight;
