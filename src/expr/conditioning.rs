@@ -6,14 +6,7 @@ use super::tree::{Expr, Node};
 /// `expr` without the spellings that cancel in a tail or hide a kink, such as 1 + erf(x) and sqrt(x²).
 pub(crate) fn well_conditioned(expr: &Expr) -> Expr {
     expr.rewrite(&mut |part| match part.node() {
-        Node::Sum(terms) if let Some(better) = with_conjugate(terms) => better,
-        Node::Sum(terms) if let [a, b] = terms.as_slice() => {
-            let either_way =
-                |rewrite: fn(&Expr, &Expr) -> Option<Expr>| rewrite(a, b).or_else(|| rewrite(b, a));
-            either_way(complement)
-                .or_else(|| either_way(normal_mass))
-                .unwrap_or_else(|| part.clone())
-        }
+        Node::Sum(terms) => without_cancellation(terms).unwrap_or(part),
         Node::Power([base, exponent]) if exponent.as_integer().is_none() => {
             with_absolute_values(base, exponent)
         }
@@ -21,137 +14,210 @@ pub(crate) fn well_conditioned(expr: &Expr) -> Expr {
     })
 }
 
+/// The sum of `terms`, if it is one of those that are known to cancel.
+fn without_cancellation(terms: &[Expr]) -> Option<Expr> {
+    if let Some(better) = with_conjugate(terms) {
+        return Some(better);
+    }
+    let [a, b] = terms else {
+        return None;
+    };
+    complement(a, b)
+        .or_else(|| complement(b, a))
+        .or_else(|| normal_mass(a, b))
+        .or_else(|| normal_mass(b, a))
+}
+
 /// `constant` + `other`, where `other` tends to −`constant`.
 fn complement(constant: &Expr, other: &Expr) -> Option<Expr> {
     constant.as_number()?;
     let ratio = other / constant;
-    let sign = if ratio.looks_negative() { -1 } else { 1 };
-    let bare = ratio * sign;
-
-    let better = match (bare.node(), sign) {
-        (Node::Call(Func::Erf, x), _) => (&x[0] * -sign).apply(Func::Erfc),
-        (Node::Call(Func::NormalCdf, x), -1) => (-&x[0]).apply(Func::NormalCdf),
-        (Node::Call(Func::Tanh, x), _) => Expr::from(2) / ((&x[0] * (-2 * sign)).exp() + 1),
-        (Node::Call(Func::Cos, x), _) => {
-            (&x[0] / 2)
-                .apply(if sign > 0 { Func::Cos } else { Func::Sin })
-                .pow(2)
-                * 2
-        }
-        (Node::Power([base, exponent]), -1)
-            if exponent.as_integer() == Some(2)
-                && matches!(base.node(), Node::Call(Func::Tanh, _)) =>
-        {
-            base.children()[0].apply(Func::Cosh).pow(-2)
-        }
-        // 1 − a/(a + b) is b/(a + b).
-        (_, -1) => bare.factors().iter().find_map(|factor| {
-            let total = Some(factor.pow(-1)).filter(|total| total.terms().len() == 2)?;
-            let share = Expr::product(
-                bare.factors()
-                    .iter()
-                    .filter(|other| *other != factor)
-                    .cloned(),
-            );
-            let place = total.terms().iter().position(|term| *term == share)?;
-            Some(&total.terms()[1 - place] / &total)
-        })?,
-        _ => return None,
+    let better = if ratio.looks_negative() {
+        one_minus(&-ratio)?
+    } else {
+        one_plus(&ratio)?
     };
     Some(better * constant)
 }
 
+/// 1 + `term`, for a term that tends to −1.
+fn one_plus(term: &Expr) -> Option<Expr> {
+    match term.node() {
+        Node::Call(Func::Erf, x) => Some((-&x[0]).apply(Func::Erfc)),
+        Node::Call(Func::Tanh, x) => Some(Expr::from(2) / ((&x[0] * -2).exp() + 1)),
+        Node::Call(Func::Cos, x) => Some((&x[0] / 2).apply(Func::Cos).pow(2) * 2),
+        _ => None,
+    }
+}
+
+/// 1 − `term`, for a term that tends to 1.
+fn one_minus(term: &Expr) -> Option<Expr> {
+    match term.node() {
+        Node::Call(Func::Erf, x) => Some(x[0].apply(Func::Erfc)),
+        Node::Call(Func::NormalCdf, x) => Some((-&x[0]).apply(Func::NormalCdf)),
+        Node::Call(Func::Tanh, x) => Some(Expr::from(2) / ((&x[0] * 2).exp() + 1)),
+        Node::Call(Func::Cos, x) => Some((&x[0] / 2).apply(Func::Sin).pow(2) * 2),
+        Node::Power([base, exponent])
+            if exponent.as_integer() == Some(2)
+                && let Node::Call(Func::Tanh, x) = base.node() =>
+        {
+            Some(x[0].apply(Func::Cosh).pow(-2))
+        }
+        _ => {
+            let factors = term.factors();
+            factors.iter().find_map(|own| other_share(factors, own))
+        }
+    }
+}
+
+/// b/(a + b), if the product of `factors` is a/(a + b), and `reciprocal` is its factor 1/(a + b).
+fn other_share(factors: &[Expr], reciprocal: &Expr) -> Option<Expr> {
+    let total = reciprocal.pow(-1);
+    let [first, second] = total.terms() else {
+        return None;
+    };
+
+    let numerator = Expr::product(without(factors, reciprocal));
+    if numerator == *first {
+        Some(second / &total)
+    } else if numerator == *second {
+        Some(first / &total)
+    } else {
+        None
+    }
+}
+
+fn without<'a>(parts: &'a [Expr], left_out: &'a Expr) -> impl Iterator<Item = Expr> + 'a {
+    parts.iter().filter(move |part| *part != left_out).cloned()
+}
+
 /// A term as a coefficient times its last factor.
 pub(crate) fn with_coefficient(term: &Expr) -> (Expr, &Expr) {
-    let factors = term.factors();
-    (
-        Expr::product(factors[..factors.len() - 1].to_vec()),
-        &factors[factors.len() - 1],
-    )
+    let (last, others) = term.factors().split_last().expect("a term has a factor");
+    (Expr::product(others.to_vec()), last)
 }
 
 /// Φ(b) − Φ(a) or erf(b) − erf(a), as a difference of the tails that are small there.
 fn normal_mass(upper: &Expr, lower: &Expr) -> Option<Expr> {
     let (coefficient, upper) = with_coefficient(upper);
-    let (other_coefficient, lower) = with_coefficient(lower);
-    let (Node::Call(function, b), Node::Call(other, a)) = (upper.node(), lower.node()) else {
+    let (lower_coefficient, lower) = with_coefficient(lower);
+    let (Node::Call(function, b), Node::Call(lower_function, a)) = (upper.node(), lower.node())
+    else {
         return None;
     };
-    if function != other || coefficient != -other_coefficient {
+    if function != lower_function || coefficient != -lower_coefficient {
         return None;
     }
 
-    let tail = |x: &Expr| match function {
-        Func::NormalCdf => Some((x / Expr::from(2).sqrt()).apply(Func::Erfc) / 2),
-        Func::Erf => Some(x.apply(Func::Erfc)),
-        _ => None,
+    let right_tail: fn(Expr) -> Expr = match function {
+        Func::NormalCdf => |x| (x / Expr::from(2).sqrt()).apply(Func::Erfc) / 2,
+        Func::Erf => |x| x.apply(Func::Erfc),
+        _ => return None,
     };
-    let middle = (&a[0] + &b[0]).apply(Func::Estimate);
-    let if_right = |yes: &Expr, no: &Expr| {
-        Expr::branch(&middle, Comparison::Greater, &0.into(), yes.clone(), -no)
+
+    // A stretch that lies mostly left of zero has the same mass as its mirror image.
+    let side = (&a[0] + &b[0]).apply(Func::Estimate);
+    let or_mirrored = |end: &Expr, opposite: &Expr| {
+        Expr::branch(&side, Comparison::Greater, &0.into(), end.clone(), -opposite)
     };
-    Some((tail(&if_right(&a[0], &b[0]))? - tail(&if_right(&b[0], &a[0]))?) * coefficient)
+    let near = or_mirrored(&a[0], &b[0]);
+    let far = or_mirrored(&b[0], &a[0]);
+    Some((right_tail(near) - right_tail(far)) * coefficient)
 }
 
 /// Whether `square` is `root`², written whole or factor by factor.
 fn is_square_of(square: &Expr, root: &Expr) -> bool {
-    let squared = |factor: &Expr| factor.pow(2);
-    let by_factors = Expr::product(root.factors().iter().map(squared));
-    let has_same_factors = by_factors.factors().len() == square.factors().len()
-        && by_factors
-            .factors()
-            .iter()
-            .all(|factor| square.factors().contains(factor));
-    has_same_factors || *square == squared(root) || *square == squared(&-root)
+    if *square == root.pow(2) || *square == (-root).pow(2) {
+        return true;
+    }
+
+    let by_factors = Expr::product(root.factors().iter().map(|factor| factor.pow(2)));
+    let expected = by_factors.factors();
+    let found = square.factors();
+    expected.len() == found.len() && expected.iter().all(|factor| found.contains(factor))
+}
+
+/// The base, if `term` is a square root.
+fn radicand(term: &Expr) -> Option<&Expr> {
+    match term.node() {
+        Node::Power([base, exponent]) if *exponent == Expr::fraction(1, 2) => Some(base),
+        _ => None,
+    }
 }
 
 /// u + √(u² + c), which is c/(√(u² + c) − u) where u is negative.
 fn with_conjugate(terms: &[Expr]) -> Option<Expr> {
-    let (root, radicand) = terms.iter().find_map(|term| match term.node() {
-        Node::Power([base, exponent]) if *exponent == Expr::fraction(1, 2) => Some((term, base)),
-        _ => None,
-    })?;
-    let u = Expr::sum(terms.iter().filter(|term| *term != root).cloned());
-    let square = radicand
-        .terms()
-        .iter()
-        .position(|term| is_square_of(term, &u))?;
-    let c = Expr::sum(
-        radicand
-            .terms()
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| *index != square)
-            .map(|(_, term)| term.clone()),
-    );
+    let root = terms.iter().find(|term| radicand(term).is_some())?;
+    let u = Expr::sum(without(terms, root));
 
-    // The sums are grouped so that they are not rewritten again.
+    let mut under_root = radicand(root)?.terms().to_vec();
+    let square = under_root.iter().position(|term| is_square_of(term, &u))?;
+    under_root.remove(square);
+    let c = Expr::sum(under_root);
+    if c.is_zero() {
+        return None;
+    }
+
+    // The root is grouped so that the new sums are not rewritten again.
     let root = root.apply(Func::Grouped);
-    let is_positive = u.apply(Func::Estimate);
-    (!c.is_zero()).then(|| {
-        Expr::branch(
-            &is_positive,
-            Comparison::Greater,
-            &0.into(),
-            &root + &u,
-            c / (&root - &u),
-        )
-    })
+    let side = u.apply(Func::Estimate);
+    let direct = &root + &u;
+    let conjugate = c / (&root - &u);
+    Some(Expr::branch(&side, Comparison::Greater, &0.into(), direct, conjugate))
 }
 
 /// `base`^`exponent`, with the root of each even power as an absolute value.
 fn with_absolute_values(base: &Expr, exponent: &Expr) -> Expr {
-    let root = |factor: &Expr| match factor.node() {
-        Node::Power([inner, power]) if power.as_integer().is_some_and(|whole| whole % 2 == 0) => {
-            Some(inner.apply(Func::Abs).pow(power * exponent))
+    let mut roots = Vec::new();
+    let mut others = Vec::new();
+    for factor in base.factors() {
+        match factor.node() {
+            Node::Power([inner, power]) if power.as_integer().is_some_and(|n| n % 2 == 0) => {
+                roots.push(inner.apply(Func::Abs).pow(power * exponent));
+            }
+            _ => others.push(factor.clone()),
         }
-        _ => None,
-    };
-    let others = Expr::product(
-        base.factors()
-            .iter()
-            .filter(|factor| root(factor).is_none())
-            .cloned(),
-    );
-    Expr::product(base.factors().iter().filter_map(root)) * others.pow(exponent)
+    }
+    Expr::product(roots) * Expr::product(others).pow(exponent)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::real::{Ball, Big, Real};
+    use crate::tape::Tape;
+
+    fn at<R: Real>(expr: &Expr, x: f64) -> R {
+        let tape = Tape::compile(std::slice::from_ref(expr), &["x".into()]);
+        tape.eval(&[R::exact(x)]).swap_remove(0)
+    }
+
+    #[test]
+    fn a_sum_that_cancels_keeps_its_value_and_gains_its_digits() {
+        for (text, x) in [
+            ("1 + erf(x)", -7.0),
+            ("3 - 3*erf(x)", 7.0),
+            ("1 - normal_cdf(x)", 9.0),
+            ("1 + tanh(x)", -30.0),
+            ("1 - tanh(x)", 30.0),
+            ("1 - tanh(x)^2", 30.0),
+            ("1 - cos(x)", 1e-9),
+            ("1 - exp(x)/(1 + exp(x))", 50.0),
+            ("normal_cdf(x + 1) - normal_cdf(x)", 9.0),
+            ("erf(x + 1) - erf(x)", -8.0),
+            ("x + sqrt(x^2 + 2)", -1e9),
+        ] {
+            let typed: Expr = text.parse().unwrap();
+            let right = Big::with_bits(256, || at::<Big>(&typed, x).mid());
+            let error = |expr: &Expr| (at::<Ball>(expr, x).mid() / right - 1.0).abs();
+            assert!(error(&typed) > 1e-3, "{text} does not cancel");
+            assert!(error(&well_conditioned(&typed)) < 1e-12, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_root_of_a_square_shows_its_kink() {
+        let typed: Expr = "sqrt(a*x^2)".parse().unwrap();
+        assert_eq!(well_conditioned(&typed).to_string(), "abs(x)*sqrt(a)");
+    }
 }
