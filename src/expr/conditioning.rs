@@ -118,7 +118,13 @@ fn normal_mass(upper: &Expr, lower: &Expr) -> Option<Expr> {
     // A stretch that lies mostly left of zero has the same mass as its mirror image.
     let side = (&a[0] + &b[0]).apply(Func::Estimate);
     let or_mirrored = |end: &Expr, opposite: &Expr| {
-        Expr::branch(&side, Comparison::Greater, &0.into(), end.clone(), -opposite)
+        Expr::branch(
+            &side,
+            Comparison::Greater,
+            &0.into(),
+            end.clone(),
+            -opposite,
+        )
     };
     let near = or_mirrored(&a[0], &b[0]);
     let far = or_mirrored(&b[0], &a[0]);
@@ -163,7 +169,13 @@ fn with_conjugate(terms: &[Expr]) -> Option<Expr> {
     let side = u.apply(Func::Estimate);
     let direct = &root + &u;
     let conjugate = c / (&root - &u);
-    Some(Expr::branch(&side, Comparison::Greater, &0.into(), direct, conjugate))
+    Some(Expr::branch(
+        &side,
+        Comparison::Greater,
+        &0.into(),
+        direct,
+        conjugate,
+    ))
 }
 
 /// `base`^`exponent`, with the root of each even power as an absolute value.

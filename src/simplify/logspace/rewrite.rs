@@ -215,7 +215,13 @@ impl Rewriter {
     /// `a` if it compares so with `b`, and otherwise `b`. They are compared on a common scale, where neither overflows.
     fn scaled_extremum(&mut self, a: &Expr, comparison: Comparison, b: &Expr) -> Scaled {
         let difference = self.scaled_sum(&[a.clone(), -b]).mantissa;
-        Scaled::branch(&difference, comparison, &0.into(), self.scaled(a), self.scaled(b))
+        Scaled::branch(
+            &difference,
+            comparison,
+            &0.into(),
+            self.scaled(a),
+            self.scaled(b),
+        )
     }
 
     fn scaled_sum(&mut self, terms: &[Expr]) -> Scaled {
@@ -227,7 +233,10 @@ impl Rewriter {
         let mut by_scale: IndexMap<Expr, Vec<Expr>> = IndexMap::new();
         for term in terms {
             let term = self.scaled(term);
-            by_scale.entry(term.log_scale).or_default().push(term.mantissa);
+            by_scale
+                .entry(term.log_scale)
+                .or_default()
+                .push(term.mantissa);
         }
         let groups: Vec<Scaled> = by_scale
             .into_iter()

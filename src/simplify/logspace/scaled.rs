@@ -116,11 +116,7 @@ pub(super) enum AtZero {
 type Known = FxHashMap<Expr, Expr>;
 
 /// `choice`, with `change` made to both its branches.
-fn by_branch(
-    choice: &Expr,
-    known: &mut Known,
-    change: impl Fn(&Expr, &mut Known) -> Expr,
-) -> Expr {
+fn by_branch(choice: &Expr, known: &mut Known, change: impl Fn(&Expr, &mut Known) -> Expr) -> Expr {
     if let Some(result) = known.get(choice) {
         return result.clone();
     }

@@ -2,14 +2,19 @@
 
 use std::cmp::Ordering;
 
-use super::{Enclosure, functions};
+use super::functions::{self, LogGammaDerivative};
+use super::traits::Enclosure;
 use crate::expr::Func;
+use crate::expr::functions::Trend;
 use crate::real::{Ball, Interval, Real, WideInterval};
 
 /// An order or shape that varies by less than this share of itself is treated as one ball.
 const NARROW_SHAPE: f64 = 1e-6;
-/// Where log Γ is least on the positive axis, and a bound from below on its value there.
-const GAMMA_MINIMUM: (f64, f64) = (1.461_632_144_968_362, -0.121_486_290_536);
+/// Where log Γ is least on the positive axis.
+const LGAMMA_MINIMISER: f64 = 1.461_632_144_968_362;
+/// Its value there, rounded down.
+const LGAMMA_MINIMUM: f64 = -0.121_486_290_536;
+const INFINITY: f64 = f64::INFINITY;
 
 impl Enclosure for Interval {
     const COST: usize = 2;
@@ -50,9 +55,13 @@ impl Enclosure for Interval {
         self.abs().ln()
     }
 
+    fn apply(function: Func, arguments: &[Self]) -> Self {
+        functions::apply(function, arguments)
+    }
+
     fn locally(function: Func, arguments: &[Self]) -> Self {
-        range(function, arguments)
-            .defined_if(arguments.iter().all(|argument| argument.is_defined()))
+        let are_defined = arguments.iter().all(|argument| argument.is_defined());
+        range(function, arguments).defined_if(are_defined)
     }
 
     fn either(self, other: Self) -> Self {
@@ -83,123 +92,169 @@ pub(super) fn value_at(function: Func, shapes: &[Ball], x: f64) -> Ball {
     function.value(&shapes.iter().chain([&x]).collect::<Vec<_>>())
 }
 
-/// A monotone function of its last argument.
-struct Monotone<'a> {
+/// A function with its orders or shapes fixed.
+#[derive(Clone, Copy)]
+struct Curve<'a> {
     function: Func,
     shapes: &'a [Ball],
-    /// Its limits at the lower and upper ends of its domain, which stand in for a value that cannot be computed.
-    limits: [f64; 2],
 }
 
-impl Monotone<'_> {
-    fn over(&self, x: Interval) -> Interval {
-        let whole = Interval::new(
-            self.limits[0].min(self.limits[1]),
-            self.limits[0].max(self.limits[1]),
-        );
+impl Curve<'_> {
+    /// The bounds on all its values that its record gives.
+    fn bounds(self) -> Interval {
+        let range = &self.function.record().behaviour.range;
+        Interval::new(*range.start(), *range.end())
+    }
+
+    /// `range`, cut to those bounds.
+    fn clamp(self, range: Interval) -> Interval {
+        range.clamped(self.bounds().low(), self.bounds().high())
+    }
+
+    /// The range over `x`, where its record says that it is monotone.
+    fn over(self, x: Interval) -> Interval {
+        self.monotone_over(x, self.function.record().behaviour.trend, self.bounds())
+    }
+
+    /// The range over `x`, from its values at the two ends. `bounds` stand in for one that cannot be computed.
+    fn monotone_over(self, x: Interval, trend: Trend, bounds: Interval) -> Interval {
         let at = |place: f64| {
             let value = Interval::of(&value_at(self.function, self.shapes, place));
-            if value.is_defined() { value } else { whole }
+            if value.is_defined() { value } else { bounds }
         };
 
-        let [least, greatest] = if self.limits[0] < self.limits[1] {
-            [x.low(), x.high()]
-        } else {
-            [x.high(), x.low()]
+        let range = match trend {
+            Trend::Increasing => Interval::new(at(x.low()).low(), at(x.high()).high()),
+            Trend::Decreasing => Interval::new(at(x.high()).low(), at(x.low()).high()),
+            Trend::Unknown => return Interval::UNKNOWN,
         };
-        Interval::new(at(least).low(), at(greatest).high())
-            .clamped(whole.low(), whole.high())
+        range
+            .clamped(bounds.low(), bounds.high())
             .defined_if(x.is_defined())
+    }
+
+    /// The range over `x` of a positive function that falls towards zero.
+    fn falling_over(self, x: Interval) -> Interval {
+        self.monotone_over(x, Trend::Decreasing, Interval::new(0.0, INFINITY))
+    }
+
+    /// The range over `x` of a negative function that rises towards zero.
+    fn rising_over(self, x: Interval) -> Interval {
+        self.monotone_over(x, Trend::Increasing, Interval::new(-INFINITY, 0.0))
+    }
+
+    fn order(self) -> f64 {
+        self.shapes[0].mid()
+    }
+
+    fn has_even_order(self) -> bool {
+        self.shapes[0].integer().is_some_and(|order| order % 2 == 0)
     }
 }
 
+/// The range of `function` over the box `arguments`.
 fn range(function: Func, arguments: &[Interval]) -> Interval {
-    const INFINITY: f64 = f64::INFINITY;
+    use Func::*;
 
-    let (&x, shapes) = arguments.split_last().unwrap_or((&Interval::UNKNOWN, &[]));
-    let Some(shapes) = fixed_shapes(shapes.iter().copied()) else {
-        return match function {
-            Func::GammaP | Func::BetaInc => Interval::new(0.0, 1.0)
-                .defined_if(arguments.iter().all(|argument| argument.low() > 0.0)),
-            _ => Interval::UNKNOWN,
-        };
+    let Some((&x, shapes)) = arguments.split_last() else {
+        return Interval::UNKNOWN;
     };
-    let monotone = |x: Interval, limits: [f64; 2]| {
-        Monotone {
-            function,
-            shapes: &shapes,
-            limits,
-        }
-        .over(x)
+    let Some(fixed) = fixed_shapes(shapes.iter().copied()) else {
+        return with_varying_shapes(function, arguments);
+    };
+    let curve = Curve {
+        function,
+        shapes: &fixed,
     };
     let positive = x.restricted(0.0, INFINITY).defined_if(x.low() > 0.0);
     let unit = x.restricted(-1.0, 1.0);
-    let is_even_order = shapes
-        .first()
-        .and_then(Real::integer)
-        .is_some_and(|order| order % 2 == 0);
 
     match function {
-        Func::Log => x.ln(),
-        Func::Sqrt => x.sqrt(),
-        Func::Expm1 => x.mapped(f64::exp_m1).clamped(-1.0, INFINITY),
-        Func::Log1p => x
-            .restricted(-1.0, INFINITY)
-            .mapped(f64::ln_1p)
-            .defined_if(x.low() > -1.0),
-        Func::Sin => x.sin(),
-        Func::Cos => x.cos(),
-        Func::Sinh => x.mapped(f64::sinh),
-        Func::Cosh => x.abs().mapped(f64::cosh).clamped(1.0, INFINITY),
-        Func::Tanh => x.mapped(f64::tanh).clamped(-1.0, 1.0),
-        Func::Asin => unit.mapped(f64::asin),
-        Func::Acos => (-unit).mapped(|negated| (-negated).acos()),
-        Func::Atan => x.mapped(f64::atan),
-        Func::Asinh => monotone(x, [-INFINITY, INFINITY]),
-        Func::Acosh => monotone(x.restricted(1.0, INFINITY), [0.0, INFINITY]),
-        Func::Atanh => monotone(unit, [-INFINITY, INFINITY]).defined_if(x.magnitude() < 1.0),
-        Func::Erf => monotone(x, [-1.0, 1.0]),
-        Func::Erfc => monotone(x, [2.0, 0.0]),
-        Func::LogErfc => monotone(x, [std::f64::consts::LN_2.next_up(), -INFINITY]),
-        Func::GammaP => monotone(x.restricted(0.0, INFINITY), [0.0, 1.0]),
-        Func::BetaInc => monotone(x.restricted(0.0, 1.0), [0.0, 1.0]),
-        Func::Lgamma | Func::Polygamma if x.low() < 0.0 => {
-            functions::by_recurrence(function, arguments)
+        // The standard library has these to within two units in the last place.
+        Log => x.ln(),
+        Sqrt => x.sqrt(),
+        Expm1 => curve.clamp(x.mapped(f64::exp_m1)),
+        Log1p => {
+            let inside = x.restricted(-1.0, INFINITY).defined_if(x.low() > -1.0);
+            inside.mapped(f64::ln_1p)
         }
-        Func::Lgamma => lgamma(positive),
-        Func::Polygamma if shapes[0].mid() == 0.0 => monotone(positive, [-INFINITY, INFINITY]),
-        Func::Polygamma | Func::PolygammaRest if x.low() >= 0.0 => monotone(
-            positive,
-            [if is_even_order { -INFINITY } else { INFINITY }, 0.0],
-        ),
-        Func::ZetaDerivative if x.low() >= 1.0 => {
-            monotone(x, [if is_even_order { INFINITY } else { -INFINITY }, 0.0])
-                .defined_if(x.low() > 1.0)
+        Sin => x.sin(),
+        Cos => x.cos(),
+        Sinh => x.mapped(f64::sinh),
+        Cosh => curve.clamp(x.abs().mapped(f64::cosh)),
+        Tanh => curve.clamp(x.mapped(f64::tanh)),
+        Asin => unit.mapped(f64::asin),
+        Acos => (-unit).mapped(|negated| (-negated).acos()),
+        Atan => x.mapped(f64::atan),
+
+        // These are monotone on their domains.
+        Asinh | Erf | Erfc | LogErfc => curve.over(x),
+        Acosh => curve.over(x.restricted(1.0, INFINITY)),
+        Atanh => curve.over(unit).defined_if(x.magnitude() < 1.0),
+        GammaP => curve.over(x.restricted(0.0, INFINITY)),
+        BetaInc => curve.over(x.restricted(0.0, 1.0)),
+        LogBesselK => curve.over(positive),
+
+        // Right of their poles, each derivative of ψ or ζ has the opposite sign to the one before.
+        Lgamma if x.low() < 0.0 => LogGammaDerivative::Lgamma.by_recurrence(x),
+        Lgamma => lgamma(positive),
+        Polygamma if x.low() < 0.0 => LogGammaDerivative::Polygamma(shapes[0]).by_recurrence(x),
+        Polygamma if curve.order() == 0.0 => {
+            curve.monotone_over(positive, Trend::Increasing, Interval::ENTIRE)
         }
-        Func::LogBesselK => monotone(positive, [INFINITY, -INFINITY]),
-        Func::LogBesselI if shapes[0].mid() == 0.0 => monotone(x.abs(), [0.0, INFINITY]),
-        Func::LogBesselI if shapes[0].mid() > 0.0 => monotone(positive, [-INFINITY, INFINITY]),
-        _ => Interval::UNKNOWN,
+        PolygammaRest if x.low() < 0.0 => Interval::UNKNOWN,
+        Polygamma | PolygammaRest if curve.has_even_order() => curve.rising_over(positive),
+        Polygamma | PolygammaRest => curve.falling_over(positive),
+        ZetaDerivative if x.low() < 1.0 => Interval::UNKNOWN,
+        ZetaDerivative if curve.has_even_order() => curve.falling_over(x).defined_if(x.low() > 1.0),
+        ZetaDerivative => curve.rising_over(x).defined_if(x.low() > 1.0),
+
+        LogBesselI if curve.order() == 0.0 => {
+            curve.monotone_over(x.abs(), Trend::Increasing, Interval::new(0.0, INFINITY))
+        }
+        LogBesselI if curve.order() > 0.0 => {
+            curve.monotone_over(positive, Trend::Increasing, Interval::ENTIRE)
+        }
+        LogBesselI => Interval::UNKNOWN,
+
+        // These never come here: the shared rules write them in others.
+        Exp | LogAbs | Power | Abs | Sign | Gamma | LogRising | BesselI | BesselK
+        | ScaledBesselI | Frozen | Estimate | Grouped | Vanishing | Integral | Tan | Beta
+        | Lbeta | Factorial | Binomial | NormalCdf | Zeta | Min | Max | If(_) => Interval::UNKNOWN,
     }
+}
+
+/// All that is known where an order or a shape varies: a distribution function lies between 0 and 1.
+fn with_varying_shapes(function: Func, arguments: &[Interval]) -> Interval {
+    if !matches!(function, Func::GammaP | Func::BetaInc) {
+        return Interval::UNKNOWN;
+    }
+    let are_positive = arguments.iter().all(|argument| argument.low() > 0.0);
+    Interval::new(0.0, 1.0).defined_if(are_positive)
 }
 
 /// log Γ, which is convex on the positive axis.
 fn lgamma(x: Interval) -> Interval {
-    let (place, least) = GAMMA_MINIMUM;
-    let at = |end: f64| match Interval::of(&value_at(Func::Lgamma, &[], end)) {
-        value if value.is_defined() => value,
-        _ => Interval::new(
-            if end > place { f64::MAX.sqrt() } else { least },
-            f64::INFINITY,
-        ),
-    };
+    let ends = lgamma_at(x.low()).hull(lgamma_at(x.high()));
+    let holds_minimum =
+        x.low() <= LGAMMA_MINIMISER.next_up() && LGAMMA_MINIMISER.next_down() <= x.high();
 
-    let ends = at(x.low()).hull(at(x.high()));
-    let holds_minimum = x.low() <= place.next_up() && place.next_down() <= x.high();
-    (if holds_minimum {
-        ends.hull(Interval::point(least))
+    let range = if holds_minimum {
+        ends.hull(Interval::point(LGAMMA_MINIMUM))
     } else {
         ends
-    })
-    .defined_if(x.is_defined())
+    };
+    range.defined_if(x.is_defined())
+}
+
+/// log Γ at one end of a range, or a bound from below at its pole and where it overflows.
+fn lgamma_at(end: f64) -> Interval {
+    let value = Interval::of(&value_at(Func::Lgamma, &[], end));
+    if value.is_defined() {
+        value
+    } else if end > LGAMMA_MINIMISER {
+        Interval::new(f64::MAX.sqrt(), INFINITY)
+    } else {
+        Interval::new(LGAMMA_MINIMUM, INFINITY)
+    }
 }

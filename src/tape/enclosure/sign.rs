@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::VecDeque;
 
+use crate::budget::Meter;
 use crate::real::Interval;
 use crate::tape::program::Tape;
 
@@ -27,62 +28,65 @@ pub(crate) fn representative(range: Interval) -> f64 {
     }
 
     let near = range.mignitude().max(1.0);
-    match range.magnitude() {
-        far if far <= MANY_SCALES * near => range.mid(),
-        _ if range.low() < 0.0 => 0.0,
-        f64::INFINITY => (2.0 * near * near.sqrt()).min(f64::MAX),
-        far => near.sqrt() * far.sqrt(),
+    let far = range.magnitude();
+    if far <= MANY_SCALES * near {
+        range.mid()
+    } else if range.low() < 0.0 {
+        0.0
+    } else if far == f64::INFINITY {
+        // Each cut adds a half to the exponent, so a few reach the largest double.
+        (2.0 * near * near.sqrt()).min(f64::MAX)
+    } else {
+        near.sqrt() * far.sqrt()
     }
+}
+
+/// The length of `side` on a scale that is linear near zero and doubly logarithmic far out, or `None` if it is too
+/// short to cut.
+fn compressed_length(side: Interval) -> Option<f64> {
+    /// Where infinity lies on that scale. The largest double is at 7.3.
+    const AT_INFINITY: f64 = 8.0;
+
+    let cut = representative(side);
+    let compressed = |end: f64| {
+        if end.is_finite() {
+            end.asinh().asinh()
+        } else {
+            AT_INFINITY.copysign(end)
+        }
+    };
+    (side.low() < cut && cut < side.high())
+        .then(|| compressed(side.high()) - compressed(side.low()))
 }
 
 /// The two halves of a box, cut across the side that is longest for its distance from zero, unless it is too small.
 pub(crate) fn halves(sides: &[Interval]) -> Option<[Vec<Interval>; 2]> {
-    let length = |side: Interval| {
-        let squashed = |end: f64| {
-            if end.is_finite() {
-                end.asinh().asinh()
-            } else {
-                end.signum() * 8.0
-            }
-        };
-        let cut = representative(side);
-        if side.low() < cut && cut < side.high() {
-            squashed(side.high()) - squashed(side.low())
-        } else {
-            -1.0
-        }
-    };
-    let axis = (0..sides.len()).max_by(|a, b| length(sides[*a]).total_cmp(&length(sides[*b])))?;
-    let side = sides[axis];
-    if length(side) < 0.0 {
-        return None;
-    }
+    let lengths = sides.iter().enumerate();
+    let lengths = lengths.filter_map(|(axis, side)| Some((axis, compressed_length(*side)?)));
+    let (axis, _) = lengths.max_by(|(_, a), (_, b)| a.total_cmp(b))?;
 
+    let with_side = |low: f64, high: f64| {
+        let mut half = sides.to_vec();
+        half[axis] = Interval::new(low, high);
+        half
+    };
+    let side = sides[axis];
     let cut = representative(side);
-    Some(
-        [
-            Interval::new(side.low(), cut),
-            Interval::new(cut, side.high()),
-        ]
-        .map(|half| {
-            let mut part = sides.to_vec();
-            part[axis] = half;
-            part
-        }),
-    )
+    Some([with_side(side.low(), cut), with_side(cut, side.high())])
 }
 
-/// Whether output number `output` has the sign `claimed` on the whole box, from at most `budget` parts of it.
+/// Whether output number `output` has the sign `claimed` on the whole box, by branch and bound, breadth first. At the
+/// usual effort it gives up after cutting `max_boxes` parts.
 pub(crate) fn sign_over(
     tape: &Tape,
     output: usize,
     claimed: Ordering,
     sides: &[Interval],
-    budget: usize,
+    max_boxes: usize,
 ) -> SignOver {
     let sign_on = |part: &[Interval]| tape.enclose(part)[output].sign();
+    let boxes = Meter::new(max_boxes as u64);
     let mut open = VecDeque::from([sides.to_vec()]);
-    let mut examined = 0;
 
     while let Some(part) = open.pop_front() {
         if sign_on(&part) == Some(claimed) {
@@ -95,9 +99,9 @@ pub(crate) fn sign_over(
             return SignOver::Refuted(point);
         }
 
-        examined += 1;
+        boxes.charge(1);
         match halves(&part) {
-            Some(halves) if examined < budget => open.extend(halves),
+            Some(halves) if !boxes.is_spent() => open.extend(halves),
             _ => return SignOver::Undecided(part),
         }
     }

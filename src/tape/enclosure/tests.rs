@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 use std::f64::consts::PI;
 
-use super::Enclosure;
 use super::disc::{Disc, bernstein_ratio};
 use super::sign::{SignOver, sign_over};
 use super::tail::Tail;
+use super::traits::Enclosure;
 use crate::expr::{Expr, Func};
 use crate::numeric::Random;
 use crate::real::{Ball, Interval, Real};

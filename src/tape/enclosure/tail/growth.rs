@@ -12,6 +12,19 @@ const ROUNDING: f64 = 8.0 * f64::EPSILON;
 /// A constant that is a few operations from typed decimals is known to this share of itself.
 const CONSTANT_ROUNDING: f64 = 32.0 * f64::EPSILON;
 
+/// Of a decay that must also outweigh slower factors, at most this much of the rate is integrated.
+const MOST_INTEGRATED_RATE: f64 = 1.0;
+/// And at most this much of the power, beyond the −1 at which an integral starts to converge.
+const MOST_INTEGRATED_POWER: f64 = 0.1;
+
+/// The powers of τ between which (log τ)^`logs` lies, since log τ is between 1 and τ^(1/e).
+pub(super) fn log_as_power(logs: i32) -> Interval {
+    /// 1/e, rounded up.
+    const GREATEST_POWER: f64 = 0.37;
+
+    Interval::new(0.0, GREATEST_POWER) * Interval::point(f64::from(logs))
+}
+
 /// The values of τ from `start` to `end`, which may be infinite.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
@@ -37,8 +50,14 @@ impl Span {
     }
 
     #[inline]
+    pub(super) fn is_any(self) -> bool {
+        self.start <= 0.0
+    }
+
+    /// The span of an operation on two functions, of which one may be a constant.
+    #[inline]
     pub(super) fn or(self, other: Self) -> Self {
-        if self.start > 0.0 { self } else { other }
+        if self.is_any() { other } else { self }
     }
 
     /// A bound from above on `rate` τ + `power` log τ + `logs` log log τ.
@@ -53,31 +72,38 @@ impl Span {
         };
         let power = power + extra_power;
 
-        let at = |place: f64, log: f64| {
-            let parts = [rate * place, power * log, constant];
-            let sum: f64 = parts.iter().sum();
-            if sum.is_finite() {
-                sum + ROUNDING * parts.iter().map(|part| part.abs()).sum::<f64>()
-            } else {
-                sum
-            }
-        };
+        let at = |place: f64, log: f64| sum_from_above([rate * place, power * log, constant]);
         let at_start = at(self.start, self.log_start);
-        let supremum = match (rate, power) {
-            (f64::INFINITY, _) | (_, f64::INFINITY) => f64::INFINITY,
-            (..=0.0, ..=0.0) => at_start,
-            (..0.0, _) => {
-                let summit = (power / -rate).clamp(self.start, self.end);
-                at(summit, summit.ln())
-            }
-            _ if self.end == f64::INFINITY => f64::INFINITY,
-            _ => at_start.max(at(self.end, self.end.ln())),
+
+        let supremum = if rate == f64::INFINITY || power == f64::INFINITY {
+            f64::INFINITY
+        } else if rate <= 0.0 && power <= 0.0 {
+            at_start
+        } else if rate < 0.0 {
+            // It is concave, and stationary at power/−rate.
+            let maximiser = (power / -rate).clamp(self.start, self.end);
+            at(maximiser, maximiser.ln())
+        } else if self.end == f64::INFINITY {
+            f64::INFINITY
+        } else {
+            // It is rising or convex, and so greatest at an end.
+            at_start.max(at(self.end, self.end.ln()))
         };
         if supremum.is_nan() {
             f64::INFINITY
         } else {
             supremum
         }
+    }
+}
+
+/// The sum of rounded `parts`, with their rounding errors added.
+fn sum_from_above(parts: [f64; 3]) -> f64 {
+    let sum: f64 = parts.iter().sum();
+    if sum.is_finite() {
+        sum + ROUNDING * parts.iter().map(|part| part.abs()).sum::<f64>()
+    } else {
+        sum
     }
 }
 
@@ -140,12 +166,10 @@ impl Growth {
 
     /// An order that holds both.
     pub(super) fn hull(self, other: Self) -> Self {
-        // log τ lies between 1 and τ^(1/e).
-        let log_as_power =
-            Interval::new(0.0, 0.37) * Interval::point(f64::from(other.logs - self.logs));
+        let other_power = other.power + log_as_power(other.logs - self.logs);
         Self {
             rate: self.rate.hull(other.rate),
-            power: self.power.hull(other.power + log_as_power),
+            power: self.power.hull(other_power),
             logs: self.logs,
         }
     }
@@ -157,16 +181,17 @@ impl Growth {
         Interval::new(low, high)
     }
 
+    /// The range of its values.
     pub(super) fn range(self, span: Span) -> WideInterval {
         // The ratio of a constant to τ is the commonest, since a score is often linear in it.
-        let is_reciprocal =
-            self == Self {
-                power: Interval::point(-1.0),
-                ..Self::CONSTANT
-            } && span.start > 0.0;
+        const RECIPROCAL: Growth = Growth {
+            power: Interval::point(-1.0),
+            ..Growth::CONSTANT
+        };
+
         match self {
             Self::CONSTANT => Interval::ONE.into(),
-            _ if is_reciprocal => Interval::new(span.start, span.end).recip().into(),
+            RECIPROCAL if !span.is_any() => Interval::new(span.start, span.end).recip().into(),
             _ => WideInterval::exp(self.log_range(span)),
         }
     }
@@ -174,34 +199,39 @@ impl Growth {
     /// The logarithm of a bound on its integral over the span.
     pub(super) fn log_integral(self, span: Span) -> f64 {
         let by_length = self.log_range(span).high() + (span.end - span.start).ln();
+        self.log_integral_to_infinity(span).min(by_length)
+    }
+
+    /// The logarithm of a bound on its integral, from its decay. Part of that is integrated out to infinity, and the
+    /// rest outweighs the slower factors, so that their product has a supremum.
+    fn log_integral_to_infinity(self, span: Span) -> f64 {
         let rate = self.rate.high();
         let power = self.power.high();
 
-        // Part of the decay is integrated, and the rest outweighs the slower factors.
-        let by_decay = if rate < 0.0 {
-            let integrated = if power <= 0.0 && self.logs <= 0 {
+        if rate < 0.0 {
+            // For r < 0, the integral of exp(r τ) from s on is exp(r s)/−r.
+            let r = if power <= 0.0 && self.logs <= 0 {
                 rate
             } else {
-                (rate / 2.0).max(-1.0)
+                (rate / 2.0).max(-MOST_INTEGRATED_RATE)
             };
-            span.supremum(rate - integrated, power, self.logs) + integrated * span.start
-                - (-integrated).ln()
+            span.supremum(rate - r, power, self.logs) + r * span.start - (-r).ln()
         } else if rate == 0.0 && power < -1.0 {
-            let integrated = if self.logs <= 0 {
+            // For p < 0, the integral of τ^(p − 1) from s on is s^p/−p.
+            let p = if self.logs <= 0 {
                 power + 1.0
             } else {
-                ((power + 1.0) / 2.0).max(-0.1)
+                ((power + 1.0) / 2.0).max(-MOST_INTEGRATED_POWER)
             };
-            span.supremum(0.0, power + 1.0 - integrated, self.logs) + integrated * span.log_start
-                - (-integrated).ln()
+            span.supremum(0.0, power + 1.0 - p, self.logs) + p * span.log_start - (-p).ln()
         } else {
             f64::INFINITY
-        };
-        by_decay.min(by_length)
+        }
     }
 
     /// Whether the integral out to infinity is infinite, for every function that it stands for.
     pub(super) fn has_infinite_integral(self) -> bool {
+        // The slowest such order is 1/(τ log τ), and orders compare as these tuples do.
         let slowest = (self.rate.low(), self.power.low(), self.logs);
         self.power.low().is_finite() && slowest >= (0.0, -1.0, -1)
     }

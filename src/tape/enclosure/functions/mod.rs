@@ -1,0 +1,57 @@
+//! Each function on any enclosure.
+//!
+//! Near zero and far out a function is written in its leading terms, with a bound on the rest, so that its order of
+//! magnitude survives an argument that spans many. Elsewhere the enclosure's own local rule serves. DLMF is the NIST
+//! Digital Library of Mathematical Functions.
+
+mod bessel;
+mod elementary;
+mod gamma;
+mod incomplete;
+
+pub(super) use gamma::LogGammaDerivative;
+
+use super::traits::Enclosure;
+use crate::expr::Func;
+
+/// A primitive function of `arguments`.
+pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
+    use Func::*;
+
+    let first = arguments[0];
+    let x = arguments[arguments.len() - 1];
+    match function {
+        Frozen | Estimate | Grouped => x,
+        Vanishing => E::number(0.0),
+
+        Exp => x.exp(),
+        Log => elementary::log(x),
+        LogAbs => x.ln_abs(),
+        Abs => elementary::abs(x),
+        Sign => elementary::sign(x),
+        Sqrt => elementary::sqrt(x),
+        Power => elementary::real_power(x, first),
+        Log1p | Expm1 | Sin | Cos | Sinh | Cosh | Tanh | Asin | Acos | Atan | Asinh | Acosh
+        | Atanh => elementary::smooth(function, x),
+
+        Gamma => gamma::gamma(x),
+        Lgamma => gamma::lgamma(x),
+        Polygamma => LogGammaDerivative::Polygamma(first).of(x),
+        LogRising => gamma::log_rising(first, x),
+
+        Erf | Erfc | LogErfc => incomplete::error_function(function, x),
+        GammaP => incomplete::gamma_p(first, x),
+        BetaInc => incomplete::beta_inc(first, arguments[1], x),
+
+        BesselI => bessel::bessel_i(first, x),
+        BesselK => bessel::log_bessel_k(first, x).exp(),
+        LogBesselI => bessel::log_bessel_i(first, x),
+        LogBesselK => bessel::log_bessel_k(first, x),
+
+        PolygammaRest | ZetaDerivative => E::locally(function, arguments),
+
+        // Only exported code has the first. A tape has the definitions of the others, or a choice.
+        ScaledBesselI | Integral | Tan | Beta | Lbeta | Factorial | Binomial | NormalCdf | Zeta
+        | Min | Max | If(_) => E::unknown(),
+    }
+}
