@@ -1,4 +1,15 @@
 //! Formulas as source code in other languages.
+//!
+//! For each [`Function`](functions::Function) that is asked for, [`derive`] finds its formulas, and [`verify`] compares
+//! those that are new with numbers. [`stable`] respells them to keep their digits in plain double precision, and
+//! [`accuracy`] measures where they do. [`file`](mod@file) gathers them under a header, and [`code`] writes the text.
 
+mod accuracy;
 pub(crate) mod code;
+mod derive;
+mod file;
 pub(crate) mod functions;
+mod stable;
+mod verify;
+
+pub(crate) use file::export;
