@@ -16,6 +16,10 @@ const QUANTITIES: [Quantity; 4] = [
     Quantity::Volume,
 ];
 
+/// Neither connection drops out at this α.
+const ALPHA: f64 = 0.5;
+
+/// A model, and the points at which its code is run.
 struct Case {
     model: Model,
     points: Vec<Vec<f64>>,
@@ -28,7 +32,9 @@ fn cases() -> Vec<Case> {
         points: points.iter().map(|point| point.to_vec()).collect(),
     };
     let named = |name: &str| Model::from_catalogue(name).unwrap().to_builder();
-    let special = "9 + lgamma(μ) + digamma(μ) + gamma(μ)/1e30 + erf(μ - 3) + erfc(μ - 3) + besselk(1/3, μ) + besseli(3/2, μ)*exp(-μ) + gamma_p(5/2, μ) + beta_inc(3/2, 2, 1/(1 + μ)) + abs(μ - 1)";
+    let special = "9 + lgamma(μ) + digamma(μ) + gamma(μ)/1e30 + erf(μ - 3) + erfc(μ - 3) \
+        + besselk(1/3, μ) + besseli(3/2, μ)*exp(-μ) \
+        + gamma_p(5/2, μ) + beta_inc(3/2, 2, 1/(1 + μ)) + abs(μ - 1)";
     vec![
         case(
             named("gamma"),
@@ -52,9 +58,16 @@ fn cases() -> Vec<Case> {
 fn source(case: &Case, language: Language) -> String {
     case.model
         .formulas()
-        .alpha(0.5)
+        .alpha(ALPHA)
         .export(language, &QUANTITIES.map(Function::from))
         .unwrap()
+}
+
+/// The code of some functions of a catalogue model, whose `names` are separated by commas.
+fn exported(model: &str, language: Language, names: &str) -> String {
+    let functions: Vec<Function> = names.split(',').map(|name| name.parse().unwrap()).collect();
+    let model = Model::from_catalogue(model).unwrap();
+    model.formulas().export(language, &functions).unwrap()
 }
 
 fn list(values: &[f64]) -> String {
@@ -65,6 +78,7 @@ fn list(values: &[f64]) -> String {
         .join(", ")
 }
 
+/// Whether `command` runs. It must, if the environment requires its program.
 fn is_installed(command: &[&str]) -> bool {
     let is_there = Command::new(command[0])
         .args(&command[1..])
@@ -92,202 +106,211 @@ fn shell(folder: &Path, script: &str) -> String {
     String::from_utf8(done.stdout).unwrap()
 }
 
-/// `driver` gives the code that prints a quantity at each point, row-major.
-fn conforms(
+/// How to make a program of exported code, and run it.
+struct Program {
     language: Language,
-    file: &str,
-    script: &str,
-    [open, close]: [&str; 2],
-    driver: impl Fn(Quantity, usize, &[Vec<f64>]) -> String,
-) {
-    for case in cases() {
-        let at = |quantity: Quantity, point: &Vec<f64>| {
-            case.model
-                .at(point)
-                .unwrap()
-                .alpha(0.5)
-                .unwrap()
-                .get(quantity)
-                .unwrap()
-                .entries()
-                .to_vec()
+    file: &'static str,
+    /// The shell command that builds and runs it.
+    script: &'static str,
+    /// What comes before and after the statements that print.
+    opening: &'static str,
+    closing: &'static str,
+    print: fn(&Request<'_>) -> String,
+}
+
+/// A quantity to print at each of some points, in row-major order.
+struct Request<'a> {
+    quantity: Quantity,
+    /// The number of its entries.
+    size: usize,
+    points: &'a [Vec<f64>],
+}
+
+impl Request<'_> {
+    /// One vector for each argument, to test broadcasting.
+    fn columns(&self, open: &str, close: &str) -> String {
+        let column = |axis: usize| {
+            let values: Vec<f64> = self.points.iter().map(|point| point[axis]).collect();
+            format!("{open}{}{close}", list(&values))
         };
-        let calls: String = QUANTITIES
-            .iter()
-            .map(|quantity| {
-                driver(
-                    *quantity,
-                    at(*quantity, &case.points[0]).len(),
-                    &case.points,
-                )
-            })
-            .collect();
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(
-            folder.path().join(file),
-            format!("{}\n{open}\n{calls}{close}\n", source(&case, language)),
-        )
-        .unwrap();
-        let found: Vec<f64> = shell(folder.path(), script)
-            .split(['[', ']', ',', ' ', '\n'])
-            .filter(|word| !word.is_empty())
-            .map(|word| word.parse().unwrap())
-            .collect();
-        let expected: Vec<f64> = QUANTITIES
-            .iter()
-            .flat_map(|quantity| case.points.iter().flat_map(|point| at(*quantity, point)))
-            .collect();
-        common::assert_all_close(&found, &expected, 1e-9);
+        let columns: Vec<String> = (0..self.points[0].len()).map(column).collect();
+        columns.join(", ")
     }
 }
 
-/// One vector for each argument, to test broadcasting.
-fn columns(points: &[Vec<f64>], open: &str, close: &str) -> String {
-    (0..points[0].len())
-        .map(|axis| {
-            format!(
-                "{open}{}{close}",
-                list(&points.iter().map(|point| point[axis]).collect::<Vec<_>>())
-            )
-        })
-        .collect::<Vec<_>>()
-        .join(", ")
+fn evaluated(model: &Model, quantity: Quantity, point: &[f64]) -> Vec<f64> {
+    let at = model.at(point).unwrap().alpha(ALPHA).unwrap();
+    at.get(quantity).unwrap().entries().to_vec()
+}
+
+/// The numbers that `script` prints, when it is run beside a `file` that holds `text`.
+fn run(file: &str, text: &str, script: &str) -> Vec<f64> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(file), text).unwrap();
+
+    let printed = shell(folder.path(), script);
+    let words = printed.split(|c: char| "()[], \n".contains(c));
+    let words = words.filter(|word| !word.is_empty());
+    words.map(|word| word.parse().unwrap()).collect()
+}
+
+fn assert_conforms(program: &Program) {
+    for case in cases() {
+        let mut statements = String::new();
+        let mut expected = Vec::new();
+        for quantity in QUANTITIES {
+            let values = case
+                .points
+                .iter()
+                .map(|point| evaluated(&case.model, quantity, point));
+            let values: Vec<Vec<f64>> = values.collect();
+            statements += &(program.print)(&Request {
+                quantity,
+                size: values[0].len(),
+                points: &case.points,
+            });
+            expected.extend(values.concat());
+        }
+
+        let Program {
+            opening, closing, ..
+        } = program;
+        let code = source(&case, program.language);
+        let text = format!("{code}\n{opening}\n{statements}{closing}\n");
+        common::assert_all_close(&run(program.file, &text, program.script), &expected, 1e-9);
+    }
 }
 
 #[test]
 fn rust() {
-    conforms(
-        Language::Rust,
-        "main.rs",
-        "rustc -D warnings --edition 2024 main.rs && ./main",
-        ["fn main() {", "}"],
-        |quantity, _, points| {
-            points
-                .iter()
-                .map(|point| format!("println!(\"{{:?}}\", {quantity}({}));\n", list(point)))
-                .collect()
-        },
-    );
+    fn print(request: &Request<'_>) -> String {
+        let quantity = request.quantity;
+        let at = |point: &Vec<f64>| format!("println!(\"{{:?}}\", {quantity}({}));\n", list(point));
+        request.points.iter().map(at).collect()
+    }
+
+    assert_conforms(&Program {
+        language: Language::Rust,
+        file: "main.rs",
+        script: "rustc -D warnings --edition 2024 main.rs && ./main",
+        opening: "fn main() {",
+        closing: "}",
+        print,
+    });
 }
 
 #[test]
 fn c() {
-    let call = |quantity: Quantity, size: usize, point: &Vec<f64>| {
-        format!(
-            "{quantity}((double[]){{{}}}, out); for (int i = 0; i < {size}; i++) printf(\"%.17g \", out[i]);\n",
-            list(point)
-        )
-    };
-    if is_installed(&["cc", "--version"]) {
-        let frame = ["#include <stdio.h>\nint main(void) { double out[64];", "}"];
-        conforms(
-            Language::C,
-            "main.c",
-            "cc -Wall -Wextra -Werror main.c -lm && ./a.out",
-            frame,
-            |quantity, size, points| {
-                points
-                    .iter()
-                    .map(|point| call(quantity, size, point))
-                    .collect()
-            },
-        );
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(
-            folder.path().join("all.c"),
-            common::stdout("export gamma --to c --show gamma,log_density,log_jeffreys_gradient"),
-        )
-        .unwrap();
-        shell(
-            folder.path(),
-            "cc -Wall -Werror -c all.c && cc -std=c99 -pedantic -Werror -c all.c",
-        );
+    fn print(request: &Request<'_>) -> String {
+        let Request { quantity, size, .. } = request;
+        let show = format!("for (int i = 0; i < {size}; i++) printf(\"%.17g \", out[i]);");
+        let at =
+            |point: &Vec<f64>| format!("{quantity}((double[]){{{}}}, out); {show}\n", list(point));
+        request.points.iter().map(at).collect()
     }
+
+    if !is_installed(&["cc", "--version"]) {
+        return;
+    }
+    assert_conforms(&Program {
+        language: Language::C,
+        file: "main.c",
+        script: "cc -Wall -Wextra -Werror main.c -lm && ./a.out",
+        opening: "#include <stdio.h>\nint main(void) { double out[64];",
+        closing: "}",
+        print,
+    });
+
+    // A function may be called `gamma`, as one of the C library's is.
+    let code = exported(
+        "gamma",
+        Language::C,
+        "gamma,log_density,log_jeffreys_gradient",
+    );
+    run(
+        "all.c",
+        &code,
+        "cc -Wall -Werror -c all.c && cc -std=c99 -pedantic -Werror -c all.c",
+    );
 }
 
 #[test]
 fn python_and_jax() {
-    for (language, imports) in [
+    fn print(request: &Request<'_>) -> String {
+        let columns = request.columns("[", "]");
+        format!("print({}({columns}).tolist())\n", request.quantity)
+    }
+
+    for (language, import) in [
         (Language::Python, "import scipy"),
         (Language::Jax, "import jax"),
     ] {
-        if is_installed(&["python3", "-c", imports]) {
-            conforms(
+        if is_installed(&["python3", "-c", import]) {
+            assert_conforms(&Program {
                 language,
-                "main.py",
-                "python3 main.py",
-                ["", ""],
-                |quantity, _, points| {
-                    format!(
-                        "print({quantity}({}).tolist())\n",
-                        columns(points, "[", "]")
-                    )
-                },
-            );
+                file: "main.py",
+                script: "python3 main.py",
+                opening: "",
+                closing: "",
+                print,
+            });
         }
     }
 }
 
 #[test]
 fn r() {
+    fn print(request: &Request<'_>) -> String {
+        let call = format!("{}({})", request.quantity, request.columns("c(", ")"));
+        format!("cat(sprintf('%.17g', aperm(as.array({call}))), '')\n")
+    }
+
     if is_installed(&["Rscript", "--version"]) {
-        conforms(
-            Language::R,
-            "main.R",
-            "Rscript main.R",
-            ["", ""],
-            |quantity, _, points| {
-                format!(
-                    "cat(sprintf('%.17g', aperm(as.array({quantity}({})))), '')\n",
-                    columns(points, "c(", ")")
-                )
-            },
-        );
+        assert_conforms(&Program {
+            language: Language::R,
+            file: "main.R",
+            script: "Rscript main.R",
+            opening: "",
+            closing: "",
+            print,
+        });
     }
 }
 
 #[test]
 fn stan_compiles() {
-    if is_installed(&["stanc", "--version"]) {
-        let folder = tempfile::tempdir().unwrap();
-        let everything = common::stdout(
-            "export gamma --to stan --show gamma,riemann,bias,log_density,score,metric_derivatives,log_jeffreys",
-        );
-        for text in cases()
-            .iter()
-            .map(|case| source(case, Language::Stan))
-            .chain([everything])
-        {
-            std::fs::write(folder.path().join("model.stan"), text).unwrap();
-            shell(folder.path(), "stanc model.stan");
-        }
+    if !is_installed(&["stanc", "--version"]) {
+        return;
+    }
+    let every_shape = "gamma,riemann,bias,log_density,score,metric_derivatives,log_jeffreys";
+    let mut files = vec![exported("gamma", Language::Stan, every_shape)];
+    files.extend(cases().iter().map(|case| source(case, Language::Stan)));
+
+    let folder = tempfile::tempdir().unwrap();
+    for text in files {
+        std::fs::write(folder.path().join("model.stan"), text).unwrap();
+        shell(folder.path(), "stanc model.stan");
     }
 }
 
 #[test]
 fn the_further_functions_are_right() {
-    let text = common::stdout(
-        "export normal --to rust --show log_density,score,metric_derivatives,log_jeffreys,log_jeffreys_gradient",
-    );
-    let main = "fn main() { println!(\"{:?}\", (log_density(3., 1., 2.), score(3., 1., 2.), metric_derivatives(1., 2.)[0][0], log_jeffreys(1., 2.), log_jeffreys_gradient(1., 2.))); }";
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("main.rs"), text + main).unwrap();
-    let found: Vec<f64> = shell(folder.path(), "rustc main.rs && ./main")
-        .split(|c: char| "()[], \n".contains(c))
-        .filter_map(|word| word.parse().ok())
-        .collect();
-    common::assert_all_close(
-        &found,
-        &[
-            -0.5 - (8.0 * std::f64::consts::PI).ln() / 2.0,
-            0.5,
-            0.0,
-            0.0,
-            -0.25,
-            -1.5 * 2f64.ln(),
-            0.0,
-            -1.0,
-        ],
-        1e-14,
-    );
+    let names = "log_density,score,metric_derivatives,log_jeffreys,log_jeffreys_gradient";
+    let code = exported("normal", Language::Rust, names);
+
+    // The normal density with μ = 1 and σ = 2, at x = 3.
+    let log_density = -0.5 - (8.0 * std::f64::consts::PI).ln() / 2.0;
+    let checks: [(&str, &[f64]); 5] = [
+        ("log_density(3., 1., 2.)", &[log_density]),
+        ("score(3., 1., 2.)", &[0.5, 0.0]),
+        ("metric_derivatives(1., 2.)[0][0]", &[0.0, -0.25]),
+        ("log_jeffreys(1., 2.)", &[-1.5 * 2f64.ln()]),
+        ("log_jeffreys_gradient(1., 2.)", &[0.0, -1.0]),
+    ];
+    let calls = checks.map(|(call, _)| call).join(", ");
+    let expected = checks.map(|(_, values)| values).concat();
+
+    let text = format!("{code}fn main() {{ println!(\"{{:?}}\", ({calls})); }}");
+    let found = run("main.rs", &text, "rustc main.rs && ./main");
+    common::assert_all_close(&found, &expected, 1e-14);
 }
