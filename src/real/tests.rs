@@ -64,3 +64,34 @@ fn a_wide_interval_goes_beyond_the_doubles_and_back() {
     let one = (huge * WideInterval::exp(Interval::point(-1e6))).narrowed();
     assert!(one.low() <= 1.0 && 1.0 <= one.high() && one.radius() < 1e-8);
 }
+
+/// The range of exponents is that of an `isize` at most, so these arguments lie on both sides of it on any target.
+#[test]
+fn an_exponential_beyond_the_range_of_exponents_is_never_wrong() {
+    for x in [1e6, 3e8, 1e9, 3e9, 1e12, 2e15, 1e19, 1e300] {
+        let huge = Big::exact(x).exp();
+        assert!(
+            huge.is_valid() || (huge.has_overflowed() && x > Big::LOG_RANGE),
+            "{x}"
+        );
+        if huge.is_valid() {
+            let log = huge.square().ln();
+            assert!(
+                !log.is_valid() || (log.mid() / x - 2.0).abs() < 1e-15,
+                "{x}"
+            );
+            assert!((huge.ln().mid() / x - 1.0).abs() < 1e-15, "{x}");
+        }
+
+        // The ball reaches the true value, and no further than it must unless that has underflowed.
+        let log2_bound = Big::exact(-x).exp().log2_bound();
+        assert!(log2_bound >= -x / LN_2, "{x}");
+        assert!(log2_bound <= (2.0 - x / LN_2).max(-Big::LOG_RANGE), "{x}");
+    }
+}
+
+#[test]
+fn an_exponential_that_underflows_at_its_midpoint_still_holds_its_upper_end() {
+    let wide = Big::around(-1e16, 0.99e16);
+    assert!(wide.exp().log2_bound() > -2e14 / LN_2);
+}

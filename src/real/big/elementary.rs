@@ -252,7 +252,7 @@ impl Real for Big {
             return if may_be_positive {
                 Self::invalid()
             } else {
-                Self::new(Float::ZERO, -MAX_LOG2 / 2.0)
+                Self::new(Float::ZERO, log2_greatest.max(-MAX_LOG2 / 2.0))
             };
         }
         self.mapped(Self::exp_of_mid, log2_greatest)

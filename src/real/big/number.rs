@@ -23,7 +23,8 @@ thread_local! {
 
 /// Binary exponents stay within this. They are then whole numbers in a double, and since `dashu` keeps them in an
 /// `isize`, the sum of any three fits that too.
-pub(super) const MAX_LOG2: f64 = 4e15;
+pub(super) const MAX_LOG2: f64 = if isize::BITS >= 64 { 4e15 } else { 5e8 };
+const _: () = assert!(4.0 * MAX_LOG2 < isize::MAX as f64);
 /// The logarithm of a radius of zero.
 pub(super) const EXACT: f64 = f64::NEG_INFINITY;
 
