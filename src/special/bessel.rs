@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::f64::consts::{LN_2, LOG2_E, PI};
 
 use super::gamma::{is_gamma_negative, lgamma};
-use super::series::{LEAST_LOG2_ERROR, add_asymptotic, ratio_series};
+use super::series::{LEAST_LOG2_ERROR, add_asymptotic, is_stopped_at, ratio_series};
 use crate::budget;
 use crate::real::Real;
 
@@ -143,6 +143,9 @@ fn scaled_k_by_trapezoids<R: Real>(order: &R, x: &R) -> Option<R> {
     let mut sum = R::exact(0.5);
     for k in 1..MAX_NODES {
         budget::spend(STEPS_PER_NODE);
+        if is_stopped_at(k) {
+            break;
+        }
         let t = R::exact(f64::from(k) * step);
 
         // cosh t − 1 = (eᵗ − 1)²/(2eᵗ), which does not cancel for small t.

@@ -97,11 +97,17 @@ fn beta_lower_tail<R: Real>(a: &R, b: &R, x: &R, complement: &R) -> R {
         return R::exact(0.0);
     }
 
+    // Outside the domain the series may diverge, and would take all its terms to find that out.
+    if x.mid_sign().is_lt() {
+        return R::invalid();
+    }
+
     let sum = a.clone() + b;
+    let log_powers = a.clone() * x.ln() + b.clone() * complement.ln();
+    let log_front = log_powers + lgamma(&sum) - lgamma(a) - lgamma(b) - a.ln();
+
     let series = ratio_series(x.mid(), |k| {
         x.clone() * (sum.clone() + (k - 1.0)) / (a.clone() + k)
     });
-    let log_powers = a.clone() * x.ln() + b.clone() * complement.ln();
-    let log_front = log_powers + lgamma(&sum) - lgamma(a) - lgamma(b) - a.ln();
     log_front.exp() * series
 }

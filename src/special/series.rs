@@ -17,6 +17,14 @@ const GUARD_BITS: f64 = 2.0;
 /// An error is taken to be at least 2 to this power, so that its logarithm stays in the range of a `Big`.
 pub(super) const LEAST_LOG2_ERROR: f64 = -1e15;
 
+/// Whether a long sum should give up at its term number `k`, because the caller has stopped the work.
+pub(super) fn is_stopped_at(k: u32) -> bool {
+    /// Most sums are shorter than this, and so never ask.
+    const TERMS_BETWEEN_CHECKS: u32 = 256;
+
+    k.is_multiple_of(TERMS_BETWEEN_CHECKS) && budget::is_stopped()
+}
+
 /// 1 + r(1) + r(1)r(2) + …, for ratios that end up below 1 and move steadily towards `limit`.
 pub(super) fn ratio_series<R: Real>(limit: f64, ratio: impl Fn(f64) -> R) -> R {
     let mut sum = R::exact(1.0);
@@ -28,7 +36,7 @@ pub(super) fn ratio_series<R: Real>(limit: f64, ratio: impl Fn(f64) -> R) -> R {
         let greatest_later_ratio = ratio.mid().abs().max(limit);
         term = term * ratio;
         sum = sum + &term;
-        if !sum.is_valid() {
+        if !sum.is_valid() || is_stopped_at(k) {
             break;
         }
 

@@ -1,6 +1,8 @@
 //! `cargo test --release --lib special -- --nocapture` prints the table in docs/accuracy.md.
 
-use super::branchless;
+use super::{branchless, incomplete};
+use crate::budget::{self, Budget};
+use crate::error::Error;
 use crate::expr::Expr;
 use crate::numeric::Random;
 use crate::real::{Ball, Big, Real};
@@ -64,6 +66,17 @@ fn raised_precision_matches_independent_values() {
             );
         }
     }
+}
+
+#[test]
+fn a_long_series_notices_that_the_budget_is_used_up() {
+    let slow = || incomplete::gamma_p(&Big::exact(1e6), &Big::exact(1e6));
+    let (value, all_steps) = budget::counted(slow);
+    assert!(value.is_valid());
+
+    let budget = Budget::new().steps(all_steps / 100);
+    let (result, steps) = budget::counted(|| budget.run(|| Ok::<_, Error>(slow())));
+    assert!(result.is_err() && steps < all_steps / 10);
 }
 
 /// Arguments spread evenly in the logarithm.
