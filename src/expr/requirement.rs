@@ -1,7 +1,7 @@
 //! What each operation requires of its operands, if it is to have a value.
 
-use super::functions::{Func, power_domain};
 pub(crate) use super::functions::{Need, Requirement};
+use super::functions::{Zeros, power_domain};
 use super::tree::{Expr, Node};
 
 impl Expr {
@@ -28,9 +28,30 @@ impl Expr {
                 Vec::new()
             }
             Node::Power([inner, _]) => inner.vanishing_factors(),
-            Node::Call(Func::Abs | Func::Sign, inner) => inner[0].vanishing_factors(),
-            Node::Call(Func::Exp | Func::Gamma | Func::Cosh, _) => Vec::new(),
+            Node::Call(function, arguments) => match function.record().behaviour.zeros {
+                Zeros::Nowhere => Vec::new(),
+                Zeros::OnlyAtZero => arguments[arguments.len() - 1].vanishing_factors(),
+                Zeros::Unknown => vec![self.clone()],
+            },
             _ => vec![self.clone()],
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_factors_that_can_vanish_are_listed() {
+        let product: Expr = "abs(a)*exp(b)*sinh(c - 1)^2*cos(d)*erfc(f)/g"
+            .parse()
+            .unwrap();
+        let factors: Vec<String> = product
+            .vanishing_factors()
+            .iter()
+            .map(Expr::to_string)
+            .collect();
+        assert_eq!(factors, ["a", "c - 1", "cos(d)"]);
     }
 }
