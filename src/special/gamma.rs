@@ -73,7 +73,15 @@ pub(crate) fn log_rising<R: Real>(x: &R, shift: &R) -> R {
 
 /// Whether Γ(x) is negative, as it is on (−1, 0), (−3, −2), and so on.
 pub(super) fn is_gamma_negative<R: Real>(x: &R) -> bool {
-    x.mid_sign().is_lt() && x.mid().floor() % 2.0 != 0.0
+    if !x.mid_sign().is_lt() {
+        return false;
+    }
+
+    // Beside a pole, the nearest double to x may be the pole itself, so the side is found in x's own precision.
+    let pole = x.mid().round();
+    let is_left_of_pole = (x.centre() - pole).mid_sign().is_lt();
+    let is_pole_even = pole % 2.0 == 0.0;
+    is_left_of_pole == is_pole_even
 }
 
 pub(crate) fn gamma<R: Real>(x: &R) -> R {

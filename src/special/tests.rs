@@ -1,6 +1,6 @@
 //! `cargo test --release --lib special -- --nocapture` prints the table in docs/accuracy.md.
 
-use super::{branchless, incomplete};
+use super::{branchless, gamma, incomplete};
 use crate::budget::{self, Budget};
 use crate::error::Error;
 use crate::expr::Expr;
@@ -63,6 +63,25 @@ fn raised_precision_matches_independent_values() {
             assert!(
                 gap.is_valid() && gap.log2_bound() < -120.0,
                 "{text} at {bits} bits: {gap:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn gamma_has_the_right_sign_nearer_to_a_pole_than_doubles_can_tell() {
+    // The residue at −n is (−1)ⁿ/n!.
+    for (pole, residue) in [
+        (0.0, 1.0),
+        (-1.0, -1.0),
+        (-5.0, -1.0 / 120.0),
+        (-6.0, 1.0 / 720.0),
+    ] {
+        for offset in [-1e-20, 1e-20] {
+            let value = gamma::gamma(&(Big::exact(pole) + offset));
+            assert!(
+                (value.mid() * offset / residue - 1.0).abs() < 1e-12,
+                "{pole} + {offset}"
             );
         }
     }
