@@ -1,4 +1,7 @@
 //! Gauss rules in any precision: for an interval, for equally spaced points, and for the normal density.
+//!
+//! Each [`Measure`] has a three-term recurrence for its orthonormal polynomials. The nodes are the eigenvalues of the
+//! Jacobi matrix that it defines (Golub and Welsch, 1969), refined by Newton's method to the precision in use.
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -11,11 +14,13 @@ use crate::real::Real;
 
 /// The recurrence loses a few bits near the ends of the interval.
 const GUARD_BITS: usize = 32;
-/// The bits of a node that an eigenvalue in double precision is sure to have.
+/// The bits of a node that an eigenvalue in double precision is sure to have. Each of Newton's steps doubles them.
 const STARTING_BITS: usize = 40;
-/// A rule's error is about its Legendre coefficient of degree 2n. From degrees n/2 and n, the fall is continued for
-/// this many more steps of n/2, where 2 would reach it.
+/// A rule's error is about the integrand's coefficient of degree 2n. The fall from degree n/2 to n is continued for
+/// this many more steps of n/2. Two would reach 2n, so this leaves a margin.
 const EXTRAPOLATION: f64 = 1.5;
+/// A thread that has this many rules forgets them all. One integral uses a few dozen.
+const MAX_CACHED_RULES: usize = 1024;
 
 /// What a rule averages over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,7 +42,8 @@ impl Measure {
             Self::Uniform => legendre.sqrt(),
             Self::Normal => R::exact(k).sqrt(),
             Self::Lattice { log2_count } => {
-                (legendre * (-R::exact(k / 2f64.powi(log2_count)).square() + 1.0)).sqrt()
+                let share = R::exact(k / 2f64.powi(log2_count));
+                (legendre * (-share.square() + 1.0)).sqrt()
             }
         }
     }
@@ -48,7 +54,8 @@ pub(crate) struct Rule<R> {
     pub nodes: Vec<R>,
     pub weights: Vec<R>,
     pub log_weights: Vec<R>,
-    /// Weights that give the coefficients of the two highest orthonormal polynomials, and of two in the middle.
+    /// Weights that give a function's coefficients on the two highest orthonormal polynomials, and on two in the
+    /// middle. One of each pair is odd and one even, since a symmetric function has only every other coefficient.
     highest: [Vec<R>; 2],
     middle: [Vec<R>; 2],
 }
@@ -60,7 +67,14 @@ pub(crate) struct ErrorEstimate {
     pub is_at_rounding: bool,
 }
 
-type Key = (TypeId, usize, Measure, usize);
+/// What tells one cached rule from another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    number_type: TypeId,
+    bits: usize,
+    measure: Measure,
+    nodes: usize,
+}
 
 thread_local! {
     static RULES: RefCell<FxHashMap<Key, Rc<dyn Any>>> = RefCell::default();
@@ -77,16 +91,14 @@ fn polynomials<R: Real>(recurrence: &[R], x: &R) -> Vec<R> {
     values
 }
 
-/// The reciprocal of the sum of the squares, which at a node is its weight.
+/// The Christoffel function: the reciprocal of the sum of the squares, which at a node is its weight.
 fn christoffel<R: Real>(polynomials: &[R]) -> R {
-    polynomials[0]
-        .total(polynomials.iter().map(Real::square))
-        .recip()
-        .centre()
+    let squares = polynomials.iter().map(Real::square);
+    polynomials[0].total(squares).recip().centre()
 }
 
-/// The roots of the highest polynomial: eigenvalues, after Golub and Welsch, and then Newton's steps.
-fn roots<R: Real>(recurrence: &[R]) -> Vec<R> {
+/// The roots of the highest polynomial in double precision, in increasing order.
+fn jacobi_eigenvalues<R: Real>(recurrence: &[R]) -> Vec<f64> {
     let n = recurrence.len();
     let jacobi = DMatrix::from_fn(n, n, |i, j| {
         if i.abs_diff(j) == 1 {
@@ -95,124 +107,132 @@ fn roots<R: Real>(recurrence: &[R]) -> Vec<R> {
             0.0
         }
     });
+
     let mut eigenvalues = jacobi.symmetric_eigenvalues().as_slice().to_vec();
     eigenvalues.sort_by(f64::total_cmp);
+    eigenvalues
+}
 
-    // The slope at a root is from the Christoffel–Darboux identity.
-    let newton = |x: R, _| {
+/// The root of the highest polynomial beside `start`, by Newton's method. The Christoffel–Darboux identity gives the
+/// slope there.
+fn refined_root<R: Real>(recurrence: &[R], start: f64) -> R {
+    let n = recurrence.len();
+    let shortfall = R::bits().div_ceil(STARTING_BITS);
+    let mut x = R::exact(start);
+
+    for _ in 0..shortfall.next_power_of_two().ilog2() {
         let values = polynomials(recurrence, &x);
-        (x - christoffel(&values[..n]) * &values[n] * &values[n - 1] * &recurrence[n - 1]).centre()
-    };
-    let steps = R::bits()
-        .div_ceil(STARTING_BITS)
-        .next_power_of_two()
-        .ilog2();
-    let lower: Vec<R> = eigenvalues[..n / 2]
+        let step = christoffel(&values[..n]) * &values[n] * &values[n - 1] * &recurrence[n - 1];
+        x = (x - step).centre();
+    }
+    x
+}
+
+/// The roots of the highest polynomial, whose degree is even. The measures are symmetric, so half are mirror images.
+fn roots<R: Real>(recurrence: &[R]) -> Vec<R> {
+    let negative: Vec<R> = jacobi_eigenvalues(recurrence)[..recurrence.len() / 2]
         .iter()
-        .map(|start| (0..steps).fold(R::exact(*start), newton))
+        .map(|start| refined_root(recurrence, *start))
         .collect();
-    lower
-        .iter()
-        .cloned()
-        .chain(lower.iter().rev().map(|root| -root.clone()))
-        .collect()
+    let positive = negative.iter().rev().map(|root| -root.clone());
+    negative.iter().cloned().chain(positive).collect()
 }
 
 impl<R: Real> Rule<R> {
-    /// The rule with an even number of nodes.
+    /// The rule with `count` nodes, which must be even, in the current precision.
     pub(crate) fn get(measure: Measure, count: usize) -> Rc<Self> {
-        let key = (TypeId::of::<R>(), R::bits(), measure, count);
-        let known = RULES.with_borrow(|rules| rules.get(&key).cloned()?.downcast().ok());
-        known.unwrap_or_else(|| {
-            let log2_ulp = -(R::bits() as f64);
-            let rule = Rc::new(R::with_guard_bits(GUARD_BITS, || {
-                Self::new(measure, count, log2_ulp)
-            }));
-            RULES.with_borrow_mut(|rules| rules.insert(key, rule.clone()));
-            rule
-        })
+        let key = Key {
+            number_type: TypeId::of::<R>(),
+            bits: R::bits(),
+            measure,
+            nodes: count,
+        };
+        let cached = RULES.with_borrow(|rules| rules.get(&key).cloned());
+        if let Some(rule) = cached.and_then(|rule| rule.downcast().ok()) {
+            return rule;
+        }
+
+        let log2_ulp = -(R::bits() as f64);
+        let rule = R::with_guard_bits(GUARD_BITS, || Self::new(measure, count, log2_ulp));
+        let rule = Rc::new(rule);
+        RULES.with_borrow_mut(|rules| {
+            if rules.len() >= MAX_CACHED_RULES {
+                rules.clear();
+            }
+            rules.insert(key, rule.clone());
+        });
+        rule
     }
 
+    /// The nodes and weights are given an error of a unit or two in the last place, 2^`log2_ulp`.
     fn new(measure: Measure, count: usize, log2_ulp: f64) -> Self {
         let recurrence: Vec<R> = (1..=count)
             .map(|degree| measure.recurrence::<R>(degree).centre())
             .collect();
-        let nodes = roots(&recurrence);
-        let values: Vec<Vec<R>> = nodes
+        let roots = roots(&recurrence);
+        let values: Vec<Vec<R>> = roots
             .iter()
-            .map(|node| polynomials(&recurrence, node))
+            .map(|root| polynomials(&recurrence, root))
             .collect();
 
         let weights: Vec<R> = values
             .iter()
-            .map(|at| christoffel(&at[..count]).widened(log2_ulp + 1.0))
+            .map(|at_node| christoffel(&at_node[..count]).widened(log2_ulp + 1.0))
             .collect();
-        let of_degree = |degree: usize| {
-            weights
-                .iter()
-                .zip(&values)
-                .map(|(weight, at)| weight.clone() * &at[degree])
-                .collect()
+        let for_degree = |degree: usize| {
+            let product = |(weight, at_node): (&R, &Vec<R>)| weight.clone() * &at_node[degree];
+            weights.iter().zip(&values).map(product).collect()
         };
+        let with_error = |root: R| {
+            let log2_error = log2_ulp + root.log2_bound().max(1.0) - 1.0;
+            root.widened(log2_error)
+        };
+
         Self {
-            nodes: nodes
-                .iter()
-                .map(|node| {
-                    node.clone()
-                        .widened(log2_ulp + node.log2_bound().max(1.0) - 1.0)
-                })
-                .collect(),
-            highest: [count - 1, count - 2].map(of_degree),
-            middle: [count / 2, count / 2 - 1].map(of_degree),
+            nodes: roots.into_iter().map(with_error).collect(),
+            highest: [count - 1, count - 2].map(for_degree),
+            middle: [count / 2, count / 2 - 1].map(for_degree),
             log_weights: weights.iter().map(Real::ln).collect(),
             weights,
         }
     }
 
-    /// The error in the mean of a function that has `values` at the nodes.
+    /// The error in the mean of a function that has `values` at the nodes. It is an estimate, and not a bound.
     pub(crate) fn estimate_error<'v>(
         &self,
         values: impl Iterator<Item = &'v R> + Clone,
     ) -> ErrorEstimate {
         let coefficient = |weights: &Vec<R>| {
-            weights[0].total(
-                weights
-                    .iter()
-                    .zip(values.clone())
-                    .map(|(weight, value)| weight.clone() * value),
-            )
+            let pairs = weights.iter().zip(values.clone());
+            weights[0].total(pairs.map(|(weight, value)| weight.clone() * value))
         };
-        let size = |pair: &[R; 2]| pair[0].log2_bound().max(pair[1].log2_bound());
         let highest = self.highest.each_ref().map(coefficient);
         let middle = self.middle.each_ref().map(coefficient);
 
-        let fall = (size(&highest) - size(&middle)).min(0.0);
+        let log2_size = |[one, other]: &[R; 2]| one.log2_bound().max(other.log2_bound());
+        let fall = (log2_size(&highest) - log2_size(&middle)).min(0.0);
+        let may_be_zero = |coefficient: &R| coefficient.sign().is_none_or(|sign| sign.is_eq());
         ErrorEstimate {
-            log2_error: size(&highest) + EXTRAPOLATION * fall,
-            is_at_rounding: highest
-                .iter()
-                .all(|coefficient| coefficient.sign().is_none_or(|sign| sign.is_eq())),
+            log2_error: log2_size(&highest) + EXTRAPOLATION * fall,
+            is_at_rounding: highest.iter().all(may_be_zero),
         }
     }
 }
 
-/// The nodes and weights of the Gauss–Hermite rule with five points, for the standard normal density.
-/// It is exact for polynomials of degree nine.
+/// Each node and weight of the Gauss–Hermite rule with five points, for the standard normal density.
+///
+/// It is exact to degree nine. The nodes are 0 and ±√(5 ± √10), with the weights 8/15 and (7 ∓ 2√10)/60.
 pub(crate) fn hermite<R: Real>() -> [(R, R); 5] {
-    let pair = |sign: f64| {
+    let node_and_weight = |sign: f64| {
         let root = R::exact(10.0).sqrt() * sign;
         ((root.clone() + 5.0).sqrt(), (root * -2.0 + 7.0) / 60.0)
     };
-    let near = pair(-1.0);
-    let far = pair(1.0);
     let mirrored = |(node, weight): &(R, R)| (-node.clone(), weight.clone());
-    [
-        mirrored(&far),
-        mirrored(&near),
-        (R::exact(0.0), R::exact(8.0) / 15.0),
-        near,
-        far,
-    ]
+
+    let centre = (R::exact(0.0), R::exact(8.0) / 15.0);
+    let near = node_and_weight(-1.0);
+    let far = node_and_weight(1.0);
+    [mirrored(&far), mirrored(&near), centre, near, far]
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Numerical methods that know nothing of models. They do not depend on one another.
 //!
 //! [`gauss`] has quadrature rules, and [`chebyshev`] has interpolation at Chebyshev points. [`linear`] solves linear
-//! systems over any field. [`line_search`] chooses the length of a step. [`Random`] is a seeded generator.
+//! systems. [`line_search`] chooses the length of a step. [`Random`] is a seeded generator.
 
 pub(crate) mod chebyshev;
 pub(crate) mod gauss;
