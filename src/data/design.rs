@@ -3,9 +3,10 @@
 use crate::definition::Domain;
 use crate::numeric::Random;
 
-/// Rows of covariates, and how often each occurs.
+/// Distinct rows of covariates, and how often each occurs.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Design {
+    /// The covariates of each row, and its weight.
     pub rows: Vec<(Vec<f64>, f64)>,
     /// Whether each value stands for its shortest decimal, as it does if it was read from text.
     pub is_typed: bool,
@@ -18,16 +19,16 @@ impl Design {
             is_typed: false,
         }
     }
+
+    pub(crate) fn total_weight(&self) -> f64 {
+        self.rows.iter().map(|(_, weight)| weight).sum()
+    }
 }
 
 impl Domain {
-    /// One ordinary row of covariates.
+    /// One ordinary row of covariates: positive, as a logarithm or a power needs, and near 1.
     pub(crate) fn sample_design(&self, random: &mut Random) -> Design {
-        Design::one_row(
-            self.covariates
-                .iter()
-                .map(|_| random.between(0.3, 1.5))
-                .collect(),
-        )
+        let covariates = self.covariates.iter().map(|_| random.between(0.3, 1.5));
+        Design::one_row(covariates.collect())
     }
 }

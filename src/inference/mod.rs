@@ -1,24 +1,33 @@
-//! Inference as geometry.
+//! Inference as geometry: each task here finds the distribution in some set that is nearest to another.
 //!
-//! [`data`] reads files, and [`rows`] averages over them, or a [`summary`] stands in for them. A [`fit`] and an
-//! m-projection ([`nearest`]) both climb a likelihood ([`ascent`]) from several starts ([`search`]), look for a higher
-//! peak ([`survey`]), and return only what is shown to be a [`maximum`]. [`descent`] has the optimisers for any loss. An
-//! i-projection is a [`tilt`], which is found from [`cumulants`] or ruled out by [`feasibility`]. So is each of the
-//! error [`exponents`].
+//! | Task | Result | Method |
+//! |---|---|---|
+//! | [`fit`] | [`Fit`] | The [`maximum`] of a [`likelihood`] of data |
+//! | [`nearest`], the m-projection | [`Nearest`] | The [`maximum`] of an expected log-likelihood |
+//! | [`descent`] | [`Descent`] | The [`optimiser`] on the user's own loss |
+//! | [`tilt`], the i-projection | [`Projection`] | Newton's method on a cumulant generating function |
+//! | [`exponents`] | [`Exponents`] | One [`tilt`] for each error of a test |
+//! | [`alphabet`] | Numbers | Sums over a finite alphabet, and alternating projections |
+//!
+//! A maximum is sought by the same [`optimiser`]. The searches share a limit on [`work`], two kinds of [`precision`], a
+//! few operations on a [`point`], and a check of the density's [`soundness`].
 
 pub mod alphabet;
-mod ascent;
-mod budget;
-mod cumulants;
 pub(crate) mod descent;
 pub(crate) mod exponents;
-mod feasibility;
-mod firth;
 pub(crate) mod fit;
-pub(crate) mod likelihood;
+mod likelihood;
 mod maximum;
 pub(crate) mod nearest;
-mod search;
-pub(crate) mod soundness;
-mod survey;
+mod optimiser;
+mod point;
+mod precision;
+mod soundness;
 pub(crate) mod tilt;
+mod work;
+
+pub use descent::{Descent, Direction, StepSize};
+pub use exponents::Exponents;
+pub use fit::Fit;
+pub use nearest::Nearest;
+pub use tilt::Projection;

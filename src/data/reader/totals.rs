@@ -4,6 +4,7 @@
 //! row's numbers must bear it out.
 
 use csv::ByteRecord;
+use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
 
@@ -51,12 +52,20 @@ const MIN_SUMMED_ROWS: usize = 2;
 /// The most labelled rows that are remembered. A label that comes so often is a category.
 const MAX_LABELLED: usize = 10_000;
 
+/// How plainly a label names a total. The plainer is the greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Wording {
     /// "Total sales" or "Mean", but also "total loss".
     Suggestive,
     /// "Total:" or "Grand total".
     Plain,
+}
+
+/// A cell that may name a total.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Label<'a> {
+    wording: Wording,
+    text: &'a [u8],
 }
 
 fn is_among(word: &str, list: &[&str]) -> bool {
@@ -67,12 +76,10 @@ fn is_among(word: &str, list: &[&str]) -> bool {
     }
 }
 
+/// How plainly `cell` names a total, if it does at all.
 fn wording(cell: &[u8]) -> Option<Wording> {
-    if cell.len() > MAX_LABEL
-        || cell
-            .iter()
-            .all(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic())
-    {
+    let may_be_letter = |byte: &u8| !byte.is_ascii() || byte.is_ascii_alphabetic();
+    if cell.len() > MAX_LABEL || !cell.iter().any(may_be_letter) {
         return None;
     }
 
@@ -106,10 +113,11 @@ fn refusal(line: u64, label: &[u8]) -> Error {
 
 /// Refuses a row that could not be read, if it is labelled as a total.
 pub(super) fn check_unreadable(record: &ByteRecord, line: u64) -> Result<()> {
-    record
-        .iter()
-        .find(|cell| wording(cell) == Some(Wording::Plain))
-        .map_or(Ok(()), |cell| Err(refusal(line, cell)))
+    let is_plain = |cell: &&[u8]| wording(cell) == Some(Wording::Plain);
+    match record.iter().find(is_plain) {
+        Some(label) => Err(refusal(line, label)),
+        None => Ok(()),
+    }
 }
 
 /// The sum of each needed column over some rows.
@@ -152,29 +160,36 @@ struct Labelled {
 #[derive(Default)]
 pub(super) struct Totals {
     unlabelled: Sums,
+    /// The unlabelled rows below the latest labelled one, which a subtotal would sum.
     since_label: Sums,
     labelled: Vec<Labelled>,
     /// How many of `labelled` have an unlabelled row after them.
     followed: usize,
 }
 
+/// The cell, outside the `needed` ones, that most plainly names a total.
+fn strongest_label<'a>(record: &'a ByteRecord, needed: &[usize]) -> Option<Label<'a>> {
+    let mut strongest = None;
+    for (column, text) in record.iter().enumerate() {
+        if !needed.contains(&column)
+            && let Some(wording) = wording(text)
+        {
+            strongest = strongest.max(Some(Label { wording, text }));
+        }
+    }
+    strongest
+}
+
 impl Totals {
-    /// `values` are the record's numbers in the needed `columns`.
-    pub(super) fn record(
+    /// Takes note of one row. `values` are its numbers in the `needed` columns.
+    pub(super) fn note(
         &mut self,
         record: &ByteRecord,
         line: u64,
-        columns: &[usize],
+        needed: &[usize],
         values: &[f64],
     ) {
-        let others = record
-            .iter()
-            .enumerate()
-            .filter(|(column, _)| !columns.contains(column));
-        let Some((wording, label)) = others
-            .filter_map(|(_, cell)| Some((wording(cell)?, cell)))
-            .max()
-        else {
+        let Some(label) = strongest_label(record, needed) else {
             self.unlabelled.add(values);
             self.since_label.add(values);
             self.followed = self.labelled.len();
@@ -183,13 +198,14 @@ impl Totals {
 
         let section = std::mem::take(&mut self.since_label);
         let adds_up = section.are_summed_up_by(values) || self.unlabelled.are_summed_up_by(values);
-        // The last row always has a place.
+
+        // The latest row always has a place, since it may be the last.
         self.labelled.truncate(MAX_LABELLED);
         self.followed = self.followed.min(MAX_LABELLED);
         self.labelled.push(Labelled {
             line,
-            label: label.into(),
-            wording,
+            label: label.text.into(),
+            wording: label.wording,
             values: values.into(),
             adds_up,
         });
@@ -197,29 +213,33 @@ impl Totals {
 
     /// Refuses the file, at its end, if it had a total.
     pub(super) fn finish(self) -> Result<()> {
-        let mut by_label = indexmap::IndexMap::<Vec<u8>, Vec<usize>>::new();
+        let mut by_label = IndexMap::<Vec<u8>, Vec<usize>>::new();
         for (index, row) in self.labelled.iter().enumerate() {
-            by_label
-                .entry(row.label.trim_ascii().to_ascii_lowercase())
-                .or_default()
-                .push(index);
+            let label = row.label.trim_ascii().to_ascii_lowercase();
+            by_label.entry(label).or_default().push(index);
         }
 
-        // A total may also stand above the rows that it sums.
-        let adds_up = |row: &Labelled| row.adds_up || self.unlabelled.are_summed_up_by(&row.values);
         for indices in by_label.values() {
-            let first = &self.labelled[indices[0]];
-            let closes_file = indices.len() == 1
-                && indices[0] >= self.followed
-                && first.wording == Wording::Plain;
-            let agreeing = indices
-                .iter()
-                .filter(|index| adds_up(&self.labelled[**index]))
-                .count();
-            if closes_file || 2 * agreeing > indices.len() {
+            if self.closes_file(indices) || self.mostly_add_up(indices) {
+                let first = &self.labelled[indices[0]];
                 return Err(refusal(first.line, &first.label));
             }
         }
         Ok(())
+    }
+
+    /// Whether the labelled rows with these indices are a single plain total, with no observation below it.
+    fn closes_file(&self, indices: &[usize]) -> bool {
+        let [only] = *indices else { return false };
+        only >= self.followed && self.labelled[only].wording == Wording::Plain
+    }
+
+    /// Whether more than half of the labelled rows with these indices sum up others.
+    fn mostly_add_up(&self, indices: &[usize]) -> bool {
+        // A total may also stand above the rows that it sums.
+        let adds_up =
+            |row: &&Labelled| row.adds_up || self.unlabelled.are_summed_up_by(&row.values);
+        let rows = indices.iter().map(|index| &self.labelled[*index]);
+        2 * rows.filter(adds_up).count() > indices.len()
     }
 }

@@ -5,9 +5,11 @@ use std::borrow::Cow;
 
 use csv::ByteRecord;
 
-use super::{Layout, is_missing, number};
+use super::cell::{is_number, is_value};
+use super::layout::Layout;
 use crate::error::{Error, Result};
 
+/// The error for a quote on `line`, which says what it has `swallowed`.
 pub(super) fn stray_quote(line: u64, swallowed: &str) -> Error {
     Error::input(format!(
         "line {line} has a stray quote, which runs on over {swallowed}"
@@ -39,17 +41,13 @@ fn lines<'a>(cells: &'a [Cow<'a, str>], separator: char) -> Vec<Vec<&'a str>> {
 
 /// Whether each needed column has a number, or the mark of a missing one.
 fn is_row(cells: &[&str], layout: &Layout) -> bool {
-    let is_value = |cell: &&str| {
-        let text = cell.trim().trim_matches('"');
-        number(text, true).is_some() || is_missing(text)
+    let has_value = |column: &usize| {
+        let cell = cells.get(*column);
+        cell.is_some_and(|cell| is_value(cell.trim().trim_matches('"')))
     };
     let is_blank = cells.iter().all(|cell| cell.trim().is_empty());
 
-    !is_blank
-        && layout
-            .columns
-            .iter()
-            .all(|column| cells.get(*column).is_some_and(is_value))
+    !is_blank && layout.columns.iter().all(has_value)
 }
 
 /// Refuses a record in which a quote has swallowed rows. The record ends on `last_line`.
@@ -67,7 +65,8 @@ pub(super) fn check_line_ends(record: &ByteRecord, last_line: u64, layout: &Layo
     let covered = lines.len() - usize::from(is_open);
     let first_line = (last_line + 1).saturating_sub(covered as u64).max(1);
 
-    let is_stray = if first_line <= layout.header {
+    // A heading may span lines, unless one reads as a row. So may a note, unless two do.
+    let is_stray = if first_line <= layout.header_line {
         lines[1..].iter().any(|line| is_row(line, layout))
     } else {
         rows > 1 || record.len() != layout.width
@@ -87,7 +86,7 @@ pub(super) fn check_separators(record: &ByteRecord, line: u64, layout: &Layout) 
 
     let needed = layout.columns.iter().max().map_or(0, |last| last + 1);
     let is_merged = |cell: &[u8]| {
-        cell.contains(&layout.separator) && number(&String::from_utf8_lossy(cell), true).is_none()
+        cell.contains(&layout.separator) && !is_number(&String::from_utf8_lossy(cell))
     };
     if record.iter().take(needed).any(is_merged) {
         Err(stray_quote(line, "the cells after it"))
