@@ -1,6 +1,6 @@
 //! The constructors of trees, which fold numbers and flatten sums and products.
 
-use dashu_base::BitTest;
+use dashu_base::{BitTest, UnsignedAbs};
 
 use super::functions::{Comparison, Func};
 use super::number::{Number, bit_length};
@@ -9,11 +9,12 @@ use crate::real::Rational;
 
 /// A power of numbers is folded if the result has up to this many bits, or about 5,000 digits.
 const MAX_POWER_BITS: u64 = 1 << 14;
-/// Numbers are multiplied out up to this many bits. Without a limit, squaring in a loop would fill the memory.
-pub(super) const MAX_FOLDED_BITS: usize = 1 << 19;
+/// Two long numbers are multiplied out if they have up to this many bits together. Without a limit, squaring in a
+/// loop would fill the memory.
+const MAX_PRODUCT_BITS: usize = 1 << 16;
 /// A sum or product with more operands stays whole inside another. To copy them all would make `x = x + x` in a loop
 /// take exponential time, and `total = total + term` quadratic time.
-const MAX_FLATTENED: usize = 1024;
+pub(super) const MAX_FLATTENED: usize = 1024;
 
 /// `base^exponent`, if the exponent is whole and the power is defined and short enough to hold.
 fn exact_power(base: &Rational, exponent: i64) -> Option<Rational> {
@@ -22,7 +23,7 @@ fn exact_power(base: &Rational, exponent: i64) -> Option<Rational> {
     }
 
     let magnitude = exponent.unsigned_abs();
-    let numerator_bits = dashu_base::UnsignedAbs::unsigned_abs(base.numerator()).bit_len();
+    let numerator_bits = base.numerator().unsigned_abs().bit_len();
     let log2_base = numerator_bits.max(base.denominator().bit_len()) as u64 - 1;
     if log2_base.saturating_mul(magnitude) > MAX_POWER_BITS {
         return None;
@@ -75,7 +76,7 @@ impl Factors {
 
         let bits = [bit_length(&self.coefficient), bit_length(number)];
         let is_short = |bits: &usize| *bits <= u64::BITS as usize;
-        if bits.iter().any(is_short) || bits.iter().sum::<usize>() <= MAX_FOLDED_BITS {
+        if bits.iter().any(is_short) || bits.iter().sum::<usize>() <= MAX_PRODUCT_BITS {
             self.coefficient *= number;
         } else {
             // As a first power it is no longer a number, so nothing tries to fold it again.

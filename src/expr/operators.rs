@@ -19,12 +19,12 @@ macro_rules! from_integers {
 from_integers!(i32, i64, u32, u64, usize);
 
 /// A finite double stands for its shortest decimal, so `0.1` is exactly 1/10. An infinite one is `inf` or `-inf`,
-/// which can end a range. NaN is `0/0`, which is refused where it is used.
+/// which can end a range. NaN is `1/0`, which is refused where it is used.
 impl From<f64> for Expr {
     fn from(value: f64) -> Self {
         match shortest_decimal(value) {
             Some(decimal) => Self::number(decimal),
-            None if value.is_nan() => Self::undefined() * 0,
+            None if value.is_nan() => Self::undefined(),
             None if value > 0.0 => Constant::Infinity.into(),
             None => -Self::from(Constant::Infinity),
         }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::bindings::{MAX_PLAIN_SIZE, MAX_STORED_PLAIN_SIZE};
-use super::build::MAX_FOLDED_BITS;
+use super::build::MAX_FLATTENED;
 use super::functions::Func;
 use super::number::bit_length;
 use super::parser::Parser;
@@ -17,11 +17,13 @@ use crate::error::{Error, Result, closest, unknown};
 const MAX_REPEATS: i64 = 10_000;
 /// The most work on one expression, in nodes of syntax. It is a limit on the input, so no budget changes it.
 const MAX_WORK: usize = 4 * MAX_PLAIN_SIZE;
+/// The bits of the long numbers that one sum or product folds together, which takes quadratic time.
+const MAX_FOLDED_BITS: usize = 1 << 19;
 /// Folding this many bits of a long number counts as one node.
 const BITS_PER_NODE: usize = 256;
 /// Reading a family's file, for a call such as `normal_pdf(…)`, counts as this many nodes.
 const NODES_PER_FAMILY: usize = 50;
-/// An operand with more parts than this counts as one node for each, since flattening copies them.
+/// A list of more operands than this counts as one node for each, whenever it is copied.
 const MAX_UNCOUNTED_PARTS: usize = 16;
 /// The name under which the running index of a list entry is kept, as in `a[1..n]`. No typed name is empty.
 const ENTRY_INDEX: &str = "";
@@ -161,7 +163,9 @@ impl<'a> Resolver<'a> {
             Shape::Let(names) => self.bindings(names, &syntax.parts),
             shape => {
                 let operands = self.operands(&syntax.parts)?;
-                self.combine(shape, operands)
+                let expr = self.combine(shape, operands)?;
+                self.count_copies(expr.children());
+                Ok(expr)
             }
         }
     }
@@ -240,14 +244,25 @@ impl<'a> Resolver<'a> {
         })
     }
 
+    /// Where there is no limit on the size, only this count keeps copies of long lists from filling the memory.
+    fn count_copies(&mut self, parts: &[Expr]) {
+        if self.has_sharing && parts.len() > MAX_UNCOUNTED_PARTS {
+            self.work = self.work.saturating_add(parts.len());
+        }
+    }
+
     /// Counts the work of flattening `operands` and of folding their numbers together, before it is done.
     fn count_folding(&mut self, operands: &[Expr]) -> Result<()> {
         let mut long_bits = 0usize;
         for operand in operands {
+            // A longer operand stays whole, so its parts cost nothing.
             let parts = operand.children();
-            if self.has_sharing && parts.len() > MAX_UNCOUNTED_PARTS {
-                self.work = self.work.saturating_add(parts.len());
-            }
+            let parts = if parts.len() > MAX_FLATTENED {
+                &[]
+            } else {
+                parts
+            };
+            self.count_copies(parts);
 
             let numbers = parts.iter().chain([operand]).filter_map(Expr::as_number);
             for bits in numbers.map(bit_length).filter(|bits| *bits > BITS_PER_NODE) {

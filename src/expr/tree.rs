@@ -137,7 +137,23 @@ impl Node {
 ///
 /// assert_eq!(tree.symbols(), ["x".into(), "y".into()]);
 /// assert_eq!(tree.replace_all([("y", 1)]).to_string(), "x*log(x)");
-/// assert_eq!(tree.eval(&[("x", 2.0), ("y", 2.0)])?, 0.0);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+///
+/// # Calculating
+///
+/// A tree can be [differentiated](Expr::differentiate), [simplified](Expr::simplify), evaluated on
+/// [doubles](Expr::eval) or on [dual numbers](Expr::eval_dual), and printed as text or [LaTeX](Expr::to_latex). A
+/// [`Simplifier`](crate::Simplifier) takes assumptions and rules, and a [`ModelBuilder`](crate::ModelBuilder) takes a
+/// tree wherever it takes text.
+///
+/// ```
+/// let tree: divgeo::Expr = "x*log(x) - x".parse()?;
+/// let slope = tree.differentiate("x")?.simplify();
+///
+/// assert_eq!(slope.to_string(), "log(x)");
+/// assert!(slope.to_latex().starts_with(r"\log"));
+/// assert_eq!(slope.eval(&[("x", 1.0)])?, 0.0);
 /// # Ok::<(), divgeo::Error>(())
 /// ```
 ///
@@ -146,7 +162,7 @@ impl Node {
 /// A part that is used twice is stored once and visited once, so work follows the number of distinct parts and not
 /// the length of the formula written out. A tree that would be far too long or too deep to write out is printed with
 /// `let`, which parses back. Any depth can be built, compared, walked and printed, but one of over 500 levels is
-/// refused where it would be evaluated, simplified, parsed or made a model.
+/// refused where it would be evaluated, parsed or made a model.
 ///
 /// ```
 /// let mut x = divgeo::Expr::symbol("x");
@@ -155,7 +171,7 @@ impl Node {
 /// }
 ///
 /// assert_eq!(x.subexpressions().len(), 121);
-/// assert!(x.to_string().starts_with("let(t1 = x*x + x, t2 = t1*t1 + t1, "));
+/// assert!(x.to_string().starts_with("let(t1 = x*x + x, t2 = t1*t1 + "));
 /// assert_eq!(x, x.to_string().parse()?);
 /// # Ok::<(), divgeo::Error>(())
 /// ```

@@ -14,6 +14,10 @@ use crate::definition::vocabulary::Vocabulary;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Func, Name, Resolver};
 
+/// The most nodes of an integrand, written out, that may depend on the variables. The search for its peaks and kinks
+/// visits a shared part once for each use.
+const MAX_INTEGRAND_SIZE: usize = 200_000;
+
 /// What a model's expressions mean.
 pub(super) struct Formulas {
     pub source: Source,
@@ -207,6 +211,37 @@ impl<'a> Reader<'a> {
             normalize: self.file.normalize,
             probabilities,
         };
+
+        check_integrand(&distribution.density, &distribution.names())?;
+        for end in distribution.ends() {
+            check_integrand(end, &distribution.names())?;
+        }
+        let mut pointwise = distribution.names();
+        pointwise.extend([Functional::P, Functional::Q].map(Name::from));
+        for integrand in &functional.integrands {
+            check_integrand(integrand, &pointwise)?;
+        }
         Ok(Source::Distribution(distribution, functional))
     }
+}
+
+/// Refuses an expression that would be too large to integrate over `variables`.
+fn check_integrand(integrand: &Expr, variables: &[Name]) -> Result<()> {
+    if integrand.size() <= MAX_INTEGRAND_SIZE {
+        return Ok(());
+    }
+
+    let varying_nodes = integrand.fold(|part, below: Vec<usize>| {
+        let below = below.into_iter().fold(0, usize::saturating_add);
+        let is_variable = part
+            .as_symbol()
+            .is_some_and(|name| variables.contains(name));
+        below.saturating_add(usize::from(is_variable || below > 0))
+    });
+    if varying_nodes > MAX_INTEGRAND_SIZE {
+        return Err(Error::limit(format!(
+            "written out, the parts that depend on the variables are larger than the limit of {MAX_INTEGRAND_SIZE} nodes"
+        )));
+    }
+    Ok(())
 }
