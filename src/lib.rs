@@ -37,6 +37,7 @@ mod model;
 mod numeric;
 mod parallel;
 mod paths;
+#[cfg(feature = "plots")]
 mod plot;
 mod real;
 mod report;
@@ -44,28 +45,30 @@ mod simplify;
 mod special;
 mod tape;
 
-pub use analysis::identity::{Finding, Verdict};
 pub use analysis::{AffineCoordinates, Jeffreys, PriorEvidence, Property, Step, Structure};
+pub use analysis::{Finding, Verdict};
 pub use budget::{Budget, Canceller, Progress, Stage};
-pub use data::{Data, DataReader};
+pub use data::Data;
+#[cfg(feature = "csv")]
+pub use data::DataReader;
 pub use definition::ModelFile;
-pub use engine::{DivergenceFormula, Evidence, Kernel, Method, Missing, Obstacle};
+pub use engine::{DivergenceFormula, Evidence, Kernel, Method, Missing};
 pub use error::{Error, ErrorKind, Hint, Location, Result};
 pub use export::code::Language;
 pub use export::functions::Function;
 pub use expr::*;
 pub use geometry::dual::*;
-pub use geometry::{Quantity, Tensor};
-pub use inference::alphabet;
-pub use inference::descent::{Descent, Direction, StepSize};
-pub use inference::exponents::Exponents;
-pub use inference::fit::Fit;
-pub use inference::nearest::Nearest;
-pub use inference::tilt::Projection;
-pub use model::{At, Fitter, Formulas, Geodesic, Model, ModelBuilder, Optimiser, Plot};
+pub use geometry::{Obstacle, Quantity, Tensor};
+pub use inference::{Descent, Direction, Exponents, Fit, Nearest, Projection, StepSize, alphabet};
+#[cfg(feature = "plots")]
+pub use model::Plot;
+pub use model::{At, Fitter, Formulas, Geodesic, Model, ModelBuilder, Optimiser};
 pub use nalgebra;
 pub use num_dual;
-pub use report::{Derivation, Evaluation, Format, Table};
+pub use report::{
+    Catalogue, Checks, Derivation, Distance, DivergenceValue, Evaluation, Format, Spacing, Table,
+    TangentVector, Trajectory,
+};
 pub use simplify::*;
 pub use tape::*;
 

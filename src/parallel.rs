@@ -31,3 +31,19 @@ pub(crate) fn try_for_each<T: Send>(
     let first = items.into_iter().find_map(failure);
     first.map_or(Ok(()), Err)
 }
+
+/// The results of two tasks, under the caller's budget.
+#[cfg(feature = "csv")]
+pub(crate) fn join<A: Send, B: Send>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    let budget = Inherited::from_this_thread();
+    let first = || budget.run(first);
+    let second = || budget.run(second);
+
+    #[cfg(feature = "threads")]
+    return rayon::join(first, second);
+    #[cfg(not(feature = "threads"))]
+    (first(), second())
+}

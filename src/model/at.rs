@@ -5,13 +5,35 @@ use nalgebra::{DMatrix, DVector};
 use super::Model;
 use crate::data::Data;
 use crate::definition::Point;
-use crate::definition::stored::Version;
-use crate::engine::{Method, Request};
+use crate::engine::{Method, Request, divergence};
 use crate::error::{Error, Result};
-use crate::geometry::{Quantity, Tensor, Values};
+use crate::geometry::{Quantity, Tensor};
 use crate::report::Evaluation;
 
 /// A model at a point inside its ranges. It computes only what is asked for.
+///
+/// ```
+/// use divgeo::{Method, Model, Quantity};
+///
+/// let at = Model::from_catalogue("normal")?.at(&[0.0, 2.0])?;
+/// assert_eq!(at.metric()?[(1, 1)], 0.5);
+/// assert!((at.sectional_curvature(&[1.0, 0.0], &[0.0, 1.0])? + 0.5).abs() < 1e-9);
+///
+/// // The e-connection of an exponential family is flat.
+/// let exponential = at.alpha(1)?.method(Method::Numeric);
+/// assert!(exponential.get(Quantity::ScalarCurvature)?[[]].abs() < 1e-9);
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Each method that gives numbers can fail in these ways:
+///
+/// - [`DoesNotExist`](crate::ErrorKind::DoesNotExist), if an integral diverges, the model is not one here, or the
+///   metric is singular where its inverse is needed.
+/// - [`NotComputed`](crate::ErrorKind::NotComputed), if the promised accuracy was not reached.
+/// - [`Limit`](crate::ErrorKind::Limit), if the model is too large, or a value is beyond the range of a double.
+/// - [`Input`](crate::ErrorKind::Input), if the model has covariates and no [data](At::data) were given.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct At {
@@ -26,8 +48,12 @@ impl At {
     }
 
     /// Chooses the α-connection. The default is 0, Levi-Civita.
+    ///
+    /// # Errors
+    ///
+    /// [`Input`](crate::ErrorKind::Input) if it is not a finite number or a constant expression.
     pub fn alpha(mut self, alpha: impl ToString) -> Result<Self> {
-        self.request.alpha = self.request.engines.read_alpha(&alpha.to_string(), false)?;
+        self.request.alpha = self.request.engines.numeric_alpha(&alpha.to_string())?;
         Ok(self)
     }
 
@@ -38,6 +64,10 @@ impl At {
     }
 
     /// Gives the covariates. Tensors are means over the rows.
+    ///
+    /// # Errors
+    ///
+    /// [`Input`](crate::ErrorKind::Input) if a covariate has no column.
     pub fn data(mut self, data: &Data) -> Result<Self> {
         self.request.design = Some(data.design(&self.request.engines.domain().covariates)?);
         Ok(self)
@@ -49,54 +79,37 @@ impl At {
     }
 
     /// Several quantities at once, with the rank of the metric.
+    ///
+    /// # Errors
+    ///
+    /// Those of [any numbers](At#errors).
     pub fn evaluate(&self, quantities: &[Quantity]) -> Result<Evaluation> {
-        let Values {
-            tensors,
-            signature,
-            is_symbolic,
-            ..
-        } = self.request.values(quantities, true)?;
-        let is_rank_known = signature.is_known(self.request.engines.domain().dimension);
-        Ok(Evaluation {
-            format: Version,
-            parameters: super::texts(&self.request.engines.domain().parameters()),
-            point: self
-                .request
-                .engines
-                .domain()
-                .symbols
-                .iter()
-                .map(|symbol| symbol.name.to_string())
-                .zip(self.request.point.values.iter().copied())
-                .collect(),
-            alpha: self.request.alpha.clone(),
-            rank: signature.rank,
-            known_rank: is_rank_known.then_some(signature.rank),
-            null_directions: signature.null_directions,
-            method: if is_symbolic {
-                Method::Symbolic
-            } else {
-                Method::Numeric
-            },
-            quantities: quantities.iter().copied().zip(tensors).collect(),
-        })
+        Evaluation::compute(&self.request, quantities)
     }
 
     /// One quantity.
+    ///
+    /// # Errors
+    ///
+    /// Those of [any numbers](At#errors).
     pub fn get(&self, quantity: Quantity) -> Result<Tensor<f64>> {
-        Ok(self
-            .request
-            .values(&[quantity], false)?
-            .tensors
-            .swap_remove(0))
+        Ok(self.request.tensors(&[quantity])?.swap_remove(0))
     }
 
     /// g_ij.
+    ///
+    /// # Errors
+    ///
+    /// Those of [any numbers](At#errors).
     pub fn metric(&self) -> Result<DMatrix<f64>> {
         Ok(self.get(Quantity::Metric)?.matrix())
     }
 
     /// R(X, Y, Y, X)/(|X|²|Y|² − ⟨X, Y⟩²), for the chosen α.
+    ///
+    /// # Errors
+    ///
+    /// Those of [any numbers](At#errors), and [`Input`](crate::ErrorKind::Input) unless the vectors span a plane.
     pub fn sectional_curvature(&self, x: &[f64], y: &[f64]) -> Result<f64> {
         let (x, y, values) = (
             self.request.vector(x)?,
@@ -124,10 +137,15 @@ impl At {
     }
 
     /// D(this‖`to`), which may be infinite. [`Model::divergence`] accepts the ends of the ranges too.
+    ///
+    /// # Errors
+    ///
+    /// As [`Model::divergence`].
     pub fn divergence(&self, to: &At) -> Result<f64> {
-        self.request
-            .engines
-            .engine()
-            .divergence(&self.request.point, &to.request.point)
+        divergence(
+            self.request.engines.engine(),
+            &self.request.point,
+            &to.request.point,
+        )
     }
 }

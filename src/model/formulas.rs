@@ -1,189 +1,246 @@
 //! A model's formulas.
 
 use super::Model;
-use crate::analysis::claim::Claim;
-use crate::analysis::claim::judge;
-use crate::analysis::explain::explain;
-use crate::analysis::identity::Finding;
-use crate::analysis::identity::identities;
-use crate::definition::stored::Version;
-use crate::engine::{DivergenceFormula, Kernel, Method};
-use crate::error::{Error, Hint, Result};
+use crate::analysis::{Claim, Finding, check_identities};
+use crate::engine::{DivergenceFormula, Kernel, Method, divergence_formula, refuse_missing};
+use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::{Part, Quantity, Tensor};
-use crate::report::{Derivation, Table};
+use crate::report::{Checks, Derivation, Table};
+
+/// With more parameters than this, Christoffel symbols and curvature are too long to show unasked.
+const FEW_PARAMETERS: usize = 2;
 
 /// Derives formulas, and tests each before it is returned. A [`Table`] says what the test showed.
+///
+/// ```
+/// use divgeo::{Model, Quantity};
+///
+/// let formulas = Model::from_catalogue("normal")?.formulas().alpha("a");
+/// assert_eq!(formulas.metric()?[[1, 1]].to_string(), "2/sigma^2");
+/// assert_eq!(formulas.get(Quantity::ScalarCurvature)?[[]].to_string(), "a^2 - 1");
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Each method that derives can fail in these ways:
+///
+/// - [`Input`](ErrorKind::Input), if α is neither a number nor a new name, or no quantity is asked for.
+/// - [`DoesNotExist`](ErrorKind::DoesNotExist), if the model has no such geometry. Its density may not integrate to 1,
+///   its support may move, or its metric may be singular where the inverse is needed.
+/// - [`Limit`](ErrorKind::Limit), if the model is too large.
+/// - [`NotComputed`](ErrorKind::NotComputed), if what was derived could not be tested.
+/// - [`Disagreement`](ErrorKind::Disagreement), if it failed its test.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Formulas {
     pub(super) model: Model,
-    alpha: String,
+    /// As it was given, if it was.
+    alpha: Option<String>,
 }
 
 impl Formulas {
     pub(super) fn new(model: &Model) -> Self {
         Self {
             model: model.clone(),
-            alpha: "0".into(),
+            alpha: None,
         }
     }
 
     /// Chooses the α-connection: a number, or a new name for formulas in α. The default is 0, Levi-Civita.
     pub fn alpha(self, alpha: impl ToString) -> Self {
         Self {
-            alpha: alpha.to_string(),
+            alpha: Some(alpha.to_string()),
             ..self
         }
     }
 
+    fn alpha_text(&self) -> &str {
+        self.alpha.as_deref().unwrap_or("0")
+    }
+
     pub(super) fn read_alpha(&self) -> Result<Expr> {
-        self.model.engines().read_alpha(&self.alpha, true)
+        self.model.engines().symbolic_alpha(self.alpha_text())
+    }
+
+    /// What front ends show unasked: [`Quantity::DEFAULT`], and the Christoffel symbols if an α was chosen.
+    pub fn default_quantities(&self) -> Vec<Quantity> {
+        let mut quantities = Quantity::DEFAULT.to_vec();
+        if self.alpha.is_some() {
+            quantities.push(Quantity::Christoffel);
+        }
+        quantities
     }
 
     /// Several quantities at once. Entries with no formula are left open, and the table says why.
+    ///
+    /// # Errors
+    ///
+    /// Those of [any derivation](Formulas#errors).
     pub fn table(&self, quantities: &[Quantity]) -> Result<Table> {
-        let (model, alpha) = (&self.model, self.read_alpha()?);
-        let mut table = Table {
-            format: Version,
-            model: model.file().clone(),
-            parameters: model.parameters(),
-            alpha: alpha.clone(),
-            inequalities: model.domain().inequalities.clone(),
-            verified: false,
-            evidence: Default::default(),
-            missing: Vec::new(),
-            scores: Vec::new(),
-            quantities: Default::default(),
-        };
-        for group in model.engines().groups(quantities)? {
-            let derived = group.engine.shown_formulas(&group.parts, &alpha)?;
-            for (part, tensor) in derived
-                .parts
-                .iter()
-                .filter(|(part, _)| group.parts.contains(part))
-            {
-                table.quantities.insert(part.quantity(), tensor.clone());
-                table.evidence.extend(
-                    derived
-                        .verification
-                        .evidence(*part)
-                        .map(|evidence| (part.quantity(), evidence)),
-                );
-            }
-            table
-                .missing
-                .extend(group.engine.missing(&derived, &group.parts, &alpha)?);
+        Table::derive(
+            self.model.engines(),
+            self.model.file(),
+            quantities,
+            self.read_alpha()?,
+        )
+    }
 
-            for condition in &derived.conditions {
-                if !table.inequalities.contains(condition) {
-                    table.inequalities.push(condition.clone());
-                }
-            }
-            let stated = &table.inequalities[model.domain().inequalities.len()..];
-            table
-                .inequalities
-                .extend(group.engine.exclusions(&derived, &group.parts, stated));
-            if !derived.scores.is_empty() {
-                table.scores = derived.scores.clone();
+    /// The table for people: the [default quantities](Formulas::default_quantities) and, for one or two parameters,
+    /// the Christoffel symbols and the scalar curvature if they exist.
+    ///
+    /// ```
+    /// let table = divgeo::Model::from_catalogue("cauchy")?.formulas().default_table()?;
+    /// assert!(table.quantities.contains_key(&divgeo::Quantity::ScalarCurvature));
+    /// # Ok::<(), divgeo::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [any derivation](Formulas#errors).
+    pub fn default_table(&self) -> Result<Table> {
+        self.with_curvature_if_small(Self::table)
+    }
+
+    /// The steps that lead to these quantities.
+    ///
+    /// # Errors
+    ///
+    /// Those of [any derivation](Formulas#errors).
+    pub fn derivation(&self, quantities: &[Quantity]) -> Result<Derivation> {
+        Derivation::of(self.model.engines(), quantities, self.table(quantities)?)
+    }
+
+    /// The steps that lead to the [default table](Formulas::default_table).
+    ///
+    /// # Errors
+    ///
+    /// Those of [any derivation](Formulas#errors).
+    pub fn default_derivation(&self) -> Result<Derivation> {
+        self.with_curvature_if_small(Self::derivation)
+    }
+
+    fn with_curvature_if_small<T>(&self, derive: fn(&Self, &[Quantity]) -> Result<T>) -> Result<T> {
+        if self.model.domain().dimension <= FEW_PARAMETERS {
+            let more = [Quantity::Christoffel, Quantity::ScalarCurvature];
+            match derive(self, &[&Quantity::DEFAULT[..], &more].concat()) {
+                // A singular metric has no curvature, but it has the rest.
+                Err(error) if error.kind() != ErrorKind::Disagreement => {}
+                result => return result,
             }
         }
-
-        let place = |quantity: &Quantity| quantities.iter().position(|other| other == quantity);
-        table
-            .quantities
-            .sort_by_cached_key(|quantity, _| place(quantity));
-        table
-            .evidence
-            .sort_by_cached_key(|quantity, _| place(quantity));
-        table.missing.sort_by_key(|entry| place(&entry.quantity));
-        table.verified = table
-            .evidence
-            .values()
-            .min()
-            .is_some_and(|weakest| weakest.is_verified());
-        Ok(table)
+        derive(self, &self.default_quantities())
     }
 
     /// One quantity, all of whose entries must have a closed form.
+    ///
+    /// # Errors
+    ///
+    /// Those of [any derivation](Formulas#errors). For an entry with no formula, [`DoesNotExist`](ErrorKind::DoesNotExist)
+    /// if it diverges, [`Limit`](ErrorKind::Limit) if the work ran out, and otherwise [`NotComputed`](ErrorKind::NotComputed).
     pub fn get(&self, quantity: Quantity) -> Result<Tensor<Expr>> {
         let engine = self.model.engines().engine_for(quantity)?;
         let alpha = self.read_alpha()?;
         let part = Part::Is(quantity);
 
         let derived = engine.shown_formulas(&[part], &alpha)?;
-        let whole = derived
-            .part(part)
-            .and_then(|tensor| tensor.try_map(|entry| entry.clone().ok_or(())).ok());
-        whole.ok_or_else(|| engine.refuse_missing(&derived, part, &alpha))
+        let whole = derived.part(part).and_then(Tensor::complete);
+        whole.ok_or_else(|| refuse_missing(engine, &derived, part, &alpha))
     }
 
     /// g_ij.
+    ///
+    /// # Errors
+    ///
+    /// As [`Formulas::get`].
     pub fn metric(&self) -> Result<Tensor<Expr>> {
         self.get(Quantity::Metric)
     }
 
     /// D(θ‖θ′), with primes marking the second point, and the inequalities that it requires beyond the ranges.
+    ///
+    /// ```
+    /// let (formula, conditions) = divgeo::Model::from_catalogue("poisson")?.formulas().divergence()?;
+    /// let value = formula.eval(&[("lambda", 1.0), ("lambda'", 2.0)])?;
+    /// assert!((value - (1.0 - 2f64.ln())).abs() < 1e-12 && conditions.is_empty());
+    /// # Ok::<(), divgeo::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [any derivation](Formulas#errors), and [`NotComputed`](ErrorKind::NotComputed) if no closed form is found.
     pub fn divergence(&self) -> Result<(Expr, Vec<String>)> {
         let found = self.divergence_formula()?;
         Ok((found.formula.clone(), found.conditions()))
     }
 
     /// The same, with its evidence.
+    ///
+    /// # Errors
+    ///
+    /// As [`Formulas::divergence`].
     pub fn divergence_formula(&self) -> Result<DivergenceFormula> {
-        self.model.engine().closed_divergence()?.ok_or_else(|| {
+        divergence_formula(self.model.engine())?.ok_or_else(|| {
             Error::not_computed("no closed form was found for the divergence")
                 .with_hint(Hint::GiveTwoPoints)
         })
     }
 
-    /// A kernel for these quantities. α must be a number.
+    /// A kernel for these quantities.
+    ///
+    /// # Errors
+    ///
+    /// As [`Model::kernel`], and [`Input`](ErrorKind::Input) if α is not a number.
     pub fn kernel(&self, quantities: &[Quantity], method: Method) -> Result<Kernel> {
+        let engines = self.model.engines();
         Kernel::new(
-            self.model.engines(),
+            engines,
             quantities,
-            self.model
-                .engines()
-                .read_alpha(&self.read_alpha()?.to_string(), false)?,
+            engines.numeric_alpha(self.alpha_text())?,
             method,
         )
     }
 
-    /// The steps that lead to these quantities.
-    pub fn derivation(&self, quantities: &[Quantity]) -> Result<Derivation> {
-        let results = self.table(quantities)?;
-
-        let mut verified_points = usize::MAX;
-        let mut accounts = indexmap::IndexSet::new();
-        for group in self.model.engines().groups(quantities)? {
-            let derived = group.engine.formulas(&group.parts, &results.alpha)?;
-            verified_points = verified_points.min(derived.verification.independent_points());
-            accounts.insert(derived.verification.account());
-        }
-
-        let verification = accounts.into_iter().collect::<Vec<_>>().join(" ");
-        Ok(Derivation {
-            format: Version,
-            steps: explain(self.model.engine())?,
-            verified_points,
-            verification,
-            results,
-        })
-    }
-
     /// The identities that every geometry obeys, each proved or tested on this one.
+    ///
+    /// # Errors
+    ///
+    /// Only if no point can be found to test them at. An identity that fails is a [`Finding`], not an error.
     pub fn identities(&self) -> Result<Vec<Finding>> {
-        identities(self.model.engine())
+        check_identities(self.model.engine())
     }
 
     /// Judges a claim such as `metric[1][1] = 2/sigma^2`. Indices count from 0, or are the parameters' names.
+    ///
+    /// ```
+    /// let finding = divgeo::Model::from_catalogue("normal")?.formulas().claim("metric[mu,mu] = 1/sigma")?;
+    /// assert_eq!(finding.verdict, divgeo::Verdict::Failed);
+    /// # Ok::<(), divgeo::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Input`](ErrorKind::Input) if the claim cannot be read, and [`DoesNotExist`](ErrorKind::DoesNotExist) if the
+    /// model has no such quantity. A false claim is a [`Finding`], not an error.
     pub fn claim(&self, claim: &str) -> Result<Finding> {
         let alpha = self.read_alpha()?;
         let claim = Claim::read(claim, &self.model.engine().definition, &alpha)?;
-        judge(
-            self.model.engines().engine_for(claim.quantity)?,
-            &claim,
-            &alpha,
-        )
+        let engine = self.model.engines().engine_for(claim.quantity)?;
+        claim.judge(engine, &alpha)
+    }
+
+    /// The [identities](Formulas::identities), and then each [claim](Formulas::claim).
+    ///
+    /// # Errors
+    ///
+    /// As those two.
+    pub fn check(&self, claims: &[&str]) -> Result<Checks> {
+        // A claim that cannot be read is refused before the longer work.
+        let judged = claims
+            .iter()
+            .map(|claim| self.claim(claim))
+            .collect::<Result<Vec<_>>>()?;
+        Ok([self.identities()?, judged].concat().into())
     }
 }

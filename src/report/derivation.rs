@@ -1,19 +1,34 @@
 //! A derivation, step by step.
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::document::{Block, Span};
-use super::table::{Table, label};
-use super::{Format, document};
-use crate::analysis::Step;
+use super::document::{Block, Equation, words};
+use super::notation::label;
+use super::table::{Page, Table};
+use super::write::{Report, renders};
+use crate::analysis::{Step, derivation_steps};
 use crate::definition::stored::Version;
-use crate::error::{Error, Result};
+use crate::engine::Engines;
+use crate::error::Result;
+use crate::geometry::Quantity;
+
+renders!(Derivation);
 
 /// The steps that led to a model's formulas.
+///
+/// ```
+/// use divgeo::{Format, Model, Quantity};
+///
+/// let derivation = Model::from_catalogue("poisson")?.formulas().derivation(&[Quantity::Metric])?;
+/// assert!(derivation.verified_points > 0);
+/// assert!(derivation.render(Format::Markdown)?.contains("Results"));
+/// # Ok::<(), divgeo::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Derivation {
-    pub(crate) format: Version,
+    format: Version,
     /// From the input to the derivatives.
     pub steps: Vec<Step>,
     /// At how many points the results were compared with an independent computation.
@@ -26,43 +41,55 @@ pub struct Derivation {
 }
 
 impl Derivation {
-    /// The derivation as text, Markdown or JSON.
-    pub fn render(&self, format: Format) -> Result<String> {
-        let blocks = || {
-            self.results.with_notation(|_, is_kl, notation| {
-                let mut blocks = self.results.preface(None, notation);
-                let heading = |number: usize, title: &str| {
-                    Block::Heading(vec![Span::text(format!("{number}. {title}"))])
-                };
-                for (step, number) in self.steps.iter().zip(1..) {
-                    blocks.push(heading(number, &step.title));
-                    blocks.extend(
-                        (!step.text.is_empty())
-                            .then(|| Block::Sentence(vec![Span::text(&step.text)])),
-                    );
-                    blocks.push(Block::Equations(
-                        step.equations
-                            .iter()
-                            .map(|(left, right)| (label(left), vec![notation.formula(right)]))
-                            .collect(),
-                    ));
-                }
-                blocks.push(heading(self.steps.len() + 1, "Results"));
-                if !self.verification.is_empty() {
-                    blocks.push(Block::Sentence(vec![Span::text(&self.verification)]));
-                }
-                blocks
-                    .into_iter()
-                    .chain(self.results.results(is_kl, notation))
-                    .collect()
-            })
-        };
-        match format {
-            Format::Json => Ok(super::json(self)),
-            Format::Text | Format::Markdown => Ok(document::write(&blocks(), format)),
-            _ => Err(Error::input(
-                "a derivation is written as text, Markdown or JSON",
-            )),
+    /// The derivation of `results`, which is the table of `quantities`.
+    pub(crate) fn of(engines: &Engines, quantities: &[Quantity], results: Table) -> Result<Self> {
+        let mut verified_points = usize::MAX;
+        let mut accounts = IndexSet::new();
+        for group in engines.groups(quantities)? {
+            let derived = group.engine.formulas(&group.parts, &results.alpha)?;
+            verified_points = verified_points.min(derived.verification.independent_points());
+            accounts.insert(derived.verification.account());
         }
+
+        Ok(Self {
+            format: Version,
+            steps: derivation_steps(engines.engine())?,
+            verified_points,
+            verification: Vec::from_iter(accounts).join(" "),
+            results,
+        })
+    }
+}
+
+/// A numbered heading, and the sentence under it if there is one.
+fn opening(number: usize, title: &str, text: &str) -> Vec<Block> {
+    let mut blocks = vec![Block::Heading(words(format!("{number}. {title}")))];
+    if !text.is_empty() {
+        blocks.push(Block::Sentence(words(text)));
+    }
+    blocks
+}
+
+impl Report for Derivation {
+    fn blocks(&self) -> Vec<Block> {
+        let page = Page::of(&self.results);
+        let mut blocks = page.title();
+        blocks.extend(page.conventions());
+
+        for (step, number) in self.steps.iter().zip(1..) {
+            let sides = step.equations.iter();
+            let equations =
+                sides.map(|(left, right)| Equation::new(label(left), page.notation.formula(right)));
+            blocks.extend(opening(number, &step.title, &step.text));
+            blocks.push(Block::Equations(equations.collect()));
+        }
+
+        blocks.extend(opening(self.steps.len() + 1, "Results", &self.verification));
+        blocks.extend(page.results());
+        blocks
+    }
+
+    fn json(&self) -> impl Serialize {
+        self
     }
 }

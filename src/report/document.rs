@@ -1,17 +1,20 @@
-//! A page of headings, sentences and equations, and its three notations.
+//! A page of headings, sentences, equations and grids, before any notation is chosen.
 
-use std::fmt::Write;
-
-use super::{Format, latex};
 use crate::expr::Expr;
 
+/// A piece of a line.
 #[derive(Clone)]
 pub(super) enum Span {
     /// Words, which may be the user's and so are escaped.
     Text(String),
-    /// Notation, as plain text and as LaTeX.
-    Math(String, String),
+    /// Notation that is no expression, spelt both ways.
+    Math {
+        plain: String,
+        tex: String,
+    },
     Formula(Expr),
+    /// A number as Rust prints it, such as `-1.5e-7` or `inf`.
+    Number(String),
 }
 
 impl Span {
@@ -19,139 +22,117 @@ impl Span {
         Self::Text(text.into())
     }
 
-    pub(super) fn math(text: &str, tex: &str) -> Self {
-        Self::Math(text.into(), tex.into())
+    pub(super) fn math(plain: impl Into<String>, tex: impl Into<String>) -> Self {
+        Self::Math {
+            plain: plain.into(),
+            tex: tex.into(),
+        }
     }
+
+    /// A declared name, which is typeset as it would be in a formula.
+    pub(super) fn name(name: &str) -> Self {
+        Self::Formula(Expr::symbol(name))
+    }
+
+    /// A number for people: to nine digits, which is all that is promised, and with an exponent only if it is extreme.
+    pub(super) fn number(value: f64) -> Self {
+        const WITHOUT_EXPONENT: std::ops::Range<f64> = 1e-5..1e15;
+
+        let rounded: f64 = format!("{value:.8e}").parse().unwrap_or(value);
+        Self::Number(if rounded == 0.0 {
+            "0".into()
+        } else if WITHOUT_EXPONENT.contains(&rounded.abs()) {
+            format!("{rounded}")
+        } else {
+            format!("{rounded:e}")
+        })
+    }
+}
+
+/// Spans that follow one another, in a sentence or a cell.
+pub(super) type Phrase = Vec<Span>;
+
+pub(super) fn words(text: impl Into<String>) -> Phrase {
+    vec![Span::text(text)]
+}
+
+/// `label`, and then the items with commas between them.
+pub(super) fn listed(label: &str, items: impl IntoIterator<Item = Phrase>) -> Phrase {
+    let items: Vec<Phrase> = items.into_iter().collect();
+    [words(label), items.join(&Span::text(", "))].concat()
+}
+
+pub(super) struct Equation {
+    pub left: Span,
+    pub right: Phrase,
+}
+
+impl Equation {
+    pub(super) fn new(left: Span, right: Span) -> Self {
+        Self {
+            left,
+            right: vec![right],
+        }
+    }
+
+    pub(super) fn phrase(&self) -> Phrase {
+        [
+            &[self.left.clone(), Span::math(" = ", " = ")],
+            &self.right[..],
+        ]
+        .concat()
+    }
+}
+
+/// Cells in aligned columns, of which the first labels the rows.
+pub(super) struct Grid {
+    pub header: Option<Row>,
+    pub rows: Vec<Row>,
+}
+
+pub(super) type Row = Vec<Phrase>;
+
+impl Grid {
+    pub(super) fn without_header(rows: impl IntoIterator<Item = Row>) -> Self {
+        Self {
+            header: None,
+            rows: rows.into_iter().collect(),
+        }
+    }
+
+    pub(super) fn all_rows(&self) -> impl Iterator<Item = &Row> {
+        self.header.iter().chain(&self.rows)
+    }
+
+    pub(super) fn columns(&self) -> usize {
+        self.all_rows().map(Vec::len).max().unwrap_or(0)
+    }
+}
+
+/// A label and some numbers.
+pub(super) fn row_of_numbers(label: Span, values: impl IntoIterator<Item = f64>) -> Row {
+    let cells = std::iter::once(label).chain(values.into_iter().map(Span::number));
+    cells.map(|span| vec![span]).collect()
 }
 
 pub(super) enum Block {
     Title(String),
-    Heading(Vec<Span>),
-    Sentence(Vec<Span>),
+    Heading(Phrase),
+    /// A heading that plain text sets close to what comes before.
+    Subheading(Phrase),
+    /// A sentence under a heading.
+    Sentence(Phrase),
+    /// A sentence that stands by itself.
+    Line(Phrase),
     /// A sentence about symbols that plain text does not use.
-    Legend(Vec<Span>),
-    /// Left and right sides.
-    Equations(Vec<(Span, Vec<Span>)>),
+    Legend(Phrase),
+    Equations(Vec<Equation>),
+    Grid(Grid),
+    /// An empty line in plain text. The other notations space their own blocks.
+    Gap,
 }
 
 /// Text on one line, with nothing that a terminal would obey.
 pub(super) fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
-}
-
-fn plain(spans: &[Span]) -> String {
-    let each = |span: &Span| match span {
-        Span::Text(text) | Span::Math(text, _) => one_line(text),
-        Span::Formula(expr) => expr.to_string(),
-    };
-    spans.iter().map(each).collect()
-}
-
-fn escape_markdown(text: &str) -> String {
-    one_line(text)
-        .chars()
-        .flat_map(|c| {
-            r"\`*_[]<>#|$&~"
-                .contains(c)
-                .then_some('\\')
-                .into_iter()
-                .chain([c])
-        })
-        .collect()
-}
-
-/// Neighbouring pieces of mathematics share one pair of delimiters.
-fn marked_up(spans: &[Span], format: Format) -> String {
-    let run = |run: &[Span]| {
-        let each = |span: &Span| match span {
-            Span::Text(text) if format == Format::Latex => latex::escape(text),
-            Span::Text(text) => escape_markdown(text),
-            Span::Math(_, tex) => tex.clone(),
-            Span::Formula(expr) => latex::formula(expr, format == Format::Latex),
-        };
-        let joined: String = run.iter().map(each).collect();
-        match (&run[0], format) {
-            (Span::Text(_), _) => joined,
-            (_, Format::Latex) => format!(r"$\displaystyle {joined}$"),
-            _ => format!("$`{}`$", joined.trim()),
-        }
-    };
-    spans
-        .chunk_by(|a, b| matches!(a, Span::Text(_)) == matches!(b, Span::Text(_)))
-        .map(run)
-        .collect()
-}
-
-fn write_block(out: &mut String, block: &Block, format: Format) -> std::fmt::Result {
-    let equation = |(left, right): &(Span, Vec<Span>)| {
-        marked_up(
-            &[&[left.clone(), Span::math(" = ", " = ")], &right[..]].concat(),
-            format,
-        )
-    };
-    match (block, format) {
-        (Block::Title(title), Format::Latex) => {
-            writeln!(out, "\\section*{{{}}}", latex::escape(title))
-        }
-        (Block::Heading(spans), Format::Latex) => {
-            writeln!(out, "\n\\subsection*{{{}}}", marked_up(spans, format))
-        }
-        (Block::Sentence(spans) | Block::Legend(spans), Format::Latex) => {
-            writeln!(out, "{}\\par", marked_up(spans, format))
-        }
-        (Block::Equations(all), Format::Latex) => all
-            .iter()
-            .try_for_each(|each| writeln!(out, "\\entry{{{}}}", equation(each))),
-        (Block::Title(title), Format::Markdown) => writeln!(out, "# {}", escape_markdown(title)),
-        (Block::Heading(spans), Format::Markdown) => {
-            writeln!(out, "\n## {}", marked_up(spans, format))
-        }
-        (Block::Sentence(spans) | Block::Legend(spans), Format::Markdown) => {
-            writeln!(out, "\n{}", marked_up(spans, format))
-        }
-        (Block::Equations(all), Format::Markdown) => writeln!(out).and_then(|()| {
-            all.iter().try_for_each(|each| {
-                writeln!(
-                    out,
-                    "- {}",
-                    equation(each).replacen("$`", r"$`\displaystyle ", 1)
-                )
-            })
-        }),
-        (Block::Legend(_), _) => Ok(()),
-        (Block::Title(title), _) => writeln!(out, "{}", one_line(title)),
-        (Block::Heading(spans), _) => writeln!(out, "\n{}", plain(spans)),
-        (Block::Sentence(spans), _) => writeln!(out, "  {}", plain(spans)),
-        (Block::Equations(all), _) => {
-            let sides: Vec<(String, String)> = all
-                .iter()
-                .map(|(left, right)| (plain(std::slice::from_ref(left)), plain(right)))
-                .collect();
-            let width = |text: &str| text.chars().filter(|c| *c != '\u{303}').count();
-            let widest = sides.iter().map(|side| width(&side.0)).max().unwrap_or(0);
-            sides.iter().try_for_each(|(left, right)| {
-                writeln!(
-                    out,
-                    "  {left}{} = {right}",
-                    " ".repeat(widest - width(left))
-                )
-            })
-        }
-    }
-}
-
-pub(super) fn write(blocks: &[Block], format: Format) -> String {
-    let mut out = String::new();
-    let filled = blocks
-        .iter()
-        .filter(|block| !matches!(block, Block::Equations(all) if all.is_empty()));
-    filled
-        .into_iter()
-        .try_for_each(|block| write_block(&mut out, block, format))
-        .expect("memory takes any text");
-    if format == Format::Latex {
-        latex::document(&out)
-    } else {
-        out
-    }
 }

@@ -3,22 +3,36 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::document::{Block, Span};
+use super::document::{Block, Equation, Span, words};
+use super::entries::distinct_entries;
 use super::notation::Notation;
-use super::{Format, document};
+use super::write::{self, Format, Report};
 use crate::definition::stored::Version;
-use crate::engine::Method;
+use crate::engine::{Method, Request};
+use crate::error::Error;
 use crate::expr::Expr;
 use crate::expr::printer::{decimal, rounded};
 use crate::geometry::rank::describe_direction;
 use crate::geometry::{Quantity, Tensor};
 
+/// Digits for people: one more than is promised, so that rounding does not spoil the last good one.
+const DIGITS: usize = 10;
+
 /// Some quantities of a model at one point, each within 10⁻⁹ of its value or of its size in an orthonormal frame.
+///
+/// ```
+/// use divgeo::{Format, Model, Quantity};
+///
+/// let evaluation = Model::from_catalogue("normal")?.at(&[0.0, 2.0])?.evaluate(&[Quantity::Metric])?;
+/// assert_eq!(evaluation.known_rank, Some(2));
+/// assert!(evaluation.render(Format::Text).contains("g[σ,σ] = 0.5"));
+/// # Ok::<(), divgeo::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct Evaluation {
-    pub(crate) format: Version,
+    format: Version,
     /// The names of the coordinates, in the order of the indices.
     pub parameters: Vec<String>,
     /// The parameters and constants, with their values.
@@ -58,82 +72,106 @@ impl<'de> Deserialize<'de> for Evaluation {
 }
 
 impl Evaluation {
-    fn entries(&self, quantity: Quantity) -> impl Iterator<Item = (Vec<&str>, f64)> {
-        let named = move |at: crate::geometry::Indices| {
-            (
-                at.iter()
-                    .map(|index| self.parameters[*index].as_str())
-                    .collect(),
-                *self.quantities[&quantity].get(&at),
-            )
-        };
-        quantity.shape().distinct(self.parameters.len()).map(named)
-    }
-
-    /// The numbers, written out. For people they are rounded to ten digits.
+    /// The numbers, written out as the command line writes them. For people they are rounded to ten digits.
     pub fn render(&self, format: Format) -> String {
-        match format {
-            Format::Json => super::json(self),
-            Format::Csv => {
-                let rows = self.quantities.keys().flat_map(|quantity| {
-                    self.entries(*quantity).map(move |(names, value)| {
-                        [quantity.to_string(), names.join(","), decimal(value)]
-                    })
-                });
-                super::csv(
-                    std::iter::once(["quantity", "indices", "value"].map(String::from)).chain(rows),
-                )
-            }
-            _ => document::write(&self.blocks(), format),
-        }
+        write::render(self, format).expect("an evaluation has every format")
     }
 
-    fn blocks(&self) -> Vec<Block> {
-        let notation = Notation(self.point.keys().map(String::as_str).collect());
-        let place: Vec<String> = self
-            .point
-            .iter()
-            .map(|(name, value)| format!("{} = {}", notation.name(name), decimal(*value)))
-            .collect();
-        let route = if self.method == Method::Symbolic {
-            "verified formulas"
-        } else {
-            "hyper-dual differentiation"
+    pub(crate) fn compute(request: &Request, quantities: &[Quantity]) -> Result<Self, Error> {
+        let domain = request.engines.domain();
+        let values = request.values_with_rank(quantities)?;
+
+        let names = domain.symbols.iter().map(|symbol| symbol.name.to_string());
+        let signature = values.signature;
+        Ok(Self {
+            format: Version,
+            parameters: domain
+                .parameters()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            point: names.zip(request.point.values.iter().copied()).collect(),
+            alpha: request.alpha.clone(),
+            rank: signature.rank,
+            known_rank: signature
+                .is_known(domain.dimension)
+                .then_some(signature.rank),
+            null_directions: signature.null_directions,
+            method: if values.is_symbolic {
+                Method::Symbolic
+            } else {
+                Method::Numeric
+            },
+            quantities: quantities.iter().copied().zip(values.tensors).collect(),
+        })
+    }
+
+    /// The point, the route, and what is known of the metric's rank.
+    fn preface(&self, notation: &Notation) -> Vec<Block> {
+        let assignment = |(name, value): (&String, &f64)| {
+            format!("{} = {}", notation.name(name), decimal(*value))
         };
-        let mut blocks = vec![Block::Title(format!("At {}", place.join(", ")))];
-        let rank = self
-            .known_rank
-            .map(|rank| format!(" The metric has rank {rank} of {}.", self.parameters.len()));
-        blocks.push(Block::Sentence(vec![Span::text(format!(
-            "From {route}.{}",
-            rank.unwrap_or_default()
-        ))]));
-        blocks.extend(self.null_directions.iter().map(|direction| {
-            Block::Sentence(vec![Span::text(format!(
-                "Not identifiable: {}.",
-                describe_direction(direction, &self.parameters)
-            ))])
-        }));
-        for quantity in self.quantities.keys() {
-            let entries = self
-                .entries(*quantity)
-                .filter(|(names, value)| names.is_empty() || *value != 0.0);
-            let equations: Vec<_> = entries
-                .map(|(names, value)| {
-                    (
-                        notation.component(*quantity, &names),
-                        vec![Span::text(decimal(rounded(value, 10)))],
-                    )
-                })
-                .collect();
-            blocks.push(Block::Heading(notation.heading(*quantity, &self.alpha)));
-            blocks.extend(
-                equations
-                    .is_empty()
-                    .then(|| Block::Sentence(vec![Span::text("All components are zero.")])),
-            );
-            blocks.push(Block::Equations(equations));
+        let point: Vec<String> = self.point.iter().map(assignment).collect();
+
+        let mut summary = match self.method {
+            Method::Symbolic => "From verified formulas.".to_string(),
+            Method::Numeric | Method::Auto => "From hyper-dual differentiation.".to_string(),
+        };
+        if let Some(rank) = self.known_rank {
+            summary += &format!(" The metric has rank {rank} of {}.", self.parameters.len());
+        }
+
+        let mut blocks = vec![
+            Block::Title(format!("At {}", point.join(", "))),
+            Block::Sentence(words(summary)),
+        ];
+        for direction in &self.null_directions {
+            let direction = describe_direction(direction, &self.parameters);
+            blocks.push(Block::Sentence(words(format!(
+                "Not identifiable: {direction}."
+            ))));
         }
         blocks
+    }
+}
+
+impl Report for Evaluation {
+    fn blocks(&self) -> Vec<Block> {
+        let notation = Notation::avoiding(self.point.keys().map(String::as_str));
+        let mut blocks = self.preface(&notation);
+
+        for (&quantity, tensor) in &self.quantities {
+            let mut equations = Vec::new();
+            for entry in distinct_entries(quantity, tensor, &self.parameters) {
+                if entry.is_scalar() || entry.value != 0.0 {
+                    let value = Span::text(decimal(rounded(entry.value, DIGITS)));
+                    equations.push(Equation::new(
+                        notation.component(quantity, &entry.indices),
+                        value,
+                    ));
+                }
+            }
+            blocks.extend(notation.section(quantity, &self.alpha, equations));
+        }
+        blocks
+    }
+
+    fn json(&self) -> impl Serialize {
+        self
+    }
+
+    #[cfg(feature = "csv")]
+    fn records(&self) -> Option<Vec<Vec<String>>> {
+        let mut records = vec![["quantity", "indices", "value"].map(String::from).to_vec()];
+        for (&quantity, tensor) in &self.quantities {
+            for entry in distinct_entries(quantity, tensor, &self.parameters) {
+                records.push(vec![
+                    quantity.to_string(),
+                    entry.indices.join(","),
+                    decimal(entry.value),
+                ]);
+            }
+        }
+        Some(records)
     }
 }

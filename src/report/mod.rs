@@ -1,44 +1,34 @@
-//! Results as text.
+//! Results, and how each is written out.
 //!
-//! A [`Table`], an [`Evaluation`] or a [`Derivation`] lays itself out as a [`document`], which is written as plain
-//! text, Markdown or [`latex`]. Their JSON is their serde form. [`code`] writes source files, and [`chart`] SVG.
+//! Every result lays itself out once, as a [`document`] of headings, sentences, equations and grids, in the
+//! [`notation`] of the field. [`mod@write`] turns that into plain text, Markdown or LaTeX. A result's JSON is the
+//! command line's, which for the larger ones is also the form in which serde stores them.
+//!
+//! A [`Table`], an [`Evaluation`] and a [`Derivation`] are put together here, from what an engine gives. Results that
+//! an algorithm returns whole, such as a fit, are defined beside it and only laid out here.
 
+mod analysis;
+mod catalogue;
+mod caveat;
+mod checks;
 mod derivation;
+mod divergence;
 mod document;
+mod entries;
 mod evaluation;
-mod latex;
+mod inference;
 mod notation;
+mod paths;
+#[cfg(feature = "csv")]
+mod points;
 mod table;
+mod write;
 
+pub use catalogue::Catalogue;
+pub use checks::Checks;
 pub use derivation::Derivation;
+pub use divergence::DivergenceValue;
 pub use evaluation::Evaluation;
+pub use paths::{Distance, Spacing, TangentVector, Trajectory};
 pub use table::Table;
-
-/// A way to write a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[non_exhaustive]
-pub enum Format {
-    /// Plain text, for a terminal.
-    #[default]
-    Text,
-    /// Markdown, with formulas in LaTeX.
-    Markdown,
-    /// A complete LaTeX document.
-    Latex,
-    /// One row for each distinct component.
-    Csv,
-    /// The serde form.
-    Json,
-}
-
-fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("results have only text for keys") + "\n"
-}
-
-fn csv(rows: impl IntoIterator<Item = [String; 3]>) -> String {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.into_iter()
-        .for_each(|row| writer.write_record(row).expect("memory takes any row"));
-    String::from_utf8_lossy(&writer.into_inner().expect("memory takes any row")).into()
-}
+pub use write::Format;

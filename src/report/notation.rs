@@ -1,50 +1,74 @@
 //! How quantities and names are written for people.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::document::Span;
-use super::latex;
-use crate::expr::{Constant, Expr, Node, greek};
+use super::document::{Block, Equation, Phrase, Span, words};
+use crate::expr::sharing::{self, NamedPart};
+use crate::expr::{Condition, Constant, Expr, Node, greek, latex};
 use crate::geometry::{Quantity, Symmetry};
 
-/// A recurring subexpression of at least this length is given a name.
-const NAMED_LENGTH: usize = 13;
+/// The letters that long parts are named by. Those left out mean something else in a table, or look like digits.
+const LETTERS: &str = "ABCFGJKLMNSUVWXYZ";
 
-/// The title, and the symbol as text and as LaTeX.
-fn words(quantity: Quantity) -> [&'static str; 3] {
+/// What a quantity is called, and its symbol.
+struct Naming {
+    title: &'static str,
+    plain: &'static str,
+    tex: &'static str,
+}
+
+fn naming(quantity: Quantity) -> Naming {
+    let naming = |title, plain, tex| Naming { title, plain, tex };
     match quantity {
-        Quantity::Metric => ["Metric", "g", "g"],
-        Quantity::InverseMetric => ["Inverse metric", "g", "g"],
-        Quantity::Gamma => ["Connection", "Γ", r"\Gamma"],
-        Quantity::GammaDual => ["Dual connection", "Γ̃", r"\tilde\Gamma"],
-        Quantity::Cubic => ["Cubic tensor", "T", "T"],
-        Quantity::GammaAlpha => [
+        Quantity::Metric => naming("Metric", "g", "g"),
+        Quantity::InverseMetric => naming("Inverse metric", "g", "g"),
+        Quantity::Gamma => naming("Connection", "Γ", r"\Gamma"),
+        Quantity::GammaDual => naming("Dual connection", "Γ̃", r"\tilde\Gamma"),
+        Quantity::Cubic => naming("Cubic tensor", "T", "T"),
+        Quantity::GammaAlpha => naming(
             "Christoffel symbols of the first kind",
             "Γ(α)",
             r"\Gamma^{(\alpha)}",
-        ],
-        Quantity::Christoffel => ["Christoffel symbols", "Γ", r"\Gamma"],
-        Quantity::Riemann => ["Riemann tensor", "R", "R"],
-        Quantity::Ricci => ["Ricci tensor", "Ric", r"\mathrm{Ric}"],
-        Quantity::ScalarCurvature => ["Scalar curvature", "R", "R"],
-        Quantity::Volume => ["Volume element", "√det g", r"\sqrt{\det g}"],
-        Quantity::Entropy => ["Entropy", "H", "H"],
-        Quantity::Bias => ["Bias of the maximum-likelihood estimate, times n", "b", "b"],
+        ),
+        Quantity::Christoffel => naming("Christoffel symbols", "Γ", r"\Gamma"),
+        Quantity::Riemann => naming("Riemann tensor", "R", "R"),
+        Quantity::Ricci => naming("Ricci tensor", "Ric", r"\mathrm{Ric}"),
+        Quantity::ScalarCurvature => naming("Scalar curvature", "R", "R"),
+        Quantity::Volume => naming("Volume element", "√det g", r"\sqrt{\det g}"),
+        Quantity::Entropy => naming("Entropy", "H", "H"),
+        Quantity::Bias => naming("Bias of the maximum-likelihood estimate, times n", "b", "b"),
     }
 }
 
 /// Writes declared names with Greek letters, unless two would then look the same.
-pub(super) struct Notation<'a>(pub Vec<&'a str>);
+pub(super) struct Notation {
+    declared: FxHashSet<String>,
+}
 
-impl Notation<'_> {
+impl Notation {
+    pub(super) fn avoiding<'a>(declared: impl IntoIterator<Item = &'a str>) -> Self {
+        Self {
+            declared: declared.into_iter().map(String::from).collect(),
+        }
+    }
+
+    fn is_declared(&self, name: &str) -> bool {
+        self.declared.contains(name)
+    }
+
     pub(super) fn name(&self, name: &str) -> String {
-        greek::lettered(name)
-            .filter(|letter| !self.0.contains(&letter.trim_end_matches('\'')))
-            .unwrap_or_else(|| name.into())
+        match greek::lettered(name) {
+            Some(letter) if !self.is_declared(letter.trim_end_matches('\'')) => letter,
+            _ => name.into(),
+        }
+    }
+
+    pub(super) fn symbol(&self, name: &str) -> Span {
+        Span::name(&self.name(name))
     }
 
     pub(super) fn formula(&self, expr: &Expr) -> Span {
-        let is_pi_free = !self.0.contains(&"π") && !self.0.contains(&"pi");
+        let is_pi_free = !self.is_declared("π") && !self.is_declared("pi");
         let lettered = expr.rewrite(&mut |part| match part.node() {
             Node::Symbol(name) => Expr::symbol(&self.name(name)),
             Node::Constant(Constant::Pi) if is_pi_free => Expr::symbol("π"),
@@ -53,108 +77,150 @@ impl Notation<'_> {
         Span::Formula(lettered)
     }
 
+    /// A quantity's symbol with its indices, such as `Γ[μ,σ]^μ`.
     pub(super) fn component(&self, quantity: Quantity, indices: &[&str]) -> Span {
-        let ([_, text, tex], variance) = (words(quantity), quantity.shape().0);
-        let group = |sign: i8| {
-            indices
-                .iter()
-                .zip(variance)
-                .filter(|pair| *pair.1 == sign)
-                .map(|pair| self.name(pair.0))
-                .collect::<Vec<_>>()
-        };
-        let (mut text, mut tex) = (text.to_string(), tex.to_string());
-        for (names, plain, script) in [(group(1), "", "_"), (group(-1), "^", "^")]
-            .into_iter()
-            .filter(|group| !group.0.is_empty())
-        {
-            text += &if plain.is_empty() || names.len() > 1 {
-                format!("{plain}[{}]", names.join(","))
+        let mut lower = Vec::new();
+        let mut upper = Vec::new();
+        for (position, index) in indices.iter().enumerate() {
+            let group = if quantity.shape().is_upper(position) {
+                &mut upper
             } else {
-                format!("^{}", names[0])
+                &mut lower
             };
-            let gap = if names.iter().all(|name| name.chars().count() == 1) {
-                " "
-            } else {
-                r"\,"
-            };
-            tex += &format!(
-                "{script}{{{}}}",
-                names
-                    .iter()
-                    .map(|name| latex::name(name))
-                    .collect::<Vec<_>>()
-                    .join(gap)
-            );
+            group.push(self.name(index));
         }
-        Span::Math(text, tex)
+
+        let mut plain = naming(quantity).plain.to_string();
+        let mut tex = naming(quantity).tex.to_string();
+        if !lower.is_empty() {
+            plain += &format!("[{}]", lower.join(","));
+            tex += &format!("_{{{}}}", typeset_indices(&lower));
+        }
+        if !upper.is_empty() {
+            plain += &match &upper[..] {
+                [only] => format!("^{only}"),
+                _ => format!("^[{}]", upper.join(",")),
+            };
+            tex += &format!("^{{{}}}", typeset_indices(&upper));
+        }
+        Span::math(plain, tex)
     }
 
-    /// The heading of a quantity, with its α and its symmetry.
-    pub(super) fn heading(&self, quantity: Quantity, alpha: &Expr) -> Vec<Span> {
-        let mut spans = vec![Span::text(words(quantity)[0])];
-        match () {
-            () if !quantity.depends_on_alpha() => {}
-            () if alpha.is_zero() => spans.push(Span::text(" (Levi-Civita)")),
-            () if alpha.as_symbol().is_some_and(|name| self.name(name) == "α") => {
-                spans.extend([Span::text(", for any "), Span::math("α", r"\alpha")])
-            }
-            () => spans.extend([
+    /// A quantity's components that are not zero, under its heading.
+    pub(super) fn section(
+        &self,
+        quantity: Quantity,
+        alpha: &Expr,
+        equations: Vec<Equation>,
+    ) -> [Block; 2] {
+        let mut heading = words(naming(quantity).title);
+        if quantity.depends_on_alpha() {
+            heading.extend(self.connection(alpha));
+        }
+        heading.push(Span::text(symmetry(quantity)));
+
+        let body = if equations.is_empty() {
+            Block::Sentence(words("All components are zero."))
+        } else {
+            Block::Equations(equations)
+        };
+        [Block::Heading(heading), body]
+    }
+
+    /// The words that say which α-connection is meant.
+    fn connection(&self, alpha: &Expr) -> Phrase {
+        if alpha.is_zero() {
+            words(" (Levi-Civita)")
+        } else if alpha.as_symbol().is_some_and(|name| self.name(name) == "α") {
+            vec![Span::text(", for any "), Span::math("α", r"\alpha")]
+        } else {
+            vec![
                 Span::text(", at "),
                 Span::math("α = ", r"\alpha = "),
                 self.formula(alpha),
-            ]),
+            ]
         }
-        let symmetry = match (quantity.shape().1, quantity.shape().0.len()) {
-            (Symmetry::None, _) => "",
-            (Symmetry::All, 2) => ", symmetric",
-            (Symmetry::All, _) => ", symmetric in all indices",
-            (Symmetry::FirstTwo, _) => ", symmetric in the first two indices",
-            (Symmetry::SkewFirstTwo, _) => ", antisymmetric in the first two indices",
-        };
-        spans.push(Span::text(symmetry));
-        spans
     }
 
     /// Replaces each long subexpression that recurs in `formulas` by a new name, and returns the definitions.
-    pub(super) fn abbreviate(&self, formulas: &mut [&mut Expr]) -> Vec<(String, Expr)> {
-        let mut counts: FxHashMap<Expr, usize> = FxHashMap::default();
-        let mut pending: Vec<&Expr> = formulas.iter().map(|formula| &**formula).collect();
-        while let Some(expr) = pending.pop() {
-            let count = counts.entry(expr.clone()).or_default();
-            *count += 1;
-            // Whole entries and products are written out each time, so their parts recur with them.
-            if *count == 1 || (*count == 2 && !matches!(expr.node(), Node::Sum(_) | Node::Call(..)))
-            {
-                pending.extend(expr.children());
-            }
+    pub(super) fn abbreviate(&self, formulas: &mut [&mut Expr]) -> Vec<NamedPart> {
+        let letters = LETTERS.chars().map(String::from);
+        let numbered = (1..).flat_map(|round: u32| {
+            LETTERS
+                .chars()
+                .map(move |letter| format!("{letter}{round}"))
+        });
+        let names = letters
+            .chain(numbered)
+            .filter(|name| !self.is_declared(name));
+
+        let whole: Vec<Expr> = formulas
+            .iter()
+            .map(|formula| Expr::clone(formula))
+            .collect();
+        let abbreviated = sharing::abbreviate(&whole, sharing::Naming::ForReading, names);
+        for (formula, short) in formulas.iter_mut().zip(abbreviated.formulas) {
+            **formula = short;
         }
-        let letters = "ABCFGJKLMNSUVWXYZ".chars();
-        let mut names = (0..)
-            .flat_map(|round| {
-                letters.clone().map(move |letter| {
-                    if round == 0 {
-                        letter.into()
-                    } else {
-                        format!("{letter}{round}")
-                    }
-                })
-            })
-            .filter(|name| !self.0.contains(&name.as_str()));
-        let (mut definitions, mut known) = (Vec::new(), FxHashMap::default());
-        let mut name_if_due = |original: &Expr, short: Expr| {
-            let is_due = matches!(short.node(), Node::Sum(_) | Node::Call(..))
-                && counts[original] > 1
-                && short.length() >= NAMED_LENGTH;
-            let Some(name) = is_due.then(|| names.next()).flatten() else {
-                return short;
-            };
-            definitions.push((name.clone(), short));
-            Expr::symbol(&name)
-        };
-        formulas
-            .iter_mut()
-            .for_each(|formula| **formula = formula.rebuild(&mut known, &mut name_if_due));
-        definitions
+        abbreviated.parts
     }
+}
+
+/// Names of more than one letter get a thin space between them, so that they do not run together.
+fn typeset_indices(names: &[String]) -> String {
+    let are_letters = names.iter().all(|name| name.chars().count() == 1);
+    let typeset: Vec<String> = names.iter().map(|name| latex::name(name)).collect();
+    typeset.join(if are_letters { " " } else { r"\," })
+}
+
+fn symmetry(quantity: Quantity) -> &'static str {
+    let shape = quantity.shape();
+    match shape.symmetry() {
+        Symmetry::None => "",
+        Symmetry::All if shape.order() == 2 => ", symmetric",
+        Symmetry::All => ", symmetric in all indices",
+        Symmetry::FirstTwo => ", symmetric in the first two indices",
+        Symmetry::SkewFirstTwo => ", antisymmetric in the first two indices",
+    }
+}
+
+/// A condition, with its sides written by `side`.
+pub(super) fn condition(condition: &Condition, side: impl Fn(&Expr) -> Span) -> Phrase {
+    let plain = format!(" {} ", condition.comparison.text());
+    let tex = format!(" {} ", latex::relation(condition.comparison));
+    vec![
+        side(&condition.left),
+        Span::math(plain, tex),
+        side(&condition.right),
+    ]
+}
+
+/// The left side of an equation, from plain text such as `∂D/∂sigma′`.
+pub(super) fn label(text: &str) -> Span {
+    let mut plain = String::new();
+    for (word, mark) in words_and_marks(text, char::is_alphanumeric) {
+        plain += greek::lettered(word).as_deref().unwrap_or(word);
+        plain += mark;
+    }
+
+    // In LaTeX a name keeps its underscore, which becomes a subscript.
+    let mut tex = String::new();
+    for (word, mark) in words_and_marks(text, |c| c.is_alphanumeric() || c == '_') {
+        if !word.is_empty() {
+            tex += &latex::name(word);
+        }
+        tex += match mark {
+            " " => r"\ ",
+            "∂" => r"\partial ",
+            "′" => "'",
+            _ => mark,
+        };
+    }
+    Span::math(plain, tex)
+}
+
+/// Each word, which may be empty, with the one character that ends it.
+fn words_and_marks(text: &str, is_in_word: fn(char) -> bool) -> impl Iterator<Item = (&str, &str)> {
+    let pieces = text.split_inclusive(move |c| !is_in_word(c));
+    pieces.map(move |piece| piece.split_at(piece.trim_end_matches(|c| !is_in_word(c)).len()))
 }

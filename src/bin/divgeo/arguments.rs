@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use divgeo::{Format, Function, Language, Method, Quantity};
+use divgeo::{Format, Formulas, Function, Language, Method, Model, Quantity};
+use indexmap::IndexSet;
 
 use crate::model::ModelArguments;
 
@@ -18,7 +19,7 @@ use crate::model::ModelArguments;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// How to write the result. Every command takes text and json
+    /// How to write the result. Every command takes text and json, and most take markdown and latex
     #[arg(
         long,
         global = true,
@@ -32,6 +33,9 @@ pub struct Cli {
     /// Write to this file, which appears only if the command succeeds
     #[arg(long, short, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Multiply the limits on work by this, to try harder or to give up sooner
+    #[arg(long, global = true, default_value_t = 1.0, value_name = "FACTOR")]
+    pub effort: f64,
 }
 
 #[derive(Args)]
@@ -42,6 +46,17 @@ pub struct Selection {
     pub show: Vec<Quantity>,
     #[command(flatten)]
     pub alpha: Alpha,
+}
+
+impl Selection {
+    /// Those that were named, each once, or else the default ones.
+    pub fn quantities(&self, formulas: &Formulas) -> Vec<Quantity> {
+        if self.show.is_empty() {
+            return formulas.default_quantities();
+        }
+        let distinct: IndexSet<Quantity> = self.show.iter().copied().collect();
+        distinct.into_iter().collect()
+    }
 }
 
 #[derive(Args)]
@@ -57,11 +72,11 @@ pub struct Alpha {
 }
 
 impl Alpha {
-    pub fn default_quantities(&self) -> Vec<Quantity> {
-        Quantity::DEFAULT
-            .into_iter()
-            .chain(self.given.as_ref().map(|_| Quantity::Christoffel))
-            .collect()
+    pub fn formulas(&self, model: &Model) -> Formulas {
+        match &self.given {
+            Some(alpha) => model.formulas().alpha(alpha),
+            None => model.formulas(),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -236,34 +251,113 @@ pub struct Exponents {
     pub model: ModelArguments,
 }
 
+#[derive(Args)]
+pub struct Tensors {
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// A formula to judge, with indices from 0 or by name: "metric[1][1] = 2/sigma^2"
+    #[arg(long)]
+    pub claim: Vec<String>,
+    #[command(flatten)]
+    pub alpha: Alpha,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Divergence {
+    /// The first point: "mu=0,sigma=1"
+    #[arg(long, value_name = "POINT", requires = "to")]
+    pub from: Option<String>,
+    /// The second point
+    #[arg(long, value_name = "POINT", requires = "from")]
+    pub to: Option<String>,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Distance {
+    #[command(flatten)]
+    pub ends: Ends,
+    #[command(flatten)]
+    pub design: Design,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Geodesic {
+    #[command(flatten)]
+    pub route: Route,
+    /// The number of steps
+    #[arg(long, default_value_t = 10, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub steps: u32,
+    /// Take equal steps of length, not of the affine parameter
+    #[arg(long)]
+    pub by_length: bool,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Transport {
+    /// The vector's components: "1,0"
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    pub vector: String,
+    /// The first point: "mu=0,sigma=1"
+    #[arg(
+        long,
+        value_name = "POINT",
+        required_unless_present = "curve",
+        requires = "to"
+    )]
+    pub from: Option<String>,
+    /// The second point
+    #[arg(long, value_name = "POINT", requires = "from")]
+    pub to: Option<String>,
+    /// A curve for t from 0 to 1, in place of the geodesic: "mu=t,sigma=1+t^2"
+    #[arg(long, value_name = "POINT", conflicts_with = "from")]
+    pub curve: Option<String>,
+    #[command(flatten)]
+    pub alpha: Alpha,
+    #[command(flatten)]
+    pub design: Design,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The language
+    #[arg(long, value_enum, ignore_case = true)]
+    pub to: Language,
+    /// Any quantity that table shows, or log_density, score, metric_derivatives, log_jeffreys,
+    /// log_jeffreys_gradient [default: metric,gamma,gamma_dual,cubic]
+    #[arg(long, value_delimiter = ',', value_name = "LIST")]
+    pub show: Vec<Function>,
+    #[command(flatten)]
+    pub alpha: Alpha,
+    #[command(flatten)]
+    pub model: ModelArguments,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Formulas for the metric, the connections and the curvature
-    Table {
-        #[command(flatten)]
-        selection: Selection,
-        #[command(flatten)]
-        model: ModelArguments,
-    },
+    Table(Tensors),
     /// The same as numbers, at one point or at many
     Eval(Eval),
     /// The derivation, step by step
-    Derive {
-        #[command(flatten)]
-        selection: Selection,
-        #[command(flatten)]
-        model: ModelArguments,
-    },
+    Derive(Tensors),
     /// Check the identities of the geometry, or a formula of your own
-    Check {
-        /// A formula to judge, with indices from 0 or by name: "metric[1][1] = 2/sigma^2"
-        #[arg(long)]
-        claim: Vec<String>,
-        #[command(flatten)]
-        alpha: Alpha,
-        #[command(flatten)]
-        model: ModelArguments,
-    },
+    Check(Check),
     /// List the built-in models, or print one's file
     #[command(alias = "catalog")]
     Catalogue {
@@ -271,66 +365,15 @@ pub enum Command {
         name: Option<String>,
     },
     /// The divergence between two points, or its formula
-    Divergence {
-        /// The first point: "mu=0,sigma=1"
-        #[arg(long, value_name = "POINT", requires = "to")]
-        from: Option<String>,
-        /// The second point
-        #[arg(long, value_name = "POINT", requires = "from")]
-        to: Option<String>,
-        #[command(flatten)]
-        model: ModelArguments,
-    },
+    Divergence(Divergence),
     /// Whether the model is dually flat, an exponential or mixture family, or of constant curvature
     Structure(ModelArguments),
     /// The Fisher–Rao distance between two points
-    Distance {
-        #[command(flatten)]
-        ends: Ends,
-        #[command(flatten)]
-        design: Design,
-        #[command(flatten)]
-        model: ModelArguments,
-    },
+    Distance(Distance),
     /// Points along an α-geodesic
-    Geodesic {
-        #[command(flatten)]
-        route: Route,
-        /// The number of steps
-        #[arg(long, default_value_t = 10, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
-        steps: u32,
-        /// Take equal steps of length, not of the affine parameter
-        #[arg(long)]
-        by_length: bool,
-        #[command(flatten)]
-        model: ModelArguments,
-    },
+    Geodesic(Geodesic),
     /// Carry a vector along a geodesic, or along a given curve
-    Transport {
-        /// The vector's components: "1,0"
-        #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
-        vector: String,
-        /// The first point: "mu=0,sigma=1"
-        #[arg(
-            long,
-            value_name = "POINT",
-            required_unless_present = "curve",
-            requires = "to"
-        )]
-        from: Option<String>,
-        /// The second point
-        #[arg(long, value_name = "POINT", requires = "from")]
-        to: Option<String>,
-        /// A curve for t from 0 to 1, in place of the geodesic: "mu=t,sigma=1+t^2"
-        #[arg(long, value_name = "POINT", conflicts_with = "from")]
-        curve: Option<String>,
-        #[command(flatten)]
-        alpha: Alpha,
-        #[command(flatten)]
-        design: Design,
-        #[command(flatten)]
-        model: ModelArguments,
-    },
+    Transport(Transport),
     /// The Jeffreys prior, whether it is proper, and its normaliser
     Jeffreys(ModelArguments),
     /// Draw the geometry, as SVG
@@ -342,19 +385,7 @@ pub enum Command {
     /// The error exponents of a test between two points
     Exponents(Exponents),
     /// Formulas as source code
-    Export {
-        /// The language
-        #[arg(long, value_enum, ignore_case = true)]
-        to: Language,
-        /// Any quantity that table shows, or log_density, score, metric_derivatives, log_jeffreys,
-        /// log_jeffreys_gradient [default: metric,gamma,gamma_dual,cubic]
-        #[arg(long, value_delimiter = ',', value_name = "LIST")]
-        show: Vec<Function>,
-        #[command(flatten)]
-        alpha: Alpha,
-        #[command(flatten)]
-        model: ModelArguments,
-    },
+    Export(Export),
     /// Print a completion script for a shell
     Completions {
         /// The shell

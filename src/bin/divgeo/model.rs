@@ -1,15 +1,11 @@
 //! The model named on the command line: a file or a catalogue entry, under any keys given as flags.
 
-use std::io::Read;
-use std::path::Path;
-
 use clap::Args;
-use divgeo::{Data, Error, ErrorKind, Model, ModelFile};
+use divgeo::{Error, ErrorKind, Model, ModelFile};
 
-use crate::output::{Stop, file_error};
-
-/// More than any model file may hold, so that an endless input is refused.
-const MAX_BYTES: u64 = 5 << 20;
+use crate::input::read_model_file;
+use crate::lists::{Assignment, all_entries, assignments, entries};
+use crate::output::Stop;
 
 #[derive(Args)]
 pub struct ModelArguments {
@@ -83,162 +79,79 @@ struct Keys {
     unconstrained: bool,
 }
 
-/// The entries of a list, which may be in brackets and quotes as in a file. Commas inside brackets do not count.
-pub fn entries(list: &str) -> Vec<String> {
-    let list = list
-        .trim()
-        .strip_prefix('[')
-        .and_then(|rest| rest.strip_suffix(']'))
-        .unwrap_or(list);
-    let mut depth = 0;
-    let is_separator = |c: char| {
-        depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
-        c == ',' && depth == 0
-    };
-    list.split(is_separator)
-        .map(|entry| entry.trim().trim_matches('"').to_string())
-        .filter(|entry| !entry.is_empty())
-        .collect()
-}
-
-fn all_entries(lists: &[String]) -> Vec<String> {
-    lists.iter().flat_map(|list| entries(list)).collect()
-}
-
-fn assignments(flag: &str, lists: &[String]) -> Result<Vec<(String, String)>, Stop> {
-    let split = |entry: String| {
-        entry
-            .split_once('=')
-            .map(|(name, value)| (name.trim().into(), value.trim().trim_matches('"').into()))
-    };
-    all_entries(lists)
-        .into_iter()
-        .map(split)
-        .collect::<Option<_>>()
-        .ok_or_else(|| Stop::Usage(format!("--{flag} takes NAME=VALUE")))
-}
-
-pub fn read_file(name: &str) -> Result<ModelFile, Error> {
-    let path = Path::new(name);
-    if !(path.exists() && !path.is_dir() || name.contains(['/', '\\', '.'])) {
-        return ModelFile::from_toml(&Model::catalogue_file(name)?);
-    }
-    let mut text = String::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_BYTES).read_to_string(&mut text))
-        .map_err(|error| file_error("read", path, error))?;
-    ModelFile::from_toml(&text)
-}
-
-pub fn open(path: &Path) -> Result<Box<dyn Read + Send>, Error> {
-    if path == Path::new("-") {
-        return Ok(Box::new(std::io::stdin()));
-    }
-    Ok(Box::new(
-        std::fs::File::open(path).map_err(|error| file_error("read", path, error))?,
-    ))
-}
-
-pub fn read_data(path: &Path, names: &[String]) -> Result<Data, Error> {
-    Data::read(
-        open(path)?,
-        &names.iter().map(String::as_str).collect::<Vec<_>>(),
-    )
-    .map_err(|error| error.in_context(path.display()))
-}
-
-impl crate::arguments::Design {
-    pub fn read(&self, model: &Model) -> Result<Option<Data>, Stop> {
-        if self.data.is_some() && model.covariates().is_empty() {
-            return Err(Stop::Usage(
-                "--data gives covariates, and this model has none".into(),
-            ));
-        }
-        Ok(self
-            .data
-            .as_ref()
-            .map(|path| read_data(path, &model.covariates()))
-            .transpose()?)
-    }
-}
-
-pub fn at(
-    model: &Model,
-    point: &str,
-    alpha: &str,
-    data: Option<&Data>,
-) -> Result<divgeo::At, Error> {
-    data.into_iter()
-        .try_fold(model.at_named(point)?.alpha(alpha)?, divgeo::At::data)
-}
-
-/// The value of a constant expression.
-pub fn constant(text: &str) -> Result<f64, Error> {
-    let expr: divgeo::Expr = text.parse()?;
-    // A short decimal is read as the double nearest to it.
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite())
-        .map_or_else(|| expr.eval(&[]), Ok)
-}
-
 impl ModelArguments {
     pub fn load(&self) -> Result<Model, Stop> {
-        let (mut file, keys) = (
-            self.model
-                .as_deref()
-                .map(read_file)
-                .transpose()?
-                .unwrap_or_default(),
-            &self.keys,
-        );
-        if keys.density.is_some() || keys.log_density.is_some() {
-            (file.density, file.log_density) = (keys.density.clone(), keys.log_density.clone());
-        }
-        let lists = [
-            (&mut file.parameters, &keys.parameters),
-            (&mut file.constants, &keys.constants),
-            (&mut file.constraints, &keys.constraints),
-            (&mut file.periodic, &keys.periodic),
-            (&mut file.covariates, &keys.covariates),
-            (&mut file.support, &keys.support),
-            (&mut file.probabilities, &keys.probabilities),
-        ];
-        lists
-            .into_iter()
-            .filter(|(_, flag)| !flag.is_empty())
-            .for_each(|(key, flag)| *key = all_entries(flag));
-        for (key, flag) in [
-            (&mut file.divergence, &keys.divergence),
-            (&mut file.potential, &keys.potential),
-            (&mut file.name, &keys.name),
-        ] {
-            *key = flag.clone().or(key.take());
-        }
-        if let Some(matrix) = &keys.metric {
-            file.metric = entries(matrix).iter().map(|row| entries(row)).collect();
-        }
-        file.define.extend(assignments("define", &keys.define)?);
-        for (name, size) in assignments("sizes", &keys.sizes)? {
-            file.sizes.insert(
-                name,
-                size.parse().map_err(|_| {
-                    Error::new(
-                        ErrorKind::Input,
-                        format!("the size `{size}` is not a whole number"),
-                    )
-                })?,
-            );
-        }
-        file.fix.extend(all_entries(&keys.fix));
-        file.normalize |= keys.normalize;
-        file.unconstrained |= keys.unconstrained;
-        if file == ModelFile::default() && self.model.is_none() {
-            return Err(Stop::Usage(
-                "give a model: a file, a name from `divgeo catalogue`, or its keys as flags".into(),
-            ));
+        let mut file = match &self.model {
+            Some(name) => read_model_file(name)?,
+            None => ModelFile::default(),
+        };
+        self.keys.replace_in(&mut file);
+        self.keys.add_to(&mut file)?;
+
+        if self.model.is_none() && file == ModelFile::default() {
+            let advice =
+                "give a model: a file, a name from `divgeo catalogue`, or its keys as flags";
+            return Err(Stop::Usage(advice.into()));
         }
         Ok(file.try_into()?)
+    }
+}
+
+impl Keys {
+    /// Applies the flags that take the place of a file's key.
+    fn replace_in(&self, file: &mut ModelFile) {
+        replace_list(&mut file.parameters, &self.parameters);
+        replace_list(&mut file.constants, &self.constants);
+        replace_list(&mut file.constraints, &self.constraints);
+        replace_list(&mut file.periodic, &self.periodic);
+        replace_list(&mut file.covariates, &self.covariates);
+        replace_list(&mut file.support, &self.support);
+        replace_list(&mut file.probabilities, &self.probabilities);
+
+        replace_text(&mut file.divergence, &self.divergence);
+        replace_text(&mut file.potential, &self.potential);
+        replace_text(&mut file.name, &self.name);
+
+        // Either spelling of the density replaces both.
+        if self.density.is_some() || self.log_density.is_some() {
+            file.density = self.density.clone();
+            file.log_density = self.log_density.clone();
+        }
+        if let Some(matrix) = &self.metric {
+            file.metric = entries(matrix).iter().map(|row| entries(row)).collect();
+        }
+    }
+
+    /// Applies the flags that add to a file's key.
+    fn add_to(&self, file: &mut ModelFile) -> Result<(), Stop> {
+        for Assignment { name, value } in assignments("define", &self.define)? {
+            file.define.insert(name, value);
+        }
+        for Assignment { name, value } in assignments("sizes", &self.sizes)? {
+            let not_whole = |_| {
+                Error::new(
+                    ErrorKind::Input,
+                    format!("the size `{value}` is not a whole number"),
+                )
+            };
+            file.sizes.insert(name, value.parse().map_err(not_whole)?);
+        }
+
+        file.fix.extend(all_entries(&self.fix));
+        file.normalize |= self.normalize;
+        file.unconstrained |= self.unconstrained;
+        Ok(())
+    }
+}
+
+fn replace_list(key: &mut Vec<String>, flag: &[String]) {
+    if !flag.is_empty() {
+        *key = all_entries(flag);
+    }
+}
+
+fn replace_text(key: &mut Option<String>, flag: &Option<String>) {
+    if flag.is_some() {
+        key.clone_from(flag);
     }
 }

@@ -41,39 +41,6 @@ impl Batch {
         Self { program }
     }
 
-    // FORWARDER
-    pub(crate) fn new(
-        tape: &Tape,
-        stored: usize,
-        fixed: &[f64],
-        signs: &[i8],
-        are_rounded: bool,
-    ) -> Self {
-        let signs: Vec<KnownSign> = signs
-            .iter()
-            .map(|sign| KnownSign::of(Some(sign.cmp(&0))))
-            .collect();
-        let columns = if are_rounded {
-            Columns::Rounded
-        } else {
-            Columns::Exact
-        };
-        Self::compile(
-            tape,
-            &Signature {
-                fixed,
-                signs: &signs,
-                columns,
-                stored,
-            },
-        )
-    }
-
-    // FORWARDER
-    pub(crate) fn registers(&self, count: usize) -> Workspace {
-        self.workspace(count, Stores::Cached)
-    }
-
     /// Room for a run over `count` points, a block at a time.
     pub(crate) fn workspace(&self, count: usize, stores: Stores) -> Workspace {
         Workspace::new(&self.program, count, stores)
@@ -82,7 +49,7 @@ impl Batch {
     /// Writes the outputs that never change, which [`Batch::run`] leaves alone. Whole columns fill fastest.
     pub(crate) fn fill_uniform(&self, workspace: &Workspace, outputs: &mut [&mut [f64]]) {
         for UniformOutput { column, value } in &self.program.uniform_outputs {
-            workspace.stores().fill(outputs[*column], *value);
+            workspace.stores.fill(outputs[*column], *value);
         }
     }
 
@@ -95,7 +62,7 @@ impl Batch {
         rows: Range<usize>,
     ) -> Vec<usize> {
         let instructions = &self.program.instructions;
-        let mut lanes = workspace.stores().with_copy(|copy| {
+        let mut lanes = workspace.stores.with_copy(|copy| {
             interpreter::execute(instructions, workspace, inputs, outputs, rows.clone(), copy)
         });
 

@@ -23,8 +23,7 @@ pub(crate) struct Workspace {
     stride: usize,
     /// How many points a block holds.
     pub lanes: usize,
-    // FORWARDER
-    pub is_streamed: bool,
+    pub(super) stores: Stores,
 }
 
 impl Workspace {
@@ -44,7 +43,7 @@ impl Workspace {
             origin,
             stride,
             lanes,
-            is_streamed: stores == Stores::Streamed,
+            stores,
         };
         for constant in &program.constants {
             workspace
@@ -52,14 +51,6 @@ impl Workspace {
                 .fill(constant.value);
         }
         workspace
-    }
-
-    pub(super) fn stores(&self) -> Stores {
-        if self.is_streamed {
-            Stores::Streamed
-        } else {
-            Stores::Cached
-        }
     }
 
     #[inline(always)]

@@ -1,0 +1,223 @@
+//! Tables of formulas. One is laid out as a [`preface`], which says what the model is, and its [`results`].
+
+mod preface;
+mod results;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::document::Block;
+#[cfg(feature = "csv")]
+use super::entries::distinct_entries;
+use super::notation::Notation;
+use super::write::{self, Format, Report};
+use crate::definition::stored::Version;
+use crate::definition::{Definition, ModelFile, Source};
+use crate::engine::{Engine, Engines, Evidence, Missing, exclusions, missing_entries};
+use crate::error::Result;
+use crate::expr::{Condition, Expr, Scope};
+use crate::geometry::{Part, Quantity, Tensor};
+
+/// Formulas for some quantities of a model, with what stands behind them.
+///
+/// ```
+/// use divgeo::{Format, Model, Quantity};
+///
+/// let table = Model::from_catalogue("gamma")?.formulas().table(&[Quantity::Metric])?;
+/// assert!(table.verified);
+/// assert_eq!(table.conditions(), ["a > 0", "b > 0"]);
+/// assert!(table.render(Format::Text).contains("g[a,a] = trigamma(a)"));
+/// # Ok::<(), divgeo::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Table {
+    format: Version,
+    model: ModelFile,
+    /// The names of the coordinates, in the order of the indices.
+    pub parameters: Vec<String>,
+    /// The α of the connection, a number or a name.
+    pub alpha: Expr,
+    #[serde(rename = "conditions")]
+    inequalities: Vec<Condition>,
+    /// Whether there are formulas, and all were proved or compared with an independent computation.
+    pub verified: bool,
+    /// What stands behind each quantity that has a formula.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub evidence: IndexMap<Quantity, Evidence>,
+    /// The distinct entries that have no formula, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<Missing>,
+    /// The first derivatives of the log density, if an entry remains as an expectation of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scores: Vec<Expr>,
+    /// An entry with no formula is `None`.
+    #[serde(flatten)]
+    pub quantities: IndexMap<Quantity, Tensor<Option<Expr>>>,
+}
+
+impl Table {
+    /// What the formulas require: the ranges, the constraints, and whatever their integrals need.
+    pub fn inequalities(&self) -> &[Condition] {
+        &self.inequalities
+    }
+
+    /// The same, as text in the expression language.
+    pub fn conditions(&self) -> Vec<String> {
+        self.inequalities.iter().map(ToString::to_string).collect()
+    }
+
+    /// The table, written out as the command line writes it.
+    pub fn render(&self, format: Format) -> String {
+        write::render(self, format).expect("a table has every format")
+    }
+
+    pub(crate) fn derive(
+        engines: &Engines,
+        model: &ModelFile,
+        quantities: &[Quantity],
+        alpha: Expr,
+    ) -> Result<Self> {
+        let domain = engines.domain();
+        let mut table = Self {
+            format: Version,
+            model: model.clone(),
+            parameters: domain
+                .parameters()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            alpha,
+            inequalities: domain.inequalities.clone(),
+            verified: false,
+            evidence: IndexMap::new(),
+            missing: Vec::new(),
+            scores: Vec::new(),
+            quantities: IndexMap::new(),
+        };
+        for group in engines.groups(quantities)? {
+            table.add(group.engine, &group.parts)?;
+        }
+
+        // The engines' groups need not be in the order that was asked for.
+        let place = |quantity: &Quantity| quantities.iter().position(|other| other == quantity);
+        table
+            .quantities
+            .sort_by_cached_key(|quantity, _| place(quantity));
+        table
+            .evidence
+            .sort_by_cached_key(|quantity, _| place(quantity));
+        table.missing.sort_by_key(|entry| place(&entry.quantity));
+
+        let weakest = table.evidence.values().min();
+        table.verified = weakest.is_some_and(|evidence| evidence.is_verified());
+        Ok(table)
+    }
+
+    /// Adds the formulas that `engine` derives for `parts`, with all that must be said of them.
+    fn add(&mut self, engine: &Engine, parts: &[Part]) -> Result<()> {
+        let derived = engine.shown_formulas(parts, &self.alpha)?;
+        for (part, tensor) in derived
+            .parts
+            .iter()
+            .filter(|(part, _)| parts.contains(part))
+        {
+            self.quantities.insert(part.quantity(), tensor.clone());
+            if let Some(evidence) = derived.verification.evidence(*part) {
+                self.evidence.insert(part.quantity(), evidence);
+            }
+        }
+
+        self.missing
+            .extend(missing_entries(engine, &derived, parts, &self.alpha)?);
+        if !derived.scores.is_empty() {
+            self.scores = derived.scores.clone();
+        }
+
+        for condition in &derived.conditions {
+            if !self.inequalities.contains(condition) {
+                self.inequalities.push(condition.clone());
+            }
+        }
+        let beyond_the_ranges = &self.inequalities[engine.definition.domain.inequalities.len()..];
+        let exclusions = exclusions(&engine.definition, &derived, parts, beyond_the_ranges);
+        self.inequalities.extend(exclusions);
+        Ok(())
+    }
+}
+
+impl Report for Table {
+    fn blocks(&self) -> Vec<Block> {
+        let page = Page::of(self);
+
+        let mut blocks = page.title();
+        blocks.extend(page.source());
+        blocks.extend(page.conventions());
+        blocks.extend(page.results());
+        blocks
+    }
+
+    fn json(&self) -> impl Serialize {
+        self
+    }
+
+    #[cfg(feature = "csv")]
+    fn records(&self) -> Option<Vec<Vec<String>>> {
+        let mut records = vec![
+            ["quantity", "indices", "formula"]
+                .map(String::from)
+                .to_vec(),
+        ];
+        for (quantity, tensor) in &self.quantities {
+            for entry in distinct_entries(*quantity, tensor, &self.parameters) {
+                let formula = entry
+                    .value
+                    .as_ref()
+                    .map(Expr::to_string)
+                    .unwrap_or_default();
+                // A spreadsheet would try to compute a cell that starts with a minus sign.
+                let cell = if formula.starts_with('-') {
+                    format!("({formula})")
+                } else {
+                    formula
+                };
+                records.push(vec![quantity.to_string(), entry.indices.join(","), cell]);
+            }
+        }
+        Some(records)
+    }
+}
+
+/// A table that is being laid out.
+pub(super) struct Page<'t> {
+    table: &'t Table,
+    /// The model, unless a stored table's can no longer be read.
+    definition: Option<Definition>,
+    pub notation: Notation,
+}
+
+impl<'t> Page<'t> {
+    pub(super) fn of(table: &'t Table) -> Self {
+        let definition = Definition::read(&table.model).ok();
+
+        let declared = definition
+            .iter()
+            .flat_map(|definition| definition.vocabulary.names());
+        let alpha = table.alpha.as_symbol().map(|name| &**name);
+        let notation = Notation::avoiding(declared.chain(alpha));
+        Self {
+            table,
+            definition,
+            notation,
+        }
+    }
+
+    /// Whether the tensors are the usual expectations of the scores.
+    fn is_under_kl(&self) -> bool {
+        let source = self
+            .definition
+            .as_ref()
+            .map(|definition| &definition.source);
+        matches!(source, Some(Source::Distribution(_, functional)) if functional.is_kl())
+    }
+}
