@@ -2,10 +2,14 @@
 
 mod common;
 
+use std::cell::Cell;
+
 use common::expressions::{expression, seeded};
-use divgeo::{ErrorKind, Method, Model, Quantity, Verdict};
+use common::holds;
+use divgeo::{ErrorKind, Method, Model, ModelBuilder, Quantity, Verdict};
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::test_runner::TestRunner;
 
 /// A smooth function of a > 0 and b.
 fn smooth() -> impl Strategy<Value = String> {
@@ -27,30 +31,115 @@ fn smooth() -> impl Strategy<Value = String> {
         .prop_map(|(x, operator, y)| format!("({x} {operator} {y})/4"))
 }
 
-/// Whatever is answered is finite, and the two routes never disagree.
-fn answers_or_refuses(model: divgeo::Result<Model>) -> Result<(), TestCaseError> {
-    let Ok(model) = model else { return Ok(()) };
+/// Where random models are evaluated.
+const POINT: [f64; 2] = [0.7, 0.4];
+
+/// What became of a random model.
+#[derive(Clone, Copy, PartialEq, Debug)]
+enum Fate {
+    Refused,
+    /// It has numbers at the point, and no formulas that hold there.
+    Evaluated,
+    /// Its formulas and its numbers were found equal there.
+    Compared,
+}
+
+/// Fails if the model's formulas, evaluated by themselves, differ from its numbers. A refusal must not be a disagreement.
+fn fate(model: divgeo::Result<Model>) -> Result<Fate, TestCaseError> {
+    let Ok(model) = model else {
+        return Ok(Fate::Refused);
+    };
     let table = model.formulas().table(&Quantity::DEFAULT);
-    prop_assert!(
+    let kind = table.as_ref().err().map(divgeo::Error::kind);
+    prop_assert_ne!(kind, Some(ErrorKind::Disagreement), "{:?}", table);
+
+    let numbers = model
+        .at(&POINT)
+        .and_then(|at| at.method(Method::Numeric).evaluate(&Quantity::DEFAULT));
+    let Ok(numbers) = numbers else {
+        return Ok(Fate::Refused);
+    };
+    let metric = &numbers.quantities[&Quantity::Metric];
+    prop_assert!(metric[[0, 0]] >= 0.0 && metric[[1, 1]] >= 0.0);
+
+    let values = [("a", POINT[0]), ("b", POINT[1])];
+    let table = table.ok().filter(|table| {
         table
-            .as_ref()
-            .err()
-            .is_none_or(|error| error.kind() != ErrorKind::Disagreement),
-        "{table:?}"
-    );
-    if let Ok(evaluation) = model
-        .at(&[0.7, 0.4])
-        .and_then(|at| at.method(Method::Numeric).evaluate(&Quantity::DEFAULT))
-    {
-        prop_assert!(
-            evaluation
-                .quantities
-                .values()
-                .flat_map(|tensor| tensor.entries())
-                .all(|entry| entry.is_finite())
-        );
+            .conditions()
+            .iter()
+            .all(|condition| holds(condition, &values))
+    });
+    let Some(table) = table else {
+        return Ok(Fate::Evaluated);
+    };
+
+    let mut fate = Fate::Evaluated;
+    for (quantity, formulas) in &table.quantities {
+        let unit = metric[[0, 0]]
+            .max(metric[[1, 1]])
+            .powf(formulas.order() as f64 / 2.0);
+        for (formula, number) in formulas
+            .entries()
+            .iter()
+            .zip(numbers.quantities[quantity].entries())
+        {
+            let Some(formula) = formula else { continue };
+            let value = formula.eval(&values)?;
+            prop_assert!(
+                (value - number).abs() <= 2e-9 * number.abs().max(unit),
+                "{formula} is {value}, not {number}"
+            );
+            fate = Fate::Compared;
+        }
     }
-    Ok(())
+    Ok(fate)
+}
+
+/// Tests each of the seeded cases, and returns how many had their formulas compared.
+fn compared<S: Strategy>(
+    cases: u32,
+    strategy: S,
+    build: impl Fn(S::Value) -> ModelBuilder,
+) -> usize {
+    let count = Cell::new(0);
+    let outcome = TestRunner::new(seeded(cases)).run(&strategy, |case| {
+        let fate = fate(build(case).parameters(["a > 0", "b"]).build())?;
+        count.set(count.get() + usize::from(fate == Fate::Compared));
+        Ok(())
+    });
+    outcome.map_err(|failure| failure.to_string()).unwrap();
+    count.get()
+}
+
+#[test]
+fn random_potentials_are_right_or_refused() {
+    let count = compared(120, expression(&["a", "b"], 3), |text| {
+        Model::from_potential(format!("{text} + 9*(a^2 + b^2)"))
+    });
+    assert!(count >= 1000, "only {count} were compared");
+}
+
+#[test]
+fn random_divergences_are_right_or_refused() {
+    let count = compared(120, expression(&["a", "b"], 3), |text| {
+        Model::from_divergence("(u - u')^2").define("u", text)
+    });
+    assert!(count >= 1000, "only {count} were compared");
+}
+
+#[test]
+fn random_densities_are_right_or_refused() {
+    let supports = select(&["x in (0, inf)", "x in (0, 1)", "x in 0..inf"][..]);
+    let count = compared(
+        24,
+        (expression(&["a", "b", "x"], 2), supports),
+        |(text, support)| {
+            Model::from_density(format!("exp(-a*x)*({text})"))
+                .support(support)
+                .normalize()
+        },
+    );
+    assert!(count >= 1000, "only {count} were compared");
 }
 
 proptest! {
@@ -84,26 +173,28 @@ proptest! {
     #![proptest_config(seeded(120))]
 
     #[test]
-    fn random_potentials_and_divergences_are_answered_or_refused(text in expression(&["a", "b"], 3)) {
-        answers_or_refuses(Model::from_potential(&text).parameters(["a > 0", "b"]).build())?;
-        answers_or_refuses(Model::from_divergence("(u - u')^2").define("u", &text).parameters(["a > 0", "b"]).build())?;
-    }
-
-    #[test]
-    fn a_damaged_model_file_is_read_or_refused(name in select(Model::catalogue()), cut in 0.0..1.0, patch in "[ -~\n]{0,3}") {
+    fn a_damaged_model_file_is_read_whole_or_refused_as_input(name in select(Model::catalogue()), cut in 0.0..1.0, patch in "[ -~\n]{0,3}") {
         let mut text: Vec<char> = Model::catalogue_file(name).unwrap().chars().collect();
         let place = (cut * text.len() as f64) as usize;
         text.splice(place..=place, patch.chars());
-        let read = Model::from_toml(&text.iter().collect::<String>());
-        prop_assert!(read.map_or_else(|error| !error.to_string().is_empty(), |model| !model.parameters().is_empty()));
-    }
-}
+        let text: String = text.into_iter().collect();
 
-proptest! {
-    #![proptest_config(seeded(24))]
-
-    #[test]
-    fn random_densities_are_answered_or_refused(text in expression(&["a", "b", "x"], 2), support in select(&["x in (0, inf)", "x in (0, 1)", "x in 0..inf"][..])) {
-        answers_or_refuses(Model::from_density(format!("exp(-a*x)*({text})")).parameters(["a > 0", "b"]).support(support).normalize().build())?;
+        match Model::from_toml(&text) {
+            Ok(model) => {
+                // No key is dropped or altered, by the account of a plain TOML reader.
+                let typed: toml::Table = text.parse()?;
+                let kept: toml::Table = model.file().to_toml().parse()?;
+                for (key, value) in typed {
+                    let listed = toml::Value::Array(vec![value.clone()]);
+                    prop_assert!([Some(&value), Some(&listed)].contains(&kept.get(&key)), "{key} = {value} was lost");
+                }
+            }
+            Err(error) => {
+                prop_assert!(matches!(error.kind(), ErrorKind::Input | ErrorKind::Limit), "{error:?}");
+                if let Some(location) = error.location() {
+                    prop_assert!(location.text.get(location.span.clone()).is_some(), "{error:?}");
+                }
+            }
+        }
     }
 }
