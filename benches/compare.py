@@ -184,6 +184,16 @@ def network() -> Rows:
         yield [own["steps"], own["seconds"], *own["squared_errors"]]
 
 
+def trees() -> Rows:
+    (own,) = library("trees")
+    for title, task, baseline in [
+        ("Compiled tree on dual numbers, beside Rust code", "compiled", "by_hand"),
+        ("Curvature from Rust code, beside the typed model", "curvature_from_code", "curvature_from_text"),
+    ]:
+        yield [title, own[task] * 1e6, own[task] / own[baseline]]
+    yield ["Simplifying the tree", own["simplify"] * 1e6, ""]
+
+
 FORMULAS = ["Family", "divgeo, ms", "MB", "Maxima, ms", "SymPy, ms", "Times faster"]
 SECTIONS: dict[Callable[[], Rows], list[str]] = {
     divergences: FORMULAS,
@@ -195,6 +205,7 @@ SECTIONS: dict[Callable[[], Rows], list[str]] = {
     distances: ["Family", "Length", "divgeo, ms", "Error", "geomstats, ms", "Its error", "Times faster"],
     fits: ["Family", "Rows", "divgeo, s", "MB", "SciPy, s", "Times faster", "With Python's start"],
     network: ["Steps", "Seconds", "Squared error before", "After"],
+    trees: ["Work", "µs", "Times as long"],
 }
 
 if unknown := set(sys.argv[1:]) - {section.__name__ for section in SECTIONS}:

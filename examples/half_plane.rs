@@ -5,10 +5,9 @@ use std::f64::consts::SQRT_2;
 use divgeo::{Model, Result};
 
 fn main() -> Result<()> {
-    let (normal, plane) = (
-        Model::from_catalogue("normal")?,
-        Model::from_catalogue("half_plane")?,
-    );
+    let normal = Model::from_catalogue("normal")?;
+    let plane = Model::from_catalogue("half_plane")?;
+
     for [mu, sigma] in [[3.0, 1.0], [-0.5, 4.0], [40.0, 0.05]] {
         let geodesic = normal
             .at(&[0.0, 1.0])?

@@ -19,6 +19,8 @@ fn train() -> divgeo::Result<[Vec<f64>; 2]> {
         .covariates(["x"])
         .support("y in (-inf, inf)")
         .build()?;
+
+    // The teacher has one slow unit and one fast.
     let x: Vec<f64> = (1..=40).map(|index| f64::from(index) / 10.0).collect();
     let y = x
         .iter()
@@ -52,10 +54,9 @@ fn train() -> divgeo::Result<[Vec<f64>; 2]> {
             .minimise("(y - f)^2/2", &[0.2, 0.5, 0.2, 0.500_001])
             .map(|Descent { losses, .. }| losses.iter().map(|loss| 2.0 * loss).collect::<Vec<_>>())
     };
-    let (plain, natural) = (
-        run(Direction::Gradient, 0.1)?,
-        run(Direction::NaturalGradient, 0.1)?,
-    );
+    let plain = run(Direction::Gradient, 0.1)?;
+    let natural = run(Direction::NaturalGradient, 0.1)?;
+
     let last = |errors: &[f64]| errors[errors.len() - 1];
     println!(
         "Plain gradient: error {:.1e} after {} steps. Natural gradient: {:.1e} after {}.",
@@ -71,6 +72,7 @@ fn train() -> divgeo::Result<[Vec<f64>; 2]> {
 fn main() -> Result<(), Box<dyn Error>> {
     let page = SVGBackend::new("perceptron.svg", (720, 460)).into_drawing_area();
     page.fill(&WHITE)?;
+
     let mut builder = ChartBuilder::on(&page);
     builder
         .caption(
@@ -82,6 +84,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .y_label_area_size(72);
     let mut chart =
         builder.build_cartesian_2d((1.0..STEPS as f64).log_scale(), (1e-9..3.0).log_scale())?;
+
     let mut mesh = chart.configure_mesh();
     mesh.x_desc("step")
         .y_desc("mean squared error")
@@ -91,6 +94,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .light_line_style(TRANSPARENT)
         .bold_line_style(RGBColor(235, 235, 235))
         .draw()?;
+
     let pens = [
         ("plain gradient", RGBColor(213, 94, 0)),
         ("natural gradient", RGBColor(0, 114, 178)),

@@ -2,34 +2,19 @@
 
 use divgeo::{Model, Result, alphabet};
 
-/// The probability of each type, which is a list of counts, summed over those whose total is `least` or more.
-fn probability(
-    face: usize,
-    left: usize,
-    least: isize,
-    log_factorials: &[f64],
-    log_weight: f64,
-) -> f64 {
-    if face == 1 {
-        return if left as isize >= least {
-            (log_weight - log_factorials[left]).exp()
-        } else {
-            0.0
-        };
+/// The probability that `throws` throws add up to `least` or more, by convolving one throw after another.
+fn tail_probability(throws: usize, least: usize) -> f64 {
+    let mut by_total = vec![1.0];
+    for _ in 0..throws {
+        let mut next = vec![0.0; by_total.len() + 6];
+        for (total, probability) in by_total.iter().enumerate() {
+            for face in 1..=6 {
+                next[total + face] += probability / 6.0;
+            }
+        }
+        by_total = next;
     }
-    let counts =
-        (0..=left).filter(|count| (count * face + (left - count) * (face - 1)) as isize >= least);
-    counts
-        .map(|count| {
-            probability(
-                face - 1,
-                left - count,
-                least - (count * face) as isize,
-                log_factorials,
-                log_weight - log_factorials[count],
-            )
-        })
-        .sum()
+    by_total[least..].iter().sum()
 }
 
 fn main() -> Result<()> {
@@ -39,38 +24,23 @@ fn main() -> Result<()> {
         .normalize()
         .build()?;
     let projection = die.at(&[0.0])?.project(&["k >= 4.5"])?;
-    let weights: Vec<f64> = (1..=6)
-        .map(|k| (projection.multipliers[0] * f64::from(k)).exp())
-        .collect();
-    let tilted: Vec<f64> = weights
-        .iter()
-        .map(|weight| weight / weights.iter().sum::<f64>())
-        .collect();
-    println!(
-        "The nearest such die is {tilted:.3?}, at the exponent {:.5}.",
-        projection.divergence
-    );
-    assert!((alphabet::kl(&tilted, &[1.0 / 6.0; 6])? - projection.divergence).abs() < 1e-9);
+    let exponent = projection.divergence;
 
-    let mut gap = f64::INFINITY;
+    let weights =
+        [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(|face| (projection.multipliers[0] * face).exp());
+    let tilted = weights.map(|weight| weight / weights.iter().sum::<f64>());
+    println!("The nearest such die is {tilted:.3?}, at the exponent {exponent:.5}.");
+    assert!((alphabet::kl(&tilted, &[1.0 / 6.0; 6])? - exponent).abs() < 1e-9);
+
     println!("   n  -log(P)/n");
+    let mut gap = f64::INFINITY;
     for n in [4, 8, 16, 32, 64] {
-        let log_factorials: Vec<f64> = (0..=n)
-            .map(|k| (1..=k).map(|j| (j as f64).ln()).sum())
-            .collect();
-        let rate = -probability(
-            6,
-            n,
-            9 * n as isize / 2,
-            &log_factorials,
-            log_factorials[n] - n as f64 * 6f64.ln(),
-        )
-        .ln()
-            / n as f64;
+        let rate = -tail_probability(n, 9 * n / 2).ln() / n as f64;
         println!("{n:4}  {rate:.5}");
+
         // The rate falls to the exponent from above, about as log(n)/n.
-        assert!(rate > projection.divergence && rate - projection.divergence < 0.7 * gap);
-        gap = rate - projection.divergence;
+        assert!(rate > exponent && rate - exponent < 0.7 * gap);
+        gap = rate - exponent;
     }
     Ok(())
 }
