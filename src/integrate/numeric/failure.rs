@@ -1,5 +1,6 @@
 //! Why an integral has no value, and how that is told.
 
+use super::accuracy::is_raised_precision;
 use crate::error::{Cause, Error, Hint};
 use crate::real::Real;
 
@@ -17,30 +18,40 @@ pub(crate) enum Failure {
     Negative,
     /// The density jumps at a place that moves with the parameters.
     MovingJump,
-    /// The limit on work was reached.
+    /// The limit on work or on cells was reached, or the work was stopped.
     Exhausted,
 }
 
 impl Failure {
+    /// The error for the integral called `what`, which failed in the precision `R`.
     pub(crate) fn explain<R: Real>(self, what: &str) -> Error {
         let unconverged =
             |reason: &str| Error::not_computed(format!("{what} did not converge{reason}"));
         match self {
             Self::Negative => Error::nonexistent("the density is negative on part of its support"),
-            Self::MovingJump => Error::nonexistent(
-                "the density jumps at a place that moves with the parameters, as at the end of a moving support, \
-                 so the model has no geometry",
-            )
-            .with_hint(Hint::MakeConstant(None)),
-            Self::Diverges => Error::nonexistent(format!("{what} diverges")).caused_by(Cause::Diverges),
-            Self::Undefined => unconverged(": its integrand is undefined or overflows on part of the support"),
-            Self::Exhausted => {
-                unconverged(" to the promised accuracy within the limit on work").caused_by(Cause::Exhausted)
+            Self::MovingJump => {
+                let message = "the density jumps at a place that moves with the parameters, \
+                               as at the end of a moving support, so the model has no geometry";
+                Error::nonexistent(message).with_hint(Hint::MakeConstant(None))
             }
+            Self::Diverges => {
+                Error::nonexistent(format!("{what} diverges")).caused_by(Cause::Diverges)
+            }
+            Self::Undefined => {
+                unconverged(": its integrand is undefined or overflows on part of the support")
+            }
+            Self::Exhausted => unconverged(" to the promised accuracy within the limit on work")
+                .caused_by(Cause::Exhausted),
             Self::Unconverged => {
-                let error = unconverged(": its integrand could not be bounded on part of the support");
+                let error =
+                    unconverged(": its integrand could not be bounded on part of the support");
+
                 // Bounds are in double precision, so they gain only from the first step up, by exact constants.
-                if R::bits() > 53 { error.caused_by(Cause::Exhausted) } else { error }
+                if is_raised_precision::<R>() {
+                    error.caused_by(Cause::Exhausted)
+                } else {
+                    error
+                }
             }
         }
     }

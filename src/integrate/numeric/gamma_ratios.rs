@@ -16,9 +16,11 @@ struct Multiple {
 /// Adds the terms of `coefficient` × `expr` to `terms`, multiplying numbers into sums.
 fn collect_terms(expr: &Expr, coefficient: &Rational, terms: &mut Vec<Multiple>) {
     match (expr.node(), expr.factors()) {
-        (Node::Sum(parts), _) => parts
-            .iter()
-            .for_each(|part| collect_terms(part, coefficient, terms)),
+        (Node::Sum(parts), _) => {
+            for part in parts {
+                collect_terms(part, coefficient, terms);
+            }
+        }
         (_, [number, rest]) if let Some(number) = number.as_number() => {
             collect_terms(rest, &(coefficient * number), terms)
         }
@@ -55,6 +57,7 @@ pub(super) fn with_gamma_ratios(log: &Expr, variables: &[Variable]) -> Expr {
     let mut terms = Vec::new();
     collect_terms(log, &Rational::ONE, &mut terms);
 
+    // Only where the multiples of log Γ(k + …) add up to zero does log k! drop out of them all.
     let mut totals: IndexMap<Expr, Rational> = IndexMap::new();
     for Multiple { coefficient, term } in &terms {
         if let Some(growing) = growing_part(term, variables) {
@@ -66,23 +69,24 @@ pub(super) fn with_gamma_ratios(log: &Expr, variables: &[Variable]) -> Expr {
         return log.clone();
     }
 
-    Expr::sum(terms.into_iter().map(|Multiple { coefficient, term }| {
-        let term =
-            match growing_part(&term, variables).filter(|growing| totals.contains_key(growing)) {
-                Some(growing) => {
-                    let others = term.children()[0]
-                        .terms()
-                        .iter()
-                        .filter(|part| **part != growing);
-                    let shift = Expr::sum(others.cloned()) - 1;
-                    if shift.is_zero() {
-                        shift
-                    } else {
-                        Expr::call(Func::LogRising, [growing + 1, shift])
-                    }
-                }
-                None => term,
-            };
-        Expr::number(coefficient) * term
-    }))
+    let mut rewritten = Vec::new();
+    for Multiple { coefficient, term } in terms {
+        let term = match growing_part(&term, variables) {
+            Some(growing) if totals.contains_key(&growing) => over_factorial(&term, growing),
+            _ => term,
+        };
+        rewritten.push(Expr::number(coefficient) * term);
+    }
+    Expr::sum(rewritten)
+}
+
+/// log Γ(k + a) − log k!, as the logarithm of a rising factorial. `term` is the first of those, and `growing` is k.
+fn over_factorial(term: &Expr, growing: Expr) -> Expr {
+    let argument = &term.children()[0];
+    let others = argument.terms().iter().filter(|part| **part != growing);
+    let shift = Expr::sum(others.cloned()) - 1;
+    if shift.is_zero() {
+        return shift;
+    }
+    Expr::call(Func::LogRising, [growing + 1, shift])
 }

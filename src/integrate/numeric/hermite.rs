@@ -1,146 +1,204 @@
-//! Polynomials against the exponential of a quadratic, which a Gauss–Hermite rule integrates exactly.
+//! Polynomials against the exponential of a quadratic, which a product of Gauss–Hermite rules integrates exactly.
 
 use std::f64::consts::LN_2;
 
 use super::failure::{Failure, Outcome};
-use super::{Integrals, Integrator, Problem, Purpose};
-use crate::expr::{Expr, Name};
-use crate::numeric::gauss::hermite;
+use super::integrand::{Integrand, Purpose};
+use super::problem::{Integrals, Problem, Scaling, is_real_line};
+use crate::budget;
+use crate::expr::Expr;
+use crate::numeric::gauss;
 use crate::real::Real;
 use crate::simplify::logspace::Scaled;
 use crate::tape::enclosure::{Disc, Enclosure};
 use crate::tape::{Runner, Tape};
 
+/// Each variable multiplies the nodes by five.
 const MAX_VARIABLES: usize = 6;
+/// After so many nodes, the integral asks whether it has been stopped.
+const NODES_PER_CHECK: usize = 64;
 
 /// The gradient at zero of the first log density, and then its Hessian, if all the log densities are quadratic.
 pub(super) fn quadratic(problem: &Problem) -> Option<Tape> {
-    let variables: Vec<Name> = problem
-        .variables
-        .iter()
-        .map(|variable| variable.name.clone())
-        .collect();
-    let is_space = problem
-        .variables
-        .iter()
-        .all(|variable| !variable.is_discrete && variable.bounds.iter().all(Option::is_none));
+    let variables = problem.variable_names();
+    let is_whole_space = problem.variables.iter().all(is_real_line);
+    if !problem.is_polynomial || !is_whole_space || variables.len() > MAX_VARIABLES {
+        return None;
+    }
+
+    let densities: Vec<Scaled> = problem.densities.iter().map(Scaled::of).collect();
     let is_quadratic = |density: &Scaled| {
         !density.mantissa.mentions_any(&variables)
             && density.log_scale.degree(&variables) == Some(2)
     };
-    let scaled: Vec<Scaled> =
-        (problem.is_polynomial && is_space && variables.len() <= MAX_VARIABLES)
-            .then(|| problem.densities.iter().map(Scaled::of).collect())?;
-    let gradient: Vec<Expr> = scaled.iter().all(is_quadratic).then(|| {
+    if !densities.iter().all(is_quadratic) {
+        return None;
+    }
+
+    let gradient_of = |expr: &Expr| -> Vec<Expr> {
         variables
             .iter()
-            .map(|name| scaled[0].log_scale.derivative(name))
+            .map(|name| expr.derivative_or_undefined(name))
             .collect()
-    })?;
-    let hessian = gradient
-        .iter()
-        .flat_map(|slope| variables.iter().map(|name| slope.derivative(name)));
-    let at_zero = |expr: Expr| {
-        expr.substitute(|name| {
-            variables
-                .iter()
-                .any(|variable| &**variable == name)
-                .then(|| 0.into())
-        })
     };
-    Some(Tape::compile(
-        &gradient
-            .iter()
-            .cloned()
-            .chain(hessian)
-            .map(at_zero)
-            .collect::<Vec<_>>(),
-        &problem.names,
-    ))
+    let gradient = gradient_of(&densities[0].log_scale);
+    let hessian: Vec<Expr> = gradient.iter().flat_map(gradient_of).collect();
+
+    let is_variable = |name: &str| variables.iter().any(|variable| &**variable == name);
+    let at_zero = |expr: &Expr| expr.substitute(|name| is_variable(name).then(|| 0.into()));
+    let outputs: Vec<Expr> = gradient.iter().chain(&hessian).map(at_zero).collect();
+    Some(Tape::compile(&outputs, &problem.names))
 }
 
-pub(super) fn integrate<R: Real>(
-    integrator: &Integrator,
-    quadratic: &Tape,
-    fixed: &[R],
-    rescales: bool,
-) -> Outcome<Integrals<R>> {
-    let d = integrator.problem.variables.len();
-    let rule = hermite::<R>();
-    let densities = integrator.problem.densities.len();
-    let mut coefficients = quadratic.eval(fixed);
-    let mut precision: Vec<Vec<R>> = coefficients
-        .split_off(d)
-        .chunks(d)
-        .map(|row| row.iter().map(|entry| -entry.clone()).collect())
-        .collect();
-    // Eliminating from the last variable leaves each one normal, given those before it.
-    for k in (0..d).rev() {
-        if !precision[k][k].sign().ok_or(Failure::Undefined)?.is_gt() {
-            return Err(Failure::Diverges);
+/// A normal density as a chain: variable k, given those before it, has the precision `precision[k][k]`, and the mean
+/// (`linear[k]` − Σ_(j<k) `precision[k][j]` x_j) over that.
+struct Chain<R> {
+    linear: Vec<R>,
+    precision: Vec<Vec<R>>,
+}
+
+impl<R: Real> Chain<R> {
+    /// By Gaussian elimination from the last variable, given the outputs of [`quadratic`] for `d` variables.
+    fn new(mut coefficients: Vec<R>, d: usize) -> Outcome<Self> {
+        let hessian = coefficients.split_off(d);
+        let negated = |row: &[R]| row.iter().map(|entry| -entry.clone()).collect();
+        let mut precision: Vec<Vec<R>> = hessian.chunks(d).map(negated).collect();
+        let mut linear = coefficients;
+
+        for k in (0..d).rev() {
+            let pivot = precision[k].clone();
+            if !pivot[k].sign().ok_or(Failure::Undefined)?.is_gt() {
+                return Err(Failure::Diverges);
+            }
+            for i in 0..k {
+                let factor = pivot[i].clone() / &pivot[k];
+                linear[i] = linear[i].clone() - factor.clone() * &linear[k];
+                for (entry, in_pivot) in precision[i].iter_mut().zip(&pivot) {
+                    *entry = entry.clone() - factor.clone() * in_pivot;
+                }
+            }
         }
-        let pivot = precision[k].clone();
-        for i in 0..k {
-            let factor = pivot[i].clone() / &pivot[k];
-            coefficients[i] = coefficients[i].clone() - factor.clone() * &coefficients[k];
-            precision[i]
-                .iter_mut()
-                .zip(&pivot)
-                .for_each(|(entry, own)| *entry = entry.clone() - factor.clone() * own);
+        Ok(Self { linear, precision })
+    }
+
+    /// The mean of the variable that follows the `earlier` ones.
+    fn mean(&self, earlier: &[R]) -> R {
+        let k = earlier.len();
+        let pairs = self.precision[k].iter().zip(earlier);
+        let pull = self.linear[k].total(pairs.map(|(entry, x)| entry.clone() * x));
+        (self.linear[k].clone() - pull) / &self.precision[k][k]
+    }
+}
+
+/// A node of the rule in one standard normal variable.
+struct Node<R> {
+    place: R,
+    /// The logarithm of its weight over the standard normal density there, which the integrand has already.
+    log_weight: R,
+}
+
+/// The product rule for one normal density.
+struct ProductRule<R> {
+    chain: Chain<R>,
+    deviations: Vec<R>,
+    /// The logarithm of their product.
+    log_volume: R,
+    /// The middle one comes first.
+    nodes: Vec<Node<R>>,
+}
+
+impl<R: Real> ProductRule<R> {
+    fn new(chain: Chain<R>) -> Self {
+        let diagonal = chain.precision.iter().enumerate().map(|(k, row)| &row[k]);
+        let deviations: Vec<R> = diagonal.map(|precision| precision.sqrt().recip()).collect();
+
+        let mut nodes = Vec::new();
+        for (place, weight) in gauss::hermite::<R>() {
+            let log_weight = (weight * (R::pi() * 2.0).sqrt()).ln() + place.square() * 0.5;
+            nodes.push(Node { place, log_weight });
+        }
+        let middle = nodes.len() / 2;
+        nodes.rotate_left(middle);
+
+        Self {
+            log_volume: deviations[0].total(deviations.iter().map(Real::ln)),
+            chain,
+            deviations,
+            nodes,
         }
     }
-    let deviations: Vec<R> = (0..d).map(|k| precision[k][k].sqrt().recip()).collect();
-    let log_weights = rule
-        .each_ref()
-        .map(|(node, weight)| (weight.clone() * (R::pi() * 2.0).sqrt()).ln() + node.square() * 0.5);
-    let log_volume = fixed[0].total(deviations.iter().map(Real::ln));
 
-    // The fixed symbols, the variables at a node, and the logarithm of its weight. The first node is the mode.
-    let node = |index: usize, log_scale: f64| {
+    fn len(&self) -> usize {
+        self.nodes.len().pow(self.deviations.len() as u32)
+    }
+
+    /// A tape's inputs at one node: the fixed symbols, the variables, and the logarithm of the node's weight over
+    /// exp(`log_scale`). Node 0 is the mode.
+    fn inputs(&self, fixed: &[R], index: usize, log_scale: f64) -> Vec<R> {
         let mut inputs = fixed.to_vec();
-        let mut log_jacobian = log_volume.clone() - log_scale;
-        for k in 0..d {
-            let choice = (index / rule.len().pow(k as u32) + 2) % rule.len();
-            let pull = log_volume
-                .total((0..k).map(|j| precision[k][j].clone() * &inputs[fixed.len() + j]));
-            inputs.push(
-                (coefficients[k].clone() - pull) / &precision[k][k]
-                    + deviations[k].clone() * &rule[choice].0,
-            );
-            log_jacobian = log_jacobian + &log_weights[choice];
-        }
-        inputs.push(log_jacobian);
-        inputs
-    };
+        let mut log_weight = self.log_volume.clone() - log_scale;
 
-    let mut runner = Runner::new(integrator.tape(Purpose::Whole, &vec![None; d])?, fixed);
-    let log_scale = if rescales {
-        let mode: Vec<Disc> = node(0, 0.0)[fixed.len()..]
+        // Each digit of the index chooses one variable's node.
+        let mut digits = index;
+        for deviation in &self.deviations {
+            let node = &self.nodes[digits % self.nodes.len()];
+            digits /= self.nodes.len();
+
+            let mean = self.chain.mean(&inputs[fixed.len()..]);
+            inputs.push(mean + deviation.clone() * &node.place);
+            log_weight = log_weight + &node.log_weight;
+        }
+
+        inputs.push(log_weight);
+        inputs
+    }
+}
+
+/// The integrals of the components. `quadratic` is the tape that [`quadratic`] gave.
+pub(super) fn integrate<R: Real>(
+    integrand: &Integrand,
+    quadratic: &Tape,
+    fixed: &[R],
+    scaling: Scaling,
+) -> Outcome<Integrals<R>> {
+    let d = integrand.variables();
+    let rule = ProductRule::new(Chain::new(quadratic.eval(fixed), d)?);
+    let mut runner = Runner::new(integrand.tape(Purpose::Whole, &vec![None; d])?, fixed);
+    let first_weight = integrand.densities();
+    let first_component = first_weight + integrand.weights;
+
+    // The term at the mode is taken by a disc, whose exponent does not overflow.
+    let mut log_scale = 0.0;
+    if scaling == Scaling::ByMass {
+        let inputs = rule.inputs(fixed, 0, 0.0);
+        let mode: Vec<Disc> = inputs[fixed.len()..]
             .iter()
             .map(|input| Disc::number(input.mid()))
             .collect();
-        Some(runner.enclose(&mode)[densities].log2_bound() * LN_2)
-            .filter(|log| log.is_finite())
-            .unwrap_or(0.0)
-    } else {
-        0.0
-    };
+        let log_term = runner.enclose(&mode)[first_weight].log2_bound() * LN_2;
+        if log_term.is_finite() {
+            log_scale = log_term;
+        }
+    }
 
-    let mut values = vec![R::exact(0.0); integrator.components];
-    for index in 0..rule.len().pow(d as u32) {
-        runner.run(&node(index, log_scale));
-        let outputs: Vec<R> = runner.outputs().cloned().collect();
-        if outputs[0].sign().ok_or(Failure::Undefined)?.is_lt() {
+    let mut values = vec![R::exact(0.0); integrand.components];
+    for index in 0..rule.len() {
+        if (index + 1) % NODES_PER_CHECK == 0 && budget::is_stopped() {
+            return Err(Failure::Exhausted);
+        }
+
+        runner.run(&rule.inputs(fixed, index, log_scale));
+        let density_sign = runner.output(0).sign().ok_or(Failure::Undefined)?;
+        if density_sign.is_lt() {
             return Err(Failure::Negative);
         }
-        values
-            .iter_mut()
-            .zip(&outputs[densities + integrator.weights..])
-            .for_each(|(sum, term)| *sum = sum.clone() + term);
+        for (sum, term) in values.iter_mut().zip(runner.outputs_from(first_component)) {
+            *sum = sum.clone() + term;
+        }
     }
-    if values.iter().all(Real::is_valid) {
-        Ok(Integrals { values, log_scale })
-    } else {
-        Err(Failure::Undefined)
+
+    if !values.iter().all(Real::is_valid) {
+        return Err(Failure::Undefined);
     }
+    Ok(Integrals { values, log_scale })
 }

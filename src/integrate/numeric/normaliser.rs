@@ -1,20 +1,23 @@
 //! The integral by which an unnormalised density is divided.
 
-use super::{Frame, Integrator, Problem};
+use super::integrator::Integrator;
+use super::problem::{Frame, Problem};
 use crate::definition::{Distribution, Domain};
 use crate::error::{Error, Result};
 use crate::expr::Func;
 use crate::real::Real;
-use crate::tape::Differentiator;
+use crate::tape::{Differentiator, Wire};
 
-/// The derivatives up to second order, or up to first: none, then each i, then each i ≤ j.
+/// The indices of the derivatives in `n` parameters up to an `order` of at most two: none, then each i, then each i ≤ j.
 pub(crate) fn derivatives(n: usize, order: usize) -> Vec<Vec<usize>> {
-    let pairs = (0..n).flat_map(|i| (i..n).map(move |j| vec![i, j]));
-    std::iter::once(vec![])
-        .chain((0..n).map(|i| vec![i]))
-        .chain(pairs)
-        .filter(|indices| indices.len() <= order)
-        .collect()
+    let mut derivatives = vec![Vec::new()];
+    if order >= 1 {
+        derivatives.extend((0..n).map(|i| vec![i]));
+    }
+    if order >= 2 {
+        derivatives.extend((0..n).flat_map(|i| (i..n).map(move |j| vec![i, j])));
+    }
+    derivatives
 }
 
 /// The logarithm of an unnormalised density's integral, and its derivatives.
@@ -23,44 +26,57 @@ pub(crate) struct Normaliser {
     derivatives: Vec<Vec<usize>>,
 }
 
+/// These `derivatives` of the density in `n` parameters, each as the density times scores.
+fn density_derivatives(
+    frame: &Frame<'_>,
+    n: usize,
+    derivatives: &[Vec<usize>],
+) -> Result<Vec<Wire>> {
+    let mut differentiator =
+        Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, n)?;
+    let mut score = |indices: &[usize]| differentiator.derivative(0, indices);
+    let density = (score(&[]) + &frame.log_jacobian).apply(Func::Exp);
+
+    let derivative = |indices: &Vec<usize>| match indices[..] {
+        [] => density.clone(),
+        [i, j] => (score(indices) + score(&[i]) * score(&[j])) * &density,
+        _ => score(indices) * &density,
+    };
+    Ok(derivatives.iter().map(derivative).collect())
+}
+
 impl Normaliser {
+    /// With the [`derivatives`] up to `order`.
     pub(crate) fn new(domain: &Domain, distribution: &Distribution, order: usize) -> Result<Self> {
-        let (n, derivatives) = (domain.dimension, derivatives(domain.dimension, order));
-        let wanted = derivatives.clone();
-        let components = move |frame: &Frame<'_>| {
-            let mut differentiator =
-                Differentiator::new(frame.graph, &frame.logs, frame.names, frame.wires, n)?;
-            let mut score = |indices: &[usize]| differentiator.derivative(0, indices);
-            let weight = (score(&[]) + &frame.log_jacobian).apply(Func::Exp);
-            let component = |indices: &Vec<usize>| match indices[..] {
-                [] => weight.clone(),
-                [i, j] => (score(indices) + score(&[i]) * score(&[j])) * &weight,
-                _ => score(indices) * &weight,
-            };
-            Ok(wanted.iter().map(component).collect())
-        };
-        let problem = Problem::of(domain, distribution, Box::new(components));
+        let n = domain.dimension;
+        let wanted = derivatives(n, order);
+        let components = move |frame: &Frame<'_>| density_derivatives(frame, n, &wanted);
         Ok(Self {
-            integrator: Integrator::new(problem)?,
-            derivatives,
+            integrator: Integrator::new(Problem::of(domain, distribution, Box::new(components)))?,
+            derivatives: derivatives(n, order),
         })
     }
 
+    /// The logarithm and then its derivatives, at a point.
     pub(crate) fn eval<R: Real>(&self, inputs: &[R]) -> Result<Vec<R>> {
         let integrals = self
             .integrator
-            .integrate(inputs, true)
+            .scaled_integrals(inputs)
             .map_err(|failure| failure.explain::<R>("the integral that normalises the density"))?;
-        if integrals.values[0].is_zero() {
+        let mass = &integrals.values[0];
+        if mass.is_zero() {
             return Err(Error::nonexistent(
                 "the density is zero everywhere, so it cannot be normalised",
             ));
         }
-        let mean = |index: usize| integrals.values[index].clone() / &integrals.values[0];
+
+        // The derivatives of the logarithm are to those of the integral as cumulants are to moments.
+        let moment = |index: usize| integrals.values[index].clone() / mass;
+        let first_moment = |parameter: usize| moment(1 + parameter);
         let cumulant = |(index, indices): (usize, &Vec<usize>)| match indices[..] {
-            [] => integrals.values[0].ln() + integrals.log_scale,
-            [i, j] => mean(index) - mean(1 + i) * mean(1 + j),
-            _ => mean(index),
+            [] => mass.ln() + integrals.log_scale,
+            [i, j] => moment(index) - first_moment(i) * first_moment(j),
+            _ => moment(index),
         };
         Ok(self.derivatives.iter().enumerate().map(cumulant).collect())
     }
