@@ -3,9 +3,10 @@
 mod common;
 
 use std::f64::consts::PI;
+use std::sync::{Arc, Mutex};
 
 use common::{assert_all_close, assert_close, json, numbers, refusal, stdout};
-use divgeo::{Method, Model};
+use divgeo::{Budget, ErrorKind, Method, Model, Progress, Stage};
 
 fn model(name: &str) -> Model {
     Model::from_catalogue(name).unwrap()
@@ -610,4 +611,79 @@ fn a_search_that_goes_astray_is_tried_from_the_other_end() {
         2.0 * (chord / 2.0).asin(),
         1e-9,
     );
+}
+
+/// A budget that keeps its reports, and cancels itself at the first that shows any progress.
+fn impatient_budget() -> (Budget, Arc<Mutex<Vec<Progress>>>) {
+    let reports = Arc::new(Mutex::new(Vec::new()));
+    let kept = reports.clone();
+    let budget = Budget::new();
+    let canceller = budget.canceller();
+    let budget = budget.on_progress(move |progress| {
+        if matches!(progress.stage, Stage::Searching | Stage::Evaluating) && progress.done > 0 {
+            kept.lock().unwrap().push(progress);
+            canceller.cancel();
+        }
+    });
+    (budget, reports)
+}
+
+#[test]
+fn a_search_reports_progress_and_stops_when_cancelled() {
+    let gamma = model("gamma");
+    let from = gamma.at(&[2.0, 1.0]).unwrap();
+    let to = gamma.at(&[3.0, 0.9]).unwrap();
+    let numeric = from.clone().method(Method::Numeric);
+
+    let (budget, reports) = impatient_budget();
+    let refusal = budget.run(|| numeric.distance(&to)).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Cancelled);
+    let stages: Vec<Stage> = reports
+        .lock()
+        .unwrap()
+        .iter()
+        .map(|report| report.stage)
+        .collect();
+    assert_eq!(stages, [Stage::Searching]);
+
+    let refusal = Budget::new()
+        .effort(1e-3)
+        .run(|| numeric.distance(&to))
+        .unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::NotComputed);
+
+    // Neither has left anything behind.
+    assert_close(
+        numeric.distance(&to).unwrap(),
+        from.distance(&to).unwrap(),
+        1e-8,
+    );
+}
+
+#[test]
+fn a_plot_reports_progress_and_stops_when_cancelled() {
+    let (budget, reports) = impatient_budget();
+    let refusal = budget
+        .run(|| model("normal").plot().curvature())
+        .unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Cancelled);
+
+    let reports = reports.lock().unwrap();
+    assert_eq!(reports.len(), 1);
+    assert!(reports[0].stage == Stage::Evaluating && reports[0].total > 1000);
+}
+
+#[test]
+fn a_plot_refuses_the_points_of_a_model_of_another_size() {
+    let point = model("poisson").at(&[1.0]).unwrap();
+    let plot = model("normal").plot();
+    let pictures = [
+        plot.clone().at(&point).ellipses(),
+        plot.clone().at(&point).curvature(),
+        plot.geodesics(&point, &point, &[0]),
+        plot.densities(&point, &point),
+    ];
+    for picture in pictures {
+        assert!(picture.unwrap_err().message().contains("another model"));
+    }
 }

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::routes::Route;
-use crate::analysis::structure::affine_coordinates;
+use crate::analysis::affine_coordinates;
 use crate::engine::{Method, Request};
 use crate::numeric::line_search::trust_factor;
 use crate::real::{Ball, Real};

@@ -41,6 +41,8 @@ mod shorten;
 mod smoothness;
 mod space;
 mod span;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod unique;
 mod value;

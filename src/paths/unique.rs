@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering::{self, Greater, Less};
 
-use crate::analysis::structure::is_never_convex;
+use crate::analysis::has_non_positive_curvature;
 use crate::definition::{Domain, Point, Source};
 use crate::engine::{Engine, guards};
 use crate::expr::{Expr, Func, Name, Node};
@@ -209,7 +209,7 @@ pub(super) fn has_unique_geodesics(engine: &Engine, point: &Point) -> bool {
 
     ranges.is_whole_domain()
         && domain.covariates.is_empty()
-        && is_never_convex(engine)
+        && has_non_positive_curvature(engine)
         && is_regular_on(engine, &ranges)
 }
 
