@@ -123,9 +123,11 @@ fn log2_bound(tensors: &Tensors, entries: &[Disc]) -> f64 {
     largest
 }
 
-/// The error of the Gauss rule, over a bound on the Bernstein ellipse with this parameter (Trefethen, 2008).
+/// The error of the Gauss rule in a function's mean, over its bound on the Bernstein ellipse with this parameter.
+/// Trefethen (2008) gives it for the integral over [−1, 1], by a rule of n + 1 nodes.
 fn gauss_error(ratio: f64) -> f64 {
-    64.0 / 15.0 / (ratio * ratio - 1.0) * ratio.powi(-2 * GAUSS_NODES as i32)
+    let n = GAUSS_NODES as i32 - 1;
+    32.0 / 15.0 / (ratio * ratio - 1.0) * ratio.powi(-2 * n)
 }
 
 /// Into how many equal parts a piece must be cut, for the Gauss rule to be within its error on each.
@@ -327,4 +329,31 @@ pub(super) fn cover_parts(
 
     cover.breaks = along.joined(cover.breaks);
     Ok(cover)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::gauss::{Measure, Rule};
+    use crate::real::{Ball, Real};
+
+    /// The first Chebyshev polynomial that the rule does not integrate exactly comes nearest to the bound.
+    #[test]
+    fn the_gauss_rule_is_within_its_bound() {
+        let degree = 2.0 * GAUSS_NODES as f64;
+        let rule = Rule::<Ball>::get(Measure::Uniform, GAUSS_NODES);
+        let mut by_rule = 0.0;
+        for (node, weight) in rule.nodes.iter().zip(&rule.weights) {
+            by_rule += weight.mid() * (degree * node.mid().acos()).cos();
+        }
+        let error = (by_rule - 1.0 / (1.0 - degree * degree)).abs();
+
+        for ratio in [bernstein_ratio(WIDENING), 14.0] {
+            let bound = gauss_error(ratio) * (degree * ratio.ln()).cosh();
+            assert!(
+                error < bound && bound < 2.0 * error,
+                "{error} against {bound}"
+            );
+        }
+    }
 }
