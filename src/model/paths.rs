@@ -75,7 +75,8 @@ impl At {
     ///
     /// - [`Input`](crate::ErrorKind::Input) unless `velocity` has a finite component for each parameter.
     /// - [`DoesNotExist`](crate::ErrorKind::DoesNotExist) if there is no connection here.
-    /// - [`NotComputed`](crate::ErrorKind::NotComputed) if it cannot be followed to t = 1, as when it leaves the domain.
+    /// - [`NotComputed`](crate::ErrorKind::NotComputed) if it cannot be followed to t = 1, as when it leaves the
+    ///   domain.
     /// - [`Limit`](crate::ErrorKind::Limit) if there are too many parameters for a model without closed forms.
     pub fn shoot(&self, velocity: &[f64]) -> Result<Geodesic> {
         paths::shoot(&self.request, velocity)
@@ -148,7 +149,8 @@ impl At {
     ///
     /// - [`Input`](crate::ErrorKind::Input) unless `vector` and each point have a finite component for each parameter.
     /// - [`Outside`](crate::ErrorKind::Outside) if the curve leaves the ranges.
-    /// - [`DoesNotExist`](crate::ErrorKind::DoesNotExist) if it meets a jump or a pole of the metric, or a singular one.
+    /// - [`DoesNotExist`](crate::ErrorKind::DoesNotExist) if it meets a jump or a pole of the metric, or a singular
+    ///   one.
     /// - [`NotComputed`](crate::ErrorKind::NotComputed) if it jumps, or cannot be followed within the limit on work.
     pub fn transport_along(
         &self,

@@ -13,8 +13,8 @@ use crate::tape::enclosure::{Disc, Enclosure, bernstein_ratio};
 
 /// The nodes of the Gauss rule on each piece.
 pub(super) const GAUSS_NODES: usize = 16;
-/// The transverse radius of the tube round a curve, as a share of a disc's. A bound on the metric in the tube bounds its
-/// derivatives too, by Cauchy's estimate, and those make the connection.
+/// The transverse radius of the tube round a curve, as a share of a disc's. A bound on the metric in the tube bounds
+/// its derivatives too, by Cauchy's estimate, and those make the connection.
 pub(super) const TUBE: f64 = 1.0 / 1024.0;
 
 /// A disc is this many times as wide as its piece.
@@ -227,7 +227,8 @@ impl PartsAlong<'_> {
                 || times.into_iter().all(|t| passes(&self.have_values(t)));
         }
 
-        // Within rounding of a switch nothing is analytic, and dividing shows no more. Only the edges of that stretch fail.
+        // Within rounding of a switch nothing is analytic, and dividing shows no more. Only the edges of that stretch
+        // fail.
         let [first, middle, last] = times.map(|t| self.are_analytic(t));
         first == middle && middle == last && passes(&first)
     }

@@ -7,9 +7,10 @@
 //! finished one is given to the user as a [`Geodesic`].
 //!
 //! **Solvers.** [`collocation`] linearises the geodesic equation. On it rest [`newton`]'s method between two places,
-//! and the [`march`] from a velocity. [`search`] tries the solvers of [`boundary`] on each of the [`routes`] between two
-//! points, from a straight line, from one in [`affine`] coordinates, or from a polygon that it has had to [`shorten`].
-//! [`length`] measures any curve, and [`transport`] carries vectors, along a geodesic or a [`given`] curve.
+//! and the [`march`] from a velocity. [`search`] tries the solvers of [`boundary`] on each of the [`routes`] between
+//! two points, from a straight line, from one in [`affine`] coordinates, or from a polygon that it has had to
+//! [`shorten`]. [`length`] measures any curve, and [`transport`] carries vectors, along a geodesic or a [`given`]
+//! curve.
 //!
 //! **Checks.** Nodes can step over a narrow feature, so each solver ends with an [`audit`] by a finer rule.
 //! [`smoothness`] places that rule on pieces that a [`cover`] has shown to hide nothing, from the [`bounds`] on the

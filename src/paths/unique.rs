@@ -1,7 +1,8 @@
 //! The proof that every geodesic of a surface is the shortest path between its ends.
 //!
 //! That holds on a simply connected surface whose metric is smooth and definite throughout, and whose curvature is
-//! nowhere positive, by the Cartan–Hadamard theorem. One kink, pole or zero can hold curvature that no formula shows, as the tip of a cone does.
+//! nowhere positive, by the Cartan–Hadamard theorem. One kink, pole or zero can hold curvature that no formula shows,
+//! as the tip of a cone does.
 
 use std::cmp::Ordering::{self, Greater, Less};
 

@@ -22,7 +22,8 @@ const VARIABLE_STEPS: usize = 3 * CURVE_STEPS;
 const LAST_SHADE: f64 = 0.9;
 /// The share of the highest density that is left clear above it.
 const MARGIN: f64 = 0.08;
-/// So many steps at each end do not count towards that, so that a density that is infinite there leaves room for the rest.
+/// So many steps at each end do not count towards that, so that a density that is infinite there leaves room for the
+/// rest.
 const END_STEPS: usize = 4;
 
 /// A density's mass is searched at these logarithms of the distance from each landmark, ten to a factor of e.

@@ -122,7 +122,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
     }
 
     /// Leaves out a span on which the integrand has lost all digits at some nodes, and says so, if its `values` at the
-    /// rest are negligible. Where it still matters, its neighbours' rounding errors are large, and ask for more precision.
+    /// rest are negligible. Where it still matters, its neighbours' rounding errors are large, and ask for more
+    /// precision.
     fn try_leaving_out_undefined(
         &mut self,
         cell: &Cell,

@@ -203,7 +203,8 @@ impl<'a> Level<'a> {
     }
 }
 
-/// Where `expr` may vanish. Where the variable occurs twice, it may still be a quadratic, or two exponentials that meet.
+/// Where `expr` may vanish. Where the variable occurs twice, it may still be a quadratic, or two exponentials that
+/// meet.
 fn roots(expr: &Expr, name: &str) -> Option<Vec<Expr>> {
     if let Some(roots) = expr.solve(name, 0.into()) {
         return Some(roots);

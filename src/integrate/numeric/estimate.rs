@@ -100,7 +100,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(Fate::Settled)
     }
 
-    /// Whether a ray's rate of fall is zero to within rounding, and its weights vanish for as long as that cannot matter.
+    /// Whether a ray's rate of fall is zero to within rounding, and its weights vanish for as long as that cannot
+    /// matter.
     fn vanishes_as_far_as_doubles_tell(&mut self, cell: &Cell) -> Outcome<bool> {
         let span = cell.span;
         let is_far_ray = span.is_ray() && span.start().abs() >= FAR_OUT;
@@ -134,7 +135,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         partition.greatest_density + TINY_DENSITY
     }
 
-    /// Whether a density cancels to rounding error on a cell where it is known to be tiny. Elsewhere, that is a failure.
+    /// Whether a density cancels to rounding error on a cell where it is known to be tiny. Elsewhere, that is a
+    /// failure.
     fn is_lost_in_rounding(&mut self, cell: &Cell) -> Outcome<bool> {
         if !self.partition.has_no_digits(cell)? {
             return Ok(false);

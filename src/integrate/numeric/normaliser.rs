@@ -8,7 +8,8 @@ use crate::expr::Func;
 use crate::real::Real;
 use crate::tape::{Differentiator, Wire};
 
-/// The indices of the derivatives in `n` parameters up to an `order` of at most two: none, then each i, then each i ≤ j.
+/// The indices of the derivatives in `n` parameters up to an `order` of at most two: none, then each i, then each i ≤
+/// j.
 pub(crate) fn derivatives(n: usize, order: usize) -> Vec<Vec<usize>> {
     let mut derivatives = vec![Vec::new()];
     if order >= 1 {

@@ -1,8 +1,8 @@
 //! Cells of an outer variable, where bounds along sections can be far too high.
 //!
-//! A section crosses a curved ridge in a short span, and an enclosure there loses what cancels along the ridge. So where
-//! the profiles show a cell to be faint and its bound does not, the sections are searched for a place that bears the
-//! bound out. If a limited search finds none, the profiles are believed.
+//! A section crosses a curved ridge in a short span, and an enclosure there loses what cancels along the ridge. So
+//! where the profiles show a cell to be faint and its bound does not, the sections are searched for a place that bears
+//! the bound out. If a limited search finds none, the profiles are believed.
 
 use std::cmp::Ordering;
 use std::collections::VecDeque;
@@ -72,7 +72,8 @@ impl<R: Real> Partition<'_, '_, R> {
             excess: f64::NEG_INFINITY,
         }]);
         for step in 0..MAX_SEARCH_STEPS {
-            // The oldest and the one beside the highest value take turns, since a loose bound says nothing of where to look.
+            // The oldest and the one beside the highest value take turns, since a loose bound says nothing of where to
+            // look.
             let by_excess = |a: &usize, b: &usize| open[*a].excess.total_cmp(&open[*b].excess);
             let next = if step % 2 == 0 {
                 0
@@ -159,7 +160,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         self.divide(&cell, None)
     }
 
-    /// Estimates of a faint cell's components, if they are negligible. The scores are taken to be those of its profiles.
+    /// Estimates of a faint cell's components, if they are negligible. The scores are taken to be those of its
+    /// profiles.
     fn negligible_by_profiles(&mut self, cell: &Cell) -> Outcome<Option<PerOutput<f64>>> {
         let profiled_share = excess(
             self.partition.profiled_weights(cell),

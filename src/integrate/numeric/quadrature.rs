@@ -1,4 +1,5 @@
-//! The integral over one variable. Each cell is proved negligible, or given a Gauss rule with a proved error, or divided.
+//! The integral over one variable. Each cell is proved negligible, or given a Gauss rule with a proved error, or
+//! divided.
 //!
 //! Rules are applied only once every cell has been dealt with, since the sizes that set their nodes grow until then.
 

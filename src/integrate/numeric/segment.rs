@@ -24,7 +24,8 @@ const INWARD_STEP: f64 = 0.7;
 
 /// A part of a variable's range, with its map from t.
 pub(super) enum Segment<R> {
-    /// The places at a distance exp(`log_unit` + t) from a breakpoint. With an `opposite` breakpoint, t ends halfway there, at 0.
+    /// The places at a distance exp(`log_unit` + t) from a breakpoint. With an `opposite` breakpoint, t ends halfway
+    /// there, at 0.
     Distance {
         offset: Offset,
         opposite: Option<usize>,
