@@ -19,9 +19,9 @@ use crate::definition::{Definition, ModelFile, Point};
 use crate::engine::{Engines, Request};
 use crate::error::Error;
 
-const HALF_PLANE: &str = "parameters = ['x', 'y > 0']\nmetric = '[[1/y^2, 0], [0, 1/y^2]]'";
+const HALF_PLANE: &str = "parameters = ['x', 'y > 0']\nmetric = [['1/y^2', '0'], ['0', '1/y^2']]";
 /// In latitude and a longitude that is not periodic, so that a path may run on along the equator.
-const SPHERE: &str = "parameters = ['-1 < u < 1', 'v']\nmetric = '[[1, 0], [0, cos(u)^2]]'";
+const SPHERE: &str = "parameters = ['-1 < u < 1', 'v']\nmetric = [['1', '0'], ['0', 'cos(u)^2']]";
 
 fn engines(file: &str) -> Engines {
     Engines::new(Definition::read(&ModelFile::from_toml(file).unwrap()).unwrap())

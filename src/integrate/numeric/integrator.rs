@@ -116,16 +116,4 @@ impl Integrator {
             log_scale,
         })
     }
-
-    // FORWARDER
-    pub(crate) fn integrate<R: Real>(&self, fixed: &[R], rescales: bool) -> Outcome<Integrals<R>> {
-        self.run(
-            fixed,
-            if rescales {
-                Scaling::ByMass
-            } else {
-                Scaling::None
-            },
-        )
-    }
 }

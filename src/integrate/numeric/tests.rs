@@ -295,8 +295,8 @@ fn a_section_passes_through_the_peak_in_every_variable() {
 }
 
 #[test]
-fn every_term_of_a_short_sum_that_has_mass_is_a_peak() {
-    let integrator = integrator(k_between("0", "3"), "1 + k", "1");
+fn every_term_of_a_short_sum_is_a_peak_however_light() {
+    let integrator = integrator(k_between("0", "3"), "10^k", "1");
     let peaks = peaks_of(&integrator);
     let terms: Vec<f64> = peaks
         .iter()
