@@ -9,13 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::counter;
-use super::progress::{Nesting, Progress};
+use super::progress::{Observer, Progress};
 use crate::error::{Cause, Error, ErrorKind, Result};
 
 /// Beyond these multiples of the usual limits, work would either never start or never end.
 const EFFORTS: std::ops::RangeInclusive<f64> = 1e-3..=1e3;
-
-pub(super) type Observer = Arc<dyn Fn(Progress) + Send + Sync>;
 
 /// How much work a caller allows, with a way to cancel it and to watch it.
 ///
@@ -215,6 +213,29 @@ impl Drop for Entered {
         poll();
         CHARGED.set(counter::total());
         CURRENT.set(self.previous.take());
+    }
+}
+
+thread_local! {
+    static IS_IN_TASK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Marks this thread as inside a task until it is dropped.
+pub(super) struct Nesting {
+    pub was_in_task: bool,
+}
+
+impl Nesting {
+    pub(super) fn enter() -> Self {
+        Self {
+            was_in_task: IS_IN_TASK.replace(true),
+        }
+    }
+}
+
+impl Drop for Nesting {
+    fn drop(&mut self) {
+        IS_IN_TASK.set(self.was_in_task);
     }
 }
 
