@@ -1,7 +1,5 @@
 //! FORWARDER: methods that have become functions. Each goes when its last caller has moved.
 
-#![allow(dead_code)]
-
 use super::{DivergenceFormula, Engine, Missing};
 use crate::definition::Point;
 use crate::error::{Error, Result};
@@ -9,10 +7,6 @@ use crate::expr::{Condition, Expr};
 use crate::geometry::{Derived, Part};
 
 impl Engine {
-    pub(crate) fn guards(&self, derived: &Derived) -> Vec<Condition> {
-        super::guards(&self.definition, derived)
-    }
-
     pub(crate) fn exclusions(
         &self,
         derived: &Derived,
@@ -37,10 +31,6 @@ impl Engine {
 
     pub(crate) fn divergence(&self, from: &Point, to: &Point) -> Result<f64> {
         super::divergence(self, from, to)
-    }
-
-    pub(crate) fn check_pair(&self, from: &Point, to: &Point) -> Result<()> {
-        super::check_pair(self, from, to)
     }
 
     pub(crate) fn closed_divergence(&self) -> Result<Option<DivergenceFormula>> {

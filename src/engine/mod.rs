@@ -40,10 +40,6 @@ pub(crate) use verify::Verified;
 
 // FORWARDER: `geometry::Obstacle` is the path to use.
 pub use crate::geometry::Obstacle;
-// FORWARDER: use `engine::draft_divergence`.
-pub(crate) mod divergence_formula {
-    pub(crate) use super::draft_divergence as derive;
-}
 
 use std::any::{Any, TypeId};
 use std::ops::Deref;

@@ -1,5 +1,6 @@
 //! An engine under a caller's budget: effort, progress and cancellation.
 
+use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
 
 use super::Engine;
@@ -123,4 +124,42 @@ fn a_kernel_accepts_no_points() {
     let kernel = poisson_kernel(Method::Auto);
     assert_eq!(kernel.eval(&[], &mut []), Ok(()));
     assert_eq!(kernel.eval_parallel(&[], &mut []), Ok(()));
+}
+
+/// Asks one model under ever larger caps on its steps, until it answers. The answer must be that of a fresh model.
+fn assert_survives_every_cap<T: PartialEq + Debug>(
+    name: &str,
+    ask: impl Fn(&Model) -> crate::Result<T>,
+) {
+    let expected = ask(&Model::from_catalogue(name).unwrap()).unwrap();
+    let model = Model::from_catalogue(name).unwrap();
+
+    let mut steps = 2;
+    let found = loop {
+        match Budget::new().steps(steps).run(|| ask(&model)) {
+            Ok(found) => break found,
+            Err(refusal) => assert_eq!(refusal.kind(), ErrorKind::Limit, "{name}: {refusal}"),
+        }
+        steps += steps / 2;
+    };
+    assert!(steps > 2, "{name} was never stopped");
+    assert_eq!(found, expected, "{name}");
+}
+
+#[test]
+fn work_may_be_stopped_anywhere_and_asked_for_again() {
+    assert_survives_every_cap("weibull", |model| {
+        model.formulas().get(Quantity::ScalarCurvature)
+    });
+    assert_survives_every_cap("gamma", |model| model.formulas().divergence_formula());
+    assert_survives_every_cap("gamma", |model| model.divergence(&[2.0, 3.0], &[1.5, 1.0]));
+
+    for (name, method) in [("gamma", Method::Auto), ("laplace", Method::Numeric)] {
+        assert_survives_every_cap(name, |model| {
+            model
+                .at(&[2.0, 3.0])?
+                .method(method)
+                .get(Quantity::Christoffel)
+        });
+    }
 }

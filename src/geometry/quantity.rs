@@ -6,9 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-// FORWARDER: `geometry::Shape` is the path to use.
-pub(crate) use super::shape::Shape;
-use super::shape::{LOWER, Symmetry, UPPER};
+use super::shape::{LOWER, Shape, Symmetry, UPPER};
 use crate::error::{Error, unknown};
 
 /// Something that can be computed. `docs/conventions.md` has the definitions.

@@ -97,11 +97,6 @@ impl<'a> Query<'a> {
         })
     }
 
-    // FORWARDER: use `rows`.
-    pub(crate) fn inputs<R: Real>(&self) -> impl Iterator<Item = (Vec<R>, f64)> {
-        self.rows().map(|row| (row.inputs, row.count))
-    }
-
     /// How many times the usual limit on work it is allowed, for its many parameters or rows. The caller's effort is
     /// not in this: it scales the limit itself.
     pub(crate) fn work_factor(&self, dimension: usize) -> f64 {

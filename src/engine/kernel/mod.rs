@@ -175,7 +175,7 @@ impl Kernel {
     ///
     /// let model = Model::from_density("exp(-(y - b*x)^2/2)/sqrt(2*pi)")
     ///     .parameters(["b"])
-    ///     .support("y")
+    ///     .support("y in (-inf, inf)")
     ///     .covariates(["x"])
     ///     .build()?;
     /// let data = Data::new([("x", vec![1.0, 3.0])])?;

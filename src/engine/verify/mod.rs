@@ -24,5 +24,3 @@ pub use evidence::Evidence;
 pub(crate) use evidence::Verified;
 pub(crate) use space::Space;
 pub(super) use tensors::confirm;
-// FORWARDER: `geometry::draw` is the path to use.
-pub(crate) use crate::geometry::draw;

@@ -14,8 +14,6 @@ pub(crate) use primitives::{Symbolic, work_limit};
 
 // FORWARDER: use `geometry::Derived` for formulas, and `engine::Verified` for what an engine returns.
 pub(crate) use crate::engine::Verified as Derived;
-// FORWARDER
-pub(crate) use primitives::work_limit as budget;
 
 // FORWARDER: use `Symbolic::with` or `Symbolic::with_two_points`.
 pub(crate) fn with_symbolic<T>(
