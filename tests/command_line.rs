@@ -54,7 +54,7 @@ fn wrong_usage_is_status_two() {
         "eval normal",
         "table normal --show metrc",
         "distance normal --from mu=0",
-        "jeffreys normal --format latex",
+        "jeffreys normal --format csv",
     ] {
         let done = run(line);
         assert!(
