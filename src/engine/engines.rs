@@ -171,15 +171,6 @@ impl Engines {
         }
         Ok(alpha)
     }
-
-    // FORWARDER: use `numeric_alpha` or `symbolic_alpha`.
-    pub(crate) fn read_alpha(&self, text: &str, may_be_name: bool) -> Result<Expr> {
-        if may_be_name {
-            self.symbolic_alpha(text)
-        } else {
-            self.numeric_alpha(text)
-        }
-    }
 }
 
 fn parse_alpha(text: &str) -> Result<Expr> {

@@ -14,7 +14,6 @@ mod conditions;
 mod divergence;
 mod engines;
 mod entropy;
-mod forwarders;
 mod kernel;
 mod memo;
 mod method;
@@ -37,9 +36,6 @@ pub(crate) use numeric::NumericEngine;
 pub(crate) use request::Request;
 pub use verify::Evidence;
 pub(crate) use verify::Verified;
-
-// FORWARDER: `geometry::Obstacle` is the path to use.
-pub use crate::geometry::Obstacle;
 
 use std::any::{Any, TypeId};
 use std::ops::Deref;

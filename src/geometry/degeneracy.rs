@@ -84,7 +84,7 @@ impl Prover<'_> {
                 domain,
                 query: self.query,
                 algebra: if is_interior {
-                    domain.algebra(work, false)
+                    domain.algebra_of_point(work)
                 } else {
                     Algebra::new(work)
                 },

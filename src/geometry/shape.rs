@@ -29,9 +29,12 @@ pub(crate) enum Symmetry {
 }
 
 /// The variance of each index of an array, and its symmetry.
-// FORWARDER: the fields get names once nothing outside this file uses them.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape(pub &'static [i8], pub Symmetry);
+pub(crate) struct Shape {
+    /// [`LOWER`] or [`UPPER`] for each index.
+    variances: &'static [i8],
+    symmetry: Symmetry,
+}
 
 /// What symmetry says of one entry.
 enum Relation {
@@ -44,7 +47,10 @@ enum Relation {
 
 impl Shape {
     pub(super) const fn new(variances: &'static [i8], symmetry: Symmetry) -> Self {
-        Self(variances, symmetry)
+        Self {
+            variances,
+            symmetry,
+        }
     }
 
     /// The shape with `order` lower indices, and no upper one.
@@ -54,20 +60,20 @@ impl Shape {
     }
 
     pub(super) fn variances(self) -> &'static [i8] {
-        self.0
+        self.variances
     }
 
     pub(crate) fn symmetry(self) -> Symmetry {
-        self.1
+        self.symmetry
     }
 
     /// The number of indices.
     pub(crate) fn order(self) -> usize {
-        self.variances().len()
+        self.variances.len()
     }
 
     pub(crate) fn is_upper(self, position: usize) -> bool {
-        self.variances()[position] == UPPER
+        self.variances[position] == UPPER
     }
 
     /// The number of entries, repeats included.
@@ -95,7 +101,7 @@ impl Shape {
     }
 
     fn is_distinct(self, indices: &[usize]) -> bool {
-        match self.symmetry() {
+        match self.symmetry {
             Symmetry::None => true,
             Symmetry::FirstTwo => indices[0] <= indices[1],
             Symmetry::SkewFirstTwo => indices[0] < indices[1],
@@ -109,13 +115,13 @@ impl Shape {
         }
 
         let mut earlier = Indices::from_slice(indices);
-        if self.symmetry() == Symmetry::All {
+        if self.symmetry == Symmetry::All {
             earlier.sort_unstable();
         } else {
             earlier.swap(0, 1);
         }
 
-        match self.symmetry() {
+        match self.symmetry {
             Symmetry::SkewFirstTwo if indices[0] == indices[1] => Relation::Zero,
             Symmetry::SkewFirstTwo => Relation::Negates(earlier),
             _ => Relation::Equals(earlier),

@@ -41,7 +41,7 @@ pub(super) fn split_integrand(
     distribution: &Distribution,
     integrand: &Expr,
 ) -> Result<Vec<(Weight, Expr)>> {
-    let algebra = domain.algebra(SPLITTING_WORK, false);
+    let algebra = domain.algebra_of_point(SPLITTING_WORK);
     algebra.assume(algebra.symbol(Functional::P));
     algebra.assume(algebra.symbol(Functional::Q));
 

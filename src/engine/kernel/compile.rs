@@ -137,7 +137,7 @@ fn spelt(entries: Vec<Expr>, spelling: Spelling, domain: &Domain) -> Option<Vec<
     match spelling {
         Spelling::Shortest => Some(entries),
         Spelling::ForLargeArguments => domain
-            .algebra(RESPELLING_WORK, false)
+            .algebra_of_point(RESPELLING_WORK)
             .without_leading_terms(&entries),
     }
 }

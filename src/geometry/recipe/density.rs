@@ -65,7 +65,7 @@ impl<C> Expansion<C> {
 
 impl Expansion<Expr> {
     fn of(integrand: &Expr, domain: &Domain, variables: &[Name]) -> Result<Self> {
-        let algebra = domain.algebra(EXPANSION_WORK, false);
+        let algebra = domain.algebra_of_point(EXPANSION_WORK);
         algebra.assume(algebra.symbol(Functional::P));
 
         let mut names = SHIFTS.map(Name::from).to_vec();

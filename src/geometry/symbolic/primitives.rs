@@ -66,7 +66,7 @@ impl Symbolic<'_> {
 
         let domain = &definition.domain;
         run_in(
-            &domain.algebra(work_limit(domain.dimension), false),
+            &domain.algebra_of_point(work_limit(domain.dimension)),
             definition,
             work,
         )
@@ -79,7 +79,7 @@ impl Symbolic<'_> {
     ) -> Result<T> {
         let domain = &definition.domain;
         run_in(
-            &domain.algebra(work_limit(domain.dimension), true),
+            &domain.algebra_of_pair(work_limit(domain.dimension)),
             definition,
             work,
         )
