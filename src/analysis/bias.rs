@@ -20,9 +20,6 @@ use crate::integrate::numeric::{Frame, Integrator, Problem};
 use crate::real::{Ball, Field, Real};
 use crate::tape::{Differentiator, Wire};
 
-// FORWARDER
-pub(crate) use first_order_bias as bias;
-
 /// Up to this many parameters, the whole of Γ̃ is cheap enough, and may come from formulas.
 const MAX_UNCONTRACTED: usize = 8;
 

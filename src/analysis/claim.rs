@@ -36,11 +36,6 @@ pub(crate) struct Claim {
     formula: Expr,
 }
 
-// FORWARDER
-pub(crate) fn judge(engine: &Engine, claim: &Claim, alpha: &Expr) -> Result<Finding> {
-    claim.judge(engine, alpha)
-}
-
 impl Claim {
     /// Reads a claim about a model. Its formula may use the symbol in `alpha`, if there is one.
     pub(crate) fn read(text: &str, definition: &Definition, alpha: &Expr) -> Result<Self> {
@@ -130,7 +125,7 @@ impl Claim {
         let Some(formula) = formula else {
             return Relation::NoFormula;
         };
-        let algebra = domain.algebra(BUDGET, false);
+        let algebra = domain.algebra_of_point(BUDGET);
         let difference = algebra.import(&self.formula) - algebra.import(formula);
         if difference.is_zero() {
             return Relation::Equal;

@@ -13,16 +13,6 @@ use crate::geometry::symbolic::Symbolic;
 use crate::integrate::exact::{Exponential, Family, Technique};
 use crate::real::Field;
 
-// FORWARDER
-pub(crate) use derivation_steps as explain;
-
-// FORWARDER
-impl Source {
-    pub(crate) fn equations(&self, parameters: &[impl AsRef<str>]) -> Vec<(String, Expr)> {
-        named_expressions(self, parameters)
-    }
-}
-
 /// One step of a [`Derivation`](crate::Derivation).
 ///
 /// ```
@@ -271,7 +261,8 @@ impl<'a> Narrator<'_, 'a> {
                  line. There a substitution turns it into a known kernel."
             }
             Technique::Poles => {
-                "No substitution turns the density into a known kernel. A term with one pole is integrated as it stands."
+                "No substitution turns the density into a known kernel. \
+                 A term with one pole is integrated as it stands."
             }
         };
         let substitutions = match technique {

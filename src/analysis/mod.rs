@@ -17,16 +17,14 @@
 //! budget before it reports anything as open.
 
 mod affine;
-// FORWARDER: these six are private once their callers use the names below.
-pub(crate) mod bias;
-pub(crate) mod claim;
-pub(crate) mod explain;
-pub(crate) mod identity;
-pub(crate) mod jeffreys;
-pub(crate) mod structure;
-
+mod bias;
+mod claim;
+mod explain;
 mod finding;
+mod identity;
+mod jeffreys;
 mod separation;
+mod structure;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -37,13 +35,10 @@ pub use finding::{Finding, Verdict};
 pub use jeffreys::{Jeffreys, PriorEvidence};
 pub use structure::{Property, Structure};
 
-#[allow(unused_imports)] // FORWARDER
-pub(crate) use {
-    affine::affine_coordinates,
-    bias::first_order_bias,
-    claim::Claim,
-    explain::{derivation_steps, named_expressions},
-    identity::check_identities,
-    jeffreys::jeffreys_prior,
-    structure::{classify, has_non_positive_curvature},
-};
+pub(crate) use affine::affine_coordinates;
+pub(crate) use bias::first_order_bias;
+pub(crate) use claim::Claim;
+pub(crate) use explain::{derivation_steps, named_expressions};
+pub(crate) use identity::check_identities;
+pub(crate) use jeffreys::jeffreys_prior;
+pub(crate) use structure::{classify, has_non_positive_curvature};

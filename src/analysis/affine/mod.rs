@@ -1,4 +1,4 @@
-//! The affine coordinates and Legendre potentials of a dually flat model (Amari and Nagaoka, 2000, sections 3.3 to 3.5).
+//! The affine coordinates and Legendre potentials of a dually flat model (Amari and Nagaoka, 2000, chapter 3).
 //!
 //! [`legendre`] reads them from the model's own formula. They are then compared with the metric, as numbers.
 

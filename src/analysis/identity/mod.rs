@@ -8,6 +8,7 @@ mod numbers;
 mod proofs;
 mod residuals;
 
+use super::finding::{Finding, Verdict};
 use super::survey::{model_survey, regular_space};
 use crate::budget;
 use crate::definition::{Definition, Source};
@@ -16,11 +17,6 @@ use crate::engine::{Engine, Evidence};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::geometry::symbolic::Symbolic;
-
-// FORWARDER
-pub use super::finding::{Finding, Verdict};
-// FORWARDER
-pub(crate) use check_identities as identities;
 
 /// Something that every geometry obeys.
 struct Identity {

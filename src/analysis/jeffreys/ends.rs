@@ -22,7 +22,7 @@ type Asymptotic = Tail<4>;
 const TAU: &str = "#tau";
 /// Where τ starts. It is so far out that a leading term outweighs the rest, whatever their coefficients.
 const START: f64 = 1e30;
-/// The half-width of the box, relative to the size of its centre. Any width gives a volume, and a small one tight bounds.
+/// The half-width of the box, relative to the size of its centre. A small one keeps the bounds tight.
 const WIDTH: f64 = 1e-9;
 /// The least argument at which the remainders in [`expansion`] are within their stated bounds.
 const LARGE: f64 = 1e6;
@@ -128,7 +128,7 @@ fn expansion(function: Func, order: i64, x: &Expr, rest: &Expr) -> Option<Expr> 
             for k in 1..=BESSEL_TERMS {
                 let odd = 2 * k - 1;
                 term = term * Expr::fraction(odd * odd - 4 * order * order, 8 * k) / x;
-                series = series + &term;
+                series += &term;
             }
             Some(x.exp() * series / (Expr::pi() * x * 2).sqrt())
         }

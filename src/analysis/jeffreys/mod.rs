@@ -1,8 +1,8 @@
 //! The Jeffreys prior √det g (Jeffreys, 1946), and its integral over the domain.
 //!
 //! Given the prior's formula, [`total`] settles that integral. It asks [`ends`] for a proof that it is infinite, writes
-//! the domain as nested [`ranges`], and integrates over them in [`closed`] form or by [`quadrature`]. Without a formula,
-//! [`length`] still serves a density with one parameter. What none of them settles is left unknown.
+//! the domain as nested [`ranges`], and integrates over them in [`closed`] form or by [`quadrature`]. Without a
+//! formula, [`length`] still serves a density with one parameter. What none of them settles is left unknown.
 
 mod closed;
 mod ends;
@@ -21,9 +21,6 @@ use crate::error::{Error, Hint, Result};
 use crate::expr::{Condition, Expr};
 use crate::geometry::{Obstacle, Part, Quantity};
 use total::Total;
-
-// FORWARDER
-pub(crate) use jeffreys_prior as jeffreys;
 
 const VOLUME: Part = Part::Is(Quantity::Volume);
 

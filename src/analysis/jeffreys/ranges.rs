@@ -101,7 +101,7 @@ mod tests {
             .build()
             .unwrap();
         let domain = &model.engine().definition.domain;
-        let variables = nested_ranges(domain, &domain.algebra(100_000, false))?;
+        let variables = nested_ranges(domain, &domain.algebra_of_point(100_000))?;
         Some(variables.iter().map(ToString::to_string).collect())
     }
 

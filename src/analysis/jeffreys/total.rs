@@ -38,7 +38,7 @@ pub(super) fn of_formula(
 ) -> Result<Total> {
     let domain = domain.narrowed(conditions.iter().cloned());
     let prior = Prior {
-        algebra: domain.algebra(work_limit(domain.dimension), false),
+        algebra: domain.algebra_of_point(work_limit(domain.dimension)),
         point: domain.sample(&mut Random::new(SEED), 1.0)?.values,
         domain: &domain,
         density,

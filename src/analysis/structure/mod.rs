@@ -1,7 +1,7 @@
 //! What kind of geometry a model has. "Yes" needs a proof, and "no" a witness.
 //!
-//! [`proofs`] tries each [`Property`] in the exact algebra. For one that is not proved, [`witness`] looks for a point at
-//! which a tensor that should vanish does not, and [`span`] for densities too varied to lie in a flat family.
+//! [`proofs`] tries each [`Property`] in the exact algebra. For one that is not proved, [`witness`] looks for a point
+//! at which a tensor that should vanish does not, and [`span`] for densities too varied to lie in a flat family.
 //! [`isotropy`] states constant curvature for both.
 
 mod isotropy;
@@ -11,7 +11,7 @@ mod witness;
 
 use serde::{Deserialize, Serialize};
 
-use super::affine::AffineCoordinates;
+use super::affine::{AffineCoordinates, affine_coordinates};
 use super::separation::FlatFamily;
 use super::survey::{SCALAR, if_computed, model_survey, regular_space};
 use crate::budget;
@@ -23,11 +23,6 @@ use crate::geometry::Part;
 use crate::geometry::symbolic::Symbolic;
 use proofs::Proofs;
 use witness::Search;
-
-// FORWARDER
-pub(crate) use super::affine::affine_coordinates;
-// FORWARDER
-pub(crate) use {classify as structure, has_non_positive_curvature as is_never_convex};
 
 /// Whether a model has some property. It holds only if it is proved, and fails only if there is a witness.
 ///

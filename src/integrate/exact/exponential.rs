@@ -102,7 +102,7 @@ impl<'a> Exponential<'a> {
         });
     }
 
-    /// μ without any integral. E\[∂_i l\] = 0 says that ∂_i η·μ = ∂_i ψ, which determines μ if the family is not curved.
+    /// μ without any integral. E\[∂_i l\] = 0 says that ∂_i η·μ = ∂_i ψ, which fixes μ unless the family is curved.
     fn means_from_scores(&self) -> Option<Vec<Exact<'a>>> {
         if self.components.len() != self.parameters.len() {
             return None;

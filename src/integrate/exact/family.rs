@@ -236,8 +236,8 @@ impl<'a> Family<'a> {
         }
     }
 
-    /// Bartlett's (1953) identities, which come of differentiating E\[l_i\] = 0 under the integral. They trade a product
-    /// of scores for one higher derivative, which is often simpler.
+    /// Bartlett's (1953) identities, which come of differentiating E\[l_i\] = 0 under the integral. They trade a
+    /// product of scores for one higher derivative, which is often simpler.
     fn by_bartlett(&self, scores: &[Vec<usize>]) -> Option<Exact<'a>> {
         // E[l_ij] or E[l_ijk], with all the indices of the product.
         let of_merged = || {

@@ -209,7 +209,7 @@ impl<'a> Measure<'a> {
             .or_else(|| self.by_reflection(density, factors, axis, conditions))
     }
 
-    /// Over a half-line, as half the integral over the whole line, if the density and each factor are even about the end.
+    /// Over a half-line, as half of that over the whole line, if the density and each factor are even about the end.
     fn by_reflection(
         &self,
         density: Exact<'a>,

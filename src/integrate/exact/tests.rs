@@ -332,7 +332,7 @@ fn check_scores(name: &str, is_exponential: bool, second: &str, third: &str) {
     let model = Model::from_catalogue(name).unwrap();
     let definition = &model.engine().definition;
     let distribution = definition.distribution().unwrap();
-    let algebra = definition.domain.algebra(2_000_000, false);
+    let algebra = definition.domain.algebra_of_point(2_000_000);
     distribution.assume(&algebra);
 
     let family = Family::new(&algebra, &definition.domain, distribution.clone());

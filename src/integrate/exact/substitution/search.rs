@@ -17,7 +17,7 @@ type Test<'t, 'a> = &'t dyn Fn(&Substitution<'a>) -> bool;
 
 /// Substitutions that together cover `start`, and make the density standard.
 ///
-/// The shortest chains are taken. If some of them are not `preferred`, one more change is allowed to find ones that are.
+/// The shortest chains are taken. If some are not `preferred`, one more change is allowed to find ones that are.
 pub(super) fn to_standard<'a>(
     start: Substitution<'a>,
     preferred: Test<'_, 'a>,
