@@ -91,7 +91,7 @@ pub(super) fn notes(
 
 /// The short algebraic divisors in `functions` whose sign is not known.
 fn doubtful_divisors(domain: &Domain, functions: &[Measured]) -> Vec<String> {
-    let algebra = domain.algebra(SIGN_WORK, false);
+    let algebra = domain.algebra_of_point(SIGN_WORK);
     let formulas = functions.iter().flat_map(|own| own.entries.entries());
 
     let mut divisors = IndexSet::new();

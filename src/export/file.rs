@@ -56,7 +56,7 @@ struct Export<'a> {
 
 impl<'a> Export<'a> {
     fn derive(engines: &'a Engines, alpha: &'a Expr, wanted: &[Function]) -> Result<Self> {
-        let algebra = engines.domain().algebra(RESPELLING_WORK, false);
+        let algebra = engines.domain().algebra_of_point(RESPELLING_WORK);
         let mut functions: Vec<Exported> = Vec::new();
         let mut conditions: Vec<Condition> = Vec::new();
         let mut evidence = Evidence::Compared;

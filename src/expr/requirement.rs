@@ -1,5 +1,7 @@
 //! What each operation requires of its operands, if it is to have a value.
 
+use rustc_hash::FxHashSet;
+
 pub(crate) use super::functions::{Need, Requirement};
 use super::functions::{Zeros, power_domain};
 use super::tree::{Expr, Node};
@@ -18,23 +20,30 @@ impl Expr {
         }
     }
 
-    /// The parts of which one must vanish for it to.
+    /// The distinct parts of which one must vanish for it to, from left to right.
     pub(crate) fn vanishing_factors(&self) -> Vec<Self> {
-        match self.node() {
-            Node::Product(factors) => factors.iter().flat_map(Self::vanishing_factors).collect(),
-            Node::Power([_, exponent])
-                if exponent.as_number().is_some() && exponent.looks_negative() =>
-            {
-                Vec::new()
+        let mut factors = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![self];
+
+        while let Some(part) = pending.pop() {
+            if !seen.insert(part) {
+                continue;
             }
-            Node::Power([inner, _]) => inner.vanishing_factors(),
-            Node::Call(function, arguments) => match function.record().behaviour.zeros {
-                Zeros::Nowhere => Vec::new(),
-                Zeros::OnlyAtZero => arguments[arguments.len() - 1].vanishing_factors(),
-                Zeros::Unknown => vec![self.clone()],
-            },
-            _ => vec![self.clone()],
+            match part.node() {
+                Node::Product(own) => pending.extend(own.iter().rev()),
+                Node::Power([_, exponent])
+                    if exponent.as_number().is_some() && exponent.looks_negative() => {}
+                Node::Power([base, _]) => pending.push(base),
+                Node::Call(function, arguments) => match function.record().behaviour.zeros {
+                    Zeros::Nowhere => {}
+                    Zeros::OnlyAtZero => pending.extend(arguments.last()),
+                    Zeros::Unknown => factors.push(part.clone()),
+                },
+                _ => factors.push(part.clone()),
+            }
         }
+        factors
     }
 }
 

@@ -7,49 +7,83 @@ use crate::expr::tree::{Expr, Name, Node};
 const MAX_DOUBLINGS: u32 = 6;
 /// A power with this exponent or more is not treated as a polynomial: no caller could use so high a degree.
 const EXPONENT_LIMIT: i64 = 50;
-/// Nor is one of this degree or more, which also keeps nested powers from overflowing.
+/// Nor is one of this degree or more.
 const DEGREE_LIMIT: i64 = 100;
+/// A larger expression, were nothing shared, is not solved: each use of a shared factor would give its roots again.
+const MAX_SOLVED_SIZE: usize = 200_000;
+
+/// How an expression depends on some symbols.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dependence {
+    Constant,
+    /// As a polynomial of at most this degree.
+    Polynomial(i64),
+    Other,
+}
+
+impl Dependence {
+    const LINEAR: Self = Self::Polynomial(1);
+
+    /// That of `expr`, from those of its operands.
+    fn of(expr: &Expr, operands: &[Self]) -> Self {
+        if operands.iter().all(|operand| *operand == Self::Constant) {
+            return Self::Constant;
+        }
+
+        let mut degrees = operands.iter().map(|operand| operand.degree());
+        let degree = match expr.node() {
+            Node::Sum(_) => degrees.try_fold(0, |most, degree| Some(most.max(degree?))),
+            Node::Product(_) => degrees.try_fold(0i64, |sum, degree| sum.checked_add(degree?)),
+            Node::Power([_, exponent]) => degree_of_power(operands[0], exponent),
+            _ => None,
+        };
+        degree.map_or(Self::Other, Self::Polynomial)
+    }
+
+    fn degree(self) -> Option<i64> {
+        match self {
+            Self::Constant => Some(0),
+            Self::Polynomial(degree) => Some(degree),
+            Self::Other => None,
+        }
+    }
+}
+
+fn degree_of_power(base: Dependence, exponent: &Expr) -> Option<i64> {
+    let exponent = exponent.as_integer()?;
+    if !(0..EXPONENT_LIMIT).contains(&exponent) {
+        return None;
+    }
+    let degree = base.degree()?.checked_mul(exponent)?;
+    (degree < DEGREE_LIMIT).then_some(degree)
+}
 
 impl Expr {
+    fn dependence(&self, is_variable: impl Fn(&Name) -> bool) -> Dependence {
+        self.fold(|part, operands| match part.as_symbol() {
+            Some(name) if is_variable(name) => Dependence::LINEAR,
+            _ => Dependence::of(part, &operands),
+        })
+    }
+
     /// Whether this is of the form a + b × `name`.
     pub(crate) fn is_linear_in(&self, name: &str) -> bool {
-        let mut dependent = self.children().iter().filter(|child| child.mentions(name));
-        match self.node() {
-            Node::Sum(_) => dependent.all(|term| term.is_linear_in(name)),
-            Node::Product(_) => match dependent.next() {
-                Some(factor) => factor.is_linear_in(name) && dependent.next().is_none(),
-                None => true,
-            },
-            _ => dependent.next().is_none(),
-        }
+        let dependence = self.dependence(|own| **own == *name);
+        matches!(dependence, Dependence::Constant | Dependence::LINEAR)
     }
 
     /// A bound on its degree, if it is a polynomial in `variables`.
     pub(crate) fn degree(&self, variables: &[Name]) -> Option<i64> {
-        if !self.mentions_any(variables) {
-            return Some(0);
-        }
-
-        let mut degrees = self.children().iter().map(|child| child.degree(variables));
-        match self.node() {
-            Node::Symbol(_) => Some(1),
-            Node::Sum(_) => degrees.try_fold(0, |most, degree| Some(most.max(degree?))),
-            Node::Product(_) => degrees.sum(),
-            Node::Power([base, exponent]) => {
-                let exponent = exponent.as_integer()?;
-                if !(0..EXPONENT_LIMIT).contains(&exponent) {
-                    return None;
-                }
-                let degree = base.degree(variables)? * exponent;
-                (degree < DEGREE_LIMIT).then_some(degree)
-            }
-            _ => None,
-        }
+        self.dependence(|own| variables.contains(own)).degree()
     }
 
     /// The values of `name` at which this may equal `target`, found by undoing one operation after another.
     /// Some may be undefined. `None` if it cannot be undone.
     pub(crate) fn solve(&self, name: &str, target: Self) -> Option<Vec<Self>> {
+        if self.size() > MAX_SOLVED_SIZE && !self.is_linear_in(name) {
+            return None;
+        }
+
         let solver = Solver {
             name,
             doublings_left: MAX_DOUBLINGS,
@@ -157,4 +191,58 @@ fn base_of_square(factor: &Expr) -> Option<Expr> {
     };
     let exponent = exponent.as_integer()?;
     (exponent > 0 && exponent % 2 == 0).then(|| base.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Expr {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn the_degree_is_that_of_the_form_as_written() {
+        let variables = [Name::from("x"), Name::from("y")];
+        for (text, degree) in [
+            ("exp(a)", Some(0)),
+            ("a*(x + 1) - y", Some(1)),
+            ("(x*y + 1)^3*x", Some(7)),
+            ("1/x", None),
+            ("2^x", None),
+            ("abs(x)", None),
+        ] {
+            assert_eq!(parse(text).degree(&variables), degree, "{text}");
+        }
+        assert!(parse("y*(x + 1) - exp(y)").is_linear_in("x"));
+        assert!(!parse("x*(x + 1)").is_linear_in("x"));
+    }
+
+    #[test]
+    fn equations_are_solved_by_undoing_them() {
+        let roots = |text: &str, target: i32| -> Option<Vec<f64>> {
+            let roots = parse(text).solve("x", target.into())?;
+            Some(roots.iter().map(|root| root.eval(&[]).unwrap()).collect())
+        };
+        assert_eq!(roots("abs(2*x - 1)", 3), Some(vec![-1.0, 2.0]));
+        assert_eq!(roots("log(x - 1)*(x + 4)", 0), Some(vec![2.0, -4.0]));
+        assert_eq!(roots("1/x", 0), Some(Vec::new()));
+        assert_eq!(roots("x + exp(x)", 1), None);
+    }
+
+    #[test]
+    fn a_shared_graph_is_walked_once() {
+        let tower =
+            |step: fn(Expr) -> Expr| (0..100).fold(Expr::symbol("x"), |inner, _| step(inner));
+
+        let linear = tower(|inner| &inner * Expr::symbol("a") + inner * Expr::symbol("b"));
+        assert!(linear.is_linear_in("x"));
+
+        let of_huge_degree = tower(|inner| (&inner + 1) * (inner + 2));
+        assert_eq!(of_huge_degree.degree(&["x".into()]), None);
+
+        let of_many_factors = tower(|inner| inner.pow(2) * inner.sqrt());
+        assert_eq!(of_many_factors.solve("x", 0.into()), None);
+        assert_eq!(of_many_factors.vanishing_factors(), [Expr::symbol("x")]);
+    }
 }

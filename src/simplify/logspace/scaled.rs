@@ -112,51 +112,55 @@ pub(super) enum AtZero {
     Undefined,
 }
 
-/// The results for the branches seen so far, which nested choices may share.
+/// The results for the parts of a mantissa that have been seen, which may be shared.
 type Known = FxHashMap<Expr, Expr>;
 
-/// `choice`, with `change` made to both its branches.
-fn by_branch(choice: &Expr, known: &mut Known, change: impl Fn(&Expr, &mut Known) -> Expr) -> Expr {
-    if let Some(result) = known.get(choice) {
+/// The known result for `part`, or else that of `work`.
+fn remembered(part: &Expr, known: &mut Known, work: impl FnOnce(&mut Known) -> Expr) -> Expr {
+    if let Some(result) = known.get(part) {
         return result.clone();
     }
+    let result = work(known);
+    known.insert(part.clone(), result.clone());
+    result
+}
 
+/// `choice`, with `change` made to both its branches.
+fn by_branch(choice: &Expr, mut change: impl FnMut(&Expr) -> Expr) -> Expr {
     let mut parts = choice.children().to_vec();
     for branch in &mut parts[2..] {
-        *branch = change(branch, known);
+        *branch = change(branch);
     }
-    let result = choice.with_children(parts);
-    known.insert(choice.clone(), result.clone());
-    result
+    choice.with_children(parts)
 }
 
 /// log |`mantissa`|, factor by factor.
 fn log_magnitude(mantissa: &Expr, known: &mut Known) -> Expr {
-    let of_factor = |factor: &Expr| match factor.node() {
+    remembered(mantissa, known, |known| match mantissa.node() {
         // A sign has no size, and where the mantissa is zero its logarithm is not used.
         Node::Call(Func::Estimate, _) => 0.into(),
-        _ if factor.is_zero() || factor.is_one() => 0.into(),
+        _ if mantissa.is_zero() || mantissa.is_one() => 0.into(),
+        Node::Product(factors) => Expr::sum(factors.iter().map(|own| log_magnitude(own, known))),
         Node::Power([base, exponent]) => exponent * log_magnitude(base, known),
-        Node::Call(Func::If(_), _) => by_branch(factor, known, log_magnitude),
-        _ => factor.apply(Func::LogAbs),
-    };
-    Expr::sum(mantissa.factors().iter().map(of_factor))
+        Node::Call(Func::If(_), _) => by_branch(mantissa, |branch| log_magnitude(branch, known)),
+        _ => mantissa.apply(Func::LogAbs),
+    })
 }
 
 /// The sign of `mantissa`, factor by factor.
 fn sign(mantissa: &Expr, at_zero: &dyn Fn(&Expr) -> AtZero, known: &mut Known) -> Expr {
-    let of_factor = |factor: &Expr| match factor.node() {
+    remembered(mantissa, known, |known| match mantissa.node() {
         Node::Number(value) => Expr::from(value.rational().cmp(&0.into()) as i32),
         Node::Constant(_) => 1.into(),
         Node::Call(Func::Estimate, parts) => parts[0].clone(),
-        Node::Power([base, exponent]) => sign(base, at_zero, known).pow(exponent),
-        Node::Call(Func::If(_), _) => {
-            by_branch(factor, known, |branch, known| sign(branch, at_zero, known))
+        Node::Product(factors) => {
+            Expr::product(factors.iter().map(|own| sign(own, at_zero, known)))
         }
-        _ => match at_zero(factor) {
-            AtZero::Zero => factor.apply(Func::Sign),
-            AtZero::Undefined => factor.apply(Func::Sign).pow(-1),
+        Node::Power([base, exponent]) => sign(base, at_zero, known).pow(exponent),
+        Node::Call(Func::If(_), _) => by_branch(mantissa, |branch| sign(branch, at_zero, known)),
+        _ => match at_zero(mantissa) {
+            AtZero::Zero => mantissa.apply(Func::Sign),
+            AtZero::Undefined => mantissa.apply(Func::Sign).pow(-1),
         },
-    };
-    Expr::product(mantissa.factors().iter().map(of_factor))
+    })
 }

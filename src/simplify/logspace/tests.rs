@@ -14,7 +14,7 @@ fn the_logarithm_and_the_sign_are_right_where_the_value_overflows() {
         ("exp(-x^2) + 3*exp(-(x - 1)^2)", 100.0),
         ("exp(x) - cosh(2*x)", 900.0),
         ("x^x/factorial(x)", 1000.5),
-        ("gamma(x)", -200.5),
+        ("gamma(x)^3", -100.5),
         ("besseli(1, x)*normal_cdf(-x)", 2000.0),
         ("max(exp(x), exp(2*x))", 800.0),
         ("if(x < 0, exp(x^2), 0) + exp(-x)", 800.0),
