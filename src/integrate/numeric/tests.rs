@@ -295,14 +295,15 @@ fn a_section_passes_through_the_peak_in_every_variable() {
 }
 
 #[test]
-fn every_term_of_a_short_sum_is_a_peak_however_light() {
+fn each_heavy_term_of_a_short_sum_is_a_peak_even_on_a_slope() {
+    // The search ends at a sixteenth of the highest, which takes in one more term.
     let integrator = integrator(k_between("0", "3"), "10^k", "1");
     let peaks = peaks_of(&integrator);
     let terms: Vec<f64> = peaks
         .iter()
         .map(|peak| peak.section.inner[0].input)
         .collect();
-    assert_eq!(terms, [3.0, 2.0, 1.0, 0.0]);
+    assert_eq!(terms, [3.0, 2.0]);
 }
 
 /// An integral that takes some millions of steps.
