@@ -7,7 +7,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::graph::{Graph, Id, Kind, ONE, Op, Wire, ZERO};
+use super::graph::{Graph, Wire};
+use super::op::{Id, Kind, ONE, Op, ZERO};
 use super::program::Tape;
 use super::rules::{self, MAX_ORDER, Subset};
 use crate::error::{Error, Hint, Result};

@@ -1,170 +1,24 @@
-//! The interned graph of scalar operations. Equal nodes are shared, and zeros and ones fold away.
+//! A graph of scalar operations, and the compilation of trees into it.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::convert::identity;
 use std::rc::Rc;
 
-use dashu_base::{BitTest, UnsignedAbs};
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
-use crate::expr::{Comparison, Constant, Expr, Func, Name, Node, rational};
+use super::nodes::{Markers, Nodes};
+pub(super) use super::op::{Id, Kind, Op}; // FORWARDER
+use super::op::{ONE, ZERO};
+use crate::expr::{Expr, Func, Name, Node, rational};
 use crate::real::{Field, Rational, arithmetic};
 
-pub(super) type Id = u32;
-pub(super) const ZERO: Id = 0;
-pub(super) const ONE: Id = 1;
-const MINUS_ONE: Id = 2;
-/// Larger exact numbers are left to the evaluator.
-const MAX_FOLDED_BITS: usize = 512;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Kind {
-    Input(u32),
-    /// An index into the table of exact numbers.
-    Number(u32),
-    Constant(Constant),
-    Add,
-    Sub,
-    Mul,
-    Neg,
-    Recip,
-    /// A primitive function, with its number of arguments.
-    Call(Func, u8),
-    /// Compares the first operand with zero, and gives the second or the third.
-    Select(Comparison),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Op {
-    pub kind: Kind,
-    pub(super) slots: [Id; 3],
-}
-
-impl std::hash::Hash for Op {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.kind.hash(state);
-        state.write_u64(
-            u64::from(self.slots[0]) << 32
-                | u64::from(self.slots[1] ^ self.slots[2].rotate_left(16)),
-        );
-    }
-}
-
-impl Op {
-    pub(crate) fn operands(&self) -> &[Id] {
-        &self.slots[..match self.kind {
-            Kind::Input(_) | Kind::Number(_) | Kind::Constant(_) => 0,
-            Kind::Neg | Kind::Recip => 1,
-            Kind::Add | Kind::Sub | Kind::Mul => 2,
-            Kind::Call(_, arity) => arity as usize,
-            Kind::Select(_) => 3,
-        }]
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Nodes {
-    pub ops: IndexSet<Op, FxBuildHasher>,
-    pub numbers: IndexSet<Rational, FxBuildHasher>,
-    /// Whether the functions that only direct differentiation are kept, as they are until that is done.
-    pub keeps_markers: bool,
-}
-
-impl Nodes {
-    fn intern(&mut self, kind: Kind, slots: [Id; 3]) -> Id {
-        self.ops.insert_full(Op { kind, slots }).0 as Id
-    }
-
-    fn number(&mut self, value: Rational) -> Id {
-        let index = self.numbers.insert_full(value).0;
-        self.intern(Kind::Number(index as u32), [ZERO; 3])
-    }
-
-    fn small_number(&self, id: Id) -> Option<&Rational> {
-        let Kind::Number(index) = self.ops[id as usize].kind else {
-            return None;
-        };
-        let value = &self.numbers[index as usize];
-        (value.numerator().unsigned_abs().bit_len() + value.denominator().bit_len()
-            < MAX_FOLDED_BITS)
-            .then_some(value)
-    }
-
-    /// The argument of `id`, if it is an operation of this kind.
-    fn inside(&self, kind: Kind, id: Id) -> Option<Id> {
-        let op = self.ops[id as usize];
-        (op.kind == kind).then_some(op.slots[0])
-    }
-
-    fn folded_number(&self, kind: Kind, [a, b, _]: [Id; 3]) -> Option<Rational> {
-        let x = self.small_number(a)?;
-        match kind {
-            Kind::Add => Some(x + self.small_number(b)?),
-            Kind::Sub => Some(x - self.small_number(b)?),
-            Kind::Mul => Some(x * self.small_number(b)?),
-            Kind::Neg => Some(-x),
-            Kind::Recip if !x.is_zero() => Some(Rational::ONE / x),
-            Kind::Call(Func::Abs, _) => Some(dashu_base::Abs::abs(x.clone())),
-            Kind::Call(Func::Sign, _) => Some((x.cmp(&Rational::ZERO) as i8).into()),
-            Kind::Call(Func::Frozen | Func::Estimate, _) => Some(x.clone()),
-            _ => None,
-        }
-    }
-
-    fn make(&mut self, kind: Kind, slots: [Id; 3]) -> Id {
-        use Func::{Cos, Cosh, Exp, Expm1, Log, Log1p, LogAbs, Sin, Sinh, Sqrt, Vanishing};
-        let [a, b, c] = slots;
-        if let Some(value) = self.folded_number(kind, slots) {
-            return self.number(value);
-        }
-        let (minus_a, minus_b) = (self.inside(Kind::Neg, a), self.inside(Kind::Neg, b));
-        let negated = |this: &mut Self, kind: Kind, x: Id, y: Id| {
-            let inner = this.make(kind, [x, y, ZERO]);
-            this.make(Kind::Neg, [inner, ZERO, ZERO])
-        };
-        match (kind, minus_a, minus_b) {
-            (Kind::Add | Kind::Sub, ..) if b == ZERO => a,
-            (Kind::Add, ..) if a == ZERO => b,
-            (Kind::Sub, ..) if a == b => ZERO,
-            (Kind::Sub, ..) if a == ZERO => self.make(Kind::Neg, [b, ZERO, ZERO]),
-            (Kind::Add, _, Some(y)) => self.make(Kind::Sub, [a, y, ZERO]),
-            (Kind::Add, Some(x), _) => self.make(Kind::Sub, [b, x, ZERO]),
-            (Kind::Sub, _, Some(y)) => self.make(Kind::Add, [a, y, ZERO]),
-            (Kind::Sub, Some(x), _) => negated(self, Kind::Add, x, b),
-            (Kind::Mul, ..) if a == ZERO || b == ZERO => ZERO,
-            (Kind::Mul, ..) if a == ONE || b == ONE => a + b - ONE,
-            (Kind::Mul, Some(x), _) => negated(self, kind, x, b),
-            (Kind::Mul, _, Some(y)) => negated(self, kind, a, y),
-            (Kind::Mul, ..) if a == MINUS_ONE => self.make(Kind::Neg, [b, ZERO, ZERO]),
-            (Kind::Mul, ..) if b == MINUS_ONE => self.make(Kind::Neg, [a, ZERO, ZERO]),
-            (Kind::Mul, ..) if self.inside(Kind::Recip, a.max(b)) == Some(a.min(b)) => ONE,
-            (Kind::Add | Kind::Mul, ..) => self.intern(kind, [a.min(b), a.max(b), ZERO]),
-            (Kind::Neg, Some(x), _) => x,
-            (Kind::Recip, Some(x), _) => negated(self, kind, x, ZERO),
-            (Kind::Call(Vanishing, _), ..) if !self.keeps_markers => ZERO,
-            (Kind::Call(Func::Frozen, _), ..) if !self.keeps_markers => a,
-            (Kind::Call(Exp | Cos | Cosh, _), ..) if a == ZERO => ONE,
-            (Kind::Call(Expm1 | Log1p | Sin | Sinh | Sqrt, _), ..) if a == ZERO => ZERO,
-            (Kind::Call(Log | LogAbs, _), ..) if a == ONE => ZERO,
-            (Kind::Call(LogAbs | Func::Abs, _), Some(x), _) => self.make(kind, [x, ZERO, ZERO]),
-            (Kind::Call(Log | LogAbs, _), ..) => self
-                .inside(Kind::Call(Exp, 1), a)
-                .unwrap_or_else(|| self.intern(kind, slots)),
-            (Kind::Select(comparison), ..) => match self.small_number(a) {
-                Some(value) => [c, b][usize::from(comparison.holds(value.cmp(&Rational::ZERO)))],
-                None if b == c => b,
-                None => self.intern(kind, slots),
-            },
-            _ => self.intern(kind, slots),
-        }
-    }
-}
-
+/// A growing graph of operations, in which equal ones are one node. Its clones are the same graph.
 #[derive(Clone)]
-pub(crate) struct Graph(pub(super) Rc<RefCell<Nodes>>);
+pub(crate) struct Graph {
+    nodes: Rc<RefCell<Nodes>>,
+}
 
-/// A node.
+/// A node of a graph. Arithmetic on wires adds further nodes.
 #[derive(Clone)]
 pub(crate) struct Wire {
     graph: Graph,
@@ -173,11 +27,17 @@ pub(crate) struct Wire {
 
 impl Graph {
     pub(crate) fn new() -> Self {
-        let mut nodes = Nodes::default();
-        nodes.number(Rational::ZERO);
-        nodes.number(Rational::ONE);
-        nodes.number(Rational::NEG_ONE);
-        Self(Rc::new(RefCell::new(nodes)))
+        Self::with(Markers::Folded)
+    }
+
+    pub(super) fn with(markers: Markers) -> Self {
+        Self {
+            nodes: Rc::new(RefCell::new(Nodes::new(markers))),
+        }
+    }
+
+    pub(super) fn nodes(&self) -> Ref<'_, Nodes> {
+        self.nodes.borrow()
     }
 
     pub(super) fn wire(&self, id: Id) -> Wire {
@@ -187,7 +47,9 @@ impl Graph {
         }
     }
 
+    /// The node of an operation, or of something simpler that equals it.
     pub(super) fn make(&self, kind: Kind, operands: &[Id]) -> Id {
+        // Most of what differentiation asks for is one of these, which need no look at the store.
         match (kind, operands) {
             (Kind::Mul, [ZERO, _] | [_, ZERO]) => return ZERO,
             (Kind::Mul, [ONE, other] | [other, ONE])
@@ -195,8 +57,9 @@ impl Graph {
             | (Kind::Add | Kind::Sub, [other, ZERO]) => return *other,
             _ => {}
         }
+
         let slots = std::array::from_fn(|index| operands.get(index).copied().unwrap_or(ZERO));
-        let mut nodes = self.0.borrow_mut();
+        let mut nodes = self.nodes.borrow_mut();
         if operands.is_empty() {
             nodes.intern(kind, slots)
         } else {
@@ -208,12 +71,13 @@ impl Graph {
         self.wire(self.make(Kind::Input(index as u32), &[]))
     }
 
+    /// The first `count` inputs.
     pub(crate) fn inputs(&self, count: usize) -> Vec<Wire> {
         (0..count).map(|index| self.input(index)).collect()
     }
 
     pub(crate) fn number(&self, value: Rational) -> Wire {
-        let id = self.0.borrow_mut().number(value);
+        let id = self.nodes.borrow_mut().number(value);
         self.wire(id)
     }
 
@@ -223,132 +87,142 @@ impl Graph {
 
     /// The nodes of `exprs`, in which each of `names` stands for its wire. Any other symbol is undefined.
     pub(crate) fn compile(&self, exprs: &[Expr], names: &[Name], wires: &[Wire]) -> Vec<Wire> {
-        let bound = names
-            .iter()
-            .zip(wires)
-            .map(|(name, wire)| (Expr::symbol(name), wire.id));
-        let mut known: FxHashMap<Expr, Id> = bound.collect();
-        exprs
-            .iter()
-            .map(|expr| self.wire(self.add(expr, &mut known)))
-            .collect()
+        let symbols = names.iter().map(|name| Expr::symbol(name));
+        let mut known: FxHashMap<Expr, Id> =
+            symbols.zip(wires.iter().map(|wire| wire.id)).collect();
+
+        let ids = exprs.iter().map(|expr| self.add_tree(expr, &mut known));
+        ids.map(|id| self.wire(id)).collect()
     }
 
-    fn add(&self, expr: &Expr, known: &mut FxHashMap<Expr, Id>) -> Id {
+    fn add_tree(&self, expr: &Expr, known: &mut FxHashMap<Expr, Id>) -> Id {
         if let Some(id) = known.get(expr) {
             return *id;
         }
-        let id = match expr.node() {
-            Node::Call(function, arguments)
-                if let Some(definition) = function.definition(arguments) =>
-            {
-                self.add(&definition, known)
-            }
-            _ => {
-                let parts: Vec<Id> = expr
-                    .children()
-                    .iter()
-                    .map(|child| self.add(child, known))
-                    .collect();
-                self.combine(expr, &parts, known.len())
-            }
+
+        let id = if let Node::Call(function, arguments) = expr.node()
+            && let Some(definition) = function.definition(arguments)
+        {
+            self.add_tree(&definition, known)
+        } else {
+            let children = expr.children().iter();
+            let parts: Vec<Id> = children.map(|child| self.add_tree(child, known)).collect();
+            self.add_node(expr, &parts, known.len())
         };
         known.insert(expr.clone(), id);
         id
     }
 
-    fn combine(&self, expr: &Expr, parts: &[Id], serial: usize) -> Id {
+    /// The outermost operation of `expr`, on the nodes of its children. No other has the same `serial`.
+    fn add_node(&self, expr: &Expr, parts: &[Id], serial: usize) -> Id {
         match expr.node() {
-            Node::Number(value) => self.number(value.clone()).id,
-            // A symbol with no wire is undefined, and must not cancel against another.
-            Node::Symbol(_) => self.make(
-                Kind::Call(Func::Integral, 1),
-                &[self.number(serial.into()).id],
-            ),
+            Node::Number(value) => self.number(value.rational().clone()).id,
+            Node::Symbol(_) => self.undefined(serial),
             Node::Constant(constant) => self.make(Kind::Constant(*constant), &[]),
             Node::Sum(_) => self.balanced(Kind::Add, parts),
-            Node::Product(factors) if factors[0].as_number().is_some() => self.make(
-                Kind::Mul,
-                &[parts[0], self.balanced(Kind::Mul, &parts[1..])],
-            ),
+            // With its coefficient kept outside, a product is shared by all its multiples.
+            Node::Product(factors) if factors[0].as_number().is_some() => {
+                let rest = self.balanced(Kind::Mul, &parts[1..]);
+                self.make(Kind::Mul, &[parts[0], rest])
+            }
             Node::Product(_) => self.balanced(Kind::Mul, parts),
             Node::Power(_) => self.power(parts[0], parts[1]),
-            Node::Call(Func::If(comparison), _) => self.make(
-                Kind::Select(*comparison),
-                &[self.make(Kind::Sub, &parts[..2]), parts[2], parts[3]],
-            ),
+            Node::Call(Func::If(comparison), _) => {
+                let excess = self.make(Kind::Sub, &parts[..2]);
+                self.make(Kind::Select(*comparison), &[excess, parts[2], parts[3]])
+            }
             Node::Call(function, _) => self.make(Kind::Call(*function, parts.len() as u8), parts),
         }
     }
 
-    /// A balanced tree keeps long sums shallow.
-    fn balanced(&self, kind: Kind, parts: &[Id]) -> Id {
-        let (left, right) = parts.split_at(parts.len().div_ceil(2));
-        if right.is_empty() {
-            left[0]
-        } else {
-            self.make(
-                kind,
-                &[self.balanced(kind, left), self.balanced(kind, right)],
-            )
-        }
+    /// A node with no value, as an integral has none on a tape. `serial` keeps it from cancelling against another.
+    fn undefined(&self, serial: usize) -> Id {
+        let serial = self.number(serial.into()).id;
+        self.make(Kind::Call(Func::Integral, 1), &[serial])
     }
 
+    /// The sum or product of `parts`, as a balanced tree, which keeps long ones shallow.
+    fn balanced(&self, kind: Kind, parts: &[Id]) -> Id {
+        if let [only] = parts {
+            return *only;
+        }
+
+        let (left, right) = parts.split_at(parts.len().div_ceil(2));
+        self.make(
+            kind,
+            &[self.balanced(kind, left), self.balanced(kind, right)],
+        )
+    }
+
+    /// Whole and half-integer powers become products, which are faster and more accurate than the general power.
     fn power(&self, base: Id, exponent: Id) -> Id {
-        let doubled = self
-            .0
-            .borrow()
-            .small_number(exponent)
-            .map(|value| value * Rational::from(2));
-        match doubled
-            .filter(Rational::is_int)
-            .and_then(|value| i32::try_from(value.numerator()).ok())
-        {
+        match self.count_of_halves(exponent) {
             Some(halves) if halves % 2 == 0 => self.whole_power(base, halves / 2),
-            Some(halves) => self.whole_power(self.make(Kind::Call(Func::Sqrt, 1), &[base]), halves),
+            Some(halves) => {
+                let root = self.make(Kind::Call(Func::Sqrt, 1), &[base]);
+                self.whole_power(root, halves)
+            }
             None => self.make(Kind::Call(Func::Power, 2), &[exponent, base]),
         }
     }
 
+    /// Twice the number at `id`, if that is a small integer.
+    fn count_of_halves(&self, id: Id) -> Option<i32> {
+        let doubled = self.nodes().small_number(id)? * Rational::from(2);
+        if !doubled.is_int() {
+            return None;
+        }
+        i32::try_from(doubled.numerator()).ok()
+    }
+
+    /// By repeated squaring.
     fn whole_power(&self, base: Id, exponent: i32) -> Id {
         match exponent {
-            ..0 => self.whole_power(self.make(Kind::Recip, &[base]), exponent.saturating_neg()),
+            ..0 => {
+                let reciprocal = self.make(Kind::Recip, &[base]);
+                self.whole_power(reciprocal, exponent.saturating_neg())
+            }
             0 => ONE,
             _ if exponent % 2 == 1 => {
-                self.make(Kind::Mul, &[self.whole_power(base, exponent - 1), base])
+                let even = self.whole_power(base, exponent - 1);
+                self.make(Kind::Mul, &[even, base])
             }
-            _ => self.make(Kind::Mul, &[self.whole_power(base, exponent / 2); 2]),
+            _ => {
+                let root = self.whole_power(base, exponent / 2);
+                self.make(Kind::Mul, &[root, root])
+            }
         }
     }
 }
 
 impl Wire {
-    fn operate(&self, kind: Kind, other: Option<&Self>) -> Self {
-        let ids = [self.id, other.map_or(ZERO, |other| other.id)];
-        self.graph.wire(
-            self.graph
-                .make(kind, &ids[..1 + usize::from(other.is_some())]),
-        )
+    fn unary(&self, kind: Kind) -> Self {
+        self.graph.wire(self.graph.make(kind, &[self.id]))
     }
 
+    fn binary(&self, kind: Kind, other: &Self) -> Self {
+        self.graph.wire(self.graph.make(kind, &[self.id, other.id]))
+    }
+
+    /// A primitive function of one argument.
     pub(crate) fn apply(&self, function: Func) -> Self {
-        self.operate(Kind::Call(function, 1), None)
+        self.unary(Kind::Call(function, 1))
     }
 
     pub(crate) fn recip(&self) -> Self {
-        self.operate(Kind::Recip, None)
+        self.unary(Kind::Recip)
     }
 
     fn plus(self, other: &Self) -> Self {
-        self.operate(Kind::Add, Some(other))
+        self.binary(Kind::Add, other)
     }
 
     fn minus(self, other: &Self) -> Self {
-        self.operate(Kind::Sub, Some(other))
+        self.binary(Kind::Sub, other)
     }
 
     fn times(self, other: &Self) -> Self {
-        self.operate(Kind::Mul, Some(other))
+        self.binary(Kind::Mul, other)
     }
 
     fn over(self, other: &Self) -> Self {
@@ -363,14 +237,14 @@ impl std::ops::Neg for Wire {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.operate(Kind::Neg, None)
+        self.unary(Kind::Neg)
     }
 }
 
 impl Field for Wire {
     fn ratio(&self, numerator: i32, denominator: u32) -> Self {
-        self.graph
-            .number(rational(numerator.into(), denominator.into()))
+        let value = rational(numerator.into(), denominator.into());
+        self.graph.number(value)
     }
 
     fn is_zero(&self) -> bool {

@@ -66,6 +66,10 @@ fn product<R: Real>(left: &Hyper<R>, right: &Hyper<R>) -> Hyper<R> {
     left * right
 }
 
+fn is_minus_one<R: Real>(value: &R) -> bool {
+    (value.clone() + 1.0).is_zero()
+}
+
 fn scaled<R: Real>(number: &Hyper<R>, factor: &R) -> Hyper<R> {
     map_parts(number, |inner| {
         map_parts(inner, |part| Bounded(part.0.clone() * factor))
@@ -118,6 +122,19 @@ impl<R: Real> HyperJet<R> {
         }
     }
 
+    /// With ε₁ and ε₂ exchanged for ε₃ and ε₄. It turns a function of a divergence's first point into one of its second.
+    pub(crate) fn mirrored(&self) -> Self {
+        let Self::Varying(number) = self else {
+            return self.clone();
+        };
+        Self::Varying(HyperDual::new(
+            map_parts(number, |inner| inner.re.clone()),
+            map_parts(number, |inner| inner.eps1.clone()),
+            map_parts(number, |inner| inner.eps2.clone()),
+            map_parts(number, |inner| inner.eps1eps2.clone()),
+        ))
+    }
+
     fn from_number(number: &Hyper<R>) -> Self {
         let inner = [&number.re, &number.eps1, &number.eps2, &number.eps1eps2];
         let parts = inner.map(|own| [&own.re, &own.eps1, &own.eps2, &own.eps1eps2]);
@@ -166,6 +183,13 @@ impl<R: Real> Jet for HyperJet<R> {
 
     fn times(&self, other: &Self) -> Self {
         match (self, other) {
+            // A tree subtracts by this product. It must be exact, or `k - 3` could not be seen to be zero.
+            (Self::Constant(left), Self::Constant(right)) if is_minus_one(left) => {
+                Self::Constant(-right.clone())
+            }
+            (Self::Constant(left), Self::Varying(right)) if is_minus_one(left) => {
+                Self::Varying(-right)
+            }
             (Self::Constant(left), Self::Constant(right)) => Self::Constant(left.clone() * right),
             (Self::Varying(left), Self::Varying(right)) => Self::Varying(product(left, right)),
             (Self::Varying(number), Self::Constant(factor))
@@ -186,7 +210,7 @@ impl<R: Real> Jet for HyperJet<R> {
         Ok(Self::Varying(match function {
             Func::Exp => number.exp(),
             Func::Log => number.ln(),
-            Func::Power if (shapes[0].clone() + 1.0).is_zero() => number.recip(),
+            Func::Power if is_minus_one(shapes[0]) => number.recip(),
             _ => substituted(number, &expanded(ORDER)),
         }))
     }

@@ -1,0 +1,67 @@
+//! The scalar operations that graphs and tapes are made of.
+
+use std::hash::{Hash, Hasher};
+
+use crate::expr::{Comparison, Constant, Func};
+
+/// The place of an operation in its graph or tape. Operands come before what uses them.
+pub(super) type Id = u32;
+
+/// Every graph begins with these three numbers.
+pub(super) const ZERO: Id = 0;
+pub(super) const ONE: Id = 1;
+pub(super) const MINUS_ONE: Id = 2;
+
+/// What an operation does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    /// An index into the inputs.
+    Input(u32),
+    /// An index into the table of exact numbers.
+    Number(u32),
+    Constant(Constant),
+    Add,
+    Sub,
+    Mul,
+    Neg,
+    Recip,
+    /// A primitive function, with its number of arguments.
+    Call(Func, u8),
+    /// Compares the first operand with zero, and gives the second if the comparison holds, and otherwise the third.
+    Select(Comparison),
+}
+
+impl Kind {
+    fn arity(self) -> usize {
+        match self {
+            Self::Input(_) | Self::Number(_) | Self::Constant(_) => 0,
+            Self::Neg | Self::Recip => 1,
+            Self::Add | Self::Sub | Self::Mul => 2,
+            Self::Call(_, arity) => arity.into(),
+            Self::Select(_) => 3,
+        }
+    }
+}
+
+/// An operation and its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Op {
+    pub kind: Kind,
+    /// The operands, padded with [`ZERO`].
+    pub(super) slots: [Id; 3],
+}
+
+impl Op {
+    pub(crate) fn operands(&self) -> &[Id] {
+        &self.slots[..self.kind.arity()]
+    }
+}
+
+/// Building a graph is mostly hashing, so the operands go in as one word.
+impl Hash for Op {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [first, second, third] = self.slots;
+        self.kind.hash(state);
+        state.write_u64(u64::from(first) << 32 | u64::from(second ^ third.rotate_left(16)));
+    }
+}
