@@ -1,28 +1,29 @@
 //! Whether formulas have the values that they should, at one point.
 
 use std::cmp::Ordering;
+use std::fmt::Display;
 
-use super::compare::Trial;
-use super::switches::requirements;
+use rustc_hash::FxHashSet;
+
+use super::switches::domain_edges;
+use super::trial::Trial;
 use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::expr::printer::decimal;
 use crate::expr::{Expr, Func, Name, Node};
-use crate::real::{Big, Field, Real};
-use crate::tape::{Ladder, Tape, Task, escalate, formula_values, inaccurate};
+use crate::real::{Ball, Big, Field, Real};
+use crate::tape::{Ladder, Tape, Task, escalate, formula_values, has_cancelled, inaccurate};
 
 /// How far a derived formula may be from the numbers, relative to its value or its natural size.
 pub(crate) const ALLOWED: f64 = 1e-7;
+/// A value that misses its target is reported to ten digits, so it must be known to this relative accuracy.
+const REPORTED_ACCURACY: f64 = 1e-11;
 /// A formula that cancels beyond this is left untested at that point.
 const LADDER: Ladder = Ladder(&[128, 320]);
 /// The precision in which an argument is shown to be outside its function's domain.
 const DOMAIN_BITS: usize = 128;
 
-pub(super) fn disagreement(
-    what: impl std::fmt::Display,
-    place: &str,
-    first: f64,
-    second: f64,
-) -> Error {
+/// The refusal of something that two routes give differently.
+pub(super) fn disagreement(what: impl Display, place: &str, first: f64, second: f64) -> Error {
     let message = format!(
         "{what} failed verification: at {place} one route gives {} and the other {}",
         decimal(first),
@@ -38,12 +39,33 @@ pub(crate) struct Target {
     pub slack: f64,
 }
 
+/// What a ball shows about a target.
+enum Verdict {
+    Meets,
+    Misses,
+    /// It needs more precision.
+    Open,
+}
+
 impl Target {
     /// Within `tolerance` of the value, or of 2^`log2_scale` if that is larger.
     pub(crate) fn within(tolerance: f64, value: f64, log2_scale: f64) -> Self {
         Self {
             value,
             slack: tolerance * value.abs().max(log2_scale.exp2()),
+        }
+    }
+
+    fn judge<R: Real>(self, found: &R, is_last: bool) -> Verdict {
+        let gap = (found.clone() - self.value).abs();
+        let is_reportable = found.radius() <= REPORTED_ACCURACY * found.mid().abs();
+
+        match (gap.clone() - self.slack).sign() {
+            Some(Ordering::Less | Ordering::Equal) => Verdict::Meets,
+            Some(Ordering::Greater) if is_last || is_reportable => Verdict::Misses,
+            // A target of zero with no scale is met by what cannot be told from zero.
+            None if is_last && self.slack == 0.0 && has_cancelled(&gap) => Verdict::Meets,
+            _ => Verdict::Open,
         }
     }
 }
@@ -59,7 +81,7 @@ pub(crate) struct Mismatch {
 
 impl Mismatch {
     /// The refusal of a derived formula. Where it is merely undefined, a condition may still save it.
-    pub(crate) fn error(self, what: impl std::fmt::Display, trial: &Trial<'_>) -> Error {
+    pub(crate) fn error(self, what: impl Display, trial: &Trial<'_>) -> Error {
         match self.found {
             Some(found) => disagreement(what, &trial.place(), found, self.expected),
             None => Error::outside(format!(
@@ -88,14 +110,12 @@ impl Candidates {
 
     /// The first formula that is shown to miss its target. It fails if one can be shown neither to meet nor to miss.
     pub(crate) fn mismatch(&self, inputs: &[f64], targets: &[Target]) -> Result<Option<Mismatch>> {
-        escalate(
-            &Agreement {
-                candidates: self,
-                inputs,
-                targets,
-            },
-            LADDER,
-        )
+        let search = MismatchSearch {
+            candidates: self,
+            inputs,
+            targets,
+        };
+        escalate(&search, LADDER)
     }
 
     /// Refuses derived formulas that miss their targets. `what` names the one at an index.
@@ -112,62 +132,57 @@ impl Candidates {
     }
 }
 
-struct Agreement<'a> {
+/// The arguments of [`Candidates::mismatch`].
+struct MismatchSearch<'a> {
     candidates: &'a Candidates,
     inputs: &'a [f64],
     targets: &'a [Target],
 }
 
-impl Task for Agreement<'_> {
+impl MismatchSearch<'_> {
+    fn mismatch(&self, index: usize, found: Option<f64>) -> Mismatch {
+        Mismatch {
+            index,
+            found,
+            expected: self.targets[index].value,
+        }
+    }
+}
+
+impl Task for MismatchSearch<'_> {
     type Output = Option<Mismatch>;
 
     fn run<R: Real>(&self, is_last: bool) -> Result<Option<Mismatch>> {
         let Candidates { exprs, names, tape } = self.candidates;
         let inputs: Vec<R> = self.inputs.iter().copied().map(R::exact).collect();
-        let mismatch = |index: usize, found: Option<f64>| Mismatch {
-            index,
-            found,
-            expected: self.targets[index].value,
-        };
 
         let mut values = tape.eval(&inputs);
         if let Some(index) = values.iter().position(|value| !value.is_valid()) {
-            match defect(&exprs[index], names, self.inputs) {
-                Some(Defect::OutsideDomain) => return Ok(Some(mismatch(index, None))),
-                Some(Defect::DivisionByZero) if R::bits() > 53 => {
+            let undefined = Ok(Some(self.mismatch(index, None)));
+            values = match defect(&exprs[index], names, self.inputs) {
+                Some(Defect::OutsideDomain) => return undefined,
+                Some(Defect::DivisionByZero) if R::bits() > Ball::bits() => {
                     match formula_values(tape, &inputs) {
-                        Ok(limits) => values = limits,
-                        Err(_) if is_last => return Ok(Some(mismatch(index, None))),
-                        Err(error) => return Err(error),
+                        Err(_) if is_last => return undefined,
+                        limits => limits?,
                     }
                 }
                 _ => return Err(inaccurate("a formula")),
-            }
+            };
         }
 
         let mut is_open = false;
         for (index, (value, target)) in values.iter().zip(self.targets).enumerate() {
-            let gap = (value.clone() - target.value).abs();
-            match (gap.clone() - target.slack).sign() {
-                Some(Ordering::Less | Ordering::Equal) => {}
-                // The value is reported to ten digits, so those must be right.
-                Some(Ordering::Greater)
-                    if is_last || value.radius() <= 1e-11 * value.mid().abs() =>
-                {
-                    return Ok(Some(mismatch(index, Some(value.mid()))));
-                }
-                // A target of zero with no scale is met by what cannot be told from zero.
-                None if is_last
-                    && target.slack == 0.0
-                    && gap.log2_radius() < -(R::bits() as f64) / 4.0 => {}
-                _ => is_open = true,
+            match target.judge(value, is_last) {
+                Verdict::Meets => {}
+                Verdict::Misses => return Ok(Some(self.mismatch(index, Some(value.mid())))),
+                Verdict::Open => is_open = true,
             }
         }
         if is_open {
-            Err(inaccurate("a formula"))
-        } else {
-            Ok(None)
+            return Err(inaccurate("a formula"));
         }
+        Ok(None)
     }
 }
 
@@ -179,49 +194,57 @@ pub(super) enum Defect {
     OutsideDomain,
 }
 
-/// The first defect in the branch of `expr` that is taken at `inputs`.
+/// The worse defect in the branch of `expr` that is taken at `inputs`.
 pub(super) fn defect(expr: &Expr, names: &[Name], inputs: &[f64]) -> Option<Defect> {
     Big::with_bits(DOMAIN_BITS, || {
         let inputs: Vec<Big> = inputs.iter().copied().map(Big::exact).collect();
         let value = |expr: &Expr| {
-            Tape::compile(std::slice::from_ref(expr), names)
-                .eval(&inputs)
-                .swap_remove(0)
+            let tape = Tape::compile(std::slice::from_ref(expr), names);
+            tape.eval(&inputs).swap_remove(0)
         };
 
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let mut pending = vec![expr];
         let mut found = None;
         while let Some(expr) = pending.pop() {
             if !seen.insert(expr) {
                 continue;
             }
-            match expr.node() {
-                Node::Call(Func::If(comparison), parts) => {
-                    let taken = value(&(&parts[0] - &parts[1]))
-                        .sign()
-                        .map(|sign| if comparison.holds(sign) { 2 } else { 3 });
-                    pending.extend(parts[..2].iter().chain(taken.map(|index| &parts[index])));
-                    continue;
-                }
-                Node::Power([base, exponent])
-                    if exponent.looks_negative() && value(base).is_zero() =>
-                {
-                    found = Some(Defect::DivisionByZero);
-                }
-                // A negative number has whole powers.
-                Node::Power([_, exponent])
-                    if exponent.as_number().is_none() && value(exponent).integer().is_some() => {}
-                _ if requirements(expr)
-                    .iter()
-                    .any(|own| value(own).sign() == Some(Ordering::Less)) =>
-                {
-                    return Some(Defect::OutsideDomain);
-                }
-                _ => {}
+            match own_defect(expr, &value) {
+                Some(Defect::OutsideDomain) => return Some(Defect::OutsideDomain),
+                own => found = found.or(own),
             }
-            pending.extend(expr.children());
+            pending.extend(evaluated_children(expr, &value));
         }
         found
     })
+}
+
+/// The defect of the outermost operation.
+fn own_defect(expr: &Expr, value: &impl Fn(&Expr) -> Big) -> Option<Defect> {
+    if let Node::Power([base, exponent]) = expr.node() {
+        if exponent.looks_negative() && value(base).is_zero() {
+            return Some(Defect::DivisionByZero);
+        }
+        // A negative number has whole powers.
+        if exponent.as_number().is_none() && value(exponent).integer().is_some() {
+            return None;
+        }
+    }
+
+    let is_negative = |edge: &Expr| value(edge).sign() == Some(Ordering::Less);
+    let is_outside = domain_edges(expr).iter().any(is_negative);
+    is_outside.then_some(Defect::OutsideDomain)
+}
+
+/// The children of `expr`, without a branch that is not taken.
+fn evaluated_children<'e>(expr: &'e Expr, value: &impl Fn(&Expr) -> Big) -> Vec<&'e Expr> {
+    if let Node::Call(Func::If(comparison), parts) = expr.node()
+        && let [left, right, yes, no] = &parts[..]
+    {
+        let sign = value(&(left - right)).sign();
+        let taken = sign.map(|sign| if comparison.holds(sign) { yes } else { no });
+        return [left, right].into_iter().chain(taken).collect();
+    }
+    expr.children().iter().collect()
 }

@@ -1,46 +1,48 @@
-//! A search by intervals for a region that seeded points would miss.
+//! A search for a region that seeded points would miss, by interval branch and bound.
 
 use std::cmp::Ordering;
 use std::collections::VecDeque;
 
 use super::space::Space;
-use crate::definition::Inequality;
-use crate::expr::Expr;
+use crate::budget;
+use crate::expr::{Condition, Expr, Name};
 use crate::real::{Ball, Interval, Real};
 use crate::tape::Tape;
 use crate::tape::enclosure::{halves, representative};
 
 /// The most boxes that one search examines. Two for each halving reach a stretch of 10⁻¹⁵ of its place.
-const MAX_BOXES: usize = 256;
+const MAX_BOXES: u64 = 256;
 /// The most operations that it spends on them.
-const MAX_WORK: usize = 40_000;
+const MAX_OPERATIONS: u64 = 40_000;
+
+/// The part of a space that bears on some expressions.
+struct Subspace {
+    /// The inputs that they use, with those that the space's inequalities tie to them.
+    axes: Vec<usize>,
+    /// What those inequalities keep positive.
+    excesses: Vec<Expr>,
+}
 
 impl Space {
-    /// The axes that `exprs` use, with those that the inequalities tie to them, and those inequalities' excesses.
-    fn involved(&self, exprs: &[Expr]) -> (Vec<usize>, Vec<Expr>) {
+    fn subspace(&self, exprs: &[Expr]) -> Subspace {
         let names = self.names();
-        let mut open: Vec<Expr> = self
-            .whole
-            .inequalities
-            .iter()
-            .map(Inequality::excess)
-            .collect();
-        let mut bearing = Vec::new();
+        let inequalities = self.whole.inequalities.iter();
+        let mut unrelated: Vec<Expr> = inequalities.map(Condition::excess).collect();
+        let mut excesses = Vec::new();
+
         loop {
             let is_used = |axis: &usize| {
-                exprs
-                    .iter()
-                    .chain(&bearing)
-                    .any(|expr| expr.mentions(&names[*axis]))
+                let mut users = exprs.iter().chain(&excesses);
+                users.any(|expr| expr.mentions(&names[*axis]))
             };
             let axes: Vec<usize> = (0..names.len()).filter(is_used).collect();
 
-            let known = bearing.len();
-            bearing.extend(open.extract_if(.., |excess| {
-                axes.iter().any(|axis| excess.mentions(&names[*axis]))
-            }));
-            if bearing.len() == known {
-                return (axes, bearing);
+            let known = excesses.len();
+            let is_related =
+                |excess: &mut Expr| axes.iter().any(|axis| excess.mentions(&names[*axis]));
+            excesses.extend(unrelated.extract_if(.., is_related));
+            if excesses.len() == known {
+                return Subspace { axes, excesses };
             }
         }
     }
@@ -48,40 +50,35 @@ impl Space {
     /// A point at which all of `positive` are positive, if a counted bisection finds one. A box is dropped once one
     /// of them is proved not to be positive on it. Inputs that play no part stay as at `origin`.
     pub(super) fn search(&self, positive: &[Expr], origin: &[f64]) -> Option<Vec<f64>> {
-        let (axes, excesses) = self.involved(positive);
-        let names: Vec<_> = axes
-            .iter()
-            .map(|axis| self.whole.symbols[*axis].name.clone())
-            .collect();
+        let Subspace { axes, excesses } = self.subspace(positive);
+        let name = |axis: &usize| self.whole.symbols[*axis].name.clone();
+        let names: Vec<Name> = axes.iter().map(name).collect();
         let tape = Tape::compile(&[positive, &excesses].concat(), &names);
 
-        let range =
-            |axis: &usize| Interval::new(self.stretches[*axis].0[0], self.stretches[*axis].0[1]);
-        let mut open = VecDeque::from([axes.iter().map(range).collect::<Vec<Interval>>()]);
-        for _ in 0..MAX_BOXES.min(MAX_WORK / tape.ops().len().max(1)) {
-            let sides = open.pop_front()?;
+        let whole_range = |axis: &usize| {
+            let [low, high] = self.range(*axis);
+            Interval::new(low, high)
+        };
+        let mut boxes = VecDeque::from([axes.iter().map(whole_range).collect::<Vec<_>>()]);
+        let affordable = MAX_OPERATIONS / tape.ops().len().max(1) as u64;
+
+        for _ in 0..budget::scaled(MAX_BOXES.min(affordable)) {
+            budget::check().ok()?;
+            let sides = boxes.pop_front()?;
             if tape.enclose(&sides).iter().any(|value| value.high() <= 0.0) {
                 continue;
             }
 
             let mut point = origin.to_vec();
             for (axis, side) in axes.iter().zip(&sides) {
-                let value = representative(*side);
-                point[*axis] = if self.whole.symbols[*axis].is_integer {
-                    value.round()
-                } else {
-                    value
-                };
+                point[*axis] = self.admissible(*axis, representative(*side));
             }
             let inputs: Vec<Ball> = axes.iter().map(|axis| Ball::exact(point[*axis])).collect();
-            if tape
-                .eval(&inputs)
-                .iter()
-                .all(|value| value.sign() == Some(Ordering::Greater))
-            {
+            let is_positive = |value: &Ball| value.sign() == Some(Ordering::Greater);
+            if tape.eval(&inputs).iter().all(is_positive) {
                 return Some(point);
             }
-            open.extend(halves(&sides).into_iter().flatten());
+            boxes.extend(halves(&sides).into_iter().flatten());
         }
         None
     }

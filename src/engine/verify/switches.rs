@@ -10,11 +10,11 @@ use super::space::{SIGN_BUDGET, Space};
 use crate::definition::{Definition, Distribution, Source, Variable, on_diagonal};
 use crate::expr::{Comparison, Expr, Func, Node};
 
-/// The algebra is not asked about a longer expression.
-const MAX_FACTORED: usize = 150;
+/// The algebra is not asked about an expression with more nodes.
+const MAX_ALGEBRA_SIZE: usize = 150;
 
-/// Each distinct subexpression of any of `exprs`, parents first.
-fn subexpressions(exprs: &[Expr]) -> Vec<&Expr> {
+/// Each distinct subexpression of any of `exprs` that has operands, parents first.
+fn operations(exprs: &[Expr]) -> Vec<&Expr> {
     let mut seen = FxHashSet::default();
     let mut order = Vec::new();
     let mut pending: Vec<&Expr> = exprs.iter().rev().collect();
@@ -28,19 +28,20 @@ fn subexpressions(exprs: &[Expr]) -> Vec<&Expr> {
     order
 }
 
-/// What must not be negative for the outermost operation of `expr` to be defined.
-pub(super) fn requirements(expr: &Expr) -> Vec<Expr> {
-    let one = || Expr::from(1);
+/// What must not be negative for the outermost operation of `expr` to be defined. Poles are left out, since a
+/// formula goes on unchanged beyond one.
+pub(super) fn domain_edges(expr: &Expr) -> Vec<Expr> {
     match expr.node() {
         Node::Power([base, exponent]) if exponent.as_integer().is_none() => vec![base.clone()],
         Node::Call(function, arguments) => {
-            let last = &arguments[arguments.len() - 1];
+            let x = &arguments[arguments.len() - 1];
+            let below_one = || Expr::from(1) - x;
             match function {
-                Func::Log | Func::BesselK | Func::GammaP => vec![last.clone()],
-                Func::Log1p => vec![last + 1],
-                Func::Acosh => vec![last - 1],
-                Func::Asin | Func::Acos | Func::Atanh => vec![one() - last, last + 1],
-                Func::BetaInc => vec![last.clone(), one() - last],
+                Func::Log | Func::BesselK | Func::GammaP => vec![x.clone()],
+                Func::Log1p => vec![x + 1],
+                Func::Acosh => vec![x - 1],
+                Func::Asin | Func::Acos | Func::Atanh => vec![below_one(), x + 1],
+                Func::BetaInc => vec![x.clone(), below_one()],
                 _ => Vec::new(),
             }
         }
@@ -49,12 +50,10 @@ pub(super) fn requirements(expr: &Expr) -> Vec<Expr> {
 }
 
 /// Whether `expr` picks one of several inverses, as a root or an arcsine does.
-fn picks_a_branch(expr: &Expr) -> bool {
+fn is_principal_value(expr: &Expr) -> bool {
     match expr.node() {
         Node::Power([_, exponent]) => exponent.as_integer().is_none(),
-        Node::Call(function, _) => {
-            matches!(function, Func::Asin | Func::Acos | Func::Atan | Func::Acosh)
-        }
+        Node::Call(Func::Asin | Func::Acos | Func::Atan | Func::Acosh, _) => true,
         _ => false,
     }
 }
@@ -62,59 +61,59 @@ fn picks_a_branch(expr: &Expr) -> bool {
 /// Where the inside of such an inverse may turn back or pass through infinity, as in asin(sin t) and atan(1/t).
 fn turning_points(inverse: &Expr) -> Vec<Expr> {
     let is_arctangent = matches!(inverse.node(), Node::Call(Func::Atan, _));
-    let turns = |part: &Expr| match part.node() {
-        Node::Call(Func::Sin | Func::Cos | Func::Tan, angle) => {
-            vec![angle[0].apply(Func::Sin), angle[0].apply(Func::Cos)]
+
+    let mut found = Vec::new();
+    for part in operations(&inverse.children()[..1]) {
+        match part.node() {
+            Node::Call(Func::Sin | Func::Cos | Func::Tan, angle) => {
+                found.extend([Func::Sin, Func::Cos].map(|function| angle[0].apply(function)));
+            }
+            Node::Call(Func::Cosh, argument) => found.push(argument[0].clone()),
+            Node::Power([base, exponent]) if is_arctangent && exponent.looks_negative() => {
+                found.push(base.clone());
+            }
+            _ => {}
         }
-        Node::Call(Func::Cosh, argument) => vec![argument[0].clone()],
-        Node::Power([base, exponent]) if is_arctangent && exponent.looks_negative() => {
-            vec![base.clone()]
-        }
-        _ => Vec::new(),
-    };
-    subexpressions(&inverse.children()[..1])
-        .into_iter()
-        .flat_map(turns)
-        .collect()
+    }
+    found
 }
 
-/// The factors of `radicand` that may change sign. The root of t² − 2t + 1 has a kink, though it is never negative.
-fn factors(space: &Space, radicand: &Expr) -> Vec<Expr> {
-    let algebra = space.algebra();
-    let primes = algebra.afresh(SIGN_BUDGET, || algebra.import(radicand).primes());
-    match primes {
-        Some((_, primes))
-            if primes.len() > 1 || primes.iter().any(|(_, power)| !power.is_one()) =>
-        {
-            primes
-                .into_iter()
-                .filter_map(|(prime, _)| prime.to_plain_expr())
-                .collect()
-        }
-        _ => Vec::new(),
+/// The irreducible factors of `radicand`, unless it is irreducible itself. The root of t² − 2t + 1 has a kink, though
+/// that is never negative.
+fn proper_factors(space: &Space, radicand: &Expr) -> Vec<Expr> {
+    if !(2..MAX_ALGEBRA_SIZE).contains(&radicand.size()) {
+        return Vec::new();
     }
+
+    let algebra = space.algebra();
+    let Some((_, primes)) = algebra.afresh(SIGN_BUDGET, || algebra.import(radicand).primes())
+    else {
+        return Vec::new();
+    };
+    if primes.len() <= 1 && primes.iter().all(|(_, power)| power.is_one()) {
+        return Vec::new();
+    }
+    primes
+        .into_iter()
+        .filter_map(|(prime, _)| prime.to_plain_expr())
+        .collect()
 }
 
 /// Everything in `exprs` that may be a switch, before any is ruled out.
 fn candidates(space: &Space, exprs: &[Expr]) -> IndexSet<Expr> {
     let mut found = IndexSet::new();
-    for expr in subexpressions(exprs) {
-        match expr.node() {
-            Node::Call(Func::Abs | Func::Sign, parts) => found.extend([parts[0].clone()]),
-            Node::Call(Func::If(_) | Func::Min | Func::Max, parts) => {
-                found.extend([&parts[0] - &parts[1]])
-            }
-            _ => {}
-        }
+    for expr in operations(exprs) {
+        found.extend(match expr.node() {
+            Node::Call(Func::Abs | Func::Sign, parts) => Some(parts[0].clone()),
+            Node::Call(Func::If(_) | Func::Min | Func::Max, parts) => Some(&parts[0] - &parts[1]),
+            _ => None,
+        });
 
-        let own = requirements(expr);
-        found.extend(own.iter().cloned());
-        if picks_a_branch(expr) {
+        let edges = domain_edges(expr);
+        found.extend(edges.iter().cloned());
+        if is_principal_value(expr) {
             found.extend(turning_points(expr));
-            let compound = own
-                .iter()
-                .filter(|radicand| (2..MAX_FACTORED).contains(&radicand.size()));
-            found.extend(compound.flat_map(|radicand| factors(space, radicand)));
+            found.extend(edges.iter().flat_map(|edge| proper_factors(space, edge)));
         }
     }
     found
@@ -123,33 +122,34 @@ fn candidates(space: &Space, exprs: &[Expr]) -> IndexSet<Expr> {
 impl Space {
     /// Whether `expr` is a function of the inputs that is not proved to keep its sign.
     pub(super) fn may_switch(&self, expr: &Expr) -> bool {
-        let place = |name: &str| {
-            self.whole
-                .symbols
-                .iter()
-                .position(|symbol| &*symbol.name == name)
-        };
+        let axis_of = |name: &str| self.whole.symbols.iter().position(|own| &*own.name == name);
         let symbols = expr.symbols();
-        if symbols.is_empty() || symbols.iter().any(|name| place(name).is_none()) {
+        if symbols.is_empty() || symbols.iter().any(|name| axis_of(name).is_none()) {
             return false;
         }
 
-        if let Some(axis) = expr.as_symbol().and_then(|name| place(name)) {
-            let [low, high] = self.stretches[axis].0;
+        if let Some(axis) = expr.as_symbol().and_then(|name| axis_of(name)) {
+            let [low, high] = self.range(axis);
             return low < 0.0 && high > 0.0;
         }
-        expr.size() > MAX_FACTORED
-            || self
-                .algebra()
-                .afresh(SIGN_BUDGET, || self.algebra().import(expr).sign().is_none())
+        if expr.size() > MAX_ALGEBRA_SIZE {
+            return true;
+        }
+
+        let algebra = self.algebra();
+        algebra.afresh(SIGN_BUDGET, || algebra.import(expr).sign().is_none())
+    }
+
+    fn switches_among(&self, candidates: IndexSet<Expr>) -> Vec<Expr> {
+        candidates
+            .into_iter()
+            .filter(|own| self.may_switch(own))
+            .collect()
     }
 
     /// The switches of formulas in these inputs.
     pub(crate) fn switches(&self, exprs: &[Expr]) -> Vec<Expr> {
-        candidates(self, exprs)
-            .into_iter()
-            .filter(|candidate| self.may_switch(candidate))
-            .collect()
+        self.switches_among(candidates(self, exprs))
     }
 
     /// The switches of a model's geometry, and of `formulas` for it.
@@ -162,52 +162,43 @@ impl Space {
             .collect();
         let mut found = match &definition.source {
             Source::Divergence(_) => candidates(self, &typed).iter().map(on_diagonal).collect(),
-            Source::Distribution(distribution, _) => self.density_candidates(distribution, &typed),
-            _ => candidates(self, &typed),
+            Source::Distribution(distribution, _) => self.density_candidates(distribution, typed),
+            Source::Potential(_) | Source::Metric(_) => candidates(self, &typed),
         };
+
         found.extend(candidates(self, formulas));
-        found
-            .into_iter()
-            .filter(|candidate| self.may_switch(candidate))
-            .collect()
+        self.switches_among(found)
     }
 
     /// An integral changes its form where a kink of its integrand meets another, or an end of the support.
-    fn density_candidates(&self, distribution: &Distribution, typed: &[Expr]) -> IndexSet<Expr> {
-        let bounds = distribution
-            .variables
-            .iter()
-            .flat_map(|variable| variable.bounds.iter().flatten().cloned());
-        let mut found = candidates(
-            self,
-            &typed.iter().cloned().chain(bounds).collect::<Vec<_>>(),
-        );
+    fn density_candidates(
+        &self,
+        distribution: &Distribution,
+        mut typed: Vec<Expr>,
+    ) -> IndexSet<Expr> {
+        typed.extend(distribution.variables.iter().flat_map(finite_ends).cloned());
+        let mut found = candidates(self, &typed);
         if distribution.probabilities.is_some() {
             return found;
         }
 
         // A factor that changes sign makes the density negative.
-        let parameters = self.model.names();
-        let is_doubtful = |factor: &&Expr| matches!(factor.node(), Node::Sum(_));
+        let factors = distribution.density.factors().iter();
         found.extend(
-            distribution
-                .density
-                .factors()
-                .iter()
-                .filter(is_doubtful)
+            factors
+                .filter(|own| matches!(own.node(), Node::Sum(_)))
                 .cloned(),
         );
 
+        // Integrating over a variable, from the innermost, turns the switches in it into switches in what is left.
+        let parameters = self.model.names();
         for variable in distribution.variables.iter().rev() {
-            let (own, others): (IndexSet<Expr>, IndexSet<Expr>) = found
-                .into_iter()
-                .partition(|switch| switch.mentions(&variable.name));
+            let is_in_variable = |switch: &Expr| switch.mentions(&variable.name);
+            let (own, others): (IndexSet<Expr>, _) = found.into_iter().partition(is_in_variable);
             found = others;
-            if own
-                .iter()
-                .chain(variable.bounds.iter().flatten())
-                .any(|expr| expr.mentions_any(&parameters))
-            {
+
+            let mut features = own.iter().chain(finite_ends(variable));
+            if features.any(|expr| expr.mentions_any(&parameters)) {
                 found.extend(meetings(&own, variable, &distribution.density.switches()));
             }
         }
@@ -215,21 +206,24 @@ impl Space {
     }
 }
 
-/// What vanishes when one of `switches` reaches an end of the range of `variable`, or two of `kinks` meet.
-fn meetings(switches: &IndexSet<Expr>, variable: &Variable, kinks: &[Expr]) -> Vec<Expr> {
-    let ends = || variable.bounds.iter().flatten();
-    let mut found: Vec<Expr> = switches
-        .iter()
-        .flat_map(|switch| ends().map(|end| switch.replace(&variable.name, end)))
-        .collect();
+fn finite_ends(variable: &Variable) -> impl Iterator<Item = &Expr> {
+    variable.bounds.iter().flatten()
+}
 
-    let own = kinks.iter().filter(|kink| kink.mentions(&variable.name));
-    let places: Vec<Expr> = own
-        .filter_map(|kink| kink.solve(&variable.name, 0.into()))
-        .flatten()
-        .collect();
-    for (index, place) in places.iter().enumerate() {
-        found.extend(places[..index].iter().map(|other| place - other));
+/// What vanishes when one of `switches` reaches an end of the range of `variable`, two of `kinks` meet, or the ends do.
+fn meetings(switches: &IndexSet<Expr>, variable: &Variable, kinks: &[Expr]) -> Vec<Expr> {
+    let name = &variable.name;
+    let mut found = Vec::new();
+    for switch in switches {
+        found.extend(finite_ends(variable).map(|end| switch.replace(name, end)));
+    }
+
+    let mut places: Vec<Expr> = Vec::new();
+    for kink in kinks.iter().filter(|kink| kink.mentions(name)) {
+        for place in kink.solve(name, 0.into()).unwrap_or_default() {
+            found.extend(places.iter().map(|earlier| &place - earlier));
+            places.push(place);
+        }
     }
 
     if let [Some(low), Some(high)] = &variable.bounds {
@@ -241,18 +235,14 @@ fn meetings(switches: &IndexSet<Expr>, variable: &Variable, kinks: &[Expr]) -> V
 /// Expressions at whose zeros `exprs` may have a feature too narrow for any seeded point to meet: the centre of a
 /// bump such as exp(−(a − 50)²), or the one value that `if(a == 3, …)` sets apart.
 pub(super) fn centres(exprs: &[Expr]) -> IndexSet<Expr> {
+    let is_even = |exponent: &Expr| exponent.as_integer().is_some_and(|power| power % 2 == 0);
     let centre = |expr: &Expr| match expr.node() {
-        Node::Power([base, exponent])
-            if exponent.as_integer().is_some_and(|power| power % 2 == 0) =>
-        {
-            (base.terms().len() > 1).then(|| base.clone())
+        Node::Power([base, exponent]) if is_even(exponent) && base.terms().len() > 1 => {
+            Some(base.clone())
         }
         Node::Call(Func::Abs, parts) => Some(parts[0].clone()),
         Node::Call(Func::If(Comparison::Equal), parts) => Some(&parts[0] - &parts[1]),
         _ => None,
     };
-    subexpressions(exprs)
-        .into_iter()
-        .filter_map(centre)
-        .collect()
+    operations(exprs).into_iter().filter_map(centre).collect()
 }

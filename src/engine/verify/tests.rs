@@ -1,21 +1,23 @@
-//! Verification is given right formulas that were spoilt on purpose.
+//! Verification is given right formulas, and a right differentiator, that were spoilt on purpose.
 
+use super::evidence::Verified;
 use super::tensors::verify;
 use crate::Model;
 use crate::error::{ErrorKind, Result};
 use crate::expr::Expr;
-use crate::geometry::symbolic::{Derived, with_symbolic};
+use crate::geometry::symbolic::Symbolic;
 use crate::geometry::{Part, Quantity};
+use crate::tape::tests::with_spoilt_derivatives;
 
 /// Verifies `quantity` with its first entry replaced by `spoilt`, in which `right` stands for the true formula.
-fn verify_spoilt(model: &str, quantity: Quantity, spoilt: &str) -> Result<Derived> {
+fn verify_spoilt(model: &str, quantity: Quantity, spoilt: &str) -> Result<Verified> {
     let model = Model::from_catalogue(model)?;
     let engine = model.engine();
     let part = Part::Is(quantity);
     let alpha = Expr::from(0);
     let spoilt: Expr = spoilt.parse()?;
 
-    let mut derived = with_symbolic(&engine.definition, false, |symbolic| {
+    let mut derived = Symbolic::with(&engine.definition, |symbolic| {
         symbolic.derive(&[part], &alpha)
     })?;
     let (_, tensor) = derived
@@ -109,4 +111,46 @@ fn a_formula_that_is_undefined_in_part_gets_a_condition() {
             .collect::<Vec<_>>(),
         ["a < 40"]
     );
+}
+
+/// The refusal of a model's default arrays, while derivatives of this order come out a thousandth too large.
+fn refusal_with_spoilt_derivatives(model: &Model, order: usize) -> String {
+    let parts = Quantity::DEFAULT.map(Part::Is);
+    let formulas = || model.engine().formulas(&parts, &Expr::from(0));
+
+    let error = with_spoilt_derivatives(order, formulas).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Disagreement, "{error}");
+    error.to_string()
+}
+
+/// Both routes have the same fault here, so they agree with each other, and only hyper-dual numbers can show it.
+#[test]
+fn a_fault_in_the_differentiator_is_caught_for_every_kind_of_source() {
+    let divergence = |text: &str| {
+        Model::from_divergence(text)
+            .parameters(["x", "y > 0"])
+            .build()
+    };
+    let hellinger = Model::from_density("r*exp(-r*x)")
+        .parameters(["r > 0"])
+        .support("x in (0, inf)")
+        .divergence("hellinger");
+    let models = [
+        (divergence("log(((y + y')^2 + (x - x')^2)/(4*y*y'))"), 3),
+        (
+            divergence("acosh(1 + ((x - x')^2 + (y - y')^2)/(2*y*y'))^2/2"),
+            2,
+        ),
+        (Model::from_catalogue("softmax"), 3),
+        (Model::from_catalogue("half_plane"), 1),
+        (Model::from_catalogue("hardy_weinberg"), 3),
+        (Model::from_catalogue("normal"), 3),
+        (Model::from_catalogue("poisson"), 3),
+        (hellinger.build(), 3),
+    ];
+
+    for (model, order) in models {
+        let refusal = refusal_with_spoilt_derivatives(&model.unwrap(), order);
+        assert!(refusal.contains("hyper-dual numbers give"), "{refusal}");
+    }
 }
