@@ -120,6 +120,10 @@ impl Graph {
             Node::Symbol(_) => self.undefined(serial),
             Node::Constant(constant) => self.make(Kind::Constant(*constant), &[]),
             Node::Sum(_) => self.balanced(Kind::Add, parts),
+            // 0/0 is undefined, and a product with zero would fold to zero.
+            Node::Product(factors) if let Some(place) = factors.iter().position(is_over_zero) => {
+                parts[place]
+            }
             // With its coefficient kept outside, a product is shared by all its multiples.
             Node::Product(factors) if factors[0].as_number().is_some() => {
                 let rest = self.balanced(Kind::Mul, &parts[1..]);
@@ -193,6 +197,14 @@ impl Graph {
             }
         }
     }
+}
+
+/// Whether `factor` is a division by the number 0.
+fn is_over_zero(factor: &Expr) -> bool {
+    let Node::Power([base, exponent]) = factor.node() else {
+        return false;
+    };
+    base.is_zero() && exponent.as_number().is_some() && exponent.looks_negative()
 }
 
 impl Wire {

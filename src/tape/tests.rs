@@ -82,6 +82,12 @@ fn unknown_symbols_do_not_cancel() {
 }
 
 #[test]
+fn zero_over_zero_is_undefined() {
+    assert!(Expr::fraction(0, 0).eval(&[]).is_err());
+    assert!(Expr::fraction(0, 0).eval_dual::<f64>(&[]).is_err());
+}
+
+#[test]
 fn a_choice_too_close_to_call_covers_both_branches() {
     let choice = tape("if(exp(x) > exp(y), 1, 3)");
     assert_eq!(value(&choice, 2.0, 1.0).mid(), 1.0);
