@@ -123,7 +123,7 @@ fn refusal_with_spoilt_derivatives(model: &Model, order: usize) -> String {
     error.to_string()
 }
 
-/// Both routes have the same fault here, so they agree with each other, and only hyper-dual numbers can show it.
+/// Both routes take these derivatives from the differentiator. The message shows which comparison caught the fault.
 #[test]
 fn a_fault_in_the_differentiator_is_caught_for_every_kind_of_source() {
     let divergence = |text: &str| {
