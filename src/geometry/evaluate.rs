@@ -13,9 +13,7 @@ use super::connection::Geometry;
 use super::degeneracy::Prover;
 use super::numeric::is_raised;
 use super::quantity::{Part, Quantity};
-// FORWARDER: `geometry::natural_size` is the path to use.
-pub(crate) use super::query::natural_size;
-use super::query::{Query, Values};
+use super::query::{Query, Values, natural_size};
 use super::rank::{Signature, eliminate};
 use super::route::Route;
 use super::tensor::Tensor;

@@ -25,7 +25,7 @@ pub(crate) mod evaluate;
 pub(crate) mod moments;
 pub(crate) mod numeric;
 mod obstacle;
-pub(crate) mod quantity;
+mod quantity;
 mod query;
 pub(crate) mod rank;
 pub(crate) mod recipe;

@@ -4,10 +4,13 @@
 //! and is repeated within what is left.
 
 use super::agreement::{Candidates, disagreement};
-use super::compare::{Effort, Failure, Outcome, Survey, Trial, compare};
+use super::compare::{Effort, compare};
 use super::evidence::{Basis, Evidence, Verification, Verified};
+use super::outcome::{Failure, Outcome};
 use super::reference::{Entry, Reference};
 use super::space::Space;
+use super::survey::Survey;
+use super::trial::Trial;
 use crate::definition::{Definition, Source};
 use crate::engine::NumericEngine;
 use crate::error::{Error, ErrorKind, Result};
