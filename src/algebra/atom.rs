@@ -1,11 +1,15 @@
-//! Atoms: the symbols and function values that the normal form's polynomials are in, and their table.
+//! Atoms: the symbols and function values that the normal form's polynomials are in.
 
-use super::form::{Algebra, Exact, Id, UNKNOWN};
-use super::poly::{AtomId, Monomial, UNIT};
+use std::cmp::Ordering;
+
+use super::form::Id;
+use super::poly::AtomId;
 use crate::expr::{Constant, Func, Name};
 use crate::real::Rational;
 
-/// What polynomials are in. A prime is a prime number, an atom or a table factor.
+/// An unknown of the polynomials, with arguments of the type `V`.
+///
+/// Here and throughout the algebra, a *prime* is a prime number, an atom, or a polynomial in the table of factors.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Atom<V> {
     Symbol(Name),
@@ -40,93 +44,75 @@ impl<V: Copy> Atom<V> {
             Self::Call(_, arguments) => arguments,
         }
     }
+
+    pub(super) fn is_symbol(&self) -> bool {
+        matches!(self, Self::Symbol(_))
+    }
 }
 
-#[derive(Clone, Default)]
+/// What is known of an atom.
 pub(super) struct AtomInfo {
-    /// The symbols that it depends on.
+    /// The symbols that it depends on, in increasing order.
     pub symbols: Vec<AtomId>,
-    /// A power of it that is replaced, and by what.
-    pub relation: Option<(i32, Id)>,
-    /// It lies between these, and reaches them at most on a set of measure zero.
-    pub bounds: [Option<Rational>; 2],
+    pub relation: Option<Relation>,
+    pub bounds: Bounds,
 }
 
-impl Algebra {
-    pub(super) fn atom_id(&self, atom: Atom<Exact<'_>>) -> Option<AtomId> {
-        let atom = atom.map(|argument| argument.canonical().id);
-        if let Some(known) = self.tables.borrow().atoms.get_index_of(&atom) {
-            return Some(known as AtomId);
+/// A power of an atom that is always replaced, as sin² is by 1 − cos².
+#[derive(Clone, Copy)]
+pub(super) struct Relation {
+    /// In fixed point.
+    pub exponent: i32,
+    pub value: Id,
+}
+
+/// An atom lies between these, and reaches them at most on a set of measure zero.
+#[derive(Clone, Default)]
+pub(super) struct Bounds {
+    pub low: Option<Rational>,
+    pub high: Option<Rational>,
+}
+
+impl Bounds {
+    pub(super) fn above(low: i8) -> Self {
+        Self {
+            low: Some(low.into()),
+            high: None,
         }
-        if atom.arguments().contains(&UNKNOWN) {
-            return None;
+    }
+
+    pub(super) fn below(high: i8) -> Self {
+        Self {
+            low: None,
+            high: Some(high.into()),
         }
-        let inner: Vec<AtomId> = atom
-            .arguments()
-            .iter()
-            .flat_map(|id| self.exact(*id).atom_ids())
-            .collect();
-        let relation = self
-            .relation(&atom.map(|id| self.exact(id)))
-            .map(|(period, value)| (period, value.id));
-        let bounds = self.bounds(&atom.map(|id| self.exact(id)));
-        let mut tables = self.tables.borrow_mut();
-        let mut symbols: Vec<AtomId> = inner
-            .iter()
-            .flat_map(|atom| tables.info[*atom as usize].symbols.clone())
-            .collect();
-        symbols.extend(matches!(atom, Atom::Symbol(_)).then_some(tables.atoms.len() as AtomId));
-        symbols.sort_unstable();
-        symbols.dedup();
-        let (id, is_new) = tables.atoms.insert_full(atom);
-        tables.info.extend(is_new.then_some(AtomInfo {
-            symbols,
-            relation,
-            bounds,
-        }));
-        Some(id as AtomId)
     }
 
-    pub(super) fn atom_power(&self, atom: Atom<Exact<'_>>, exponent: i32) -> Exact<'_> {
-        self.atom_id(atom).map_or(self.unknown(), |id| {
-            self.monomial(Monomial::of(id, exponent))
-        })
+    pub(super) fn between(low: i8, high: i8) -> Self {
+        Self {
+            low: Some(low.into()),
+            high: Some(high.into()),
+        }
     }
 
-    pub(super) fn atom(&self, id: AtomId) -> Atom<Exact<'_>> {
-        self.tables.borrow().atoms[id as usize].map(|id| self.exact(id))
-    }
-
-    pub(crate) fn symbol(&self, name: &str) -> Exact<'_> {
-        self.atom_power(Atom::Symbol(name.into()), UNIT)
-    }
-
-    pub(super) fn has_atom(&self, atom: Atom<Exact<'_>>) -> bool {
-        let atom = atom.map(|argument| argument.canonical().id);
-        self.tables.borrow().atoms.contains(&atom)
-    }
-
-    pub(super) fn count_calls(&self, function: Func) -> usize {
-        self.tables
-            .borrow()
-            .atoms
-            .iter()
-            .filter(|atom| matches!(atom, Atom::Call(own, _) if *own == function))
-            .count()
-    }
-
-    pub(crate) fn has_symbol(&self, name: &str) -> bool {
-        self.tables
-            .borrow()
-            .atoms
-            .contains(&Atom::Symbol(name.into()))
-    }
-
-    pub(crate) fn constant(&self, constant: Constant) -> Exact<'_> {
-        if constant == Constant::Infinity {
-            self.unknown()
+    /// The sign of all that lies strictly between them.
+    pub(super) fn sign(&self) -> Option<Ordering> {
+        if self.low.as_ref().is_some_and(|low| *low >= Rational::ZERO) {
+            Some(Ordering::Greater)
+        } else if self
+            .high
+            .as_ref()
+            .is_some_and(|high| *high <= Rational::ZERO)
+        {
+            Some(Ordering::Less)
         } else {
-            self.atom_power(Atom::Constant(constant), UNIT)
+            None
         }
+    }
+
+    /// Takes each of the other's bounds that is tighter.
+    pub(super) fn narrow(&mut self, other: Self) {
+        self.low = self.low.take().max(other.low);
+        self.high = [self.high.take(), other.high].into_iter().flatten().min();
     }
 }

@@ -2,75 +2,43 @@
 
 use rustc_hash::FxHashMap;
 
-use super::form::{Algebra, Exact};
+use super::exact::{Algebra, Exact};
 use crate::expr::{Expr, Func, Name, Node};
 use crate::tape::{Kind, Tape};
-
-type Known<'a> = FxHashMap<Expr, Exact<'a>>;
 
 impl Algebra {
     pub(crate) fn import(&self, expr: &Expr) -> Exact<'_> {
         self.import_with(expr, &[], &[])
     }
 
+    /// As [`Algebra::import`], with `values` for `names`.
     pub(crate) fn import_with<'a>(
         &'a self,
         expr: &Expr,
         names: &[Name],
         values: &[Exact<'a>],
     ) -> Exact<'a> {
-        self.value(
-            expr,
-            &mut names
-                .iter()
-                .map(|name| Expr::symbol(name))
-                .zip(values.iter().copied())
-                .collect(),
-        )
-    }
-
-    fn value<'a>(&'a self, expr: &Expr, known: &mut Known<'a>) -> Exact<'a> {
-        if let Some(value) = known.get(expr) {
-            return *value;
-        }
-        let value = match expr.node() {
-            Node::Number(number) => self.number(number.clone()),
-            Node::Symbol(name) => self.symbol(name),
-            Node::Constant(constant) => self.constant(*constant),
-            Node::Sum(terms) => self.sum(terms.iter().map(|term| self.value(term, known))),
-            Node::Product(factors) => {
-                self.product(factors.iter().map(|factor| self.value(factor, known)))
-            }
-            Node::Power([base, exponent]) => {
-                self.value(base, known).pow(self.value(exponent, known))
-            }
-            Node::Call(Func::Log, arguments) => self.logarithm(&arguments[0], known),
-            Node::Call(function, arguments) => self.call(
-                *function,
-                &arguments
-                    .iter()
-                    .map(|argument| self.value(argument, known))
-                    .collect::<Vec<_>>(),
-            ),
+        let symbols = names.iter().map(|name| Expr::symbol(name));
+        let mut import = Import {
+            algebra: self,
+            known: symbols.zip(values.iter().copied()).collect(),
         };
-        known.insert(expr.clone(), value);
-        value
+        import.value(expr)
     }
 
-    /// Takes a logarithm apart first, since the exponential of a long sum is costly to form.
-    fn logarithm<'a>(&'a self, expr: &Expr, known: &mut Known<'a>) -> Exact<'a> {
-        match expr.node() {
-            Node::Product(factors) => {
-                self.sum(factors.iter().map(|factor| self.logarithm(factor, known)))
-            }
-            Node::Power([base, exponent]) => {
-                self.value(exponent, known) * self.logarithm(base, known)
-            }
-            Node::Call(Func::Exp, arguments) => self.value(&arguments[0], known),
-            _ => self.value(expr, known).log(),
-        }
+    /// The value at `arguments` of the formula that `build` makes from placeholders for them, if it makes one.
+    pub(super) fn import_formula<'a>(
+        &'a self,
+        arguments: &[Exact<'a>],
+        build: impl FnOnce(&[Expr]) -> Option<Expr>,
+    ) -> Option<Exact<'a>> {
+        let name_of = |index| Name::from(format!("#{index}"));
+        let names: Vec<Name> = (0..arguments.len()).map(name_of).collect();
+        let placeholders: Vec<Expr> = names.iter().map(|name| Expr::symbol(name)).collect();
+        Some(self.import_with(&build(&placeholders)?, &names, arguments))
     }
 
+    /// The outputs of a tape. `input` is asked for each input that is used.
     pub(crate) fn run<'a>(
         &'a self,
         tape: &Tape,
@@ -78,11 +46,9 @@ impl Algebra {
     ) -> Vec<Exact<'a>> {
         let mut values: Vec<Exact<'a>> = Vec::with_capacity(tape.ops().len());
         for op in tape.ops() {
-            let operands: Vec<Exact<'a>> = op
-                .operands()
-                .iter()
-                .map(|operand| values[*operand as usize])
-                .collect();
+            let places = op.operands().iter();
+            let operands: Vec<Exact<'a>> = places.map(|place| values[*place as usize]).collect();
+
             values.push(match op.kind {
                 Kind::Input(index) => input(index as usize),
                 Kind::Number(index) => self.number(tape.number(index).clone()),
@@ -98,9 +64,50 @@ impl Algebra {
                 }
             });
         }
-        tape.outputs()
-            .iter()
-            .map(|output| values[*output as usize])
-            .collect()
+
+        let outputs = tape.outputs().iter();
+        outputs.map(|place| values[*place as usize]).collect()
+    }
+}
+
+/// The import of one tree, whose shared parts are imported once.
+struct Import<'a> {
+    algebra: &'a Algebra,
+    known: FxHashMap<Expr, Exact<'a>>,
+}
+
+impl<'a> Import<'a> {
+    fn value(&mut self, expr: &Expr) -> Exact<'a> {
+        if let Some(value) = self.known.get(expr) {
+            return *value;
+        }
+
+        let algebra = self.algebra;
+        let value = match expr.node() {
+            Node::Number(number) => algebra.number(number.rational().clone()),
+            Node::Symbol(name) => algebra.symbol(name),
+            Node::Constant(constant) => algebra.constant(*constant),
+            Node::Sum(terms) => algebra.sum(terms.iter().map(|term| self.value(term))),
+            Node::Product(factors) => algebra.product(factors.iter().map(|own| self.value(own))),
+            Node::Power([base, exponent]) => self.value(base).pow(self.value(exponent)),
+            Node::Call(Func::Log, arguments) => self.logarithm(&arguments[0]),
+            Node::Call(function, arguments) => {
+                let arguments: Vec<Exact<'a>> = arguments.iter().map(|x| self.value(x)).collect();
+                algebra.call(*function, &arguments)
+            }
+        };
+        self.known.insert(expr.clone(), value);
+        value
+    }
+
+    /// Takes a logarithm apart first, since the exponential of a long sum is costly to form.
+    fn logarithm(&mut self, expr: &Expr) -> Exact<'a> {
+        let algebra = self.algebra;
+        match expr.node() {
+            Node::Product(factors) => algebra.sum(factors.iter().map(|own| self.logarithm(own))),
+            Node::Power([base, exponent]) => self.value(exponent) * self.logarithm(base),
+            Node::Call(Func::Exp, arguments) => self.value(&arguments[0]),
+            _ => self.value(expr).log(),
+        }
     }
 }

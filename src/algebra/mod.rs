@@ -1,25 +1,32 @@
-//! Exact formulas.
+//! Exact formulas, in a rational normal form that makes cancellation automatic.
 //!
-//! An [`Algebra`] holds the assumptions and tables of one derivation. An [`Exact`] is a value in it, in a rational
-//! normal form over atoms ([`form`]), whose polynomials ([`poly`], [`factor`]) do the cancelling. Functions become
-//! atoms in [`elementary`] and [`higher`]; [`sign`], [`zeros`] and [`parts`] prove signs; [`display`] turns a value back into a short
-//! [`Expr`](crate::Expr). The e-graph ([`egraph`], [`rules`]) simplifies trees, before and after.
+//! An [`Algebra`] holds the assumptions and [`tables`] of one derivation, and limits its [`work`]. A tree is
+//! [imported](import) as an [`Exact`], which is a handle on a [`form`]: a rational function of [`Atom`]s, which are
+//! symbols and values of functions. Its [`poly`]nomials do the cancelling in [`arithmetic`], and [`functions`] picks
+//! atoms that are independent, so that equal values get equal forms.
+//!
+//! A value can be differentiated ([`derivative`]), substituted into ([`substitution`]) and taken apart
+//! ([`decompose`]). [`signs`] proves what sign it has, and [`display`] writes it as a short tree again.
+//!
+//! Equalities hold almost everywhere: x/x is 1, and so is sign(x)². Where there is no form, the value is unknown, and
+//! [`Unknown`](form::Unknown) says why.
 
+mod arithmetic;
 mod atom;
-mod calculus;
+mod decompose;
+mod derivative;
 mod display;
-mod elementary;
-mod factor;
+mod exact;
 mod form;
-mod higher;
+mod functions;
 mod import;
-mod parts;
 mod poly;
-mod sign;
+mod signs;
+mod substitution;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod work;
-mod zeros;
 
 pub(crate) use atom::Atom;
-pub(crate) use form::{Algebra, Exact};
+pub(crate) use exact::{Algebra, Exact};

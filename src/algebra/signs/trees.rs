@@ -3,12 +3,16 @@
 
 use std::cmp::Ordering;
 
-use super::form::Algebra;
-use super::sign::Extent;
+use super::polynomial::Extent;
+use crate::algebra::decompose::is_odd;
+use crate::algebra::exact::Algebra;
+use crate::expr::functions::Trend;
 use crate::expr::{Expr, Func, Node};
 
 /// The work of the normal form on one part.
-const BUDGET: i64 = 20_000;
+const WORK_PER_PART: i64 = 20_000;
+/// To import this many nodes costs one operation, even if their values are remembered.
+const NODES_PER_OPERATION: usize = 8;
 
 /// The signs that a value may take.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +39,7 @@ impl Signs {
         }
     }
 
+    /// Whether it may be on either side of zero.
     fn is_mixed(self) -> bool {
         self.negative && self.positive
     }
@@ -77,6 +82,10 @@ impl Signs {
         }
     }
 
+    fn min(self, other: Self) -> Self {
+        self.negated().max(other.negated()).negated()
+    }
+
     fn magnitude(self) -> Self {
         Self {
             zero: self.zero,
@@ -85,30 +94,28 @@ impl Signs {
     }
 }
 
-/// u − v, if `terms` are f(u) and −f(v) for an increasing f.
+/// u − v, if `terms` are f(u) and −f(v) for an increasing f. The two differences then have one sign.
 fn difference_of_arguments(terms: &[Expr]) -> Option<Expr> {
-    use Func::{Asin, Asinh, Atan, Atanh, BetaInc, Erf, Exp, GammaP, Log, NormalCdf, Sinh, Tanh};
-
     let [first, second] = terms else { return None };
-    let (added, taken) = if first.looks_negative() {
-        (second, -first)
+    let [positive, negative] = if first.looks_negative() {
+        [second, first]
     } else {
-        (first, -second)
+        [first, second]
     };
-    let (function, upper, other, lower) = match (added.node(), taken.node()) {
-        (Node::Call(function, upper), Node::Call(other, lower)) => (function, upper, other, lower),
-        (Node::Call(Exp, u), _) if taken.is_one() => return Some(u[0].clone()),
-        (_, Node::Call(Exp, v)) if added.is_one() => return Some(-&v[0]),
-        _ => return None,
-    };
-    let (u, shapes) = upper.split_last()?;
-    let (v, other_shapes) = lower.split_last()?;
+    let subtracted = -negative;
 
-    let is_increasing = matches!(
-        function,
-        Asin | Asinh | Atan | Atanh | BetaInc | Erf | Exp | GammaP | Log | NormalCdf | Sinh | Tanh
-    );
-    (is_increasing && function == other && shapes == other_shapes).then(|| u - v)
+    match (positive.node(), subtracted.node()) {
+        (Node::Call(function, upper), Node::Call(other, lower)) => {
+            let (u, shapes) = upper.split_last()?;
+            let (v, other_shapes) = lower.split_last()?;
+            let is_increasing = function.record().behaviour.trend == Trend::Increasing;
+            (is_increasing && function == other && shapes == other_shapes).then(|| u - v)
+        }
+        // 1 is exp(0).
+        (Node::Call(Func::Exp, u), _) if subtracted.is_one() => Some(u[0].clone()),
+        (_, Node::Call(Func::Exp, v)) if positive.is_one() => Some(-&v[0]),
+        _ => None,
+    }
 }
 
 impl Algebra {
@@ -126,22 +133,24 @@ impl Algebra {
         !self.signs(expr, Extent::Everywhere).zero
     }
 
+    /// From its parts, and then from the normal form if they leave the question open.
     fn signs(&self, expr: &Expr, extent: Extent) -> Signs {
         let mut signs = self.signs_of_parts(expr, extent);
-        let doubts_zero = signs.zero && extent == Extent::Everywhere;
-        if !(signs.is_mixed() || doubts_zero) || !self.spend(expr.size() / 8) {
+        let is_zero_in_doubt = signs.zero && extent == Extent::Everywhere;
+        let is_settled = !signs.is_mixed() && !is_zero_in_doubt;
+        if is_settled || !self.spend(expr.size() / NODES_PER_OPERATION) {
             return signs;
         }
 
-        self.within(BUDGET, || {
+        self.within(WORK_PER_PART, || {
             let value = self.import(expr);
             if let Some(sign) = value.sign() {
-                signs = Signs {
-                    zero: signs.zero,
-                    ..Signs::only(sign)
-                };
+                signs.negative = sign.is_lt();
+                signs.positive = sign.is_gt();
             }
-            signs.zero &= !(doubts_zero && value.is_nowhere_zero());
+            if is_zero_in_doubt && value.is_nowhere_zero() {
+                signs.zero = false;
+            }
         });
         signs
     }
@@ -149,41 +158,44 @@ impl Algebra {
     fn signs_of_parts(&self, expr: &Expr, extent: Extent) -> Signs {
         let of = |part: &Expr| self.signs(part, extent);
         match expr.node() {
-            Node::Number(value) => Signs::only(value.cmp(&0.into())),
-            Node::Sum(terms) if let Some(difference) = difference_of_arguments(terms) => {
-                of(&difference)
-            }
-            Node::Sum(terms) => {
-                let add = |sum: Signs, term: &Expr| {
-                    Some(sum.plus(of(term))).filter(|sum| !sum.is_mixed())
-                };
-                terms
-                    .iter()
-                    .try_fold(Signs::ZERO, add)
-                    .unwrap_or(Signs::ANY)
-            }
+            Node::Number(number) => Signs::only(number.rational().cmp(&0.into())),
+            Node::Symbol(_) | Node::Constant(_) => Signs::ANY,
+            Node::Sum(terms) => self.signs_of_sum(terms, extent),
             Node::Product(factors) => factors.iter().map(of).fold(Signs::POSITIVE, Signs::times),
             Node::Power([base, exponent]) => {
                 let base = of(base);
                 match exponent.as_number() {
-                    Some(power) if power.is_int() && power.numerator() % 2i8 != 0 => base,
+                    Some(power) if is_odd(power) => base,
                     Some(_) => base.magnitude(),
                     // The exponent may be an odd number.
                     None => base.or(base.magnitude()),
                 }
             }
-            Node::Call(Func::Exp | Func::Erfc | Func::NormalCdf | Func::Cosh, _) => Signs::POSITIVE,
-            Node::Call(Func::Abs, _) if extent == Extent::AlmostEverywhere => {
-                Signs::ANY.magnitude()
-            }
-            Node::Call(Func::Abs, x) => of(&x[0]).magnitude(),
-            Node::Call(Func::Max, parts) => of(&parts[0]).max(of(&parts[1])),
-            Node::Call(Func::Min, parts) => of(&parts[0])
-                .negated()
-                .max(of(&parts[1]).negated())
-                .negated(),
-            Node::Call(Func::If(_), parts) => of(&parts[2]).or(of(&parts[3])),
-            _ => Signs::ANY,
+            Node::Call(function, parts) => match function {
+                Func::Exp | Func::Erfc | Func::NormalCdf | Func::Cosh => Signs::POSITIVE,
+                Func::Abs if extent == Extent::AlmostEverywhere => Signs::ANY.magnitude(),
+                Func::Abs => of(&parts[0]).magnitude(),
+                Func::Max => of(&parts[0]).max(of(&parts[1])),
+                Func::Min => of(&parts[0]).min(of(&parts[1])),
+                Func::If(_) => of(&parts[2]).or(of(&parts[3])),
+                // This claims nothing, and leaves the function to the normal form.
+                _ => Signs::ANY,
+            },
         }
+    }
+
+    fn signs_of_sum(&self, terms: &[Expr], extent: Extent) -> Signs {
+        if let Some(difference) = difference_of_arguments(terms) {
+            return self.signs(&difference, extent);
+        }
+
+        let mut sum = Signs::ZERO;
+        for term in terms {
+            sum = sum.plus(self.signs(term, extent));
+            if sum.is_mixed() {
+                return Signs::ANY;
+            }
+        }
+        sum
     }
 }
