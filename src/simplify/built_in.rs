@@ -3,8 +3,7 @@
 use std::sync::LazyLock;
 
 use super::identity::Identity;
-use super::pattern::Matching;
-use crate::expr::Condition;
+use crate::expr::{Condition, Expr};
 
 /// Each line is `name: left -> right`, and then `if condition` where there is one. Derivations use these.
 const COMMON: &str = "\
@@ -57,33 +56,46 @@ tanh of atanh: tanh(atanh(a)) -> a
 asinh of sinh: asinh(sinh(a)) -> a
 atanh of tanh: atanh(tanh(a)) -> a";
 
-/// The rules for the formulas of a derivation.
-pub(super) static FOR_DERIVATIONS: LazyLock<Vec<Identity>> =
-    LazyLock::new(|| read_all(COMMON.lines(), Matching::Literal));
-
 /// The rules that every simplifier starts with.
-pub(super) static FOR_USERS: LazyLock<Vec<Identity>> =
-    LazyLock::new(|| read_all(COMMON.lines().chain(FURTHER.lines()), Matching::Scaled));
-
-fn read_all(lines: impl Iterator<Item = &'static str>, matching: Matching) -> Vec<Identity> {
-    lines
-        .map(|line| read(line, matching).expect("the built-in rules are well formed"))
+pub(super) static FOR_USERS: LazyLock<Vec<Identity>> = LazyLock::new(|| {
+    let compile =
+        |rule: Statement| Identity::new(rule.name.into(), rule.left, rule.right, rule.conditions);
+    read_all(COMMON)
+        .chain(read_all(FURTHER))
+        .map(compile)
         .collect()
+});
+
+/// One line, parsed.
+pub(super) struct Statement {
+    name: &'static str,
+    pub left: Expr,
+    pub right: Expr,
+    pub conditions: Vec<Condition>,
 }
 
-fn read(line: &str, matching: Matching) -> Option<Identity> {
+pub(super) fn for_derivations() -> impl Iterator<Item = Statement> {
+    read_all(COMMON)
+}
+
+fn read_all(table: &'static str) -> impl Iterator<Item = Statement> {
+    table
+        .lines()
+        .map(|line| read(line).expect("the built-in rules are well formed"))
+}
+
+fn read(line: &'static str) -> Option<Statement> {
     let (name, statement) = line.split_once(": ")?;
     let (left, rest) = statement.split_once(" -> ")?;
-    let (right, conditions): (&str, Vec<Condition>) = match rest.split_once(" if ") {
+    let (right, conditions) = match rest.split_once(" if ") {
         Some((right, condition)) => (right, vec![condition.parse().ok()?]),
         None => (rest, Vec::new()),
     };
 
-    Some(Identity::new(
-        name.into(),
-        left.parse().ok()?,
-        right.parse().ok()?,
+    Some(Statement {
+        name,
+        left: left.parse().ok()?,
+        right: right.parse().ok()?,
         conditions,
-        matching,
-    ))
+    })
 }

@@ -1,6 +1,6 @@
 //! A rule as the simplifier holds it.
 
-use super::pattern::{Bindings, Matching, Pattern};
+use super::pattern::{Bindings, Pattern};
 use super::proof::{Prove, domain};
 use super::shape::is_small;
 use crate::expr::{Condition, Expr, Func, Name, Node, Requirement};
@@ -20,13 +20,7 @@ pub(super) struct Identity {
 }
 
 impl Identity {
-    pub(super) fn new(
-        name: String,
-        left: Expr,
-        right: Expr,
-        conditions: Vec<Condition>,
-        matching: Matching,
-    ) -> Self {
+    pub(super) fn new(name: String, left: Expr, right: Expr, conditions: Vec<Condition>) -> Self {
         let mut goals = Vec::new();
         for condition in &conditions {
             goals.extend(domain::sufficient(&condition.excess()));
@@ -38,7 +32,7 @@ impl Identity {
 
         Self {
             name,
-            pattern: Pattern::new(&left, matching),
+            pattern: Pattern::new(&left),
             left,
             right,
             conditions,

@@ -5,8 +5,8 @@
 //! [`proof`] has shown that their conditions hold. The [`egraph`] collects the offers for one small tree, picks the
 //! cheapest, and says which led to it. A [`search`] does that all over a tree of any size.
 //!
-//! A [`Simplifier`] sets this up for a user, and [`derived`] for the formulas of a derivation, which need much less.
-//! [`logspace`] and [`leading`] rewrite for accuracy, and use none of it.
+//! A [`Simplifier`] sets all this up for a user. The formulas of a derivation get a lighter treatment with the same
+//! rules, in [`derived`]. [`logspace`] and [`leading`] rewrite for accuracy, and use no e-graph.
 
 mod built_in;
 mod check;

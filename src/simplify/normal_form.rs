@@ -49,7 +49,7 @@ impl<'a> NormalForm<'a> {
         let spent = SETUP_WORK + prover.work_done();
         self.total_work.charge(spent);
         work.charge(spent);
-        result.filter(|result| result.length() <= tree.length().saturating_add(EXTRA_LENGTH))
+        result
     }
 }
 
@@ -65,7 +65,8 @@ fn normalise(tree: &Expr, prover: &mut Prover) -> Option<Expr> {
     }
 
     let normal = prover.normal_form(&masked)?;
-    if normal == masked || normal.calls(|function| matches!(function, Func::Sign | Func::If(_))) {
+    let may_jump = normal.calls(|function| matches!(function, Func::Sign | Func::If(_)));
+    if may_jump || normal == masked || normal.length() > masked.length() + EXTRA_LENGTH {
         return None;
     }
 

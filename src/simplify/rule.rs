@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::check::check;
 use super::identity::Identity;
 use super::input;
-use super::pattern::Matching;
+
 use crate::error::{Error, Result};
 use crate::expr::{Condition, Expr, ToInput};
 
@@ -98,7 +98,7 @@ impl Rule {
     fn checked(name: String, left: Expr, right: Expr, conditions: Vec<Condition>) -> Result<Self> {
         check_form(&left, &right, &conditions)?;
 
-        let identity = Identity::new(name, left, right, conditions, Matching::Scaled);
+        let identity = Identity::new(name, left, right, conditions);
         check(&identity)?;
         Ok(Self(Arc::new(identity)))
     }

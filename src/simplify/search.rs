@@ -20,29 +20,16 @@ const GROUP_SIZE: usize = 12;
 /// How far into a part to look for what relates it to others. In −2·sin(x)², x is three levels down.
 const GROUP_KEY_DEPTH: usize = 3;
 
-/// What is done with a large tree once its parts are simplified.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum LargeTrees {
-    Keep,
-    Saturate,
-}
-
 pub(super) struct Search<'a> {
     saturation: Saturation<'a>,
-    large_trees: LargeTrees,
     work: &'a Meter,
     done: FxHashMap<Expr, Outcome>,
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(
-        saturation: Saturation<'a>,
-        large_trees: LargeTrees,
-        work: &'a Meter,
-    ) -> Self {
+    pub(super) fn new(saturation: Saturation<'a>, work: &'a Meter) -> Self {
         Self {
             saturation,
-            large_trees,
             work,
             done: FxHashMap::default(),
         }
@@ -96,13 +83,10 @@ impl<'a> Search<'a> {
             }
         }
 
-        if !is_small(tree) {
-            if self.large_trees == LargeTrees::Keep {
-                return outcome;
-            }
-            if let Some(grouped) = self.saturate_groups(&outcome.tree) {
-                outcome.advance_to(grouped);
-            }
+        if !is_small(tree)
+            && let Some(grouped) = self.saturate_groups(&outcome.tree)
+        {
+            outcome.advance_to(grouped);
         }
         self.saturate_fully(outcome)
     }

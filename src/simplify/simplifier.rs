@@ -9,7 +9,7 @@ use super::like_terms::LikeTerms;
 use super::normal_form::NormalForm;
 use super::proof::{Assumptions, Hidden, Prover};
 use super::rule::Rule;
-use super::search::{LargeTrees, Search};
+use super::search::Search;
 use super::shape::Shapes;
 use super::transformations::{ApplyRule, Flatten, KnownBranch};
 use crate::budget::Meter;
@@ -148,12 +148,11 @@ fn run_stage<'a>(
     let saturation = Saturation {
         transformations,
         shapes,
-        cost: &Length,
+        cost: &Length::default(),
         rounds: ROUNDS,
-        explains: true,
     };
     let work = Meter::new(WORK + WORK_PER_NODE * nodes as u64);
-    let mut search = Search::new(saturation, LargeTrees::Saturate, &work);
+    let mut search = Search::new(saturation, &work);
 
     for _ in 0..MAX_PASSES {
         let next = search.pass(&outcome.tree);

@@ -113,6 +113,13 @@ fn a_derivation_keeps_values_at_ordinary_points() {
 }
 
 #[test]
+fn a_derivation_does_not_use_in_one_branch_what_holds_in_the_other() {
+    let before: Expr = "if(b > 0, exp(log(b)), log(b^2)/2)".parse().unwrap();
+    let after = Algebra::new(200_000).simplify(&before);
+    assert_eq!(after.to_string(), "if(b > 0, b, log(b^2)/2)");
+}
+
+#[test]
 fn a_simplifier_keeps_values_at_zeros_and_poles_too() {
     let simplifier = Simplifier::new().assume("a >= 0").unwrap();
     let simplifier = simplifier.assume("p > 0").unwrap();

@@ -13,6 +13,8 @@ use crate::expr::{Expr, Func, Node};
 const WORK_PER_PART: i64 = 20_000;
 /// To import this many nodes costs one operation, even if their values are remembered.
 const NODES_PER_OPERATION: usize = 8;
+/// Shared parts are visited each time that they occur, so nothing is claimed of a tree that unfolds to more nodes.
+const MAX_SIZE: usize = 200_000;
 
 /// The signs that a value may take.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -135,6 +137,10 @@ impl Algebra {
 
     /// From its parts, and then from the normal form if they leave the question open.
     fn signs(&self, expr: &Expr, extent: Extent) -> Signs {
+        if expr.size() > MAX_SIZE {
+            return Signs::ANY;
+        }
+
         let mut signs = self.signs_of_parts(expr, extent);
         let is_zero_in_doubt = signs.zero && extent == Extent::Everywhere;
         let is_settled = !signs.is_mixed() && !is_zero_in_doubt;

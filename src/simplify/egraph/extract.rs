@@ -1,5 +1,6 @@
 //! Choosing the cheapest tree of a class.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::rc::Rc;
 
@@ -7,20 +8,32 @@ use egg::{CostFunction, Extractor, Id, Language};
 use rustc_hash::FxHashSet;
 
 use super::graph::{Graph, Head, Term};
-use crate::expr::Expr;
+use crate::expr::{Expr, Func, Lengths, Node};
+use crate::simplify::shape::is_small;
 
 /// What simplifying minimises. It sees whole trees, so it may print or evaluate them.
 pub(in crate::simplify) trait Cost {
     fn of(&self, tree: &Expr) -> u64;
 }
 
-/// The number of names, numbers and operators in a tree's text.
-pub(in crate::simplify) struct Length;
+/// The number of names, numbers and operators in a tree's text. Of two small trees of one length, that with fewer
+/// absolute values is cheaper, so that −x is preferred to |x|.
+#[derive(Default)]
+pub(in crate::simplify) struct Length(RefCell<Lengths>);
 
 impl Cost for Length {
     fn of(&self, tree: &Expr) -> u64 {
-        tree.length() as u64
+        /// More than a small tree has nodes, so that length always comes first.
+        const PER_SYMBOL: u64 = 1 << 16;
+
+        let kinks = if is_small(tree) { count_abs(tree) } else { 0 };
+        PER_SYMBOL * self.0.borrow_mut().of(tree) + kinks
     }
+}
+
+fn count_abs(tree: &Expr) -> u64 {
+    let in_parts: u64 = tree.children().iter().map(count_abs).sum();
+    in_parts + u64::from(matches!(tree.node(), Node::Call(Func::Abs, _)))
 }
 
 /// A tree in a class, and the e-nodes that it was put together from.

@@ -57,7 +57,7 @@ pub(super) enum Role {
 pub(super) struct Member {
     pub tree: Expr,
     pub role: Role,
-    /// When proofs are kept, this stands for the very tree, and not only for its class.
+    /// In proofs this stands for the very tree, and not only for its class.
     pub id: Id,
 }
 

@@ -32,7 +32,7 @@ const EXTRA_SIZE: usize = 60;
 #[derive(Clone)]
 pub(in crate::simplify) struct Outcome {
     pub tree: Expr,
-    /// Indices of transformations, each once. It is empty unless they were asked for.
+    /// Indices of transformations, each once.
     pub used: Vec<usize>,
 }
 
@@ -67,19 +67,14 @@ pub(in crate::simplify) struct Saturation<'a> {
     pub shapes: &'a Shapes,
     pub cost: &'a dyn Cost,
     pub rounds: usize,
-    /// Whether [`Outcome::used`] is wanted.
-    pub explains: bool,
 }
 
 impl<'a> Saturation<'a> {
     /// A cheaper tree that is equal to `tree` wherever that is defined, if one is found. The work is charged to `work`.
     pub(in crate::simplify) fn improve(&self, tree: &Expr, work: &Meter) -> Option<Outcome> {
-        let mut graph = Graph::new(Record::new(self.transformations, self.shapes));
-        if self.explains {
-            graph = graph
-                .with_explanations_enabled()
-                .without_explanation_length_optimization();
-        }
+        let mut graph = Graph::new(Record::new(self.transformations, self.shapes))
+            .with_explanations_enabled()
+            .without_explanation_length_optimization();
         let root = enter(&mut graph, tree, Role::Subject);
         if !has_any_offer(&graph) {
             return None;
@@ -96,12 +91,11 @@ impl<'a> Saturation<'a> {
             return None;
         }
 
-        let mut outcome = Outcome::unchanged(&best.tree);
-        if self.explains {
-            let chosen = best.enter(&mut graph);
-            outcome.used = transformations_between(&mut graph, root, chosen);
-        }
-        Some(outcome)
+        let chosen = best.enter(&mut graph);
+        Some(Outcome {
+            tree: best.tree.clone(),
+            used: transformations_between(&mut graph, root, chosen),
+        })
     }
 
     fn run(&self, graph: Graph<'a>) -> Graph<'a> {

@@ -3,16 +3,6 @@
 use crate::expr::{Expr, Name};
 use crate::simplify::shape::{Multiple, Operator};
 
-/// How freely the numbers in a pattern are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::simplify) enum Matching {
-    /// A number matches only itself.
-    Literal,
-    /// Numbers and common factors are divided out. So `2*sin(a)*cos(a)` is found in `6*sin(x)*cos(x)^2`, and
-    /// `sin(a)^2 + cos(a)^2` in `3*y*sin(x)^2 + 3*y*cos(x)^2`.
-    Scaled,
-}
-
 /// A tree with variables, arranged for matching.
 #[derive(Debug)]
 pub(in crate::simplify) enum Pattern {
@@ -28,16 +18,16 @@ pub(in crate::simplify) enum Pattern {
 #[derive(Debug)]
 pub(in crate::simplify) struct Unordered {
     pub(super) operator: Operator,
-    pub(super) matching: Matching,
+
     /// Each of these takes one part of the tree. They are matched first, since they leave the fewest choices.
     pub(super) structured: Vec<Pattern>,
     /// Each of these takes any number of parts.
     pub(super) variables: Vec<VariablePart>,
-    /// The number that is subtracted or divided out, in scaled matching.
+    /// The number that is subtracted or divided out.
     pub(super) number: Option<Expr>,
 }
 
-/// A variable that is a whole term or factor. A term may have a coefficient, in scaled matching.
+/// A variable that is a whole term or factor. A term may have a coefficient.
 #[derive(Debug)]
 pub(super) struct VariablePart {
     pub name: Name,
@@ -45,7 +35,7 @@ pub(super) struct VariablePart {
 }
 
 impl Pattern {
-    pub(in crate::simplify) fn new(tree: &Expr, matching: Matching) -> Self {
+    pub(in crate::simplify) fn new(tree: &Expr) -> Self {
         if let Some(name) = tree.as_symbol() {
             return Self::Variable(name.clone());
         }
@@ -53,15 +43,15 @@ impl Pattern {
         match Operator::of(tree) {
             None => Self::Fixed(tree.clone()),
             // As a sum of one term, −a also matches y − x.
-            Some(Operator::Product) if scaled_variable(tree, matching).is_some() => {
-                Self::Unordered(Unordered::new(Operator::Sum, tree.terms(), matching))
+            Some(Operator::Product) if variable_part(tree).is_some() => {
+                Self::Unordered(Unordered::new(Operator::Sum, tree.terms()))
             }
             Some(operator) if operator.is_commutative() => {
-                Self::Unordered(Unordered::new(operator, tree.children(), matching))
+                Self::Unordered(Unordered::new(operator, tree.children()))
             }
             Some(operator) => {
                 let children = tree.children().iter();
-                let patterns = children.map(|child| Self::new(child, matching));
+                let patterns = children.map(|child| Self::new(child));
                 Self::Ordered(operator, patterns.collect())
             }
         }
@@ -75,9 +65,8 @@ impl Pattern {
             Self::Fixed(_) => operator.is_none(),
             Self::Ordered(own, _) => operator == Some(*own),
             Self::Unordered(own) => {
-                let may_be_one_part = own.matching == Matching::Scaled
-                    && (own.operator == Operator::Product
-                        || own.structured.len() + own.variables.len() == 1);
+                let may_be_one_part = own.operator == Operator::Product
+                    || own.structured.len() + own.variables.len() == 1;
                 may_be_one_part || operator == Some(own.operator)
             }
         }
@@ -96,31 +85,25 @@ impl Pattern {
 }
 
 impl Unordered {
-    fn new(operator: Operator, parts: &[Expr], matching: Matching) -> Self {
+    fn new(operator: Operator, parts: &[Expr]) -> Self {
         let mut sorted = Self {
             operator,
-            matching,
             structured: Vec::new(),
             variables: Vec::new(),
             number: None,
         };
 
         for part in parts {
-            if let Some(name) = part.as_symbol() {
-                sorted.variables.push(VariablePart {
-                    name: name.clone(),
-                    coefficient: 1.into(),
-                });
-            } else if let Some(variable) = scaled_variable(part, matching) {
+            if let Some(variable) = variable_part(part) {
                 sorted.variables.push(variable);
-            } else if matching == Matching::Scaled && part.as_number().is_some() {
+            } else if part.as_number().is_some() {
                 sorted.number = Some(part.clone());
-            } else if matching == Matching::Scaled && operator == Operator::Sum {
+            } else if operator == Operator::Sum {
                 // Every term is held as a product, so that it can match with factors left over.
-                let term = Self::new(Operator::Product, part.factors(), matching);
+                let term = Self::new(Operator::Product, part.factors());
                 sorted.structured.push(Pattern::Unordered(term));
             } else {
-                sorted.structured.push(Pattern::new(part, matching));
+                sorted.structured.push(Pattern::new(part));
             }
         }
 
@@ -139,12 +122,8 @@ impl Unordered {
     }
 }
 
-/// A number times a variable, if the matching treats that as one.
-fn scaled_variable(tree: &Expr, matching: Matching) -> Option<VariablePart> {
-    if matching == Matching::Literal {
-        return None;
-    }
-
+/// A variable, or a number times one.
+fn variable_part(tree: &Expr) -> Option<VariablePart> {
     let Multiple { coefficient, unit } = Multiple::of(tree);
     Some(VariablePart {
         name: unit.as_symbol()?.clone(),

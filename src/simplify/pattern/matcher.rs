@@ -3,7 +3,7 @@
 //! The problem is NP-complete, so the search is metered, and may miss a match. One that it gives is always true.
 
 use super::bindings::Bindings;
-use super::compile::{Matching, Pattern, Unordered, VariablePart};
+use super::compile::{Pattern, Unordered, VariablePart};
 use super::parts::Remainder;
 use crate::budget::Meter;
 use crate::expr::{Expr, Node};
@@ -255,9 +255,7 @@ impl Matcher<'_> {
         place: usize,
         part: &Expr,
     ) -> Vec<Match<'t>> {
-        let is_scaled = pattern.matching == Matching::Scaled;
-        if is_scaled
-            && coverage == Coverage::Some
+        if coverage == Coverage::Some
             && pattern.operator == Operator::Sum
             && let Pattern::Unordered(term) = structured
         {
@@ -272,8 +270,7 @@ impl Matcher<'_> {
             .map(|bindings| state.taking(place, bindings))
             .collect();
 
-        if is_scaled
-            && pattern.operator == Operator::Product
+        if pattern.operator == Operator::Product
             && let Some([lower, rest]) = split_power(structured, part)
         {
             for bindings in self.match_any_form(structured, &lower, &state.bindings) {
@@ -334,7 +331,7 @@ impl Matcher<'_> {
         Some(taken)
     }
 
-    /// Takes a part that equals `wanted`. In scaled matching, a term that is a multiple of it will do.
+    /// Takes a part that equals `wanted`. In a sum, a term that is a multiple of it will do.
     fn take_equal<'t>(
         &self,
         pattern: &Unordered,
@@ -344,8 +341,7 @@ impl Matcher<'_> {
         if self.work.is_spent() {
             return None;
         }
-        let is_scaled = pattern.matching == Matching::Scaled;
-        if is_scaled && wanted.as_number().is_some() {
+        if wanted.as_number().is_some() {
             let mut taken = state.clone();
             taken.remainder.take_number(wanted)?;
             return Some(taken);
@@ -356,7 +352,7 @@ impl Matcher<'_> {
                 return Some(state.taking(place, bindings));
             }
         }
-        if !is_scaled || pattern.operator != Operator::Sum {
+        if pattern.operator != Operator::Sum {
             return None;
         }
 

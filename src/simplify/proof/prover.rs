@@ -200,21 +200,30 @@ impl Prover {
     }
 
     fn is_non_zero(&self, value: &Expr) -> bool {
-        self.is_nowhere_zero(value) || self.is_positive(value) || self.is_positive(&-value)
+        self.is_nowhere_zero(value)
+            || self.is_positive(value)
+            || self.is_positive(&-value)
+            || self
+                .steps_below_gamma_arguments(value)
+                .any(|steps| steps <= 0)
     }
 
     fn is_off_poles(&self, value: &Expr) -> bool {
-        let follows_from = |fact: &Requirement| {
-            let gap = || self.weak.import(&(&fact.value - value)).as_integer();
-            self.weak.afresh(WORK, gap).is_some_and(|steps_down| {
-                steps_down <= MAX_STEPS_DOWN
-                    && (0..steps_down).all(|step| self.is_non_zero(&(value + step)))
-            })
+        let passes_no_pole = |steps: i32| {
+            steps <= MAX_STEPS_DOWN && (0..steps).all(|step| self.is_non_zero(&(value + step)))
         };
-        let mut arguments = self.facts.iter().filter(|fact| fact.need == Need::OffPoles);
 
         value.as_number().is_some_and(|number| !number.is_int())
             || self.is_positive(value)
-            || arguments.any(follows_from)
+            || self.steps_below_gamma_arguments(value).any(passes_no_pole)
+    }
+
+    /// How far `value` is below each argument that is known to be off the poles of Γ, where that is a whole number.
+    fn steps_below_gamma_arguments(&self, value: &Expr) -> impl Iterator<Item = i32> {
+        let arguments = self.facts.iter().filter(|fact| fact.need == Need::OffPoles);
+        arguments.filter_map(move |fact| {
+            let gap = || self.weak.import(&(&fact.value - value)).as_integer();
+            self.weak.afresh(WORK, gap)
+        })
     }
 }
