@@ -1,6 +1,6 @@
 //! The standard integrals, to which substitutions reduce everything.
 //!
-//! The variable u runs over one of three [`Range`]s. An [`Integrand`] is a sum of [`Term`](term::Term)s, each of which
+//! The variable u runs over one of three [`Range`]s. An [`Integrand`] is a sum of [`Term`]s, each of which
 //! is in this table, where m and n are whole numbers:
 //!
 //! | Range | Term | Integral |
