@@ -1,6 +1,7 @@
 //! Data files as people save them.
+#![cfg(feature = "csv")]
 
-use divgeo::Data;
+use divgeo::{Budget, Data, ErrorKind};
 
 fn read(bytes: impl AsRef<[u8]>, names: &[&str]) -> Result<Vec<f64>, String> {
     let data = Data::read(bytes.as_ref(), names).map_err(|error| error.to_string())?;
@@ -150,4 +151,41 @@ fn total_may_be_a_name_or_a_category() {
     ] {
         assert_eq!(read(file, &["x"]), Ok(vec![1.0, 2.0, 7.0]), "{file:?}");
     }
+}
+
+#[test]
+fn a_first_line_that_is_longer_than_the_preview_is_refused() {
+    let found = read("1".repeat(300_000), &["x"]);
+    assert!(found.is_err_and(|said| said.contains("line 1")));
+}
+
+#[test]
+fn an_endless_file_is_read_only_until_it_is_cancelled() {
+    /// Gives rows for ever, and cancels once it has given a megabyte.
+    struct Endless {
+        given: usize,
+        canceller: divgeo::Canceller,
+    }
+
+    impl std::io::Read for Endless {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            assert!(self.given < 2_000_000, "the reader did not stop");
+            for byte in buffer.iter_mut() {
+                *byte = b"1\n"[self.given % 2];
+                self.given += 1;
+            }
+            if self.given > 1_000_000 {
+                self.canceller.cancel();
+            }
+            Ok(buffer.len())
+        }
+    }
+
+    let budget = Budget::new();
+    let file = Endless {
+        given: 0,
+        canceller: budget.canceller(),
+    };
+    let refusal = budget.run(|| Data::read(file, &["x"])).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Cancelled);
 }

@@ -12,10 +12,13 @@ use crate::model::Model;
 
 const MAX_ITERATIONS: usize = 400;
 
+/// Gives the value and the gradient at a point.
+type Formula<'a> = dyn Fn(&[f64]) -> (f64, DVector<f64>) + 'a;
+
 /// A loss with its gradient and its metric written out.
 struct Written<'a> {
     domain: &'a Domain,
-    loss: &'a dyn Fn(&[f64]) -> (f64, DVector<f64>),
+    loss: &'a Formula<'a>,
     metric: fn(&[f64]) -> DMatrix<f64>,
 }
 
