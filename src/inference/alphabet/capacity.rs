@@ -24,9 +24,9 @@ fn assess(channel: &DMatrix<f64>, input: &DVector<f64>) -> Assessment {
 /// and Arimoto (1972).
 ///
 /// ```
-/// use divgeo::{alphabet, nalgebra::dmatrix};
+/// use divgeo::{alphabet, nalgebra::DMatrix};
 ///
-/// let z_channel = dmatrix![1.0, 0.0; 0.5, 0.5];
+/// let z_channel = DMatrix::from_row_slice(2, 2, &[1.0, 0.0, 0.5, 0.5]);
 /// let (capacity, input) = alphabet::capacity(&z_channel)?;
 /// assert!((capacity - 1.25f64.ln()).abs() < 1e-9 && (input[1] - 0.4).abs() < 1e-6);
 /// # Ok::<(), divgeo::Error>(())

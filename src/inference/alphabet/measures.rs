@@ -195,9 +195,9 @@ pub fn f_divergence(p: &[f64], q: &[f64], f: impl Fn(f64) -> f64) -> Result<f64>
 /// I(X; Y), from the joint distribution with a row for each x.
 ///
 /// ```
-/// use divgeo::{alphabet, nalgebra::dmatrix};
+/// use divgeo::{alphabet, nalgebra::DMatrix};
 ///
-/// let copied_bit = dmatrix![0.5, 0.0; 0.0, 0.5];
+/// let copied_bit = DMatrix::from_row_slice(2, 2, &[0.5, 0.0, 0.0, 0.5]);
 /// assert!((alphabet::mutual_information(&copied_bit)? - 2f64.ln()).abs() < 1e-15);
 /// # Ok::<(), divgeo::Error>(())
 /// ```

@@ -128,10 +128,11 @@ impl Curve {
 /// `distortion` has a row for each source symbol and a column for each description.
 ///
 /// ```
-/// use divgeo::{alphabet, nalgebra::dmatrix};
+/// use divgeo::{alphabet, nalgebra::DMatrix};
 ///
 /// // A fair bit, of which one in ten may be wrong.
-/// let rate = alphabet::rate_distortion(&[0.5, 0.5], &dmatrix![0.0, 1.0; 1.0, 0.0], 0.1)?;
+/// let hamming = DMatrix::from_row_slice(2, 2, &[0.0, 1.0, 1.0, 0.0]);
+/// let rate = alphabet::rate_distortion(&[0.5, 0.5], &hamming, 0.1)?;
 /// assert!((rate - (2f64.ln() - alphabet::entropy(&[0.1, 0.9])?)).abs() < 1e-9);
 /// # Ok::<(), divgeo::Error>(())
 /// ```
