@@ -15,7 +15,8 @@ use super::section::{Inner, Profile, Section, Unit};
 use super::segment::Segment;
 use crate::real::Real;
 
-/// The terms of a sum this short may be unrelated, as the classes of a mixture are, so each is a peak.
+/// The terms of a sum this short may be unrelated, as the classes of a mixture are, so each that the search
+/// reaches is a peak.
 const UNRELATED_TERMS: f64 = 8.0;
 /// A peak's cell whose bound is looser than 2^this says nothing about how far off the peak its centre is.
 const MAX_SLACK: f64 = 12.0;
