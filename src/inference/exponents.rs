@@ -235,11 +235,6 @@ impl TestError {
         }
         Ok(solve(&self.tilt, symbols)?.exponent() + self.cost)
     }
-
-    /// The statistic's mean under the true distribution, less the threshold.
-    fn mean(&self, symbols: &AtThreshold<'_>) -> Result<f64> {
-        Ok(self.tilt.untilted_cumulants(symbols)?.mean[0])
-    }
 }
 
 /// A test of P₀ against P₁ by the mean of a statistic, at any threshold.
@@ -326,8 +321,11 @@ impl Test {
     }
 
     /// The statistic's means under P₀ and P₁. At thresholds between them, both exponents are positive.
+    #[cfg(feature = "plots")]
     pub(crate) fn thresholds(&self) -> Result<[f64; 2]> {
         let symbols = self.hypotheses.at(&0.into());
-        Ok([self.false_alarm.mean(&symbols)?, self.miss.mean(&symbols)?])
+        let under_null = self.false_alarm.tilt.untilted_cumulants(&symbols)?;
+        let under_alternative = self.miss.tilt.untilted_cumulants(&symbols)?;
+        Ok([under_null.mean[0], under_alternative.mean[0]])
     }
 }
