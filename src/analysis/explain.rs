@@ -246,6 +246,15 @@ impl<'a> Narrator<'_, 'a> {
 
     fn by_integration(&self, technique: Technique<'a>) -> Step {
         let text = match technique {
+            Technique::Gaussian => {
+                "The log density is a quadratic, so each expectation follows by completing the square."
+            }
+            Technique::SumThenIntegral => {
+                "Each expectation is summed over the last variable, and then taken over the others in turn."
+            }
+            Technique::Circle => {
+                "The support is one period, over which the exponential of a sinusoid integrates to Bessel functions."
+            }
             Technique::Substitution(_) => {
                 "A substitution turns the density into a known kernel, against which each term is integrated."
             }
@@ -267,7 +276,12 @@ impl<'a> Narrator<'_, 'a> {
         };
         let substitutions = match technique {
             Technique::Substitution(equations) | Technique::Reflection(equations) => equations,
-            Technique::Cases | Technique::Summation | Technique::Poles => Vec::new(),
+            Technique::Gaussian
+            | Technique::Cases
+            | Technique::Summation
+            | Technique::SumThenIntegral
+            | Technique::Circle
+            | Technique::Poles => Vec::new(),
         };
         self.step("Route: expectations", text, substitutions)
     }

@@ -121,7 +121,7 @@ impl<'a> Restriction<'a> {
 pub(super) trait CaseMeasure<'a> {
     fn of_case(algebra: &'a Algebra, density: &Expr, variable: Variable) -> Self;
 
-    fn set_probes(&mut self, probes: Vec<Exact<'a>>);
+    fn set_expected_factors(&mut self, expected_factors: Vec<Exact<'a>>);
 
     fn integrate(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Exact<'a>;
 }
@@ -197,7 +197,7 @@ impl<'a, M: CaseMeasure<'a>> Cases<'a, M> {
         algebra: &'a Algebra,
         density: &Expr,
         variables: &[Variable],
-        probes: &[Exact<'a>],
+        expected_factors: &[Exact<'a>],
     ) -> Option<Self> {
         let [variable] = variables else {
             return None;
@@ -219,7 +219,8 @@ impl<'a, M: CaseMeasure<'a>> Cases<'a, M> {
 
         let case = |sign: i32| {
             let mut case = Case::<M>::new(algebra, &density, variable, symbol, sign)?;
-            case.measure.set_probes(case.restrict_all(probes));
+            case.measure
+                .set_expected_factors(case.restrict_all(expected_factors));
             Some(case)
         };
         Some(Self {

@@ -56,7 +56,7 @@ impl<'a> Family<'a> {
             .map(|name| algebra.symbol(name))
             .collect();
         let measure = Measure::new(algebra, &distribution.density, &distribution.variables)
-            .for_scores_in(&parameters);
+            .tuned_to_scores(&parameters);
 
         // There is no model where the density has no integral, so its conditions may be assumed from here on.
         let conditions = Conditions::default();

@@ -1,34 +1,43 @@
 //! Integration against one density, over all its variables: the choice among the methods.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use super::axis::Axis;
 use super::cases::{CaseMeasure, Cases};
 use super::conditions::Conditions;
 use super::gaussian::Gaussian;
-use super::substitution::Reduction;
+use super::substitution::{Equation, Reduction};
 use super::{circle, rational, series};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::Variable;
 use crate::expr::Expr;
 use crate::real::Field;
 
-/// The algebra's work that one method may take on one integral, so that a hard entry leaves some for the others.
+/// The operations on terms that one integral may take: once by completing squares, and once for all the other methods
+/// together. It is about a quarter of what a whole tensor may take, so that a hard entry leaves some for the others.
 const BUDGET: i64 = 400_000;
 /// The symbol for the signed distance from the end of a half-line.
 const OFFSET: &str = "#offset";
 
-/// How a measure's integrals were taken, for a derivation to tell. Substitutions come with their left sides.
+/// How a measure's integrals were taken, for a derivation to tell.
+///
+/// A density is *standard* if its terms are gamma, beta, Gaussian or Bessel integrands: see [`super::standard`].
 pub(crate) enum Technique<'a> {
+    /// The log density is a quadratic, whose squares were completed.
+    Gaussian,
     /// Substitutions made the density standard.
-    Substitution(Vec<(String, Exact<'a>)>),
-    /// The same, for each sign of the symbol that decides where the support lies.
+    Substitution(Vec<Equation<'a>>),
+    /// The same, once for each sign of a symbol. The support 1 + ξx > 0 lies below −1/ξ for ξ < 0, and above for ξ > 0.
     Cases,
     /// Every variable is discrete.
     Summation,
+    /// The innermost variable was summed, and the result integrated over the others.
+    SumThenIntegral,
+    /// Exponentials of sinusoids were integrated over a period.
+    Circle,
     /// A half-line was reflected onto the whole line, where substitutions made the density standard.
-    Reflection(Vec<(String, Exact<'a>)>),
-    /// No substitution was found, so only terms with one pole could be integrated.
+    Reflection(Vec<Equation<'a>>),
+    /// None of those applies, so only terms with one pole could be integrated.
     Poles,
 }
 
@@ -41,13 +50,16 @@ pub(crate) struct Measure<'a> {
     axes: Vec<Axis<'a>>,
     log_density: Exact<'a>,
     gaussian: Option<Gaussian<'a>>,
-    /// Functions that a substitution should make integrable too, if it can.
-    probes: Vec<Exact<'a>>,
+    /// Functions that the density will be multiplied by. A substitution should make those products standard too.
+    expected_factors: Vec<Exact<'a>>,
     /// The density in standard form, along the innermost axis.
     reduction: OnceCell<Option<Reduction<'a>>>,
     /// The same for its even extension, if that axis is a half-line.
     reflected: OnceCell<Option<Reduction<'a>>>,
     cases: OnceCell<Option<Box<Cases<'a, Self>>>>,
+    /// Whether [`circle::of_exponential`] has given an integral, and whether a method for one pole has.
+    used_circle: Cell<bool>,
+    used_poles: Cell<bool>,
 }
 
 impl<'a> Measure<'a> {
@@ -65,18 +77,20 @@ impl<'a> Measure<'a> {
             gaussian: Gaussian::recognise(log_density, &axes),
             axes,
             log_density,
-            probes: Vec::new(),
+            expected_factors: Vec::new(),
             reduction: OnceCell::new(),
             reflected: OnceCell::new(),
             cases: OnceCell::new(),
+            used_circle: Cell::new(false),
+            used_poles: Cell::new(false),
         }
     }
 
     /// Prefers substitutions that also suit the scores in `parameters`, since those will be integrated next.
-    pub(super) fn for_scores_in(mut self, parameters: &[Exact<'a>]) -> Self {
+    pub(super) fn tuned_to_scores(mut self, parameters: &[Exact<'a>]) -> Self {
         if !self.is_gaussian() {
             let score = |parameter: &Exact<'a>| self.log_density.derivative(*parameter);
-            self.probes = parameters.iter().map(score).collect();
+            self.expected_factors = parameters.iter().map(score).collect();
         }
         self
     }
@@ -103,7 +117,7 @@ impl<'a> Measure<'a> {
         self.cases().is_some_and(Cases::are_non_negative)
     }
 
-    /// How the integrals so far were taken.
+    /// The chief technique of the integrals so far.
     pub(super) fn technique(&self) -> Technique<'a> {
         if let Some(Some(reduction)) = self.reduction.get() {
             Technique::Substitution(reduction.equations())
@@ -111,8 +125,14 @@ impl<'a> Measure<'a> {
             Technique::Cases
         } else if self.axes.iter().all(|axis| axis.is_discrete) {
             Technique::Summation
+        } else if self.axes.last().is_some_and(|axis| axis.is_discrete) {
+            Technique::SumThenIntegral
+        } else if self.is_gaussian() {
+            Technique::Gaussian
         } else if let Some(Some(reduction)) = self.reflected.get() {
             Technique::Reflection(reduction.equations())
+        } else if self.used_circle.get() && !self.used_poles.get() {
+            Technique::Circle
         } else {
             Technique::Poles
         }
@@ -138,11 +158,18 @@ impl<'a> Measure<'a> {
     }
 
     fn cases(&self) -> Option<&Cases<'a, Self>> {
-        let find = || Cases::find(self.algebra, &self.density, &self.declared, &self.probes);
+        let find = || {
+            Cases::find(
+                self.algebra,
+                &self.density,
+                &self.declared,
+                &self.expected_factors,
+            )
+        };
         self.cases.get_or_init(|| find().map(Box::new)).as_deref()
     }
 
-    /// Runs one method on its share of the budget. Its conditions are kept only if it succeeds.
+    /// Runs `method` within [`BUDGET`]. Its conditions are kept only if it succeeds.
     fn attempt(
         &self,
         conditions: &Conditions<'a>,
@@ -172,9 +199,7 @@ impl<'a> Measure<'a> {
     /// Integrates along one axis after another, from the innermost.
     fn iterated(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Option<Exact<'a>> {
         let density = self.algebra.import(&self.density).known()?;
-        let Some((innermost, outer)) = self.axes.split_last() else {
-            return Some(density);
-        };
+        let (innermost, outer) = self.axes.split_last()?;
 
         let mut value = self.along_innermost(density, factors, *innermost, conditions)?;
         for axis in outer.iter().rev() {
@@ -196,16 +221,21 @@ impl<'a> Measure<'a> {
         }
 
         let by_substitution = || {
-            let find = || Reduction::find(density, &self.probes, axis);
+            let find = || Reduction::find(density, &self.expected_factors, axis);
             let reduction = self.reduction.get_or_init(find).as_ref()?;
             reduction.integral(factors, conditions)
         };
-        let integrand = || density * self.product(factors);
+        let by_poles = || {
+            let integrand = density * self.product(factors);
+            rational::over_interval(integrand, axis)
+                .or_else(|| circle::of_rational(integrand, axis, conditions))
+                .or_else(|| rational::over_line(integrand, axis))
+                .inspect(|_| self.used_poles.set(true))
+        };
         circle::of_exponential(density, factors, axis)
+            .inspect(|_| self.used_circle.set(true))
             .or_else(by_substitution)
-            .or_else(|| rational::over_interval(integrand(), axis))
-            .or_else(|| circle::of_rational(integrand(), axis, conditions))
-            .or_else(|| rational::over_line(integrand(), axis))
+            .or_else(by_poles)
             .or_else(|| self.by_reflection(density, factors, axis, conditions))
     }
 
@@ -217,7 +247,10 @@ impl<'a> Measure<'a> {
         axis: Axis<'a>,
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
+        // A half-line has exactly one finite end.
         let end = axis.lower.xor(axis.upper)?;
+
+        // The algebra sees that exp(y) + exp(−y) and cosh y are the same only if it writes both with exponentials.
         let y = self.algebra.symbol(OFFSET);
         self.algebra.use_exponentials_in(y);
         let as_even = |value: &Exact<'a>| {
@@ -226,8 +259,9 @@ impl<'a> Measure<'a> {
         };
 
         let find = || {
-            let probes: Vec<Exact<'a>> = self.probes.iter().filter_map(as_even).collect();
-            Reduction::find(as_even(&density)?, &probes, Axis::whole_line(y))
+            let expected_factors: Vec<Exact<'a>> =
+                self.expected_factors.iter().filter_map(as_even).collect();
+            Reduction::find(as_even(&density)?, &expected_factors, Axis::whole_line(y))
         };
         let reduction = self.reflected.get_or_init(find).as_ref()?;
         let factors: Vec<Exact<'a>> = factors.iter().map(as_even).collect::<Option<_>>()?;
@@ -253,8 +287,8 @@ impl<'a> CaseMeasure<'a> for Measure<'a> {
         Self::new(algebra, density, &[variable])
     }
 
-    fn set_probes(&mut self, probes: Vec<Exact<'a>>) {
-        self.probes = probes;
+    fn set_expected_factors(&mut self, expected_factors: Vec<Exact<'a>>) {
+        self.expected_factors = expected_factors;
     }
 
     fn integrate(&self, factors: &[Exact<'a>], conditions: &Conditions<'a>) -> Exact<'a> {

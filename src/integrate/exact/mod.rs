@@ -9,9 +9,12 @@
 //! | A support that lies on either side of its end | Each of two [`cases`], by the methods below |
 //! | A polynomial times the exponential of a quadratic | Completing the square: [`gaussian`] |
 //! | A sum over whole numbers | Term by term ([`series`]), or as a [`hypergeometric`] function |
-//! | A function of cos x and sin x, over a period | Bessel's and Legendre's functions: [`circle`] |
+//! | The exponential of a sinusoid, over a period | Bessel functions: [`circle`] |
 //! | Most densities | A [`substitution`] that leaves [`standard`] integrals: gamma, beta, Gaussian and Bessel |
-//! | A function with one pole | Powers of that pole, or Poisson's formula: [`rational`] |
+//! | A function with one pole, on an interval, a period or the line | Powers of that pole: [`rational`], [`circle`] |
+//! | An even function, on a half-line | Reflection onto the whole line, and then a substitution |
+//!
+//! The last two serve only the innermost axis.
 //!
 //! A method gives `None` where it does not apply, or the algebra's budget runs out. What must be positive for its
 //! integral to converge is added to a list of [`Conditions`], which stays with the result.

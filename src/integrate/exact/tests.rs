@@ -234,6 +234,27 @@ fn a_substitution_is_told() {
 }
 
 #[test]
+fn each_technique_is_told_by_its_own_name() {
+    let is_told_as = |density: &str, over: &[Variable], is_expected: fn(Technique<'_>) -> bool| {
+        let algebra = algebra();
+        let measure = measure(&algebra, density, over);
+        assert!(measure.integral(&[], &Conditions::default()).is_known());
+        assert!(is_expected(measure.technique()), "{density}");
+    };
+
+    let turn = [between("x", "-pi", "pi")];
+    is_told_as("exp(-x^2)", &[line()], |own| {
+        matches!(own, Technique::Gaussian)
+    });
+    is_told_as("exp(r*cos(x))", &turn, |own| {
+        matches!(own, Technique::Circle)
+    });
+    is_told_as("x^k", &[unit(), counts("0", "2")], |own| {
+        matches!(own, Technique::SumThenIntegral)
+    });
+}
+
+#[test]
 fn a_support_on_either_side_of_its_end() {
     let density = "if(1 + m*x > 0, (1 + m*x)^(-1/m - 1), 0)";
     check(density, "1", half_line(), "1");

@@ -11,4 +11,4 @@ mod proposals;
 mod reduction;
 mod search;
 
-pub(super) use reduction::Reduction;
+pub(super) use reduction::{Equation, Reduction};

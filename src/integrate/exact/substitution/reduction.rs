@@ -16,6 +16,9 @@ use crate::integrate::exact::standard::Range;
 const NAMES: [&str; 5] = ["u", "v", "w", "t", "u_"];
 const LAST_NAME: &str = "u__";
 
+/// An equation for a derivation to show, such as x = s + u: its left side as text, and its right side.
+pub(crate) type Equation<'a> = (String, Exact<'a>);
+
 /// One piece of the support.
 struct Piece<'a> {
     substitution: Substitution<'a>,
@@ -30,16 +33,20 @@ pub(crate) struct Reduction<'a> {
 }
 
 impl<'a> Reduction<'a> {
-    /// Searches for one. It prefers substitutions under which the density times each of `probes` is standard too.
-    pub(crate) fn find(density: Exact<'a>, probes: &[Exact<'a>], axis: Axis<'a>) -> Option<Self> {
+    /// Searches for one. It prefers substitutions that also make the density times each expected factor standard.
+    pub(crate) fn find(
+        density: Exact<'a>,
+        expected_factors: &[Exact<'a>],
+        axis: Axis<'a>,
+    ) -> Option<Self> {
         let x = axis.x;
         let [y, h, v] =
             [Range::Line, Range::HalfLine, Range::Unit].map(|range| range.symbol(x.algebra));
-        let suits_probes = |substitution: &Substitution<'a>| {
-            let in_u = |probe: &Exact<'a>| probe.at(x, substitution.x);
-            probes
+        let suits_factors = |substitution: &Substitution<'a>| {
+            let in_u = |factor: &Exact<'a>| factor.at(x, substitution.x);
+            expected_factors
                 .iter()
-                .all(|probe| substitution.integrand(in_u(probe)).is_some())
+                .all(|factor| substitution.integrand(in_u(factor)).is_some())
         };
 
         let mut cuts = vec![axis.lower];
@@ -55,7 +62,7 @@ impl<'a> Reduction<'a> {
                 (None, None) => Change::to(Range::Line, y),
             };
             let start = Substitution::first(x, density, affine)?;
-            substitutions.extend(search::to_standard(start, &suits_probes)?);
+            substitutions.extend(search::to_standard(start, &suits_factors)?);
         }
 
         let pieces = substitutions.into_iter().map(|substitution| Piece {
@@ -94,8 +101,8 @@ impl<'a> Reduction<'a> {
             .or_insert_with(|| function.at(self.x, piece.substitution.x))
     }
 
-    /// For each piece, the old variable and the density in terms of the new one. Each comes with its left side.
-    pub(crate) fn equations(&self) -> Vec<(String, Exact<'a>)> {
+    /// For each piece, the old variable and the density in terms of the new one.
+    pub(crate) fn equations(&self) -> Vec<Equation<'a>> {
         let algebra = self.x.algebra;
         let name = NAMES
             .into_iter()
