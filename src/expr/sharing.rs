@@ -14,6 +14,7 @@ const LARGEST_INLINE_SUM: usize = 30;
 
 /// Which subexpressions are given a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names)] // Each is read with the name of the type, as a phrase.
 pub(crate) enum Naming {
     /// For people: long sums and calls that recur. Products and powers are written out, since they read best whole.
     ForReading,
