@@ -205,6 +205,8 @@ fn wrong_rules_are_refused_with_a_counterexample() {
         "sign(a)^2 -> 1",
         "a + 1 -> (a^2 - 1)/(a - 1)",
         "gamma(a + 1) -> a*gamma(a)",
+        "1 + cos(a) -> sin(a)^2/(1 - cos(a))",
+        "tan(a) -> 1/tan(pi/2 - a)",
         "a + 0.3 -> (a^2 - 0.09)/(a - 0.3)",
         "if(a == 0.1, 0, a) -> a",
         // Only in a narrow branch.

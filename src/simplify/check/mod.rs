@@ -31,8 +31,10 @@ const HIGH_BITS: usize = 1536;
 const HIGH_PRECISION_POINTS_PER_ROUND: usize = 2;
 
 /// Each round tests some scattered points, and then walks along lines from the last of them.
-const ROUNDS: usize = 12;
+const ROUNDS: usize = 14;
 const SCATTERED_POINTS_PER_ROUND: usize = 30;
+/// A rule is refused if the work runs out before this many rounds have begun.
+const MIN_ROUNDS: usize = 2;
 
 /// The steps of arithmetic for all points, which is a few seconds, and for those in high precision.
 const WORK: u64 = 300_000_000;
@@ -140,11 +142,12 @@ impl Test<'_> {
             }
             self.high_precision_points_due = HIGH_PRECISION_POINTS_PER_ROUND;
             self.walk_from(point)?;
+            self.sampler.widen();
             rounds_done += 1;
         }
         budget::check()?;
 
-        if rounds_done < 2 {
+        if rounds_done < MIN_ROUNDS {
             return Err(Error::limit(
                 "it takes too long to evaluate, so it could not be tested",
             ));

@@ -14,6 +14,8 @@ pub(super) type Point = Vec<Rational>;
 const SPECIAL_HALVES: [i64; 9] = [2, -2, 0, 4, -4, 1, -1, 6, -6];
 /// Scattered values lie within this many decades of 1. Each range is as likely as the others.
 const DECADES: [i64; 5] = [0, 1, 4, 15, 300];
+/// Only so many are used at first, since some special functions are very slow at extreme arguments.
+const FIRST_RANGES: usize = 2;
 /// A point beside a root is this far from it, relative to its size.
 const BESIDE: u64 = 1_000_000_000;
 /// How many scattered values each line gets, and the most roots.
@@ -32,6 +34,8 @@ pub(super) struct Sampler<'s> {
     switches: Vec<Expr>,
     /// The numbers that occur in the rule.
     landmarks: Vec<Rational>,
+    /// How many of the ranges in [`DECADES`] are in use.
+    ranges: usize,
 }
 
 impl<'s> Sampler<'s> {
@@ -41,7 +45,13 @@ impl<'s> Sampler<'s> {
             names,
             switches,
             landmarks,
+            ranges: FIRST_RANGES,
         }
+    }
+
+    /// Lets scattered values reach further from 1.
+    pub(super) fn widen(&mut self) {
+        self.ranges = (self.ranges + 1).min(DECADES.len());
     }
 
     /// Every pair of special values for the first two variables. The others get special values at random.
@@ -123,7 +133,7 @@ impl<'s> Sampler<'s> {
             }
             _ => {
                 let digits = rational(1000 + self.below(9000) as i64, 1000);
-                let decades = DECADES[self.below(DECADES.len())];
+                let decades = DECADES[self.below(self.ranges)];
                 let exponent = self.below(2 * decades as usize + 1) as i64 - decades;
                 let scale = Rational::from(10).pow(exponent.unsigned_abs() as _);
                 if exponent < 0 {

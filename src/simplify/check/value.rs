@@ -7,11 +7,14 @@ use std::cmp::Ordering;
 use dashu_base::Abs;
 use rustc_hash::FxHashMap;
 
+use crate::algebra::Algebra;
 use crate::expr::{Expr, Func, Name, Need, Node, Requirement};
-use crate::real::{Big, Rational, Real};
+use crate::real::{Big, Field, Rational, Real};
 
 /// Whole powers up to this are multiplied out, which also works for a ball around zero.
 const MAX_MULTIPLIED_POWER: u64 = 16;
+/// The operations on terms for showing that a constant is exactly zero.
+const ZERO_TEST_WORK: i64 = 2000;
 
 /// Why a tree has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,8 +87,7 @@ impl Evaluation {
         let value = match tree.node() {
             Node::Number(number) => Ok(Value::exactly(number.rational())),
             Node::Call(Func::If(comparison), parts) => {
-                let gap = self.value(&(&parts[0] - &parts[1]))?;
-                let test_holds = comparison.holds(gap.sign().ok_or(Failure::Unresolved)?);
+                let test_holds = comparison.holds(self.sign(&(&parts[0] - &parts[1]))?);
                 self.branches.push(Branch {
                     of: tree.clone(),
                     test_holds,
@@ -103,14 +105,30 @@ impl Evaluation {
 
     /// Whether a requirement is met. `None` if that cannot be told.
     pub(super) fn meets(&mut self, requirement: &Requirement) -> Option<bool> {
-        let value = self.value(&requirement.value).ok()?;
-        let sign = value.sign()?;
+        let sign = self.sign(&requirement.value).ok()?;
         match requirement.need {
             Need::Positive => Some(sign.is_gt()),
             Need::NonNegative => Some(sign.is_ge()),
             Need::NonZero => Some(sign.is_ne()),
             Need::OffPoles if sign.is_gt() => Some(true),
-            Need::OffPoles => Some(!value.exact?.is_int()),
+            Need::OffPoles => Some(!self.value(&requirement.value).ok()?.exact?.is_int()),
+        }
+    }
+
+    /// No ball shows that 1 − cos(0) is exactly zero, so the algebra is asked where the ball leaves the sign open.
+    fn sign(&mut self, tree: &Expr) -> Result<Ordering, Failure> {
+        if let Some(sign) = self.value(tree)?.sign() {
+            return Ok(sign);
+        }
+
+        let constant = tree.substitute(|name| {
+            let value = self.known.get(&Expr::symbol(name))?.as_ref().ok()?;
+            value.exact.clone().map(Expr::number)
+        });
+        if Algebra::new(ZERO_TEST_WORK).import(&constant).is_zero() {
+            Ok(Ordering::Equal)
+        } else {
+            Err(Failure::Unresolved)
         }
     }
 
