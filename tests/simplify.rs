@@ -404,11 +404,11 @@ fn a_deep_tree_needs_no_deep_stack() {
 #[test]
 fn a_budget_stops_simplifying_and_checking() {
     let small = Budget::new().steps(1000);
-    let stopped = |result: Result<(), Error>| result.unwrap_err().kind() == ErrorKind::Limit;
 
     let input = tree("((x + y)^9 - (x - y)^9)/y");
-    assert!(stopped(small.run(|| Ok(drop(input.simplify())))));
-    assert!(stopped(
-        small.run(|| rule("mine", "tan(a) -> sin(a)/cos(a)").map(drop))
-    ));
+    let simplified = small.run(|| Ok::<Expr, Error>(input.simplify()));
+    assert_eq!(simplified.unwrap_err().kind(), ErrorKind::Limit);
+
+    let checked = small.run(|| rule("mine", "tan(a) -> sin(a)/cos(a)"));
+    assert_eq!(checked.unwrap_err().kind(), ErrorKind::Limit);
 }

@@ -41,7 +41,7 @@ impl Factoring<'_> {
         }
         if let Some(image) = Image::of(dividend, atom, step)
             && let Some(image_of_divisor) = Image::of(divisor, atom, step)
-            && !image.is_divisible_by(&image_of_divisor)
+            && !image.divides_exactly_by(&image_of_divisor)
         {
             return None;
         }

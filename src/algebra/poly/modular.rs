@@ -62,7 +62,7 @@ impl Image {
         (*dense.last()? != 0).then_some(Self(dense))
     }
 
-    pub(super) fn is_divisible_by(self, divisor: &Self) -> bool {
+    pub(super) fn divides_exactly_by(self, divisor: &Self) -> bool {
         self.pseudo_remainder(divisor).0.is_empty()
     }
 

@@ -126,8 +126,8 @@ fn roots_of_an_atom_have_a_step_and_a_derivative() {
 #[test]
 fn images_tell_coprime_polynomials_from_others() {
     let image = |text| Image::of(&poly(text), X, UNIT).unwrap();
-    assert!(image("x^2 - y^2").is_divisible_by(&image("x + y")));
-    assert!(!image("x^2 + y^2").is_divisible_by(&image("x + y")));
+    assert!(image("x^2 - y^2").divides_exactly_by(&image("x + y")));
+    assert!(!image("x^2 + y^2").divides_exactly_by(&image("x + y")));
     assert!(image("x^2 - y^2").has_common_factor_with(image("x^3 - y^3")));
     assert!(!image("x^2 - y^2").has_common_factor_with(image("x^2 - z")));
 }

@@ -51,7 +51,7 @@ impl Pattern {
             }
             Some(operator) => {
                 let children = tree.children().iter();
-                let patterns = children.map(|child| Self::new(child));
+                let patterns = children.map(Self::new);
                 Self::Ordered(operator, patterns.collect())
             }
         }
