@@ -160,11 +160,6 @@ pub(crate) trait Real:
             nearest.abs() < LARGEST_INTEGER && (self.centre() - nearest).mid_sign().is_eq();
         is_whole.then_some(nearest as i64)
     }
-
-    // FORWARDER
-    fn euler_gamma() -> Self {
-        crate::special::gamma::euler_gamma()
-    }
 }
 
 /// Implements `+`, `-`, `*` and `/` between `$type` and `$right`, from the methods `plus`, `minus`, `times` and `over`.

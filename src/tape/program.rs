@@ -6,6 +6,7 @@ use super::op::{Id, Kind, Op};
 use crate::budget;
 use crate::expr::{Comparison, Constant, Expr, Func, Name};
 use crate::real::{Rational, Real};
+use crate::special::gamma::euler_gamma;
 
 /// A straight-line program: each operation uses only earlier ones. Unlike its graph, it is fixed and can be shared.
 #[derive(Clone, Debug)]
@@ -168,7 +169,7 @@ impl Constant {
     pub(crate) fn value<R: Real>(self) -> R {
         match self {
             Self::Pi => R::pi(),
-            Self::EulerGamma => R::euler_gamma(),
+            Self::EulerGamma => euler_gamma(),
             Self::Infinity => R::invalid(),
         }
     }
