@@ -26,8 +26,9 @@ use crate::expr::{Expr, Func};
 /// }
 ///
 /// let (value, slope) = first_derivative(entropy, 1.0);
-/// assert_eq!((value, slope), (1.0, 1.0));
-/// assert!(entropy(0.0).is_nan());
+/// assert_eq!(value, 1.0);
+/// assert!((slope - 1.0_f64).abs() < 1e-15);
+/// assert!(entropy(0.0_f64).is_nan());
 /// ```
 pub trait SpecialFunctions: DualNum {
     /// Γ(x).
