@@ -408,7 +408,7 @@ impl<'a> Differentiator<'a> {
 
         let last = placeholders[placeholders.len() - 1];
         while derivatives.len() < order {
-            derivatives.push(derivatives[derivatives.len() - 1].derivative(last));
+            derivatives.push(derivatives[derivatives.len() - 1].derivative_or_undefined(last));
         }
         derivatives[order - 1].clone()
     }

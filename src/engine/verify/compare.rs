@@ -1,10 +1,10 @@
 //! The one comparison loop: a test, run at an ordinary point, in every branch, and far along the ranges.
 
-pub(super) use super::outcome::{Failure, Outcome}; // FORWARDER
+use super::outcome::{Failure, Outcome};
 use super::survey::SEED;
-pub(super) use super::survey::Survey; // FORWARDER
+use super::survey::Survey;
 use super::trial::Precision;
-pub(super) use super::trial::Trial; // FORWARDER
+use super::trial::Trial;
 use crate::budget::{self, Meter, Stage};
 use crate::error::{Cause, ErrorKind, Result};
 use crate::numeric::Random;

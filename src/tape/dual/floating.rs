@@ -124,7 +124,7 @@ impl<D: DualNum> Floating<D> {
     }
 
     /// The polynomial with these coefficients, in the offset from this number's value, by Horner's rule.
-    fn substituted_in(&self, coefficients: &[Rounded]) -> D {
+    fn compose(&self, coefficients: &[Rounded]) -> D {
         let offset = self.number.clone() - self.number.re();
         let mut from_highest = coefficients.iter().rev().map(|rounded| rounded.value);
 
@@ -192,9 +192,9 @@ impl<D: DualNum> Jet for Floating<D> {
         };
         let sizes = coefficients.iter().map(|rounded| rounded.log2_size);
         Ok(Self {
-            number: self.substituted_in(&coefficients[..=order]),
+            number: self.compose(&coefficients[..=order]),
             varies: self.varies,
-            sizes: self.sizes.substituted_in(sizes, format),
+            sizes: self.sizes.compose(sizes, format),
         })
     }
 

@@ -77,7 +77,7 @@ fn scaled<R: Real>(number: &Hyper<R>, factor: &R) -> Hyper<R> {
 }
 
 /// The polynomial with these `coefficients`, one for each order, in the offset of `number` from its value.
-fn substituted<R: Real>(number: &Hyper<R>, coefficients: &[R]) -> Hyper<R> {
+fn compose<R: Real>(number: &Hyper<R>, coefficients: &[R]) -> Hyper<R> {
     let mut offset = number.clone();
     offset.re.re = Bounded(R::exact(0.0));
 
@@ -211,7 +211,7 @@ impl<R: Real> Jet for HyperJet<R> {
             Func::Exp => number.exp(),
             Func::Log => number.ln(),
             Func::Power if is_minus_one(shapes[0]) => number.recip(),
-            _ => substituted(number, &expanded(ORDER)),
+            _ => compose(number, &expanded(ORDER)),
         }))
     }
 }

@@ -29,7 +29,8 @@ pub(crate) trait Jet: Clone {
 
     fn times(&self, other: &Self) -> Self;
 
-    /// A primitive function, with this as its last argument. The `shapes` before it do not vary.
+    /// A primitive function, with this as its last argument. The `shapes` are the arguments before it, such as a
+    /// Bessel function's order or a power's exponent. They do not vary.
     fn apply(&self, function: Func, shapes: &[&Self]) -> Outcome<Self>;
 
     /// Whether the value has left the range of its type, where that must end the evaluation.

@@ -15,21 +15,24 @@ use crate::expr::{Expr, Func, Name};
 use crate::real::Real;
 use crate::special::gamma::polygamma;
 
-/// f⁽ᵏ⁾(x)/k!, from k = 0. Those that do not exist are invalid.
+/// f⁽ᵏ⁾(x)/k!, from k = 0. One that does not exist is `R::invalid()`, which spreads like NaN.
 pub(super) type Coefficients<R> = SmallVec<[R; 5]>;
 
 /// The coefficients of a primitive `function` about `x`, its last argument, up to and including that of `order`.
+///
+/// The `fixed_arguments` come before x, as a Bessel function's order does. [`Func::Power`] takes the exponent and then
+/// the base.
 pub(super) fn coefficients<R: Real>(
     function: Func,
-    shapes: &[&R],
+    fixed_arguments: &[&R],
     x: &R,
     order: usize,
 ) -> Coefficients<R> {
     if function == Func::Power {
-        return power(x, shapes[0], order);
+        return power(x, fixed_arguments[0], order);
     }
 
-    let mut arguments: SmallVec<[&R; 3]> = shapes.into();
+    let mut arguments: SmallVec<[&R; 3]> = fixed_arguments.into();
     arguments.push(x);
     let value = function.value(&arguments);
     if order == 0 {
@@ -37,25 +40,25 @@ pub(super) fn coefficients<R: Real>(
     }
 
     let lower = order - 1;
-    let slope = match function {
+    let derivative_series = match function {
         Func::Exp => exponential(value.clone(), lower),
         Func::Expm1 => exponential(x.exp(), lower),
         Func::Log => reciprocal(x, lower),
         Func::Log1p => reciprocal(&(x.clone() + 1.0), lower),
         Func::Lgamma => polygammas(x, lower),
         Func::Tanh => squared_sech(x, lower),
-        _ => recorded_slope(function, shapes, x, lower),
+        _ => derivative_from_table(function, fixed_arguments, x, lower),
     };
 
     let mut integral: Coefficients<R> = smallvec![value];
-    for (k, coefficient) in slope.into_iter().enumerate() {
-        integral.push(over_count(coefficient, k + 1));
+    for (k, coefficient) in derivative_series.into_iter().enumerate() {
+        integral.push(divided_by(coefficient, k + 1));
     }
     integral
 }
 
-/// A division by 1 would only widen the error bound.
-fn over_count<R: Real>(value: R, count: usize) -> R {
+/// `value`/`count`. A division by 1 is skipped, since it would only widen the error bound.
+fn divided_by<R: Real>(value: R, count: usize) -> R {
     if count == 1 {
         value
     } else {
@@ -67,7 +70,7 @@ fn over_count<R: Real>(value: R, count: usize) -> R {
 fn exponential<R: Real>(value: R, order: usize) -> Coefficients<R> {
     let mut series: Coefficients<R> = smallvec![value];
     for k in 1..=order {
-        series.push(over_count(series[k - 1].clone(), k));
+        series.push(divided_by(series[k - 1].clone(), k));
     }
     series
 }
@@ -87,7 +90,10 @@ fn polygammas<R: Real>(x: &R, order: usize) -> Coefficients<R> {
     terms.map(|(k, factor)| polygamma(k, x) * factor).collect()
 }
 
-/// The binomial series.
+/// The binomial series of x^a: c_k = C(a, k) x^(a − k), so c_k = c_(k−1) (a − k + 1)/(k x).
+///
+/// An exact zero is not divided by. A ball that merely holds zero gives invalid terms, which ask for more precision.
+/// Small whole powers in a tree never come here: [`Steps`] makes them products.
 fn power<R: Real>(x: &R, exponent: &R, order: usize) -> Coefficients<R> {
     let is_exactly = |value: f64| exponent.mid() == value && (exponent.clone() - value).is_zero();
     if is_exactly(-1.0) {
@@ -102,7 +108,7 @@ fn power<R: Real>(x: &R, exponent: &R, order: usize) -> Coefficients<R> {
     let mut series: Coefficients<R> = smallvec![value];
     let mut binomial = R::exact(1.0);
     for k in 1..=order {
-        let factor = over_count(exponent.clone() - (k - 1) as f64, k);
+        let factor = divided_by(exponent.clone() - (k - 1) as f64, k);
         binomial = binomial * &factor;
 
         series.push(if binomial.is_zero() {
@@ -120,28 +126,40 @@ fn power<R: Real>(x: &R, exponent: &R, order: usize) -> Coefficients<R> {
 fn squared_sech<R: Real>(x: &R, order: usize) -> Coefficients<R> {
     let rate = if x.mid_sign().is_lt() { 2.0 } else { -2.0 };
     let exponent = Series::variable(x, order).times(&Series::constant(R::exact(rate)));
-    let decay = exponent.substituted_in(&exponential(exponent.value().exp(), order));
+    let decay = exponent.compose(&exponential(exponent.value().exp(), order));
 
     let sum = decay.plus(&Series::constant(R::exact(1.0)));
-    let inverse = sum.substituted_in(&reciprocal(sum.value(), order));
-    let mut series = decay.times(&inverse).times(&inverse).terms;
-    for (k, term) in series.iter_mut().enumerate() {
-        // The function is even, which rounding would hide.
-        let factor = if x.is_zero() && k % 2 == 1 { 0.0 } else { 4.0 };
-        *term = term.clone() * factor;
+    let inverse = sum.compose(&reciprocal(sum.value(), order));
+    let quarter = decay.times(&inverse).times(&inverse);
+    let mut series = quarter.times(&Series::constant(R::exact(4.0))).terms;
+
+    // The function is even, so about 0 its odd terms vanish exactly, which rounding would hide.
+    if x.is_zero() {
+        for term in series.iter_mut().skip(1).step_by(2) {
+            *term = R::exact(0.0);
+        }
     }
     series
 }
 
 /// The series of the derivative that the table of functions gives.
-fn recorded_slope<R: Real>(function: Func, shapes: &[&R], x: &R, order: usize) -> Coefficients<R> {
-    let constants = shapes.iter().copied().cloned().map(Series::constant);
+fn derivative_from_table<R: Real>(
+    function: Func,
+    fixed_arguments: &[&R],
+    x: &R,
+    order: usize,
+) -> Coefficients<R> {
+    let constants = fixed_arguments
+        .iter()
+        .copied()
+        .cloned()
+        .map(Series::constant);
     let mut arguments: SmallVec<[Series<R>; 3]> = constants.collect();
     arguments.push(Series::variable(x, order));
 
     let steps = derivative_steps(function, arguments.len());
-    let slope = steps.and_then(|steps| steps.eval(&arguments).ok()?.pop());
-    match slope {
+    let derivative_series = steps.and_then(|steps| steps.eval(&arguments).ok()?.pop());
+    match derivative_series {
         Some(Series { mut terms }) => {
             terms.resize(order + 1, R::exact(0.0));
             terms
@@ -195,8 +213,8 @@ impl<R: Real> Series<R> {
         &self.terms[0]
     }
 
-    /// The function that has these `coefficients` about this series' value, by Horner's rule.
-    fn substituted_in(&self, coefficients: &[R]) -> Self {
+    /// The series of f(self), where f has these `coefficients` about this series' value, by Horner's rule.
+    fn compose(&self, coefficients: &[R]) -> Self {
         let mut offset = self.clone();
         offset.terms[0] = R::exact(0.0);
 
@@ -246,9 +264,15 @@ impl<R: Real> Jet for Series<R> {
         Self { terms }
     }
 
-    fn apply(&self, function: Func, shapes: &[&Self]) -> Outcome<Self> {
-        let shapes: SmallVec<[&R; 2]> = shapes.iter().map(|shape| shape.value()).collect();
+    fn apply(&self, function: Func, fixed_arguments: &[&Self]) -> Outcome<Self> {
+        let fixed_arguments: SmallVec<[&R; 2]> =
+            fixed_arguments.iter().map(|own| own.value()).collect();
         let order = self.terms.len() - 1;
-        Ok(self.substituted_in(&coefficients(function, &shapes, self.value(), order)))
+        Ok(self.compose(&coefficients(
+            function,
+            &fixed_arguments,
+            self.value(),
+            order,
+        )))
     }
 }

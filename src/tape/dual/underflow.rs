@@ -132,7 +132,7 @@ impl Sizes {
     }
 
     /// Of a function of this number, whose Taylor coefficients have these binary logarithms.
-    pub(super) fn substituted_in(
+    pub(super) fn compose(
         &self,
         coefficients: impl DoubleEndedIterator<Item = f64>,
         format: Format,
