@@ -31,7 +31,7 @@ pub(crate) fn first_order_bias(
 ) -> Result<DVector<f64>> {
     let query = Query {
         design: Some(design),
-        ..Query::new(&[Part::Is(Quantity::Bias)], point)
+        ..Query::new(&[Part::Quantity(Quantity::Bias)], point)
     };
     let tensor = |query: &Query<'_>| -> Result<Tensor<f64>> {
         Ok(engine.values(query, Method::Auto)?.tensors.swap_remove(0))
@@ -41,7 +41,7 @@ pub(crate) fn first_order_bias(
         return Ok(DVector::from_column_slice(tensor(&query)?.entries()));
     };
     let inverse = tensor(&Query {
-        parts: &[Part::Is(Quantity::InverseMetric)],
+        parts: &[Part::Quantity(Quantity::InverseMetric)],
         ..query.clone()
     })?;
 

@@ -60,7 +60,7 @@ impl Claim {
             return Err(Error::input(message));
         }
 
-        let source = expr::Source {
+        let source = expr::SourceText {
             label: "the claim",
             text: right.trim(),
         };
@@ -117,7 +117,7 @@ impl Claim {
     }
 
     fn part(&self) -> Part {
-        Part::Is(self.quantity)
+        Part::Quantity(self.quantity)
     }
 
     /// Subtracts the derived `formula` from the claimed one, in the exact algebra.

@@ -7,6 +7,7 @@
 //! | Is it dually flat, or of constant curvature? | [`classify`] | A [`Structure`] |
 //! | In which coordinates is it flat? | [`affine_coordinates`] | [`AffineCoordinates`] |
 //! | Has its Jeffreys prior a finite integral? | [`jeffreys_prior`] | [`Jeffreys`] |
+//! | How curved is one tangent plane? | [`sectional_curvature`] | A number |
 //! | How biased is maximum likelihood? | [`first_order_bias`] | A vector |
 //! | How were its formulas derived? | [`derivation_steps`] | [`Step`]s |
 //!
@@ -23,6 +24,7 @@ mod explain;
 mod finding;
 mod identity;
 mod jeffreys;
+mod sectional;
 mod separation;
 mod structure;
 mod survey;
@@ -41,4 +43,5 @@ pub(crate) use claim::Claim;
 pub(crate) use explain::{derivation_steps, named_expressions};
 pub(crate) use identity::check_identities;
 pub(crate) use jeffreys::jeffreys_prior;
+pub(crate) use sectional::sectional_curvature;
 pub(crate) use structure::{classify, has_non_positive_curvature};

@@ -8,8 +8,8 @@ use crate::expr::Expr;
 use crate::geometry::{Part, Quantity, Query, Tensor, Values};
 use crate::real::{Ball, Real};
 
-pub(super) const RIEMANN: Part = Part::Is(Quantity::Riemann);
-pub(super) const SCALAR: Part = Part::Is(Quantity::ScalarCurvature);
+pub(super) const RIEMANN: Part = Part::Quantity(Quantity::Riemann);
+pub(super) const SCALAR: Part = Part::Quantity(Quantity::ScalarCurvature);
 
 /// The accuracy of [`rough_query`]. It is a hundred times finer than anything that its numbers are asked to tell.
 const ROUGH_TOLERANCE: f64 = 1e-8;
@@ -27,7 +27,7 @@ pub(super) fn if_computed<T>(result: Result<T>) -> Result<Option<T>> {
 
 /// The part of the ranges where the metric and the connections have integrals that converge, as far as is known.
 pub(super) fn regular_space(engine: &Engine) -> Space {
-    let conditions = match engine.formulas(&Quantity::DEFAULT.map(Part::Is), &0.into()) {
+    let conditions = match engine.formulas(&Quantity::DEFAULT.map(Part::Quantity), &0.into()) {
         Ok(derived) => derived.conditions[..derived.integral_conditions].to_vec(),
         Err(_) => Vec::new(),
     };

@@ -22,7 +22,7 @@ pub(crate) struct Domain {
     /// The ranges, then the constraints, then what the model's logarithms and roots imply.
     pub inequalities: Vec<Condition>,
     /// How many of `inequalities` are ranges.
-    pub ranges: usize,
+    pub range_count: usize,
     /// From the symbols to the excess of each inequality.
     pub(super) tape: Tape,
 }
@@ -36,7 +36,7 @@ impl Domain {
     ) -> Self {
         let mut inequalities: Vec<Condition> =
             symbols.iter().flat_map(Symbol::inequalities).collect();
-        let ranges = inequalities.len();
+        let range_count = inequalities.len();
         inequalities.extend(constraints);
 
         let excesses: Vec<Expr> = inequalities
@@ -50,14 +50,14 @@ impl Domain {
             dimension,
             covariates,
             inequalities,
-            ranges,
+            range_count,
             tape,
         }
     }
 
     /// The inequalities that are not ranges.
     pub(super) fn constraints(&self) -> &[Condition] {
-        &self.inequalities[self.ranges..]
+        &self.inequalities[self.range_count..]
     }
 
     /// The part of it where `more` hold too.

@@ -7,43 +7,58 @@ use super::point::Point;
 use super::site::{Site, exact_sign};
 use crate::error::{Error, Result};
 use crate::expr::conditioning::well_conditioned;
-use crate::expr::{Condition, Name};
+use crate::expr::{Condition, Expr, Name};
 use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 
 /// The precision in which an inequality is tried before exact arithmetic is.
 const CLOSE_BITS: usize = 256;
 
+/// Where in a domain a point lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Interior,
+    /// On an inequality that is not strict, as p = 0 is for `0 <= p`.
+    Boundary,
+}
+
 impl Domain {
-    /// Refuses a point outside, and says whether it is strictly inside.
-    pub(crate) fn check(&self, point: &Point) -> Result<bool> {
-        let ends = self.ends(point)?;
-        match ends.iter().find(|end| end.is_strict()) {
+    /// Refuses a point outside, and says where any other lies.
+    pub(crate) fn check(&self, point: &Point) -> Result<Place> {
+        let active = self.active_inequalities(point)?;
+        match active.iter().find(|inequality| inequality.is_strict()) {
             Some(strict) => Err(self.outside(point, strict)),
-            None => Ok(ends.is_empty()),
+            None if active.is_empty() => Ok(Place::Interior),
+            None => Ok(Place::Boundary),
         }
     }
 
-    /// The inequalities whose two sides are equal at `point`, strict ones too. Refuses a point beyond any.
-    pub(crate) fn ends(&self, point: &Point) -> Result<Vec<Condition>> {
+    pub(crate) fn is_interior(&self, point: &Point) -> bool {
+        self.check(point) == Ok(Place::Interior)
+    }
+
+    /// The inequalities whose two sides are equal at `point`, strict ones too. Refuses a point that violates any.
+    pub(crate) fn active_inequalities(&self, point: &Point) -> Result<Vec<Condition>> {
         self.check_values(point)?;
 
-        let mut ends = Vec::new();
+        // The tape gives the excess of each inequality: the difference of its sides, which is positive where it holds.
+        let mut active = Vec::new();
         for (index, excess) in self.tape.eval::<Ball>(&point.get()).iter().enumerate() {
             let inequality = &self.inequalities[index];
             let sign = match excess.sign() {
                 Some(sign) => sign,
-                None => self.close_sign(point, inequality)?,
+                None => self.resolve_sign(point, inequality)?,
             };
 
             match sign {
                 Ordering::Greater => {}
-                Ordering::Equal if index < self.ranges && self.is_wrapped(inequality) => {}
-                Ordering::Equal => ends.push(inequality.clone()),
+                Ordering::Equal
+                    if index < self.range_count && self.is_periodic_range(inequality) => {}
+                Ordering::Equal => active.push(inequality.clone()),
                 Ordering::Less => return Err(self.outside(point, inequality)),
             }
         }
-        Ok(ends)
+        Ok(active)
     }
 
     /// Refuses two points that differ in a constant.
@@ -65,18 +80,18 @@ impl Domain {
         Ok(())
     }
 
-    /// Whether `range` bounds a periodic parameter, which has no real end.
-    fn is_wrapped(&self, range: &Condition) -> bool {
+    /// Whether `range` bounds a periodic parameter, whose ends are interior points. Values beyond them are still refused.
+    fn is_periodic_range(&self, range: &Condition) -> bool {
         let symbol = range.left.as_symbol().and_then(|name| self.symbol(name));
         symbol.is_some_and(|symbol| symbol.is_periodic)
     }
 
-    /// The sign of an excess that double precision leaves open, or of its limit.
-    /// One that has neither counts as negative.
-    fn close_sign(&self, point: &Point, inequality: &Condition) -> Result<Ordering> {
+    /// The sign of an excess that double precision leaves open: in more bits, or else exactly, with any 0/0 taken in
+    /// the limit. An excess with no value counts as negative. An overflow, or a sign still undecided, is an error.
+    fn resolve_sign(&self, point: &Point, inequality: &Condition) -> Result<Ordering> {
         let excess = inequality.excess();
         let tape = Tape::compile(&[well_conditioned(&excess)], &self.names());
-        let value = close_value(&tape, point);
+        let value = precise_value(&tape, point);
         if let Some(sign) = value.sign() {
             return Ok(sign);
         }
@@ -124,12 +139,40 @@ impl Domain {
                 )));
             }
         }
+
+        // A typed value such as 3 + 1/10^20 rounds to a whole number without being one.
+        if point.is_typed() && self.symbols.iter().any(|symbol| symbol.is_integer) {
+            let typed = point.exprs();
+            for (index, symbol) in self.symbols.iter().enumerate() {
+                if symbol.is_integer && is_shown_not_whole(&typed[index], point.values[index]) {
+                    let message = format!(
+                        "`{}` must be a whole number, not {}",
+                        symbol.name, typed[index]
+                    );
+                    return Err(Error::outside(message));
+                }
+            }
+        }
         Ok(())
     }
 }
 
+/// Whether an exact value, which rounds to the whole double `rounded`, is proved to be no whole number.
+fn is_shown_not_whole(exact: &Expr, rounded: f64) -> bool {
+    /// Below this a double holds every whole number, so `rounded` is the only one that `exact` could be.
+    const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+    match exact.as_number() {
+        Some(number) => !number.is_int(),
+        None => {
+            rounded.abs() < EXACT_INTEGERS
+                && exact_sign(&(exact - Expr::of_double(rounded))).is_some_and(Ordering::is_ne)
+        }
+    }
+}
+
 /// The only output of `tape`, in the precision for close calls.
-fn close_value(tape: &Tape, point: &Point) -> Big {
+fn precise_value(tape: &Tape, point: &Point) -> Big {
     Big::with_bits(CLOSE_BITS, || tape.eval::<Big>(&point.get()).swap_remove(0))
 }
 
@@ -160,7 +203,7 @@ impl Condition {
         let point = Point::decimal(inputs.collect::<Result<_>>()?);
 
         let tape = Tape::compile(std::slice::from_ref(&gap), &names);
-        let value = close_value(&tape, &point);
+        let value = precise_value(&tape, &point);
         if !value.is_valid() {
             return Err(Error::not_computed(format!(
                 "whether {self} could not be computed: no finite value was found for one of its sides"

@@ -39,6 +39,7 @@ pub(crate) use domain::Domain;
 pub(crate) use exclusions::Printout;
 pub(crate) use functional::Functional;
 pub(crate) use limit::{Approach, Divisors, Limit};
+pub(crate) use membership::Place;
 pub(crate) use point::Point;
 pub(crate) use site::Site;
 pub(crate) use source::{Definition, Source};

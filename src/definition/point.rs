@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Parser, Resolver, Scope, Source};
+use crate::expr::{Expr, Parser, Resolver, Scope, SourceText};
 use crate::real::Real;
 use crate::tape::Tape;
 
@@ -95,7 +95,7 @@ impl Expr {
         text: &str,
         free: &[&str],
     ) -> Result<Vec<(String, Self)>> {
-        let source = Source { label, text };
+        let source = SourceText { label, text };
         let scope = Only(free);
         let mut parser = Parser::new(source)?;
         let mut resolver = Resolver::new(source, &scope);

@@ -55,7 +55,7 @@ impl Domain {
         for digits in DIGITS {
             let short: Vec<f64> = values.iter().map(|value| rounded(*value, digits)).collect();
             let point = Point::new(short);
-            if self.check(&point).is_ok_and(|is_interior| is_interior) {
+            if self.is_interior(&point) {
                 return Ok(point);
             }
         }
@@ -144,7 +144,7 @@ impl<'a> Search<'a> {
             };
         }
 
-        let barrier: f64 = excesses[self.domain.ranges..]
+        let barrier: f64 = excesses[self.domain.range_count..]
             .iter()
             .map(|excess| excess.min(AMPLE_EXCESS).ln())
             .sum();

@@ -8,7 +8,7 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
-use crate::expr::{Built, Expr, Input, Source, Syntax, ToInput};
+use crate::expr::{Built, Expr, Input, SourceText, Syntax, ToInput};
 
 /// What was built in Rust, by its text.
 #[derive(Clone, Default)]
@@ -29,7 +29,7 @@ pub(crate) struct BuiltSupport {
 /// One entry of a model's file: its text, and its tree if it has one.
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'a> {
-    pub source: Source<'a>,
+    pub source: SourceText<'a>,
     pub built: Option<&'a Built>,
 }
 
@@ -73,7 +73,7 @@ impl Trees {
     /// The entry with this text, which errors call `label`.
     pub(super) fn entry<'a>(&'a self, label: &'a str, text: &'a str) -> Entry<'a> {
         Entry {
-            source: Source { label, text },
+            source: SourceText { label, text },
             built: self.entries.get(text),
         }
     }

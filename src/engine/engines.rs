@@ -124,7 +124,7 @@ impl Engines {
         let mut groups: Vec<Group<'_>> = Vec::new();
         for &quantity in quantities {
             let engine = self.engine_for(quantity)?;
-            let part = Part::Is(quantity);
+            let part = Part::Quantity(quantity);
             match groups
                 .iter_mut()
                 .find(|group| std::ptr::eq(group.engine, engine))

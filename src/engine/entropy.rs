@@ -19,7 +19,7 @@ pub(super) fn entropy_of_member(engine: &NumericEngine, query: &Query<'_>) -> Op
 /// limit at an end of the ranges, and there is none inside them.
 fn member(definition: &Definition, point: &Point) -> Option<Distribution> {
     let site = Site::new(definition, point);
-    let ends = definition.domain.ends(point).ok()?;
+    let ends = definition.domain.active_inequalities(point).ok()?;
     let mut member = site.member(definition.distribution()?, &ends).ok()??;
     if member.probabilities.is_none() && ends.is_empty() {
         return None;

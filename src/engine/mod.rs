@@ -47,7 +47,7 @@ use self::memo::Memo;
 use self::method::Setback::{
     self, DivergentIntegral, Nonexistent, OutOfRange, OutOfWork, Refuted, Rounding, Unsettled,
 };
-use crate::definition::{Definition, Divisors, Point};
+use crate::definition::{Definition, Divisors, Place, Point};
 use crate::error::{Cause, Error, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::symbolic::Symbolic;
@@ -79,13 +79,6 @@ impl Wanted {
             alpha: alpha.clone(),
         }
     }
-}
-
-/// Where a point lies in the ranges. Formulas are derived for the interior.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
-    Interior,
-    Boundary,
 }
 
 impl Deref for Engine {
@@ -227,12 +220,7 @@ impl Engine {
     /// Answers `query`, unless its point is outside the ranges or the metric is indefinite there.
     pub(crate) fn values(&self, query: &Query<'_>, method: Method) -> Result<Values> {
         let domain = &self.definition.domain;
-        let is_interior = domain.check(query.point)?;
-        let place = if is_interior {
-            Place::Interior
-        } else {
-            Place::Boundary
-        };
+        let place = domain.check(query.point)?;
 
         if query.design.is_none() && !domain.covariates.is_empty() {
             let names = domain.covariates.join(", ");

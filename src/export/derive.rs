@@ -25,7 +25,7 @@ pub(super) fn unexportable(function: Function, error: Error) -> Error {
 
 /// The verified formulas of `function`, which must all have closed forms.
 pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Result<Formulas> {
-    let part = Part::Is(function.basis());
+    let part = Part::Quantity(function.basis());
     let basis = engine.shown_formulas(&[part], alpha)?;
     let mut conditions = basis.conditions.clone();
 
@@ -134,7 +134,7 @@ fn entries<'a>(
 }
 
 fn volume<'a>(symbolic: &Symbolic<'a>) -> Option<Exact<'a>> {
-    let tensors = symbolic.tensors(&[Part::Is(Quantity::Volume)], &0.into());
+    let tensors = symbolic.tensors(&[Part::Quantity(Quantity::Volume)], &0.into());
     Some(tensors.ok()?[0][[]])
 }
 

@@ -82,7 +82,7 @@ impl Function {
     /// log₂ of an entry's size in an orthonormal frame, where `units` are those of the coordinates.
     pub(super) fn natural_size(self, indices: &[usize], units: &[f64]) -> f64 {
         match self {
-            Self::Quantity(quantity) => natural_size(Part::Is(quantity), indices, units),
+            Self::Quantity(quantity) => natural_size(Part::Quantity(quantity), indices, units),
             _ => indices.iter().map(|index| units[*index]).sum(),
         }
     }

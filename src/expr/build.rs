@@ -277,7 +277,7 @@ impl Expr {
     }
 
     /// The entry of `list` that this whole number picks, by binary search. The first entry is number `first`.
-    pub(crate) fn choose(&self, first: usize, list: &[Self]) -> Self {
+    pub(crate) fn select_from(&self, first: usize, list: &[Self]) -> Self {
         let (low, high) = list.split_at(list.len() / 2);
         if low.is_empty() {
             return high[0].clone();
@@ -288,8 +288,8 @@ impl Expr {
             self,
             Comparison::Less,
             &middle.into(),
-            self.choose(first, low),
-            self.choose(middle, high),
+            self.select_from(first, low),
+            self.select_from(middle, high),
         )
     }
 

@@ -10,7 +10,7 @@ use super::functions::Comparison;
 use super::parser::Parser;
 use super::resolve::Resolver;
 use super::scope::{Printed, Scope, Unscoped};
-use super::source::Source;
+use super::source::SourceText;
 use super::tree::Expr;
 use crate::error::{Error, Result};
 
@@ -111,7 +111,7 @@ impl Condition {
     }
 
     /// Reads two expressions with a comparison between them. An equation may have `=` for `==`.
-    pub(crate) fn read(source: Source<'_>, scope: &dyn Scope) -> Result<Self> {
+    pub(crate) fn read(source: SourceText<'_>, scope: &dyn Scope) -> Result<Self> {
         let mut parser = Parser::new(source)?;
         let mut resolver = Resolver::new(source, scope);
 
@@ -129,7 +129,7 @@ impl Condition {
 
     fn parse_in(text: &str, scope: &dyn Scope) -> Result<Self> {
         let label = "the condition";
-        Self::read(Source { label, text }, scope)
+        Self::read(SourceText { label, text }, scope)
     }
 }
 

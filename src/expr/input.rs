@@ -13,8 +13,8 @@ use super::parser::Parser;
 use super::printer::write_expr;
 use super::resolve::Resolver;
 use super::scope::Scope;
-use super::source::Source;
-use super::syntax::{Shape, Syntax};
+use super::source::SourceText;
+use super::syntax::{Syntax, SyntaxKind};
 use super::tree::{Expr, Node};
 use crate::error::{Error, Result};
 
@@ -70,9 +70,9 @@ impl Input {
     }
 
     /// Its text, which errors call `label`.
-    pub(crate) fn source<'a>(&'a self, label: &'a str) -> Source<'a> {
+    pub(crate) fn source<'a>(&'a self, label: &'a str) -> SourceText<'a> {
         let text = self.text();
-        Source { label, text }
+        SourceText { label, text }
     }
 
     /// Makes `error` point at all of it.
@@ -108,7 +108,7 @@ impl fmt::Display for Input {
 
 impl Syntax {
     /// One expression: the tree that was `built`, or else what `source` parses to.
-    pub(crate) fn of(source: Source<'_>, built: Option<&Built>) -> Result<Self> {
+    pub(crate) fn of(source: SourceText<'_>, built: Option<&Built>) -> Result<Self> {
         match built {
             Some(Built::Tree(tree)) => Self::of_tree(tree, source),
             // A condition is no expression, and its text gives the usual error.
@@ -117,7 +117,7 @@ impl Syntax {
     }
 
     /// `tree` as syntax, so that its names are resolved as those of text are. Errors point at all of `source`.
-    pub(crate) fn of_tree(tree: &Expr, source: Source<'_>) -> Result<Self> {
+    pub(crate) fn of_tree(tree: &Expr, source: SourceText<'_>) -> Result<Self> {
         tree.check_depth()?;
         // The text is never parsed here, but a model's file must be able to hold it.
         source.check_length()?;
@@ -131,17 +131,17 @@ impl Syntax {
         let symbols = tree.symbols();
         let parts = symbols.iter().map(|name| Self::of_symbol(name, source));
         Ok(Self {
-            shape: Shape::Tree(tree.clone()),
+            shape: SyntaxKind::Tree(tree.clone()),
             parts: parts.collect::<Result<_>>()?,
             span: 0..source.text.len(),
         })
     }
 
     /// A symbol's name may have a prime or an index, as `mu'` and `a[n - 1]` have.
-    fn of_symbol(name: &str, source: Source<'_>) -> Result<Self> {
+    fn of_symbol(name: &str, source: SourceText<'_>) -> Result<Self> {
         let span = 0..source.text.len();
         if is_name(name) {
-            let shape = Shape::Name {
+            let shape = SyntaxKind::Name {
                 name: name.into(),
                 primed: false,
             };
@@ -150,8 +150,8 @@ impl Syntax {
         }
 
         let label = source.label;
-        match Parser::whole(Source { label, text: name }) {
-            Ok(mut syntax) if matches!(syntax.shape, Shape::Name { .. }) => {
+        match Parser::whole(SourceText { label, text: name }) {
+            Ok(mut syntax) if matches!(syntax.shape, SyntaxKind::Name { .. }) => {
                 syntax.move_to(&span);
                 Ok(syntax)
             }

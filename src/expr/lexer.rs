@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::number::{MAX_DIGITS, scaled_by_ten};
-use super::source::Source;
+use super::source::SourceText;
 use crate::error::{Error, Result};
 use crate::real::Rational;
 
@@ -173,7 +173,7 @@ fn next_token(text: &str, first: char) -> Result<(Token, &str)> {
 }
 
 /// All the tokens of `source`. The last is [`Token::End`].
-pub(super) fn lexemes(source: Source<'_>) -> Result<Vec<Lexeme>> {
+pub(super) fn lexemes(source: SourceText<'_>) -> Result<Vec<Lexeme>> {
     let end = source.text.len();
     let mut found = Vec::new();
 

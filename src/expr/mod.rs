@@ -52,6 +52,6 @@ pub(crate) use parser::Parser;
 pub(crate) use requirement::{Need, Requirement};
 pub(crate) use resolve::Resolver;
 pub(crate) use scope::Scope;
-pub(crate) use source::Source;
-pub(crate) use syntax::{Shape, Syntax};
+pub(crate) use source::SourceText;
+pub(crate) use syntax::{Syntax, SyntaxKind};
 pub(crate) use tree::{Name, rational};

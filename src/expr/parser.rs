@@ -16,8 +16,8 @@ use std::ops::Range;
 
 use super::functions::Comparison;
 use super::lexer::{Lexeme, Token, lexemes};
-use super::source::Source;
-use super::syntax::{Shape, Syntax};
+use super::source::SourceText;
+use super::syntax::{Syntax, SyntaxKind};
 use crate::error::{Error, Result};
 
 /// Each level of nesting is several calls deep on the stack.
@@ -27,27 +27,27 @@ const MAX_NESTING: usize = 200;
 struct Operators {
     join: &'static str,
     invert: &'static str,
-    joined: Shape,
-    inverted: Shape,
+    joined: SyntaxKind,
+    inverted: SyntaxKind,
 }
 
 const ADDITIVE: Operators = Operators {
     join: "+",
     invert: "-",
-    joined: Shape::Sum,
-    inverted: Shape::Negation,
+    joined: SyntaxKind::Sum,
+    inverted: SyntaxKind::Negation,
 };
 
 const MULTIPLICATIVE: Operators = Operators {
     join: "*",
     invert: "/",
-    joined: Shape::Product,
-    inverted: Shape::Reciprocal,
+    joined: SyntaxKind::Product,
+    inverted: SyntaxKind::Reciprocal,
 };
 
 /// A place in the tokens of one text. Lists and ranges are read by calling it for each of their expressions.
 pub(crate) struct Parser<'a> {
-    source: Source<'a>,
+    source: SourceText<'a>,
     lexemes: Vec<Lexeme>,
     /// The index of the next lexeme.
     position: usize,
@@ -55,7 +55,7 @@ pub(crate) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub(crate) fn new(source: Source<'a>) -> Result<Self> {
+    pub(crate) fn new(source: SourceText<'a>) -> Result<Self> {
         source.check_length()?;
         Ok(Self {
             source,
@@ -66,7 +66,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The whole of `source` as one expression.
-    pub(crate) fn whole(source: Source<'a>) -> Result<Syntax> {
+    pub(crate) fn whole(source: SourceText<'a>) -> Result<Syntax> {
         let mut parser = Self::new(source)?;
         let syntax = parser.expression()?;
         parser.finish()?;
@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A node that reaches from the byte `start` to the end of the last token read.
-    fn node(&self, shape: Shape, parts: Vec<Syntax>, start: usize) -> Syntax {
+    fn node(&self, shape: SyntaxKind, parts: Vec<Syntax>, start: usize) -> Syntax {
         let span = start..self.previous_span().end;
         Syntax { shape, parts, span }
     }
@@ -208,14 +208,14 @@ impl<'a> Parser<'a> {
 
         let syntax = if self.eat("-") {
             let operand = self.signed()?;
-            self.node(Shape::Negation, vec![operand], start)
+            self.node(SyntaxKind::Negation, vec![operand], start)
         } else if self.eat("+") {
             self.signed()?
         } else {
             let base = self.postfix()?;
             if self.eat("^") {
                 let exponent = self.signed()?;
-                self.node(Shape::Power, vec![base, exponent], start)
+                self.node(SyntaxKind::Power, vec![base, exponent], start)
             } else {
                 base
             }
@@ -236,11 +236,11 @@ impl<'a> Parser<'a> {
                 }
                 Token::Mark("!") => {
                     self.position += 1;
-                    syntax = self.node(Shape::Call("factorial".into()), vec![syntax], start);
+                    syntax = self.node(SyntaxKind::Call("factorial".into()), vec![syntax], start);
                 }
                 Token::Superscript(power) => {
-                    let exponent = self.leaf(Shape::Number(power.into()));
-                    syntax = self.node(Shape::Power, vec![syntax, exponent], start);
+                    let exponent = self.leaf(SyntaxKind::Number(power.into()));
+                    syntax = self.node(SyntaxKind::Power, vec![syntax, exponent], start);
                 }
                 Token::Number(_) | Token::Name(_) | Token::Mark("(") => {
                     return Err(self.missing_times());
@@ -266,7 +266,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps over the next token, which has this shape.
-    fn leaf(&mut self, shape: Shape) -> Syntax {
+    fn leaf(&mut self, shape: SyntaxKind) -> Syntax {
         let start = self.span().start;
         self.position += 1;
         self.node(shape, Vec::new(), start)
@@ -289,8 +289,8 @@ impl<'a> Parser<'a> {
     fn atom(&mut self) -> Result<Syntax> {
         let start = self.span().start;
         match self.peek().clone() {
-            Token::Number(value) => Ok(self.leaf(Shape::Number(value))),
-            Token::Mark("∞") => Ok(self.leaf(Shape::Infinity)),
+            Token::Number(value) => Ok(self.leaf(SyntaxKind::Number(value))),
+            Token::Mark("∞") => Ok(self.leaf(SyntaxKind::Infinity)),
             Token::Mark("(") => self.bracketed(Self::expression),
             Token::Name(name) => {
                 self.position += 1;
@@ -325,7 +325,7 @@ impl<'a> Parser<'a> {
             self.expect("]")?;
             primed = primed || self.eat("'");
         }
-        Ok(self.node(Shape::Name { name, primed }, parts, start))
+        Ok(self.node(SyntaxKind::Name { name, primed }, parts, start))
     }
 
     fn index(&mut self) -> Result<Syntax> {
@@ -337,7 +337,7 @@ impl<'a> Parser<'a> {
         }
 
         let last = self.expression_after("..")?;
-        Ok(self.node(Shape::Spread(binder), vec![first, last], start))
+        Ok(self.node(SyntaxKind::Spread(binder), vec![first, last], start))
     }
 
     /// What follows the name of a function, or of a form that is written like one.
@@ -352,7 +352,7 @@ impl<'a> Parser<'a> {
         Ok(self.node(shape, parts, start))
     }
 
-    fn series(&mut self, name: &str, parts: &mut Vec<Syntax>) -> Result<Shape> {
+    fn series(&mut self, name: &str, parts: &mut Vec<Syntax>) -> Result<SyntaxKind> {
         let Some(index) = self.binder("in") else {
             return Err(self.unexpected("an index, as `i in 1..n`"));
         };
@@ -361,10 +361,10 @@ impl<'a> Parser<'a> {
         parts.push(self.expression_after(",")?);
 
         let is_sum = name == "sum";
-        Ok(Shape::Series { is_sum, index })
+        Ok(SyntaxKind::Series { is_sum, index })
     }
 
-    fn choice(&mut self, parts: &mut Vec<Syntax>) -> Result<Shape> {
+    fn choice(&mut self, parts: &mut Vec<Syntax>) -> Result<SyntaxKind> {
         parts.push(self.expression()?);
         let Some(comparison) = self.comparison() else {
             return Err(self.unexpected("one of `<`, `<=`, `>`, `>=` and `==`"));
@@ -373,10 +373,10 @@ impl<'a> Parser<'a> {
 
         parts.push(self.expression_after(",")?);
         parts.push(self.expression_after(",")?);
-        Ok(Shape::If(comparison))
+        Ok(SyntaxKind::If(comparison))
     }
 
-    fn bindings(&mut self, parts: &mut Vec<Syntax>) -> Result<Shape> {
+    fn bindings(&mut self, parts: &mut Vec<Syntax>) -> Result<SyntaxKind> {
         let mut names = Vec::new();
         while let Some(name) = self.binder("=") {
             names.push(name);
@@ -385,14 +385,14 @@ impl<'a> Parser<'a> {
         }
 
         parts.push(self.expression()?);
-        Ok(Shape::Let(names))
+        Ok(SyntaxKind::Let(names))
     }
 
-    fn arguments(&mut self, name: &str, parts: &mut Vec<Syntax>) -> Result<Shape> {
+    fn arguments(&mut self, name: &str, parts: &mut Vec<Syntax>) -> Result<SyntaxKind> {
         parts.push(self.expression()?);
         while self.eat(",") {
             parts.push(self.expression()?);
         }
-        Ok(Shape::Call(name.into()))
+        Ok(SyntaxKind::Call(name.into()))
     }
 }

@@ -8,8 +8,8 @@ use super::functions::Func;
 use super::number::bit_length;
 use super::parser::Parser;
 use super::scope::Scope;
-use super::source::Source;
-use super::syntax::{Shape, Syntax};
+use super::source::SourceText;
+use super::syntax::{Syntax, SyntaxKind};
 use super::tree::{Constant, Expr, Name, Node};
 use crate::error::{Error, Result, closest, unknown};
 
@@ -30,7 +30,7 @@ const ENTRY_INDEX: &str = "";
 
 /// Gives meanings to the syntax of one text.
 pub(crate) struct Resolver<'a> {
-    source: Source<'a>,
+    source: SourceText<'a>,
     scope: &'a dyn Scope,
     /// The values of running indices and of the names of `let`, with the innermost of each name last.
     locals: FxHashMap<String, Vec<Expr>>,
@@ -40,7 +40,7 @@ pub(crate) struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub(crate) fn new(source: Source<'a>, scope: &'a dyn Scope) -> Self {
+    pub(crate) fn new(source: SourceText<'a>, scope: &'a dyn Scope) -> Self {
         Self {
             source,
             scope,
@@ -51,7 +51,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The whole of `source` as one expression.
-    pub(crate) fn read(source: Source<'a>, scope: &'a dyn Scope) -> Result<Expr> {
+    pub(crate) fn read(source: SourceText<'a>, scope: &'a dyn Scope) -> Result<Expr> {
         Self::new(source, scope).resolve(&Parser::whole(source)?)
     }
 
@@ -73,14 +73,16 @@ impl<'a> Resolver<'a> {
             return Ok(vec![each(self)?]);
         };
         match &spread.shape {
-            Shape::Spread(Some(name)) => self.over_range(spread, &[ENTRY_INDEX, name], &mut each),
+            SyntaxKind::Spread(Some(name)) => {
+                self.over_range(spread, &[ENTRY_INDEX, name], &mut each)
+            }
             _ => self.over_range(spread, &[ENTRY_INDEX], &mut each),
         }
     }
 
     /// The name that `syntax` spells, with its index written out: `a[2]` is `a2`.
     pub(crate) fn spelt_name(&mut self, syntax: &Syntax) -> Result<String> {
-        let Shape::Name { name, .. } = &syntax.shape else {
+        let SyntaxKind::Name { name, .. } = &syntax.shape else {
             return Err(self.blame(Error::input("expected a name"), syntax));
         };
         match syntax.parts.first() {
@@ -154,13 +156,13 @@ impl<'a> Resolver<'a> {
 
     fn build(&mut self, syntax: &Syntax) -> Result<Expr> {
         match &syntax.shape {
-            Shape::Name { primed, .. } => self.name(syntax, *primed),
-            Shape::Spread(_) => self.local(ENTRY_INDEX).cloned().ok_or_else(stray_range),
-            Shape::Series { is_sum, index } => {
+            SyntaxKind::Name { primed, .. } => self.name(syntax, *primed),
+            SyntaxKind::Spread(_) => self.local(ENTRY_INDEX).cloned().ok_or_else(stray_range),
+            SyntaxKind::Series { is_sum, index } => {
                 let join = if *is_sum { Expr::sum } else { Expr::product };
                 self.series(syntax, index).map(join)
             }
-            Shape::Let(names) => self.bindings(names, &syntax.parts),
+            SyntaxKind::Let(names) => self.bindings(names, &syntax.parts),
             shape => {
                 let operands = self.operands(&syntax.parts)?;
                 let expr = self.combine(shape, operands)?;
@@ -180,19 +182,22 @@ impl<'a> Resolver<'a> {
     }
 
     /// Applies an operation that binds no names.
-    fn combine(&mut self, shape: &Shape, operands: Vec<Expr>) -> Result<Expr> {
+    fn combine(&mut self, shape: &SyntaxKind, operands: Vec<Expr>) -> Result<Expr> {
         match shape {
-            Shape::Number(value) => Ok(Expr::number(value.clone())),
-            Shape::Infinity => Ok(Constant::Infinity.into()),
-            Shape::Sum => Ok(Expr::sum(operands)),
-            Shape::Product => Ok(Expr::product(operands)),
-            Shape::Negation => Ok(-&operands[0]),
-            Shape::Reciprocal => checked_power(&operands[0], &(-1).into()),
-            Shape::Power => checked_power(&operands[0], &operands[1]),
-            Shape::If(comparison) => Ok(Expr::call(Func::If(*comparison), operands)),
-            Shape::Call(name) => self.call(name, operands),
-            Shape::Tree(tree) => self.tree(tree, operands),
-            Shape::Name { .. } | Shape::Spread(_) | Shape::Series { .. } | Shape::Let(_) => {
+            SyntaxKind::Number(value) => Ok(Expr::number(value.clone())),
+            SyntaxKind::Infinity => Ok(Constant::Infinity.into()),
+            SyntaxKind::Sum => Ok(Expr::sum(operands)),
+            SyntaxKind::Product => Ok(Expr::product(operands)),
+            SyntaxKind::Negation => Ok(-&operands[0]),
+            SyntaxKind::Reciprocal => checked_power(&operands[0], &(-1).into()),
+            SyntaxKind::Power => checked_power(&operands[0], &operands[1]),
+            SyntaxKind::If(comparison) => Ok(Expr::call(Func::If(*comparison), operands)),
+            SyntaxKind::Call(name) => self.call(name, operands),
+            SyntaxKind::Tree(tree) => self.tree(tree, operands),
+            SyntaxKind::Name { .. }
+            | SyntaxKind::Spread(_)
+            | SyntaxKind::Series { .. }
+            | SyntaxKind::Let(_) => {
                 unreachable!("`build` resolves what uses or binds names")
             }
         }

@@ -9,12 +9,12 @@ const MAX_LENGTH: usize = 1 << 20;
 
 /// A piece of the user's text, and what to call it in an error.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Source<'a> {
+pub(crate) struct SourceText<'a> {
     pub label: &'a str,
     pub text: &'a str,
 }
 
-impl Source<'_> {
+impl SourceText<'_> {
     /// Makes `error` point at `span`, unless it already points somewhere.
     pub(crate) fn blame(&self, error: Error, span: Range<usize>) -> Error {
         error.located(self.label, self.text, span)

@@ -9,7 +9,7 @@ use crate::real::Rational;
 /// A node of the parse tree, which remembers where it was typed.
 #[derive(Clone, Debug)]
 pub(crate) struct Syntax {
-    pub shape: Shape,
+    pub shape: SyntaxKind,
     pub parts: Vec<Syntax>,
     /// Its bytes in the text.
     pub span: Range<usize>,
@@ -17,7 +17,7 @@ pub(crate) struct Syntax {
 
 /// What a [`Syntax`] node is, and so what its parts are.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Shape {
+pub(crate) enum SyntaxKind {
     Number(Rational),
     Infinity,
     /// A part, if there is one, is the index, as in `a[i]`.
@@ -55,7 +55,7 @@ impl Syntax {
     /// The first range of indices in it, such as the `1..n` of `a[1..n]`.
     pub(super) fn spread(&self) -> Option<&Self> {
         match self.shape {
-            Shape::Spread(_) => Some(self),
+            SyntaxKind::Spread(_) => Some(self),
             _ => self.parts.iter().find_map(Self::spread),
         }
     }
@@ -63,7 +63,7 @@ impl Syntax {
     /// The name, if this is one with no prime. It may have an index.
     pub(crate) fn unprimed_name(&self) -> Option<&str> {
         match &self.shape {
-            Shape::Name {
+            SyntaxKind::Name {
                 name,
                 primed: false,
             } => Some(name),
@@ -74,8 +74,8 @@ impl Syntax {
     /// Whether it calls the function of this name.
     pub(crate) fn calls(&self, function: &str) -> bool {
         let calls_here = match &self.shape {
-            Shape::Call(name) => name == function,
-            Shape::Tree(tree) => tree.calls(|called: Func| called.name() == function),
+            SyntaxKind::Call(name) => name == function,
+            SyntaxKind::Tree(tree) => tree.calls(|called: Func| called.name() == function),
             _ => false,
         };
         calls_here || self.parts.iter().any(|part| part.calls(function))

@@ -6,13 +6,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::resolve::Resolver;
 use super::scope::{Printed, Scope, Unscoped};
-use super::source::Source;
+use super::source::SourceText;
 use super::tree::Expr;
 use crate::error::Error;
 
 fn parse_in(text: &str, scope: &dyn Scope) -> Result<Expr, Error> {
     let label = "the expression";
-    Resolver::read(Source { label, text }, scope)
+    Resolver::read(SourceText { label, text }, scope)
 }
 
 /// Every name but `pi`, `e`, `euler_gamma` and `inf` is a symbol.

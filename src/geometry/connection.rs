@@ -83,14 +83,14 @@ impl<'p, F: Field> Geometry<'p, F> {
             | Part::CUBIC
             | Part::ENTROPY
             | Part::Curl => (*(self.primitive)(part)).clone(),
-            Part::Is(Quantity::GammaAlpha) => self.connection(Connection::Alpha),
-            Part::Is(Quantity::Volume) => self.determinant(),
-            Part::Is(Quantity::InverseMetric) => self.inverse()?.clone(),
-            Part::Is(Quantity::Christoffel) => self.christoffel(self.inverse()?).clone(),
-            Part::Is(Quantity::Riemann) => self.riemann(self.inverse()?),
-            Part::Is(Quantity::Ricci) => self.ricci(self.inverse()?).clone(),
-            Part::Is(Quantity::ScalarCurvature) => self.scalar_curvature(self.inverse()?),
-            Part::Is(Quantity::Bias) => self.bias(self.inverse()?),
+            Part::Quantity(Quantity::GammaAlpha) => self.connection(Connection::Alpha),
+            Part::Quantity(Quantity::Volume) => self.determinant(),
+            Part::Quantity(Quantity::InverseMetric) => self.inverse()?.clone(),
+            Part::Quantity(Quantity::Christoffel) => self.christoffel(self.inverse()?).clone(),
+            Part::Quantity(Quantity::Riemann) => self.riemann(self.inverse()?),
+            Part::Quantity(Quantity::Ricci) => self.ricci(self.inverse()?).clone(),
+            Part::Quantity(Quantity::ScalarCurvature) => self.scalar_curvature(self.inverse()?),
+            Part::Quantity(Quantity::Bias) => self.bias(self.inverse()?),
         };
 
         if self.is_interrupted.get() {

@@ -77,7 +77,7 @@ impl Prover<'_> {
         let rows = self.query.design.map_or(0, |design| design.rows.len());
         let work = WORK + WORK_PER_ROW * rows as i64;
         // What the ranges imply may fail on their boundary.
-        let is_interior = domain.check(self.query.point).unwrap_or(false);
+        let is_interior = domain.is_interior(self.query.point);
 
         Detail::ALL.into_iter().any(|detail| {
             prove(&Attempt {

@@ -151,22 +151,22 @@ impl FromStr for Quantity {
 /// A quantity, or the one further array that curvature is made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Part {
-    Is(Quantity),
+    Quantity(Quantity),
     /// B_ijkl = ∂_i Γ̃_jkl − ∂_j Γ̃_ikl.
     Curl,
 }
 
 impl Part {
-    pub(crate) const METRIC: Self = Self::Is(Quantity::Metric);
-    pub(crate) const GAMMA: Self = Self::Is(Quantity::Gamma);
-    pub(crate) const GAMMA_DUAL: Self = Self::Is(Quantity::GammaDual);
-    pub(crate) const CUBIC: Self = Self::Is(Quantity::Cubic);
-    pub(crate) const ENTROPY: Self = Self::Is(Quantity::Entropy);
+    pub(crate) const METRIC: Self = Self::Quantity(Quantity::Metric);
+    pub(crate) const GAMMA: Self = Self::Quantity(Quantity::Gamma);
+    pub(crate) const GAMMA_DUAL: Self = Self::Quantity(Quantity::GammaDual);
+    pub(crate) const CUBIC: Self = Self::Quantity(Quantity::Cubic);
+    pub(crate) const ENTROPY: Self = Self::Quantity(Quantity::Entropy);
 
     /// The quantity that it is. The curl has the shape of the Riemann tensor, and goes by that name in messages.
     pub(crate) fn quantity(self) -> Quantity {
         match self {
-            Self::Is(quantity) => quantity,
+            Self::Quantity(quantity) => quantity,
             Self::Curl => Quantity::Riemann,
         }
     }
@@ -177,7 +177,7 @@ impl Part {
 
     /// The primitive parts that this is made from, besides the metric.
     fn ingredients(self) -> &'static [Self] {
-        let Self::Is(quantity) = self else {
+        let Self::Quantity(quantity) = self else {
             return &[Self::Curl];
         };
         match quantity {
@@ -200,7 +200,7 @@ impl Part {
 
     /// Whether it is made from the inverse or the determinant of the metric.
     pub(crate) fn inverts_metric(self) -> bool {
-        !self.is_primitive() && self != Self::Is(Quantity::GammaAlpha)
+        !self.is_primitive() && self != Self::Quantity(Quantity::GammaAlpha)
     }
 
     /// The primitive parts from which all of `parts` follow, in a fixed order. The metric is always there, and first.

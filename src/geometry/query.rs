@@ -67,8 +67,8 @@ impl<'a> Query<'a> {
     /// Whether the metric and its derivatives settle `part`.
     pub(crate) fn is_riemannian(&self, part: Part) -> bool {
         match part {
-            Part::Is(Quantity::Metric | Quantity::InverseMetric | Quantity::Volume) => true,
-            Part::Is(quantity) => quantity.depends_on_alpha() && self.alpha.is_zero(),
+            Part::Quantity(Quantity::Metric | Quantity::InverseMetric | Quantity::Volume) => true,
+            Part::Quantity(quantity) => quantity.depends_on_alpha() && self.alpha.is_zero(),
             Part::Curl => false,
         }
     }
@@ -132,7 +132,7 @@ pub(crate) fn check_size(parts: &[Part], n: usize) -> Result<()> {
 ///
 /// An entry that is far smaller than this need only be accurate relative to it. It is −∞ where there is no such size.
 pub(crate) fn natural_size(part: Part, indices: &[usize], units: &[f64]) -> f64 {
-    if matches!(part, Part::Is(Quantity::Volume | Quantity::Entropy)) {
+    if matches!(part, Part::Quantity(Quantity::Volume | Quantity::Entropy)) {
         return f64::NEG_INFINITY;
     }
 

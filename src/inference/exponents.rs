@@ -175,7 +175,7 @@ impl CommonPart {
         }
         Self {
             distribution: Distribution {
-                density: Expr::symbol(&distribution.variables[0].name).choose(0, &kept),
+                density: Expr::symbol(&distribution.variables[0].name).select_from(0, &kept),
                 normalize: true,
                 ..distribution.clone()
             },

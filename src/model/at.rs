@@ -1,12 +1,13 @@
 //! A model at one point.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 
 use super::Model;
+use crate::analysis::sectional_curvature;
 use crate::data::Data;
 use crate::definition::Point;
 use crate::engine::{Method, Request, divergence};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::geometry::{Quantity, Tensor};
 use crate::report::Evaluation;
 
@@ -111,29 +112,7 @@ impl At {
     ///
     /// Those of [any numbers](At#errors), and [`Input`](crate::ErrorKind::Input) unless the vectors span a plane.
     pub fn sectional_curvature(&self, x: &[f64], y: &[f64]) -> Result<f64> {
-        let (x, y, values) = (
-            self.request.vector(x)?,
-            self.request.vector(y)?,
-            self.request
-                .values(&[Quantity::Metric, Quantity::Riemann], false)?,
-        );
-        let (metric, riemann) = (values.tensors[0].matrix(), &values.tensors[1]);
-        let inner = |a: &DVector<f64>, b: &DVector<f64>| a.dot(&(&metric * b));
-        let area = inner(&x, &x) * inner(&y, &y) - inner(&x, &y).powi(2);
-        if area <= 1e-6 * inner(&x, &x) * inner(&y, &y) {
-            return Err(Error::input(
-                "the two vectors are parallel, or nearly so, and span no plane",
-            ));
-        }
-        let term = |at: crate::geometry::Indices| {
-            riemann.get(&at) * (x[at[0]] * y[at[1]] - x[at[1]] * y[at[0]]) * y[at[2]] * x[at[3]]
-        };
-        Ok(Quantity::Riemann
-            .shape()
-            .distinct(x.len())
-            .map(term)
-            .sum::<f64>()
-            / area)
+        sectional_curvature(&self.request, x, y)
     }
 
     /// D(this‖`to`), which may be infinite. [`Model::divergence`] accepts the ends of the ranges too.

@@ -3,13 +3,10 @@
 use super::Model;
 use crate::analysis::{Claim, Finding, check_identities};
 use crate::engine::{DivergenceFormula, Kernel, Method, divergence_formula, refuse_missing};
-use crate::error::{Error, ErrorKind, Hint, Result};
+use crate::error::{Error, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::{Part, Quantity, Tensor};
-use crate::report::{Checks, Derivation, Table};
-
-/// With more parameters than this, Christoffel symbols and curvature are too long to show unasked.
-const FEW_PARAMETERS: usize = 2;
+use crate::report::{Checks, Derivation, Table, with_curvature_if_small};
 
 /// Derives formulas, and tests each before it is returned. A [`Table`] says what the test showed.
 ///
@@ -26,17 +23,17 @@ const FEW_PARAMETERS: usize = 2;
 ///
 /// Each method that derives can fail in these ways:
 ///
-/// - [`Input`](ErrorKind::Input), if α is neither a number nor a new name, or no quantity is asked for.
-/// - [`DoesNotExist`](ErrorKind::DoesNotExist), if the model has no such geometry. Its density may not integrate to 1,
+/// - [`Input`](crate::ErrorKind::Input), if α is neither a number nor a new name, or no quantity is asked for.
+/// - [`DoesNotExist`](crate::ErrorKind::DoesNotExist), if the model has no such geometry. Its density may not integrate to 1,
 ///   its support may move, or its metric may be singular where the inverse is needed.
-/// - [`Limit`](ErrorKind::Limit), if the model is too large.
-/// - [`NotComputed`](ErrorKind::NotComputed), if what was derived could not be tested.
-/// - [`Disagreement`](ErrorKind::Disagreement), if it failed its test.
+/// - [`Limit`](crate::ErrorKind::Limit), if the model is too large.
+/// - [`NotComputed`](crate::ErrorKind::NotComputed), if what was derived could not be tested.
+/// - [`Disagreement`](crate::ErrorKind::Disagreement), if it failed its test.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Formulas {
     pub(super) model: Model,
-    /// As it was given, if it was.
+    /// α as it was typed. `None` means 0, and leaves the Christoffel symbols out of the default quantities.
     alpha: Option<String>,
 }
 
@@ -64,7 +61,8 @@ impl Formulas {
         self.model.engines().symbolic_alpha(self.alpha_text())
     }
 
-    /// What front ends show unasked: [`Quantity::DEFAULT`], and the Christoffel symbols if an α was chosen.
+    /// What the command line gives where no quantity is named: [`Quantity::DEFAULT`], and the Christoffel symbols if an α
+    /// was chosen. Its tables in text, Markdown and LaTeX are the [default table](Formulas::default_table), which has more.
     pub fn default_quantities(&self) -> Vec<Quantity> {
         let mut quantities = Quantity::DEFAULT.to_vec();
         if self.alpha.is_some() {
@@ -87,8 +85,8 @@ impl Formulas {
         )
     }
 
-    /// The table for people: the [default quantities](Formulas::default_quantities) and, for one or two parameters,
-    /// the Christoffel symbols and the scalar curvature if they exist.
+    /// A table of the [default quantities](Formulas::default_quantities) and, for one or two parameters,
+    /// the Christoffel symbols and the scalar curvature. Those two are left out if asking for them is refused.
     ///
     /// ```
     /// let table = divgeo::Model::from_catalogue("cauchy")?.formulas().default_table()?;
@@ -100,7 +98,11 @@ impl Formulas {
     ///
     /// Those of [any derivation](Formulas#errors).
     pub fn default_table(&self) -> Result<Table> {
-        self.with_curvature_if_small(Self::table)
+        with_curvature_if_small(
+            self.model.domain(),
+            &self.default_quantities(),
+            |quantities| self.table(quantities),
+        )
     }
 
     /// The steps that lead to these quantities.
@@ -118,31 +120,23 @@ impl Formulas {
     ///
     /// Those of [any derivation](Formulas#errors).
     pub fn default_derivation(&self) -> Result<Derivation> {
-        self.with_curvature_if_small(Self::derivation)
-    }
-
-    fn with_curvature_if_small<T>(&self, derive: fn(&Self, &[Quantity]) -> Result<T>) -> Result<T> {
-        if self.model.domain().dimension <= FEW_PARAMETERS {
-            let more = [Quantity::Christoffel, Quantity::ScalarCurvature];
-            match derive(self, &[&Quantity::DEFAULT[..], &more].concat()) {
-                // A singular metric has no curvature, but it has the rest.
-                Err(error) if error.kind() != ErrorKind::Disagreement => {}
-                result => return result,
-            }
-        }
-        derive(self, &self.default_quantities())
+        with_curvature_if_small(
+            self.model.domain(),
+            &self.default_quantities(),
+            |quantities| self.derivation(quantities),
+        )
     }
 
     /// One quantity, all of whose entries must have a closed form.
     ///
     /// # Errors
     ///
-    /// Those of [any derivation](Formulas#errors). For an entry with no formula, [`DoesNotExist`](ErrorKind::DoesNotExist)
-    /// if it diverges, [`Limit`](ErrorKind::Limit) if the work ran out, and otherwise [`NotComputed`](ErrorKind::NotComputed).
+    /// Those of [any derivation](Formulas#errors). For an entry with no formula, [`DoesNotExist`](crate::ErrorKind::DoesNotExist)
+    /// if it diverges, [`Limit`](crate::ErrorKind::Limit) if the work ran out, and otherwise [`NotComputed`](crate::ErrorKind::NotComputed).
     pub fn get(&self, quantity: Quantity) -> Result<Tensor<Expr>> {
         let engine = self.model.engines().engine_for(quantity)?;
         let alpha = self.read_alpha()?;
-        let part = Part::Is(quantity);
+        let part = Part::Quantity(quantity);
 
         let derived = engine.shown_formulas(&[part], &alpha)?;
         let whole = derived.part(part).and_then(Tensor::complete);
@@ -169,13 +163,13 @@ impl Formulas {
     ///
     /// # Errors
     ///
-    /// Those of [any derivation](Formulas#errors), and [`NotComputed`](ErrorKind::NotComputed) if no closed form is found.
+    /// Those of [any derivation](Formulas#errors), and [`NotComputed`](crate::ErrorKind::NotComputed) if no closed form is found.
     pub fn divergence(&self) -> Result<(Expr, Vec<String>)> {
         let found = self.divergence_formula()?;
         Ok((found.formula.clone(), found.conditions()))
     }
 
-    /// The same, with its evidence.
+    /// D(θ‖θ′) with its conditions, and how it was verified.
     ///
     /// # Errors
     ///
@@ -187,11 +181,11 @@ impl Formulas {
         })
     }
 
-    /// A kernel for these quantities.
+    /// A compiled evaluator of these quantities, for many points.
     ///
     /// # Errors
     ///
-    /// As [`Model::kernel`], and [`Input`](ErrorKind::Input) if α is not a number.
+    /// As [`Model::kernel`], and [`Input`](crate::ErrorKind::Input) if α is not a number.
     pub fn kernel(&self, quantities: &[Quantity], method: Method) -> Result<Kernel> {
         let engines = self.model.engines();
         Kernel::new(
@@ -221,13 +215,19 @@ impl Formulas {
     ///
     /// # Errors
     ///
-    /// [`Input`](ErrorKind::Input) if the claim cannot be read, and [`DoesNotExist`](ErrorKind::DoesNotExist) if the
+    /// [`Input`](crate::ErrorKind::Input) if the claim cannot be read, and [`DoesNotExist`](crate::ErrorKind::DoesNotExist) if the
     /// model has no such quantity. A false claim is a [`Finding`], not an error.
     pub fn claim(&self, claim: &str) -> Result<Finding> {
-        let alpha = self.read_alpha()?;
-        let claim = Claim::read(claim, &self.model.engine().definition, &alpha)?;
+        self.judge(&self.read_claim(claim)?)
+    }
+
+    fn read_claim(&self, text: &str) -> Result<Claim> {
+        Claim::read(text, &self.model.engine().definition, &self.read_alpha()?)
+    }
+
+    fn judge(&self, claim: &Claim) -> Result<Finding> {
         let engine = self.model.engines().engine_for(claim.quantity)?;
-        claim.judge(engine, &alpha)
+        claim.judge(engine, &self.read_alpha()?)
     }
 
     /// The [identities](Formulas::identities), and then each [claim](Formulas::claim).
@@ -237,10 +237,14 @@ impl Formulas {
     /// As those two.
     pub fn check(&self, claims: &[&str]) -> Result<Checks> {
         // A claim that cannot be read is refused before the longer work.
-        let judged = claims
+        let claims: Vec<Claim> = claims
             .iter()
-            .map(|claim| self.claim(claim))
-            .collect::<Result<Vec<_>>>()?;
+            .map(|text| self.read_claim(text))
+            .collect::<Result<_>>()?;
+        let judged: Vec<Finding> = claims
+            .iter()
+            .map(|claim| self.judge(claim))
+            .collect::<Result<_>>()?;
         Ok([self.identities()?, judged].concat().into())
     }
 }

@@ -230,7 +230,7 @@ fn density_at_centres(distribution: &Distribution) -> Vec<Expr> {
 /// The logarithm of each constraint's excess, which has no bound across a gap in the domain.
 fn barriers(definition: &Definition) -> impl Iterator<Item = Expr> {
     let domain = &definition.domain;
-    let (ranges, constraints) = domain.inequalities.split_at(domain.ranges);
+    let (ranges, constraints) = domain.inequalities.split_at(domain.range_count);
 
     // A range with a constant end needs none, since the chart never reaches that end.
     let moving_ranges = ranges

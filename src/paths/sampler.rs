@@ -15,7 +15,7 @@ use crate::parallel;
 use crate::tape::TOLERANCE;
 
 const QUANTITIES: [Quantity; 2] = [Quantity::Metric, Quantity::Christoffel];
-pub(super) const PARTS: [Part; 2] = [Part::METRIC, Part::Is(Quantity::Christoffel)];
+pub(super) const PARTS: [Part; 2] = [Part::METRIC, Part::Quantity(Quantity::Christoffel)];
 
 /// Points that are worked out one by one are shared among the cores in groups, so the count does not depend on timing.
 const GROUP: usize = 8;

@@ -157,7 +157,7 @@ impl Ranges<'_> {
         let mut ends = parameters
             .iter()
             .flat_map(|symbol| symbol.bounds.iter().flatten());
-        let constraints = &self.domain.inequalities[self.domain.ranges..];
+        let constraints = &self.domain.inequalities[self.domain.range_count..];
 
         parameters.iter().all(|symbol| !symbol.is_periodic)
             && ends.all(|(end, _)| !self.is_moving(end))
@@ -216,7 +216,7 @@ pub(super) fn has_unique_geodesics(engine: &Engine, point: &Point) -> bool {
 
 /// Whether the metric is smooth and definite at every point of the box.
 fn is_regular_on(engine: &Engine, ranges: &Ranges<'_>) -> bool {
-    let volume = Part::Is(Quantity::Volume);
+    let volume = Part::Quantity(Quantity::Volume);
     let Ok(derived) = engine.formulas(&[volume], &0.into()) else {
         return false;
     };

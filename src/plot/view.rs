@@ -126,7 +126,7 @@ impl View {
         let stretches = domain.stretches();
         let middle: Vec<f64> = stretches.iter().map(|stretch| stretch.value(0.0)).collect();
         let middle = Point::new(middle);
-        if domain.check(&middle).is_ok_and(|is_interior| is_interior) {
+        if domain.is_interior(&middle) {
             return Ok(middle.values);
         }
         Ok(domain.sample(&mut Random::new(SEED), SPREAD)?.values)
@@ -136,7 +136,7 @@ impl View {
     fn is_share_of_one(&self, parameter: usize) -> bool {
         let domain = self.domain();
         let symbol = Expr::symbol(&domain.symbols[parameter].name);
-        let mut constraints = domain.inequalities[domain.ranges..].iter();
+        let mut constraints = domain.inequalities[domain.range_count..].iter();
         constraints.any(|sum| sum.right.is_one() && sum.left.terms().contains(&symbol))
     }
 
@@ -226,7 +226,7 @@ impl View {
         base: &[f64],
         places: &[Place],
     ) -> Result<Vec<Option<Tensor<f64>>>> {
-        let parts = [Part::Is(quantity)];
+        let parts = [Part::Quantity(quantity)];
         let task = Task::begin(Stage::Evaluating, places.len() as u64);
 
         let mut tensors = Vec::with_capacity(places.len());

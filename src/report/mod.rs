@@ -11,6 +11,7 @@ mod analysis;
 mod catalogue;
 mod caveat;
 mod checks;
+mod defaults;
 mod derivation;
 mod divergence;
 mod document;
@@ -26,6 +27,7 @@ mod write;
 
 pub use catalogue::Catalogue;
 pub use checks::Checks;
+pub(crate) use defaults::with_curvature_if_small;
 pub use derivation::Derivation;
 pub use divergence::DivergenceValue;
 pub use evaluation::Evaluation;

@@ -41,7 +41,7 @@ pub(super) fn total(engine: &Engine) -> Total {
         && distribution.probabilities.is_none()
         && !distribution.normalize;
     let is_rectangle =
-        domain.inequalities.len() == domain.ranges && !distribution.support_moves(domain);
+        domain.inequalities.len() == domain.range_count && !distribution.support_moves(domain);
     if !is_plain_density || !is_rectangle {
         return Total::Unknown;
     }
@@ -199,7 +199,7 @@ impl<'e> Trapezoid<'e> {
         let point = Point::new([theta]);
         let query = Query {
             is_rough: true,
-            ..Query::new(&[Part::Is(Quantity::Volume)], &point)
+            ..Query::new(&[Part::Quantity(Quantity::Volume)], &point)
         };
         let values = self.engine.values(&query, Method::Auto)?;
         Ok(values.tensors[0][[]] * slope)

@@ -22,7 +22,7 @@ use crate::expr::{Condition, Expr};
 use crate::geometry::{Obstacle, Part, Quantity};
 use total::Total;
 
-const VOLUME: Part = Part::Is(Quantity::Volume);
+const VOLUME: Part = Part::Quantity(Quantity::Volume);
 
 /// The Jeffreys prior of a model, from [`Model::jeffreys`](crate::Model::jeffreys).
 ///

@@ -169,7 +169,7 @@ impl Definition {
 
         let mut source = self.source.map(|expr| fillings[expr].clone());
         if let Source::Distribution(distribution, functional) = &mut source {
-            site.drop_receded_bounds(distribution, &self.domain.ends(point)?);
+            site.drop_receded_bounds(distribution, &self.domain.active_inequalities(point)?);
             if let Some(limit) = functional.limit_at(&site) {
                 *functional = limit;
                 has_changed = true;

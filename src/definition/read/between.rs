@@ -6,7 +6,7 @@ use crate::definition::functional::{FAMILIES, Family, Functional, PLAIN};
 use crate::definition::symbol::primed;
 use crate::definition::trees::Entry;
 use crate::error::{Error, Result, unknown};
-use crate::expr::{Expr, Func, Name, Resolver, Scope, Shape, Source};
+use crate::expr::{Expr, Func, Name, Resolver, Scope, SourceText, SyntaxKind};
 
 /// The ratio P/Q, which is the `t` in the generator of an f-divergence, as in `f(t*log(t))`.
 const RATIO: &str = "#t";
@@ -80,7 +80,7 @@ impl Scope for Between<'_> {
 /// The declaration of the new constant in `alpha(a)` or `renyi(r)`, if `divergence` is one of those.
 pub(super) fn own_constant(divergence: Entry<'_>, names: &Names<'_>) -> Option<String> {
     let syntax = divergence.syntax().ok()?;
-    let Shape::Call(function) = &syntax.shape else {
+    let SyntaxKind::Call(function) = &syntax.shape else {
         return None;
     };
     let family = family_named(function)?;
@@ -94,7 +94,7 @@ pub(super) fn own_constant(divergence: Entry<'_>, names: &Names<'_>) -> Option<S
 pub(super) fn functional(divergence: Entry<'_>, names: &Names<'_>) -> Result<Functional> {
     // `f(EXPR in t)` is also written `f(EXPR)`. Spaces keep the places that errors point at.
     let text = &divergence.source.text.replace(" in t)", "     )");
-    let source = Source {
+    let source = SourceText {
         text,
         ..divergence.source
     };

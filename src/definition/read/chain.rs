@@ -5,12 +5,12 @@ use crate::definition::symbol::Symbol;
 use crate::definition::trees::Entry;
 use crate::error::{Error, Result};
 use crate::expr::{
-    Built, Comparison, Condition, Constant, Expr, Name, Node, Parser, Resolver, Source, Syntax,
+    Built, Comparison, Condition, Constant, Expr, Name, Node, Parser, Resolver, SourceText, Syntax,
 };
 
 /// Expressions with comparisons between them.
 pub(super) struct Chain<'a> {
-    source: Source<'a>,
+    source: SourceText<'a>,
     sides: Vec<Syntax>,
     /// One between each side and the next.
     comparisons: Vec<Comparison>,
@@ -76,7 +76,7 @@ impl<'a> Chain<'a> {
         Ok(chain)
     }
 
-    fn parse(source: Source<'a>) -> Result<Self> {
+    fn parse(source: SourceText<'a>) -> Result<Self> {
         let mut parser = Parser::new(source)?;
         let mut sides = vec![parser.expression()?];
         let mut comparisons = Vec::new();

@@ -1,5 +1,7 @@
 //! The keys that define the geometry: a density, probabilities, a divergence, a potential or a metric.
 
+use std::cell::Cell;
+
 use super::between;
 use super::chain::is_infinite;
 use super::reader::Reader;
@@ -18,13 +20,13 @@ use crate::expr::{Expr, Func, Name, Resolver};
 /// visits a shared part once for each use.
 const MAX_INTEGRAND_SIZE: usize = 200_000;
 
-/// What a model's expressions mean.
-pub(super) struct Formulas {
+/// A model's expressions with their names resolved, and the meanings of those names.
+pub(super) struct Resolved {
     pub source: Source,
     pub vocabulary: Vocabulary,
 }
 
-/// Why `expr` can be no formula of any model.
+/// The message for an `expr` that holds `integral` or `inf`, which no formula may.
 fn misplaced_part(expr: &Expr) -> Option<&'static str> {
     if expr.calls(|function| function == Func::Integral) {
         Some("`integral` belongs in a divergence beside a density")
@@ -43,21 +45,22 @@ fn refuse_if(problem: Option<&str>, entry: Entry<'_>) -> Result<()> {
 }
 
 impl<'a> Reader<'a> {
-    /// The formulas, or their limits if they divide zero by zero at the fixed values.
-    pub(super) fn formulas_or_limits(&mut self) -> Result<Formulas> {
+    /// The formulas with the values of `fix` put in. If that fails, as Box–Cox's 0/0 does at λ = 0, their limits at those
+    /// values. If there are none, the first error stands.
+    pub(super) fn formulas_or_limits(&mut self) -> Result<Resolved> {
         self.formulas()
             .or_else(|error| self.formulas_in_limit().ok_or(error))
     }
 
-    fn formulas(&mut self) -> Result<Formulas> {
-        Ok(Formulas {
+    fn formulas(&mut self) -> Result<Resolved> {
+        Ok(Resolved {
             source: self.source()?,
             vocabulary: self.names.vocabulary()?,
         })
     }
 
     /// The formulas as the fixed symbols tend to their values.
-    fn formulas_in_limit(&mut self) -> Option<Formulas> {
+    fn formulas_in_limit(&mut self) -> Option<Resolved> {
         for (name, _) in &self.fixed {
             self.names.bind(name, Expr::symbol(name));
         }
@@ -71,18 +74,25 @@ impl<'a> Reader<'a> {
         );
         let site = Site::of_values(&domain, self.fixed.clone());
         let limit = |expr: &Expr| site.bind_in_limit(expr);
-        for expr in general.source.expressions() {
-            limit(expr)?;
+        let has_no_limit = Cell::new(false);
+        let mut source = general.source.map(|expr| {
+            limit(expr).unwrap_or_else(|| {
+                has_no_limit.set(true);
+                expr.clone()
+            })
+        });
+        if has_no_limit.get() {
+            return None;
         }
 
-        let mut source = general
-            .source
-            .map(|expr| limit(expr).unwrap_or_else(|| expr.clone()));
         if let Source::Distribution(distribution, functional) = &mut source {
+            // The mass function is rebuilt from the limits of the probabilities.
             if let Some(list) = &distribution.probabilities {
                 let outcome = Expr::symbol(&distribution.variables[0].name);
-                distribution.density = outcome.choose(0, list);
+                distribution.density = outcome.select_from(0, list);
             }
+
+            // The divergence may have a limit too: Rényi's of order 1 is KL. No fixed symbol may be left in it.
             if let Some(limit) = functional.limit_at(&site) {
                 *functional = limit;
             }
@@ -94,7 +104,7 @@ impl<'a> Reader<'a> {
         }
 
         let vocabulary = general.vocabulary.filter_map(limit);
-        Some(Formulas { source, vocabulary })
+        Some(Resolved { source, vocabulary })
     }
 
     /// The keys have been checked, so exactly one of these cases applies.
@@ -187,17 +197,20 @@ impl<'a> Reader<'a> {
             return Err(Error::input("`probabilities` needs at least two outcomes"));
         }
 
-        let name = ["x", "k"]
+        let usual = ["x", "k", "outcome"].map(String::from);
+        let mut names = usual
             .into_iter()
+            .chain((2..).map(|number: u32| format!("outcome{number}")));
+        let name = &names
             .find(|name| !self.names.is_declared(name))
-            .unwrap_or("outcome");
+            .expect("only finitely many names are declared");
         self.names.variables = vec![Variable {
             name: self.names.declare(name)?,
             bounds: [Some(0.into()), Some((list.len() - 1).into())],
             is_discrete: true,
         }];
 
-        self.distribution(Expr::symbol(name).choose(0, &list), Some(list))
+        self.distribution(Expr::symbol(name).select_from(0, &list), Some(list))
     }
 
     fn distribution(&self, density: Expr, probabilities: Option<Vec<Expr>>) -> Result<Source> {
@@ -231,6 +244,7 @@ fn check_integrand(integrand: &Expr, variables: &[Name]) -> Result<()> {
         return Ok(());
     }
 
+    // Each node that depends on a variable counts once for each use.
     let varying_nodes = integrand.fold(|part, below: Vec<usize>| {
         let below = below.into_iter().fold(0, usize::saturating_add);
         let is_variable = part

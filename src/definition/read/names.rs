@@ -10,7 +10,7 @@ use crate::definition::symbol::with_primes;
 use crate::definition::trees::Trees;
 use crate::definition::vocabulary::Vocabulary;
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Name, Resolver, Scope, Source, Syntax, greek, is_name};
+use crate::expr::{Expr, Name, Resolver, Scope, SourceText, Syntax, greek, is_name};
 
 /// The most definitions that can wait on one another.
 const MAX_CHAIN: usize = 40;
@@ -75,7 +75,11 @@ impl<'a> Names<'a> {
     }
 
     /// Declares the symbol that `syntax` spells, or each one if it has a range of indices.
-    pub(super) fn declare_all(&mut self, source: Source<'_>, syntax: &Syntax) -> Result<Vec<Name>> {
+    pub(super) fn declare_all(
+        &mut self,
+        source: SourceText<'_>,
+        syntax: &Syntax,
+    ) -> Result<Vec<Name>> {
         let spelt = Resolver::new(source, self)
             .repeat(&[syntax], |resolver| resolver.spelt_name(syntax))?;
 

@@ -9,7 +9,7 @@ use crate::definition::file::ModelFile;
 use crate::definition::symbol::{Symbol, names_of};
 use crate::definition::trees::Entry;
 use crate::error::{Error, Hint, Result, unknown};
-use crate::expr::{Condition, Expr, Name, Source};
+use crate::expr::{Condition, Expr, Name, SourceText};
 use crate::tape::MAX_ACTIVE;
 
 /// A divergence is differentiated in the parameters of both its points.
@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
 
         let label = "constants";
         let entry = Entry {
-            source: Source { label, text },
+            source: SourceText { label, text },
             built: None,
         };
         let declaration = Chain::read(entry)?.declare(&mut self.names)?;

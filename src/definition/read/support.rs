@@ -5,7 +5,7 @@ use super::names::Names;
 use crate::definition::distribution::Variable;
 use crate::definition::trees::{BuiltSupport, Trees};
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Name, Parser, Resolver, Source, Syntax};
+use crate::expr::{Expr, Name, Parser, Resolver, SourceText, Syntax};
 use crate::tape::constant_sign;
 
 const EMPTY: &str = "the support is empty: its lower end must come first";
@@ -25,7 +25,7 @@ enum End {
 }
 
 impl Written {
-    fn parse(source: Source<'_>) -> Result<Self> {
+    fn parse(source: SourceText<'_>) -> Result<Self> {
         // Both forms can open with a bracket, as `k in (n - 1)..n` does, so each is tried in turn.
         Self::parse_whole_numbers(source)
             .or_else(|_| Self::parse_interval(source))
@@ -34,7 +34,7 @@ impl Written {
             })
     }
 
-    fn parse_whole_numbers(source: Source<'_>) -> Result<Self> {
+    fn parse_whole_numbers(source: SourceText<'_>) -> Result<Self> {
         let mut parser = Parser::new(source)?;
         let name = parser.expression()?;
         parser.expect("in")?;
@@ -53,7 +53,7 @@ impl Written {
     }
 
     /// Either end may have a square bracket. It makes no difference to a density.
-    fn parse_interval(source: Source<'_>) -> Result<Self> {
+    fn parse_interval(source: SourceText<'_>) -> Result<Self> {
         let mut parser = Parser::new(source)?;
         let name = parser.expression()?;
         parser.expect("in")?;
@@ -77,7 +77,7 @@ impl Written {
         })
     }
 
-    fn of_trees(built: &BuiltSupport, source: Source<'_>) -> Result<Self> {
+    fn of_trees(built: &BuiltSupport, source: SourceText<'_>) -> Result<Self> {
         Ok(Self {
             name: Syntax::of_tree(&Expr::symbol(&built.name), source)?,
             low: Syntax::of_tree(&built.low, source)?,
@@ -89,7 +89,7 @@ impl Written {
 
 /// An entry that has declared its variables. Their ends are read later, once the parameters are settled.
 pub(super) struct Support<'a> {
-    source: Source<'a>,
+    source: SourceText<'a>,
     written: Written,
     /// Its name, or one for each value of its index.
     declared: Vec<Name>,
@@ -98,7 +98,7 @@ pub(super) struct Support<'a> {
 impl<'a> Support<'a> {
     pub(super) fn declare(text: &'a str, trees: &Trees, names: &mut Names<'_>) -> Result<Self> {
         let label = "support";
-        let source = Source { label, text };
+        let source = SourceText { label, text };
         let written = match trees.support(text) {
             Some(built) => Written::of_trees(built, source)?,
             None => Written::parse(source)?,

@@ -125,7 +125,7 @@ struct Members<'s, 'p> {
 impl<'p> Members<'_, 'p> {
     /// The member at `point`, or its limit at an end of the ranges. `rename` puts it in the symbols of the pair.
     fn at(&self, point: &Point, rename: impl Fn(&Expr) -> Expr) -> Result<Member<'p>> {
-        let ends = self.definition.domain.ends(point)?;
+        let ends = self.definition.domain.active_inequalities(point)?;
         let is_at_end = !ends.is_empty();
 
         let Some(distribution) = Site::new(self.definition, point).member(self.family, &ends)?

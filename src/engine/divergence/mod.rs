@@ -37,11 +37,11 @@ pub(crate) fn divergence(engine: &Engine, from: &Point, to: &Point) -> Result<f6
         if definition.distribution().is_none() {
             domain.check(point)?;
         }
-        domain.ends(point)?;
+        domain.active_inequalities(point)?;
     }
     let pair = Pair::checked(domain, from, to)?;
     for point in [from, to] {
-        if domain.check(point) == Ok(true) {
+        if domain.is_interior(point) {
             check_is_divergence(engine, point)?;
         }
     }
@@ -92,7 +92,7 @@ fn by_formula(engine: &Engine, pair: Pair<'_>) -> Option<Result<f64>> {
     let definition = &*engine.definition;
     let domain = &definition.domain;
     let is_regular =
-        |point: &Point| domain.check(point) == Ok(true) && definition.filled_at(point).is_ok();
+        |point: &Point| domain.is_interior(point) && definition.filled_at(point).is_ok();
     if !is_regular(pair.from) || !is_regular(pair.to) {
         return None;
     }

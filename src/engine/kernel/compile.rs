@@ -82,7 +82,7 @@ impl Specification {
         }
 
         let entries_of = |quantity: &Quantity| {
-            let part = Part::Is(*quantity);
+            let part = Part::Quantity(*quantity);
             let (_, derived) = formulas.iter().find(|(parts, _)| parts.contains(&part))?;
             if derived.is_proved {
                 derived.entries(&[part])

@@ -94,7 +94,7 @@ impl Space {
         let whole = if symbols.len() == model.symbols.len() {
             model.clone()
         } else {
-            let constraints = model.inequalities[model.ranges..].to_vec();
+            let constraints = model.inequalities[model.range_count..].to_vec();
             Domain::new(symbols, model.dimension, Vec::new(), constraints)
         };
         let stretches = whole
@@ -279,7 +279,7 @@ impl Space {
     ) -> Option<Vec<f64>> {
         for digits in DIGITS {
             let short: Vec<f64> = inputs.iter().map(|value| rounded(*value, digits)).collect();
-            let is_interior = || self.whole.check(&Point::new(&short[..])).unwrap_or(false);
+            let is_interior = || self.whole.is_interior(&Point::new(&short[..]));
             if self.contains(&short) && suitable(&short) && is_interior() {
                 return Some(short);
             }

@@ -253,7 +253,7 @@ fn with_suspect_places<'a>(
 /// The places that the formulas must be kept from. They hold where the metric is singular or indefinite, except for
 /// the volume's, which is the root of its determinant.
 fn flaws<'a>(outcome: &'a Outcome, derived: &Derived) -> impl Iterator<Item = &'a Failure> {
-    let has_volume = derived.part(Part::Is(Quantity::Volume)).is_some();
+    let has_volume = derived.part(Part::Quantity(Quantity::Volume)).is_some();
     outcome
         .absences
         .iter()

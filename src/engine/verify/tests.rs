@@ -13,7 +13,7 @@ use crate::tape::tests::with_spoilt_derivatives;
 fn verify_spoilt(model: &str, quantity: Quantity, spoilt: &str) -> Result<Verified> {
     let model = Model::from_catalogue(model)?;
     let engine = model.engine();
-    let part = Part::Is(quantity);
+    let part = Part::Quantity(quantity);
     let alpha = Expr::from(0);
     let spoilt: Expr = spoilt.parse()?;
 
@@ -115,7 +115,7 @@ fn a_formula_that_is_undefined_in_part_gets_a_condition() {
 
 /// The refusal of a model's default arrays, while derivatives of this order come out a thousandth too large.
 fn refusal_with_spoilt_derivatives(model: &Model, order: usize) -> String {
-    let parts = Quantity::DEFAULT.map(Part::Is);
+    let parts = Quantity::DEFAULT.map(Part::Quantity);
     let formulas = || model.engine().formulas(&parts, &Expr::from(0));
 
     let error = with_spoilt_derivatives(order, formulas).unwrap_err();

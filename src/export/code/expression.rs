@@ -10,7 +10,7 @@ use super::language::{Binding, Role};
 use crate::error::Result;
 use crate::expr::functions::{Code, Spelling, Spellings};
 use crate::expr::printer::{Fraction, Precedence, is_half, unsigned};
-use crate::expr::{Comparison, Constant, Expr, Func, Node, Resolver, Scope, Source};
+use crate::expr::{Comparison, Constant, Expr, Func, Node, Resolver, Scope, SourceText};
 use crate::real::{Ball, Real};
 
 /// A whole exponent below this is written as an integer, which every language's integer type then holds.
@@ -233,7 +233,7 @@ impl Writer {
         let language = self.language;
         let code = |text: &str| {
             let label = helper.name;
-            let formula = Resolver::read(Source { label, text }, &InHelper(self));
+            let formula = Resolver::read(SourceText { label, text }, &InHelper(self));
             self.expr(&formula.expect("the helpers parse"))
         };
 

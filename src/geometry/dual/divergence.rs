@@ -136,7 +136,7 @@ impl<F: Divergence + ?Sized> DivergenceAt<'_, F> {
             )));
         }
 
-        let wanted = Part::Is(quantity);
+        let wanted = Part::Quantity(quantity);
         check_size(&[wanted], self.point.len())?;
         escalate(&Evaluation { at: self, wanted }, LADDER)
     }

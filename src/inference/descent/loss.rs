@@ -123,7 +123,7 @@ impl<'a> RowLoss<'a> {
         let query = Query {
             alpha: &alpha,
             design: Some(&self.design),
-            ..Query::new(&[Part::Is(Quantity::Christoffel)], &point)
+            ..Query::new(&[Part::Quantity(Quantity::Christoffel)], &point)
         };
 
         let mut values = self.engine.values(&query, Method::Auto)?;

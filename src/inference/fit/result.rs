@@ -79,7 +79,7 @@ pub(super) fn inverse_metric(
 ) -> Result<Tensor<f64>> {
     let query = Query {
         design: Some(design),
-        ..Query::new(&[Part::Is(Quantity::InverseMetric)], point)
+        ..Query::new(&[Part::Quantity(Quantity::InverseMetric)], point)
     };
     let mut values = engine.values(&query, Method::Auto)?;
     Ok(values.tensors.swap_remove(0))

@@ -71,7 +71,8 @@ impl Candidate {
     /// A constraint, other than a range, on whose boundary the ascent ended.
     fn active_constraint<'a>(&self, domain: &'a Domain) -> Option<&'a Condition> {
         let excesses = domain.excesses(&self.point);
-        let active = (domain.ranges..excesses.len()).find(|own| excesses[*own] < ACTIVE_CONSTRAINT);
+        let active =
+            (domain.range_count..excesses.len()).find(|own| excesses[*own] < ACTIVE_CONSTRAINT);
         active.map(|index| &domain.inequalities[index])
     }
 

@@ -29,7 +29,7 @@ pub(crate) struct Objective<'a> {
 impl Objective<'_> {
     /// Whether `point` is in the domain, and not on its boundary.
     pub(super) fn is_inside(&self, point: &[f64]) -> bool {
-        self.domain.check(&Point::new(point)) == Ok(true)
+        self.domain.is_interior(&Point::new(point))
     }
 
     /// The value and gradient, if `point` is inside and they are finite. The work is charged to the limit.
