@@ -154,7 +154,7 @@ fn log_density(symbolic: &Symbolic<'_>, distribution: &Distribution) -> Option<E
 /// The derivative of `log_density` in the parameter `index`: in the normal form, unless that is longer or less safe.
 fn score(symbolic: &Symbolic<'_>, log_density: &Expr, index: usize) -> Option<Expr> {
     let plain = log_density
-        .differentiate(&symbolic.domain.symbols[index].name)
+        .derivative(&symbolic.domain.symbols[index].name)
         .ok()?;
 
     if let Some(reduced) = symbolic.write(symbolic.algebra.import(&plain))

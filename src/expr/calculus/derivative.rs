@@ -23,11 +23,11 @@ impl Expr {
     ///
     /// let formula: Expr = "lgamma(a*x) + besseli(a, x)".parse()?;
     /// assert_eq!(
-    ///     formula.differentiate("x")?.to_string(),
+    ///     formula.derivative("x")?.to_string(),
     ///     "digamma(a*x)*a + (besseli(a - 1, x) + besseli(a + 1, x))/2"
     /// );
     /// assert_eq!(
-    ///     formula.differentiate("a").unwrap_err().message(),
+    ///     formula.derivative("a").unwrap_err().message(),
     ///     "`besseli` cannot be differentiated in its order, which depends on `a`"
     /// );
     /// # Ok::<(), divgeo::Error>(())
@@ -38,7 +38,7 @@ impl Expr {
     /// [`NotComputed`](crate::ErrorKind::NotComputed) if `name` occurs in the order of `besseli` or `besselk`, in a
     /// shape of `gamma_p` or `beta_inc`, or under `integral`. [`Limit`](crate::ErrorKind::Limit) if the formula is
     /// nested more than 500 deep.
-    pub fn differentiate(&self, name: &str) -> Result<Self> {
+    pub fn derivative(&self, name: &str) -> Result<Self> {
         self.check_depth()?;
 
         // With the operands done first, the recursion stays shallow. A part with no derivative may not be needed.
@@ -65,9 +65,10 @@ impl Expr {
         }
     }
 
-    // FORWARDER
-    pub(crate) fn derivative(&self, name: &str) -> Self {
-        self.derivative_or_undefined(name)
+    // FORWARDER: write `derivative`.
+    #[doc(hidden)]
+    pub fn differentiate(&self, name: &str) -> Result<Self> {
+        self.derivative(name)
     }
 }
 
@@ -225,7 +226,7 @@ mod tests {
             ),
         ] {
             let at = [("x", 0.7), ("y", 1.9)];
-            let found = parse(text).differentiate("x").unwrap().eval(&at).unwrap();
+            let found = parse(text).derivative("x").unwrap().eval(&at).unwrap();
             let expected = parse(expected).eval(&at).unwrap();
             assert!((found - expected).abs() < 1e-9, "{text}: {found}");
         }
@@ -233,9 +234,7 @@ mod tests {
 
     #[test]
     fn a_missing_formula_is_refused_only_where_it_is_needed() {
-        let refusal = parse("exp(gamma_p(2*a, x))")
-            .differentiate("a")
-            .unwrap_err();
+        let refusal = parse("exp(gamma_p(2*a, x))").derivative("a").unwrap_err();
         assert_eq!(refusal.kind(), ErrorKind::NotComputed);
         assert!(refusal.message().contains("`gamma_p`"));
 
@@ -243,13 +242,13 @@ mod tests {
         assert!(undefined.eval(&[("a", 1.0), ("x", 1.0)]).is_err());
 
         let in_condition = parse("if(besseli(a, 1) > 1, a, 0)");
-        assert!(in_condition.differentiate("a").is_ok());
+        assert!(in_condition.derivative("a").is_ok());
     }
 
     #[test]
     fn a_shared_graph_has_a_derivative_of_like_size() {
         let tower = (0..100).fold(Expr::symbol("x"), |inner, _| inner.exp() + inner.log());
-        let derivative = tower.differentiate("x").unwrap();
+        let derivative = tower.derivative("x").unwrap();
         assert!(edges(&derivative) < 5 * edges(&tower));
     }
 
@@ -259,7 +258,7 @@ mod tests {
         let factor = |k: i32| Expr::symbol("x") * k + 1;
         let product = Expr::product((1..=FACTORS).map(factor));
 
-        let derivative = product.differentiate("x").unwrap();
+        let derivative = product.derivative("x").unwrap();
         assert!(edges(&derivative) < 20 * edges(&product));
         let sum_of_slopes = f64::from(FACTORS * (FACTORS + 1) / 2);
         assert_eq!(derivative.eval(&[("x", 0.0)]), Ok(sum_of_slopes));

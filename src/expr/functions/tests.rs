@@ -107,7 +107,7 @@ fn every_derivative_matches_central_differences() {
         let call = Expr::call(function, symbols);
 
         for (index, name) in names.iter().enumerate() {
-            let Ok(derivative) = call.differentiate(name) else {
+            let Ok(derivative) = call.derivative(name) else {
                 unavailable.push(format!("{}/{index}", function.name()));
                 continue;
             };
