@@ -16,7 +16,17 @@
 //! ```
 //!
 //! Start from [`Model`]. Its [`Formulas`] are exact; [`At`] gives numbers at one point, and a [`Kernel`] at many.
-//! The manual is in the repository's `docs/`.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Build, inspect or differentiate a formula | [`Expr`], [`Node`], [`Condition`] |
+//! | Shorten one, with rules of your own | [`Simplifier`], [`Rule`] |
+//! | Differentiate through a formula or a tensor in your own code | [`Expr::eval_dual`], [`Tensor::eval_dual`] |
+//! | Get the geometry of a divergence that is written in Rust | [`Divergence`] |
+//! | Limit, cancel or watch long work | [`Budget`] |
+//! | Write a result out | Its `render`, with a [`Format`] |
+//!
+//! The features `csv`, `plots`, `threads` and `cli` are on by default. The manual is in the repository's `docs/`.
 
 #![warn(missing_docs)]
 #![deny(unsafe_code)]
@@ -44,9 +54,12 @@ mod report;
 mod simplify;
 mod special;
 mod tape;
+#[cfg(test)]
+mod testing;
 
-pub use analysis::{AffineCoordinates, Jeffreys, PriorEvidence, Property, Step, Structure};
-pub use analysis::{Finding, Verdict};
+pub use analysis::{
+    AffineCoordinates, Finding, Jeffreys, PriorEvidence, Property, Step, Structure, Verdict,
+};
 pub use budget::{Budget, Canceller, Progress, Stage};
 pub use data::Data;
 #[cfg(feature = "csv")]
@@ -56,8 +69,8 @@ pub use engine::{DivergenceFormula, Evidence, Kernel, Method, Missing};
 pub use error::{Error, ErrorKind, Hint, Location, Result};
 pub use export::code::Language;
 pub use export::functions::Function;
-pub use expr::*;
-pub use geometry::dual::*;
+pub use expr::{Comparison, Condition, Constant, Expr, Func, Input, Node, Number, ToInput};
+pub use geometry::dual::{CompiledTensor, Divergence, DivergenceAt};
 pub use geometry::{Obstacle, Quantity, Tensor};
 pub use inference::{Descent, Direction, Exponents, Fit, Nearest, Projection, StepSize, alphabet};
 #[cfg(feature = "plots")]
@@ -69,9 +82,18 @@ pub use report::{
     Catalogue, Checks, Derivation, Distance, DivergenceValue, Evaluation, Format, Spacing, Table,
     TangentVector, Trajectory,
 };
-pub use simplify::*;
-pub use tape::*;
+pub use simplify::{Rule, Simplified, Simplifier};
+pub use tape::{CompiledExpr, SpecialFunctions};
 
-#[cfg(test)]
-#[path = "../tests/common/expressions.rs"]
-mod expressions;
+/// The manual's Rust examples, as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/library.md")]
+    mod library {}
+    #[doc = include_str!("../docs/expressions.md")]
+    mod expressions {}
+    #[doc = include_str!("../docs/simplifying.md")]
+    mod simplifying {}
+    #[doc = include_str!("../docs/dual-numbers.md")]
+    mod dual_numbers {}
+}

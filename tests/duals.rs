@@ -480,3 +480,16 @@ fn what_is_not_a_divergence_is_refused() {
             .is_err()
     );
 }
+
+#[test]
+fn vector_types_give_gradients_and_hessians() {
+    use divgeo::nalgebra::{Matrix2, Vector2};
+    use divgeo::num_dual::{gradient, hessian};
+
+    let compiled = parse("x^2*log(y)").compile(&["x", "y"]).unwrap();
+    let point = Vector2::new(3.0, 1.0);
+    let (_, slope) = gradient(|at| compiled.eval(at.as_slice()), &point).unwrap();
+    let (.., curvature) = hessian(|at| compiled.eval(at.as_slice()), &point).unwrap();
+    assert_eq!(slope, Vector2::new(0.0, 9.0));
+    assert_eq!(curvature, Matrix2::new(0.0, 6.0, 6.0, -9.0));
+}

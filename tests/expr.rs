@@ -404,7 +404,7 @@ fn a_shared_tree_is_differentiated_simplified_and_typeset() {
     let tree = shared(symbol("x"));
     let at = [("x", -0.25)];
 
-    assert_close(tree.differentiate("x").unwrap().eval(&at).unwrap(), slope);
+    assert_close(tree.derivative("x").unwrap().eval(&at).unwrap(), slope);
     assert_close(tree.simplify().eval(&at).unwrap(), value);
     assert!(tree.to_latex().len() < 200_000);
 }

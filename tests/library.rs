@@ -344,3 +344,29 @@ fn kernels_keep_their_digits_at_large_shapes() {
         }
     }
 }
+
+#[test]
+fn a_constant_that_must_be_whole_is_judged_as_typed() {
+    let binomial = model("binomial");
+    for n in ["3 + 1/10^20", "3 + exp(-80)", "10^20 + 1/2"] {
+        let refusal = binomial.at_named(&format!("p=1/2,n={n}")).unwrap_err();
+        assert!(refusal.message().contains("whole number"), "{n}: {refusal}");
+    }
+    for n in ["6/2", "sqrt(9)", "exp(log(3))", "10^30"] {
+        assert!(binomial.at_named(&format!("p=1/2,n={n}")).is_ok(), "{n}");
+    }
+}
+
+#[test]
+fn the_outcome_of_a_list_of_probabilities_takes_a_free_name() {
+    let model = Model::from_probabilities(["x", "k", "outcome", "1 - x - k - outcome"])
+        .parameters(["x > 0", "k > 0", "outcome > 0"])
+        .build()
+        .unwrap();
+    assert_eq!(model.variables(), ["outcome2"]);
+    assert_close(
+        model.at(&[0.25; 3]).unwrap().metric().unwrap()[(2, 2)],
+        8.0,
+        1e-12,
+    );
+}

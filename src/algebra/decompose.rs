@@ -165,12 +165,6 @@ impl Exact<'_> {
         Some(products)
     }
 
-    // FORWARDER
-    pub(crate) fn collect(self, symbols: &[Self], expands: bool) -> Option<Vec<(Self, Self)>> {
-        debug_assert!(expands);
-        self.separate(symbols)
-    }
-
     /// Its coefficients, lowest first, if it is a polynomial in `symbol`.
     pub(crate) fn coefficients(self, symbol: Self) -> Option<Vec<Self>> {
         let zero = self.algebra.number(0);

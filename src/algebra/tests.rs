@@ -8,9 +8,9 @@ use super::{Algebra, Exact};
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Result};
 use crate::expr::Expr;
-use crate::expressions::{expression, seeded};
 use crate::real::{Ball, Real};
 use crate::tape::Tape;
+use crate::testing::expressions::{expression, seeded};
 
 const NAMES: &[&str] = &["a", "b", "p"];
 const POINTS: [[f64; 3]; 2] = [[0.71, -1.37, 0.29], [2.43, 0.57, 0.83]];

@@ -45,7 +45,7 @@ pub(crate) fn first_order_bias(
         ..query.clone()
     })?;
 
-    let observations: f64 = design.rows.iter().map(|(_, count)| count).sum();
+    let observations = design.total_weight();
     let mut trace = DVector::zeros(inverse.dimension());
     for row in query.rows::<Ball>() {
         budget::check()?;

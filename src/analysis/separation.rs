@@ -94,7 +94,7 @@ impl FlatFamily {
         let whole = self.affine_form(algebra, &distribution.density);
 
         let mut products = Vec::new();
-        for (partner, function) in whole.collect(&variables, true)? {
+        for (partner, function) in whole.separate(&variables)? {
             let is_of_psi = self == Self::Exponential && !partner.depends_on(&variables);
             if is_of_psi {
                 continue;
@@ -223,7 +223,7 @@ impl<'a> Echelon<'_, 'a> {
     fn terms(&self, value: Exact<'a>) -> Option<Vec<(Exact<'a>, Exact<'a>)>> {
         let mut all = Vec::new();
         for term in value.terms()? {
-            all.extend(term.collect(self.symbols, true)?);
+            all.extend(term.separate(self.symbols)?);
         }
         Some(all)
     }

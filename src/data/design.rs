@@ -6,22 +6,31 @@ use crate::numeric::Random;
 /// Distinct rows of covariates, and how often each occurs.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Design {
-    /// The covariates of each row, and its weight.
-    pub rows: Vec<(Vec<f64>, f64)>,
+    pub rows: Vec<DesignRow>,
     /// Whether each value stands for its shortest decimal, as it does if it was read from text.
     pub is_typed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DesignRow {
+    pub covariates: Vec<f64>,
+    /// How often it occurs.
+    pub weight: f64,
 }
 
 impl Design {
     pub(crate) fn one_row(covariates: Vec<f64>) -> Self {
         Self {
-            rows: vec![(covariates, 1.0)],
+            rows: vec![DesignRow {
+                covariates,
+                weight: 1.0,
+            }],
             is_typed: false,
         }
     }
 
     pub(crate) fn total_weight(&self) -> f64 {
-        self.rows.iter().map(|(_, weight)| weight).sum()
+        self.rows.iter().map(|row| row.weight).sum()
     }
 }
 

@@ -14,7 +14,7 @@ mod rows;
 mod sufficient;
 
 pub use columns::Data;
-pub(crate) use design::Design;
+pub(crate) use design::{Design, DesignRow};
 pub(crate) use mean::{RowMean, ValueAndGradient};
 #[cfg(feature = "csv")]
 pub use reader::DataReader;

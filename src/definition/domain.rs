@@ -142,15 +142,6 @@ impl Domain {
         })
     }
 
-    // FORWARDER: call `algebra_of_point` or `algebra_of_pair`.
-    pub(crate) fn algebra(&self, budget: i64, is_paired: bool) -> Algebra {
-        if is_paired {
-            self.algebra_of_pair(budget)
-        } else {
-            self.algebra_of_point(budget)
-        }
-    }
-
     /// An algebra that assumes the `versions` of each inequality's excess to be positive.
     fn algebra_assuming(&self, budget: i64, versions: impl Fn(Expr) -> Vec<Expr>) -> Algebra {
         let algebra = Algebra::new(budget);

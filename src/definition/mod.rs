@@ -46,6 +46,3 @@ pub(crate) use source::{Definition, Source};
 pub(crate) use stretch::Stretch;
 pub(crate) use symbol::{Symbol, on_diagonal, primed};
 pub(crate) use trees::BuiltSupport;
-
-// FORWARDER: the type is `expr::Condition`.
-pub(crate) use crate::expr::Condition as Inequality;

@@ -50,15 +50,6 @@ impl Request {
         self.answer(quantities, Rank::Wanted)
     }
 
-    // FORWARDER: use `tensors` or `values_with_rank`.
-    pub(crate) fn values(&self, quantities: &[Quantity], needs_rank: bool) -> Result<Values> {
-        if needs_rank {
-            self.values_with_rank(quantities)
-        } else {
-            self.answer(quantities, Rank::IfNeeded)
-        }
-    }
-
     fn answer(&self, quantities: &[Quantity], rank: Rank) -> Result<Values> {
         let mut first = None;
         let mut tensors = IndexMap::new();

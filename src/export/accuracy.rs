@@ -259,7 +259,7 @@ impl<'a> Gauge<'a> {
         let design = self
             .domain
             .sample_design(&mut Random::new(self.covariates.bits()));
-        let inputs = [&point.values[..], &design.rows[0].0].concat();
+        let inputs = [&point.values[..], &design.rows[0].covariates].concat();
 
         // Without a metric there is no frame, and each entry is judged by its own size.
         let query = Query {

@@ -87,18 +87,6 @@ impl Number {
         }
         Ok(())
     }
-
-    // FORWARDER: write `value.rational().clone()`.
-    #[allow(clippy::should_implement_trait, dead_code)]
-    pub(crate) fn clone(&self) -> Rational {
-        self.0.clone()
-    }
-
-    // FORWARDER: write `value.rational().cmp(..)`.
-    #[allow(clippy::should_implement_trait, dead_code)]
-    pub(crate) fn cmp(&self, other: &Rational) -> Ordering {
-        self.0.cmp(other)
-    }
 }
 
 impl fmt::Display for Number {

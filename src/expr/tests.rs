@@ -4,9 +4,9 @@ use super::bindings::Bindings;
 use super::input::{Input, ToInput};
 use super::scope::Unscoped;
 use super::tree::Expr;
-use crate::expressions::{expression, seeded};
 use crate::real::{Ball, Real};
 use crate::tape::Tape;
+use crate::testing::expressions::{expression, seeded};
 
 /// False if their values at one point differ by more than their error bounds.
 fn have_same_value(first: Expr, second: Expr) -> bool {

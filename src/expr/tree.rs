@@ -142,14 +142,14 @@ impl Node {
 ///
 /// # Calculating
 ///
-/// A tree can be [differentiated](Expr::differentiate), [simplified](Expr::simplify), evaluated on
+/// A tree can be [differentiated](Expr::derivative), [simplified](Expr::simplify), evaluated on
 /// [doubles](Expr::eval) or on [dual numbers](Expr::eval_dual), and printed as text or [LaTeX](Expr::to_latex). A
 /// [`Simplifier`](crate::Simplifier) takes assumptions and rules, and a [`ModelBuilder`](crate::ModelBuilder) takes a
 /// tree wherever it takes text.
 ///
 /// ```
 /// let tree: divgeo::Expr = "x*log(x) - x".parse()?;
-/// let slope = tree.differentiate("x")?.simplify();
+/// let slope = tree.derivative("x")?.simplify();
 ///
 /// assert_eq!(slope.to_string(), "log(x)");
 /// assert!(slope.to_latex().starts_with(r"\log"));

@@ -11,7 +11,6 @@ use rustc_hash::FxHashMap;
 
 use super::connection::Geometry;
 use super::degeneracy::Prover;
-use super::numeric::is_raised;
 use super::quantity::{Part, Quantity};
 use super::query::{Query, Values, natural_size};
 use super::rank::{Signature, eliminate};
@@ -146,7 +145,7 @@ impl Evaluation<'_> {
     /// Whether entries along a null coordinate are worth no higher precision than `R`.
     fn is_ample<R: Real>(&self) -> bool {
         if self.route.is_adaptive() {
-            is_raised::<R>()
+            R::is_raised()
         } else {
             R::bits() > AMPLE_BITS
         }
@@ -202,7 +201,7 @@ impl Evaluation<'_> {
         let cannot_invert = directions.is_empty() && inverted.is_some();
         if cannot_invert || !directions.iter().all(|own| self.is_proved_null(own)) {
             // The rank alone is not worth the costliest quadrature.
-            let is_given_up = is_last || (self.route.is_adaptive() && is_raised::<R>());
+            let is_given_up = is_last || (self.route.is_adaptive() && R::is_raised());
             return if is_given_up && !is_essential {
                 Ok(Signature::default())
             } else {
@@ -224,7 +223,7 @@ impl Evaluation<'_> {
     /// More precision costs less than a proof, unless it means a new quadrature. A search can do without either.
     fn prefers_precision_to_proof<R: Real>(&self) -> bool {
         let is_search = self.query.is_rough && !self.query.needs_rank;
-        is_search || (!is_raised::<R>() && !self.route.is_adaptive())
+        is_search || (!R::is_raised() && !self.route.is_adaptive())
     }
 
     /// `suspected`, unless it came from quadrature and the scores show a higher rank.
@@ -316,9 +315,7 @@ impl Evaluation<'_> {
                 let is_along_null = at.iter().any(|index| units[*index] == f64::NEG_INFINITY);
                 is_along_null && value.is_valid() && value.sign().is_none()
             }
-            Part::ENTROPY => {
-                is_raised::<R>() && value.sign().is_none() && self.prove_entropy_zero()
-            }
+            Part::ENTROPY => R::is_raised() && value.sign().is_none() && self.prove_entropy_zero(),
             _ => false,
         }
     }

@@ -150,7 +150,7 @@ impl NumericRoute {
     /// The entries and checks at a point where the recipe is singular, as their limits when the two points draw
     /// together there.
     fn limit<R: Real>(&self, inputs: &[R]) -> Result<Vec<R>> {
-        if !is_raised::<R>() || self.expectations.is_some() {
+        if !R::is_raised() || self.expectations.is_some() {
             return Err(inaccurate("a derivative of the divergence"));
         }
 
@@ -207,11 +207,6 @@ impl NumericRoute {
             )),
         })
     }
-}
-
-/// Whether `R` has more digits than a double.
-pub(crate) fn is_raised<R: Real>() -> bool {
-    R::bits() > f64::MANTISSA_DIGITS as usize
 }
 
 /// The refusal of a point at which no limit was found. It says that there is none only if the precision is enough.

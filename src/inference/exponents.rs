@@ -238,7 +238,7 @@ impl TestError {
 }
 
 /// A test of P₀ against P₁ by the mean of a statistic, at any threshold.
-pub(crate) struct Test {
+pub(crate) struct HypothesisTest {
     hypotheses: Hypotheses,
     false_alarm: TestError,
     miss: TestError,
@@ -246,7 +246,7 @@ pub(crate) struct Test {
     stein: f64,
 }
 
-impl Test {
+impl HypothesisTest {
     /// The statistic is log(P₁/P₀) unless one is given, in which the parameters are those of P₀, the `null`.
     pub(crate) fn new(
         engines: &Engines,

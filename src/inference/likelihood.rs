@@ -3,6 +3,7 @@
 use nalgebra::DVector;
 
 use super::precision::balls;
+use crate::data::DesignRow;
 use crate::data::{Data, Design, RowMean, Rows, SufficientStatistics, ValueAndGradient};
 use crate::definition::ties::with_decided_ties;
 use crate::definition::{Distribution, Domain, Variable};
@@ -70,7 +71,7 @@ impl LogNormaliser {
         };
 
         let total = design.total_weight();
-        for (covariates, weight) in &design.rows {
+        for DesignRow { covariates, weight } in &design.rows {
             let mut inputs = point.to_vec();
             inputs.extend(covariates.iter().map(|own| datum(*own, design.is_typed)));
             for (term, own) in terms.iter_mut().zip(normaliser.eval(&inputs)?) {

@@ -42,7 +42,7 @@ impl Weight {
 
         let in_logs = function.substitute(&densities, &logs.map(Exact::exp));
         let mut terms = Vec::new();
-        for (part, coefficient) in in_logs.collect(&pointwise, true)? {
+        for (part, coefficient) in in_logs.separate(&pointwise)? {
             terms.push((Self::of_term(part, logs)?, coefficient.to_expr()?));
         }
         Some(terms)

@@ -5,7 +5,7 @@ use super::at::At;
 use crate::data::Data;
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Input, ToInput};
-use crate::inference::exponents::Test;
+use crate::inference::exponents::HypothesisTest;
 use crate::inference::fit::{Estimator, Fitting};
 use crate::inference::nearest::nearest;
 use crate::inference::tilt::project;
@@ -245,13 +245,17 @@ impl At {
             .at_exactly(threshold, rounded)
     }
 
-    pub(super) fn test_against(&self, other: &At, statistic: Option<&str>) -> Result<Test> {
+    pub(super) fn test_against(
+        &self,
+        other: &At,
+        statistic: Option<&str>,
+    ) -> Result<HypothesisTest> {
         self.test_by(other, statistic.map(ToInput::to_input))
     }
 
-    fn test_by(&self, other: &At, statistic: Option<Input>) -> Result<Test> {
+    fn test_by(&self, other: &At, statistic: Option<Input>) -> Result<HypothesisTest> {
         let request = &self.request;
-        Test::new(
+        HypothesisTest::new(
             &request.engines,
             &request.point,
             &other.request.point,

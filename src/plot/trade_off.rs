@@ -7,7 +7,7 @@ use super::svg;
 use super::view::View;
 use crate::budget::{self, Stage, Task};
 use crate::error::Result;
-use crate::inference::exponents::Test;
+use crate::inference::exponents::HypothesisTest;
 
 /// Each threshold takes two optimisations, and the curve is convex, so a few steps do.
 const STEPS: usize = 40;
@@ -19,14 +19,14 @@ const OTHER_INK: Ink = Ink::Pen(2);
 
 /// A test by another statistic than the likelihood ratio.
 pub(crate) struct OtherTest<'a> {
-    pub test: Test,
+    pub test: HypothesisTest,
     /// As it was typed.
     pub statistic: &'a str,
 }
 
 pub(crate) fn draw(
     view: &View,
-    likelihood_ratio: &Test,
+    likelihood_ratio: &HypothesisTest,
     other: Option<OtherTest<'_>>,
 ) -> Result<String> {
     let mut figure = view.figure("Error exponents as the threshold moves")?;
@@ -55,7 +55,7 @@ pub(crate) fn draw(
 }
 
 /// The two exponents at equal steps of the threshold, between the two at which one vanishes.
-fn exponents(test: &Test, task: &Task) -> Result<Vec<Place>> {
+fn exponents(test: &HypothesisTest, task: &Task) -> Result<Vec<Place>> {
     let [low, high] = test.thresholds()?;
     let mut places = Vec::new();
     for threshold in Range::new(low, high).steps(STEPS) {

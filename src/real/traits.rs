@@ -92,6 +92,12 @@ pub(crate) trait Real:
         Self::exact(mid).widened(radius.log2())
     }
 
+    /// Whether the type has more bits than a double.
+    fn is_raised() -> bool {
+        Self::bits() > f64::MANTISSA_DIGITS as usize
+    }
+
+    /// The result of an undefined operation, like NaN.
     fn invalid() -> Self {
         Self::exact(f64::NAN)
     }

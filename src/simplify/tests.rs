@@ -10,8 +10,8 @@ use super::check::value::{Evaluation, Failure};
 use super::proof::{Hidden, Prove, Prover, domain};
 use crate::algebra::Algebra;
 use crate::expr::{Condition, Expr, Name, Requirement, rational};
-use crate::expressions::{expression, seeded};
 use crate::real::{Big, Real};
+use crate::testing::expressions::{expression, seeded};
 
 #[test]
 fn every_built_in_rule_passes_the_check() {

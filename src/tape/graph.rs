@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::nodes::{Markers, Nodes};
-pub(super) use super::op::{Id, Kind, Op}; // FORWARDER
+use super::op::{Id, Kind, Op};
 use super::op::{ONE, ZERO};
 use crate::expr::{Expr, Func, Name, Node, rational};
 use crate::real::{Field, Rational, arithmetic};

@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
+#[path = "../../src/testing/expressions.rs"]
 pub mod expressions;
 
 pub fn root() -> &'static Path {

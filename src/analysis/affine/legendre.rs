@@ -76,7 +76,7 @@ impl<'a> Legendre<'a> {
 
         // −ψ is the part of the log density that is free of the variables.
         let constant_terms = log_density
-            .collect(&variables, true)?
+            .separate(&variables)?
             .into_iter()
             .filter(|(part, _)| !part.depends_on(&variables))
             .map(|(part, coefficient)| part * coefficient);
@@ -100,7 +100,7 @@ impl<'a> Legendre<'a> {
 
         // The terms without θ′ are φ. The others, negated, are μ(θ)·η(θ′) − ψ(θ′).
         let mut products = Vec::new();
-        for (partner, coefficient) in algebra.import(divergence).collect(&second, true)? {
+        for (partner, coefficient) in algebra.import(divergence).separate(&second)? {
             if !partner.depends_on(&second) {
                 continue;
             }

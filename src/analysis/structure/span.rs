@@ -78,7 +78,7 @@ impl<'d> Members<'d> {
             points.push(domain.sample(&mut random, 1.0).ok()?.values);
         }
         let design = domain.sample_design(&mut random);
-        let (covariates, _) = &design.rows[0];
+        let covariates = &design.rows[0].covariates;
         let first = points[0].iter().chain(covariates).copied().map(Ball::exact);
 
         let function = match family {

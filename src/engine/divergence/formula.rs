@@ -141,7 +141,7 @@ fn verify(engine: &NumericEngine, draft: &mut Draft) -> Result<Evidence> {
             return Ok(outcome.evidence());
         };
 
-        match outcome.fence(&survey, flaw) {
+        match outcome.excluding_condition(&survey, flaw) {
             Some(condition) if narrowings < MAX_NARROWINGS => draft.conditions.push(condition),
             _ => return Err(flaw.located()),
         }

@@ -185,7 +185,7 @@ impl Integrands<'_> {
             extras: weights.iter().map(Weight::to_expr).collect(),
             is_polynomial: self.is_kl,
             components: Box::new(components),
-            yardsticks: Vec::new(),
+            natural_scales: Vec::new(),
         })
     }
 }

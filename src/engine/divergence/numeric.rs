@@ -8,7 +8,6 @@ use crate::engine::NumericEngine;
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::geometry::Query;
-use crate::geometry::numeric::is_raised;
 use crate::real::Real;
 use crate::tape::{Tape, Task, escalate, formula_values, inaccurate, settle};
 
@@ -70,8 +69,7 @@ impl Task for FormulaAtPair<'_> {
         let value = formula_values(&self.tape, &self.pair.inputs::<R>())?.swap_remove(0);
 
         // A divergence has no natural size, so it is zero only on proof.
-        if value.sign().is_none() && is_raised::<R>() && self.site.vanishes_regularly(&self.formula)
-        {
+        if value.sign().is_none() && R::is_raised() && self.site.vanishes_regularly(&self.formula) {
             return Ok(0.0);
         }
         settle(&value, f64::NEG_INFINITY, false, "the divergence")

@@ -91,7 +91,11 @@ impl Outcome {
 
     /// A condition that holds wherever the test passed and not at `failure`, if the sign of one switch is that. Of
     /// several such switches, the shortest is taken.
-    pub(crate) fn fence(&self, survey: &Survey<'_>, failure: &Failure) -> Option<Condition> {
+    pub(crate) fn excluding_condition(
+        &self,
+        survey: &Survey<'_>,
+        failure: &Failure,
+    ) -> Option<Condition> {
         if self.points() == 0 {
             return None;
         }

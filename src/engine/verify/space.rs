@@ -143,7 +143,7 @@ impl Space {
     /// An algebra that assumes the ranges and constraints.
     pub(super) fn algebra(&self) -> &Algebra {
         self.algebra
-            .get_or_init(|| self.whole.algebra(ASSUMPTIONS_BUDGET, false))
+            .get_or_init(|| self.whole.algebra_of_point(ASSUMPTIONS_BUDGET))
     }
 
     /// A point as `a = 1, b = 2`.

@@ -276,7 +276,7 @@ fn narrowings(
 
     let mut conditions = Vec::new();
     for failure in flaws(outcome, derived).chain(doubts) {
-        if let Some(condition) = outcome.fence(survey, failure)
+        if let Some(condition) = outcome.excluding_condition(survey, failure)
             && !conditions.contains(&condition)
             && !condition.excess().mentions_any(&alpha.symbols())
         {

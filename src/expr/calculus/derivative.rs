@@ -64,12 +64,6 @@ impl Expr {
             Err(_) => undefined(),
         }
     }
-
-    // FORWARDER: write `derivative`.
-    #[doc(hidden)]
-    pub fn differentiate(&self, name: &str) -> Result<Self> {
-        self.derivative(name)
-    }
 }
 
 /// A function that would have to be differentiated in an argument for which its record has no formula.

@@ -54,7 +54,7 @@ impl<'a> Angle<'a> {
     /// `function` as a sinusoid in this angle, if it is one.
     fn sinusoid(self, function: Exact<'a>) -> Option<Sinusoid<'a>> {
         let mut sinusoid = Sinusoid::zero(self.x);
-        for (part, coefficient) in function.collect(&[self.x], true)? {
+        for (part, coefficient) in function.separate(&[self.x])? {
             if part.is_one() {
                 sinusoid.constant = coefficient;
             } else if part == self.cos {

@@ -53,7 +53,7 @@ impl<'a> Exponential<'a> {
             log_partition: mass.log(),
             parameters: parameters.to_vec(),
         };
-        for (part, coefficient) in measure.log_density().collect(&variables, true)? {
+        for (part, coefficient) in measure.log_density().separate(&variables)? {
             if part.depends_on(parameters) {
                 return None;
             }
@@ -140,7 +140,7 @@ impl<'a> Exponential<'a> {
 
     /// The expectation of `function`, if it is affine in the statistics.
     pub(super) fn mean(&self, function: Exact<'a>, variables: &[Exact<'a>]) -> Option<Exact<'a>> {
-        let terms = function.collect(variables, true)?;
+        let terms = function.separate(variables)?;
         let multiple_of = |component: &Component<'a>| {
             let term = terms.iter().find(|(part, _)| *part == component.leading);
             term.map_or(function.ratio(0, 1), |(_, coefficient)| *coefficient)

@@ -66,7 +66,7 @@ struct Group<'a> {
 /// Gathers the terms of `function` that differ only by a number and a power of `j`.
 fn group_by_term<'a>(function: Exact<'a>, j: Exact<'a>) -> Option<Vec<Group<'a>>> {
     let mut products = Vec::new();
-    for (part, coefficient) in function.collect(&[j], true)? {
+    for (part, coefficient) in function.separate(&[j])? {
         products.extend(part.terms()?.into_iter().map(|term| (term, coefficient)));
     }
 

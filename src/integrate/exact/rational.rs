@@ -110,7 +110,7 @@ pub(super) fn over_line<'a>(function: Exact<'a>, axis: Axis<'a>) -> Option<Exact
     let denominator = DefiniteQuadratic::read(pole.base, x)?;
 
     let mut means = Vec::new();
-    for (part, coefficient) in pole.cleared_from(function).collect(&[x], true)? {
+    for (part, coefficient) in pole.cleared_from(function).separate(&[x])? {
         means.push(match part.as_atom() {
             Some(Atom::Log(argument)) => {
                 coefficient * DefiniteQuadratic::read(argument, x)?.mean_logarithm(denominator)

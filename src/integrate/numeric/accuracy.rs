@@ -16,11 +16,6 @@ const HOPELESS_NODES: f64 = 1e6;
 /// Just above log₂ e, so that log₂(1 + x) is at most this times x.
 const LOG2_SLOPE: f64 = 1.45;
 
-/// Whether a number type has more bits than a double.
-pub(super) fn is_raised_precision<R: Real>() -> bool {
-    R::bits() > f64::MANTISSA_DIGITS as usize
-}
-
 /// log₂ of the relative error that one cell may add, in an integral over so many variables.
 ///
 /// Nested integrals raise the precision for the sake of rounding, and cannot afford many more nodes as well.
@@ -61,7 +56,7 @@ pub(super) fn nodes_for<R: Real>(log2_share: f64) -> usize {
     let nodes = 1.0 + (log2_rule_error(1) - log2_share) / gain_for_each_node;
 
     // Rules come in few sizes, to be used again, and in fewer where they are costly to make.
-    let multiple = if is_raised_precision::<R>() { 4 } else { 2 };
+    let multiple = if R::is_raised() { 4 } else { 2 };
     (nodes.clamp(1.0, HOPELESS_NODES).ceil() as usize).next_multiple_of(multiple)
 }
 

@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 
-use super::accuracy::is_raised_precision;
 use super::breakpoints::{Breakpoint, Offset};
 use super::failure::{Failure, Outcome};
 use super::integrand::{Integrand, Purpose};
@@ -205,7 +204,7 @@ impl<'a, R: Real> Evaluator<'a, R> {
             return Ok(());
         }
 
-        if !is_raised_precision::<R>() {
+        if !R::is_raised() {
             return self.add_wide_values(&log_jacobian, sums);
         }
         // In raised precision, a weight that underflows is below exp(−10¹³), and its scores may well overflow.

@@ -1,6 +1,5 @@
 //! Why an integral has no value, and how that is told.
 
-use super::accuracy::is_raised_precision;
 use crate::error::{Cause, Error, Hint};
 use crate::real::Real;
 
@@ -47,7 +46,7 @@ impl Failure {
                     unconverged(": its integrand could not be bounded on part of the support");
 
                 // Bounds are in double precision, so they gain only from the first step up, by exact constants.
-                if is_raised_precision::<R>() {
+                if R::is_raised() {
                     error.caused_by(Cause::Exhausted)
                 } else {
                     error

@@ -39,7 +39,7 @@ pub(crate) struct Problem {
     pub components: Box<Components>,
     /// For each component, others whose square roots multiply to its natural size, as g_ii and g_jj do for g_ij.
     /// Its error is judged against that, where it is smaller itself.
-    pub yardsticks: Vec<Vec<usize>>,
+    pub natural_scales: Vec<Vec<usize>>,
 }
 
 impl Problem {
@@ -58,7 +58,7 @@ impl Problem {
             extras: Vec::new(),
             is_polynomial: true,
             components,
-            yardsticks: Vec::new(),
+            natural_scales: Vec::new(),
         }
     }
 

@@ -212,7 +212,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
     pub(super) fn raise_to_natural_sizes(&mut self) {
         let problem = &self.partition.integrand().problem;
         let sizes = &mut self.partition.sizes[self.partition.weights..];
-        for (component, factors) in problem.yardsticks.iter().enumerate() {
+        for (component, factors) in problem.natural_scales.iter().enumerate() {
             if !factors.is_empty() {
                 let natural = factors.iter().map(|factor| sizes[*factor] / 2.0).sum();
                 sizes[component] = sizes[component].max(natural);

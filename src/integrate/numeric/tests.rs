@@ -65,7 +65,7 @@ fn problem(variables: Vec<Variable>, density: &str, statistic: &str) -> Problem 
         extras: vec![parse(statistic)],
         is_polynomial: false,
         components: Box::new(component),
-        yardsticks: Vec::new(),
+        natural_scales: Vec::new(),
     }
 }
 

@@ -15,7 +15,7 @@ use super::value::{KnownSign, RelativeError, Value};
 use crate::expr::{Comparison, Func};
 use crate::real::{Ball, Field, Real};
 use crate::special::{branchless, polygamma};
-use crate::tape::graph::Kind;
+use crate::tape::op::Kind;
 use crate::tape::precision::TOLERANCE;
 use crate::tape::program::Tape;
 

@@ -6,7 +6,7 @@ use super::traits::Enclosure;
 use crate::budget;
 use crate::expr::{Comparison, Func};
 use crate::real::{Ball, Real, WideInterval};
-use crate::tape::graph::{Id, Kind, Op};
+use crate::tape::op::{Id, Kind, Op};
 use crate::tape::program::Tape;
 
 /// A node of a tape, or its negative.

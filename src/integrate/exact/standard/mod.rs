@@ -38,7 +38,7 @@ impl<'a> Integrand<'a> {
     /// `None` unless each term of `function` is in the table.
     pub(super) fn read(function: Exact<'a>, u: Exact<'a>, range: Range) -> Option<Self> {
         let terms = function
-            .collect(&[u], true)?
+            .separate(&[u])?
             .into_iter()
             .map(|(part, coefficient)| Term::read(part, coefficient, u, range))
             .collect::<Option<_>>()?;

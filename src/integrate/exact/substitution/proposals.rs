@@ -84,7 +84,7 @@ impl<'s, 'a> Proposer<'s, 'a> {
     /// exponential for each power of u, so no single part shows it.
     fn centre_exponent(&mut self) {
         let u = self.current.u;
-        let terms = self.current.density.log().collect(&[u], true);
+        let terms = self.current.density.log().separate(&[u]);
         let monomials = terms
             .unwrap_or_default()
             .into_iter()
@@ -228,7 +228,7 @@ impl<'s, 'a> Proposer<'s, 'a> {
 
     /// c u^k, if `value` has two terms and so is the first of them times 1 + c u^k.
     fn as_binomial(&self, value: Exact<'a>) -> Option<Monomial<'a>> {
-        let [(first, a), (second, b)] = value.collect(&[self.current.u], true)?[..] else {
+        let [(first, a), (second, b)] = value.separate(&[self.current.u])?[..] else {
             return None;
         };
         self.as_monomial(second * b / (first * a))

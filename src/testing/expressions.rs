@@ -1,4 +1,4 @@
-//! Random expressions, as text. The library's own unit tests use them too.
+//! Random expressions, as text. The integration tests use this file too.
 
 use proptest::prelude::*;
 use proptest::sample::select;

@@ -1,0 +1,3 @@
+//! What the unit tests of several folders share.
+
+pub(crate) mod expressions;
