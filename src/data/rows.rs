@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::columns::Data;
-use super::design::Design;
+use super::design::{Design, DesignRow};
 use crate::budget;
 use crate::error::{Error, Result};
 use crate::expr::Name;
@@ -124,9 +124,10 @@ impl<'a> Rows<'a> {
             *weights.entry(bits.collect()).or_default() += self.weight(row);
         }
 
-        let rows = weights
-            .into_iter()
-            .map(|(bits, weight)| (bits.into_iter().map(f64::from_bits).collect(), weight));
+        let rows = weights.into_iter().map(|(bits, weight)| DesignRow {
+            covariates: bits.into_iter().map(f64::from_bits).collect(),
+            weight,
+        });
         Ok(Design {
             rows: rows.collect(),
             is_typed: self.is_typed,

@@ -173,11 +173,7 @@ impl Region<'_> {
             }
 
             let point = Point::new(values);
-            if self
-                .domain
-                .check(&point)
-                .is_ok_and(|is_interior| is_interior)
-            {
+            if self.domain.is_interior(&point) {
                 points.push(point);
             }
             if points.len() == POINTS {

@@ -1,6 +1,5 @@
 //! The exact numbers at the leaves of a tree.
 
-use std::cmp::Ordering;
 use std::fmt;
 
 use dashu_base::BitTest;

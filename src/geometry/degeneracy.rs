@@ -187,8 +187,8 @@ impl Attempt<'_> {
         let distinct: IndexSet<Vec<Expr>> = design
             .rows
             .iter()
-            .filter(|(_, count)| *count != 0.0)
-            .map(|(covariates, _)| covariates.iter().map(exact).collect())
+            .filter(|row| row.weight != 0.0)
+            .map(|row| row.covariates.iter().map(exact).collect())
             .collect();
         distinct.into_iter().collect()
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::quantity::{Part, Quantity};
 use super::rank::Signature;
 use super::tensor::Tensor;
-use crate::data::Design;
+use crate::data::{Design, DesignRow};
 use crate::definition::Point;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
@@ -80,7 +80,10 @@ impl<'a> Query<'a> {
 
     /// Each row of the design. With no design there is one, which has no covariates.
     pub(crate) fn rows<R: Real>(&self) -> impl Iterator<Item = Row<R>> {
-        static NO_COVARIATES: [(Vec<f64>, f64); 1] = [(Vec::new(), 1.0)];
+        static NO_COVARIATES: [DesignRow; 1] = [DesignRow {
+            covariates: Vec::new(),
+            weight: 1.0,
+        }];
 
         let point = self.point.get::<R>();
         let rows = self
@@ -88,11 +91,11 @@ impl<'a> Query<'a> {
             .map_or(&NO_COVARIATES[..], |design| &design.rows);
         let is_typed = self.design.is_some_and(|design| design.is_typed);
 
-        rows.iter().map(move |(covariates, count)| {
+        rows.iter().map(move |DesignRow { covariates, weight }| {
             let covariates = covariates.iter().map(|value| datum(*value, is_typed));
             Row {
                 inputs: point.iter().cloned().chain(covariates).collect(),
-                count: *count,
+                count: *weight,
             }
         })
     }

@@ -109,7 +109,7 @@ impl<'a> Bounds<'a> {
             Some(design) => design
                 .rows
                 .iter()
-                .map(|row| with_covariates(&row.0))
+                .map(|row| with_covariates(&row.covariates))
                 .collect(),
             None => vec![with_covariates(&[])],
         };

@@ -7,8 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::nodes::{Markers, Nodes};
-use super::op::{Id, Kind, Op};
-use super::op::{ONE, ZERO};
+use super::op::{Id, Kind, ONE, ZERO};
 use crate::expr::{Expr, Func, Name, Node, rational};
 use crate::real::{Field, Rational, arithmetic};
 
