@@ -218,7 +218,7 @@ impl Integrand {
             extras,
             guides,
             is_polynomial,
-            natural_scales: natural_scales,
+            natural_scales,
             ..Problem::of(
                 domain,
                 distribution,

@@ -143,6 +143,16 @@ impl Shape {
         mut entry: impl FnMut(&[usize]) -> T,
         negated: impl Fn(Option<&T>) -> T,
     ) -> Tensor<T> {
+        self.fill_dynamically(dimension, &mut entry, &negated)
+    }
+
+    /// The loop of [`Shape::fill`], which is compiled once for each type of entry and not for each of its many callers.
+    fn fill_dynamically<T: Clone>(
+        self,
+        dimension: usize,
+        entry: &mut dyn FnMut(&[usize]) -> T,
+        negated: &dyn Fn(Option<&T>) -> T,
+    ) -> Tensor<T> {
         let mut tensor: Tensor<T> = Tensor {
             dimension,
             order: self.order(),

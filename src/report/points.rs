@@ -114,6 +114,10 @@ impl Layout {
     }
 }
 
+/// Digits are written and read back in overlapping pieces, which is slow if they straddle two cache lines.
+#[repr(align(64))]
+struct Aligned(zmij::Buffer);
+
 /// Turns points into rows of output.
 struct Rows<'a> {
     kernel: &'a Kernel,
@@ -163,7 +167,7 @@ impl Rows<'_> {
 
     fn text(&self, columns: &[f64], count: usize) -> Vec<u8> {
         let mut text = Vec::with_capacity(columns.len() * BYTES_A_NUMBER);
-        let mut digits = zmij::Buffer::new();
+        let Aligned(digits) = &mut Aligned(zmij::Buffer::new());
 
         for row in 0..count {
             for (prefix, column) in self.layout.prefixes.iter().zip(columns.chunks(count)) {

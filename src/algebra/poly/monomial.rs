@@ -153,12 +153,19 @@ impl FromIterator<Power> for Monomial {
 
 impl Ord for Monomial {
     /// Lexicographic, with earlier atoms weighing more.
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        let pairs = self.powers.iter().zip(&other.powers);
-        let common = pairs.take_while(|(a, b)| a == b).count();
+        let mut left = &self.powers[..];
+        let mut right = &other.powers[..];
+        while let ([a, after_a @ ..], [b, after_b @ ..]) = (left, right)
+            && a == b
+        {
+            left = after_a;
+            right = after_b;
+        }
 
         // A base that only one of them has, has the exponent 0 in the other.
-        match (self.powers.get(common), other.powers.get(common)) {
+        match (left.first(), right.first()) {
             (Some(a), Some(b)) if a.base == b.base => a.exponent.cmp(&b.exponent),
             (Some(a), b) if b.is_none_or(|b| a.base < b.base) => a.exponent.cmp(&0),
             (_, Some(b)) => 0.cmp(&b.exponent),
