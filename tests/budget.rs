@@ -4,7 +4,7 @@ mod common;
 
 use std::sync::{Arc, Mutex};
 
-use common::{assert_close, refusal, stdout};
+use common::{assert_close, refusal, run, stdout};
 use divgeo::{Budget, Data, ErrorKind, Format, Method, Model, Progress, Quantity, Result, Stage};
 
 type Work = fn(&Model) -> Result<String>;
@@ -46,9 +46,11 @@ const KINDS: [(&str, Stage, Work); 9] = [
     ("cauchy", Stage::Verifying, |model| {
         model.formulas().check(&[])?.render(Format::Json)
     }),
-    ("rice", Stage::Integrating, |model| {
-        let at = model.at(&[2.0, 1.0])?.method(Method::Numeric);
-        Ok(at.evaluate(&Quantity::DEFAULT)?.render(Format::Json))
+    ("skew_normal", Stage::Integrating, |model| {
+        let at = model.at(&[0.0, 1.0, 3.0])?.method(Method::Numeric);
+        Ok(at
+            .evaluate(&[Quantity::ScalarCurvature])?
+            .render(Format::Json))
     }),
     ("beta", Stage::Evaluating, many_points),
     ("gamma", Stage::Searching, |model| {
@@ -153,10 +155,9 @@ fn a_refusal_at_low_effort_does_not_stand_at_the_usual_one() {
 fn the_command_line_takes_an_effort() {
     assert_eq!(stdout("table gamma --effort 10"), stdout("table gamma"));
     assert!(
-        refusal("distance rice --from nu=1,sigma=1 --to nu=4,sigma=2 --effort 0.001")
-            .contains("limit")
+        refusal("distance gamma --from a=1,b=1 --to a=400,b=2 --effort 0.001").contains("limit")
     );
-    assert!(refusal("table gamma --effort 0").contains("effort"));
+    assert_eq!(run("table gamma --effort 0").status.code(), Some(2));
 }
 
 #[test]

@@ -493,3 +493,10 @@ fn vector_types_give_gradients_and_hessians() {
     assert_eq!(slope, Vector2::new(0.0, 9.0));
     assert_eq!(curvature, Matrix2::new(0.0, 6.0, 6.0, -9.0));
 }
+
+#[test]
+fn a_binomial_coefficient_keeps_its_digits_near_its_zeros() {
+    let x = divgeo::num_dual::Dual2_64::from(1e-15).derivative();
+    let value = parse("binomial(x, 2)").eval_dual(&[("x", x)]).unwrap();
+    assert!((value.re / -5e-16 - 1.0).abs() < 1e-14 && (value.v2 - 1.0).abs() < 1e-14);
+}

@@ -543,3 +543,59 @@ fn text_can_be_passed_in_any_of_its_forms() {
         assert_eq!(metric(&model, &[1.0]), 2.0);
     }
 }
+
+#[test]
+fn an_index_means_the_same_in_a_name_as_in_text() {
+    let tree: Expr = "a[2]*a2*b[1]'".parse().unwrap();
+    assert_eq!(
+        Expr::symbol("a[2]") * Expr::symbol("a2") * Expr::symbol("b[1]'"),
+        tree
+    );
+    assert!(tree.mentions("a[2]") && !tree.mentions("a[1]"));
+
+    let slope = tree.derivative("a[2]").unwrap().replace_all([("b[1]'", 5)]);
+    assert_eq!(slope.eval(&[("a[2]", 3.0)]), Ok(30.0));
+}
+
+#[test]
+fn not_equal_is_never_read_as_a_factorial() {
+    for text in ["x != 1", "x!=1"] {
+        assert!(
+            text.parse::<Condition>()
+                .unwrap_err()
+                .message()
+                .contains("!=")
+        );
+    }
+    for text in ["x! = 6", "x!==6"] {
+        assert_eq!(
+            text.parse::<Condition>().unwrap().holds(&[("x", 3.0)]),
+            Ok(true)
+        );
+    }
+}
+
+#[test]
+fn a_value_filled_in_at_one_point_has_its_neighbours_slope() {
+    let slope = |text: &str, x: f64| {
+        let derivative = text.parse::<Expr>().unwrap().derivative("x").unwrap();
+        derivative.eval(&[("x", x), ("k", 0.0)]).unwrap()
+    };
+    assert_close(slope("if(x == 0, 1, (exp(x) - 1)/x)", 0.0), 0.5);
+    assert_close(slope("if(k == 0, 3*x, x)", 1.0), 3.0);
+    assert_close(slope("if(abs(x) + x == 0, 3*x, x)", -1.0), 3.0);
+}
+
+#[test]
+fn a_symbol_that_would_be_misread_is_not_stored() {
+    for name in ["x+y", "2", ""] {
+        assert!(
+            serde_json::to_string(&(3 * Expr::symbol(name).pow(2))).is_err(),
+            "{name}"
+        );
+    }
+    assert_eq!(
+        serde_json::to_string(&Expr::symbol("σ'")).unwrap(),
+        "\"σ'\""
+    );
+}

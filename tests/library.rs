@@ -370,3 +370,17 @@ fn the_outcome_of_a_list_of_probabilities_takes_a_free_name() {
         1e-12,
     );
 }
+
+#[test]
+fn a_second_point_must_have_the_same_coordinates() {
+    let from = model("gamma").at(&[1.0, 2.0]).unwrap();
+    let to = model("normal").at(&[2.0, 1.0]).unwrap();
+    let refusals = [
+        from.distance(&to).err(),
+        from.divergence(&to).err(),
+        from.exponents(&to, 0.0, None).err(),
+    ];
+    for refusal in refusals {
+        assert!(refusal.unwrap().message().contains("another model"));
+    }
+}

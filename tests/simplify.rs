@@ -412,3 +412,14 @@ fn a_budget_stops_simplifying_and_checking() {
     let checked = small.run(|| rule("mine", "tan(a) -> sin(a)/cos(a)"));
     assert_eq!(checked.unwrap_err().kind(), ErrorKind::Limit);
 }
+
+#[test]
+fn a_rule_that_fails_only_at_the_origin_is_refused() {
+    for left in [
+        "sign(a^2 + b^2 + c^2)",
+        "sign(abs(a) + abs(b) + abs(c) + abs(d) + abs(f))",
+    ] {
+        let refusal = Rule::new("never zero", left, "1").unwrap_err();
+        assert!(refusal.message().contains("it is wrong at"), "{refusal}");
+    }
+}

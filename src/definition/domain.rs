@@ -95,7 +95,7 @@ impl Domain {
         self.symbols.iter().find(|symbol| &*symbol.name == name)
     }
 
-    pub(super) fn symbol_names(&self) -> Vec<&str> {
+    pub(crate) fn symbol_names(&self) -> Vec<&str> {
         self.symbols.iter().map(|symbol| &*symbol.name).collect()
     }
 

@@ -87,4 +87,18 @@ impl Request {
         }
         Ok(DVector::from_column_slice(components))
     }
+
+    /// The point of `other`, unless its model has other coordinates or constants than this one.
+    pub(crate) fn point_of<'o>(&self, other: &'o Self) -> Result<&'o Point> {
+        let own = self.engines.domain().symbol_names();
+        let given = other.engines.domain().symbol_names();
+        if given != own {
+            return Err(Error::input(format!(
+                "the second point belongs to another model: it has {}, and not {}",
+                given.join(", "),
+                own.join(", ")
+            )));
+        }
+        Ok(&other.point)
+    }
 }

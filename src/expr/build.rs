@@ -3,6 +3,7 @@
 use dashu_base::{BitTest, UnsignedAbs};
 
 use super::functions::{Comparison, Func};
+use super::name::written_out;
 use super::number::{Number, bit_length};
 use super::tree::{Constant, Expr, Node};
 use crate::real::Rational;
@@ -121,9 +122,10 @@ impl Factors {
 /// assert_eq!(x.pow(0.5), x.sqrt());
 /// ```
 impl Expr {
-    /// A name. Write the second point of a divergence with a prime, as `"mu'"`.
+    /// A name. Write the second point of a divergence with a prime, as `"mu'"`. An index is written out, as it is in
+    /// text, so `"a[2]"` is `a2`.
     pub fn symbol(name: &str) -> Self {
-        Self::new(Node::Symbol(name.into()))
+        Self::new(Node::Symbol(written_out(name).into()))
     }
 
     /// The exact fraction `numerator/denominator`. With a denominator of 0 it has no value, and is refused where it

@@ -177,6 +177,15 @@ impl FromStr for Condition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        // Read by the grammar, `x != 1` would say that the factorial of x is 1.
+        if let Some((start, _)) = text
+            .match_indices("!=")
+            .find(|(start, _)| !text[*start..].starts_with("!=="))
+        {
+            let error = Error::input("there is no `!=`")
+                .with_hint("write `x^2 > 0` for x other than 0, or `k! = 2` for a factorial");
+            return Err(error.located("the condition", text, start..start + "!=".len()));
+        }
         Self::parse_in(text, &Unscoped)
     }
 }

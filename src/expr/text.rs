@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::name::is_symbol;
 use super::resolve::Resolver;
 use super::scope::{Printed, Scope, Unscoped};
 use super::source::SourceText;
@@ -31,6 +32,12 @@ impl FromStr for Expr {
 
 impl Serialize for Expr {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // A symbol such as `x+y` would be read back as something else.
+        if let Some(name) = self.symbols().iter().find(|name| !is_symbol(name)) {
+            return Err(serde::ser::Error::custom(format!(
+                "the symbol `{name}` is not a name"
+            )));
+        }
         serializer.collect_str(self)
     }
 }

@@ -1,8 +1,11 @@
 //! Searching and rebuilding trees. Every walk here visits a shared part once, and is safe at any depth.
 
+use std::borrow::Cow;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::functions::Func;
+use super::name::written_out;
 use super::tree::{Expr, Name, Node};
 
 /// An entry on the stack of a depth-first walk.
@@ -141,9 +144,9 @@ impl Expr {
         &self,
         values: impl IntoIterator<Item = (&'n str, impl Into<Self>)>,
     ) -> Self {
-        let values: FxHashMap<&str, Self> = values
+        let values: FxHashMap<Cow<'_, str>, Self> = values
             .into_iter()
-            .map(|(name, value)| (name, value.into()))
+            .map(|(name, value)| (written_out(name), value.into()))
             .collect();
         self.substitute(|name| values.get(name).cloned())
     }
@@ -192,6 +195,7 @@ impl Expr {
 
     /// Whether `name` is among its [`symbols`](Expr::symbols).
     pub fn mentions(&self, name: &str) -> bool {
+        let name = &*written_out(name);
         self.contains(&|expr| expr.as_symbol().is_some_and(|other| &**other == name))
     }
 

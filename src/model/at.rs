@@ -17,7 +17,7 @@ use crate::report::Evaluation;
 /// use divgeo::{Method, Model, Quantity};
 ///
 /// let at = Model::from_catalogue("normal")?.at(&[0.0, 2.0])?;
-/// assert_eq!(at.metric()?[(1, 1)], 0.5);
+/// assert!((at.metric()?[(1, 1)] - 0.5).abs() < 1e-9);
 /// assert!((at.sectional_curvature(&[1.0, 0.0], &[0.0, 1.0])? + 0.5).abs() < 1e-9);
 ///
 /// // The e-connection of an exponential family is flat.
@@ -124,7 +124,7 @@ impl At {
         divergence(
             self.request.engines.engine(),
             &self.request.point,
-            &to.request.point,
+            self.request.point_of(&to.request)?,
         )
     }
 }

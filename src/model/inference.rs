@@ -258,7 +258,7 @@ impl At {
         HypothesisTest::new(
             &request.engines,
             &request.point,
-            &other.request.point,
+            request.point_of(&other.request)?,
             statistic.as_ref(),
         )
     }

@@ -59,7 +59,7 @@ impl At {
     /// - [`NotComputed`](crate::ErrorKind::NotComputed) if none was found. The message says what stood in the way.
     /// - [`Limit`](crate::ErrorKind::Limit) if there are too many parameters for a model without closed forms.
     pub fn geodesic(&self, to: &At) -> Result<Geodesic> {
-        paths::between(&self.request, &to.request.point)
+        paths::between(&self.request, self.request.point_of(&to.request)?)
     }
 
     /// The geodesic of the chosen α that leaves here with this velocity.
@@ -130,7 +130,7 @@ impl At {
             alpha: 0.into(),
             ..self.request.clone()
         };
-        Ok(paths::between(&levi_civita, &to.request.point)?.length())
+        Ok(paths::between(&levi_civita, self.request.point_of(&to.request)?)?.length())
     }
 
     /// Carries `vector` by the chosen connection along `curve`, which gives the parameters for 0 ≤ t ≤ 1.

@@ -150,7 +150,12 @@ impl Plot {
     /// Those of [`At::alpha`] and [`At::geodesic`], for the first α that fails.
     pub fn geodesics(&self, from: &At, to: &At, alphas: &[impl ToString]) -> Result<String> {
         let alphas: Vec<String> = alphas.iter().map(ToString::to_string).collect();
-        geodesics::draw(&self.view, &from.request, &to.request.point, &alphas)
+        geodesics::draw(
+            &self.view,
+            &from.request,
+            from.request.point_of(&to.request)?,
+            &alphas,
+        )
     }
 
     /// The densities at equal steps along the geodesic of `from`'s α.
@@ -167,7 +172,11 @@ impl Plot {
     /// [`DoesNotExist`](crate::ErrorKind::DoesNotExist) if the model has no distribution,
     /// [`Input`](crate::ErrorKind::Input) if that has covariates or several variables, and those of [`At::geodesic`].
     pub fn densities(&self, from: &At, to: &At) -> Result<String> {
-        densities::draw(&self.view, &from.request, &to.request.point)
+        densities::draw(
+            &self.view,
+            &from.request,
+            from.request.point_of(&to.request)?,
+        )
     }
 
     /// The trade-off between the exponents of the two errors, as the test's threshold moves: for the likelihood ratio

@@ -27,7 +27,7 @@ impl Kernel {
     /// use divgeo::{Error, Format, Model, Quantity};
     ///
     /// let kernel = Model::from_catalogue("poisson")?.kernel(&[Quantity::Metric])?.decimal()?;
-    /// let mut written = Vec::new();
+    /// let mut written: Vec<u8> = Vec::new();
     /// kernel.stream("lambda\n4\n".as_bytes(), Format::Json, |bytes| Ok::<_, Error>(written.extend(bytes)))?;
     /// assert_eq!(written, b"{\"lambda\":4.0,\"metric[lambda,lambda]\":0.25}\n");
     /// # Ok::<(), Error>(())

@@ -6,6 +6,7 @@ use super::limit::limit;
 use super::precision::{Ladder, Task, escalate, inaccurate, settle, settle_within};
 use super::program::Tape;
 use crate::error::{Error, Result};
+use crate::expr::written_out;
 use crate::expr::{Expr, Name};
 use crate::real::{Ball, Real};
 
@@ -87,15 +88,28 @@ impl Expr {
     /// ```
     ///
     /// # Errors
-    /// - [`Input`](crate::ErrorKind::Input) if a symbol is given no value.
+    /// - [`Input`](crate::ErrorKind::Input) if a symbol is given no value, or NaN.
     /// - [`NotComputed`](crate::ErrorKind::NotComputed) if the formula is undefined there, or cancels too much.
     /// - [`Limit`](crate::ErrorKind::Limit) if no double holds the value, or the tree is nested too deeply.
     pub fn eval(&self, values: &[(&str, f64)]) -> Result<f64> {
         self.check_depth()?;
-        let names: Vec<Name> = values.iter().map(|(name, _)| Name::from(*name)).collect();
+        let names: Vec<Name> = values
+            .iter()
+            .map(|(name, _)| Name::from(written_out(name)))
+            .collect();
         let inputs: Vec<f64> = values.iter().map(|(_, value)| *value).collect();
-        if let Some(missing) = self.symbols().iter().find(|name| !names.contains(name)) {
-            return Err(Error::input(format!("no value is given for `{missing}`")));
+        for symbol in self.symbols() {
+            match names
+                .iter()
+                .rposition(|name| *name == symbol)
+                .map(|index| inputs[index])
+            {
+                None => return Err(Error::input(format!("no value is given for `{symbol}`"))),
+                Some(value) if value.is_nan() => {
+                    return Err(Error::input(format!("the value of `{symbol}` is NaN")));
+                }
+                Some(_) => {}
+            }
         }
 
         let tape = Tape::compile(std::slice::from_ref(self), &names);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use divgeo::{Format, Formulas, Function, Language, Method, Model, Quantity};
+use divgeo::{Budget, Format, Formulas, Function, Language, Method, Model, Quantity};
 use indexmap::IndexSet;
 
 use crate::model::ModelArguments;
@@ -34,8 +34,16 @@ pub struct Cli {
     #[arg(long, short, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Multiply the limits on work by this, to try harder or to give up sooner
-    #[arg(long, global = true, default_value_t = 1.0, value_name = "FACTOR")]
+    #[arg(long, global = true, default_value_t = 1.0, value_name = "FACTOR", value_parser = effort)]
     pub effort: f64,
+}
+
+/// A factor that the library accepts, so that any other is wrong usage.
+fn effort(text: &str) -> Result<f64, Box<dyn std::error::Error + Send + Sync>> {
+    let factor = text.parse()?;
+    Ok(Budget::new()
+        .effort(factor)
+        .run(|| divgeo::Result::Ok(factor))?)
 }
 
 #[derive(Args)]

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::budget;
 use crate::error::{Error, Result};
-use crate::expr::functions::{Func, Partial, undefined};
+use crate::expr::functions::{Comparison, Func, Partial, undefined};
+use crate::expr::name::written_out;
 use crate::expr::tree::{Expr, Node};
 
 /// Written out, the product rule is quadratic in the number of factors. Beyond this many that vary, it is applied to
@@ -40,6 +41,7 @@ impl Expr {
     /// nested more than 500 deep.
     pub fn derivative(&self, name: &str) -> Result<Self> {
         self.check_depth()?;
+        let name = &*written_out(name);
 
         // With the operands done first, the recursion stays shallow. A part with no derivative may not be needed.
         let mut differentiation = Differentiation::new(name);
@@ -133,8 +135,22 @@ impl<'a> Differentiation<'a> {
             }
             // The branch that is not taken may have no derivative, so the choice stays outermost.
             Node::Call(Func::If(comparison), parts) => {
-                let yes = self.of_or_zero(&parts[2])?;
+                let mut yes = self.of_or_zero(&parts[2])?;
                 let no = self.of_or_zero(&parts[3])?;
+
+                // Where two sides only cross, as in `if(x == 0, 1, sin(x)/x)`, every neighbouring point takes the other
+                // branch, and so the slope is the limit of that one's.
+                if *comparison == Comparison::Equal
+                    && let Ok(left) = self.of_or_zero(&parts[0])
+                    && let Ok(right) = self.of_or_zero(&parts[1])
+                    && left != right
+                {
+                    let always_cross = left.as_number().is_some() && right.as_number().is_some();
+                    if always_cross {
+                        return Ok(no);
+                    }
+                    yes = Expr::branch(&left, Comparison::Equal, &right, yes, no.clone());
+                }
                 Ok(Expr::branch(&parts[0], *comparison, &parts[1], yes, no))
             }
             Node::Call(function, arguments) => self.chain_rule(*function, arguments),

@@ -276,6 +276,14 @@ impl Composite<2> for Binomial {
     }
 
     fn definition([n, k]: &[Expr; 2]) -> Expr {
+        /// Up to this k, the polynomial is hardly longer than the ratio of Γs.
+        const MAX_FACTORS: i64 = 20;
+
+        // The ratio has a pole above and below wherever the polynomial is zero, and loses its digits near there.
+        if let Some(count @ 0..=MAX_FACTORS) = k.as_integer() {
+            return Expr::product((0..count).map(|j| (n - Expr::from(j)) / Expr::from(j + 1)));
+        }
+
         let below = (k + 1).apply(Func::Gamma) * (n - k + 1).apply(Func::Gamma);
         (n + 1).apply(Func::Gamma) / below
     }

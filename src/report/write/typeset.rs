@@ -26,7 +26,8 @@ pub(super) fn page(blocks: &[Block]) -> String {
 
     let mut preamble = PREAMBLE.to_string();
     if blocks.iter().any(|block| matches!(block, Block::Grid(_))) {
-        preamble += "\\usepackage{longtable}\n";
+        // Columns are aligned a chunk at a time, until LaTeX is run again.
+        preamble += "\\usepackage{longtable}\n\\setcounter{LTchunksize}{500}\n";
     }
     preamble += &declarations(&body);
     format!("{preamble}\\begin{{document}}\n\\raggedright\n{body}\\end{{document}}\n")
@@ -115,7 +116,7 @@ fn table(grid: &Grid, shown: Range<usize>) -> String {
     );
     if let Some(header) = &grid.header {
         text += &line(header);
-        text += "\\hline\\noalign{\\smallskip}\\endhead\n";
+        text += "\\hline\\noalign{\\smallskip}\n";
     }
     text.extend(grid.rows.iter().map(line));
     text + "\\end{longtable}\n"

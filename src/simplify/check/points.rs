@@ -54,7 +54,8 @@ impl<'s> Sampler<'s> {
         self.ranges = (self.ranges + 1).min(DECADES.len());
     }
 
-    /// Every pair of special values for the first two variables. The others get special values at random.
+    /// Every pair of special values for the first two variables, with special values at random for the others. Then
+    /// each special value for all of them at once, since a sum of squares, say, vanishes only at the origin.
     pub(super) fn special_points(&mut self) -> Vec<Point> {
         let mut points = Vec::new();
         for second in SPECIAL_HALVES {
@@ -63,6 +64,10 @@ impl<'s> Sampler<'s> {
                 point.resize_with(self.names.len(), || self.special_value());
                 points.push(point);
             }
+        }
+
+        if self.names.len() > 2 {
+            points.extend(SPECIAL_HALVES.map(|half| vec![rational(half, 2); self.names.len()]));
         }
         points
     }
