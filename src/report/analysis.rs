@@ -143,7 +143,7 @@ fn normaliser(prior: &Jeffreys) -> Phrase {
         .chain(value)
         .map(|side| vec![side])
         .collect();
-    sides.join(&Span::math(" = ", " = "))
+    sides.join(&Span::text(" = "))
 }
 
 impl Report for Jeffreys {

@@ -114,10 +114,6 @@ impl Layout {
     }
 }
 
-/// Digits are written and read back in overlapping pieces, which is slow if they straddle two cache lines.
-#[repr(align(64))]
-struct Aligned(zmij::Buffer);
-
 /// Turns points into rows of output.
 struct Rows<'a> {
     kernel: &'a Kernel,
@@ -167,7 +163,7 @@ impl Rows<'_> {
 
     fn text(&self, columns: &[f64], count: usize) -> Vec<u8> {
         let mut text = Vec::with_capacity(columns.len() * BYTES_A_NUMBER);
-        let Aligned(digits) = &mut Aligned(zmij::Buffer::new());
+        let mut digits = zmij::Buffer::new();
 
         for row in 0..count {
             for (prefix, column) in self.layout.prefixes.iter().zip(columns.chunks(count)) {
@@ -176,11 +172,20 @@ impl Rows<'_> {
                 } else {
                     digits.format_finite(column[row])
                 };
-                text.extend(prefix.as_bytes());
-                text.extend(number.as_bytes());
+                append(&mut text, prefix);
+                append(&mut text, number);
             }
-            text.extend(self.layout.row_end.as_bytes());
+            append(&mut text, self.layout.row_end);
         }
         text
+    }
+}
+
+/// Most pieces are one comma or one zero, for which a call of `memcpy` would cost far more than the copy.
+#[inline]
+fn append(text: &mut Vec<u8>, piece: &str) {
+    match piece.as_bytes() {
+        [byte] => text.push(*byte),
+        bytes => text.extend_from_slice(bytes),
     }
 }
