@@ -151,7 +151,7 @@ impl RowMean {
         })
     }
 
-    /// The mean of each averaged output, with the same error.
+    /// The mean of each averaged output. If one is undefined at a row, the error has the first such index.
     pub(crate) fn means(&self, point: &[f64], rows: &Rows<'_>) -> Result<Vec<f64>> {
         budget::spend(self.cost(rows));
         let signature = Signature {
@@ -219,7 +219,7 @@ impl RowMean {
     /// The outputs at one row with their error bounds, unless one is undefined or a guard fails.
     fn row_in_doubles(&self, point: &[f64], rows: &Rows<'_>, row: usize) -> Option<Vec<Ball>> {
         for nudge in KINK_NUDGES {
-            // Each parameter moves by another share, so that two which are equal part.
+            // Each parameter moves by a different share, so that two which are equal come apart.
             let nudged = point.iter().enumerate().map(|(k, value)| {
                 if k < self.dimension() {
                     value + nudge * (value.abs() + LEAST_NUDGED_SIZE) * (1.0 + k as f64)

@@ -50,10 +50,10 @@ pub struct Exponents {
     /// The double nearest to the threshold. A result that was stored without it has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
-    /// That of deciding for P₁ under P₀.
+    /// The exponent of deciding for P₁ when P₀ is true.
     #[serde(with = "crate::definition::stored::extended")]
     pub false_alarm: f64,
-    /// That of deciding for P₀ under P₁.
+    /// The exponent of deciding for P₀ when P₁ is true.
     #[serde(with = "crate::definition::stored::extended")]
     pub miss: f64,
 }
@@ -152,7 +152,7 @@ impl CommonPart {
         }
     }
 
-    /// Only a list of probabilities is cut down.
+    /// The common part of the two hypotheses. Only a distribution typed as a list of probabilities is cut down.
     fn of(domain: &Domain, distribution: &Distribution, hypotheses: &Hypotheses) -> Self {
         let Some(list) = &distribution.probabilities else {
             return Self::whole(distribution);

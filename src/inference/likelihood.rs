@@ -22,7 +22,7 @@ pub(super) struct End<'a> {
 }
 
 impl<'a> End<'a> {
-    /// Those of `variable`, the lower first.
+    /// The finite ends of `variable`, the lower first.
     pub(super) fn all(variable: &'a Variable) -> impl Iterator<Item = Self> {
         let ends = variable.bounds.iter().zip([1, -1]);
         ends.filter_map(|(bound, inwards)| {
@@ -146,7 +146,7 @@ impl Likelihood {
         Ok(ValueAndGradient::midpoints(&terms))
     }
 
-    /// Where the density fails at a row, the error has that row's index.
+    /// The mean log-likelihood and its gradient. Where the density fails at a row, the error has that row's index.
     pub(super) fn eval(
         &self,
         point: &[f64],
@@ -223,7 +223,7 @@ impl Likelihood {
 
 /// What an end of the support may depend on.
 struct SupportCheck<'a> {
-    /// Those of the point's values, and then of the columns.
+    /// The names of the point's values, and then of the columns.
     names: Vec<Name>,
     point: &'a [f64],
     rows: Rows<'a>,

@@ -164,7 +164,7 @@ impl Pair<'_> {
         gap.is_valid() && gap.sign() != Some(outwards)
     }
 
-    /// Those of the source's first variable.
+    /// The mean and standard deviation of the source's first variable, or stand-ins if they cannot be computed.
     fn source_moments(&self) -> Result<Moments> {
         let distribution = self.source.distribution;
         let variable = Expr::symbol(&distribution.variables[0].name);
@@ -252,7 +252,7 @@ impl<'a> NegativeDivergence<'a> {
         })
     }
 
-    /// The value and then the gradient, with their errors.
+    /// The means under P of log(q/p) and then of its gradient ∇log q, with their errors. Both densities are normalised.
     fn terms<R: Real>(&self, point: &[R]) -> Result<Vec<R>> {
         let inputs = [&self.source_point.get()[..], point].concat();
         let integrals = self

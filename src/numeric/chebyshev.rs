@@ -42,7 +42,8 @@ fn weight(node: usize) -> f64 {
     if is_end { sign * 0.5 } else { sign }
 }
 
-/// The differentiation matrix. Its diagonal is chosen so that a constant has no slope, which rounds best.
+/// The differentiation matrix: the value at node j adds (w_j/w_i)/(t_i − t_j) of itself to the slope at node i, for
+/// the barycentric weights w. Its diagonal is chosen so that a constant has no slope, which rounds best.
 fn derivative_matrix(nodes: &[f64; NODES]) -> DMatrix<f64> {
     let mut matrix = DMatrix::from_fn(NODES, NODES, |from, at| {
         if from == at {

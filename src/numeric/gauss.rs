@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::real::Real;
 
-/// The recurrence loses a few bits near the ends of the interval.
+/// The extra bits in which a rule is computed, since the recurrence loses a few near the ends of the interval.
 const GUARD_BITS: usize = 32;
 /// The bits of a node that an eigenvalue in double precision is sure to have. Each of Newton's steps doubles them.
 const STARTING_BITS: usize = 40;
@@ -34,7 +34,8 @@ pub(crate) enum Measure {
 }
 
 impl Measure {
-    /// b_k in x p_k = b_(k+1) p_(k+1) + b_k p_(k−1), for the orthonormal polynomials.
+    /// b_k in x p_k = b_(k+1) p_(k+1) + b_k p_(k−1), for the orthonormal polynomials. b_k² is k²/(4k² − 1) for the
+    /// interval, that times 1 − (k/N)² for a lattice of N points, and k for the normal distribution.
     fn recurrence<R: Real>(self, degree: usize) -> R {
         let k = degree as f64;
         let legendre = R::exact(k * k) / (4.0 * k * k - 1.0);
@@ -80,7 +81,7 @@ thread_local! {
     static RULES: RefCell<FxHashMap<Key, Rc<dyn Any>>> = RefCell::default();
 }
 
-/// The orthonormal polynomials at `x`, up to the degree of the last recurrence coefficient.
+/// The orthonormal polynomials p_0 to p_n at `x`, where `recurrence` has b_1 to b_n.
 fn polynomials<R: Real>(recurrence: &[R], x: &R) -> Vec<R> {
     let mut values = vec![R::exact(1.0), (x.clone() / &recurrence[0]).centre()];
     for k in 1..recurrence.len() {
@@ -113,8 +114,8 @@ fn jacobi_eigenvalues<R: Real>(recurrence: &[R]) -> Vec<f64> {
     eigenvalues
 }
 
-/// The root of the highest polynomial beside `start`, by Newton's method. The Christoffel–Darboux identity gives the
-/// slope there.
+/// The root of the highest polynomial p_n beside `start`, by Newton's method. The Christoffel–Darboux identity gives
+/// the slope at a root: 1/p_n′ = b_n p_(n−1) / Σ p_k², summed over k < n.
 fn refined_root<R: Real>(recurrence: &[R], start: f64) -> R {
     let n = recurrence.len();
     let shortfall = R::bits().div_ceil(STARTING_BITS);

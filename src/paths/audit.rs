@@ -87,7 +87,7 @@ fn drift(nodes: &[Node], samples: &Samples, vectors: &DMatrix<f64>) -> f64 {
 }
 
 impl Space<'_> {
-    /// The parts into which a measured element must be divided, or `None` if its nodes do it justice.
+    /// The parts into which a measured element must be divided, or `None` if the two rules agree within `allowance`.
     pub(super) fn audit(
         &self,
         element: &Element,

@@ -87,7 +87,8 @@ impl Circle {
         self.turned(value, -turns)
     }
 
-    /// The copies of a set of values that meet the range: two where the set lies across the seam.
+    /// The copies of a set of values that meet the range: two where the set lies across the *seam*, at which the ends
+    /// of the range join.
     fn copies<E: Enclosure>(&self, values: E) -> Vec<E> {
         let turns_at = |value: f64| ((value - self.low.rounded) / self.period()).floor();
         let first = turns_at(values.real_part().low());
@@ -226,6 +227,7 @@ impl Axis {
         axis
     }
 
+    /// Their ratio below/above is the origin's times exp(u). With one end, only the gap to that end changes.
     fn gaps(&self, u: f64) -> Gaps {
         let mut gaps = Gaps {
             below: f64::INFINITY,
@@ -255,6 +257,7 @@ impl Axis {
         is_near(&self.low, below) || is_near(&self.high, above)
     }
 
+    /// With two ends θ′ = below·above/(below + above), as for the logistic function. With one, θ′ is the gap to it.
     pub(super) fn derivatives(&self, u: f64) -> Derivatives {
         let Gaps { below, above } = self.gaps(u);
         match (&self.low, &self.high) {

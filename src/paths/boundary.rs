@@ -14,7 +14,7 @@ use crate::error::{ErrorKind, Result};
 
 /// A guess takes at most one in this many of the elements that a curve may have, which leaves room for splitting.
 const GUESS_DIVISOR: usize = 8;
-/// A guess longer than this starts as two elements.
+/// A guess longer than this in the metric starts as two elements.
 const LONG: f64 = 3.0;
 /// The accuracy of a length that only guides a search.
 pub(super) const ROUGH_LENGTH_ACCURACY: f64 = 1e-5;
@@ -28,7 +28,7 @@ const LEAST_STAGE: f64 = 1e-5;
 const STAGE_GROWTH: f64 = 1.8;
 const STAGE_SHRINKAGE: f64 = 3.0;
 
-/// How often a geodesic is divided after an audit, and after how many times it is marched afresh.
+/// The most audits of one geodesic, and the round, from 0, in which it is found afresh by shooting and not relaxed.
 const MAX_AUDITS: usize = 10;
 const AUDITS_BEFORE_SHOOTING: usize = 4;
 /// Relaxing it again gets one part in this many of the work, so that shooting has its turn.

@@ -42,6 +42,7 @@ pub(super) struct Parts {
     pub continuous: usize,
 }
 
+/// What is bounded along the paths of one model. The parts are compiled only when they are first needed.
 pub(super) struct Bounds<'a> {
     definition: &'a Definition,
     /// The closed forms, if there are any.
@@ -227,7 +228,8 @@ fn density_at_centres(distribution: &Distribution) -> Vec<Expr> {
     values
 }
 
-/// The logarithm of each constraint's excess, which has no bound across a gap in the domain.
+/// The logarithm of each constraint's excess, the amount by which it holds. That has no bound across a gap in the
+/// domain, so a path cannot step over one unseen.
 fn barriers(definition: &Definition) -> impl Iterator<Item = Expr> {
     let domain = &definition.domain;
     let (ranges, constraints) = domain.inequalities.split_at(domain.range_count);

@@ -22,6 +22,7 @@ const MAX_COPIES: usize = 64;
 /// The significant digits of a place in a message.
 const DESCRIBED_DIGITS: usize = 6;
 
+/// An axis for each parameter. With a `pole`, two of them are taken as polar coordinates of a plane.
 #[derive(Clone, Debug)]
 pub(super) struct Chart {
     pub axes: Vec<Axis>,
@@ -85,7 +86,8 @@ impl Chart {
         coordinates.any(|(axis, u)| axis.is_near_end(*u, share))
     }
 
-    /// An end of a range that `place` is nearer to than the origin and `other` are, by the logarithm `margin`.
+    /// An end of a range, as `name = value`, towards which `place` lies beyond both the origin and `other` by more
+    /// than `margin` in a logarithmic coordinate.
     pub(super) fn edge_near(
         &self,
         place: &DVector<f64>,

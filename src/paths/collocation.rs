@@ -1,8 +1,11 @@
 //! The geodesic equation ẍ + Γ(ẋ, ẋ) = 0, linearised about a curve and collocated at its elements' inner nodes.
 //!
+//! Newton's correction δ to the curve x solves δ̈ + 2Γ(ẋ, δ̇) + δ^j ∂_jΓ(ẋ, ẋ) − damping·δ = −ẍ − Γ(ẋ, ẋ).
+//!
 //! Each element's inner nodes are eliminated first (static condensation), which leaves its Newton correction as an
 //! affine function of the corrections at its two ends. Continuity of the velocity then gives a block tridiagonal system
-//! for the joints. See Ascher, Mattheij and Russell (1995) for the scheme, and Trefethen (2000) for the derivatives.
+//! for the *joints*, where elements meet. See Ascher, Mattheij and Russell (1995) for the scheme, and Trefethen (2000)
+//! for the derivatives.
 
 use nalgebra::{DMatrix, DMatrixView, DVector, DVectorView};
 
@@ -257,7 +260,8 @@ impl Joints {
         solution.columns(1, solution.nrows())
     }
 
-    /// Whether the determinant of those fields changes sign on the way. A shorter path then lies nearby.
+    /// Whether the determinant of those fields, which is 1 at the end, is negative at some node. A shorter path then
+    /// lies nearby. A conjugate point of even multiplicity does not change the sign, and is not seen.
     pub(super) fn has_conjugate_point(&self, condensed: &[Condensed]) -> bool {
         condensed.iter().enumerate().any(|(index, element)| {
             let n = element.corrections.dimension();
@@ -338,7 +342,8 @@ impl Space<'_> {
         Ok(gradients)
     }
 
-    /// A step from the coordinate `u` that is short beside its element, and long beside rounding.
+    /// A step from the coordinate `u` that is short beside its element, and long beside rounding. `speed` is in the
+    /// element's own time, and so is about its length. `scale_factor` is √g_ii for the axis.
     fn difference_step(&self, axis: usize, u: f64, speed: f64, scale_factor: f64) -> f64 {
         let mut rounding = f64::EPSILON * u.abs();
         if self.connection.rounds() {

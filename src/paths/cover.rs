@@ -2,7 +2,10 @@
 //!
 //! With the tensors in closed form, [`cover_tensors`] proves them analytic about each piece, and bounds the error of a
 //! Gauss rule on it. Otherwise, and wherever they are not analytic, [`cover_parts`] does the same for each part of the
-//! model's formula, and finds the isolated places at which one has a kink, a jump or a pole.
+//! model's formula (each call and power in it), and finds the *breaks*: the isolated places at which one has a kink, a
+//! jump or a pole.
+//!
+//! Spans and their widths are in a time that runs from 0 to 1 over all that is to be covered.
 
 use super::bounds::{Parts, Tensors};
 use super::span::Span;
@@ -48,9 +51,9 @@ const TOUCHING: f64 = 4.0 * NARROWEST;
 /// A gap between two breaks is compared with the places this many of its widths before and after it.
 const GAP_SURROUNDINGS: f64 = 4.0;
 
-/// A break is left inside a piece that starts this share of the original piece before it.
+/// A break gets a short piece of its own. That starts a *margin* before it, which is this share of the original piece.
 const BRACKET: f64 = 1e-3;
-/// That piece ends after this share of the same margin, so that its middle node does not fall on the break.
+/// It ends this share of the margin after the break, so that its middle node does not fall on the break.
 const BRACKET_ASYMMETRY: f64 = 0.7;
 /// No piece is cut off that is shorter than this share of the margin.
 const LEAST_BRACKET: f64 = 0.1;
@@ -123,14 +126,16 @@ fn log2_bound(tensors: &Tensors, entries: &[Disc]) -> f64 {
     largest
 }
 
-/// The error of the Gauss rule in a function's mean, over its bound on the Bernstein ellipse with this parameter.
-/// Trefethen (2008) gives it for the integral over [−1, 1], by a rule of n + 1 nodes.
+/// The error of the Gauss rule in a function's mean, over its bound on the Bernstein ellipse with parameter ρ, the
+/// `ratio`. For n + 1 nodes it is (32/15) ρ⁻²ⁿ/(ρ² − 1): half of what Trefethen (2008) gives for the integral over
+/// [−1, 1].
 fn gauss_error(ratio: f64) -> f64 {
     let n = GAUSS_NODES as i32 - 1;
     32.0 / 15.0 / (ratio * ratio - 1.0) * ratio.powi(-2 * n)
 }
 
-/// Into how many equal parts a piece must be cut, for the Gauss rule to be within its error on each.
+/// Into how many equal parts a piece must be cut, for the Gauss rule to be within its error on each. The tensors are
+/// at most 2^`log2_bound` on the piece's disc, and Cauchy's estimate of their derivatives costs a factor of 1/`TUBE`.
 fn equal_parts(log2_bound: f64) -> Option<usize> {
     (1..=MAX_EQUAL_PARTS).find(|parts| {
         // The disc reaches as far beyond each part as it does beyond the whole piece.
@@ -173,7 +178,8 @@ fn is_tame(part: &Disc) -> bool {
         || part.modulus().low() >= HUGE
 }
 
-/// A part without a value everywhere counts as steady: the breaks and the parts inside it speak for it.
+/// Whether a part's bounds show that it hardly changes. One that is undefined somewhere counts as steady: the breaks
+/// and the parts inside it speak for it.
 fn is_steady(part: &Interval) -> bool {
     match part.mignitude() {
         _ if !part.is_defined() => true,

@@ -24,7 +24,7 @@ pub(super) struct Element {
     pub offsets: DMatrix<f64>,
     /// The speed at each node in local time, as a row.
     pub speeds: DMatrix<f64>,
-    /// The greatest length of a unit step along each axis.
+    /// The length √g_ii of a unit step along each axis, at the node where it is greatest.
     pub scale_factors: DVector<f64>,
     /// The length by which the polynomial may miss the curve, going by its last coefficients.
     pub truncation_error: f64,
@@ -121,7 +121,7 @@ impl Element {
         self.speeds.tr_dot(&RULE.integral.column(DEGREE))
     }
 
-    /// About how much length the nodes may miss.
+    /// About how much length the nodes may miss: the larger of the speed's last two Chebyshev coefficients.
     pub(super) fn length_error(&self) -> f64 {
         (&self.speeds * &RULE.tail).amax()
     }

@@ -24,7 +24,7 @@ const EVEN_JOINTS: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
 /// A curve written as `mu=t,sigma=1+t^2`.
 pub(crate) struct TypedCurve {
-    /// Those of the parameters and then the constants.
+    /// A formula for each parameter, and then for each constant.
     formulas: Vec<Expr>,
 }
 

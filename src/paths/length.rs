@@ -21,6 +21,7 @@ const NARROWEST: f64 = 1e-13;
 /// No equations are kept, so there is room for this many times a geodesic's elements.
 const ROOM: usize = 4;
 
+/// An element, and whether a finer rule has confirmed its length.
 struct Piece {
     element: Element,
     is_audited: bool,

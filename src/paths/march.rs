@@ -23,27 +23,30 @@ const AUDIT_SLACK: f64 = 10.0;
 const SPEED_SLACK: f64 = 1e3;
 /// After an element that succeeds, the next is this many times as wide.
 const GROWTH: f64 = 1.5;
-/// A step of Newton's that is longer than this shows that the element is too long.
+/// A step of Newton's that is longer than this in the metric shows that the element is too long.
 const LONGEST_STEP: f64 = 3.0;
 /// A rough connection serves until the steps are this share of the element.
 const ROUGH_STEP: f64 = 1e-5;
-/// A march whose elements are wider than this will soon be done, and is worth more work where points are costly.
+/// A march whose elements take more than this share of the whole time will soon be done, and is worth more work where
+/// points are costly.
 const WIDE: f64 = 0.01;
 /// The narrowest element, as a share of the time so far, and at the very start.
 const NARROWEST: f64 = 1e-13;
 const NARROWEST_FIRST: f64 = 1e-30;
-/// A march that fails has run to the edge of a range, if it is nearer than its start by this logarithm.
+/// A march that fails has run to the edge of a range, if a logarithmic coordinate has moved this far towards it: the
+/// gap is then about 1/3000 of what it was.
 const EDGEWARD: f64 = 8.0;
 
 /// The most marches that are aimed at one point.
 const MAX_SHOTS: u8 = 25;
 /// After one that fails, the change of the velocity is cut to this share.
 const SHOT_SHRINK: f64 = 0.25;
-/// Such a march needs fewer digits, and one that misses by less than this share of its length is left to collocation.
+/// An aimed march holds its elements only to the first of these shares. One that misses by less than the second share
+/// of its length is left to collocation.
 const SHOT_ACCURACY: f64 = 1e-8;
 const NEAR_MISS: f64 = 1e-6;
 
-/// Where a march is, with the derivatives of that in the velocity with which it began.
+/// Where a march is. The *sensitivities* are the Jacobians of the place and the velocity in the starting velocity.
 struct State {
     place: DVector<f64>,
     velocity: DVector<f64>,

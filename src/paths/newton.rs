@@ -17,20 +17,20 @@ const FREE_ITERATIONS: usize = 2;
 const STALLED: f64 = 0.5;
 /// Steps that stall within this many times the accuracy are rounding error.
 pub(super) const ROUNDING_SLACK: f64 = 30.0;
-/// The next step is taken to be this many times the square of the last, relative to the length…
+/// The next step is predicted as this many times the square of the last, over the curve's length or 1 if that is less…
 const QUADRATIC_CONSTANT: f64 = 10.0;
 /// …but no less than this share of it, since the Jacobian is from differences.
 const BEST_CONTRACTION: f64 = 1e-3;
 /// A last step of more than this share of the accuracy has moved the nodes enough to change their speeds.
 const STALE_SPEEDS: f64 = 0.1;
-/// Elements are split only once the steps are shorter than this, since until then the curve will move.
+/// Elements are split only once the steps are shorter than this in the metric, since until then the curve will move.
 const NEAR: f64 = 0.3;
 /// The speed's own polynomial need be no closer than this, since its integral is much closer.
 const SPEED_ACCURACY: f64 = 1e-8;
 
 /// A damped step that has stalled is a drift along a family of geodesics, if it is shorter than this.
 const MAX_DRIFT: f64 = 0.03;
-/// The most secant steps along such a family, and the longest.
+/// The most secant steps along such a family, and the longest in the metric.
 const MAX_SECANT_STEPS: usize = 30;
 const LONGEST_SECANT_STEP: f64 = 0.2;
 
@@ -166,6 +166,7 @@ impl Space<'_> {
         }
     }
 
+    /// Applies one Newton correction to the whole of `curve`, which also brings its far end to `end`.
     fn step(&self, curve: &mut Curve, end: &DVector<f64>, damping: f64) -> Result<Step> {
         if curve.elements.len() > max_elements(end.len()) {
             return Err(unconverged());
@@ -288,6 +289,7 @@ impl Space<'_> {
 
 /// The errors past which an element is split.
 struct ErrorLimits {
+    /// On an element's truncation error, as a length in the metric.
     truncation: f64,
     /// Lengths are judged only once the curve has stopped moving.
     length: Option<f64>,

@@ -110,7 +110,8 @@ impl Pole {
         inverse
     }
 
-    /// What the change of coordinates adds to Γ_ij^k v^i, where v is `direction`.
+    /// What the change of coordinates adds to Γ_ij^k v^i, where v is `direction`: multiplication by −v/(1 + z), since
+    /// the second derivative of log(1 + z) over its first is −1/(1 + z).
     pub(super) fn connection_form(&self, place: &[f64], direction: &[f64]) -> DMatrix<f64> {
         let zeros = DMatrix::zeros(place.len(), place.len());
         self.with_block(

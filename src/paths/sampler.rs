@@ -23,9 +23,9 @@ const GROUP: usize = 8;
 const POINT_STEPS: u64 = 250;
 /// And those for each coordinate that is written out exactly.
 const EXACT_STEPS: u64 = 500;
-/// A point is moved by this many roundings to see whether one matters.
+/// To see whether rounding a point to doubles matters, each value is moved by about this many times ε of itself.
 const ROUNDINGS: f64 = 1000.0;
-/// It does if it changes the metric by this share.
+/// It matters if one such ε changes an entry g_ij by more than this share of √(g_ii g_jj).
 const NOTICEABLE: f64 = 1e-11;
 /// The significant digits of a point in a message.
 const DESCRIBED_DIGITS: usize = 10;
@@ -155,7 +155,9 @@ fn is_same_metric(n: usize, first: &[f64], second: &[f64]) -> bool {
 pub(super) struct Sampler<'a> {
     request: &'a Request,
     kernel: Kernel,
+    /// The values of the symbols that are not parameters, which stay fixed along a path.
     constants: Vec<Value>,
+    /// It is `Exact` if the metric at either end of the path does not survive rounding that end to doubles.
     pub digits: Digits,
     /// Whether a search can do without quadrature in raised precision.
     is_double_enough: bool,

@@ -16,7 +16,7 @@ use super::value::Value;
 use crate::budget;
 use crate::error::{Error, ErrorKind, Result};
 
-/// The share of its length that a polygon must gain at each step, before each try at Newton's method.
+/// Shortening pauses for a try at Newton's method once a step gains less than each of these shares of the length.
 const LEAST_GAINS: [f64; 3] = [1e-3, 1e-5, 1e-8];
 /// A shortened polygon may be shorter or longer than its geodesic by this factor.
 const POLYGON_SLACK: f64 = 1.1;
@@ -24,7 +24,8 @@ const POLYGON_SLACK: f64 = 1.1;
 const RIVAL_MARGIN: f64 = 1.001;
 /// A curve is worth measuring only if it seems shorter by this factor.
 const ROUGH_MARGIN: f64 = 1.01;
-/// The steps for a short check. Once a geodesic is known, each other route gets this, and twice what the first took.
+/// The counted steps of work for a short check. Once a geodesic is known, each other route gets this, and twice what
+/// the first took.
 const CHECK_STEPS: u64 = 15_000_000;
 /// Each attempt leaves one part in this many of the work for those after it.
 const RESERVE_DIVISOR: u64 = 4;
@@ -47,10 +48,11 @@ enum Solver {
     Newton,
     /// Newton's method from a shortened polygon.
     Shortening,
-    /// For ends that are conjugate, or nearly so.
+    /// Newton's method with damping, for ends that are conjugate, or nearly so, as opposite points of a sphere are.
     DampedNewton,
-    /// For a thin layer of the metric.
+    /// Aiming the first velocity, for a *thin layer*: a short stretch of the path over which the metric changes fast.
     Shooting,
+    /// Moving the far end out along the guess in stages.
     Continuation,
 }
 
@@ -78,7 +80,9 @@ enum Obstacle {
     Beaten,
     /// The model itself refused a place.
     Refused,
+    /// A shortened polygon ran towards an end of a parameter's range.
     Edge,
+    /// The model is not smooth along the straight line, as where the metric jumps or has a pole.
     NotSmooth,
 }
 
@@ -97,6 +101,7 @@ struct Rival {
     is_measured: bool,
 }
 
+/// The state of one search. A `route`, here and in the structs above, is an index into `routes`.
 struct Search<'a> {
     space: Space<'a>,
     routes: &'a [Route],
@@ -213,7 +218,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Tries each of `solvers` from each guess that suits it, until the route is settled.
+    /// Tries each of `solvers` from each guess that suits it, until the route is *settled*: a solver has converged on
+    /// it, and no rival beats the best geodesic so far.
     fn follow(&mut self, index: usize, solvers: &[Solver]) -> Result<()> {
         let route = &self.routes[index];
         let chart = &route.chart;
@@ -305,7 +311,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// A geodesic at its nodes, of the rough connection.
+    /// A curve that meets the geodesic equation at its nodes, for the *rough* connection, which has fewer digits.
     fn solve_roughly(
         &mut self,
         route: usize,

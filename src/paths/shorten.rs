@@ -2,6 +2,9 @@
 //!
 //! That gives Newton's method a start that straight lines cannot: near a geodesic however far apart the ends are, and
 //! near one that is locally shortest.
+//!
+//! The energy is Σ sᵀ(g + g′)s/(2L) over the sides s, where g and g′ are the metrics at a side's ends. L is the side's
+//! length before the step and is held fixed, so at the start of each step the energy equals the polygon's length.
 
 use std::f64::consts::SQRT_2;
 
@@ -16,15 +19,17 @@ use crate::error::Result;
 use crate::numeric::Random;
 use crate::numeric::line_search::{Backtracking, trust_factor};
 
+/// The sides of a first polygon, before corners are added at features, and the limit on refining it.
 const FIRST_SIDES: usize = 8;
 const MAX_SIDES: usize = 120;
 /// The first corners are at even times raised to this power, so that none falls on a kink in the very middle.
 const UNEVENNESS: f64 = 1.03;
-/// They are moved off the guess by up to this share of its length, and at most by this length.
+/// They are moved off the guess by up to this share of its length, and at most by this length in the metric.
 const JITTER_SHARE: f64 = 0.02;
 const MAX_JITTER: f64 = 0.1;
 const JITTER_SEED: u64 = 5;
 
+/// The most steps of descent in one shortening.
 const MAX_STEPS: usize = 1000;
 const LINE_SEARCH: Backtracking = Backtracking {
     shrink: 0.4,
@@ -48,10 +53,13 @@ pub(super) struct Polygon {
     samples: Samples,
 }
 
-/// The side that minimises the energy is `compliance` × tension − `sag`, as in a loaded chain of springs.
+/// The side that minimises the energy is `compliance` × tension − `sag`, as in a loaded chain of springs. The tension
+/// is the Lagrange multiplier that makes the sides add up to the chord, and is the same for all of them.
 #[derive(Clone)]
 struct Spring {
+    /// The inverse of the side's stiffness (g + g′)/L.
     compliance: DMatrix<f64>,
+    /// The compliance times the load, which is the sum of the forces on the inner corners beyond the side.
     sag: DVector<f64>,
 }
 
@@ -269,7 +277,7 @@ impl Space<'_> {
         }
     }
 
-    /// Descends until a full step would gain less than `least_gain`, as a share of the length.
+    /// Descends until a step, scaled up to a full one, gains less than `least_gain` as a share of the length.
     pub(super) fn shorten(&self, mut polygon: Polygon, least_gain: f64) -> Polygon {
         let mut step_length = 1.0f64;
         for _ in 0..MAX_STEPS {

@@ -23,7 +23,7 @@ const BESIDE: f64 = 1e-13;
 const ASYMMETRY: f64 = 3.0;
 /// A break is not examined if a span of this many such distances about it reaches an end of the curve.
 const CLEARANCE: f64 = 8.0;
-/// A break that is wider than this is more than rounding, and may be a gap in the domain.
+/// A break that is wider than this, in an element's time, is more than rounding, and may be a gap in the domain.
 const GAP: f64 = 1e-11;
 /// A curve that needs a piece shorter than this share of it crosses a thin layer.
 const THIN: f64 = 1.0 / 100.0;

@@ -184,7 +184,7 @@ struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    /// Writes the first matrix of each place.
+    /// Writes the first matrix of each place: the metric in stretched coordinates, g_ij θ′_i θ′_j.
     fn write_metrics(&self, output: &mut [f64]) {
         let Self { n, count, .. } = *self;
         let outputs = output.chunks_mut(output.len() / count);
@@ -198,6 +198,7 @@ impl Batch<'_> {
     }
 
     /// Writes Γ_ij^k v^i as matrix number `matrix` of each place. `direction` has v for one place after another.
+    /// In stretched coordinates the symbol is Γ_ij^k θ′_i θ′_j/θ′_k, plus θ″/θ′ where i = j = k.
     fn write_connection_forms(&self, direction: &[f64], matrix: usize, output: &mut [f64]) {
         let Self { n, count, .. } = *self;
         let mut velocities = Vec::with_capacity(n * count);
@@ -247,7 +248,8 @@ impl Batch<'_> {
     }
 }
 
-/// Takes one place's matrices from stretched coordinates into a pole's plane.
+/// Takes one place's matrices from stretched coordinates into a pole's plane. With the Jacobian J, the metric g
+/// becomes JᵀgJ, and a connection form ω becomes J⁻¹ωJ plus the term from the change of coordinates itself.
 fn into_plane(pole: &Pole, place: &[f64], directions: &[&[f64]], matrices: &mut [f64]) {
     let n = place.len();
     let jacobian = pole.jacobian(place);

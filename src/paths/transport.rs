@@ -123,6 +123,7 @@ impl Space<'_> {
         )))
     }
 
+    /// Measures `element` and carries `vector`, which is in the chart, over it, unless its nodes are too few for that.
     fn carry_over(&self, element: &mut Element, vector: &DVector<f64>) -> Result<Outcome> {
         let places: Vec<f64> = element.nodes().collect();
         let samples = self.sample(&places, &[element.tangents().as_slice()])?;

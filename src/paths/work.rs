@@ -10,7 +10,8 @@ const QUICK_STEPS: u64 = 250_000_000;
 const FEW_PARAMETERS: usize = 3;
 /// Where points are so costly that fewer than this would be sampled, a quick search would find nothing.
 const LEAST_POINTS: u64 = 2000;
-/// The shortest path takes two steps on one element, each with a difference along every axis at each node.
+/// The cheapest search takes two Newton steps on one element, and so samples about this many nodes. Each also needs a
+/// difference along every axis.
 const LEAST_NODES: u64 = 24;
 /// A path that has been found may take this many times the limit to get all its digits.
 const FINISHING: u64 = 4;

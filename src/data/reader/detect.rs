@@ -8,7 +8,7 @@ use super::preview::{Preview, Row};
 use super::quotes;
 use crate::error::{Error, Result};
 
-/// So many rows must look as if they had R's row names.
+/// R's row names are recognised only if all of the first rows, up to this many, seem to have one.
 const ROW_NAME_ROWS: usize = 100;
 /// A message about a missing header shows the widest of this many rows, and this much of it.
 const SHOWN_ROWS: usize = 5;

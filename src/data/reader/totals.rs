@@ -43,11 +43,11 @@ const SUMMARIES: &[&str] = &[
     "moyenne",
 ];
 
-/// Longer cells, in bytes, are notes.
+/// A cell of more bytes than this is a note, and not a label.
 const MAX_LABEL: usize = 48;
 /// How far a total may be from the sum, relative to it, since both may have been rounded for display.
 const DISPLAY_ROUNDING: f64 = 2e-3;
-/// Any row may happen to equal one other.
+/// A total must sum at least this many rows, since any row may happen to equal one other.
 const MIN_SUMMED_ROWS: usize = 2;
 /// The most labelled rows that are remembered. A label that comes so often is a category.
 const MAX_LABELLED: usize = 10_000;

@@ -149,7 +149,7 @@ pub fn kl(p: &[f64], q: &[f64]) -> Result<f64> {
     Ok(kl_sum(p, q))
 }
 
-/// The limit of a function that has these two values on its way there. One that still moves so far out is infinite.
+/// The limit of a function that has these two values on its way there. If they still differ, it is taken as infinite.
 fn limit([near, nearer]: [f64; 2]) -> f64 {
     if (nearer - near).abs() <= SETTLED * (1.0 + near.abs()) {
         return nearer;

@@ -35,7 +35,7 @@ struct Tangent {
     lower_bound: f64,
 }
 
-/// A source and its distortions, less the least distortion of each symbol. The curve then starts at D = 0.
+/// A source and its distortions d(x, y), less the least distortion of each symbol x. The curve then starts at D = 0.
 struct Curve {
     source: DVector<f64>,
     distortions: DMatrix<f64>,
@@ -53,7 +53,10 @@ fn price(slope: f64, distortion: f64) -> f64 {
 }
 
 impl Curve {
-    /// Minimises rate + `slope` × distortion, over the distribution of the descriptions.
+    /// Minimises rate + `slope` × distortion, over the distribution q of the descriptions.
+    ///
+    /// For the source p, that is to maximise Σ_x p(x) log Z(x), where Z(x) = Σ_y q(y) w(x, y) and w = exp(−slope·d).
+    /// Each step multiplies q(y) by c(y) = Σ_x p(x) w(x, y)/Z(x), and at most the greatest log c(y) is left to gain.
     fn tangent(&self, slope: f64) -> Result<Tangent> {
         // The best code describes x as y with a probability proportional to this weight, times that of y.
         let weights = self.distortions.map(|own| (-price(slope, own)).exp());
@@ -85,6 +88,7 @@ impl Curve {
         })
     }
 
+    /// R at the level: midway between the chord above it and the best tangent below, once they are close.
     fn rate(&self) -> Result<f64> {
         // The coarse code has more distortion than the level, and the fine one has no more. At first the one always
         // gives the same description, and the other has no distortion.

@@ -20,11 +20,11 @@ const MAX_ITERATIONS: usize = 200;
 
 // These three are lengths of the scoring step.
 
-/// The root is reached.
+/// Below this, the root is reached.
 const CONVERGED: f64 = 1e-10;
-/// Newton's method will finish in a step or two, so it goes on even if the work is spent.
+/// Below this, Newton's method will finish in a step or two, so it goes on even if the work is spent.
 const CLOSING: f64 = 1e-6;
-/// Newton's step is worth trying.
+/// Below this, Newton's step is worth trying.
 const NEAR: f64 = 0.1;
 
 /// The length of the differences that give the Jacobian for Newton's step.
@@ -54,6 +54,7 @@ pub(super) struct Firth<'a> {
     pub engine: &'a Engine,
     pub objective: &'a Objective<'a>,
     pub design: &'a Design,
+    /// The total weight of the rows. The estimate's bias is that from one observation, divided by this.
     pub observations: f64,
 }
 

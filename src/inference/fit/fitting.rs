@@ -23,7 +23,7 @@ const NEAR_ZERO: f64 = 1e-3;
 
 /// What a fit is asked to do.
 pub(crate) struct Fitting<'a> {
-    /// That of the distribution under KL.
+    /// The distribution's engine under KL, whose metric is the Fisher information.
     pub engine: &'a Engine,
     pub distribution: &'a Distribution,
     pub data: &'a Data,

@@ -164,6 +164,7 @@ impl Sample<'_> {
 pub(super) struct SampleLikelihood<'a> {
     pub likelihood: &'a Likelihood,
     pub sample: &'a Sample<'a>,
+    /// Where the model has them, they give the likelihood without a pass over the rows.
     statistics: Option<SufficientStatistics>,
 }
 
@@ -208,7 +209,8 @@ impl<'a> SampleLikelihood<'a> {
 
     /// The length of the error that double precision makes in the gradient.
     ///
-    /// A bound allows for no cancelling between rows. So where it is notable, the error is measured on a `subsample`.
+    /// The bound assumes that the rows' errors never cancel. So where it is notable, the error is measured on a
+    /// `subsample`.
     pub(super) fn gradient_error(
         &self,
         point: &[f64],

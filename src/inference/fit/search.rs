@@ -27,7 +27,7 @@ pub(super) struct Search<'a> {
     pub subsample: Option<SampleLikelihood<'a>>,
     /// The user's start, which takes the place of a multistart search and a scan.
     pub start: Option<&'a [f64]>,
-    /// Each stage renews it.
+    /// The limit on work. Each stage of the search gets the whole of it afresh.
     pub limit: SearchLimit,
 }
 

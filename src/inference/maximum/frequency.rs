@@ -16,7 +16,8 @@ use crate::tape::Tape;
 const PHASE_STEP: f64 = 0.7;
 /// The phases are followed at the rows with the extreme value of a column, and at this many others.
 const FOLLOWED_ROWS: usize = 4;
-/// Spreads of phase that differ by less than this, in radians, are those of one frequency and not of two aliases.
+/// Spreads of phase that differ by less than this, in radians, are those of one frequency and not of two *aliases*:
+/// different frequencies that fit the rows equally well.
 const SAME_SPREAD: f64 = 1.0;
 /// Where the grid could not cover the range, the best maximum must lead the next by this much in the total
 /// log-likelihood, and by this multiple of the spread of the rest. Peaks that are made by noise are close together.
@@ -61,7 +62,7 @@ fn phases_in(expr: &Expr) -> Vec<Expr> {
 }
 
 impl Frequency {
-    /// Those of `density`, which is a function of the domain's symbols and of the `columns` of `rows`.
+    /// The frequencies of `density`, which is a function of the domain's symbols and of the `columns` of `rows`.
     pub(crate) fn all(
         domain: &Domain,
         density: &Expr,

@@ -17,7 +17,7 @@ const ERROR_MARGIN: f64 = 2.0;
 
 /// Axes that are orthonormal in the metric at a point. In them, the expected information is the identity.
 pub(crate) struct OrthonormalFrame {
-    /// Each column is one axis, as a change of the parameters.
+    /// Each column is one axis, as a change of the parameters. It is L⁻ᵀ, for the Cholesky factor L of the metric.
     pub(super) axes: DMatrix<f64>,
     /// The length of the spacing of doubles there.
     pub(super) resolution: f64,
@@ -41,6 +41,7 @@ impl OrthonormalFrame {
         self.axes.tr_mul(gradient)
     }
 
+    /// A gradient's length in the inverse metric, √(∇ᵀg⁻¹∇).
     pub(crate) fn length(&self, gradient: &DVector<f64>) -> f64 {
         self.components(gradient).norm()
     }
@@ -51,7 +52,7 @@ impl OrthonormalFrame {
     }
 }
 
-/// The length of the spacing of doubles at `point`.
+/// The length in the metric of the spacing of doubles at `point`, bounded as ε Σ √g_ii |θ_i|.
 pub(super) fn resolution(metric: &DMatrix<f64>, point: &[f64]) -> f64 {
     let spacing =
         |axis: usize| metric[(axis, axis)].abs().sqrt() * point[axis].abs() * f64::EPSILON;
@@ -93,6 +94,7 @@ impl Differences<'_> {
         estimates.find(is_settled)
     }
 
+    /// Minus the Hessian in the frame, by a difference of the gradient over this signed `distance` along each axis.
     fn one_sided(&self, distance: f64) -> Option<DMatrix<f64>> {
         let mut columns = Vec::new();
         for axis in self.frame.axes.column_iter() {
@@ -102,6 +104,7 @@ impl Differences<'_> {
         Some(DMatrix::from_columns(&columns))
     }
 
+    /// The mean of the forward and backward differences. Its error is their disagreement, plus the offsets' rounding.
     fn central(&self, probe: f64) -> Option<ObservedInformation> {
         let forward = self.one_sided(probe)?;
         let backward = self.one_sided(-probe)?;

@@ -16,7 +16,7 @@ const STARTS_IN_MANY_DIMENSIONS: usize = 2;
 const AGREEING_STARTS: usize = 3;
 /// Each start is drawn from a spread that is wider by this much than the one before.
 const SPREAD_GROWTH: f64 = 0.4;
-/// Each start after the first does without one guess in this many, so that they do not all end at the same place.
+/// Each start after the first drops, at random, one guess in this many, so that they do not all end at the same place.
 const DROPPED_GUESSES: usize = 3;
 /// How often all the parameters are given guesses at once.
 const JOINT_DRAWS: usize = 30;

@@ -54,7 +54,7 @@ struct FrequencyScan {
     most_places: u64,
     peaks: usize,
     troughs: usize,
-    /// In the order of ascents, every so many is from a trough.
+    /// One in this many ascents is from a trough, beginning with the second.
     trough_spacing: usize,
     /// This many ascents are made whatever they cost.
     least_ascents: usize,
@@ -100,7 +100,8 @@ impl Scan<'_> {
         scan.rounds(search.best, fineness)
     }
 
-    /// There is none if the parameters are too many, or the search spent all its work without converging.
+    /// How finely the first round scans. There is none if the parameters are too many, or the search spent all its
+    /// work without converging.
     fn first_fineness(&self, search: &Multistart) -> Option<&'static Fineness> {
         let has_converged = search.best.has_converged();
         let is_hopeless = !has_converged && self.objective.limit.is_spent();
@@ -145,6 +146,7 @@ impl Scan<'_> {
         }
     }
 
+    /// The refusal when the grid did not cover a frequency's range, and no maximum stood out.
     fn too_wide(&self, frequency: &Frequency) -> Error {
         let name = &self.objective.domain.symbols[frequency.axis].name;
         let message = format!(

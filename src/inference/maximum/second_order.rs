@@ -21,7 +21,7 @@ const ACCURACY: f64 = 5e-9;
 /// A point with a longer gradient, or a longer Newton step, is too far from a maximum to be tested.
 const MAX_GRADIENT: f64 = 0.1;
 const MAX_NEWTON_STEP: f64 = 1e-2;
-/// From so near, Newton's method reaches the accuracy in three.
+/// From so near, Newton's method should reach the accuracy in three steps, which leaves two to spare.
 const MAX_NEWTON_STEPS: usize = 5;
 
 /// The steps by which a saddle is left, of which the first that stays in the model is taken.

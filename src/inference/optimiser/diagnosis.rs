@@ -1,5 +1,7 @@
 //! The stopping rule for a loss that may have no minimum.
 //!
+//! The *natural step* is −g⁻¹∇loss, for the metric g.
+//!
 //! A short natural step does not show convergence. Where a scale runs to zero or a slope to infinity, the model
 //! hardly changes, so steps are short in the metric while they stay long in the coordinates. The rules here compare the
 //! two. They decide whether a user is told that there is no estimate, and which way the search was going.
@@ -15,7 +17,7 @@ use crate::inference::work::{RunLimit, SearchLimit};
 
 /// At a stationary point the natural step is short both in the metric and in the coordinates.
 struct Convergence {
-    /// The length at which to stop.
+    /// The step's length in the metric at which to stop.
     metric_length: f64,
     /// The length that is accepted once rounding keeps it from falling further.
     stalled_length: f64,
@@ -80,7 +82,7 @@ const UNDERFLOW: Underflow = Underflow {
 /// The natural step of one iteration, measured in both ways.
 struct Stride {
     metric_length: f64,
-    /// Its size. In a coordinate that has a unit, that is relative to the position.
+    /// Its largest component. One that is not stretched is divided by the largest coordinate, if that is above 1.
     coordinate_step: f64,
 }
 

@@ -101,7 +101,8 @@ pub(crate) struct Previous {
 }
 
 impl Previous {
-    /// The next direction. A negative share of the last one is taken as zero, which restarts the method.
+    /// The next direction, n + β × the last one, for the natural step n. Here β = ∇L·(n − n′)/(∇L′·n′), where a prime
+    /// marks the last iteration. A negative β is taken as zero, which restarts the method.
     fn conjugate(&self, gradient: &DVector<f64>, natural_step: &DVector<f64>) -> DVector<f64> {
         let change = natural_step - &self.natural_step;
         let share = gradient.dot(&change) / self.gradient.dot(&self.natural_step);
@@ -116,7 +117,7 @@ struct SecantPair {
 }
 
 impl SecantPair {
-    /// It is positive where the loss is convex along the step.
+    /// The product sᵀy of the step and the gradient's change. It is positive where the loss is convex along the step.
     fn curvature(&self) -> f64 {
         self.step.dot(&self.gradient_change)
     }

@@ -135,7 +135,7 @@ impl<'a, L: Loss> State<'a, L> {
         step.dot(&(&self.metric * step))
     }
 
-    /// Rounding may leave the square a little below zero, where the metric is nearly singular.
+    /// The length in the metric. Rounding may leave its square a little below zero, where that is nearly singular.
     pub(super) fn length(&self, step: &DVector<f64>) -> f64 {
         self.squared_length(step).abs().sqrt()
     }

@@ -17,7 +17,7 @@ const RELATIVE_ROUNDING: f64 = 1e-14;
 /// A secant step goes at most this many times as far as the step that it extrapolates from.
 const MAX_EXTRAPOLATION: f64 = 8.0;
 
-/// Forty of these take a step as low, with fewer evaluations.
+/// Forty of these shrink a step nearly as far as sixty halvings do, with fewer evaluations.
 const WOLFE_BACKTRACKING: Backtracking = Backtracking {
     shrink: 0.4,
     trials: 40,

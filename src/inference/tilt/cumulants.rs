@@ -173,6 +173,7 @@ fn symmetric<R: Real>(size: usize, entries: &[R]) -> DMatrix<f64> {
     matrix
 }
 
+/// The error is judged against |mean| + the standard deviation, since at the solution a mean may be zero.
 fn is_accurate_mean<R: Real>(mean: &R, variance: f64) -> bool {
     let size = variance.abs().sqrt() + mean.mid().abs();
     mean.radius() <= RELATIVE_ERROR * size + MEAN_ERROR

@@ -50,7 +50,8 @@ pub(super) struct Standing {
 }
 
 impl Standing {
-    /// Where the divergence tends, if what is left to gain falls exponentially in t, or as a power of it.
+    /// Where the divergence tends, if what is left to gain falls exponentially in t, or as a power of it. If c·t⁻ᵖ is
+    /// left, the step is t/(p + 1) and `gain` is p/(p + 1) of what is left, so that is gain/(1 − step/t).
     pub(super) fn limit(&self) -> f64 {
         self.divergence + self.gain / (1.0 - self.step_size / self.size)
     }

@@ -22,7 +22,7 @@ use crate::tape::enclosure::{Disc, Enclosure, Tail, halves, representative};
 
 /// The boxes that one branch and bound may examine, which take a few hundredths of a second.
 const MAX_BOXES: u64 = 4000;
-/// The middles of the first few are looked at in raised precision, where doubles leave the sign open.
+/// The middles of this many first boxes are looked at in raised precision, where doubles leave the sign open.
 const PRECISE_BOXES: u64 = 16;
 /// That precision, which also settles single outcomes of a discrete variable.
 const PRECISE_BITS: usize = 256;
@@ -229,7 +229,7 @@ impl<'a, S: SymbolValues> Combination<'a, S> {
         &self.feasibility.distribution.variables
     }
 
-    /// The outputs where the one variable is `x`.
+    /// The outputs where the distribution's only variable is `x`.
     fn along<E: Enclosure>(&self, x: E) -> Outputs<E> {
         let constant = |value: &Interval| E::constant(WideInterval::from(*value));
         let inputs: Vec<E> = self.fixed.iter().map(constant).chain([x]).collect();

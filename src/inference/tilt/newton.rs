@@ -33,7 +33,8 @@ const BACKTRACKING: Backtracking = Backtracking {
     shrink: 0.3,
     trials: 24,
 };
-/// The first trust radius, and the factor by which it grows when a step that it cut short succeeds.
+/// The first trust radius, and the factor by which it grows when a step that it cut short succeeds. It bounds each
+/// multiplier's change times its statistic's standard deviation.
 const FIRST_RADIUS: f64 = 8.0;
 const RADIUS_GROWTH: f64 = 8.0;
 /// The multiple of Newton's step that is tried first where A falls as a power of t.
@@ -45,7 +46,7 @@ const CLOSING_GAIN: f64 = 1e-2;
 
 /// Beyond this divergence, and at each doubling of it, the multipliers are tried as a proof of infeasibility.
 const SUSPECT_DIVERGENCE: f64 = 10.0;
-/// A multiple of each whole number up to ten.
+/// The least multiple of each whole number up to ten. Ratios of multipliers are rounded to fractions over it.
 const COMMON_DENOMINATOR: f64 = 2520.0;
 /// At an edge, a multiplier is growing for ever if it has more than this share of the step.
 const GROWING_SHARE: f64 = 1e-4;
@@ -89,10 +90,11 @@ pub(super) struct Newton<'a, S> {
     /// The cumulants at `t`.
     here: Cumulants,
     precision: Precision,
-    /// The deviations of the statistics at the start. Their reciprocals are the units of the multipliers.
+    /// The statistics' standard deviations at the start. Their reciprocals are the units of the multipliers.
     deviations: DVector<f64>,
     /// The greatest [size](Self::size) of a step.
     trust_radius: f64,
+    /// How the last iteration that tried a step stood, against which a limit at an edge is confirmed.
     previous: Option<Standing>,
     /// Why a trial of the latest line search had no value, if one had none.
     obstacle: Option<Error>,
@@ -100,7 +102,7 @@ pub(super) struct Newton<'a, S> {
     suspect_divergence: f64,
     search_limit: &'a SearchLimit,
     run_limit: RunLimit<'a>,
-    /// The steps that were taken after that was over.
+    /// The steps that were taken after `run_limit` was over.
     closing_steps: usize,
 }
 
@@ -236,7 +238,7 @@ impl<'a, S: SymbolValues> Newton<'a, S> {
         true
     }
 
-    /// Newton's step in the multipliers that are free to move.
+    /// Newton's step, −covariance⁻¹ × mean, in the multipliers that are free to move.
     fn step(&self) -> Option<Step> {
         let count = self.t.len();
         let downhill = -&self.here.mean;
@@ -382,7 +384,8 @@ impl<'a, S: SymbolValues> Newton<'a, S> {
         }
     }
 
-    /// The outcome if A is proved infinite so near that, being convex, it has no more to lose before there.
+    /// The outcome if the one multiplier has reached the end of where A is finite. A is convex, so over a distance d
+    /// it falls by at most |A′|·d. It must be proved infinite at the d for which that fall is the allowed error.
     fn at_heavy_tail(&self) -> Option<Outcome> {
         // An integral that ran out of work would only do so again.
         let obstacle = self.obstacle.as_ref()?;
