@@ -252,7 +252,7 @@ impl<'a> NegativeDivergence<'a> {
         })
     }
 
-    /// The means under P of log(q/p) and then of its gradient ∇log q, with their errors. Both densities are normalised.
+    /// The means under P of log(q/p) and then of its gradient ∇log q, with their errors, for normalised p and q.
     fn terms<R: Real>(&self, point: &[R]) -> Result<Vec<R>> {
         let inputs = [&self.source_point.get()[..], point].concat();
         let integrals = self
