@@ -19,7 +19,7 @@ use crate::real::{Field, Rational, arithmetic};
 /// To compare a polynomial's degrees with those of this many factors costs one operation.
 const FACTORS_PER_OPERATION: usize = 8;
 
-/// The work of a sum beyond that of its terms. Over the common denominator each term takes every atom of that.
+/// The extra work of a sum whose terms have many atoms. Over a common denominator, each term may gain all its atoms.
 fn cost_of_long_monomials(forms: &[Rc<Form>]) -> usize {
     let powers = || forms.iter().flat_map(|form| form.monomial.iter());
     if powers().count() < ATOMS_PER_TERM {
@@ -39,7 +39,7 @@ fn lcm(a: UBig, b: &UBig) -> UBig {
     &a / (&a).gcd(b) * b
 }
 
-/// The first atom with a power in `form` that its relation replaces.
+/// The first atom that has a relation aⁿ = v, and occurs in `form` to a power outside [0, n).
 fn reducible_atom(form: &Form, tables: &Tables) -> Option<(AtomId, Relation)> {
     let if_reducible = |atom: AtomId, exponent_in_poly: i32| {
         let relation = tables.info(atom).relation?;
@@ -66,7 +66,7 @@ impl Algebra {
         self.with_polynomial(self.unit_form(), poly)
     }
 
-    /// `form` with any polynomial in place of its own.
+    /// The normal form of `form` with `poly`, which need not be primitive, in place of its own polynomial.
     pub(super) fn with_polynomial(&self, form: Form, poly: Poly) -> Exact<'_> {
         let content = poly.into_content();
         let mut factors = form.factors.clone();
@@ -118,6 +118,7 @@ impl Algebra {
         self.intern(form)
     }
 
+    /// With the relation aⁿ = v of the atom a, writes each power a^(qn + r) as v^q·a^r, where 0 ≤ r < n.
     fn apply_relation(&self, form: &Form, atom: AtomId, relation: Relation) -> Exact<'_> {
         let other_atoms = form.monomial.filter(|other| other != atom);
 
@@ -217,7 +218,8 @@ impl Algebra {
         }
     }
 
-    /// `None` if the work runs out.
+    /// Takes out the lowest power of each table factor, multiplies out what is left of each term, and adds the
+    /// results. `None` if the work runs out.
     fn add_all(&self, terms: &[Exact<'_>]) -> Option<Exact<'_>> {
         let forms: Vec<Rc<Form>> = terms.iter().map(|term| term.form()).collect();
         if !self.spend(cost_of_long_monomials(&forms)) {
@@ -262,7 +264,8 @@ impl Algebra {
         factors.fold(self.exact(Id::ONE), |product, factor| product * factor)
     }
 
-    /// Each polynomial can cancel only against the other form's denominator.
+    /// The product of two forms. Each is in lowest terms, so a polynomial can cancel only against the other's
+    /// denominator.
     fn multiply_forms(&self, a: &Form, b: &Form) -> Exact<'_> {
         let mut factors = a.factors.times(&b.factors);
         let left = self.cancel(a.poly.clone(), &mut factors, &b.factors);
@@ -323,6 +326,7 @@ impl Exact<'_> {
         })
     }
 
+    /// A whole power. The polynomial is factored first, so that only exponents change and nothing is multiplied out.
     pub(crate) fn powi(self, exponent: i32) -> Self {
         let algebra = self.algebra;
         if !self.is_known() || exponent == 1 {

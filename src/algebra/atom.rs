@@ -18,7 +18,8 @@ pub(crate) enum Atom<V> {
     Exp(V),
     /// The logarithm of a prime's magnitude.
     Log(V),
-    /// A prime's magnitude, which occurs to fractional powers.
+    /// |p| for a prime p, as the base of a fractional power: √2 is `Base(2)` to the power ½. Whole powers are taken
+    /// out.
     Base(V),
     Call(Func, Vec<V>),
 }
@@ -61,8 +62,9 @@ pub(super) struct AtomInfo {
 /// A power of an atom that is always replaced, as sin² is by 1 − cos².
 #[derive(Clone, Copy)]
 pub(super) struct Relation {
-    /// In fixed point.
+    /// The power that is replaced, in fixed point: 2 × `UNIT` for sin².
     pub exponent: i32,
+    /// What replaces it.
     pub value: Id,
 }
 

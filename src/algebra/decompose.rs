@@ -133,8 +133,8 @@ impl Exact<'_> {
         parts
     }
 
-    /// Writes it as a sum of products, each of a part in `symbols` and then a coefficient that is free of them. The
-    /// numerator of a part is one term.
+    /// Writes it as Σ uᵢ·cᵢ and gives the pairs (uᵢ, cᵢ). Each part uᵢ holds what depends on `symbols`, and has one
+    /// term for its numerator. Each coefficient cᵢ is free of them.
     pub(crate) fn separate(self, symbols: &[Self]) -> Option<Vec<(Self, Self)>> {
         let algebra = self.algebra;
         let form = self.known()?.form();

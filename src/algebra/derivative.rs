@@ -37,6 +37,7 @@ impl Algebra {
         })
     }
 
+    /// The derivative of a call in `symbol`. It is unknown if an order or a shape depends on that.
     fn chain_rule<'a>(
         &'a self,
         function: Func,
@@ -62,7 +63,8 @@ impl Algebra {
         }
     }
 
-    /// The terms of `form` with its monomial times `poly` differentiated. The factors of `form` are held constant.
+    /// The derivative of `form` with `poly` for its polynomial and its table factors held constant, as terms to be
+    /// added. For P the monomial times `poly`, P′ = Σ (a ∂P/∂a)·(a′/a) over the atoms a that depend on `symbol`.
     fn polynomial_derivative<'a>(
         &'a self,
         form: &Form,
@@ -109,6 +111,7 @@ impl Exact<'_> {
         algebra.remembered(operation, || self.product_rule(symbol))
     }
 
+    /// The derivative of number × monomial × poly × factors: the first three together, and then each factor.
     fn product_rule(self, symbol: Self) -> Self {
         let algebra = self.algebra;
         let form = self.form();

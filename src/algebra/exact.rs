@@ -15,9 +15,9 @@ use super::work::Work;
 use crate::expr::{Constant, Func};
 use crate::real::Rational;
 
-/// A form with a larger exponent is given up, so that the sum of two exponents cannot overflow.
+/// A form with a larger stored exponent is given up, so that the sum of two exponents cannot overflow an `i32`.
 const MAX_EXPONENT: i32 = 1 << 29;
-/// So is one with a longer number.
+/// So is one whose number has more bits, in its numerator and denominator together.
 const MAX_NUMBER_BITS: usize = 1 << 14;
 /// The work that is counted for any operation that is not remembered, beside that on its terms.
 const WORK_PER_OPERATION: usize = 4;
@@ -30,6 +30,7 @@ pub(crate) struct Algebra {
     pub(super) work: Work,
     /// The polynomial 1, which most forms share.
     pub(super) one: Rc<Poly>,
+    /// How many values were given up for their size or their cost.
     abandoned: Cell<usize>,
 }
 
@@ -148,7 +149,8 @@ impl Algebra {
         self.form_of(Rational::ONE)
     }
 
-    /// The value of a form that is normal already.
+    /// The handle on a form that is normal already, which is entered in the table if it is new. One too large is given
+    /// up.
     pub(super) fn intern(&self, form: Form) -> Exact<'_> {
         if form.number.is_zero() {
             return self.exact(Id::ZERO);
@@ -181,6 +183,7 @@ impl Algebra {
         })
     }
 
+    /// The polynomial at `index` in the table of factors.
     pub(super) fn factor(&self, index: u32) -> Rc<Poly> {
         self.tables.borrow().factors[index as usize].clone()
     }
@@ -243,7 +246,7 @@ impl Algebra {
         self.atom_power(Atom::Call(function, arguments.to_vec()), UNIT)
     }
 
-    /// A fixed-point power of an atom.
+    /// `atom` to the power `exponent`/`UNIT`.
     pub(super) fn atom_power(&self, atom: Atom<Exact<'_>>, exponent: i32) -> Exact<'_> {
         match self.atom_id(atom) {
             Ok(id) => self.monomial(Monomial::of(id, exponent)),
@@ -287,6 +290,7 @@ impl Algebra {
         Ok(index as AtomId)
     }
 
+    /// The symbols that `values` depend on at any depth, in increasing order.
     fn symbols_of(&self, values: &[Exact<'_>]) -> Vec<AtomId> {
         let mut symbols = Vec::new();
         for atom in values.iter().flat_map(|value| value.atom_ids()) {
@@ -332,7 +336,7 @@ pub(super) fn symbol_ids(symbols: &[Exact<'_>]) -> Vec<AtomId> {
 }
 
 impl Exact<'_> {
-    /// That of an unknown value is a dummy, whose number is zero.
+    /// Its stored form. That of an unknown value is a dummy, whose number is zero.
     pub(super) fn form(self) -> Rc<Form> {
         self.algebra.tables.borrow().forms[self.id.place()].clone()
     }
@@ -414,12 +418,13 @@ impl Exact<'_> {
         !symbols.is_empty() && self.atom_ids().into_iter().any(depends)
     }
 
+    /// Whether it is known and free of symbols, as π and log 2 are.
     pub(crate) fn is_constant(self) -> bool {
         let is_constant = |atom| self.algebra.is_constant_atom(atom);
         self.is_known() && self.atom_ids().into_iter().all(is_constant)
     }
 
-    /// The number of terms in its polynomial and its factors.
+    /// A measure of size: the number of terms in its polynomial and in each of its distinct factors.
     pub(crate) fn weight(self) -> usize {
         let form = self.form();
         let factors = form.factors.bases();
@@ -427,7 +432,7 @@ impl Exact<'_> {
         form.poly.len() + of_factors
     }
 
-    /// How good a pivot it is: small ones keep an elimination small.
+    /// Minus its weight, since small pivots keep an elimination small. `None` if it is zero or unknown.
     pub(crate) fn pivot_merit(&self) -> Option<f64> {
         (self.is_known() && self.id != Id::ZERO).then(|| -(self.weight() as f64))
     }

@@ -14,8 +14,9 @@ use crate::real::Rational;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Form {
     pub number: Rational,
+    /// Powers of atoms, which may be negative or fractional. The exponents are in fixed point, where `UNIT` is 1.
     pub monomial: Monomial,
-    /// Primitive, and not divisible by a factor with a negative power.
+    /// Primitive (no number or atom divides all its terms), and not divisible by a factor with a negative power.
     pub poly: Rc<Poly>,
     /// Powers of the table's factors. Their exponents are plain integers, and not in fixed point.
     pub factors: Monomial,
@@ -59,7 +60,7 @@ impl Id {
         Unknown::Inexpressible,
         Unknown::BeyondLimits,
     ];
-    /// The reasons come first, and share the first place in the table, which holds a dummy.
+    /// An id less this is its place in the table. Ids 0 to 2 are the reasons, and share place 0, which holds a dummy.
     const OFFSET: u32 = Self::REASONS.len() as u32 - 1;
 
     pub(super) const ZERO: Self = Self::at(1);

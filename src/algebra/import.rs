@@ -7,6 +7,7 @@ use crate::expr::{Expr, Func, Name, Node};
 use crate::tape::{Kind, Tape};
 
 impl Algebra {
+    /// The normal form of a tree.
     pub(crate) fn import(&self, expr: &Expr) -> Exact<'_> {
         self.import_with(expr, &[], &[])
     }
@@ -100,7 +101,7 @@ impl<'a> Import<'a> {
         value
     }
 
-    /// Takes a logarithm apart first, since the exponential of a long sum is costly to form.
+    /// log |`expr`|. Products and powers are taken apart first, since the exponential of a long sum is costly to form.
     fn logarithm(&mut self, expr: &Expr) -> Exact<'a> {
         let algebra = self.algebra;
         match expr.node() {

@@ -23,6 +23,7 @@ impl Exact<'_> {
         substitution.value(self)
     }
 
+    /// Puts `value` for one symbol.
     pub(crate) fn at(self, symbol: Self, value: Self) -> Self {
         self.substitute(&[symbol], &[value])
     }
@@ -81,6 +82,7 @@ impl<'a> Substitution<'a> {
         algebra.product(changing.iter().map(|power| self.power(power))) * algebra.monomial(fixed)
     }
 
+    /// What one power of an atom becomes. The atom is rebuilt from its new arguments, and so is reduced afresh.
     fn power(&mut self, power: Power) -> Exact<'a> {
         if let Some(known) = self.powers.get(&power) {
             return *known;

@@ -38,6 +38,7 @@ pub(super) enum Written {
 
 #[derive(Default)]
 pub(super) struct Tables {
+    /// Every form so far, each once, at the place that its `Id` gives.
     pub forms: IndexSet<Rc<Form>, FxBuildHasher>,
     pub results: FxHashMap<Operation, Id>,
 
@@ -54,8 +55,9 @@ pub(super) struct Tables {
     pub facts: Vec<Poly>,
     /// The primes of what is assumed positive, or not zero.
     pub non_zero: FxHashSet<Id>,
-    /// Those that do vanish on a closed end of a range, though it is the inside that is assumed.
+    /// The primes that may be zero on a closed end of a range, as p may for `p >= 0`, though p > 0 is what is assumed.
     pub edges: Vec<Id>,
+    /// The sign almost everywhere of each polynomial that was asked about, or `None` if no proof was found.
     pub signs: FxHashMap<Rc<Poly>, Option<Ordering>>,
 
     /// For arguments of Γ that differ by whole numbers: how far above the key lies the one that stands for them.

@@ -51,6 +51,7 @@ impl Work {
         true
     }
 
+    /// Reports the work since the last poll, and says whether the caller has stopped it.
     #[cold]
     fn poll(&self) -> bool {
         self.report();

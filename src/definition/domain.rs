@@ -23,7 +23,7 @@ pub(crate) struct Domain {
     pub inequalities: Vec<Condition>,
     /// How many of `inequalities` are ranges.
     pub range_count: usize,
-    /// From the symbols to the excess of each inequality.
+    /// From the symbols to the excess of each inequality: its greater side less its smaller, positive where it holds.
     pub(super) tape: Tape,
 }
 

@@ -11,7 +11,7 @@ use crate::expr::{Condition, Expr, Name};
 use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 
-/// The precision in which an inequality is tried before exact arithmetic is.
+/// The bits in which an inequality that double precision leaves open is tried, before exact arithmetic is.
 const CLOSE_BITS: usize = 256;
 
 /// Where in a domain a point lies.
@@ -80,7 +80,7 @@ impl Domain {
         Ok(())
     }
 
-    /// Whether `range` bounds a periodic parameter, whose ends are interior points. Values beyond them are still refused.
+    /// Whether `range` bounds a periodic parameter, whose ends are interior points. Values beyond them are refused.
     fn is_periodic_range(&self, range: &Condition) -> bool {
         let symbol = range.left.as_symbol().and_then(|name| self.symbol(name));
         symbol.is_some_and(|symbol| symbol.is_periodic)

@@ -1,8 +1,8 @@
 //! Seeded points inside a domain.
 //!
-//! A point is drawn in stretched coordinates, where the ranges hold by themselves. Guessing never hits a large
-//! simplex, so where constraints bind, a random search first reduces their violation and then climbs a logarithmic
-//! barrier, to get away from their edges.
+//! A point is drawn in stretched coordinates, each of which maps the whole line onto a symbol's range, so that the
+//! ranges hold by themselves. Guessing never hits a large simplex, so where constraints bind, a random search first
+//! reduces their violation and then climbs a logarithmic barrier, to get away from their edges.
 
 use super::domain::Domain;
 use super::point::Point;
@@ -26,7 +26,7 @@ const PULL_SCALE: f64 = 20.0;
 /// What a constraint adds to the violation: something even on its edge, and a finite amount where it has no value.
 const MIN_VIOLATION: f64 = 1e-3;
 const MAX_VIOLATION: f64 = 1e3;
-/// The roundings that are tried. Short decimals make a counterexample easy to check by hand.
+/// The significant digits to which a point is rounded, tried in turn. Short decimals are easy to check by hand.
 const DIGITS: [usize; 3] = [3, 6, 17];
 /// The most inequalities that a refusal lists.
 const MAX_LISTED: usize = 12;
@@ -95,6 +95,7 @@ fn random_shift(random: &mut Random) -> f64 {
     random.between(-1.0, 1.0) * random.between(-2.0, 1.5).exp()
 }
 
+/// 0 where an inequality holds strictly, and otherwise about log(1 + |`excess`|).
 fn violation(excess: f64) -> f64 {
     if excess > 0.0 {
         0.0
@@ -134,6 +135,8 @@ impl<'a> Search<'a> {
         values
     }
 
+    /// Outside, the score is minus the total violation. Inside, it is the barrier Σ log min(excess, `AMPLE_EXCESS`)
+    /// over the constraints, less |coordinates − start|²/`PULL_SCALE`.
     fn merit(&self, coordinates: &[f64]) -> Merit {
         let excesses = self.domain.excesses(&self.values(coordinates));
         let violation: f64 = excesses.iter().copied().map(violation).sum();

@@ -93,7 +93,7 @@ impl<'a> Site<'a> {
         expr.substitute(|name| self.value(name).cloned())
     }
 
-    /// Whether the values settle `expr`.
+    /// Whether every symbol of `expr` has a value here.
     pub(crate) fn settles(&self, expr: &Expr) -> bool {
         expr.symbols()
             .iter()
@@ -153,7 +153,8 @@ impl<'a> Site<'a> {
         algebra.afresh(BUDGET, || question(algebra.import(expr)))
     }
 
-    /// It assumes only those ends of the support that the two points share.
+    /// An algebra that assumes the domain at both points, P > 0 and Q > 0, and those ends of the support that do not
+    /// move with the parameters.
     fn new_algebra(&self) -> Algebra {
         let algebra = self.domain().algebra_of_pair(BUDGET);
         for density in [Functional::P, Functional::Q] {

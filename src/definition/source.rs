@@ -29,7 +29,8 @@ impl Source {
         }
     }
 
-    /// With `change` applied to each of its [`expressions`](Self::expressions).
+    /// With `change` applied to each of its [`expressions`](Self::expressions). Beside a list of probabilities, the
+    /// density is left as it was.
     pub(crate) fn map(&self, change: impl Fn(&Expr) -> Expr) -> Self {
         match self {
             Self::Divergence(expr) => Self::Divergence(change(expr)),

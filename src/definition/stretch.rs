@@ -39,11 +39,13 @@ impl Stretch {
             return value;
         }
 
+        // log(value − low) − log(high − value), without the term of an infinite end.
         let log_gap = |gap: f64| if gap == f64::INFINITY { 0.0 } else { gap.ln() };
         log_gap(value - low) - log_gap(high - value)
     }
 }
 
+/// low + (high − low)·σ(t) with σ(t) = 1/(1 + e⁻ᵗ), and its first two derivatives.
 fn logistic_jet(low: f64, high: f64, t: f64) -> [f64; 3] {
     let width = high - low;
     let share_below = 1.0 / (1.0 + (-t).exp());

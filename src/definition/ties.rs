@@ -6,7 +6,8 @@
 use crate::expr::{Choice, Comparison, Condition, Expr, Name};
 use crate::real::{Ball, Real};
 
-/// log₂ of the share by which a threshold moves: far below a double's spacing, and far above raised precision's.
+/// A threshold moves by 2⁻¹⁰⁰ of the total size of the test's terms: far below a double's spacing, and far above
+/// raised precision's.
 const LOG2_MARGIN: i64 = -100;
 
 /// `expr`, in which each test of the data `columns` against a decimal can be decided in raised precision.

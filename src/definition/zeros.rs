@@ -69,7 +69,7 @@ fn guarded(power: &Expr, operands: Vec<Expr>, zeros: &IndexSet<Expr>) -> Expr {
     // An estimate is not differentiated, so its sign is defined at zero too.
     let sign = |value: &Expr| value.apply(Func::Estimate).apply(Func::Sign);
 
-    // This vanishes only if the exponent is positive and the base is defined, which 0/0 is not.
+    // `flaw` is 1 − sign(exponent) where the base has a value, so it is 0 only for a true 0^(positive), never for 0/0.
     let base = &operands[0];
     let exponent = &operands[1];
     let flaw = sign(&(base.pow(2) + 1)) - sign(exponent);

@@ -28,7 +28,7 @@ fn without_cancellation(terms: &[Expr]) -> Option<Expr> {
         .or_else(|| normal_mass(b, a))
 }
 
-/// `constant` + `other`, where `other` tends to −`constant`.
+/// `constant` + `other` as `constant`·(1 ± t), if there is a form of 1 ± t that does not cancel.
 fn complement(constant: &Expr, other: &Expr) -> Option<Expr> {
     constant.as_number()?;
     let ratio = other / constant;
@@ -40,7 +40,7 @@ fn complement(constant: &Expr, other: &Expr) -> Option<Expr> {
     Some(better * constant)
 }
 
-/// 1 + `term`, for a term that tends to −1.
+/// 1 + erf x = erfc(−x), 1 + tanh x = 2/(1 + e⁻²ˣ) and 1 + cos x = 2cos²(x/2). `None` for any other `term`.
 fn one_plus(term: &Expr) -> Option<Expr> {
     match term.node() {
         Node::Call(Func::Erf, x) => Some((-&x[0]).apply(Func::Erfc)),
@@ -50,7 +50,7 @@ fn one_plus(term: &Expr) -> Option<Expr> {
     }
 }
 
-/// 1 − `term`, for a term that tends to 1.
+/// 1 − `term` with no subtraction, where that is erf x, Φ(x), tanh x, tanh² x, cos x or a/(a + b).
 fn one_minus(term: &Expr) -> Option<Expr> {
     match term.node() {
         Node::Call(Func::Erf, x) => Some(x[0].apply(Func::Erfc)),

@@ -20,7 +20,7 @@ use super::source::SourceText;
 use super::syntax::{Syntax, SyntaxKind};
 use crate::error::{Error, Result};
 
-/// Each level of nesting is several calls deep on the stack.
+/// The most levels of brackets, signs and powers. Each level is several calls deep on the stack.
 const MAX_NESTING: usize = 200;
 
 /// A pair of operators of equal precedence, of which the second inverts the operand after it.

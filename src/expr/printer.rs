@@ -230,7 +230,8 @@ impl fmt::Debug for Expr {
 }
 
 impl Expr {
-    /// Rewrites the constants whose names `declared` hides, so that the text still means what it should.
+    /// With π as acos(−1) and γ as −ψ(1) if `declared` has the name `pi` or `euler_gamma`, so that the text reads
+    /// back.
     pub(crate) fn avoiding(&self, declared: &[Name]) -> Self {
         let is_hidden = |constant: Constant| declared.iter().any(|name| &**name == constant.name());
         if !is_hidden(Constant::Pi) && !is_hidden(Constant::EulerGamma) {

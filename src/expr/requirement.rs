@@ -20,7 +20,8 @@ impl Expr {
         }
     }
 
-    /// The distinct parts of which one must vanish for it to, from left to right.
+    /// Its distinct parts, from left to right, such that it can be zero only where one of them is. For x·eʸ·sinh(z)/w
+    /// they are x and z.
     pub(crate) fn vanishing_factors(&self) -> Vec<Self> {
         let mut factors = Vec::new();
         let mut seen = FxHashSet::default();

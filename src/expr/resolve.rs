@@ -34,6 +34,7 @@ pub(crate) struct Resolver<'a> {
     scope: &'a dyn Scope,
     /// The values of running indices and of the names of `let`, with the innermost of each name last.
     locals: FxHashMap<String, Vec<Expr>>,
+    /// The nodes resolved so far, with what else is counted against `MAX_WORK`.
     work: usize,
     /// Whether parts have been shared on purpose, by `let` or in a tree. Then the size written out has no limit.
     has_sharing: bool,
@@ -95,6 +96,7 @@ impl<'a> Resolver<'a> {
         self.source.blame(error, syntax.span.clone())
     }
 
+    /// Refuses `expr` if it is too large or too deep, or the work so far is past its limit.
     fn check_size(&self, expr: &Expr) -> Result<()> {
         let is_too_large = !self.has_sharing && expr.size() > MAX_PLAIN_SIZE;
         if is_too_large || self.work > MAX_WORK {
@@ -287,6 +289,7 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
+    /// The meaning of a name: a running index or a name of `let` if there is one, and otherwise what the scope says.
     fn name(&mut self, syntax: &Syntax, primed: bool) -> Result<Expr> {
         let name = self.spelt_name(syntax)?;
 
@@ -372,7 +375,7 @@ fn unknown_name(name: &str, declared: &[&str]) -> Error {
     Error::input(format!("unknown name `{name}`")).with_hint(hint)
 }
 
-/// `base^exponent`, unless both are numbers and it is undefined or too large to work out.
+/// `base^exponent`. Of two numbers, it refuses a division by zero, and a whole power too large to work out.
 fn checked_power(base: &Expr, exponent: &Expr) -> Result<Expr> {
     let power = base.pow(exponent);
     let is_unfolded = base.as_number().is_some() && matches!(power.node(), Node::Power(_));

@@ -188,7 +188,7 @@ struct Shared {
 }
 
 impl Shared {
-    /// Leaves a leaf behind.
+    /// Moves its operands out, and leaves a dummy leaf that is dropped without recursion.
     fn take_children(&mut self) -> Vec<Expr> {
         self.depth = 1;
         mem::replace(&mut self.node, Node::Constant(Constant::Pi)).into_children()

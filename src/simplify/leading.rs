@@ -10,7 +10,8 @@ use crate::expr::{Expr, Func, Node};
 const MAX_ORDER: i64 = 6;
 
 impl Algebra {
-    /// The same values, with those terms cancelled exactly. `None` if there are none, or the work is too much.
+    /// The same values, with each ψ⁽ⁿ⁾ split into its leading term and a rest, so that those terms cancel exactly.
+    /// `None` if there is nothing to split, or the work is too much.
     pub(crate) fn without_leading_terms(&self, formulas: &[Expr]) -> Option<Vec<Expr>> {
         let mut rests = IndexSet::new();
         let split: Vec<Expr> = formulas

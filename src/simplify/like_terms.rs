@@ -14,6 +14,7 @@ pub(super) struct LikeTerms;
 /// Something that occurs in a sum with several coefficients, or in a product with several exponents.
 struct Repeated {
     tree: Expr,
+    /// Its coefficient or exponent at each occurrence.
     counts: Vec<Expr>,
 }
 

@@ -53,6 +53,7 @@ impl<'a> NormalForm<'a> {
     }
 }
 
+/// `tree` through the normal form and back, unless the result is unchanged, too long, or not proved right everywhere.
 fn normalise(tree: &Expr, prover: &mut Prover) -> Option<Expr> {
     let masked = prover.mask(tree)?;
     if !may_cancel(&masked) {

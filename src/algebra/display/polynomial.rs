@@ -10,7 +10,8 @@ use crate::algebra::poly::{AtomId, Monomial, Poly, Term, UNIT, exponent_value};
 use crate::algebra::tables::Written;
 use crate::expr::{Expr, Func};
 
-/// A polynomial of up to this many terms is collected in this many atoms in turn. A longer one is collected in one.
+/// To collect in an atom is to group terms by its powers, as in (a + b)·x + c. Up to this many terms, several atoms
+/// are tried for that. A longer polynomial tries one.
 const FEW_TERMS: usize = 6;
 const ATOMS_TRIED_FOR_FEW_TERMS: usize = 3;
 
@@ -22,6 +23,7 @@ fn total_degree(term: &Term) -> i64 {
 }
 
 impl<'a> Writer<'a> {
+    /// The tree of an atom, a number or a polynomial.
     pub(super) fn prime(&self, prime: Exact<'a>) -> Option<Expr> {
         match prime.as_atom() {
             Some(Atom::Symbol(name)) => return Some(Expr::symbol(&name)),
@@ -60,6 +62,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// The shortest of its plain sum by falling degree, its collected forms, and its form with sines for cosines.
     fn polynomial(&self, poly: &Poly) -> Option<Expr> {
         let mut terms: Vec<&Term> = poly.terms.iter().collect();
         terms.sort_by_key(|term| Reverse(total_degree(term)));
@@ -81,7 +84,8 @@ impl<'a> Writer<'a> {
         Some(best)
     }
 
-    /// Functions go outside, as in a textbook, and then the commonest atoms.
+    /// Its atoms in the order in which to try collecting: functions before symbols, and in each kind the commonest
+    /// first.
     fn atoms_to_collect(&self, poly: &Poly) -> Vec<AtomId> {
         let occurrences = |atom: AtomId| {
             let terms = poly.terms.iter();

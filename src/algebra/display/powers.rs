@@ -148,6 +148,8 @@ fn base_of_logarithm(term: Exact<'_>) -> Option<Exact<'_>> {
 }
 
 impl<'a> Writer<'a> {
+    /// `value` as powers of its primes. Each exp(c·log |x|) becomes |x|ᶜ, and the other exponentials are joined in
+    /// one.
     pub(super) fn powers(&self, value: Exact<'a>) -> Option<Powers<'a>> {
         let algebra = self.algebra;
         let (number, primes) = self.primes_to_write(value)?;

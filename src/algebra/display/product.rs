@@ -76,6 +76,7 @@ fn distribute_minus(product: Expr) -> Expr {
 }
 
 impl<'a> Writer<'a> {
+    /// `value` as a number, times the powers of its primes, times one exponential.
     pub(super) fn product(&self, value: Exact<'a>) -> Option<Expr> {
         let mut powers = self.powers(value)?;
         if self.searches() {

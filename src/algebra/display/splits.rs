@@ -4,8 +4,9 @@ use crate::algebra::exact::Exact;
 use crate::algebra::poly::{AtomId, Monomial, Power, UNIT};
 use crate::real::Field;
 
-/// The operations on terms for multiplying out the numerator, and for one residue.
+/// The operations on terms for multiplying out the numerator.
 const EXPANSION_WORK: i64 = 2000;
+/// And for one residue, which here is the numerator of the most singular partial fraction at a pole of any order.
 const RESIDUE_WORK: i64 = 5000;
 /// How many primes of the denominator are tried.
 const MAX_POLES: usize = 3;
@@ -104,7 +105,8 @@ impl<'a> Exact<'a> {
         symbols
     }
 
-    /// The leading term of its Laurent series, in the first of `symbols` in which the pole's prime is linear.
+    /// r/pⁿ for the pole's prime p and order n, where r is pⁿ times this value at p = 0. That root is taken in the
+    /// first of `symbols` in which p is linear. `None` if r is not simple.
     fn partial_fraction_at(self, pole: &Pole<'a>, symbols: &[Self]) -> Option<Self> {
         let algebra = self.algebra;
         let mut candidates = symbols.iter().filter(|own| pole.prime.depends_on(&[**own]));

@@ -130,6 +130,7 @@ impl<'a> Writer<'a> {
         Some(tree)
     }
 
+    /// The shortest tree that is found for `value`, which is remembered.
     pub(super) fn value(&self, value: Exact<'a>) -> Option<Expr> {
         if let Some(number) = value.known()?.as_number() {
             return Some(Expr::number(number));
@@ -142,6 +143,7 @@ impl<'a> Writer<'a> {
         Some(tidy_sum(terms.collect::<Option<_>>()?))
     }
 
+    /// The shortest of the product, that with its exponential moved into a sum, and the splits into simpler fractions.
     fn shortest_form(&self, value: Exact<'a>) -> Option<Expr> {
         let product = self.product(value)?;
         if !self.searches() {

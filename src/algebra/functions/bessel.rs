@@ -34,7 +34,7 @@ impl<'a> Exact<'a> {
             };
         }
 
-        // f(ν + 1) = f(ν − 1) + weight(ν)·f(ν).
+        // f(ν + 1) = f(ν − 1) + weight(ν)·f(ν), where the weight is −2ν/x for I and 2ν/x for K.
         let weight = |order: Self| order / self * if is_first_kind { -2 } else { 2 };
         let mut pair = self.bessel_at_base(function, base);
         for k in 0..steps {
@@ -52,6 +52,7 @@ impl<'a> Exact<'a> {
         pair.lower
     }
 
+    /// The function at `order` and at `order + 1`, from which the recurrence starts.
     fn bessel_at_base(self, function: Func, order: Self) -> Neighbours<'a> {
         let algebra = self.algebra;
         let next = order + 1;
@@ -63,7 +64,7 @@ impl<'a> Exact<'a> {
             return atoms;
         }
 
-        // K is elementary at the orders 1/2 and 3/2.
+        // K is √(π/(2x))·e⁻ˣ at the order 1/2, and (1 + 1/x) times that at 3/2.
         let lower = (algebra.pi() / (self * 2)).sqrt() * (-self).exp();
         Neighbours {
             lower,

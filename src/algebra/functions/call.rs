@@ -13,6 +13,7 @@ use crate::real::Field;
 const MAX_POLYGAMMA_ORDER: i32 = 20;
 
 impl Algebra {
+    /// `function` at `arguments`, reduced to other atoms where a rule applies. Orders and shapes come first.
     pub(crate) fn call<'a>(&'a self, function: Func, arguments: &[Exact<'a>]) -> Exact<'a> {
         let first = arguments[0];
         let x = arguments[arguments.len() - 1];

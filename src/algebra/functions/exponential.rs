@@ -15,7 +15,7 @@ use crate::algebra::tables::Operation;
 use crate::expr::Func;
 use crate::real::{Field, Rational};
 
-/// A larger multiple stays in the argument of an exponential, which leaves its powers room to grow.
+/// exp(c·u) is the power c of the atom exp(u) up to this |c|. A larger c stays inside, so exponents cannot overflow.
 const MAX_EXPONENT: i32 = 2000;
 /// Numbers are factored by trial division up to this.
 const MAX_TRIAL_DIVISOR: u8 = 199;
@@ -72,7 +72,7 @@ impl Exact<'_> {
         }
     }
 
-    /// A fixed-point power of a prime's magnitude.
+    /// |p| to the power `exponent`/`UNIT`, where this is the prime p.
     fn magnitude_power(self, exponent: i32) -> Self {
         let algebra = self.algebra;
         let has_relation = |atom| algebra.tables.borrow().info(atom).relation.is_some();

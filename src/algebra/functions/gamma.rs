@@ -38,7 +38,9 @@ impl<'a> Shifted<'a> {
 /// third argument is, and holds z.
 #[derive(Clone, Copy)]
 enum Duplication<'a> {
+    /// It is z, and z + ½ and 2z have atoms.
     Single(Exact<'a>),
+    /// It is 2z, and z and z + ½ have atoms.
     Double(Exact<'a>),
 }
 
@@ -92,10 +94,10 @@ impl<'a> Exact<'a> {
         (-limit..=limit).contains(&whole).then_some(whole)
     }
 
-    /// This argument, from the one that stands for it.
+    /// This argument as `base + steps`, where all arguments that differ by whole numbers share a base.
     ///
-    /// A recurrence that steps down brings a pole with each step. So the base is the least argument that is surely
-    /// positive. Where none is, it is the first that was met, whose poles the model has already.
+    /// Each step down divides, as in Γ(x − 1) = Γ(x)/(x − 1), and so brings a pole. So the base is the least argument
+    /// that is surely positive. Where none is, it is the first that was met, whose poles the model has already.
     fn shifted(self) -> Shifted<'a> {
         let Some(whole) = self.whole_part(MAX_STEPS) else {
             return Shifted {
@@ -103,6 +105,7 @@ impl<'a> Exact<'a> {
                 steps: 0,
             };
         };
+        // The argument without its whole part, which is the key of all that share its base.
         let class = (self - whole).canonical();
         let mut offsets = 0..=whole.max(0) + STEPS_TO_POSITIVE;
         let least_positive = offsets.find(|offset| (class + *offset).is_positive());
@@ -182,10 +185,12 @@ impl<'a> Exact<'a> {
         let base = shifted.base;
 
         let signed_factorial = algebra.product((1..=order).map(|k| algebra.number(-k)));
+        // ψ(1) = −γ, and ψ⁽ⁿ⁾(1) = (−1)ⁿ⁺¹·n!·ζ(n + 1).
         let at_one = || match order {
             0 => -algebra.constant(Constant::EulerGamma),
             _ => -signed_factorial * algebra.number(order + 1).zeta(),
         };
+        // ψ(½) = ψ(1) − log 4, and ψ⁽ⁿ⁾(½) = (2ⁿ⁺¹ − 1)·ψ⁽ⁿ⁾(1).
         let at_half = || match order {
             0 => at_one() - algebra.number(4).log(),
             _ => at_one() * ((2 << order) - 1),

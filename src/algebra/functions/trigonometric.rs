@@ -47,6 +47,7 @@ impl Trigonometry {
         Angle { sine, cosine }
     }
 
+    /// The sine and cosine of `count` times an angle, by repeated addition.
     fn multiply(self, angle: Angle<'_>, count: i32) -> Angle<'_> {
         let zero = Angle::zero(angle.sine.algebra);
         (0..count).fold(zero, |sum, _| self.add(sum, angle))
@@ -93,6 +94,7 @@ impl<'a> Exact<'a> {
         self.depends_on_ids(&self.algebra.tables.borrow().exponential_symbols)
     }
 
+    /// Its sine and cosine, built from those of its terms by the addition formulas.
     pub(super) fn sine_and_cosine(self, kind: Trigonometry) -> Angle<'a> {
         // The exponential of a logarithm needs no new atom.
         let is_log = |atom| matches!(atom, Atom::Log(_));

@@ -50,7 +50,7 @@ impl Factoring<'_> {
         degrees.sort_unstable();
         let lowest = *degrees.first()?;
 
-        // If it is linear in an atom, all its factors but one are free of that atom.
+        // If it is linear in an atom, all its factors but one are free of that atom, and so lie in its content.
         if lowest.degree == 1 {
             return self.content(poly, lowest.atom);
         }
@@ -58,6 +58,7 @@ impl Factoring<'_> {
             return Some(content);
         }
 
+        // A repeated factor f² of p leaves f in both p and x ∂p/∂x.
         let repeated = self.gcd(poly, &poly.euler_derivative(lowest.atom).into_primitive());
         if repeated.len() > 1 {
             return Some(repeated);
@@ -146,6 +147,7 @@ impl Factoring<'_> {
     }
 }
 
+/// The positive divisors of `number`, up to `MAX_ROOT_HEIGHT`.
 fn small_divisors(number: &IBig) -> Vec<i32> {
     (1..=MAX_ROOT_HEIGHT).filter(|k| number % k == 0).collect()
 }

@@ -91,6 +91,7 @@ impl Factoring<'_> {
     }
 }
 
+/// `false` only if the modular images prove that there is no common factor in any atom that the two share.
 fn may_have_common_factor(a: &Poly, b: &Poly) -> bool {
     let shared = a.degrees().gcd(&b.degrees());
     shared.bases().any(
@@ -110,6 +111,7 @@ struct Variable {
     step: i32,
 }
 
+/// `poly` in that crate's type, where each exponent counts steps of its variable.
 fn to_foreign(poly: &Poly, variables: &[Variable]) -> Foreign {
     let convert = |term: &Term| {
         let degree = |own: &Variable| (term.monomial.exponent(own.atom) / own.step) as u32;
@@ -123,6 +125,7 @@ fn to_foreign(poly: &Poly, variables: &[Variable]) -> Foreign {
 
 /// A multiple of `poly` with whole coefficients.
 fn from_foreign(poly: &Foreign, variables: &[Variable]) -> Poly {
+    // This becomes the least common multiple of the denominators.
     let mut scale = BigRational::from(BigInt::from(1));
     for (_, coefficient) in &poly.terms {
         scale *= (coefficient * &scale).denom();

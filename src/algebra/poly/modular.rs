@@ -14,6 +14,7 @@ const PRIME: u64 = (1 << 31) - 1;
 /// An image is dense, so it is not formed beyond this degree.
 const MAX_DEGREE: i32 = 256;
 
+/// `base`^`exponent` modulo the prime, by repeated squaring.
 fn power(base: u64, exponent: u64) -> u64 {
     match exponent {
         0 => 1,
@@ -23,6 +24,7 @@ fn power(base: u64, exponent: u64) -> u64 {
     }
 }
 
+/// `number` modulo the prime, from 0 up.
 fn residue(number: &IBig) -> Option<u64> {
     let small = i64::try_from(number).or_else(|_| i64::try_from(number % IBig::from(PRIME)));
     Some(small.ok()?.rem_euclid(PRIME as i64) as u64)
@@ -66,7 +68,7 @@ impl Image {
         self.pseudo_remainder(divisor).0.is_empty()
     }
 
-    /// By Euclid's algorithm.
+    /// Whether their greatest common divisor has a positive degree, by Euclid's algorithm.
     pub(super) fn has_common_factor_with(self, other: Self) -> bool {
         let mut dividend = self;
         let mut divisor = other;
@@ -88,6 +90,7 @@ impl Image {
                 continue;
             }
 
+            // dividend ← lead·dividend − top·x^offset·divisor, in which the term that was popped cancels.
             let offset = dividend.len() + 1 - divisor.len();
             for value in &mut dividend {
                 *value = *value * lead % PRIME;

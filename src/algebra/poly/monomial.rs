@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::expr::rational;
 use crate::real::Rational;
 
+/// An atom's index in the algebra's table of atoms.
 pub(in crate::algebra) type AtomId = u32;
 
 /// The exponents of atoms are in fixed point, and this stands for 1. It is 2⁴·3²·5²·7, so that a positive atom can
@@ -133,6 +134,7 @@ impl Monomial {
         self.merge(other, i32::min)
     }
 
+    /// Only its powers with negative exponents, which stay negative.
     pub(in crate::algebra) fn negative_powers(&self) -> Self {
         self.gcd(&Self::one())
     }

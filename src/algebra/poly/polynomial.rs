@@ -12,7 +12,7 @@ use super::monomial::{AtomId, Monomial, UNIT};
 pub(in crate::algebra) const ATOMS_PER_TERM: usize = 16;
 /// So does the product of two coefficients of this many bits.
 const BITS_PER_TERM: usize = 512;
-/// Up to this many sorted runs are merged faster than their terms are hashed.
+/// A product is one sorted run of terms for each term of the shorter side. Up to this many, merging beats hashing.
 const MAX_MERGED_RUNS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -117,6 +117,7 @@ impl Poly {
         bits.max().unwrap_or(0)
     }
 
+    /// The operations counted for a product: one for each pair of terms, and more for long coefficients or many atoms.
     pub(in crate::algebra) fn cost_of_product(&self, other: &Self) -> usize {
         let words = |poly: &Self| 1 + poly.longest_coefficient_bits() / BITS_PER_TERM;
         let for_numbers = words(self).saturating_mul(words(other));
@@ -297,7 +298,8 @@ impl Poly {
         self.terms.iter().filter_map(weighted).collect()
     }
 
-    /// Puts `numerator/denominator` for the power `step` of `atom`, by Horner's rule, and clears the denominator.
+    /// Puts N/D, `numerator` over `denominator`, for z, the power `step` of `atom`, and clears the denominator: Σ cₖ
+    /// zᵏ of degree n becomes Σ cₖ Nᵏ Dⁿ⁻ᵏ, by Horner's rule. Any power of the atom below z stays in cₖ.
     pub(in crate::algebra) fn compose(
         &self,
         atom: AtomId,

@@ -20,7 +20,8 @@ struct AtomBound {
 }
 
 impl AtomBound {
-    /// From `term > term at the root`, where the term is a multiple of `atom` and the root lies within `root`.
+    /// From the fact c·(a − r) > 0, where `term` is c·a and r lies within `root`. That bounds the atom a from below if
+    /// c > 0, and from above if c < 0.
     fn new(atom: AtomId, term: &Term, root: Bounds) -> Self {
         let bounds = if term.is_negative() {
             Bounds { low: None, ..root }
@@ -84,6 +85,7 @@ impl Algebra {
         self.tables.borrow_mut().discrete_symbols.extend(atom);
     }
 
+    /// Records that `fact` is positive, and narrows an atom's bounds if it says something of one alone.
     fn add_fact(&self, fact: Poly) {
         let bound = self.linear_bound(&fact).or_else(|| self.sign_bound(&fact));
 
@@ -138,6 +140,8 @@ impl Algebra {
 }
 
 impl Exact<'_> {
+    /// Whether one of its primes was noted by `admit_edge` to vanish on a closed end of a range, as p does for `p >=
+    /// 0`.
     pub(in crate::algebra) fn vanishes_on_edge(self) -> bool {
         let edges = self.algebra.tables.borrow().edges.clone();
         !edges.is_empty() && self.prime_values().any(|prime| edges.contains(&prime.id))

@@ -37,7 +37,7 @@ fn of_sign(sign: Option<Ordering>) -> Bounds {
     }
 }
 
-/// Those between −1 and 1.
+/// The numbers of this sign between −1 and 1, or all of that interval if the sign is unknown.
 fn of_sign_within_one(sign: Option<Ordering>) -> Bounds {
     let mut bounds = Bounds::between(-1, 1);
     bounds.narrow(of_sign(sign));
@@ -66,12 +66,12 @@ impl Algebra {
         }
     }
 
-    /// The bounds that an atom reaches almost nowhere.
+    /// An atom's bounds, which it may touch on a set of measure zero, as cos x touches 1.
     pub(super) fn atom_bounds(&self, atom: AtomId) -> Bounds {
         self.tables.borrow().info(atom).bounds.clone()
     }
 
-    /// Bounds that it reaches nowhere at all.
+    /// Bounds that it never touches. Each one that it is not proved to avoid is moved outwards a little.
     pub(super) fn strict_atom_bounds(&self, atom: AtomId) -> Bounds {
         let moved = |bound: Rational, outwards: i64| {
             if self.avoids(atom, &bound) {
@@ -115,7 +115,7 @@ impl Algebra {
     }
 }
 
-/// A bound that a function can reach, unless it is 0, must also be known to [`Algebra::avoids`].
+/// The range of a call. If a function can reach a bound other than 0, [`Algebra::avoids`] must know of it too.
 fn bounds_of_call<'a>(function: Func, arguments: &[Exact<'a>]) -> Bounds {
     let order = arguments[0];
     let x = arguments[arguments.len() - 1];
@@ -149,7 +149,7 @@ impl Exact<'_> {
         (self.abs() - 1).sign()
     }
 
-    /// Whether it lies between two multiples of π/2.
+    /// Whether it is proved that `low`·π/2 < x < `high`·π/2, almost everywhere.
     fn is_between_quarter_turns(self, low: i32, high: i32) -> bool {
         let algebra = self.algebra;
         (self * 2 - algebra.pi() * low).is_positive()

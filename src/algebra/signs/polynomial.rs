@@ -16,8 +16,9 @@ const MAX_TERMS: usize = 400;
 const MAX_DEGREE: i32 = 24;
 /// No discriminant is formed of a polynomial of more terms.
 const MAX_QUADRATIC_TERMS: usize = 12;
-/// A linear form is tried as a sum of this many facts, out of this many that relate several atoms.
+/// A linear polynomial is tried as a sum of multiples of up to this many facts (polynomials assumed positive).
 const MAX_CHAIN: usize = 3;
+/// Those are drawn from the first this many linear facts that relate several atoms.
 const MAX_LINKS: usize = 6;
 /// Of the terms that a polynomial shares with a fact, this many are tried for cancelling.
 const MAX_SHARED_TERMS: usize = 3;
@@ -38,7 +39,7 @@ fn sign_of_coefficient(term: &Term) -> Ordering {
     term.coefficient.cmp(&IBig::ZERO)
 }
 
-/// Only odd powers count. An atom with a fractional power is positive.
+/// The product of the signs of the atoms that have odd powers. An atom with a fractional power is positive.
 pub(super) fn sign_of_monomial(
     monomial: &Monomial,
     sign_of_atom: impl Fn(AtomId) -> Option<Ordering>,
@@ -87,7 +88,8 @@ struct RangeMap {
 }
 
 impl RangeMap {
-    /// In the variable `t`. `None` if the range is (0, ∞) already, or the whole line.
+    /// With the bounds a/b below and c/d above, it is (a + ct)/(b + dt). With only one, it is (a + t)/b or (c − t)/d.
+    /// `None` if the range is (0, ∞) already, or the whole line.
     fn onto(bounds: &Bounds, t: &Monomial) -> Option<Self> {
         let line = |constant: IBig, slope: IBig| Poly::binomial(constant, slope, t.clone());
         let top = |bound: &Rational| bound.numerator().clone();
@@ -126,6 +128,8 @@ impl Algebra {
         sign
     }
 
+    /// Tries the atoms' ranges. Then a constant is evaluated, and anything else goes to the facts and the
+    /// discriminant.
     pub(super) fn prove_sign(&self, poly: &Poly, extent: Extent) -> Option<Ordering> {
         if let Some(sign) = self.sign_by_ranges(poly, extent) {
             return Some(sign);
@@ -142,7 +146,8 @@ impl Algebra {
             .or_else(|| self.sign_by_discriminant(poly, extent))
     }
 
-    /// Maps (0, ∞) onto each bounded atom's range. Terms that then have one sign are a proof, as in Descartes' rule.
+    /// Writes each bounded atom in a new variable t > 0 that covers its range. If all terms then have one sign, that
+    /// is the polynomial's, as in Descartes' rule. For 0 < p < 1, p = t/(1 + t) turns p − p² into t/(1 + t)².
     pub(super) fn sign_by_ranges(&self, poly: &Poly, extent: Extent) -> Option<Ordering> {
         let sign_of_atom = |atom: AtomId| match extent {
             Extent::AlmostEverywhere => self.atom_sign(atom),
@@ -185,7 +190,7 @@ impl Algebra {
         })
     }
 
-    /// The facts are strict, so this sign holds everywhere.
+    /// The sign from one assumed fact, or for a linear `poly` from a few. Facts are strict, so it holds everywhere.
     fn sign_by_facts(&self, poly: &Poly) -> Option<Ordering> {
         let facts = self.tables.borrow().facts.clone();
         // A fact of one term is in its atom's bounds.

@@ -161,6 +161,7 @@ impl Algebra {
         signs
     }
 
+    /// By the rules of signs for the outermost operation, from the signs of its operands.
     fn signs_of_parts(&self, expr: &Expr, extent: Extent) -> Signs {
         let of = |part: &Expr| self.signs(part, extent);
         match expr.node() {

@@ -20,6 +20,7 @@ impl Algebra {
         self.tables.borrow().non_zero.contains(&prime.id)
     }
 
+    /// Whether the atom is proved to vanish at no point where it is defined and the assumptions hold.
     pub(in crate::algebra) fn atom_is_nowhere_zero(&self, atom: AtomId) -> bool {
         let itself = self.atom_value(atom);
         if self.is_assumed_non_zero(itself) {
@@ -34,6 +35,7 @@ impl Algebra {
             // Its bounds come from assumptions, which are strict.
             Atom::Symbol(_) => itself.sign().is_some(),
             Atom::Base(x) => x.is_nowhere_zero(),
+            // log |x| is zero only at x = ±1.
             Atom::Log(x) => (x.powi(2) - 1).is_nowhere_zero(),
             Atom::Call(..) if itself.is_constant() => itself.sign().is_some(),
             Atom::Call(function, arguments) => self.call_is_nowhere_zero(function, &arguments),

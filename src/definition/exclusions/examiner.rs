@@ -17,8 +17,8 @@ const BUDGET: i64 = 500_000;
 const MAX_NARROWINGS: usize = 3;
 /// A longer factor of the determinant is stated only if it is seen to vanish.
 const MAX_STATED_LENGTH: usize = 40;
-/// An inequality that admits equality is loosened by the reciprocal of this, to make a strict one that holds on its
-/// boundary. Any positive margin is sound, and a small one loses few proofs.
+/// The algebra assumes only strict inequalities, so x ≥ 0 is given to it as x > −1/`INVERSE_MARGIN`. Any positive
+/// margin is sound, and a small one loses few proofs.
 const INVERSE_MARGIN: i64 = 1 << 40;
 
 impl Domain {
@@ -74,7 +74,7 @@ fn non_negative(value: &Expr) -> Condition {
     }
 }
 
-/// That `value` is none of 0, −1, −2, ….
+/// That v = `value` is none of 0, −1, −2, …, as max(v, |sin πv|) > 0.
 fn off_poles(value: &Expr) -> Condition {
     let off_integers = (Expr::pi() * value).sin().abs();
     Condition::positive(&Expr::call(Func::Max, [value.clone(), off_integers]))
@@ -165,6 +165,7 @@ impl<'d> Examiner<'d> {
         }
     }
 
+    /// States `requirement` as a condition, unless it is proved or the probes find it not worth stating.
     fn require(&mut self, requirement: &Requirement, presumption: Presumption) {
         let value = &requirement.value;
         if requirement.need == Need::NonZero {
@@ -190,6 +191,7 @@ impl<'d> Examiner<'d> {
         }
     }
 
+    /// The same for `value` ≠ 0, factor by factor.
     fn require_non_zero(&mut self, value: &Expr, presumption: Presumption) {
         for factor in value.vanishing_factors() {
             if !self.settled.insert(factor.clone()) || self.is_nowhere_zero(&factor) {
@@ -209,8 +211,9 @@ impl<'d> Examiner<'d> {
         }
     }
 
-    /// A determinant such as a ψ′(a) − 1 is positive by a theorem that the algebra does not know. To repeat it as a
-    /// condition would only say that the metric is not singular.
+    /// Whether to leave out a condition that comes only from the metric's determinant. It is left out if the factor is
+    /// long or has functions, and no probe sees a zero. Such a factor, as a ψ′(a) − 1, may be positive by a theorem
+    /// that the algebra does not know, and to state it would only say that the metric is not singular.
     fn may_go_unstated(&self, factor: &Expr, presumption: Presumption) -> bool {
         if presumption != Presumption::Definite {
             return false;

@@ -14,7 +14,8 @@ const DRAWS: usize = 48;
 const SEED: u64 = 9;
 /// Singular points are mostly at values such as these, or where two coordinates are equal.
 const PLAIN_VALUES: [f64; 5] = [0.0, 1.0, -1.0, 0.5, 2.0];
-/// One draw below this picks both the kind of a coordinate and which of that kind.
+/// A random number below this chooses a coordinate: its remainder by `KINDS` the kind, its quotient which of that
+/// kind.
 const PICKS: usize = 1024;
 /// Of the kinds of coordinate, one is plain, one repeats an earlier coordinate, and the rest are random.
 const KINDS: usize = 4;

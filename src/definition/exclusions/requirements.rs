@@ -56,7 +56,7 @@ impl Branch {
         }
     }
 
-    /// `condition` on this side, and nothing on the other.
+    /// `condition` on this side only, as `if(test, excess, 1) > 0` or the like, which always holds on the other.
     pub(super) fn restrict(&self, condition: &Condition) -> Condition {
         let excess = if self.is_taken {
             self.test.if_else(condition.excess(), 1)

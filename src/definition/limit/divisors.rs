@@ -11,7 +11,7 @@ use crate::expr::{Comparison, Expr, Func, Node};
 use crate::real::{Ball, Real};
 use crate::tape::Tape;
 
-/// A value for the first variable or covariate that no model is likely to single out.
+/// The k-th covariate or variable is set to this over √k: values that no model is likely to single out.
 const ORDINARY_VALUE: f64 = 0.618_034;
 
 /// What the outermost operation of `expr` divides by. The argument of Γ counts, and so does a test for equality, which

@@ -7,11 +7,11 @@ use crate::budget;
 use crate::definition::site::Site;
 use crate::expr::{Choice, Expr, Func, Name, Node};
 
-/// Each cancelling order costs one term. These many spare terms are tried in turn.
+/// Each order that cancels costs a series one term, so it starts with more than are wanted: these many, in turn.
 const SPARE_TERMS: [usize; 4] = [1, 2, 4, 7];
 /// A series is given up once a coefficient has this many nodes.
 const MAX_SIZE: usize = 50_000;
-/// Higher whole powers are taken as any other.
+/// Whole powers up to this are multiplied out. Higher ones go by the Taylor series of xⁿ, as real powers do.
 const MAX_WHOLE_POWER: u64 = 16;
 /// The symbol in which a function is written while its Taylor coefficients are found.
 const ARGUMENT: &str = "#argument";
@@ -75,7 +75,7 @@ impl Locus {
     }
 }
 
-/// `expr` with the values at zero of the Bessel functions I of whole order.
+/// `expr` with I₀(0) = 1, and Iₙ(0) = 0 for any other whole n.
 fn with_bessel_values(expr: &Expr) -> Expr {
     expr.transform(|part| match part.node() {
         Node::Call(Func::BesselI, arguments) if arguments[1].is_zero() => {
@@ -100,6 +100,7 @@ impl Expansion<'_> {
         expr.mentions(&self.locus.symbol)
     }
 
+    /// The series Σ `terms[k]` εᵏ, padded with zeros to the working length.
     fn polynomial(&self, mut terms: Vec<Expr>) -> Series {
         terms.resize(self.length.max(terms.len()), 0.into());
         Series { start: 0, terms }

@@ -56,7 +56,9 @@ impl Filler<'_> {
         self.varies(regular) && self.site.vanishes_everywhere(&self.locus.restrict(regular))
     }
 
-    /// Poles on another locus cancel only between parts that are cut to the same order.
+    /// Whether a part that is regular on this locus still divides by zero at the point. It must then go into the same
+    /// Taylor polynomial as the singular parts, since poles on another locus cancel only between parts cut to one
+    /// order.
     fn has_other_poles(&self, regular: &Expr) -> bool {
         self.site.divides_by_zero(regular)
     }
@@ -159,7 +161,7 @@ impl Filler<'_> {
         Ok(Expr::sum((0..=order).map(term)))
     }
 
-    /// How often `offset` is differentiated: as often at each point whose parameters it holds.
+    /// The degree that the Taylor polynomial needs: `order` for each of θ and θ′ that `offset` depends on.
     fn order_in(&self, offset: &Expr) -> i64 {
         let first = self.site.domain().parameters();
         let second: Vec<Name> = first.iter().map(|name| primed(name)).collect();

@@ -99,7 +99,8 @@ impl Approach<'_> {
         self.finite_limit(expr).is_some_and(|limit| limit.is_zero())
     }
 
-    /// Where terms cancel, or no rule applies, a Laurent series may tell more.
+    /// The leading term of `expr`, by the rule for its outermost operation. Where terms cancel, or no rule applies, it
+    /// comes from a Laurent series.
     fn leading(&self, expr: &Expr) -> Option<Leading> {
         if !expr.mentions(&self.epsilon) {
             return Some(Leading::finite(expr.clone()));
@@ -144,7 +145,7 @@ impl Approach<'_> {
         Some(Leading::monomial(first.coefficient, first.order))
     }
 
-    /// Whether the order of `first` is the greater in size.
+    /// `Greater` if `first` dominates as ε → 0: it has the lower power of ε, or the same power and more logarithms.
     fn compare(&self, first: &Leading, second: &Leading) -> Option<Ordering> {
         match self.site.sign(&(&second.power - &first.power))? {
             Ordering::Equal => self.site.sign(&(&first.logs - &second.logs)),
@@ -175,6 +176,7 @@ impl Approach<'_> {
         Some(product)
     }
 
+    /// (c·εᵃ·(−log ε)ᵐ)ᵖ is led by cᵖ·εᵃᵖ·(−log ε)ᵐᵖ, where p is the limit of the exponent.
     fn power(&self, base: &Expr, exponent: &Expr) -> Option<Leading> {
         let base = self.leading(base)?;
         let limit = self.finite_limit(exponent)?;
@@ -209,6 +211,7 @@ impl Approach<'_> {
             Func::Log => self.logarithm(argument),
             Func::Log1p => self.logarithm(&(argument + 1)),
             Func::Exp => self.exponential(argument),
+            // Γ(x) ~ 1/x as x → 0.
             Func::Gamma if self.tends_to_zero(argument) => self.leading(&argument.pow(-1)),
             Func::Lgamma if self.tends_to_zero(argument) => self.leading(&-argument.log()),
             Func::Abs => {
@@ -225,6 +228,7 @@ impl Approach<'_> {
         }
     }
 
+    /// The branch that is taken for small ε. If that depends on the variables, it is a choice between the two limits.
     fn choice(&self, choice: Choice<'_>) -> Option<Leading> {
         let gap = self.leading(&choice.gap())?.coefficient;
         match self.site.sign(&gap) {

@@ -57,7 +57,8 @@ impl Site<'_> {
         }
     }
 
-    /// A factor such as Γ(k + r) has a pole at the first count alone, so that count needs a limit of its own.
+    /// The mass function of one count k, with each finite end of its support as a case of its own. As r → 0, Γ(k + r)
+    /// has a pole at k = 0 alone, so that count needs its own limit.
     fn with_end_counts_apart(&self, family: &Distribution) -> Expr {
         let mut density = family.density.clone();
         if let [count] = family.variables.as_slice()
@@ -84,6 +85,7 @@ enum End {
 /// Limits as a point on the boundary is approached from inside: it is moved off each end by an ε of its own.
 struct FromInside<'a> {
     site: &'a Site<'a>,
+    /// One for each ε, in the order in which they fall to zero.
     approaches: Vec<Approach<'a>>,
     /// The moved value of each symbol that the ends mention.
     values: IndexMap<Name, Expr>,

@@ -7,6 +7,9 @@
 //!   comes from the [`leading`] term, and gives the [`member`] of the family that lies there.
 //! - A [`nearby`] point needs no limit, only a spelling that does not cancel.
 //!
+//! A *locus* is a surface `symbol = place` on which a divisor vanishes, and ε is `symbol − place`. An expression is
+//! *regular* if it divides by nothing that is zero at the point, and to *fill* one is to make it so.
+//!
 //! No limit is read off neighbouring points, so no narrow feature can be mistaken for a limit.
 
 mod divisors;

@@ -10,7 +10,7 @@ use crate::tape::constant_value;
 
 /// Two terms nearly cancel if the logarithm of their ratio is below this.
 const NEARLY_EQUAL: f64 = 1e-2;
-/// Values for the variables, of which one is likely to lie where a power has a value.
+/// Trial values for the variables, one of each sign, so that the powers in a term likely have a value at one of them.
 const PLACES: [f64; 2] = [1.625, -0.625];
 
 /// A term as `number` × exp(`exponent`).
@@ -72,6 +72,7 @@ impl Site<'_> {
             return None;
         }
 
+        // With r = `log_ratio`, second = −first·eʳ. So the sum is −first·expm1(r), and also −second·expm1(−r).
         let taking_out_first = |log_ratio: Expr| -first * log_ratio.expm1();
         let taking_out_second = |log_ratio: Expr| -second * (-log_ratio).expm1();
         // A plain number is taken out whatever its size. Otherwise the larger term is, to leave a bounded factor.

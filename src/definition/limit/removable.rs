@@ -12,7 +12,7 @@ use crate::definition::source::{Definition, Source};
 use crate::error::{Error, Result};
 use crate::expr::{Choice, Expr, Name};
 
-/// The most loci that may meet at one point.
+/// The most loci (surfaces on which a divisor vanishes) that may meet at one point. One is filled in each pass.
 const MAX_LOCI: usize = 6;
 /// The geometry takes three derivatives of a potential, and two of anything else at each point.
 const POTENTIAL_ORDER: i64 = 3;
@@ -65,6 +65,7 @@ impl Site<'_> {
         }
     }
 
+    /// `expr` with its singularity filled in along the locus on which `divisor` vanishes.
     fn fill_zero_of(&self, divisor: &Expr, expr: &Expr, order: i64) -> Outcome<Expr> {
         let filler = Filler {
             site: self,

@@ -71,7 +71,7 @@ impl Series {
         Ok(power)
     }
 
-    /// Solves `self × result = 1` for one term after another.
+    /// The reciprocal of Σ aₖ εᵏ, by b₀ = 1/a₀ and bₖ = −(a₁bₖ₋₁ + … + aₖb₀)/a₀.
     fn recip(&self) -> Outcome<Self> {
         let first = self.terms.first().ok_or(Obstacle::Unknown)?.pow(-1);
         let mut terms = vec![first.clone()];

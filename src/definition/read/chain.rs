@@ -167,6 +167,7 @@ impl Declaration<'_> {
             .collect()
     }
 
+    /// The symbol `name`, with the sides next to it in the chain as its bounds. An infinite bound counts as none.
     fn symbol(&self, name: &Name, sides: &[Expr]) -> Result<Symbol> {
         let mut symbol = Symbol::free(name.clone());
         let [lower, upper] = &mut symbol.bounds;

@@ -32,11 +32,12 @@ fn logit_name(parameter: &str) -> String {
     format!("logit_{parameter}")
 }
 
+/// exp(t), where t is the new coordinate that is the logit of `parameter`.
 fn odds(parameter: &str) -> Expr {
     Expr::symbol(&logit_name(parameter)).exp()
 }
 
-/// The logit of a probability against the last outcome of its `simplex`, whose inverse is the softmax.
+/// tᵢ = log(pᵢ/(1 − Σ p)) for a probability pᵢ of `simplex`, so that pᵢ = exp(tᵢ)/(1 + Σ exp(t)).
 fn simplex_coordinate(parameter: &str, simplex: &[Name]) -> Unconstrained {
     let total = 1 + Expr::sum(simplex.iter().map(|member| odds(member)));
     Unconstrained {
@@ -123,6 +124,8 @@ impl Reader<'_> {
         Err(unknown_symbol("parameter to fix", name, &self.symbols()))
     }
 
+    /// Removes the symbol `name`, and puts `value` for it. Refuses a value that is seen to break a range or a
+    /// constraint.
     fn give_value(&mut self, name: &str, value: &Expr) -> Result<()> {
         let symbol = self.take_symbol(name)?;
         // Refuses what is not a finite number.

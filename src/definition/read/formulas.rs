@@ -45,8 +45,8 @@ fn refuse_if(problem: Option<&str>, entry: Entry<'_>) -> Result<()> {
 }
 
 impl<'a> Reader<'a> {
-    /// The formulas with the values of `fix` put in. If that fails, as Box–Cox's 0/0 does at λ = 0, their limits at those
-    /// values. If there are none, the first error stands.
+    /// The formulas with the values of `fix` put in. If that fails, as Box–Cox's 0/0 does at λ = 0, their limits at
+    /// those values. If there are none, the first error stands.
     pub(super) fn formulas_or_limits(&mut self) -> Result<Resolved> {
         self.formulas()
             .or_else(|error| self.formulas_in_limit().ok_or(error))

@@ -94,7 +94,7 @@ fn requirement(operation: &Expr) -> Option<Condition> {
     }
 }
 
-/// A density is positive, so where its factors in the variables are, so is the factor in front of them.
+/// The condition c(θ) > 0 for a density c(θ)·h(x, θ), if h is proved non-negative and the sign of c is not known.
 fn positive_front(
     distribution: &Distribution,
     domain: &Domain,

@@ -91,7 +91,7 @@ impl Expr {
         solver.roots(self, target)
     }
 
-    /// The expressions whose change of sign is a kink or a jump of this one.
+    /// Its switches: the expressions at whose change of sign it may have a kink or a jump, as x − m is for |x − m|.
     pub(crate) fn switches(&self) -> Vec<Self> {
         let parts = self.subexpressions();
         parts.into_iter().filter_map(own_switch).collect()
@@ -106,6 +106,7 @@ struct Solver<'a> {
 }
 
 impl Solver<'_> {
+    /// The candidates for `name` in `expr` = `target`. Each step moves the outermost operation to the other side.
     fn roots(self, expr: &Expr, target: Expr) -> Option<Vec<Expr>> {
         if expr.is_linear_in(self.name) {
             let intercept = expr.replace(self.name, &0.into());

@@ -73,6 +73,7 @@ impl Primitive<2> for ScaledBesselI {
 
     fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
         let itself = call(Func::ScaledBesselI, order, x);
+        // exp(−|x|) brings −sign(x), written as a division so that it has no value at 0.
         let slope = neighbours(Func::ScaledBesselI, order, x) / 2 - itself / x.apply(Func::Sign);
         [Unavailable("order"), Is(slope)]
     }

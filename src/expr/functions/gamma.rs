@@ -54,7 +54,7 @@ impl Primitive<1> for Gamma {
     }
 }
 
-/// Left of zero, Γ(x) has the sign of sin πx, by the reflection formula. Right of it, sin 1 stands for any positive.
+/// The sign of Γ(x): that of sin πx for x ≤ 0, by the reflection formula, and that of sin 1, so +1, for x > 0.
 fn sign_of_gamma(x: &Expr) -> Expr {
     let angle = Expr::branch(x, Comparison::Greater, &0.into(), 1.into(), x * Expr::pi());
     angle.apply(Func::Sin).apply(Func::Sign)

@@ -57,7 +57,7 @@ impl Composite<1> for Grouped {
     }
 }
 
-/// Its argument's value, as a constant.
+/// Has its argument's value and error bound, but the derivative 0.
 pub(super) struct Frozen;
 
 impl Primitive<1> for Frozen {
@@ -107,7 +107,7 @@ impl Primitive<1> for Estimate {
     }
 }
 
-/// Its argument's derivatives, where the value is known to be exactly zero.
+/// Has the exact value 0, but its argument's derivatives. It wraps what is known to be zero at the point.
 pub(super) struct Vanishing;
 
 impl Primitive<1> for Vanishing {

@@ -77,7 +77,7 @@ impl Primitive<1> for Sign {
     fn value<R: Real>([x]: [&R; 1]) -> R {
         match x.sign() {
             Some(sign) => R::exact((sign as i8).into()),
-            // The ball holds zero, so the sign is anything within 2⁰ of it.
+            // The ball holds zero, so the sign is 0 ± 1. `widened` takes log₂ of the error.
             None if x.is_valid() => R::exact(0.0).widened(0.0),
             None => R::invalid(),
         }

@@ -9,7 +9,7 @@ use crate::expr::{Expr, Name, Requirement};
 use crate::real::{Big, Rational, Real};
 use crate::simplify::identity::Identity;
 
-/// Agreement counts only if it is to this many bits, or to twice as many places where both sides are near zero.
+/// The sides agree only if the error bound of their difference is at most 2⁻⁶⁴·max(|left|, 2⁻⁶⁴).
 const AGREEMENT_BITS: f64 = 64.0;
 
 pub(super) enum Verdict {
@@ -26,6 +26,7 @@ pub(super) struct Comparison {
     pub verdict: Verdict,
     /// How many of the conditions' requirements are met, and one more if the left side is defined too.
     pub progress: usize,
+    /// The sides of `if`s that were taken.
     pub branches: Vec<Branch>,
 }
 

@@ -39,7 +39,7 @@ const MIN_ROUNDS: usize = 2;
 /// The steps of arithmetic for all points, which is a few seconds, and for those in high precision.
 const WORK: u64 = 300_000_000;
 const HIGH_PRECISION_WORK: u64 = 20_000_000;
-/// What is counted for the exact arithmetic of one node, and for finding the points of a line, by the node.
+/// The work counted for each node of the rule: at one point for its exact arithmetic, and below, to lay out one line.
 const WORK_PER_NODE: u64 = 100;
 const WORK_PER_NODE_OF_LINE: u64 = 2000;
 
@@ -95,6 +95,7 @@ fn precision_for(numbers: &[Rational]) -> usize {
     (BITS + 2 * longest).min(HIGH_BITS)
 }
 
+/// The expressions at whose zeros the rule changes branch, or meets the edge of its domain or of a condition.
 fn switches_of(rule: &Identity, conditions: &[Requirement]) -> Vec<Expr> {
     let mut switches: IndexSet<Expr> = conditions.iter().map(|own| own.value.clone()).collect();
     for part in parts_of(rule, conditions) {
@@ -107,7 +108,9 @@ fn switches_of(rule: &Identity, conditions: &[Requirement]) -> Vec<Expr> {
 /// How good a point is to walk on from. The best meets most conditions, and then takes the least tested branch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Promise {
+    /// How many of the conditions' requirements it meets, and one more if the left side is not undefined there.
     progress: usize,
+    /// Among the branches that it takes, the fewest agreements that any has had. Fewer is better.
     tests_of_rarest_branch: Reverse<usize>,
 }
 
@@ -118,10 +121,12 @@ struct Test<'t> {
     bits: usize,
     work: Meter,
     high_precision_work: Meter,
+    /// How many more of this round's agreements are to be tested again in `HIGH_BITS`.
     high_precision_points_due: usize,
     tried: FxHashSet<Point>,
     /// At how many distinct points the sides were found to agree.
     agreements: usize,
+    /// At how many of those each side of an `if` was taken.
     tests_of_branch: FxHashMap<Branch, usize>,
 }
 
@@ -192,7 +197,7 @@ impl Test<'_> {
         (self.claim.rule.left.size() + self.claim.rule.right.size()) as u64
     }
 
-    /// Compares the sides at one point, and refuses the rule if they differ.
+    /// Compares the sides at one point, and refuses the rule if they differ. `None` once the work is spent.
     fn try_point(&mut self, point: &Point) -> Result<Option<Promise>> {
         if self.work.is_spent() {
             return Ok(None);

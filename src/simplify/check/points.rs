@@ -10,21 +10,22 @@ use crate::tape::Tape;
 
 pub(super) type Point = Vec<Rational>;
 
-/// In halves. They reach zeros, poles and whole exponents, and the first make the plainest counterexamples.
+/// Twice the special values 1, −1, 0, 2, −2, ±½ and ±3. These reach zeros, poles and whole exponents, and the first
+/// make the plainest counterexamples.
 const SPECIAL_HALVES: [i64; 9] = [2, -2, 0, 4, -4, 1, -1, 6, -6];
 /// Scattered values lie within this many decades of 1. Each range is as likely as the others.
 const DECADES: [i64; 5] = [0, 1, 4, 15, 300];
 /// Only so many are used at first, since some special functions are very slow at extreme arguments.
 const FIRST_RANGES: usize = 2;
-/// A point beside a root is this far from it, relative to its size.
+/// A point beside a root r is |r|/`BESIDE` from it, or 1/`BESIDE` if r = 0.
 const BESIDE: u64 = 1_000_000_000;
 /// How many scattered values each line gets, and the most roots.
 const SCATTERED_PER_LINE: usize = 4;
 const MAX_ROOTS_PER_LINE: usize = 12;
-/// A change of sign is sought at the powers of ten within these decades of 1, and at halves up to this.
+/// A change of sign is sought on a grid: ±10ᵏ for |k| up to `GRID_DECADES`, and ±k/2 for k up to `GRID_HALVES`.
 const GRID_DECADES: i32 = 15;
 const GRID_HALVES: i32 = 16;
-/// They shrink an interval of one decade to the spacing of doubles.
+/// This many halvings shrink an interval of one decade to the spacing of doubles.
 const BISECTIONS: usize = 60;
 
 pub(super) struct Sampler<'s> {
@@ -120,6 +121,7 @@ impl<'s> Sampler<'s> {
         values.into_iter().map(moved).collect()
     }
 
+    /// A random whole number from 0 to `count` − 1.
     pub(super) fn below(&mut self, count: usize) -> usize {
         (self.random.bits() % count as u64) as usize
     }

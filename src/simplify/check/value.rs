@@ -45,6 +45,7 @@ impl Value {
         }
     }
 
+    /// Whether it is shown not to be a whole number.
     fn is_surely_fractional(&self) -> bool {
         match &self.exact {
             Some(number) => !number.is_int(),
@@ -132,6 +133,8 @@ impl Evaluation {
         }
     }
 
+    /// The outermost operation: exactly, or else as a ball. With neither, it is `Undefined` only if a requirement is
+    /// shown to fail.
     fn operation(&mut self, tree: &Expr) -> Result<Value, Failure> {
         let operands = tree.children().iter().map(|part| self.value(part));
         let operands: Vec<Value> = operands.collect::<Result<_, _>>()?;
@@ -156,6 +159,7 @@ impl Evaluation {
     }
 }
 
+/// The outermost operation of `tree` on `operands`, where that is seen to be rational.
 fn exact_result(tree: &Expr, operands: &[Value]) -> Option<Rational> {
     match tree.node() {
         Node::Call(Func::Abs, _) => operands[0].exact.clone().map(Abs::abs),

@@ -19,7 +19,7 @@ use crate::expr::{Condition, Expr, Func};
 
 /// A tree with this many nodes is left as it is. Nobody will read it.
 const MAX_SIZE: usize = 4800;
-/// The limits on one saturation, which then starts again from the shortest tree.
+/// The most rounds of one saturation, and below, its most e-nodes. A fresh one then starts from the shortest tree.
 const MAX_ROUNDS: usize = 4;
 const MAX_NODES: usize = 600;
 /// The operations on terms, for one condition.
@@ -87,6 +87,8 @@ impl Algebra {
         }
     }
 
+    /// Applies the rules for a few rounds, and gives the shortest equal tree. `None` if two different numbers came out
+    /// equal.
     fn saturate(&self, expr: &Expr) -> Option<Expr> {
         // egg times its rebuilds, and calibrating the real clock for that takes up to a fifth of a second.
         let (stopped_clock, _) = quanta::Clock::mock();
@@ -135,7 +137,8 @@ fn functions_in(expr: &Expr) -> Vec<Func> {
     parts.filter_map(function_of).collect()
 }
 
-/// Most formulas of a derivation fail this test, and so cost next to nothing.
+/// Whether `expr` has all the functions that some rule needs. Most derived formulas do not, and so cost next to
+/// nothing.
 fn may_match_a_rule(expr: &Expr) -> bool {
     let present = functions_in(expr);
     // The commonest cases are settled without parsing the rules.

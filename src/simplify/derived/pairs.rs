@@ -163,6 +163,7 @@ fn variable(names: &[Name], name: &str) -> Option<Var> {
     Some(Var::from_u32(index as u32))
 }
 
+/// Appends `expr` to a pattern, with `names` as its variables, and its sums and products paired from the left.
 fn add_pattern(expr: &Expr, names: &[Name], ast: &mut PatternAst<Term>) -> Id {
     if let Some(variable) = expr.as_symbol().and_then(|name| variable(names, name)) {
         return ast.add(ENodeOrVar::Var(variable));

@@ -65,6 +65,7 @@ pub(super) struct Member {
 pub(super) struct Step {
     /// An index into [`Record::transformations`].
     pub transformation: usize,
+    /// The earlier equalities that the offer relied on.
     pub premises: Vec<Equality>,
 }
 

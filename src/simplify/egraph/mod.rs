@@ -1,9 +1,9 @@
 //! Equality saturation (Tate, Stepp, Tatlock and Lerner, 2009) of one tree, with egg (Willsey and others, 2021).
 //!
 //! The tree is entered in a [`graph`], whose classes hold trees that are known to be equal. In each round of
-//! [`saturate`], every [`Transformation`] is shown the trees so far, and each [`Offer`] that it makes joins two classes.
-//! Then the tree of least [`Cost`](extract::Cost) is [extracted](extract), and egg's proof that it equals the first is read for the
-//! transformations that it uses ([`explain`]).
+//! [`saturate`], every [`Transformation`] is shown the trees so far, and each of its [`Offer`]s joins two classes.
+//! Then the tree of least [`Cost`](extract::Cost) is [extracted](extract), and egg's proof that it equals the first is
+//! read for the transformations that it uses ([`explain`]).
 //!
 //! An offer is defined and equal wherever the tree that it came from is defined. So by induction, all trees in the
 //! graph are defined wherever the first is, and it is safe that a class forgets which came from which. That would fail

@@ -20,10 +20,11 @@ use crate::simplify::shape::Shapes;
 const MAX_NEW_TREES: usize = 600;
 const MAX_WORK: u64 = 400_000;
 
-/// In one round, a transformation may do this much work, and more for each tree in the graph, since a long sum has many.
+/// A turn is what one transformation does in one round. It may do this much work, and `WORK_PER_TREE` more for each
+/// tree in the graph, since a long sum has many.
 const WORK_PER_TURN: u64 = 100_000;
 const WORK_PER_TREE: u64 = 50;
-/// And this many of its offers are accepted.
+/// A turn takes no further tree once this many of its offers were accepted.
 const OFFERS_PER_TURN: usize = 32;
 /// An offer may have twice the nodes of its subject, and this many more. A detour that long seldom ends shorter.
 const EXTRA_SIZE: usize = 60;
@@ -129,6 +130,7 @@ fn meter_for_turn(graph: &Graph<'_>) -> Meter {
     Meter::new(WORK_PER_TURN + WORK_PER_TREE * graph.analysis.members.len() as u64)
 }
 
+/// Whether `member` is to be transformed, and passes the quick test of `transformation`.
 fn is_subject_of(transformation: &dyn Transformation, member: &Member) -> bool {
     member.role == Role::Subject && transformation.may_apply(&member.tree)
 }

@@ -12,11 +12,11 @@ use crate::expr::{Comparison, Expr, Func, Node};
 
 /// Longer sums are added as they stand, since each term costs an exponential and two choices.
 const MAX_SCALED_TERMS: usize = 24;
-/// Each switch that is moved out of a sum doubles it, so that is done for at most this many.
+/// A switch is a factor `if(…)` with 0 for a branch. Each one moved out of a sum doubles it, so at most this many are.
 const MAX_MOVED_SWITCHES: usize = 6;
 /// Above this log u, log(1 + u) is taken apart. Below it `log1p` is far from overflow, and keeps small u accurate.
 const LARGE_LOG: i32 = 20;
-/// Where the square of log(1 + u) is below one over this, `log1p` is the more accurate.
+/// Where log²(1 + u) ≤ 1/`NEAR_ONE`, that is |log(1 + u)| ≤ ¼, `log1p` is used as the more accurate.
 const NEAR_ONE: i64 = 16;
 
 /// `expr`, with every logarithm in it taken apart.
@@ -118,6 +118,7 @@ impl Rewriter {
         Expr::branch(&distance, Comparison::Greater, &0.into(), log, near_one)
     }
 
+    /// `expr` as mantissa × exp(log_scale), with as much of its size in the scale as its form allows.
     fn scaled(&mut self, expr: &Expr) -> Scaled {
         if expr.children().is_empty() {
             return Scaled::unscaled(expr.clone());
@@ -140,6 +141,7 @@ impl Rewriter {
         scaled
     }
 
+    /// (m·eˢ)ⁿ is mⁿ·eⁿˢ for a whole n. Any other power bᵖ is exp(p·log |b|), with a mantissa that keeps the domain.
     fn scaled_power(&mut self, base: &Expr, exponent: &Expr) -> Scaled {
         let scaled = self.scaled(base);
         if let Some(whole) = exponent.as_integer() {
@@ -224,6 +226,7 @@ impl Rewriter {
         )
     }
 
+    /// The sum of `terms`, on the largest of their scales.
     fn scaled_sum(&mut self, terms: &[Expr]) -> Scaled {
         if let Some(choice) = with_switch_outermost(terms) {
             return self.scaled(&choice);
@@ -249,11 +252,13 @@ impl Rewriter {
     }
 }
 
-/// Zero, or undefined unless `argument` is positive. Added to the logarithm of a magnitude, it restores the domain.
+/// √sign − 1, which is 0 if `argument` is positive and undefined otherwise. Added to log |x|, it restores log's
+/// domain.
 fn zero_if_positive(argument: &Scaled) -> Expr {
     (argument.sign_with(&|_| AtZero::Undefined).sqrt() - 1).apply(Func::Estimate)
 }
 
+/// A guess from its form: it holds an exponential, and has no leading minus.
 fn may_overflow_upwards(expr: &Expr) -> bool {
     expr.calls(|function| function == Func::Exp) && !expr.looks_negative()
 }

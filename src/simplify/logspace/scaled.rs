@@ -88,7 +88,7 @@ impl Scaled {
         &self.log_scale + log_magnitude(&self.mantissa, &mut Known::default())
     }
 
-    /// The sign. It is zero only where it is so for all values of `parameters`, and undefined at other zeros.
+    /// The sign. Where a factor vanishes it is 0 if that factor is free of `parameters`, and undefined otherwise.
     pub(crate) fn sign(&self, parameters: &[Name]) -> Expr {
         self.sign_with(&|factor| {
             if factor.mentions_any(parameters) {
@@ -160,6 +160,7 @@ fn sign(mantissa: &Expr, at_zero: &dyn Fn(&Expr) -> AtZero, known: &mut Known) -
         Node::Call(Func::If(_), _) => by_branch(mantissa, |branch| sign(branch, at_zero, known)),
         _ => match at_zero(mantissa) {
             AtZero::Zero => mantissa.apply(Func::Sign),
+            // 1/sign(x) is sign(x), except that it has no value at 0.
             AtZero::Undefined => mantissa.apply(Func::Sign).pow(-1),
         },
     })

@@ -18,6 +18,7 @@ pub(in crate::simplify) struct Match<'t> {
     pub bindings: Bindings,
     /// What multiplies every term of a sum. The first term that is matched fixes it.
     cofactor: Option<Expr>,
+    /// The terms or factors of the tree that the pattern has not taken.
     remainder: Remainder<'t>,
 }
 
@@ -36,6 +37,7 @@ impl<'t> Match<'t> {
         self.remainder.around(self.scaled(replacement))
     }
 
+    /// `tree` times the cofactor, if there is one.
     fn scaled(&self, tree: Expr) -> Expr {
         match &self.cofactor {
             Some(cofactor) => cofactor * tree,
@@ -107,6 +109,7 @@ impl Matcher<'_> {
         found
     }
 
+    /// The extensions of `bound` with which `pattern` is the whole of `tree` as it is written.
     fn match_form(&self, pattern: &Pattern, tree: &Expr, bound: &Bindings) -> Vec<Bindings> {
         match pattern {
             Pattern::Variable(name) => match bound.value(name) {
@@ -230,6 +233,8 @@ impl Matcher<'_> {
         }
     }
 
+    /// Ends a match whose parts and variables are all placed. With `Coverage::All` nothing may be left. Otherwise the
+    /// pattern's number is still to be taken.
     fn finish<'t>(
         &self,
         pattern: &Unordered,
@@ -303,6 +308,7 @@ impl Matcher<'_> {
         let bindings = self.if_equal(&own.unit, &common.unit, &found.bindings)?;
 
         let mut taken = state.taking(place, bindings);
+        // The match uses this fraction of the term: 3/5 of 5·y·cos²x, if the cofactor is 3·y.
         let share = common.coefficient / own.coefficient;
         share.as_number()?;
         taken.remainder.put((Expr::from(1) - share) * term);

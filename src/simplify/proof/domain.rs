@@ -63,7 +63,7 @@ pub(in crate::simplify) fn sufficient(tree: &Expr) -> Vec<Requirement> {
         .collect()
 }
 
-/// As sign(x) has at 0, and x^y and besseli(y, x) have for x < 0 and a whole y.
+/// Whether it can have a value where its requirements fail: sign(x) at 0, or x^y and besseli(y, x) for x < 0, y whole.
 fn has_values_beyond_its_requirements(node: &Expr) -> bool {
     match node.node() {
         Node::Power([_, exponent]) => exponent.as_number().is_none(),

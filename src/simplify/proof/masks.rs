@@ -32,7 +32,7 @@ pub(super) struct Masks {
 struct Masking<'m> {
     masks: &'m mut Masks,
     is_positive: &'m dyn Fn(&Expr) -> bool,
-    /// Large parts that are no deeper than this are masked.
+    /// A large part is masked if its own depth is at most this, which leaves the top levels of the tree visible.
     masked_depth: usize,
     done: FxHashMap<Expr, Expr>,
 }

@@ -34,7 +34,7 @@ pub(in crate::simplify) struct Prover {
     weak: Algebra,
     /// Knows the strict facts, and the others with a margin.
     strict: Algebra,
-    /// With their masks on.
+    /// The facts, masked: each part that the algebra must not see, such as an `if`, is replaced by a name.
     facts: Vec<Requirement>,
     masks: RefCell<Masks>,
     answers: RefCell<FxHashMap<Requirement, bool>>,
@@ -89,6 +89,7 @@ impl Prover {
         self.weak.work_done() + self.strict.work_done()
     }
 
+    /// Takes in a fact whose value is masked already.
     pub(in crate::simplify) fn assume_masked(&mut self, fact: Requirement) {
         if self.facts.contains(&fact) {
             return;
@@ -118,7 +119,8 @@ impl Prover {
         self.facts.push(fact);
     }
 
-    /// From x²·y ≥ 0 the algebra would conclude y ≥ 0, which need not hold where x = 0.
+    /// Whether at most one factor of `value` can be zero. Only then may `value` ≥ 0 be taken as strict: from x²·y > 0
+    /// the algebra concludes y > 0, but x²·y ≥ 0 allows any y where x = 0.
     fn has_one_vanishing_factor(&self, value: &Expr) -> bool {
         self.strict.afresh(WORK, || {
             let Some((_, primes)) = self.strict.import(value).primes() else {
@@ -208,6 +210,8 @@ impl Prover {
                 .any(|steps| steps <= 0)
     }
 
+    /// Whether `value` is none of 0, −1, −2, …. If v + n is known to be none, it is enough that v, …, v + n − 1 are
+    /// not 0.
     fn is_off_poles(&self, value: &Expr) -> bool {
         let passes_no_pole = |steps: i32| {
             steps <= MAX_STEPS_DOWN && (0..steps).all(|step| self.is_non_zero(&(value + step)))
