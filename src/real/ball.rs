@@ -23,7 +23,7 @@ const UNDERFLOW: f64 = 1e-290;
 const LEAST_LOG: f64 = -660.0;
 /// A bound on exp([`LEAST_LOG`]).
 const TINY_EXPONENTIAL: f64 = 1e-286;
-/// Over a radius below this, an exponential grows by about [`NARROW_GROWTH`] at most, which saves computing it.
+/// For a radius below this, exp(radius) is taken as [`NARROW_GROWTH`], which saves computing it.
 const NARROW: f64 = 1e-3;
 const NARROW_GROWTH: f64 = 1.001;
 

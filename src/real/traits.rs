@@ -116,7 +116,7 @@ pub(crate) trait Real:
         self.log2_size().max(self.log2_radius()) + 1.0
     }
 
-    /// [`Real::log2_bound`] to within one, and faster.
+    /// log₂ of |midpoint| + radius, to within one below. It is faster than [`Real::log2_bound`], but is no bound.
     fn rough_log2_bound(&self) -> f64 {
         self.log2_bound() - 1.0
     }

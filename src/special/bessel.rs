@@ -11,11 +11,11 @@ use crate::real::Real;
 /// The smallest term of Hankel's expansion is about exp(−2x), so each bit needs (log 2)/2 of x. This is a little more.
 const ARGUMENT_PER_BIT: f64 = 0.4;
 
-/// The trapezoidal rule for K aims below the working precision by the exponential of this.
+/// The trapezoidal rule for K aims at an error exp(this) times smaller than the working precision's.
 const LOG_MARGIN: f64 = 8.0;
 /// It stops at a term this many bits below the last place. The later ones fall doubly exponentially.
 const GUARD_BITS: f64 = 8.0;
-/// On the strip |Im t| < 1, its integrand grows by less than the exponential of this times x + ν.
+/// On the strip |Im t| < 1, its integrand grows by a factor of less than exp(this × (x + ν)).
 const GROWTH_ON_STRIP: f64 = 0.7;
 /// An order or an argument that needs more nodes than this is not served.
 const MAX_NODES: u32 = 50_000;
@@ -55,7 +55,8 @@ fn is_asymptotic<R: Real>(order: &R, x: &R) -> bool {
     x.mid() > ARGUMENT_PER_BIT * R::bits() as f64 + order.mid().powi(2) / 2.0
 }
 
-/// Hankel's expansion Σₖ aₖ(ν) `step`ᵏ, where `step` is −1/x for I and 1/x for K (DLMF 10.40.1 and 10.40.2).
+/// Hankel's expansion Σₖ aₖ(ν) `step`ᵏ, where `step` is −1/x for I and 1/x for K (DLMF 10.40.1 and 10.40.2). Here a₀ =
+/// 1, and aₖ = aₖ₋₁ (ν² − (k − 1/2)²)/(2k).
 fn hankel<R: Real>(order: &R, step: R) -> R {
     let square = order.square();
     let mut term = R::exact(1.0);
@@ -111,7 +112,7 @@ fn bessel_i_unreflected<R: Real>(order: &R, x: &R) -> Scaled<R> {
     }
 }
 
-/// K_ν(x), for x > 0.
+/// K_ν(x), for x > 0: √(π/(2x)) exp(−x) times Hankel's expansion far out, and otherwise by quadrature.
 pub(crate) fn bessel_k<R: Real>(order: &R, x: &R) -> Scaled<R> {
     let factor = if is_asymptotic(order, x) {
         Some(hankel(order, x.recip() * 1.0) * (R::pi() / x * 0.5).sqrt())

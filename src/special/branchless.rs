@@ -14,7 +14,7 @@ const EXPONENT_BIAS: u64 = 1023;
 /// Up to this, an exponential and its reciprocal are both normal numbers.
 const LARGEST_ARGUMENT: f64 = 705.0;
 
-/// The series of 2 atanh, from its second term.
+/// The coefficients of r³, r⁵, … in 2 atanh r = 2r + 2r³/3 + 2r⁵/5 + ….
 const ATANH: [f64; 10] = [
     2.0 / 3.0,
     2.0 / 5.0,

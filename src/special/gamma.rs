@@ -26,7 +26,7 @@ fn steps_to_series<R: Real>(x: &R, order: usize) -> Option<usize> {
     (x.is_valid() && steps < MAX_STEPS).then_some(steps.max(0.0) as usize)
 }
 
-/// log |Γ(x)|.
+/// log |Γ(x)| = log Γ(x + n) − log |x (x + 1) ⋯ (x + n − 1)|, with n large enough for Stirling's series at x + n.
 pub(crate) fn lgamma<R: Real>(x: &R) -> R {
     if let Some(value) = double::shortcut(x, double::lgamma) {
         return value;
@@ -84,6 +84,7 @@ pub(super) fn is_gamma_negative<R: Real>(x: &R) -> bool {
     is_left_of_pole == is_pole_even
 }
 
+/// Γ(x), as ±exp(log |Γ(x)|).
 pub(crate) fn gamma<R: Real>(x: &R) -> R {
     let magnitude = lgamma(x).exp();
     if is_gamma_negative(x) {

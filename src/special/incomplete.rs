@@ -37,7 +37,7 @@ pub(crate) fn erf<R: Real>(x: &R) -> R {
     value.widened(x.log2_radius() + 1.0 - nearest_zero.powi(2) * LOG2_E)
 }
 
-/// log erfc(x).
+/// log erfc(x): from 1 − erf(x), with extra bits where that cancels, and far out from the asymptotic series.
 pub(crate) fn ln_erfc<R: Real>(x: &R) -> R {
     let mid = x.mid();
     if mid < ERFC_CANCELS || mid.is_nan() {
@@ -54,7 +54,7 @@ pub(crate) fn ln_erfc<R: Real>(x: &R) -> R {
         return value.widened(x.log2_radius() + (2.0 * (mid + x.radius()) + 2.0).log2());
     }
 
-    // The asymptotic series, DLMF 7.12.1.
+    // The asymptotic series erfc(x) ~ exp(−x²)/(x√π) · Σₖ (1/2)(3/2)…(k − 1/2)/(−x²)ᵏ, DLMF 7.12.1.
     let step = -x.square().recip();
     let mut term = R::exact(1.0);
     let terms = (1..R::bits()).map(|k| {

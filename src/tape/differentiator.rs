@@ -14,7 +14,7 @@ use super::rules::{self, MAX_ORDER, Subset};
 use crate::error::{Error, Hint, Result};
 use crate::expr::{Expr, Func, Name, Node};
 
-/// Some of the active inputs, with one bit for each.
+/// Some of the *active* inputs, which are those that derivatives are taken in, with one bit for each.
 type InputSet = u128;
 
 /// The most symbols that can be differentiated in.
@@ -53,6 +53,7 @@ impl Seeds {
         &self.inputs[..self.order()]
     }
 
+    /// The lower derivative that keeps the differentiations at the positions in `subset`.
     fn subset(self, subset: Subset) -> Self {
         let mut chosen = Self::default();
         for (index, input) in self.all().iter().enumerate() {
@@ -63,7 +64,7 @@ impl Seeds {
         chosen
     }
 
-    /// Those that are among `inputs`.
+    /// The positions of the differentiations that are in one of `inputs`.
     fn within(self, inputs: InputSet) -> Subset {
         let is_within = |input: &u8| (inputs >> input & 1) as Subset;
         let from_last = self.all().iter().rev();
@@ -78,8 +79,8 @@ impl std::hash::Hash for Seeds {
     }
 }
 
-/// Gives a derivative of one of the inputs that are themselves functions of the active ones, from its number among
-/// those and the inputs to differentiate in.
+/// `jets(k, inputs)` is the derivative, in the active `inputs`, of the k-th *dependent* input: one that is itself a
+/// function of the active ones.
 pub(crate) type Jets<'a> = &'a dyn Fn(usize, &[u8]) -> Wire;
 
 /// Adds the derivatives of some expressions to a graph, as they are asked for.
@@ -198,6 +199,7 @@ impl<'a> Differentiator<'a> {
         }
     }
 
+    /// The active inputs on which `op` depends. A dependent input counts as depending on all.
     fn dependencies_of(&self, op: Op, active: usize) -> InputSet {
         match op.kind {
             Kind::Input(index) if (index as usize) < active => 1 << index,
@@ -331,6 +333,7 @@ impl<'a> Differentiator<'a> {
         }
     }
 
+    /// Leibniz's rule: ∂_S(ab) = Σ ∂_T a ∂_(S∖T) b, over the subsets T of the differentiations S in `seeds`.
     fn product_rule(&mut self, left: Id, right: Id, seeds: Seeds) -> Id {
         let in_left = seeds.within(self.dependencies[left as usize]);
         let in_right = seeds.within(self.dependencies[right as usize]);
@@ -352,7 +355,8 @@ impl<'a> Differentiator<'a> {
         sum
     }
 
-    /// For the function at `node`, whose last argument depends on all of `seeds`.
+    /// Faà di Bruno's formula: ∂_S f(a) = Σ f⁽ᵏ⁾(a) Π ∂_B a, over the partitions of `seeds` into k blocks B. Here f is
+    /// the function at `node`, and a its last argument, which depends on all of `seeds`.
     fn chain_rule(&mut self, node: Id, op: Op, seeds: Seeds) -> Id {
         let argument = op.slots[op.operands().len() - 1];
 

@@ -178,7 +178,7 @@ impl Graph {
         i32::try_from(doubled.numerator()).ok()
     }
 
-    /// By repeated squaring.
+    /// `base` to a whole power, by repeated squaring.
     fn whole_power(&self, base: Id, exponent: i32) -> Id {
         match exponent {
             ..0 => {

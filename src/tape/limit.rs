@@ -7,15 +7,15 @@ use super::precision::AMPLE_BITS;
 use super::program::Tape;
 use crate::real::Real;
 
-/// log₂ of the least difference between two paths that counts as plain.
+/// Paths whose values differ by more than 2^this show a jump or a pole, and not a slow approach.
 const LOG2_PLAIN_GAP: f64 = -8.0;
 /// The most bits by which a model's own scales bring the paths closer. It spans the range of a double.
 const MAX_SCALE_BITS: f64 = 1100.0;
 /// Each order of a removable pole loses as many bits as the paths are close. There are guard bits for this many.
 const MAX_POLE_ORDER: usize = 10;
-/// Paths at a distance h agree if they differ by h to this power, which admits limits that are approached like √h.
+/// Paths at a distance h agree if they differ by less than h^(1/this), which admits limits approached like √h.
 const AGREEMENT_ROOT: f64 = 3.0;
-/// Beside a large output the others may differ by more, but by no more than 1/h to this root.
+/// That difference is relative to the largest output, which for the others counts as at most h^(−1/this).
 const LARGEST_OUTPUT_ROOT: f64 = 4.0;
 
 /// Why no limit was found.
@@ -124,6 +124,7 @@ pub(crate) fn limit<R: Real>(tape: &Tape, inputs: &[R], moved: usize) -> Result<
     Ok(limits)
 }
 
+/// Why paths disagree, given for each output how far apart its values on them are.
 fn diagnose<R: Real>(spreads: &[R]) -> NoLimit {
     let is_plain = |spread: &R| spread.sign().is_some() && spread.log2_size() > LOG2_PLAIN_GAP;
     if spreads.iter().any(is_plain) {

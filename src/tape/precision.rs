@@ -18,11 +18,11 @@ pub(crate) const TOLERANCE: f64 = 2e-10;
 pub(crate) const MAX_WORK: f64 = 3e8;
 /// The time of a step, and the number of nodes or terms, grow with the precision. Work grows as this power of it.
 const WORK_GROWTH: f64 = 2.5;
-/// A ladder that the limit on work cuts short still has a last precision, if that is at least this.
+/// If the limit on work cuts a ladder short, the precision reached still counts as the last if it has this many bits.
 pub(super) const AMPLE_BITS: usize = 1024;
 /// In the last precision, a ball about zero counts as zero once this share of the bits has cancelled.
 const CANCELLED_SHARE: f64 = 0.25;
-/// Functions cost far more than their count in the deepest precisions, so a tape with more than this stays out.
+/// A tape with more calls than this is not given the deep ladder, where functions cost far more than they are charged.
 const MAX_DEEP_CALLS: usize = 40;
 
 /// The precisions, in bits, that are tried after double precision.
@@ -31,7 +31,7 @@ pub(crate) struct Ladder(pub &'static [usize]);
 
 impl Ladder {
     pub(crate) const FORMULAS: Self = Self(&[128, 320, 1024, 2048]);
-    /// It resolves e^(−1600), and four orders of cancellation at 10⁻³⁰⁰.
+    /// For cheap tapes. 8192 bits resolve e^(−1600) beside 1, and four orders of cancellation at 10⁻³⁰⁰.
     const DEEP: Self = Self(&[128, 320, 1024, 2048, 4608, 8192]);
     /// The number of nodes grows with the precision, so this one is short.
     pub(crate) const QUADRATURE: Self = Self(&[128, 256, 448]);
@@ -168,6 +168,7 @@ pub(crate) fn settle_within<R: Real>(
         return Err(inaccurate(what));
     }
 
+    // A narrow enough ball about zero counts as 0, and so does a value that underflows far below the scale.
     let log2_size = value.log2_size();
     let log2_radius = value.log2_radius();
     let holds_zero = value.sign().is_none_or(Ordering::is_eq);

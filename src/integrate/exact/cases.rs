@@ -134,6 +134,7 @@ struct Case<'a, M> {
 }
 
 impl<'a, M: CaseMeasure<'a>> Case<'a, M> {
+    /// The case in which `symbol` has this `sign`, ±1, with the cut-off as an end of the variable's range.
     fn new(
         algebra: &'a Algebra,
         density: &Truncated,

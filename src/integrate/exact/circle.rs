@@ -206,6 +206,7 @@ fn mean_power<'a>(a: Exact<'a>, gap: Exact<'a>, n: i32) -> Exact<'a> {
         return mean_power(a, gap, -n - 1) * gap.powi(n) * gap.sqrt() * a.signum();
     }
 
+    // k M_k = (2k − 1) a M_(k−1) − (k − 1) gap M_(k−2), from M_0 = 1.
     let mut before = a.ratio(0, 1);
     let mut last = a.ratio(1, 1);
     for k in 1..=n {

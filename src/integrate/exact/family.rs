@@ -29,6 +29,7 @@ pub(crate) struct Family<'a> {
     mass: Exact<'a>,
     /// l, after that division.
     pub log_density: Exact<'a>,
+    /// Its form as an exponential family, if the log density separates.
     pub exponential: Option<Exponential<'a>>,
     /// Whether the density is proved not to be negative, and to integrate to 1.
     pub is_proved: bool,
@@ -116,6 +117,7 @@ impl<'a> Family<'a> {
             .unwrap_or_else(|| self.mean_of_product(&[function]))
     }
 
+    /// The expectation of the product of `factors`, by integration. Those free of the variables are taken outside.
     fn mean_of_product(&self, factors: &[Exact<'a>]) -> Exact<'a> {
         let variables = self.measure.variables();
         let (varying, fixed): (Vec<_>, Vec<_>) = factors

@@ -30,6 +30,7 @@ struct Part<'a> {
 }
 
 impl<'a> Summand<'a> {
+    /// `function` in that form, if the ratio of each part's successive terms splits into factors linear in `j`.
     pub(super) fn read(function: Exact<'a>, j: Exact<'a>) -> Option<Self> {
         let mut parts = Vec::new();
         for Group { term, polynomial } in group_by_term(function, j)? {
@@ -111,6 +112,7 @@ impl<'a> Part<'a> {
         let coefficients = self.polynomial.coefficients(j)?;
         let mut differences: Vec<Exact<'a>> =
             (0..).take(coefficients.len()).map(polynomial_at).collect();
+        // The function's index is i = j + `missing`, so its first `missing` terms are not in this sum.
         let mut total = -algebra.sum((0..missing).map(|i| polynomial_at(i) * function.term(i)));
 
         let mut order = 0;

@@ -49,6 +49,7 @@ pub(crate) struct Measure<'a> {
     /// From the outermost integral to the innermost.
     axes: Vec<Axis<'a>>,
     log_density: Exact<'a>,
+    /// Its conditional means and variances, if the log density is a quadratic on the whole space.
     gaussian: Option<Gaussian<'a>>,
     /// Functions that the density will be multiplied by. A substitution should make those products standard too.
     expected_factors: Vec<Exact<'a>>,
@@ -56,6 +57,7 @@ pub(crate) struct Measure<'a> {
     reduction: OnceCell<Option<Reduction<'a>>>,
     /// The same for its even extension, if that axis is a half-line.
     reflected: OnceCell<Option<Reduction<'a>>>,
+    /// The two cases, if the side on which the support lies turns on the sign of a symbol.
     cases: OnceCell<Option<Box<Cases<'a, Self>>>>,
     /// Whether [`circle::of_exponential`] has given an integral, and whether a method for one pole has.
     used_circle: Cell<bool>,

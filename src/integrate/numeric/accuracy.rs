@@ -45,7 +45,8 @@ static ELLIPSE: LazyLock<Ellipse> = LazyLock::new(|| {
     }
 });
 
-/// log₂ of a rule's error over the bound on its disc. It is exact up to degree 2 × `nodes` − 1.
+/// log₂ of a rule's error over the bound on its disc times the cell's width: 4ρ^−(2n − 1)/(ρ − 1) for n `nodes`. The
+/// rule is exact up to degree 2n − 1, so it errs by at most twice the distance to such a polynomial.
 pub(super) fn log2_rule_error(nodes: usize) -> f64 {
     ELLIPSE.log2_factor - (2 * nodes - 1) as f64 * ELLIPSE.log2_ratio
 }

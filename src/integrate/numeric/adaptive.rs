@@ -16,7 +16,7 @@ const LEAST_NODES: usize = 8;
 const NODES_FOR_EACH_BIT: f64 = 0.3;
 /// A number of nodes that no bound has chosen is a multiple of this, so that few rules are made.
 pub(super) const NODE_MULTIPLE: usize = 4;
-/// The most parts of one cell that are tried.
+/// The most parts of one cell that are tried, before the integral fails as unconverged.
 const MAX_PARTS: usize = 600;
 /// An integral that is not yet accepted counts towards the sizes as 2^this times less.
 const UNCONFIRMED_DISCOUNT: f64 = 2.0;

@@ -23,7 +23,8 @@ const MAX_SIZE: usize = 200;
 const DISTANCE: &str = "#distance";
 const ROOT: &str = "#root";
 
-/// Whether an expression's linear switches are known to keep their sides, as they do if the range is cut at each.
+/// A *switch* is an `if`, `min`, `max`, `abs` or `sign`. This says whether each whose test is linear in the variable
+/// keeps to one branch beside the anchor, as it does if the range is cut at each.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Switches {
     Settled,
@@ -40,6 +41,7 @@ pub(super) struct Anchor<'a> {
     /// The same value, with no derivatives.
     place: Expr,
     switches: Switches,
+    /// The signed distance d from the anchor.
     offset: Expr,
     algebra: Algebra,
 }
@@ -192,7 +194,7 @@ impl<'a> Anchor<'a> {
         }
     }
 
-    /// How far `expr` is from its value at the anchor.
+    /// f(a + d) − f(a), where f is `expr`. The subtraction is avoided wherever an identity allows.
     fn change(&self, expr: &Expr) -> Expr {
         match expr.node() {
             _ if !expr.mentions(self.variable) => 0.into(),
@@ -226,6 +228,7 @@ impl<'a> Anchor<'a> {
         from_first + self.at_anchor(first) * self.change(&rest)
     }
 
+    /// Δ(u²) = Δu (2u(a) + Δu) and Δ(1/u) = −Δu/(u(a) u). For c not whole, Δ(u^c) = u(a)^c expm1(c Δlog u).
     fn change_of_power(&self, power: &Expr, base: &Expr, exponent: &Expr) -> Expr {
         if exponent.mentions(self.variable) {
             return self.change(&(exponent * base.log()).exp());
@@ -243,6 +246,7 @@ impl<'a> Anchor<'a> {
         }
     }
 
+    /// Δlog u = log1p(Δu/u(a)).
     fn change_of_log(&self, argument: &Expr) -> Expr {
         (self.change(argument) / self.at_anchor(argument)).apply(Func::Log1p)
     }
@@ -324,7 +328,8 @@ impl<'a> Anchor<'a> {
         expr.subexpressions().into_iter().find(is_switch)
     }
 
-    /// The piece beside the anchor, in powers. `open` is how many more switches may lie at the anchor itself.
+    /// A piecewise polynomial, as the piece beside the anchor in powers of the distance. A switch at the anchor itself
+    /// keeps both its pieces, and `open` is how many more may do so.
     fn by_pieces(&self, expr: &Expr, open: usize) -> Option<Expr> {
         let Some(switch) = self.first_switch(expr) else {
             return self.in_powers(expr);

@@ -35,7 +35,8 @@ pub(super) fn excess(bounds: impl IntoIterator<Item = f64>, sizes: &[f64]) -> f6
     )
 }
 
-/// About the least that a cell holds. A bounded analytic function cannot fall from its value at the centre at once.
+/// An estimate of the least that a cell holds, from its value at the centre times its width, and the `spread` of the
+/// bound above that. A bounded analytic function cannot fall from its value at the centre at once.
 pub(super) fn least_mass(at_centre: f64, spread: f64) -> f64 {
     at_centre - (1.0 + spread.clamp(0.0, MAX_SPREAD) / HALVING_SPREAD).log2()
 }
@@ -43,7 +44,9 @@ pub(super) fn least_mass(at_centre: f64, spread: f64) -> f64 {
 /// The magnitude of one output on a complex disc, or at a point.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Magnitude {
+    /// A bound on the absolute value.
     pub bound: f64,
+    /// The absolute value at the disc's centre, to within a factor of two.
     pub centre: f64,
     /// The part of the bound that is not linear. At a point, that is the rounding error.
     pub remainder: f64,
@@ -111,6 +114,7 @@ impl Magnitude {
 /// Bounds on the integrals of the outputs' absolute values, over a cell.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Masses {
+    /// One for each output. It is +∞ where no bound was found.
     pub bounds: PerOutput<f64>,
     /// The outputs whose integrals are proved infinite.
     pub infinite: PerOutput<usize>,
@@ -156,7 +160,7 @@ impl Masses {
         self.bounds.iter().all(|bound| *bound < f64::INFINITY)
     }
 
-    /// Whether all fall faster than any power.
+    /// Whether all decay faster than `STEEP_RATE`, and so outweigh any power of the distance that a score grows by.
     pub(super) fn are_steep(&self) -> bool {
         self.decay > STEEP_RATE
     }

@@ -50,13 +50,14 @@ pub(super) struct Offset {
     pub direction: i8,
 }
 
-/// Each variable's breakpoints, and what is known of the switches in continuous variables that could not be solved for.
+/// Each variable's breakpoints, and what is known of the *hidden* switches: those in a continuous variable whose zeros
+/// could not be solved for. A switch is an expression whose sign chooses a branch.
 pub(super) struct Layout {
     /// The last of each variable's is at zero, for a whole line that has no other.
     pub breakpoints: Vec<Vec<Breakpoint>>,
     /// Whether such a switch moves with the parameters.
     pub has_hidden_moving_switch: bool,
-    /// Whether one may enclose a patch in several variables, which no section need meet.
+    /// Whether one may enclose a *patch*: a bounded region in several variables, which the sections could all miss.
     pub has_hidden_patch: bool,
 }
 
@@ -220,6 +221,7 @@ fn roots(expr: &Expr, name: &str) -> Option<Vec<Expr>> {
     }
 }
 
+/// The zeros of `expr` in `name` once it is in rational normal form, by the quadratic formula if it has degree two.
 fn roots_of_normal_form(algebra: &Algebra, expr: &Expr, name: &str) -> Option<Vec<Expr>> {
     let value: Exact<'_> = algebra.import(expr);
     let coefficients = value.coefficients(algebra.import(&Expr::symbol(name)));

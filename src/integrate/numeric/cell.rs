@@ -26,7 +26,7 @@ pub(super) struct Cell {
     /// How many of those were made because a rule served for the weights, and not for the components.
     pub failed_rules: u32,
     pub profiles: Profiles,
-    /// Those of the weights.
+    /// Bounds on the weights' integrals over it.
     pub masses: Masses,
     /// The weights on its disc, times its width, once they are asked for.
     pub weights: Option<PerOutput<Magnitude>>,

@@ -17,15 +17,16 @@ const LEADING_ORDERS: usize = 2;
 const FULL_ORDERS: usize = 5;
 /// A disc's bound that is within 2^this of its value at the centre is not worth improving.
 const TIGHT: f64 = 6.0;
-/// On a span that is wider than this, a bound on the real axis can be far below that on a disc.
+/// On a span that is wider than this in t, a bound on the real axis can be far below that on a disc.
 const WIDE: f64 = 0.8;
 /// On a lattice, where t is no logarithm, that width is counted in this share of the span's far end.
 const LATTICE_UNIT: f64 = 0.25;
-/// From this t on, a cell is worth tails in the distance itself.
+/// From this t on, a cell with no finite bound is also tried with tails in the distance, in place of its logarithm.
 const FAR_FROM_BREAKPOINT: f64 = 2.0;
 
 impl<R: Real> Partition<'_, '_, R> {
-    /// The outputs that follow the densities' signs, along one section.
+    /// A tape's outputs on the set `t`, along one section, without the densities' signs that come first. It fails if
+    /// one of those is proved negative inside the support.
     fn outputs<E: Enclosure>(
         &mut self,
         purpose: Purpose,
@@ -216,7 +217,7 @@ impl<R: Real> Partition<'_, '_, R> {
         Ok(whole)
     }
 
-    /// By tails with `N` orders of growth, in the logarithm of the distance.
+    /// Bounds on the masses over a cell, by tails with `N` orders of growth in the logarithm of the distance.
     fn masses_by_tails<const N: usize>(
         &mut self,
         purpose: Purpose,
@@ -295,6 +296,7 @@ impl<R: Real> Partition<'_, '_, R> {
         }
     }
 
+    /// Tries short tails, then long ones if `detail` allows, then tails in the distance, until all bounds are finite.
     fn ray_masses(&mut self, purpose: Purpose, ray: &Cell, detail: Detail) -> Outcome<Masses> {
         let mut masses = self.masses_by_tails::<LEADING_ORDERS>(purpose, ray)?;
         if detail == Detail::Full && !masses.are_finite() {
@@ -308,6 +310,8 @@ impl<R: Real> Partition<'_, '_, R> {
         Ok(masses)
     }
 
+    /// The cell's width times the bound on the disc that just covers it, tightened by tails if it is loose or
+    /// infinite.
     fn finite_masses(&mut self, purpose: Purpose, cell: &Cell) -> Outcome<Masses> {
         let log2_width = cell.span.log2_width();
         let mut spread = 0.0f64;

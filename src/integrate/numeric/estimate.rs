@@ -17,16 +17,16 @@ use super::segment::Span;
 use crate::real::Real;
 use crate::real::wide::LOG_LIMIT;
 
-/// A faint cell this narrow, with no bound on its scores, is taken to hold a zero or a kink and no mode.
+/// A faint cell at most this wide in t, with no bound on its scores, is taken to hold a zero or a kink and no mode.
 const NARROW: f64 = 1.0 / 64.0;
 /// Nor does one hold a mode if its weights vary by at most 2^this on its disc.
 const EVEN_SPREAD: f64 = 200.0;
 
 /// A density that cancels to rounding error must be proved below 2^this of its greatest value.
 const TINY_DENSITY: f64 = -20.0;
-/// Nearer to a breakpoint than exp(this), it may do so at any height, as at a removable pole.
+/// Below this t, which is close to a breakpoint, a density of any height may cancel so, as at a removable pole.
 const BESIDE_BREAKPOINT: f64 = -5.0;
-/// It must then have digits at this t.
+/// That is allowed only if the density has correct digits at this t, further from the breakpoint.
 const AWAY_FROM_BREAKPOINT: f64 = -0.35;
 /// The scores of a term that is all rounding error are taken to be at most 2^this.
 const SCORE_BITS: f64 = 8.0;
@@ -35,15 +35,15 @@ const CANCELLING_BITS: f64 = 14.0;
 /// A component is beyond double precision where its rounding error is 2^this times its size.
 const OVERWHELMING_ERROR: f64 = 8.0;
 
-/// How far along a ray its integrand is sampled.
+/// The distances in t from a cell's start at which it is sampled. On a lattice they are distances in log t.
 const RAY_SAMPLES: [f64; 9] = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, 1e3, 1e5];
 /// log₂ of the length in t that one of those samples stands for.
 const LOG2_SAMPLE_LENGTH: f64 = 3.0;
 /// A sample within 2^this of the rounding errors is about to be lost in them.
 const NEAR_NOISE: f64 = 12.0;
-/// By here, the leading order of growth has overtaken the rest, unless they are very close.
+/// The |t| by which the leading order of growth has overtaken the rest, unless they are very close.
 const FAR_OUT: f64 = 1e6;
-/// Where the weights have vanished, a component that grows to 2^this of its size is not followed further.
+/// A sampled component that is 2^this times its size, and the first density's, fails the integral as unconverged.
 const RUNAWAY: f64 = 1e5;
 /// The last place with digits is looked for by steps of this factor in t, or of the second on a lattice.
 const STEP_BACK: f64 = 0.8;
@@ -60,7 +60,10 @@ enum Ground {
 }
 
 impl<R: Real> Quadrature<'_, '_, R> {
-    /// Deals with a cell that has no rule and is not proved negligible. A faint one comes with its `components`.
+    /// Deals with a cell that has no rule and is not proved negligible. It is left out if samples show it negligible,
+    /// or else kept for an adaptive rule if no mode can hide in it, or else divided.
+    ///
+    /// `components` are the bounds on the components' masses, which only a faint cell has.
     pub(super) fn estimate_or_divide(
         &mut self,
         cell: Cell,
@@ -100,8 +103,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(Fate::Settled)
     }
 
-    /// Whether a ray's rate of fall is zero to within rounding, and its weights vanish for as long as that cannot
-    /// matter.
+    /// Whether a far ray has no bound, a rate of decay that is zero to within rounding, and vanishing weights out to
+    /// |t| = `LOG_LIMIT`. Up to there, such a rate changes them by less than a factor of e.
     fn vanishes_as_far_as_doubles_tell(&mut self, cell: &Cell) -> Outcome<bool> {
         let span = cell.span;
         let is_far_ray = span.is_ray() && span.start().abs() >= FAR_OUT;
@@ -118,6 +121,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(masses.excess(self.partition.weight_sizes()) < VANISHING)
     }
 
+    /// Whether a faint cell may be taken to hide no peak: its weights vary moderately, or it is narrow, or its density
+    /// is all rounding error.
     fn has_no_mode(&mut self, cell: &Cell) -> Outcome<bool> {
         let is_even = |weight: &Magnitude| weight.spread() <= EVEN_SPREAD;
         Ok(cell.known_weights().iter().all(is_even)
@@ -135,8 +140,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         partition.greatest_density + TINY_DENSITY
     }
 
-    /// Whether a density cancels to rounding error on a cell where it is known to be tiny. Elsewhere, that is a
-    /// failure.
+    /// Whether a density cancels to rounding error on a cell where that is harmless: it is proved tiny, or cancels
+    /// only beside a breakpoint. If it cancels elsewhere, and dividing the cell cannot help, this fails.
     fn is_lost_in_rounding(&mut self, cell: &Cell) -> Outcome<bool> {
         if !self.partition.has_no_digits(cell)? {
             return Ok(false);
@@ -175,6 +180,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
     }
 
+    /// Whether some output of the whole integrand has no finite bound on a cell's disc.
     pub(super) fn has_unbounded_components(&mut self, cell: &Cell) -> Outcome<bool> {
         let outputs = self.partition.on_rule_disc(Purpose::Whole, cell)?;
         Ok(greatest(bounds_of(&outputs)) == f64::INFINITY)
@@ -257,7 +263,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(())
     }
 
-    /// The t at a `distance` from a cell's start. On a lattice, that is a logarithm.
+    /// The t at a `distance` from a cell's start, away from 0. On a lattice, the distance is in log t.
     fn further(&self, cell: &Cell, distance: f64) -> f64 {
         if self.partition.is_lattice(cell) {
             (cell.span.start() * distance.exp()).round()

@@ -12,9 +12,9 @@ use crate::real::{Real, WideInterval};
 use crate::tape::enclosure::{Disc, Enclosure};
 use crate::tape::{Kind, Runner};
 
-/// The steps around one run of a tape.
+/// The work charged for the bookkeeping around one run of a tape, in steps of arithmetic.
 const OVERHEAD_STEPS: usize = 30;
-/// The steps of a call in double precision, beyond those that count themselves.
+/// The steps charged for a call in double precision, on top of the one that a tape charges for any operation.
 const ELEMENTARY_CALL_STEPS: usize = 8;
 const SPECIAL_CALL_STEPS: usize = 25;
 
@@ -23,7 +23,7 @@ struct Prepared<R> {
     purpose: Purpose,
     offsets: Vec<Option<Offset>>,
     runner: Runner<R>,
-    /// The steps of one run that do not count themselves.
+    /// The steps of one run that the tape does not charge itself: the overhead, and the calls.
     extra_steps: usize,
 }
 
@@ -90,7 +90,7 @@ impl<'a, R: Real> Evaluator<'a, R> {
         self.integrand.variables() - self.level()
     }
 
-    /// Those of the next variable.
+    /// The breakpoints of the next variable.
     pub(super) fn breakpoints(&self) -> &'a [Breakpoint] {
         &self.integrand.layout.breakpoints[self.level()]
     }
@@ -183,7 +183,8 @@ impl<'a, R: Real> Evaluator<'a, R> {
         Ok(values)
     }
 
-    /// Adds those to `sums`. Where the densities are zero so are they, whatever the scores.
+    /// Adds the weights and the components to `sums`. Where all densities are zero it adds nothing, whatever the
+    /// scores.
     pub(super) fn add_values(&mut self, log_jacobian: R, sums: &mut [R]) -> Outcome<()> {
         let densities = self.integrand.densities();
         let weights = self.integrand.weights;
@@ -215,7 +216,7 @@ impl<'a, R: Real> Evaluator<'a, R> {
         Err(Failure::Undefined)
     }
 
-    /// The same by discs of no width, which are balls in double precision whose steps do not overflow.
+    /// As `add_values`, after a possible overflow. Discs of no width serve as balls with a far wider exponent.
     fn add_wide_values(&mut self, log_jacobian: &R, sums: &mut [R]) -> Outcome<()> {
         let log_jacobian = Disc::constant(WideInterval::of(log_jacobian));
         let region = self.region::<Disc>().with_log_jacobian(log_jacobian);

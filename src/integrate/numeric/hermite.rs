@@ -13,7 +13,7 @@ use crate::simplify::logspace::Scaled;
 use crate::tape::enclosure::{Disc, Enclosure};
 use crate::tape::{Runner, Tape};
 
-/// Each variable multiplies the nodes by five.
+/// The most variables of a product rule. Each multiplies the nodes by five.
 const MAX_VARIABLES: usize = 6;
 /// After so many nodes, the integral asks whether it has been stopped.
 const NODES_PER_CHECK: usize = 64;
@@ -100,6 +100,7 @@ struct Node<R> {
 /// The product rule for one normal density.
 struct ProductRule<R> {
     chain: Chain<R>,
+    /// Each variable's standard deviation, given those before it.
     deviations: Vec<R>,
     /// The logarithm of their product.
     log_volume: R,

@@ -48,6 +48,7 @@ pub(super) struct Integrand {
     pub mixture_parts: Vec<Expr>,
     /// How many weights there are. The densities are the first of them.
     pub weights: usize,
+    /// How many components there are.
     pub components: usize,
     tapes: Mutex<FxHashMap<Key, Arc<Tape>>>,
 }
@@ -75,6 +76,7 @@ impl Builder<'_> {
 }
 
 impl Integrand {
+    /// `last_precision` is as in the field of that name. It fails if the components cannot be differentiated.
     pub(super) fn new(
         problem: Problem,
         layout: Layout,
@@ -283,6 +285,7 @@ impl Integrand {
         Ok(outputs)
     }
 
+    /// Each weight as mantissa × exp(log scale), with its ratios of gamma functions rewritten so as not to cancel.
     fn in_log_space(&self, weights: &[Expr]) -> Vec<Scaled> {
         let scaled = |weight: &Expr| {
             let mut scaled = Scaled::of(weight);

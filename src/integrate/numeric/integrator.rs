@@ -14,8 +14,8 @@ use crate::tape::Tape;
 
 /// Each continuous variable multiplies the work by some hundreds.
 const MAX_CONTINUOUS_VARIABLES: usize = 3;
-/// No size is taken to be below this multiple of the logarithm at which a value underflows. What is left of such a
-/// value never fades, so it must not be judged against itself.
+/// log₂ of a size is at least −`LOG_RANGE` times this. A value that underflows leaves an error that never fades, so it
+/// must not be judged against itself.
 const FLOOR_MARGIN: f64 = 1.1;
 
 pub(crate) struct Integrator {

@@ -9,7 +9,8 @@ use super::quadrature::Quadrature;
 use super::segment::Segment;
 use crate::real::Real;
 
-/// The density's limit at a breakpoint is read at these two depths in t, below where its mass has ended.
+/// The density's limit at a breakpoint is read at these two distances in t, inwards from the start of the negligible
+/// ray that runs into it.
 const NEAR: f64 = 30.0;
 const NEARER: f64 = 40.0;
 /// A density whose binary logarithm changes by less than this between those depths has a limit other than zero.

@@ -17,6 +17,11 @@
 //!
 //! **Normal variables** need no cells: [`hermite`] has those that are jointly normal, and [`conditional`] a last one.
 //!
+//! **Words.** A segment has a coordinate *t*: the logarithm of the distance from a breakpoint, up to a shift, or on a
+//! *lattice* (the whole numbers of a sum) the index of a term. A *ray* is a cell with an infinite end in t, so it runs
+//! either out to infinity or into a breakpoint. An output's *mass* on a cell is the integral of its absolute value
+//! there. Its *size* is about the largest mass found on any one cell so far, and a *share* is a mass over that size.
+//!
 //! Sizes, bounds, shares and errors are binary logarithms throughout, since they span more than a double's range.
 
 mod accuracy;

@@ -20,17 +20,18 @@ use crate::real::Real;
 
 /// The most divisions in one search of a cell's sections. A true mode is found in some twenty.
 const MAX_SEARCH_STEPS: usize = 64;
-/// A wider cell that starts nearer than `FAR_OUT` is divided and profiled again before it is believed.
+/// The profiles of a cell wider than this in t are not believed, unless it starts at |t| ≥ `FAR_OUT`. It is divided
+/// and profiled again.
 const WIDEST_BELIEVED: f64 = 2.0;
 const FAR_OUT: f64 = 6.0;
-/// A value on a ray stands for this length beyond the ray's distance from t = 0, which allows for a slow fall.
+/// A value on a ray that starts at t stands for a length of this plus |t|, which allows for a slow fall.
 const RAY_LENGTH: f64 = 4.0;
-/// After this many failed rules on components with no bound, the weights' smoothness has to do.
+/// After this many failed rules, a cell with smooth weights and unbounded components has its error estimated.
 const MAX_FAILED_RULES: u32 = 4;
 /// A cell's bounds are lowered to 2^this below the tolerance, which leaves room for the scores.
 const SCORE_ROOM: f64 = 8.0;
 
-/// A cell can join a run if its width is this share of its distance from t = 0, plus one.
+/// A *run* is a row of adjacent cells that one rule may cover. Each is at least this times 1 + |t| wide, at its start.
 const WIDENING_SHARE: f64 = 0.3;
 /// A run gets this share more nodes than its hardest cell, for each factor of e that it spans.
 const NODES_FOR_EACH_E_FOLD: f64 = 0.25;
@@ -122,6 +123,7 @@ impl<R: Real> Partition<'_, '_, R> {
 }
 
 impl<R: Real> Quadrature<'_, '_, R> {
+    /// Decides one cell of an outer variable. Unlike an innermost cell's, its bounds may first be lowered by a search.
     pub(super) fn settle_outer(&mut self, mut cell: Cell) -> Outcome<Fate> {
         let faintest = self.tolerance - SCORE_ROOM;
         if self.share(&cell) > faintest {
@@ -226,6 +228,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(())
     }
 
+    /// Whether `next` begins where `cell` ends, and both are wide enough to share one rule.
     fn continues_run(&self, cell: &Cell, next: &Cell) -> bool {
         let is_wide = |span: Span| span.width() >= WIDENING_SHARE * (1.0 + span.start().abs());
         let are_adjacent = cell.segment == next.segment && cell.span.end() == next.span.start();

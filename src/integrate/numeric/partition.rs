@@ -13,7 +13,8 @@ use super::section::Profile;
 use super::segment::{FAR_TERM, Segment, Span};
 use crate::real::Real;
 
-/// The first rays hold the mass as a rule, and no detail would bound them.
+/// The divisions after which a ray is given `Detail::Full`. Earlier rays hold the mass as a rule, and no detail would
+/// show them negligible.
 pub(super) const DEPTH_FOR_DETAIL: u32 = 3;
 /// A profile may have hit a peak that is 2^this times narrower than its cell.
 const PROFILE_DISCOUNT: f64 = 6.0;
@@ -29,7 +30,7 @@ pub(super) enum Detail {
 pub(super) struct Partition<'e, 'a, R> {
     pub evaluator: &'e mut Evaluator<'a, R>,
     pub segments: Vec<Segment<R>>,
-    /// That of the earlier variables.
+    /// The logarithm of the earlier variables' Jacobian, by which every output is multiplied.
     pub log_jacobian: R,
     /// The profile of every place, if there are no later variables.
     pub innermost: Option<Rc<Profile>>,
@@ -40,6 +41,7 @@ pub(super) struct Partition<'e, 'a, R> {
     pub weights: usize,
     /// log₂ of the greatest value of the first density that was seen.
     pub greatest_density: f64,
+    /// How many more cells may be made before the work counts as exhausted.
     pub cells_left: usize,
 }
 
@@ -203,7 +205,8 @@ impl<'e, 'a, R: Real> Partition<'e, 'a, R> {
         Ok(())
     }
 
-    /// The parts of a cell, or none if it cannot be divided. A ray gives up no more than a length `reach`.
+    /// The two parts of a cell, or none if it cannot be divided. No more than a length `reach` is cut off a ray. A
+    /// lattice's ray beyond `FAR_TERM` becomes one cell of the far lattice.
     pub(super) fn divide(&mut self, cell: &Cell, reach: Option<f64>) -> Outcome<Vec<Cell>> {
         let Cell { segment, span, .. } = *cell;
         if self.is_lattice(cell) && span.is_ray() && span.low >= FAR_TERM {

@@ -18,7 +18,7 @@ use crate::real::Real;
 /// The terms of a sum this short may be unrelated, as the classes of a mixture are, so each that the search
 /// reaches is a peak.
 const UNRELATED_TERMS: f64 = 8.0;
-/// A peak's cell whose bound is looser than 2^this says nothing about how far off the peak its centre is.
+/// The most by which bounds along a section are raised, as log₂, because its cell's centre may miss the peak.
 const MAX_SLACK: f64 = 12.0;
 /// A normal variable's section lies this many standard deviations above its mean, where none of its scores vanishes.
 const DEVIATIONS: f64 = 1.3;
@@ -45,6 +45,7 @@ impl Thoroughness {
     };
 }
 
+/// A local maximum of a weight in the variables that are not yet set.
 pub(super) struct Peak {
     pub section: Section,
     /// log₂ of about its mass.
@@ -52,7 +53,7 @@ pub(super) struct Peak {
 }
 
 impl Peak {
-    /// That of a normal variable, whose mass is the same multiple of its value at any fixed number of deviations.
+    /// The peak of a normal variable, whose standard deviation is exp(`log_deviation`).
     fn of_normal(log_deviation: f64) -> Self {
         let t = DEVIATIONS.ln();
         let inner = Inner {
@@ -66,6 +67,7 @@ impl Peak {
             log_jacobian: log_deviation + t,
         };
 
+        // At z deviations from the mean, the density in t = log z is z exp(−z²/2)/√(2π) of the mass.
         let breadth = TAU.sqrt() * (DEVIATIONS * DEVIATIONS / 2.0).exp() / DEVIATIONS;
         let section = Section {
             inner: vec![inner],

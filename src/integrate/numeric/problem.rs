@@ -14,7 +14,9 @@ pub(crate) struct Frame<'a> {
     pub wires: &'a [Wire],
     /// The logarithm of each density.
     pub logs: Vec<Expr>,
+    /// The problem's `extras`, in this frame.
     pub extras: Vec<Expr>,
+    /// The input that holds the logarithm of the Jacobian, by which each component must be multiplied.
     pub log_jacobian: Wire,
 }
 

@@ -28,7 +28,7 @@ pub(super) const FAINT: f64 = -40.0;
 const DEPTH_FOR_DIVERGENCE: u32 = 5;
 /// A ray is cut where it is expected to be 2^this below the tolerance, which leaves room for the scores.
 const OVERSHOOT: f64 = 20.0;
-/// A ray gives up at least this share of its distance from t = 0, plus one.
+/// The part that is cut off a ray has a length of at least this times 1 + |t|, with t the ray's start.
 const LEAST_REACH: f64 = 0.15;
 
 /// A cell that waits for its rule.
@@ -47,6 +47,7 @@ pub(super) struct Quadrature<'e, 'a, R> {
     pub sums: Vec<R>,
     /// log₂ of each component's error so far.
     errors: Vec<f64>,
+    /// Finite cells whose bounds are small enough for a Gauss rule, which is yet to be applied.
     pub ruled: Vec<Ruled>,
     /// Finite cells whose error must be estimated.
     pub unproved: Vec<Cell>,
@@ -119,7 +120,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(cells)
     }
 
-    /// The heaviest cells come first, so that the sizes are known when the light ones are judged.
+    /// Leaves out, keeps for a rule or divides each cell, until none is left. The heaviest come first, so that the
+    /// sizes are known when the light ones are judged.
     fn settle_all(&mut self, cells: Vec<Cell>) -> Outcome<()> {
         let mut open = BinaryHeap::new();
         self.enqueue(&mut open, cells);
@@ -147,6 +149,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }));
     }
 
+    /// Decides one cell of the innermost variable: a proved rule, negligible, summed term by term, or failing those an
+    /// estimate or a division.
     fn settle_innermost(&mut self, mut cell: Cell) -> Outcome<Fate> {
         let share = self.share(&cell);
         let has_few_terms = self.partition.has_few_terms(&cell);
@@ -192,6 +196,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         excess(values, self.partition.component_sizes())
     }
 
+    /// Whether these masses, one for each component, are all within the tolerance of their sizes.
     pub(super) fn are_negligible(&self, components: impl IntoIterator<Item = f64>) -> bool {
         self.component_share(components) <= self.tolerance
     }
@@ -208,7 +213,7 @@ impl<R: Real> Quadrature<'_, '_, R> {
         }
     }
 
-    /// Raises each component's size to its natural one, which the problem gives in terms of others.
+    /// Raises each component's size to its natural one, such as √(g_ii g_jj) for g_ij.
     pub(super) fn raise_to_natural_sizes(&mut self) {
         let problem = &self.partition.integrand().problem;
         let sizes = &mut self.partition.sizes[self.partition.weights..];
@@ -257,8 +262,8 @@ impl<R: Real> Quadrature<'_, '_, R> {
         Ok(Fate::Settled)
     }
 
-    /// How much of a ray to give up, if not as much as usual: as far as where it is expected to be negligible.
-    /// Further on, its scores may cancel.
+    /// The most to cut off a ray, as a length in t, or `None` for the usual cut. It is as far as where the ray is
+    /// expected to be negligible, since further on its scores may cancel.
     fn reach(&mut self, ray: &Cell, components: Option<&Masses>) -> Outcome<Option<f64>> {
         if self.partition.is_lattice(ray) {
             return Ok(None);

@@ -23,10 +23,11 @@ pub(super) enum Tracking {
     Scaled,
 }
 
-/// What an inner variable's distance from its breakpoint is a multiple of.
+/// What an inner variable's distance from its breakpoint is a multiple of. It is one where nothing sets a scale.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Unit {
     One,
+    /// Half the distance to this other breakpoint, where the segment ends.
     HalfwayTo {
         breakpoint: usize,
     },
@@ -52,14 +53,15 @@ pub(super) struct Section {
     pub inner: Vec<Inner>,
     /// The outer variable's input where the peak was found.
     pub found_at: f64,
-    /// log₂ of the peak's mass over its value on the section.
+    /// The *breadth*: log₂ of the peak's mass over its value on the section, which is about its width.
     pub log2_breadth: f64,
-    /// log₂ of how many times more than that the mass may be.
+    /// The *slack*: log₂ of how many times more than that the mass may be. It raises bounds, and not values.
     pub log2_slack: f64,
 }
 
 /// The peaks in the later variables, at one value of an earlier one.
 pub(super) struct Profile {
+    /// The earlier variable's coordinate.
     pub t: f64,
     /// There are none if the later variables' ranges are undefined there.
     pub sections: Vec<Section>,

@@ -9,11 +9,11 @@ use crate::tape::enclosure::{Enclosure, Tail};
 
 /// A span of a sum with at most this many terms is taken term by term.
 const FEW_TERMS: f64 = 32.0;
-/// From this term on, an endless sum is taken as an integral. The two differ by about its inverse square.
+/// From this term on, an endless sum is taken as an integral. Relative to it, they differ by about 1/`FAR_TERM`².
 pub(super) const FAR_TERM: f64 = (1u64 << 44) as f64;
 /// No endless span starts beyond this, where the rounding of t alone moves an integrand by 10⁻⁴.
 const FARTHEST: f64 = 1e12;
-/// A span this short, for its distance from zero, has hardly a double inside it.
+/// A span no wider than this times max(1, |t|) has hardly a double inside it, and is not cut.
 const SHORTEST: f64 = 4.0 * f64::EPSILON;
 /// A ray is cut at a multiple of its start, plus a step. Far from a breakpoint an integrand may fall doubly
 /// exponentially in t. Near one it is like a power, and so the cuts can be further apart.
@@ -143,7 +143,8 @@ impl<R: Real> Segment<R> {
         (R::exact(span.low) + span.high - f64::from(self.is_lattice())) * 0.5
     }
 
-    /// Where to divide a span, if it can be. Rays give up ever longer parts, and lattices powers of two.
+    /// Where to divide a span, if it can be. A finite one is halved, on a lattice after a power of two of its terms.
+    /// The parts cut off a ray grow geometrically.
     pub(super) fn cut(&self, span: Span) -> Option<f64> {
         let start = span.start();
         let cut = match span.end() {

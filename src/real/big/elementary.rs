@@ -14,7 +14,7 @@ use super::number::{Big, EXACT, Float, MAX_LOG2, log2_of, log2_sum};
 use crate::real::fixed::{self, Wave};
 use crate::real::traits::{Field, Rational, Real};
 
-/// Fixed point is wrong by some thousands of units, which these extra bits absorb.
+/// A result in fixed point is wrong by some thousands of units in its last place, which these extra bits absorb.
 const GUARD_BITS: usize = 24;
 /// Sines of arguments up to 2 to this power are reduced here. A double then still gives the number of turns.
 const MAX_LOG2_ANGLE: f64 = 40.0;

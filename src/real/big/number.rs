@@ -65,6 +65,7 @@ struct Leading {
     exponent: isize,
 }
 
+/// The first 62 bits of `value`, rounded to a double, with an exponent that cannot overflow.
 fn leading(value: &Float) -> Leading {
     /// More than a double holds, and no more than an `i64` does.
     const KEPT_BITS: usize = 62;

@@ -19,7 +19,8 @@ use crate::tape::op::Kind;
 use crate::tape::precision::TOLERANCE;
 use crate::tape::program::Tape;
 
-/// The largest error of an output. The bounds are to first order, so they are given only half of the tolerance.
+/// The largest relative error of an output, in unit roundoffs. The bounds are to first order, so they are given only
+/// half of the tolerance.
 const MAX_ERROR: f64 = 0.5 * TOLERANCE / ROUNDOFF;
 /// The binary exponent that a product may reach. A double's ends at 1022, and sums need some room.
 const MAX_EXPONENT: f64 = 900.0;
@@ -104,6 +105,7 @@ struct Compiler {
     zero: Register,
     /// For each argument whose polygammas are computed, the first of their three registers.
     polygammas: FxHashMap<Register, Register>,
+    /// The registers of errors that are already compared with `MAX_ERROR`.
     checked_errors: FxHashSet<Register>,
 }
 
@@ -199,6 +201,7 @@ impl Compiler {
         }
     }
 
+    /// Sets every factor's check to magnitudes from 2^−`exponent` to 2^`exponent`.
     fn bound_factors(&mut self, exponent: f64) {
         if exponent < LEAST_FACTOR_EXPONENT {
             self.flag_all();
@@ -213,6 +216,7 @@ impl Compiler {
         }
     }
 
+    /// Flags the lanes in which either part of an output's error is above `MAX_ERROR`.
     fn check_error(&mut self, error: RelativeError) {
         if let Some(register) = error.per_lane
             && self.checked_errors.insert(register)
@@ -235,6 +239,7 @@ impl Compiler {
         }
     }
 
+    /// Flags every lane, by a check that zero is positive.
     fn flag_all(&mut self) {
         self.emit(Action::CheckPositive, &[self.zero]);
     }
@@ -518,6 +523,7 @@ impl Compiler {
         self.factor(first + order - 1, error, sign)
     }
 
+    /// Computes ψ′, ψ″ and ψ‴ into three consecutive registers, and returns the first.
     fn all_polygammas(&mut self, argument: Register) -> Register {
         let range = Bounds {
             least: polygamma::RANGE.start,
@@ -532,6 +538,7 @@ impl Compiler {
         first
     }
 
+    /// Any function, lane by lane in ball arithmetic. The register after its value's holds its error.
     fn call_on_balls(&mut self, function: Func, arguments: &[Value]) -> Value {
         let mut fixed_errors = [0.0; MAX_ARITY];
         for (slot, argument) in fixed_errors.iter_mut().zip(arguments) {

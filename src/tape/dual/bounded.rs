@@ -92,7 +92,7 @@ impl<R: Real> Bounded<R> {
         Self(self.0 - other.0.clone() * quotient)
     }
 
-    /// The spherical Bessel function of this order, by upward recurrence.
+    /// The spherical Bessel function, by j_(n+1) = (2n + 1) j_n/x − j_(n−1), from j_(−1) = cos x/x and j_0 = sin x/x.
     fn spherical_bessel(&self, order: u8) -> Self {
         let x = &self.0;
         if x.is_zero() {

@@ -23,7 +23,7 @@ const COEFFICIENT_TOLERANCE: f64 = 1e-13;
 const LOG2_VANISHING: f64 = -1100.0;
 /// The last precision shows a coefficient that cancels exactly to be below that size.
 const LADDER: Ladder = Ladder(&[128, 320, 1280]);
-/// Enough to find the size of a number that no double holds.
+/// The precision that is enough to find the size of a number that no double holds.
 const SIZING_BITS: usize = 64;
 
 /// The value of each tree of `steps` on a caller's dual numbers, whose values are finite.
@@ -106,6 +106,7 @@ struct Floating<D> {
     number: D,
     /// This follows the inputs and not the parts: x² has no first derivative at 0, but √(x²) has a kink there.
     varies: bool,
+    /// The rough size of its parts of each order, and what underflow has cost them.
     sizes: Sizes,
 }
 

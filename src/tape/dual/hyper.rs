@@ -60,7 +60,7 @@ fn map_parts<T, U>(number: &HyperDual<T>, change: impl Fn(&T) -> U) -> HyperDual
     )
 }
 
-/// The 81 products are large when inlined, so there is one copy of them.
+/// A product of hyper-dual numbers is 3⁴ = 81 products of parts. That is large when inlined, so there is one copy.
 #[inline(never)]
 fn product<R: Real>(left: &Hyper<R>, right: &Hyper<R>) -> Hyper<R> {
     left * right

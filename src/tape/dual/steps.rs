@@ -48,9 +48,11 @@ pub(crate) enum Flaw {
     NotSmooth,
     /// An order or shape argument varies.
     VaryingShape,
+    /// The value, or a derivative, is too large to hold.
     Overflow,
     /// The result depends on an earlier value that was too small to hold.
     Underflow,
+    /// A function's Taylor coefficients, or the sign that decides a branch, could not be found accurately.
     Inaccurate,
 }
 
@@ -167,6 +169,7 @@ impl Steps {
         Ok(())
     }
 
+    /// Lists the outermost operation of `expr`, whose children are the steps `operands`.
     fn add_node(&mut self, expr: &Expr, operands: &[Index]) -> Result<Index> {
         let step = match expr.node() {
             Node::Symbol(name) => {

@@ -75,6 +75,7 @@ fn exponential<R: Real>(value: R, order: usize) -> Coefficients<R> {
     series
 }
 
+/// The series of 1/x: c_k = (−1)ᵏ/x^(k+1).
 fn reciprocal<R: Real>(x: &R, order: usize) -> Coefficients<R> {
     let mut series: Coefficients<R> = smallvec![x.recip()];
     for k in 1..=order {
@@ -175,6 +176,7 @@ pub(super) fn placeholders(count: usize) -> (Vec<Name>, Vec<Expr>) {
     (names, symbols)
 }
 
+/// The steps of a function's derivative in its last argument, listed once for each thread.
 fn derivative_steps(function: Func, arity: usize) -> Option<Rc<Steps>> {
     thread_local! {
         /// At most one entry for each function of the language.

@@ -71,7 +71,7 @@ impl Order {
         }
     }
 
-    /// After it is stored in floating point.
+    /// After it is stored in floating point, which loses up to the least subnormal number.
     fn rounded(self, format: Format) -> Self {
         let least_subnormal = format.least_normal + format.epsilon;
         let lost = self.lost.max(self.size.min(least_subnormal));
@@ -82,7 +82,7 @@ impl Order {
     }
 }
 
-/// For each order, from the value up.
+/// The size of a dual number's parts and their loss to underflow, for each order of derivative from the value up.
 #[derive(Clone, Debug)]
 pub(super) struct Sizes {
     orders: SmallVec<[Order; 4]>,

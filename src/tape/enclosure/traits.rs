@@ -40,7 +40,7 @@ pub(crate) trait Enclosure:
 
     /// A function that is `self` at some places and `other` at the rest.
     fn either(self, other: Self) -> Self;
-    /// The absolute value, where the sign is open.
+    /// The absolute value, where the sign is not known to be the same throughout.
     fn folded(self) -> Self;
 
     /// The sign that picks between two forms of one value, if one form is to serve throughout.

@@ -37,6 +37,7 @@ fn offset<'a>(term: &Term<'a>, base: &Term<'a>, end: End) -> Option<i32> {
     term.decay.linear.equals(base.decay.linear).then_some(whole)
 }
 
+/// A term of a class, whose power of t is `offset` above the base's.
 struct Member<'t, 'a> {
     term: &'t Term<'a>,
     offset: i32,

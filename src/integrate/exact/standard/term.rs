@@ -111,7 +111,8 @@ impl<'a> Term<'a> {
         term.is_in_table(range).then_some(term)
     }
 
-    /// Multiplies it by `prime`^`power`. `None` if the product is no longer a term.
+    /// Multiplies it by `prime`^`power`, where a *prime* is an atom or an irreducible polynomial of the normal form.
+    /// `None` if the product is no longer a term.
     fn multiply(
         &mut self,
         prime: Exact<'a>,
@@ -206,6 +207,7 @@ impl<'a> Term<'a> {
         (is_smooth && degree <= MAX_DEGREE).then_some(degree)
     }
 
+    /// Whether it matches a row for `range` in the table of this folder's `mod.rs`.
     fn is_in_table(&self, range: Range) -> bool {
         if !self.decay.square.is_zero() {
             return self.degree().is_some();

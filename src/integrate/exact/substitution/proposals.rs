@@ -125,7 +125,7 @@ impl<'s, 'a> Proposer<'s, 'a> {
         }
     }
 
-    /// For exp(c u^k).
+    /// Proposes changes that make a factor exp(c u^k) rational, or a plain exponential of the new variable.
     fn for_exponential(&mut self, Monomial { c, k }: Monomial<'a>) {
         let Self { h, v, .. } = *self;
         match self.current.range {
@@ -142,6 +142,7 @@ impl<'s, 'a> Proposer<'s, 'a> {
         }
     }
 
+    /// Proposes to cut the line at a polynomial factor's centre and, for a quadratic, Euler's substitution too.
     fn for_polynomial_on_line(&mut self, coefficients: &[Exact<'a>]) {
         self.cut_at_centre_of(coefficients);
 
@@ -166,7 +167,7 @@ impl<'s, 'a> Proposer<'s, 'a> {
         self.propose(Range::HalfLine, (growth / c).pow(k.powi(-1)));
     }
 
-    /// For 1 + c u^k.
+    /// Proposes changes that turn a factor 1 + c u^k into a power of 1 − v or an exponential, or cancel it.
     fn for_binomial_on_unit_interval(&mut self, Monomial { c, k }: Monomial<'a>) {
         let v = self.v;
         match (c + 1).sign() {

@@ -9,9 +9,9 @@ use crate::real::{Interval, WideInterval};
 
 /// A bound on the relative rounding error of one operation on discs.
 pub(super) const ROUNDING: f64 = 2.0 * f64::EPSILON;
-/// Past this rate, a line is a poor stand-in for the exponential factor.
+/// Past this |rate|, 1 + rate z is a poor stand-in for the factor exp(rate z).
 pub(super) const WIDE_RATE: f64 = 0.4;
-/// An exponential of at most this is far from overflow, and a larger one goes into the binary exponent.
+/// exp(x) is far from overflow for |x| up to this. Beyond it, the size goes into the binary exponent.
 pub(super) const PLAIN_LOG: f64 = 100.0;
 /// Two terms are comparable on a disc if one is anywhere on it within 2^this of the other.
 const COMPARABLE: f64 = 1.0;
@@ -148,6 +148,7 @@ impl Disc {
         WideInterval::new(Interval::around(self.centre, self.spread()), self.exponent)
     }
 
+    /// The range of the absolute value over the whole complex disc.
     pub(super) fn range_of_modulus(self) -> Interval {
         if !self.is_known() {
             return Interval::UNKNOWN.abs();
@@ -166,7 +167,7 @@ impl Disc {
         }
     }
 
-    /// How far the last factor strays from its centre.
+    /// How far the last factor, `centre` + `slope` z + `radius` κ(z), strays from its centre.
     #[inline(always)]
     pub(super) fn spread(self) -> f64 {
         self.slope.abs() + self.radius
@@ -198,7 +199,7 @@ impl Disc {
         }
     }
 
-    /// After an operation that rounded the coefficients.
+    /// With the radius widened for one rounding of the coefficients, and those brought back into their range.
     #[inline(always)]
     pub(super) fn rounded(self) -> Self {
         let radius = self.radius + ROUNDING * self.size();

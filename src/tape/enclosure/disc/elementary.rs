@@ -1,6 +1,7 @@
 //! A [`Disc`] as an [`Enclosure`], with its reciprocal, exponential and logarithm.
 //!
-//! Below, u is the last factor over its centre, less 1. Its modulus is at most the relative spread s.
+//! Below, u = (slope z + radius κ(z))/centre, so that a disc's last factor is centre × (1 + u). The modulus of u is at
+//! most the relative spread s.
 
 use std::cmp::Ordering;
 use std::f64::consts::{LN_2, LOG2_E};

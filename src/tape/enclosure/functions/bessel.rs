@@ -31,6 +31,7 @@ fn hankel_remainder<E: Enclosure>(order: E, x: E) -> Option<E> {
     is_far_out.then(|| x.within_reciprocal() * E::number(scale))
 }
 
+/// log I_ν(x): about x − log(2πx)/2 far out, by its power series near zero, and otherwise by the local rule.
 pub(super) fn log_bessel_i<E: Enclosure>(order: E, x: E) -> E {
     let half = E::number(0.5);
     let orders = order.real_part();
@@ -71,6 +72,8 @@ pub(super) fn log_bessel_i<E: Enclosure>(order: E, x: E) -> E {
     log_power - lgamma(next) + second + second.square() * E::within(1.0)
 }
 
+/// log K_ν(x): about −x − log(2x/π)/2 far out, by monotone bounds on a real stretch from zero, and otherwise by the
+/// local rule.
 pub(super) fn log_bessel_k<E: Enclosure>(order: E, x: E) -> E {
     let order = abs(order);
     if let Some(rest) = hankel_remainder(order, x) {

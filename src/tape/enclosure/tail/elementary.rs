@@ -35,6 +35,7 @@ struct Exponent<const N: usize> {
 }
 
 impl<const N: usize> Exponent<N> {
+    /// Sorts the terms of an exponent: exp(c τ) is a rate, exp(c log τ) a power, and exp(c) a coefficient.
     fn of(argument: &Tail<N>) -> Self {
         let span = argument.span;
         let mut growth = Growth::CONSTANT;
@@ -116,7 +117,8 @@ impl<const N: usize> Tail<N> {
         })
     }
 
-    /// This plus any fraction of the way to `other`, if both have nearly the same leading term and lower ones too.
+    /// A tail that holds both, as self + \[0, 1\] × (other − self), if they have nearly the same leading term and each
+    /// has lower ones. Those then survive, as they would not in a hull.
     fn either_if_close(self, other: Self, span: Span) -> Option<Self> {
         let ([leading, _, ..], [other_leading, _, ..]) = (self.terms(), other.terms()) else {
             return None;

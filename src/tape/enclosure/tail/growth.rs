@@ -12,9 +12,10 @@ const ROUNDING: f64 = 8.0 * f64::EPSILON;
 /// A constant that is a few operations from typed decimals is known to this share of itself.
 const CONSTANT_ROUNDING: f64 = 32.0 * f64::EPSILON;
 
-/// Of a decay that must also outweigh slower factors, at most this much of the rate is integrated.
+/// To bound the integral of exp(−r τ) times growing factors, half of r is integrated, but no more than this. The rest
+/// of the decay holds those factors down.
 const MOST_INTEGRATED_RATE: f64 = 1.0;
-/// And at most this much of the power, beyond the −1 at which an integral starts to converge.
+/// The same for τ^(−1 − p) times logarithms: half of p is integrated, but no more than this.
 const MOST_INTEGRATED_POWER: f64 = 0.1;
 
 /// The powers of τ between which (log τ)^`logs` lies, since log τ is between 1 and τ^(1/e).
@@ -154,7 +155,7 @@ impl Growth {
             .unwrap_or(Ordering::Equal)
     }
 
-    /// The sharp order that is the fastest of those it stands for.
+    /// The fastest single order among those it stands for: the upper ends of its rate and power, if they are finite.
     pub(super) fn fastest(self) -> Option<Self> {
         let is_bounded = self.rate.high().max(self.power.high()) < f64::INFINITY;
         is_bounded.then(|| Self {
