@@ -23,7 +23,7 @@ const TOLERANCE: f64 = 2e-9;
 const DIGITS: usize = 10;
 /// A relative difference above one part in this many is searched for. It is well clear of [`TOLERANCE`].
 const CLEAR_MISS: i64 = 10_000_000;
-/// The algebra's work on the proof of a claim.
+/// The algebra's work on the proof of a claim, in counted operations.
 const BUDGET: i64 = 500_000;
 /// A claim that is not proved must pass at this many points, so that it does not pass by chance.
 const LEAST_POINTS: usize = 3;
@@ -226,7 +226,7 @@ struct Entry {
     formula: Option<Expr>,
     /// What the derivation needs beyond the ranges. The claim is judged only where they hold.
     conditions: Vec<Condition>,
-    /// Whether the model is proved to be one, so that the formula is proved too.
+    /// Whether the model is proved sound, so that the formula is proved too.
     is_proved: bool,
     /// What stands behind the entry's values, and so behind a claim that agrees with them.
     evidence: Evidence,

@@ -162,6 +162,7 @@ struct Echelon<'s, 'a> {
     rows: Vec<Row<'a>>,
 }
 
+/// One row of the echelon form.
 struct Row<'a> {
     /// A kept function, less multiples of those before it.
     reduced: Exact<'a>,
@@ -178,6 +179,7 @@ struct Division<'a> {
 }
 
 impl<'a> Echelon<'_, 'a> {
+    /// Reduces `function` by each row in turn, subtracting the multiple of it that removes its pivot.
     fn divide(&self, function: Exact<'a>) -> Option<Division<'a>> {
         let mut multiples = vec![self.algebra.number(0); self.rows.len()];
         let mut remainder = function;
@@ -195,6 +197,7 @@ impl<'a> Echelon<'_, 'a> {
         })
     }
 
+    /// Keeps the function that was divided. Its remainder, which has the term `pivot`, is the new row.
     fn add_row(&mut self, pivot: Exact<'a>, division: &Division<'a>) {
         let earlier = division.multiples.iter().map(|multiple| -*multiple);
         self.rows.push(Row {
@@ -210,6 +213,7 @@ impl<'a> Echelon<'_, 'a> {
         Some(parts.find(|part| part.depends_on(self.symbols)))
     }
 
+    /// The coefficient of the term `pivot` in `value`.
     fn coefficient(&self, value: Exact<'a>, pivot: Exact<'a>) -> Option<Exact<'a>> {
         let matching = self
             .terms(value)?

@@ -11,7 +11,7 @@ use crate::real::{Ball, Real};
 pub(super) const RIEMANN: Part = Part::Quantity(Quantity::Riemann);
 pub(super) const SCALAR: Part = Part::Quantity(Quantity::ScalarCurvature);
 
-/// The accuracy of [`rough_query`]. It is a hundred times finer than anything that its numbers are asked to tell.
+/// The relative accuracy of [`rough_query`]. It is far finer than any difference that its numbers are asked to tell.
 const ROUGH_TOLERANCE: f64 = 1e-8;
 
 /// `None` for what could not be computed, where an analysis can do without it. Any other refusal stands, since it is

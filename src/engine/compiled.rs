@@ -31,6 +31,7 @@ impl Foundation {
     }
 }
 
+/// Verified formulas as a tape, with the *guards*: the conditions that a point must meet for them to hold there.
 pub(super) struct Compiled {
     /// Gives the distinct entries of the primitive parts.
     tape: Arc<Tape>,
@@ -38,7 +39,7 @@ pub(super) struct Compiled {
     guards: Vec<Condition>,
     /// Gives a number for each guard, which is positive where it holds.
     excesses: Tape,
-    /// Whether the model is proved to be one. If not, that must be checked at each point.
+    /// Whether the model is proved sound. If not, that must be checked at each point.
     pub is_proved: bool,
 }
 

@@ -10,7 +10,8 @@ use crate::tape::constant_sign;
 /// The algebra's work on showing that switches vanish identically on the diagonal.
 const SWITCH_WORK: i64 = 20_000;
 
-/// Where formulas stand: their conditions hold, and no switch of the model is on its edge.
+/// Where formulas may be evaluated: their conditions hold, and no *switch* of the model is zero. A switch is an
+/// expression whose sign picks a branch, as that of u does in `abs(u)`.
 pub(crate) fn guards(definition: &Definition, derived: &Derived) -> Vec<Condition> {
     [derived.conditions.clone(), off_switches(definition)].concat()
 }

@@ -14,7 +14,7 @@ use crate::geometry::symbolic::needs_cubic;
 use crate::geometry::{Derived, Obstacle, Part, Quantity, Query};
 use crate::tape::Ladder;
 
-/// Only convergence is in question, so any accuracy will do.
+/// The relative error allowed in an integral. Only convergence is in question, so it is loose.
 const ROUGH_TOLERANCE: f64 = 1e-3;
 
 /// An entry that has no formula. Those that repeat it by symmetry are not listed.
@@ -124,7 +124,8 @@ struct ConvergenceTest<'a> {
 }
 
 impl ConvergenceTest<'_> {
-    /// Under KL an entry of T, Γ or Γ̃ stands or falls with one expectation. Any other falls with its array.
+    /// A point at which the entry diverges, if it is shown to. Under KL an entry ijk of T, Γ or Γ̃ is judged by its
+    /// own E\[l_i l_j l_k\]. Any other is taken to diverge if the array that defines it does.
     fn where_entry_diverges(
         &mut self,
         part: Part,
@@ -150,6 +151,7 @@ impl ConvergenceTest<'_> {
         })
     }
 
+    /// A point at which g, T or the entropy diverges, if that is shown. Only a density in one variable is tried.
     fn where_array_diverges(&self, integral: Part) -> Option<String> {
         // Quadrature in several variables is too dear for a note.
         let distribution = self.engine.definition.distribution()?;

@@ -6,6 +6,9 @@
 //!
 //! A model has one or two [`Engines`]. A [`Request`] asks them for numbers at one point, and a [`Kernel`] at many.
 //!
+//! A model is *sound*, or "is one", where its density is normalised and not negative, its divergence is zero and
+//! stationary on the diagonal, or its metric is symmetric. Numbers check whatever of that the algebra does not prove.
+//!
 //! The rest are functions that take an engine or its definition: the [`divergence()`] between two points and its
 //! formula, why entries are [`missing`], the [`conditions`] on formulas, and the [`entropy`] where outcomes vanish.
 
@@ -56,11 +59,14 @@ use crate::geometry::{Derived, Part, Query, Values, check_size};
 /// One definition, with its routes built on demand and kept. It dereferences to its numeric half.
 pub(crate) struct Engine {
     numbers: Arc<NumericEngine>,
+    /// Formulas as the algebra gave them, before verification.
     derived: Memo<Wanted, Arc<Derived>>,
     verified: Memo<Wanted, Arc<Verified>>,
+    /// Verified formulas as tapes, by the primitive parts that they give.
     compiled: Memo<(Vec<Part>, Foundation), Arc<Compiled>>,
     /// See [`Engine::cached`].
     slots: Memo<TypeId, Arc<dyn Any + Send + Sync>>,
+    /// What the model divides by, which shows where it may be 0/0.
     divisors: OnceLock<Divisors>,
     frozen: OnceLock<Box<Self>>,
 }
@@ -128,7 +134,7 @@ impl Engine {
 
 /// Formulas.
 impl Engine {
-    /// Verified formulas for `parts`, to be evaluated. Unless the model is proved to be one, each point must be checked.
+    /// Verified formulas for `parts`, to be evaluated. Unless the model is proved sound, each point must be checked.
     pub(crate) fn formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Verified>> {
         self.verified.get(Wanted::new(parts, alpha), || {
             check_size(parts, self.definition.domain.dimension)?;
@@ -203,6 +209,8 @@ impl Engine {
         })
     }
 
+    /// Answers `query` by these formulas. Unless the query is rough, a model that is not proved sound is checked
+    /// first.
     fn compiled_values(&self, compiled: &Compiled, query: &Query<'_>) -> Result<Values> {
         if !compiled.is_proved && !query.is_rough {
             self.check_soundness(query)?;
@@ -246,6 +254,7 @@ impl Engine {
         }
     }
 
+    /// The formulas, and then the numeric route if they are missing, do not hold here, or cannot keep the accuracy.
     fn formulas_first(&self, query: &Query<'_>, place: Place) -> Result<Values> {
         match self.formulas_at(query, place) {
             Err(error) => match Setback::of(&error) {
@@ -263,6 +272,7 @@ impl Engine {
         }
     }
 
+    /// The numeric route, and then the formulas if it loses too many digits, runs out of work or finds no answer.
     fn numbers_first(&self, query: &Query<'_>, place: Place) -> Result<Values> {
         let error = match self.values_without_formulas(query) {
             // Formulas may prove a rank that numbers leave open.
@@ -292,8 +302,9 @@ impl Engine {
         Ok(self.definition.filled_at(point)?.map(Self::new))
     }
 
-    /// The model's `limit` is right at this point alone, so it has no formulas and no neighbours. This model's own
-    /// formulas serve, through their limit.
+    /// Answers `query` where the model is 0/0. Its `limit` is right at this point alone, so it serves the numeric
+    /// route but has no formulas, and no neighbours for finite differences. The symbolic route takes the limit of this
+    /// model's own formulas.
     fn at_removable_point(
         &self,
         limit: &Self,
@@ -346,8 +357,8 @@ impl Engine {
         Ok(values)
     }
 
-    /// The frozen model serves wherever the support moves. But the formulas of an exponential family come from its
-    /// scores, and so need the parameters to be free.
+    /// The frozen model, whose parameters are constants, serves even where the support moves. But the formulas of an
+    /// exponential family come from its scores, and so need the parameters to be free.
     fn entropy_by_method(&self, query: &Query<'_>, method: Method, place: Place) -> Result<Values> {
         let frozen = |method: Method| self.frozen().by_method(query, method, place);
 

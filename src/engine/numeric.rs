@@ -48,7 +48,7 @@ impl NumericEngine {
         })
     }
 
-    /// The route to the primitives of `parts`. With no parts, it only checks that the model is one.
+    /// The route to the primitives of `parts`. With no parts, it only checks that the model is sound.
     pub(crate) fn numeric(&self, parts: &[Part]) -> Result<Arc<NumericRoute>> {
         let primitives = if parts.is_empty() {
             Vec::new()
@@ -123,7 +123,8 @@ impl NumericEngine {
             .is_some_and(|distribution| distribution.probabilities.is_none())
     }
 
-    /// Very near a removable point, the density as typed may cancel too much to be bounded.
+    /// The numeric route, and then the same with the density rewritten to cancel less. Very near a point where it is
+    /// 0/0, the density as typed may cancel too much to be bounded.
     fn values_in_any_spelling(&self, query: &Query<'_>) -> Result<Values> {
         let respell = |error: Error| match self.without_cancellation(query) {
             Some(respelt) => respelt.numeric_values(query, None),
@@ -149,6 +150,7 @@ impl NumericEngine {
         Some(Self::new(self.definition.with_source(source)))
     }
 
+    /// Answers `query` from finite differences of g, and of T unless only Levi-Civita's connection is wanted.
     fn values_by_differences(&self, query: &Query<'_>) -> Result<Values> {
         check_size(query.parts, self.definition.domain.dimension)?;
 

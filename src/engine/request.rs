@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::expr::Expr;
 use crate::geometry::{Quantity, Query, Tensor, Values};
 
-/// Unlike a [`Query`], it owns what it holds, and may need both of a model's engines.
+/// A point at which numbers are asked for. Unlike a [`Query`], it owns what it holds, and may need both of a model's
+/// engines.
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     pub engines: Engines,

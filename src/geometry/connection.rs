@@ -15,7 +15,7 @@ use crate::real::Field;
 /// From this dimension on, one array may take long enough that cancellation must be noticed within it.
 const LARGE_DIMENSION: usize = 8;
 
-/// Γ⁽⁰⁾_ijk, where `slope(a, b, c)` is ∂_a g_bc.
+/// Γ⁽⁰⁾_ijk = (∂_i g_jk + ∂_j g_ik − ∂_k g_ij)/2, where `slope(a, b, c)` is ∂_a g_bc.
 pub(crate) fn levi_civita<F: Field>(
     i: usize,
     j: usize,
@@ -151,6 +151,7 @@ impl<'p, F: Field> Geometry<'p, F> {
         }
     }
 
+    /// Γ^(α)_ijk or Γ^(−α)_ijk, with every index lower.
     fn connection(&self, which: Connection) -> Tensor<F> {
         let gamma = (self.primitive)(Part::GAMMA);
         let dual = (self.primitive)(Part::GAMMA_DUAL);
@@ -165,6 +166,7 @@ impl<'p, F: Field> Geometry<'p, F> {
         })
     }
 
+    /// By elimination on g with the identity beside it. `None` if g is singular.
     fn invert_metric(&self) -> Option<Inversion<F>> {
         let mut rows = (self.primitive)(Part::METRIC).rows();
         for (i, row) in rows.iter_mut().enumerate() {

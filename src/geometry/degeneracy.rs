@@ -14,9 +14,9 @@ use crate::expr::{Expr, Func, Node};
 use crate::real::Field;
 use crate::tape::Tape;
 
-/// The algebra's work on each attempt.
+/// The algebra's work on each attempt, in counted operations.
 const WORK: i64 = 300_000;
-/// And as much more for each row of covariates.
+/// This much more is allowed for each row of covariates.
 const WORK_PER_ROW: i64 = 2000;
 /// A support with no more outcomes than this may have too few for the scores to be independent.
 const FEW_OUTCOMES: i32 = 32;
@@ -97,9 +97,11 @@ impl Prover<'_> {
 /// How much is said of the point. The algebra knows more identities of symbols than of their values.
 #[derive(Clone, Copy)]
 enum Detail {
+    /// Every value stays a symbol.
     Nothing,
     /// Which values are whole numbers, and which are equal.
     Coincidences,
+    /// Every value is put in, exactly.
     Values,
 }
 

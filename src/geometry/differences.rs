@@ -16,7 +16,7 @@ use crate::error::{Cause, Error, Result};
 use crate::integrate::numeric::log2_tolerance;
 use crate::real::Real;
 
-/// How many steps are taken each way along a line.
+/// How many steps are taken each way along a line. Three give central differences of sixth order.
 const REACH: usize = 3;
 /// The most steps of arithmetic for all the neighbours of one point in one precision.
 const MAX_WORK: u64 = 2_000_000_000;
@@ -81,7 +81,8 @@ impl Differences {
         Ok(entries)
     }
 
-    /// The step along `axis`: a power of two, and a small share of what has unit length in the metric.
+    /// The step along `axis`, a power of two: about L ε^(1/5), for the quadrature's tolerance ε. The length L is about
+    /// 1/√g_ii, halved until the point stays inside the ranges when it moves that far either way.
     fn step<R: Real>(&self, inputs: &[R], axis: usize, metric: &Tensor<R>) -> Result<f64> {
         let squared_length = &metric[[axis, axis]];
         let mut length = match squared_length.sign() {
@@ -244,13 +245,16 @@ impl<R: Real> Stencil<'_, R> {
     }
 }
 
+/// A derivative, with an estimate of its truncation error.
 struct Extrapolation<R> {
     value: R,
-    /// log₂ of the change that the third difference made.
+    /// log₂ of the gap between the values of sixth and of fourth order. It is an estimate, and not a bound.
     log2_correction: f64,
 }
 
 /// The limit of the central `difference` over one, two and three steps, by the extrapolation of Richardson (1911).
+///
+/// Their errors are series in h². (4 d₁ − d₂)/3 cancels the term in h², and (15 d₁ − 6 d₂ + d₃)/10 that in h⁴ too.
 fn extrapolate<R: Real>(difference: impl Fn(usize) -> R) -> Extrapolation<R> {
     let [one, two, three]: [R; REACH] = [1, 2, 3].map(difference);
     let fourth_order = (one.clone() * 4.0 - &two) / 3.0;
@@ -272,6 +276,7 @@ struct Tensors<R> {
 /// The tensors at a point, with their derivatives.
 struct Jet<R> {
     values: Tensors<R>,
+    /// Their first derivatives along each axis.
     slopes: Vec<Tensors<R>>,
     /// As [`Stencil::hessian`] gives it, or empty if there is no curvature to find.
     hessian: Vec<Vec<Tensor<R>>>,
@@ -300,7 +305,7 @@ impl<R: Real> Jet<R> {
         }
     }
 
-    /// ∂_i Γ̃_jkl.
+    /// ∂_i Γ̃_jkl = ∂_i Γ⁽⁰⁾_jkl + ∂_i T_jkl/2.
     fn dual_slope(&self, i: usize, [j, k, l]: [usize; 3]) -> R {
         let of_levi_civita = levi_civita(j, k, l, |a, b, c| {
             self.hessian[i.max(a)][i.min(a)][[b, c]].clone()

@@ -142,7 +142,7 @@ impl Evaluation<'_> {
         }
     }
 
-    /// Whether entries along a null coordinate are worth no higher precision than `R`.
+    /// Whether entries along a null coordinate (one with g_ii = 0) are worth no higher precision than `R`.
     fn is_ample<R: Real>(&self) -> bool {
         if self.route.is_adaptive() {
             R::is_raised()
@@ -177,7 +177,10 @@ impl Evaluation<'_> {
         Ok(sums.into_iter().map(|sum| sum / observations).collect())
     }
 
-    /// The signature, in which each null direction is proved. It is left open where nothing depends on it.
+    /// The metric's rank and null directions, each of which is proved. It is left open where nothing depends on it.
+    ///
+    /// Elimination on the numbers may settle it. If not, the directions that it cannot tell from null go to the exact
+    /// algebra, unless more precision is the cheaper thing to try.
     fn signature<R: Real>(&self, metric: &Tensor<R>, is_last: bool) -> Result<Signature> {
         let inverted = self.query.parts.iter().find(|part| part.inverts_metric());
         // An entry on the diagonal that may be zero can be reported only once it is proved to be.
@@ -249,6 +252,8 @@ impl Evaluation<'_> {
             .or_insert_with_key(|coordinates| self.prove_dependent(coordinates))
     }
 
+    /// Whether the algebra shows these columns of the metric, or else these parameters' scores, to be linearly
+    /// dependent.
     fn prove_dependent(&self, coordinates: &[usize]) -> bool {
         if let Some(tape) = self.route.exact_tape()
             && self.prover().columns_are_dependent(tape, coordinates)
@@ -320,6 +325,7 @@ impl Evaluation<'_> {
         }
     }
 
+    /// Whether the algebra shows the tape's output for the entropy to be zero. It follows the earlier parts' entries.
     fn prove_entropy_zero(&self) -> bool {
         let Some(tape) = self.route.exact_tape() else {
             return false;
@@ -351,7 +357,7 @@ fn number<R: Real>(expr: &Expr) -> R {
     }
 }
 
-/// See [`Values::units`].
+/// log₂ √|g_ii| for each coordinate, or −∞ where g_ii may be zero. See [`Values::units`].
 fn units<R: Real>(metric: &Tensor<R>) -> Vec<f64> {
     (0..metric.dimension)
         .map(|i| match metric[[i, i]].sign() {
@@ -361,6 +367,7 @@ fn units<R: Real>(metric: &Tensor<R>) -> Vec<f64> {
         .collect()
 }
 
+/// √|det g|, which is exactly zero if the metric is proved singular.
 fn volume<R: Real>(determinant: &R, signature: &Signature) -> R {
     if signature.is_singular() {
         R::exact(0.0)
@@ -369,6 +376,7 @@ fn volume<R: Real>(determinant: &R, signature: &Signature) -> R {
     }
 }
 
+/// The coordinates in which `direction` is not zero.
 fn moved_coordinates(direction: &[f64]) -> Vec<usize> {
     (0..direction.len())
         .filter(|index| direction[*index] != 0.0)

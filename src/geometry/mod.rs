@@ -5,6 +5,8 @@
 //! over any field.
 //!
 //! A [`recipe`] is the tape that gives the primitive arrays. For a density, some of its inputs are expectations.
+//! It also checks that the model is *sound*, or "is one": that probabilities are not negative and have the total 1,
+//! that a divergence and its gradient vanish on the diagonal θ′ = θ, and that a metric is symmetric.
 //!
 //! - The [`symbolic`] route runs the recipe on exact values, with expectations in closed form. It gives [`Derived`]
 //!   formulas, which are not yet verified.

@@ -20,7 +20,8 @@ use crate::tape::{Differentiator, Wire, inaccurate};
 
 /// An identity fails only if it is out by more than this many times its own error bound.
 pub(crate) const SAFETY_FACTOR: f64 = 4.0;
-/// And by this much more, relative to its natural size. It is a tenth of the error allowed in a result.
+/// It must also be out by this much more, relative to the size of its terms. It is a tenth of the error allowed in a
+/// result.
 pub(crate) const SLACK: f64 = 2e-11;
 /// The greatest error bound at which the total mass counts as confirmed.
 const MASS_TOLERANCE: f64 = 1e-10;
@@ -34,6 +35,7 @@ const CHECKS_PER_SCORE: usize = 3;
 pub(crate) struct Moments {
     /// Gives the wanted moments, the total mass, and then the checks on each score.
     integrator: Integrator,
+    /// Gives the logarithm of the total and its derivatives, if the density is to be divided by that total.
     normaliser: Option<Normaliser>,
     /// Whether second derivatives of the log density are used.
     is_second_order: bool,
@@ -116,6 +118,7 @@ impl Moments {
         }
     }
 
+    /// Refuses the integrals unless the `mass` is 1 and Bartlett's identities hold, to within their error bounds.
     fn check_identities<R: Real>(&self, mass: &R, score_checks: &[R]) -> Result<()> {
         let is_mass_wrong = is_nonzero(mass.clone() - 1.0, 1.0);
         if is_mass_wrong && self.normaliser.is_none() {
@@ -152,7 +155,7 @@ impl Moments {
     }
 }
 
-/// Unless `order` is 2, the last of them only keeps its place, and repeats the first.
+/// E\[l_i\], E\[l_i²\] and E\[l_ii\]. If `order` is 1, the third only keeps its place, and repeats the first.
 fn checks_on_score(i: usize, order: usize) -> [Moment; CHECKS_PER_SCORE] {
     [
         Moment::plain(vec![vec![i]]),
@@ -227,7 +230,8 @@ impl Integrand {
         }
     }
 
-    /// The components E\[l_i²\] whose square roots multiply to the natural size of `moment`, if it has one.
+    /// For each index i of `moment`, the place of the component E\[l_i²\]. Their square roots multiply to its natural
+    /// size. Only a plain expectation has one.
     fn natural_scale(&self, moment: &Moment) -> Vec<usize> {
         if moment.weight != Weight::unit() {
             return Vec::new();
@@ -238,6 +242,7 @@ impl Integrand {
         moment.scores.iter().flatten().map(variance_of).collect()
     }
 
+    /// The integrand of each moment: its weight, times the Jacobian, times its derivatives of the log density.
     fn components(&self, frame: &Frame<'_>) -> Result<Vec<Wire>> {
         let mut differentiator = Differentiator::new(
             frame.graph,
@@ -271,6 +276,7 @@ impl Integrand {
         Ok(components)
     }
 
+    /// The input that holds this derivative of the log normaliser, if there is one.
     fn normaliser_derivative(&self, frame: &Frame<'_>, indices: &[usize]) -> Option<Wire> {
         let place = self
             .normaliser_derivatives

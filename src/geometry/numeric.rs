@@ -13,8 +13,8 @@ use crate::expr::printer::{decimal, rounded};
 use crate::real::Real;
 use crate::tape::{NoLimit, Tape, inaccurate, limit};
 
-/// Lost digits and slow limits look like a break. From this precision on, a plain difference between two sides is
-/// taken for one.
+/// Lost digits and slow limits look like a *break*: a value that depends on the side from which the point is neared.
+/// From this precision on, a plain difference between two sides is taken for one.
 const BITS_TO_TRUST_A_BREAK: usize = 320;
 /// From this precision on, values that are undefined beside the point are not put down to lost digits.
 const BITS_TO_TRUST_NO_VALUE: usize = 1024;
@@ -24,7 +24,7 @@ const SHOWN_DIGITS: usize = 10;
 /// A total that is nearer to 1 than this is written as 1 and the gap.
 const SMALL_GAP: f64 = 1e-7;
 
-/// Gives some primitive parts of one model at any point, and checks there that the model is one.
+/// Gives some primitive parts of one model at any point, and checks there that the model is sound.
 pub(crate) struct NumericRoute {
     pub definition: Arc<Definition>,
     pub parts: Vec<Part>,
@@ -133,6 +133,7 @@ impl NumericRoute {
         Ok(all)
     }
 
+    /// The recipe with the two points as separate inputs. It is built when it is first needed.
     fn recipe_apart(&self) -> Result<&Recipe> {
         let kept = match self.apart.get() {
             Some(kept) => kept,

@@ -100,8 +100,8 @@ impl<'a> Query<'a> {
         })
     }
 
-    /// How many times the usual limit on work it is allowed, for its many parameters or rows. The caller's effort is
-    /// not in this: it scales the limit itself.
+    /// How many times the usual limit on work it is allowed: max(1, (n/3)³) √rows, for n parameters. The caller's
+    /// effort is not in this: it scales the limit itself.
     pub(crate) fn work_factor(&self, dimension: usize) -> f64 {
         let for_parameters = (dimension as f64 / USUAL_DIMENSION).powi(3).max(1.0);
         for_parameters * (self.row_count() as f64).sqrt()
@@ -131,7 +131,8 @@ pub(crate) fn check_size(parts: &[Part], n: usize) -> Result<()> {
     }
 }
 
-/// log₂ of the size that an entry would have if it were 1 in an orthonormal frame, given the [`Values::units`].
+/// log₂ of the size that an entry would have if it were 1 in an orthonormal frame, given the [`Values::units`]. The
+/// size has a factor √g_ii for each lower index i and 1/√g_ii for each upper one, so that of g_ij is √(g_ii g_jj).
 ///
 /// An entry that is far smaller than this need only be accurate relative to it. It is −∞ where there is no such size.
 pub(crate) fn natural_size(part: Part, indices: &[usize], units: &[f64]) -> f64 {

@@ -126,6 +126,8 @@ impl<R: Real> SchurComplement<R> {
             .max_by(|&a, &b| log2_share(a).total_cmp(&log2_share(b)))
     }
 
+    /// One step of symmetric elimination with the pivot p: A_ij −= A_pi A_pj/A_pp, and d_i −= d_p A_pi/A_pp for the
+    /// directions d.
     fn eliminate(&mut self, pivot: usize) {
         self.remaining.retain(|i| *i != pivot);
         let pivot_row = std::mem::take(&mut self.matrix[pivot]);
@@ -150,6 +152,7 @@ impl<R: Real> SchurComplement<R> {
         }
     }
 
+    /// Every pair of remaining coordinates.
     fn places(&self) -> impl Iterator<Item = (usize, usize)> {
         let row = |&i: &usize| self.remaining.iter().map(move |&j| (i, j));
         self.remaining.iter().flat_map(row)

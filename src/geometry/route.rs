@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::real::Real;
 use crate::tape::{Ladder, Tape, formula_values};
 
-/// A search pays for the precision at each row of each step, and can do without a point. So it gives up early.
+/// The bits that a rough query over several rows of covariates tries after double precision. A search pays for the
+/// precision at each row of each step, and can do without a point, so it gives up early.
 const SEARCH_OVER_ROWS: Ladder = Ladder(&[128, 256]);
 
 /// What gives the distinct entries of the primitive parts.

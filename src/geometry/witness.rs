@@ -93,7 +93,8 @@ impl<'a> Scores<'a> {
     }
 }
 
-/// Differences from the first sample leave out the derivative of any normalising constant.
+/// The signature of Σ d dᵀ, where each d is a sample of the scores less the first sample. The differences leave out
+/// the derivative of any normalising constant.
 fn signature_of_differences(mut samples: impl Iterator<Item = Vec<Big>>) -> Option<Signature> {
     let first = samples.next()?;
     let differences: Vec<Vec<Big>> = samples

@@ -22,9 +22,11 @@ use crate::geometry::symbolic::Symbolic;
 struct Identity {
     /// `None` if it does not apply to the model.
     statement: fn(&Definition) -> Option<&'static str>,
+    /// Whether the exact algebra proves it.
     prove: fn(&Symbolic<'_>) -> bool,
     /// It fails with a disagreement at a counterexample.
     test: fn(&Engine, &Trial<'_>) -> Result<()>,
+    /// How many points the test is run at.
     effort: Effort,
     /// Whether the others mean nothing without it.
     is_prerequisite: bool,

@@ -40,6 +40,7 @@ pub(super) fn definiteness(engine: &Engine, trial: &Trial<'_>) -> Result<()> {
     values.signature.require_definite().map_err(as_refutation)
 }
 
+/// Tests ∂_i g_jk = Γ_ijk + Γ̃_ikj, with the left side from finite differences.
 pub(super) fn duality(engine: &Engine, trial: &Trial<'_>) -> Result<()> {
     let values = values_at(engine, trial, &CONNECTIONS)?;
 
@@ -111,7 +112,8 @@ fn require_small(residuals: &[Residual<Ball>], values: &Values) -> Result<()> {
     Ok(())
 }
 
-/// The derivative of the metric along one axis, by central differences of fourth order.
+/// The derivative of the metric along one axis, by central differences of fourth order: (8 (g₁ − g₋₁) − (g₂ −
+/// g₋₂))/(12 h), where g_k is the metric k steps h away.
 fn metric_slope(
     engine: &Engine,
     trial: &Trial<'_>,

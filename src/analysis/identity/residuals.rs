@@ -10,7 +10,7 @@ pub(super) const CONNECTIONS: [Part; 3] = [Part::GAMMA, Part::GAMMA_DUAL, Part::
 /// One side of an identity less the other, in one component.
 pub(super) struct Residual<F> {
     pub value: F,
-    /// They give its natural size.
+    /// The component's indices, which give its natural size.
     pub indices: Indices,
 }
 

@@ -32,11 +32,13 @@ const MAX_ORDER: i64 = 8;
 const BESSEL_TERMS: i64 = 3;
 /// The most ends and poles that are tried on one axis.
 const MAX_PLACES: usize = 8;
-/// The algebra's work on one sum.
+/// The algebra's work on one sum, in counted operations.
 const BUDGET: i64 = 200_000;
 
 /// Whether the integral of `density` over `domain` is proved infinite, near a line through `point`.
-/// The constants at the places `binding` take their whole ranges. The value of any other is of no account.
+///
+/// `binding` has the axes of the constants that may affect convergence, for which the proof covers their whole ranges.
+/// Any other constant only scales the integral, and keeps its value in `point`.
 pub(super) fn has_infinite_end(
     domain: &Domain,
     density: &Expr,
@@ -114,14 +116,15 @@ fn singular_places(domain: &Domain, density: &Expr, parameter: &str) -> IndexSet
         .collect()
 }
 
-/// `function`(`order`, `x`) for x ≥ [`LARGE`], in which the remainder has a factor `rest` between −1 and 1.
+/// The asymptotic series of `function`(`order`, `x`) for x ≥ [`LARGE`], with a remainder whose factor `rest` is
+/// between −1 and 1. Only the trigamma function and Bessel's I have one here.
 fn expansion(function: Func, order: i64, x: &Expr, rest: &Expr) -> Option<Expr> {
     match function {
         // DLMF 5.15.8, whose next term is −1/(30 x⁵).
         Func::Polygamma if order == 1 => {
             Some(x.pow(-1) + x.pow(-2) / 2 + x.pow(-3) / 6 + rest * x.pow(-5))
         }
-        // DLMF 10.40.1.
+        // DLMF 10.40.1: I_ν(x) ~ eˣ/√(2πx) Σ t_k, with t_0 = 1 and t_k = t_(k−1) ((2k − 1)² − 4ν²)/(8k x).
         Func::BesselI if (-MAX_ORDER..=MAX_ORDER).contains(&order) => {
             let mut term = Expr::from(1);
             let mut series = rest * x.pow(-BESSEL_TERMS) + 1;

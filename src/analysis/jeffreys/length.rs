@@ -20,13 +20,13 @@ use crate::tape::{Differentiator, TOLERANCE, Wire};
 const SHIFT: &str = "#shift";
 /// The rule's first node. It is off centre, since a symmetric family often has no information at t = 0.
 const FIRST_NODE: f64 = 1.0 / 3.0;
-/// How often its step is halved, from 1. The finest step takes a few thousand quadratures.
+/// How often the rule's step is halved, from 1. The finest step takes a few thousand quadratures.
 const HALVINGS: u64 = 4;
 /// The rule ends where the integrand has fallen to this share of the integral, which is well below the tolerance.
 const NEGLIGIBLE: f64 = 1e-12;
-/// It fails if that is not before this |t|. The parameter is then within exp(−80) of an end, or beyond exp(80).
+/// The rule fails if it has not ended by this |t|. The parameter is then within exp(−80) of an end, or beyond exp(80).
 const REACH: f64 = 80.0;
-/// How closely it must reproduce the double integral, which allows for the errors of both.
+/// The relative error within which the rule must reproduce the double integral. It allows for the errors of both.
 const AGREEMENT: f64 = 1e-8;
 
 /// The length of a family of densities in one parameter, if it is shown to be finite.

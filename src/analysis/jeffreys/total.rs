@@ -59,6 +59,7 @@ struct Prior<'p> {
 }
 
 impl Prior<'_> {
+    /// Tries to prove the integral infinite at an end or a pole, then a closed form, and then quadrature.
     fn total(&self) -> Result<Total> {
         // A constant that is separable only scales the integral, so what holds at one value of it holds at all.
         let constants = self.domain.dimension..self.point.len();
@@ -100,6 +101,7 @@ impl Prior<'_> {
         })
     }
 
+    /// An infinite integral counts only in one variable: the only parameter, or one that separates from the others.
     fn by_quadrature(&self, ranges: &[Variable]) -> Result<Total> {
         let n = self.domain.dimension;
 

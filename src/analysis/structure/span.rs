@@ -13,6 +13,7 @@ use crate::numeric::{Random, linear};
 use crate::real::{Ball, Big, Field, Real};
 use crate::tape::Tape;
 
+/// Any seed serves. A fixed one gives the same answer on every run.
 const SEED: u64 = 5;
 /// The values of the variables that are drawn for each member. Draws of a count repeat, and some have no valid density.
 const DRAWS_PER_MEMBER: usize = 6;

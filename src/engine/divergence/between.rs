@@ -98,7 +98,8 @@ fn with_list_normalised(family: &Distribution) -> Distribution {
     family
 }
 
-/// A parameter that has not moved keeps its name, so that what the two densities share can be seen to be shared.
+/// `expr` with a prime on each parameter that differs at the second point. The others keep their names, so that what
+/// the two densities share can be seen to be shared.
 fn at_second_point(site: &Site<'_>, expr: &Expr) -> Expr {
     expr.substitute(|name| {
         let second = primed(name);
@@ -260,7 +261,8 @@ impl Between<'_> {
         }
     }
 
-    /// No divergence is negative, and that settles the sign of an infinite integral where quadrature leaves it open.
+    /// The limit as the integral at `place` goes to infinity, with each of the `signs` that it may have. No divergence
+    /// is negative, and that settles the sign where quadrature leaves it open.
     fn with_infinite_integral<R: Real>(
         &self,
         place: usize,
@@ -282,7 +284,8 @@ impl Between<'_> {
     }
 }
 
-/// More precision would not help, which is what its cause says.
+/// The refusal where infinite integrals leave the divergence with no one limit. Its cause says that more precision
+/// would not help.
 fn indeterminate() -> Error {
     Error::not_computed(
         "the divergence could not be computed: its formula has no known value where an integral in it diverges",

@@ -15,7 +15,7 @@ use crate::integrate::exact::Family;
 pub(crate) struct Draft {
     pub formula: Expr,
     pub(super) conditions: Vec<Condition>,
-    /// Whether the model is proved to be one.
+    /// Whether the density is proved not to be negative, and to integrate to 1.
     pub(super) is_proved: bool,
 }
 
@@ -45,6 +45,7 @@ fn shortened(symbolic: &Symbolic<'_>, typed: &Expr) -> Draft {
     }
 }
 
+/// The divergence between two densities, with each of its integrals in closed form.
 fn by_integration<'a>(
     symbolic: &Symbolic<'a>,
     family: &Family<'a>,

@@ -103,7 +103,7 @@ fn derive_and_verify(engine: &Engine) -> Result<Option<DivergenceFormula>> {
     }))
 }
 
-/// Refuses a model that is shown not to be one, at one ordinary point.
+/// Refuses a model that is shown to be unsound at one ordinary point.
 fn check_soundness_somewhere(engine: &NumericEngine) -> Result<()> {
     let space = Space::of(&engine.definition.domain);
     let trial = Survey::new(&space, Vec::new())?.first();
@@ -150,6 +150,7 @@ fn verify(engine: &NumericEngine, draft: &mut Draft) -> Result<Evidence> {
     }
 }
 
+/// Compares the draft with the numeric divergence, to a purely relative tolerance, at the points of `survey`.
 fn compare_over(
     survey: &Survey<'_>,
     engine: &NumericEngine,

@@ -22,6 +22,7 @@ pub(super) const LOG_MASSES: [&str; 2] = ["#log_mass", "#log_mass'"];
 /// The symbol that tends to zero from above in a [limit](limit_in_epsilon).
 pub(super) const EPSILON: &str = "#epsilon";
 
+/// One integral ∫ F(P, Q) of a divergence, ready to be evaluated in any precision.
 pub(super) enum Integral {
     /// Its integrand is zero in every cell.
     Zero,
@@ -147,6 +148,8 @@ impl Integrands<'_> {
         }
     }
 
+    /// The quadrature of `integrand` over `cell`, as a sum of weights (powers of P and Q, times the rest) with their
+    /// coefficients.
     fn integrator(&self, integrand: &Expr, cell: &Cell) -> Result<Integrator> {
         let domain = self.site.domain();
         let terms = split_integrand(domain, self.family, integrand)?;
@@ -217,7 +220,8 @@ pub(super) fn limit_in_epsilon(site: &Site<'_>, expr: &Expr) -> Result<Limit> {
     approach.limit(expr).ok_or_else(no_limit)
 }
 
-/// More precision would not help, which is what its cause says.
+/// The refusal of an integrand with no limit where a density is zero. Its cause says that more precision would not
+/// help.
 fn no_limit() -> Error {
     Error::not_computed(
         "the divergence could not be computed: its integrand has no known limit where a density is zero",

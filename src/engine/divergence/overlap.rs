@@ -63,6 +63,7 @@ struct Counts {
     last: Option<i64>,
 }
 
+/// Cuts the supports of two `members` of a family, and gathers the cells.
 struct Cutter<'a> {
     site: &'a Site<'a>,
     members: [&'a Distribution; 2],
@@ -120,6 +121,7 @@ impl Cutter<'_> {
         Ok(())
     }
 
+    /// Sorts the tests that may make a density zero in `cell`, by whether they can be solved for `variable`.
     fn choices(&self, cell: &Cell, variable: &str) -> Choices {
         let mut choices = Choices {
             tests: Vec::new(),
@@ -229,6 +231,7 @@ impl Cutter<'_> {
         Some(branch.clone())
     }
 
+    /// The order of two ends at the site. It fails if the sign of their difference is not known.
     fn compare(&self, first: &Expr, second: &Expr) -> Result<Ordering> {
         if first == second {
             return Ok(Ordering::Equal);
@@ -240,6 +243,7 @@ impl Cutter<'_> {
         })
     }
 
+    /// Whether `piece` lies within `support`.
     fn contains(&self, support: &Range, piece: &Range) -> Result<bool> {
         for (side, outwards) in [Ordering::Less, Ordering::Greater].into_iter().enumerate() {
             match (&support[side], &piece[side]) {
@@ -295,7 +299,8 @@ impl Cutter<'_> {
         Some(Counts { first, last })
     }
 
-    /// The runs of counts between `places`, with the count nearest to each place on its own.
+    /// The runs of counts between `places`, with the count nearest to each place on its own. So 0..=9 with a place at
+    /// 3.2 gives 0..=2, 3..=3 and 4..=9.
     fn runs(&self, support: &Range, places: &[Expr]) -> Vec<Range> {
         let Some(Counts { first, last }) = self.counts(support) else {
             return vec![support.clone()];

@@ -16,7 +16,7 @@ use crate::real::Field;
 use crate::tape::batch::{Columns, KnownSign, Signature};
 use crate::tape::{Batch, Graph, Wire};
 
-/// The algebra's work on spelling all the formulas for large arguments.
+/// The algebra's work, in counted operations, on rewriting all the formulas to keep their digits at large arguments.
 const RESPELLING_WORK: i64 = 100_000;
 
 /// What a kernel computes.
@@ -54,6 +54,7 @@ impl Specification {
             })
     }
 
+    /// `None` if an entry has no formula, the model is not proved sound, or `spelling` is nothing new.
     fn compile(&self, spelling: Spelling) -> Result<Option<Batch>> {
         let domain = self.engines.domain();
         let names = domain.names();
@@ -142,6 +143,7 @@ fn spelt(entries: Vec<Expr>, spelling: Spelling, domain: &Domain) -> Option<Vec<
     }
 }
 
+/// The sign that the range of `symbol` gives it, if any.
 fn sign_in_range(symbol: &Symbol) -> KnownSign {
     let [low, high] = symbol.interval();
     match (low >= 0.0, high <= 0.0) {

@@ -132,6 +132,7 @@ impl Kernel {
         kernel.compiled()
     }
 
+    /// With its batch, unless the method is numeric or the model has covariates. Then each point goes by itself.
     fn compiled(mut self) -> Result<Self> {
         if self.method != Method::Numeric && self.domain().covariates.is_empty() {
             self.batch = self.specification.batch(Spelling::Shortest)?;
@@ -300,6 +301,8 @@ impl Kernel {
         Some(Task::begin(Stage::Evaluating, count as u64))
     }
 
+    /// Fills the outputs of `share`: by the compiled formulas, and then one by one at the rows that they leave in
+    /// doubt.
     fn eval_share(&self, mut share: Share<'_>, task: Option<&Task>) -> Result<()> {
         for row in self.run_blocks(&mut share, task)? {
             budget::check()?;
@@ -435,7 +438,7 @@ fn blocks(count: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
         .map(move |start| start..count.min(start + size))
 }
 
-/// Outputs that would not fit in the cache are written past it.
+/// How to write so many `outputs`, in doubles. Those that would not fit in the processor's cache bypass it.
 fn stores_for(outputs: usize) -> Stores {
     if outputs > UNCACHED_DOUBLES {
         Stores::Streamed

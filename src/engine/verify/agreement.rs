@@ -48,7 +48,7 @@ enum Verdict {
 }
 
 impl Target {
-    /// Within `tolerance` of the value, or of 2^`log2_scale` if that is larger.
+    /// `value`, with a slack of `tolerance` × max(|value|, 2^`log2_scale`).
     pub(crate) fn within(tolerance: f64, value: f64, log2_scale: f64) -> Self {
         Self {
             value,
@@ -56,6 +56,7 @@ impl Target {
         }
     }
 
+    /// Compares |`found` − value| with the slack. Before the last precision, a miss counts only if it can be reported.
     fn judge<R: Real>(self, found: &R, is_last: bool) -> Verdict {
         let gap = (found.clone() - self.value).abs();
         let is_reportable = found.radius() <= REPORTED_ACCURACY * found.mid().abs();

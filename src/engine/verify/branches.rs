@@ -16,7 +16,7 @@ const ALTERNATIVES: usize = 3;
 const MAX_BRANCHES: usize = 32;
 /// The searches for combinations end once this many have found nothing.
 const MAX_FAILED_SEARCHES: usize = 24;
-/// The nearest point that is tried on the way to a far one is this many halvings of the way from the start.
+/// Points are tried from the origin towards one that a search found: at 2⁻⁹ of the way, then 2⁻⁸, and so on.
 const MAX_HALVINGS: i32 = 9;
 
 /// The sign of each switch at a point: `None` where it is undefined or too small to tell.
@@ -109,6 +109,7 @@ impl Branches {
         }
     }
 
+    /// The sign of each switch at `point`. One that may be zero has none.
     pub(super) fn signs(&self, point: &[f64]) -> Signs {
         let inputs: Vec<Ball> = point.iter().copied().map(Ball::exact).collect();
         let strict_sign = |value: &Ball| value.sign().filter(|sign| sign.is_ne());

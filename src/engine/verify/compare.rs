@@ -15,12 +15,13 @@ const ORDINARY_ATTEMPTS: usize = 4;
 const DEFINITE_ATTEMPTS: usize = 14;
 /// The steps after which no further attempt is made to find a first point that can be compared: about half a second.
 const PATIENCE: u64 = 40_000_000;
-/// The spread of a mild ordinary point, where a matrix is better conditioned. The first point's is 1.
+/// The spread (how widely a point is drawn) of a mild ordinary point, where a matrix is better conditioned. The first
+/// point's is 1.
 const MILD_SPREAD: f64 = 0.4;
 /// How fast the spread of the others grows. Further out, the components of a mixture are further apart.
 const SPREAD_GROWTH: f64 = 0.3;
 
-/// So many far points are tried, unless the test has taken so many steps.
+/// A further far point is tried while fewer than `points` have been, and the tests have taken fewer than `steps`.
 #[derive(Clone, Copy, Debug)]
 struct Quota {
     points: usize,
@@ -57,13 +58,13 @@ impl Effort {
         many: Quota::NONE,
         least_points: 1,
     };
-    /// For formulas from exact algebra on a model that is proved to be one. Every table pays for this.
+    /// For formulas from exact algebra on a model that is proved sound. Every table pays for this.
     pub(crate) const ROUTINE: Self = Self {
         few: Quota::new(2, 400_000),
         many: Quota::new(8, 10_000),
         least_points: 1,
     };
-    /// For a model that only numbers can show to be one.
+    /// For a model that only numbers can show to be sound.
     pub(crate) const WARY: Self = Self {
         few: Quota::new(8, 3_000_000),
         many: Quota::new(16, 200_000),
@@ -113,6 +114,7 @@ struct Comparison<'c, 's> {
 }
 
 impl Comparison<'_, '_> {
+    /// Tests an ordinary point, each other branch, the survey's landmarks, and then far points. A refutation ends it.
     fn run(&mut self, effort: Effort) {
         let survey = self.survey;
         let enough = self.test_ordinary_point();
@@ -147,7 +149,7 @@ impl Comparison<'_, '_> {
         self.make_up(wanted, precision);
     }
 
-    /// Returns the precision that was enough, if any was.
+    /// Tests the survey's origin, or else another point of its branch. Returns the precision that was enough, if any.
     fn test_ordinary_point(&mut self) -> Option<Precision> {
         let survey = self.survey;
         let branches = &survey.branches;
@@ -172,7 +174,7 @@ impl Comparison<'_, '_> {
         }
     }
 
-    /// Returns how many were tried.
+    /// Tests as many far points as `effort` affords, and returns how many were tried.
     fn test_far_points(&mut self, effort: Effort, precision: Precision) -> usize {
         let survey = self.survey;
         let mut far = survey.space.far(&survey.origin, effort.many.points);
@@ -201,7 +203,8 @@ impl Comparison<'_, '_> {
         }
     }
 
-    /// Tests one of `points`, which are alike, and returns the precision that was enough.
+    /// Tests `points`, which lie in one branch, in double precision until one gives a verdict, and failing that the
+    /// first in more bits. Returns the precision that was enough. If none was, the branch is recorded as unreached.
     fn test_any(&mut self, mut points: impl Iterator<Item = Vec<f64>>) -> Option<Precision> {
         let first = points.next()?;
         let spent_before = self.meter.spent();

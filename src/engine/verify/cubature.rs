@@ -17,11 +17,11 @@ use crate::real::{Ball, Real};
 use crate::simplify::logspace::Scaled;
 use crate::tape::{Differentiator, Graph, Runner, Tape, inaccurate};
 
-/// The nodes run over this much of the line on each side. That reaches e^±27, or within e^−54 of a finite range's end.
+/// The nodes run over |t| ≤ this. As sinh 4 ≈ 27, that reaches e^±27, or within e^−54 of a finite range's end.
 const REACH: i32 = 4;
-/// The nodes in each unit of the line.
+/// The nodes in each unit of t, which makes 65 for each variable.
 const NODES_PER_UNIT: i32 = 8;
-/// How closely a formula must agree with the rule.
+/// How closely a formula must agree with the rule, relative to its value or natural size, and the rule's total with 1.
 const TOLERANCE: f64 = 1e-6;
 /// A node that carries less probability than this is left out.
 const NEGLIGIBLE: f64 = 1e-17;
@@ -69,6 +69,7 @@ impl Range {
     }
 }
 
+/// The product rule for one density, with a range for each variable.
 pub(super) struct Cubature {
     ranges: Vec<Range>,
     /// The log density, and then the scores.
@@ -201,6 +202,8 @@ struct Abscissa {
 }
 
 impl Abscissa {
+    /// The place is sinh(sinh t) on the whole line, e^±sinh t from the end of a half line, and tanh(sinh t), rescaled,
+    /// between two ends.
     fn new(ends: [f64; 2], t: f64) -> Self {
         let stretch = Stretch(ends);
         // The logistic function of 2u is tanh u, rescaled, which makes this the tanh-sinh rule.

@@ -52,9 +52,9 @@ pub(crate) enum Basis {
     /// The numeric route, on the model as typed.
     #[default]
     Typed,
-    /// Quadrature for g and T, and hyper-dual derivatives of their formulas for the rest.
+    /// Quadrature for g and T. The rest is by the numeric route, on a divergence that is built from their formulas.
     Integrals,
-    /// Hyper-dual derivatives of the engine's own formula for the divergence.
+    /// The numeric route, on the engine's own formula for the divergence.
     OwnDivergence,
 }
 
@@ -100,7 +100,7 @@ pub(crate) struct Verification {
     pub(super) branches: usize,
     /// For each part that has a formula.
     pub(super) evidence: Vec<(Part, Evidence)>,
-    /// Why the model is not one, on a part of its ranges that no condition could exclude.
+    /// Why the model is unsound, on a part of its ranges that no condition could exclude.
     pub(super) flaw: Option<Error>,
 }
 

@@ -32,19 +32,21 @@ const LADDER: Ladder = Ladder(&[128, 320]);
 const SHARE_OF_WORK: f64 = 0.1;
 /// After this many points at which the check was left open, it is given up.
 const MAX_OPEN: u64 = 4;
-/// The entries of a and b are at least this, in an orthonormal frame, and at most 1. None then hides an error.
+/// Each |a_i| and |b_i| is between this and 1, in units of 1/√g_ii. None is then small enough to hide an error.
 const LEAST_ENTRY: f64 = 0.5;
-/// Where a divergence's pieces are singular on the diagonal, its two points are set this far apart, and then this far.
+/// Where a divergence's pieces are singular on the diagonal, its second point is set at θ + s a, for each of these s.
 const SEPARATIONS: [f64; 2] = [1e-12, 1e-14];
-/// The bits that such pieces may lose there.
+/// The extra bits that such pieces are evaluated in, since they cancel so near the diagonal.
 const SEPARATION_GUARD_BITS: usize = 256;
-/// The distance to the limit is taken to be at most 2 to this power times the change between those two.
+/// The value at the smaller separation is taken to be off the limit by at most 2⁸ times its change from the larger.
 const LOG2_SLOW_APPROACH: f64 = 8.0;
 
 /// Checks one point of each branch. Within a branch both sides are analytic, so one seeded point speaks for all.
 #[derive(Default)]
 pub(super) struct HyperDualCheck {
+    /// The branches in which the check has passed.
     passed: RefCell<Vec<Signs>>,
+    /// How many points gave no verdict. It also seeds the next point's directions.
     left_open: Cell<u64>,
 }
 
@@ -164,6 +166,7 @@ struct Directions {
 }
 
 impl Directions {
+    /// Each entry is ±u/√g_ii, with a random sign and a random u near 1. Unless g_ii is surely positive, it is ±u.
     fn new<R: Real>(metric: &Tensor<R>, random: &mut Random) -> Self {
         let mut entry = |i: usize| {
             let own = &metric[[i, i]];
@@ -181,7 +184,7 @@ impl Directions {
         }
     }
 
-    /// A(a, b) or A(a, b, a).
+    /// A_ij aⁱbʲ or A_ijk aⁱbʲaᵏ, for the `tensor` A.
     fn contract<R: Real>(&self, tensor: &Tensor<R>) -> R {
         let vectors = [&self.a, &self.b, &self.a];
         let mut entries = tensor.entries().to_vec();
@@ -192,6 +195,7 @@ impl Directions {
     }
 }
 
+/// Σ_k A_…k vᵏ, for the `entries` of an array A whose last index runs fastest.
 fn contract_last_index<R: Real>(entries: &[R], vector: &[f64]) -> Vec<R> {
     let dot = |row: &[R]| {
         let terms = row.iter().zip(vector);
@@ -210,7 +214,8 @@ struct Contractions<R> {
 }
 
 impl<R: Real> Contractions<R> {
-    /// From D(θ + a ε₁ + b ε₂ ‖ θ + a ε₃ + b ε₄).
+    /// From D(θ + a ε₁ + b ε₂ ‖ θ + a ε₃ + b ε₄), where each εᵢ² = 0. They are minus its coefficients of ε₁ε₄, of
+    /// ε₁ε₃ε₄ and of ε₁ε₂ε₃.
     fn of_divergence(divergence: &HyperJet<R>) -> Self {
         Self {
             metric: -divergence.part(&[1, 4]),
@@ -302,6 +307,7 @@ impl<R: Real> TypedModel<'_, R> {
         (names, values)
     }
 
+    /// On the diagonal. If the tree has no derivatives there, then in raised precision as a limit from beside it.
     fn of_divergence(&self, divergence: &Expr) -> Option<Contractions<R>> {
         let at_separation = |separation: f64| {
             let (names, values) = self.both_points(separation);

@@ -18,6 +18,7 @@ const MAX_EXPANSION: usize = 2;
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub error: Error,
+    /// The point, as `a = 1, b = 2`.
     pub place: String,
     pub(super) signs: Signs,
 }

@@ -76,6 +76,7 @@ pub(super) struct Reference<'a> {
     engine: &'a NumericEngine,
     derived: &'a Derived,
     entries: &'a [Entry],
+    /// The cheap product rule that is tried first, if the density suits it.
     cubature: Option<Cubature>,
     stand_in: OnceCell<Option<NumericEngine>>,
     hyper_duals: HyperDualCheck,
@@ -139,6 +140,7 @@ impl<'a> Reference<'a> {
         Ok(())
     }
 
+    /// Whether the product rule agrees with every formula. It has no error bound, so `false` refutes nothing.
     fn is_confirmed_by_cubature(&self, candidates: &Candidates, trial: &Trial<'_>) -> Result<bool> {
         let Some(cubature) = &self.cubature else {
             return Ok(false);
@@ -162,7 +164,10 @@ impl<'a> Reference<'a> {
         }
     }
 
-    /// What each entry should be.
+    /// What each entry should be, from the numeric route on the model as typed.
+    ///
+    /// Quadrature for g and T, with a stand-in for the rest, serves where second derivatives are not integrable or are
+    /// too costly. If even g cannot be integrated, all comes from the engine's own formula for the divergence.
     fn targets(&self, trial: &Trial<'_>) -> Result<Vec<Target>> {
         let by_quadrature = || self.by_expectations(trial, &|own| self.expectations(trial, own));
 

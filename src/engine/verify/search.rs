@@ -10,9 +10,10 @@ use crate::real::{Ball, Interval, Real};
 use crate::tape::Tape;
 use crate::tape::enclosure::{halves, representative};
 
-/// The most boxes that one search examines. Two for each halving reach a stretch of 10⁻¹⁵ of its place.
+/// The most boxes that one search examines. At two for each halving, that can close in on an interval of relative
+/// width 10⁻¹⁵.
 const MAX_BOXES: u64 = 256;
-/// The most operations that it spends on them.
+/// The most operations of its tape that one search spends, over all its boxes.
 const MAX_OPERATIONS: u64 = 40_000;
 
 /// The part of a space that bears on some expressions.
@@ -24,6 +25,7 @@ struct Subspace {
 }
 
 impl Space {
+    /// Starts from the inputs of `exprs`, and takes in each inequality that shares one, until there are no more.
     fn subspace(&self, exprs: &[Expr]) -> Subspace {
         let names = self.names();
         let inequalities = self.whole.inequalities.iter();

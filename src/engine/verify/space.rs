@@ -11,7 +11,7 @@ use crate::geometry::draw;
 use crate::numeric::Random;
 use crate::real::{Ball, Real};
 
-/// The work allowed to one proof of a sign.
+/// The algebra's work on one proof of a sign, in counted operations.
 pub(super) const SIGN_BUDGET: i64 = 20_000;
 /// The work allowed to take in the ranges and constraints.
 const ASSUMPTIONS_BUDGET: i64 = 50 * SIGN_BUDGET;
@@ -36,8 +36,8 @@ const ALPHA: FreeInput = FreeInput {
     digits: 2,
 };
 
-/// How far out successive pairs of far points lie, as the logarithm of a size or of the distance from an end.
-/// The first are mild, since quadrature may be asked for no others.
+/// The *depth* of successive pairs of far points. At depth d an input has a size of about e^±d, or is about e^−d from
+/// an end. The first are mild, since quadrature may be asked for no others.
 const DEPTHS: [f64; 8] = [2.8, 7.0, 4.5, 14.0, 1.5, 10.0, 3.5, 5.5];
 /// Each input goes at least this share of that depth, so that no two are equal.
 const LEAST_SHARE_OF_DEPTH: f64 = 0.7;
@@ -74,6 +74,7 @@ fn as_symbol(variable: &Variable) -> Symbol {
 
 /// A model's symbols, then its covariates, then α if that is a name, then any variables. Each is an *axis*.
 pub(crate) struct Space {
+    /// The model's own symbols and inequalities.
     pub(super) model: Domain,
     pub(super) alpha: Expr,
     variables: Vec<Variable>,
@@ -153,6 +154,7 @@ impl Space {
         texts.collect::<Vec<_>>().join(", ")
     }
 
+    /// Whether `inputs` are finite, and every range and constraint holds strictly at them.
     pub(super) fn contains(&self, inputs: &[f64]) -> bool {
         inputs.iter().all(|value| value.is_finite())
             && self
@@ -162,7 +164,8 @@ impl Space {
                 .all(|excess| *excess > 0.0)
     }
 
-    /// A point well inside. A larger `spread` gives less ordinary ones.
+    /// An *ordinary* point: a random one of moderate size, well inside the ranges. A larger `spread` draws more
+    /// widely.
     pub(super) fn ordinary(&self, random: &mut Random, spread: f64) -> Result<Vec<f64>> {
         let mut inputs = self.model.sample(random, spread)?.values;
         for _ in &self.model.covariates {

@@ -15,7 +15,7 @@ use crate::tape::Tape;
 pub(super) const SEED: u64 = 1;
 /// The most centres of narrow features that are visited.
 const MAX_CENTRES: usize = 8;
-/// How far from such a centre a point lies, if not on it, relative to its size.
+/// A point that is beside such a centre c, and not on it, lies this times max(|c|, 1) away.
 const OFF_CENTRE: f64 = 1e-7;
 
 /// An ordinary point, a few points in each branch, and any that seeded points would miss.
@@ -56,6 +56,7 @@ impl<'s> Survey<'s> {
         self.with_centres(typed, OFF_CENTRE)
     }
 
+    /// Adds landmarks at the relative `offset` from the centres of the narrow features of `exprs`.
     fn with_centres(mut self, exprs: &[Expr], offset: f64) -> Self {
         for centre in centres(exprs) {
             for point in self.zeros_along_axes(&centre, offset) {

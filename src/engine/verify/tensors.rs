@@ -106,6 +106,7 @@ fn check_simplification(definition: &Definition, derived: &Derived) -> Result<()
     }
 }
 
+/// Refuses a simplified value whose ball is disjoint from the typed one's. An undefined value gives no verdict.
 fn require_equal(typed: &[Ball], simplified: &[Ball], trial: &Trial<'_>) -> Result<()> {
     for (a, b) in typed.iter().zip(simplified) {
         if (*a - *b).sign().is_some_and(|sign| sign.is_ne()) {
@@ -227,7 +228,8 @@ fn written_entries(derived: &Derived, n: usize) -> impl Iterator<Item = (Entry, 
     })
 }
 
-/// `survey`, with the places where a model that is not proved to be one is most likely to fail.
+/// `survey`, with the places where a model that is not proved sound is most likely to fail: beside narrow features,
+/// where its total leaves 1, and where its density is negative.
 fn with_suspect_places<'a>(
     mut survey: Survey<'a>,
     definition: &Definition,
@@ -250,8 +252,8 @@ fn with_suspect_places<'a>(
     survey
 }
 
-/// The places that the formulas must be kept from. They hold where the metric is singular or indefinite, except for
-/// the volume's, which is the root of its determinant.
+/// The places that conditions must exclude, since the model or a formula has no value there. A singular or indefinite
+/// metric counts only if the volume √det g is among the formulas.
 fn flaws<'a>(outcome: &'a Outcome, derived: &Derived) -> impl Iterator<Item = &'a Failure> {
     let has_volume = derived.part(Part::Quantity(Quantity::Volume)).is_some();
     outcome

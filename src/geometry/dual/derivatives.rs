@@ -33,6 +33,7 @@ struct Run<R> {
     alternatives: Vec<Hyper<R>>,
 }
 
+/// The derivatives of `code` at one point of the diagonal. Each run is kept, since it gives several of them.
 pub(super) struct Derivatives<'c, R> {
     code: Code<'c, R>,
     point: &'c [f64],
@@ -51,6 +52,8 @@ impl<'c, R: Real> Derivatives<'c, R> {
         }
     }
 
+    /// Runs the code once. If it meets a *tie*, a comparison of two numbers that are equal at the point, it is run
+    /// again with the ties broken in other ways, so that a kink there shows.
     fn run(&self, moved: Moved) -> Run<R> {
         let mut first = Vec::with_capacity(self.point.len());
         let mut second = Vec::with_capacity(self.point.len());
@@ -77,7 +80,8 @@ impl<'c, R: Real> Derivatives<'c, R> {
         }
     }
 
-    /// The coefficient of `epsilons` when the `first` and the `second` point move so.
+    /// The coefficient of the product of `epsilons`, when ε₁ and ε₂ move the coordinates `first` of the first point,
+    /// and ε₃ and ε₄ move `second` of the second. It fails if that is not finite, or depends on how ties are broken.
     fn coefficient(
         &mut self,
         first: [usize; 2],

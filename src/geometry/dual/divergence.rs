@@ -19,7 +19,8 @@ use crate::tape::{Ladder, MAX_ACTIVE, Task, escalate, inaccurate, settle};
 
 /// As many as a typed model may have.
 const MAX_DIMENSION: usize = MAX_ACTIVE / 2;
-/// Each operation of the code is 81 products in these precisions, so the deepest ones are left out.
+/// The bits that are tried after double precision. A product of numbers with four ε's is 3⁴ = 81 products of their
+/// parts, so the highest precisions are left out.
 const LADDER: Ladder = Ladder(&[128, 320, 1024]);
 
 /// A divergence D(θ‖θ′) written as Rust code, which may use loops, data and [`SpecialFunctions`](crate::SpecialFunctions).

@@ -40,18 +40,21 @@ pub(super) enum Points {
 pub(super) struct Outputs {
     pub entries: Vec<Wire>,
     pub checks: Vec<(Check, Wire)>,
-    /// The derivatives stand only where all of these are defined.
+    /// The derivatives of the functions that the chain rule went through. The entries stand only where all of these
+    /// are defined, since a zero coefficient can hide an infinite one.
     pub slopes: Vec<Wire>,
 }
 
 /// What the primitive arrays of a divergence are read from.
 pub(super) struct Divergence<'j> {
+    /// Differentiates D in the parameters of both points.
     pub whole: Differentiator<'j>,
     /// The same without the terms that cancel in Γ̃ − Γ, if those can be told in advance.
     pub tensorial: Option<Differentiator<'j>>,
     pub entropy: Option<Wire>,
 }
 
+/// Builds the graph of some primitive `parts` of a model.
 pub(super) struct Builder<'a> {
     pub graph: Graph,
     pub domain: &'a Domain,
@@ -121,6 +124,7 @@ impl<'a> Builder<'a> {
         -divergence.derivative(0, &seeds)
     }
 
+    /// One entry by Eguchi's relations. The curl is −∂_j ∂_k ∂′_i ∂′_l D + ∂_i ∂_k ∂′_j ∂′_l D.
     fn divergence_entry(&self, divergence: &mut Divergence<'_>, part: Part, at: &[usize]) -> Wire {
         let whole = &mut divergence.whole;
         match part {
@@ -144,6 +148,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The entries, with the checks that D and each ∂_i D vanish on the diagonal.
     pub(super) fn divergence_outputs(&self, mut divergence: Divergence<'_>) -> Outputs {
         let entries = self.entries(|part, at| self.divergence_entry(&mut divergence, part, at));
 

@@ -18,7 +18,7 @@ use crate::integrate::Weight;
 use crate::real::Field;
 use crate::tape::{Differentiator, Graph, Wire};
 
-/// The algebra's work on one integrand's [`Expansion`].
+/// The algebra's work on one integrand's [`Expansion`], in counted operations.
 const EXPANSION_WORK: i64 = 500_000;
 /// No primitive array needs more than two derivatives in either point, so a and b take this many values.
 const ORDERS: usize = 3;
@@ -64,6 +64,7 @@ impl<C> Expansion<C> {
 }
 
 impl Expansion<Expr> {
+    /// Differentiates F(p eᵘ, p eᵛ) at u = v = 0, in the exact algebra. It fails if F is not smooth there.
     fn of(integrand: &Expr, domain: &Domain, variables: &[Name]) -> Result<Self> {
         let algebra = domain.algebra_of_point(EXPANSION_WORK);
         algebra.assume(algebra.symbol(Functional::P));
@@ -202,7 +203,10 @@ impl<'a> Expectations<'a> {
         -self.moment(&weight, Vec::new())
     }
 
-    /// The derivative of one integral in the parameters `seeds`, which count on from the first point's to the second's.
+    /// The derivative of one integral in the parameters `seeds`: 0..n are the first point's, and n..2n the second's.
+    ///
+    /// It is Σ ∫ ∂ᵤᵃ ∂ᵥᵇ F Π l_G, over each way to split the first point's seeds into a groups and the second's into
+    /// b. The product is over all those groups G, and l_G is the derivative of log p in the parameters of G.
     fn derivative(&self, expansion: &Expansion<Wire>, seeds: &[u8], terms: Terms) -> Wire {
         let n = self.builder.domain.dimension;
         let seeds = seeds.iter().map(|seed| usize::from(*seed));
@@ -224,6 +228,7 @@ impl<'a> Expectations<'a> {
         sum
     }
 
+    /// The input of the graph that stands for this moment, or its value if that is known to be 1 or 0.
     fn moment(&self, weight: &Weight, mut scores: Vec<Vec<usize>>) -> Wire {
         let graph = &self.builder.graph;
         scores.sort();

@@ -23,7 +23,9 @@ pub(crate) struct Recipe {
     pub tape: Tape,
     /// How many of the outputs are entries.
     pub entries: usize,
+    /// What each of the outputs after the entries is a check of.
     pub checks: Vec<Check>,
+    /// The integrals that are the tape's last inputs. Only a density has any.
     pub moments: Vec<Moment>,
 }
 

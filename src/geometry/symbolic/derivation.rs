@@ -23,7 +23,7 @@ use crate::real::Field;
 /// A total is clearly not 1 if it is out by more than the reciprocal of this, which quadrature can confirm.
 const CLEAR_GAP_RECIPROCAL: i64 = 100_000_000;
 
-/// Whether `part` is more than the metric and its derivatives give.
+/// Whether `part` needs the cubic tensor T, and not only the metric and its derivatives.
 pub(crate) fn needs_cubic(part: Part, alpha: &Expr) -> bool {
     let is_levi_civita =
         alpha.is_zero() && part != Part::Curl && part.quantity().depends_on_alpha();
@@ -90,6 +90,7 @@ impl<'a> Symbolic<'a> {
         self.family.as_ref().is_none_or(|family| family.is_regular)
     }
 
+    /// `parts`, after the metric, and with T if the others can be checked only through g and T.
     fn with_parts_for_verification(&self, parts: &[Part], alpha: &Expr) -> Vec<Part> {
         if parts == [Part::ENTROPY] {
             return parts.to_vec();
@@ -262,6 +263,7 @@ impl<'a> Symbolic<'a> {
         })
     }
 
+    /// The formula of each score l_i = ∂_i log p, if the model is a density and all can be written.
     fn written_scores(&self) -> Option<Vec<Expr>> {
         let family = self.family.as_ref()?;
         (0..self.domain.dimension)
@@ -290,7 +292,7 @@ impl<'a> Symbolic<'a> {
         conditions
     }
 
-    /// See [`Derived::excess_of_total`].
+    /// (total − 1)² − 10⁻¹⁶, which is positive where the total is clearly not 1. See [`Derived::excess_of_total`].
     pub(crate) fn excess_of_total(&self) -> Option<Expr> {
         let Source::Distribution(distribution, _) = &self.simplified else {
             return None;

@@ -18,11 +18,12 @@ pub(crate) struct Derived {
     pub conditions: Vec<Condition>,
     /// How many of those the integrals need. The rest, which verification adds, exclude where the model fails.
     pub integral_conditions: usize,
-    /// Whether what makes the model a model, such as its normalisation, was proved.
+    /// Whether the model was proved sound: for instance, that its density is normalised.
     pub is_proved: bool,
     /// Whether no kink or end of the support moves with the parameters.
     pub is_regular: bool,
-    /// What is positive where the density's total is clearly not 1, if that total is known but not proved to be 1.
+    /// A formula that is positive where the density's total is clearly not 1, if that total has a closed form and is
+    /// not proved to be 1.
     pub excess_of_total: Option<Expr>,
     /// The source that the formulas were derived from.
     pub simplified: Source,

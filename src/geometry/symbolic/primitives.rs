@@ -17,9 +17,9 @@ use crate::geometry::tensor::Tensor;
 use crate::integrate::exact::Family;
 use crate::real::Field;
 
-/// The algebra's work on one formula, or on one array of a small model.
+/// The algebra's work, in counted operations, on one formula or on one array of a small model.
 pub(super) const BASE_WORK: i64 = 1_500_000;
-/// As much more is allowed for each entry of an array with three indices.
+/// This much more is allowed for each of the n³ entries of an array with three indices.
 const WORK_PER_ENTRY: i64 = 15_000;
 /// Beyond this dimension the allowance stops growing, so that a refusal still comes in seconds.
 const MAX_ALLOWED_DIMENSION: usize = 16;
@@ -36,12 +36,13 @@ pub(crate) fn work_limit(n: usize) -> i64 {
 pub(crate) struct Symbolic<'a> {
     pub algebra: &'a Algebra,
     pub domain: &'a Domain,
+    /// The model's source after simplification, which is what is differentiated.
     pub simplified: Source,
     /// Gives expectations in closed form, if the model is a density.
     pub family: Option<Family<'a>>,
     /// The divergence's series in a root that vanishes on the diagonal, if that was needed.
     pub series: RefCell<Option<Source>>,
-    /// Whether all that makes the model a model has been proved, so far.
+    /// Whether the model is proved sound so far: normalised, and with every check of its recipe passed.
     pub is_proved: Cell<bool>,
     /// Whether the connections were found from g and T.
     pub used_duality: Cell<bool>,
@@ -112,7 +113,8 @@ fn symbols_inside(source: &Source, functions: &[Func]) -> Vec<Name> {
         .collect()
 }
 
-/// Where a model has both exp(x) and cosh(x), they must be written in one atom, or their relation would be lost.
+/// Where a model has both exp(x) and cosh(x), the algebra is told to write the second by the first. As two unrelated
+/// unknowns, their relation would be lost.
 fn unify_exponentials(algebra: &Algebra, source: &Source) {
     let in_exponentials = symbols_inside(source, &[Func::Exp, Func::Expm1]);
     for name in symbols_inside(source, &[Func::Sinh, Func::Cosh, Func::Tanh]) {
@@ -305,6 +307,7 @@ impl<'a> Symbolic<'a> {
         self.run_recipe(&series, part)
     }
 
+    /// The divergence's even series in a square root that vanishes on the diagonal, if it has such a root.
     fn series_in_root(&self) -> Option<Source> {
         let Source::Divergence(divergence) = &self.simplified else {
             return None;

@@ -1,7 +1,8 @@
 //! A smooth stand-in for a divergence that has a square root on the diagonal, as acosh(1 + |θ − θ′|²)² has.
 //!
 //! A squared distance is even in the root inside it, and the root's square is of second order in θ − θ′. So to third
-//! order the divergence equals the first two even terms of its series in that root.
+//! order the divergence equals the first two even terms of its series in that root. Curvature takes fourth
+//! derivatives, but those of the next term are symmetric in all four indices, and cancel in it.
 
 use crate::algebra::{Algebra, Exact};
 use crate::definition::on_diagonal;
@@ -37,7 +38,7 @@ impl InRoot {
         })
     }
 
-    /// The terms of orders 0 and 2. That the odd terms vanish is not checked here.
+    /// f(0) + f″(0) r²/2, for the divergence f(r) in the root r. That the odd terms vanish is not checked here.
     pub(super) fn even_series(self) -> Option<Expr> {
         let at_zero = |expr: &Expr| expr.replace(ROOT, &0.into());
         let radicand = self.radicand?;
