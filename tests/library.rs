@@ -384,3 +384,75 @@ fn a_second_point_must_have_the_same_coordinates() {
         assert!(refusal.unwrap().message().contains("another model"));
     }
 }
+
+#[test]
+fn unconstraining_keeps_a_range_that_cuts_the_simplex() {
+    let model = Model::from_probabilities(["p", "q", "1 - p - q"])
+        .parameters(["0 < p < 0.3", "q > 0"])
+        .constraints(["p + q < 1"])
+        .unconstrained()
+        .build()
+        .unwrap();
+    let near_the_end = model.divergence(&[40.0, -1.0], &[50.0, -1.0]).unwrap();
+    let entropy = model
+        .at(&[40.0, -1.0])
+        .unwrap()
+        .get(Quantity::Entropy)
+        .unwrap()[[]];
+
+    let shares = [0.3, (-1f64).exp(), 0.7 - (-1f64).exp()];
+    assert_close(entropy, divgeo::alphabet::entropy(&shares).unwrap(), 1e-9);
+    assert!(near_the_end < 1e-30);
+}
+
+#[test]
+fn a_range_beyond_infinity_is_refused() {
+    for range in ["a > inf", "a < -inf"] {
+        let refusal = Model::from_potential("a^2")
+            .parameters([range])
+            .build()
+            .unwrap_err();
+        assert!(refusal.message().contains("not a range"), "{refusal}");
+    }
+    assert!(
+        Model::from_potential("a^2")
+            .parameters(["-inf < a < inf"])
+            .build()
+            .is_ok()
+    );
+}
+
+#[test]
+fn a_normalised_density_does_not_prove_its_functional_a_divergence() {
+    let overlap = model("dirichlet")
+        .to_builder()
+        .divergence("integral(P*Q)")
+        .build()
+        .unwrap();
+    let verdict = overlap.formulas().identities().unwrap()[0].verdict;
+    assert!(
+        matches!(verdict, Verdict::Failed | Verdict::Skipped),
+        "{verdict:?}"
+    );
+}
+
+#[test]
+fn a_slow_limit_of_an_f_divergence_is_not_called_infinite() {
+    let between = |f: fn(f64) -> f64| divgeo::alphabet::f_divergence(&[0.5, 0.5], &[1.0, 0.0], f);
+    assert_close(
+        between(|r| 1.0 - r.powf(0.9)).unwrap(),
+        1.0 - 0.5f64.powf(0.9),
+        1e-12,
+    );
+    assert_eq!(between(|r| r * r.ln()), Ok(f64::INFINITY));
+    assert!(between(|r| r - r.powf(0.99)).is_err());
+}
+
+#[test]
+fn a_signed_number_with_a_comma_is_as_ambiguous_as_any_other() {
+    let read = |cell: &str| {
+        divgeo::Data::read(format!("x,y\n\"{cell}\",1\n2,2\n").as_bytes(), &["x", "y"])
+    };
+    assert!(read("123,456").is_err() && read("-123,456").is_err());
+    assert_eq!(read("-0,456").unwrap().column("x").unwrap(), [-0.456, 2.0]);
+}

@@ -87,8 +87,13 @@ fn other_share(factors: &[Expr], reciprocal: &Expr) -> Option<Expr> {
     }
 }
 
-fn without<'a>(parts: &'a [Expr], left_out: &'a Expr) -> impl Iterator<Item = Expr> + 'a {
-    parts.iter().filter(move |part| *part != left_out).cloned()
+/// `parts` less one copy of `left_out`, which may occur several times.
+fn without(parts: &[Expr], left_out: &Expr) -> Vec<Expr> {
+    let mut rest = parts.to_vec();
+    if let Some(index) = rest.iter().position(|part| part == left_out) {
+        rest.remove(index);
+    }
+    rest
 }
 
 /// A term as a coefficient times its last factor.
@@ -140,7 +145,10 @@ fn is_square_of(square: &Expr, root: &Expr) -> bool {
     let by_factors = Expr::product(root.factors().iter().map(|factor| factor.pow(2)));
     let expected = by_factors.factors();
     let found = square.factors();
-    expected.len() == found.len() && expected.iter().all(|factor| found.contains(factor))
+    let unmatched = expected
+        .iter()
+        .fold(found.to_vec(), |rest, factor| without(&rest, factor));
+    expected.len() == found.len() && unmatched.is_empty()
 }
 
 /// The base, if `term` is a square root.
@@ -231,5 +239,19 @@ mod tests {
     fn the_root_of_a_square_shows_its_kink() {
         let typed: Expr = "sqrt(a*x^2)".parse().unwrap();
         assert_eq!(well_conditioned(&typed).to_string(), "abs(x)*sqrt(a)");
+    }
+
+    #[test]
+    fn a_part_that_is_repeated_keeps_its_value() {
+        for text in [
+            "x + sqrt(x^2 + 1) + sqrt(x^2 + 1)",
+            "1 - y/(y + 3)/(y + 3)",
+            "x*x*x + sqrt(x^2*x^2*y + 1)",
+        ] {
+            let typed: Expr = text.parse().unwrap();
+            let at = [("x", -2.0), ("y", 5.0)];
+            let ratio = well_conditioned(&typed).eval(&at).unwrap() / typed.eval(&at).unwrap();
+            assert!((ratio - 1.0).abs() < 1e-12, "{text}");
+        }
     }
 }

@@ -25,8 +25,14 @@ pub(super) fn soundness(symbolic: &Symbolic<'_>) -> bool {
     let metric = symbolic.primitive(Part::METRIC);
     let has_metric = metric.entries().iter().all(|entry| entry.is_known());
 
-    let family = symbolic.family.as_ref();
-    (has_metric && symbolic.is_proved.get()) || family.is_some_and(|family| family.is_proved)
+    // KL is a divergence between any two densities. A functional that the user typed need not be one.
+    let is_kl =
+        matches!(&symbolic.simplified, Source::Distribution(_, functional) if functional.is_kl());
+    let is_density = symbolic
+        .family
+        .as_ref()
+        .is_some_and(|family| family.is_proved);
+    (has_metric && symbolic.is_proved.get()) || (is_kl && is_density)
 }
 
 /// Bartlett's identities follow from ∫p = 1, wherever it may be differentiated under the integral.

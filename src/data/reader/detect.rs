@@ -240,7 +240,8 @@ fn cells_in<'a>(body: &'a [&Row], column: usize) -> impl Iterator<Item = &'a Str
 
 /// Whether a mark between these digits could separate thousands, as in 1,234 but not 0,234, 1,23 or 1234,567.
 fn could_mark_thousands((before, after): (&str, &str)) -> bool {
-    before.len() <= 3 && before != "0" && after.len() == 3
+    let digits = before.trim_start().trim_start_matches(['-', '+', '−']);
+    digits.len() <= 3 && digits != "0" && after.trim_end().len() == 3
 }
 
 /// Refuses `1.234` in a column that has decimal commas.

@@ -176,13 +176,12 @@ impl Declaration<'_> {
             let is_after_name = index >= self.subject;
             let bound = &sides[index + usize::from(is_after_name)];
             let is_rising = matches!(comparison, Comparison::Less | Comparison::AtMost);
-            let slot = if is_rising == is_after_name {
-                &mut *upper
-            } else {
-                &mut *lower
-            };
+            let is_upper = is_rising == is_after_name;
+            let slot = if is_upper { &mut *upper } else { &mut *lower };
 
-            if slot.is_some() || bound.mentions(name) {
+            let infinity = Expr::from(Constant::Infinity);
+            let leaves_nothing = *bound == if is_upper { -infinity } else { infinity };
+            if slot.is_some() || bound.mentions(name) || leaves_nothing {
                 let message = format!("this is not a range for `{name}`");
                 return Err(self.chain.error(&message, "write it as `0 < p < 1`"));
             }

@@ -179,11 +179,15 @@ impl Reader<'_> {
         Vec::new()
     }
 
-    /// The parameters of a constraint `1 - p - q - … > 0`, if they are all positive.
+    /// The parameters of a constraint `1 - p - q - … > 0`, if each may take any share from 0 to 1.
     fn simplex_members(&self, constraint: &Condition) -> Option<Vec<Name>> {
         let is_positive = |name: &Name| {
             let mut parameters = self.parameters.iter();
-            parameters.any(|own| own.name == *name && own.lower().is_some_and(Expr::is_zero))
+            parameters.any(|own| {
+                own.name == *name
+                    && own.lower().is_some_and(Expr::is_zero)
+                    && own.upper().is_none_or(Expr::is_one)
+            })
         };
 
         let excess = constraint.excess();

@@ -112,7 +112,7 @@ impl Cutter<'_> {
             density.take_if(|own| own.is_zero() || (is_single && self.site.vanishes(own)));
         }
 
-        if self.cells.len() == MAX_CELLS && !is_single {
+        if self.cells.len() >= MAX_CELLS && !is_single {
             return Err(too_many_cells());
         }
         if cell.has_mass() {

@@ -18,6 +18,8 @@ const TOWARDS_ZERO: [f64; 2] = [1e-100, 1e-150];
 const TOWARDS_INFINITY: [f64; 2] = [1e100, 1e150];
 /// It is finite if they agree to this share of 1 + their size.
 const SETTLED: f64 = 1e-12;
+/// It is infinite if the second is larger by this factor, as it is for a logarithm or its square root.
+const GROWING: f64 = 1.2;
 
 /// Refuses `probabilities` that are no distribution. `what` names them.
 pub(super) fn check<'a>(
@@ -149,13 +151,22 @@ pub fn kl(p: &[f64], q: &[f64]) -> Result<f64> {
     Ok(kl_sum(p, q))
 }
 
-/// The limit of a function that has these two values on its way there. If they still differ, it is taken as infinite.
+/// The limit of a function that has these two values on its way there. It is NaN if they neither settle nor grow.
 fn limit([near, nearer]: [f64; 2]) -> f64 {
-    if (nearer - near).abs() <= SETTLED * (1.0 + near.abs()) {
+    let has_settled = (nearer - near).abs() <= SETTLED * (1.0 + near.abs());
+    let is_vanishing = nearer.abs() <= SETTLED && nearer.abs() <= near.abs();
+    if nearer.is_finite() && (has_settled || is_vanishing) {
         return nearer;
     }
-    let trend = if nearer.is_nan() { near } else { nearer - near };
-    f64::INFINITY * trend.signum()
+
+    // An overflow on the way gives NaN, where the value before it has the sign.
+    if nearer.is_nan() {
+        f64::INFINITY * near.signum()
+    } else if nearer.abs() >= (GROWING * near.abs()).max(1.0) {
+        f64::INFINITY * nearer.signum()
+    } else {
+        f64::NAN
+    }
 }
 
 /// q f(p/q), or its limit where p or q is zero.
@@ -187,7 +198,9 @@ pub fn f_divergence(p: &[f64], q: &[f64], f: impl Fn(f64) -> f64) -> Result<f64>
     check_pair(p, q)?;
     let sum: f64 = p.iter().zip(q).map(|(p, q)| f_term(*p, *q, &f)).sum();
     if sum.is_nan() {
-        return Err(Error::input("f is undefined at one of the ratios"));
+        return Err(Error::input(
+            "f is undefined at one of the ratios, or its limit there was not found",
+        ));
     }
     Ok(sum)
 }
