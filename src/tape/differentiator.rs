@@ -1,7 +1,7 @@
 //! Mixed partial derivatives, up to the fourth, as further nodes of a graph.
 //!
 //! This is forward-mode automatic differentiation, done once on the graph and not at each point. A node's derivative
-//! follows from its operands' by the product and chain [`rules`](super::rules), and is the coefficient that hyper-dual
+//! follows from its operands' by the product and chain [`rules`], and is the coefficient that hyper-dual
 //! arithmetic would compute. Each is remembered, so that all derivatives share their lower orders.
 
 use rustc_hash::FxHashMap;

@@ -1,6 +1,6 @@
 //! Finding the maximum of a mean log-likelihood, for a fit or an m-projection.
 //!
-//! An ascent of an [`Objective`] ends at a [`Candidate`]. A [`multistart`] search makes several, and a [`Scan`] of each
+//! An ascent of an [`Objective`] ends at a [`Candidate`]. A [`mod@multistart`] search makes several, and a [`Scan`] of each
 //! parameter's range looks for a higher peak, with a finer one for each [`Frequency`]. The best candidate becomes a
 //! [`Maximum`] only if it passes the [`SecondOrderTest`], which estimates the observed [`information`], or else the
 //! test at a [`kink`]. Otherwise it says what the search saw.

@@ -5,7 +5,7 @@
 //!
 //! - a truncated power series in one variable, from which those coefficients come;
 //! - any dual number of a caller's, in [`floating`] point, behind [`CompiledExpr`] and [`SpecialFunctions`];
-//! - num-dual's [`Hyper`]-dual numbers over [`Bounded`] parts, which carry their rounding error in any precision.
+//! - num-dual's [`Hyper`]-dual numbers over [`Bounded`](bounded::Bounded) parts, which carry their rounding error in any precision.
 
 mod bounded;
 mod compiled;
