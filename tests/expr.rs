@@ -583,7 +583,7 @@ fn a_value_filled_in_at_one_point_has_its_neighbours_slope() {
     };
     assert_close(slope("if(x == 0, 1, (exp(x) - 1)/x)", 0.0), 0.5);
     assert_close(slope("if(k == 0, 3*x, x)", 1.0), 3.0);
-    assert_close(slope("if(abs(x) + x == 0, 3*x, x)", -1.0), 3.0);
+    assert_close(slope("if(max(x, 0) == 0, 3*x, x)", -1.0), 3.0);
 }
 
 #[test]
