@@ -37,12 +37,7 @@ pub(super) fn regular_space(engine: &Engine) -> Space {
 /// Points of `space` in every branch of the model, beside its narrow features, and where its density may be negative.
 pub(super) fn model_survey<'s>(engine: &Engine, space: &'s Space) -> Result<Survey<'s>> {
     let definition = &engine.definition;
-    let typed: Vec<Expr> = definition
-        .source
-        .expressions()
-        .into_iter()
-        .cloned()
-        .collect();
+    let typed = definition.source.cloned_expressions();
 
     let survey = Survey::new(space, space.model_switches(definition, &[]))?.near_centres(&typed);
     Ok(match definition.distribution() {

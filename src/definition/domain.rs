@@ -90,6 +90,11 @@ impl Domain {
         names_of(&self.symbols[..self.dimension])
     }
 
+    /// The same names, as results give them to users.
+    pub(crate) fn parameter_strings(&self) -> Vec<String> {
+        self.parameters().iter().map(ToString::to_string).collect()
+    }
+
     /// The parameter or constant of this name.
     pub(super) fn symbol(&self, name: &str) -> Option<&Symbol> {
         self.symbols.iter().find(|symbol| &*symbol.name == name)

@@ -61,6 +61,17 @@ impl Domain {
         Ok(active)
     }
 
+    /// Refuses what is not a tangent vector's components.
+    pub(crate) fn check_vector(&self, components: &[f64]) -> Result<()> {
+        let n = self.dimension;
+        if components.len() != n || !components.iter().all(|component| component.is_finite()) {
+            return Err(Error::input(format!(
+                "a vector needs {n} finite components, one for each parameter"
+            )));
+        }
+        Ok(())
+    }
+
     /// Refuses two points that differ in a constant.
     pub(crate) fn check_constants(&self, from: &Point, to: &Point) -> Result<()> {
         let differs_exactly = |index: usize| {

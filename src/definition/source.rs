@@ -29,6 +29,11 @@ impl Source {
         }
     }
 
+    /// The same, for what takes a slice of trees.
+    pub(crate) fn cloned_expressions(&self) -> Vec<Expr> {
+        self.expressions().into_iter().cloned().collect()
+    }
+
     /// With `change` applied to each of its [`expressions`](Self::expressions). Beside a list of probabilities, the
     /// density is left as it was.
     pub(crate) fn map(&self, change: impl Fn(&Expr) -> Expr) -> Self {

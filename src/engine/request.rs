@@ -80,12 +80,7 @@ impl Request {
 
     /// `components` as a tangent vector at the point.
     pub(crate) fn vector(&self, components: &[f64]) -> Result<DVector<f64>> {
-        let n = self.engines.domain().dimension;
-        if components.len() != n || !components.iter().all(|component| component.is_finite()) {
-            return Err(Error::input(format!(
-                "a vector needs {n} finite components, one for each parameter"
-            )));
-        }
+        self.engines.domain().check_vector(components)?;
         Ok(DVector::from_column_slice(components))
     }
 

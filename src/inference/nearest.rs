@@ -388,11 +388,7 @@ pub(crate) fn nearest(source: &Engines, point: &Point, target: &Engines) -> Resu
     };
     Ok(Nearest {
         format: Version,
-        parameters: domain
-            .parameters()
-            .iter()
-            .map(ToString::to_string)
-            .collect(),
+        parameters: domain.parameter_strings(),
         divergence: function.least_divergence(&maximum, frame)?,
         estimate: maximum.point,
     })

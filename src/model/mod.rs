@@ -137,7 +137,7 @@ impl Model {
 
     /// The names of the coordinates, in order.
     pub fn parameters(&self) -> Vec<String> {
-        texts(&self.domain().parameters())
+        self.domain().parameter_strings()
     }
 
     /// The names of the constants, which follow the parameters in a point.

@@ -82,12 +82,7 @@ impl Model {
     ///
     /// [`Input`](crate::ErrorKind::Input) unless there is one finite component for each parameter.
     pub fn tangent_vector(&self, components: &[f64]) -> Result<TangentVector> {
-        let n = self.domain().dimension;
-        if components.len() != n || !components.iter().all(|component| component.is_finite()) {
-            return Err(Error::input(format!(
-                "a vector needs {n} finite components, one for each parameter"
-            )));
-        }
+        self.domain().check_vector(components)?;
         Ok(TangentVector {
             format: Version,
             parameters: self.parameters(),

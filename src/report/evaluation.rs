@@ -85,11 +85,7 @@ impl Evaluation {
         let signature = values.signature;
         Ok(Self {
             format: Version,
-            parameters: domain
-                .parameters()
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
+            parameters: domain.parameter_strings(),
             point: names.zip(request.point.values.iter().copied()).collect(),
             alpha: request.alpha.clone(),
             rank: signature.rank,

@@ -254,7 +254,7 @@ fn check_points(body: &[&Row], column: usize) -> Result<()> {
         let Some(cell) = cells.get(column) else {
             continue;
         };
-        let parts = cell.trim_start_matches('-').split_once('.');
+        let parts = cell.split_once('.');
         if parts.is_some_and(could_mark_thousands) {
             return Err(Error::input(format!(
                 "on line {line}, the point in `{cell}` could mark decimals or thousands, since other values have a decimal comma"

@@ -154,12 +154,7 @@ impl Space {
 
     /// The switches of a model's geometry, and of `formulas` for it.
     pub(crate) fn model_switches(&self, definition: &Definition, formulas: &[Expr]) -> Vec<Expr> {
-        let typed: Vec<Expr> = definition
-            .source
-            .expressions()
-            .into_iter()
-            .cloned()
-            .collect();
+        let typed = definition.source.cloned_expressions();
         let mut found = match &definition.source {
             Source::Divergence(_) => candidates(self, &typed).iter().map(on_diagonal).collect(),
             Source::Distribution(distribution, _) => self.density_candidates(distribution, typed),

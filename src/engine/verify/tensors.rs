@@ -235,12 +235,7 @@ fn with_suspect_places<'a>(
     definition: &Definition,
     derived: &Derived,
 ) -> Survey<'a> {
-    let typed: Vec<Expr> = definition
-        .source
-        .expressions()
-        .into_iter()
-        .cloned()
-        .collect();
+    let typed = definition.source.cloned_expressions();
     survey = survey.near_centres(&typed);
 
     if let Some(excess) = &derived.excess_of_total {

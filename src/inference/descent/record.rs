@@ -60,11 +60,7 @@ impl Recorder {
     pub(super) fn new(domain: &Domain, tolerance: Option<f64>, max_iterations: usize) -> Self {
         let descent = Descent {
             format: Version,
-            parameters: domain
-                .parameters()
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
+            parameters: domain.parameter_strings(),
             path: Vec::new(),
             losses: Vec::new(),
             converged: false,

@@ -119,11 +119,7 @@ impl Fit {
 
         Ok(Self {
             format: Version,
-            parameters: domain
-                .parameters()
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
+            parameters: domain.parameter_strings(),
             estimate: estimate.point[..n].into(),
             standard_error: (0..n).map(|k| covariance[[k, k]].sqrt()).collect(),
             covariance: covariance.rows(),

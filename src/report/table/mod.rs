@@ -82,11 +82,7 @@ impl Table {
         let mut table = Self {
             format: Version,
             model: model.clone(),
-            parameters: domain
-                .parameters()
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
+            parameters: domain.parameter_strings(),
             alpha,
             inequalities: domain.inequalities.clone(),
             verified: false,
