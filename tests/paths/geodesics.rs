@@ -1,16 +1,10 @@
-//! Geodesics, transport, structure, priors and pictures.
-
-mod common;
+//! Geodesics, distances and transport.
 
 use std::f64::consts::PI;
-use std::sync::{Arc, Mutex};
 
-use common::{assert_all_close, assert_close, json, numbers, refusal, stdout};
-use divgeo::{Budget, ErrorKind, Method, Model, Progress, Stage};
-
-fn model(name: &str) -> Model {
-    Model::from_catalogue(name).unwrap()
-}
+use crate::common::{assert_all_close, assert_close, json, numbers, refusal};
+use crate::model;
+use divgeo::{Method, Model};
 
 #[test]
 fn the_logarithm_undoes_the_exponential_at_any_length() {
@@ -128,132 +122,6 @@ fn paths_that_fail_name_the_cause() {
             .contains("singular")
     );
     assert!(refusal("distance binomial --from p=0.1,n=3 --to p=0.2,n=4").contains("constant"));
-}
-
-#[test]
-fn structure_needs_proof_or_witness() {
-    let verdicts = |model: Model| {
-        let found = model.structure().unwrap();
-        [
-            found.dually_flat,
-            found.e_affine,
-            found.m_affine,
-            found.exponential_family,
-            found.mixture_family,
-            found.constant_curvature,
-        ]
-        .map(|property| {
-            property
-                .holds
-                .map_or('?', |holds| if holds { 'y' } else { 'n' })
-        })
-        .iter()
-        .collect::<String>()
-    };
-    for (name, expected) in [
-        ("categorical(4)", "ynyyyy"),
-        ("hardy_weinberg", "ynyyny"),
-        ("conway_maxwell_poisson", "ynnynn"),
-        ("logistic", "nnnnny"),
-        ("itakura_saito", "ynynny"),
-        ("bivariate_normal", "ynnynn"),
-    ] {
-        assert_eq!(verdicts(model(name)), expected, "{name}");
-    }
-    assert_eq!(
-        verdicts(
-            Model::from_density("normal_pdf(x, t, t)")
-                .parameters(["t > 0"])
-                .support("x in (-inf, inf)")
-                .build()
-                .unwrap()
-        ),
-        "ynnnny"
-    );
-}
-
-#[test]
-fn jeffreys_priors() {
-    let total = |model: Model| {
-        model
-            .jeffreys()
-            .map(|prior| (prior.proper, prior.normalizer))
-            .unwrap()
-    };
-    for name in [
-        "gamma",
-        "beta",
-        "weibull",
-        "mvnormal(2)",
-        "von_mises",
-        "pareto",
-    ] {
-        assert_eq!(total(model(name)), (Some(false), None), "{name}");
-    }
-    assert_close(
-        total(model("categorical(6)")).1.unwrap(),
-        PI.powi(3) / 2.0,
-        1e-9,
-    );
-    assert_close(total(model("sphere")).1.unwrap(), 4.0 * PI, 1e-9);
-    assert_close(
-        total(
-            model("bernoulli")
-                .to_builder()
-                .divergence("hellinger")
-                .build()
-                .unwrap(),
-        )
-        .1
-        .unwrap(),
-        PI,
-        1e-9,
-    );
-    assert_eq!(
-        model("binomial")
-            .jeffreys()
-            .unwrap()
-            .normalizer_formula
-            .unwrap()
-            .to_string(),
-        "pi*sqrt(n)"
-    );
-    // The expected value is from SciPy's nested quadrature.
-    assert_close(
-        total(
-            model("normal_mixture")
-                .to_builder()
-                .fix("a=0")
-                .fix("b=2")
-                .build()
-                .unwrap(),
-        )
-        .1
-        .unwrap(),
-        1.89831769469,
-        1e-8,
-    );
-}
-
-#[test]
-fn every_kind_of_plot_is_labelled_svg() {
-    let ends = "--from mu=0,sigma=1 --to mu=2,sigma=2";
-    for (flags, label) in [
-        ("", "Circles"),
-        ("--kind curvature", "−1 throughout"),
-        ("--kind jeffreys --axes sigma", "√det g"),
-        (ends, "α = −1 (m)"),
-        (&format!("{ends} --kind densities"), "t = 0.5"),
-    ] {
-        let svg = stdout(&format!("plot normal {flags} --name a<b&c"));
-        assert!(
-            svg.starts_with("<svg")
-                && svg.contains(label)
-                && svg.contains("a&lt;b&amp;c")
-                && !svg.contains("NaN"),
-            "{flags}"
-        );
-    }
 }
 
 #[track_caller]
@@ -606,84 +474,9 @@ fn a_search_that_goes_astray_is_tried_from_the_other_end() {
     );
     // The chord between the two points of the sphere.
     let chord = 2.0 * (25.25f64 / (10.0 * 5.25)).sqrt();
-    common::assert_close(
-        common::json(&line)["distance"].as_f64().unwrap(),
+    crate::common::assert_close(
+        json(&line)["distance"].as_f64().unwrap(),
         2.0 * (chord / 2.0).asin(),
         1e-9,
     );
-}
-
-/// A budget that keeps its reports, and cancels itself at the first that shows any progress.
-fn impatient_budget() -> (Budget, Arc<Mutex<Vec<Progress>>>) {
-    let reports = Arc::new(Mutex::new(Vec::new()));
-    let kept = reports.clone();
-    let budget = Budget::new();
-    let canceller = budget.canceller();
-    let budget = budget.on_progress(move |progress| {
-        if matches!(progress.stage, Stage::Searching | Stage::Evaluating) && progress.done > 0 {
-            kept.lock().unwrap().push(progress);
-            canceller.cancel();
-        }
-    });
-    (budget, reports)
-}
-
-#[test]
-fn a_search_reports_progress_and_stops_when_cancelled() {
-    let gamma = model("gamma");
-    let from = gamma.at(&[2.0, 1.0]).unwrap();
-    let to = gamma.at(&[3.0, 0.9]).unwrap();
-    let numeric = from.clone().method(Method::Numeric);
-
-    let (budget, reports) = impatient_budget();
-    let refusal = budget.run(|| numeric.distance(&to)).unwrap_err();
-    assert_eq!(refusal.kind(), ErrorKind::Cancelled);
-    let stages: Vec<Stage> = reports
-        .lock()
-        .unwrap()
-        .iter()
-        .map(|report| report.stage)
-        .collect();
-    assert_eq!(stages, [Stage::Searching]);
-
-    let refusal = Budget::new()
-        .effort(1e-3)
-        .run(|| numeric.distance(&to))
-        .unwrap_err();
-    assert_eq!(refusal.kind(), ErrorKind::NotComputed);
-
-    // Neither has left anything behind.
-    assert_close(
-        numeric.distance(&to).unwrap(),
-        from.distance(&to).unwrap(),
-        1e-8,
-    );
-}
-
-#[test]
-fn a_plot_reports_progress_and_stops_when_cancelled() {
-    let (budget, reports) = impatient_budget();
-    let refusal = budget
-        .run(|| model("normal").plot().curvature())
-        .unwrap_err();
-    assert_eq!(refusal.kind(), ErrorKind::Cancelled);
-
-    let reports = reports.lock().unwrap();
-    assert_eq!(reports.len(), 1);
-    assert!(reports[0].stage == Stage::Evaluating && reports[0].total > 1000);
-}
-
-#[test]
-fn a_plot_refuses_the_points_of_a_model_of_another_size() {
-    let point = model("poisson").at(&[1.0]).unwrap();
-    let plot = model("normal").plot();
-    let pictures = [
-        plot.clone().at(&point).ellipses(),
-        plot.clone().at(&point).curvature(),
-        plot.geodesics(&point, &point, &[0]),
-        plot.densities(&point, &point),
-    ];
-    for picture in pictures {
-        assert!(picture.unwrap_err().message().contains("another model"));
-    }
 }
