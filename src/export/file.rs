@@ -1,9 +1,10 @@
 //! One exported file: the functions that were asked for, under a header that says what was shown of them.
 
 use super::accuracy::{self, Measured};
-use super::code::{self, Language, Routine};
+use super::code::{self, Language};
 use super::derive::{self, unexportable};
 use super::functions::Function;
+use super::routine::{Arithmetic, Form, Routine};
 use super::stable::stable;
 use crate::definition::{Domain, ModelFile};
 use crate::engine::{Engine, Engines, Evidence};
@@ -101,7 +102,16 @@ impl<'a> Export<'a> {
         Routine {
             name: function.to_string(),
             arguments,
-            entries: exported.entries.clone(),
+            summary: String::new(),
+            rows: None,
+            conditions: Vec::new(),
+            support: Vec::new(),
+            forms: vec![Form {
+                label: "direct",
+                purpose: String::new(),
+                entries: exported.entries.clone(),
+                arithmetic: Arithmetic::Double { checks: Vec::new() },
+            }],
         }
     }
 

@@ -9,6 +9,8 @@ pub(crate) mod code;
 mod derive;
 mod file;
 pub(crate) mod functions;
+#[allow(dead_code)]
+mod routine;
 mod stable;
 mod verify;
 

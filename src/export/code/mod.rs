@@ -14,5 +14,4 @@ mod source;
 mod tests;
 
 pub use language::Language;
-pub(super) use routine::Routine;
 pub(super) use source::source;

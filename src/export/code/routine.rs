@@ -4,19 +4,12 @@ use super::expression::Writer;
 use super::identifiers::identifiers;
 use super::language::Language::{self, C, Jax, Python, R, Rust, Stan};
 use super::language::{Binding, INDENT, Role};
+use crate::export::routine::Routine;
+use crate::expr::Expr;
 use crate::expr::sharing::{Abbreviated, Naming, abbreviate};
-use crate::expr::{Expr, Name};
-use crate::geometry::Tensor;
 
 /// A list that would take this many columns has each of its items on a line of its own.
 const LINE_WIDTH: usize = 80;
-
-/// One function: its name, its arguments and its entries.
-pub(in crate::export) struct Routine {
-    pub name: String,
-    pub arguments: Vec<Name>,
-    pub entries: Tensor<Expr>,
-}
 
 impl Routine {
     pub(super) fn definition(&self, writer: &Writer) -> String {
@@ -40,8 +33,8 @@ impl Routine {
         body.extend(self.epilogue(language, &arguments, &entries));
 
         let role = Role::Exported {
-            order: self.entries.order(),
-            dimension: self.entries.dimension(),
+            order: self.forms[0].entries.order(),
+            dimension: self.forms[0].entries.dimension(),
         };
         let definition = language.function(role, &self.name, &arguments, &body);
         match language {
@@ -57,7 +50,9 @@ impl Routine {
             let place = self.arguments.iter().position(|own| &**own == name)?;
             Some(Expr::symbol(&identifiers[place]))
         };
-        let renamed = self.entries.map(|entry| entry.substitute(identifier_of));
+        let renamed = self.forms[0]
+            .entries
+            .map(|entry| entry.substitute(identifier_of));
 
         let temporaries = (1..).map(|number| format!("t{number}"));
         let free = temporaries.filter(|name| !identifiers.contains(name));
@@ -71,8 +66,8 @@ impl Routine {
         arguments: &[String],
         entries: &[String],
     ) -> Vec<String> {
-        let order = self.entries.order();
-        let dimension = self.entries.dimension();
+        let order = self.forms[0].entries.order();
+        let dimension = self.forms[0].entries.dimension();
         let array = |brackets: Brackets| nested(entries, order, dimension, brackets, "");
 
         let value = match language {

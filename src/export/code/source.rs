@@ -4,7 +4,7 @@ use super::expression::Writer;
 use super::helpers::HELPERS;
 use super::language::INDENT;
 use super::language::Language::{self, C, Jax, Python, R, Rust, Stan};
-use super::routine::Routine;
+use crate::export::routine::Routine;
 
 /// Every argument may be an array. The points come first in a result, and the indices last.
 const PYTHON_PRELUDE: &str = "

@@ -1,0 +1,69 @@
+//! An exported function in no language yet: its tests, and the forms that it tries in turn.
+//!
+//! A routine does this at each point:
+//!
+//! 1. Unless all its `conditions` hold, every entry is NaN.
+//! 2. Unless all of `support` holds, every entry is −∞.
+//! 3. The first [`Form`] that accepts its own result gives all the entries.
+//! 4. If none does, every entry is NaN.
+//!
+//! In a form, a call of `Func::Integral` is the sum of its argument over the [`Rows`]. `Func::Grouped` is a pair of
+//! parentheses that must be kept. Otherwise a sum or a product may be taken in any order.
+
+use crate::expr::{Condition, Expr, Name};
+use crate::geometry::Tensor;
+
+/// The bound on its error at which a form accepts an entry, relative to the entry or its scale. The promise is 10⁻⁹.
+pub(super) const TOLERANCE: f64 = 5e-10;
+
+pub(super) struct Routine {
+    pub name: String,
+    /// One sentence for its user, on what it returns.
+    pub summary: String,
+    /// The arguments that are numbers.
+    pub arguments: Vec<Name>,
+    /// What its forms sum over, if they do.
+    pub rows: Option<Rows>,
+    pub conditions: Vec<Test>,
+    pub support: Vec<Test>,
+    /// There is at least one, and all have the same shape.
+    pub forms: Vec<Form>,
+}
+
+/// Something that must be true of a point. It is false if either side is NaN.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Test {
+    Holds(Condition),
+    IsWhole(Expr),
+}
+
+/// One way to compute all the entries.
+pub(super) struct Form {
+    /// What tells its function from the routine's others, in lower-case ASCII, as `series`. It need not be distinct.
+    pub label: &'static str,
+    /// One sentence for a reader of the code, on where it serves. It may hold the user's names.
+    pub purpose: String,
+    pub entries: Tensor<Expr>,
+    pub arithmetic: Arithmetic,
+}
+
+/// How a form is computed, and how it knows whether to accept the result.
+pub(super) enum Arithmetic {
+    /// In doubles. It accepts if all the `checks` hold, each of which is false if either side is NaN.
+    Double { checks: Vec<Condition> },
+    /// In numbers of twice the precision, which have an exponent that does not overflow and carry their own error.
+    /// It accepts if each entry's error is within [`TOLERANCE`] of the entry or of its scale, as a double.
+    Extended { scales: Tensor<Expr> },
+}
+
+/// The rows of a design. The names are those of its columns, which appear only inside sums over the rows.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Rows {
+    /// The caller passes each column as a vector, after the other arguments.
+    Arguments(Vec<Name>),
+    /// The file holds them, one list of values for each name.
+    Stored {
+        names: Vec<Name>,
+        columns: Vec<Vec<f64>>,
+    },
+}
