@@ -7,10 +7,14 @@
 mod accuracy;
 pub(crate) mod code;
 mod derive;
+#[allow(dead_code)]
+mod edge;
 mod file;
 pub(crate) mod functions;
 #[allow(dead_code)]
 mod routine;
+#[allow(dead_code)]
+mod series;
 mod stable;
 mod verify;
 
