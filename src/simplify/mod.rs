@@ -8,6 +8,7 @@
 //! A [`Simplifier`] sets all this up for a user. The formulas of a derivation get a lighter treatment with the same
 //! rules, in [`derived`]. [`logspace`] and [`leading`] rewrite for accuracy, and use no e-graph.
 
+pub(crate) mod accuracy;
 mod built_in;
 mod check;
 mod derived;

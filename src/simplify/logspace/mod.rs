@@ -11,4 +11,5 @@ mod tests;
 
 pub(crate) use mixture::bumps;
 pub(crate) use rewrite::with_safe_logs;
+pub(super) use rewrite::with_switch_outermost;
 pub(crate) use scaled::Scaled;

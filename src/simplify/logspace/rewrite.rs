@@ -269,7 +269,7 @@ fn is_switch(factor: &Expr) -> bool {
 }
 
 /// The sum of `terms` as a choice between two sums, if a term has a switch. One that is off must not set the scale.
-fn with_switch_outermost(terms: &[Expr]) -> Option<Expr> {
+pub(in crate::simplify) fn with_switch_outermost(terms: &[Expr]) -> Option<Expr> {
     let factors = terms.iter().flat_map(Expr::factors);
     let switches: Vec<&Expr> = factors.filter(|factor| is_switch(factor)).collect();
     let switch = *switches.first()?;

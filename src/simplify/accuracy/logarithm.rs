@@ -1,0 +1,101 @@
+//! The logarithm of a positive formula, taken apart into functions that can be typed.
+
+use rustc_hash::FxHashMap;
+
+use crate::algebra::Algebra;
+use crate::expr::{Constant, Expr, Func, Node};
+use crate::simplify::logspace::with_switch_outermost;
+
+/// The algebra's work on the sign of one factor. A sign that takes more is left unknown.
+const SIGN_WORK: i64 = 20_000;
+/// A larger factor is not asked for its sign, so that the work stays linear in a tower of shared parts.
+const MAX_SIGNED_SIZE: usize = 2000;
+
+/// The logarithm of an expression that is never negative, taken apart as far as signs allow. That of 0 is −∞.
+pub(crate) fn expanded_log(algebra: &Algebra, positive: &Expr) -> Expr {
+    let mut expander = Expander {
+        algebra,
+        known: FxHashMap::default(),
+    };
+    expander.log(positive)
+}
+
+struct Expander<'a> {
+    algebra: &'a Algebra,
+    known: FxHashMap<Expr, Expr>,
+}
+
+impl Expander<'_> {
+    fn log(&mut self, expr: &Expr) -> Expr {
+        if let Some(known) = self.known.get(expr) {
+            return known.clone();
+        }
+
+        let log = match expr.node() {
+            Node::Number(_) if expr.is_zero() => -Expr::constant(Constant::Infinity),
+            Node::Sum(terms) if let Some(choice) = with_switch_outermost(terms) => {
+                self.log(&choice)
+            }
+            Node::Product(factors) => self.log_of_product(factors),
+            Node::Power([base, exponent]) if self.has_own_logarithm(expr) => {
+                exponent * self.log(base)
+            }
+            Node::Call(function, arguments) => self
+                .log_of_call(*function, arguments)
+                .unwrap_or_else(|| expr.log()),
+            _ => expr.log(),
+        };
+        self.known.insert(expr.clone(), log.clone());
+        log
+    }
+
+    fn log_of_product(&mut self, factors: &[Expr]) -> Expr {
+        let (mut separate, others): (Vec<Expr>, Vec<Expr>) =
+            (factors.iter().cloned()).partition(|factor| self.has_own_logarithm(factor));
+
+        // What is left is not negative, since the whole is not.
+        let rest = match others.as_slice() {
+            [only] => {
+                separate.push(only.clone());
+                0.into()
+            }
+            _ => Expr::product(others).log(),
+        };
+        Expr::sum(separate.iter().map(|factor| self.log(factor))) + rest
+    }
+
+    fn log_of_call(&mut self, function: Func, arguments: &[Expr]) -> Option<Expr> {
+        match (function, arguments) {
+            (Func::Exp, [x]) => Some(x.clone()),
+            (Func::Gamma, [x]) => Some(x.apply(Func::Lgamma)),
+            (Func::If(comparison), [left, right, yes, no]) => {
+                let yes = self.log(yes);
+                let no = self.log(no);
+                Some(Expr::branch(left, comparison, right, yes, no))
+            }
+            (Func::Beta | Func::Factorial | Func::Binomial, _) => {
+                Some(self.log(&function.definition(arguments)?))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether `factor` is positive, or a power of what is. A power that is not whole has no negative base.
+    fn has_own_logarithm(&self, factor: &Expr) -> bool {
+        let base = match factor.node() {
+            Node::Power([_, exponent]) if exponent.as_integer().is_none() => return true,
+            Node::Power([base, _]) => base,
+            _ => factor,
+        };
+
+        let algebra = self.algebra;
+        match base.node() {
+            Node::Call(
+                Func::Exp | Func::Cosh | Func::Erfc | Func::NormalCdf | Func::BesselK,
+                _,
+            ) => true,
+            _ if base.size() > MAX_SIGNED_SIZE => false,
+            _ => algebra.afresh(SIGN_WORK, || algebra.import(base).is_positive()),
+        }
+    }
+}
