@@ -4,8 +4,9 @@ use super::accuracy::{self, Measured};
 use super::code::{self, Language};
 use super::derive::{self, unexportable};
 use super::functions::Function;
-use super::routine::{Arithmetic, Form, Routine};
+use super::routine::{Arithmetic, Form, Routine, Rows};
 use super::stable::stable;
+use crate::data::Design;
 use crate::definition::{Domain, ModelFile};
 use crate::engine::{Engine, Engines, Evidence};
 use crate::error::{Error, Result};
@@ -21,6 +22,7 @@ pub(crate) fn export(
     engines: &Engines,
     file: &ModelFile,
     alpha: &Expr,
+    design: Option<&Design>,
     language: Language,
     functions: &[Function],
 ) -> Result<String> {
@@ -28,7 +30,7 @@ pub(crate) fn export(
         return Err(Error::input("no function was asked for"));
     }
 
-    let export = Export::derive(engines, alpha, functions)?;
+    let export = Export::derive(engines, alpha, design, functions)?;
     let header = export.header(file)?;
     let routines: Vec<Routine> = export
         .functions
@@ -42,6 +44,7 @@ pub(crate) fn export(
 struct Exported {
     function: Function,
     entries: Tensor<Expr>,
+    rows: Option<Rows>,
 }
 
 /// The contents of a file, in no language yet.
@@ -56,7 +59,12 @@ struct Export<'a> {
 }
 
 impl<'a> Export<'a> {
-    fn derive(engines: &'a Engines, alpha: &'a Expr, wanted: &[Function]) -> Result<Self> {
+    fn derive(
+        engines: &'a Engines,
+        alpha: &'a Expr,
+        design: Option<&Design>,
+        wanted: &[Function],
+    ) -> Result<Self> {
         let algebra = engines.domain().algebra_of_point(RESPELLING_WORK);
         let mut functions: Vec<Exported> = Vec::new();
         let mut conditions: Vec<Condition> = Vec::new();
@@ -66,7 +74,8 @@ impl<'a> Export<'a> {
             if functions.iter().any(|done| done.function == function) {
                 continue;
             }
-            let mut found = derive::formulas(engine_for(engines, function)?, function, alpha)?;
+            let mut found =
+                derive::formulas(engine_for(engines, function)?, function, alpha, design)?;
 
             evidence = evidence.min(found.evidence);
             found.conditions.retain(|own| !conditions.contains(own));
@@ -74,7 +83,11 @@ impl<'a> Export<'a> {
 
             let entries = found.entries.map(|entry| stable(&algebra, entry));
             require_spellings(&entries).map_err(|error| unexportable(function, error))?;
-            functions.push(Exported { function, entries });
+            functions.push(Exported {
+                function,
+                entries,
+                rows: found.rows,
+            });
         }
 
         Ok(Self {
@@ -102,8 +115,8 @@ impl<'a> Export<'a> {
         Routine {
             name: function.to_string(),
             arguments,
-            summary: String::new(),
-            rows: None,
+            summary: function.summary(exported.rows.as_ref()),
+            rows: exported.rows.clone(),
             conditions: Vec::new(),
             support: Vec::new(),
             forms: vec![Form {

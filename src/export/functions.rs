@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::routine::Rows;
 use crate::error::{Error, Result};
 use crate::geometry::{Part, Quantity, Shape, Symmetry, natural_size};
 
@@ -50,6 +51,41 @@ impl Function {
             Self::MetricDerivatives => "metric_derivatives",
             Self::LogJeffreys => "log_jeffreys",
             Self::LogJeffreysGradient => "log_jeffreys_gradient",
+        }
+    }
+
+    /// One sentence on what it returns, for the head of its code.
+    pub(super) fn summary(self, rows: Option<&Rows>) -> String {
+        let over = match rows {
+            None => "",
+            Some(Rows::Arguments(_)) => ", for the design whose columns are passed",
+            Some(Rows::Stored { .. }) => ", for the stored design",
+        };
+        format!("{}{over}.", self.meaning())
+    }
+
+    fn meaning(self) -> &'static str {
+        match self {
+            Self::Quantity(Quantity::Metric) => "The metric g_ij",
+            Self::Quantity(Quantity::InverseMetric) => "The inverse metric g^ij",
+            Self::Quantity(Quantity::Gamma) => "The connection Gamma_ijk",
+            Self::Quantity(Quantity::GammaDual) => "The dual connection Gamma*_ijk",
+            Self::Quantity(Quantity::Cubic) => "The cubic tensor T_ijk",
+            Self::Quantity(Quantity::GammaAlpha) => "The alpha-connection Gamma_ijk",
+            Self::Quantity(Quantity::Christoffel) => "The Christoffel symbols Gamma_ij^k",
+            Self::Quantity(Quantity::Riemann) => "The Riemann tensor R_ijkl",
+            Self::Quantity(Quantity::Ricci) => "The Ricci tensor Ric_jk",
+            Self::Quantity(Quantity::ScalarCurvature) => "The scalar curvature",
+            Self::Quantity(Quantity::Volume) => "The volume element sqrt(det g)",
+            Self::Quantity(Quantity::Entropy) => "The entropy, in nats",
+            Self::Quantity(Quantity::Bias) => {
+                "The first-order bias of the maximum-likelihood estimate, times the size of the sample"
+            }
+            Self::LogDensity => "The log density of one observation",
+            Self::Score => "The gradient of one observation's log density in the parameters",
+            Self::MetricDerivatives => "The derivative of g_ij in parameter k",
+            Self::LogJeffreys => "The logarithm of Jeffreys' unnormalised prior, log(det g)/2",
+            Self::LogJeffreysGradient => "The gradient of log(det g)/2",
         }
     }
 

@@ -1,6 +1,6 @@
 //! Formulas as source code in other languages.
 //!
-//! For each [`Function`](functions::Function) that is asked for, [`mod@derive`] finds its formulas, and [`verify`] compares
+//! For each [`Function`](functions::Function) that is asked for, [`mod@derive`] finds its formulas, and compares
 //! those that are new with numbers. [`stable`] respells them to keep their digits in plain double precision, and
 //! [`accuracy`] measures where they do. [`file`](mod@file) gathers them under a header, and [`code`] writes the text.
 
@@ -16,6 +16,5 @@ mod routine;
 #[allow(dead_code)]
 mod series;
 mod stable;
-mod verify;
 
 pub(crate) use file::export;

@@ -33,6 +33,7 @@ impl Formulas {
             self.model.engines(),
             self.model.file(),
             &alpha,
+            None,
             language,
             functions,
         )

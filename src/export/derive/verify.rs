@@ -1,9 +1,9 @@
 //! The check on exported formulas that are no quantity: each is a derivative of something typed or already verified.
 
-use super::functions::Function;
 use crate::engine::verify::{ALLOWED, Candidates, Effort, Space, Survey, Target, Trial, compare};
 use crate::engine::{Engine, Evidence};
 use crate::error::{Error, ErrorKind, Result};
+use crate::export::functions::Function;
 use crate::expr::{Condition, Expr, Name};
 use crate::geometry::{Indices, Tensor};
 use crate::integrate::numeric::normaliser::Normaliser;

@@ -1,11 +1,17 @@
 //! The formulas of one exported function.
 
+mod scales;
+mod verify;
+
+use self::scales::{scales, units};
+use self::verify::verify;
 use super::functions::Function;
+use super::routine::Rows;
 use super::stable::logarithm;
-use super::verify::verify;
 use crate::algebra::Exact;
+use crate::data::Design;
 use crate::definition::Distribution;
-use crate::engine::{Engine, Evidence, exclusions, refuse_missing};
+use crate::engine::{Engine, Evidence, refuse_missing};
 use crate::error::{Error, Result};
 use crate::expr::{Condition, Expr, Func, Node};
 use crate::geometry::symbolic::Symbolic;
@@ -14,8 +20,15 @@ use crate::geometry::{Obstacle, Part, Quantity, Tensor};
 /// The formulas of a function, with what they require and what stands behind them.
 pub(super) struct Formulas {
     pub entries: Tensor<Expr>,
+    /// The size of each entry in an orthonormal frame, or 0 if it has none. An error counts against the larger of the
+    /// entry and this.
+    #[allow(dead_code)]
+    pub scales: Tensor<Expr>,
+    /// What they need beyond the model's own inequalities. A removable singularity is not excluded.
     pub conditions: Vec<Condition>,
     pub evidence: Evidence,
+    /// What `Func::Integral` sums over, in any of these. If there are rows, the covariates are no plain arguments.
+    pub rows: Option<Rows>,
 }
 
 /// The refusal of `function`, for the reason `error`.
@@ -24,10 +37,19 @@ pub(super) fn unexportable(function: Function, error: Error) -> Error {
 }
 
 /// The verified formulas of `function`, which must all have closed forms.
-pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Result<Formulas> {
+pub(super) fn formulas(
+    engine: &Engine,
+    function: Function,
+    alpha: &Expr,
+    _design: Option<&Design>,
+) -> Result<Formulas> {
     let part = Part::Quantity(function.basis());
     let basis = engine.shown_formulas(&[part], alpha)?;
-    let mut conditions = basis.conditions.clone();
+    let conditions = basis.conditions.clone();
+    let units = match basis.part(Part::METRIC) {
+        Some(metric) => units(&engine.definition.domain, metric),
+        None => Vec::new(),
+    };
 
     if let Some(distribution) = engine.definition.distribution()
         && function.takes_variables()
@@ -41,6 +63,8 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
             &[distribution.log_density()],
         )?;
         return Ok(Formulas {
+            scales: scales(function, &entries, &units),
+            rows: None,
             entries,
             // The log density and the score need no expectation to converge.
             conditions: basis.added_conditions().to_vec(),
@@ -48,12 +72,6 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
         });
     }
 
-    conditions.extend(exclusions(
-        &engine.definition,
-        &basis,
-        &[part],
-        &basis.conditions,
-    ));
     let of_basis = basis
         .verification
         .evidence(part)
@@ -68,6 +86,8 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
     let sources = match function {
         Function::Quantity(_) => {
             return Ok(Formulas {
+                scales: scales(function, &basis_entries, &units),
+                rows: None,
                 entries: basis_entries,
                 conditions,
                 evidence: of_basis,
@@ -79,6 +99,8 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
     let entries = new_entries(engine, function)?;
     let own = verify(engine, function, &entries, &conditions, &sources)?;
     Ok(Formulas {
+        scales: scales(function, &entries, &units),
+        rows: None,
         entries,
         conditions,
         evidence: of_basis.min(own),
