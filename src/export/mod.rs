@@ -12,6 +12,8 @@ mod edge;
 mod file;
 pub(crate) mod functions;
 #[allow(dead_code)]
+mod library;
+#[allow(dead_code)]
 mod routine;
 #[allow(dead_code)]
 mod series;

@@ -1,0 +1,13 @@
+//! The functions that exported files bring along, written once for all languages.
+//!
+//! They are in a subset of Python, so that they can be run as they stand. [`code`](super::code) describes the subset,
+//! and translates what a file uses. A function may call those above it, in its own file or in one listed earlier.
+
+/// What every language has, in Python.
+pub(super) const PRIMITIVES: &str = include_str!("primitives.py");
+
+/// Code that also runs on whole arrays.
+pub(super) const ELEMENTWISE: &[&str] = &[];
+
+/// Code that runs on one point at a time, in every language.
+pub(super) const SCALAR: &[&str] = &[];
