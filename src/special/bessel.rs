@@ -29,20 +29,8 @@ pub(crate) struct Scaled<R> {
 }
 
 impl<R: Real> Scaled<R> {
-    fn invalid() -> Self {
-        Self {
-            log_scale: R::invalid(),
-            factor: R::invalid(),
-        }
-    }
-
     pub(crate) fn value(self) -> R {
         self.log_scale.exp() * self.factor
-    }
-
-    /// The number over exp(`exponent`).
-    pub(crate) fn over_exp(self, exponent: &R) -> R {
-        (self.log_scale - exponent).exp() * self.factor
     }
 
     pub(crate) fn ln(self) -> R {
@@ -82,6 +70,17 @@ pub(crate) fn bessel_i<R: Real>(order: &R, x: &R) -> Scaled<R> {
     value
 }
 
+/// I_ν(x) exp(−|x|).
+pub(crate) fn scaled_bessel_i<R: Real>(order: &R, x: &R) -> R {
+    let Scaled { log_scale, factor } = bessel_i(order, x);
+    // Far out the scale is |x| itself, and subtracting it would only double its radius.
+    if is_asymptotic(order, &x.abs()) {
+        factor
+    } else {
+        (log_scale - x.abs()).exp() * factor
+    }
+}
+
 /// I_ν(x) for x ≥ 0, where ν is not a negative whole number.
 fn bessel_i_unreflected<R: Real>(order: &R, x: &R) -> Scaled<R> {
     if is_asymptotic(order, x) {
@@ -112,22 +111,22 @@ fn bessel_i_unreflected<R: Real>(order: &R, x: &R) -> Scaled<R> {
     }
 }
 
-/// K_ν(x), for x > 0: √(π/(2x)) exp(−x) times Hankel's expansion far out, and otherwise by quadrature.
+/// K_ν(x), for x > 0.
 pub(crate) fn bessel_k<R: Real>(order: &R, x: &R) -> Scaled<R> {
-    let factor = if is_asymptotic(order, x) {
-        Some(hankel(order, x.recip() * 1.0) * (R::pi() / x * 0.5).sqrt())
-    } else if x.sign() == Some(Ordering::Greater) {
-        scaled_k_by_trapezoids(&order.abs(), x)
-    } else {
-        None
-    };
+    Scaled {
+        log_scale: -x.clone(),
+        factor: scaled_bessel_k(order, x),
+    }
+}
 
-    match factor {
-        Some(factor) => Scaled {
-            log_scale: -x.clone(),
-            factor,
-        },
-        None => Scaled::invalid(),
+/// K_ν(x) exp(x), for x > 0: √(π/(2x)) times Hankel's expansion far out, and otherwise by quadrature.
+pub(crate) fn scaled_bessel_k<R: Real>(order: &R, x: &R) -> R {
+    if is_asymptotic(order, x) {
+        hankel(order, x.recip() * 1.0) * (R::pi() / x * 0.5).sqrt()
+    } else if x.sign() == Some(Ordering::Greater) {
+        scaled_k_by_trapezoids(&order.abs(), x).unwrap_or_else(R::invalid)
+    } else {
+        R::invalid()
     }
 }
 

@@ -37,8 +37,23 @@ pub(crate) fn lgamma<R: Real>(x: &R) -> R {
 
     let rising = (0..steps).fold(R::exact(1.0), |product, k| product * (x.clone() + k as f64));
     let z = x.clone() + steps as f64;
-    let stirling = (z.clone() - 0.5) * z.ln() - &z + (R::pi() * 2.0).ln() * 0.5;
-    add_asymptotic(stirling, stirling_terms(z)) - rising.abs().ln()
+    add_asymptotic(stirling(&z), stirling_terms(z)) - rising.abs().ln()
+}
+
+/// log Γ(x) less Stirling's formula, for x > 0.
+pub(crate) fn lgamma_rest<R: Real>(x: &R) -> R {
+    if steps_to_series(x, 0) != Some(0) {
+        return lgamma(x) - stirling(x);
+    }
+
+    let mut terms = stirling_terms(x.clone());
+    let first = terms.next().unwrap_or_else(R::invalid);
+    add_asymptotic(first, terms)
+}
+
+/// Stirling's formula for log Γ(z).
+fn stirling<R: Real>(z: &R) -> R {
+    (z.clone() - 0.5) * z.ln() - z + (R::pi() * 2.0).ln() * 0.5
 }
 
 /// The terms B₂ₖ/(2k (2k − 1) z^(2k−1)) that follow Stirling's formula for log Γ(z).
@@ -109,10 +124,13 @@ pub(crate) fn polygamma<R: Real>(order: usize, x: &R) -> R {
     }
 }
 
-/// ψ⁽ⁿ⁾(x) + (n − 1)!/(−x)ⁿ for n > 0: the polygamma function less its leading term at large x.
+/// The polygamma function less its leading term at large x: ψ(x) − log x, and ψ⁽ⁿ⁾(x) + (n − 1)!/(−x)ⁿ for n > 0.
 pub(crate) fn polygamma_rest<R: Real>(order: usize, x: &R) -> R {
     if steps_to_series(x, order) == Some(0) {
         return euler_maclaurin(order, x, 0, Integral::LeftOut);
+    }
+    if order == 0 {
+        return polygamma(0, x) - x.ln();
     }
 
     let power = whole_power(&-x.recip(), order);

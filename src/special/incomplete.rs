@@ -54,14 +54,27 @@ pub(crate) fn ln_erfc<R: Real>(x: &R) -> R {
         return value.widened(x.log2_radius() + (2.0 * (mid + x.radius()) + 2.0).log2());
     }
 
-    // The asymptotic series erfc(x) ~ exp(−x²)/(x√π) · Σₖ (1/2)(3/2)…(k − 1/2)/(−x²)ᵏ, DLMF 7.12.1.
-    let step = -x.square().recip();
+    scaled_erfc_far_out(x).ln() - x.square()
+}
+
+/// erfc(x) exp(x²).
+pub(crate) fn scaled_erfc<R: Real>(x: &R) -> R {
+    if x.mid() > 0.0 && is_far_out(x) {
+        scaled_erfc_far_out(x)
+    } else {
+        (ln_erfc(x) + x.square()).exp()
+    }
+}
+
+/// The asymptotic series erfc(x) exp(x²) ~ 1/(x√π) · Σₖ (1/2)(3/2)…(k − 1/2)/(−x²)ᵏ, DLMF 7.12.1.
+fn scaled_erfc_far_out<R: Real>(x: &R) -> R {
+    let step = -x.recip().square();
     let mut term = R::exact(1.0);
     let terms = (1..R::bits()).map(|k| {
         term = term.clone() * &step * (k as f64 - 0.5);
         term.clone()
     });
-    (add_asymptotic(R::exact(1.0), terms) / x / R::pi().sqrt()).ln() - x.square()
+    add_asymptotic(R::exact(1.0), terms) / x / R::pi().sqrt()
 }
 
 /// P(a, x) = xᵃ exp(−x)/Γ(a + 1) · Σₖ xᵏ/((a + 1)(a + 2)…(a + k)), DLMF 8.7.1.

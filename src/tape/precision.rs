@@ -42,8 +42,10 @@ impl Ladder {
 impl Tape {
     /// The precisions that this tape can afford.
     pub(crate) fn ladder(&self) -> Ladder {
-        use Func::{BesselI, BesselK, BetaInc, GammaP, LogBesselI, LogBesselK, ZetaDerivative};
-        const LONG_SERIES: [Func; 7] = [
+        use Func::*;
+        const LONG_SERIES: [Func; 9] = [
+            ScaledBesselI,
+            ScaledBesselK,
             BesselI,
             BesselK,
             BetaInc,

@@ -83,6 +83,9 @@ impl Algebra {
             | Func::LogBesselI
             | Func::LogBesselK
             | Func::ScaledBesselI
+            | Func::ScaledBesselK
+            | Func::ScaledErfc
+            | Func::LgammaRest
             | Func::ZetaDerivative
             | Func::PolygammaRest
             | Func::LogRising => self

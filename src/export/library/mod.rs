@@ -3,6 +3,8 @@
 //! They are in a subset of Python, so that they can be run as they stand. [`code`](super::code) describes the subset,
 //! and translates what a file uses. A function may call those above it, in its own file or in one listed earlier.
 
+pub(super) mod accuracy;
+
 /// What every language has, in Python.
 pub(super) const PRIMITIVES: &str = include_str!("primitives.py");
 

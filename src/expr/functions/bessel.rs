@@ -41,7 +41,7 @@ impl Primitive<2> for BesselI {
     }
 }
 
-/// I_ν(x) exp(−|x|), which does not overflow. Exported code uses it.
+/// I_ν(x) exp(−|x|), which does not overflow.
 pub(super) struct ScaledBesselI;
 
 impl Primitive<2> for ScaledBesselI {
@@ -68,7 +68,7 @@ impl Primitive<2> for ScaledBesselI {
     }
 
     fn value<R: Real>([order, x]: [&R; 2]) -> R {
-        bessel::bessel_i(order, x).over_exp(&x.abs())
+        bessel::scaled_bessel_i(order, x)
     }
 
     fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
@@ -145,6 +145,38 @@ impl Primitive<2> for BesselK {
             Unavailable("order"),
             Is(-neighbours(Func::BesselK, order, x) / 2),
         ]
+    }
+}
+
+/// K_ν(x) exp(x), which falls only like 1/√x.
+pub(super) struct ScaledBesselK;
+
+impl Primitive<2> for ScaledBesselK {
+    const RECORD: Record = Record {
+        name: Internal("scaled_besselk"),
+        behaviour: Behaviour {
+            range: 0.0..=f64::INFINITY,
+            trend: Trend::Decreasing,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Upright,
+        code: Code::Unavailable,
+    };
+
+    fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
+        vec![Positive.of(x)]
+    }
+
+    fn value<R: Real>([order, x]: [&R; 2]) -> R {
+        bessel::scaled_bessel_k(order, x)
+    }
+
+    fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
+        let itself = call(Func::ScaledBesselK, order, x);
+        let slope = itself - neighbours(Func::ScaledBesselK, order, x) / 2;
+        [Unavailable("order"), Is(slope)]
     }
 }
 

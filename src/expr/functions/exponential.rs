@@ -156,7 +156,7 @@ impl Primitive<1> for LogAbs {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::Rewritten(|arguments| arguments[0].apply(Func::Abs).log()),
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {

@@ -166,6 +166,12 @@ pub enum Func {
     #[doc(hidden)]
     LogRising,
     #[doc(hidden)]
+    LgammaRest,
+    #[doc(hidden)]
+    ScaledErfc,
+    #[doc(hidden)]
+    ScaledBesselK,
+    #[doc(hidden)]
     Frozen,
     #[doc(hidden)]
     Grouped,

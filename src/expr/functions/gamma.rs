@@ -1,17 +1,17 @@
-//! The gamma function, what is made of it, and the zeta function. Sections cited are of the DLMF.
+//! The gamma function, and what is made of it. Sections cited are of the DLMF.
 
 use super::func::{Comparison, Func};
 use super::record::FunctionName::{Internal, Typed};
-use super::record::Need::{NonZero, OffPoles};
+use super::record::Need::{OffPoles, Positive};
 use super::record::Partial::{Is, Unavailable};
 use super::record::Spelling::{Call, Helper, Pattern};
 use super::record::{
     Behaviour, Code, Composite, Latex, Logarithm, Partial, Primitive, Record, Requirement,
-    Spellings, Zeros,
+    Spellings, Trend, Zeros,
 };
 use crate::expr::tree::Expr;
 use crate::real::Real;
-use crate::special::{gamma, zeta};
+use crate::special::gamma;
 
 /// The highest order of a derivative of ψ or ζ that is evaluated. Its factorial is far from overflow.
 pub(crate) const MAX_ORDER: i64 = 100;
@@ -38,6 +38,7 @@ impl Primitive<1> for Gamma {
             c: Call("tgamma"),
             rust: Helper("gamma"),
             stan: Call("tgamma"),
+            ..Spellings::helper("gamma")
         }),
     };
 
@@ -76,6 +77,7 @@ impl Primitive<1> for Lgamma {
             c: Call("lgamma"),
             rust: Helper("lgamma"),
             stan: Call("lgamma"),
+            ..Spellings::helper("lgamma")
         }),
     };
 
@@ -89,6 +91,37 @@ impl Primitive<1> for Lgamma {
 
     fn derivatives([x]: &[Expr; 1]) -> [Partial; 1] {
         [Is(polygamma(0, x))]
+    }
+}
+
+/// Binet's function: log Γ(x) less Stirling's formula, (x − 1/2) log x − x + log(2π)/2. It falls like 1/(12x).
+pub(super) struct LgammaRest;
+
+impl Primitive<1> for LgammaRest {
+    const RECORD: Record = Record {
+        name: Internal("lgamma_rest"),
+        behaviour: Behaviour {
+            range: 0.0..=f64::INFINITY,
+            trend: Trend::Decreasing,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Upright,
+        code: Code::Unavailable,
+    };
+
+    fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
+        vec![Positive.of(x)]
+    }
+
+    fn value<R: Real>([x]: [&R; 1]) -> R {
+        gamma::lgamma_rest(x)
+    }
+
+    fn derivatives([x]: &[Expr; 1]) -> [Partial; 1] {
+        let digamma_rest = Expr::call(Func::PolygammaRest, [0.into(), x.clone()]);
+        [Is(digamma_rest + x.pow(-1) / 2)]
     }
 }
 
@@ -138,7 +171,7 @@ const ANY_POLYGAMMA: Spellings = Spellings {
     ..Spellings::helper("polygamma")
 };
 
-/// ψ⁽ⁿ⁾(x) + (n − 1)!/(−x)ⁿ for n > 0, which is the polygamma function less its leading term at large x.
+/// The polygamma function less its leading term at large x: ψ(x) − log x, and ψ⁽ⁿ⁾(x) + (n − 1)!/(−x)ⁿ for n > 0.
 pub(super) struct PolygammaRest;
 
 impl Primitive<2> for PolygammaRest {
@@ -150,8 +183,9 @@ impl Primitive<2> for PolygammaRest {
         code: Code::Unavailable,
     };
 
-    fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
-        vec![OffPoles.of(x)]
+    fn domain([order, x]: &[Expr; 2]) -> Vec<Requirement> {
+        let need = if order.is_zero() { Positive } else { OffPoles };
+        vec![need.of(x)]
     }
 
     fn value<R: Real>([order, x]: [&R; 2]) -> R {
@@ -289,62 +323,12 @@ impl Composite<2> for Binomial {
     }
 }
 
-/// Riemann's ζ(s), §25.2.
-pub(super) struct Zeta;
-
-impl Composite<1> for Zeta {
-    const RECORD: Record = Record {
-        name: Typed("zeta"),
-        behaviour: Behaviour::UNKNOWN,
-        logarithm: Logarithm::OfValue,
-        latex: Latex::Symbol(r"\zeta"),
-        code: Code::Special(&Spellings {
-            python: Call("special.zeta"),
-            jax: Pattern("special.zeta({0}, 1.0)"),
-            ..Spellings::helper("zeta")
-        }),
-    };
-
-    fn domain([s]: &[Expr; 1]) -> Vec<Requirement> {
-        vec![NonZero.of(s - 1)]
-    }
-
-    fn definition([s]: &[Expr; 1]) -> Expr {
-        Expr::call(Func::ZetaDerivative, [0.into(), s.clone()])
-    }
-}
-
-/// ζ⁽ⁿ⁾(s).
-pub(super) struct ZetaDerivative;
-
-impl Primitive<2> for ZetaDerivative {
-    const RECORD: Record = Record {
-        name: Internal("zeta_derivative"),
-        behaviour: Behaviour::UNKNOWN,
-        logarithm: Logarithm::OfValue,
-        latex: Latex::Primed(r"\zeta"),
-        code: Code::Unavailable,
-    };
-
-    fn domain([_, s]: &[Expr; 2]) -> Vec<Requirement> {
-        vec![NonZero.of(s - 1)]
-    }
-
-    fn value<R: Real>([order, s]: [&R; 2]) -> R {
-        of_whole_order(order, |order| zeta::zeta(order, s))
-    }
-
-    fn derivatives([order, s]: &[Expr; 2]) -> [Partial; 2] {
-        of_next_order(Func::ZetaDerivative, order, s)
-    }
-}
-
 pub(super) fn polygamma(order: i64, x: &Expr) -> Expr {
     Expr::call(Func::Polygamma, [order.into(), x.clone()])
 }
 
 /// `function` at `order`, or invalid unless that is a whole number from 0 to [`MAX_ORDER`].
-fn of_whole_order<R: Real>(order: &R, function: impl FnOnce(usize) -> R) -> R {
+pub(super) fn of_whole_order<R: Real>(order: &R, function: impl FnOnce(usize) -> R) -> R {
     match order.integer() {
         Some(order @ 0..=MAX_ORDER) => function(order as usize),
         _ => R::invalid(),
@@ -352,7 +336,7 @@ fn of_whole_order<R: Real>(order: &R, function: impl FnOnce(usize) -> R) -> R {
 }
 
 /// The derivatives of a `function` whose order counts how often it has been differentiated.
-fn of_next_order(function: Func, order: &Expr, x: &Expr) -> [Partial; 2] {
+pub(super) fn of_next_order(function: Func, order: &Expr, x: &Expr) -> [Partial; 2] {
     [
         Unavailable("order"),
         Is(Expr::call(function, [order + 1, x.clone()])),

@@ -70,6 +70,7 @@ impl Primitive<1> for Erfc {
             c: Call("erfc"),
             rust: Helper("erfc"),
             stan: Call("erfc"),
+            ..Spellings::helper("erfc")
         }),
     };
 
@@ -83,6 +84,37 @@ impl Primitive<1> for Erfc {
 
     fn derivatives([x]: &[Expr; 1]) -> [Partial; 1] {
         [Is(-erf_slope_over(x, 0.into()))]
+    }
+}
+
+/// erfc(x) exp(x²), which falls only like 1/x.
+pub(super) struct ScaledErfc;
+
+impl Primitive<1> for ScaledErfc {
+    const RECORD: Record = Record {
+        name: Internal("scaled_erfc"),
+        behaviour: Behaviour {
+            range: 0.0..=f64::INFINITY,
+            trend: Trend::Decreasing,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Upright,
+        code: Code::Unavailable,
+    };
+
+    fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
+        Vec::new()
+    }
+
+    fn value<R: Real>([x]: [&R; 1]) -> R {
+        incomplete::scaled_erfc(x)
+    }
+
+    fn derivatives([x]: &[Expr; 1]) -> [Partial; 1] {
+        let half = x * x.apply(Func::ScaledErfc) - Expr::pi().sqrt().pow(-1);
+        [Is(half * 2)]
     }
 }
 

@@ -20,6 +20,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 mod trigonometric;
+mod zeta;
 
 pub(super) use exponential::power_domain;
 pub use func::{Comparison, Func};
@@ -104,14 +105,16 @@ look_up! {
         trigonometric::{Sin, Cos, Asin, Acos, Atan},
         hyperbolic::{Sinh, Cosh, Tanh, Asinh, Acosh, Atanh},
         piecewise::{Abs, Sign},
-        gamma::{Gamma, Lgamma, Polygamma, PolygammaRest, LogRising, ZetaDerivative},
-        incomplete::{Erf, Erfc, LogErfc, GammaP, BetaInc},
-        bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, LogBesselK},
+        gamma::{Gamma, Lgamma, LgammaRest, Polygamma, PolygammaRest, LogRising},
+        zeta::{ZetaDerivative},
+        incomplete::{Erf, Erfc, ScaledErfc, LogErfc, GammaP, BetaInc},
+        bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, ScaledBesselK, LogBesselK},
         markers::{Integral, Frozen, Estimate, Vanishing};
     composites:
         trigonometric::{Tan},
         piecewise::{Min, Max},
-        gamma::{Beta, Lbeta, Factorial, Binomial, Zeta},
+        gamma::{Beta, Lbeta, Factorial, Binomial},
+        zeta::{Zeta},
         incomplete::{NormalCdf},
         markers::{Grouped};
 }

@@ -226,13 +226,16 @@ impl Code {
 
 /// A special function in each language. `special` is `scipy.special` in Python, and `jax.scipy.special` in JAX.
 #[derive(Clone, Copy, Debug)]
+#[allow(dead_code)]
 pub(crate) struct Spellings {
     pub python: Spelling,
     pub jax: Spelling,
+    pub torch: Spelling,
     pub r: Spelling,
     pub c: Spelling,
     pub rust: Spelling,
     pub stan: Spelling,
+    pub julia: Spelling,
 }
 
 impl Spellings {
@@ -242,10 +245,12 @@ impl Spellings {
         Self {
             python: helper,
             jax: helper,
+            torch: helper,
             r: helper,
             c: helper,
             rust: helper,
             stan: helper,
+            julia: helper,
         }
     }
 }

@@ -134,7 +134,7 @@ fn every_derivative_matches_central_differences() {
     assert_eq!(
         unavailable.join(" "),
         "polygamma/0 besseli/0 besselk/0 gamma_p/0 beta_inc/0 beta_inc/1 integral/0 log_besseli/0 \
-         log_besselk/0 scaled_besseli/0 zeta_derivative/0 polygamma_rest/0"
+         log_besselk/0 scaled_besseli/0 zeta_derivative/0 polygamma_rest/0 scaled_besselk/0"
     );
 }
 

@@ -219,8 +219,9 @@ fn range(function: Func, arguments: &[Interval]) -> Interval {
 
         // These never come here: the shared rules write them in others.
         Exp | LogAbs | Power | Abs | Sign | Gamma | LogRising | BesselI | BesselK
-        | ScaledBesselI | Frozen | Estimate | Grouped | Vanishing | Integral | Tan | Beta
-        | Lbeta | Factorial | Binomial | NormalCdf | Zeta | Min | Max | If(_) => Interval::UNKNOWN,
+        | ScaledBesselI | ScaledBesselK | ScaledErfc | LgammaRest | Frozen | Estimate | Grouped
+        | Vanishing | Integral | Tan | Beta | Lbeta | Factorial | Binomial | NormalCdf | Zeta
+        | Min | Max | If(_) => Interval::UNKNOWN,
     }
 }
 

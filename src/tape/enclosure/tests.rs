@@ -67,6 +67,11 @@ fn tapes() -> Vec<(String, Tape)> {
     let argument = Expr::symbol("u");
     let internal = [
         argument.apply(Func::LogErfc),
+        argument.apply(Func::ScaledErfc),
+        argument.apply(Func::LgammaRest),
+        Expr::call(Func::PolygammaRest, [0.into(), argument.clone()]),
+        Expr::call(Func::ScaledBesselI, [1.into(), argument.clone()]),
+        Expr::call(Func::ScaledBesselK, [1.into(), argument.clone()]),
         Expr::call(Func::LogBesselI, [1.into(), argument.clone()]),
         Expr::call(Func::LogRising, [argument.clone(), Expr::fraction(7, 3)]),
     ];

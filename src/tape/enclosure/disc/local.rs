@@ -39,8 +39,9 @@ pub(super) fn apply(function: Func, arguments: &[Disc]) -> Option<Disc> {
         Log | Sqrt | PolygammaRest => None,
         // These never come here: the shared rules write them in others.
         Exp | LogAbs | Power | Abs | Sign | Gamma | LogRising | BesselI | BesselK
-        | ScaledBesselI | Frozen | Estimate | Grouped | Vanishing | Integral | Tan | Beta
-        | Lbeta | Factorial | Binomial | NormalCdf | Zeta | Min | Max | If(_) => None,
+        | ScaledBesselI | ScaledBesselK | ScaledErfc | LgammaRest | Frozen | Estimate | Grouped
+        | Vanishing | Integral | Tan | Beta | Lbeta | Factorial | Binomial | NormalCdf | Zeta
+        | Min | Max | If(_) => None,
     }
 }
 

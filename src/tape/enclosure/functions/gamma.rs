@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::elementary::{LARGE, is_positive, power, rounded, sign, smooth};
+use super::elementary::{LARGE, is_positive, log, power, rounded, sign, smooth};
 use crate::expr::Func;
 use crate::tape::enclosure::traits::Enclosure;
 
@@ -92,7 +92,20 @@ pub(super) fn gamma<E: Enclosure>(x: E) -> E {
 
 /// log Γ(x) by Stirling's formula (DLMF §5.11), for a real part of 1 or more.
 fn stirling<E: Enclosure>(x: E) -> E {
-    (x - E::number(0.5)) * x.ln_abs() - x + rounded((2.0 * PI).ln() / 2.0) + binet(x)
+    stirling_formula(x) + binet(x)
+}
+
+fn stirling_formula<E: Enclosure>(x: E) -> E {
+    (x - E::number(0.5)) * log(x) - x + rounded((2.0 * PI).ln() / 2.0)
+}
+
+/// log Γ(x) less Stirling's formula.
+pub(super) fn lgamma_rest<E: Enclosure>(x: E) -> E {
+    if x.real_part().low() >= LARGE {
+        binet(x)
+    } else {
+        lgamma(x) - stirling_formula(x)
+    }
 }
 
 /// Binet's function, log Γ less Stirling's formula: its first term, and the second as a bound on the rest.

@@ -36,22 +36,26 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
 
         Gamma => gamma::gamma(x),
         Lgamma => gamma::lgamma(x),
+        LgammaRest => gamma::lgamma_rest(x),
         Polygamma => LogGammaDerivative::Polygamma(first).of(x),
         LogRising => gamma::log_rising(first, x),
 
         Erf | Erfc | LogErfc => incomplete::error_function(function, x),
+        ScaledErfc => (incomplete::error_function(LogErfc, x) + x.square()).exp(),
         GammaP => incomplete::gamma_p(first, x),
         BetaInc => incomplete::beta_inc(first, arguments[1], x),
 
         BesselI => bessel::bessel_i(first, x),
         BesselK => bessel::log_bessel_k(first, x).exp(),
+        ScaledBesselI => bessel::bessel_i(first, x) * (-elementary::abs(x)).exp(),
+        ScaledBesselK => (bessel::log_bessel_k(first, x) + x).exp(),
         LogBesselI => bessel::log_bessel_i(first, x),
         LogBesselK => bessel::log_bessel_k(first, x),
 
         PolygammaRest | ZetaDerivative => E::locally(function, arguments),
 
-        // Only exported code has the first. A tape has the definitions of the others, or a choice.
-        ScaledBesselI | Integral | Tan | Beta | Lbeta | Factorial | Binomial | NormalCdf | Zeta
-        | Min | Max | If(_) => E::unknown(),
+        // A tape has the definitions of these, or a choice.
+        Integral | Tan | Beta | Lbeta | Factorial | Binomial | NormalCdf | Zeta | Min | Max
+        | If(_) => E::unknown(),
     }
 }
