@@ -1,0 +1,280 @@
+//! One model with its functions, their points, and the true values there.
+
+use std::sync::OnceLock;
+
+use divgeo::{Budget, Condition, ErrorKind, Expr, Func, Function, Method, Node, Quantity, Tensor};
+
+use crate::density::Density;
+use crate::draw::Draw;
+use crate::exact::{self, Values, log_size, named};
+use crate::observations::Observer;
+use crate::points::{Point, Region, Sampler};
+use crate::subjects::{ALPHA, Subject, basis, variances};
+use crate::zeros::{Singularities, divisors};
+
+/// The work allowed for a metric by quadrature, which only sets the scale of errors.
+const QUADRATURE_EFFORT: f64 = 0.05;
+
+pub enum Truth {
+    /// An entry beyond the range of a double is infinite, or tiny.
+    Entries(Vec<f64>),
+    /// The point is outside the function's conditions.
+    Undefined,
+    /// Raised precision did not find it.
+    Unknown,
+}
+
+/// One function of the model.
+pub struct Trial {
+    pub function: Function,
+    pub points: Vec<Point>,
+    /// Those of the quantity that it is made from.
+    basis: Option<Formulas>,
+    /// Each is found when it is first needed, and serves every language.
+    truths: Vec<OnceLock<Truth>>,
+}
+
+struct Formulas {
+    entries: Tensor<Expr>,
+    /// Without those that only keep a divisor from zero, where the formulas may have a limit.
+    conditions: Vec<Condition>,
+}
+
+impl Formulas {
+    fn of(subject: &Subject, quantity: Quantity) -> Option<Self> {
+        let formulas = subject.model.formulas().alpha(ALPHA);
+        let entries = formulas.get(quantity).ok()?;
+
+        let mut conditions = formulas.table(&[quantity]).ok()?.inequalities().to_vec();
+        conditions.retain(|own| {
+            !(matches!(own.left.node(), Node::Call(Func::Abs, _)) && own.right.is_zero())
+        });
+        Some(Self {
+            entries,
+            conditions,
+        })
+    }
+
+    fn apply_at(&self, at: &Values) -> Option<bool> {
+        let verdicts = self.conditions.iter().map(|own| exact::holds(own, at));
+        let verdicts: Vec<bool> = verdicts.collect::<Option<_>>()?;
+        Some(!verdicts.contains(&false))
+    }
+}
+
+pub struct Case {
+    pub subject: Subject,
+    pub trials: Vec<Trial>,
+    /// The variables, parameters and constants.
+    names: Vec<String>,
+    density: Option<Density>,
+    metric: Option<Formulas>,
+}
+
+impl Case {
+    /// Takes those of `functions` that have formulas, with about `count` points in the twelve decades.
+    pub fn new(subject: Subject, functions: &[Function], count: usize, seed: u64) -> Self {
+        let model = &subject.model;
+        let names = [model.variables(), model.parameters(), model.constants()].concat();
+        let mut case = Self {
+            density: Density::of(model),
+            metric: Formulas::of(&subject, Quantity::Metric),
+            trials: Vec::new(),
+            subject,
+            names,
+        };
+
+        let trial = |function: &Function| case.trial(*function, count, seed);
+        case.trials = functions.iter().filter_map(trial).collect();
+        case
+    }
+
+    fn trial(&self, function: Function, count: usize, seed: u64) -> Option<Trial> {
+        let Subject { name, model, .. } = &self.subject;
+        let draw = |purpose: &str| Draw::new(seed, &format!("{name} {function} {purpose}"));
+        let mut sampler = Sampler::new(model, draw("parameters"));
+        let mut trial = Trial {
+            function,
+            points: Vec::new(),
+            basis: None,
+            truths: Vec::new(),
+        };
+
+        trial.points = if let Some(quantity) = basis(function) {
+            let formulas = Formulas::of(&self.subject, quantity)?;
+            let gap = |own: &Condition| &own.left - &own.right;
+            let boundaries = formulas.conditions.iter().map(gap).collect();
+            let divisors = divisors(formulas.entries.entries());
+            trial.basis = Some(formulas);
+
+            let singularities = Singularities {
+                divisors,
+                boundaries,
+                entries: &|values| self.true_entries(&trial, values),
+            };
+            sampler.points(count, &singularities)
+        } else {
+            let density = self.density.as_ref()?;
+            let mut observer = Observer::new(density, &self.names, draw("variables"));
+            // A density has no pole inside its ranges.
+            let singularities = Singularities {
+                divisors: divisors([&density.formula]),
+                boundaries: Vec::new(),
+                entries: &|_| Some(Vec::new()),
+            };
+            let parameters = sampler.points(count / 2, &singularities);
+            parameters
+                .iter()
+                .flat_map(|own| observer.points(own))
+                .collect()
+        };
+
+        trial.truths.resize_with(trial.points.len(), OnceLock::new);
+        Some(trial)
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.subject.model.parameters().len()
+    }
+
+    pub fn entries(&self, function: Function) -> usize {
+        self.dimension().pow(variances(function).len() as u32)
+    }
+
+    /// The last of the names, as many as there are `values`.
+    pub fn named(&self, values: &[f64]) -> Vec<(&str, f64)> {
+        named(&self.names[self.names.len() - values.len()..], values)
+    }
+
+    /// `values` without those of the variables.
+    pub fn parameters<'a>(&self, values: &'a [f64]) -> &'a [f64] {
+        &values[values.len() - self.subject.model.ranges().len()..]
+    }
+
+    pub fn truth<'a>(&self, trial: &'a Trial, index: usize) -> &'a Truth {
+        trial.truths[index].get_or_init(|| {
+            let values = &trial.points[index].values;
+            if values.iter().any(|value| value.is_nan()) {
+                return Truth::Undefined;
+            }
+
+            match self.true_entries(trial, values) {
+                Some(entries) if entries.iter().any(|own| own.is_nan()) => Truth::Undefined,
+                Some(entries) => Truth::Entries(entries),
+                None => Truth::Unknown,
+            }
+        })
+    }
+
+    /// Whether the function is finite at this point of `trial`, which is not at an end of the support.
+    pub fn is_interior(&self, trial: &Trial, index: usize) -> bool {
+        let at = self.named(&trial.points[index].values);
+        let is_at_end = |density: &Density| trial.basis.is_none() && density.has_end_at(&at);
+        let Truth::Entries(entries) = self.truth(trial, index) else {
+            return false;
+        };
+        entries.iter().all(|own| own.is_finite()) && !self.density.as_ref().is_some_and(is_at_end)
+    }
+
+    /// Some are NaN outside the conditions.
+    fn true_entries(&self, trial: &Trial, values: &[f64]) -> Option<Vec<f64>> {
+        let model = &self.subject.model;
+        let at = self.named(values);
+        let Ok(request) = model.at(self.parameters(values)) else {
+            return Some(vec![f64::NAN]);
+        };
+        let parameters = model.parameters();
+
+        let Some(basis) = &trial.basis else {
+            let density = self.density.as_ref()?;
+            return match trial.function {
+                Function::LogDensity => Some(vec![density.log_density(&at)?]),
+                _ => parameters
+                    .iter()
+                    .map(|own| density.score(own, &at))
+                    .collect(),
+            };
+        };
+        if !basis.apply_at(&at)? {
+            return Some(vec![f64::NAN]);
+        }
+
+        let entries = basis.entries.entries();
+        let gradient = |entry: &Expr| -> Vec<Expr> {
+            let slope = |name: &String| entry.derivative(name).unwrap();
+            parameters.iter().map(slope).collect()
+        };
+        let formulas = match trial.function {
+            Function::Quantity(quantity) => {
+                let request = request.alpha(ALPHA).unwrap().method(Method::Symbolic);
+                match request.get(quantity) {
+                    Ok(tensor) => return Some(tensor.entries().to_vec()),
+                    // Some entry is beyond the range of a double, and the others can still be judged.
+                    Err(error) if error.kind() == ErrorKind::Limit => entries.to_vec(),
+                    Err(error) if error.kind() == ErrorKind::DoesNotExist => {
+                        return Some(vec![f64::NAN]);
+                    }
+                    Err(_) => return None,
+                }
+            }
+            Function::MetricDerivatives => entries.iter().flat_map(gradient).collect(),
+            Function::LogJeffreys => vec![log_size(&entries[0])],
+            _ => gradient(&log_size(&entries[0])),
+        };
+        each_once(&formulas, |formula| exact::value(formula, &at))
+    }
+
+    /// The size in an orthonormal frame of each entry of `function`, or 1 for a logarithm.
+    pub fn scales(&self, function: Function, point: &Point) -> Vec<f64> {
+        if function == Quantity::Volume.into() {
+            return vec![0.0];
+        }
+
+        let mut log_sizes = vec![0.0];
+        if !variances(function).is_empty() {
+            let log_units = self.log_units(point);
+            for variance in variances(function) {
+                let extended = |size: f64| log_units.iter().map(move |unit| size + variance * unit);
+                log_sizes = log_sizes.into_iter().flat_map(extended).collect();
+            }
+        }
+        log_sizes.into_iter().map(f64::exp).collect()
+    }
+
+    /// log √g_ii. Where no metric is found, a parameter's unit is the greater of itself and 1.
+    fn log_units(&self, point: &Point) -> Vec<f64> {
+        let values = self.parameters(&point.values);
+        let at = self.named(values);
+        let axes = 0..self.dimension();
+
+        let found: Option<Vec<f64>> = match &self.metric {
+            Some(metric) if metric.apply_at(&at) == Some(true) => {
+                let log_entry =
+                    |axis: usize| metric.entries[[axis, axis]].abs().log().eval(&at).ok();
+                axes.clone().map(log_entry).collect()
+            }
+            None if point.region != Region::Far => {
+                let budget = Budget::new().effort(QUADRATURE_EFFORT);
+                let metric = budget.run(|| self.subject.model.at(values)?.metric()).ok();
+                metric.map(|metric| metric.diagonal().iter().map(|own| own.ln()).collect())
+            }
+            _ => None,
+        };
+        match found {
+            Some(log_diagonal) => log_diagonal.iter().map(|own| own / 2.0).collect(),
+            None => axes.map(|axis| -values[axis].abs().max(1.0).ln()).collect(),
+        }
+    }
+}
+
+/// The value of each formula. Symmetry makes many of them the same.
+fn each_once(formulas: &[Expr], value: impl Fn(&Expr) -> Option<f64>) -> Option<Vec<f64>> {
+    let mut values: Vec<f64> = Vec::new();
+    for (index, formula) in formulas.iter().enumerate() {
+        match formulas[..index].iter().position(|own| own == formula) {
+            Some(earlier) => values.push(values[earlier]),
+            None => values.push(value(formula)?),
+        }
+    }
+    Some(values)
+}

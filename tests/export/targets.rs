@@ -1,0 +1,131 @@
+//! The languages, and the tools that run them.
+//!
+//! Rust always runs. The others run where they are installed, or must if `DIVGEO_REQUIRE_TOOLS` lists their tool.
+
+use std::path::Path;
+use std::process::Command;
+
+use clap::ValueEnum;
+use divgeo::Language;
+
+use crate::programs::Call::{self, Arrays, Gradient, Jit, Singly};
+
+/// PyTorch often has an interpreter of its own.
+const TORCH_PYTHON: &str = "${DIVGEO_TORCH_PYTHON:-python3}";
+
+#[derive(Clone)]
+pub struct Target {
+    /// As it is given to `--to`.
+    pub name: &'static str,
+    pub extension: &'static str,
+    /// Its name in `DIVGEO_REQUIRE_TOOLS`.
+    tool: &'static str,
+    /// A shell command that succeeds if it is installed.
+    probe: String,
+    pub calls: &'static [Call],
+    /// The number of models that it takes by default, which is less where compiling is slow.
+    pub share: usize,
+}
+
+impl Target {
+    pub fn all() -> Vec<Self> {
+        let target = |name, extension, tool, probe: &str, calls, share| Self {
+            name,
+            extension,
+            tool,
+            probe: probe.into(),
+            calls,
+            share,
+        };
+        let has = |python: &str, module: &str| {
+            format!("{python} -c 'import importlib.util as u; assert u.find_spec(\"{module}\")'")
+        };
+
+        let mut all = vec![
+            target(
+                "jax",
+                "py",
+                "python3",
+                &has("python3", "jax"),
+                &[Arrays, Jit, Gradient][..],
+                2,
+            ),
+            target("julia", "jl", "julia", "julia --version", &[Singly], 6),
+            target(
+                "torch",
+                "py",
+                "torch",
+                &has(TORCH_PYTHON, "torch"),
+                &[Arrays, Gradient],
+                6,
+            ),
+            target("stan", "stan", "stanc", "stanc --version", &[Singly], 8),
+            target(
+                "r",
+                "R",
+                "Rscript",
+                "Rscript --version",
+                &[Arrays, Singly],
+                6,
+            ),
+            target(
+                "python",
+                "py",
+                "python3",
+                &has("python3", "scipy"),
+                &[Arrays, Singly],
+                16,
+            ),
+            target("rust", "rs", "rustc", "rustc --version", &[Singly], 12),
+            target("c", "c", "cc", "cc --version", &[Singly], 24),
+        ];
+        all.retain(|own| Language::from_str(own.name, true).is_ok());
+        all
+    }
+
+    pub fn named(name: &str) -> Self {
+        Self::all()
+            .into_iter()
+            .find(|own| own.name == name)
+            .unwrap()
+    }
+
+    pub fn language(&self) -> Language {
+        Language::from_str(self.name, true).unwrap()
+    }
+
+    /// The interpreter of one of the Python targets, as a shell word.
+    pub fn python(&self) -> &'static str {
+        if self.name == "torch" {
+            TORCH_PYTHON
+        } else {
+            "python3"
+        }
+    }
+
+    pub fn is_installed(&self) -> bool {
+        let is_there = shell(Path::new("."), &self.probe).is_ok();
+        let required = std::env::var("DIVGEO_REQUIRE_TOOLS").unwrap_or_default();
+        let is_required = required.split(',').any(|tool| tool == self.tool);
+        assert!(is_there || !is_required, "`{}` fails", self.probe);
+        is_there
+    }
+}
+
+/// What `script` prints when it is run in `folder`, or all that it said if it fails.
+pub fn shell(folder: &Path, script: &str) -> Result<String, String> {
+    let mut command = Command::new("sh");
+    let done = command
+        .args(["-c", script])
+        .current_dir(folder)
+        .output()
+        .unwrap();
+
+    let printed = String::from_utf8_lossy(&done.stdout);
+    if done.status.success() {
+        Ok(printed.into())
+    } else {
+        let said = String::from_utf8_lossy(&done.stderr);
+        Err(format!("{said}{printed}`{script}`: {}", done.status))
+    }
+}
