@@ -9,6 +9,8 @@ pub(crate) mod code;
 mod derive;
 #[allow(dead_code)]
 mod edge;
+#[allow(dead_code)]
+mod extended;
 mod file;
 pub(crate) mod functions;
 #[allow(dead_code)]

@@ -177,6 +177,8 @@ def wide_add(x: Wide, y: Wide) -> Wide:
         x = y
         y = smaller
 
+    if x.error == inf and x.a != 0.0 and (y.error < inf or y.a == x.a):
+        return x
     if y.exponent < x.exponent - 10.0:
         y = wide_about_zero(2.0 * (abs(y.a) + y.error) * WIDE_ULP / (WIDE_BASE * WIDE_BASE), x.exponent)
     while y.exponent < x.exponent:
@@ -351,23 +353,24 @@ def wide_choose(x: Wide, negative: Wide, zero: Wide, positive: Wide) -> Wide:
 
 
 def wide_infinity(side: float) -> Wide:
-    """Infinity of this sign. It can be chosen and negated, and is unknown to all other arithmetic."""
-    return Wide(side, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, inf, 100.0)
+    """Infinity of this sign. It can be chosen, negated and added to, and is unknown to all other arithmetic."""
+    return Wide(side, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, inf, 2e15)
 
 
-def wide_is_within(x: Wide, scale: Wide, tolerance: float) -> bool:
-    """Whether the error of x as a double is within the tolerance, relative to x or to the scale."""
+def wide_result(x: Wide, scale: Wide, tolerance: float) -> float:
+    """x as a double, or NaN unless its error is within the tolerance, relative to x or to the scale."""
+    value = wide_value(x)
     if x.error == inf:
-        return x.a != 0.0
-    if x.a == 0.0 and x.error == 0.0:
-        return True
-    if not abs(wide_value(x)) < inf:
-        return False
+        return nan if x.a == 0.0 else value
+    if wide_sign_of(x) == 0.0:
+        return 0.0
 
     # Sizes are compared by their binary logarithms. A double that underflows is off by up to 2^-1074.
-    error = -1074.0
-    if x.error > 0.0:
-        error = max(error, log2(x.error) + 25.0 * x.exponent)
+    error = max(log2(x.error) + 25.0 * x.exponent, -1074.0) + 1.0
     size = log2(max(abs(wide_mantissa(x)) - 2.0 * x.error, 0.0)) + 25.0 * x.exponent
     unit = log2(max(abs(wide_mantissa(scale)) - 2.0 * scale.error, 0.0)) + 25.0 * scale.exponent
-    return error + 1.0 <= max(size, unit) + log2(tolerance)
+    if error > max(size, unit) + log2(tolerance):
+        return nan
+    if x.a == 0.0:
+        return 0.0
+    return value if abs(value) < inf else nan

@@ -28,20 +28,23 @@ from extended import (
 )
 from primitives import abs, floor, log, log1p, pi, steps
 
-WIDE_PI = Wide(
-    3.0,
-    4751061.0,
-    2233996.0,
-    4626585.0,
-    -6774048.0,
-    7212649.0,
-    -14089650.0,
-    1119440.0,
-    -13512696.0,
-    6157618.0,
-    1e-68,
-    0.0,
-)
+
+def wide_pi() -> Wide:
+    """The number pi."""
+    return Wide(
+        3.0,
+        4751061.0,
+        2233996.0,
+        4626585.0,
+        -6774048.0,
+        7212649.0,
+        -14089650.0,
+        1119440.0,
+        -13512696.0,
+        6157618.0,
+        1e-68,
+        0.0,
+    )
 
 
 def wide_size(x: Wide) -> float:
@@ -176,7 +179,7 @@ def wide_sin(x: Wide) -> Wide:
     """sin(x), by Taylor's series within half a turn of 0."""
     for _reduction in steps(1.0, 4.0):
         turns = wide(floor(wide_value(x) / (2.0 * pi) + 0.5))
-        x = wide_sub(x, wide_mul(turns, wide_times(WIDE_PI, 2.0)))
+        x = wide_sub(x, wide_mul(turns, wide_times(wide_pi(), 2.0)))
 
     factor = wide_neg(wide_mul(x, x))
     term = x

@@ -21,23 +21,9 @@ from extended import (
     wide_whole_power,
     wide_widen,
 )
-from extended_elementary import WIDE_PI, wide_exp, wide_log, wide_size
+from extended_elementary import wide_exp, wide_log, wide_pi, wide_size
 from primitives import abs, floor, inf, steps
 
-WIDE_EULER_GAMMA = Wide(
-    1.0,
-    -14186288.0,
-    -7473469.0,
-    4007566.0,
-    -1837040.0,
-    2775403.0,
-    -5737549.0,
-    1932078.0,
-    12589324.0,
-    507497.0,
-    1e-68,
-    0.0,
-)
 # From here on, the Bernoulli numbers below are enough for all the digits.
 WIDE_LARGE = 60.0
 # The numerators of B_2, B_4, ..., B_60.
@@ -74,6 +60,24 @@ WIDE_BERNOULLI = (
     -1.2152331404837555e42,
 )
 WIDE_PRIMES = (2.0, 3.0, 5.0, 7.0, 11.0, 13.0, 17.0, 19.0, 23.0, 29.0, 31.0, 37.0, 41.0, 43.0, 47.0, 53.0, 59.0, 61.0)
+
+
+def wide_euler_gamma() -> Wide:
+    """The Euler-Mascheroni constant."""
+    return Wide(
+        1.0,
+        -14186288.0,
+        -7473469.0,
+        4007566.0,
+        -1837040.0,
+        2775403.0,
+        -5737549.0,
+        1932078.0,
+        12589324.0,
+        507497.0,
+        1e-68,
+        0.0,
+    )
 
 
 def wide_bernoulli(index: float, numerator: float) -> Wide:
@@ -122,7 +126,7 @@ def wide_unreflected_lgamma(x: Wide) -> Wide:
         x = wide_add(x, WIDE_ONE)
 
     series = wide_add(wide_sub(wide_log(x), WIDE_ONE), wide_stirling(-1.0, wide_div(WIDE_ONE, x)))
-    factor = wide_div(wide_times(WIDE_PI, 2.0), wide_mul(x, wide_mul(product, product)))
+    factor = wide_div(wide_times(wide_pi(), 2.0), wide_mul(x, wide_mul(product, product)))
     return wide_add(wide_mul(x, series), wide_over(wide_log(factor), 2.0))
 
 

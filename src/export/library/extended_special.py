@@ -22,7 +22,7 @@ from extended import (
     wide_whole_power,
     wide_widen,
 )
-from extended_elementary import WIDE_PI, wide_exp, wide_log, wide_pow, wide_size
+from extended_elementary import wide_exp, wide_log, wide_pi, wide_pow, wide_size
 from extended_gamma import wide_gamma, wide_lgamma
 from primitives import abs, asinh, floor, max, min, pi, sqrt, steps
 
@@ -57,7 +57,7 @@ def wide_small_erf(x: Wide) -> Wide:
     """erf(x), by DLMF 7.6.2."""
     square = wide_mul(x, x)
     series = wide_series(square, WIDE_ZERO, wide(1.5), WIDE_ONE, 0.0)
-    return wide_div(wide_mul(wide_times(x, 2.0), series), wide_mul(wide_sqrt(WIDE_PI), wide_exp(square)))
+    return wide_div(wide_mul(wide_times(x, 2.0), series), wide_mul(wide_sqrt(wide_pi()), wide_exp(square)))
 
 
 def wide_large_scaled_erfc(x: Wide) -> Wide:
@@ -80,7 +80,7 @@ def wide_large_scaled_erfc(x: Wide) -> Wide:
 
     fraction = wide_div(above, below)
     fraction = wide_widen(fraction, wide_sub(fraction, wide_div(last_above, last_below)))
-    return wide_div(fraction, wide_sqrt(WIDE_PI))
+    return wide_div(fraction, wide_sqrt(wide_pi()))
 
 
 def wide_erfc(x: Wide) -> Wide:
@@ -191,7 +191,7 @@ def wide_large_scaled_besseli(order: Wide, x: Wide) -> Wide:
             break
 
     total = wide_widen(wide_widen(total, remainder), wide(1e-80))
-    return wide_div(total, wide_sqrt(wide_mul(wide_times(WIDE_PI, 2.0), x)))
+    return wide_div(total, wide_sqrt(wide_mul(wide_times(wide_pi(), 2.0), x)))
 
 
 def wide_scaled_besseli(order: Wide, x: Wide) -> Wide:

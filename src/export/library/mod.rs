@@ -12,4 +12,9 @@ pub(super) const PRIMITIVES: &str = include_str!("primitives.py");
 pub(super) const ELEMENTWISE: &[&str] = &[];
 
 /// Code that runs on one point at a time, in every language.
-pub(super) const SCALAR: &[&str] = &[];
+pub(super) const SCALAR: &[&str] = &[
+    include_str!("extended.py"),
+    include_str!("extended_elementary.py"),
+    include_str!("extended_gamma.py"),
+    include_str!("extended_special.py"),
+];
