@@ -1,21 +1,23 @@
-//! One exported file: the functions that were asked for, under a header that says what was shown of them.
+//! One exported file: the functions that were asked for, under a header that says what they promise.
 
-use super::accuracy::{self, Measured};
+use indexmap::IndexMap;
+
 use super::code::{self, Language};
-use super::derive::{self, unexportable};
+use super::derive::{self, Formulas, unexportable};
 use super::functions::Function;
-use super::routine::{Arithmetic, Form, Routine, Rows};
-use super::stable::stable;
+use super::plan;
+use super::routine::Routine;
 use crate::data::Design;
 use crate::definition::{Domain, ModelFile};
 use crate::engine::{Engine, Engines, Evidence};
 use crate::error::{Error, Result};
-use crate::expr::functions::Code;
-use crate::expr::{Condition, Expr, Name, Node};
-use crate::geometry::Tensor;
+use crate::expr::{Condition, Expr, Func};
 
-/// The algebra's work on the signs that respelling needs, over the whole file.
-const RESPELLING_WORK: i64 = 1_000_000;
+/// One function of the file.
+struct Exported {
+    function: Function,
+    formulas: Formulas,
+}
 
 /// The source code of `functions` of the model that `engines` and `file` describe. `alpha` is a number or a name.
 pub(crate) fn export(
@@ -30,166 +32,22 @@ pub(crate) fn export(
         return Err(Error::input("no function was asked for"));
     }
 
-    let export = Export::derive(engines, alpha, design, functions)?;
-    let header = export.header(file)?;
-    let routines: Vec<Routine> = export
-        .functions
-        .iter()
-        .map(|own| export.routine(own))
-        .collect();
+    let mut exported: Vec<Exported> = Vec::new();
+    let mut routines: Vec<Routine> = Vec::new();
+    for &function in functions {
+        if exported.iter().any(|done| done.function == function) {
+            continue;
+        }
+        let engine = engine_for(engines, function)?;
+        let formulas = derive::formulas(engine, function, alpha, design)?;
+
+        let routine = plan::routine(&engine.definition, function, alpha, &formulas);
+        routines.push(routine.map_err(|error| unexportable(function, error))?);
+        exported.push(Exported { function, formulas });
+    }
+
+    let header = header(file, engines.domain(), alpha, &exported);
     Ok(code::source(language, &header, &routines))
-}
-
-/// The formulas of one function, as they will be written.
-struct Exported {
-    function: Function,
-    entries: Tensor<Expr>,
-    rows: Option<Rows>,
-}
-
-/// The contents of a file, in no language yet.
-struct Export<'a> {
-    engines: &'a Engines,
-    alpha: &'a Expr,
-    functions: Vec<Exported>,
-    /// The model's domain, with all that the formulas require.
-    domain: Domain,
-    /// The weakest evidence for any of them.
-    evidence: Evidence,
-}
-
-impl<'a> Export<'a> {
-    fn derive(
-        engines: &'a Engines,
-        alpha: &'a Expr,
-        design: Option<&Design>,
-        wanted: &[Function],
-    ) -> Result<Self> {
-        let algebra = engines.domain().algebra_of_point(RESPELLING_WORK);
-        let mut functions: Vec<Exported> = Vec::new();
-        let mut conditions: Vec<Condition> = Vec::new();
-        let mut evidence = Evidence::Compared;
-
-        for &function in wanted {
-            if functions.iter().any(|done| done.function == function) {
-                continue;
-            }
-            let mut found =
-                derive::formulas(engine_for(engines, function)?, function, alpha, design)?;
-
-            evidence = evidence.min(found.evidence);
-            found.conditions.retain(|own| !conditions.contains(own));
-            conditions.append(&mut found.conditions);
-
-            let entries = found.entries.map(|entry| stable(&algebra, entry));
-            require_spellings(&entries).map_err(|error| unexportable(function, error))?;
-            functions.push(Exported {
-                function,
-                entries,
-                rows: found.rows,
-            });
-        }
-
-        Ok(Self {
-            engines,
-            alpha,
-            functions,
-            domain: engines.domain().narrowed(conditions),
-            evidence,
-        })
-    }
-
-    fn routine(&self, exported: &Exported) -> Routine {
-        let function = exported.function;
-        let mut arguments: Vec<Name> = Vec::new();
-        if let Some(distribution) = self.engines.engine().definition.distribution()
-            && function.takes_variables()
-        {
-            arguments.extend(distribution.names());
-        }
-        arguments.extend(self.domain.names());
-        if function.depends_on_alpha() {
-            arguments.extend(self.alpha.symbols());
-        }
-
-        Routine {
-            name: function.to_string(),
-            arguments,
-            summary: function.summary(exported.rows.as_ref()),
-            rows: exported.rows.clone(),
-            conditions: Vec::new(),
-            support: Vec::new(),
-            forms: vec![Form {
-                label: "direct",
-                purpose: String::new(),
-                entries: exported.entries.clone(),
-                arithmetic: Arithmetic::Double { checks: Vec::new() },
-            }],
-        }
-    }
-
-    /// The lines of the comment that opens the file.
-    fn header(&self, file: &ModelFile) -> Result<Vec<String>> {
-        let version = env!("CARGO_PKG_VERSION");
-        let standing = match self.evidence {
-            Evidence::Consistent => format!("Some formulas were {}.", self.evidence.meaning()),
-            _ => "Each formula was verified numerically.".into(),
-        };
-        let mut lines = vec![
-            format!("Written by divgeo {version}. {standing}"),
-            String::new(),
-        ];
-        lines.extend(file.name.iter().chain(&file.description).cloned());
-
-        let parameters = self.domain.parameters().join(", ");
-        lines.push(format!(
-            "Indices run over {parameters}; an upper index, or a derivative's, is last."
-        ));
-        if self.has(Function::depends_on_alpha) {
-            lines.push(format!("The connection has alpha = {}.", self.alpha));
-        }
-        let conditions: Vec<String> = self
-            .domain
-            .inequalities
-            .iter()
-            .map(Condition::to_string)
-            .collect();
-        if !conditions.is_empty() {
-            lines.push(format!("Conditions: {}.", conditions.join(", ")));
-        }
-
-        lines.push("This code runs in plain double precision, and checks nothing.".into());
-        lines.extend(accuracy::notes(
-            self.engines.engine(),
-            &self.domain,
-            &self.measured(),
-        )?);
-        if self.has(Function::takes_variables) {
-            lines.push(
-                "The log density and the score hold inside the support only, and were not measured.".into(),
-            );
-        }
-        Ok(lines)
-    }
-
-    fn has(&self, test: fn(Function) -> bool) -> bool {
-        self.functions.iter().any(|own| test(own.function))
-    }
-
-    /// The functions of the parameters alone. An α that is a name is given the value 1/2, at which neither connection
-    /// drops out.
-    fn measured(&self) -> Vec<Measured> {
-        let value_of = |name: &str| self.alpha.mentions(name).then(|| Expr::fraction(1, 2));
-        let at_one_alpha = |own: &Exported| Measured {
-            function: own.function,
-            entries: own.entries.map(|entry| entry.substitute(value_of)),
-        };
-        let functions = self.functions.iter();
-        functions
-            .filter(|own| !own.function.takes_variables())
-            .map(at_one_alpha)
-            .collect()
-    }
 }
 
 fn engine_for(engines: &Engines, function: Function) -> Result<&Engine> {
@@ -201,17 +59,78 @@ fn engine_for(engines: &Engines, function: Function) -> Result<&Engine> {
     }
 }
 
-/// Refuses formulas that call a function which cannot be written in code.
-fn require_spellings(entries: &Tensor<Expr>) -> Result<()> {
-    for part in entries.entries().iter().flat_map(Expr::subexpressions) {
-        if let Node::Call(function, _) = part.node()
-            && matches!(function.record().code, Code::Unavailable)
-        {
-            return Err(Error::not_computed(format!(
-                "its formula has `{}`, for which there is no code",
-                function.name()
-            )));
+/// The lines of the comment that opens the file.
+fn header(file: &ModelFile, domain: &Domain, alpha: &Expr, exported: &[Exported]) -> Vec<String> {
+    let version = env!("CARGO_PKG_VERSION");
+    let standing = match exported.iter().map(|own| own.formulas.evidence).min() {
+        Some(weakest @ Evidence::Consistent) => {
+            format!("Some formulas were {}.", weakest.meaning())
+        }
+        _ => "Each formula was verified numerically.".into(),
+    };
+    let mut lines = vec![
+        format!("Written by divgeo {version}. {standing}"),
+        String::new(),
+    ];
+    lines.extend(file.name.iter().chain(&file.description).cloned());
+
+    let parameters = domain.parameters().join(", ");
+    lines.push(format!(
+        "Indices run over {parameters}; an upper index, or a derivative's, is last."
+    ));
+    if exported.iter().any(|own| own.function.depends_on_alpha()) {
+        lines.push(format!("The connection has alpha = {alpha}."));
+    }
+    lines.extend(conditions(domain, exported));
+
+    lines.push(String::new());
+    lines.push(
+        "Each result is within 1e-9 of the truth, or it is NaN. The error is relative to the value, or to its size in \
+         an orthonormal frame, or to 1 for a logarithm. Outside the conditions the result is NaN."
+            .into(),
+    );
+    if exported
+        .iter()
+        .any(|own| own.function == Function::LogDensity)
+    {
+        lines.push("Outside the support the log density is minus infinity.".into());
+    }
+    lines
+}
+
+/// The model's conditions, and then each further set of them with the functions that need it.
+fn conditions(domain: &Domain, exported: &[Exported]) -> Vec<String> {
+    let listed = |conditions: &[&Condition]| {
+        let texts: Vec<String> = conditions.iter().map(ToString::to_string).collect();
+        texts.join(", ")
+    };
+    // One on the rows of a design has no spelling that a user would know.
+    let is_further = |condition: &&Condition| {
+        let is_on_rows = condition.excess().calls(|own| own == Func::Integral);
+        !is_on_rows && !domain.inequalities.contains(condition)
+    };
+
+    let mut lines = Vec::new();
+    if !domain.inequalities.is_empty() {
+        let all: Vec<&Condition> = domain.inequalities.iter().collect();
+        lines.push(format!("Conditions: {}.", listed(&all)));
+    }
+
+    let mut users: IndexMap<String, Vec<String>> = IndexMap::new();
+    for Exported { function, formulas } in exported {
+        let further: Vec<&Condition> = formulas.conditions.iter().filter(is_further).collect();
+        if !further.is_empty() {
+            users
+                .entry(listed(&further))
+                .or_default()
+                .push(function.to_string());
         }
     }
-    Ok(())
+    for (further, functions) in users {
+        lines.push(format!(
+            "Conditions of {}: {further}.",
+            functions.join(", ")
+        ));
+    }
+    lines
 }

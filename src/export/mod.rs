@@ -4,7 +4,7 @@
 //! those that are new with numbers. [`stable`] respells them to keep their digits in plain double precision, and
 //! [`accuracy`] measures where they do. [`file`](mod@file) gathers them under a header, and [`code`] writes the text.
 
-mod accuracy;
+mod bounds;
 pub(crate) mod code;
 mod derive;
 #[allow(dead_code)]
@@ -15,6 +15,7 @@ mod file;
 pub(crate) mod functions;
 #[allow(dead_code)]
 mod library;
+mod plan;
 #[allow(dead_code)]
 mod routine;
 #[allow(dead_code)]

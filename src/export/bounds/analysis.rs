@@ -1,0 +1,409 @@
+//! The walk over a formula: its numbers, arguments, choices and sums over rows.
+
+use rustc_hash::FxHashMap;
+
+use super::bounded::{
+    Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, ROUNDOFF, SAFE_DECADES, grouped,
+};
+use super::checks::Checks;
+use super::{Argument, ArgumentKind, Arguments};
+use crate::budget::Meter;
+use crate::expr::{Comparison, Condition, Constant, Expr, Func, Node};
+use crate::real::{Ball, Rational, Real};
+use crate::tape::batch::KnownSign;
+
+/// log₁₀ of the largest double, rounded up.
+const LARGEST_DOUBLE: f64 = 309.0;
+/// What is computed may reach this many times as far from 1 as the arguments, in powers of ten, up to a limit.
+const COMPUTED_REACH: f64 = 3.0;
+const MAX_COMPUTED_REACH: f64 = 140.0;
+/// An error from underflow must stay below 10 to this power, or results of a reasonable size would be refused.
+const MAX_UNDERFLOW: f64 = -100.0;
+/// The analysis is of first order, so a divisor or a function's argument must have a relative error below this.
+const FIRST_ORDER: f64 = 1e-4;
+/// And it may lose at most this many digits.
+pub(super) const MAX_LOST_DIGITS: f64 = 9.0;
+/// A sum over rows is compensated or pairwise, and so costs no more roundings than this.
+const ROW_SUM_ROUNDINGS: f64 = 32.0;
+/// log₁₀ of more rows than memory holds.
+const MOST_ROWS: f64 = 12.0;
+/// The algebra's work on one sign, and the size of the largest tree that it is asked about.
+const SIGN_WORK: i64 = 5_000;
+const MAX_SIGNED_SIZE: usize = 60;
+
+/// Why a formula has no bound.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Unbounded {
+    /// Something may overflow, unless the arguments are kept nearer to 1.
+    AtThisReach,
+    AtAnyReach,
+}
+
+pub(super) type Outcome<T> = Result<T, Unbounded>;
+
+/// What a divisor or a function's argument must be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    NonZero,
+    Positive,
+}
+
+/// The whole formula, or one branch of a choice. What is found in a branch relies on that branch's checks.
+#[derive(Default)]
+struct Scope {
+    known: FxHashMap<Expr, Bounded>,
+    checks: Checks,
+}
+
+pub(super) struct Analysis<'a> {
+    arguments: &'a Arguments<'a>,
+    /// The arguments are kept within this many powers of ten of 1.
+    reach: f64,
+    work: &'a Meter,
+    /// The outermost comes first.
+    scopes: Vec<Scope>,
+    /// Parts that are known to lie between −1 and 1.
+    pub small: Vec<Expr>,
+}
+
+impl<'a> Analysis<'a> {
+    pub(super) fn new(arguments: &'a Arguments<'a>, reach: f64, work: &'a Meter) -> Self {
+        Self {
+            arguments,
+            reach,
+            work,
+            scopes: vec![Scope::default()],
+            small: Vec::new(),
+        }
+    }
+
+    /// The checks of the innermost scope.
+    pub(super) fn checks(&mut self) -> &mut Checks {
+        let innermost = self.scopes.len() - 1;
+        &mut self.scopes[innermost].checks
+    }
+
+    /// All the checks. One that is on a column must hold in every row.
+    pub(super) fn into_conditions(mut self) -> Vec<Condition> {
+        let conditions = self.scopes.swap_remove(0).checks.conditions();
+        let in_every_row = |check: Condition| {
+            if self.has_bare_column(&check.left) || self.has_bare_column(&check.right) {
+                check.if_else(0, 1).apply(Func::Integral).at_most(0)
+            } else {
+                check
+            }
+        };
+        conditions.into_iter().map(in_every_row).collect()
+    }
+
+    /// Whether `expr` uses a column outside any sum over the rows.
+    fn has_bare_column(&self, expr: &Expr) -> bool {
+        let is_column = |argument: &Argument| argument.kind == ArgumentKind::Column;
+        self.arguments.each.iter().any(is_column)
+            && expr.fold(|part, inside: Vec<bool>| match part.node() {
+                Node::Call(Func::Integral, _) => false,
+                Node::Symbol(_) => self.argument(part).is_some_and(is_column),
+                _ => inside.contains(&true),
+            })
+    }
+
+    /// How many powers of ten from 1 a computed value is allowed.
+    pub(super) fn computed_reach(&self) -> f64 {
+        (COMPUTED_REACH * self.reach).min(MAX_COMPUTED_REACH)
+    }
+
+    /// How many powers of ten from 1 `bounded` is allowed, as an argument or as a computed value.
+    pub(super) fn reach_of(&self, bounded: &Bounded) -> f64 {
+        match self.argument(&bounded.value) {
+            Some(_) => self.reach,
+            None => self.computed_reach(),
+        }
+    }
+
+    pub(super) fn bound(&mut self, expr: &Expr) -> Outcome<Bounded> {
+        let mut scopes = self.scopes.iter().rev();
+        if let Some(known) = scopes.find_map(|scope| scope.known.get(expr)) {
+            return Ok(known.clone());
+        }
+        self.work.charge(1 + expr.children().len() as u64);
+        if self.work.is_spent() {
+            return Err(Unbounded::AtAnyReach);
+        }
+
+        let mut bounded = self.bound_afresh(expr)?.tidied();
+        if self.small.contains(expr) {
+            bounded.most = bounded.most.min(0.0);
+        }
+        let may_overflow = bounded.most > SAFE_DECADES && self.argument(&bounded.value).is_none();
+        if may_overflow || bounded.underflow > MAX_UNDERFLOW {
+            return Err(Unbounded::AtThisReach);
+        }
+
+        let innermost = self.scopes.len() - 1;
+        let known = &mut self.scopes[innermost].known;
+        known.insert(expr.clone(), bounded.clone());
+        Ok(bounded)
+    }
+
+    fn bound_afresh(&mut self, expr: &Expr) -> Outcome<Bounded> {
+        match expr.node() {
+            _ if is_no_number(expr) => Ok(Bounded {
+                magnitude: Magnitude::Near(0.into()),
+                least: 0.0,
+                ..Bounded::exact(expr.clone(), KnownSign::Unknown, 0.0)
+            }),
+            Node::Number(number) => of_number(expr, number.rational()),
+            Node::Constant(constant) => Ok(of_double(expr, constant.value::<Ball>().mid(), 1.0)),
+            Node::Symbol(_) => self.of_argument(expr),
+            Node::Sum(terms) => self.sum(terms),
+            Node::Product(factors) => self.product(factors),
+            Node::Power([base, exponent]) => self.power(base, exponent),
+            Node::Call(Func::Grouped, inner) => {
+                let inner = self.bound(&inner[0])?;
+                Ok(Bounded {
+                    value: grouped(&inner.value),
+                    ..inner
+                })
+            }
+            Node::Call(Func::If(comparison), parts) => self.choice(*comparison, parts),
+            Node::Call(Func::Integral, body) => self.row_sum(&body[0]),
+            Node::Call(function, arguments) => self.call(*function, arguments),
+        }
+    }
+
+    fn argument(&self, expr: &Expr) -> Option<&'a Argument> {
+        let name = expr.as_symbol()?;
+        self.arguments.each.iter().find(|own| own.name == *name)
+    }
+
+    fn of_argument(&self, symbol: &Expr) -> Outcome<Bounded> {
+        let [low, high] = self.argument(symbol).ok_or(Unbounded::AtAnyReach)?.interval;
+        let nearest_zero = low.max(-high).max(0.0);
+        let furthest = low.abs().max(high.abs());
+
+        let most = furthest.log10().min(LARGEST_DOUBLE);
+        let sign = match (low >= 0.0, high <= 0.0) {
+            (true, _) => KnownSign::Positive,
+            (_, true) => KnownSign::Negative,
+            _ => self.true_sign(symbol),
+        };
+        Ok(Bounded {
+            least: nearest_zero.log10(),
+            ..Bounded::exact(symbol.clone(), sign, most)
+        })
+    }
+
+    /// The sign of the exact value of `expr`, where the algebra finds it quickly.
+    pub(super) fn true_sign(&self, expr: &Expr) -> KnownSign {
+        if expr.size() > MAX_SIGNED_SIZE || expr.calls(|function| function == Func::Integral) {
+            return KnownSign::Unknown;
+        }
+        let algebra = self.arguments.algebra;
+        KnownSign::of(algebra.afresh(SIGN_WORK, || algebra.weak_sign(expr)))
+    }
+
+    /// Whether the conditions keep `expr` from zero. They say nothing of data at the ends of their ranges.
+    pub(super) fn is_never_zero(&self, expr: &Expr) -> bool {
+        let is_datum = |part: &Expr| {
+            self.argument(part)
+                .is_some_and(|own| own.kind != ArgumentKind::Parameter)
+        };
+        let algebra = self.arguments.algebra;
+        expr.size() <= MAX_SIGNED_SIZE
+            && !expr.contains(&is_datum)
+            && algebra.afresh(SIGN_WORK, || algebra.is_nowhere_zero(expr))
+    }
+
+    /// An operand of a sum. If it is an argument, it is kept from being too large.
+    pub(super) fn term(&mut self, expr: &Expr) -> Outcome<Bounded> {
+        let mut bounded = self.bound(expr)?;
+        if self.argument(&bounded.value).is_some() && bounded.most > self.reach {
+            bounded.most = self.reach;
+            self.scopes[0].checks.at_most(bounded.abs(), self.reach);
+        }
+        Ok(bounded)
+    }
+
+    /// An operand of a product. If it is an argument that cannot be zero, it is kept from being too small as well.
+    pub(super) fn factor(&mut self, expr: &Expr) -> Outcome<Bounded> {
+        let mut bounded = self.term(expr)?;
+        let is_argument = self.argument(&bounded.value).is_some();
+        if is_argument && bounded.least < -self.reach && self.is_never_zero(&bounded.value) {
+            bounded.least = -self.reach;
+            self.scopes[0].checks.at_least(bounded.abs(), -self.reach);
+        }
+        Ok(bounded)
+    }
+
+    /// How far above a value its magnitude may be, for its error to be small beside it.
+    pub(super) fn first_order_limit(roundings: f64) -> f64 {
+        (FIRST_ORDER / (roundings * ROUNDOFF)).min(10f64.powf(MAX_LOST_DIGITS))
+    }
+
+    /// `operand`, checked to have a small relative error, which is then all its error. If nothing else keeps it from
+    /// zero, it is checked to be at least 10^`least`.
+    pub(super) fn accurate(&mut self, operand: &Bounded, need: Need, least: f64) -> Bounded {
+        let mut result = operand.clone();
+        if result.sign == KnownSign::Unknown {
+            result.sign = self.true_sign(&operand.value);
+        }
+        let is_sign_open = need == Need::Positive && result.sign != KnownSign::Positive;
+        if need == Need::Positive {
+            result.sign = KnownSign::Positive;
+        }
+
+        if let Magnitude::Near(size) | Magnitude::Cancelling(size) = &operand.magnitude {
+            let limit = Self::first_order_limit(operand.roundings);
+            self.checks().ratio(size.clone(), result.abs(), limit);
+            result.magnitude = Magnitude::Multiple(grouped(&(grouped(size) / result.abs())));
+            result.least -= MAX_LOST_DIGITS;
+        }
+
+        let least = least
+            .max(operand.underflow + NEGLIGIBLE_DECADES + 1.0)
+            .ceil();
+        if result.least == NONE || operand.underflow > NONE || is_sign_open {
+            result.least = least;
+            self.checks().at_least(result.abs(), least);
+        }
+        result.tidied()
+    }
+
+    /// Checks that `gap` is computed with its true sign, and gives something cheaper with that sign if it can.
+    pub(super) fn decide_sign(&mut self, gap: &Expr) -> Outcome<Expr> {
+        // Positive factors cannot change the sign, but they may make a product underflow to zero.
+        let mut deciding = Vec::new();
+        for factor in gap.factors() {
+            if self.true_sign(factor) != KnownSign::Positive || !self.is_never_zero(factor) {
+                deciding.push(factor.clone());
+            }
+        }
+
+        let gap = self.bound(&Expr::product(deciding))?;
+        if !gap.has_fixed_error() {
+            let limit = 1.0 / (2.0 * gap.roundings.max(1.0) * ROUNDOFF);
+            self.checks().ratio(gap.magnitude(), gap.abs(), limit);
+        }
+        if gap.underflow > NONE {
+            self.checks().at_least(gap.abs(), gap.underflow + 1.0);
+        }
+        Ok(gap.value)
+    }
+
+    /// The test of a choice, checked to go the right way.
+    pub(super) fn decide(&mut self, comparison: Comparison, sides: &[Expr]) -> Outcome<Condition> {
+        let left = self.bound(&sides[0])?;
+        let right = self.bound(&sides[1])?;
+        if left.is_exact() && right.is_exact() {
+            return Ok(Condition::new(left.value, comparison, right.value));
+        }
+
+        let gap = self.decide_sign(&(&sides[0] - &sides[1]))?;
+        Ok(Condition::new(gap, comparison, 0.into()))
+    }
+
+    /// What `analyse` finds of each branch of a choice. Its checks count only where that branch is taken.
+    pub(super) fn branches<T>(
+        &mut self,
+        test: &Condition,
+        branches: &[Expr],
+        mut analyse: impl FnMut(&mut Self, &Expr) -> Outcome<T>,
+    ) -> Outcome<[T; 2]> {
+        let mut in_scope = |analysis: &mut Self, branch: &Expr| {
+            analysis.scopes.push(Scope::default());
+            let found = analyse(analysis, branch)?;
+            let scope = analysis.scopes.pop().expect("it was just pushed");
+            Ok((found, scope.checks))
+        };
+        let (yes, checks_if_yes) = in_scope(self, &branches[0])?;
+        let (no, checks_if_no) = in_scope(self, &branches[1])?;
+
+        let checks = self.checks();
+        checks.add_branch(checks_if_yes, |there, other| test.if_else(there, other));
+        checks.add_branch(checks_if_no, |there, other| test.if_else(other, there));
+        Ok([yes, no])
+    }
+
+    fn choice(&mut self, comparison: Comparison, parts: &[Expr]) -> Outcome<Bounded> {
+        let test = self.decide(comparison, &parts[..2])?;
+        let [yes, no] = self.branches(&test, &parts[2..], Self::term)?;
+
+        let magnitude = if yes.has_fixed_error() && no.has_fixed_error() {
+            Magnitude::Value
+        } else {
+            Magnitude::Cancelling(test.if_else(yes.magnitude(), no.magnitude()))
+        };
+        Ok(Bounded {
+            value: test.if_else(&yes.value, &no.value),
+            sign: common_sign(&[&yes, &no]),
+            roundings: yes.roundings.max(no.roundings),
+            magnitude,
+            least: yes.least.min(no.least),
+            most: yes.most.max(no.most),
+            underflow: yes.underflow.max(no.underflow),
+        })
+    }
+
+    fn row_sum(&mut self, body: &Expr) -> Outcome<Bounded> {
+        let mut body = self.term(body)?;
+        body.value = grouped(&body.value);
+
+        let magnitude = if body.has_fixed_error() && body.sign != KnownSign::Unknown {
+            Magnitude::Value
+        } else {
+            Magnitude::Cancelling(body.magnitude().apply(Func::Integral))
+        };
+        Ok(Bounded {
+            value: body.value.apply(Func::Integral),
+            sign: body.sign,
+            roundings: body.roundings + ROW_SUM_ROUNDINGS,
+            magnitude,
+            least: NONE,
+            most: body.most + MOST_ROWS,
+            underflow: body.underflow + MOST_ROWS,
+        })
+    }
+}
+
+/// The sign that all of `values` share, leaving out those that are plainly zero.
+pub(super) fn common_sign(values: &[&Bounded]) -> KnownSign {
+    let mut signs = values.iter().filter(|own| !own.value.is_zero());
+    let first = signs.next().map_or(KnownSign::Positive, |own| own.sign);
+    if signs.all(|own| own.sign == first) {
+        first
+    } else {
+        KnownSign::Unknown
+    }
+}
+
+/// Whether `expr` is ±∞ or NaN on purpose, as a log density and a score are where the density is zero.
+pub(super) fn is_no_number(expr: &Expr) -> bool {
+    let is_infinity = |factor: &Expr| matches!(factor.node(), Node::Constant(Constant::Infinity));
+    expr.factors().iter().any(is_infinity) || *expr == Expr::undefined()
+}
+
+fn of_number(expr: &Expr, number: &Rational) -> Outcome<Bounded> {
+    let ball = Ball::rational(number);
+    let is_in_range = number.is_zero() || ball.mid().abs().log10().abs() <= SAFE_DECADES;
+    if !is_in_range {
+        return Err(Unbounded::AtAnyReach);
+    }
+
+    // It may be written as a quotient of two rounded integers.
+    let roundings = if ball.radius() == 0.0 { 0.0 } else { 3.0 };
+    Ok(of_double(expr, ball.mid(), roundings))
+}
+
+fn of_double(expr: &Expr, value: f64, roundings: f64) -> Bounded {
+    let decades = value.abs().log10();
+    let sign = if value < 0.0 {
+        KnownSign::Negative
+    } else {
+        KnownSign::Positive
+    };
+    Bounded {
+        roundings,
+        least: decades,
+        ..Bounded::exact(expr.clone(), sign, decades)
+    }
+}

@@ -1,0 +1,197 @@
+//! How a call carries its arguments' errors.
+
+use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded, common_sign};
+use super::bounded::{Bounded, Magnitude, NONE, SAFE_DECADES, grouped};
+use super::sensitivity::{Response, sensitivity};
+use crate::expr::{Expr, Func};
+use crate::tape::batch::KnownSign;
+
+/// What a call's arguments add to its error.
+#[derive(Default)]
+struct Carried {
+    roundings: f64,
+    /// Magnitudes, as multiples of its absolute value.
+    multiples: Vec<Expr>,
+    /// Other magnitudes.
+    sizes: Vec<Expr>,
+    /// The arguments' errors from underflow, which a bounded slope passes on.
+    underflows: Vec<f64>,
+}
+
+impl Analysis<'_> {
+    pub(super) fn call(&mut self, function: Func, arguments: &[Expr]) -> Outcome<Bounded> {
+        match function {
+            Func::Abs => {
+                let x = self.term(&arguments[0])?;
+                Ok(Bounded {
+                    value: x.value.apply(Func::Abs),
+                    sign: KnownSign::Positive,
+                    ..x
+                })
+            }
+            Func::Sign => {
+                let value = self.decide_sign(&arguments[0])?.apply(Func::Sign);
+                Ok(Bounded::exact(value, KnownSign::Unknown, 0.0))
+            }
+            Func::Min | Func::Max => self.extremum(function, arguments),
+            _ => self.smooth_call(function, arguments),
+        }
+    }
+
+    /// The lesser or the greater of two values, which is wrong by no more than one of them is.
+    fn extremum(&mut self, function: Func, arguments: &[Expr]) -> Outcome<Bounded> {
+        let a = self.term(&arguments[0])?;
+        let b = self.term(&arguments[1])?;
+
+        let winning_sign = match function {
+            Func::Max => KnownSign::Positive,
+            _ => KnownSign::Negative,
+        };
+        let wins = |own: &Bounded| own.sign == winning_sign || own.value.is_zero();
+        let sign = if wins(&a) || wins(&b) {
+            winning_sign
+        } else {
+            common_sign(&[&a, &b])
+        };
+        let magnitude = if a.has_fixed_error() && b.has_fixed_error() {
+            Magnitude::Value
+        } else {
+            Magnitude::Cancelling(a.magnitude() + b.magnitude())
+        };
+
+        Ok(Bounded {
+            sign,
+            roundings: a.roundings.max(b.roundings),
+            magnitude,
+            least: a.least.min(b.least),
+            most: a.most.max(b.most),
+            underflow: a.underflow.max(b.underflow),
+            value: Expr::call(function, [a.value, b.value]),
+        })
+    }
+
+    fn smooth_call(&mut self, function: Func, arguments: &[Expr]) -> Outcome<Bounded> {
+        let arguments = arguments.iter().map(|argument| self.bound(argument));
+        let arguments: Vec<Bounded> = arguments.collect::<Outcome<_>>()?;
+        let values: Vec<Expr> = arguments.iter().map(|own| own.value.clone()).collect();
+        let value = Expr::call(function, values);
+
+        let is_positive =
+            |expr: &Expr| self.true_sign(expr) == KnownSign::Positive && self.is_never_zero(expr);
+        let own = sensitivity(function, &arguments, &value, &is_positive);
+        let own = own.ok_or(Unbounded::AtAnyReach)?;
+        for condition in own.valid {
+            self.checks().holds(condition);
+        }
+
+        let mut carried = Carried::default();
+        for (argument, response) in arguments.iter().zip(own.responses) {
+            self.carry(function, argument, response, &mut carried)?;
+        }
+
+        let mut call = self.within_reach(Bounded {
+            value,
+            sign: own.sign,
+            roundings: own.roundings + carried.roundings,
+            magnitude: Magnitude::Value,
+            least: own.least,
+            most: own.most,
+            underflow: own.underflow,
+        });
+        for underflow in carried.underflows {
+            let most_slope = call.most.max(0.0) + MAX_LOST_DIGITS;
+            call.underflow = call.underflow.max(underflow + most_slope);
+        }
+
+        let multiple = grouped(&Expr::sum(carried.multiples));
+        call.magnitude = if own.magnitude.is_some() || !carried.sizes.is_empty() {
+            let own_size = own.magnitude.unwrap_or_else(|| call.abs());
+            let size = own_size + multiple * call.abs() + Expr::sum(carried.sizes);
+            if arguments.iter().all(Bounded::has_fixed_error) {
+                Magnitude::Near(size)
+            } else {
+                Magnitude::Cancelling(size)
+            }
+        } else if multiple.is_zero() {
+            Magnitude::Value
+        } else {
+            Magnitude::Multiple(multiple)
+        };
+        Ok(call)
+    }
+
+    /// Adds what the error of `x` does to a call of `function`.
+    fn carry(
+        &mut self,
+        function: Func,
+        x: &Bounded,
+        response: Response,
+        carried: &mut Carried,
+    ) -> Outcome<()> {
+        let limit = Self::first_order_limit(x.roundings);
+        match response {
+            Response::Logarithmic => {
+                let need = match function {
+                    Func::LogAbs => Need::NonZero,
+                    _ => Need::Positive,
+                };
+                let x = self.accurate(x, need, -SAFE_DECADES);
+                if !x.is_exact() {
+                    carried.roundings += x.roundings;
+                    carried.sizes.push(x.multiple());
+                }
+                return Ok(());
+            }
+            _ if x.is_exact() => return Ok(()),
+            Response::ExactOnly => return Err(Unbounded::AtAnyReach),
+            Response::Relative(condition_number) => {
+                let x = self.accurate(x, Need::NonZero, -SAFE_DECADES);
+                carried.roundings += condition_number * x.roundings;
+                if !x.has_fixed_error() {
+                    carried.multiples.push(x.multiple());
+                }
+                return Ok(());
+            }
+            Response::Singular(slope) => {
+                let x = self.accurate(x, Need::NonZero, -SAFE_DECADES);
+                carried.roundings += x.roundings;
+                carried
+                    .sizes
+                    .push(grouped(&slope) * grouped(&x.magnitude()));
+                return Ok(());
+            }
+            Response::Proportional(condition_number) => {
+                carried.roundings += (condition_number - 1.0).max(0.0) * x.roundings;
+            }
+            Response::Lipschitz => carried.sizes.push(x.magnitude()),
+            Response::Smooth { slope, distance } => {
+                self.checks().ratio(x.magnitude(), distance, limit);
+                carried
+                    .sizes
+                    .push(grouped(&slope) * grouped(&x.magnitude()));
+            }
+            Response::Exponential => {
+                // A large argument with a small relative error overflows, which is checked, or underflows.
+                if !x.has_fixed_error() {
+                    self.checks().ratio(x.magnitude(), x.abs() + 1, limit);
+                }
+                carried.multiples.push(x.magnitude() + 1);
+            }
+        }
+
+        carried.roundings += x.roundings;
+        if x.underflow > NONE {
+            carried.underflows.push(x.underflow);
+        }
+        Ok(())
+    }
+
+    /// `computed`, checked to be neither NaN nor too large if nothing bounds it.
+    pub(super) fn within_reach(&mut self, mut computed: Bounded) -> Bounded {
+        if computed.most == f64::INFINITY {
+            computed.most = self.computed_reach();
+            self.checks().at_most(computed.abs(), computed.most);
+        }
+        computed
+    }
+}

@@ -1,0 +1,114 @@
+//! The checks under which a formula, computed in doubles, is within the promise.
+//!
+//! This is a running error analysis (Wilkinson, 1963; Higham, 2002, §3.3), done once on the formula so that the code
+//! pays only for what depends on the point. After [`prepare`] has folded its constants, the [`analysis`] gives each
+//! part a [`bounded`] description, by the rules of [`arithmetic`] and [`calls`], whose facts are in [`sensitivity`].
+//! Products and sums of one sign lose a fixed number of roundings, and need no check. A sum that may cancel needs the
+//! sum of its terms' sizes. Overflow is ruled out by keeping the arguments within so many powers of ten, and underflow
+//! is an absolute error. [`accept`] turns what remains at an entry into [`checks`].
+
+mod accept;
+mod analysis;
+mod arithmetic;
+mod bounded;
+mod calls;
+mod checks;
+mod prepare;
+mod sensitivity;
+#[cfg(test)]
+mod tests;
+
+use crate::algebra::Algebra;
+use crate::budget::Meter;
+use crate::expr::{Condition, Expr, Name};
+use analysis::{Analysis, Unbounded};
+use prepare::Preparer;
+
+/// The arguments are kept within this many powers of ten of 1: the first of these at which nothing can overflow.
+const REACHES: [f64; 10] = [100.0, 50.0, 30.0, 20.0, 15.0, 10.0, 7.0, 5.0, 3.0, 2.0];
+
+/// What is known of the arguments wherever a form is run.
+pub(super) struct Arguments<'a> {
+    /// It assumes the conditions, and the inside of the support.
+    pub algebra: &'a Algebra,
+    pub each: &'a [Argument],
+}
+
+pub(super) struct Argument {
+    pub name: Name,
+    pub kind: ArgumentKind,
+    /// It lies between these, which may be infinite.
+    pub interval: [f64; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum ArgumentKind {
+    /// A parameter or a constant, for which the algebra's assumptions hold strictly.
+    Parameter,
+    /// A variable of the density, which may be at an end of the support, or a covariate of one row.
+    Datum,
+    /// A column of a design, which is a number only inside a sum over the rows.
+    Column,
+}
+
+/// A way to compute one entry.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Recipe {
+    pub formula: Expr,
+    /// It is given if the formula is only the beginning of a series.
+    pub truncation: Option<Truncation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Truncation {
+    /// The series is in powers of this, which `region` keeps between −1 and 1.
+    pub variable: Expr,
+    /// A bound on the terms that were left out, which holds in `region`.
+    pub remainder: Expr,
+    pub region: Vec<Condition>,
+}
+
+impl From<Expr> for Recipe {
+    fn from(formula: Expr) -> Self {
+        Self {
+            formula,
+            truncation: None,
+        }
+    }
+}
+
+/// A value that a form computes, and what it must show of it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Entry {
+    pub recipe: Recipe,
+    pub demand: Demand,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Demand {
+    /// Its error is within the tolerance of itself, or of this scale if that is larger.
+    Within(Expr),
+    /// Its true value is positive.
+    Positive,
+}
+
+/// Entries that are within the tolerance wherever all the checks hold.
+pub(super) struct Checked {
+    pub values: Vec<Expr>,
+    pub checks: Vec<Condition>,
+}
+
+/// The checks for `entries`. `None` if doubles cannot be shown to serve anywhere, or `work` runs out.
+pub(super) fn check(entries: &[Entry], arguments: &Arguments<'_>, work: &Meter) -> Option<Checked> {
+    let mut preparer = Preparer::default();
+    let entries: Vec<Entry> = entries.iter().map(|own| preparer.entry(own)).collect();
+
+    for reach in REACHES {
+        match Analysis::new(arguments, reach, work).checked(&entries) {
+            Ok(checked) => return Some(checked),
+            Err(Unbounded::AtThisReach) => {}
+            Err(Unbounded::AtAnyReach) => break,
+        }
+    }
+    None
+}

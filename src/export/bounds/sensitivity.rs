@@ -1,0 +1,235 @@
+//! For each function, its own error in exported code, and how it passes on that of its arguments.
+
+use std::f64::consts::LOG10_E;
+
+use super::bounded::{Bounded, NONE, UNDERFLOW};
+use crate::export::library::accuracy::{self, Slope};
+use crate::expr::{Condition, Expr, Func};
+use crate::tape::batch::KnownSign;
+
+/// The relative error, in roundings, that every language's elementary functions keep to.
+pub(super) const LIBRARY_ROUNDINGS: f64 = 4.0;
+/// log₁₀ of a bound on |log x| for any positive double x.
+const MOST_OF_LOG: f64 = 2.9;
+/// log₁₀ of a bound on any angle that an inverse function gives.
+const MOST_OF_ANGLE: f64 = 0.5;
+/// An exponential is known to be in range if its argument is below 10 to this power.
+const SMALL_EXPONENT: f64 = 1.0;
+
+/// A function at particular arguments.
+pub(super) struct Sensitivity {
+    /// Where the rest holds.
+    pub valid: Vec<Condition>,
+    /// Its error at exact arguments, in roundings of `magnitude`, or of its value if that is `None`.
+    pub roundings: f64,
+    pub magnitude: Option<Expr>,
+    /// One for each argument.
+    pub responses: Vec<Response>,
+    pub sign: KnownSign,
+    /// As in [`Bounded`]. A value with no upper bound is checked.
+    pub least: f64,
+    pub most: f64,
+    pub underflow: f64,
+}
+
+/// How a function f responds to an error in its argument x.
+pub(super) enum Response {
+    /// |x f′/f| is at most this, and x must be clear of zero.
+    Relative(f64),
+    /// |x f′/f| is at most this, and the slope is bounded at zero. It is only for an x with a fixed relative error.
+    Proportional(f64),
+    /// |f′| ≤ 1 everywhere.
+    Lipschitz,
+    /// |f′| is at most `slope`, which changes little unless x moves by a good part of `distance`.
+    Smooth { slope: Expr, distance: Expr },
+    /// |f′| is at most this, which changes little unless x moves by a good part of itself.
+    Singular(Expr),
+    /// |f′| ≤ |f|.
+    Exponential,
+    /// |f′| = 1/|x|.
+    Logarithmic,
+    /// x must have no error.
+    ExactOnly,
+}
+
+/// `None` if the function has no code. `value` is the call itself.
+pub(super) fn sensitivity(
+    function: Func,
+    arguments: &[Bounded],
+    value: &Expr,
+    is_positive: &dyn Fn(&Expr) -> bool,
+) -> Option<Sensitivity> {
+    elementary(function, &arguments[0], value)
+        .or_else(|| special(function, arguments, value, is_positive))
+}
+
+impl Sensitivity {
+    /// An elementary function, of which nothing more is known yet.
+    fn new(response: Response) -> Self {
+        Self {
+            valid: Vec::new(),
+            roundings: LIBRARY_ROUNDINGS,
+            magnitude: None,
+            responses: vec![response],
+            sign: KnownSign::Unknown,
+            least: NONE,
+            most: f64::INFINITY,
+            underflow: NONE,
+        }
+    }
+
+    /// One that has the sign of `x`, and is close to it near zero.
+    fn odd(x: &Bounded, response: Response, most: f64) -> Self {
+        let least = if x.has_fixed_error() {
+            x.least.min(0.0) - 1.0
+        } else {
+            NONE
+        };
+        Self {
+            sign: x.sign,
+            least,
+            most,
+            ..Self::new(response)
+        }
+    }
+}
+
+fn elementary(function: Func, x: &Bounded, value: &Expr) -> Option<Sensitivity> {
+    let size = value.apply(Func::Abs);
+    let is_fixed = x.has_fixed_error();
+    // The functions that flatten out never enlarge a relative error, nor an absolute one.
+    let flattening = if is_fixed {
+        Response::Proportional(1.0)
+    } else {
+        Response::Lipschitz
+    };
+    let growing = |slope: Expr| Response::Smooth {
+        slope,
+        distance: x.abs() + 1,
+    };
+    // The inverse functions whose slopes are infinite at ±1.
+    let gap = (x.abs() - 1).apply(Func::Abs);
+    let steep = |slope: Expr| Response::Smooth {
+        slope,
+        distance: gap.clone(),
+    };
+
+    Some(match function {
+        Func::Exp => exponential(x),
+        Func::Log | Func::LogAbs => Sensitivity {
+            most: MOST_OF_LOG,
+            ..Sensitivity::new(Response::Logarithmic)
+        },
+        Func::Log1p if x.sign == KnownSign::Positive => {
+            Sensitivity::odd(x, flattening, MOST_OF_LOG)
+        }
+        Func::Log1p => {
+            let response = Response::Smooth {
+                slope: (&x.value + 1).pow(-1),
+                distance: &x.value + 1,
+            };
+            Sensitivity {
+                valid: vec![x.value.greater_than(-1)],
+                ..Sensitivity::odd(x, response, MOST_OF_LOG)
+            }
+        }
+        Func::Expm1 if x.sign == KnownSign::Negative => Sensitivity::odd(x, flattening, 0.0),
+        Func::Expm1 => Sensitivity::odd(x, growing(size + 1), f64::INFINITY),
+        Func::Sinh => Sensitivity::odd(x, growing(size + 1), f64::INFINITY),
+        Func::Cosh => Sensitivity {
+            sign: KnownSign::Positive,
+            least: 0.0,
+            ..Sensitivity::new(Response::Exponential)
+        },
+        Func::Sin | Func::Cos => Sensitivity {
+            most: 0.0,
+            ..Sensitivity::new(Response::Lipschitz)
+        },
+        Func::Tanh => Sensitivity::odd(x, flattening, 0.0),
+        Func::Atan => Sensitivity::odd(x, flattening, MOST_OF_ANGLE),
+        Func::Asinh => Sensitivity::odd(x, flattening, MOST_OF_LOG),
+        Func::Asin => Sensitivity::odd(x, steep(gap.sqrt().pow(-1)), f64::INFINITY),
+        Func::Atanh => Sensitivity::odd(x, steep(gap.pow(-1)), f64::INFINITY),
+        Func::Acos => Sensitivity {
+            sign: KnownSign::Positive,
+            ..Sensitivity::new(steep(gap.sqrt().pow(-1)))
+        },
+        Func::Acosh => Sensitivity {
+            sign: KnownSign::Positive,
+            ..Sensitivity::new(steep((&gap * x.abs()).sqrt().pow(-1)))
+        },
+        _ => return None,
+    })
+}
+
+fn exponential(x: &Bounded) -> Sensitivity {
+    let spread = if x.most <= SMALL_EXPONENT {
+        LOG10_E * 10f64.powf(x.most)
+    } else {
+        f64::INFINITY
+    };
+    let least = match x.sign {
+        KnownSign::Positive => 0.0,
+        _ => -spread,
+    };
+    let most = match x.sign {
+        KnownSign::Negative => 0.0,
+        _ => spread,
+    };
+
+    Sensitivity {
+        sign: KnownSign::Positive,
+        least,
+        most,
+        underflow: if least == NONE { UNDERFLOW } else { NONE },
+        ..Sensitivity::new(Response::Exponential)
+    }
+}
+
+fn special(
+    function: Func,
+    arguments: &[Bounded],
+    value: &Expr,
+    is_positive: &dyn Fn(&Expr) -> bool,
+) -> Option<Sensitivity> {
+    let values: Vec<Expr> = arguments.iter().map(|own| own.value.clone()).collect();
+    let accuracy = accuracy::accuracy(function, &values, value, is_positive)?;
+
+    // These are entire functions, which an argument of zero does not trouble.
+    let is_entire = matches!(
+        function,
+        Func::Erf | Func::Erfc | Func::LogErfc | Func::ScaledErfc
+    );
+    let response = |(slope, x): (Slope, &Bounded)| match slope {
+        Slope::Relative(condition) if is_entire && x.has_fixed_error() => {
+            Response::Proportional(condition)
+        }
+        Slope::Absolute(slope) if is_entire => Response::Smooth {
+            slope,
+            distance: x.abs() + 1,
+        },
+        Slope::Absolute(slope) => Response::Singular(slope),
+        Slope::Relative(condition) => Response::Relative(condition),
+        Slope::ExactOnly => Response::ExactOnly,
+    };
+
+    Some(Sensitivity {
+        valid: accuracy.valid,
+        roundings: accuracy.roundings,
+        magnitude: accuracy.magnitude,
+        responses: accuracy
+            .slopes
+            .into_iter()
+            .zip(arguments)
+            .map(response)
+            .collect(),
+        sign: if accuracy.is_positive {
+            KnownSign::Positive
+        } else {
+            KnownSign::Unknown
+        },
+        least: NONE,
+        most: f64::INFINITY,
+        underflow: UNDERFLOW,
+    })
+}

@@ -1,0 +1,63 @@
+//! Which forms an exported function tries, and in what order.
+//!
+//! A form is right wherever it accepts, whatever is chosen here. What is chosen decides where the function gives NaN,
+//! how fast it is, and how long. So the choice is made by experiment, as in Herbie (Panchekha and others, 2015):
+//!
+//! 1. [`points`] are drawn from the function's [`space`], over twelve decades and at each place where it may cancel.
+//! 2. The first form is the e-graph's best all round. A [`trial`] shows which points it refuses.
+//! 3. For each of those, the [`search`] puts together a form from the [`recipes`] that serve each entry there.
+//! 4. The forms that earn their length are kept, by [`selection`]. If points are left which more precision would
+//!    serve, the extended form comes last.
+
+mod cost;
+mod ends;
+mod points;
+mod recipes;
+mod rows;
+mod search;
+mod selection;
+mod space;
+mod task;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use super::derive::Formulas;
+use super::functions::Function;
+use super::routine::Routine;
+use crate::definition::Definition;
+use crate::error::{Error, Result};
+use crate::expr::Expr;
+use space::Space;
+use task::Task;
+
+/// The routine that computes the `formulas` of `function`. `alpha` is a number or a name.
+pub(super) fn routine(
+    definition: &Definition,
+    function: Function,
+    alpha: &Expr,
+    formulas: &Formulas,
+) -> Result<Routine> {
+    let space = Space::new(definition, function, alpha, formulas);
+    let task = Task::new(function, formulas, &space);
+
+    let forms = match formulas.rows {
+        Some(_) => rows::forms(&task, &space)?,
+        None => search::forms(&task, &space)?,
+    };
+    if forms.is_empty() {
+        return Err(Error::not_computed(
+            "its formula has a function for which there is no code, or is too long to bound its rounding errors",
+        ));
+    }
+
+    Ok(Routine {
+        name: function.to_string(),
+        summary: function.summary(formulas.rows.as_ref()),
+        arguments: space.scalar_arguments(),
+        rows: formulas.rows.clone(),
+        conditions: space.condition_tests(),
+        support: space.support_tests(),
+        forms,
+    })
+}

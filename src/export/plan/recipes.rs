@@ -1,0 +1,116 @@
+//! The ways to compute each item, found as they are asked for.
+
+use rustc_hash::FxHashMap;
+
+use super::points::Point;
+use super::space::{Space, balls};
+use super::task::Task;
+use crate::budget::Meter;
+use crate::export::bounds::{Recipe, Truncation};
+use crate::export::series::{self, Site};
+use crate::expr::{Expr, Func};
+use crate::real::Real;
+use crate::simplify::accuracy::Stabiliser;
+use crate::tape::Tape;
+
+/// The work on all the series of one function.
+const SERIES_WORK: u64 = 20_000_000;
+
+/// Where a recipe comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// It is equal to the formula.
+    Respelling,
+    /// It is a series, at the site with this index.
+    Series(usize),
+}
+
+pub(super) struct Recipes<'a> {
+    task: &'a Task,
+    space: &'a Space,
+    /// For each item, equal forms. The first is the best all round.
+    spellings: Vec<Vec<Expr>>,
+    pub sites: Vec<Site>,
+    /// From a point to the variable of each site.
+    distances: Tape,
+    /// By formula and site.
+    series: FxHashMap<(Expr, usize), Option<Recipe>>,
+    series_work: Meter,
+}
+
+impl<'a> Recipes<'a> {
+    pub(super) fn new(task: &'a Task, space: &'a Space, points: &[Point]) -> Self {
+        let names = space.names();
+        let sites = series::sites(&task.formulas(), &space.algebra, &names);
+        let variables: Vec<Expr> = sites.iter().map(|own| own.variable.clone()).collect();
+
+        let mut recipes = Self {
+            task,
+            space,
+            spellings: vec![Vec::new(); task.items.len()],
+            sites,
+            distances: Tape::compile(&variables, &names),
+            series: FxHashMap::default(),
+            series_work: Meter::new(SERIES_WORK),
+        };
+        recipes.add_spellings_for(points);
+        recipes
+    }
+
+    /// Asks the e-graph for the forms that are the most accurate at `points`.
+    pub(super) fn add_spellings_for(&mut self, points: &[Point]) {
+        let stabiliser = Stabiliser::new(&self.space.algebra, &self.space.names(), points);
+
+        for (item, spellings) in self.task.items.iter().zip(&mut self.spellings) {
+            let forms = stabiliser.forms(&item.formula);
+            for form in forms.into_iter().chain([item.formula.clone()]) {
+                if !spellings.contains(&form) {
+                    spellings.push(form);
+                }
+            }
+        }
+    }
+
+    /// The best all round for each item.
+    pub(super) fn first(&self) -> Vec<Recipe> {
+        let first = |spellings: &Vec<Expr>| Recipe::from(spellings[0].clone());
+        self.spellings.iter().map(first).collect()
+    }
+
+    pub(super) fn respellings(&self, item: usize) -> Vec<Recipe> {
+        let spellings = self.spellings[item].iter().cloned();
+        spellings.map(Recipe::from).collect()
+    }
+
+    /// The sites whose series may converge at `point`, the nearest first.
+    pub(super) fn sites_near(&self, point: &[f64]) -> Vec<usize> {
+        let variables = self.distances.eval(&balls(point));
+        let distance = |site: &usize| variables[*site].mid().abs();
+
+        let mut near: Vec<usize> = (0..self.sites.len()).collect();
+        near.retain(|site| distance(site) < 1.0);
+        near.sort_by(|left, right| distance(left).total_cmp(&distance(right)));
+        near
+    }
+
+    pub(super) fn series(&mut self, item: usize, site: usize) -> Option<Recipe> {
+        let formula = &self.task.items[item].formula;
+        let expand = || {
+            let site = &self.sites[site];
+            let found = site.expand(formula, &self.space.algebra, &self.series_work)?;
+
+            let mut region = vec![site.variable.apply(Func::Abs).at_most(found.radius)];
+            region.extend(found.region);
+            Some(Recipe {
+                formula: found.value,
+                truncation: Some(Truncation {
+                    variable: site.variable.clone(),
+                    remainder: found.remainder,
+                    region,
+                }),
+            })
+        };
+        let key = (formula.clone(), site);
+        self.series.entry(key).or_insert_with(expand).clone()
+    }
+}

@@ -1,0 +1,67 @@
+//! The forms of a function that sums over the rows of a design.
+//!
+//! One form must serve all the rows at once, so each sum has the e-graph's best all round. How much its formula then
+//! cancels depends on a design that may not be known yet, so the extended form is always brought along.
+
+use rustc_hash::FxHashMap;
+
+use super::points::{self, MEASURED_POINTS};
+use super::space::Space;
+use super::task::{Scales, Task};
+use super::trial::agrees;
+use crate::budget::Meter;
+use crate::error::Result;
+use crate::export::bounds::{self, Demand, Entry, Recipe};
+use crate::export::routine::Form;
+use crate::expr::{Expr, Func, Node};
+use crate::simplify::accuracy::Stabiliser;
+
+/// The work on all the bounds, in operands visited.
+const WORK: u64 = 4_000_000;
+/// What the e-graph finds is compared with the derived formula at this many points.
+const SPOT_CHECKS: usize = 4;
+
+pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
+    let work = Meter::new(WORK);
+    let recipes = with_stable_sums(&task.formulas(), space)?;
+
+    let mut forms = Vec::new();
+    for scales in [Scales::Computed, Scales::Omitted] {
+        if let Some(checked) = bounds::check(&task.entries(&recipes, scales), &space.known(), &work)
+        {
+            let purpose = "The formulas, where their rounding errors are small.".into();
+            forms.push(task.double_form("direct", purpose, &checked));
+            break;
+        }
+    }
+    forms.extend(task.extended_form(&recipes));
+    Ok(forms)
+}
+
+/// `formulas`, with the best form of what each sum adds up.
+fn with_stable_sums(formulas: &[Expr], space: &Space) -> Result<Vec<Recipe>> {
+    let mut points = points::draw(space)?;
+    points.truncate(MEASURED_POINTS);
+    let stabiliser = Stabiliser::new(&space.algebra, &space.names(), &points);
+
+    let mut done = FxHashMap::default();
+    let mut respell = |_: &Expr, part: Expr| {
+        let Node::Call(Func::Integral, body) = part.node() else {
+            return part;
+        };
+        let best = stabiliser.forms(&body[0]).swap_remove(0);
+        let entry = Entry {
+            recipe: best.clone().into(),
+            demand: Demand::Within(0.into()),
+        };
+        if agrees(&[entry], body, &points[..SPOT_CHECKS], space) {
+            best.apply(Func::Integral)
+        } else {
+            part
+        }
+    };
+    let respelt = formulas
+        .iter()
+        .map(|own| own.rebuild(&mut done, &mut respell));
+    Ok(respelt.map(Recipe::from).collect())
+}

@@ -1,0 +1,265 @@
+//! The arguments of one exported function, and where they may lie.
+
+use crate::algebra::Algebra;
+use crate::definition::{Definition, Distribution, Domain, Variable};
+use crate::export::bounds::{Argument, ArgumentKind, Arguments};
+use crate::export::derive::Formulas;
+use crate::export::functions::Function;
+use crate::export::routine::{Rows, Test};
+use crate::expr::{Condition, Constant, Expr, Func, Name, Node};
+use crate::real::{Ball, Real};
+use crate::tape::{Tape, constant_value};
+
+/// The algebra's work, outside the tasks that have limits of their own.
+const ALGEBRA_WORK: i64 = 2_000_000;
+/// A condition with a product of arguments is compared as it stands if it has at most this many nodes.
+const MAX_PLAIN_SIZE: usize = 15;
+
+const WHOLE_LINE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+
+/// A point has a value for each variable, then each parameter and constant, then each covariate, and then α.
+pub(super) struct Space {
+    pub algebra: Algebra,
+    pub arguments: Vec<Argument>,
+    /// The model's domain, with those conditions that are on its parameters and constants alone.
+    pub domain: Domain,
+    /// It is given if the function takes the variables.
+    pub distribution: Option<Distribution>,
+    /// All that the formulas require.
+    conditions: Vec<Condition>,
+    /// From a point to the excess of each condition that is no sum over rows.
+    excesses: Tape,
+    pub is_log_density: bool,
+}
+
+impl Space {
+    pub(super) fn new(
+        definition: &Definition,
+        function: Function,
+        alpha: &Expr,
+        formulas: &Formulas,
+    ) -> Self {
+        let model = &definition.domain;
+        let mut conditions = model.inequalities.clone();
+        let mut on_symbols = Vec::new();
+        for condition in &formulas.conditions {
+            if conditions.contains(condition) {
+                continue;
+            }
+            conditions.push(condition.clone());
+
+            let excess = condition.excess();
+            let is_symbol = |name: &Name| model.symbols.iter().any(|own| own.name == *name);
+            if !sums_over_rows(&excess) && excess.symbols().iter().all(is_symbol) {
+                on_symbols.push(condition.clone());
+            }
+        }
+        let domain = model.narrowed(on_symbols);
+
+        let distribution = definition
+            .distribution()
+            .filter(|_| function.takes_variables());
+        let algebra = domain.algebra_of_point(ALGEBRA_WORK);
+        if let Some(distribution) = distribution {
+            distribution.assume(&algebra);
+        }
+
+        let alpha_names = if function.depends_on_alpha() {
+            alpha.symbols()
+        } else {
+            Vec::new()
+        };
+        let arguments = arguments(&domain, distribution, formulas.rows.as_ref(), alpha_names);
+
+        let names: Vec<Name> = arguments.iter().map(|own| own.name.clone()).collect();
+        let mut excesses: Vec<Expr> = conditions.iter().map(Condition::excess).collect();
+        excesses.retain(|excess| !sums_over_rows(excess));
+        Self {
+            excesses: Tape::compile(&excesses, &names),
+            algebra,
+            arguments,
+            domain,
+            distribution: distribution.cloned(),
+            conditions,
+            is_log_density: function == Function::LogDensity,
+        }
+    }
+
+    pub(super) fn names(&self) -> Vec<Name> {
+        self.arguments.iter().map(|own| own.name.clone()).collect()
+    }
+
+    /// The arguments that the caller gives as numbers.
+    pub(super) fn scalar_arguments(&self) -> Vec<Name> {
+        let arguments = self.arguments.iter();
+        let scalars = arguments.filter(|own| own.kind != ArgumentKind::Column);
+        scalars.map(|own| own.name.clone()).collect()
+    }
+
+    pub(super) fn known(&self) -> Arguments<'_> {
+        Arguments {
+            algebra: &self.algebra,
+            each: &self.arguments,
+        }
+    }
+
+    /// The variables that the function takes, which are the first coordinates of a point.
+    pub(super) fn variables(&self) -> &[Variable] {
+        self.distribution.as_ref().map_or(&[], |own| &own.variables)
+    }
+
+    /// Whether a coordinate takes only whole values.
+    pub(super) fn is_whole(&self, axis: usize) -> bool {
+        match axis.checked_sub(self.variables().len()) {
+            None => self.variables()[axis].is_discrete,
+            Some(index) => self
+                .domain
+                .symbols
+                .get(index)
+                .is_some_and(|own| own.is_integer),
+        }
+    }
+
+    /// Whether no condition is known to fail at `point`. One that has no value there may be at a removable point.
+    pub(super) fn admits(&self, point: &[f64]) -> bool {
+        let is_whole_where_due =
+            |(axis, value): (usize, &f64)| !self.is_whole(axis) || value.fract() == 0.0;
+        let fails = |excess: &Ball| excess.is_valid() && excess.mid() <= 0.0;
+
+        point.iter().all(|value| value.is_finite())
+            && point.iter().enumerate().all(is_whole_where_due)
+            && !self.excesses.eval(&balls(point)).iter().any(fails)
+    }
+
+    /// The conditions that are too delicate to compare as they stand. Each form must show that they hold.
+    pub(super) fn guards(&self) -> Vec<Expr> {
+        let delicate = self.conditions.iter().filter(|own| !is_plain(own));
+        delicate.map(Condition::excess).collect()
+    }
+
+    /// What must hold for the result not to be NaN.
+    pub(super) fn condition_tests(&self) -> Vec<Test> {
+        let plain = self.conditions.iter().filter(|own| is_plain(own));
+        let mut tests: Vec<Test> = plain.cloned().map(Test::Holds).collect();
+        let whole = self.domain.symbols.iter().filter(|own| own.is_integer);
+        tests.extend(whole.map(|own| Test::IsWhole(Expr::symbol(&own.name))));
+
+        if !self.is_log_density {
+            tests.extend(self.inside_support());
+            return tests;
+        }
+        // NaN is not outside the support, though it fails those tests too.
+        let lowest = -Expr::constant(Constant::Infinity);
+        for variable in self.variables() {
+            if variable.is_discrete || variable.bounds.iter().any(Option::is_some) {
+                tests.push(Test::Holds(Expr::symbol(&variable.name).at_least(&lowest)));
+            }
+        }
+        tests
+    }
+
+    /// What must hold for the result not to be −∞.
+    pub(super) fn support_tests(&self) -> Vec<Test> {
+        if self.is_log_density {
+            self.inside_support()
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The ends count as inside, since a density may have a limit there.
+    fn inside_support(&self) -> Vec<Test> {
+        let mut tests = Vec::new();
+        for variable in self.variables() {
+            let x = Expr::symbol(&variable.name);
+            let [low, high] = &variable.bounds;
+            tests.extend(low.iter().map(|low| Test::Holds(x.at_least(low))));
+            tests.extend(high.iter().map(|high| Test::Holds(x.at_most(high))));
+            if variable.is_discrete {
+                tests.push(Test::IsWhole(x));
+            }
+        }
+        tests
+    }
+}
+
+pub(super) fn balls(point: &[f64]) -> Vec<Ball> {
+    point.iter().copied().map(Ball::exact).collect()
+}
+
+fn sums_over_rows(expr: &Expr) -> bool {
+    expr.calls(|function| function == Func::Integral)
+}
+
+/// Whether doubles decide `condition` everywhere but within a rounding of its boundary. It is linear, or a short
+/// polynomial, or it counts the rows that fail a test.
+fn is_plain(condition: &Condition) -> bool {
+    let excess = condition.excess();
+    if matches!(condition.left.children(), [body] if matches!(body.node(), Node::Call(Func::If(_), _)))
+        && sums_over_rows(&condition.left)
+    {
+        return true;
+    }
+
+    let has_symbols = |part: &Expr| !part.symbols().is_empty();
+    let is_transcendental = |part: &Expr| match part.node() {
+        Node::Call(..) => has_symbols(part),
+        Node::Power([_, exponent]) => exponent.as_integer().is_none() && has_symbols(part),
+        _ => false,
+    };
+    let is_linear = |term: &Expr| {
+        let varying: Vec<&Expr> = term
+            .factors()
+            .iter()
+            .filter(|own| has_symbols(own))
+            .collect();
+        varying.len() <= 1 && varying.iter().all(|own| own.as_symbol().is_some())
+    };
+    excess.terms().iter().all(is_linear)
+        || (excess.size() <= MAX_PLAIN_SIZE && !excess.contains(&is_transcendental))
+}
+
+fn arguments(
+    domain: &Domain,
+    distribution: Option<&Distribution>,
+    rows: Option<&Rows>,
+    alpha_names: Vec<Name>,
+) -> Vec<Argument> {
+    let mut arguments = Vec::new();
+    for variable in distribution.iter().flat_map(|own| &own.variables) {
+        let end = |side: usize| {
+            let bound = variable.bounds[side].as_ref();
+            let fixed = bound.filter(|own| own.symbols().is_empty());
+            let value = fixed.and_then(|own| constant_value(own).ok());
+            value.unwrap_or(WHOLE_LINE[side])
+        };
+        arguments.push(Argument {
+            name: variable.name.clone(),
+            kind: ArgumentKind::Datum,
+            interval: [end(0), end(1)],
+        });
+    }
+
+    arguments.extend(domain.symbols.iter().map(|symbol| Argument {
+        name: symbol.name.clone(),
+        kind: ArgumentKind::Parameter,
+        interval: symbol.interval(),
+    }));
+
+    let free = |name: &Name, kind: ArgumentKind| Argument {
+        name: name.clone(),
+        kind,
+        interval: WHOLE_LINE,
+    };
+    let (covariates, kind) = match rows {
+        Some(Rows::Arguments(names) | Rows::Stored { names, .. }) => (names, ArgumentKind::Column),
+        None => (&domain.covariates, ArgumentKind::Datum),
+    };
+    arguments.extend(covariates.iter().map(|name| free(name, kind)));
+    arguments.extend(
+        alpha_names
+            .iter()
+            .map(|name| free(name, ArgumentKind::Datum)),
+    );
+    arguments
+}

@@ -1,0 +1,1 @@
+//! Which forms some models get. `tests/export/` runs their code.

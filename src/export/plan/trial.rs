@@ -1,0 +1,139 @@
+//! A form run at points, as its code would run.
+
+use super::points::Point;
+use super::space::{Space, balls};
+use crate::budget::Meter;
+use crate::export::bounds::{self, Checked, Demand, Entry};
+use crate::export::routine::TOLERANCE;
+use crate::expr::{Condition, Expr};
+use crate::real::{Ball, Big, Real};
+use crate::tape::Tape;
+
+/// The accuracy of the values that a form is compared with.
+const REFERENCE_TOLERANCE: f64 = 1e-11;
+/// The precision of a ball that is about as narrow as the extended form's.
+const EXTENDED_BITS: usize = 104;
+
+/// Entries with their checks, compiled.
+pub(super) struct Trial {
+    pub entries: Vec<Entry>,
+    pub checked: Checked,
+    excesses: Tape,
+}
+
+impl Trial {
+    /// `None` if the errors of `entries` cannot be bounded.
+    pub(super) fn new(entries: Vec<Entry>, space: &Space, work: &Meter) -> Option<Self> {
+        let checked = bounds::check(&entries, &space.known(), work)?;
+        let excesses: Vec<Expr> = checked.checks.iter().map(Condition::excess).collect();
+        Some(Self {
+            entries,
+            checked,
+            excesses: Tape::compile(&excesses, &space.names()),
+        })
+    }
+
+    pub(super) fn accepts(&self, point: &[f64]) -> bool {
+        let excesses = self.excesses.eval(&balls(point));
+        let holds = |(check, excess): (&Condition, &Ball)| {
+            let order = excess.mid().partial_cmp(&0.0);
+            order.is_some_and(|order| order.is_gt() || (order.is_eq() && !check.is_strict()))
+        };
+        self.checked.checks.iter().zip(&excesses).all(holds)
+    }
+}
+
+/// Whether at each of `points` the `entries` give what the derived `formulas` give in raised precision.
+///
+/// A form's checks bound rounding errors. This is what would notice a rewrite or a series that is wrong.
+pub(super) fn agrees(
+    entries: &[Entry],
+    formulas: &[Expr],
+    points: &[Point],
+    space: &Space,
+) -> bool {
+    let mut derived = Vec::new();
+    let mut values = Vec::new();
+    let mut scales = Vec::new();
+    for (entry, formula) in entries.iter().zip(formulas) {
+        if let Demand::Within(scale) = &entry.demand
+            && entry.recipe.formula != *formula
+        {
+            derived.push(formula.clone());
+            values.push(entry.recipe.formula.clone());
+            scales.push(scale.clone());
+        }
+    }
+    if derived.is_empty() {
+        return true;
+    }
+
+    let names = space.names();
+    let reference = Tape::compile(&derived, &names);
+    let own = Tape::compile(&[values, scales].concat(), &names);
+    points.iter().all(|point| {
+        let outputs = own.eval(&balls(point));
+        let (values, scales) = outputs.split_at(derived.len());
+        agrees_at(&reference, point, values, scales)
+    })
+}
+
+/// A point at which either side cannot be computed shows nothing.
+fn agrees_at(reference: &Tape, point: &[f64], values: &[Ball], scales: &[Ball]) -> bool {
+    if !values.iter().all(Real::is_valid) {
+        return true;
+    }
+    let size = |index: usize| values[index].mid().abs().max(scales[index].mid());
+    let log2_size = |index: usize| size(index).log2();
+    let Ok(truths) = reference.accurately_within(REFERENCE_TOLERANCE, point, &log2_size) else {
+        return true;
+    };
+
+    (0..truths.len()).all(|index| {
+        let error = (values[index].mid() - truths[index]).abs();
+        error <= 2.0 * TOLERANCE * size(index) + values[index].radius()
+    })
+}
+
+/// What the extended form can do, as told by balls of its precision.
+pub(super) struct ExtendedTrial {
+    /// Its outputs are the entries, and then their scales.
+    tape: Tape,
+}
+
+impl ExtendedTrial {
+    pub(super) fn new(entries: &[Entry], space: &Space) -> Self {
+        let values = entries.iter().map(|own| own.recipe.formula.clone());
+        let scales = entries.iter().map(|own| match &own.demand {
+            Demand::Within(scale) => scale.clone(),
+            Demand::Positive => 0.into(),
+        });
+        let outputs: Vec<Expr> = values.chain(scales).collect();
+        Self {
+            tape: Tape::compile(&outputs, &space.names()),
+        }
+    }
+
+    pub(super) fn accepts(&self, point: &[f64]) -> bool {
+        Big::with_bits(EXTENDED_BITS, || {
+            let inputs: Vec<Big> = point.iter().copied().map(Big::exact).collect();
+            let outputs = self.tape.eval(&inputs);
+            let (values, scales) = outputs.split_at(outputs.len() / 2);
+            values
+                .iter()
+                .zip(scales)
+                .all(|(value, scale)| is_held(value, scale))
+        })
+    }
+}
+
+/// Whether a double holds `value` within the tolerance of itself or of `scale`.
+fn is_held(value: &Big, scale: &Big) -> bool {
+    let log2_scale = match scale.sign() {
+        Some(_) => scale.log2_size(),
+        None => f64::NEG_INFINITY,
+    };
+    let log2_allowed = value.log2_size().max(log2_scale) + TOLERANCE.log2();
+    let fits = value.mid().is_normal() || value.log2_size() <= log2_allowed.min(0.0);
+    value.is_valid() && fits && value.log2_radius() <= log2_allowed
+}
