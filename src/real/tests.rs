@@ -95,3 +95,20 @@ fn an_exponential_that_underflows_at_its_midpoint_still_holds_its_upper_end() {
     let wide = Big::around(-1e16, 0.99e16);
     assert!(wide.exp().log2_bound() > -2e14 / LN_2);
 }
+
+#[test]
+fn no_function_of_an_undefined_number_has_a_value() {
+    let functions = [
+        Big::exp,
+        Big::exp_m1,
+        Big::ln_1p,
+        Big::sin,
+        Big::cos,
+        Big::atan,
+    ];
+    Big::with_bits(128, || {
+        for function in functions {
+            assert!(!function(&Big::invalid()).is_valid());
+        }
+    });
+}

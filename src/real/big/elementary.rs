@@ -74,7 +74,7 @@ impl Big {
 
     /// Whether x² is nothing beside x, at the working precision. The library is slow on such arguments.
     fn is_negligible(&self) -> bool {
-        self.log2_bound() < -(Self::bits() as f64)
+        self.is_valid() && self.log2_bound() < -(Self::bits() as f64)
     }
 
     /// `first_order` + O(x²), for a negligible x.
