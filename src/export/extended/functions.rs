@@ -1,26 +1,57 @@
 //! How each function of the expression language is computed in wide numbers.
 
 use crate::expr::functions::MAX_ORDER;
-use crate::expr::{Comparison, Expr, Func};
+use crate::expr::{Comparison, Expr, Func, Node};
 
 /// The highest derivative of ζ that the library has.
 const MAX_ZETA_ORDER: i64 = 4;
 
 pub(super) enum Spelling {
-    /// A function of the library that takes the same arguments.
-    Call(&'static str),
-    /// One that takes its first argument, an order, as a double.
-    OfOrder(&'static str, i64),
+    /// A function of the library, and its arguments.
+    Call(&'static str, Vec<Expr>),
+    /// One that takes an order as a double, and then one argument.
+    OfOrder(&'static str, i64, Expr),
     /// An equal formula. Wide numbers have the digits and the range to spare for the plainest one.
     Formula(Expr),
     Choice(Comparison),
     SumOverRows,
 }
 
-/// `None` if the library cannot compute this call.
-pub(super) fn spelling(function: Func, arguments: &[Expr]) -> Option<Spelling> {
+/// How to compute `expr`, if it is a call that the library has, or a difference from 1 that has a function of its own.
+pub(super) fn spelling(expr: &Expr) -> Option<Spelling> {
+    match expr.node() {
+        Node::Call(Func::Log1p, x) if complement(&(1 + &x[0])).is_some() => {
+            Some(Spelling::Formula((1 + &x[0]).log()))
+        }
+        Node::Call(function, arguments) => call(*function, arguments),
+        Node::Sum(_) => complement(expr),
+        _ => None,
+    }
+}
+
+/// `sum` as an upper tail, if it is 1 less a distribution function. Far out, no number of digits is enough for that.
+fn complement(sum: &Expr) -> Option<Spelling> {
+    let taken = match sum.terms() {
+        [one, other] | [other, one] if one.is_one() => -other,
+        _ => return None,
+    };
+    let Node::Call(function, arguments) = taken.node() else {
+        return None;
+    };
+
+    let tail = match (function, arguments.as_slice()) {
+        (Func::GammaP, _) => return Some(Spelling::Call("wide_gamma_q", arguments.clone())),
+        (Func::BetaInc, [a, b, x]) => Expr::call(Func::BetaInc, [b.clone(), a.clone(), 1 - x]),
+        (Func::NormalCdf, [x]) => (-x).apply(Func::NormalCdf),
+        (Func::Erf, [x]) => x.apply(Func::Erfc),
+        _ => return None,
+    };
+    Some(Spelling::Formula(tail))
+}
+
+fn call(function: Func, arguments: &[Expr]) -> Option<Spelling> {
     if let Some(name) = library_name(function) {
-        return Some(Spelling::Call(name));
+        return Some(Spelling::Call(name, arguments.to_vec()));
     }
 
     let order_up_to = |highest: i64| {
@@ -30,8 +61,16 @@ pub(super) fn spelling(function: Func, arguments: &[Expr]) -> Option<Spelling> {
     Some(match function {
         Func::If(comparison) => Spelling::Choice(comparison),
         Func::Integral => Spelling::SumOverRows,
-        Func::Polygamma => Spelling::OfOrder("wide_polygamma", order_up_to(MAX_ORDER)?),
-        Func::ZetaDerivative => Spelling::OfOrder("wide_zeta", order_up_to(MAX_ZETA_ORDER)?),
+        Func::Polygamma => Spelling::OfOrder(
+            "wide_polygamma",
+            order_up_to(MAX_ORDER)?,
+            arguments[1].clone(),
+        ),
+        Func::ZetaDerivative => Spelling::OfOrder(
+            "wide_zeta",
+            order_up_to(MAX_ZETA_ORDER)?,
+            arguments[1].clone(),
+        ),
         Func::PolygammaRest => {
             Spelling::Formula(polygamma_rest(order_up_to(MAX_ORDER)?, &arguments[1])?)
         }

@@ -71,12 +71,10 @@ impl Graph {
                 continue;
             }
 
-            let spelling = match expr.node() {
-                Node::Call(function, arguments) => spelling(*function, arguments),
-                _ => None,
-            };
+            let spelling = spelling(&expr);
             let parts = match &spelling {
                 Some(Spelling::Formula(equal)) => std::slice::from_ref(equal),
+                Some(Spelling::Call(_, arguments)) => arguments,
                 _ => expr.children(),
             };
             let missing: Vec<Expr> = parts
@@ -87,7 +85,10 @@ impl Graph {
                 .collect();
 
             if missing.is_empty() {
-                let value = self.combine(&expr, spelling);
+                let value = match spelling {
+                    Some(spelling) => self.spelt(spelling, expr.children()),
+                    None => self.combine(&expr),
+                };
                 self.values.insert(expr, value);
             } else {
                 pending.push(expr);
@@ -98,7 +99,7 @@ impl Graph {
     }
 
     /// The value of `expr`, whose parts have theirs.
-    fn combine(&mut self, expr: &Expr, spelling: Option<Spelling>) -> Id {
+    fn combine(&mut self, expr: &Expr) -> Id {
         match expr.node() {
             Node::Number(number) => self.number(number.rational()),
             Node::Symbol(name) => {
@@ -113,7 +114,10 @@ impl Graph {
             }
             Node::Sum(terms) => self.sum(terms),
             Node::Product(_) | Node::Power(_) => self.product(expr.factors()),
-            Node::Call(_, arguments) => self.function(spelling, arguments),
+            Node::Call(..) => {
+                let unknown = self.float(f64::NAN);
+                self.call("wide", &[unknown])
+            }
         }
     }
 
@@ -215,27 +219,20 @@ impl Graph {
         }
     }
 
-    fn function(&mut self, spelling: Option<Spelling>, arguments: &[Expr]) -> Id {
-        let values = |graph: &Self| -> Vec<Id> {
-            let value = |argument| graph.values[argument];
-            arguments.iter().map(value).collect()
-        };
-
+    /// The value of a formula with this `spelling` and these `children`.
+    fn spelt(&mut self, spelling: Spelling, children: &[Expr]) -> Id {
         match spelling {
-            Some(Spelling::Call(name)) => self.call(name, &values(self)),
-            Some(Spelling::OfOrder(name, order)) => {
+            Spelling::Call(name, arguments) => {
+                let operands: Vec<Id> = arguments.iter().map(|own| self.values[own]).collect();
+                self.call(name, &operands)
+            }
+            Spelling::OfOrder(name, order, x) => {
                 let order = self.float(order as f64);
-                self.call(name, &[order, self.values[&arguments[1]]])
+                self.call(name, &[order, self.values[&x]])
             }
-            Some(Spelling::Formula(equal)) => self.values[&equal],
-            Some(Spelling::Choice(comparison)) => self.choice(comparison, arguments),
-            Some(Spelling::SumOverRows) => {
-                self.intern(Operation::SumOverRows(self.values[&arguments[0]]))
-            }
-            None => {
-                let unknown = self.float(f64::NAN);
-                self.call("wide", &[unknown])
-            }
+            Spelling::Formula(equal) => self.values[&equal],
+            Spelling::Choice(comparison) => self.choice(comparison, children),
+            Spelling::SumOverRows => self.intern(Operation::SumOverRows(self.values[&children[0]])),
         }
     }
 

@@ -37,9 +37,8 @@ pub(super) enum Term {
 
 /// Whether the library has every function that `formula` calls.
 pub(super) fn can_write(formula: &Expr) -> bool {
-    !formula.contains(&|part| match part.node() {
-        Node::Call(function, arguments) => functions::spelling(*function, arguments).is_none(),
-        _ => false,
+    !formula.contains(&|part| {
+        matches!(part.node(), Node::Call(..)) && functions::spelling(part).is_none()
     })
 }
 

@@ -24,10 +24,12 @@ from extended import (
 )
 from extended_elementary import wide_exp, wide_log, wide_pi, wide_pow, wide_size
 from extended_gamma import wide_gamma, wide_lgamma
-from primitives import abs, asinh, floor, max, min, pi, sqrt, steps
+from primitives import abs, asinh, floor, inf, max, min, pi, sqrt, steps
 
 # Series need about 30 sqrt(n) terms at a parameter n, so this serves up to n = 1e7.
 WIDE_MAX_TERMS = 1e5
+# A tail below this keeps more digits in its own asymptotic series than in a difference from 1.
+WIDE_FAR_TAIL = 1e-32
 
 
 def wide_series(above: Wide, above_step: Wide, below: Wide, below_step: Wide, curve: float) -> Wide:
@@ -37,7 +39,7 @@ def wide_series(above: Wide, above_step: Wide, below: Wide, below_step: Wide, cu
     total = WIDE_ONE
     denominator = WIDE_ONE
     for _count in steps(1.0, WIDE_MAX_TERMS):
-        if wide_is_negligible(term, total) and (total.a == 0.0 or wide_value(wide_sub(below, above)) > 0.0):
+        if total.a == 0.0 or (wide_is_negligible(term, total) and wide_value(wide_sub(below, above)) > 0.0):
             break
         term = wide_mul(term, above)
         total = wide_add(wide_mul(total, below), term)
@@ -109,31 +111,17 @@ def wide_log_erfc(x: Wide) -> Wide:
     return wide_log(wide_erfc(x))
 
 
-def wide_gamma_p(a: Wide, x: Wide) -> Wide:
-    """The regularised lower incomplete gamma function, by DLMF 8.7.1."""
-    if wide_sign_of(a) != 1.0:
-        return WIDE_UNKNOWN
-    if wide_sign_of(x) == 0.0:
-        return WIDE_ZERO
-
-    factor = wide_exp(wide_sub(wide_sub(wide_mul(a, wide_log(x)), x), wide_lgamma(a)))
-    # Far above a, what it lacks of 1 is less than this factor.
-    if wide_sign_of(wide_sub(x, wide_add(a, WIDE_ONE))) == 1.0 and wide_is_negligible(factor, WIDE_ONE):
-        return wide_widen(WIDE_ONE, factor)
-    return wide_mul(wide_div(factor, a), wide_series(x, WIDE_ZERO, wide_add(a, WIDE_ONE), WIDE_ONE, 0.0))
-
-
-def wide_beta_tail(a: Wide, b: Wide, odds: Wide) -> Wide:
-    """beta_inc(a, b, x) over x^a (1 - x)^(b - 1) / (a B(a, b)), by parts, for x far below the mode."""
+def wide_by_parts(a: Wide, rise: float, b: Wide, odds: Wide) -> Wide:
+    """The far tail of a gamma or beta integral over its first term: 1 + (b - 1) odds / (a + rise) (1 + ...)."""
     term = WIDE_ONE
     total = WIDE_ZERO
     for _count in steps(1.0, WIDE_MAX_TERMS):
-        ratio = wide_div(wide_mul(wide_sub(b, WIDE_ONE), odds), wide_add(a, WIDE_ONE))
+        ratio = wide_div(wide_mul(wide_sub(b, WIDE_ONE), odds), wide_add(a, wide(rise)))
         if wide_is_negligible(term, total) or not wide_size(ratio) < 1.0:
             break
         total = wide_add(total, term)
         term = wide_mul(term, ratio)
-        a = wide_add(a, WIDE_ONE)
+        a = wide_add(a, wide(rise))
         b = wide_sub(b, WIDE_ONE)
 
     # The rest is the term times this function of the new a and b, which is at most 1 / min(1, room).
@@ -141,6 +129,34 @@ def wide_beta_tail(a: Wide, b: Wide, odds: Wide) -> Wide:
     if wide_sign_of(room) != 1.0:
         return WIDE_UNKNOWN
     return wide_widen(wide_widen(total, term), wide_div(term, room))
+
+
+def wide_gamma_share(a: Wide, x: Wide, is_upper: bool) -> Wide:
+    """The share of Gamma(a) that lies below or above x, by DLMF 8.7.1 and 8.11.2."""
+    if wide_sign_of(a) != 1.0:
+        return WIDE_UNKNOWN
+    if wide_sign_of(x) == 0.0:
+        return WIDE_ONE if is_upper else WIDE_ZERO
+
+    factor = wide_exp(wide_sub(wide_sub(wide_mul(a, wide_log(x)), x), wide_lgamma(a)))
+    if factor.error == inf:
+        return WIDE_UNKNOWN
+    if wide_size(factor) < WIDE_FAR_TAIL and wide_value(wide_sub(x, a)) > 50.0:
+        upper = wide_mul(wide_div(factor, x), wide_by_parts(x, 0.0, a, WIDE_ONE))
+        return upper if is_upper else wide_sub(WIDE_ONE, upper)
+
+    lower = wide_mul(wide_div(factor, a), wide_series(x, WIDE_ZERO, wide_add(a, WIDE_ONE), WIDE_ONE, 0.0))
+    return wide_sub(WIDE_ONE, lower) if is_upper else lower
+
+
+def wide_gamma_p(a: Wide, x: Wide) -> Wide:
+    """The regularised lower incomplete gamma function."""
+    return wide_gamma_share(a, x, False)
+
+
+def wide_gamma_q(a: Wide, x: Wide) -> Wide:
+    """1 - gamma_p(a, x)."""
+    return wide_gamma_share(a, x, True)
 
 
 def wide_beta_inc(a: Wide, b: Wide, x: Wide) -> Wide:
@@ -163,10 +179,11 @@ def wide_beta_inc(a: Wide, b: Wide, x: Wide) -> Wide:
     both = wide_add(a, b)
     log_powers = wide_add(wide_mul(a, wide_log(x)), wide_mul(b, wide_log(y)))
     factor = wide_exp(wide_add(log_powers, wide_sub(wide_lgamma(both), wide_add(wide_lgamma(a), wide_lgamma(b)))))
+    if factor.error == inf:
+        return WIDE_UNKNOWN
 
-    # Where the part beyond x is tiny, it would be lost in a difference from 1.
-    if wide_size(factor) < 1e-32 and wide_value(wide_sub(wide_mul(both, x), a)) > 10.0:
-        beyond = wide_mul(wide_div(factor, wide_mul(b, x)), wide_beta_tail(b, a, wide_div(y, x)))
+    if wide_size(factor) < WIDE_FAR_TAIL and wide_value(wide_sub(wide_mul(both, x), a)) > 20.0:
+        beyond = wide_mul(wide_div(factor, wide_mul(b, x)), wide_by_parts(b, 1.0, a, wide_div(y, x)))
         return beyond if is_reflected else wide_sub(WIDE_ONE, beyond)
 
     series = wide_series(wide_mul(both, x), x, wide_add(a, WIDE_ONE), WIDE_ONE, 0.0)
@@ -236,6 +253,8 @@ def wide_besselk_side(order: Wide, x: Wide, start: float, step: float) -> Wide:
         excess = wide_over(wide_mul(wide_sub(rising, WIDE_ONE), wide_sub(WIDE_ONE, falling)), 2.0)
         term = wide_exp(wide_sub(wide_mul(order, t), wide_mul(x, excess)))
         total = wide_add(total, term)
+        if total.a == 0.0:
+            break
         # The terms are log-concave, so the rest falls at least as fast as they have.
         if wide_is_negligible(term, total):
             return wide_widen(total, wide_times(term, count))
