@@ -8,6 +8,7 @@
 //! A domain decides the [`membership`] of a [`Point`], draws a [`sample`] point, and finds the [`exclusions`] that
 //! printed formulas need. A [`Site`] decides signs exactly at one point, and takes the model's [`limit`] where its
 //! formula has no value. [`density`], [`zeros`] and [`ties`] respell a density so that it can be evaluated.
+//! A model with covariates is a smaller one in its [`predictors`].
 
 pub(crate) mod catalogue;
 mod density;
@@ -20,6 +21,7 @@ mod limit;
 mod membership;
 mod multivariate_normal;
 mod point;
+mod predictors;
 mod read;
 mod sample;
 mod site;

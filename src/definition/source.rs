@@ -72,6 +72,11 @@ impl Definition {
         }
     }
 
+    /// Whether its metric is Fisher's information, which is never indefinite.
+    pub(crate) fn is_fisher(&self) -> bool {
+        matches!(&self.source, Source::Distribution(_, functional) if functional.is_kl())
+    }
+
     pub(crate) fn with_source(&self, source: Source) -> Self {
         Self {
             source,

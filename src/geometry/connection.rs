@@ -72,6 +72,17 @@ impl<'p, F: Field> Geometry<'p, F> {
         }
     }
 
+    /// With the inverse and the determinant of the metric as the caller has found them.
+    pub(crate) fn with_inversion(self, inverse: Tensor<F>, determinant: F) -> Self {
+        Self {
+            inversion: OnceCell::from(Some(Inversion {
+                inverse,
+                determinant,
+            })),
+            ..self
+        }
+    }
+
     /// The array of `part`. For the volume it is the square, det g.
     ///
     /// `None` if it needs the inverse of a singular metric, or if the work was [stopped](budget::is_stopped).

@@ -38,6 +38,7 @@ pub(crate) mod symbolic;
 mod tensor;
 mod witness;
 
+pub(crate) use connection::Geometry;
 pub(crate) use differences::Differences;
 pub use obstacle::Obstacle;
 pub(crate) use quantity::Part;

@@ -353,6 +353,8 @@ pub struct Export {
     #[command(flatten)]
     pub alpha: Alpha,
     #[command(flatten)]
+    pub design: Design,
+    #[command(flatten)]
     pub model: ModelArguments,
 }
 

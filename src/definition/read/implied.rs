@@ -18,7 +18,7 @@ const LARGE_OPERAND: usize = 60;
 const LARGE_FACTOR: usize = 30;
 
 /// The conditions that `domain` does not already prove. Also refuses a division by something that is always zero.
-pub(super) fn conditions(domain: &Domain, source: &Source) -> Result<Vec<Condition>> {
+pub(crate) fn conditions(domain: &Domain, source: &Source) -> Result<Vec<Condition>> {
     let algebra = domain.algebra_of_point(BUDGET);
     let distribution = match source {
         Source::Distribution(distribution, _) => Some(distribution),

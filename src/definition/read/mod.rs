@@ -9,7 +9,7 @@ mod chain;
 mod coordinates;
 mod family;
 mod formulas;
-mod implied;
+pub(super) mod implied;
 mod names;
 mod reader;
 mod support;

@@ -23,7 +23,7 @@ const LADDER: Ladder = Ladder(&[128, 320]);
 const DOMAIN_BITS: usize = 128;
 
 /// The refusal of something that two routes give differently.
-pub(super) fn disagreement(what: impl Display, place: &str, first: f64, second: f64) -> Error {
+pub(crate) fn disagreement(what: impl Display, place: &str, first: f64, second: f64) -> Error {
     let message = format!(
         "{what} failed verification: at {place} one route gives {} and the other {}",
         decimal(first),

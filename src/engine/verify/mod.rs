@@ -27,7 +27,7 @@ mod tensors;
 mod tests;
 mod trial;
 
-pub(crate) use agreement::{ALLOWED, Candidates, Mismatch, Target};
+pub(crate) use agreement::{ALLOWED, Candidates, Mismatch, Target, disagreement};
 pub(crate) use compare::{Effort, compare};
 pub use evidence::Evidence;
 pub(crate) use evidence::Verified;
@@ -35,4 +35,5 @@ pub(crate) use outcome::Outcome;
 pub(crate) use space::Space;
 pub(crate) use survey::Survey;
 pub(super) use tensors::confirm;
+pub(crate) use tensors::confirm_total;
 pub(crate) use trial::{Precision, Trial};

@@ -120,6 +120,15 @@ impl<'a> Reference<'a> {
         candidates.require(trial, &self.targets(trial)?, name)
     }
 
+    /// Refuses a point at which the density is negative or not normalised. It takes no derivative.
+    pub(super) fn require_sound(&self, trial: &Trial<'_>) -> Result<()> {
+        let rough = Query {
+            is_rough: true,
+            ..trial.query(&[])
+        };
+        self.engine.frozen().check_soundness(&rough)
+    }
+
     /// Refuses a point outside the domain of a function in the model, where the numeric route would look for a limit.
     fn require_defined(&self, trial: &Trial<'_>) -> Result<()> {
         let definition = &*self.engine.definition;
@@ -153,11 +162,7 @@ impl<'a> Reference<'a> {
             )),
             // The total may be wrong, which is far cheaper to show by itself.
             Some(Err(_)) if !self.derived.is_proved => {
-                let rough = Query {
-                    is_rough: true,
-                    ..trial.query(&[])
-                };
-                self.engine.frozen().check_soundness(&rough)?;
+                self.require_sound(trial)?;
                 Ok(false)
             }
             Some(Err(_)) | None => Ok(false),

@@ -48,6 +48,18 @@ pub(crate) fn confirm(
     Ok(again.unwrap_or(verified))
 }
 
+/// The conditions under which a density is one, where no formula was `derived`. Unless the algebra proved that it is,
+/// numbers look for the places where it is negative or its total is not 1.
+pub(crate) fn confirm_total(engine: &NumericEngine, derived: Derived) -> Result<Vec<Condition>> {
+    if derived.is_proved {
+        return Ok(derived.conditions);
+    }
+
+    let verified = verify(engine, derived, &0.into())?;
+    verified.require_sound()?;
+    Ok(verified.conditions.clone())
+}
+
 /// Compares the formulas with the numbers, and adds the conditions that this shows them to need.
 pub(super) fn verify(
     engine: &NumericEngine,
@@ -143,13 +155,17 @@ impl Pass {
             .narrowed(derived.conditions.iter().cloned());
         let space = Space::new(&domain, alpha, &[]);
 
-        let switches = if formulas.is_empty() {
+        // With no part at all, it is the model that is tested.
+        let is_of_model = derived.parts.is_empty();
+        let is_idle = formulas.is_empty() && !is_of_model;
+
+        let switches = if is_idle {
             Vec::new()
         } else {
             space.model_switches(definition, &formulas)
         };
         let mut survey = Survey::new(&space, switches)?;
-        let effort = if formulas.is_empty() {
+        let effort = if is_idle {
             Effort::ORDINARY
         } else if derived.is_proved {
             Effort::ROUTINE
@@ -160,7 +176,13 @@ impl Pass {
 
         let reference = Reference::new(engine, derived, &entries);
         let candidates = Candidates::new(formulas, space.names());
-        let outcome = compare(&survey, effort, |trial| reference.test(&candidates, trial));
+        let outcome = compare(&survey, effort, |trial| {
+            if is_of_model {
+                reference.require_sound(trial)
+            } else {
+                reference.test(&candidates, trial)
+            }
+        });
 
         Ok(Self {
             narrowings: narrowings(&outcome, &survey, derived, alpha),

@@ -22,7 +22,8 @@ pub(super) fn units(domain: &Domain, metric: &Tensor<Option<Expr>>) -> Vec<Expr>
     (0..domain.dimension).map(unit).collect()
 }
 
-fn root(algebra: &Algebra, entry: &Expr) -> Expr {
+/// The root of an `entry` on the diagonal of the metric.
+pub(super) fn root(algebra: &Algebra, entry: &Expr) -> Expr {
     let plain = entry.sqrt();
     // A root with functions in it would cost as much again as the entry, whose value the plain one shares.
     if entry.calls(|_| true) {

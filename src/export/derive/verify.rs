@@ -37,9 +37,14 @@ pub(super) fn verify(
     let names = space.names();
 
     let places: Vec<Indices> = function.shape().distinct(domain.dimension).collect();
-    let tape = derivative_tape(sources, &places, &names, domain.dimension)?;
+    // A log density is only evaluated, so it need have no derivative, and its support may move.
+    let is_log_density = function == Function::LogDensity;
+    let active = if is_log_density { 0 } else { domain.dimension };
+    let tape = derivative_tape(sources, &places, &names, active)?;
     let normaliser = match distribution {
-        Some(own) if own.normalize => Some(Normaliser::new(domain, own, 1)?),
+        Some(own) if own.normalize && is_log_density => {
+            Some(Normaliser::new(&domain.frozen(), own, 0)?)
+        }
         _ => None,
     };
 
@@ -58,7 +63,6 @@ pub(super) fn verify(
     let outcome = compare(&survey, effort, |trial| {
         let derivatives = Derivatives {
             tape: &tape,
-            places: &places,
             normaliser: normaliser.as_ref(),
             trial,
         };
@@ -102,10 +106,9 @@ fn derivative_tape(
     Ok(graph.tape(&outputs))
 }
 
-/// At one trial point, the derivatives of a function's sources, less those of the logarithm of any normaliser.
+/// At one trial point, the derivatives of a function's sources, or a log density less that of its total.
 struct Derivatives<'a> {
     tape: &'a Tape,
-    places: &'a [Indices],
     normaliser: Option<&'a Normaliser>,
     trial: &'a Trial<'a>,
 }
@@ -119,18 +122,9 @@ impl Task for Derivatives<'_> {
             return self.tape.eval(&inputs).iter().map(target).collect();
         };
 
-        // The normaliser gives the logarithm of the total, and then its gradient.
-        let of_total = normaliser.eval(&inputs[..self.trial.model_inputs().len()])?;
-        let normalised = |(value, at): (R, &Indices)| {
-            let place = at.first().map_or(0, |index| 1 + index);
-            target(&(value - &of_total[place]))
-        };
-        let values = self.tape.eval(&inputs);
-        values
-            .into_iter()
-            .zip(self.places)
-            .map(normalised)
-            .collect()
+        let log_total = normaliser.eval(&inputs[..self.trial.model_inputs().len()])?;
+        let log_density = self.tape.eval(&inputs).swap_remove(0) - &log_total[0];
+        Ok(vec![target(&log_density)?])
     }
 }
 

@@ -86,6 +86,25 @@ impl<'a> Symbolic<'a> {
         })
     }
 
+    /// No formulas, but what is known of a distribution's total. It is to be called before any expectation is taken.
+    pub(crate) fn derive_total(&self) -> Derived {
+        let conditions = self.conditions();
+        // A list of probabilities is proved sound only with its metric.
+        let is_proved = self.family.as_ref().is_some_and(|family| family.is_proved);
+
+        Derived {
+            parts: Vec::new(),
+            limited: Vec::new(),
+            integral_conditions: conditions.len(),
+            conditions,
+            is_proved,
+            is_regular: self.is_regular(),
+            excess_of_total: self.excess_of_total(),
+            simplified: self.simplified.clone(),
+            scores: Vec::new(),
+        }
+    }
+
     fn is_regular(&self) -> bool {
         self.family.as_ref().is_none_or(|family| family.is_regular)
     }

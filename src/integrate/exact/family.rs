@@ -26,7 +26,7 @@ pub(crate) struct Family<'a> {
     parameters: Vec<Exact<'a>>,
     measure: Measure<'a>,
     /// What the density as typed is divided by: its integral if it is to be normalised, and otherwise 1.
-    mass: Exact<'a>,
+    pub mass: Exact<'a>,
     /// l, after that division.
     pub log_density: Exact<'a>,
     /// Its form as an exponential family, if the log density separates.

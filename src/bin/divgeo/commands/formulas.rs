@@ -71,10 +71,13 @@ pub fn export(
         to,
         show,
         alpha,
+        design,
         model,
     }: &Export,
 ) -> Result<String, Stop> {
-    let formulas = alpha.formulas(&model.load()?);
+    let model = model.load()?;
+    let data = design.read(&model)?;
+    let formulas = alpha.formulas(&model);
     let functions = if show.is_empty() {
         formulas
             .default_quantities()
@@ -84,5 +87,8 @@ pub fn export(
     } else {
         show.clone()
     };
-    Ok(formulas.export(*to, &functions)?)
+    Ok(match &data {
+        Some(data) => formulas.export_with_data(data, *to, &functions)?,
+        None => formulas.export(*to, &functions)?,
+    })
 }

@@ -1,0 +1,203 @@
+//! The geometry of a model with covariates: of one row, or of a whole design.
+//!
+//! A design's primitive arrays are means over its rows. [`primitives`] gives each entry at one row, as a weight times
+//! covariates, and a [`Mean`] turns that into sums. The inverse and the determinant come from the LDLᵀ factors of the
+//! metric, and nothing is simplified from there on. [`check`] compares the result with the numeric route.
+
+mod check;
+mod mean;
+mod primitives;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::check::{compare_on_a_design, require_independent_columns};
+use self::mean::Mean;
+use self::primitives::Primitives;
+use super::ldl::{Ldl, shared};
+use super::pullback::Pullback;
+use super::scales::scales;
+use super::{Formulas, tensors, unexportable};
+use crate::budget;
+use crate::data::Design;
+use crate::engine::Engine;
+use crate::error::{Cause, Error, Result};
+use crate::export::functions::Function;
+use crate::expr::Expr;
+use crate::geometry::{Geometry, Part, Quantity, Tensor};
+
+/// The most products that one function may take, by the estimate nᵏ. Code that is longer takes minutes to compile.
+const MAX_PRODUCTS: u64 = 1 << 15;
+
+/// The formulas of a `function` of the parameters: for `design`, if there is one.
+///
+/// Without one they are those of a single row, unless the function inverts a metric that is then singular. In that case
+/// the caller is to pass the design.
+pub(super) fn formulas(
+    engine: &Engine,
+    function: Function,
+    alpha: &Expr,
+    design: Option<&Design>,
+) -> Result<Formulas> {
+    let domain = &engine.definition.domain;
+    let inverts_metric = Part::Quantity(function.basis()).inverts_metric();
+
+    Pullback::with(engine, |pullback| {
+        let is_smaller = pullback.rank() < domain.dimension;
+        if design.is_none()
+            && !is_smaller
+            && (inverts_metric || std::ptr::eq(pullback.smaller, engine))
+            && let Some(formulas) = of_one_row(engine, function, alpha)?
+        {
+            return Ok(formulas);
+        }
+
+        let mean = match design {
+            Some(design) => Mean::stored(&engine.definition, design, alpha),
+            None if inverts_metric => Ok(Mean::arguments(domain)),
+            None => Ok(Mean::one_row(domain)),
+        };
+        let mean = mean.map_err(|error| unexportable(function, error))?;
+        require_size(function, domain.dimension)?;
+        if inverts_metric && let Some(design) = design {
+            require_independent_columns(pullback, design)
+                .map_err(|error| unexportable(function, error))?;
+        }
+
+        let primitives = Primitives::derive(pullback, function, alpha)?;
+        let mut formulas = assemble(&primitives, function, alpha, &mean)?;
+        let own = compare_on_a_design(engine, &primitives, function, alpha, &formulas, design)?;
+        formulas.evidence = formulas.evidence.min(own);
+        Ok(formulas)
+    })
+}
+
+/// The formulas of the model as it was typed, unless they need the inverse of a metric that is always singular.
+fn of_one_row(engine: &Engine, function: Function, alpha: &Expr) -> Result<Option<Formulas>> {
+    if Part::Quantity(function.basis()).inverts_metric() {
+        let inverse = [Part::Quantity(Quantity::InverseMetric)];
+        match engine.formulas(&inverse, &0.into()) {
+            Err(error) if error.cause() == Some(Cause::Singular) => return Ok(None),
+            _ => {}
+        }
+    }
+    tensors::formulas(engine, function, alpha).map(Some)
+}
+
+/// Refuses a `function` that would be too long in `n` parameters.
+fn require_size(function: Function, n: usize) -> Result<()> {
+    let exponent = match function {
+        Function::Quantity(Quantity::Metric | Quantity::Entropy) => 2,
+        Function::Quantity(Quantity::Riemann) => 5,
+        Function::Quantity(Quantity::Christoffel | Quantity::Ricci | Quantity::ScalarCurvature) => {
+            4
+        }
+        _ => 3,
+    };
+    let fits = |n: &usize| (*n as u64).saturating_pow(exponent) <= budget::scaled(MAX_PRODUCTS);
+    if fits(&n) {
+        return Ok(());
+    }
+
+    let most = (1..n).take_while(fits).count();
+    let message =
+        format!("with covariates it is limited to {most} parameters, and the model has {n}");
+    Err(unexportable(function, Error::limit(message)))
+}
+
+/// The formulas of `function`, from the means of the primitive arrays.
+fn assemble(
+    primitives: &Primitives<'_>,
+    function: Function,
+    alpha: &Expr,
+    mean: &Mean,
+) -> Result<Formulas> {
+    let n = primitives.pullback.whole.dimension;
+    let metric = primitives.metric(mean);
+
+    let entries = match function {
+        Function::Quantity(Quantity::Volume) => {
+            let pivots = Ldl::of(&metric).pivots;
+            scalar(Expr::product(pivots.iter().map(Expr::sqrt)))
+        }
+        Function::LogJeffreys => {
+            scalar(Expr::sum(Ldl::of(&metric).pivots.iter().map(Expr::log)) / 2)
+        }
+        Function::MetricDerivatives => primitives.metric_derivatives(mean)?,
+        Function::LogJeffreysGradient => half_trace(
+            &Ldl::of(&metric).inverse(),
+            &primitives.metric_derivatives(mean)?,
+        ),
+        _ => quantity(primitives, function.basis(), alpha, mean, &metric)?,
+    };
+
+    let unit = |i: usize| match &metric[[i, i]] {
+        entry if entry.is_zero() => entry.clone(),
+        entry => entry.sqrt(),
+    };
+    let units: Vec<Expr> = (0..n).map(unit).collect();
+    let conditions = primitives.conditions.iter();
+    Ok(Formulas {
+        scales: scales(function, &entries, &units),
+        entries,
+        conditions: conditions.map(|own| mean.at_every_row(own)).collect(),
+        evidence: primitives.evidence,
+        rows: mean.rows.clone(),
+    })
+}
+
+fn scalar(value: Expr) -> Tensor<Expr> {
+    let shape = Quantity::Volume.shape();
+    shape.fill_field(1, &value, |_| value.clone())
+}
+
+/// ½ g^ij ∂_k g_ij, with each pair of indices taken once.
+fn half_trace(inverse: &Tensor<Expr>, slopes: &Tensor<Expr>) -> Tensor<Expr> {
+    let n = inverse.dimension();
+    let entry = |at: &[usize]| {
+        let term = |i: usize, j: usize| &inverse[[i, j]] * &slopes[[i, j, at[0]]];
+        let diagonal = Expr::sum((0..n).map(|i| term(i, i)));
+        let pairs = (0..n).flat_map(|i| (0..i).map(move |j| (i, j)));
+        diagonal / 2 + Expr::sum(pairs.map(|(i, j)| term(i, j)))
+    };
+    let shape = Function::LogJeffreysGradient.shape();
+    shape.fill_field(n, &0.into(), entry)
+}
+
+/// Any quantity but the volume.
+fn quantity(
+    primitives: &Primitives<'_>,
+    quantity: Quantity,
+    alpha: &Expr,
+    mean: &Mean,
+    metric: &Tensor<Expr>,
+) -> Result<Tensor<Expr>> {
+    let part = Part::Quantity(quantity);
+    if part.is_primitive() {
+        return primitives.array(part, mean);
+    }
+
+    let mut arrays: FxHashMap<Part, Rc<Tensor<Expr>>> = FxHashMap::default();
+    for own in Part::primitives(&[part]) {
+        let array = primitives.array(own, mean)?;
+        arrays.insert(own, Rc::new(array.map(|entry| shared(entry.clone()))));
+    }
+
+    // Where both connections are Levi-Civita's every α gives the same, and α = 1 does so with the fewest operations.
+    let alpha = if primitives.is_self_dual {
+        1.into()
+    } else {
+        alpha.clone()
+    };
+    let primitive = |own: Part| Rc::clone(&arrays[&own]);
+    let mut geometry = Geometry::new(metric.dimension(), alpha, &primitive);
+    if part.inverts_metric() {
+        let factors = Ldl::of(metric);
+        geometry = geometry.with_inversion(factors.inverse(), Expr::product(factors.pivots));
+    }
+
+    let tensor = geometry.part(part);
+    budget::check()?;
+    Ok(tensor.expect("the inverse was given, and the work was not stopped"))
+}

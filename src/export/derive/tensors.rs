@@ -1,0 +1,183 @@
+//! The quantities of a model as it was typed, the derivatives of its metric, and Jeffreys' prior.
+
+use super::conditions::{definite, off_kinks};
+use super::scales::{scales, units};
+use super::slope::{special_cases, without_special_cases};
+use super::targets::targets;
+use super::verify::verify;
+use super::{Formulas, unexportable};
+use crate::definition::Point;
+use crate::engine::verify::Candidates;
+use crate::engine::{Engine, Evidence, refuse_missing};
+use crate::error::Result;
+use crate::export::functions::Function;
+use crate::expr::{Condition, Expr};
+use crate::geometry::symbolic::Symbolic;
+use crate::geometry::{Obstacle, Part, Quantity, Tensor};
+use crate::numeric::Random;
+use crate::real::{Ball, Real};
+use crate::tape::Tape;
+
+/// The points on a kink at which formulas must be right, for it not to be excluded.
+const POINTS_ON_A_KINK: usize = 2;
+/// The draws in which those are sought.
+const DRAWS: u64 = 6;
+/// No more kinks than this are examined, since each costs some evaluations of the model.
+const MAX_EXAMINED_KINKS: usize = 8;
+
+/// The formulas of a `function` of the parameters. Any covariates are those of one row.
+pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Result<Formulas> {
+    let definition = &*engine.definition;
+    let part = Part::Quantity(function.basis());
+    let basis = engine.shown_formulas(&[part], alpha)?;
+    let Some(of_basis) = basis.part(part).and_then(Tensor::complete) else {
+        let error = refuse_missing(engine, &basis, part, alpha);
+        return Err(unexportable(function, error));
+    };
+
+    let mut evidence = (basis.verification.evidence(part)).unwrap_or(Evidence::Consistent);
+    let entries = if matches!(function, Function::Quantity(_)) {
+        of_basis
+    } else {
+        let sources = match function {
+            Function::MetricDerivatives => of_basis.entries().to_vec(),
+            _ => vec![of_basis[[]].log()],
+        };
+        let entries = new_entries(engine, function)?;
+        evidence = evidence.min(verify(
+            engine,
+            function,
+            &entries,
+            &basis.conditions,
+            &sources,
+        )?);
+        entries
+    };
+
+    let typed = definition.source.cloned_expressions();
+    let gaps = special_cases(&typed, &definition.domain.parameters());
+    let general = |entry: &Expr| without_special_cases(entry, &gaps);
+    let entries = if gaps.is_empty() {
+        entries
+    } else {
+        entries.map(general)
+    };
+    let metric = (basis.part(Part::METRIC)).map(|own| own.map(|entry| entry.as_ref().map(general)));
+
+    let mut conditions = basis.conditions.clone();
+    for (index, off_kink) in off_kinks(definition, &basis).into_iter().enumerate() {
+        let kink = Kink {
+            engine,
+            conditions: &basis.conditions,
+            switch: &off_kink.left.children()[0],
+        };
+        if index >= MAX_EXAMINED_KINKS || !kink.is_harmless(function, &entries, alpha) {
+            conditions.push(off_kink);
+        }
+    }
+
+    let domain = &definition.domain;
+    if let Some(metric) = metric.as_ref().and_then(Tensor::complete) {
+        conditions.extend(definite(definition, &basis.conditions, &metric, function));
+    }
+    let units = metric.map_or_else(Vec::new, |metric| units(domain, &metric));
+    Ok(Formulas {
+        scales: scales(function, &entries, &units),
+        entries,
+        conditions,
+        evidence,
+        rows: None,
+    })
+}
+
+/// The entries of a function that is no quantity, not yet verified.
+fn new_entries(engine: &Engine, function: Function) -> Result<Tensor<Expr>> {
+    Symbolic::with(&engine.definition, |symbolic| {
+        let fill = |entry: &dyn Fn(&[usize]) -> Option<Expr>| {
+            (function.shape()).fill(symbolic.domain.dimension, entry, |_| None)
+        };
+
+        let entries = if function == Function::MetricDerivatives {
+            let metric = symbolic.primitive(Part::METRIC);
+            fill(&|at| symbolic.write(metric.get(&at[..2]).derivative(symbolic.parameter(at[2]))))
+        } else {
+            let volume = symbolic.tensors(&[Part::Quantity(Quantity::Volume)], &0.into())?;
+            let log = volume[0][[]].log();
+            let differentiated = |at: &[usize]| match at {
+                [k] => log.derivative(symbolic.parameter(*k)),
+                _ => log,
+            };
+            fill(&|at| symbolic.write(differentiated(at)))
+        };
+        (entries.complete())
+            .ok_or_else(|| unexportable(function, Obstacle::NotFound.refusal(function)))
+    })
+}
+
+/// The points at which a model changes its formula, as `abs(t)^3` and `if(t == 0, …)` do at t = 0.
+struct Kink<'a> {
+    engine: &'a Engine,
+    conditions: &'a [Condition],
+    /// It is zero there.
+    switch: &'a Expr,
+}
+
+impl Kink<'_> {
+    /// Whether `entries`, or their limits, are what the numeric route gives at some points of the kink.
+    fn is_harmless(&self, function: Function, entries: &Tensor<Expr>, alpha: &Expr) -> bool {
+        let domain = &self.engine.definition.domain;
+        if !domain.covariates.is_empty() {
+            return false;
+        }
+
+        // At this α neither connection drops out.
+        let value_of = |name: &str| alpha.mentions(name).then(|| Expr::fraction(1, 2));
+        let distinct = function.shape().distinct(domain.dimension);
+        let formulas = distinct.map(|at| entries.get(&at).substitute(value_of));
+        let candidates = Candidates::new(formulas.collect(), domain.names());
+        let alpha = alpha.substitute(value_of);
+
+        let agrees = |point: &Point| {
+            targets(self.engine, function, &alpha, point, None)
+                .and_then(|targets| candidates.mismatch(&point.values, &targets))
+                .is_ok_and(|mismatch| mismatch.is_none())
+        };
+        let points = self.points();
+        !points.is_empty() && points.iter().all(agrees)
+    }
+
+    /// Some points that lie exactly on it. There are none unless all its zeros along one axis can be listed.
+    fn points(&self) -> Vec<Point> {
+        let domain = (self.engine.definition.domain).narrowed(self.conditions.iter().cloned());
+        let names = domain.names();
+        let Some(axis) = (names.iter())
+            .position(|name| self.switch.mentions(name) && self.switch.is_linear_in(name))
+        else {
+            return Vec::new();
+        };
+
+        let mut formulas = self
+            .switch
+            .solve(&names[axis], 0.into())
+            .unwrap_or_default();
+        formulas.truncate(1);
+        formulas.push(self.switch.clone());
+        let tape = Tape::compile(&formulas, &names);
+        let at = |values: &[f64]| {
+            let inputs: Vec<Ball> = values.iter().copied().map(Ball::exact).collect();
+            tape.eval(&inputs)
+        };
+
+        let on_kink = |seed: u64| {
+            let mut values = domain.sample(&mut Random::new(seed), 1.0).ok()?.values;
+            values[axis] = at(&values)[0].mid();
+            let is_exact = at(&values).last()?.sign().is_some_and(|sign| sign.is_eq());
+            let point = Point::new(values);
+            (is_exact && domain.is_interior(&point)).then_some(point)
+        };
+        (1..=DRAWS)
+            .filter_map(on_kink)
+            .take(POINTS_ON_A_KINK)
+            .collect()
+    }
+}
