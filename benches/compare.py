@@ -19,6 +19,7 @@ import sympy as sp
 from common import indices, timed
 from formulas import DENSITIES, DIVERGENCES, REAL, error, value_at
 
+import exported
 from measure import DIVGEO, cost, library, records, require_agreement, table, use_cores
 
 Rows = Iterator[list[str | float]]
@@ -194,6 +195,10 @@ def trees() -> Rows:
     yield ["Simplifying the tree", own["simplify"] * 1e6, ""]
 
 
+def export() -> Rows:
+    return exported.rows()
+
+
 FORMULAS = ["Family", "divgeo, ms", "MB", "Maxima, ms", "SymPy, ms", "Times faster"]
 SECTIONS: dict[Callable[[], Rows], list[str]] = {
     divergences: FORMULAS,
@@ -206,6 +211,7 @@ SECTIONS: dict[Callable[[], Rows], list[str]] = {
     fits: ["Family", "Rows", "divgeo, s", "MB", "SciPy, s", "Times faster", "With Python's start"],
     network: ["Steps", "Seconds", "Squared error before", "After"],
     trees: ["Work", "µs", "Times as long"],
+    export: exported.HEADER,
 }
 
 if unknown := set(sys.argv[1:]) - {section.__name__ for section in SECTIONS}:

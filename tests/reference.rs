@@ -163,6 +163,66 @@ fn check_condition(pattern: &str, output: &Value) -> Result<(), String> {
     }
 }
 
+/// The word after `flag` in a case's command.
+fn value_of<'a>(case: &'a Value, flag: &str) -> &'a str {
+    let mut rest = case["args"].as_array().unwrap().iter();
+    rest.find(|word| *word == flag);
+    rest.next().unwrap().as_str().unwrap()
+}
+
+/// What the exported function prints at each of the case's points. `None` if its language is not installed.
+fn run_exported(case: &Value, source: &str) -> Option<Result<String, String>> {
+    let name = value_of(case, "--show");
+    let calls = case["exported"].as_array().unwrap().iter();
+    let point =
+        |call: &Value| format!("{:?}", common::numbers(&call["point"])).replace(['[', ']'], "");
+
+    let (file, program, script) = if value_of(case, "--to") == "c" {
+        common::is_installed("cc", "cc --version").then_some(())?;
+        let print = |call: &Value| {
+            let count = common::numbers(&call["expect"]).len();
+            format!(
+                "{name}((double[]){{{}}}, out); for (int i = 0; i < {count}; i++) printf(\"%.17g \", out[i]);",
+                point(call)
+            )
+        };
+        let body: String = calls.map(print).collect();
+        let main = format!("#include <stdio.h>\nint main(void) {{ double out[64]; {body} }}");
+        ("main.c", main, "cc -O2 main.c -lm && ./a.out")
+    } else {
+        common::is_installed("python3", &common::has_module("python3", "scipy")).then_some(())?;
+        let print = |call: &Value| format!("print(*np.ravel({name}({})))\n", point(call));
+        ("main.py", calls.map(print).collect(), "python3 main.py")
+    };
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(file), format!("{source}\n{program}")).unwrap();
+    Some(common::shell(folder.path(), script))
+}
+
+/// Where a call has `or_nan`, NaN is as good as the value.
+fn check_exported(case: &Value, output: &Value) -> Result<(), String> {
+    let Some(printed) = run_exported(case, output["source"].as_str().unwrap()) else {
+        return Ok(());
+    };
+    let printed = printed?;
+    let mut values = printed
+        .split_whitespace()
+        .map(|word| word.parse::<f64>().unwrap());
+
+    let tolerance = case["tolerance"].as_f64().unwrap();
+    for call in case["exported"].as_array().unwrap() {
+        for (path, expected) in leaves(&call["expect"], vec![value_of(case, "--show").into()]) {
+            let found = values.next().unwrap();
+            if !(found.is_nan() && call["or_nan"] == true) {
+                compare(&path, &found.into(), expected, tolerance, &call["unit"])
+                    .map_err(|error| format!("at {}, {error}", call["point"]))?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Whether `said` matches a pattern. The one lookbehind in the cases is spelt out, since `regex` has none.
 fn names_cause(pattern: &str, said: &str) -> bool {
     let said = if pattern.contains("(?<!may be )") {
@@ -202,6 +262,8 @@ fn check(folder: &str, case: &Value) -> Result<(), String> {
     let output: Value = serde_json::from_slice(&done.stdout).unwrap();
     if case.get("formulas").is_some() {
         check_formulas(case, &output)
+    } else if case.get("exported").is_some() {
+        check_exported(case, &output)
     } else if let Some(expect) = case.get("expect") {
         check_values(case, expect, &output)
     } else if let Some(choices) = case["either"].as_array() {
@@ -230,4 +292,4 @@ macro_rules! groups {
 }
 
 groups!("reference": divergences exponential_families spellings integrals functionals quadrature extremes refusals paths inference);
-groups!("reference/frontier": faults);
+groups!("reference/frontier": faults exports export_time);

@@ -95,3 +95,35 @@ pub fn holds(condition: &str, values: &[(&str, f64)]) -> bool {
     let test: divgeo::Expr = format!("if({condition}, 1, 0)").parse().unwrap();
     test.eval(values).is_ok_and(|value| value == 1.0)
 }
+
+/// What `script` prints when it is run in `folder`, or all that it said if it fails.
+pub fn shell(folder: &Path, script: &str) -> Result<String, String> {
+    let mut command = Command::new("sh");
+    let done = command
+        .args(["-c", script])
+        .current_dir(folder)
+        .output()
+        .unwrap();
+
+    let printed = String::from_utf8_lossy(&done.stdout);
+    if done.status.success() {
+        Ok(printed.into())
+    } else {
+        let said = String::from_utf8_lossy(&done.stderr);
+        Err(format!("{said}{printed}`{script}`: {}", done.status))
+    }
+}
+
+/// Whether the shell command `probe` succeeds. It must, if `DIVGEO_REQUIRE_TOOLS` lists `tool`.
+pub fn is_installed(tool: &str, probe: &str) -> bool {
+    let is_there = shell(root(), probe).is_ok();
+    let required = std::env::var("DIVGEO_REQUIRE_TOOLS").unwrap_or_default();
+    let is_required = required.split(',').any(|own| own == tool);
+    assert!(is_there || !is_required, "`{probe}` fails");
+    is_there
+}
+
+/// A probe for a module of Python, which does not take the time to import it.
+pub fn has_module(python: &str, module: &str) -> String {
+    format!("{python} -c 'import importlib.util as u; assert u.find_spec(\"{module}\")'")
+}

@@ -34,6 +34,13 @@ pub struct Trial {
     truths: Vec<OnceLock<Truth>>,
 }
 
+impl Trial {
+    fn set_points(&mut self, points: Vec<Point>) {
+        self.truths.resize_with(points.len(), OnceLock::new);
+        self.points = points;
+    }
+}
+
 struct Formulas {
     entries: Tensor<Expr>,
     /// Without those that only keep a divisor from zero, where the formulas may have a limit.
@@ -72,65 +79,86 @@ pub struct Case {
 }
 
 impl Case {
-    /// Takes those of `functions` that have formulas, with about `count` points in the twelve decades.
-    pub fn new(subject: Subject, functions: &[Function], count: usize, seed: u64) -> Self {
+    /// Takes those of `functions` that have formulas. They have no points yet.
+    fn new(subject: Subject, functions: &[Function]) -> Self {
         let model = &subject.model;
-        let names = [model.variables(), model.parameters(), model.constants()].concat();
-        let mut case = Self {
-            density: Density::of(model),
-            metric: Formulas::of(&subject, Quantity::Metric),
-            trials: Vec::new(),
-            subject,
-            names,
-        };
+        let density = Density::of(model);
 
-        let trial = |function: &Function| case.trial(*function, count, seed);
-        case.trials = functions.iter().filter_map(trial).collect();
+        let trial = |&function: &Function| {
+            let basis = match basis(function) {
+                Some(quantity) => Some(Formulas::of(&subject, quantity)?),
+                None if density.is_some() => None,
+                None => return None,
+            };
+            Some(Trial {
+                function,
+                basis,
+                points: Vec::new(),
+                truths: Vec::new(),
+            })
+        };
+        Self {
+            trials: functions.iter().filter_map(trial).collect(),
+            names: [model.variables(), model.parameters(), model.constants()].concat(),
+            metric: Formulas::of(&subject, Quantity::Metric),
+            density,
+            subject,
+        }
+    }
+
+    /// With about `count` seeded points in the twelve decades for each function, and others in proportion.
+    pub fn sampled(subject: Subject, functions: &[Function], count: usize, seed: u64) -> Self {
+        let mut case = Self::new(subject, functions);
+        for index in 0..case.trials.len() {
+            let points = case.sample(&case.trials[index], count, seed);
+            case.trials[index].set_points(points);
+        }
         case
     }
 
-    fn trial(&self, function: Function, count: usize, seed: u64) -> Option<Trial> {
+    /// With these points, at which each of `functions` must have values.
+    pub fn at(subject: Subject, functions: &[Function], points: &[&[f64]]) -> Self {
+        let mut case = Self::new(subject, functions);
+        assert_eq!(case.trials.len(), functions.len(), "a formula is missing");
+
+        let point = |values: &&[f64]| Point {
+            values: values.to_vec(),
+            region: Region::Ordinary,
+        };
+        for trial in &mut case.trials {
+            trial.set_points(points.iter().map(point).collect());
+        }
+        case
+    }
+
+    fn sample(&self, trial: &Trial, count: usize, seed: u64) -> Vec<Point> {
         let Subject { name, model, .. } = &self.subject;
-        let draw = |purpose: &str| Draw::new(seed, &format!("{name} {function} {purpose}"));
+        let draw = |purpose: &str| Draw::new(seed, &format!("{name} {} {purpose}", trial.function));
         let mut sampler = Sampler::new(model, draw("parameters"));
-        let mut trial = Trial {
-            function,
-            points: Vec::new(),
-            basis: None,
-            truths: Vec::new(),
-        };
 
-        trial.points = if let Some(quantity) = basis(function) {
-            let formulas = Formulas::of(&self.subject, quantity)?;
+        if let Some(formulas) = &trial.basis {
             let gap = |own: &Condition| &own.left - &own.right;
-            let boundaries = formulas.conditions.iter().map(gap).collect();
-            let divisors = divisors(formulas.entries.entries());
-            trial.basis = Some(formulas);
+            let singularities = Singularities {
+                divisors: divisors(formulas.entries.entries()),
+                boundaries: formulas.conditions.iter().map(gap).collect(),
+                entries: &|values| self.true_entries(trial, values),
+            };
+            return sampler.points(count, &singularities);
+        }
 
-            let singularities = Singularities {
-                divisors,
-                boundaries,
-                entries: &|values| self.true_entries(&trial, values),
-            };
-            sampler.points(count, &singularities)
-        } else {
-            let density = self.density.as_ref()?;
-            let mut observer = Observer::new(density, &self.names, draw("variables"));
-            // A density has no pole inside its ranges.
-            let singularities = Singularities {
-                divisors: divisors([&density.formula]),
-                boundaries: Vec::new(),
-                entries: &|_| Some(Vec::new()),
-            };
-            let parameters = sampler.points(count / 2, &singularities);
-            parameters
-                .iter()
-                .flat_map(|own| observer.points(own))
-                .collect()
+        // A density has no pole inside its ranges. Each value of its parameters gets several of its variables.
+        let density = self.density.as_ref().unwrap();
+        let singularities = Singularities {
+            divisors: divisors([&density.formula]),
+            boundaries: Vec::new(),
+            entries: &|_| Some(Vec::new()),
         };
-
-        trial.truths.resize_with(trial.points.len(), OnceLock::new);
-        Some(trial)
+        let parameters = sampler.points(count / 2, &singularities);
+        let mut observer = Observer::new(density, &self.names, draw("variables"));
+        parameters
+            .iter()
+            .flat_map(|own| observer.points(own))
+            .collect()
     }
 
     pub fn dimension(&self) -> usize {

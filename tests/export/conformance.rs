@@ -17,14 +17,12 @@ use divgeo::Function;
 use rayon::prelude::*;
 use regex::Regex;
 
-use crate::case::{Case, Trial};
+use crate::case::Case;
 use crate::draw::Draw;
-use crate::points::Region;
-use crate::programs::{Batch, Call, Job, Reply};
-use crate::subjects::{ALPHA, FUNCTIONS, Subject, antiderivative, subjects};
+use crate::files::outcomes;
+use crate::subjects::{FUNCTIONS, Subject, antiderivative, subjects};
 use crate::tally::{Outcome, Tally};
 use crate::targets::Target;
-use crate::verdict::{OF_GRADIENT, PROMISE, judge};
 
 /// The share of points in the twelve decades that may get NaN.
 const MOST_NAN: f64 = 0.01;
@@ -103,7 +101,7 @@ impl Selection {
             shuffled.truncate(OTHER_FUNCTIONS);
             functions.retain(|function| pair.contains(function) || shuffled.contains(function));
         }
-        Case::new(
+        Case::sampled(
             subject.clone(),
             &functions,
             number("POINTS", POINTS),
@@ -112,185 +110,19 @@ impl Selection {
     }
 }
 
-/// A function of a case, as one language calls it in one way.
-struct Task<'a> {
-    trial: &'a Trial,
-    call: Call,
-    /// The places of its points among the trial's.
-    indices: Vec<usize>,
-}
-
-/// One exported file, and what is asked of it.
-struct File<'a> {
-    case: &'a Case,
-    target: &'a Target,
-    source: Result<String, divgeo::Error>,
-    tasks: Vec<Task<'a>>,
-}
-
-impl<'a> File<'a> {
-    fn export(case: &'a Case, target: &'a Target) -> Self {
-        let functions: Vec<Function> = case.trials.iter().map(|own| own.function).collect();
-        let formulas = case.subject.model.formulas().alpha(ALPHA);
-
-        let mut tasks = Vec::new();
-        for trial in &case.trials {
-            let is_gradient =
-                antiderivative(trial.function).is_some_and(|own| functions.contains(&own));
-            for &call in target.calls {
-                let is_wanted = |index: &usize| match call {
-                    Call::Gradient => is_gradient && is_smooth_at(case, trial, *index),
-                    _ => true,
-                };
-                let indices: Vec<usize> = (0..trial.points.len()).filter(is_wanted).collect();
-                if !indices.is_empty() {
-                    tasks.push(Task {
-                        trial,
-                        call,
-                        indices,
-                    });
-                }
-            }
-        }
-
-        Self {
-            case,
-            target,
-            source: formulas.export(target.language(), &functions),
-            tasks,
-        }
-    }
-
-    fn job(&self, file: usize, task: &Task) -> Job {
-        let function = task.trial.function;
-        let called = match task.call {
-            Call::Gradient => antiderivative(function).unwrap(),
-            _ => function,
-        };
-        let point = |index: &usize| task.trial.points[*index].values.clone();
-        let points: Vec<Vec<f64>> = task.indices.iter().map(point).collect();
-        let first_parameter = points[0].len() - self.case.parameters(&points[0]).len();
-
-        Job {
-            file,
-            function: called,
-            call: task.call,
-            entries: self.case.entries(function),
-            parameters: first_parameter..first_parameter + self.case.dimension(),
-            points,
-        }
-    }
-
-    fn outcome(&self, task: &Task, reply: &Reply) -> Outcome {
-        let Self { case, target, .. } = self;
-        let function = task.trial.function;
-        let mut outcome = Outcome {
-            model: case.subject.name.clone(),
-            function: function.to_string(),
-            caller: format!("{}, {}", target.name, task.call.name()),
-            command: format!(
-                "divgeo export {} --alpha {ALPHA} --to {} --show {function}",
-                case.subject.arguments, target.name
-            ),
-            ..Outcome::default()
-        };
-
-        let tolerance = match task.call {
-            Call::Gradient => OF_GRADIENT,
-            _ => PROMISE,
-        };
-        let rows = reply.values.chunks(case.entries(function));
-        for (&index, found) in task.indices.iter().zip(rows) {
-            let point = &task.trial.points[index];
-            let verdict = judge(case, task.trial, index, found, tolerance);
-            outcome.record(verdict, point.region, || {
-                let named = case.named(&point.values).into_iter();
-                let pairs = named.map(|(name, value)| format!("{name}={value:?}"));
-                pairs.collect::<Vec<_>>().join(",")
-            });
-        }
-        outcome.faults.splice(..0, reply.complaint.clone());
-        outcome
-    }
-}
-
-/// Whether automatic differentiation must work at this point: it is no extreme one, and the gradient is finite.
-fn is_smooth_at(case: &Case, trial: &Trial, index: usize) -> bool {
-    trial.points[index].region <= Region::Removable && case.is_interior(trial, index)
-}
-
-/// Runs the `files` of one language as one program, and gives the replies to each file's tasks.
-fn run(files: &[&File], label: &str) -> Vec<Vec<Reply>> {
-    let mut batch = Batch::default();
-    for file in files {
-        if let Ok(source) = &file.source {
-            let jobs = file
-                .tasks
-                .iter()
-                .map(|own| file.job(batch.sources.len(), own));
-            batch.jobs.extend(jobs.collect::<Vec<_>>());
-            batch.sources.push(source.clone());
-        }
-    }
-
-    let temporary = tempfile::tempdir().unwrap();
-    let folder = setting("KEEP").map_or(temporary.path().into(), |own| {
-        PathBuf::from(own).join(label)
-    });
-    let mut replies = batch.run(files[0].target, &folder).into_iter();
-
-    let replies_to = |file: &&File| match &file.source {
-        Ok(_) => replies.by_ref().take(file.tasks.len()).collect(),
-        Err(error) => vec![Reply::failure(format!("the file is refused: {error}"))],
-    };
-    files.iter().map(replies_to).collect()
-}
-
 /// Tests the subjects from the place `first`, as many as go into one program.
 fn test_batch(selection: &Selection, first: usize) -> Vec<Outcome> {
-    let subjects = selection.subjects[first..].par_iter().take(BATCH);
-    let cases: Vec<Case> = subjects.map(|subject| selection.case(subject)).collect();
-
-    let files_of = |(place, case)| {
-        let targets = selection.targets.iter();
-        let takers =
-            targets.filter(move |target| !selection.is_share || first + place < target.share);
-        takers.map(move |target| File::export(case, target))
+    let case = |(place, subject): (usize, &Subject)| {
+        let mut targets = selection.targets.clone();
+        targets.retain(|target| !selection.is_share || place < target.share);
+        (selection.case(subject), targets)
     };
-    let cases_to_run = cases
-        .par_iter()
-        .enumerate()
-        .filter(|(_, case)| !case.trials.is_empty());
-    let files: Vec<File> = cases_to_run.flat_map_iter(files_of).collect();
+    let subjects = selection.subjects.par_iter().enumerate();
+    let cases: Vec<_> = subjects.skip(first).take(BATCH).map(case).collect();
 
-    let run_target = |target: &Target| {
-        let mut own: Vec<&File> = files.iter().collect();
-        own.retain(|file| file.target.name == target.name);
-        if own.is_empty() {
-            return Vec::new();
-        }
-        let replies = run(&own, &format!("{}-{first}", target.name));
-        own.into_iter().zip(replies).collect()
-    };
-    let answered: Vec<(&File, Vec<Reply>)> = selection
-        .targets
-        .par_iter()
-        .flat_map_iter(run_target)
-        .collect();
-
-    // A case is judged on one thread, since its true values are found on the way.
-    let judge_case = |case: &Case| {
-        let mut outcomes = Vec::new();
-        for (file, replies) in answered
-            .iter()
-            .filter(|(file, _)| std::ptr::eq(file.case, case))
-        {
-            let pairs = file.tasks.iter().zip(replies);
-            outcomes.extend(pairs.map(|(task, reply)| file.outcome(task, reply)));
-        }
-        outcomes
-    };
-    cases.par_iter().flat_map_iter(judge_case).collect()
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = setting("KEEP").map_or(temporary.path().into(), PathBuf::from);
+    outcomes(&cases, &folder.join(first.to_string()))
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use divgeo::{Expr, Format, Model, Quantity};
 use regex::Regex;
 
-use crate::exact::{self, Values, branch, log_size};
+use crate::exact::{self, Values, branch, log_size, split};
 
 /// The limit at an end of the support is read at e^−n from it, for these n.
 const DEPTHS: [i64; 2] = [150, 300];
@@ -85,7 +85,10 @@ impl Density {
         if matches!(place, Place::Outside) || formula.is_zero() {
             return Some(f64::NEG_INFINITY);
         }
-        self.value(&log_size(&formula), &place, at)
+
+        // A sum that is exactly zero takes the most precision to settle, and a logarithm needs none below 1.
+        let shifted = self.value(&(log_size(&formula) + Expr::pi()), &place, at)?;
+        Some(shifted - std::f64::consts::PI)
     }
 
     /// It is NaN where the density is zero.
@@ -134,9 +137,11 @@ impl Density {
         };
 
         let name = &self.variables[variable].name;
+        let [varying, steady] = split(formula, |term| term.mentions(name));
+        let steady = exact::value(&steady, at)?;
         let at_depth = |depth: i64| {
             let inside = Expr::symbol(name) + Expr::from(-depth).exp() * inward;
-            let moved = formula.substitute(|own| (own == name).then(|| inside.clone()));
+            let moved = varying.substitute(|own| (own == name).then(|| inside.clone()));
             exact::value(&moved, at)
         };
         let near = at_depth(DEPTHS[0])?;
@@ -144,7 +149,7 @@ impl Density {
 
         let change = nearer - near;
         if nearer.is_infinite() || change.abs() < SETTLED {
-            Some(nearer)
+            Some(nearer + steady)
         } else {
             (change.abs() > DIVERGENT).then(|| change * f64::INFINITY)
         }

@@ -62,3 +62,13 @@ pub fn log_size(formula: &Expr) -> Expr {
         _ => formula.abs().log(),
     }
 }
+
+/// The sum of those terms of `formula` that pass `test`, and the sum of the others.
+pub fn split(formula: &Expr, test: impl Fn(&Expr) -> bool) -> [Expr; 2] {
+    let terms = match formula.node() {
+        Node::Sum(terms) => terms.clone(),
+        _ => vec![formula.clone()],
+    };
+    let (passing, others): (Vec<Expr>, Vec<Expr>) = terms.into_iter().partition(test);
+    [passing, others].map(Expr::sum)
+}

@@ -1,316 +1,267 @@
-//! One suite for every exported language: the code is run and compared with `eval`.
-//!
-//! Rust always runs. The others run where they are installed, or must if `DIVGEO_REQUIRE_TOOLS` lists their command.
-
-mod common;
-
-use std::path::Path;
-use std::process::Command;
+//! How an exported file behaves in its user's program.
 
 use divgeo::{Function, Language, Model, Quantity};
 
-const QUANTITIES: [Quantity; 4] = [
-    Quantity::Metric,
-    Quantity::Christoffel,
-    Quantity::ScalarCurvature,
-    Quantity::Volume,
+use crate::case::Case;
+use crate::common::shell;
+use crate::files::outcomes;
+use crate::programs::{CC, Call};
+use crate::subjects::{FUNCTIONS, Subject};
+use crate::tally::Tally;
+use crate::targets::Target;
+
+const METRIC: Function = Function::Quantity(Quantity::Metric);
+const LONGEST_LINE: usize = 120;
+
+/// Words that a language, its compiler or its headers keep, and names that exported code may use itself.
+const AWKWARD_NAMES: [&str; 4] = [
+    "lambda None def np special jax jnp torch math function TRUE NULL NA Inf T c sum ifelse end begin \
+     local global module Base Float64 isa nothing im abstract where",
+    "asm typeof linux unix restrict inline double errno NAN HUGE_VAL M_PI FP_NAN DBL_MAX y0 j1 signgam \
+     isnan point out main _Bool fn self crate gen f64 Some match NULL_ x__",
+    "real vector matrix target lower upper offset multiplier data model cov_matrix unit_vector simplex \
+     cholesky_factor_corr positive_ordered sum_to_zero_vector column_stochastic_matrix fatal_error \
+     jacobian lp__ a_lpdf repeat struct",
+    "exp log sqrt abs fabs pow gamma lgamma trigamma floor metric t1 t2 k n ok values result entries \
+     arguments divgeo_metric_direct _metric_direct μ mu ñ",
 ];
 
-/// Neither connection drops out at this α.
-const ALPHA: f64 = 0.5;
-
-/// A model, and the points at which its code is run.
-struct Case {
-    model: Model,
-    points: Vec<Vec<f64>>,
+fn installed() -> Vec<Target> {
+    Target::all()
+        .into_iter()
+        .filter(Target::is_installed)
+        .collect()
 }
 
-/// Between them they use every helper, with names that need mending and a hostile title.
-fn cases() -> Vec<Case> {
-    let case = |model: divgeo::ModelBuilder, points: &[&[f64]]| Case {
-        model: model.name("*/ \\\n\"\"\" coding: x \\").build().unwrap(),
-        points: points.iter().map(|point| point.to_vec()).collect(),
-    };
-    let named = |name: &str| Model::from_catalogue(name).unwrap().to_builder();
-    let special = "9 + lgamma(μ) + digamma(μ) + gamma(μ)/1e30 + erf(μ - 3) + erfc(μ - 3) \
-        + besselk(1/3, μ) + besseli(3/2, μ)*exp(-μ) \
-        + gamma_p(5/2, μ) + beta_inc(3/2, 2, 1/(1 + μ)) + abs(μ - 1)";
-    vec![
-        case(
-            named("gamma"),
-            &[&[2.3, 1.7], &[0.01, 100.0], &[100.0, 0.01]],
-        ),
-        case(named("weibull"), &[&[1.7, 2.3], &[1e-3, 1e3]]),
-        case(named("von_mises"), &[&[0.3, 2.0], &[-1.0, 10.0]]),
-        case(named("binomial"), &[&[0.3, 7.0], &[0.999, 1.0]]),
-        case(
-            Model::from_metric([[special]]).parameters(["μ > 0"]),
-            &[&[0.4], &[2.5], &[30.0]],
-        ),
-        case(
-            Model::from_metric([["1 + pi^2", "0"], ["0", "t1^2*exp(pi)"]])
-                .parameters(["pi", "t1 > 0"]),
-            &[&[0.4, 2.0], &[-1.0, 0.3]],
-        ),
-    ]
-}
-
-fn source(case: &Case, language: Language) -> String {
-    case.model
-        .formulas()
-        .alpha(ALPHA)
-        .export(language, &QUANTITIES.map(Function::from))
-        .unwrap()
-}
-
-/// The code of some functions of a catalogue model, whose `names` are separated by commas.
-fn exported(model: &str, language: Language, names: &str) -> String {
-    let functions: Vec<Function> = names.split(',').map(|name| name.parse().unwrap()).collect();
-    let model = Model::from_catalogue(model).unwrap();
-    model.formulas().export(language, &functions).unwrap()
-}
-
-fn list(values: &[f64]) -> String {
-    values
-        .iter()
-        .map(|value| format!("{value:?}"))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-/// Whether `command` runs. It must, if the environment requires its program.
-fn is_installed(command: &[&str]) -> bool {
-    let is_there = Command::new(command[0])
-        .args(&command[1..])
-        .output()
-        .is_ok_and(|done| done.status.success());
-    let required = std::env::var("DIVGEO_REQUIRE_TOOLS").unwrap_or_default();
-    assert!(
-        is_there || required.split(',').all(|name| name != command[0]),
-        "{command:?} is not installed"
-    );
-    is_there
-}
-
-fn shell(folder: &Path, script: &str) -> String {
-    let done = Command::new("sh")
-        .args(["-c", script])
-        .current_dir(folder)
-        .output()
-        .unwrap();
-    assert!(
-        done.status.success(),
-        "{script}: {}",
-        String::from_utf8_lossy(&done.stderr)
-    );
-    String::from_utf8(done.stdout).unwrap()
-}
-
-/// How to make a program of exported code, and run it.
-struct Program {
-    language: Language,
-    file: &'static str,
-    /// The shell command that builds and runs it.
-    script: &'static str,
-    /// What comes before and after the statements that print.
-    opening: &'static str,
-    closing: &'static str,
-    print: fn(&Request<'_>) -> String,
-}
-
-/// A quantity to print at each of some points, in row-major order.
-struct Request<'a> {
-    quantity: Quantity,
-    /// The number of its entries.
-    size: usize,
-    points: &'a [Vec<f64>],
-}
-
-impl Request<'_> {
-    /// One vector for each argument, to test broadcasting.
-    fn columns(&self, open: &str, close: &str) -> String {
-        let column = |axis: usize| {
-            let values: Vec<f64> = self.points.iter().map(|point| point[axis]).collect();
-            format!("{open}{}{close}", list(&values))
-        };
-        let columns: Vec<String> = (0..self.points[0].len()).map(column).collect();
-        columns.join(", ")
-    }
-}
-
-fn evaluated(model: &Model, quantity: Quantity, point: &[f64]) -> Vec<f64> {
-    let at = model.at(point).unwrap().alpha(ALPHA).unwrap();
-    at.get(quantity).unwrap().entries().to_vec()
-}
-
-/// The numbers that `script` prints, when it is run beside a `file` that holds `text`.
-fn run(file: &str, text: &str, script: &str) -> Vec<f64> {
+/// Each case must have the right values at all its points, in each of `targets`.
+fn assert_right(cases: Vec<Case>, targets: &[Target]) {
+    let cases: Vec<_> = cases
+        .into_iter()
+        .map(|case| (case, targets.to_vec()))
+        .collect();
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join(file), text).unwrap();
+    let outcomes = outcomes(&cases, folder.path());
 
-    let printed = shell(folder.path(), script);
-    let words = printed.split(|c: char| "()[], \n".contains(c));
-    let words = words.filter(|word| !word.is_empty());
-    words.map(|word| word.parse().unwrap()).collect()
+    let tally = Tally { outcomes };
+    let faults = tally.faults(usize::MAX);
+    assert!(faults.is_empty(), "{faults}");
+    assert_eq!(tally.total().unjudged + tally.total().others_nan, 0);
 }
 
-fn assert_conforms(program: &Program) {
-    for case in cases() {
-        let mut statements = String::new();
-        let mut expected = Vec::new();
-        for quantity in QUANTITIES {
-            let values = case
-                .points
-                .iter()
-                .map(|point| evaluated(&case.model, quantity, point));
-            let values: Vec<Vec<f64>> = values.collect();
-            statements += &(program.print)(&Request {
-                quantity,
-                size: values[0].len(),
-                points: &case.points,
-            });
-            expected.extend(values.concat());
-        }
-
-        let Program {
-            opening, closing, ..
-        } = program;
-        let code = source(&case, program.language);
-        let text = format!("{code}\n{opening}\n{statements}{closing}\n");
-        common::assert_all_close(&run(program.file, &text, program.script), &expected, 1e-9);
-    }
+/// Every function of the gamma family, which between them have every shape and bring much of the library.
+fn whole_file(language: Language) -> String {
+    let formulas = Model::from_catalogue("gamma").unwrap().formulas();
+    formulas.export(language, &FUNCTIONS).unwrap()
 }
 
-#[test]
-fn rust() {
-    fn print(request: &Request<'_>) -> String {
-        let quantity = request.quantity;
-        let at = |point: &Vec<f64>| format!("println!(\"{{:?}}\", {quantity}({}));\n", list(point));
-        request.points.iter().map(at).collect()
-    }
-
-    assert_conforms(&Program {
-        language: Language::Rust,
-        file: "main.rs",
-        script: "rustc -D warnings --edition 2024 main.rs && ./main",
-        opening: "fn main() {",
-        closing: "}",
-        print,
-    });
-}
-
-#[test]
-fn c() {
-    fn print(request: &Request<'_>) -> String {
-        let Request { quantity, size, .. } = request;
-        let show = format!("for (int i = 0; i < {size}; i++) printf(\"%.17g \", out[i]);");
-        let at =
-            |point: &Vec<f64>| format!("{quantity}((double[]){{{}}}, out); {show}\n", list(point));
-        request.points.iter().map(at).collect()
-    }
-
-    if !is_installed(&["cc", "--version"]) {
+/// If `target` is installed, `script` must succeed beside its [`whole_file`], which is called `model`, and a `user` file.
+fn assert_hosts(target: &str, user: &str, script: &str) {
+    let target = Target::named(target);
+    if !target.is_installed() {
         return;
     }
-    assert_conforms(&Program {
-        language: Language::C,
-        file: "main.c",
-        script: "cc -Wall -Wextra -Werror main.c -lm && ./a.out",
-        opening: "#include <stdio.h>\nint main(void) { double out[64];",
-        closing: "}",
-        print,
-    });
 
-    // A function may be called `gamma`, as one of the C library's is.
-    let code = exported(
-        "gamma",
-        Language::C,
-        "gamma,log_density,log_jeffreys_gradient",
-    );
-    run(
-        "all.c",
-        &code,
-        "cc -Wall -Werror -c all.c && cc -std=c99 -pedantic -Werror -c all.c",
-    );
-}
-
-#[test]
-fn python_and_jax() {
-    fn print(request: &Request<'_>) -> String {
-        let columns = request.columns("[", "]");
-        format!("print({}({columns}).tolist())\n", request.quantity)
-    }
-
-    for (language, import) in [
-        (Language::Python, "import scipy"),
-        (Language::Jax, "import jax"),
+    let folder = tempfile::tempdir().unwrap();
+    for (stem, text) in [
+        ("model", whole_file(target.language())),
+        ("user", user.into()),
     ] {
-        if is_installed(&["python3", "-c", import]) {
-            assert_conforms(&Program {
-                language,
-                file: "main.py",
-                script: "python3 main.py",
-                opening: "",
-                closing: "",
-                print,
-            });
+        let name = format!("{stem}.{}", target.extension);
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    if let Err(said) = shell(folder.path(), script) {
+        panic!("{said}");
+    }
+}
+
+#[test]
+fn no_name_or_title_breaks_a_file() {
+    let case = |words: &str| {
+        let names: Vec<&str> = words.split_whitespace().collect();
+        let terms = (1..)
+            .zip(&names)
+            .map(|(weight, name)| format!("{weight}*{name}"));
+        let sum = terms.collect::<Vec<_>>().join(" + ");
+        let entry = format!("(trigamma(pi) + exp(pi) + log(pi) + sqrt(pi) + abs(pi - 1))*({sum})");
+
+        let builder = Model::from_metric([[entry]]).name("*/ \\\n\"\"\" coding: x =# ??/");
+        let constants = names.iter().map(|name| format!("{name} > 0"));
+        let model = builder
+            .parameters(["pi > 0"])
+            .constants(constants)
+            .build()
+            .unwrap();
+
+        let point: Vec<f64> = (0..=names.len()).map(|place| 2.5 + place as f64).collect();
+        let subject = Subject {
+            name: names[0].into(),
+            arguments: format!("(with {}, …)", names[0]),
+            model,
+        };
+        Case::at(subject, &[METRIC], &[&point, &point])
+    };
+
+    let mut targets = installed();
+    for target in &mut targets {
+        target.calls = &target.calls[..1];
+    }
+    assert_right(AWKWARD_NAMES.map(case).into(), &targets);
+}
+
+#[test]
+fn gradients_are_right_at_removable_points_and_in_series() {
+    let mut targets = installed();
+    targets.retain(|target| target.calls.contains(&Call::Gradient));
+    for target in &mut targets {
+        target.calls = &[Call::Gradient];
+    }
+
+    let case = |name: &str, functions: [Function; 2], points: &[&[f64]]| {
+        Case::at(Subject::named(name), &functions, points)
+    };
+    let of_metric = [METRIC, Function::MetricDerivatives];
+    let of_density = [Function::LogDensity, Function::Score];
+    let of_prior = [Function::LogJeffreys, Function::LogJeffreysGradient];
+    let cases = vec![
+        case(
+            "kumaraswamy",
+            of_metric,
+            &[&[1.5, 1.0], &[0.7, 2.0], &[1.0, 2.000001], &[2.0, 3.5]],
+        ),
+        case(
+            "student_t",
+            of_prior,
+            &[&[0.0, 1.0, 0.01], &[0.0, 2.0, 20.0], &[1.0, 1.0, 1e5]],
+        ),
+        case(
+            "von_mises",
+            of_metric,
+            &[&[0.0, 1e-5], &[1.0, 2.0], &[0.0, 30.0], &[0.0, 1e5]],
+        ),
+        case(
+            "generalised_pareto",
+            of_density,
+            &[&[2.0, 1.5, 0.0], &[2.0, 1.5, 1e-9], &[2.0, 1.5, -0.5]],
+        ),
+        case(
+            "probit",
+            of_density,
+            &[&[1.0, -40.0], &[1.0, 0.0], &[0.0, 40.0], &[0.0, -3.0]],
+        ),
+    ];
+    assert_right(cases, &targets);
+}
+
+#[test]
+fn lines_are_short() {
+    let formulas = Subject::named("generalised_extreme_value").model.formulas();
+    for target in Target::all() {
+        let long = formulas.export(target.language(), &[METRIC]).unwrap();
+        for line in long.lines().chain(whole_file(target.language()).lines()) {
+            assert!(
+                line.chars().count() <= LONGEST_LINE,
+                "{}: {line}",
+                target.name
+            );
         }
     }
 }
 
 #[test]
-fn r() {
-    fn print(request: &Request<'_>) -> String {
-        let call = format!("{}({})", request.quantity, request.columns("c(", ")"));
-        format!("cat(sprintf('%.17g', aperm(as.array({call}))), '')\n")
-    }
-
-    if is_installed(&["Rscript", "--version"]) {
-        assert_conforms(&Program {
-            language: Language::R,
-            file: "main.R",
-            script: "Rscript main.R",
-            opening: "",
-            closing: "",
-            print,
-        });
-    }
+fn c_compiles_before_and_after_its_headers_and_shows_only_its_functions() {
+    let user = "#include <math.h>\n#include <float.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include \"model.c\"\n";
+    let names: Vec<String> = FUNCTIONS.iter().map(Function::to_string).collect();
+    let script = format!(
+        "set -e
+        for standard in c99 gnu17; do
+            {CC} -std=$standard -pedantic -fsyntax-only user.c
+            printf '#include \"model.c\"\\n#include <math.h>\\n' | {CC} -std=$standard -fsyntax-only -xc -
+        done
+        {CC} -c model.c
+        ! nm -g --defined-only model.o | grep -v -E ' _?({}|gamma_\\w+)$'",
+        names.join("|")
+    );
+    assert_hosts("c", user, &script);
 }
 
 #[test]
-fn stan_compiles() {
-    if !is_installed(&["stanc", "--version"]) {
-        return;
-    }
-    let every_shape = "gamma,riemann,bias,log_density,score,metric_derivatives,log_jeffreys";
-    let mut files = vec![exported("gamma", Language::Stan, every_shape)];
-    files.extend(cases().iter().map(|case| source(case, Language::Stan)));
-
-    let folder = tempfile::tempdir().unwrap();
-    for text in files {
-        std::fs::write(folder.path().join("model.stan"), text).unwrap();
-        shell(folder.path(), "stanc model.stan");
-    }
+fn r_hides_none_of_its_own_functions() {
+    let user = "options(warn = 2)
+        theirs <- unlist(lapply(search()[-1], ls))
+        source('model.R')
+        stopifnot(length(intersect(ls(all.names = TRUE), theirs)) == 0, gamma(5) == 24)
+        stopifnot(identical(dim(metric(1:3, 2)), c(3L, 2L, 2L)), identical(dim(metric(1, 2)), c(2L, 2L)))
+        stopifnot(is.nan(log_density(1, -1, 2)), is.na(log_density(NA, 1, 2)))";
+    assert_hosts("r", user, "Rscript user.R");
 }
 
+#[test]
+fn julia_hides_none_of_its_own_functions_and_takes_integers() {
+    let user = "own = Module()
+        loaded = Base.include(own, abspath(\"model.jl\"))
+        own = loaded isa Module ? loaded : own
+        @assert isempty(setdiff(intersect(names(own; all = true), names(Base)), [:eval, :include]))
+        @assert own.metric(1, 2) == own.metric(1.0, 2.0)
+        @assert own.log_density.([-1, 0], 2, 1) == [-Inf, -Inf]";
+    assert_hosts("julia", user, "julia --startup-file=no -O0 user.jl");
+}
+
+#[test]
+fn numpy_broadcasts_and_leaves_its_error_settings_alone() {
+    let user = "import numpy as np
+np.seterr(all='raise')
+import model
+assert model.metric(np.ones((3, 1)), [1, 2, 3, 4]).shape == (3, 4, 2, 2)
+assert model.metric([], 1).shape == (0, 2, 2)
+assert model.metric(np.float32(1), 2).dtype == np.float64
+assert np.isnan(model.metric([-1, 1e-300, 1e300], 1)[0]).all()
+assert model.log_density(-1, 1, 1) == -np.inf
+assert set(np.geterr().values()) == {'raise'}";
+    assert_hosts("python", user, "python3 -W error user.py");
+}
+
+#[test]
+fn jax_stays_in_single_precision_outside_the_file() {
+    let user = "import jax, math, model
+entry = model.metric(1.0, 3.0)[0, 0]
+assert abs(float(entry) - math.pi**2 / 6) < 1e-6
+assert abs(model.log_density(2.0, 1.0, 3.0).item() - (math.log(3) - 6)) < 1e-12
+assert not jax.config.jax_enable_x64 and jax.numpy.ones(1).dtype == 'float32'
+assert abs(jax.jit(jax.grad(model.log_density, 2))(2.0, 1.0, 3.0).item() - (1 / 3 - 2)) < 1e-6";
+    assert_hosts("jax", user, "python3 user.py");
+}
+
+#[test]
+fn torch_broadcasts_and_leaves_its_default_type_alone() {
+    let user = "import math, torch, model
+values = model.metric(torch.ones(3, 1), torch.tensor([1, 2]))
+assert values.shape == (3, 2, 2, 2) and values.dtype == torch.float64
+assert abs(model.log_density(2.1, 1, 3).item() - (math.log(3) - 6.3)) < 1e-12
+assert torch.get_default_dtype() == torch.float32 and torch.is_grad_enabled()";
+    let python = Target::named("torch").python();
+    assert_hosts("torch", user, &format!("{python} user.py"));
+}
+
+/// The conformance test finds these from the same density and metric as the exporter does. Here they are worked by hand.
 #[test]
 fn the_further_functions_are_right() {
-    let names = "log_density,score,metric_derivatives,log_jeffreys,log_jeffreys_gradient";
-    let code = exported("normal", Language::Rust, names);
-
-    // The normal density with μ = 1 and σ = 2, at x = 3.
-    let log_density = -0.5 - (8.0 * std::f64::consts::PI).ln() / 2.0;
-    let checks: [(&str, &[f64]); 5] = [
-        ("log_density(3., 1., 2.)", &[log_density]),
-        ("score(3., 1., 2.)", &[0.5, 0.0]),
-        ("metric_derivatives(1., 2.)[0][0]", &[0.0, -0.25]),
-        ("log_jeffreys(1., 2.)", &[-1.5 * 2f64.ln()]),
-        ("log_jeffreys_gradient(1., 2.)", &[0.0, -1.0]),
-    ];
-    let calls = checks.map(|(call, _)| call).join(", ");
-    let expected = checks.map(|(_, values)| values).concat();
-
-    let text = format!("{code}fn main() {{ println!(\"{{:?}}\", ({calls})); }}");
-    let found = run("main.rs", &text, "rustc main.rs && ./main");
-    common::assert_all_close(&found, &expected, 1e-14);
+    // The gamma density with a = 1 and b = 2, at x = 3, where ψ₁(1) = π²/6 and det g = (π²/6 − 1)/4.
+    let user = "mod model;
+        fn main() {
+            let excess = std::f64::consts::PI.powi(2) / 6.0 - 1.0;
+            for (found, expected) in [
+                (model::log_density(3.0, 1.0, 2.0), 2f64.ln() - 6.0),
+                (model::score(3.0, 1.0, 2.0)[1], -2.5),
+                (model::metric_derivatives(1.0, 2.0)[1][1][0], 0.25),
+                (model::log_jeffreys(1.0, 2.0), (excess / 4.0).ln() / 2.0),
+                (model::log_jeffreys_gradient(1.0, 2.0)[1], -0.5),
+            ] {
+                assert!((found - expected).abs() < 1e-12, \"{found} is not {expected}\");
+            }
+        }";
+    assert_hosts(
+        "rust",
+        user,
+        "rustc -D warnings --edition 2024 user.rs && ./user",
+    );
 }

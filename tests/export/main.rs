@@ -1,17 +1,21 @@
 //! Exported code, as it runs in each language.
 //!
 //! [`conformance`] is the test of the promise. It takes [`subjects`], and makes each a [`case`] with [`points`] and
-//! [`observations`], some of them at the [`zeros`] of divisors. [`programs`] and [`stan`] run the code with the tools of
-//! the [`targets`]. The truth comes from `eval`, or from the typed [`density`] in [`exact`] arithmetic. Each point gets a
-//! [`verdict`], and they go into a [`tally`].
+//! [`observations`], some of them at the [`zeros`] of divisors. [`files`] exports it, and [`programs`] and [`stan`] run the
+//! code with the tools of the [`targets`]. The truth comes from `eval`, or from the typed [`density`] in [`exact`]
+//! arithmetic. Each point gets a [`verdict`], and they go into a [`tally`].
 //!
 //! [`guest`] tests how a file behaves in its user's program.
 
 mod case;
+#[path = "../common/mod.rs"]
+mod common;
 mod conformance;
 mod density;
 mod draw;
 mod exact;
+mod files;
+mod guest;
 mod observations;
 mod points;
 mod programs;

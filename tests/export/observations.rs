@@ -1,10 +1,10 @@
 //! The values of the variables at which a log density and a score are run.
 
-use divgeo::{CompiledExpr, Expr, Node};
+use divgeo::{CompiledExpr, Expr};
 
 use crate::density::Density;
 use crate::draw::Draw;
-use crate::exact::{log_size, named};
+use crate::exact::{log_size, named, split};
 use crate::points::{Point, Region, far_size, ordinary_size, wide_size, with};
 
 /// The search for a mode starts from the best of the powers of ten up to this one, each way.
@@ -34,14 +34,9 @@ pub struct Observer<'a> {
 
 impl<'a> Observer<'a> {
     pub fn new(density: &'a Density, names: &'a [String], draw: Draw) -> Self {
-        let logarithm = log_size(&density.formula);
-        let terms = match logarithm.node() {
-            Node::Sum(terms) => terms.clone(),
-            _ => vec![logarithm],
-        };
         let variables = &density.variables;
         let varies = |term: &Expr| variables.iter().any(|own| term.mentions(&own.name));
-        let shape = Expr::sum(terms.into_iter().filter(varies));
+        let [shape, _] = split(&log_size(&density.formula), varies);
 
         Self {
             density,

@@ -10,8 +10,9 @@ use std::path::Path;
 
 use divgeo::Function;
 
+use crate::common::shell;
 use crate::stan;
-use crate::targets::{Target, shell};
+use crate::targets::Target;
 
 /// Exported C must draw no warning from these. `CFLAGS` can add others, such as `-march=native`.
 pub const CC: &str = "cc -O1 -Wall -Wextra -Werror $CFLAGS";

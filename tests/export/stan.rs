@@ -9,9 +9,9 @@ use std::path::Path;
 
 use regex::{Captures, Regex};
 
+use crate::common::shell;
 use crate::programs::{Batch, Call, Job, Reply};
 use crate::subjects::variances;
-use crate::targets::shell;
 
 /// The program does one job, which its data choose.
 const BLOCKS: &str = "data {

@@ -79,6 +79,11 @@ pub struct Subject {
 }
 
 impl Subject {
+    pub fn named(name: &str) -> Self {
+        let mut all = subjects(None).into_iter();
+        all.find(|subject| subject.name == name).unwrap()
+    }
+
     fn unconstrained(&self) -> Option<Self> {
         let model = self.model.to_builder().unconstrained().build().ok()?;
         (model.parameters() != self.model.parameters()).then(|| Self {

@@ -2,12 +2,10 @@
 //!
 //! Rust always runs. The others run where they are installed, or must if `DIVGEO_REQUIRE_TOOLS` lists their tool.
 
-use std::path::Path;
-use std::process::Command;
-
 use clap::ValueEnum;
 use divgeo::Language;
 
+use crate::common::{has_module, is_installed};
 use crate::programs::Call::{self, Arrays, Gradient, Jit, Singly};
 
 /// PyTorch often has an interpreter of its own.
@@ -37,16 +35,13 @@ impl Target {
             calls,
             share,
         };
-        let has = |python: &str, module: &str| {
-            format!("{python} -c 'import importlib.util as u; assert u.find_spec(\"{module}\")'")
-        };
 
         let mut all = vec![
             target(
                 "jax",
                 "py",
                 "python3",
-                &has("python3", "jax"),
+                &has_module("python3", "jax"),
                 &[Arrays, Jit, Gradient][..],
                 2,
             ),
@@ -55,7 +50,7 @@ impl Target {
                 "torch",
                 "py",
                 "torch",
-                &has(TORCH_PYTHON, "torch"),
+                &has_module(TORCH_PYTHON, "torch"),
                 &[Arrays, Gradient],
                 6,
             ),
@@ -72,7 +67,7 @@ impl Target {
                 "python",
                 "py",
                 "python3",
-                &has("python3", "scipy"),
+                &has_module("python3", "scipy"),
                 &[Arrays, Singly],
                 16,
             ),
@@ -104,28 +99,6 @@ impl Target {
     }
 
     pub fn is_installed(&self) -> bool {
-        let is_there = shell(Path::new("."), &self.probe).is_ok();
-        let required = std::env::var("DIVGEO_REQUIRE_TOOLS").unwrap_or_default();
-        let is_required = required.split(',').any(|tool| tool == self.tool);
-        assert!(is_there || !is_required, "`{}` fails", self.probe);
-        is_there
-    }
-}
-
-/// What `script` prints when it is run in `folder`, or all that it said if it fails.
-pub fn shell(folder: &Path, script: &str) -> Result<String, String> {
-    let mut command = Command::new("sh");
-    let done = command
-        .args(["-c", script])
-        .current_dir(folder)
-        .output()
-        .unwrap();
-
-    let printed = String::from_utf8_lossy(&done.stdout);
-    if done.status.success() {
-        Ok(printed.into())
-    } else {
-        let said = String::from_utf8_lossy(&done.stderr);
-        Err(format!("{said}{printed}`{script}`: {}", done.status))
+        is_installed(self.tool, &self.probe)
     }
 }

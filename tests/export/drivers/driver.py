@@ -76,7 +76,7 @@ for line in Path("jobs.txt").read_text().splitlines():
         warnings.simplefilter("always")
         try:
             run(*line.split())
-        except Exception:
+        except Exception:  # noqa: BLE001 - whatever the code raises is that job's fault
             complaint.write_text(traceback.format_exc(limit=-3))
     if caught and not complaint.exists():
         complaint.write_text(f"{caught[0].filename}:{caught[0].lineno}: {caught[0].message}")
