@@ -50,6 +50,7 @@ pub(crate) use input::Built;
 pub(crate) use length::Lengths;
 pub(crate) use lexer::is_name;
 pub(crate) use name::written_out;
+pub(crate) use number::bit_length;
 pub(crate) use parser::Parser;
 pub(crate) use requirement::{Need, Requirement};
 pub(crate) use resolve::Resolver;

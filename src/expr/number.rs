@@ -101,7 +101,7 @@ impl fmt::Debug for Number {
 }
 
 /// The bits of the numerator and the denominator together.
-pub(super) fn bit_length(value: &Rational) -> usize {
+pub(crate) fn bit_length(value: &Rational) -> usize {
     value.numerator().bit_len() + value.denominator().bit_len()
 }
 

@@ -1,0 +1,187 @@
+use super::*;
+use crate::numeric::Random;
+
+/// The precision in which a formula is taken for the truth.
+const TRUE_BITS: usize = 512;
+/// What the decimals of a series may add to its relative error.
+const DECIMALS: f64 = 1e-14;
+
+fn algebra_with(positive: &[&str]) -> Algebra {
+    let algebra = Algebra::new(10_000_000);
+    for text in positive {
+        algebra.assume(algebra.import(&text.parse().unwrap()));
+    }
+    algebra
+}
+
+fn descriptions(formula: &str, positive: &[&str]) -> Vec<String> {
+    let formula: Expr = formula.parse().unwrap();
+    let names = formula.symbols();
+    let found = sites(&[formula], &algebra_with(positive), &names);
+    found.into_iter().map(|site| site.description).collect()
+}
+
+/// A formula with its series at one site.
+struct Expanded {
+    algebra: Algebra,
+    formula: Expr,
+    site: Site,
+    series: Truncated,
+}
+
+impl Expanded {
+    fn new(text: &str, positive: &[&str], description: &str) -> Self {
+        let algebra = algebra_with(positive);
+        let formula: Expr = text.parse().unwrap();
+        let found = sites(std::slice::from_ref(&formula), &algebra, &formula.symbols());
+        let site = found
+            .into_iter()
+            .find(|site| site.description == description);
+        let site = site.unwrap_or_else(|| panic!("{text} has no site {description}"));
+        let series = site.expand(&formula, &algebra, &Meter::new(MAX_WORK));
+        let series = series.unwrap_or_else(|| panic!("{text} has no series {description}"));
+        Self {
+            algebra,
+            formula,
+            site,
+            series,
+        }
+    }
+
+    fn exactly(&self, expr: &Expr, point: &[f64]) -> Big {
+        let tape = Tape::compile(std::slice::from_ref(expr), &self.site.names);
+        let inputs: Vec<Big> = point.iter().copied().map(Big::exact).collect();
+        Big::with_bits(TRUE_BITS, || tape.eval(&inputs).remove(0))
+    }
+
+    /// The value at `point`, if it is in the region and the remainder is below 10⁻⁹ of it.
+    fn accepted(&self, point: &[f64]) -> Option<f64> {
+        let at = |expr: &Expr| self.exactly(expr, point).mid();
+        let value = at(&self.series.value);
+        let is_inside = at(&self.site.variable).abs() <= self.series.radius
+            && self
+                .series
+                .region
+                .iter()
+                .all(|condition| at(&condition.excess()) >= 0.0);
+        (is_inside && at(&self.series.remainder) <= 1e-9 * value.abs()).then_some(value)
+    }
+
+    fn assert_bound_at(&self, point: &[f64]) {
+        let error = self.exactly(&(&self.formula - &self.series.value), point);
+        let size = self.exactly(&self.series.value, point).mid().abs();
+        let bound = self.exactly(&self.series.remainder, point).mid() + DECIMALS * size;
+        assert!(
+            error.mid().abs() <= bound,
+            "{} is off by {} at {point:?}",
+            self.formula,
+            error.mid()
+        );
+    }
+
+    /// Checks the remainder wherever it is accepted, at seeded points over many decades.
+    fn check(self) -> Self {
+        let mut random = Random::new(12);
+        let signs = samples::signs(&self.site.names, &self.algebra);
+        let mut accepted = 0;
+
+        for trial in 0..12 {
+            let spread = if trial % 3 == 0 { 10.0 } else { 1.0 };
+            let sign = if trial % 2 == 0 || self.site.is_one_sided {
+                1.0
+            } else {
+                -1.0
+            };
+            let h = sign * self.series.radius * 4_f64.powi(-trial);
+            let point = self
+                .site
+                .onto(&samples::draw(&signs, 1.0, spread, &mut random), h)
+                .unwrap();
+            if self.accepted(&point).is_some() {
+                self.assert_bound_at(&point);
+                accepted += 1;
+            }
+        }
+        assert!(
+            accepted >= 2,
+            "{} is accepted at {accepted} points",
+            self.formula
+        );
+        self
+    }
+
+    /// Asserts that it is accepted at `point`, with this value.
+    fn assert_value(&self, point: &[f64], expected: f64) {
+        let value = self.accepted(point).unwrap_or(f64::NAN);
+        assert!(
+            (value - expected).abs() <= 1e-13 * expected.abs(),
+            "{} gives {value}",
+            self.formula
+        );
+    }
+
+    fn assert_reaches(&self, point: &[f64]) {
+        assert!(
+            self.accepted(point).is_some(),
+            "{} does not reach {point:?}",
+            self.formula
+        );
+        self.assert_bound_at(point);
+    }
+}
+
+#[test]
+fn sites_are_in_the_domain_or_at_its_ends() {
+    assert_eq!(descriptions("1/((b - 2)*(b + 3))", &["b"]), ["near b = 2"]);
+    assert_eq!(descriptions("1/(a + b)", &["a", "b"]), [""; 0]);
+    assert_eq!(descriptions("1/(a^2 - b^2)", &["a", "b"]), ["near a = b"]);
+    assert_eq!(
+        descriptions("trigamma(c/d)", &["c", "d"]).last().unwrap(),
+        "for small d/c"
+    );
+    assert!(descriptions("1/(exp(u) - 2)", &[]).contains(&"near u = log(2)".into()));
+}
+
+#[test]
+fn a_pole_of_fourth_order_cancels_out_to_where_the_formula_serves() {
+    let text = "((x + 1)^2*gamma(2*x + 1) - 2*(x + 1)*(x*digamma(x + 1) + x + 1)*gamma(x + 1) \
+                + (x + 1 - euler_gamma*x)^2 + pi^2*x^2/6)/x^4";
+    let expanded = Expanded::new(text, &[], "near x = 0").check();
+    expanded.assert_value(&[0.0], 2.423_606_055_177_028_7);
+    expanded.assert_reaches(&[-0.1]);
+}
+
+#[test]
+fn asymptotic_series_reach_down_to_where_the_formula_serves() {
+    let student = "(trigamma(n/2) - trigamma((n + 1)/2))/4 - (n + 5)/(2*n*(n + 1)*(n + 3))";
+    let expanded = Expanded::new(student, &["n"], "for large n").check();
+    expanded.assert_value(&[1e40], 3.5e-160);
+    expanded.assert_reaches(&[30.0]);
+
+    let ratio = "1 - besseli(1, k)/(k*besseli(0, k)) - (besseli(1, k)/besseli(0, k))^2";
+    Expanded::new(ratio, &["k"], "for large k")
+        .check()
+        .assert_value(&[1e20], 5e-41);
+    let variance = "k - 2*(gamma((k + 1)/2)/gamma(k/2))^2";
+    Expanded::new(variance, &["k"], "for large k")
+        .check()
+        .assert_value(&[1e20], 0.5);
+}
+
+#[test]
+fn coefficients_may_hold_other_symbols() {
+    let text = "-(1 + 1/k)*log(1 + k*z) - (1 + k*z)^(-1/k)";
+    let expanded = Expanded::new(text, &[], "near k = 0").check();
+    expanded.assert_value(&[0.0, 3.0], -3.0 - (-3_f64).exp());
+    assert_eq!(expanded.accepted(&[1e-6, 1e7]), None);
+
+    let expanded = Expanded::new("(a^x - b^x)/(a - b)", &["a", "b"], "near a = b").check();
+    expanded.assert_value(&[2.0, 3.0, 2.0], 12.0);
+}
+
+#[test]
+fn loci_that_cross_have_a_series_together() {
+    let text = "log(a)*log(b)/((a - 1)*(b - 1))";
+    let expanded = Expanded::new(text, &["a", "b"], "near a = 1 and near b = 1").check();
+    expanded.assert_value(&[1.0, 1.0], 1.0);
+}
