@@ -40,7 +40,7 @@ pub(crate) use distribution::{Distribution, Variable};
 pub(crate) use domain::Domain;
 pub(crate) use exclusions::Printout;
 pub(crate) use functional::Functional;
-pub(crate) use limit::{Approach, Divisors, Limit};
+pub(crate) use limit::{Approach, Divisors, Limit, Signs};
 pub(crate) use membership::Place;
 pub(crate) use point::Point;
 pub(crate) use site::Site;

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::series::{Obstacle, Outcome, Series};
+use super::signs::Signs;
 use crate::budget;
-use crate::definition::site::Site;
 use crate::expr::{Choice, Expr, Func, Name, Node};
 
 /// Each order that cancels costs a series one term, so it starts with more than are wanted: these many, in turn.
@@ -36,13 +36,13 @@ impl Locus {
     }
 
     /// The series of `expr`, with all its terms up to `order`, which must not be negative.
-    pub(super) fn series(&self, site: &Site<'_>, expr: &Expr, order: i64) -> Outcome<Series> {
+    pub(super) fn series(&self, site: &dyn Signs, expr: &Expr, order: i64) -> Outcome<Series> {
         let terms = order as usize + 1;
         self.expand(site, expr, terms, |series| series.end() > order)
     }
 
     /// The first term of the series that is not zero.
-    pub(super) fn first_term(&self, site: &Site<'_>, expr: &Expr) -> Outcome<Term> {
+    pub(super) fn first_term(&self, site: &dyn Signs, expr: &Expr) -> Outcome<Term> {
         let series = self.expand(site, expr, 1, |series| !series.terms.is_empty())?;
         Ok(Term {
             order: series.start,
@@ -53,7 +53,7 @@ impl Locus {
     /// Expands with more and more spare terms beyond the `wanted` ones, until what survives cancellation `is_enough`.
     fn expand(
         &self,
-        site: &Site<'_>,
+        site: &dyn Signs,
         expr: &Expr,
         wanted: usize,
         is_enough: impl Fn(&Series) -> bool,
@@ -88,7 +88,7 @@ fn with_bessel_values(expr: &Expr) -> Expr {
 
 /// One attempt at a series, from the leaves up.
 struct Expansion<'a> {
-    site: &'a Site<'a>,
+    site: &'a dyn Signs,
     locus: &'a Locus,
     /// How many terms the series of the leaves have.
     length: usize,

@@ -4,9 +4,12 @@ use std::cmp::Ordering;
 
 use super::expansion::Locus;
 use super::series::MAX_WALKED_SIZE;
+use super::signs::Signs;
 use crate::budget;
-use crate::definition::site::Site;
 use crate::expr::{Choice, Condition, Expr, Func, Name, Node};
+
+/// The chain rule asks for the limits of all parts at each level, so it is not tried on more nodes than this.
+const MAX_CHANGED_SIZE: usize = 40;
 
 /// What an expression tends to.
 pub(crate) enum Limit {
@@ -18,10 +21,10 @@ pub(crate) enum Limit {
 
 /// The expression divided by ε^`power` (−log ε)^`logs` tends to `coefficient`, which may be zero.
 #[derive(Clone)]
-struct Leading {
-    coefficient: Expr,
-    power: Expr,
-    logs: Expr,
+pub(super) struct Leading {
+    pub coefficient: Expr,
+    pub power: Expr,
+    pub logs: Expr,
 }
 
 impl Leading {
@@ -49,7 +52,7 @@ impl Leading {
 
 /// The symbol `epsilon` falls to zero, while the others keep their values at `site`.
 pub(crate) struct Approach<'a> {
-    pub site: &'a Site<'a>,
+    pub site: &'a dyn Signs,
     pub epsilon: Name,
 }
 
@@ -101,7 +104,7 @@ impl Approach<'_> {
 
     /// The leading term of `expr`, by the rule for its outermost operation. Where terms cancel, or no rule applies, it
     /// comes from a Laurent series.
-    fn leading(&self, expr: &Expr) -> Option<Leading> {
+    pub(super) fn leading(&self, expr: &Expr) -> Option<Leading> {
         if !expr.mentions(&self.epsilon) {
             return Some(Leading::finite(expr.clone()));
         }
@@ -118,7 +121,58 @@ impl Approach<'_> {
 
         // Without a series, it is still known to be smaller than the terms that cancelled.
         term.coefficient = 0.into();
-        Some(self.by_series(expr).unwrap_or(term))
+        let by_series = self.by_series(expr);
+        Some(
+            by_series
+                .or_else(|| self.past_cancellation(expr, &term))
+                .unwrap_or(term),
+        )
+    }
+
+    /// The leading term of an expression whose finite parts have `cancelled`, as they do in 1 − exp(−εᵏ).
+    fn past_cancellation(&self, expr: &Expr, cancelled: &Leading) -> Option<Leading> {
+        if !self.site.vanishes(&cancelled.power) || !self.site.vanishes(&cancelled.logs) {
+            return None;
+        }
+        self.change_by_operands(expr)
+    }
+
+    /// The leading term of `expr` less its finite limit, if its coefficient is not zero.
+    pub(super) fn change(&self, expr: &Expr) -> Option<Leading> {
+        if self.tends_to_zero(expr) {
+            return self
+                .leading(expr)
+                .filter(|term| !term.coefficient.is_zero());
+        }
+        self.change_by_operands(expr)
+    }
+
+    /// As [`Approach::change`], by the chain rule. No slope may vanish, since a square might then lead.
+    fn change_by_operands(&self, expr: &Expr) -> Option<Leading> {
+        const OPERAND: &str = "#operand";
+
+        if expr.size() > MAX_CHANGED_SIZE
+            || Choice::of(expr).is_some()
+            || expr.calls(|own| matches!(own, Func::Abs | Func::Sign))
+        {
+            return None;
+        }
+        let limits = self.finite_limits(expr.children())?;
+        let mut changes = Vec::new();
+        for (index, operand) in expr.children().iter().enumerate() {
+            if operand.mentions(&self.epsilon) {
+                let mut operands = limits.clone();
+                operands[index] = Expr::symbol(OPERAND);
+                let slope = expr
+                    .with_children(operands)
+                    .derivative_or_undefined(OPERAND);
+                let slope = slope.replace(OPERAND, &limits[index]);
+                self.site.strict_sign(&slope)?;
+                changes.push(Leading::finite(slope).times(self.change(operand)?));
+            }
+        }
+        self.total(changes)
+            .filter(|total| !self.site.vanishes(&total.coefficient))
     }
 
     fn by_rule(&self, expr: &Expr) -> Option<Leading> {
@@ -154,15 +208,24 @@ impl Approach<'_> {
     }
 
     fn sum(&self, terms: &[Expr]) -> Option<Leading> {
-        let mut total = self.leading(&terms[0])?;
-        for term in &terms[1..] {
-            let own = self.leading(term)?;
-            match self.compare(&own, &total) {
-                Some(Ordering::Greater) => total = own,
-                Some(Ordering::Equal) => total.coefficient += own.coefficient,
-                Some(Ordering::Less) => {}
-                // Which term leads depends on the variables, but finite limits add all the same.
-                None => return Some(Leading::finite(Expr::sum(self.finite_limits(terms)?))),
+        let leading = terms
+            .iter()
+            .map(|term| self.leading(term))
+            .collect::<Option<_>>()?;
+        // Which term leads may depend on the variables, but finite limits add all the same.
+        self.total(leading)
+            .or_else(|| Some(Leading::finite(Expr::sum(self.finite_limits(terms)?))))
+    }
+
+    /// The leading term of a sum, from those of its terms. `None` if it is not known which lead.
+    fn total(&self, terms: Vec<Leading>) -> Option<Leading> {
+        let mut terms = terms.into_iter();
+        let mut total = terms.next()?;
+        for own in terms {
+            match self.compare(&own, &total)? {
+                Ordering::Greater => total = own,
+                Ordering::Equal => total.coefficient += own.coefficient,
+                Ordering::Less => {}
             }
         }
         Some(total)
@@ -214,6 +277,11 @@ impl Approach<'_> {
             // Γ(x) ~ 1/x as x → 0.
             Func::Gamma if self.tends_to_zero(argument) => self.leading(&argument.pow(-1)),
             Func::Lgamma if self.tends_to_zero(argument) => self.leading(&-argument.log()),
+            // I_ν(x) ~ (x/2)^ν/Γ(ν + 1) and P(a, x) ~ xᵃ/Γ(a + 1).
+            Func::BesselI | Func::GammaP if self.has_power_at_zero(arguments) => {
+                let base = &arguments[1] / if function == Func::BesselI { 2 } else { 1 };
+                self.leading(&(base.pow(argument) / (argument + 1).gamma()))
+            }
             Func::Abs => {
                 let mut term = self.leading(argument)?;
                 term.coefficient = term.coefficient.abs();
@@ -226,6 +294,13 @@ impl Approach<'_> {
                 self.site.has_value(&value).then(|| Leading::finite(value))
             }
         }
+    }
+
+    /// Whether an order that is fixed and above −1 is followed by an argument that tends to zero.
+    fn has_power_at_zero(&self, arguments: &[Expr]) -> bool {
+        let order = &arguments[0];
+        let is_above = || self.site.sign(&(order + 1)) == Some(Ordering::Greater);
+        !order.mentions(&self.epsilon) && self.tends_to_zero(&arguments[1]) && is_above()
     }
 
     /// The branch that is taken for small ε. If that depends on the variables, it is a choice between the two limits.
@@ -263,9 +338,17 @@ impl Approach<'_> {
 
     /// An exponent that does not stay finite may be a sum of logarithms, as a log density is.
     fn exponential(&self, exponent: &Expr) -> Option<Leading> {
-        if let Some(limit) = self.finite_limit(exponent) {
-            return Some(Leading::finite(limit.exp()));
-        }
+        let falls = match self.limit(exponent) {
+            Some(Limit::Finite(limit)) => return Some(Leading::finite(limit.exp())),
+            Some(Limit::Infinite(sign)) => self.site.sign(&sign) == Some(Ordering::Less),
+            None => false,
+        };
+        // One that falls faster than any logarithm has no leading term, but still leaves the limit 0.
+        self.as_powers(exponent)
+            .or_else(|| falls.then(|| Leading::finite(0.into())))
+    }
+
+    fn as_powers(&self, exponent: &Expr) -> Option<Leading> {
         if let Node::Sum(terms) = exponent.node() {
             let factors: Vec<Expr> = terms.iter().map(Expr::exp).collect();
             return self.product(&factors);
