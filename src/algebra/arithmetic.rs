@@ -310,7 +310,7 @@ impl Exact<'_> {
     }
 
     /// The same value with its polynomial among the table's factors.
-    pub(super) fn factored(self) -> Self {
+    pub(crate) fn factored(self) -> Self {
         let algebra = self.algebra;
         let form = self.form();
         if form.poly.is_one() || !self.is_known() {

@@ -2,7 +2,7 @@
 
 use super::distribution::Distribution;
 use crate::expr::Expr;
-use crate::expr::conditioning::well_conditioned;
+use crate::simplify::accuracy::conditioning::well_conditioned;
 use crate::simplify::logspace::Scaled;
 
 impl Distribution {

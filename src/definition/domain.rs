@@ -4,10 +4,10 @@ use super::point::Point;
 use super::symbol::{Symbol, names_of, primed, with_primes};
 use crate::algebra::Algebra;
 use crate::error::{Error, Result, unknown};
-use crate::expr::conditioning::well_conditioned;
 use crate::expr::printer::decimal;
 use crate::expr::{Condition, Expr, Name, greek};
 use crate::real::{Ball, Real};
+use crate::simplify::accuracy::conditioning::well_conditioned;
 use crate::tape::{Tape, constant_value};
 
 /// A model's symbols, and the inequalities that they must meet.

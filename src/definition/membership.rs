@@ -6,9 +6,9 @@ use super::domain::Domain;
 use super::point::Point;
 use super::site::{Site, exact_sign};
 use crate::error::{Error, Result};
-use crate::expr::conditioning::well_conditioned;
 use crate::expr::{Condition, Expr, Name};
 use crate::real::{Ball, Big, Real};
+use crate::simplify::accuracy::conditioning::well_conditioned;
 use crate::tape::Tape;
 
 /// The bits in which an inequality that double precision leaves open is tried, before exact arithmetic is.

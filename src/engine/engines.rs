@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Engine;
+use super::kernel::StableForms;
 use super::memo::Memo;
 use crate::definition::{Definition, Distribution, Domain};
 use crate::error::{Error, Result};
@@ -21,6 +22,8 @@ struct Shared {
     under_kl: Option<Engine>,
     /// One batch may hold formulas from both engines. It is `None` where they cannot be compiled.
     batches: Memo<BatchKey, Option<Arc<Batch>>>,
+    /// The same formulas for the points at which a batch loses digits.
+    stable_forms: Memo<BatchKey, Arc<StableForms>>,
 }
 
 /// All that a kernel's compiled formulas depend on.
@@ -30,16 +33,6 @@ pub(super) struct BatchKey {
     pub alpha: Expr,
     /// Whether the inputs stand for the decimals that round to them.
     pub is_decimal: bool,
-    pub spelling: Spelling,
-}
-
-/// How the formulas in a batch are written.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Spelling {
-    Shortest,
-    /// With the leading terms of special functions cancelled by hand. It is slower, and is tried only at the points
-    /// where the shortest loses digits.
-    ForLargeArguments,
 }
 
 /// The quantities that one engine serves.
@@ -62,6 +55,7 @@ impl Engines {
             under_kl: definition.under_kl().map(Engine::new),
             typed: Engine::new(definition),
             batches: Memo::default(),
+            stable_forms: Memo::default(),
         }))
     }
 
@@ -71,6 +65,10 @@ impl Engines {
 
     pub(super) fn batches(&self) -> &Memo<BatchKey, Option<Arc<Batch>>> {
         &self.shared().batches
+    }
+
+    pub(super) fn stable_forms(&self) -> &Memo<BatchKey, Arc<StableForms>> {
+        &self.shared().stable_forms
     }
 
     /// The engine of the model as typed.

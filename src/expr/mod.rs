@@ -15,7 +15,6 @@ mod calculus;
 mod calls;
 mod choice;
 mod condition;
-pub(crate) mod conditioning;
 pub(crate) mod functions;
 pub(crate) mod greek;
 mod input;

@@ -1,5 +1,6 @@
 //! What the names in an expression mean.
 
+use super::functions::Func;
 use super::tree::Expr;
 use crate::error::Result;
 
@@ -42,6 +43,27 @@ impl Scope for Unscoped {
 
     fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
         Some(symbol(name, primed))
+    }
+}
+
+/// As [`Unscoped`], with the functions that users cannot type.
+pub(super) struct Internal;
+
+impl Scope for Internal {
+    fn lookup(&self, _: &str, _: bool) -> Result<Option<Expr>> {
+        Ok(None)
+    }
+
+    fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
+        Some(symbol(name, primed))
+    }
+
+    fn call(&self, name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
+        let is_called = |own: &Func| own.name() == name && own.arity() == arguments.len();
+        let mut internal = Func::all().into_iter().filter(|own| own.is_internal());
+        Ok(internal
+            .find(is_called)
+            .map(|own| Expr::call(own, arguments)))
     }
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::name::is_symbol;
 use super::resolve::Resolver;
-use super::scope::{Printed, Scope, Unscoped};
+use super::scope::{Internal, Printed, Scope, Unscoped};
 use super::source::SourceText;
 use super::tree::Expr;
 use crate::error::Error;
@@ -14,6 +14,13 @@ use crate::error::Error;
 fn parse_in(text: &str, scope: &dyn Scope) -> Result<Expr, Error> {
     let label = "the expression";
     Resolver::read(SourceText { label, text }, scope)
+}
+
+impl Expr {
+    /// Reads the library's own text, which may call its internal functions.
+    pub(crate) fn parse_internal(text: &str) -> Result<Self, Error> {
+        parse_in(text, &Internal)
+    }
 }
 
 /// Every name but `pi`, `e`, `euler_gamma` and `inf` is a symbol.

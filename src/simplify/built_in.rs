@@ -57,14 +57,14 @@ asinh of sinh: asinh(sinh(a)) -> a
 atanh of tanh: atanh(tanh(a)) -> a";
 
 /// The rules that every simplifier starts with.
-pub(super) static FOR_USERS: LazyLock<Vec<Identity>> = LazyLock::new(|| {
-    let compile =
-        |rule: Statement| Identity::new(rule.name.into(), rule.left, rule.right, rule.conditions);
-    read_all(COMMON)
-        .chain(read_all(FURTHER))
-        .map(compile)
-        .collect()
-});
+pub(super) static FOR_USERS: LazyLock<Vec<Identity>> =
+    LazyLock::new(|| identities(COMMON).chain(identities(FURTHER)).collect());
+
+/// The rules in a table, ready for matching.
+pub(super) fn identities(table: &'static str) -> impl Iterator<Item = Identity> {
+    read_all(table)
+        .map(|rule| Identity::new(rule.name.into(), rule.left, rule.right, rule.conditions))
+}
 
 /// One line, parsed.
 pub(super) struct Statement {
@@ -94,8 +94,8 @@ fn read(line: &'static str) -> Option<Statement> {
 
     Some(Statement {
         name,
-        left: left.parse().ok()?,
-        right: right.parse().ok()?,
+        left: Expr::parse_internal(left).ok()?,
+        right: Expr::parse_internal(right).ok()?,
         conditions,
     })
 }

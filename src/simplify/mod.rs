@@ -6,7 +6,8 @@
 //! cheapest, and says which led to it. A [`search`] does that all over a tree of any size.
 //!
 //! A [`Simplifier`] sets all this up for a user. The formulas of a derivation get a lighter treatment with the same
-//! rules, in [`derived`]. [`logspace`] and [`leading`] rewrite for accuracy, and use no e-graph.
+//! rules, in [`derived`]. [`accuracy`] uses the same e-graph to find the forms that keep their digits. Quadrature needs
+//! one form for a whole range, with no search, and gets it from [`logspace`].
 
 pub(crate) mod accuracy;
 mod built_in;
@@ -15,7 +16,6 @@ mod derived;
 mod egraph;
 mod identity;
 mod input;
-mod leading;
 mod like_terms;
 pub(crate) mod logspace;
 mod normal_form;

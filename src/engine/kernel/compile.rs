@@ -5,19 +5,18 @@
 
 use std::sync::Arc;
 
-use crate::definition::{Definition, Domain, Source, Symbol};
+use super::stable::StableForms;
+use crate::budget;
+use crate::definition::{Definition, Source, Symbol};
 use crate::engine::conditions::guards;
-use crate::engine::engines::{BatchKey, Engines, Spelling};
+use crate::engine::engines::{BatchKey, Engines};
 use crate::error::{ErrorKind, Result};
 use crate::expr::{Condition, Expr};
 use crate::geometry::{Part, Quantity};
 use crate::numeric::linear;
 use crate::real::Field;
 use crate::tape::batch::{Columns, KnownSign, Signature};
-use crate::tape::{Batch, Graph, Wire};
-
-/// The algebra's work, in counted operations, on rewriting all the formulas to keep their digits at large arguments.
-const RESPELLING_WORK: i64 = 100_000;
+use crate::tape::{Batch, Graph};
 
 /// What a kernel computes.
 #[derive(Clone, Debug)]
@@ -28,19 +27,29 @@ pub(super) struct Specification {
     pub columns: Columns,
 }
 
+/// What a kernel computes, as formulas.
+pub(super) struct Formulas {
+    pub columns: Vec<Expr>,
+    /// What must be positive for the ranges and guards to hold.
+    pub excesses: Vec<Expr>,
+    /// The entries of each metric that must be shown to be definite.
+    pub metrics: Vec<Vec<Expr>>,
+}
+
 impl Specification {
-    /// The batch, if every entry has a closed form that needs no further check of the model.
-    pub(super) fn batch(&self, spelling: Spelling) -> Result<Option<Arc<Batch>>> {
-        let key = BatchKey {
+    fn key(&self) -> BatchKey {
+        BatchKey {
             quantities: self.quantities.clone(),
             alpha: self.alpha.clone(),
             is_decimal: self.columns == Columns::Rounded,
-            spelling,
-        };
+        }
+    }
 
+    /// The batch, if every entry has a closed form that needs no further check of the model.
+    pub(super) fn batch(&self) -> Result<Option<Arc<Batch>>> {
         self.engines
             .batches()
-            .get(key, || match self.compile(spelling) {
+            .get(self.key(), || match self.formulas() {
                 // What stops the formulas may not stop the numbers, and each point will give its own verdict.
                 Err(error)
                     if matches!(
@@ -50,19 +59,27 @@ impl Specification {
                 {
                     Ok(None)
                 }
-                compiled => Ok(compiled?.map(Arc::new)),
+                formulas => Ok(formulas?.and_then(|own| self.compile(&own)).map(Arc::new)),
             })
     }
 
-    /// `None` if an entry has no formula, the model is not proved sound, or `spelling` is nothing new.
-    fn compile(&self, spelling: Spelling) -> Result<Option<Batch>> {
-        let domain = self.engines.domain();
-        let names = domain.names();
-        let graph = Graph::new();
-        let inputs = graph.inputs(names.len());
+    /// The forms for the points that the batch flags. They are sought when the first such point is met.
+    pub(super) fn stable_forms(&self) -> Result<Arc<StableForms>> {
+        self.engines.stable_forms().get(self.key(), || {
+            let domain = self.engines.domain();
+            let forms = self
+                .formulas()?
+                .and_then(|own| StableForms::new(domain, own));
+            // A search that was cut short must not be remembered.
+            budget::check()?;
+            Ok(Arc::new(forms.unwrap_or_default()))
+        })
+    }
 
-        let mut conditions = domain.inequalities.clone();
-        let mut minors = Vec::new();
+    /// `None` if an entry has no formula, or the model is not proved sound.
+    fn formulas(&self) -> Result<Option<Formulas>> {
+        let mut conditions = self.engines.domain().inequalities.clone();
+        let mut metrics = Vec::new();
         let mut formulas = Vec::new();
         for group in self.engines.groups(&self.quantities)? {
             let definition = &group.engine.definition;
@@ -76,8 +93,7 @@ impl Specification {
                 else {
                     return Ok(None);
                 };
-                let metric = graph.compile(metric.entries(), &names, &inputs);
-                minors.extend(leading_minors(&metric, domain.dimension));
+                metrics.push(metric.entries().to_vec());
             }
             formulas.push((group.parts, derived));
         }
@@ -92,17 +108,31 @@ impl Specification {
             }
         };
         let entries: Option<Vec<_>> = self.quantities.iter().map(entries_of).collect();
-        let Some(mut exprs) = entries.and_then(|entries| spelt(entries.concat(), spelling, domain))
-        else {
-            return Ok(None);
-        };
+        Ok(entries.map(|entries| Formulas {
+            columns: entries.concat(),
+            excesses: conditions.iter().map(Condition::excess).collect(),
+            metrics,
+        }))
+    }
 
-        let stored = exprs.len();
-        exprs.extend(conditions.iter().map(Condition::excess));
+    fn compile(&self, formulas: &Formulas) -> Option<Batch> {
+        let domain = self.engines.domain();
+        let names = domain.names();
+        let graph = Graph::new();
+        let inputs = graph.inputs(names.len());
+
+        let mut minors = Vec::new();
+        for metric in &formulas.metrics {
+            let metric = graph.compile(metric, &names, &inputs);
+            minors.extend(leading_minors(&metric, domain.dimension));
+        }
+
+        let stored = formulas.columns.len();
+        let exprs = [&formulas.columns[..], &formulas.excesses].concat();
         let outputs = [graph.compile(&exprs, &names, &inputs), minors].concat();
         // What must be positive and is always zero would leave every point in doubt.
         if outputs[stored..].iter().any(Field::is_zero) {
-            return Ok(None);
+            return None;
         }
 
         let signs: Vec<KnownSign> = domain.symbols.iter().map(sign_in_range).collect();
@@ -112,7 +142,7 @@ impl Specification {
             columns: self.columns,
             stored,
         };
-        Ok(Some(Batch::compile(&graph.tape(&outputs), &signature)))
+        Some(Batch::compile(&graph.tape(&outputs), &signature))
     }
 }
 
@@ -123,7 +153,7 @@ fn is_fisher(definition: &Definition) -> bool {
 }
 
 /// By Sylvester's criterion, these are all positive exactly if the `n` by `n` `matrix` is positive definite.
-fn leading_minors(matrix: &[Wire], n: usize) -> Vec<Wire> {
+pub(super) fn leading_minors<F: Field>(matrix: &[F], n: usize) -> Vec<F> {
     let minor = |size: usize| {
         let rows = matrix.chunks(n).take(size).map(|row| row[..size].to_vec());
         // With all pivots of equal merit no rows are exchanged, so the determinant has its right sign.
@@ -131,16 +161,6 @@ fn leading_minors(matrix: &[Wire], n: usize) -> Vec<Wire> {
         Some(determinant)
     };
     (1..=n).filter_map(minor).collect()
-}
-
-/// `None` if `spelling` would be no different from the shortest.
-fn spelt(entries: Vec<Expr>, spelling: Spelling, domain: &Domain) -> Option<Vec<Expr>> {
-    match spelling {
-        Spelling::Shortest => Some(entries),
-        Spelling::ForLargeArguments => domain
-            .algebra_of_point(RESPELLING_WORK)
-            .without_leading_terms(&entries),
-    }
 }
 
 /// The sign that the range of `symbol` gives it, if any.

@@ -1,16 +1,17 @@
 //! Many points at once.
 //!
 //! A [`Kernel`] has its formulas [compiled](compile) to a batch, which runs on blocks of points in double precision and
-//! flags those at which it may have lost digits. They are run again in a spelling for large arguments. Any that are
+//! flags those at which it may have lost digits. They are run again in [`stable`] forms. Any that are
 //! still in doubt are worked out one by one, as a [`Request`] would.
 
 mod compile;
+mod stable;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use self::compile::Specification;
-use super::engines::Spelling;
+pub(super) use self::stable::StableForms;
 use super::{Engines, Method, Request};
 use crate::budget::{self, Stage, Task};
 use crate::data::{Data, Design};
@@ -135,7 +136,7 @@ impl Kernel {
     /// With its batch, unless the method is numeric or the model has covariates. Then each point goes by itself.
     fn compiled(mut self) -> Result<Self> {
         if self.method != Method::Numeric && self.domain().covariates.is_empty() {
-            self.batch = self.specification.batch(Spelling::Shortest)?;
+            self.batch = self.specification.batch()?;
         }
         Ok(self)
     }
@@ -368,39 +369,22 @@ impl Kernel {
             })
     }
 
-    /// Runs these `rows` in the spelling for large arguments, and returns those that are still in doubt.
-    fn retry(&self, rows: Vec<usize>, share: &mut Share<'_>) -> Result<Vec<usize>> {
-        let Some(batch) = self.specification.batch(Spelling::ForLargeArguments)? else {
-            return Ok(rows);
-        };
-        let mut workspace = batch.workspace(rows.len(), Stores::Cached);
+    /// Runs these `rows` in stable forms, and returns those that are still in doubt.
+    fn retry(&self, mut rows: Vec<usize>, share: &mut Share<'_>) -> Result<Vec<usize>> {
+        let forms = self.specification.stable_forms()?;
+        let mut runner = forms.runner(self.specification.columns);
 
-        let mut doubtful = Vec::new();
-        for rows in rows.chunks(workspace.lanes) {
-            let gathered: Vec<f64> = share
-                .inputs
-                .iter()
-                .flat_map(|column| rows.iter().map(|row| column[*row]))
-                .collect();
-            let mut values = vec![0.0; share.outputs.len() * rows.len()];
-            let mut block = Share::whole(rows.len(), &gathered, &mut values, Stores::Cached);
-
-            batch.fill_uniform(&workspace, &mut block.outputs);
-            let flagged = batch.run(
-                &mut workspace,
-                &block.inputs,
-                &mut block.outputs,
-                0..rows.len(),
-            );
-            doubtful.extend(flagged.into_iter().map(|lane| rows[lane]));
-
-            for (output, column) in share.outputs.iter_mut().zip(block.outputs) {
-                for (row, value) in rows.iter().zip(column) {
-                    output[*row] = *value;
-                }
+        rows.retain(|row| {
+            let point = share.inputs.iter().map(|column| column[*row]);
+            let Some(values) = runner.run(point) else {
+                return true;
+            };
+            for (column, value) in share.outputs.iter_mut().zip(values) {
+                column[*row] = value;
             }
-        }
-        Ok(doubtful)
+            false
+        });
+        Ok(rows)
     }
 
     /// The columns at one point, by any route and in any precision.

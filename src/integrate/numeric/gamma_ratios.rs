@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 
 use crate::definition::Variable;
-use crate::expr::conditioning::with_coefficient;
 use crate::expr::{Expr, Func, Node};
 use crate::real::Rational;
+use crate::simplify::accuracy::conditioning::with_coefficient;
 
 /// A multiple of one term of a sum.
 struct Multiple {

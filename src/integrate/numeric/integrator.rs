@@ -8,8 +8,8 @@ use super::problem::{Integrals, Problem, Scaling};
 use super::{conditional, hermite, peaks, quadrature};
 use crate::budget;
 use crate::error::{Error, Result};
-use crate::expr::conditioning::well_conditioned;
 use crate::real::Real;
+use crate::simplify::accuracy::conditioning::well_conditioned;
 use crate::tape::Tape;
 
 /// Each continuous variable multiplies the work by some hundreds.

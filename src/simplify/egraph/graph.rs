@@ -72,7 +72,7 @@ pub(super) struct Step {
 /// All that goes with the e-graph. As egg's analysis, it keeps for each class the indices of its members.
 pub(super) struct Record<'a> {
     pub transformations: &'a [Box<dyn Transformation + 'a>],
-    shapes: &'a Shapes,
+    pub shapes: &'a Shapes,
     /// Each comes before its parts.
     pub members: Vec<Member>,
     /// Only one tree of each shape is entered, so to reorder a sum adds nothing.

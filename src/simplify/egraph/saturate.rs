@@ -26,8 +26,6 @@ const WORK_PER_TURN: u64 = 100_000;
 const WORK_PER_TREE: u64 = 50;
 /// A turn takes no further tree once this many of its offers were accepted.
 const OFFERS_PER_TURN: usize = 32;
-/// An offer may have twice the nodes of its subject, and this many more. A detour that long seldom ends shorter.
-const EXTRA_SIZE: usize = 60;
 
 /// A tree, and how it was reached.
 #[derive(Clone)]
@@ -82,9 +80,7 @@ impl<'a> Saturation<'a> {
         }
 
         let original = graph.nodes().to_vec();
-        // egg times its rounds, and calibrating the real clock for that takes up to a fifth of a second.
-        let (stopped_clock, _) = quanta::Clock::mock();
-        let mut graph = quanta::with_clock(&stopped_clock, || self.run(graph));
+        let mut graph = run(graph, self.rounds);
         work.charge(graph.analysis.work);
 
         let best = cheapest(&graph, root, original, self.cost);
@@ -98,32 +94,35 @@ impl<'a> Saturation<'a> {
             used: transformations_between(&mut graph, root, chosen),
         })
     }
+}
 
-    fn run(&self, graph: Graph<'a>) -> Graph<'a> {
-        let rewrites: Vec<Rewrite<Term, Record<'a>>> = (0..self.transformations.len())
-            .filter_map(|index| {
-                Rewrite::new(format!("turn {index}"), Turn(index), Turn(index)).ok()
-            })
-            .collect();
+/// Gives each transformation its turns, for this many `rounds` or until a limit is reached.
+pub(super) fn run<'a>(graph: Graph<'a>, rounds: usize) -> Graph<'a> {
+    let transformations = graph.analysis.transformations;
+    let rewrites: Vec<Rewrite<Term, Record<'a>>> = (0..transformations.len())
+        .filter_map(|index| Rewrite::new(format!("turn {index}"), Turn(index), Turn(index)).ok())
+        .collect();
 
-        let most_trees = graph.analysis.members.len() + MAX_NEW_TREES;
-        let most_work = budget::scaled(MAX_WORK);
-        let runner: Runner<Term, Record<'a>> =
-            Runner::new(Record::new(self.transformations, self.shapes))
-                .with_egraph(graph)
-                .with_scheduler(SimpleScheduler)
-                .with_iter_limit(self.rounds)
-                .with_node_limit(usize::MAX)
-                .with_time_limit(Duration::MAX)
-                .with_hook(move |runner| {
-                    let record = &runner.egraph.analysis;
-                    if record.members.len() > most_trees || record.work > most_work {
-                        return Err("a limit is reached".into());
-                    }
-                    Ok(())
-                });
-        runner.run(&rewrites).egraph
-    }
+    let most_trees = graph.analysis.members.len() + MAX_NEW_TREES;
+    let most_work = budget::scaled(MAX_WORK);
+    let runner: Runner<Term, Record<'a>> =
+        Runner::new(Record::new(transformations, graph.analysis.shapes))
+            .with_egraph(graph)
+            .with_scheduler(SimpleScheduler)
+            .with_iter_limit(rounds)
+            .with_node_limit(usize::MAX)
+            .with_time_limit(Duration::MAX)
+            .with_hook(move |runner| {
+                let record = &runner.egraph.analysis;
+                if record.members.len() > most_trees || record.work > most_work {
+                    return Err("a limit is reached".into());
+                }
+                Ok(())
+            });
+
+    // egg times its rounds, and calibrating the real clock for that takes up to a fifth of a second.
+    let (stopped_clock, _) = quanta::Clock::mock();
+    quanta::with_clock(&stopped_clock, || runner.run(&rewrites).egraph)
 }
 
 fn meter_for_turn(graph: &Graph<'_>) -> Meter {
@@ -221,11 +220,7 @@ impl Turn {
             }
 
             let subject = member.id;
-            let most_size = member
-                .tree
-                .size()
-                .saturating_mul(2)
-                .saturating_add(EXTRA_SIZE);
+            let most_size = transformation.largest_offer(member.tree.size());
             for offer in transformation.offers(&member.tree, graph, &work) {
                 if offer.tree.size() <= most_size && accept(graph, subject, offer, self.0) {
                     changed.push(subject);

@@ -4,6 +4,9 @@ use crate::budget::Meter;
 use crate::expr::Expr;
 use crate::simplify::shape::{Equalities, Equality};
 
+/// An offer may have twice the nodes of its subject, and this many more. A detour that long seldom ends shorter.
+const EXTRA_SIZE: usize = 60;
+
 /// A tree that is defined and equal wherever another is defined.
 pub(in crate::simplify) struct Offer {
     pub tree: Expr,
@@ -30,4 +33,9 @@ pub(in crate::simplify) trait Transformation {
 
     /// The trees that it finds equal to `tree`, within the limit of `work`.
     fn offers(&self, tree: &Expr, known: &dyn Equalities, work: &Meter) -> Vec<Offer>;
+
+    /// The most nodes of an offer that is accepted, for a subject of this `size`.
+    fn largest_offer(&self, size: usize) -> usize {
+        size.saturating_mul(2).saturating_add(EXTRA_SIZE)
+    }
 }

@@ -14,14 +14,14 @@ pub(crate) struct Scaled {
 }
 
 impl Scaled {
-    pub(super) fn unscaled(mantissa: Expr) -> Self {
+    pub(in crate::simplify) fn unscaled(mantissa: Expr) -> Self {
         Self {
             mantissa,
             log_scale: 0.into(),
         }
     }
 
-    pub(super) fn exponential(log_scale: Expr) -> Self {
+    pub(in crate::simplify) fn exponential(log_scale: Expr) -> Self {
         Self {
             mantissa: 1.into(),
             log_scale,
@@ -50,7 +50,7 @@ impl Scaled {
         }
     }
 
-    pub(super) fn product(factors: &[Self]) -> Self {
+    pub(in crate::simplify) fn product(factors: &[Self]) -> Self {
         Self {
             mantissa: Expr::product(factors.iter().map(|factor| factor.mantissa.clone())),
             log_scale: Expr::sum(factors.iter().map(|factor| factor.log_scale.clone())),

@@ -1,7 +1,6 @@
 //! Other spellings of a density, which keep their digits in its tails and show its kinks.
 
-use super::functions::{Comparison, Func};
-use super::tree::{Expr, Node};
+use crate::expr::{Comparison, Expr, Func, Node};
 
 /// `expr` without the spellings that cancel in a tail or hide a kink, such as 1 + erf(x) and sqrt(x²).
 pub(crate) fn well_conditioned(expr: &Expr) -> Expr {
@@ -15,7 +14,7 @@ pub(crate) fn well_conditioned(expr: &Expr) -> Expr {
 }
 
 /// The sum of `terms`, if it is one of those that are known to cancel.
-fn without_cancellation(terms: &[Expr]) -> Option<Expr> {
+pub(super) fn without_cancellation(terms: &[Expr]) -> Option<Expr> {
     if let Some(better) = with_conjugate(terms) {
         return Some(better);
     }

@@ -1,0 +1,173 @@
+//! Terms of a sum that cancel, joined into one.
+
+use dashu_base::Abs;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::Context;
+use crate::expr::{Expr, Func, Node};
+use crate::real::Rational;
+use crate::simplify::accuracy::conditioning::without_cancellation;
+use crate::simplify::accuracy::without_markers;
+use crate::simplify::shape::{Multiple, Shape, Shapes};
+
+/// The pairs of terms are tried only in a sum of at most this many.
+const MAX_PAIRED_TERMS: usize = 16;
+/// Logarithms are merged only if no factor is raised beyond this power, which could overflow.
+const MAX_MERGED_POWER: i64 = 4;
+
+/// A sum with its numbers multiplied out and its like terms collected.
+pub(super) struct Linear(Vec<Term>);
+
+#[derive(Clone)]
+struct Term {
+    coefficient: Rational,
+    unit: Expr,
+}
+
+impl Term {
+    fn to_expr(&self) -> Expr {
+        Expr::number(self.coefficient.clone()) * &self.unit
+    }
+
+    fn argument_of(&self, function: Func) -> Option<&Expr> {
+        match self.unit.node() {
+            Node::Call(own, arguments) if *own == function => arguments.first(),
+            _ => None,
+        }
+    }
+}
+
+impl Linear {
+    pub(super) fn of(tree: &Expr, shapes: &Shapes) -> Self {
+        let mut terms: IndexMap<Shape, Term, FxBuildHasher> = IndexMap::default();
+        let mut pending = vec![(Rational::ONE, tree.clone())];
+
+        while let Some((outer, part)) = pending.pop() {
+            let Multiple { coefficient, unit } = Multiple::of(&part);
+            let coefficient = outer * coefficient.as_number().unwrap_or(&Rational::ONE);
+            if let Node::Sum(inner) = unit.node() {
+                pending.extend(
+                    inner
+                        .iter()
+                        .rev()
+                        .map(|own| (coefficient.clone(), own.clone())),
+                );
+                continue;
+            }
+
+            let none = Term {
+                coefficient: Rational::ZERO,
+                unit: unit.clone(),
+            };
+            terms.entry(shapes.of(&unit)).or_insert(none).coefficient += coefficient;
+        }
+        Self(
+            terms
+                .into_values()
+                .filter(|term| !term.coefficient.is_zero())
+                .collect(),
+        )
+    }
+
+    pub(super) fn to_expr(&self) -> Expr {
+        Expr::sum(self.0.iter().map(Term::to_expr))
+    }
+
+    /// The sum with `joined` for the terms at `places`.
+    fn with(&self, places: &[usize], joined: Expr) -> Expr {
+        let others = (0..self.0.len()).filter(|place| !places.contains(place));
+        Expr::sum(others.map(|place| self.0[place].to_expr())) + joined
+    }
+
+    /// Each two places, in order.
+    fn pairs(&self) -> impl Iterator<Item = [usize; 2]> + use<> {
+        let count = self.0.len();
+        (0..count).flat_map(move |second| (0..second).map(move |first| [first, second]))
+    }
+}
+
+/// The terms of `tree`, if it is a sum that is not too long.
+fn short_sum(context: &Context<'_>, tree: &Expr) -> Option<Linear> {
+    let is_short = (2..=MAX_PAIRED_TERMS).contains(&tree.terms().len());
+    let sum = is_short.then(|| Linear::of(tree, context.shapes))?;
+    (sum.0.len() <= MAX_PAIRED_TERMS).then_some(sum)
+}
+
+/// The sum with its like terms collected, and with a complement such as 1 − Φ(x), or a conjugate, as one term.
+pub(super) fn complements(context: &Context<'_>, tree: &Expr) -> Vec<Expr> {
+    let Some(sum) = short_sum(context, tree) else {
+        return Vec::new();
+    };
+
+    let mut offers = vec![sum.to_expr()];
+    offers.extend(without_cancellation(tree.terms()));
+    if sum.0.len() > 2 {
+        for pair in sum.pairs() {
+            let joined = without_cancellation(&pair.map(|place| sum.0[place].to_expr()));
+            offers.extend(joined.map(|joined| sum.with(&pair, joined)));
+        }
+    }
+    offers.iter().map(without_markers).collect()
+}
+
+/// The sum with log Γ(x + shift) − log Γ(x) as one function, for each such pair whose shift is the simpler.
+pub(super) fn rising_factorials(context: &Context<'_>, tree: &Expr) -> Vec<Expr> {
+    let Some(sum) = short_sum(context, tree) else {
+        return Vec::new();
+    };
+
+    let joined = |[first, second]: [usize; 2]| {
+        let mut terms = [&sum.0[first], &sum.0[second]];
+        terms.sort_by_key(|term| term.unit.size());
+        let [start, end] = terms;
+        if start.coefficient != -&end.coefficient {
+            return None;
+        }
+
+        let x = start.argument_of(Func::Lgamma)?;
+        let shifted = end.argument_of(Func::Lgamma)?;
+        let shift = Linear::of(&(shifted - x), context.shapes).to_expr();
+        if shift.size() >= shifted.size() + x.size() {
+            return None;
+        }
+        let rising = Expr::call(Func::LogRising, [x.clone(), shift]);
+        Some(sum.with(
+            &[first, second],
+            rising * Expr::number(end.coefficient.clone()),
+        ))
+    };
+    sum.pairs().filter_map(joined).collect()
+}
+
+/// The sum with its small multiples of logarithms as the logarithm of one product, which may be near 1.
+pub(super) fn merged_logarithms(context: &Context<'_>, tree: &Expr) -> Vec<Expr> {
+    let merged = || {
+        let sum = short_sum(context, tree)?;
+        let argument = |term: &Term| {
+            let of_log1p = || term.argument_of(Func::Log1p).map(|small| small + 1);
+            term.argument_of(Func::Log).cloned().or_else(of_log1p)
+        };
+        let places: Vec<usize> = (0..sum.0.len())
+            .filter(|at| argument(&sum.0[*at]).is_some())
+            .collect();
+        let logs = || places.iter().map(|place| &sum.0[*place]);
+        let least = logs().map(|term| term.coefficient.clone().abs()).min()?;
+        if places.len() < 2 {
+            return None;
+        }
+
+        let factor = |term: &Term| {
+            let power = Expr::number(&term.coefficient / &least).as_integer()?;
+            (power.abs() <= MAX_MERGED_POWER).then_some(argument(term)?.pow(power))
+        };
+        let product = Expr::product(logs().map(factor).collect::<Option<Vec<Expr>>>()?);
+        let excess = context
+            .cancellation
+            .factored(&(&product - 1), &context.gauge.work)?;
+
+        let logs = [product.log(), excess.apply(Func::Log1p)];
+        Some(logs.map(|log| sum.with(&places, log * Expr::number(least.clone()))))
+    };
+    merged().into_iter().flatten().collect()
+}

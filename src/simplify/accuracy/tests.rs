@@ -1,0 +1,223 @@
+use std::slice;
+
+use super::offers::rules::RULES;
+use super::offers::{Context, RESPELLINGS};
+use super::*;
+use crate::numeric::Random;
+use crate::real::{Ball, Big, Real};
+use crate::simplify::check::check;
+use crate::tape::Tape;
+
+#[test]
+fn every_rule_passes_the_check() {
+    for rule in RULES.iter() {
+        assert_eq!(check(rule), Ok(()), "{}", rule.name);
+    }
+}
+
+/// A value over twelve decades, or an ordinary one. A name's first letter gives its range: `k` and `n` are counts, `p`
+/// and `w` are between 0 and 1, `r` is between −1 and 1, `m`, `t` and `z` are real, `u` is a logarithm, and the rest
+/// are positive.
+fn draw(name: &str, random: &mut Random) -> f64 {
+    let reach = if random.index(3) == 0 { 1.0 } else { 13.8 };
+    let log = random.between(-reach, reach);
+    match &name[..1] {
+        "k" | "n" => log.exp().floor(),
+        "p" | "w" => 1.0 / (1.0 + log.exp()),
+        "r" => log.tanh(),
+        "m" | "t" | "z" => log.sinh(),
+        "u" => log,
+        _ => log.exp(),
+    }
+}
+
+fn points(names: &[Name], count: usize, seed: u64) -> Vec<Vec<f64>> {
+    let mut random = Random::new(seed);
+    let point = |_| names.iter().map(|name| draw(name, &mut random)).collect();
+    (0..count).map(point).collect()
+}
+
+fn algebra_for(names: &[Name]) -> Algebra {
+    let algebra = Algebra::new(1_000_000);
+    for name in names {
+        let x = algebra.symbol(name);
+        let positive = match &name[..1] {
+            "k" | "n" => {
+                algebra.admit_edge(x);
+                vec![x]
+            }
+            "p" | "w" => vec![x, -x + 1],
+            "r" => vec![x + 1, -x + 1],
+            "m" | "t" | "z" | "u" => vec![],
+            _ => vec![x],
+        };
+        positive.into_iter().for_each(|value| algebra.assume(value));
+    }
+    algebra
+}
+
+fn forms_of(formula: &Expr) -> Vec<Expr> {
+    let names = formula.symbols();
+    let algebra = algebra_for(&names);
+    Stabiliser::new(&algebra, &names, &points(&names, 64, 1)).forms(formula)
+}
+
+fn value<R: Real>(tape: &Tape, point: &[f64]) -> Vec<R> {
+    let inputs: Vec<R> = point.iter().map(|value| R::exact(*value)).collect();
+    tape.eval(&inputs)
+}
+
+/// The share of fresh points at which no form is accurate.
+fn share_unserved(forms: &[Expr], names: &[Name]) -> f64 {
+    const COUNT: usize = 200;
+
+    let tape = Tape::compile(forms, names);
+    let is_accurate =
+        |own: &Ball| own.is_valid() && own.radius() <= (5e-10 * own.mid().abs()).max(1e-250);
+    let fresh = points(names, COUNT, 2);
+    let unserved = fresh
+        .iter()
+        .filter(|point| !value::<Ball>(&tape, point).iter().any(is_accurate));
+    unserved.count() as f64 / COUNT as f64
+}
+
+fn parsed(text: &str) -> Expr {
+    text.parse().unwrap()
+}
+
+/// Formulas that fail at many points, and that some form serves nearly everywhere.
+const MENDABLE: [&str; 26] = [
+    "log(1 + x^2)",
+    "log(1 + exp(t))",
+    "log(cosh(t))",
+    "log(1 - exp(t)/(1 + exp(t)))",
+    "exp(t)/(1 + exp(t))^2",
+    "(exp(t2) + 1)*exp(t1)/(exp(t1) + exp(t2) + 1)^2",
+    "(exp(l) - l - 1)*exp(l)/(l*(exp(l) - 1)^2)",
+    "(1 - w)*(w*(exp(l) - l - 1) + 1)/(l*(w*exp(l) - w + 1))",
+    "log(w*exp(-(z - m1)^2/2) + (1 - w)*exp(-(z - m2)^2/2))",
+    "w*exp(-(z - m1)^2/2)/(w*exp(-(z - m1)^2/2) + (1 - w)*exp(-(z - m2)^2/2))",
+    "log(1 - normal_cdf(t))",
+    "exp(-t^2/2)/normal_cdf(t)",
+    "exp(-t^2)/(normal_cdf(t)*(1 - normal_cdf(t)))",
+    "besseli(25, c)/besseli(24, c)",
+    "besselk(1, c)/besselk(0, c)",
+    "log(x/s^2) + log(besseli(0, x*v/s^2)) - (x^2 + v^2)/(2*s^2)",
+    "gamma(a + 1/2)/gamma(a)",
+    "log(gamma(k + a)/(gamma(a)*factorial(k))*p^a*(1 - p)^k)",
+    "(trigamma(a) + a*polygamma(2, a))/(a*trigamma(a) - 1)^2",
+    "log(c) + (c - 1)*log(x) - (a + 1)*log(1 + x^c)",
+    "(if(k == 0, 1, 0) - l^k*exp(-l)/gamma(k + 1))/(if(k == 0, w, 0) + (1 - w)*l^k*exp(-l)/gamma(k + 1))",
+    "if(t > 0, log(1 + exp(t)), 1 - cos(1/(1 - t)))",
+    "1/(1 - r^2)",
+    "(1 - cos(1/x))*x",
+    "sqrt(t^2 + 1) + t",
+    "k*log(k) - k",
+];
+
+#[test]
+fn forms_serve_points_that_did_not_choose_them() {
+    for text in MENDABLE {
+        let formula = parsed(text);
+        let names = formula.symbols();
+        assert!(
+            share_unserved(slice::from_ref(&formula), &names) > 0.05,
+            "{text} is accurate"
+        );
+        assert!(
+            share_unserved(&forms_of(&formula), &names) <= 0.01,
+            "{text}"
+        );
+    }
+}
+
+/// Whether `form` has the value of `formula` wherever that has one, at some fresh points and in raised precision.
+fn is_equal(form: &Expr, formula: &Expr) -> bool {
+    let names = formula.symbols();
+    let tape = Tape::compile(&[formula.clone(), form.clone()], &names);
+    points(&names, 6, 3).iter().all(|point| {
+        let values = Big::with_bits(128, || value::<Big>(&tape, point));
+        let difference = values[0].clone() - &values[1];
+        let is_known = values[0].sign().is_some();
+        !is_known || (difference.is_valid() && difference.sign().is_none_or(|sign| sign.is_eq()))
+    })
+}
+
+#[test]
+fn every_respelling_offers_equal_forms() {
+    let others = [
+        "lgamma(a + b) - lgamma(a) - b*log(a)",
+        "digamma(a) + 1/a",
+        "log(a + 1) - log(a)",
+        "abs(t)^c/(1 + abs(t)^c)",
+        "sinh(t)/cosh(t + 1)",
+    ];
+    let mut counts = [0; RESPELLINGS.len()];
+
+    for formula in MENDABLE.into_iter().chain(others).map(parsed) {
+        let names = formula.symbols();
+        let algebra = algebra_for(&names);
+        let search = Stabiliser::new(&algebra, &names, &points(&names, 24, 1)).search;
+        let context = Context::new(&search, &Focus::whole(&search.gauge), &formula);
+
+        for ((respelling, _), count) in RESPELLINGS.iter().zip(&mut counts) {
+            for offer in respelling(&context, &formula) {
+                assert!(is_equal(&offer, &formula), "{formula} is not {offer}");
+                *count += 1;
+            }
+        }
+    }
+    assert!(counts.iter().all(|count| *count > 0), "{counts:?}");
+}
+
+#[test]
+fn what_is_accurate_stays_as_it_is() {
+    for formula in ["1/s^2 + a", "log(2 + x)", "exp(-x)*trigamma(a)"].map(parsed) {
+        assert_eq!(forms_of(&formula), [formula]);
+    }
+}
+
+#[test]
+fn the_first_form_costs_little_more_than_the_formula() {
+    let price = |tree: &Expr| Computed::default().price_of(tree) as f64;
+    for formula in MENDABLE.map(parsed) {
+        assert!(
+            price(&forms_of(&formula)[0]) <= 1.2 * price(&formula) + 2.0,
+            "{formula}"
+        );
+    }
+    assert_eq!(forms_of(&parsed("log(1 + x^2)")), [parsed("log1p(x^2)")]);
+}
+
+#[test]
+fn an_error_that_is_small_beside_the_scale_does_not_count() {
+    let formula = parsed("log(1 + x^2)");
+    let names = formula.symbols();
+    let algebra = algebra_for(&names);
+    let stabiliser = Stabiliser::new(&algebra, &names, &points(&names, 64, 1));
+    assert_eq!(stabiliser.forms_within(&formula, &[1.0; 64]), [formula]);
+}
+
+#[test]
+fn the_work_on_a_tower_of_shared_parts_is_limited() {
+    let step = |inner: Expr| (inner.exp() + (-inner).exp()).log();
+    for levels in [4, 12, 200] {
+        let tower = (0..levels).fold(Expr::symbol("t"), |inner, _| step(inner));
+        let (forms, steps) = budget::counted(|| forms_of(&tower));
+        assert!(
+            !forms.is_empty() && steps < 10_000_000,
+            "{levels} levels took {steps} steps"
+        );
+    }
+}
+
+#[test]
+fn a_logarithm_is_taken_apart_as_far_as_signs_allow() {
+    let log = |text: &str| {
+        let positive = parsed(text);
+        expanded_log(&algebra_for(&positive.symbols()), &positive).to_string()
+    };
+    assert_eq!(log("x^a*exp(-x)/gamma(a)"), "a*log(x) - x - lgamma(a)");
+    assert_eq!(log("s*t*z"), "log(s) + log(t*z)");
+    assert_eq!(log("if(t > 0, exp(-t), 0)"), "if(t > 0, -t, -inf)");
+}
