@@ -223,4 +223,7 @@ pub(super) const HELPERS: &[Helper] = &[
         &["a", "b", "x"],
         "if(x*(a + b + 2) < a + 1, beta_inc_near(a, b, x), 1 - beta_inc_near(b, a, 1 - x))",
     ),
+    Helper::formula("trigamma", &["x"], "polygamma(1, x)"),
+    Helper::formula("scaled_besseli_0_or_1", &["n", "x"], "scaled_besseli(n, x)"),
+    Helper::formula("scaled_besselk", &["n", "x"], "besselk(n, x)*exp(x)"),
 ];

@@ -9,7 +9,15 @@ pub(super) mod accuracy;
 pub(super) const PRIMITIVES: &str = include_str!("primitives.py");
 
 /// Code that also runs on whole arrays.
-pub(super) const ELEMENTWISE: &[&str] = &[];
+pub(super) const ELEMENTWISE: &[&str] = &[
+    include_str!("sign.py"),
+    include_str!("gamma.py"),
+    include_str!("polygamma.py"),
+    include_str!("zeta.py"),
+    include_str!("erf.py"),
+    include_str!("incomplete.py"),
+    include_str!("bessel.py"),
+];
 
 /// Code that runs on one point at a time, in every language.
 pub(super) const SCALAR: &[&str] = &[

@@ -4,7 +4,7 @@ use super::func::Func;
 use super::record::FunctionName::{Internal, Typed};
 use super::record::Need::Positive;
 use super::record::Partial::{Is, Unavailable};
-use super::record::Spelling::{Call, Pattern};
+use super::record::Spelling::Pattern;
 use super::record::{
     Behaviour, Code, Latex, Logarithm, Partial, Primitive, Record, Requirement, Spellings, Trend,
     Zeros,
@@ -22,7 +22,7 @@ impl Primitive<2> for BesselI {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::Function(Func::LogBesselI),
         latex: Latex::Subscripted("I"),
-        code: Code::Rewritten(from_scaled),
+        code: Code::Rewritten(i_from_scaled),
     };
 
     fn domain([order, x]: &[Expr; 2]) -> Vec<Requirement> {
@@ -52,14 +52,18 @@ impl Primitive<2> for ScaledBesselI {
         latex: Latex::Upright,
         code: Code::ByOrder {
             zero: &Spellings {
+                python: Pattern("special.i0e({1})"),
                 jax: Pattern("special.i0e({1})"),
-                ..ANY_SCALED_I
+                torch: Pattern("torch.special.i0e({1})"),
+                ..Spellings::helper("scaled_besseli_0_or_1")
             },
             one: &Spellings {
+                python: Pattern("special.i1e({1})"),
                 jax: Pattern("special.i1e({1})"),
-                ..ANY_SCALED_I
+                torch: Pattern("torch.special.i1e({1})"),
+                ..Spellings::helper("scaled_besseli_0_or_1")
             },
-            other: &ANY_SCALED_I,
+            other: &Spellings::helper("scaled_besseli"),
         },
     };
 
@@ -79,11 +83,6 @@ impl Primitive<2> for ScaledBesselI {
     }
 }
 
-const ANY_SCALED_I: Spellings = Spellings {
-    python: Call("special.ive"),
-    ..Spellings::helper("scaled_besseli")
-};
-
 /// log I_ν(x), which does not overflow. Its derivative has a value only for x > 0, where I of the next order is
 /// positive too.
 pub(super) struct LogBesselI;
@@ -94,7 +93,21 @@ impl Primitive<2> for LogBesselI {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::ByOrder {
+            zero: &Spellings {
+                python: Pattern("(np.log(special.i0e({1})) + abs({1}))"),
+                jax: Pattern("(np.log(special.i0e({1})) + abs({1}))"),
+                torch: Pattern("(torch.log(torch.special.i0e({1})) + abs({1}))"),
+                ..Spellings::helper("log_besseli_0_or_1")
+            },
+            one: &Spellings {
+                python: Pattern("(np.log(special.i1e({1})) + abs({1}))"),
+                jax: Pattern("(np.log(special.i1e({1})) + abs({1}))"),
+                torch: Pattern("(torch.log(torch.special.i1e({1})) + abs({1}))"),
+                ..Spellings::helper("log_besseli_0_or_1")
+            },
+            other: &Spellings::helper("log_besseli"),
+        },
     };
 
     fn domain([order, x]: &[Expr; 2]) -> Vec<Requirement> {
@@ -125,11 +138,7 @@ impl Primitive<2> for BesselK {
         },
         logarithm: Logarithm::Function(Func::LogBesselK),
         latex: Latex::Subscripted("K"),
-        code: Code::Special(&Spellings {
-            python: Call("special.kv"),
-            r: Pattern("besselK({1}, {0})"),
-            ..Spellings::helper("besselk")
-        }),
+        code: Code::Rewritten(k_from_scaled),
     };
 
     fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
@@ -162,7 +171,19 @@ impl Primitive<2> for ScaledBesselK {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::ByOrder {
+            zero: &Spellings {
+                python: Pattern("special.k0e({1})"),
+                r: Pattern("besselK({1}, 0, TRUE)"),
+                ..Spellings::helper("scaled_besselk")
+            },
+            one: &Spellings {
+                python: Pattern("special.k1e({1})"),
+                r: Pattern("besselK({1}, 1, TRUE)"),
+                ..Spellings::helper("scaled_besselk")
+            },
+            other: &Spellings::helper("scaled_besselk"),
+        },
     };
 
     fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
@@ -192,7 +213,19 @@ impl Primitive<2> for LogBesselK {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::ByOrder {
+            zero: &Spellings {
+                python: Pattern("(np.log(special.k0e({1})) - ({1}))"),
+                r: Pattern("(log(besselK({1}, 0, TRUE)) - ({1}))"),
+                ..Spellings::helper("log_besselk")
+            },
+            one: &Spellings {
+                python: Pattern("(np.log(special.k1e({1})) - ({1}))"),
+                r: Pattern("(log(besselK({1}, 1, TRUE)) - ({1}))"),
+                ..Spellings::helper("log_besselk")
+            },
+            other: &Spellings::helper("log_besselk"),
+        },
     };
 
     fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
@@ -232,7 +265,12 @@ fn ratio_to_next(logarithm: Func, order: &Expr, x: &Expr) -> Expr {
 }
 
 /// I_ν(x), from its scaled form.
-fn from_scaled(arguments: &[Expr]) -> Expr {
+fn i_from_scaled(arguments: &[Expr]) -> Expr {
     let x = &arguments[1];
     Expr::call(Func::ScaledBesselI, arguments) * x.apply(Func::Abs).exp()
+}
+
+/// K_ν(x), from its scaled form.
+fn k_from_scaled(arguments: &[Expr]) -> Expr {
+    Expr::call(Func::ScaledBesselK, arguments) * (-&arguments[1]).exp()
 }

@@ -4,7 +4,7 @@ use super::func::{Comparison, Func};
 use super::record::FunctionName::{Internal, Typed};
 use super::record::Need::{OffPoles, Positive};
 use super::record::Partial::{Is, Unavailable};
-use super::record::Spelling::{Call, Helper, Pattern};
+use super::record::Spelling::{Call, Pattern};
 use super::record::{
     Behaviour, Code, Composite, Latex, Logarithm, Partial, Primitive, Record, Requirement,
     Spellings, Trend, Zeros,
@@ -33,11 +33,7 @@ impl Primitive<1> for Gamma {
         latex: Latex::Symbol(r"\Gamma"),
         code: Code::Special(&Spellings {
             python: Call("special.gamma"),
-            jax: Call("special.gamma"),
-            r: Call("base::gamma"),
             c: Call("tgamma"),
-            rust: Helper("gamma"),
-            stan: Call("tgamma"),
             ..Spellings::helper("gamma")
         }),
     };
@@ -72,10 +68,8 @@ impl Primitive<1> for Lgamma {
         latex: Latex::Symbol(r"\log\Gamma"),
         code: Code::Special(&Spellings {
             python: Call("special.gammaln"),
-            jax: Call("special.gammaln"),
+            torch: Call("torch.lgamma"),
             r: Call("lgamma"),
-            c: Call("lgamma"),
-            rust: Helper("lgamma"),
             stan: Call("lgamma"),
             ..Spellings::helper("lgamma")
         }),
@@ -108,7 +102,7 @@ impl Primitive<1> for LgammaRest {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("lgamma_rest")),
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
@@ -137,17 +131,11 @@ impl Primitive<2> for Polygamma {
         code: Code::ByOrder {
             zero: &Spellings {
                 python: Pattern("special.digamma({1})"),
-                jax: Pattern("special.digamma({1})"),
                 r: Pattern("digamma({1})"),
-                stan: Pattern("digamma({1})"),
                 ..Spellings::helper("digamma")
             },
-            one: &Spellings {
-                r: Pattern("trigamma({1})"),
-                stan: Pattern("trigamma({1})"),
-                ..ANY_POLYGAMMA
-            },
-            other: &ANY_POLYGAMMA,
+            one: &Spellings::helper("trigamma"),
+            other: &Spellings::helper("polygamma"),
         },
     };
 
@@ -164,13 +152,6 @@ impl Primitive<2> for Polygamma {
     }
 }
 
-const ANY_POLYGAMMA: Spellings = Spellings {
-    python: Call("special.polygamma"),
-    jax: Call("special.polygamma"),
-    r: Pattern("psigamma({1}, {0})"),
-    ..Spellings::helper("polygamma")
-};
-
 /// The polygamma function less its leading term at large x: ψ(x) − log x, and ψ⁽ⁿ⁾(x) + (n − 1)!/(−x)ⁿ for n > 0.
 pub(super) struct PolygammaRest;
 
@@ -180,7 +161,11 @@ impl Primitive<2> for PolygammaRest {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::ByOrder {
+            zero: &Spellings::helper("digamma_rest"),
+            one: &Spellings::helper("trigamma_rest"),
+            other: &Spellings::helper("polygamma_rest"),
+        },
     };
 
     fn domain([order, x]: &[Expr; 2]) -> Vec<Requirement> {
@@ -206,7 +191,7 @@ impl Primitive<2> for LogRising {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("log_rising")),
     };
 
     fn domain([x, shift]: &[Expr; 2]) -> Vec<Requirement> {

@@ -6,7 +6,7 @@ use super::func::Func;
 use super::record::FunctionName::{Internal, Typed};
 use super::record::Need::{NonNegative, Positive};
 use super::record::Partial::{Is, Unavailable};
-use super::record::Spelling::{Call, Helper, Pattern};
+use super::record::Spelling::{Call, Pattern};
 use super::record::{
     Behaviour, Code, Composite, Latex, Logarithm, Partial, Primitive, Record, Requirement,
     Spellings, Trend, Zeros,
@@ -30,6 +30,7 @@ impl Primitive<1> for Erf {
         code: Code::Special(&Spellings {
             python: Call("special.erf"),
             jax: Call("special.erf"),
+            torch: Call("torch.erf"),
             c: Call("erf"),
             stan: Call("erf"),
             ..Spellings::helper("erf")
@@ -66,9 +67,8 @@ impl Primitive<1> for Erfc {
         code: Code::Special(&Spellings {
             python: Call("special.erfc"),
             jax: Call("special.erfc"),
-            r: Pattern("(2 * pnorm(-sqrt(2) * ({0})))"),
+            torch: Call("torch.erfc"),
             c: Call("erfc"),
-            rust: Helper("erfc"),
             stan: Call("erfc"),
             ..Spellings::helper("erfc")
         }),
@@ -101,7 +101,11 @@ impl Primitive<1> for ScaledErfc {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings {
+            python: Call("special.erfcx"),
+            torch: Call("torch.special.erfcx"),
+            ..Spellings::helper("scaled_erfc")
+        }),
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -131,7 +135,7 @@ impl Primitive<1> for LogErfc {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("log_erfc")),
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -194,9 +198,7 @@ impl Primitive<2> for GammaP {
         latex: Latex::Upright,
         code: Code::Special(&Spellings {
             python: Call("special.gammainc"),
-            jax: Call("special.gammainc"),
             r: Pattern("pgamma({1}, {0})"),
-            stan: Call("gamma_p"),
             ..Spellings::helper("gamma_p")
         }),
     };
@@ -231,9 +233,7 @@ impl Primitive<3> for BetaInc {
         latex: Latex::Upright,
         code: Code::Special(&Spellings {
             python: Call("special.betainc"),
-            jax: Call("special.betainc"),
             r: Pattern("pbeta({2}, {0}, {1})"),
-            stan: Call("inc_beta"),
             ..Spellings::helper("beta_inc")
         }),
     };

@@ -64,6 +64,7 @@ impl Primitive<1> for Sign {
         code: Code::Special(&Spellings {
             python: Call("np.sign"),
             jax: Call("np.sign"),
+            torch: Call("torch.sign"),
             r: Call("sign"),
             ..Spellings::helper("sign")
         }),

@@ -225,6 +225,9 @@ impl Code {
 }
 
 /// A special function in each language. `special` is `scipy.special` in Python, and `jax.scipy.special` in JAX.
+///
+/// A language's own function is named only where it meets the claim in `export/library/accuracy.rs`. `docs/export.md`
+/// says why the others do not.
 #[derive(Clone, Copy, Debug)]
 #[allow(dead_code)]
 pub(crate) struct Spellings {
@@ -261,7 +264,6 @@ pub(crate) enum Spelling {
     Call(&'static str),
     /// This code, where `{0}`, `{1}` and `{2}` stand for the arguments.
     Pattern(&'static str),
-    /// The language lacks it, so the exported file brings this one of the helpers in `export/code/helpers.rs`. A
-    /// helper with fewer arguments takes the last ones.
+    /// The exported file brings this function of `export/library/`. One with fewer arguments takes the last ones.
     Helper(&'static str),
 }

@@ -4,7 +4,7 @@ use super::func::Func;
 use super::gamma::{of_next_order, of_whole_order};
 use super::record::FunctionName::{Internal, Typed};
 use super::record::Need::NonZero;
-use super::record::Spelling::{Call, Pattern};
+use super::record::Spelling::Pattern;
 use super::record::{
     Behaviour, Code, Composite, Latex, Logarithm, Partial, Primitive, Record, Requirement,
     Spellings,
@@ -22,11 +22,7 @@ impl Composite<1> for Zeta {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol(r"\zeta"),
-        code: Code::Special(&Spellings {
-            python: Call("special.zeta"),
-            jax: Pattern("special.zeta({0}, 1.0)"),
-            ..Spellings::helper("zeta")
-        }),
+        code: Code::Definition,
     };
 
     fn domain([s]: &[Expr; 1]) -> Vec<Requirement> {
@@ -47,7 +43,14 @@ impl Primitive<2> for ZetaDerivative {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Primed(r"\zeta"),
-        code: Code::Unavailable,
+        code: Code::ByOrder {
+            zero: &Spellings {
+                python: Pattern("special.zeta({1})"),
+                ..Spellings::helper("zeta")
+            },
+            one: &Spellings::helper("zeta_derivative"),
+            other: &Spellings::helper("zeta_derivative"),
+        },
     };
 
     fn domain([_, s]: &[Expr; 2]) -> Vec<Requirement> {
