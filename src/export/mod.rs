@@ -20,6 +20,5 @@ mod plan;
 mod routine;
 #[allow(dead_code)]
 mod series;
-mod stable;
 
 pub(crate) use file::export;
