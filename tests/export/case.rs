@@ -2,14 +2,14 @@
 
 use std::sync::OnceLock;
 
-use divgeo::{Budget, Condition, ErrorKind, Expr, Func, Function, Method, Node, Quantity, Tensor};
+use divgeo::{Budget, Condition, ErrorKind, Expr, Func, Function, Method, Node, Quantity};
 
 use crate::density::Density;
 use crate::draw::Draw;
 use crate::exact::{self, Values, log_size, named};
 use crate::observations::Observer;
 use crate::points::{Point, Region, Sampler};
-use crate::subjects::{ALPHA, Subject, basis, variances};
+use crate::subjects::{ALPHA, Design, Subject, basis, variances};
 use crate::zeros::{Singularities, divisors};
 
 /// The work allowed for a metric by quadrature, which only sets the scale of errors.
@@ -42,7 +42,7 @@ impl Trial {
 }
 
 struct Formulas {
-    entries: Tensor<Expr>,
+    entries: Vec<Expr>,
     /// Without those that only keep a divisor from zero, where the formulas may have a limit.
     conditions: Vec<Condition>,
 }
@@ -50,7 +50,10 @@ struct Formulas {
 impl Formulas {
     fn of(subject: &Subject, quantity: Quantity) -> Option<Self> {
         let formulas = subject.model.formulas().alpha(ALPHA);
-        let entries = formulas.get(quantity).ok()?;
+        if let Some(design) = &subject.design {
+            return Self::of_design(&formulas, design, quantity);
+        }
+        let entries = formulas.get(quantity).ok()?.entries().to_vec();
 
         let mut conditions = formulas.table(&[quantity]).ok()?.inequalities().to_vec();
         conditions.retain(|own| {
@@ -59,6 +62,26 @@ impl Formulas {
         Some(Self {
             entries,
             conditions,
+        })
+    }
+
+    /// Only the metric and the volume, of a model with two parameters.
+    fn of_design(formulas: &divgeo::Formulas, design: &Design, quantity: Quantity) -> Option<Self> {
+        let of_row = formulas.metric().ok()?;
+        let metric: Vec<Expr> = of_row
+            .entries()
+            .iter()
+            .map(|own| design.mean(own))
+            .collect();
+
+        let entries = match (quantity, &metric[..]) {
+            (Quantity::Metric, _) => metric,
+            (Quantity::Volume, [a, b, c, d]) => vec![(a * d - b * c).sqrt()],
+            _ => return None,
+        };
+        Some(Self {
+            entries,
+            conditions: Vec::new(),
         })
     }
 
@@ -82,7 +105,8 @@ impl Case {
     /// Takes those of `functions` that have formulas. They have no points yet.
     fn new(subject: Subject, functions: &[Function]) -> Self {
         let model = &subject.model;
-        let density = Density::of(model);
+        // With covariates, a log density is that of one row.
+        let density = Density::of(model).filter(|_| subject.design.is_none());
 
         let trial = |&function: &Function| {
             let basis = match basis(function) {
@@ -139,7 +163,7 @@ impl Case {
         if let Some(formulas) = &trial.basis {
             let gap = |own: &Condition| &own.left - &own.right;
             let singularities = Singularities {
-                divisors: divisors(formulas.entries.entries()),
+                divisors: divisors(&formulas.entries),
                 boundaries: formulas.conditions.iter().map(gap).collect(),
                 entries: &|values| self.true_entries(trial, values),
             };
@@ -227,14 +251,17 @@ impl Case {
             return Some(vec![f64::NAN]);
         }
 
-        let entries = basis.entries.entries();
+        let entries = &basis.entries;
         let gradient = |entry: &Expr| -> Vec<Expr> {
             let slope = |name: &String| entry.derivative(name).unwrap();
             parameters.iter().map(slope).collect()
         };
         let formulas = match trial.function {
             Function::Quantity(quantity) => {
-                let request = request.alpha(ALPHA).unwrap().method(Method::Symbolic);
+                let mut request = request.alpha(ALPHA).unwrap().method(Method::Symbolic);
+                if let Some(design) = &self.subject.design {
+                    request = request.data(&design.data()).unwrap();
+                }
                 match request.get(quantity) {
                     Ok(tensor) => return Some(tensor.entries().to_vec()),
                     // Some entry is beyond the range of a double, and the others can still be judged.
@@ -273,12 +300,18 @@ impl Case {
     fn log_units(&self, point: &Point) -> Vec<f64> {
         let values = self.parameters(&point.values);
         let at = self.named(values);
-        let axes = 0..self.dimension();
+        let dimension = self.dimension();
+        let axes = 0..dimension;
 
         let found: Option<Vec<f64>> = match &self.metric {
             Some(metric) if metric.apply_at(&at) == Some(true) => {
-                let log_entry =
-                    |axis: usize| metric.entries[[axis, axis]].abs().log().eval(&at).ok();
+                let log_entry = |axis: usize| {
+                    metric.entries[axis * (dimension + 1)]
+                        .abs()
+                        .log()
+                        .eval(&at)
+                        .ok()
+                };
                 axes.clone().map(log_entry).collect()
             }
             None if point.region != Region::Far => {

@@ -33,6 +33,12 @@ impl<'a> File<'a> {
     fn export(case: &'a Case, target: &'a Target) -> Self {
         let functions: Vec<Function> = case.trials.iter().map(|own| own.function).collect();
         let formulas = case.subject.model.formulas().alpha(ALPHA);
+        let source = match &case.subject.design {
+            Some(design) => {
+                formulas.export_with_data(&design.data(), target.language(), &functions)
+            }
+            None => formulas.export(target.language(), &functions),
+        };
 
         let mut tasks = Vec::new();
         for trial in &case.trials {
@@ -57,7 +63,7 @@ impl<'a> File<'a> {
         Self {
             case,
             target,
-            source: formulas.export(target.language(), &functions),
+            source,
             tasks,
         }
     }

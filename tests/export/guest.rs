@@ -97,6 +97,7 @@ fn no_name_or_title_breaks_a_file() {
             name: names[0].into(),
             arguments: format!("(with {}, …)", names[0]),
             model,
+            design: None,
         };
         Case::at(subject, &[METRIC], &[&point, &point])
     };
@@ -142,6 +143,11 @@ fn gradients_are_right_at_removable_points_and_in_series() {
             "generalised_pareto",
             of_density,
             &[&[2.0, 1.5, 0.0], &[2.0, 1.5, 1e-9], &[2.0, 1.5, -0.5]],
+        ),
+        case(
+            "logistic_regression",
+            of_prior,
+            &[&[0.0, 0.0], &[-1.0, 2.0], &[30.0, 1.0]],
         ),
         case(
             "probit",

@@ -7,25 +7,36 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use regex::{Captures, Regex};
 
 use crate::common::shell;
 use crate::programs::{Batch, Call, Job, Reply};
 use crate::subjects::variances;
 
-/// The program does one job, which its data choose.
+/// The program does one job, which its data choose. For a gradient, each entry at each point has its own copy of the
+/// parameters, so that one gradient of their sum holds all of them.
 const BLOCKS: &str = "data {
     int job;
     int count;
     int arguments;
     int entries;
+    int differentiated;
+    int dimension;
     array[count, arguments] real points;
+}
+parameters {
+    array[count, differentiated, dimension] real copies;
+}
+model {
+    for (i in 1:count) for (entry in 1:differentiated) {
+        array[dimension] real q = copies[i, entry];
+TERMS    }
 }
 generated quantities {
     array[count, arguments] real echo = points;
     array[count, entries] real values;
     for (i in 1:count) {
-        array[arguments] real p = points[i];
 CALLS    }
 }
 ";
@@ -35,23 +46,25 @@ pub fn run(batch: &Batch, folder: &Path) -> Vec<Reply> {
         Ok(warnings) => Some(warnings).filter(|own| !own.is_empty()),
         Err(error) => Some(error),
     };
-    let complaints: Vec<Option<String>> = (0..batch.sources.len()).map(check).collect();
+    let mut complaint = (0..batch.sources.len()).find_map(check);
 
-    let can_run = std::env::var_os("CMDSTAN").is_some() && complaints.iter().all(Option::is_none);
-    let build = can_run.then(|| {
+    let can_run = std::env::var_os("CMDSTAN").is_some();
+    if can_run && complaint.is_none() {
         fs::write(folder.join("driver.stan"), program(batch)).unwrap();
-        shell(folder, "make --silent -C \"$CMDSTAN\" O=1 \"$PWD/driver\"")
-    });
+        complaint = shell(folder, "make --silent -C \"$CMDSTAN\" O=0 \"$PWD/driver\"").err();
+    }
 
-    let reply = |(index, job): (usize, &Job)| match (&complaints[job.file], &build) {
-        (Some(complaint), _) | (_, Some(Err(complaint))) => Reply::failure(complaint.clone()),
-        (None, built) => match built.as_ref().map(|_| sample(folder, index, job)) {
-            Some(Err(error)) => Reply::failure(error),
-            values => Reply {
-                values: values.and_then(Result::ok).unwrap_or_default(),
-                complaint: None,
-            },
-        },
+    let reply = |(index, job): (usize, &Job)| {
+        let values = match (&complaint, job.call) {
+            (Some(complaint), _) => Err(complaint.clone()),
+            _ if !can_run => Ok(Vec::new()),
+            (_, Call::Gradient) => gradient(folder, index, job),
+            _ => values(folder, index, job),
+        };
+        values.map_or_else(Reply::failure, |values| Reply {
+            values,
+            complaint: None,
+        })
     };
     batch.jobs.iter().enumerate().map(reply).collect()
 }
@@ -102,62 +115,84 @@ fn program(batch: &Batch) -> String {
     let mut functions = Functions::default();
     let names: Vec<_> = batch.sources.iter().map(|own| functions.add(own)).collect();
 
+    let mut terms = String::new();
     let mut calls = String::new();
     for (index, job) in batch.jobs.iter().enumerate() {
-        assert!(job.call == Call::Singly);
-        let arguments: Vec<String> = (1..=job.arguments())
-            .map(|own| format!("p[{own}]"))
-            .collect();
-        let name = &names[job.file][&job.function.to_string()];
-        let call = format!("{name}({})", arguments.join(", "));
-
-        // A matrix is stored by columns, and an array by rows.
-        let entries = match variances(job.function).len() {
-            0 => format!("{{{call}}}"),
-            2 => format!("to_array_1d({call}')"),
-            _ => format!("to_array_1d({call})"),
-        };
-        writeln!(calls, "        if (job == {index}) values[i] = {entries};").unwrap();
+        let entries = entries(&names[job.file][&job.function.to_string()], job);
+        let choice = format!("        if (job == {index})");
+        match job.call {
+            Call::Gradient => writeln!(terms, "{choice} target += ({entries})[entry];"),
+            _ => writeln!(calls, "{choice} values[i] = {entries};"),
+        }
+        .unwrap();
     }
-    format!(
-        "functions {{\n{}}}\n{}",
-        functions.text,
-        BLOCKS.replace("CALLS", &calls)
-    )
+
+    let blocks = BLOCKS.replace("TERMS", &terms).replace("CALLS", &calls);
+    format!("functions {{\n{}}}\n{blocks}", functions.text)
 }
 
-fn sample(folder: &Path, index: usize, job: &Job) -> Result<Vec<f64>, String> {
-    let count = job.points.len();
+/// A call of the job's function, which is now called `name`, as a flat array.
+fn entries(name: &str, job: &Job) -> String {
+    let argument = |place: usize| {
+        if job.call == Call::Gradient && job.parameters.contains(&place) {
+            format!("q[{}]", place - job.parameters.start + 1)
+        } else {
+            format!("points[i, {}]", place + 1)
+        }
+    };
+    let arguments: Vec<String> = (0..job.arguments()).map(argument).collect();
+    let call = format!("{name}({})", arguments.join(", "));
+
+    // A matrix is stored by columns, and an array by rows.
+    match variances(job.function).len() {
+        0 => format!("{{{call}}}"),
+        2 => format!("to_array_1d({call}')"),
+        _ => format!("to_array_1d({call})"),
+    }
+}
+
+/// The one row that the program writes for a job, by the names of its columns.
+fn row(
+    folder: &Path,
+    index: usize,
+    job: &Job,
+    differentiated: usize,
+    method: &str,
+) -> Result<IndexMap<String, f64>, String> {
     let data = format!(
-        r#"{{"job": {index}, "count": {count}, "arguments": {}, "entries": {}, "points": {:?}}}"#,
+        r#"{{"job": {index}, "count": {}, "arguments": {}, "entries": {}, "differentiated": {differentiated},
+            "dimension": {}, "points": {:?}}}"#,
+        job.points.len(),
         job.arguments(),
         job.entries,
+        job.parameters.len(),
         job.points
     );
     fs::write(folder.join("data.json"), data).unwrap();
 
-    let printed = shell(
-        folder,
-        "./driver sample algorithm=fixed_param num_warmup=0 num_samples=1 data file=data.json \
-         output file=draws.csv sig_figs=18 2>&1",
-    )?;
+    let script =
+        format!("./driver {method} data file=data.json output file=row.csv sig_figs=18 2>&1");
+    let printed = shell(folder, &script)?;
     if let Some(place) = printed.find("Exception") {
         return Err(printed[place..].lines().next().unwrap().into());
     }
 
-    let draws = fs::read_to_string(folder.join("draws.csv")).unwrap();
-    let mut lines = draws.lines().filter(|line| !line.starts_with('#'));
-    let columns = lines.next().unwrap().split(',');
-    let numbers = lines
-        .next()
-        .unwrap()
-        .split(',')
-        .map(|own| own.parse().unwrap());
-    let draw: HashMap<&str, f64> = columns.zip(numbers).collect();
+    let text = fs::read_to_string(folder.join("row.csv")).unwrap();
+    let mut lines = text.lines().filter(|line| !line.starts_with('#'));
+    let columns = lines.next().unwrap().split(',').map(String::from);
+    let numbers = lines.next().unwrap().split(',');
+    Ok(columns
+        .zip(numbers.map(|own| own.parse().unwrap()))
+        .collect())
+}
+
+fn values(folder: &Path, index: usize, job: &Job) -> Result<Vec<f64>, String> {
+    let method = "sample algorithm=fixed_param num_warmup=0 num_samples=1";
+    let row = row(folder, index, job, 0, method)?;
 
     let mut values = Vec::new();
-    for (row, point) in (1..).zip(&job.points) {
-        let read = |array: &str, column: usize| draw[format!("{array}.{row}.{column}").as_str()];
+    for (place, point) in (1..).zip(&job.points) {
+        let read = |array: &str, column: usize| row[&format!("{array}.{place}.{column}")];
         for (column, value) in (1..).zip(point) {
             assert!(
                 value.is_nan() || read("echo", column) == *value,
@@ -167,4 +202,26 @@ fn sample(folder: &Path, index: usize, job: &Job) -> Result<Vec<f64>, String> {
         values.extend((1..=job.entries).map(|column| read("values", column)));
     }
     Ok(values)
+}
+
+fn gradient(folder: &Path, index: usize, job: &Job) -> Result<Vec<f64>, String> {
+    let dimension = job.parameters.len();
+    let differentiated = job.entries / dimension;
+    let copies = |point: &Vec<f64>| point[job.parameters.clone()].repeat(differentiated);
+    let copies: Vec<f64> = job.points.iter().flat_map(copies).collect();
+    fs::write(
+        folder.join("copies.json"),
+        format!(r#"{{"params_r": {copies:?}}}"#),
+    )
+    .unwrap();
+
+    let row = row(
+        folder,
+        index,
+        job,
+        differentiated,
+        "log_prob unconstrained_params=copies.json",
+    )?;
+    // After the log density comes its gradient, in the order of the unconstrained parameters.
+    Ok(row.values().skip(1).copied().collect())
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use divgeo::{Function, Model, Quantity};
+use divgeo::{Data, Expr, Function, Model, Quantity};
 
 /// Neither connection drops out at this α.
 pub const ALPHA: f64 = 0.5;
@@ -69,6 +69,27 @@ pub fn variances(function: Function) -> &'static [f64] {
     }
 }
 
+/// The values of a model's one covariate. Each must be its own shortest decimal.
+#[derive(Clone, Debug)]
+pub struct Design {
+    pub covariate: &'static str,
+    pub rows: Vec<f64>,
+}
+
+impl Design {
+    pub fn data(&self) -> Data {
+        Data::new([(self.covariate, self.rows.clone())]).unwrap()
+    }
+
+    /// The mean of `formula` over the rows.
+    pub fn mean(&self, formula: &Expr) -> Expr {
+        let at = |row: &f64| {
+            formula.substitute(|name| (name == self.covariate).then(|| Expr::from(*row)))
+        };
+        Expr::sum(self.rows.iter().map(at)) / self.rows.len()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Subject {
     /// As `gamma`, or `gamma.unconstrained`.
@@ -76,6 +97,8 @@ pub struct Subject {
     /// What names it on the command line.
     pub arguments: String,
     pub model: Model,
+    /// The rows of its covariates, which the code is to hold.
+    pub design: Option<Design>,
 }
 
 impl Subject {
@@ -90,6 +113,7 @@ impl Subject {
             name: format!("{}.unconstrained", self.name),
             arguments: format!("{} --unconstrained", self.arguments),
             model,
+            design: None,
         })
     }
 }
@@ -98,7 +122,12 @@ impl Subject {
 pub fn subjects(folder: Option<&Path>) -> Vec<Subject> {
     let plain = match folder {
         Some(folder) => in_folder(folder),
-        None => [catalogue(), in_folder(Path::new(TYPED_FOLDER))].concat(),
+        None => [
+            catalogue(),
+            in_folder(Path::new(TYPED_FOLDER)),
+            regressions(),
+        ]
+        .concat(),
     };
 
     let mut all = Vec::new();
@@ -115,8 +144,40 @@ fn catalogue() -> Vec<Subject> {
         name: name.into(),
         arguments: name.into(),
         model: Model::from_catalogue(name).unwrap(),
+        design: None,
     };
     Model::catalogue().into_iter().map(subject).collect()
+}
+
+/// Models with a covariate, whose rows the code holds.
+fn regressions() -> Vec<Subject> {
+    let subject = |(name, support, density): (&str, &str, &str)| {
+        let model = Model::from_density(density)
+            .parameters(["a", "b"])
+            .covariates(["t"]);
+        Subject {
+            name: name.into(),
+            arguments: format!("({name})"),
+            model: model.support(support).build().unwrap(),
+            design: Some(Design {
+                covariate: "t",
+                rows: vec![-1.25, 0.0, 0.5, 0.5, 2.0],
+            }),
+        }
+    };
+    let models = [
+        (
+            "logistic_regression",
+            "y in 0..1",
+            "exp(y*(a + b*t))/(1 + exp(a + b*t))",
+        ),
+        (
+            "poisson_regression",
+            "y in 0..inf",
+            "poisson_pdf(y, exp(a + b*t))",
+        ),
+    ];
+    models.map(subject).into()
 }
 
 fn in_folder(folder: &Path) -> Vec<Subject> {
@@ -131,6 +192,7 @@ fn in_folder(folder: &Path) -> Vec<Subject> {
                 name: path.file_stem().unwrap().to_string_lossy().into(),
                 arguments: path.display().to_string(),
                 model,
+                design: None,
             }),
             _ => assert!(!path.starts_with(TYPED_FOLDER), "{path:?} is not read"),
         }

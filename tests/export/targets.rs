@@ -54,7 +54,14 @@ impl Target {
                 &[Arrays, Gradient],
                 6,
             ),
-            target("stan", "stan", "stanc", "stanc --version", &[Singly], 8),
+            target(
+                "stan",
+                "stan",
+                "stanc",
+                "stanc --version",
+                &[Singly, Gradient],
+                8,
+            ),
             target(
                 "r",
                 "R",
