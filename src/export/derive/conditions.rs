@@ -1,34 +1,41 @@
 //! The conditions that exclude the points where a formula has a value, and the model has no such quantity.
 //!
-//! Exported code tests these in doubles, and gives NaN where one fails. So each is cut down to the factors whose signs
-//! are not proved, and none may fail at a removable singularity.
+//! Exported code gives NaN where it cannot show one to hold. So each is cut down to the factors whose signs are not
+//! proved, and has a positive limit at a removable singularity.
+
+use std::cmp::Ordering;
+
+use indexmap::IndexSet;
 
 use super::ldl::Ldl;
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Definition, Domain, Printout};
 use crate::engine::guards;
 use crate::export::functions::Function;
-use crate::expr::{Condition, Expr};
+use crate::expr::{Comparison, Condition, Expr};
 use crate::geometry::{Derived, Quantity, Tensor};
-use crate::real::Field;
+use crate::real::{Field, Rational};
 
 /// The algebra's work on the pivots of one metric, and on their signs.
 const PIVOT_WORK: i64 = 300_000;
-/// What is presumed not to be negative may be so by the reciprocal of this, relative to its terms, from rounding.
-const MARGIN_RECIPROCAL: i64 = 1_000_000_000;
 
-/// |s| > 0 for each switch s of the model that moves with the parameters. Formulas were derived away from those.
-pub(super) fn off_kinks(definition: &Definition, derived: &Derived) -> Vec<Condition> {
+/// The switches of the model that move with the parameters. Formulas were derived away from their zeros.
+pub(super) fn kinks(definition: &Definition, derived: &Derived) -> Vec<Expr> {
     let parameters = definition.domain.parameters();
-    let mut conditions: Vec<Condition> = Vec::new();
+    let mut switches = IndexSet::new();
 
+    // The guards that are not among the conditions have the form |s| > 0.
     for guard in guards(definition, derived) {
-        let is_new = !derived.conditions.contains(&guard) && !conditions.contains(&guard);
-        if is_new && guard.left.mentions_any(&parameters) {
-            conditions.push(guard);
+        if !derived.conditions.contains(&guard) && guard.left.mentions_any(&parameters) {
+            switches.extend(guard.left.children().first().cloned());
         }
     }
-    conditions
+    switches.into_iter().collect()
+}
+
+/// That `switch` is not zero.
+pub(super) fn off(switch: &Expr) -> Condition {
+    switch.abs().greater_than(0)
 }
 
 /// What `function` needs of the `metric`, where the `known` conditions hold: that it is not indefinite, and that it is
@@ -51,8 +58,9 @@ pub(super) fn definite(
 
     let mut conditions = Vec::new();
     if may_be_indefinite {
-        let exact =
-            |pivots: &Vec<Exact<'_>>| algebra.afresh(PIVOT_WORK, || semidefinite(&domain, pivots));
+        let exact = |pivots: &Vec<Exact<'_>>| {
+            algebra.afresh(PIVOT_WORK, || semidefinite(&domain, metric, pivots))
+        };
         conditions = (pivots.as_ref().and_then(exact)).unwrap_or_else(|| by_elimination(metric));
     }
     if may_hide_a_zero && let Some(pivots) = pivots {
@@ -70,17 +78,17 @@ fn may_hide_a_singular_metric(function: Function) -> bool {
     matches!(function, Function::Quantity(own) if own.is_curvature() || matches!(own, Bias | Christoffel))
 }
 
-/// The pivots of symmetric elimination, less any that are always zero. `None` if the work runs out.
+/// The pivots of symmetric elimination, which passes over any that is always zero. `None` if the work runs out.
 fn pivots<'a>(algebra: &'a Algebra, metric: &Tensor<Expr>) -> Option<Vec<Exact<'a>>> {
     let mut rows = metric.map(|entry| algebra.import(entry)).rows();
     let mut pivots = Vec::new();
 
     for k in 0..rows.len() {
         let pivot = rows[k][k].known()?;
+        pivots.push(pivot);
         if pivot.is_zero() {
             continue;
         }
-        pivots.push(pivot);
 
         let (done, rest) = rows.split_at_mut(k + 1);
         for (row, i) in rest.iter_mut().zip(k + 1..) {
@@ -97,88 +105,75 @@ fn pivots<'a>(algebra: &'a Algebra, metric: &Tensor<Expr>) -> Option<Vec<Exact<'
 }
 
 /// That no pivot is negative. Each is assumed positive for the sake of the later ones.
-fn semidefinite(domain: &Domain, pivots: &[Exact<'_>]) -> Option<Vec<Condition>> {
+fn semidefinite(
+    domain: &Domain,
+    metric: &Tensor<Expr>,
+    pivots: &[Exact<'_>],
+) -> Option<Vec<Condition>> {
     let mut conditions = Vec::new();
 
-    for pivot in pivots.iter().filter(|pivot| !pivot.is_positive()) {
-        let factors = doubtful_factors(*pivot)?;
-        let value = Expr::product(factors.clone());
-        pivot.algebra.assume(*pivot);
-        if domain
-            .sign_over_ranges(&value)
-            .is_some_and(|sign| sign.is_gt())
+    for (i, pivot) in pivots.iter().enumerate() {
+        let algebra = pivot.algebra;
+        // As it was typed, an entry may show a sign that its normal form hides.
+        let typed = &metric[[i, i]];
+        if pivot.is_zero()
+            || pivot.is_positive()
+            || (algebra.import(typed) == *pivot && algebra.is_non_negative(typed))
         {
             continue;
         }
 
-        let condition = if !value.calls(|_| true) || is_seen_negative(domain, &value) {
-            let Condition {
-                left,
-                right,
-                comparison,
-            } = Condition::positive(&value);
-            if comparison.holds(std::cmp::Ordering::Less) {
-                left.at_most(right)
-            } else {
-                left.at_least(right)
-            }
-        } else {
-            let size = |factor: &Expr| Expr::sum(factor.terms().iter().map(Expr::abs));
-            presumed(&value, &Expr::product(factors.iter().map(size)))
-        };
-        if !conditions.contains(&condition) {
+        let value = doubtful_part(*pivot)?;
+        algebra.assume(*pivot);
+        let condition = weak(Condition::positive(&value));
+        let is_proved = domain.sign_over_ranges(&value) == Some(Ordering::Greater);
+        if !is_proved && !conditions.contains(&condition) {
             conditions.push(condition);
         }
     }
     Some(conditions)
 }
 
-/// Formulas whose product has the sign of `value`, wherever that is finite and not zero.
-fn doubtful_factors(value: Exact<'_>) -> Option<Vec<Expr>> {
+/// A formula with the sign of `value`: the product of the factors that may change it.
+fn doubtful_part(value: Exact<'_>) -> Option<Expr> {
     let (number, primes) = value.primes()?;
-    let mut is_negative = number < 0.into();
-    let mut factors = Vec::new();
+    let is_pole = |(prime, exponent): &(Exact<'_>, Rational)| {
+        *exponent < Rational::ZERO && !prime.is_nowhere_zero()
+    };
+    let has_poles = primes.iter().any(is_pole);
 
+    let mut sign = if number < Rational::ZERO { -1 } else { 1 };
+    let mut factors = Vec::new();
     for (prime, exponent) in primes {
-        // A square is not negative, and nor is a root.
-        let is_odd = exponent.is_int() && !(exponent / crate::real::Rational::from(2)).is_int();
+        let is_odd = exponent.is_int() && !(exponent / Rational::from(2)).is_int();
         match prime.sign() {
-            _ if !is_odd => {}
-            Some(sign) => is_negative ^= sign.is_lt(),
-            None => factors.push(prime.to_expr()?),
+            Some(Ordering::Less) if is_odd => sign = -sign,
+            None if is_odd => factors.push(prime.to_expr()?),
+            _ => {}
         }
     }
-    if is_negative {
-        factors.push((-1).into());
+
+    // Polynomials have been cancelled. But a zero of any other factor may be one that a pole removes, as in sin(t)/t,
+    // and then only the whole is positive there.
+    if has_poles && factors.iter().any(|factor| factor.calls(|_| true)) {
+        return value.to_expr();
     }
-    Some(factors)
+    Some(Expr::product(factors) * sign)
 }
 
-fn is_seen_negative(domain: &Domain, value: &Expr) -> bool {
-    // The root of a value is given a weak inequality only if that is so.
-    let root = value.sqrt();
-    let printout = Printout {
-        plain: vec![&root],
-        ..Printout::default()
-    };
-    (domain.exclusions(&[], &printout).iter()).any(|condition| !condition.is_strict())
+/// The same inequality, with equality allowed.
+fn weak(strict: Condition) -> Condition {
+    if strict.comparison == Comparison::Less {
+        strict.left.at_most(strict.right)
+    } else {
+        strict.left.at_least(strict.right)
+    }
 }
 
-/// That `value`, whose terms have this `size`, is not clearly negative.
-///
-/// It is for what may be positive by a theorem that the algebra does not know, as a ψ′(a) − 1 is. So it holds where
-/// `value` has overflowed or cancelled.
-fn presumed(value: &Expr, size: &Expr) -> Condition {
-    let margin = size / MARGIN_RECIPROCAL;
-    value.less_than(-margin).if_else(0, 1).greater_than(0)
-}
-
-/// That no pivot is clearly negative, for a metric that is too large for the algebra.
+/// That each pivot is positive, for a metric that is too large for the algebra.
 fn by_elimination(metric: &Tensor<Expr>) -> Vec<Condition> {
     let pivots = Ldl::of(metric).pivots;
-    (pivots.iter().enumerate())
-        .map(|(i, pivot)| presumed(pivot, &metric[[i, i]].abs()))
-        .collect()
+    pivots.iter().map(|pivot| pivot.greater_than(0)).collect()
 }
 
 /// That no factor of the `determinant` is zero, for those that may be.

@@ -18,6 +18,8 @@ use crate::geometry::{Part, Tensor, suits_product_rule};
 use crate::integrate::Weight;
 use crate::simplify::accuracy::expanded_log;
 
+/// The algebra's work on simplifying the whole score. The entries past it stay as the chain rule gives them.
+const SCORE_WORK: i64 = 1_500_000;
 /// The algebra's work on all of the metric's diagonal, which is only a scale here and so is not waited for.
 const DIAGONAL_WORK: i64 = 200_000;
 
@@ -51,6 +53,7 @@ pub(super) fn formulas(engine: &Engine, function: Function) -> Result<Formulas> 
             scales: scales(function, &entries, &units),
             entries,
             conditions,
+            counts: pullback.counts(),
             evidence: Evidence::Compared,
             rows: None,
         })
@@ -90,7 +93,10 @@ impl Pointwise {
                 conditions: Vec::new(),
             };
             if function == Function::Score {
-                (own.add_score(symbolic)).map_err(|error| unexportable(function, error))?;
+                let added = symbolic
+                    .algebra
+                    .afresh(SCORE_WORK, || own.add_score(symbolic));
+                added.map_err(|error| unexportable(function, error))?;
             }
             Ok((own, derived))
         })?;

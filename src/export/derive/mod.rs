@@ -26,7 +26,7 @@ use super::routine::Rows;
 use crate::data::Design;
 use crate::engine::{Engine, Evidence};
 use crate::error::{Error, Result};
-use crate::expr::{Condition, Expr};
+use crate::expr::{Condition, Expr, Name};
 use crate::geometry::Tensor;
 
 /// The formulas of a function, with what they require and what stands behind them.
@@ -34,11 +34,13 @@ pub(super) struct Formulas {
     pub entries: Tensor<Expr>,
     /// The size of each entry in an orthonormal frame, or 0 if it has none. An error counts against the larger of the
     /// entry and this.
-    #[allow(dead_code)]
     pub scales: Tensor<Expr>,
     /// What they need beyond the model's own inequalities. A removable singularity is not excluded. Those of the score
     /// may have the variables in them.
     pub conditions: Vec<Condition>,
+    /// The covariates that must be whole numbers, where they are plain arguments.
+    #[allow(dead_code)]
+    pub counts: Vec<Name>,
     pub evidence: Evidence,
     /// What `Func::Integral` sums over, in any of these. If there are rows, the covariates are no plain arguments.
     pub rows: Option<Rows>,

@@ -7,16 +7,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::conditions::off;
 use super::slope::with_exact_zeros;
 use crate::definition::Domain;
 use crate::engine::Engine;
 use crate::error::{Cause, Error, ErrorKind, Result};
-use crate::expr::{Condition, Expr, Func, Name};
+use crate::expr::{Condition, Expr, Name};
 
 /// The algebra's work on the sign of one exponent or condition.
 const SIGN_WORK: i64 = 20_000;
-/// From this size on, the doubles are the whole numbers. So to add it and take it away again rounds a count.
-const WHOLE_DOUBLES: u64 = 1 << 52;
 
 /// The engine of a model in its predictors, and what its parameters stand for.
 struct Smaller {
@@ -50,13 +49,19 @@ impl Pullback<'_> {
             }
         }
 
-        let parameters = whole.parameters();
-        let itself: Vec<Expr> = parameters.iter().map(|name| Expr::symbol(name)).collect();
-        work(&Pullback::new(whole, engine, &itself)?)
+        work(&Pullback::itself(engine)?)
     }
 }
 
 impl<'a> Pullback<'a> {
+    /// The model of `engine`, as a function of itself.
+    pub(super) fn itself(engine: &'a Engine) -> Result<Self> {
+        let whole = &engine.definition.domain;
+        let parameters = whole.parameters();
+        let coordinates: Vec<Expr> = parameters.iter().map(|name| Expr::symbol(name)).collect();
+        Self::new(whole, engine, &coordinates)
+    }
+
     fn new(whole: &'a Domain, smaller: &'a Engine, coordinates: &[Expr]) -> Result<Self> {
         let algebra = whole.algebra_of_point(SIGN_WORK);
         let mut owners = Vec::new();
@@ -114,11 +119,17 @@ impl<'a> Pullback<'a> {
         let all = domain.inequalities.iter().chain(conditions);
         let mut lifted: Vec<Condition> = all.map(|own| own.map(|side| self.lifted(side))).collect();
         lifted.retain(|condition| !is_proved(condition));
-
-        let counts = (domain.symbols.iter())
-            .filter(|symbol| symbol.is_integer && self.whole.covariates.contains(&symbol.name));
-        lifted.extend(counts.map(|count| is_whole(&Expr::symbol(&count.name))));
         lifted
+    }
+
+    /// The covariates that must be whole numbers.
+    pub(super) fn counts(&self) -> Vec<Name> {
+        let symbols = self.smaller.definition.domain.symbols.iter();
+        let whole = symbols.filter(|symbol| symbol.is_integer);
+        let names = whole.map(|symbol| symbol.name.clone());
+        names
+            .filter(|name| self.whole.covariates.contains(name))
+            .collect()
     }
 
     /// That no predictor is at a kink which moves with the parameters, where it has no slope.
@@ -129,7 +140,7 @@ impl<'a> Pullback<'a> {
             .iter()
             .flat_map(|name| self.coordinates[name].switches()))
         .filter(|switch| switch.mentions_any(&parameters))
-        .map(|switch| switch.abs().greater_than(0))
+        .map(|switch| off(&switch))
         .collect()
     }
 }
@@ -151,11 +162,4 @@ fn is_of_the_model(refusal: &Error) -> bool {
         refusal.kind(),
         DoesNotExist | Input | Outside | Disagreement
     ) && refusal.cause() != Some(Cause::Singular)
-}
-
-/// That `count`, which is a double, is a whole number.
-fn is_whole(count: &Expr) -> Condition {
-    let shift = Expr::from(WHOLE_DOUBLES);
-    let rounded = (count.abs() + &shift).apply(Func::Grouped) - shift;
-    rounded.equal_to(count.abs())
 }

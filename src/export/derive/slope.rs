@@ -9,7 +9,7 @@ use crate::algebra::Algebra;
 use crate::error::Result;
 use crate::expr::{Choice, Comparison, Expr, Func, Name, Node};
 
-/// The algebra's work on the normal form of one derivative. If that takes more, the plain one serves.
+/// The share of what the algebra has left that one derivative's normal form may take. If that takes more, the plain one serves.
 const REDUCING_WORK: i64 = 300_000;
 /// The normal form may be this much longer than the plain one, which has factors such as s·s and ξ/ξ.
 const ALLOWED_GROWTH: usize = 4;
@@ -22,7 +22,7 @@ const SIGN_WORK: i64 = 20_000;
 /// denominators that then cancel. So it serves only if it has no new [delicate](is_delicate) part, or cannot see those.
 pub(super) fn slope(algebra: &Algebra, formula: &Expr, name: &str) -> Result<Expr> {
     let plain = formula.derivative(name)?;
-    let reduced = |expr: &Expr| algebra.afresh(REDUCING_WORK, || algebra.import(expr).to_formula());
+    let reduced = |expr: &Expr| algebra.within(REDUCING_WORK, || algebra.import(expr).to_formula());
 
     let known: FxHashSet<&Expr> = plain
         .subexpressions()
@@ -133,6 +133,10 @@ impl Masks {
 /// Such a branch, as in `if(xi == 0, …)`, has the right value but not the right derivatives. Those are the limits of
 /// the other branch's.
 pub(super) fn without_special_cases(formula: &Expr, gaps: &[Expr]) -> Expr {
+    if gaps.is_empty() {
+        return formula.clone();
+    }
+
     formula.rebuild(
         &mut FxHashMap::default(),
         &mut |_, part| match Choice::of(&part) {

@@ -1,19 +1,19 @@
 //! The quantities of a model as it was typed, the derivatives of its metric, and Jeffreys' prior.
 
-use super::conditions::{definite, off_kinks};
+use super::conditions::{definite, kinks, off};
 use super::scales::{scales, units};
 use super::slope::{special_cases, without_special_cases};
 use super::targets::targets;
 use super::verify::verify;
-use super::{Formulas, unexportable};
-use crate::definition::Point;
+use super::{Formulas, rows, unexportable};
+use crate::definition::{Definition, Point, Source};
 use crate::engine::verify::Candidates;
-use crate::engine::{Engine, Evidence, refuse_missing};
+use crate::engine::{Engine, Evidence, Verified, refuse_missing};
 use crate::error::Result;
 use crate::export::functions::Function;
 use crate::expr::{Condition, Expr};
 use crate::geometry::symbolic::Symbolic;
-use crate::geometry::{Obstacle, Part, Quantity, Tensor};
+use crate::geometry::{Part, Quantity, Tensor};
 use crate::numeric::Random;
 use crate::real::{Ball, Real};
 use crate::tape::Tape;
@@ -30,68 +30,111 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
     let definition = &*engine.definition;
     let part = Part::Quantity(function.basis());
     let basis = engine.shown_formulas(&[part], alpha)?;
-    let Some(of_basis) = basis.part(part).and_then(Tensor::complete) else {
-        let error = refuse_missing(engine, &basis, part, alpha);
-        return Err(unexportable(function, error));
-    };
 
-    let mut evidence = (basis.verification.evidence(part)).unwrap_or(Evidence::Consistent);
-    let entries = if matches!(function, Function::Quantity(_)) {
-        of_basis
-    } else {
-        let sources = match function {
-            Function::MetricDerivatives => of_basis.entries().to_vec(),
-            _ => vec![of_basis[[]].log()],
-        };
-        let entries = new_entries(engine, function)?;
-        evidence = evidence.min(verify(
-            engine,
+    let Some((entries, evidence)) = closed_form(engine, &basis, function)? else {
+        // What is too long to simplify can still be computed.
+        if part.inverts_metric()
+            && basis.entries(&[Part::METRIC]).is_some()
+            && let Ok(formulas) = rows::unsimplified(engine, function, alpha)
+        {
+            return Ok(formulas);
+        }
+        return Err(unexportable(
             function,
-            &entries,
-            &basis.conditions,
-            &sources,
-        )?);
-        entries
+            refuse_missing(engine, &basis, part, alpha),
+        ));
     };
 
     let typed = definition.source.cloned_expressions();
     let gaps = special_cases(&typed, &definition.domain.parameters());
     let general = |entry: &Expr| without_special_cases(entry, &gaps);
-    let entries = if gaps.is_empty() {
-        entries
-    } else {
-        entries.map(general)
+    let metric = metric(definition, &basis).map(|own| own.map(|entry| entry.as_ref().map(general)));
+    let whole_metric = metric.as_ref().and_then(Tensor::complete);
+    let entries = match &whole_metric {
+        Some(metric) if function == Quantity::Metric.into() => metric.clone(),
+        _ => entries.map(general),
     };
-    let metric = (basis.part(Part::METRIC)).map(|own| own.map(|entry| entry.as_ref().map(general)));
 
     let mut conditions = basis.conditions.clone();
-    for (index, off_kink) in off_kinks(definition, &basis).into_iter().enumerate() {
-        let kink = Kink {
-            engine,
-            conditions: &basis.conditions,
-            switch: &off_kink.left.children()[0],
-        };
-        if index >= MAX_EXAMINED_KINKS || !kink.is_harmless(function, &entries, alpha) {
-            conditions.push(off_kink);
-        }
+    conditions.extend(off_harmful_kinks(engine, &basis, function, &entries, alpha));
+    if let Some(metric) = &whole_metric {
+        conditions.extend(definite(definition, &basis.conditions, metric, function));
     }
 
-    let domain = &definition.domain;
-    if let Some(metric) = metric.as_ref().and_then(Tensor::complete) {
-        conditions.extend(definite(definition, &basis.conditions, &metric, function));
-    }
-    let units = metric.map_or_else(Vec::new, |metric| units(domain, &metric));
+    let units = metric.map_or_else(Vec::new, |metric| units(&definition.domain, &metric));
     Ok(Formulas {
         scales: scales(function, &entries, &units),
         entries,
         conditions,
+        counts: Vec::new(),
         evidence,
         rows: None,
     })
 }
 
+/// The verified entries of `function`, if they and those of its `basis` all have closed forms.
+fn closed_form(
+    engine: &Engine,
+    basis: &Verified,
+    function: Function,
+) -> Result<Option<(Tensor<Expr>, Evidence)>> {
+    let part = Part::Quantity(function.basis());
+    let Some(of_basis) = basis.part(part).and_then(Tensor::complete) else {
+        return Ok(None);
+    };
+    let evidence = basis.verification.evidence(part);
+    let evidence = evidence.unwrap_or(Evidence::Consistent);
+
+    let sources = match function {
+        Function::Quantity(_) => return Ok(Some((of_basis, evidence))),
+        Function::MetricDerivatives => of_basis.entries().to_vec(),
+        _ => vec![of_basis[[]].log()],
+    };
+    let Some(entries) = new_entries(engine, function)? else {
+        return Ok(None);
+    };
+    let own = verify(engine, function, &entries, &basis.conditions, &sources)?;
+    Ok(Some((entries, evidence.min(own))))
+}
+
+/// The derived metric. If it was typed, each entry is the shorter of the two, since the normal form multiplies out.
+fn metric(definition: &Definition, basis: &Verified) -> Option<Tensor<Option<Expr>>> {
+    let derived = basis.part(Part::METRIC)?;
+    let Source::Metric(typed) = &definition.source else {
+        return Some(derived.clone());
+    };
+
+    let shorter = |at: &[usize]| {
+        let forms = [derived.get(at).as_ref()?, &typed[at[0]][at[1]]];
+        forms.into_iter().min_by_key(|form| form.length()).cloned()
+    };
+    Some(Part::METRIC.shape().fill(typed.len(), shorter, |_| None))
+}
+
+/// The conditions that exclude each kink at which `entries` are not shown to be right.
+fn off_harmful_kinks(
+    engine: &Engine,
+    basis: &Verified,
+    function: Function,
+    entries: &Tensor<Expr>,
+    alpha: &Expr,
+) -> Vec<Condition> {
+    let mut conditions = Vec::new();
+    for (index, switch) in kinks(&engine.definition, basis).iter().enumerate() {
+        let kink = Kink {
+            engine,
+            conditions: &basis.conditions,
+            switch,
+        };
+        if index >= MAX_EXAMINED_KINKS || !kink.is_harmless(function, entries, alpha) {
+            conditions.push(off(switch));
+        }
+    }
+    conditions
+}
+
 /// The entries of a function that is no quantity, not yet verified.
-fn new_entries(engine: &Engine, function: Function) -> Result<Tensor<Expr>> {
+fn new_entries(engine: &Engine, function: Function) -> Result<Option<Tensor<Expr>>> {
     Symbolic::with(&engine.definition, |symbolic| {
         let fill = |entry: &dyn Fn(&[usize]) -> Option<Expr>| {
             (function.shape()).fill(symbolic.domain.dimension, entry, |_| None)
@@ -109,8 +152,7 @@ fn new_entries(engine: &Engine, function: Function) -> Result<Tensor<Expr>> {
             };
             fill(&|at| symbolic.write(differentiated(at)))
         };
-        (entries.complete())
-            .ok_or_else(|| unexportable(function, Obstacle::NotFound.refusal(function)))
+        Ok(entries.complete())
     })
 }
 

@@ -242,3 +242,32 @@ fn a_singular_design_is_refused() {
         assert!(stored(&model, "metric", column).is_ok());
     }
 }
+
+#[test]
+fn a_condition_has_a_limit_at_a_removable_point() {
+    let model = "parameters = ['t']\nmetric = [['(t - sin(t))/t^3']]";
+    assert_eq!(conditions(model, "metric"), ["(t - sin(t))/t^3 >= 0"]);
+}
+
+#[test]
+fn a_typed_metric_is_not_multiplied_out() {
+    let model = "parameters = ['t']\nmetric = [['1 + 1/(1 + (100*(t - 2))^20)']]";
+    let found = derived(model, "metric").unwrap();
+
+    assert_eq!(
+        found.entries[[0, 0]].to_string(),
+        "1 + 1/(1 + (100*(t - 2))^20)"
+    );
+    assert!(found.conditions.is_empty());
+}
+
+#[test]
+fn a_number_of_trials_is_a_count() {
+    let model = "parameters = ['a', 'b']
+        covariates = ['t', 'n']
+        support = 'y in 0..n'
+        density = 'binomial_pdf(y, 1/(1 + exp(-a - b*t)), n)'";
+
+    assert_eq!(derived(model, "score").unwrap().counts, ["n".into()]);
+    assert_eq!(derived(model, "bias").unwrap().evidence, Evidence::Compared);
+}

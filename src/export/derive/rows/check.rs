@@ -160,11 +160,7 @@ impl<'a> Sampler<'a> {
     }
 
     fn covariate(&self, name: &Name, random: &mut Random) -> f64 {
-        let symbols = &self.pullback.smaller.definition.domain.symbols;
-        if symbols
-            .iter()
-            .any(|own| own.name == *name && own.is_integer)
-        {
+        if self.pullback.counts().contains(name) {
             return (1 + random.index(MAX_COUNT)) as f64;
         }
         let [low, high] = COVARIATES;
@@ -266,7 +262,7 @@ fn tape_on_rows(domain: &Domain, entries: &[Expr], rows: usize, stored: Option<&
     let (point, design) = inputs.split_at(domain.symbols.len());
 
     let mut sums = vec![graph.zero(); terms.len()];
-    for row in design.chunks(width) {
+    for row in design.chunks(width.max(1)) {
         let values = graph.compile(&terms, &known, &[point, row].concat());
         sums = sums
             .into_iter()

@@ -9,6 +9,8 @@ use crate::expr::{Condition, Expr, Func, Name};
 
 /// The most numbers of a design that a file may hold. This many are about 4 MB of code.
 const MAX_STORED: usize = 200_000;
+/// From this size on, the doubles are the whole numbers. So to add it and take it away again rounds a count.
+const WHOLE_DOUBLES: u64 = 1 << 52;
 
 /// How the rows are averaged over.
 pub(super) struct Mean {
@@ -121,4 +123,12 @@ impl Mean {
         }
         condition.if_else(0, 1).apply(Func::Integral).at_most(0)
     }
+}
+
+/// That `count`, which is a double, is a whole number.
+pub(super) fn is_whole(count: &Name) -> Condition {
+    let size = Expr::symbol(count).abs();
+    let shift = Expr::from(WHOLE_DOUBLES);
+    let rounded = (&size + &shift).apply(Func::Grouped) - shift;
+    rounded.equal_to(size)
 }

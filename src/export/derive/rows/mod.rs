@@ -13,7 +13,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::check::{compare_on_a_design, require_independent_columns};
-use self::mean::Mean;
+use self::mean::{Mean, is_whole};
 use self::primitives::Primitives;
 use super::ldl::{Ldl, shared};
 use super::pullback::Pullback;
@@ -21,7 +21,7 @@ use super::scales::scales;
 use super::{Formulas, tensors, unexportable};
 use crate::budget;
 use crate::data::Design;
-use crate::engine::Engine;
+use crate::engine::{Engine, Evidence};
 use crate::error::{Cause, Error, Result};
 use crate::export::functions::Function;
 use crate::expr::Expr;
@@ -29,6 +29,8 @@ use crate::geometry::{Geometry, Part, Quantity, Tensor};
 
 /// The most products that one function may take, by the estimate nᵏ. Code that is longer takes minutes to compile.
 const MAX_PRODUCTS: u64 = 1 << 15;
+/// In more parameters, a contraction with the inverse metric is compared with numbers only through its factors.
+const MAX_COMPARED_WHOLE: usize = 6;
 
 /// The formulas of a `function` of the parameters: for `design`, if there is one.
 ///
@@ -65,12 +67,64 @@ pub(super) fn formulas(
                 .map_err(|error| unexportable(function, error))?;
         }
 
-        let primitives = Primitives::derive(pullback, function, alpha)?;
-        let mut formulas = assemble(&primitives, function, alpha, &mean)?;
-        let own = compare_on_a_design(engine, &primitives, function, alpha, &formulas, design)?;
-        formulas.evidence = formulas.evidence.min(own);
-        Ok(formulas)
+        verified(engine, pullback, function, alpha, &mean, design)
     })
+}
+
+/// The formulas of a `function` that inverts the metric, by elimination on that with nothing simplified.
+pub(super) fn unsimplified(engine: &Engine, function: Function, alpha: &Expr) -> Result<Formulas> {
+    let domain = &engine.definition.domain;
+    require_size(function, domain.dimension)?;
+    verified(
+        engine,
+        &Pullback::itself(engine)?,
+        function,
+        alpha,
+        &Mean::one_row(domain),
+        None,
+    )
+}
+
+/// The formulas for the rows of `mean`, once they have been compared with the numeric route.
+fn verified(
+    engine: &Engine,
+    pullback: &Pullback<'_>,
+    function: Function,
+    alpha: &Expr,
+    mean: &Mean,
+    stored: Option<&Design>,
+) -> Result<Formulas> {
+    let primitives = Primitives::derive(pullback, function, alpha)?;
+    let mut formulas = assemble(&primitives, function, alpha, mean)?;
+    let compare = |own: Function, formulas: &Formulas| {
+        compare_on_a_design(engine, &primitives, own, alpha, formulas, stored)
+    };
+
+    // On many rows the numeric route may be too slow to give a connection, though it gives the two factors.
+    let lower = lowered(function);
+    let mut evidence = Evidence::Consistent;
+    if lower.is_none() || pullback.whole.dimension <= MAX_COMPARED_WHOLE {
+        evidence = compare(function, &formulas)?;
+    }
+    if let Some(lower) = lower
+        && evidence == Evidence::Consistent
+    {
+        let factor = |own: Function| compare(own, &assemble(&primitives, own, alpha, mean)?);
+        evidence = factor(Quantity::InverseMetric.into())?.min(factor(lower)?);
+    }
+
+    formulas.evidence = formulas.evidence.min(evidence);
+    Ok(formulas)
+}
+
+/// The array whose contraction with the inverse metric is `function`, if it is one.
+fn lowered(function: Function) -> Option<Function> {
+    match function {
+        Function::LogJeffreysGradient => Some(Function::MetricDerivatives),
+        Function::Quantity(Quantity::Christoffel) => Some(Quantity::GammaAlpha.into()),
+        Function::Quantity(Quantity::Bias) => Some(Quantity::GammaDual.into()),
+        _ => None,
+    }
 }
 
 /// The formulas of the model as it was typed, unless they need the inverse of a metric that is always singular.
@@ -137,11 +191,20 @@ fn assemble(
         entry => entry.sqrt(),
     };
     let units: Vec<Expr> = (0..n).map(unit).collect();
-    let conditions = primitives.conditions.iter();
+
+    let mut conditions = primitives.conditions.clone();
+    let mut counts = primitives.pullback.counts();
+    if mean.rows.is_some() {
+        conditions.extend(counts.drain(..).map(|name| is_whole(&name)));
+    }
     Ok(Formulas {
         scales: scales(function, &entries, &units),
         entries,
-        conditions: conditions.map(|own| mean.at_every_row(own)).collect(),
+        conditions: conditions
+            .iter()
+            .map(|own| mean.at_every_row(own))
+            .collect(),
+        counts,
         evidence: primitives.evidence,
         rows: mean.rows.clone(),
     })

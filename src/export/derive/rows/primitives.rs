@@ -18,7 +18,7 @@ use crate::algebra::Algebra;
 use crate::budget;
 use crate::engine::{Evidence, refuse_missing};
 use crate::error::Result;
-use crate::export::derive::conditions::{definite, off_kinks};
+use crate::export::derive::conditions::{definite, kinks, off};
 use crate::export::derive::pullback::Pullback;
 use crate::export::derive::slope::slope;
 use crate::export::derive::unexportable;
@@ -27,8 +27,8 @@ use crate::expr::{Condition, Expr};
 use crate::geometry::symbolic::needs_cubic;
 use crate::geometry::{Part, Quantity, Shape, Tensor};
 
-/// The algebra's work on taking in the smaller model's inequalities.
-const ASSUMING_WORK: i64 = 100_000;
+/// The algebra's work on all the derivatives of the smaller model's arrays. Those past it are not simplified.
+const SLOPES_WORK: i64 = 1_500_000;
 
 /// The verified arrays of the smaller model that one function needs.
 pub(super) struct Primitives<'a> {
@@ -82,7 +82,7 @@ impl<'a> Primitives<'a> {
 
         let definition = &*engine.definition;
         let mut conditions = verified.conditions.clone();
-        conditions.extend(off_kinks(definition, &verified));
+        conditions.extend(kinks(definition, &verified).iter().map(off));
         if let Some(metric) = arrays.get(&Part::METRIC) {
             // One row's metric may be singular, whatever the function.
             let of_metric = Quantity::Metric.into();
@@ -113,7 +113,7 @@ impl<'a> Primitives<'a> {
             is_self_dual,
             conditions,
             evidence,
-            algebra: definition.domain.algebra_of_point(ASSUMING_WORK),
+            algebra: definition.domain.algebra_of_point(SLOPES_WORK),
         })
     }
 
