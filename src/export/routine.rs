@@ -51,7 +51,7 @@ pub(super) struct Form {
 pub(super) enum Arithmetic {
     /// In doubles. It accepts if all the `checks` hold, each of which is false if either side is NaN.
     Double { checks: Vec<Condition> },
-    /// In numbers of twice the precision, which have an exponent that does not overflow and carry their own error.
+    /// In numbers of over 60 digits, which have an exponent that does not overflow and carry their own error.
     /// It accepts if each entry's error is within [`TOLERANCE`] of the entry or of its scale, as a double.
     Extended { scales: Tensor<Expr> },
 }

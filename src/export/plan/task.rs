@@ -158,7 +158,7 @@ impl Task {
         }
         Some(Form {
             label: "extended",
-            purpose: "The last resort: twice the precision, and no overflow.".into(),
+            purpose: "The last resort, which is slow: over 60 digits, and no overflow.".into(),
             entries: self.tensor(&values),
             arithmetic: Arithmetic::Extended {
                 scales: self.filled(&scales, Expr::clone),

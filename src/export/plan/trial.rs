@@ -12,7 +12,7 @@ use crate::tape::Tape;
 /// The accuracy of the values that a form is compared with.
 const REFERENCE_TOLERANCE: f64 = 1e-11;
 /// The precision of a ball that is about as narrow as the extended form's.
-const EXTENDED_BITS: usize = 104;
+const EXTENDED_BITS: usize = 212;
 
 /// Entries with their checks, compiled.
 pub(super) struct Trial {
