@@ -7,7 +7,6 @@
 mod bounds;
 pub(crate) mod code;
 mod derive;
-#[allow(dead_code)]
 mod edge;
 #[allow(dead_code)]
 mod extended;
@@ -18,7 +17,6 @@ mod library;
 mod plan;
 #[allow(dead_code)]
 mod routine;
-#[allow(dead_code)]
 mod series;
 
 pub(crate) use file::export;

@@ -5,6 +5,7 @@ use super::bounded::{Bounded, NONE, ROUNDOFF, SAFE_DECADES, grouped};
 use super::{Checked, Demand, Entry};
 use crate::export::routine::TOLERANCE;
 use crate::expr::{Expr, Func, Node};
+use crate::real::{Ball, Real};
 
 /// An error from underflow must be this many powers of ten below the entry, which is a small part of the tolerance.
 const CLEARANCE: f64 = 11.0;
@@ -14,6 +15,10 @@ impl Analysis<'_> {
         // The regions come first, so that the code can leave a series before it sums it.
         for truncation in entries.iter().flat_map(|own| &own.recipe.truncation) {
             self.small.push(truncation.variable.clone());
+            let sign = self.true_sign(&truncation.variable);
+            let size = Bounded::exact(truncation.variable.clone(), sign, 0.0).abs();
+            self.checks()
+                .radius(size, Ball::rational(&truncation.radius).mid());
             for condition in &truncation.region {
                 self.checks().holds(condition.clone());
             }

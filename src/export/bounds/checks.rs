@@ -14,6 +14,8 @@ enum Subject {
     Most(Expr),
     /// It is at least 10 to minus the limit.
     Least(Expr),
+    /// It is at most the limit.
+    Radius(Expr),
     /// The magnitude is at most the limit times the size.
     Ratio {
         magnitude: Expr,
@@ -33,6 +35,10 @@ impl Checks {
 
     pub(super) fn at_least(&mut self, size: Expr, decades: f64) {
         self.add(Subject::Least(size), -decades);
+    }
+
+    pub(super) fn radius(&mut self, size: Expr, radius: f64) {
+        self.add(Subject::Radius(size), radius);
     }
 
     pub(super) fn ratio(&mut self, magnitude: Expr, size: Expr, limit: f64) {
@@ -66,6 +72,7 @@ impl Checks {
         let condition = |(subject, limit): (Subject, f64)| match subject {
             Subject::Most(size) => size.at_most(power_of_ten(limit.floor())),
             Subject::Least(size) => size.at_least(power_of_ten(-limit.floor())),
+            Subject::Radius(size) => size.at_most(limit),
             Subject::Ratio { magnitude, size } => magnitude.at_most(one_digit(limit) * size),
             Subject::Other(condition) => condition,
         };

@@ -21,6 +21,7 @@ mod tests;
 use crate::algebra::Algebra;
 use crate::budget::Meter;
 use crate::expr::{Condition, Expr, Name};
+use crate::real::Rational;
 use analysis::{Analysis, Unbounded};
 use prepare::Preparer;
 
@@ -61,10 +62,12 @@ pub(super) struct Recipe {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Truncation {
-    /// The series is in powers of this, which `region` keeps between −1 and 1.
+    /// The series is in powers of this.
     pub variable: Expr,
-    /// A bound on the terms that were left out, which holds in `region`.
+    /// A bound on the terms that were left out.
     pub remainder: Expr,
+    /// That holds where the variable is within this of zero, which is at most 1, and all of `region` holds.
+    pub radius: Rational,
     pub region: Vec<Condition>,
 }
 

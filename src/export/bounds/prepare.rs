@@ -18,7 +18,7 @@ impl Preparer {
         let truncation = entry.recipe.truncation.as_ref().map(|own| Truncation {
             variable: self.prepare(&own.variable),
             remainder: self.prepare(&own.remainder),
-            region: own.region.clone(),
+            ..own.clone()
         });
         Entry {
             recipe: Recipe {

@@ -7,8 +7,10 @@ use crate::export::library::accuracy::{self, Slope};
 use crate::expr::{Condition, Expr, Func};
 use crate::tape::batch::KnownSign;
 
-/// The relative error, in roundings, that every language's elementary functions keep to.
+/// The relative error, in roundings, that every language's logarithms, powers and circular functions keep to.
 pub(super) const LIBRARY_ROUNDINGS: f64 = 4.0;
+/// That of the others. JAX's `expm1` and hyperbolic functions need it.
+const HYPERBOLIC_ROUNDINGS: f64 = 8.0;
 /// log₁₀ of a bound on |log x| for any positive double x.
 const MOST_OF_LOG: f64 = 2.9;
 /// log₁₀ of a bound on any angle that an inverse function gives.
@@ -59,8 +61,15 @@ pub(super) fn sensitivity(
     value: &Expr,
     is_positive: &dyn Fn(&Expr) -> bool,
 ) -> Option<Sensitivity> {
-    elementary(function, &arguments[0], value)
-        .or_else(|| special(function, arguments, value, is_positive))
+    use Func::{Acosh, Asinh, Expm1, Sinh, Tanh};
+
+    let Some(mut found) = elementary(function, &arguments[0], value) else {
+        return special(function, arguments, value, is_positive);
+    };
+    if matches!(function, Expm1 | Sinh | Tanh | Asinh | Acosh) {
+        found.roundings = HYPERBOLIC_ROUNDINGS;
+    }
+    Some(found)
 }
 
 impl Sensitivity {

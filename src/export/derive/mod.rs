@@ -39,7 +39,6 @@ pub(super) struct Formulas {
     /// may have the variables in them.
     pub conditions: Vec<Condition>,
     /// The covariates that must be whole numbers, where they are plain arguments.
-    #[allow(dead_code)]
     pub counts: Vec<Name>,
     pub evidence: Evidence,
     /// What `Func::Integral` sums over, in any of these. If there are rows, the covariates are no plain arguments.

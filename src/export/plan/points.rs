@@ -147,7 +147,13 @@ impl Sampler<'_> {
         let mut point = vec![0.0; self.space.variables().len()];
         point.extend(self.space.domain.sample(&mut self.random, 1.0)?.values);
         while point.len() < self.space.arguments.len() {
-            point.push(self.random.between(0.3, 1.5));
+            let value = self.random.between(0.3, 1.5);
+            let is_whole = self.space.is_whole(point.len());
+            point.push(if is_whole {
+                (4.0 * value).ceil()
+            } else {
+                value
+            });
         }
 
         let Some(density) = &self.density else {

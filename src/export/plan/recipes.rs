@@ -8,13 +8,13 @@ use super::task::Task;
 use crate::budget::Meter;
 use crate::export::bounds::{Recipe, Truncation};
 use crate::export::series::{self, Site};
-use crate::expr::{Expr, Func};
-use crate::real::Real;
+use crate::expr::Expr;
+use crate::real::{Rational, Real};
 use crate::simplify::accuracy::Stabiliser;
 use crate::tape::Tape;
 
 /// The work on all the series of one function.
-const SERIES_WORK: u64 = 20_000_000;
+const SERIES_WORK: u64 = 4_000_000;
 
 /// Where a recipe comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl<'a> Recipes<'a> {
         spellings.map(Recipe::from).collect()
     }
 
-    /// The sites whose series may converge at `point`, the nearest first.
+    /// The sites whose series may converge at `point`, the nearest first. Crossings, whose series are longer, come last.
     pub(super) fn sites_near(&self, point: &[f64]) -> Vec<usize> {
         let variables = self.distances.eval(&balls(point));
         let distance = |site: &usize| variables[*site].mid().abs();
@@ -90,6 +90,7 @@ impl<'a> Recipes<'a> {
         let mut near: Vec<usize> = (0..self.sites.len()).collect();
         near.retain(|site| distance(site) < 1.0);
         near.sort_by(|left, right| distance(left).total_cmp(&distance(right)));
+        near.sort_by_key(|site| self.sites[*site].is_crossing());
         near
     }
 
@@ -98,15 +99,13 @@ impl<'a> Recipes<'a> {
         let expand = || {
             let site = &self.sites[site];
             let found = site.expand(formula, &self.space.algebra, &self.series_work)?;
-
-            let mut region = vec![site.variable.apply(Func::Abs).at_most(found.radius)];
-            region.extend(found.region);
             Some(Recipe {
                 formula: found.value,
                 truncation: Some(Truncation {
                     variable: site.variable.clone(),
                     remainder: found.remainder,
-                    region,
+                    radius: Rational::try_from(found.radius).ok()?,
+                    region: found.region,
                 }),
             })
         };

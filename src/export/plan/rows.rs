@@ -3,6 +3,8 @@
 //! One form must serve all the rows at once, so each sum has the e-graph's best all round. How much its formula then
 //! cancels depends on a design that may not be known yet, so the extended form is always brought along.
 
+use std::slice::from_ref;
+
 use rustc_hash::FxHashMap;
 
 use super::points::{self, MEASURED_POINTS};
@@ -44,22 +46,35 @@ fn with_stable_sums(formulas: &[Expr], space: &Space) -> Result<Vec<Recipe>> {
     points.truncate(MEASURED_POINTS);
     let stabiliser = Stabiliser::new(&space.algebra, &space.names(), &points);
 
-    let mut done = FxHashMap::default();
-    let mut respell = |_: &Expr, part: Expr| {
-        let Node::Call(Func::Integral, body) = part.node() else {
-            return part;
-        };
-        let best = stabiliser.forms(&body[0]).swap_remove(0);
+    let best_of = |factor: &Expr| {
+        let best = stabiliser.forms(factor).swap_remove(0);
         let entry = Entry {
             recipe: best.clone().into(),
             demand: Demand::Within(0.into()),
         };
-        if agrees(&[entry], body, &points[..SPOT_CHECKS], space) {
-            best.apply(Func::Integral)
+        if agrees(&[entry], from_ref(factor), &points[..SPOT_CHECKS], space) {
+            best
         } else {
-            part
+            factor.clone()
         }
     };
+
+    // A term is a weight times some covariates. Factor by factor, the weight is respelt once and stays shared.
+    let mut factors: FxHashMap<Expr, Expr> = FxHashMap::default();
+    let mut respell = |_: &Expr, part: Expr| {
+        let Node::Call(Func::Integral, body) = part.node() else {
+            return part;
+        };
+        let remembered = |own: &Expr| {
+            factors
+                .entry(own.clone())
+                .or_insert_with_key(best_of)
+                .clone()
+        };
+        Expr::product(body[0].factors().iter().map(remembered)).apply(Func::Integral)
+    };
+
+    let mut done = FxHashMap::default();
     let respelt = formulas
         .iter()
         .map(|own| own.rebuild(&mut done, &mut respell));

@@ -25,6 +25,8 @@ pub(super) struct Space {
     pub domain: Domain,
     /// It is given if the function takes the variables.
     pub distribution: Option<Distribution>,
+    /// The constants and covariates that take only whole values.
+    counts: Vec<Name>,
     /// All that the formulas require.
     conditions: Vec<Condition>,
     /// From a point to the excess of each condition that is no sum over rows.
@@ -74,7 +76,12 @@ impl Space {
         let names: Vec<Name> = arguments.iter().map(|own| own.name.clone()).collect();
         let mut excesses: Vec<Expr> = conditions.iter().map(Condition::excess).collect();
         excesses.retain(|excess| !sums_over_rows(excess));
+
+        let whole = domain.symbols.iter().filter(|own| own.is_integer);
+        let mut counts: Vec<Name> = whole.map(|own| own.name.clone()).collect();
+        counts.extend_from_slice(&formulas.counts);
         Self {
+            counts,
             excesses: Tape::compile(&excesses, &names),
             algebra,
             arguments,
@@ -110,13 +117,9 @@ impl Space {
 
     /// Whether a coordinate takes only whole values.
     pub(super) fn is_whole(&self, axis: usize) -> bool {
-        match axis.checked_sub(self.variables().len()) {
-            None => self.variables()[axis].is_discrete,
-            Some(index) => self
-                .domain
-                .symbols
-                .get(index)
-                .is_some_and(|own| own.is_integer),
+        match self.variables().get(axis) {
+            Some(variable) => variable.is_discrete,
+            None => self.counts.contains(&self.arguments[axis].name),
         }
     }
 
@@ -141,8 +144,11 @@ impl Space {
     pub(super) fn condition_tests(&self) -> Vec<Test> {
         let plain = self.conditions.iter().filter(|own| is_plain(own));
         let mut tests: Vec<Test> = plain.cloned().map(Test::Holds).collect();
-        let whole = self.domain.symbols.iter().filter(|own| own.is_integer);
-        tests.extend(whole.map(|own| Test::IsWhole(Expr::symbol(&own.name))));
+        tests.extend(
+            self.counts
+                .iter()
+                .map(|name| Test::IsWhole(Expr::symbol(name))),
+        );
 
         if !self.is_log_density {
             tests.extend(self.inside_support());
