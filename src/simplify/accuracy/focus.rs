@@ -1,6 +1,7 @@
 //! The points at which a part of a formula is computed, and what is known there.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -21,13 +22,24 @@ pub(super) struct Focus {
     pub points: Vec<usize>,
     /// What the conditions of the branches around it say.
     facts: Vec<Requirement>,
+    /// An error that is small beside this does not count. It is 0 for all but the value of the whole formula.
+    scale: Expr,
 }
 
 impl Focus {
-    pub(super) fn whole(gauge: &Gauge) -> Self {
+    pub(super) fn whole(gauge: &Gauge, scale: &Expr) -> Self {
         Self {
             points: (0..gauge.len()).collect(),
             facts: Vec::new(),
+            scale: scale.clone(),
+        }
+    }
+
+    /// For the operands of a tree, whose errors count relative to themselves.
+    pub(super) fn on_parts(&self) -> Self {
+        Self {
+            scale: 0.into(),
+            ..self.clone()
         }
     }
 
@@ -39,6 +51,7 @@ impl Focus {
                 .filter(|point| tests[*point] == Some(holds))
                 .collect(),
             facts: [self.facts.clone(), facts].concat(),
+            scale: self.scale.clone(),
         };
         [
             part(true, domain::of_condition(condition)),
@@ -46,21 +59,26 @@ impl Focus {
         ]
     }
 
+    /// At each of the gauge's points.
+    pub(super) fn losses(&self, gauge: &Gauge, tree: &Expr) -> Rc<[Loss]> {
+        gauge.losses_within(tree, &self.scale)
+    }
+
     pub(super) fn loss(&self, gauge: &Gauge, tree: &Expr) -> Loss {
-        let losses = &gauge.read(tree).losses;
+        let losses = self.losses(gauge, tree);
         self.points.iter().map(|point| losses[*point]).sum()
     }
 
     /// Its points at which any of `trees` loses digits.
     pub(super) fn lossy_points(&self, gauge: &Gauge, trees: &[&Expr]) -> Vec<usize> {
-        let readings: Vec<_> = trees.iter().map(|tree| gauge.read(tree)).collect();
-        let is_lossy = |point: &usize| readings.iter().any(|own| own.losses[*point] > 0);
+        let losses: Vec<_> = trees.iter().map(|tree| self.losses(gauge, tree)).collect();
+        let is_lossy = |point: &usize| losses.iter().any(|own| own[*point] > 0);
         self.points.iter().copied().filter(is_lossy).collect()
     }
 
     /// Its points at which `tree` fails.
     pub(super) fn failures(&self, gauge: &Gauge, tree: &Expr) -> Vec<usize> {
-        let losses = &gauge.read(tree).losses;
+        let losses = self.losses(gauge, tree);
         let points = self.points.iter().copied();
         points.filter(|point| losses[*point] >= FAILURE).collect()
     }

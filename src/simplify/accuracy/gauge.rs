@@ -43,7 +43,7 @@ const MULTIPLICATIONS_PER_STEP: u64 = 50;
 pub(super) struct Reading {
     pub values: Vec<Ball>,
     /// Of the error relative to the value.
-    pub losses: Vec<Loss>,
+    pub losses: Rc<[Loss]>,
     /// Whether the outermost operation is to blame for the loss.
     pub cancels: Vec<bool>,
     /// In multiplications, were nothing shared.
@@ -51,7 +51,7 @@ pub(super) struct Reading {
 }
 
 /// The loss of `value`, whose error counts relative to itself or to `scale`, whichever is larger.
-pub(super) fn loss(value: Ball, scale: f64) -> Loss {
+fn loss(value: Ball, scale: f64) -> Loss {
     if !value.is_valid() {
         return FAILURE + BITS_OF_INVALID;
     }
@@ -67,6 +67,14 @@ pub(super) fn loss(value: Ball, scale: f64) -> Loss {
     } else {
         bits
     }
+}
+
+/// A factor that multiplies with no rounding, as the −1 of a difference does.
+fn as_power_of_two(factor: &Expr) -> Option<f64> {
+    let value = Ball::rational(factor.as_number()?);
+    let is_exact =
+        value.radius() == 0.0 && value.mid().abs().log2().round().exp2() == value.mid().abs();
+    is_exact.then_some(value.mid())
 }
 
 fn may_overflow(tree: &Expr) -> bool {
@@ -131,7 +139,7 @@ impl Gauge {
             }
         }
 
-        let losses: Vec<Loss> = values.iter().map(|value| loss(*value, 0.0)).collect();
+        let losses: Rc<[Loss]> = values.iter().map(|value| loss(*value, 0.0)).collect();
         let cancels = |(point, own): (usize, &Loss)| {
             let is_less =
                 |part: &Rc<Reading>| part.losses[point] % FAILURE + BLAMED_BITS <= own % FAILURE;
@@ -147,6 +155,21 @@ impl Gauge {
             .borrow_mut()
             .insert(tree.clone(), reading.clone());
         reading
+    }
+
+    /// The losses of `tree`, where an error that is small beside `scale` does not count.
+    pub(super) fn losses_within(&self, tree: &Expr, scale: &Expr) -> Rc<[Loss]> {
+        let reading = self.read(tree);
+        if scale.is_zero() {
+            return reading.losses.clone();
+        }
+
+        let size = |scale: &Ball| scale.sign().map_or(0.0, |_| scale.mid().abs());
+        let scales = self.read(scale);
+        let pairs = reading.values.iter().zip(&scales.values);
+        pairs
+            .map(|(value, scale)| loss(*value, size(scale)))
+            .collect()
     }
 
     /// Whether `left` compares so with `right` at each point, as code would find it. `None` if either has no value.
@@ -213,6 +236,12 @@ impl Gauge {
 
     /// As code writes it: one product over another.
     fn product(&self, factors: &[Expr]) -> Vec<Ball> {
+        if let Some(exact) = as_power_of_two(&factors[0]) {
+            let scaled = |own: &Ball| Ball::new(own.mid() * exact, own.radius() * exact.abs());
+            let others = self.read(&Expr::product(factors[1..].to_vec()));
+            return others.values.iter().map(scaled).collect();
+        }
+
         let mut above = Vec::new();
         let mut below = Vec::new();
         for factor in factors {

@@ -37,7 +37,7 @@ impl Expander<'_> {
                 self.log(&choice)
             }
             Node::Product(factors) => self.log_of_product(factors),
-            Node::Power([base, exponent]) if self.has_own_logarithm(expr) => {
+            Node::Power([base, exponent]) if is_of_gammas(expr) || self.has_own_logarithm(expr) => {
                 exponent * self.log(base)
             }
             Node::Call(function, arguments) => self
@@ -52,15 +52,16 @@ impl Expander<'_> {
     fn log_of_product(&mut self, factors: &[Expr]) -> Expr {
         let (mut separate, others): (Vec<Expr>, Vec<Expr>) =
             (factors.iter().cloned()).partition(|factor| self.has_own_logarithm(factor));
+        let (gammas, others): (Vec<Expr>, Vec<Expr>) = others.into_iter().partition(is_of_gammas);
 
-        // What is left is not negative, since the whole is not.
+        // What is left is not negative, since the whole is not. But `lgamma` drops a sign, which the rest may share.
         let rest = match others.as_slice() {
-            [only] => {
-                separate.push(only.clone());
-                0.into()
-            }
+            [] => 0.into(),
+            _ if !gammas.is_empty() => Expr::product(others).apply(Func::Abs).log(),
+            [only] => self.log(only),
             _ => Expr::product(others).log(),
         };
+        separate.extend(gammas);
         Expr::sum(separate.iter().map(|factor| self.log(factor))) + rest
     }
 
@@ -98,4 +99,16 @@ impl Expander<'_> {
             _ => algebra.afresh(SIGN_WORK, || algebra.import(base).is_positive()),
         }
     }
+}
+
+/// Whether `factor` is a power of Γ or of a ratio of them, the logarithm of whose magnitude needs no sign.
+fn is_of_gammas(factor: &Expr) -> bool {
+    let base = match factor.node() {
+        Node::Power([base, _]) => base,
+        _ => factor,
+    };
+    matches!(
+        base.node(),
+        Node::Call(Func::Gamma | Func::Beta | Func::Factorial, _)
+    )
 }

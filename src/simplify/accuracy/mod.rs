@@ -22,7 +22,7 @@ mod tests;
 use std::cell::RefCell;
 
 use self::focus::Focus;
-use self::gauge::{FAILURE, Gauge, loss};
+use self::gauge::Gauge;
 use self::price::Computed;
 use self::search::{Improved, Search};
 use crate::algebra::Algebra;
@@ -63,26 +63,27 @@ impl<'a> Stabiliser<'a> {
     /// Equal forms of `formula`, without markers. The first costs little more than the formula. The second is the most
     /// accurate at any price, and each after the first is accurate at points where those before are not.
     pub(crate) fn forms(&self, formula: &Expr) -> Vec<Expr> {
-        self.forms_within(formula, &[])
+        self.forms_within(formula, &0.into())
     }
 
-    /// As [`Stabiliser::forms`], where an error that is small beside the point's entry in `scales` does not count.
-    pub(crate) fn forms_within(&self, formula: &Expr, scales: &[f64]) -> Vec<Expr> {
+    /// As [`Stabiliser::forms`], where an error that is small beside `scale` does not count.
+    pub(crate) fn forms_within(&self, formula: &Expr, scale: &Expr) -> Vec<Expr> {
         let formula = without_markers(formula);
         let gauge = &self.search.gauge;
         if !self.can_afford(&formula) {
             return vec![formula];
         }
 
+        let focus = Focus::whole(gauge, scale);
         let contest = Contest {
             gauge,
             given: &formula,
-            scales,
+            focus: &focus,
         };
         let forms = if contest.failures(&formula).is_empty() {
             vec![formula.clone()]
         } else {
-            contest.winners(&self.improve(&formula), &self.computed.borrow())
+            contest.winners(&self.improve(&formula, &focus), &self.computed.borrow())
         };
         self.computed.borrow_mut().add(&forms[0]);
         forms
@@ -94,7 +95,8 @@ impl<'a> Stabiliser<'a> {
             return formula.clone();
         }
 
-        let safe = self.improve(formula).safe;
+        let focus = Focus::whole(&self.search.gauge, &0.into());
+        let safe = self.improve(formula, &focus).safe;
         if self.search.gauge.agree(&safe, formula) {
             safe
         } else {
@@ -107,9 +109,9 @@ impl<'a> Stabiliser<'a> {
         is_small && !self.search.gauge.work.is_spent()
     }
 
-    fn improve(&self, formula: &Expr) -> Improved {
+    fn improve(&self, formula: &Expr, focus: &Focus) -> Improved {
         let gauge = &self.search.gauge;
-        let improve = || self.search.improve_fully(formula, &Focus::whole(gauge));
+        let improve = || self.search.improve_fully(formula, focus);
         gauge.work.within(budget::scaled(WORK_PER_FORMULA), improve)
     }
 }
@@ -126,15 +128,12 @@ fn without_markers(tree: &Expr) -> Expr {
 struct Contest<'c> {
     gauge: &'c Gauge,
     given: &'c Expr,
-    scales: &'c [f64],
+    focus: &'c Focus,
 }
 
 impl Contest<'_> {
     fn failures(&self, form: &Expr) -> Vec<usize> {
-        let values = &self.gauge.read(form).values;
-        let scale = |point: usize| self.scales.get(point).copied().unwrap_or(0.0);
-        let fails = |point: &usize| loss(values[*point], scale(*point)) >= FAILURE;
-        (0..values.len()).filter(fails).collect()
+        self.focus.failures(self.gauge, form)
     }
 
     /// Whether `form` mends two thirds of what `best` does. A lesser gain is not worth what it spoils of the parts that
@@ -147,14 +146,13 @@ impl Contest<'_> {
 
     /// Whether `form` is better at some point, and neither worse at another nor dearer, as `log1p` often is.
     fn is_free_gain(&self, form: &Expr) -> bool {
-        let own = self.gauge.read(form);
-        let given = self.gauge.read(self.given);
+        let [own, given] = [form, self.given].map(|tree| self.focus.losses(self.gauge, tree));
         let is_no_worse = own
-            .losses
             .iter()
-            .zip(&given.losses)
+            .zip(given.iter())
             .all(|(own, given)| own <= given);
-        is_no_worse && own.losses != given.losses && own.price <= given.price
+        let is_no_dearer = self.gauge.read(form).price <= self.gauge.read(self.given).price;
+        is_no_worse && own != given && is_no_dearer
     }
 
     fn winners(&self, improved: &Improved, computed: &Computed) -> Vec<Expr> {

@@ -72,7 +72,7 @@ fn rivals<'f>(
 ) -> impl Iterator<Item = &'f Expr> + use<'f> {
     let failures = focus.failures(gauge, tree);
     let left_by = |form: &Expr| {
-        let losses = &gauge.read(form).losses;
+        let losses = focus.losses(gauge, form);
         failures
             .iter()
             .filter(|point| losses[**point] >= FAILURE)
@@ -90,7 +90,7 @@ fn rivals<'f>(
 /// The choice between two forms that loses least.
 fn best_split(gauge: &Gauge, focus: &Focus, first: &Expr, second: &Expr) -> Option<Regimes> {
     let forms = [first, second];
-    let readings = forms.map(|form| gauge.read(form));
+    let losses = forms.map(|form| focus.losses(gauge, form));
     let mut best: Option<Regimes> = None;
 
     for tested in tested_values(forms) {
@@ -111,8 +111,8 @@ fn best_split(gauge: &Gauge, focus: &Focus, first: &Expr, second: &Expr) -> Opti
             let mut totals = [0, 0];
             for point in points.clone() {
                 let side = usize::from(values[point].mid() <= threshold);
-                totals[0] += readings[side].losses[point];
-                totals[1] += readings[1 - side].losses[point];
+                totals[0] += losses[side][point];
+                totals[1] += losses[1 - side][point];
             }
 
             let above = usize::from(totals[1] < totals[0]);

@@ -123,7 +123,7 @@ impl<'a> Search<'a> {
 
     /// Improves each branch of an `if` under its condition, or the term of a sum over rows.
     fn improve_parts(&self, tree: &Expr, focus: &Focus) -> Improved {
-        let mut foci = vec![focus.clone(); tree.children().len()];
+        let mut foci = vec![focus.on_parts(); tree.children().len()];
         if let Some(condition) = condition_of(tree) {
             foci.splice(2.., focus.split(&self.gauge, &condition));
         }
@@ -136,11 +136,12 @@ impl<'a> Search<'a> {
     fn saturate(&self, tree: &Expr, focus: &Focus) -> Option<Improved> {
         let by_cases = by_cases(tree).map(|cases| self.improve(&cases, focus).safe.clone());
         let mut pieces = IndexMap::new();
-        self.improve_pieces(tree, focus, &mut pieces);
+        let on_parts = focus.on_parts();
+        self.improve_pieces(tree, &on_parts, &mut pieces);
 
         let context = Context::new(self, focus, tree);
         let transformations = context.transformations();
-        let judge = |aim: Aim| RoundingError {
+        let judge = |aim: Aim, focus| RoundingError {
             gauge: &self.gauge,
             focus,
             pieces: &pieces,
@@ -153,14 +154,12 @@ impl<'a> Search<'a> {
             let before = focus.loss(&self.gauge, &improved.safe);
             forms = forms.grown(&self.gauge.work)?;
 
-            improved.quick = forms.ranked_by(&judge(Aim::Quick)).swap_remove(0);
-            improved.others = forms.ranked_by(&judge(Aim::Safe));
+            let ranked = |aim: Aim| forms.ranked_by(&judge(aim, focus), &judge(aim, &on_parts));
+            improved.quick = ranked(Aim::Quick).swap_remove(0);
+            improved.others = ranked(Aim::Safe);
             improved.others.extend(by_cases.clone());
-            improved.safe = improved
-                .others
-                .iter()
-                .min_by_key(|form| judge(Aim::Safe).of(form))?
-                .clone();
+            let cost = |form: &&Expr| judge(Aim::Safe, focus).of(form);
+            improved.safe = improved.others.iter().min_by_key(cost)?.clone();
 
             // The first round may only prepare for the second.
             let is_stuck = round > 0 && focus.loss(&self.gauge, &improved.safe) + FAILURE > before;

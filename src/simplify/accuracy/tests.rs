@@ -158,7 +158,7 @@ fn every_respelling_offers_equal_forms() {
         let names = formula.symbols();
         let algebra = algebra_for(&names);
         let search = Stabiliser::new(&algebra, &names, &points(&names, 24, 1)).search;
-        let context = Context::new(&search, &Focus::whole(&search.gauge), &formula);
+        let context = Context::new(&search, &Focus::whole(&search.gauge, &0.into()), &formula);
 
         for ((respelling, _), count) in RESPELLINGS.iter().zip(&mut counts) {
             for offer in respelling(&context, &formula) {
@@ -195,7 +195,7 @@ fn an_error_that_is_small_beside_the_scale_does_not_count() {
     let names = formula.symbols();
     let algebra = algebra_for(&names);
     let stabiliser = Stabiliser::new(&algebra, &names, &points(&names, 64, 1));
-    assert_eq!(stabiliser.forms_within(&formula, &[1.0; 64]), [formula]);
+    assert_eq!(stabiliser.forms_within(&formula, &1.into()), [formula]);
 }
 
 #[test]
@@ -218,6 +218,7 @@ fn a_logarithm_is_taken_apart_as_far_as_signs_allow() {
         expanded_log(&algebra_for(&positive.symbols()), &positive).to_string()
     };
     assert_eq!(log("x^a*exp(-x)/gamma(a)"), "a*log(x) - x - lgamma(a)");
+    assert_eq!(log("gamma(t)*z"), "lgamma(t) + log(abs(z))");
     assert_eq!(log("s*t*z"), "log(s) + log(t*z)");
     assert_eq!(log("if(t > 0, exp(-t), 0)"), "if(t > 0, -t, -inf)");
 }

@@ -59,14 +59,19 @@ impl<'a> Forms<'a> {
         self.graph.rebuild();
     }
 
-    /// A tree for each way to write the root's outermost operation, with the cheapest first.
-    pub(in crate::simplify) fn ranked_by(&self, judge: &dyn Judge) -> Vec<Expr> {
+    /// A tree for each way to write the root's outermost operation, with the cheapest first. The root has a judge of
+    /// its own, since more may be known of what it is for.
+    pub(in crate::simplify) fn ranked_by(
+        &self,
+        of_root: &dyn Judge,
+        of_parts: &dyn Judge,
+    ) -> Vec<Expr> {
         let mut extraction = Extraction {
             graph: &self.graph,
-            judge,
+            judge: of_parts,
             best: FxHashMap::default(),
         };
-        extraction.ranked(self.graph.find(self.root))
+        extraction.ranked(self.graph.find(self.root), of_root)
     }
 }
 
@@ -89,18 +94,21 @@ impl<'e> Extraction<'e, '_> {
         match self.best.get(&class) {
             Some(best) => best.clone(),
             None if self.judge.is_content_with(self.first(class)) => self.first(class).clone(),
-            None => self.ranked(class).swap_remove(0),
+            None => self.ranked(class, self.judge).swap_remove(0),
         }
     }
 
-    fn ranked(&mut self, class: Id) -> Vec<Expr> {
+    fn ranked(&mut self, class: Id, judge: &dyn Judge) -> Vec<Expr> {
         let graph = self.graph;
         let mut trees = vec![self.first(class).clone()];
         self.best.insert(class, trees[0].clone());
 
         let members = graph[class].data.iter();
         let entered = members.map(|index| graph.analysis.members[*index].tree.clone());
-        let built: Vec<Expr> = graph[class].iter().map(|term| self.build(term)).collect();
+        let built: Vec<Expr> = graph[class]
+            .iter()
+            .map(|term| self.build(term, judge))
+            .collect();
         for tree in built.into_iter().chain(entered) {
             if !trees.contains(&tree) {
                 trees.push(tree);
@@ -108,8 +116,8 @@ impl<'e> Extraction<'e, '_> {
         }
 
         // The sort is stable, so nothing changes without a gain.
-        trees.sort_by_cached_key(|tree| self.judge.of(tree));
-        if let Some(joined) = self.judge.join(&trees) {
+        trees.sort_by_cached_key(|tree| judge.of(tree));
+        if let Some(joined) = judge.join(&trees) {
             trees.insert(0, joined);
         }
         self.best.insert(class, trees[0].clone());
@@ -117,7 +125,7 @@ impl<'e> Extraction<'e, '_> {
     }
 
     /// The tree of `term` with the best of each child, except where the whole does as well with the child's first.
-    fn build(&mut self, term: &Term) -> Expr {
+    fn build(&mut self, term: &Term, judge: &dyn Judge) -> Expr {
         let operator = match term.head {
             Head::Branch(operator) => operator,
             Head::Leaf(shape) => {
@@ -138,7 +146,7 @@ impl<'e> Extraction<'e, '_> {
 
             let best = std::mem::replace(&mut parts[place], first.clone());
             let plainer = operator.build(parts.clone());
-            if self.judge.of(&plainer) <= self.judge.of(&tree) {
+            if judge.of(&plainer) <= judge.of(&tree) {
                 tree = plainer;
             } else {
                 parts[place] = best;

@@ -93,7 +93,18 @@ impl<'r> Rescaler<'r> {
     /// The logarithm of a positive tree.
     fn log(&mut self, tree: &Expr) -> Expr {
         let scaled = self.scaled(tree);
-        self.collected(&(scaled.log_scale + scaled.mantissa.log()))
+        let is_sign = |factor: &&Expr| match factor.node() {
+            Node::Power([base, _]) => matches!(base.node(), Node::Call(Func::Sign, _)),
+            node => matches!(node, Node::Call(Func::Sign, _)),
+        };
+
+        // The mantissa is positive, so the signs of gamma functions in it need not be computed.
+        let factors = scaled.mantissa.factors().iter();
+        let mut magnitude = Expr::product(factors.filter(|own| !is_sign(own)).cloned());
+        if magnitude != scaled.mantissa && !self.context.is_positive(&magnitude) {
+            magnitude = magnitude.apply(Func::Abs);
+        }
+        self.collected(&(scaled.log_scale + magnitude.log()))
     }
 
     fn collected(&self, sum: &Expr) -> Expr {

@@ -1,11 +1,11 @@
 //! Terms of a sum that cancel, joined into one.
 
 use dashu_base::Abs;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::Context;
-use crate::expr::{Expr, Func, Node};
+use crate::expr::{Expr, Func, Name, Node};
 use crate::real::Rational;
 use crate::simplify::accuracy::conditioning::without_cancellation;
 use crate::simplify::accuracy::without_markers;
@@ -16,7 +16,7 @@ const MAX_PAIRED_TERMS: usize = 16;
 /// Logarithms are merged only if no factor is raised beyond this power, which could overflow.
 const MAX_MERGED_POWER: i64 = 4;
 
-/// A sum with its numbers multiplied out and its like terms collected.
+/// A sum with its numbers multiplied out, log B as three log Γs, and its like terms collected.
 pub(super) struct Linear(Vec<Term>);
 
 #[derive(Clone)]
@@ -46,6 +46,14 @@ impl Linear {
         while let Some((outer, part)) = pending.pop() {
             let Multiple { coefficient, unit } = Multiple::of(&part);
             let coefficient = outer * coefficient.as_number().unwrap_or(&Rational::ONE);
+            if let Node::Call(Func::Lbeta, arguments) = unit.node() {
+                pending.extend(
+                    Func::Lbeta
+                        .definition(arguments)
+                        .map(|sum| (coefficient, sum)),
+                );
+                continue;
+            }
             if let Node::Sum(inner) = unit.node() {
                 pending.extend(
                     inner
@@ -89,9 +97,10 @@ impl Linear {
 
 /// The terms of `tree`, if it is a sum that is not too long.
 fn short_sum(context: &Context<'_>, tree: &Expr) -> Option<Linear> {
-    let is_short = (2..=MAX_PAIRED_TERMS).contains(&tree.terms().len());
+    let is_short = tree.terms().len() <= MAX_PAIRED_TERMS;
     let sum = is_short.then(|| Linear::of(tree, context.shapes))?;
-    (sum.0.len() <= MAX_PAIRED_TERMS).then_some(sum)
+    let is_sum = tree.terms().len() > 1 || sum.0.len() > 1;
+    (is_sum && sum.0.len() <= MAX_PAIRED_TERMS).then_some(sum)
 }
 
 /// The sum with its like terms collected, and with a complement such as 1 − Φ(x), or a conjugate, as one term.
@@ -102,42 +111,81 @@ pub(super) fn complements(context: &Context<'_>, tree: &Expr) -> Vec<Expr> {
 
     let mut offers = vec![sum.to_expr()];
     offers.extend(without_cancellation(tree.terms()));
-    if sum.0.len() > 2 {
-        for pair in sum.pairs() {
-            let joined = without_cancellation(&pair.map(|place| sum.0[place].to_expr()));
-            offers.extend(joined.map(|joined| sum.with(&pair, joined)));
-        }
+    for pair in sum.pairs() {
+        let (common, terms) = with_common_factor(pair.map(|place| &sum.0[place]));
+        let joined = without_cancellation(&terms);
+        offers.extend(joined.map(|joined| sum.with(&pair, common * joined)));
     }
     offers.iter().map(without_markers).collect()
 }
 
-/// The sum with log Γ(x + shift) − log Γ(x) as one function, for each such pair whose shift is the simpler.
-pub(super) fn rising_factorials(context: &Context<'_>, tree: &Expr) -> Vec<Expr> {
-    let Some(sum) = short_sum(context, tree) else {
-        return Vec::new();
-    };
+/// The factors that two terms share, and the terms without them.
+fn with_common_factor(terms: [&Term; 2]) -> (Expr, [Expr; 2]) {
+    let [mut first, mut second] = terms.map(|term| term.to_expr().factors().to_vec());
+    let mut common = Vec::new();
+    first.retain(|factor| {
+        let place = second.iter().position(|own| own == factor);
+        common.extend(place.map(|place| second.remove(place)));
+        place.is_none()
+    });
+    (Expr::product(common), [first, second].map(Expr::product))
+}
 
-    let joined = |[first, second]: [usize; 2]| {
-        let mut terms = [&sum.0[first], &sum.0[second]];
-        terms.sort_by_key(|term| term.unit.size());
-        let [start, end] = terms;
+/// Two terms that are a multiple of log Γ(x + shift) − log Γ(x).
+struct Rising {
+    /// Those of log Γ(x), and of the other.
+    places: [usize; 2],
+    x: Expr,
+    shift: Expr,
+}
+
+impl Rising {
+    /// `None` unless the terms at `places` are such, with a shift that is simpler than the difference of the two.
+    fn find(sum: &Linear, mut places: [usize; 2], shapes: &Shapes) -> Option<Self> {
+        places.sort_by_key(|place| sum.0[*place].unit.size());
+        let [start, end] = places.map(|place| &sum.0[place]);
+        let x = start.argument_of(Func::Lgamma)?;
+        let shifted = end.argument_of(Func::Lgamma)?;
         if start.coefficient != -&end.coefficient {
             return None;
         }
 
-        let x = start.argument_of(Func::Lgamma)?;
-        let shifted = end.argument_of(Func::Lgamma)?;
-        let shift = Linear::of(&(shifted - x), context.shapes).to_expr();
-        if shift.size() >= shifted.size() + x.size() {
-            return None;
-        }
-        let rising = Expr::call(Func::LogRising, [x.clone(), shift]);
-        Some(sum.with(
-            &[first, second],
-            rising * Expr::number(end.coefficient.clone()),
-        ))
+        let shift = Linear::of(&(shifted - x), shapes).to_expr();
+        (shift.size() < shifted.size() + x.size()).then(|| Self {
+            places,
+            x: x.clone(),
+            shift,
+        })
+    }
+}
+
+/// The sum with each log Γ(x + shift) − log Γ(x) as one function. That keeps its digits where x is far above the shift,
+/// so there is an offer for each name that may be the large one.
+pub(super) fn rising_factorials(context: &Context<'_>, tree: &Expr) -> Vec<Expr> {
+    let Some(sum) = short_sum(context, tree) else {
+        return Vec::new();
     };
-    sum.pairs().filter_map(joined).collect()
+    let pairs = sum
+        .pairs()
+        .filter_map(|pair| Rising::find(&sum, pair, context.shapes));
+    let mut pairs: Vec<Rising> = pairs.collect();
+    pairs.sort_by_key(|pair| pair.shift.size());
+    let names: IndexSet<Name> = pairs.iter().flat_map(|pair| pair.x.symbols()).collect();
+
+    let mut offers = Vec::new();
+    for large in names {
+        let mut places = Vec::new();
+        let mut joined = Vec::new();
+        for pair in pairs.iter().filter(|pair| !pair.shift.mentions(&large)) {
+            if !pair.places.iter().any(|place| places.contains(place)) {
+                let rising = Expr::call(Func::LogRising, [pair.x.clone(), pair.shift.clone()]);
+                joined.push(rising * Expr::number(sum.0[pair.places[1]].coefficient.clone()));
+                places.extend(pair.places);
+            }
+        }
+        offers.push(sum.with(&places, Expr::sum(joined)));
+    }
+    offers
 }
 
 /// The sum with its small multiples of logarithms as the logarithm of one product, which may be near 1.
