@@ -226,7 +226,7 @@ impl Code {
 
 /// A special function in each language. `special` is `scipy.special` in Python, and `jax.scipy.special` in JAX.
 ///
-/// A language's own function is named only where it meets the claim in `export/library/accuracy.rs`. `docs/export.md`
+/// A language's own function is named only where it meets the claim in `export/library/accuracy/`. `docs/export.md`
 /// says why the others do not.
 #[derive(Clone, Copy, Debug)]
 #[allow(dead_code)]

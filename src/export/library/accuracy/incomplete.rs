@@ -1,0 +1,106 @@
+//! The claims about the error function, and the incomplete gamma and beta functions.
+
+use super::{Accuracy, Call, Slope, UNDERFLOW};
+use crate::expr::{Expr, Func};
+
+/// Beyond this shape, SciPy's series for P(a, x) stops too soon.
+const LARGEST_GAMMA_SHAPE: f64 = 2e5;
+/// Beyond this sum of its shapes, Iₓ(a, b) has not been measured.
+const LARGEST_BETA_SHAPES: f64 = 1e7;
+
+impl Call<'_> {
+    pub(super) fn erf_or_log_erfc(&self, function: Func) -> Accuracy {
+        let is_erf = function == Func::Erf;
+        Accuracy {
+            valid: Vec::new(),
+            roundings: if is_erf { 6.0 } else { 12.0 },
+            magnitude: None,
+            slopes: vec![Slope::Relative(if is_erf { 1.0 } else { 2.0 })],
+            is_positive: is_erf && (self.is_positive)(self.x),
+        }
+    }
+
+    /// 1 + max(x, 0)²/8, which scales the error of a value with the factor exp(±x²) for positive x.
+    fn gaussian_growth(&self, x: &Expr) -> Expr {
+        self.positive_part(x).pow(2) / 8 + 1
+    }
+
+    pub(super) fn erfc(&self) -> Accuracy {
+        let slope = (-self.x.pow(2)).exp() * Expr::fraction(8, 7);
+        Accuracy {
+            valid: Vec::new(),
+            roundings: 16.0,
+            magnitude: Some(self.value * self.gaussian_growth(self.x)),
+            slopes: vec![Slope::Absolute(slope)],
+            is_positive: true,
+        }
+    }
+
+    pub(super) fn scaled_erfc(&self) -> Accuracy {
+        let mut claim = Accuracy {
+            valid: Vec::new(),
+            roundings: 16.0,
+            magnitude: None,
+            slopes: vec![Slope::Relative(1.0)],
+            is_positive: true,
+        };
+        if !(self.is_positive)(self.x) {
+            let rate = self.positive_part(&-self.x) + (self.abs(self.x) + 1).pow(-1);
+            claim.magnitude = Some(self.value * self.gaussian_growth(&-self.x));
+            claim.slopes = vec![Slope::Absolute(self.value * rate * 2)];
+        }
+        claim
+    }
+
+    /// The magnitude of a distribution function that is an exponential in its tail, and has the condition number
+    /// `steepness` in its bulk.
+    fn distribution_magnitude(&self, steepness: &Expr) -> Expr {
+        self.value * (steepness / 8 + 1 - (self.value + Expr::from(UNDERFLOW)).log())
+    }
+
+    pub(super) fn gamma_p(&self) -> Accuracy {
+        let a = self.first;
+        let x = self.x;
+        let steepness = a.sqrt();
+
+        let in_shape = self.positive_part(&((a + 1) / x).log()) + (&steepness + 1) / a;
+        let in_x = (self.positive_part(&(a - x)) + &steepness) / x;
+        Accuracy {
+            valid: [self.positive(&[a]), self.less(a, LARGEST_GAMMA_SHAPE)].concat(),
+            roundings: 160.0,
+            magnitude: Some(self.distribution_magnitude(&steepness)),
+            slopes: self.times_value([in_shape, in_x]),
+            is_positive: true,
+        }
+    }
+
+    pub(super) fn beta_inc(&self, b: &Expr) -> Accuracy {
+        let a = self.first;
+        let x = self.x;
+        let total = a + b;
+        let steepness = (a * b / &total).sqrt();
+
+        // Each is a score's mean over the lower tail: its value at x if that is in the tail, and some deviations.
+        let in_tail = |ratio: Expr| self.positive_part(&ratio.log());
+        let in_a = in_tail((a + 1) / (&total * x)) + (&steepness + 1) / a;
+        let y = Expr::from(1) - x;
+        let in_b = in_tail(&total * &y / b) + (&steepness + 1) * 2 / b;
+        let in_x = (self.positive_part(&(a - &total * x)) + &steepness + 1) / (x * y);
+        Accuracy {
+            valid: [
+                self.positive(&[a, b]),
+                self.less(total, LARGEST_BETA_SHAPES),
+            ]
+            .concat(),
+            roundings: 64.0,
+            magnitude: Some(self.distribution_magnitude(&steepness)),
+            slopes: self.times_value([in_a, in_b, in_x]),
+            is_positive: true,
+        }
+    }
+
+    /// The slopes of a positive function, from those of its logarithm.
+    fn times_value<const N: usize>(&self, rates: [Expr; N]) -> Vec<Slope> {
+        rates.map(|rate| Slope::Absolute(self.value * rate)).into()
+    }
+}
