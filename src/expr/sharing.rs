@@ -1,7 +1,7 @@
 //! Names for the subexpressions that recur in a list of formulas: common subexpression elimination.
 //!
-//! A formula is a graph in memory, and may be exponentially longer as text. Tables, exported code and stored models
-//! all write it as a list of definitions, and differ only in which parts are worth a name.
+//! A formula is a graph in memory, and may be exponentially longer as text. Tables and stored models
+//! both write it as a list of definitions, and differ only in which parts are worth a name.
 
 use rustc_hash::FxHashMap;
 
@@ -9,17 +9,12 @@ use super::tree::{Expr, Node};
 
 /// A reader would rather meet a shorter part again than look up its name. The unit is that of [`Expr::length`].
 const LEAST_NAMED_LENGTH: usize = 13;
-/// A sum of more nodes than this gets a line of code to itself, so that lines stay readable.
-const LARGEST_INLINE_SUM: usize = 30;
 
 /// Which subexpressions are given a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(clippy::enum_variant_names)] // Each is read with the name of the type, as a phrase.
 pub(crate) enum Naming {
     /// For people: long sums and calls that recur. Products and powers are written out, since they read best whole.
     ForReading,
-    /// For a compiler: whatever recurs, and long sums. A reciprocal stays in place, to be written as a division.
-    ForCode,
     /// For a parser: whatever recurs and has more than `largest_repeated` nodes, so that the text is linear in the size
     /// of the graph, and whatever is nested `depth_limit` deep.
     ForStorage {
@@ -122,12 +117,6 @@ impl Naming {
             Self::ForReading => {
                 recurs && is_sum_or_call(part) && part.length() >= LEAST_NAMED_LENGTH
             }
-            Self::ForCode => {
-                let is_reciprocal =
-                    matches!(part.node(), Node::Power([_, exponent]) if exponent.looks_negative());
-                let is_long_sum = part.terms().len() > 1 && part.size() > LARGEST_INLINE_SUM;
-                !is_reciprocal && (recurs || is_long_sum)
-            }
             Self::ForStorage {
                 largest_repeated,
                 depth_limit,
@@ -157,18 +146,15 @@ mod tests {
             .collect()
     }
 
-    #[test]
-    fn code_names_what_recurs_but_keeps_divisions() {
-        assert_eq!(
-            lines(&["x/(a + b)", "sin(a + b)/(a + b)"], Naming::ForCode),
-            ["t1 = a + b", "x/t1", "sin(t1)/t1"]
-        );
-    }
+    const WHATEVER_RECURS: Naming = Naming::ForStorage {
+        largest_repeated: 1,
+        depth_limit: usize::MAX,
+    };
 
     #[test]
     fn the_inside_of_a_named_part_does_not_recur_with_it() {
         assert_eq!(
-            lines(&["exp(a + b)", "x*exp(a + b)"], Naming::ForCode),
+            lines(&["exp(a + b)", "x*exp(a + b)"], WHATEVER_RECURS),
             ["t1 = exp(a + b)", "t1", "x*t1"]
         );
     }
@@ -220,7 +206,7 @@ mod tests {
     fn parts_stay_in_place_once_the_names_run_out() {
         let formula: Expr = "exp(x) + sin(exp(x))".parse().unwrap();
         let formulas = [formula];
-        let kept = abbreviate(&formulas, Naming::ForCode, std::iter::empty());
+        let kept = abbreviate(&formulas, WHATEVER_RECURS, std::iter::empty());
         assert!(kept.parts.is_empty());
         assert_eq!(kept.formulas, formulas);
     }

@@ -1,45 +1,69 @@
-//! The user's names as identifiers that every language accepts.
+//! Names as identifiers that a language accepts.
 
-use crate::expr::{Name, greek};
+use rustc_hash::FxHashSet;
 
-/// Words that one of the languages, or the code around the formulas, keeps for itself.
-const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except finally for from global if \
-    import in is lambda nonlocal not or pass raise return try while with yield np special jax float function repeat next TRUE FALSE NULL Inf \
-    NaN NA pi auto case char const default do double enum extern goto inline int long register restrict short signed sizeof static struct \
-    switch typedef union unsigned void volatile bool true false point out pow exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh \
-    acosh atanh log1p expm1 fabs abs erf erfc lgamma tgamma gamma NAN INFINITY crate dyn fn impl let loop match mod move mut pub ref self \
-    Self super trait type unsafe use where abstract become box final gen macro override priv typeof unsized virtual Some Ok Err std f64 \
-    real vector matrix array tuple complex row_vector simplex ordered lower upper offset multiplier target data parameters model functions \
-    transformed generated quantities print reject profile jacobian until then var export";
+use super::dialect::Dialect;
+use crate::expr::greek;
 
-/// Beginnings that belong to the helpers, and to the constants of C's `math.h`.
+/// Beginnings that belong to private functions, and to the macros of C's headers.
 const RESERVED_PREFIXES: [&str; 2] = ["divgeo", "M_"];
 
-/// A distinct identifier for each of `names`, as like it as can be.
-pub(super) fn identifiers(names: &[Name]) -> Vec<String> {
-    let mut taken: Vec<String> = Vec::new();
-    for name in names {
-        let stem = in_ascii(name);
-        let is_free = |candidate: &String| {
-            !taken.contains(candidate) && !RESERVED.split_whitespace().any(|word| word == candidate)
-        };
+/// The identifiers of one function.
+#[derive(Clone)]
+pub(super) struct Identifiers<'a> {
+    dialect: &'a dyn Dialect,
+    taken: FxHashSet<String>,
+    /// How many temporaries have been tried.
+    temporaries: usize,
+}
 
+impl<'a> Identifiers<'a> {
+    pub(super) fn new(dialect: &'a dyn Dialect) -> Self {
+        Self {
+            dialect,
+            taken: FxHashSet::default(),
+            temporaries: 0,
+        }
+    }
+
+    /// A new identifier, as like `name` as can be.
+    pub(super) fn claim(&mut self, name: &str) -> String {
+        let stem = in_ascii(name);
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
         let mut candidates = [stem.clone(), format!("{stem}_")]
             .into_iter()
             .chain(numbered);
+
+        // No language keeps a word that ends in an underscore, or in a number after one.
+        let is_allowed = |candidate: &str| candidate != stem || !self.dialect.reserves(candidate);
         let identifier = candidates
-            .find(is_free)
+            .find(|candidate| !self.taken.contains(candidate) && is_allowed(candidate))
             .expect("the numbers do not run out");
-        taken.push(identifier);
+        self.taken.insert(identifier.clone());
+        identifier
     }
-    taken
+
+    /// The next of `t1`, `t2`, … that is free.
+    pub(super) fn temporary(&mut self) -> String {
+        loop {
+            self.temporaries += 1;
+            let name = format!("t{}", self.temporaries);
+            if self.taken.insert(name.clone()) {
+                return name;
+            }
+        }
+    }
+}
+
+/// Whether `word` is one of `words`, which have spaces between them.
+pub(super) fn is_among(word: &str, words: &str) -> bool {
+    words.contains(word) && words.split(' ').any(|own| own == word)
 }
 
 /// `name` in ASCII, beginning with a letter. Greek letters are spelt out, and others given by their codes.
 fn in_ascii(name: &str) -> String {
     let spelt = |c: char| match greek::name_of(c) {
-        _ if c.is_ascii() => c.to_string(),
+        _ if c.is_ascii_alphanumeric() || c == '_' => c.to_string(),
         Some(letter) => letter.into(),
         None => format!("u{:04x}", u32::from(c)),
     };

@@ -1,49 +1,15 @@
-//! A whole source file: the header, what the language needs first, the helpers, and the routines.
+//! A whole source file: the header, the routines, and all that they call.
 
-use super::expression::Writer;
-use super::helpers::HELPERS;
-use super::language::INDENT;
-use super::language::Language::{self, C, Jax, Python, R, Rust, Stan};
+use std::collections::BTreeSet;
+
+use super::dialect::{Definition, Dialect, Sections};
+use super::forms::{self, StoredColumns};
+use super::language::Language;
+use super::languages::dialect_of;
+use super::lines::Lines;
+use super::subset::Library;
+use super::tree::{Function, Role};
 use crate::export::routine::Routine;
-
-/// Every argument may be an array. The points come first in a result, and the indices last.
-const PYTHON_PRELUDE: &str = "
-
-def _broadcast(*arguments):
-    return np.broadcast_arrays(*(np.asarray(argument, dtype=float) for argument in arguments))
-
-
-def _stack(like, entries):
-    if isinstance(entries, list):
-        return np.stack([_stack(like, entry) for entry in entries], axis=like.ndim)
-    return entries + np.zeros_like(like)
-";
-
-const JAX_IMPORTS: &str = "import jax
-import jax.numpy as np
-from jax.scipy import special
-
-jax.config.update(\"jax_enable_x64\", True)
-";
-
-const R_PRELUDE: &str =
-    "# An array with the points along its first axis, which is dropped for a single point.
-divgeo_stack <- function(n, shape, entries) {
-    values <- array(unlist(lapply(entries, rep_len, n)), c(n, rev(shape)))
-    if (is.null(shape)) return(as.vector(values))
-    values <- aperm(values, c(1, rev(seq_along(shape)) + 1))
-    if (n == 1) array(values, shape) else values
-}
-";
-
-const C_PRELUDE: &str = "// Some C libraries have an old function called gamma.
-#define gamma gamma_of_the_c_library
-#include <math.h>
-#undef gamma
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic ignored \"-Wbuiltin-declaration-mismatch\"
-#endif
-";
 
 /// A whole source file. The `notes` may hold the user's text, and become its header.
 pub(in crate::export) fn source(
@@ -51,59 +17,140 @@ pub(in crate::export) fn source(
     notes: &[String],
     routines: &[Routine],
 ) -> String {
-    let header: String = notes.iter().map(|note| comment(language, note)).collect();
-    let functions = definitions(language, routines).join("\n");
+    source_with(Library::standard(), language, notes, routines)
+}
 
-    match language {
-        Python => {
-            let scipy = if functions.contains("special.") {
-                "from scipy import special\n"
-            } else {
-                ""
-            };
-            format!("{header}\nimport numpy as np\n{scipy}{PYTHON_PRELUDE}\n{functions}")
+pub(super) fn source_with(
+    library: &Library,
+    language: Language,
+    notes: &[String],
+    routines: &[Routine],
+) -> String {
+    let dialect = &*dialect_of(language);
+    let mut sections = Sections::default();
+    let mut stored = StoredColumns::default();
+
+    for routine in routines {
+        let name = dialect.public_name(&routine.name);
+        sections.public_names.push(name);
+        for function in forms::functions(routine, language, dialect, library, &mut stored) {
+            match function.role {
+                Role::Public(_) => sections.public.push(defined(dialect, function).text),
+                _ => sections.forms.push(defined(dialect, function)),
+            }
         }
-        Jax => format!("{header}\n{JAX_IMPORTS}{PYTHON_PRELUDE}\n{functions}"),
-        R => format!("{header}\n{R_PRELUDE}\n{functions}"),
-        C => format!("{header}\n{C_PRELUDE}\n{functions}"),
-        Rust => format!("{header}\n{functions}"),
-        Stan => {
-            let indented = |line: &str| trimmed_line(&format!("{INDENT}{line}"));
-            let block: String = functions.lines().map(indented).collect();
-            format!("{header}\nfunctions {{\n{block}}}\n")
+    }
+    for (name, values) in stored.named() {
+        let write = |lines: &mut Lines| {
+            dialect.stored(
+                &dialect.private_name(&name),
+                &dialect.numbers(values),
+                lines,
+            );
+        };
+        sections.stored.push(privately(dialect, write));
+    }
+    bring_along(dialect, library, &mut sections);
+
+    let mut header = Lines::new(dialect.words().comment, 0);
+    notes.iter().for_each(|note| header.comment(note));
+    format!("{}\n{}", header.into_text(), dialect.file(&sections))
+}
+
+fn defined(dialect: &dyn Dialect, function: Function) -> Definition {
+    let is_public = matches!(function.role, Role::Public(_));
+    let mut lines = Lines::new(
+        dialect.words().comment,
+        dialect.margins()[usize::from(is_public)],
+    );
+    dialect.function(function.clone(), &mut lines);
+    Definition {
+        text: lines.into_text(),
+        function,
+    }
+}
+
+/// The text that `write` makes, indented as what is private is.
+fn privately(dialect: &dyn Dialect, write: impl FnOnce(&mut Lines)) -> String {
+    let mut lines = Lines::new(dialect.words().comment, dialect.margins()[0]);
+    write(&mut lines);
+    lines.into_text()
+}
+
+/// Adds the definition of each private name that `sections` mention, and of those that these mention in turn.
+fn bring_along(dialect: &dyn Dialect, library: &Library, sections: &mut Sections) {
+    let mut wanted: BTreeSet<String> = BTreeSet::new();
+    let want = |wanted: &mut BTreeSet<String>, text: &str| {
+        wanted.extend(private_names(dialect, text).map(String::from));
+    };
+    for text in sections
+        .public
+        .iter()
+        .map(String::as_str)
+        .chain(sections.private())
+    {
+        want(&mut wanted, text);
+    }
+
+    // A function of the library calls only those before it, so going backwards finds all that are needed.
+    for function in library.functions().iter().rev() {
+        if wanted.contains(&dialect.private_name(&function.name)) {
+            let definition = defined(dialect, library.localised(function, dialect));
+            want(&mut wanted, &definition.text);
+            sections.library.push(definition);
+        }
+    }
+    sections.library.reverse();
+
+    // One of the support calls only those after it.
+    for text in support(dialect) {
+        if private_names(dialect, &text)
+            .next()
+            .is_some_and(|name| wanted.contains(name))
+        {
+            want(&mut wanted, &text);
+            sections
+                .support
+                .push(privately(dialect, |lines| lines.verbatim(&text)));
+        }
+    }
+    sections.support.extend(
+        wanted
+            .iter()
+            .filter_map(|name| dialect.other_definition(name)),
+    );
+
+    for record in library.records() {
+        if wanted.contains(&dialect.private_name(&record.name)) {
+            sections
+                .records
+                .push(privately(dialect, |lines| dialect.record(record, lines)));
         }
     }
 }
 
-/// The helpers that `routines` need, each before its first use, and then the routines.
-fn definitions(language: Language, routines: &[Routine]) -> Vec<String> {
-    let writer = Writer::new(language);
-    let routines: Vec<String> = routines.iter().map(|own| own.definition(&writer)).collect();
-
-    // A helper calls only those before it, so going backwards finds all that are needed.
-    let mut definitions = Vec::new();
-    for helper in HELPERS.iter().rev() {
-        if writer.has_called(helper) {
-            definitions.push(writer.helper_definition(helper));
+/// The definitions of a language's support. Each begins at the margin after a blank line, and the first private name
+/// in it is its own. Text with none, such as an import, is for the language's own tools.
+pub(super) fn support(dialect: &dyn Dialect) -> Vec<String> {
+    let mut definitions: Vec<String> = Vec::new();
+    for paragraph in dialect.words().support.split("\n\n") {
+        let paragraph = paragraph.trim_matches('\n');
+        match definitions.last_mut() {
+            Some(last) if paragraph.starts_with(' ') => *last += &format!("\n\n{paragraph}"),
+            _ => definitions.push(paragraph.into()),
         }
     }
-    definitions.reverse();
-    definitions.extend(routines);
     definitions
 }
 
-/// `note` as a comment of one line. What could end the line or continue it is blanked: controls, a backslash, and the
-/// question marks of C's trigraph for one.
-fn comment(language: Language, note: &str) -> String {
-    let is_harmless = |c: char| match c {
-        '\\' | '?' => false,
-        '–' | '’' => true,
-        _ => c.is_alphanumeric() || c.is_ascii_graphic(),
-    };
-    let text = note.replace(|c| !is_harmless(c), " ");
-    trimmed_line(&format!("{} {text}", language.comment_mark()))
-}
-
-fn trimmed_line(text: &str) -> String {
-    format!("{}\n", text.trim_end())
+/// The names in `text` that have the private prefix, outside lines of comment.
+pub(super) fn private_names<'t>(
+    dialect: &'t dyn Dialect,
+    text: &'t str,
+) -> impl Iterator<Item = &'t str> {
+    let words = dialect.words();
+    text.lines()
+        .filter(|line| !line.trim_start().starts_with(words.comment))
+        .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+        .filter(|word| word.starts_with(words.prefix))
 }

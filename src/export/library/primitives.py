@@ -3,6 +3,7 @@
 Each stands alone, since an exported Python file gets a copy of those that its scalar code calls.
 """
 
+import builtins
 import math
 from collections.abc import Iterator
 
@@ -23,15 +24,15 @@ def abs(x: float) -> float:
 
 def min(x: float, y: float) -> float:
     # If one is NaN, some languages give NaN and some the other.
-    return x if x < y else y
+    return builtins.min(x, y)
 
 
 def max(x: float, y: float) -> float:
-    return x if x > y else y
+    return builtins.max(x, y)
 
 
 def floor(x: float) -> float:
-    return float(math.floor(x)) if math.isfinite(x) else x
+    return x // 1.0 if math.isfinite(x) else x
 
 
 def sqrt(x: float) -> float:

@@ -1,0 +1,452 @@
+//! The syntax tree of exported code. Its operations are done in exactly the order in which it holds them.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::expr::Comparison;
+
+/// The functions that every language is asked to have, by their names in `primitives.py`.
+const PRIMITIVES: &str = "abs min max floor sqrt exp exp2 expm1 log log2 log1p sin cos tan asin acos atan \
+    sinh cosh tanh asinh acosh atanh";
+
+/// The primitive of this name, if there is one.
+pub(super) fn primitive(name: &str) -> Option<&'static str> {
+    PRIMITIVES.split_whitespace().find(|own| *own == name)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Type {
+    Number,
+    Truth,
+    Record(Arc<Record>),
+    /// A column of a design.
+    Column,
+}
+
+/// A type that is made of named numbers.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Record {
+    pub name: String,
+    pub comment: String,
+    pub fields: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    /// It is false if either side is NaN.
+    Compare(Comparison),
+    And,
+    Or,
+}
+
+/// An expression.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Term {
+    Number(f64),
+    Truth(bool),
+    Variable(String),
+    /// The value of a column in the current turn of a [`Statement::Rows`].
+    Element {
+        column: String,
+        row: String,
+    },
+    /// The whole column that the file stores under this private name.
+    Stored(String),
+    Negation(Box<Term>),
+    Not(Box<Term>),
+    Binary(Operator, Box<[Term; 2]>),
+    /// A test, the value where it holds, and the value elsewhere.
+    Choice(Box<[Term; 3]>),
+    Call(Callee, Vec<Term>),
+    /// A record, from a value for each field.
+    Construct(Arc<Record>, Vec<Term>),
+    Field {
+        of: Box<Term>,
+        name: String,
+        index: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Callee {
+    Primitive(&'static str),
+    /// A function that the file defines, by its name without the language's prefix.
+    Private(String),
+    /// A function of the language's own library.
+    Native(&'static str),
+    /// Code of the language, where `{0}`, `{1}` and `{2}` stand for the arguments.
+    Pattern(&'static str),
+}
+
+impl Term {
+    pub(super) fn variable(name: &str) -> Self {
+        Self::Variable(name.into())
+    }
+
+    pub(super) fn binary(operator: Operator, left: Self, right: Self) -> Self {
+        Self::Binary(operator, Box::new([left, right]))
+    }
+
+    pub(super) fn choice(test: Self, yes: Self, no: Self) -> Self {
+        Self::Choice(Box::new([test, yes, no]))
+    }
+
+    pub(super) fn private(name: &str, arguments: Vec<Self>) -> Self {
+        Self::Call(Callee::Private(name.into()), arguments)
+    }
+
+    pub(super) fn native(name: &'static str, argument: Self) -> Self {
+        Self::Call(Callee::Native(name), vec![argument])
+    }
+
+    pub(super) fn not(self) -> Self {
+        Self::Not(Box::new(self))
+    }
+
+    /// That all of `tests` hold.
+    pub(super) fn all(tests: impl IntoIterator<Item = Self>) -> Self {
+        let both = |left, right| Self::binary(Operator::And, left, right);
+        tests.into_iter().reduce(both).unwrap_or(Self::Truth(true))
+    }
+
+    /// The tests from which [`Term::all`] made it.
+    pub(super) fn into_conjuncts(self) -> Vec<Self> {
+        match self {
+            Self::Binary(Operator::And, sides) => {
+                sides.into_iter().flat_map(Self::into_conjuncts).collect()
+            }
+            test => vec![test],
+        }
+    }
+
+    fn operands(&self) -> &[Self] {
+        match self {
+            Self::Negation(only) | Self::Not(only) | Self::Field { of: only, .. } => {
+                std::slice::from_ref(only)
+            }
+            Self::Binary(_, sides) => &sides[..],
+            Self::Choice(parts) => &parts[..],
+            Self::Call(_, arguments) | Self::Construct(_, arguments) => arguments,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn operands_mut(&mut self) -> &mut [Self] {
+        match self {
+            Self::Negation(only) | Self::Not(only) | Self::Field { of: only, .. } => {
+                std::slice::from_mut(only)
+            }
+            Self::Binary(_, sides) => &mut sides[..],
+            Self::Choice(parts) => &mut parts[..],
+            Self::Call(_, arguments) | Self::Construct(_, arguments) => arguments,
+            _ => &mut [],
+        }
+    }
+
+    /// Whether it is made of literals and operators alone.
+    pub(super) fn is_literal(&self) -> bool {
+        match self {
+            Self::Number(_) | Self::Truth(_) => true,
+            Self::Negation(_) | Self::Binary(..) => self.operands().iter().all(Self::is_literal),
+            _ => false,
+        }
+    }
+
+    /// Shows `visit` the name of each variable that it reads.
+    pub(super) fn each_name<'t>(&'t self, visit: &mut dyn FnMut(&'t str)) {
+        match self {
+            Self::Variable(name) | Self::Element { column: name, .. } => visit(name),
+            _ => self.operands().iter().for_each(|own| own.each_name(visit)),
+        }
+    }
+}
+
+/// What an assignment is to its variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Binding {
+    /// The only one.
+    Constant,
+    /// The first of several.
+    Variable,
+    /// A later one.
+    Again,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Variable {
+    pub name: String,
+    pub kind: Type,
+}
+
+impl Variable {
+    pub(super) fn new(name: &str, kind: Type) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+        }
+    }
+}
+
+/// The shape of an array that has `order` axes, each of length `dimension`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Shape {
+    pub order: usize,
+    pub dimension: usize,
+}
+
+impl Shape {
+    pub(super) fn size(self) -> usize {
+        std::iter::repeat_n(self.dimension, self.order).product()
+    }
+
+    /// `entries`, which are in row-major order, as nested lists. `list` writes one from its items.
+    pub(super) fn nested(self, entries: &[String], list: &dyn Fn(&[String]) -> String) -> String {
+        let Some(order) = self.order.checked_sub(1) else {
+            return entries[0].clone();
+        };
+        let slice = Self { order, ..self };
+        let slices = entries.chunks(slice.size());
+        list(
+            &slices
+                .map(|own| slice.nested(own, list))
+                .collect::<Vec<_>>(),
+        )
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Statement {
+    Comment(String),
+    Blank,
+    /// A variable that is first assigned in the arms of the `If` that follows.
+    Declare(Variable),
+    Assign {
+        target: Variable,
+        binding: Binding,
+        value: Term,
+    },
+    /// A constant list, for `Each`.
+    Table {
+        name: String,
+        values: Vec<f64>,
+    },
+    Return(Term),
+    If {
+        test: Term,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    While {
+        test: Term,
+        body: Vec<Statement>,
+    },
+    /// A loop by steps of 1, with both ends included.
+    Steps {
+        counter: String,
+        first: Term,
+        last: Term,
+        body: Vec<Statement>,
+    },
+    Each {
+        item: String,
+        table: String,
+        body: Vec<Statement>,
+    },
+    /// A loop over as many rows as `column` has.
+    Rows {
+        row: String,
+        column: String,
+        body: Vec<Statement>,
+    },
+    Break,
+    /// Ends a form, or a public function.
+    Finish(Outcome),
+}
+
+/// The statements that belong to routines, and that each language has its own way to write.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Outcome {
+    /// A form refuses its point.
+    Refuse(Shape),
+    /// A form gives these entries, in row-major order.
+    Accept(Shape, Vec<Term>),
+    /// A form on arrays gives the points that it accepts, and its distinct entries.
+    AcceptWhere(Term, Vec<Term>),
+    /// A public function gives this value for every entry.
+    Fill(Shape, f64),
+    /// A public function calls a form, and gives its entries unless it refuses.
+    Attempt {
+        shape: Shape,
+        form: String,
+        arguments: Vec<Term>,
+        has_rows: bool,
+    },
+    /// A public function on arrays leaves all to the `evaluate` of its language's support.
+    Dispatch(Box<Dispatch>),
+}
+
+/// A routine on arrays, by the private names of its functions. Each takes all the arguments and then all the columns.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Dispatch {
+    pub arguments: Vec<Term>,
+    pub columns: Vec<Term>,
+    pub conditions: Option<String>,
+    pub support: Option<String>,
+    pub forms: Vec<String>,
+    /// The forms that take one point at a time.
+    pub extended: Vec<String>,
+    pub shape: Shape,
+    /// Which of the distinct entries is at each place, in row-major order.
+    pub layout: Vec<usize>,
+}
+
+impl Statement {
+    /// An assignment, for which [`scopes`](super::scopes) will find the binding.
+    pub(super) fn assign(name: &str, kind: Type, value: Term) -> Self {
+        Self::Assign {
+            target: Variable::new(name, kind),
+            binding: Binding::Again,
+            value,
+        }
+    }
+
+    pub(super) fn when(test: Term, then: Self) -> Self {
+        Self::If {
+            test,
+            then: vec![then],
+            otherwise: Vec::new(),
+        }
+    }
+
+    pub(super) fn blocks(&self) -> Vec<&[Self]> {
+        match self {
+            Self::If {
+                then, otherwise, ..
+            } => vec![then, otherwise],
+            Self::While { body, .. }
+            | Self::Steps { body, .. }
+            | Self::Each { body, .. }
+            | Self::Rows { body, .. } => vec![body],
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn blocks_mut(&mut self) -> Vec<&mut Vec<Self>> {
+        match self {
+            Self::If {
+                then, otherwise, ..
+            } => vec![then, otherwise],
+            Self::While { body, .. }
+            | Self::Steps { body, .. }
+            | Self::Each { body, .. }
+            | Self::Rows { body, .. } => vec![body],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Its own terms, without those of its blocks.
+    fn terms(&self) -> Vec<&Term> {
+        match self {
+            Self::Assign { value: term, .. }
+            | Self::Return(term)
+            | Self::If { test: term, .. }
+            | Self::While { test: term, .. } => vec![term],
+            Self::Steps { first, last, .. } => vec![first, last],
+            Self::Finish(
+                Outcome::Accept(_, terms)
+                | Outcome::Attempt {
+                    arguments: terms, ..
+                },
+            ) => terms.iter().collect(),
+            Self::Finish(Outcome::AcceptWhere(test, terms)) => terms.iter().chain([test]).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Shows `visit` each statement of `block`, at any depth.
+pub(super) fn each_statement<'t>(block: &'t [Statement], visit: &mut dyn FnMut(&'t Statement)) {
+    for statement in block {
+        visit(statement);
+        for inner in statement.blocks() {
+            each_statement(inner, visit);
+        }
+    }
+}
+
+/// The variables that `block` reads, at any depth.
+pub(super) fn names_read(block: &[Statement]) -> FxHashSet<&str> {
+    let mut names = FxHashSet::default();
+    each_statement(block, &mut |statement| {
+        if let Statement::Each { table: name, .. } | Statement::Rows { column: name, .. } =
+            statement
+        {
+            names.insert(name.as_str());
+        }
+        for term in statement.terms() {
+            term.each_name(&mut |name| {
+                names.insert(name);
+            });
+        }
+    });
+    names
+}
+
+/// The target of each assignment in `block`, at any depth.
+pub(super) fn targets(block: &[Statement]) -> Vec<&Variable> {
+    let mut targets = Vec::new();
+    each_statement(block, &mut |statement| {
+        if let Statement::Assign { target, .. } = statement {
+            targets.push(target);
+        }
+    });
+    targets
+}
+
+/// Whether a function's numbers are whole arrays, in a language that has them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mode {
+    Elementwise,
+    Scalar,
+}
+
+/// What a function is for.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Role {
+    Public(Shape),
+    /// The form that serves at ordinary points.
+    FirstForm(Shape),
+    LaterForm(Shape),
+    /// It returns a value of this type.
+    Helper(Type),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Function {
+    /// Without the language's prefix for private names.
+    pub name: String,
+    pub comment: String,
+    pub role: Role,
+    pub mode: Mode,
+    pub parameters: Vec<Variable>,
+    pub body: Vec<Statement>,
+}
+
+impl Function {
+    /// The code that tells whether its columns differ in length, if it has several. `length` writes that of one.
+    pub(super) fn unequal_lengths(&self, length: impl Fn(&str) -> String) -> Option<String> {
+        let mut columns = self
+            .parameters
+            .iter()
+            .filter(|own| own.kind == Type::Column);
+        let first = length(&columns.next()?.name);
+        let tests = columns.map(|own| format!("{} != {first}", length(&own.name)));
+        tests.reduce(|all, test| format!("{all} || {test}"))
+    }
+}
