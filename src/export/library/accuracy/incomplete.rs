@@ -67,7 +67,7 @@ impl Call<'_> {
         let in_x = (self.positive_part(&(a - x)) + &steepness) / x;
         Accuracy {
             valid: [self.positive(&[a]), self.less(a, LARGEST_GAMMA_SHAPE)].concat(),
-            roundings: 160.0,
+            roundings: 200.0,
             magnitude: Some(self.distribution_magnitude(&steepness)),
             slopes: self.times_value([in_shape, in_x]),
             is_positive: true,
@@ -92,7 +92,7 @@ impl Call<'_> {
                 self.less(total, LARGEST_BETA_SHAPES),
             ]
             .concat(),
-            roundings: 64.0,
+            roundings: 128.0,
             magnitude: Some(self.distribution_magnitude(&steepness)),
             slopes: self.times_value([in_a, in_b, in_x]),
             is_positive: true,
