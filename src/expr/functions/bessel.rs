@@ -96,13 +96,11 @@ impl Primitive<2> for LogBesselI {
         code: Code::ByOrder {
             zero: &Spellings {
                 python: Pattern("(np.log(special.i0e({1})) + abs({1}))"),
-                jax: Pattern("(np.log(special.i0e({1})) + abs({1}))"),
                 torch: Pattern("(torch.log(torch.special.i0e({1})) + abs({1}))"),
                 ..Spellings::helper("log_besseli_0_or_1")
             },
             one: &Spellings {
                 python: Pattern("(np.log(special.i1e({1})) + abs({1}))"),
-                jax: Pattern("(np.log(special.i1e({1})) + abs({1}))"),
                 torch: Pattern("(torch.log(torch.special.i1e({1})) + abs({1}))"),
                 ..Spellings::helper("log_besseli_0_or_1")
             },

@@ -24,11 +24,7 @@ impl Primitive<1> for Log {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol(r"\log"),
-        code: Code::Standard {
-            numpy: "log",
-            c: "log",
-            rust: "ln",
-        },
+        code: Code::Standard,
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
@@ -59,7 +55,7 @@ impl Primitive<1> for Exp {
         },
         logarithm: Logarithm::Argument,
         latex: Latex::Exponential,
-        code: Code::everywhere("exp"),
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -89,11 +85,7 @@ impl Primitive<1> for Log1p {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Standard {
-            numpy: "log1p",
-            c: "log1p",
-            rust: "ln_1p",
-        },
+        code: Code::Standard,
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
@@ -124,11 +116,7 @@ impl Primitive<1> for Expm1 {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Standard {
-            numpy: "expm1",
-            c: "expm1",
-            rust: "exp_m1",
-        },
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -186,7 +174,7 @@ impl Primitive<1> for Sqrt {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::everywhere("sqrt"),
+        code: Code::Standard,
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {

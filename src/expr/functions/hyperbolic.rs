@@ -25,7 +25,7 @@ impl Primitive<1> for Sinh {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol(r"\sinh"),
-        code: Code::everywhere("sinh"),
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -55,7 +55,7 @@ impl Primitive<1> for Cosh {
         },
         logarithm: Logarithm::OfExponentials(|x| (x.exp() + (-x).exp()) / 2),
         latex: Latex::Symbol(r"\cosh"),
-        code: Code::everywhere("cosh"),
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -84,7 +84,7 @@ impl Primitive<1> for Tanh {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol(r"\tanh"),
-        code: Code::everywhere("tanh"),
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -112,11 +112,7 @@ impl Primitive<1> for Asinh {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Standard {
-            numpy: "arcsinh",
-            c: "asinh",
-            rust: "asinh",
-        },
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -145,11 +141,7 @@ impl Primitive<1> for Acosh {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Standard {
-            numpy: "arccosh",
-            c: "acosh",
-            rust: "acosh",
-        },
+        code: Code::Standard,
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
@@ -177,11 +169,7 @@ impl Primitive<1> for Atanh {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Standard {
-            numpy: "arctanh",
-            c: "atanh",
-            rust: "atanh",
-        },
+        code: Code::Standard,
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {

@@ -26,11 +26,7 @@ impl Primitive<1> for Abs {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Bars,
-        code: Code::Standard {
-            numpy: "abs",
-            c: "fabs",
-            rust: "abs",
-        },
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {

@@ -189,12 +189,8 @@ pub(crate) enum Latex {
 /// How a call is written in exported code.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Code {
-    /// Every language has it. R and Stan call it by its own name, and NumPy, C and Rust's `f64` by these.
-    Standard {
-        numpy: &'static str,
-        c: &'static str,
-        rust: &'static str,
-    },
+    /// Every language has it, as one of the primitives of `export/library/`.
+    Standard,
     /// Each language has its own way.
     Special(&'static Spellings),
     /// Some languages have functions of their own for the orders 0 and 1.
@@ -213,23 +209,11 @@ pub(crate) enum Code {
     Unavailable,
 }
 
-impl Code {
-    /// For a function that has the same name in every language.
-    pub(super) const fn everywhere(name: &'static str) -> Self {
-        Self::Standard {
-            numpy: name,
-            c: name,
-            rust: name,
-        }
-    }
-}
-
 /// A special function in each language. `special` is `scipy.special` in Python, and `jax.scipy.special` in JAX.
 ///
 /// A language's own function is named only where it meets the claim in `export/library/accuracy/`. `docs/export.md`
 /// says why the others do not.
 #[derive(Clone, Copy, Debug)]
-#[allow(dead_code)]
 pub(crate) struct Spellings {
     pub python: Spelling,
     pub jax: Spelling,

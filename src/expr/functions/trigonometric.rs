@@ -28,7 +28,7 @@ impl Primitive<1> for Sin {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol(r"\sin"),
-        code: Code::everywhere("sin"),
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -57,7 +57,7 @@ impl Primitive<1> for Cos {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol(r"\cos"),
-        code: Code::everywhere("cos"),
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
@@ -85,7 +85,7 @@ impl Composite<1> for Tan {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol(r"\tan"),
-        code: Code::everywhere("tan"),
+        code: Code::Standard,
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
@@ -109,11 +109,7 @@ impl Primitive<1> for Asin {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Standard {
-            numpy: "arcsin",
-            c: "asin",
-            rust: "asin",
-        },
+        code: Code::Standard,
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
@@ -142,11 +138,7 @@ impl Primitive<1> for Acos {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Standard {
-            numpy: "arccos",
-            c: "acos",
-            rust: "acos",
-        },
+        code: Code::Standard,
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
@@ -174,11 +166,7 @@ impl Primitive<1> for Atan {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Standard {
-            numpy: "arctan",
-            c: "atan",
-            rust: "atan",
-        },
+        code: Code::Standard,
     };
 
     fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
