@@ -41,15 +41,28 @@ impl Pullback<'_> {
     pub(super) fn with<T>(engine: &Engine, work: impl Fn(&Pullback<'_>) -> Result<T>) -> Result<T> {
         let whole = &engine.definition.domain;
 
-        if let Some(smaller) = &*smaller(engine)? {
-            let pullback = Pullback::new(whole, &smaller.engine, &smaller.coordinates);
-            match pullback.and_then(|pullback| work(&pullback)) {
-                Err(error) if is_of_the_model(&error) => {}
-                result => return result,
-            }
-        }
+        let Some(smaller) = &*smaller(engine)? else {
+            return work(&Pullback::itself(engine)?);
+        };
 
-        work(&Pullback::itself(engine)?)
+        match work(&Pullback::new(
+            whole,
+            &smaller.engine,
+            &smaller.coordinates,
+        )?) {
+            Err(first) if is_of_the_model(&first) => {
+                // To find no point says only that a condition has a covariate in it.
+                let more_telling = |second: Error| {
+                    if second.kind() == ErrorKind::Input {
+                        first
+                    } else {
+                        second
+                    }
+                };
+                work(&Pullback::itself(engine)?).map_err(more_telling)
+            }
+            result => result,
+        }
     }
 }
 

@@ -89,8 +89,10 @@ impl<'a> Symbolic<'a> {
     /// No formulas, but what is known of a distribution's total. It is to be called before any expectation is taken.
     pub(crate) fn derive_total(&self) -> Derived {
         let conditions = self.conditions();
-        // A list of probabilities is proved sound only with its metric.
-        let is_proved = self.family.as_ref().is_some_and(|family| family.is_proved);
+        let is_proved = match &self.family {
+            Some(family) => family.is_proved,
+            None => self.algebra.afresh(BASE_WORK, || self.is_sound_list()),
+        };
 
         Derived {
             parts: Vec::new(),
@@ -102,6 +104,22 @@ impl<'a> Symbolic<'a> {
             excess_of_total: self.excess_of_total(),
             simplified: self.simplified.clone(),
             scores: Vec::new(),
+        }
+    }
+
+    /// Whether the source is a list of probabilities that is proved to be one.
+    fn is_sound_list(&self) -> bool {
+        let Source::Distribution(distribution, _) = &self.simplified else {
+            return false;
+        };
+        let list = distribution.probabilities.iter().flatten();
+        let mut probabilities = list.map(|p| self.algebra.import(p));
+
+        // Unless they are to be normalised, the model's inequalities keep them positive.
+        if distribution.normalize {
+            probabilities.all(Exact::is_positive)
+        } else {
+            self.algebra.sum(probabilities).is_one()
         }
     }
 
