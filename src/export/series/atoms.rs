@@ -16,6 +16,7 @@ use super::polynomial::{
 use super::samples::{SAMPLES, Samples};
 use super::write::logarithm;
 use crate::algebra::Algebra;
+use crate::budget::Meter;
 use crate::expr::{Expr, Func, Name};
 use crate::numeric::Random;
 use crate::real::{Big, Real};
@@ -111,6 +112,16 @@ impl<'a> Atoms<'a> {
 
     pub(super) fn get(&self, atom: AtomId) -> &Atom {
         &self.list[atom]
+    }
+
+    /// Whether any atom other than t and its logarithm changes with t.
+    pub(super) fn any_moves(&self) -> bool {
+        let moves = |atom| {
+            self.samples
+                .site
+                .moves(&self.write(&Monomial::of(atom, 1).into()))
+        };
+        (LOG_VARIABLE + 1..self.list.len()).any(moves)
     }
 
     /// From now on, log |t| is written as 0 at t = 0. That is right where a positive power of t multiplies it.
@@ -213,11 +224,13 @@ impl<'a> Atoms<'a> {
     }
 
     /// A primitive `function` of constants.
-    pub(super) fn call(&mut self, function: Func, arguments: &[Polynomial]) -> Polynomial {
-        let written: Vec<Expr> = arguments
-            .iter()
-            .map(|argument| self.write(argument))
-            .collect();
+    pub(super) fn call(
+        &mut self,
+        function: Func,
+        arguments: &[Polynomial],
+        work: &Meter,
+    ) -> Polynomial {
+        let written: Vec<Expr> = arguments.iter().map(|own| self.write(own)).collect();
         let expr = Expr::call(function, written);
         let is_same = |call: &&Call| {
             call.arguments
@@ -233,22 +246,21 @@ impl<'a> Atoms<'a> {
             return call.value.clone();
         }
 
-        let value_at = |arguments: Vec<Big>| function.value(&Vec::from_iter(&arguments));
         let numbers: Option<Vec<Big>> = arguments.iter().map(Polynomial::as_number).collect();
-        let value = match numbers.map(value_at) {
+        let value = match numbers
+            .map(|numbers| self.samples.site.numbers.value(function, &numbers, work))
+        {
             Some(number) if has_cancelled(&number, 0.0) => Polynomial::default(),
             Some(number) if number.is_valid() => number.into(),
             Some(_) => self.opaque(&expr),
             None => {
-                let at = |sample| {
-                    value_at(
-                        arguments
-                            .iter()
-                            .map(|own| self.value(own, sample))
-                            .collect(),
-                    )
-                };
-                let values = array::from_fn(at);
+                let values = array::from_fn(|sample| {
+                    let numbers: Vec<Big> = arguments
+                        .iter()
+                        .map(|own| self.value(own, sample))
+                        .collect();
+                    self.samples.site.numbers.value(function, &numbers, work)
+                });
                 self.enter(Kind::Plain, expr.clone(), values)
             }
         };

@@ -16,8 +16,6 @@ use crate::real::{Big, Rational, Real};
 
 /// The symbol in which a function is written while it is differentiated.
 const ARGUMENT: &str = "#argument";
-/// The work that is counted for one value of a special function.
-const WORK_PER_VALUE: usize = 300;
 /// Poles of Γ further left than this are not stepped over.
 const MAX_POLE_STEPS: i64 = 30;
 
@@ -198,10 +196,9 @@ impl Expansion<'_, '_> {
         shapes: &[Polynomial],
         argument: &Polynomial,
     ) -> Outcome<Polynomial> {
-        self.ring.spend(WORK_PER_VALUE)?;
-        Ok(self
-            .atoms
-            .call(function, &[shapes, std::slice::from_ref(argument)].concat()))
+        self.ring.spend(1)?;
+        let arguments = [shapes, std::slice::from_ref(argument)].concat();
+        Ok(self.atoms.call(function, &arguments, self.ring.work))
     }
 
     fn at_finite(&mut self, call: &Call<'_>) -> Outcome<Series> {

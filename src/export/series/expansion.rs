@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Site;
 use super::atoms::Atoms;
 use super::bounds::Region;
+use super::cases::Case;
 use super::laurent::{Obstacle, Outcome, Ring, Series};
 use super::polynomial::{Polynomial, Term};
 use crate::expr::{Choice, Comparison, Condition, Expr, Func, Node};
@@ -19,46 +19,14 @@ const MAX_DEPTH: usize = 150;
 /// The work that is counted for any node, beside that on its terms.
 const WORK_PER_NODE: usize = 8;
 
-/// A condition, with whether it is taken to hold.
-#[derive(Clone)]
-pub(super) struct Assumption {
-    pub condition: Condition,
-    pub holds: bool,
-}
-
-/// One side of a site, or both, with the branches that are taken.
-pub(super) struct Case<'a> {
-    pub site: &'a Site,
-    pub assumptions: &'a [Assumption],
-}
-
-impl Case<'_> {
-    fn decide(&self, condition: Condition) -> Outcome<bool> {
-        match self
-            .assumptions
-            .iter()
-            .find(|own| own.condition == condition)
-        {
-            Some(assumption) => Ok(assumption.holds),
-            None => Err(Obstacle::Undecided(condition)),
-        }
-    }
-
-    /// Whether h is positive. Once that is decided, t is taken to be.
-    pub(super) fn is_above(&self) -> Outcome<bool> {
-        if self.site.is_one_sided {
-            return Ok(true);
-        }
-        self.decide(self.site.variable.at_least(0))
-    }
-}
-
 pub(super) struct Expansion<'a, 'b> {
     pub case: &'b Case<'b>,
     pub ring: Ring<'b>,
     pub atoms: &'b mut Atoms<'a>,
     pub region: Region,
     known: FxHashMap<Expr, Series>,
+    /// By their factors, in order.
+    products: FxHashMap<Vec<Expr>, Series>,
     /// The parts whose series are being found.
     pending: FxHashSet<Expr>,
 }
@@ -71,6 +39,7 @@ impl<'a, 'b> Expansion<'a, 'b> {
             atoms,
             region: Region::default(),
             known: FxHashMap::default(),
+            products: FxHashMap::default(),
             pending: FxHashSet::default(),
         };
 
@@ -187,19 +156,33 @@ impl<'a, 'b> Expansion<'a, 'b> {
         }
     }
 
+    /// Products of long series are the bulk of the work, and the terms of a polynomial in functions share most of them.
     fn product(&mut self, factors: &[Expr]) -> Outcome<Series> {
-        let mut factors = factors
-            .iter()
-            .map(|factor| self.of(factor))
-            .collect::<Outcome<Vec<_>>>()?;
-        // Short factors are cheap to multiply by, and cheaper still to multiply together.
-        factors.sort_by_key(|factor| factor.terms.len());
-
-        let mut product = Series::from(1.0);
-        for factor in &factors {
-            product = self.ring.times(&product, factor)?;
+        let mut short = Series::from(1.0);
+        let mut long = Vec::new();
+        for factor in factors {
+            let series = self.of(factor)?;
+            if series.is_exact {
+                short = self.ring.times(&short, &series)?;
+            } else {
+                long.push((factor, series));
+            }
         }
-        Ok(product)
+
+        let mut key = Vec::new();
+        let mut product = Series::from(1.0);
+        for (factor, series) in long {
+            key.push(factor.clone());
+            product = match self.products.get(&key) {
+                _ if key.len() == 1 => series,
+                Some(known) => known.clone(),
+                None => self.ring.times(&product, &series)?,
+            };
+            self.products
+                .entry(key.clone())
+                .or_insert_with(|| product.clone());
+        }
+        self.ring.times(&short, &product)
     }
 
     fn choice(&mut self, expr: &Expr, choice: Choice<'_>) -> Outcome<Series> {

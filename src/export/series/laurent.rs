@@ -8,6 +8,9 @@ use crate::real::{Big, Real};
 /// The order of the error of an exact series. Sums of a few such orders do not overflow.
 const NO_ERROR: i64 = i64::MAX / 8;
 
+/// A product of two terms of longer polynomials costs this many of two numbers, for the work on their monomials.
+const SYMBOLIC_WORK: usize = 3;
+
 /// Why an attempt at a series has failed.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Obstacle {
@@ -50,7 +53,7 @@ impl Series {
     }
 
     /// The order that follows its last term.
-    fn extent(&self) -> i64 {
+    pub(super) fn extent(&self) -> i64 {
         self.start + self.terms.len() as i64
     }
 
@@ -81,7 +84,7 @@ impl Series {
     }
 
     /// The coefficients that are not zero, each after its order.
-    pub(super) fn orders(&self) -> impl Iterator<Item = (i64, &Polynomial)> {
+    pub(super) fn orders(&self) -> impl Iterator<Item = (i64, &Polynomial)> + Clone {
         (self.start..)
             .zip(&self.terms)
             .filter(|(_, term)| !term.is_zero())
@@ -110,6 +113,26 @@ impl Series {
             is_exact: self.is_exact,
         }
         .trimmed()
+    }
+
+    /// The terms before `order`, as a polynomial.
+    pub(super) fn head(&self, order: i64) -> Self {
+        Self {
+            start: self.start,
+            terms: (self.start..order)
+                .map(|order| self.coefficient(order))
+                .collect(),
+            is_exact: true,
+        }
+    }
+
+    /// Forgets the terms after the first `count` that are not zero.
+    pub(super) fn keep_coefficients(&mut self, count: usize) {
+        let first_forgotten = self.orders().nth(count).map(|(order, _)| order);
+        if let Some(order) = first_forgotten {
+            self.terms.truncate((order - self.start) as usize);
+            self.is_exact = false;
+        }
     }
 
     /// This times t^`orders`.
@@ -177,7 +200,14 @@ impl Ring<'_> {
         let products = pairs
             .clone()
             .map(|(a, b)| a.terms().len().saturating_mul(b.terms().len()));
-        self.spend(products.fold(0, usize::saturating_add))?;
+        let weighted = products.map(|count| {
+            if count > 1 {
+                count.saturating_mul(SYMBOLIC_WORK)
+            } else {
+                count
+            }
+        });
+        self.spend(weighted.fold(0, usize::saturating_add))?;
 
         let mut sum = Polynomial::default();
         for (first, second) in pairs {

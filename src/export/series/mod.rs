@@ -4,18 +4,21 @@
 //! takes the place of one symbol, and the [`expansion`] goes through the formula from the leaves up, in [`laurent`]
 //! series of t, which is h or a root of it. Its rules are in [`powers`], [`calls`] and [`singular`].
 //!
-//! A coefficient is a [`polynomial`] with raised-precision numbers, in [`atoms`] that the series holds fixed. Their
+//! A coefficient is a [`polynomial`] with raised-precision [`numbers`], in [`atoms`] that the series holds fixed. Their
 //! values at seeded [`samples`] tell which poles cancel. Each step also [`bounds`] the region in which it converges.
 //! Then [`truncate`] keeps as many terms as reach to where the plain formula is accurate, and the next ones make the
-//! remainder, which is therefore an estimate with a margin and no proof. [`mod@write`] gives the expressions.
+//! remainder, which is therefore an estimate with a margin and no proof. A formula with kinks has one series for each of
+//! its [`cases`]. [`mod@write`] gives the expressions.
 //!
 //! The series of `definition::limit` are exact and short, and serve one point. These are long, and serve a region.
 
 mod atoms;
 mod bounds;
 mod calls;
+mod cases;
 mod expansion;
 mod laurent;
+mod numbers;
 mod polynomial;
 mod powers;
 mod samples;
@@ -32,13 +35,14 @@ use crate::expr::{Condition, Expr, Name, bit_length};
 use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 pub(super) use calls::respelt;
+use numbers::Numbers;
 use samples::Samples;
 use sites::Locus;
 pub(super) use sites::sites;
 use truncate::Search;
 
 /// The precision of the coefficients, beside twice the length of the formula's longest number.
-const BITS: usize = 192;
+const BITS: usize = 160;
 /// A formula with a longer number, in bits, gets no series.
 const MAX_NUMBER_BITS: usize = 512;
 /// The most work on one series, in products of two numbers. A million take about half a second.
@@ -58,6 +62,7 @@ pub(super) struct Site {
     names: Vec<Name>,
     /// Each locus's solution, from a point and then the h of each locus.
     solutions: Tape,
+    numbers: Numbers,
 }
 
 /// The first terms of a series.
@@ -126,7 +131,9 @@ impl Site {
             work,
         };
         work.within(MAX_WORK, || {
-            Big::with_bits(BITS + 2 * longest, || search.in_cases(&[]))
+            Big::with_bits((BITS + 2 * longest).next_multiple_of(64), || {
+                search.in_cases(&[])
+            })
         })
     }
 

@@ -5,7 +5,7 @@ use super::bounds::telling_terms;
 use super::expansion::{Expansion, MAX_EXPONENT};
 use super::laurent::{Obstacle, Outcome, Series};
 use super::polynomial::{Fraction, Monomial, Polynomial, Term};
-use crate::expr::Expr;
+use crate::expr::{Expr, Node};
 use crate::real::{Big, Real};
 
 /// The region goes this part of the way to the nearest singularity.
@@ -14,6 +14,8 @@ pub(super) const TO_SINGULARITY: f64 = 0.5;
 pub(super) const ENTIRE_LIMIT: f64 = 2.0;
 /// Higher whole powers go by the logarithm, as real powers do.
 const MAX_WHOLE_POWER: i64 = 1000;
+/// An exponent with more nodes is not multiplied out.
+const MAX_OPENED_SIZE: usize = 40;
 /// The highest root of h in which a series is made.
 const MAX_ROOT: i64 = 6;
 /// With this many numbers for coefficients, their growth shows the radius of convergence.
@@ -79,7 +81,11 @@ impl Expansion<'_, '_> {
 
     pub(super) fn power(&mut self, expr: &Expr, base: &Expr, exponent: &Expr) -> Outcome<Series> {
         let inner = self.of(base)?;
-        let exponent = self.of(exponent)?;
+        let exponent = if inner.start == 0 {
+            self.of(exponent)?
+        } else {
+            self.term_by_term(exponent)?
+        };
         if inner.is_zero() {
             return Ok(self.whole(expr));
         }
@@ -105,6 +111,28 @@ impl Expansion<'_, '_> {
                 let logarithm = self.log(&inner)?;
                 self.exp(&self.ring.times(&logarithm, &exponent)?)
             }
+        }
+    }
+
+    /// The series of an exponent of t, where a + 1 is no atom of its own, so that tᵃ⁺¹/tᵃ is t.
+    fn term_by_term(&mut self, exponent: &Expr) -> Outcome<Series> {
+        let whole = self.of(exponent)?;
+        if !matches!(exponent.node(), Node::Sum(_) | Node::Product(_))
+            || exponent.size() > MAX_OPENED_SIZE
+        {
+            return Ok(whole);
+        }
+
+        let parts = exponent
+            .children()
+            .iter()
+            .map(|part| self.term_by_term(part));
+        let parts = parts.collect::<Outcome<Vec<_>>>()?;
+        match exponent.node() {
+            Node::Sum(_) => Ok(self.without_leading_zeros(self.ring.sum(&parts)?)),
+            _ => parts.iter().try_fold(Series::from(1.0), |product, part| {
+                self.ring.times(&product, part)
+            }),
         }
     }
 

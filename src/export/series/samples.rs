@@ -50,7 +50,7 @@ pub(super) fn draw(
 }
 
 pub(super) struct Samples<'a> {
-    site: &'a Site,
+    pub site: &'a Site,
     formula: Tape,
     /// Empty if the formula has a value at no point that was drawn.
     points: Vec<Vec<f64>>,

@@ -104,6 +104,7 @@ pub(in crate::export) fn sites(formulas: &[Expr], algebra: &Algebra, names: &[Na
     let every = inner.iter().map(|locus| (*locus).clone()).collect();
     let crossings = pairs
         .chain([every])
+        .chain(factors.iter().filter_map(|factor| finder.origin(factor)))
         .chain(together)
         .filter(|loci| can_cross(loci));
 
@@ -158,6 +159,7 @@ fn site(loci: Vec<Locus>, names: &[Name]) -> Site {
         is_one_sided: loci.len() > 1 || loci[0].is_one_sided,
         solutions: Tape::compile(&solutions, &inputs),
         names: names.to_vec(),
+        numbers: Default::default(),
         loci,
     }
 }
@@ -364,6 +366,21 @@ impl<'a> Finder<'a> {
             }
         }
         loci
+    }
+
+    /// The crossing at which all the symbols of `factor` are zero, if that is its only zero, as for x² + y².
+    fn origin(&self, factor: &Expr) -> Option<Vec<Locus>> {
+        let at_origin = factor.substitute(|_| Some(0.into()));
+        if factor.terms().len() < 2 || self.sign(factor).is_none() || !self.vanishes(&at_origin) {
+            return None;
+        }
+
+        let symbols = self.names.iter().filter(|name| factor.mentions(name));
+        let loci = symbols.map(|symbol| {
+            self.at_place(symbol, &0.into())
+                .filter(|locus| !locus.is_one_sided)
+        });
+        loci.collect()
     }
 
     /// `None` if `symbol` stays away from `place`.

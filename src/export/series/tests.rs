@@ -1,4 +1,5 @@
 use super::*;
+use crate::expr::Func;
 use crate::numeric::Random;
 
 /// The precision in which a formula is taken for the truth.
@@ -31,15 +32,18 @@ struct Expanded {
 
 impl Expanded {
     fn new(text: &str, positive: &[&str], description: &str) -> Self {
+        Self::of(text.parse().unwrap(), positive, description)
+    }
+
+    fn of(formula: Expr, positive: &[&str], description: &str) -> Self {
         let algebra = algebra_with(positive);
-        let formula: Expr = text.parse().unwrap();
         let found = sites(std::slice::from_ref(&formula), &algebra, &formula.symbols());
         let site = found
             .into_iter()
             .find(|site| site.description == description);
-        let site = site.unwrap_or_else(|| panic!("{text} has no site {description}"));
+        let site = site.unwrap_or_else(|| panic!("{formula} has no site {description}"));
         let series = site.expand(&formula, &algebra, &Meter::new(MAX_WORK));
-        let series = series.unwrap_or_else(|| panic!("{text} has no series {description}"));
+        let series = series.unwrap_or_else(|| panic!("{formula} has no series {description}"));
         Self {
             algebra,
             formula,
@@ -184,4 +188,140 @@ fn loci_that_cross_have_a_series_together() {
     let text = "log(a)*log(b)/((a - 1)*(b - 1))";
     let expanded = Expanded::new(text, &["a", "b"], "near a = 1 and near b = 1").check();
     expanded.assert_value(&[1.0, 1.0], 1.0);
+}
+
+#[test]
+fn three_loci_and_a_norm_have_a_value_where_they_meet() {
+    let divided = "exp(a)/((a - b)*(a - c)) + exp(b)/((b - a)*(b - c)) + exp(c)/((c - a)*(c - b))";
+    let expanded = Expanded::new(divided, &[], "near a = c and near b = c").check();
+    expanded.assert_value(&[0.0, 0.0, 0.0], 0.5);
+
+    let radial = "x^2/(x^2 + y^2) + y^2*atanh(sqrt(x^2 + y^2))/(x^2 + y^2)^(3/2)";
+    let expanded = Expanded::new(radial, &[], "near x = 0 and near y = 0").check();
+    expanded.assert_value(&[0.0, 0.0], 1.0);
+}
+
+#[test]
+fn every_smooth_function_has_its_derivative_for_a_difference_quotient() {
+    let markers = [
+        Func::Integral,
+        Func::Frozen,
+        Func::Estimate,
+        Func::Vanishing,
+        Func::Sign,
+    ];
+    for function in Func::all().into_iter().filter(|own| !markers.contains(own)) {
+        let centre = if function == Func::Acosh { 1.25 } else { 0.25 };
+        let call = |x: Expr| {
+            let shapes = (1..function.arity()).map(|index| Expr::from(index + 1));
+            Expr::call(function, shapes.chain([x]).collect::<Vec<_>>())
+        };
+        let x = Expr::symbol("x");
+        let quotient = (call(x.clone()) - call(centre.into()) + (&x - centre) * 7) / (&x - centre);
+        let slope = call(x)
+            .derivative("x")
+            .unwrap()
+            .eval(&[("x", centre)])
+            .unwrap();
+
+        let description = format!("near x = {}", Expr::from(centre));
+        Expanded::of(quotient, &[], &description)
+            .check()
+            .assert_value(&[centre], slope + 7.0);
+    }
+}
+
+#[test]
+fn poles_and_branch_points_of_functions_cancel() {
+    let euler = 0.577_215_664_901_532_9;
+    for (text, place, limit) in [
+        ("gamma(x) - 1/x", 0.0, -euler),
+        (
+            "trigamma(x) - 1/x^2",
+            0.0,
+            std::f64::consts::PI.powi(2) / 6.0,
+        ),
+        ("zeta(x) - 1/(x - 1)", 1.0, euler),
+        ("acos(x)/sqrt(1 - x)", 1.0, 2_f64.sqrt()),
+        ("x^2*besselk(2, x)", 0.0, 2.0),
+        ("besselk(1/2, x)*sqrt(2*x/pi)", 0.0, 1.0),
+        ("besseli(3/2, x)/(x*besseli(1/2, x))", 0.0, 1.0 / 3.0),
+        ("gamma_p(3, x)/x^3", 0.0, 1.0 / 6.0),
+        ("beta_inc(2, 3, x)/x^2", 0.0, 6.0),
+        ("1 + x*log(x)", 0.0, 1.0),
+    ] {
+        let positive = [if text.starts_with("acos") {
+            "1 - x"
+        } else {
+            "x"
+        }];
+        let expanded = Expanded::new(text, &positive, &format!("near x = {place}"));
+        expanded.check().assert_value(&[place], limit);
+    }
+}
+
+#[test]
+fn functions_have_series_at_infinity() {
+    for text in [
+        "erfc(x)*exp(x^2)*x*sqrt(pi) - 1",
+        "x*(pi/2 - atan(x)) - 1",
+        "asinh(x) - acosh(x)",
+        "besselk(1, x)/besselk(0, x) - 1",
+        "besseli(v + 1, x)/besseli(v, x) - 1",
+        "digamma(x + v) - log(x)",
+        "sqrt(x^2 + v) - x",
+    ] {
+        Expanded::new(text, &["x", "v"], "for large x").check();
+    }
+}
+
+#[test]
+fn a_kink_gives_each_side_its_own_series() {
+    let expanded = Expanded::new("(exp(abs(x)) - 1)/abs(x)", &[], "near x = 0").check();
+    expanded.assert_value(&[0.0], 1.0);
+    expanded.assert_reaches(&[-1e-6]);
+
+    let text = "if(y > 100, exp(2*x) - 1, sin(x))/x";
+    let expanded = Expanded::new(text, &[], "near x = 0").check();
+    expanded.assert_value(&[101.0, 0.0], 2.0);
+    expanded.assert_value(&[99.0, 0.0], 1.0);
+}
+
+#[test]
+fn what_vanishes_only_at_the_samples_is_kept() {
+    for text in ["abs(a - 100) + a - 100", "sqrt((a - 100)^2) + a - 100"] {
+        let expanded = Expanded::new(&format!("({text} + sin(x))/x"), &[], "near x = 0");
+        expanded.assert_reaches(&[200.0, 1e-6]);
+    }
+}
+
+#[test]
+fn the_remainder_hears_of_late_terms_and_of_near_poles() {
+    let late = Expanded::new("sin(x)/x + b*x^20", &[], "near x = 0");
+    assert!(late.accepted(&[1e-3, 1.0]).is_some());
+    assert_eq!(late.accepted(&[1e-3, 1e60]), None);
+
+    // The pole at x = b is too faint for the first terms to show.
+    let faint = Expanded::new("sin(x)/x + b^9/(x - b)", &[], "near x = 0");
+    assert_eq!(faint.accepted(&[1.000_000_000_001e-3, 1e-3]), None);
+    assert!(faint.accepted(&[1e-5, 1e-3]).is_some());
+}
+
+#[test]
+fn huge_formulas_are_given_up_within_the_work() {
+    let x = Expr::symbol("x");
+    let step = |inner: Expr, k: i32| {
+        (&inner * Expr::symbol(&format!("a{k}")) + 1).log() + inner.apply(Func::Sin) + 1
+    };
+    let deep = (0..400).fold(x.clone(), |inner, _| inner.apply(Func::Sin));
+
+    for numerator in [(0..40).fold(x.clone(), step), deep] {
+        let formula = numerator / &x;
+        let algebra = algebra_with(&[]);
+        let found = sites(std::slice::from_ref(&formula), &algebra, &formula.symbols());
+        let site = found.iter().find(|site| site.variable == x).unwrap();
+
+        let work = Meter::new(2000);
+        assert!(site.expand(&formula, &algebra, &work).is_none());
+    }
 }

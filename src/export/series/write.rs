@@ -109,8 +109,10 @@ impl Atoms<'_> {
         let parts = commensurable_parts(polynomial).into_iter();
         Expr::sum(parts.map(|part| {
             let plain = self.write(&part.rational.scaled(&part.factor));
-            let reduced = self
-                .reduced(&part.rational)
+            let has_terms = part.rational.terms().len() > 1;
+            let reduced = has_terms
+                .then(|| self.reduced(&part.rational))
+                .flatten()
                 .map(|reduced| number(&part.factor) * reduced);
             reduced
                 .filter(|reduced| reduced.length() < plain.length())
@@ -118,12 +120,28 @@ impl Atoms<'_> {
         }))
     }
 
-    /// The normal form of a polynomial whose numbers are fractions.
-    pub(super) fn reduced(&self, polynomial: &Polynomial) -> Option<Expr> {
-        if polynomial.terms().len() < 2 {
-            return None;
+    /// `polynomial` with its divisions carried out, as in (h₁² − h₂²)/(h₁ − h₂), which has no value at a crossing.
+    pub(super) fn divided_out(&mut self, polynomial: &Polynomial) -> Polynomial {
+        let mut total = Polynomial::default();
+        for part in commensurable_parts(polynomial) {
+            let mut powers = part
+                .rational
+                .terms()
+                .iter()
+                .flat_map(|term| term.monomial.powers());
+            let divides = powers.any(|power| power.exponent < 0);
+            let quotient = match divides.then(|| self.reduced(&part.rational)).flatten() {
+                Some(quotient) if quotient.is_zero() => Polynomial::default(),
+                Some(quotient) => self.opaque(&quotient),
+                None => part.rational,
+            };
+            total.add(&quotient.scaled(&part.factor));
         }
+        total
+    }
 
+    /// The normal form of a polynomial whose numbers are fractions.
+    fn reduced(&self, polynomial: &Polynomial) -> Option<Expr> {
         let term = |term: &Term| {
             Some(exactly(Fraction::of(&term.number)?) * self.monomial(&term.monomial))
         };
@@ -204,12 +222,15 @@ impl Atoms<'_> {
 /// What the names of the symbols that stand for functions start with.
 const HIDDEN: &str = "#f";
 
-/// `expr` with a symbol for each outermost part that is not rational. The symbol's number is its place in `hidden`.
+/// `expr` with a symbol for each outermost part that is not rational or a norm. The symbol's number is its place in `hidden`.
 fn hide_functions(expr: &Expr, hidden: &mut Vec<Expr>) -> Expr {
     expr.rebuild(&mut Default::default(), &mut |original, rebuilt| {
         let is_rational = match original.node() {
             Node::Call(..) => false,
-            Node::Power([_, exponent]) => exponent.as_integer().is_some(),
+            Node::Power([base, exponent]) => {
+                exponent.as_integer().is_some()
+                    || (exponent.as_number().is_some() && is_sum_of_squares(base))
+            }
             _ => true,
         };
         if is_rational {
@@ -218,6 +239,20 @@ fn hide_functions(expr: &Expr, hidden: &mut Vec<Expr>) -> Expr {
         hidden.push(original.clone());
         Expr::symbol(&format!("{HIDDEN}{}", hidden.len() - 1))
     })
+}
+
+/// Whether it is as x² + y², whose root the normal form keeps whole.
+fn is_sum_of_squares(expr: &Expr) -> bool {
+    let is_even_power = |factor: &Expr| match factor.node() {
+        Node::Power([_, exponent]) => exponent.as_integer().is_some_and(|whole| whole % 2 == 0),
+        _ => factor.as_number().is_some() && !factor.looks_negative(),
+    };
+    expr.terms().len() > 1
+        && expr
+            .terms()
+            .iter()
+            .flat_map(Expr::factors)
+            .all(is_even_power)
 }
 
 /// `factor` times a polynomial whose numbers are fractions.
