@@ -6,6 +6,8 @@
 mod functions;
 mod graph;
 mod schedule;
+#[cfg(test)]
+mod tests;
 
 use crate::expr::{Expr, Name, Node};
 use graph::Graph;

@@ -371,6 +371,6 @@ def wide_result(x: Wide, scale: Wide, tolerance: float) -> float:
     unit = log2(max(abs(wide_mantissa(scale)) - 2.0 * scale.error, 0.0)) + 25.0 * scale.exponent
     if error > max(size, unit) + log2(tolerance):
         return nan
-    if x.a == 0.0:
+    if abs(wide_mantissa(x)) <= x.error:
         return 0.0
     return value if abs(value) < inf else nan
