@@ -116,6 +116,12 @@ def lgamma(x: float) -> float:
     )
 
 
+def gamma_small(x: float) -> float:
+    """Gamma(x), for x from 0 to 3."""
+    shifted = exp(lgamma1p(x if x < 1.0 else x - 1.0))
+    return shifted / x if x < 1.0 else shifted
+
+
 def gamma_large(x: float) -> float:
     """Gamma(x), for x >= 1. The power is taken in halves, so as not to overflow early."""
     half_power = x ** (0.5 * x - 0.25)
@@ -124,11 +130,7 @@ def gamma_large(x: float) -> float:
 
 def gamma_positive(x: float) -> float:
     """Gamma(x), for x > 0."""
-    return (
-        exp(lgamma1p(x if x < 1.0 else x - 1.0)) / (min(1.0, x))
-        if x < 3.0
-        else gamma_large(x)
-    )
+    return gamma_small(x) if x < 3.0 else gamma_large(x)
 
 
 def gamma(x: float) -> float:
