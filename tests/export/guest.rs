@@ -1,14 +1,15 @@
 //! How an exported file behaves in its user's program.
 
-use divgeo::{Function, Language, Model, Quantity};
+use divgeo::{Data, Function, Language, Model, Quantity};
 
 use crate::case::Case;
-use crate::common::shell;
+use crate::common::{assert_close, shell};
 use crate::files::outcomes;
 use crate::programs::{CC, Call};
 use crate::subjects::{FUNCTIONS, Subject};
 use crate::tally::Tally;
 use crate::targets::Target;
+use crate::verdict::PROMISE;
 
 const METRIC: Function = Function::Quantity(Quantity::Metric);
 const LONGEST_LINE: usize = 120;
@@ -184,7 +185,7 @@ fn c_compiles_before_and_after_its_headers_and_shows_only_its_functions() {
             printf '#include \"model.c\"\\n#include <math.h>\\n' | {CC} -std=$standard -fsyntax-only -xc -
         done
         {CC} -c model.c
-        ! nm -g --defined-only model.o | grep -v -E ' _?({}|gamma_\\w+)$'",
+        ! nm -g --defined-only model.o | grep -v -E ' _?({})$'",
         names.join("|")
     );
     assert_hosts("c", user, &script);
@@ -204,8 +205,7 @@ fn r_hides_none_of_its_own_functions() {
 #[test]
 fn julia_hides_none_of_its_own_functions_and_takes_integers() {
     let user = "own = Module()
-        loaded = Base.include(own, abspath(\"model.jl\"))
-        own = loaded isa Module ? loaded : own
+        Base.include(own, abspath(\"model.jl\"))
         @assert isempty(setdiff(intersect(names(own; all = true), names(Base)), [:eval, :include]))
         @assert own.metric(1, 2) == own.metric(1.0, 2.0)
         @assert own.log_density.([-1, 0], 2, 1) == [-Inf, -Inf]";
@@ -270,4 +270,58 @@ fn the_further_functions_are_right() {
         user,
         "rustc -D warnings --edition 2024 user.rs && ./user",
     );
+}
+
+/// Each program prints `log_jeffreys` of a logistic regression at a = −1 and b = 2, given the rows 0.5, 1 and 2.
+#[test]
+fn a_design_can_be_passed_as_a_vector() {
+    let model = Subject::named("logistic_regression").model;
+    let data = Data::new([("t", vec![0.5, 1.0, 2.0])]).unwrap();
+    let at = model.at(&[-1.0, 2.0]).unwrap().data(&data).unwrap();
+    let expected = at.get(Quantity::Volume).unwrap()[[]].ln();
+
+    for target in installed() {
+        let in_python = "print(float(log_jeffreys(-1, 2, [0.5, 1, 2])))";
+        let (user, script) = match target.name {
+            "c" => (
+                "#include <stdio.h>
+                int main(void) {
+                    double out;
+                    log_jeffreys((double[]){-1, 2}, (double[]){0.5, 1, 2}, 3, &out);
+                    printf(\"%.17g\", out);
+                }",
+                format!("{CC} main.c -lm && ./a.out"),
+            ),
+            "rust" => (
+                "fn main() { println!(\"{}\", log_jeffreys(-1.0, 2.0, &[0.5, 1.0, 2.0])); }",
+                "rustc -D warnings --edition 2024 main.rs && ./main".into(),
+            ),
+            "r" => (
+                "cat(sprintf('%.17g', log_jeffreys(-1, 2, c(0.5, 1, 2))))",
+                "Rscript main.R".into(),
+            ),
+            "julia" => (
+                "print(log_jeffreys(-1, 2, [0.5, 1, 2]))",
+                "julia --startup-file=no -O0 main.jl".into(),
+            ),
+            "stan" => (
+                "data { vector[3] t; } parameters { real a, b; } model { target += log_jeffreys(a, b, t); }",
+                "stanc main.stan".into(),
+            ),
+            _ => (in_python, format!("{} main.py", target.python())),
+        };
+
+        let code = model
+            .formulas()
+            .export(target.language(), &[Function::LogJeffreys])
+            .unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(format!("main.{}", target.extension));
+        std::fs::write(path, format!("{code}\n{user}\n")).unwrap();
+
+        let printed = shell(folder.path(), &script).unwrap_or_else(|said| panic!("{said}"));
+        if target.name != "stan" {
+            assert_close(printed.trim().parse().unwrap(), expected, PROMISE);
+        }
+    }
 }

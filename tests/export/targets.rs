@@ -36,7 +36,7 @@ impl Target {
             share,
         };
 
-        let mut all = vec![
+        vec![
             target(
                 "jax",
                 "py",
@@ -80,9 +80,7 @@ impl Target {
             ),
             target("rust", "rs", "rustc", "rustc --version", &[Singly], 12),
             target("c", "c", "cc", "cc --version", &[Singly], 24),
-        ];
-        all.retain(|own| Language::from_str(own.name, true).is_ok());
-        all
+        ]
     }
 
     pub fn named(name: &str) -> Self {

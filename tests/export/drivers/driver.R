@@ -20,7 +20,7 @@ run <- function(job) {
     points <- matrix(readBin(path, "double", file.size(path) / 8), ncol = job$arguments, byrow = TRUE)
 
     # R has a `gamma` of its own, so the exported one has another name.
-    name <- if (job$name == "gamma") "gamma_primal" else job$name
+    name <- if (job$name == "gamma") "connection_gamma" else job$name
     exported <- get(name, load_file(job$file), inherits = FALSE)
 
     values <- if (job$call == "arrays") {

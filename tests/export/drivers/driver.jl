@@ -5,8 +5,8 @@ const files = Dict{String,Module}()
 function load(file)
     get!(files, file) do
         own = Module()
-        loaded = Base.include(own, abspath("$file.jl"))
-        loaded isa Module ? loaded : own
+        Base.include(own, abspath("$file.jl"))
+        own
     end
 end
 
