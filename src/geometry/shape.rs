@@ -59,7 +59,7 @@ impl Shape {
         Self::new(ALL_LOWER.split_at(order).0, symmetry)
     }
 
-    pub(super) fn variances(self) -> &'static [i8] {
+    pub(crate) fn variances(self) -> &'static [i8] {
         self.variances
     }
 

@@ -27,8 +27,9 @@ pub(crate) fn formula_values<R: Real>(tape: &Tape, inputs: &[R]) -> Result<Vec<R
         return Ok(values);
     }
 
-    // A limit needs guard bits, which double precision does not have.
+    // A limit needs guard bits, which double precision does not have. It is slow, and no cure for overflow.
     if R::bits() > Ball::bits()
+        && !tape.overflows(inputs)
         && let Ok(limits) = limit(tape, inputs, inputs.len())
     {
         return Ok(limits);

@@ -6,13 +6,12 @@
 use std::sync::Arc;
 
 use super::stable::StableForms;
-use crate::budget;
-use crate::definition::{Definition, Source, Symbol};
+use crate::definition::Symbol;
 use crate::engine::conditions::guards;
 use crate::engine::engines::{BatchKey, Engines};
 use crate::error::{ErrorKind, Result};
 use crate::expr::{Condition, Expr};
-use crate::geometry::{Part, Quantity};
+use crate::geometry::{Derived, Indices, Part, Quantity};
 use crate::numeric::linear;
 use crate::real::Field;
 use crate::tape::batch::{Columns, KnownSign, Signature};
@@ -29,11 +28,17 @@ pub(super) struct Specification {
 
 /// What a kernel computes, as formulas.
 pub(super) struct Formulas {
-    pub columns: Vec<Expr>,
+    pub columns: Vec<Column>,
     /// What must be positive for the ranges and guards to hold.
     pub excesses: Vec<Expr>,
     /// The entries of each metric that must be shown to be definite.
     pub metrics: Vec<Vec<Expr>>,
+}
+
+pub(super) struct Column {
+    pub formula: Expr,
+    /// The square of its size in an orthonormal frame, or 0 if that is not known.
+    pub squared_size: Expr,
 }
 
 impl Specification {
@@ -70,8 +75,6 @@ impl Specification {
             let forms = self
                 .formulas()?
                 .and_then(|own| StableForms::new(domain, own));
-            // A search that was cut short must not be remembered.
-            budget::check()?;
             Ok(Arc::new(forms.unwrap_or_default()))
         })
     }
@@ -86,7 +89,9 @@ impl Specification {
             let derived = group.engine.formulas(&group.parts, &self.alpha)?;
             conditions.extend(guards(definition, &derived));
 
-            if !is_fisher(definition) {
+            // Fisher information is never indefinite, and where it is singular a formula that needs its inverse is
+            // undefined. So it needs no test.
+            if !definition.is_fisher() {
                 let Some(metric) = derived
                     .part(Part::METRIC)
                     .and_then(|metric| metric.complete())
@@ -101,15 +106,11 @@ impl Specification {
         let entries_of = |quantity: &Quantity| {
             let part = Part::Quantity(*quantity);
             let (_, derived) = formulas.iter().find(|(parts, _)| parts.contains(&part))?;
-            if derived.is_proved {
-                derived.entries(&[part])
-            } else {
-                None
-            }
+            derived.is_proved.then(|| columns_of(derived, part))?
         };
         let entries: Option<Vec<_>> = self.quantities.iter().map(entries_of).collect();
         Ok(entries.map(|entries| Formulas {
-            columns: entries.concat(),
+            columns: entries.into_iter().flatten().collect(),
             excesses: conditions.iter().map(Condition::excess).collect(),
             metrics,
         }))
@@ -128,7 +129,8 @@ impl Specification {
         }
 
         let stored = formulas.columns.len();
-        let exprs = [&formulas.columns[..], &formulas.excesses].concat();
+        let columns = formulas.columns.iter().map(|column| &column.formula);
+        let exprs: Vec<Expr> = columns.chain(&formulas.excesses).cloned().collect();
         let outputs = [graph.compile(&exprs, &names, &inputs), minors].concat();
         // What must be positive and is always zero would leave every point in doubt.
         if outputs[stored..].iter().any(Field::is_zero) {
@@ -146,10 +148,28 @@ impl Specification {
     }
 }
 
-/// Fisher information is never indefinite, and where it is singular a formula that needs its inverse is undefined.
-/// So it needs no test.
-fn is_fisher(definition: &Definition) -> bool {
-    matches!(&definition.source, Source::Distribution(_, functional) if functional.is_kl())
+/// The distinct entries of `part`, if they all have formulas.
+fn columns_of(derived: &Derived, part: Part) -> Option<Vec<Column>> {
+    let tensor = derived.part(part)?;
+    let squared_size = |indices: &[usize]| {
+        let metric = derived.part(Part::METRIC)?;
+        let powers = indices.iter().zip(part.shape().variances());
+        let factors = powers
+            .map(|(index, power)| Some(metric[[*index, *index]].as_ref()?.pow(i64::from(*power))));
+        let factors: Vec<Expr> = factors.collect::<Option<_>>()?;
+        (!factors.is_empty()).then(|| Expr::product(factors))
+    };
+
+    let column = |indices: Indices| {
+        Some(Column {
+            formula: tensor.get(&indices).clone()?,
+            squared_size: squared_size(&indices).unwrap_or_else(|| 0.into()),
+        })
+    };
+    part.shape()
+        .distinct(tensor.dimension())
+        .map(column)
+        .collect()
 }
 
 /// By Sylvester's criterion, these are all positive exactly if the `n` by `n` `matrix` is positive definite.

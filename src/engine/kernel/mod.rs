@@ -6,6 +6,8 @@
 
 mod compile;
 mod stable;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -371,6 +373,23 @@ impl Kernel {
 
     /// Runs these `rows` in stable forms, and returns those that are still in doubt.
     fn retry(&self, mut rows: Vec<usize>, share: &mut Share<'_>) -> Result<Vec<usize>> {
+        // The forms take a search, which a point that is simply out of range is not worth.
+        let point = |row: &usize| {
+            Point::new(
+                share
+                    .inputs
+                    .iter()
+                    .map(|column| column[*row])
+                    .collect::<Vec<_>>(),
+            )
+        };
+        if !rows
+            .iter()
+            .any(|row| self.domain().is_interior(&point(row)))
+        {
+            return Ok(rows);
+        }
+
         let forms = self.specification.stable_forms()?;
         let mut runner = forms.runner(self.specification.columns);
 

@@ -3,16 +3,17 @@
 //! They run on balls, a point at a time. A batch would not do: it takes both branches of an `if`, and flags the
 //! harmless underflow by which these forms avoid overflow.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::compile::{Formulas, leading_minors};
 use crate::definition::{Domain, Point};
 use crate::expr::Expr;
 use crate::numeric::Random;
-use crate::real::{Ball, Field, Real};
+use crate::real::{Ball, Real};
 use crate::simplify::accuracy::Stabiliser;
 use crate::tape::batch::Columns;
-use crate::tape::{Runner, TOLERANCE, Tape};
+use crate::tape::{Runner, Tape, settle};
 
 /// The points that choose the forms. Any seed would do, and a fixed one makes results the same on every run.
 const POINTS: usize = 64;
@@ -24,7 +25,8 @@ const REACH: f64 = 18.0;
 /// The algebra's work on the minors of the metrics.
 const MINORS_WORK: i64 = 100_000;
 
-/// Tapes that each give the columns, and then what must be positive. With no tape, nothing is ever settled.
+/// Tapes that each give the columns, the squares of their sizes, and what must be positive. With no tape, nothing is
+/// ever settled.
 #[derive(Default)]
 pub(in crate::engine) struct StableForms {
     tapes: Vec<Arc<Tape>>,
@@ -35,21 +37,28 @@ impl StableForms {
     /// `None` if a metric's minors are too much work.
     pub(super) fn new(domain: &Domain, formulas: Formulas) -> Option<Self> {
         let algebra = domain.algebra_of_point(MINORS_WORK);
-        let columns = formulas.columns.len();
 
         // The minors are cancelled exactly, since they are small differences wherever the entries are extreme.
-        let mut outputs = [formulas.columns, formulas.excesses].concat();
+        let mut positives = formulas.excesses;
         for metric in &formulas.metrics {
             let metric: Vec<_> = metric.iter().map(|entry| algebra.import(entry)).collect();
             for minor in leading_minors(&metric, domain.dimension) {
-                outputs.push(minor.to_plain_expr()?);
+                if minor.strict_sign() != Some(Ordering::Greater) {
+                    positives.push(minor.to_plain_expr()?);
+                }
             }
         }
 
         let names = domain.names();
-        let points = scattered_points(domain);
-        let stabiliser = Stabiliser::new(&algebra, &names, &points);
-        let forms: Vec<Vec<Expr>> = outputs.iter().map(|own| stabiliser.forms(own)).collect();
+        let stabiliser = Stabiliser::new(&algebra, &names, &scattered_points(domain));
+        let columns = formulas.columns.iter();
+        let values = columns
+            .clone()
+            .map(|own| stabiliser.forms_within(&own.formula, &own.squared_size.sqrt()));
+        let others = columns.map(|own| &own.squared_size).chain(&positives);
+        let forms: Vec<Vec<Expr>> = values
+            .chain(others.map(|own| stabiliser.forms(own)))
+            .collect();
 
         // The first forms are the likeliest to fail where the batch has, so they come last.
         let count = forms.iter().map(Vec::len).max()?;
@@ -61,7 +70,7 @@ impl StableForms {
         };
         Some(Self {
             tapes: (1..count).chain([0]).map(tape).collect(),
-            columns,
+            columns: formulas.columns.len(),
         })
     }
 
@@ -146,14 +155,8 @@ impl StableRunner {
             runner.run(&self.inputs);
             self.settled.resize(runner.outputs().len(), None);
 
-            for (index, (slot, value)) in self.settled.iter_mut().zip(runner.outputs()).enumerate()
-            {
-                let is_settled = if index < self.columns {
-                    is_accurate(value)
-                } else {
-                    value.sign().is_some_and(|sign| sign.is_gt())
-                };
-                *slot = slot.or(is_settled.then(|| value.mid()));
+            for (index, slot) in self.settled.iter_mut().enumerate() {
+                *slot = slot.or_else(|| settled(runner, index, self.columns));
             }
             if self.settled.iter().all(Option::is_some) {
                 return Some(self.settled[..self.columns].iter().flatten().copied());
@@ -163,6 +166,18 @@ impl StableRunner {
     }
 }
 
-fn is_accurate(value: &Ball) -> bool {
-    value.is_zero() || (value.mid().is_normal() && value.radius() <= TOLERANCE * value.mid().abs())
+/// The output at `index`, if it is a column that keeps the promise, a size, or a number that is surely positive.
+fn settled(runner: &Runner<Ball>, index: usize, columns: usize) -> Option<f64> {
+    let value = runner.output(index);
+    if index >= columns {
+        let is_size = index < 2 * columns;
+        return (is_size || value.sign()?.is_gt()).then(|| value.mid());
+    }
+
+    let squared_size = runner.output(columns + index);
+    let least_size = match squared_size.sign() {
+        Some(_) => (squared_size.mid().abs() - squared_size.radius()).sqrt(),
+        None => 0.0,
+    };
+    settle(value, least_size.log2(), false, "a column").ok()
 }
