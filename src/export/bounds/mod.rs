@@ -13,6 +13,7 @@ mod arithmetic;
 mod bounded;
 mod calls;
 mod checks;
+mod elimination;
 mod prepare;
 mod sensitivity;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use crate::budget::Meter;
 use crate::expr::{Condition, Expr, Name};
 use crate::real::Rational;
 use analysis::{Analysis, Unbounded};
+pub(super) use elimination::check_elimination;
 use prepare::Preparer;
 
 /// The arguments are kept within this many powers of ten of 1: the first of these at which nothing can overflow.

@@ -56,6 +56,7 @@ pub(super) fn formulas(engine: &Engine, function: Function) -> Result<Formulas> 
             counts: pullback.counts(),
             evidence: Evidence::Compared,
             rows: None,
+            factors: None,
         })
     })
 }

@@ -2,7 +2,7 @@
 //!
 //! A positive definite matrix needs no exchange of rows, so the same O(n³) operations serve every point.
 
-use crate::expr::{Expr, Func};
+use crate::expr::{Expr, Func, Node};
 use crate::geometry::{Quantity, Tensor};
 use crate::real::Field;
 
@@ -31,19 +31,29 @@ pub(super) fn shared(value: Expr) -> Expr {
 }
 
 /// g = L D Lᵀ, where L has ones on its diagonal.
-pub(super) struct Ldl {
-    /// The rows of L, to the left of the diagonal.
-    lower: Vec<Vec<Expr>>,
+pub(in crate::export) struct Ldl {
+    /// g. Each entry is one operand, which stays whole in whatever is made from it.
+    pub matrix: Tensor<Expr>,
     /// The diagonal of D. They are all positive exactly if g is positive definite.
     pub pivots: Vec<Expr>,
+    /// The columns of M = L⁻¹.
+    pub columns_of_inverse: Vec<Vec<Expr>>,
+    /// g⁻¹ = Mᵀ D⁻¹ M.
+    pub inverse: Tensor<Expr>,
 }
 
 impl Ldl {
-    pub(super) fn of(matrix: &Tensor<Expr>) -> Self {
+    pub(in crate::export) fn of(matrix: &Tensor<Expr>) -> Self {
+        let n = matrix.dimension();
+        let matrix = matrix.map(|entry| match entry.node() {
+            Node::Call(Func::Grouped, _) => entry.clone(),
+            _ => entry.apply(Func::Grouped),
+        });
+
+        // The rows of L, to the left of the diagonal.
         let mut lower: Vec<Vec<Expr>> = Vec::new();
         let mut pivots: Vec<Expr> = Vec::new();
-
-        for i in 0..matrix.dimension() {
+        for i in 0..n {
             // Row i of L D.
             let mut scaled: Vec<Expr> = Vec::new();
             for (j, earlier) in lower.iter().enumerate() {
@@ -55,33 +65,46 @@ impl Ldl {
             pivots.push(less_products(&matrix[[i, i]], &scaled, &row));
             lower.push(row);
         }
-        Self { lower, pivots }
-    }
 
-    /// g⁻¹ = Mᵀ D⁻¹ M, where M = L⁻¹.
-    pub(super) fn inverse(&self) -> Tensor<Expr> {
-        let n = self.pivots.len();
-        let columns: Vec<Vec<Expr>> = (0..n).map(|j| self.column_of_inverse(j)).collect();
-
-        let entry = |at: &[usize]| {
-            let term = |k: usize| {
-                let scaled = shared(&columns[at[1]][k] / &self.pivots[k]);
-                &columns[at[0]][k] * scaled
-            };
-            shared(Expr::sum((at[1]..n).map(term)))
-        };
-        let shape = Quantity::InverseMetric.shape();
-        shape.fill_field(n, &Expr::from(0), entry)
-    }
-
-    /// Column `j` of L⁻¹, by forward substitution.
-    fn column_of_inverse(&self, j: usize) -> Vec<Expr> {
-        let mut column = Vec::new();
-        for (i, row) in self.lower.iter().enumerate() {
-            column.push(less_products(&i32::from(i == j).into(), row, &column));
+        let columns: Vec<Vec<Expr>> = (0..n).map(|j| column_of_inverse(&lower, j)).collect();
+        Self {
+            inverse: inverse(&columns, &pivots),
+            columns_of_inverse: columns,
+            matrix,
+            pivots,
         }
-        column
     }
+}
+
+/// Column `j` of L⁻¹, by forward substitution.
+fn column_of_inverse(lower: &[Vec<Expr>], j: usize) -> Vec<Expr> {
+    let mut column = Vec::new();
+    for (i, row) in lower.iter().enumerate() {
+        column.push(less_products(&i32::from(i == j).into(), row, &column));
+    }
+    column
+}
+
+/// Mᵀ D⁻¹ M, from the `columns` of M.
+fn inverse(columns: &[Vec<Expr>], pivots: &[Expr]) -> Tensor<Expr> {
+    let divided = |column: &Vec<Expr>| {
+        let quotients = column
+            .iter()
+            .zip(pivots)
+            .map(|(entry, pivot)| shared(entry / pivot));
+        quotients.collect::<Vec<Expr>>()
+    };
+    let scaled: Vec<Vec<Expr>> = columns.iter().map(divided).collect();
+
+    let entry = |at: &[usize]| {
+        let products = columns[at[0]]
+            .iter()
+            .zip(&scaled[at[1]])
+            .map(|(a, b)| a * b);
+        shared(Expr::sum(products))
+    };
+    let shape = Quantity::InverseMetric.shape();
+    shape.fill_field(pivots.len(), &0.into(), entry)
 }
 
 /// `start` less the dot product of `left` and `right`.

@@ -21,6 +21,7 @@ mod tensors;
 mod tests;
 mod verify;
 
+pub(super) use self::ldl::Ldl;
 use super::functions::Function;
 use super::routine::Rows;
 use crate::data::Design;
@@ -43,6 +44,8 @@ pub(super) struct Formulas {
     pub evidence: Evidence,
     /// What `Func::Integral` sums over, in any of these. If there are rows, the covariates are no plain arguments.
     pub rows: Option<Rows>,
+    /// The factors of the metric, if the entries are made from those with nothing simplified.
+    pub factors: Option<Ldl>,
 }
 
 /// The refusal of `function`, for the reason `error`.

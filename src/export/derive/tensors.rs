@@ -69,6 +69,7 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
         counts: Vec::new(),
         evidence,
         rows: None,
+        factors: None,
     })
 }
 

@@ -41,9 +41,10 @@ pub(super) fn routine(
     let space = Space::new(definition, function, alpha, formulas);
     let task = Task::new(function, formulas, &space);
 
-    let forms = match formulas.rows {
-        Some(_) => rows::forms(&task, &space)?,
-        None => search::forms(&task, &space)?,
+    let forms = if formulas.rows.is_some() || formulas.factors.is_some() {
+        rows::forms(&task, formulas.factors.as_ref(), &space)?
+    } else {
+        search::forms(&task, &space)?
     };
     if forms.is_empty() {
         return Err(Error::not_computed(

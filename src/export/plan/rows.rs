@@ -1,4 +1,4 @@
-//! The forms of a function that sums over the rows of a design.
+//! The forms of a function that sums over the rows of a design, or factors the metric.
 //!
 //! One form must serve all the rows at once, so each sum has the e-graph's best all round. How much its formula then
 //! cancels depends on a design that may not be known yet, so the extended form is always brought along.
@@ -7,13 +7,14 @@ use std::slice::from_ref;
 
 use rustc_hash::FxHashMap;
 
-use super::points::{self, MEASURED_POINTS};
+use super::points::{self, MEASURED_POINTS, Point};
 use super::space::Space;
 use super::task::{Scales, Task};
 use super::trial::agrees;
 use crate::budget::Meter;
 use crate::error::Result;
 use crate::export::bounds::{self, Demand, Entry, Recipe};
+use crate::export::derive::Ldl;
 use crate::export::routine::Form;
 use crate::expr::{Expr, Func, Node};
 use crate::simplify::accuracy::Stabiliser;
@@ -23,30 +24,45 @@ const WORK: u64 = 4_000_000;
 /// What the e-graph finds is compared with the derived formula at this many points.
 const SPOT_CHECKS: usize = 4;
 
-pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
-    let work = Meter::new(WORK);
-    let recipes = with_stable_sums(&task.formulas(), space)?;
-
-    let mut forms = Vec::new();
-    for scales in [Scales::Computed, Scales::Omitted] {
-        if let Some(checked) = bounds::check(&task.entries(&recipes, scales), &space.known(), &work)
-        {
-            let purpose = "The formulas, where their rounding errors are small.".into();
-            forms.push(task.double_form("direct", purpose, &checked));
-            break;
-        }
-    }
-    forms.extend(task.extended_form(&recipes));
-    Ok(forms)
-}
-
-/// `formulas`, with the best form of what each sum adds up.
-fn with_stable_sums(formulas: &[Expr], space: &Space) -> Result<Vec<Recipe>> {
+/// `factors` are those of the metric, if the formulas are made from them.
+pub(super) fn forms(task: &Task, factors: Option<&Ldl>, space: &Space) -> Result<Vec<Form>> {
     let mut points = points::draw(space)?;
     points.truncate(MEASURED_POINTS);
     let stabiliser = Stabiliser::new(&space.algebra, &space.names(), &points);
+    let mut respelt = with_stable_sums(&stabiliser, &points, space);
 
-    let best_of = |factor: &Expr| {
+    let formulas = task.formulas();
+    let recipes: Vec<Recipe> = formulas.iter().map(|own| respelt(own).into()).collect();
+
+    let work = Meter::new(WORK);
+    let checked = match factors {
+        Some(factors) => {
+            let derived: Vec<Recipe> = formulas.into_iter().map(Recipe::from).collect();
+            let entries = task.entries(&derived, Scales::Computed);
+            bounds::check_elimination(&entries, factors, &mut respelt, &space.known(), &work)
+        }
+        None => [Scales::Computed, Scales::Omitted]
+            .into_iter()
+            .find_map(|scales| {
+                bounds::check(&task.entries(&recipes, scales), &space.known(), &work)
+            }),
+    };
+
+    let purpose = "The formulas, where their rounding errors are small.";
+    let direct = checked.map(|checked| task.double_form("direct", purpose.into(), &checked));
+    Ok(direct
+        .into_iter()
+        .chain(task.extended_form(&recipes))
+        .collect())
+}
+
+/// Gives a formula with the best form of what each of its sums adds up.
+fn with_stable_sums(
+    stabiliser: &Stabiliser<'_>,
+    points: &[Point],
+    space: &Space,
+) -> impl FnMut(&Expr) -> Expr {
+    let best_of = move |factor: &Expr| {
         let best = stabiliser.forms(factor).swap_remove(0);
         let entry = Entry {
             recipe: best.clone().into(),
@@ -61,7 +77,7 @@ fn with_stable_sums(formulas: &[Expr], space: &Space) -> Result<Vec<Recipe>> {
 
     // A term is a weight times some covariates. Factor by factor, the weight is respelt once and stays shared.
     let mut factors: FxHashMap<Expr, Expr> = FxHashMap::default();
-    let mut respell = |_: &Expr, part: Expr| {
+    let mut respell = move |_: &Expr, part: Expr| {
         let Node::Call(Func::Integral, body) = part.node() else {
             return part;
         };
@@ -75,8 +91,5 @@ fn with_stable_sums(formulas: &[Expr], space: &Space) -> Result<Vec<Recipe>> {
     };
 
     let mut done = FxHashMap::default();
-    let respelt = formulas
-        .iter()
-        .map(|own| own.rebuild(&mut done, &mut respell));
-    Ok(respelt.map(Recipe::from).collect())
+    move |formula| formula.rebuild(&mut done, &mut respell)
 }

@@ -169,23 +169,24 @@ fn assemble(
 ) -> Result<Formulas> {
     let n = primitives.pullback.whole.dimension;
     let metric = primitives.metric(mean);
+    let inverts_metric = Part::Quantity(function.basis()).inverts_metric();
+    let factors = inverts_metric.then(|| Ldl::of(&metric));
 
-    let entries = match function {
-        Function::Quantity(Quantity::Volume) => {
-            let pivots = Ldl::of(&metric).pivots;
-            scalar(Expr::product(pivots.iter().map(Expr::sqrt)))
+    let entries = match (function, &factors) {
+        (Function::Quantity(Quantity::Volume), Some(own)) => {
+            scalar(Expr::product(own.pivots.iter().map(Expr::sqrt)))
         }
-        Function::LogJeffreys => {
-            scalar(Expr::sum(Ldl::of(&metric).pivots.iter().map(Expr::log)) / 2)
+        (Function::LogJeffreys, Some(own)) => {
+            scalar(Expr::sum(own.pivots.iter().map(Expr::log)) / 2)
         }
-        Function::MetricDerivatives => primitives.metric_derivatives(mean)?,
-        Function::LogJeffreysGradient => half_trace(
-            &Ldl::of(&metric).inverse(),
-            &primitives.metric_derivatives(mean)?,
-        ),
-        _ => quantity(primitives, function.basis(), alpha, mean, &metric)?,
+        (Function::LogJeffreysGradient, Some(own)) => {
+            half_trace(&own.inverse, &primitives.metric_derivatives(mean)?)
+        }
+        (Function::MetricDerivatives, _) => primitives.metric_derivatives(mean)?,
+        _ => quantity(primitives, function.basis(), alpha, mean, factors.as_ref())?,
     };
 
+    let metric = factors.as_ref().map_or(&metric, |own| &own.matrix);
     let unit = |i: usize| match &metric[[i, i]] {
         entry if entry.is_zero() => entry.clone(),
         entry => entry.sqrt(),
@@ -207,6 +208,7 @@ fn assemble(
         counts,
         evidence: primitives.evidence,
         rows: mean.rows.clone(),
+        factors,
     })
 }
 
@@ -219,7 +221,7 @@ fn scalar(value: Expr) -> Tensor<Expr> {
 fn half_trace(inverse: &Tensor<Expr>, slopes: &Tensor<Expr>) -> Tensor<Expr> {
     let n = inverse.dimension();
     let entry = |at: &[usize]| {
-        let term = |i: usize, j: usize| &inverse[[i, j]] * &slopes[[i, j, at[0]]];
+        let term = |i: usize, j: usize| &inverse[[i, j]] * shared(slopes[[i, j, at[0]]].clone());
         let diagonal = Expr::sum((0..n).map(|i| term(i, i)));
         let pairs = (0..n).flat_map(|i| (0..i).map(move |j| (i, j)));
         diagonal / 2 + Expr::sum(pairs.map(|(i, j)| term(i, j)))
@@ -234,7 +236,7 @@ fn quantity(
     quantity: Quantity,
     alpha: &Expr,
     mean: &Mean,
-    metric: &Tensor<Expr>,
+    factors: Option<&Ldl>,
 ) -> Result<Tensor<Expr>> {
     let part = Part::Quantity(quantity);
     if part.is_primitive() {
@@ -254,10 +256,10 @@ fn quantity(
         alpha.clone()
     };
     let primitive = |own: Part| Rc::clone(&arrays[&own]);
-    let mut geometry = Geometry::new(metric.dimension(), alpha, &primitive);
-    if part.inverts_metric() {
-        let factors = Ldl::of(metric);
-        geometry = geometry.with_inversion(factors.inverse(), Expr::product(factors.pivots));
+    let mut geometry = Geometry::new(primitives.pullback.whole.dimension, alpha, &primitive);
+    if let Some(factors) = factors {
+        let determinant = Expr::product(factors.pivots.clone());
+        geometry = geometry.with_inversion(factors.inverse.clone(), determinant);
     }
 
     let tensor = geometry.part(part);
