@@ -10,10 +10,12 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
 
+use super::Goal;
 use super::polynomial::{
     AtomId, Fraction, Monomial, Polynomial, Term, are_equal, has_cancelled, whole_power,
 };
 use super::samples::{SAMPLES, Samples};
+use super::truncate::Search;
 use super::write::logarithm;
 use crate::algebra::Algebra;
 use crate::budget::Meter;
@@ -65,6 +67,7 @@ struct Call {
 
 pub(super) struct Atoms<'a> {
     pub algebra: &'a Algebra,
+    pub goal: Goal,
     /// The atom [`VARIABLE`] is t^`root`, and its exponents count powers of t.
     pub root: i64,
     samples: &'a Samples<'a>,
@@ -76,16 +79,12 @@ pub(super) struct Atoms<'a> {
 
 impl<'a> Atoms<'a> {
     /// For series in the `root` of `small`.
-    pub(super) fn new(
-        algebra: &'a Algebra,
-        samples: &'a Samples<'a>,
-        small: &Expr,
-        root: i64,
-    ) -> Self {
+    pub(super) fn new(search: &Search<'a>, small: &Expr, root: i64) -> Self {
         let mut atoms = Self {
-            algebra,
+            algebra: search.algebra,
+            goal: search.goal,
             root,
-            samples,
+            samples: search.samples,
             list: Vec::new(),
             by_expr: FxHashMap::default(),
             calls: FxHashMap::default(),

@@ -10,6 +10,8 @@
 //! remainder, which is therefore an estimate with a margin and no proof. A formula with kinks has one series for each of
 //! its [`cases`]. [`mod@write`] gives the expressions.
 //!
+//! Extended precision needs no series beside a site, only [`limits`] on it.
+//!
 //! The series of `definition::limit` are exact and short, and serve one point. These are long, and serve a region.
 
 mod atoms;
@@ -18,6 +20,7 @@ mod calls;
 mod cases;
 mod expansion;
 mod laurent;
+mod limits;
 mod numbers;
 mod polynomial;
 mod powers;
@@ -35,14 +38,15 @@ use crate::expr::{Condition, Expr, Name, bit_length};
 use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 pub(super) use calls::respelt;
+pub(super) use limits::with_limits;
 use numbers::Numbers;
 use samples::Samples;
 use sites::Locus;
 pub(super) use sites::sites;
 use truncate::Search;
 
-/// The precision of the coefficients, beside twice the length of the formula's longest number.
-const BITS: usize = 160;
+/// The bits that the coefficients may lose to cancellation, beside twice the length of the formula's longest number.
+const GUARD_BITS: usize = 104;
 /// A formula with a longer number, in bits, gets no series.
 const MAX_NUMBER_BITS: usize = 512;
 /// The most work on one series, in products of two numbers. A million take about half a second.
@@ -74,6 +78,25 @@ pub(super) struct Truncated {
     pub radius: f64,
     /// Whatever else the bound needs.
     pub region: Vec<Condition>,
+}
+
+/// What an expansion is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Goal {
+    /// A region around the site, in doubles.
+    Series,
+    /// The site itself, in extended precision.
+    Limit,
+}
+
+impl Goal {
+    /// To how many bits its numbers are written.
+    fn bits(self) -> usize {
+        match self {
+            Self::Series => 56,
+            Self::Limit => 260,
+        }
+    }
 }
 
 impl Site {
@@ -115,6 +138,16 @@ impl Site {
         algebra: &Algebra,
         work: &Meter,
     ) -> Option<Truncated> {
+        self.search(Goal::Series, formula, algebra, work)
+    }
+
+    fn search(
+        &self,
+        goal: Goal,
+        formula: &Expr,
+        algebra: &Algebra,
+        work: &Meter,
+    ) -> Option<Truncated> {
         let parts = formula.subexpressions().into_iter();
         let numbers = parts.filter_map(Expr::as_number);
         let longest = numbers.map(bit_length).max().unwrap_or(0);
@@ -123,18 +156,21 @@ impl Site {
         }
 
         let samples = Samples::new(self, formula, algebra);
+        if goal == Goal::Limit && samples.has_value_on_site() {
+            return None;
+        }
+
         let search = Search {
+            goal,
             site: self,
             formula,
             algebra,
             samples: &samples,
             work,
         };
-        work.within(MAX_WORK, || {
-            Big::with_bits((BITS + 2 * longest).next_multiple_of(64), || {
-                search.in_cases(&[])
-            })
-        })
+        // Whole words cost no more, and let more formulas share the values of functions.
+        let bits = (goal.bits() + GUARD_BITS + 2 * longest).next_multiple_of(64);
+        work.within(MAX_WORK, || Big::with_bits(bits, || search.in_cases(&[])))
     }
 
     /// Whether `expr` changes with h.

@@ -96,6 +96,13 @@ impl<'a> Samples<'a> {
             .any(|h| self.value(point, h).is_some())
     }
 
+    /// Whether the formula itself has a value where h is 0.
+    pub(super) fn has_value_on_site(&self) -> bool {
+        self.points
+            .first()
+            .is_some_and(|point| self.value(point, 0.0).is_some())
+    }
+
     /// The values of the symbol `name`.
     pub(super) fn values(&self, name: &Name) -> Option<[f64; SAMPLES]> {
         let index = self.site.names.iter().position(|own| own == name)?;

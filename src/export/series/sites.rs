@@ -44,6 +44,8 @@ pub(super) struct Locus {
     pub solution: Expr,
     /// Whether a point can lie on it.
     pub is_finite: bool,
+    /// Whether a point of doubles in the domain can, as none can on u = log 2.
+    pub can_be_hit: bool,
     is_one_sided: bool,
     description: String,
 }
@@ -403,6 +405,11 @@ impl<'a> Finder<'a> {
             return None;
         }
 
+        let is_exact = place.as_number().is_some() || place.mentions_any(self.names);
+        let is_reached = !self
+            .algebra
+            .afresh(ALGEBRA_WORK, || self.algebra.is_nowhere_zero(&distance));
+
         let name = placeholder_for(symbol);
         Some(Locus {
             variable: if place.is_zero() {
@@ -414,6 +421,7 @@ impl<'a> Finder<'a> {
             name,
             symbol: symbol.clone(),
             is_finite: true,
+            can_be_hit: is_exact && is_reached,
             is_one_sided: sign.is_some(),
             description: format!("near {symbol} = {place}"),
         })
@@ -469,6 +477,7 @@ impl<'a> Finder<'a> {
                 symbol: symbol.clone(),
                 solution,
                 is_finite: is_finite && !is_large,
+                can_be_hit: false,
                 is_one_sided: sign.is_some(),
                 description: if is_large { format!("for large {}", small.pow(-1)) } else { format!("for small {small}") },
             })

@@ -325,3 +325,25 @@ fn huge_formulas_are_given_up_within_the_work() {
         assert!(site.expand(&formula, &algebra, &work).is_none());
     }
 }
+
+#[test]
+fn a_limit_has_all_the_digits_of_extended_precision() {
+    let formula: Expr = "(digamma(a) + euler_gamma)*log(b)/((a - 1)*(b - 1)*(c - 3))"
+        .parse()
+        .unwrap();
+    let names = ["a", "b", "c"].map(Name::from);
+    let algebra = algebra_with(&["a", "b", "c"]);
+    let found = sites(std::slice::from_ref(&formula), &algebra, &names);
+    let filled = with_limits(&formula, &found, &algebra, &Meter::new(MAX_WORK));
+
+    let log2_error = |point: [f64; 3], expected: &str| {
+        let error = &filled - expected.parse::<Expr>().unwrap();
+        let tape = Tape::compile(&[error], &names);
+        let error = Big::with_bits(TRUE_BITS, || tape.eval(&point.map(Big::exact)).remove(0));
+        error.is_valid().then(|| error.log2_bound())
+    };
+    assert!(log2_error([1.0, 2.0, 4.0], "log(2)*pi^2/6").unwrap() < -250.0);
+    assert!(log2_error([2.0, 1.0, 4.0], "1").unwrap() < -250.0);
+    assert!(log2_error([1.0, 1.0, 4.0], "pi^2/6").unwrap() < -250.0);
+    assert_eq!(log2_error([2.0, 2.0, 3.0], "0"), None);
+}

@@ -8,7 +8,7 @@ use super::laurent::{Obstacle, Outcome, Ring, Series};
 use super::polynomial::Polynomial;
 use super::samples::Samples;
 use super::write::two_digits;
-use super::{Site, Truncated};
+use super::{Goal, Site, Truncated};
 use crate::algebra::Algebra;
 use crate::budget::Meter;
 use crate::expr::Expr;
@@ -26,11 +26,10 @@ const MIN_ORDERS: usize = 3;
 const LOG2_SAFETY: f64 = 1.0;
 /// log₂ of the relative size of a term that can be left out where the plain formula takes over. It is 2·10⁻¹¹.
 const LOG2_NEGLIGIBLE: f64 = -35.5;
-/// A number of the series must be known to this many bits.
-const ACCURATE_BITS: f64 = 56.0;
 
 /// The search for the series of one formula at one site.
 pub(super) struct Search<'a> {
+    pub goal: Goal,
     pub site: &'a Site,
     pub formula: &'a Expr,
     pub algebra: &'a Algebra,
@@ -103,12 +102,21 @@ impl Search<'_> {
             Ok(false) => -&self.site.variable,
             _ => self.site.variable.clone(),
         };
-        let mut atoms = Atoms::new(self.algebra, self.samples, &small, root);
+        let mut atoms = Atoms::new(self, &small, root);
         let mut length = FIRST_LENGTH * root;
         let mut best = None;
 
         loop {
             let more = match self.attempt(case, &mut atoms, length) {
+                Ok(attempt) if self.goal == Goal::Limit && attempt.series.end() > 0 => {
+                    if attempt.series.start < 0 {
+                        return Err(Obstacle::Unknown);
+                    }
+                    match self.on_site(&atoms, &attempt.series) {
+                        Some(limit) => return Ok(limit),
+                        None => best.insert(attempt).missing_orders(),
+                    }
+                }
                 Ok(attempt) => best.insert(attempt).missing_orders(),
                 Err(Obstacle::TooShort) => length * 3 / 4,
                 Err(Obstacle::Unknown) => 0,
@@ -154,6 +162,10 @@ impl Search<'_> {
 
     /// How many coefficients it takes to reach the plain formula, or how many fit.
     fn orders_wanted(&self, atoms: &Atoms<'_>, series: &Series, region: &Region) -> usize {
+        if self.goal == Goal::Limit {
+            return 1;
+        }
+
         let root = atoms.root as f64;
         let log2_reach = self
             .samples
@@ -221,7 +233,7 @@ impl Search<'_> {
         let value = Series::from(series.coefficient(0));
         // An atom such as h⁻ᵃ might keep a later term from vanishing.
         let is_removable = self.site.is_finite() && series.start >= 0 && !atoms.any_moves();
-        (is_removable && is_accurate(&value)).then(|| Truncated {
+        (is_removable && is_accurate(&value, atoms.goal)).then(|| Truncated {
             value: atoms.horner(&value),
             remainder: 0.into(),
             radius: 0.0,
@@ -239,7 +251,7 @@ fn truncated(atoms: &Atoms<'_>, attempt: &Attempt) -> Option<Truncated> {
         .eval(&[])
         .ok()?;
 
-    is_accurate(&value).then(|| Truncated {
+    is_accurate(&value, atoms.goal).then(|| Truncated {
         value: atoms.horner(&value),
         remainder: atoms.majorant(&remainder),
         radius,
@@ -250,11 +262,11 @@ fn truncated(atoms: &Atoms<'_>, attempt: &Attempt) -> Option<Truncated> {
     })
 }
 
-/// Whether each number of `series` is known as well as a double can hold it.
-fn is_accurate(series: &Series) -> bool {
+/// Whether each number of `series` is known to all the bits that are written, and is in the range of doubles.
+fn is_accurate(series: &Series, goal: Goal) -> bool {
     let mut terms = series.terms.iter().flat_map(Polynomial::terms);
     terms.all(|term| {
         let number = &term.number;
-        number.mid().is_normal() && number.log2_radius() < number.log2_size() - ACCURATE_BITS
+        number.mid().is_normal() && number.log2_radius() < number.log2_size() - goal.bits() as f64
     })
 }

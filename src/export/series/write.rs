@@ -1,5 +1,6 @@
 //! Numbers, polynomials and series as expressions.
 
+use super::Goal;
 use super::atoms::{Atoms, EXPONENTIAL_UNIT, Kind, VARIABLE};
 use super::bounds::Sized;
 use super::laurent::Series;
@@ -14,10 +15,20 @@ const SHORTENING_WORK: i64 = 30_000;
 /// No shorter form is sought of a coefficient with more terms.
 const MAX_SHORTENED_TERMS: usize = 60;
 
-fn number(value: &Big) -> Expr {
+fn number(value: &Big, goal: Goal) -> Expr {
     match Fraction::of(value) {
         Some(fraction) if fraction.denominator <= MAX_DENOMINATOR => exactly(fraction),
-        _ => value.mid().into(),
+        _ if goal == Goal::Series => value.mid().into(),
+        _ => {
+            let mut rest = value.centre();
+            let next_double = |_| {
+                let leading = rest.mid();
+                rest = (rest.clone() - leading).centre();
+                Expr::of_double(leading)
+            };
+            let doubles = goal.bits().div_ceil(f64::MANTISSA_DIGITS as usize);
+            Expr::sum((0..doubles).map(next_double))
+        }
     }
 }
 
@@ -97,7 +108,7 @@ impl Atoms<'_> {
     /// As a sum of its terms.
     pub(super) fn write(&self, polynomial: &Polynomial) -> Expr {
         let terms = polynomial.terms().iter();
-        Expr::sum(terms.map(|term| number(&term.number) * self.monomial(&term.monomial)))
+        Expr::sum(terms.map(|term| number(&term.number, self.goal) * self.monomial(&term.monomial)))
     }
 
     /// As [`Atoms::write`], or by the normal form if that is shorter.
@@ -113,7 +124,7 @@ impl Atoms<'_> {
             let reduced = has_terms
                 .then(|| self.reduced(&part.rational))
                 .flatten()
-                .map(|reduced| number(&part.factor) * reduced);
+                .map(|reduced| number(&part.factor, self.goal) * reduced);
             reduced
                 .filter(|reduced| reduced.length() < plain.length())
                 .unwrap_or(plain)
