@@ -14,11 +14,13 @@ impl Analysis<'_> {
     pub(super) fn checked(mut self, entries: &[Entry]) -> Outcome<Checked> {
         // The regions come first, so that the code can leave a series before it sums it.
         for truncation in entries.iter().flat_map(|own| &own.recipe.truncation) {
-            self.small.push(truncation.variable.clone());
-            let sign = self.true_sign(&truncation.variable);
-            let size = Bounded::exact(truncation.variable.clone(), sign, 0.0).abs();
-            self.checks()
-                .radius(size, Ball::rational(&truncation.radius).mid());
+            let variable = &truncation.variable;
+            let radius = Ball::rational(&truncation.radius).mid();
+            let least = self.radii.entry(variable.clone()).or_insert(0.0);
+            *least = least.min(radius.log10());
+
+            let size = Bounded::exact(variable.clone(), self.true_sign(variable), 0.0).abs();
+            self.checks().radius(size, radius);
             for condition in &truncation.region {
                 self.checks().holds(condition.clone());
             }
@@ -118,7 +120,7 @@ impl Analysis<'_> {
     }
 
     /// Checks that underflow has not harmed `formula`, whose relative error is checked.
-    fn require_no_underflow(&mut self, formula: &Expr, whole: &Bounded) -> Outcome<()> {
+    pub(super) fn require_no_underflow(&mut self, formula: &Expr, whole: &Bounded) -> Outcome<()> {
         if whole.underflow == NONE {
             return Ok(());
         }

@@ -62,8 +62,8 @@ pub(super) struct Analysis<'a> {
     work: &'a Meter,
     /// The outermost comes first.
     scopes: Vec<Scope>,
-    /// Parts that are known to lie between −1 and 1.
-    pub small: Vec<Expr>,
+    /// The variables of series, each with log₁₀ of the radius within which it is checked to lie.
+    pub radii: FxHashMap<Expr, f64>,
 }
 
 impl<'a> Analysis<'a> {
@@ -73,7 +73,7 @@ impl<'a> Analysis<'a> {
             reach,
             work,
             scopes: vec![Scope::default()],
-            small: Vec::new(),
+            radii: FxHashMap::default(),
         }
     }
 
@@ -131,8 +131,8 @@ impl<'a> Analysis<'a> {
         }
 
         let mut bounded = self.bound_afresh(expr)?.tidied();
-        if self.small.contains(expr) {
-            bounded.most = bounded.most.min(0.0);
+        if let Some(most) = self.most_by_radius(expr) {
+            bounded.most = bounded.most.min(most);
         }
         let may_overflow = bounded.most > SAFE_DECADES && self.argument(&bounded.value).is_none();
         if may_overflow || bounded.underflow > MAX_UNDERFLOW {
@@ -143,6 +143,31 @@ impl<'a> Analysis<'a> {
         let known = &mut self.scopes[innermost].known;
         known.insert(expr.clone(), bounded.clone());
         Ok(bounded)
+    }
+
+    /// log₁₀ of a bound on `expr`, if it is the variable of a series or a power of that.
+    fn most_by_radius(&self, expr: &Expr) -> Option<f64> {
+        if let Some(radius) = self.radii.get(expr) {
+            return Some(*radius);
+        }
+        let Node::Power([base, exponent]) = expr.node() else {
+            return None;
+        };
+        let power = exponent.as_integer()?;
+        let radius = self.radii.get(&base.pow(power.signum()))?;
+        Some(radius * power.abs() as f64)
+    }
+
+    /// Whether `expr` is a polynomial with numbers for coefficients, in the variables of series.
+    pub(super) fn is_numeric_series(&self, expr: &Expr) -> bool {
+        match expr.node() {
+            _ if self.most_by_radius(expr).is_some() => true,
+            Node::Number(_) => true,
+            Node::Sum(parts) | Node::Product(parts) => {
+                !self.radii.is_empty() && parts.iter().all(|part| self.is_numeric_series(part))
+            }
+            _ => false,
+        }
     }
 
     fn bound_afresh(&mut self, expr: &Expr) -> Outcome<Bounded> {
@@ -279,19 +304,28 @@ impl<'a> Analysis<'a> {
             }
         }
 
-        let gap = self.bound(&Expr::product(deciding))?;
+        let formula = Expr::product(deciding);
+        let gap = self.bound(&formula)?;
         if !gap.has_fixed_error() {
             let limit = 1.0 / (2.0 * gap.roundings.max(1.0) * ROUNDOFF);
             self.checks().ratio(gap.magnitude(), gap.abs(), limit);
         }
-        if gap.underflow > NONE {
-            self.checks().at_least(gap.abs(), gap.underflow + 1.0);
-        }
+        self.require_no_underflow(&formula, &gap)?;
         Ok(gap.value)
     }
 
     /// The test of a choice, checked to go the right way.
     pub(super) fn decide(&mut self, comparison: Comparison, sides: &[Expr]) -> Outcome<Condition> {
+        // Both branches of a choice on an estimate are equal, so rounding may send it either way.
+        if let Node::Call(Func::Estimate, estimated) = sides[0].node() {
+            let left = self.bound(&estimated[0])?.value;
+            return Ok(Condition::new(
+                left,
+                comparison,
+                self.bound(&sides[1])?.value,
+            ));
+        }
+
         let left = self.bound(&sides[0])?;
         let right = self.bound(&sides[1])?;
         if left.is_exact() && right.is_exact() {

@@ -7,7 +7,7 @@ use super::bounded::{
     Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, SAFE_DECADES, UNDERFLOW, grouped,
 };
 use super::sensitivity::LIBRARY_ROUNDINGS;
-use crate::expr::printer::unsigned;
+use crate::expr::printer::{rounded, unsigned};
 use crate::expr::{Expr, Func, Node};
 use crate::real::{Ball, Real};
 use crate::tape::batch::KnownSign;
@@ -18,8 +18,8 @@ const LARGEST_LOG: f64 = 745.0;
 const MAX_WHOLE_EXPONENT: i64 = 64;
 
 impl Analysis<'_> {
-    pub(super) fn sum(&mut self, terms: &[Expr]) -> Outcome<Bounded> {
-        let terms = terms.iter().map(|term| self.term(term));
+    pub(super) fn sum(&mut self, operands: &[Expr]) -> Outcome<Bounded> {
+        let terms = operands.iter().map(|term| self.term(term));
         let mut terms: Vec<Bounded> = terms.collect::<Outcome<_>>()?;
 
         let sign = common_sign(&terms.iter().collect::<Vec<_>>());
@@ -31,7 +31,7 @@ impl Analysis<'_> {
             roundings: greatest(|term| term.roundings) + count - 1.0,
             magnitude: Magnitude::Value,
             least: greatest(|term| term.least),
-            most: greatest(|term| term.most) + count.log10(),
+            most: most_of_sum(&terms),
             underflow: greatest(|term| term.underflow) + count.log10(),
         };
 
@@ -40,6 +40,13 @@ impl Analysis<'_> {
         }
         if terms.len() == 2 && terms.iter().all(Bounded::is_exact) {
             return Ok(self.correctly_rounded(sum));
+        }
+
+        if operands.iter().all(|own| self.is_numeric_series(own))
+            && let Some(size) = constant_magnitude(&terms)
+        {
+            sum.magnitude = Magnitude::Near(size);
+            return Ok(sum);
         }
 
         // Each term is computed once, for both the sum and its magnitude.
@@ -224,6 +231,29 @@ impl Bounded {
 
 fn total(terms: &[Bounded]) -> Expr {
     Expr::sum(terms.iter().map(|term| term.value.clone()))
+}
+
+/// log₁₀ of the sum of the bounds on `terms`.
+fn most_of_sum(terms: &[Bounded]) -> f64 {
+    let greatest = terms.iter().map(|term| term.most).fold(NONE, f64::max);
+    let shares = terms.iter().map(|term| 10f64.powf(term.most - greatest));
+    greatest + shares.sum::<f64>().log10()
+}
+
+/// A number above the magnitude of a step of Horner's rule, which spares the code a second pass over the series. The
+/// bounds on its `terms` come from the triangle inequality, and so hold for their magnitudes too.
+fn constant_magnitude(terms: &[Bounded]) -> Option<Expr> {
+    /// Rounding to two digits takes off less than this adds.
+    const MARGIN: f64 = 1.06;
+
+    let is_cancelling = |term: &Bounded| {
+        matches!(
+            term.magnitude,
+            Magnitude::Cancelling(_) | Magnitude::Multiple(_)
+        )
+    };
+    let size = rounded(MARGIN * 10f64.powf(most_of_sum(terms)), 2);
+    (!terms.iter().any(is_cancelling)).then(|| size.into())
 }
 
 fn is_reciprocal(factor: &Expr) -> bool {

@@ -84,8 +84,12 @@ impl Bounded {
 
     /// A bound on the absolute value of the truth, which holds even if the computed value has no right digit.
     pub(super) fn upper_bound(&self) -> Expr {
-        let share = power_of_ten((self.roundings * ROUNDOFF).log10().ceil());
-        grouped(&(self.abs() + self.magnitude() * share))
+        grouped(&(self.abs() + self.magnitude() * self.error_share()))
+    }
+
+    /// A power of ten that is at least its rounding error over its magnitude.
+    pub(super) fn error_share(&self) -> Expr {
+        power_of_ten((self.roundings.max(1.0) * ROUNDOFF).log10().ceil())
     }
 
     /// Forgets an underflow that its roundings cover.

@@ -53,10 +53,22 @@ impl Analysis<'_> {
         } else {
             common_sign(&[&a, &b])
         };
+        let value = Expr::call(function, [a.value.clone(), b.value.clone()]);
+
+        // One that loses by more than its error has no part in the result's.
+        let share = |own: &Bounded, other: &Bounded| {
+            if own.has_fixed_error() {
+                return 0.into();
+            }
+            let size = grouped(&own.magnitude());
+            let lead = (&other.value - &own.value) * if function == Func::Max { 1 } else { -1 };
+            lead.greater_than(&size * own.error_share())
+                .if_else(0, size)
+        };
         let magnitude = if a.has_fixed_error() && b.has_fixed_error() {
             Magnitude::Value
         } else {
-            Magnitude::Cancelling(a.magnitude() + b.magnitude())
+            Magnitude::Cancelling(value.apply(Func::Abs) + share(&a, &b) + share(&b, &a))
         };
 
         Ok(Bounded {
@@ -66,12 +78,15 @@ impl Analysis<'_> {
             least: a.least.min(b.least),
             most: a.most.max(b.most),
             underflow: a.underflow.max(b.underflow),
-            value: Expr::call(function, [a.value, b.value]),
+            value,
         })
     }
 
     fn smooth_call(&mut self, function: Func, arguments: &[Expr]) -> Outcome<Bounded> {
-        let arguments = arguments.iter().map(|argument| self.bound(argument));
+        // The range of these follows from that of the argument, which is cheaper to check.
+        let is_tame = matches!(function, Func::Polygamma | Func::Lgamma);
+        let bound = if is_tame { Self::factor } else { Self::bound };
+        let arguments = arguments.iter().map(|argument| bound(self, argument));
         let arguments: Vec<Bounded> = arguments.collect::<Outcome<_>>()?;
         let values: Vec<Expr> = arguments.iter().map(|own| own.value.clone()).collect();
         let value = Expr::call(function, values);

@@ -222,7 +222,7 @@ fn special(
         Slope::ExactOnly => Response::ExactOnly,
     };
 
-    Some(Sensitivity {
+    let mut found = Sensitivity {
         valid: accuracy.valid,
         roundings: accuracy.roundings,
         magnitude: accuracy.magnitude,
@@ -240,5 +240,33 @@ fn special(
         least: NONE,
         most: f64::INFINITY,
         underflow: UNDERFLOW,
-    })
+    };
+    narrow_by_range(&mut found, function, arguments);
+    Some(found)
+}
+
+/// Bounds log Γ and the polygamma functions, if their argument is accurate and lies between two positive numbers.
+fn narrow_by_range(found: &mut Sensitivity, function: Func, arguments: &[Bounded]) {
+    let x = &arguments[arguments.len() - 1];
+    let reach = x.most.max(-x.least).max(0.0);
+    let is_accurate = x.has_fixed_error() && x.underflow == NONE;
+    if x.sign != KnownSign::Positive || !is_accurate || !reach.is_finite() {
+        return;
+    }
+
+    match (function, arguments[0].value.as_integer()) {
+        // Neither passes 1/x or x by more than a factor of a logarithm.
+        (Func::Lgamma, _) => found.most = x.most.max(0.0) + MOST_OF_LOG,
+        (Func::Polygamma, Some(0)) => found.most = (-x.least).max(0.0) + MOST_OF_LOG,
+        // (n − 1)!/xⁿ ≤ |ψ⁽ⁿ⁾(x)| ≤ (n − 1)!/xⁿ + n!/xⁿ⁺¹.
+        (Func::Polygamma, Some(order @ 1..)) => {
+            let n = order as f64;
+            found.least = -n * x.most;
+            found.most = (n + 1.0) * (-x.least).max(0.0) + n * n.log10() + 1.0;
+            if order % 2 == 0 {
+                found.sign = KnownSign::Negative;
+            }
+        }
+        _ => {}
+    }
 }

@@ -5,7 +5,6 @@ use super::space::{Space, balls};
 use super::task::{Scales, Task};
 use super::trial::Trial;
 use crate::budget::Meter;
-use crate::export::bounds::Recipe;
 use crate::export::edge::{Side, at_end};
 use crate::export::routine::Form;
 use crate::expr::{Constant, Expr};
@@ -32,7 +31,7 @@ pub(super) fn forms(task: &Task, space: &Space, others: &[&Trial], points: &[Poi
             }
 
             // An end is outside the support, so −∞ is right where no limit is known.
-            let mut recipes: Vec<Recipe> = task.formulas().into_iter().map(Recipe::from).collect();
+            let mut recipes = task.derived();
             let limit = at_end(
                 &recipes[0].formula,
                 &variable.name,

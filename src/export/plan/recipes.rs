@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::points::Point;
 use super::space::{Space, balls};
-use super::task::Task;
+use super::task::{Scales, Task};
 use crate::budget::Meter;
-use crate::export::bounds::{Recipe, Truncation};
+use crate::export::bounds::{Demand, Recipe, Truncation};
 use crate::export::series::{self, Site};
 use crate::expr::Expr;
 use crate::real::{Rational, Real};
@@ -61,9 +61,17 @@ impl<'a> Recipes<'a> {
     pub(super) fn add_spellings_for(&mut self, points: &[Point]) {
         let stabiliser = Stabiliser::new(&self.space.algebra, &self.space.names(), points);
 
-        for (item, spellings) in self.task.items.iter().zip(&mut self.spellings) {
-            let forms = stabiliser.forms(&item.formula);
-            for form in forms.into_iter().chain([item.formula.clone()]) {
+        let derived = self.task.entries(&self.task.derived(), Scales::Computed);
+        for (entry, spellings) in derived.into_iter().zip(&mut self.spellings) {
+            let formula = entry.recipe.formula;
+            let forms = match entry.demand {
+                // A log density may be accepted with fewer, but where it is tiny it should keep all its digits.
+                Demand::Within(scale) if !self.space.is_log_density => {
+                    stabiliser.forms_within(&formula, &scale)
+                }
+                _ => stabiliser.forms(&formula),
+            };
+            for form in forms.into_iter().chain([formula]) {
                 if !spellings.contains(&form) {
                     spellings.push(form);
                 }

@@ -45,14 +45,13 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
 
     let first_recipes = match &direct {
         Some(trial) => trial.entries.iter().map(|own| own.recipe.clone()).collect(),
-        None => task
-            .formulas()
-            .into_iter()
-            .map(Recipe::from)
-            .collect::<Vec<_>>(),
+        None => task.derived(),
     };
     if !hard.is_empty() {
-        recipes.add_spellings_for(&spread(&hard, MEASURED_POINTS));
+        // A few ordinary points give each of the e-graph's choices both its sides.
+        let mut measured = drawn[..ORDINARY / 2].to_vec();
+        measured.extend(spread(&hard, MEASURED_POINTS - measured.len()));
+        recipes.add_spellings_for(&measured);
     }
     let mut search = Search {
         task,
@@ -97,7 +96,7 @@ pub(super) fn first_form(
     points: &[Point],
 ) -> Option<Trial> {
     let formulas = task.formulas();
-    let derived: Vec<Recipe> = formulas.iter().cloned().map(Recipe::from).collect();
+    let derived = task.derived();
     let work = Meter::new(FIRST_FORM_WORK);
 
     for recipes in [best, &derived] {
@@ -166,7 +165,8 @@ fn approaches(recipes: &Recipes<'_>, space: &Space, drawn: &[Point]) -> Vec<Poin
 
     let mut points = Vec::new();
     for distance in distances {
-        for site in &recipes.sites {
+        let sites = recipes.sites.iter();
+        for site in sites.filter(|site| distance >= 0.0 || !site.is_one_sided) {
             let moved = drawn[..APPROACHES]
                 .iter()
                 .filter_map(|base| site.onto(base, distance));

@@ -29,7 +29,7 @@ pub(super) struct Space {
     counts: Vec<Name>,
     /// All that the formulas require.
     conditions: Vec<Condition>,
-    /// From a point to the excess of each condition that is no sum over rows.
+    /// From a point to the excess of each condition that is no sum over rows, and of each end of the support.
     excesses: Tape,
     pub is_log_density: bool,
 }
@@ -74,8 +74,16 @@ impl Space {
         let arguments = arguments(&domain, distribution, formulas.rows.as_ref(), alpha_names);
 
         let names: Vec<Name> = arguments.iter().map(|own| own.name.clone()).collect();
-        let mut excesses: Vec<Expr> = conditions.iter().map(Condition::excess).collect();
-        excesses.retain(|excess| !sums_over_rows(excess));
+        let mut limits = conditions.clone();
+        limits.retain(|condition| !sums_over_rows(&condition.excess()));
+        for variable in distribution.iter().flat_map(|own| &own.variables) {
+            let x = Expr::symbol(&variable.name);
+            let [low, high] = &variable.bounds;
+            let margin = Expr::fraction(variable.is_discrete.into(), 2);
+            limits.extend(low.iter().map(|low| x.greater_than(low - &margin)));
+            limits.extend(high.iter().map(|high| x.less_than(high + &margin)));
+        }
+        let excesses: Vec<Expr> = limits.iter().map(Condition::excess).collect();
 
         let whole = domain.symbols.iter().filter(|own| own.is_integer);
         let mut counts: Vec<Name> = whole.map(|own| own.name.clone()).collect();
@@ -123,7 +131,7 @@ impl Space {
         }
     }
 
-    /// Whether no condition is known to fail at `point`. One that has no value there may be at a removable point.
+    /// Whether `point` is inside the support, and no condition is known to fail there. One that has no value there may be at a removable point.
     pub(super) fn admits(&self, point: &[f64]) -> bool {
         let is_whole_where_due =
             |(axis, value): (usize, &f64)| !self.is_whole(axis) || value.fract() == 0.0;

@@ -8,6 +8,7 @@ use crate::export::functions::Function;
 use crate::export::routine::{Arithmetic, Form};
 use crate::expr::Expr;
 use crate::geometry::{Quantity, Shape, Tensor};
+use crate::simplify::accuracy::without_markers;
 
 /// The distinct entries of a function, and then its guards: the excesses of conditions that must be shown positive.
 pub(super) struct Task {
@@ -82,6 +83,11 @@ impl Task {
         self.items.iter().map(|item| item.formula.clone()).collect()
     }
 
+    /// Each item as it was derived.
+    pub(super) fn derived(&self) -> Vec<Recipe> {
+        self.formulas().into_iter().map(Recipe::from).collect()
+    }
+
     /// The item at `index`, computed by `recipe`. `chosen` has a recipe for each item.
     pub(super) fn entry(
         &self,
@@ -131,7 +137,8 @@ impl Task {
     pub(super) fn extended_form(&self, recipes: &[Recipe]) -> Option<Form> {
         let mut values = Vec::new();
         for (item, recipe) in self.items.iter().zip(recipes) {
-            let choices = [&recipe.formula, &item.formula];
+            let respelt = without_markers(&recipe.formula);
+            let choices = [&respelt, &item.formula];
             values.push(
                 choices
                     .into_iter()

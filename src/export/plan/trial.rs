@@ -9,8 +9,8 @@ use crate::expr::{Condition, Expr};
 use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 
-/// The accuracy of the values that a form is compared with.
-const REFERENCE_TOLERANCE: f64 = 1e-11;
+/// The precision of the values that a form is compared with. It leaves some digits beside a pole of order 12.
+const REFERENCE_BITS: usize = 320;
 /// The precision of a ball that is about as narrow as the extended form's.
 const EXTENDED_BITS: usize = 212;
 
@@ -78,21 +78,20 @@ pub(super) fn agrees(
     })
 }
 
-/// A point at which either side cannot be computed shows nothing.
+/// An entry that either side cannot compute shows nothing. No limit is taken, since that can cost seconds.
 fn agrees_at(reference: &Tape, point: &[f64], values: &[Ball], scales: &[Ball]) -> bool {
-    if !values.iter().all(Real::is_valid) {
-        return true;
-    }
-    let size = |index: usize| values[index].mid().abs().max(scales[index].mid());
-    let log2_size = |index: usize| size(index).log2();
-    let Ok(truths) = reference.accurately_within(REFERENCE_TOLERANCE, point, &log2_size) else {
-        return true;
-    };
+    let truths = Big::with_bits(REFERENCE_BITS, || reference.eval(&bigs(point)));
 
-    (0..truths.len()).all(|index| {
-        let error = (values[index].mid() - truths[index]).abs();
-        error <= 2.0 * TOLERANCE * size(index) + values[index].radius()
-    })
+    let is_wrong = |((value, scale), truth): ((&Ball, &Ball), &Big)| {
+        let size = value.mid().abs().max(scale.mid());
+        let allowed = 2.0 * TOLERANCE * size + value.radius() + truth.radius();
+        value.is_valid() && truth.is_valid() && (value.mid() - truth.mid()).abs() > allowed
+    };
+    !values.iter().zip(scales).zip(&truths).any(is_wrong)
+}
+
+fn bigs(point: &[f64]) -> Vec<Big> {
+    point.iter().copied().map(Big::exact).collect()
 }
 
 /// What the extended form can do, as told by balls of its precision.
@@ -116,8 +115,7 @@ impl ExtendedTrial {
 
     pub(super) fn accepts(&self, point: &[f64]) -> bool {
         Big::with_bits(EXTENDED_BITS, || {
-            let inputs: Vec<Big> = point.iter().copied().map(Big::exact).collect();
-            let outputs = self.tape.eval(&inputs);
+            let outputs = self.tape.eval(&bigs(point));
             let (values, scales) = outputs.split_at(outputs.len() / 2);
             values
                 .iter()

@@ -117,7 +117,7 @@ impl<'a> Stabiliser<'a> {
 }
 
 /// `tree` without the markers that only tapes need.
-fn without_markers(tree: &Expr) -> Expr {
+pub(crate) fn without_markers(tree: &Expr) -> Expr {
     tree.transform(|part| match part.node() {
         Node::Call(Func::Estimate | Func::Frozen, inner) => Some(inner[0].clone()),
         _ => None,
