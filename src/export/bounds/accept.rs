@@ -9,6 +9,8 @@ use crate::real::{Ball, Real};
 
 /// An error from underflow must be this many powers of ten below the entry, which is a small part of the tolerance.
 const CLEARANCE: f64 = 11.0;
+/// The share of the tolerance that the remainder of a series may have. A fixed rounding error has at most half.
+const REMAINDER_SHARE: f64 = 0.5;
 
 impl Analysis<'_> {
     pub(super) fn checked(mut self, entries: &[Entry]) -> Outcome<Checked> {
@@ -152,8 +154,7 @@ impl Analysis<'_> {
         remainder: Option<&Expr>,
     ) -> Outcome<()> {
         let remainder = remainder.filter(|own| !own.is_zero());
-        let is_rounding_small = entry.has_fixed_error() && remainder.is_none();
-        if is_rounding_small && entry.underflow == NONE {
+        if entry.has_fixed_error() && remainder.is_none() && entry.underflow == NONE {
             return Ok(());
         }
 
@@ -174,12 +175,15 @@ impl Analysis<'_> {
             self.checks()
                 .at_least(size.clone(), entry.underflow + CLEARANCE);
         }
-        if !is_rounding_small {
-            let unit = entry.roundings.max(1.0) * ROUNDOFF;
-            let in_units = Expr::from(10f64.powf((1.0 / unit).log10().ceil()));
-            let left_out = remainder.map_or_else(|| 0.into(), |own| grouped(own) * in_units);
-            let magnitude = entry.magnitude() + left_out;
-            self.checks().ratio(magnitude, size, TOLERANCE / unit);
+        let mut allowed = TOLERANCE;
+        if let Some(remainder) = remainder {
+            allowed *= 1.0 - REMAINDER_SHARE;
+            self.checks()
+                .ratio(remainder.clone(), size.clone(), REMAINDER_SHARE * TOLERANCE);
+        }
+        if !entry.has_fixed_error() {
+            let limit = allowed / (entry.roundings.max(1.0) * ROUNDOFF);
+            self.checks().ratio(entry.magnitude(), size, limit);
         }
         Ok(())
     }

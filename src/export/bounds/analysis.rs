@@ -163,6 +163,7 @@ impl<'a> Analysis<'a> {
         match expr.node() {
             _ if self.most_by_radius(expr).is_some() => true,
             Node::Number(_) => true,
+            Node::Call(Func::Grouped, inner) => self.is_numeric_series(&inner[0]),
             Node::Sum(parts) | Node::Product(parts) => {
                 !self.radii.is_empty() && parts.iter().all(|part| self.is_numeric_series(part))
             }
