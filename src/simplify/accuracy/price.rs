@@ -46,19 +46,16 @@ fn price_of_call(function: Func) -> u64 {
     }
 }
 
-/// The parts that are computed already, and so cost nothing more.
-#[derive(Default)]
-pub(super) struct Computed(FxHashSet<Expr>);
-
-impl Computed {
-    /// The price of the distinct parts of `tree` that are not.
-    pub(super) fn price_of(&self, tree: &Expr) -> u64 {
-        let parts = tree.subexpressions().into_iter();
-        let new = parts.filter(|part| !self.0.contains(*part));
-        new.map(price_of_root).sum()
+/// The price of `trees` together, with each distinct part computed once.
+pub(super) fn price_of_all(trees: &[&Expr]) -> u64 {
+    let mut seen = FxHashSet::default();
+    let mut pending = trees.to_vec();
+    let mut price = 0;
+    while let Some(part) = pending.pop() {
+        if seen.insert(part) {
+            price += price_of_root(part);
+            pending.extend(part.children());
+        }
     }
-
-    pub(super) fn add(&mut self, tree: &Expr) {
-        self.0.extend(tree.subexpressions().into_iter().cloned());
-    }
+    price
 }

@@ -179,7 +179,7 @@ fn what_is_accurate_stays_as_it_is() {
 
 #[test]
 fn the_first_form_costs_little_more_than_the_formula() {
-    let price = |tree: &Expr| Computed::default().price_of(tree) as f64;
+    let price = |tree: &Expr| price::price_of_all(&[tree]) as f64;
     for formula in MENDABLE.map(parsed) {
         assert!(
             price(&forms_of(&formula)[0]) <= 1.2 * price(&formula) + 2.0,
@@ -187,6 +187,29 @@ fn the_first_form_costs_little_more_than_the_formula() {
         );
     }
     assert_eq!(forms_of(&parsed("log(1 + x^2)")), [parsed("log1p(x^2)")]);
+}
+
+#[test]
+fn formulas_that_are_computed_together_keep_their_shared_parts() {
+    let total = "(w*exp(-(z - m1)^2) + (1 - w)*exp(-(z - m2)^2))";
+    let shares = [
+        "exp(-(z - m1)^2)",
+        "exp(-(z - m2)^2)",
+        "(exp(-(z - m1)^2) - exp(-(z - m2)^2))",
+    ];
+    let goals = shares.map(|share| Goal {
+        formula: parsed(&format!("{share}/{total}")),
+        scale: 0.into(),
+    });
+
+    let names = goals[0].formula.symbols();
+    let algebra = algebra_for(&names);
+    let forms = Stabiliser::new(&algebra, &names, &points(&names, 64, 1)).forms_of_all(&goals);
+
+    let given = price::price_of_all(&goals.each_ref().map(|goal| &goal.formula));
+    let firsts: Vec<&Expr> = forms.iter().map(|own| &own[0]).collect();
+    assert!(5 * price::price_of_all(&firsts) <= 6 * given + 10);
+    assert!(forms.iter().all(|own| share_unserved(own, &names) <= 0.02));
 }
 
 #[test]
