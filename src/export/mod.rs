@@ -8,7 +8,6 @@ mod bounds;
 pub(crate) mod code;
 mod derive;
 mod edge;
-#[allow(dead_code)]
 mod extended;
 mod file;
 pub(crate) mod functions;

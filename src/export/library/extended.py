@@ -117,14 +117,15 @@ def wide_with_exponent(value: float, exponent: float) -> Wide:
     a = value * exp2(-12.0 * places) * exp2(-13.0 * places)
     b = (a - floor(a)) * WIDE_BASE
     c = (b - floor(b)) * WIDE_BASE
-    d = (c - floor(c)) * WIDE_BASE
+    # Every digit comes from floor, so automatic differentiation takes a wide number for a constant.
+    d = floor((c - floor(c)) * WIDE_BASE)
     return wide_normalise(Wide(floor(a), floor(b), floor(c), d, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, exponent + places))
 
 
 def wide(value: float) -> Wide:
     """A double, exactly."""
     if 0.0 < abs(value) < WIDE_BASE / 2.0 and value == floor(value):
-        return Wide(value, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        return Wide(floor(value), 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     return wide_with_exponent(value, 0.0)
 
 
