@@ -406,9 +406,11 @@ impl<'a> Finder<'a> {
         }
 
         let is_exact = place.as_number().is_some() || place.mentions_any(self.names);
-        let is_reached = !self
-            .algebra
-            .afresh(ALGEBRA_WORK, || self.algebra.is_nowhere_zero(&distance));
+        // A condition such as t/(exp(t) − 1) > 0 tells the algebra that t is not 0, so only an end is taken to be open.
+        let is_open_end = sign.is_some()
+            && self
+                .algebra
+                .afresh(ALGEBRA_WORK, || self.algebra.is_nowhere_zero(&distance));
 
         let name = placeholder_for(symbol);
         Some(Locus {
@@ -421,7 +423,7 @@ impl<'a> Finder<'a> {
             name,
             symbol: symbol.clone(),
             is_finite: true,
-            can_be_hit: is_exact && is_reached,
+            can_be_hit: is_exact && !is_open_end,
             is_one_sided: sign.is_some(),
             description: format!("near {symbol} = {place}"),
         })
