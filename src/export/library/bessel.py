@@ -179,9 +179,7 @@ def scaled_besseli(order: float, x: float) -> float:
 
     # The reflection in the order is DLMF 10.27.2.
     reflection = (
-        2.0 / pi * sin_pi(nu) * (scaled_besselk(nu, x) * exp(-x) * exp(-x))
-        if order < -1.0 and not is_whole
-        else 0.0
+        2.0 / pi * sin_pi(nu) * (scaled_besselk(nu, x) * exp(-x) * exp(-x)) if order < -1.0 and not is_whole else 0.0
     )
     return plain + reflection if x >= 0.0 else mirrored
 

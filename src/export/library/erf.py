@@ -73,11 +73,7 @@ def erfc(x: float) -> float:
 
 def erf(x: float) -> float:
     """The error function."""
-    return (
-        erf_small(x)
-        if abs(x) < 1.0
-        else (1.0 - erfc(abs(x))) * (1.0 if x > 0.0 else -1.0)
-    )
+    return erf_small(x) if abs(x) < 1.0 else (1.0 - erfc(abs(x))) * (1.0 if x > 0.0 else -1.0)
 
 
 def scaled_erfc(x: float) -> float:

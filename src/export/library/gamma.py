@@ -4,7 +4,7 @@ Each pair of tuples holds a rational function, highest power first. It was fitte
 points, in 60 digits, and adds less than one rounding to the error of the function that uses it.
 """
 
-from primitives import abs, exp, floor, log, log1p, nan, pi, sin, sqrt
+from primitives import abs, exp, floor, log, log1p, max, nan, pi, sin, sqrt
 
 LGAMMA_ABOVE = (
     1.3093068075342617e-06,
@@ -100,20 +100,12 @@ def lgamma_small(x: float) -> float:
 
 def lgamma_positive(x: float) -> float:
     """log Gamma(x), for x > 0. The constant is (log(2 pi) - 1)/2."""
-    return (
-        lgamma_small(x)
-        if x < 3.0
-        else (x - 0.5) * (log(x) - 1.0) + (0.4189385332046727 + binet(x))
-    )
+    return lgamma_small(x) if x < 3.0 else (x - 0.5) * (log(x) - 1.0) + (0.4189385332046727 + binet(x))
 
 
 def lgamma(x: float) -> float:
     """log |Gamma(x)|, by reflection left of 0 (DLMF 5.5.3)."""
-    return (
-        lgamma_positive(x)
-        if x > 0.0
-        else log(pi / abs(sin_pi(x))) - lgamma_positive(1.0 - x)
-    )
+    return lgamma_positive(x) if x > 0.0 else log(pi / abs(sin_pi(x))) - lgamma_positive(1.0 - x)
 
 
 def gamma_small(x: float) -> float:
@@ -166,7 +158,10 @@ def log_rising(x: float, shift: float) -> float:
     rise = shift if shift >= 0.0 else -shift
     start = low + 1.0 if low < 1.0 else low
 
-    stirling = (start - 0.5) * log1p(rise / start) + rise * (log(start + rise) - 1.0)
+    # The ratio must not underflow, and a smaller one would give the same quotient.
+    ratio = max(rise / start, 1e-30)
+    quotient = log1p(ratio) / ratio
+    stirling = rise * ((1.0 - 0.5 / start) * quotient - 1.0 + log(start + rise))
     step = log1p(rise / low) if low < 1.0 else 0.0
     value = stirling + binet_rise(start, rise) - step
     return (value if shift >= 0.0 else -value) if low > 0.0 else nan

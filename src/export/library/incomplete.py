@@ -13,11 +13,7 @@ SETTLED = 2.3e-16
 
 def poisson_peak(a: float) -> float:
     """a^a exp(-a) / Gamma(a + 1), for a > 0."""
-    return (
-        exp(a * log(a) - a - lgamma1p(a))
-        if a < 1.0
-        else exp(-binet(a)) / sqrt(2.0 * pi * a)
-    )
+    return exp(a * log(a) - a - lgamma1p(a)) if a < 1.0 else exp(-binet(a)) / sqrt(2.0 * pi * a)
 
 
 def poisson_deviance(a: float, ratio: float, gap: float) -> float:
@@ -82,20 +78,14 @@ def gamma_p(a: float, x: float) -> float:
     is_left = x < a + 0.75
     left = x if is_left else 0.0
     right = 2.0 * a + 50.0 if is_left else x
-    return (
-        front * lower_fraction(a, 0.0, left, a - left)
-        if is_left
-        else 1.0 - front * upper_fraction(a, right)
-    )
+    return front * lower_fraction(a, 0.0, left, a - left) if is_left else 1.0 - front * upper_fraction(a, right)
 
 
 def beta_tail(a: float, b: float, x: float, y: float) -> float:
     """I_x(a, b) for x below (a + 1)/(a + b + 2), where y = 1 - x."""
     total = a + b
     gap = a * y - b * x
-    deviance = poisson_deviance(a, a / total / x, gap) + poisson_deviance(
-        b, b / total / y, -gap
-    )
+    deviance = poisson_deviance(a, a / total / x, gap) + poisson_deviance(b, b / total / y, -gap)
     peak = poisson_peak(a) * poisson_peak(b) / poisson_peak(total) * (b / total)
     return peak * exp(-deviance) * lower_fraction(a, x, b * x, gap)
 
@@ -122,8 +112,4 @@ def beta_inc(a: float, b: float, x: float) -> float:
 
     # A small shape puts nearly all the mass in the tail, so that 1 - tail would cancel.
     cancels = not is_left and b < 0.25
-    return (
-        beta_tail_complement(b, a, y if cancels else 0.0)
-        if cancels
-        else (tail if is_left else 1.0 - tail)
-    )
+    return beta_tail_complement(b, a, y if cancels else 0.0) if cancels else (tail if is_left else 1.0 - tail)

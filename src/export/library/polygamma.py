@@ -107,11 +107,7 @@ def trigamma_rest(x: float) -> float:
 
 def trigamma(x: float) -> float:
     """psi'(x), by reflection left of 0 (DLMF 5.15.6)."""
-    return (
-        trigamma_rest(x) + 1.0 / x
-        if x > 0.0
-        else (pi / sin_pi(x)) ** 2.0 - trigamma_rest(1.0 - x) - 1.0 / (1.0 - x)
-    )
+    return trigamma_rest(x) + 1.0 / x if x > 0.0 else (pi / sin_pi(x)) ** 2.0 - trigamma_rest(1.0 - x) - 1.0 / (1.0 - x)
 
 
 def whole_power(x: float, n: float) -> float:

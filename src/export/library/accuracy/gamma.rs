@@ -118,7 +118,7 @@ impl Call<'_> {
         let in_shift = end.log().apply(Func::Abs) + end.pow(-1);
         Accuracy {
             valid: self.positive(&[start, &end]),
-            roundings: 10.0,
+            roundings: 16.0,
             magnitude: Some(self.size() + self.abs(shift)),
             slopes: vec![Slope::Absolute(in_start), Slope::Absolute(in_shift)],
             is_positive: false,

@@ -3,6 +3,8 @@
 use super::{Accuracy, Call, Slope, UNDERFLOW};
 use crate::expr::{Expr, Func};
 
+/// Below this shape, SciPy's P(a, x) loses digits, and a shape times x may underflow in Iₓ(a, b).
+const LEAST_SHAPE: f64 = 1e-7;
 /// Beyond this shape, SciPy's series for P(a, x) stops too soon.
 const LARGEST_GAMMA_SHAPE: f64 = 2e5;
 /// Beyond this sum of its shapes, Iₓ(a, b) has not been measured.
@@ -52,8 +54,8 @@ impl Call<'_> {
         claim
     }
 
-    /// The magnitude of a distribution function that is an exponential in its tail, and has the condition number
-    /// `steepness` in its bulk.
+    /// The magnitude of a distribution function that is an exponential in its tail, and whose rounding errors are
+    /// amplified by `steepness`.
     fn distribution_magnitude(&self, steepness: &Expr) -> Expr {
         self.value * (steepness / 8 + 1 - (self.value + Expr::from(UNDERFLOW)).log())
     }
@@ -66,7 +68,7 @@ impl Call<'_> {
         let in_shape = self.positive_part(&((a + 1) / x).log()) + (&steepness + 1) / a;
         let in_x = (self.positive_part(&(a - x)) + &steepness) / x;
         Accuracy {
-            valid: [self.positive(&[a]), self.less(a, LARGEST_GAMMA_SHAPE)].concat(),
+            valid: [self.less(LEAST_SHAPE, a), self.less(a, LARGEST_GAMMA_SHAPE)].concat(),
             roundings: 200.0,
             magnitude: Some(self.distribution_magnitude(&steepness)),
             slopes: self.times_value([in_shape, in_x]),
@@ -85,15 +87,17 @@ impl Call<'_> {
         let in_a = in_tail((a + 1) / (&total * x)) + (&steepness + 1) / a;
         let y = Expr::from(1) - x;
         let in_b = in_tail(&total * &y / b) + (&steepness + 1) * 2 / b;
-        let in_x = (self.positive_part(&(a - &total * x)) + &steepness + 1) / (x * y);
+        let below_mean = self.positive_part(&(a - &total * x));
+        let in_x = (&below_mean + &steepness + 1) / (x * y);
         Accuracy {
             valid: [
-                self.positive(&[a, b]),
+                self.less(LEAST_SHAPE, a),
+                self.less(LEAST_SHAPE, b),
                 self.less(total, LARGEST_BETA_SHAPES),
             ]
             .concat(),
             roundings: 128.0,
-            magnitude: Some(self.distribution_magnitude(&steepness)),
+            magnitude: Some(self.distribution_magnitude(&(steepness + below_mean / 4))),
             slopes: self.times_value([in_a, in_b, in_x]),
             is_positive: true,
         }

@@ -4,7 +4,7 @@
 //! that underflows may be off by a further 10⁻³⁰⁵, and one that overflows is infinite or NaN. The expressions here are
 //! computed at every point, so they are elementary and short.
 //!
-//! The claims are by family, in [`gamma`], [`incomplete`] and [`bessel`]. Each count of roundings is about twice the
+//! The claims are by family, in [`gamma`], [`incomplete`] and [`bessel`]. Each count of roundings has a margin over the
 //! largest that was measured against mpmath in any language, and the tests check it in exported Rust.
 
 mod bessel;
