@@ -1,6 +1,6 @@
 //! The forms of a function that sums over the rows of a design, or factors the metric.
 //!
-//! One form must serve all the rows at once, so each sum has the e-graph's best all round. How much its formula then
+//! One form must serve all the rows at once, so each sum has the e-graph's safest, whatever its price. How much its formula then
 //! cancels depends on a design that may not be known yet, so the extended form is always brought along.
 
 use std::slice::from_ref;
@@ -17,7 +17,7 @@ use crate::export::bounds::{self, Demand, Entry, Recipe};
 use crate::export::derive::Ldl;
 use crate::export::routine::Form;
 use crate::expr::{Expr, Func, Node};
-use crate::simplify::accuracy::Stabiliser;
+use crate::simplify::accuracy::{Stabiliser, without_markers};
 
 /// The work on all the bounds, in operands visited.
 const WORK: u64 = 4_000_000;
@@ -56,14 +56,14 @@ pub(super) fn forms(task: &Task, factors: Option<&Ldl>, space: &Space) -> Result
         .collect())
 }
 
-/// Gives a formula with the best form of what each of its sums adds up.
+/// Gives a formula with the safest form of what each of its sums adds up.
 fn with_stable_sums(
     stabiliser: &Stabiliser<'_>,
     points: &[Point],
     space: &Space,
 ) -> impl FnMut(&Expr) -> Expr {
     let best_of = move |factor: &Expr| {
-        let best = stabiliser.forms(factor).swap_remove(0);
+        let best = stabiliser.safest(&without_markers(factor));
         let entry = Entry {
             recipe: best.clone().into(),
             demand: Demand::Within(0.into()),

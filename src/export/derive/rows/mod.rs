@@ -27,8 +27,6 @@ use crate::export::functions::Function;
 use crate::expr::Expr;
 use crate::geometry::{Geometry, Part, Quantity, Tensor};
 
-/// The most products that one function may take, by the estimate nᵏ. Code that is longer takes minutes to compile.
-const MAX_PRODUCTS: u64 = 1 << 15;
 /// In more parameters, a contraction with the inverse metric is compared with numbers only through its factors.
 const MAX_COMPARED_WHOLE: usize = 6;
 
@@ -61,7 +59,9 @@ pub(super) fn formulas(
             None => Ok(Mean::one_row(domain)),
         };
         let mean = mean.map_err(|error| unexportable(function, error))?;
-        require_size(function, domain.dimension)?;
+        if mean.rows.is_some() {
+            require_size(function, domain.dimension)?;
+        }
         if inverts_metric && let Some(design) = design {
             require_independent_columns(pullback, design)
                 .map_err(|error| unexportable(function, error))?;
@@ -141,22 +141,22 @@ fn of_one_row(engine: &Engine, function: Function, alpha: &Expr) -> Result<Optio
 
 /// Refuses a `function` that would be too long in `n` parameters.
 fn require_size(function: Function, n: usize) -> Result<()> {
-    let exponent = match function {
-        Function::Quantity(Quantity::Metric | Quantity::Entropy) => 2,
-        Function::Quantity(Quantity::Riemann) => 5,
-        Function::Quantity(Quantity::Christoffel | Quantity::Ricci | Quantity::ScalarCurvature) => {
-            4
+    // At each of these the code has a few megabytes, which take a compiler minutes to optimise.
+    let most = match function {
+        Function::Quantity(Quantity::Metric | Quantity::Entropy) => 100,
+        Function::Quantity(Quantity::InverseMetric | Quantity::Volume) | Function::LogJeffreys => {
+            40
         }
-        _ => 3,
+        Function::Quantity(Quantity::Christoffel) => 12,
+        Function::Quantity(Quantity::Ricci | Quantity::ScalarCurvature) => 8,
+        Function::Quantity(Quantity::Riemann) => 7,
+        _ => 24,
     };
-    let fits = |n: &usize| (*n as u64).saturating_pow(exponent) <= budget::scaled(MAX_PRODUCTS);
-    if fits(&n) {
+    if n <= most {
         return Ok(());
     }
 
-    let most = (1..n).take_while(fits).count();
-    let message =
-        format!("with covariates it is limited to {most} parameters, and the model has {n}");
+    let message = format!("for a design it is limited to {most} parameters, and the model has {n}");
     Err(unexportable(function, Error::limit(message)))
 }
 
