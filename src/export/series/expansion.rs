@@ -235,13 +235,15 @@ impl<'a, 'b> Expansion<'a, 'b> {
     /// `abs` or `sign` of `argument`, by its branches.
     pub(super) fn kink(&mut self, expr: &Expr, function: Func, argument: &Expr) -> Outcome<Series> {
         let series = self.of(argument)?;
-        if !self.case.site.moves(argument)
-            && series
-                .terms
-                .first()
-                .is_some_and(|term| term.as_number().is_none())
-        {
-            return Ok(self.whole(expr));
+        let is_symbolic = series
+            .terms
+            .first()
+            .is_some_and(|term| term.as_number().is_none());
+        if is_symbolic && !self.case.site.moves(argument) {
+            return Ok(match self.atoms.sign(argument) {
+                Some(sign) if function == Func::Abs => series.scaled(&f64::from(sign as i8).into()),
+                _ => self.whole(expr),
+            });
         }
 
         let zero = Expr::from(0);

@@ -1,6 +1,6 @@
 //! Expansions of a formula about the places where it cancels: removable singularities, ends of ranges, and infinity.
 //!
-//! The [`sites`] are found from the formula's divisors and the arguments of its functions. At each, a small quantity h
+//! The [`mod@sites`] are [`loci`] found from its divisors and the arguments of its functions. At each, a small quantity h
 //! takes the place of one symbol, and the [`expansion`] goes through the formula from the leaves up, in [`laurent`]
 //! series of t, which is h or a root of it. Its rules are in [`powers`], [`calls`] and [`singular`].
 //!
@@ -21,6 +21,7 @@ mod cases;
 mod expansion;
 mod laurent;
 mod limits;
+mod loci;
 mod numbers;
 mod polynomial;
 mod powers;
@@ -39,9 +40,9 @@ use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 pub(super) use calls::respelt;
 pub(super) use limits::with_limits;
+use loci::Locus;
 use numbers::Numbers;
 use samples::Samples;
-use sites::Locus;
 pub(super) use sites::sites;
 use truncate::Search;
 

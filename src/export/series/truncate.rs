@@ -55,7 +55,7 @@ impl Attempt {
             return 0;
         }
         let missing = (self.wanted + TELLING_ORDERS).saturating_sub(known);
-        (missing * self.series.terms.len()).div_ceil(known) as i64
+        (missing * self.series.terms.len()).div_ceil(known.max(1)) as i64
     }
 
     /// The order from which terms go into the remainder. `None` if too few are known to make one.
@@ -148,7 +148,8 @@ impl Search<'_> {
         for term in series.terms.iter_mut().filter(|term| atoms.vanishes(term)) {
             *term = Polynomial::default();
         }
-        if series.terms.is_empty() && !series.is_exact {
+        let is_zero_limit = self.goal == Goal::Limit && series.start > 0 && !atoms.any_moves();
+        if series.terms.is_empty() && !series.is_exact && !is_zero_limit {
             return Err(Obstacle::TooShort);
         }
 
