@@ -56,8 +56,10 @@ impl<'a> Stabiliser<'a> {
         }
     }
 
-    /// Equal forms of `formula`, without markers. The first costs little more than the formula. The second is the most
+    /// Equal forms of `formula`. The first costs little more than the formula. The second is the most
     /// accurate at any price, and each after the first is accurate at points where those before are not.
+    ///
+    /// An `if` between equal forms has the marker `Estimate` on its left side. They have no other marker but `Grouped`.
     pub(crate) fn forms(&self, formula: &Expr) -> Vec<Expr> {
         self.forms_within(formula, &0.into())
     }

@@ -32,7 +32,7 @@ fn price_of_call(function: Func) -> u64 {
     use Func::*;
 
     match function {
-        Grouped | Integral => 0,
+        Grouped | Estimate | Integral => 0,
         Abs | Sign => 1,
         Min | Max | If(_) => CHOICE,
         Log | LogAbs | Exp | Log1p | Expm1 | Sin | Cos | Tan | Asin | Acos | Atan => ELEMENTARY,

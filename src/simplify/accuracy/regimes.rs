@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::focus::Focus;
 use super::gauge::{FAILURE, Gauge, Loss};
-use crate::expr::{Expr, Node};
+use crate::expr::{Expr, Func, Node};
 use crate::real::Real;
 use crate::simplify::shape::has_lazy_parts;
 
@@ -29,7 +29,11 @@ struct Regimes {
 impl Regimes {
     /// With the cheapest of `forms` on each side that does as well there as the one that was found.
     fn into_tree(self, gauge: &Gauge, focus: &Focus, forms: &[Expr]) -> Expr {
-        let condition = self.tested.greater_than(self.threshold);
+        // The marker says that rounding may choose either side, since they are equal.
+        let condition = self
+            .tested
+            .apply(Func::Estimate)
+            .greater_than(self.threshold);
         let cheapest = |found: &Expr, side: &Focus| {
             let most = side.loss(gauge, found);
             let as_good = forms.iter().filter(|form| side.loss(gauge, form) <= most);
@@ -152,6 +156,7 @@ fn tested_values(forms: [&Expr; 2]) -> impl Iterator<Item = &Expr> {
 
         match part.node() {
             Node::Symbol(_) => drop(names.insert(part)),
+            Node::Call(Func::If(_), _) => {}
             Node::Call(..) => {
                 arguments.extend(computed.iter().filter(|own| own.as_number().is_none()))
             }

@@ -8,7 +8,6 @@ use super::Context;
 use crate::expr::{Expr, Func, Name, Node};
 use crate::real::Rational;
 use crate::simplify::accuracy::conditioning::without_cancellation;
-use crate::simplify::accuracy::without_markers;
 use crate::simplify::shape::{Multiple, Shape, Shapes};
 
 /// The pairs of terms are tried only in a sum of at most this many.
@@ -116,7 +115,7 @@ pub(super) fn complements(context: &Context<'_>, tree: &Expr) -> Vec<Expr> {
         let joined = without_cancellation(&terms);
         offers.extend(joined.map(|joined| sum.with(&pair, common * joined)));
     }
-    offers.iter().map(without_markers).collect()
+    offers
 }
 
 /// The factors that two terms share, and the terms without them.
