@@ -223,14 +223,20 @@ fn an_error_that_is_small_beside_the_scale_does_not_count() {
 
 #[test]
 fn the_work_on_a_tower_of_shared_parts_is_limited() {
-    let step = |inner: Expr| (inner.exp() + (-inner).exp()).log();
-    for levels in [4, 12, 200] {
-        let tower = (0..levels).fold(Expr::symbol("t"), |inner, _| step(inner));
-        let (forms, steps) = budget::counted(|| forms_of(&tower));
-        assert!(
-            !forms.is_empty() && steps < 10_000_000,
-            "{levels} levels took {steps} steps"
-        );
+    let steps: [fn(Expr) -> Expr; 3] = [
+        |inner| (inner.exp() + (-inner).exp()).log(),
+        |inner| (&inner + 1) * 3 - (&inner - Expr::symbol("t").exp()) * 2,
+        |inner| &inner * (&inner + 1) / (&inner + 2),
+    ];
+    for step in steps {
+        for levels in [4, 12, 18, 200] {
+            let tower = (0..levels).fold(parsed("exp(t)"), |inner, _| step(inner));
+            let (forms, work) = budget::counted(|| forms_of(&tower));
+            assert!(
+                !forms.is_empty() && work < 10_000_000,
+                "{levels} levels took {work} steps"
+            );
+        }
     }
 }
 

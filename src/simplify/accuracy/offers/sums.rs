@@ -12,6 +12,8 @@ use crate::simplify::shape::{Multiple, Shape, Shapes};
 
 /// The pairs of terms are tried only in a sum of at most this many.
 const MAX_PAIRED_TERMS: usize = 16;
+/// An inner sum with more nodes stays whole. Its shared parts would be visited each time that they occur.
+const MAX_OPENED_SIZE: usize = 1000;
 /// Logarithms are merged only if no factor is raised beyond this power, which could overflow.
 const MAX_MERGED_POWER: i64 = 4;
 
@@ -53,7 +55,9 @@ impl Linear {
                 );
                 continue;
             }
-            if let Node::Sum(inner) = unit.node() {
+            if let Node::Sum(inner) = unit.node()
+                && (part == *tree || unit.size() <= MAX_OPENED_SIZE)
+            {
                 pending.extend(
                     inner
                         .iter()
