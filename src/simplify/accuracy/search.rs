@@ -6,7 +6,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::focus::{Focus, Signs};
@@ -134,13 +133,16 @@ impl<'a> Search<'a> {
     }
 
     fn saturate(&self, tree: &Expr, focus: &Focus) -> Option<Improved> {
-        let by_cases = by_cases(tree).map(|cases| self.improve(&cases, focus).safe.clone());
-        let mut pieces = IndexMap::new();
-        let on_parts = focus.on_parts();
-        self.improve_pieces(tree, &on_parts, &mut pieces);
-
         let context = Context::new(self, focus, tree);
         let transformations = context.transformations();
+        let work = &self.gauge.work;
+
+        // The whole has its turn before its pieces, which could use up all the work.
+        let mut forms = Forms::of(tree, &transformations, &self.shapes).grown(work)?;
+        let by_cases = by_cases(tree).map(|cases| self.improve(&cases, focus).safe.clone());
+        let on_parts = focus.on_parts();
+        let pieces = self.improve_pieces(tree, &on_parts);
+
         let judge = |aim: Aim, focus| RoundingError {
             gauge: &self.gauge,
             focus,
@@ -148,11 +150,9 @@ impl<'a> Search<'a> {
             aim,
         };
 
-        let mut forms = Forms::of(tree, &transformations, &self.shapes);
         let mut improved = Improved::by_aim(|_| tree.clone());
         for round in 0..ROUNDS {
             let before = focus.loss(&self.gauge, &improved.safe);
-            forms = forms.grown(&self.gauge.work)?;
 
             let ranked = |aim: Aim| forms.ranked_by(&judge(aim, focus), &judge(aim, &on_parts));
             improved.quick = ranked(Aim::Quick).swap_remove(0);
@@ -164,7 +164,8 @@ impl<'a> Search<'a> {
             // The first round may only prepare for the second.
             let is_stuck = round > 0 && focus.loss(&self.gauge, &improved.safe) + FAILURE > before;
             let is_done = focus.failures(&self.gauge, &improved.safe).is_empty();
-            if is_stuck || (is_done && round > 0) || self.gauge.work.is_spent() {
+            let is_last = round + 1 == ROUNDS || work.is_spent();
+            if is_stuck || (is_done && round > 0) || is_last {
                 break;
             }
 
@@ -172,25 +173,40 @@ impl<'a> Search<'a> {
             context.end_round(
                 focus.lossy_points(&self.gauge, &[tree, &improved.quick, &improved.safe]),
             );
+            forms = forms.grown(work)?;
         }
         Some(improved)
     }
 
-    /// Improves the parts of `tree` that the e-graph takes for leaves.
-    fn improve_pieces(
-        &self,
-        tree: &Expr,
-        focus: &Focus,
-        pieces: &mut IndexMap<Expr, Rc<Improved>>,
-    ) {
-        for part in tree.children() {
-            if !is_small(tree) || has_lazy_parts(part) {
-                pieces.insert(part.clone(), self.improve(part, focus));
-            } else {
-                self.improve_pieces(part, focus, pieces);
-            }
+    /// Improves the parts of `tree` that the e-graph takes for leaves. Those that fail share the work that is left.
+    fn improve_pieces(&self, tree: &Expr, focus: &Focus) -> FxHashMap<Expr, Rc<Improved>> {
+        let work = &self.gauge.work;
+        let mut pieces = pieces_of(tree);
+        pieces.retain(|piece| !focus.failures(&self.gauge, piece).is_empty());
+        pieces.sort_by_key(|piece| piece.size());
+
+        let mut improved = FxHashMap::default();
+        for (done, piece) in pieces.iter().enumerate() {
+            let share = work.left() / (pieces.len() - done) as u64;
+            improved.insert(
+                (*piece).clone(),
+                work.within(share, || self.improve(piece, focus)),
+            );
         }
+        improved
     }
+}
+
+/// The parts of a large tree, or the outermost choices and sums over rows in a small one.
+fn pieces_of(tree: &Expr) -> Vec<&Expr> {
+    let own = |part| {
+        if is_small(tree) && !has_lazy_parts(part) {
+            pieces_of(part)
+        } else {
+            vec![part]
+        }
+    };
+    tree.children().iter().flat_map(own).collect()
 }
 
 fn condition_of(tree: &Expr) -> Option<Condition> {
@@ -206,19 +222,16 @@ fn condition_of(tree: &Expr) -> Option<Condition> {
 
 /// `tree` with an inner `if` outermost, so that each branch can cancel against what is around it.
 fn by_cases(tree: &Expr) -> Option<Expr> {
-    fn gather(tree: &Expr, conditions: &mut Vec<Condition>) {
-        if !has_lazy_parts(tree) {
-            tree.children()
-                .iter()
-                .for_each(|part| gather(part, conditions));
-        } else if let Some(new) = condition_of(tree).filter(|own| !conditions.contains(own)) {
-            conditions.push(new);
-        }
-    }
-
+    let pieces = if is_small(tree) {
+        pieces_of(tree)
+    } else {
+        Vec::new()
+    };
     let mut conditions = Vec::new();
-    if is_small(tree) {
-        gather(tree, &mut conditions);
+    for condition in pieces.into_iter().filter_map(condition_of) {
+        if !conditions.contains(&condition) {
+            conditions.push(condition);
+        }
     }
     let condition = conditions
         .first()
@@ -246,7 +259,7 @@ fn by_cases(tree: &Expr) -> Option<Expr> {
 struct RoundingError<'j> {
     gauge: &'j Gauge,
     focus: &'j Focus,
-    pieces: &'j IndexMap<Expr, Rc<Improved>>,
+    pieces: &'j FxHashMap<Expr, Rc<Improved>>,
     aim: Aim,
 }
 

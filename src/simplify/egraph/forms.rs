@@ -14,6 +14,9 @@ use crate::budget::Meter;
 use crate::expr::Expr;
 use crate::simplify::shape::Shapes;
 
+/// A tree with more parts keeps the best of each, since to try each one's first form costs the square of their number.
+const MAX_REVIEWED_PARTS: usize = 12;
+
 /// A cost, with what else extraction needs to know.
 pub(in crate::simplify) trait Judge: Cost {
     /// Whether `tree` is so good that no other is looked for.
@@ -44,10 +47,12 @@ impl<'a> Forms<'a> {
         Self { graph, root }
     }
 
-    /// After one more round, which is charged to `work`. `None` if the findings contradict each other.
+    /// After one more round, whose trees are charged to `work`. The transformations charge their own steps.
+    /// `None` if the findings contradict each other.
     pub(in crate::simplify) fn grown(self, work: &Meter) -> Option<Self> {
         let mut graph = run(self.graph, 1);
-        work.charge(std::mem::take(&mut graph.analysis.work) + graph.analysis.members.len() as u64);
+        graph.analysis.work = 0;
+        work.charge(graph.analysis.members.len() as u64);
         (!is_inconsistent(&graph)).then_some(Self { graph, ..self })
     }
 
@@ -138,6 +143,10 @@ impl<'e> Extraction<'e, '_> {
 
         let mut parts: Vec<Expr> = term.children.iter().map(|own| self.best(*own)).collect();
         let mut tree = operator.build(parts.clone());
+        if parts.len() > MAX_REVIEWED_PARTS {
+            return tree;
+        }
+
         for (place, child) in term.children.iter().enumerate() {
             let first = self.first(*child);
             if parts[place] == *first {

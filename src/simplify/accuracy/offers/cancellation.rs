@@ -14,12 +14,12 @@ use crate::budget::Meter;
 use crate::expr::{Constant, Expr, Func, Node};
 
 /// The algebra's operations on terms for one tree, and how many of them make a step of the search.
-const WORK: i64 = 10_000;
+const WORK: i64 = 40_000;
 const OPERATIONS_PER_STEP: u64 = 4;
 /// What writing a form costs, in steps, beside the operations.
 const STEPS_PER_FORM: u64 = 20;
 /// A normal form with more terms is too long to be of use.
-const MAX_TERMS: usize = 150;
+const MAX_TERMS: usize = 400;
 /// One with more is not factored, which is slow and seldom finds anything.
 const MAX_FACTORED_TERMS: usize = 12;
 

@@ -29,6 +29,8 @@ use crate::simplify::transformations::ApplyRule;
 /// The most nodes of an offer, were nothing shared. One on a common scale has that scale in every term.
 const MAX_OFFER_SIZE: usize = 20_000;
 
+/// The steps of matching one rule with one tree. A long sum would take millions, and is the normal form's to mend.
+const MATCHING_WORK: u64 = 300;
 /// An offer gains at a point if it has this many more bits there than any form that is known.
 const LEAST_GAIN: Loss = 2;
 
@@ -189,7 +191,7 @@ impl<T: Transformation> Transformation for WhereNeeded<'_, T> {
         self.inner.may_apply(tree) && self.context.has(tree, self.trouble)
     }
 
-    fn offers(&self, tree: &Expr, known: &dyn Equalities, work: &Meter) -> Vec<Offer> {
+    fn offers(&self, tree: &Expr, known: &dyn Equalities, _: &Meter) -> Vec<Offer> {
         let context = self.context;
         let gauge = context.gauge;
         gauge.work.charge(1);
@@ -205,8 +207,11 @@ impl<T: Transformation> Transformation for WhereNeeded<'_, T> {
             return Vec::new();
         }
 
+        let matching = Meter::exactly(MATCHING_WORK);
+        let mut offers = self.inner.offers(tree, known, &matching);
+        gauge.work.charge(matching.spent());
+
         // An offer in the first round may only lead to a better one. After that it must gain by itself.
-        let mut offers = self.inner.offers(tree, known, work);
         if !context.is_first_round.get() && !offers.is_empty() {
             let least = context.least_losses(others.into_iter().chain([tree]));
             let own = context.least_losses([tree].into_iter());
