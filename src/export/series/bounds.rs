@@ -35,7 +35,7 @@ pub(super) struct Sized {
 /// The terms of `series` that show how it grows, each with its power of t and the size of its number.
 ///
 /// Those are the terms of its first few coefficients. A later term counts if it has the same atoms to the same powers
-/// as one of those, or an atom that none of them has. The rest are products of earlier ones, in all but contrived cases.
+/// as one of those, or an atom that none of them has. The rest are taken for products of earlier ones.
 pub(super) fn telling_terms(series: &Series) -> Vec<Sized> {
     let mut monomials = FxHashSet::default();
     let mut atoms = FxHashSet::default();

@@ -1,14 +1,14 @@
 //! Expansions of a formula about the places where it cancels: removable singularities, ends of ranges, and infinity.
 //!
-//! The [`mod@sites`] are [`loci`] found from its divisors and the arguments of its functions. At each, a small quantity h
-//! takes the place of one symbol, and the [`expansion`] goes through the formula from the leaves up, in [`laurent`]
-//! series of t, which is h or a root of it. Its rules are in [`powers`], [`calls`] and [`singular`].
+//! The [`mod@sites`] are [`loci`] found from its divisors and the arguments of its functions. At each, a small quantity
+//! h takes the place of one symbol, and the [`expansion`] goes through the formula from the leaves up, in [`laurent`]
+//! series of t, which is h or a root of it. Its rules are in [`powers`], [`calls`] and [`singular`]. A formula with
+//! kinks has one series for each of its [`cases`].
 //!
 //! A coefficient is a [`polynomial`] with raised-precision [`numbers`], in [`atoms`] that the series holds fixed. Their
 //! values at seeded [`samples`] tell which poles cancel. Each step also [`bounds`] the region in which it converges.
 //! Then [`truncate`] keeps as many terms as reach to where the plain formula is accurate, and the next ones make the
-//! remainder, which is therefore an estimate with a margin and no proof. A formula with kinks has one series for each of
-//! its [`cases`]. [`mod@write`] gives the expressions.
+//! remainder, which is therefore an estimate with a margin and no proof. [`mod@write`] gives the expressions.
 //!
 //! Extended precision needs no series beside a site, only [`limits`] on it.
 //!

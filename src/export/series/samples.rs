@@ -109,7 +109,7 @@ impl<'a> Samples<'a> {
         (!self.points.is_empty()).then(|| array::from_fn(|sample| self.points[sample][index]))
     }
 
-    /// How far from the site the plain formula starts to keep enough digits, at the first sample. It is at most `limit`.
+    /// How far from the site the plain formula starts to keep enough digits, at the first sample, up to `limit`.
     pub(super) fn reach(&self, limit: f64) -> f64 {
         let is_accurate = |point: &[f64], h: f64| {
             let value = self.value(point, h).or_else(|| self.value(point, -h));

@@ -233,7 +233,7 @@ impl Atoms<'_> {
 /// What the names of the symbols that stand for functions start with.
 const HIDDEN: &str = "#f";
 
-/// `expr` with a symbol for each outermost part that is not rational or a norm. The symbol's number is its place in `hidden`.
+/// `expr` with a symbol for each outermost part that is not rational or a norm. It is numbered as in `hidden`.
 fn hide_functions(expr: &Expr, hidden: &mut Vec<Expr>) -> Expr {
     expr.rebuild(&mut Default::default(), &mut |original, rebuilt| {
         let is_rational = match original.node() {
