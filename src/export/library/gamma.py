@@ -116,7 +116,7 @@ def gamma_small(x: float) -> float:
 
 def gamma_large(x: float) -> float:
     """Gamma(x), for x >= 1. The power is taken in halves, so as not to overflow early."""
-    half_power = x ** (0.5 * x - 0.25)
+    half_power: float = x ** (0.5 * x - 0.25)
     return half_power * exp(-x) * sqrt(2.0 * pi) * exp(binet(x)) * half_power
 
 
