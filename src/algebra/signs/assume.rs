@@ -148,7 +148,7 @@ impl Exact<'_> {
     }
 
     /// Whether it depends on a symbol that is summed over.
-    pub(in crate::algebra) fn is_discrete(self) -> bool {
+    pub(crate) fn is_discrete(self) -> bool {
         self.depends_on_ids(&self.algebra.tables.borrow().discrete_symbols)
     }
 }

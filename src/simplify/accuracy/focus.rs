@@ -98,6 +98,15 @@ impl<'a> Signs<'a> {
         }
     }
 
+    /// `sum` less its terms that are counts. The algebra knows of a count only that it is above −1/2.
+    fn without_counts(&self, sum: &Expr) -> Expr {
+        let is_count = |term: &&Expr| {
+            let value = term.as_symbol().map(|name| self.algebra.symbol(name));
+            value.is_some_and(|own| own.is_discrete() && (own + 1).is_positive())
+        };
+        Expr::sum(sum.terms().iter().filter(|term| !is_count(term)).cloned())
+    }
+
     /// What can be proved in `focus`, wherever `tree` is defined.
     pub(super) fn given(&self, focus: &Focus, tree: &Expr) -> Facts<'_> {
         Facts {
@@ -114,15 +123,18 @@ impl Prove for Signs<'_> {
         }
 
         let algebra = self.algebra;
-        let value = &goal.value;
-        let prove = || match goal.need {
+        let holds_of = |value: &Expr| match goal.need {
             Need::NonNegative => algebra.is_non_negative(value),
             Need::NonZero => algebra.is_nowhere_zero(value),
             Need::Positive | Need::OffPoles => {
                 algebra.is_non_negative(value) && algebra.is_nowhere_zero(value)
             }
         };
-        let answer = value.size() <= MAX_SIGNED_SIZE && algebra.afresh(SIGN_WORK, prove);
+        let prove = || {
+            holds_of(&goal.value)
+                || (goal.need != Need::NonZero && holds_of(&self.without_counts(&goal.value)))
+        };
+        let answer = goal.value.size() <= MAX_SIGNED_SIZE && algebra.afresh(SIGN_WORK, prove);
         self.answers.borrow_mut().insert(goal.clone(), answer);
         answer
     }

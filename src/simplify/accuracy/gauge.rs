@@ -9,6 +9,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::offers::as_log1p_rest;
 use super::price::price_of_root;
 use crate::budget::Meter;
 use crate::expr::{Comparison, Constant, Expr, Func, Name, Node};
@@ -23,6 +24,9 @@ const UNDERFLOWED: f64 = 1e-250;
 
 /// A function's value beyond this has overflowed, as far as code can use it: it must leave room for products.
 const OVERFLOWED: f64 = 1e100;
+
+/// The relative error of one operation.
+const ROUNDING: f64 = f64::EPSILON / 2.0;
 
 /// How bad an error is: one for each bit that it is above [`NEGLIGIBLE`], and [`FAILURE`] more if it fails.
 pub(super) type Loss = u64;
@@ -75,6 +79,13 @@ fn as_power_of_two(factor: &Expr) -> Option<f64> {
     let is_exact =
         value.radius() == 0.0 && value.mid().abs().log2().round().exp2() == value.mid().abs();
     is_exact.then_some(value.mid())
+}
+
+/// log(1 + u) − u, whose slope is −u/(1 + u).
+fn log1p_rest(u: &Ball) -> Ball {
+    let slope = (u.mid().abs() + u.radius()) / (*u + 1.0).positive_end();
+    let at_centre = u.centre().ln_1p() - u.centre();
+    Ball::new(at_centre.mid(), at_centre.radius() + slope * u.radius())
 }
 
 fn may_overflow(tree: &Expr) -> bool {
@@ -213,7 +224,10 @@ impl Gauge {
                 Some(axis) => self.points.iter().map(|at| Ball::exact(at[axis])).collect(),
                 None => everywhere(Ball::invalid()),
             },
-            Node::Sum(terms) => self.fold(terms, 0.0, |sum, term| sum + term),
+            Node::Sum(terms) => self.sum(terms),
+            _ if let Some(u) = as_log1p_rest(tree) => {
+                self.read(u).values.iter().map(log1p_rest).collect()
+            }
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(base, exponent),
             Node::Call(function, arguments) => self.call(*function, arguments),
@@ -232,6 +246,16 @@ impl Gauge {
             }
         }
         totals
+    }
+
+    /// Code may add three or more terms in any order, so each of them may be rounded.
+    fn sum(&self, terms: &[Expr]) -> Vec<Ball> {
+        let rounded =
+            |term: Ball| Ball::new(term.mid(), term.radius() + term.mid().abs() * ROUNDING);
+        match terms {
+            [_, _] => self.fold(terms, 0.0, |sum, term| sum + term),
+            _ => self.fold(terms, 0.0, |sum, term| sum + rounded(term)),
+        }
     }
 
     /// As code writes it: one product over another.

@@ -148,6 +148,8 @@ fn every_respelling_offers_equal_forms() {
     let others = [
         "lgamma(a + b) - lgamma(a) - b*log(a)",
         "digamma(a) + 1/a",
+        "lgamma(k + a) - lgamma(a) - lgamma(k + 1) + a*log(p) + k*log(1 - p)",
+        "a*log(c) - (a + 1)*log(x)",
         "log(a + 1) - log(a)",
         "abs(t)^c/(1 + abs(t)^c)",
         "sinh(t)/cosh(t + 1)",
@@ -168,6 +170,52 @@ fn every_respelling_offers_equal_forms() {
         }
     }
     assert!(counts.iter().all(|count| *count > 0), "{counts:?}");
+}
+
+#[test]
+fn a_log_density_keeps_its_digits_at_the_mode_of_large_counts() {
+    type Mode = fn(f64, f64) -> Vec<f64>;
+    let cases: [(&str, Mode); 4] = [
+        ("k*log(l) - l - lgamma(k + 1)", |size, _| {
+            vec![size, size + 0.3]
+        }),
+        ("k*u - exp(u) - lgamma(k + 1)", |size, _| {
+            vec![size, size.ln()]
+        }),
+        (
+            "a*log(b) + (a - 1)*log(x) - b*x - lgamma(a)",
+            |size, share| vec![size, share, size / share],
+        ),
+        (
+            "(a - 1)*log(p) + (b - 1)*log(1 - p) - lbeta(a, b)",
+            |size, share| vec![size * share, share, size * (1.0 - share)],
+        ),
+    ];
+
+    for (text, mode) in cases {
+        let formula = parsed(text);
+        let names = formula.symbols();
+        let modes: Vec<Vec<f64>> = [1e6, 3e7, 1e9].map(|size| mode(size, 0.37)).into();
+        let algebra = algebra_for(&names);
+        let stabiliser = Stabiliser::new(
+            &algebra,
+            &names,
+            &[points(&names, 16, 1), modes.clone()].concat(),
+        );
+        let forms = stabiliser.forms_within(&formula, &1.into());
+
+        let tape = Tape::compile(&[slice::from_ref(&formula), &forms].concat(), &names);
+        let point = &modes[2];
+        let truth = Big::with_bits(192, || value::<Big>(&tape, point)[0].mid());
+        let errors: Vec<f64> = value::<Ball>(&tape, point)
+            .iter()
+            .map(|own| (own.mid() - truth).abs())
+            .collect();
+        assert!(
+            errors[0] > 1e-8 && errors.iter().any(|error| *error < 1e-12),
+            "{text}: {errors:?} in {forms:?}"
+        );
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::expr::{Expr, Func, Node};
+use crate::real::Real;
 use crate::simplify::shape::has_lazy_parts;
 
 /// The highest order of ψ that is split. Curvature and its derivatives need no more.
@@ -44,14 +45,17 @@ fn order_of(order: &Expr) -> Option<i64> {
         .filter(|order| (0..=MAX_ORDER).contains(order))
 }
 
-/// Stirling's formula and its derivatives (DLMF §5.11, §5.15).
+/// log Γ(x) for a positive x, as Stirling's formula and a rest (DLMF §5.11).
+pub(super) fn stirling(x: &Expr) -> Expr {
+    let formula = (x - Expr::fraction(1, 2)) * x.log() - x + (Expr::pi() * 2).log() / 2;
+    formula + x.apply(Func::LgammaRest)
+}
+
+/// Stirling's formula and its derivatives (DLMF §5.15).
 fn at_infinity(context: &Context<'_>, function: Func, arguments: &[Expr]) -> Option<Expr> {
     let is_positive = |x: &Expr| x.as_number().is_none() && context.is_positive(x);
     match (function, arguments) {
-        (Func::Lgamma, [x]) if is_positive(x) => {
-            let stirling = (x - Expr::fraction(1, 2)) * x.log() - x + (Expr::pi() * 2).log() / 2;
-            Some(stirling + x.apply(Func::LgammaRest))
-        }
+        (Func::Lgamma, [x]) if is_positive(x) => Some(stirling(x)),
         (Func::Polygamma, [order, x]) => {
             let leading = match order_of(order)? {
                 0 => is_positive(x).then(|| x.log())?,
@@ -72,7 +76,7 @@ fn at_zero(context: &Context<'_>, function: Func, arguments: &[Expr]) -> Option<
         return None;
     };
     let values = &context.gauge.read(x).values;
-    let is_near = |point: &usize| crate::real::Real::mid(&values[*point]).abs() < NEAR;
+    let is_near = |point: &usize| values[*point].mid().abs() < NEAR;
     if !context.points().iter().any(is_near) {
         return None;
     }

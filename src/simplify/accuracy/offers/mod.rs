@@ -2,15 +2,18 @@
 //!
 //! Identities of a few functions are [`rules`]. What no rule can state is a function from a tree to its other forms:
 //! the [`scale`] that dominates taken out, [`cancellation`] by the normal form, with or without the [`leading`] terms of
-//! special functions, and the terms of [`sums`] joined. Each is shown only the trees that lose digits.
+//! special functions, the terms of [`sums`] joined, and a log density's [`saddle`]-point form. Each is shown only the
+//! trees that lose digits.
 
 mod cancellation;
 mod leading;
 pub(super) mod rules;
+mod saddle;
 mod scale;
 mod sums;
 
 pub(super) use cancellation::Cancellation;
+pub(crate) use saddle::as_log1p_rest;
 
 use std::cell::{Cell, Ref, RefCell};
 
@@ -37,10 +40,11 @@ const LEAST_GAIN: Loss = 2;
 /// A function from a tree to trees that are defined and equal wherever it is defined.
 type Respelling = fn(&Context<'_>, &Expr) -> Vec<Expr>;
 
-pub(super) const RESPELLINGS: [(Respelling, Trouble); 6] = [
+pub(super) const RESPELLINGS: [(Respelling, Trouble); 7] = [
     (sums::complements, Trouble::Cancellation),
     (sums::rising_factorials, Trouble::Cancellation),
     (sums::merged_logarithms, Trouble::Cancellation),
+    (saddle::saddle_point_form, Trouble::Cancellation),
     (scale::on_common_scales, Trouble::Range),
     (cancellation::cancelled, Trouble::Either),
     (leading::with_leading_terms_cancelled, Trouble::Cancellation),

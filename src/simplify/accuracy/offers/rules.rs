@@ -11,6 +11,7 @@ log near one: log(a) -> log1p(a - 1)
 log1p far from zero: log1p(a) -> log(1 + a)
 exp near one: exp(a) - 1 -> expm1(a)
 power near one: a^b - 1 -> expm1(b*log(a)) if a > 0
+power by its log: a^b -> exp(b*log(a)) if a > 0
 difference of exps: exp(a) - exp(b) -> exp(b)*expm1(a - b)
 cosh near one: cosh(a) - 1 -> 2*sinh(a/2)^2
 square near one: 1 - a^2 -> (1 - a)*(1 + a)

@@ -85,6 +85,20 @@ impl Linear {
         Expr::sum(self.0.iter().map(Term::to_expr))
     }
 
+    /// Its terms that are not numbers, without their coefficients.
+    pub(super) fn variables(&self) -> impl Iterator<Item = &Expr> {
+        self.0
+            .iter()
+            .map(|term| &term.unit)
+            .filter(|unit| !unit.is_one())
+    }
+
+    /// The coefficient of `unit`.
+    pub(super) fn share_of(&self, unit: &Expr) -> Rational {
+        let term = self.0.iter().find(|term| term.unit == *unit);
+        term.map_or(Rational::ZERO, |term| term.coefficient.clone())
+    }
+
     /// The sum with `joined` for the terms at `places`.
     fn with(&self, places: &[usize], joined: Expr) -> Expr {
         let others = (0..self.0.len()).filter(|place| !places.contains(place));
