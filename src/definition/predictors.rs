@@ -1,8 +1,8 @@
 //! A model with covariates, as a smaller one in its predictors.
 //!
-//! A *predictor* is a part of the density, such as a + b·t, through which alone some parameters act. With each taken for
-//! one parameter, a logistic regression in twenty coefficients is a Bernoulli model in one. The geometry of a row is the
-//! pull-back of the smaller model's.
+//! A *predictor* is a part of the density, such as a + b·t, through which alone some parameters act. With each taken
+//! for one parameter, a logistic regression in twenty coefficients is a Bernoulli model in one. The geometry of a row
+//! is the pull-back of the smaller model's.
 
 use std::cmp::Reverse;
 
@@ -156,14 +156,20 @@ impl Search<'_> {
     /// The domain of the smaller model. The constraints on a predictor's parameters are left out, which only widens it.
     fn domain(&self) -> Option<Domain> {
         let whole = &self.definition.domain;
-        let absorbed: Vec<Name> = (self.found.iter())
+        let absorbed: Vec<Name> = self
+            .found
+            .iter()
             .flat_map(|(_, value)| self.parameters_of(value))
             .collect();
 
         let mut kept = whole.symbols.clone();
         kept.retain(|symbol| !absorbed.contains(&symbol.name));
         let is_tied = |condition: &Condition| condition.excess().mentions_any(&absorbed);
-        if (kept.iter().flat_map(Symbol::inequalities)).any(|range| is_tied(&range)) {
+        if kept
+            .iter()
+            .flat_map(Symbol::inequalities)
+            .any(|range| is_tied(&range))
+        {
             return None;
         }
 
@@ -196,7 +202,9 @@ impl Search<'_> {
         let is_count = |name: &Name| {
             let variables = self.distribution.variables.iter();
             let discrete = variables.filter(|variable| variable.is_discrete);
-            (discrete.flat_map(|variable| variable.ends())).any(|end| end.mentions(name))
+            discrete
+                .flat_map(|variable| variable.ends())
+                .any(|end| end.mentions(name))
         };
 
         let covariates = self.definition.domain.covariates.iter();

@@ -61,7 +61,10 @@ pub(super) fn definite(
         let exact = |pivots: &Vec<Exact<'_>>| {
             algebra.afresh(PIVOT_WORK, || semidefinite(&domain, metric, pivots))
         };
-        conditions = (pivots.as_ref().and_then(exact)).unwrap_or_else(|| by_elimination(metric));
+        conditions = pivots
+            .as_ref()
+            .and_then(exact)
+            .unwrap_or_else(|| by_elimination(metric));
     }
     if may_hide_a_zero && let Some(pivots) = pivots {
         let determinant = algebra.afresh(PIVOT_WORK, || algebra.product(pivots));

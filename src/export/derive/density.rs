@@ -1,5 +1,6 @@
 //! The log density and the score. They need no metric, and so exist for a model that has none.
 
+use super::conditions::{kinks, off};
 use super::pullback::Pullback;
 use super::scales::{root, scales};
 use super::slope::{slope, special_cases, with_exact_zeros, without_special_cases};
@@ -9,12 +10,12 @@ use crate::algebra::{Algebra, Exact};
 use crate::definition::{Distribution, Source};
 use crate::engine::verify::confirm_total;
 use crate::engine::{Engine, Evidence};
-use crate::error::{Error, Hint, Result};
+use crate::error::{Error, Result};
 use crate::export::functions::Function;
 use crate::expr::functions::Code;
 use crate::expr::{Choice, Condition, Constant, Expr, Func, Node};
 use crate::geometry::symbolic::Symbolic;
-use crate::geometry::{Part, Tensor, suits_product_rule};
+use crate::geometry::{Derived, Part, Tensor, suits_product_rule};
 use crate::integrate::Weight;
 use crate::simplify::accuracy::expanded_log;
 
@@ -79,7 +80,9 @@ struct Pointwise {
 impl Pointwise {
     fn derive(engine: &Engine, function: Function) -> Result<Self> {
         let definition = &*engine.definition;
-        let distribution = (definition.distribution()).expect("the engine is a distribution's");
+        let distribution = definition
+            .distribution()
+            .expect("the engine is a distribution's");
         let dimension = definition.domain.dimension;
 
         let (mut own, derived) = Symbolic::with(definition, |symbolic| {
@@ -101,13 +104,18 @@ impl Pointwise {
             }
             Ok((own, derived))
         })?;
-        let of_total = if !derived.is_proved && suits_product_rule(distribution) {
-            // Bounded quadrature is too slow in so many variables, and the rule that serves in its place gives the metric.
-            let metric = engine.shown_formulas(&[Part::METRIC], &0.into())?;
-            [&derived.conditions, metric.added_conditions()].concat()
-        } else {
-            confirm_total(engine, derived)?
-        };
+
+        // At a kink in the parameters the score has one side's value. A special case has given way to its limit.
+        if function == Function::Score {
+            let gaps = special_cases(
+                &definition.source.cloned_expressions(),
+                &definition.domain.parameters(),
+            );
+            let mut switches = kinks(definition, &derived);
+            switches.retain(|switch| !gaps.contains(switch));
+            own.conditions.extend(switches.iter().map(off));
+        }
+        let of_total = conditions_of_total(engine, distribution, derived)?;
 
         // The score is compared with the slope of a log density that has itself been compared with the typed one.
         let check = |function: Function, entries: &[Expr], source: Expr| {
@@ -155,9 +163,23 @@ impl Pointwise {
     }
 }
 
+/// The conditions under which `distribution` is one. It is refused if it fails where none can exclude that.
+fn conditions_of_total(
+    engine: &Engine,
+    distribution: &Distribution,
+    derived: Derived,
+) -> Result<Vec<Condition>> {
+    if derived.is_proved || !suits_product_rule(distribution) {
+        return confirm_total(engine, derived);
+    }
+
+    // Bounded quadrature is too slow in so many variables. The rule that serves in its place comes with the metric.
+    let metric = engine.shown_formulas(&[Part::METRIC], &0.into())?;
+    Ok([&derived.conditions, metric.added_conditions()].concat())
+}
+
 fn no_normaliser() -> Error {
     Error::not_computed("no closed form was found for the total that normalises the density")
-        .with_hint(Hint::AskForNumbers)
 }
 
 /// The logarithm of the density as typed, less that of its total if it is to be normalised.
@@ -243,7 +265,9 @@ fn variance_over_list<'a>(symbolic: &Symbolic<'a>, score: &Expr) -> Exact<'a> {
     let outcome = &distribution.variables[0].name;
     let list = distribution.probabilities.iter().flatten();
     let probabilities: Vec<Exact<'a>> = list.map(|p| algebra.import(p)).collect();
-    let terms = (probabilities.iter().enumerate())
+    let terms = probabilities
+        .iter()
+        .enumerate()
         .take_while(|_| algebra.spend(score.size()))
         .map(|(k, p)| *p * algebra.import(&score.replace(outcome, &k.into())).powi(2));
     let total = algebra.sum(terms) / algebra.sum(probabilities.iter().copied());

@@ -1,6 +1,6 @@
 //! A model with covariates as a function of a smaller one, and the chain rule between them.
 //!
-//! The smaller model's parameters η_a are functions of the whole one's θ_i, and each θ_i acts through one of them alone,
+//! The smaller model's parameters η_a are functions of the whole one's θ_i, and each θ_i acts through only one of them,
 //! its *owner*. So each index of an array stands for one index of the smaller array, and brings one factor ∂η/∂θ_i.
 
 use std::sync::Arc;
@@ -41,15 +41,15 @@ impl Pullback<'_> {
     pub(super) fn with<T>(engine: &Engine, work: impl Fn(&Pullback<'_>) -> Result<T>) -> Result<T> {
         let whole = &engine.definition.domain;
 
-        let Some(smaller) = &*smaller(engine)? else {
+        // A predictor with no derivative leaves the log density, which needs none, to the model as typed.
+        let smaller = smaller(engine)?;
+        let reduced = Option::as_ref(&smaller)
+            .and_then(|own| Pullback::new(whole, &own.engine, &own.coordinates).ok());
+        let Some(reduced) = reduced else {
             return work(&Pullback::itself(engine)?);
         };
 
-        match work(&Pullback::new(
-            whole,
-            &smaller.engine,
-            &smaller.coordinates,
-        )?) {
+        match work(&reduced) {
             Err(first) if is_of_the_model(&first) => {
                 // To find no point says only that a condition has a covariate in it.
                 let more_telling = |second: Error| {
@@ -81,7 +81,9 @@ impl<'a> Pullback<'a> {
         let mut slopes = Vec::new();
 
         for name in whole.parameters() {
-            let owner = (coordinates.iter().position(|own| own.mentions(&name)))
+            let owner = coordinates
+                .iter()
+                .position(|own| own.mentions(&name))
                 .expect("each parameter is a coordinate or is in one");
             let coordinate = with_exact_zeros(&algebra, &coordinates[owner], &whole.covariates);
             owners.push(owner);
@@ -149,12 +151,12 @@ impl<'a> Pullback<'a> {
     pub(super) fn off_kinks(&self) -> Vec<Condition> {
         let parameters = self.whole.parameters();
         let names = self.smaller.definition.domain.parameters();
-        (names
+        names
             .iter()
-            .flat_map(|name| self.coordinates[name].switches()))
-        .filter(|switch| switch.mentions_any(&parameters))
-        .map(|switch| off(&switch))
-        .collect()
+            .flat_map(|name| self.coordinates[name].switches())
+            .filter(|switch| switch.mentions_any(&parameters))
+            .map(|switch| off(&switch))
+            .collect()
     }
 }
 

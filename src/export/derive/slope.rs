@@ -9,7 +9,7 @@ use crate::algebra::Algebra;
 use crate::error::Result;
 use crate::expr::{Choice, Comparison, Expr, Func, Name, Node};
 
-/// The share of what the algebra has left that one derivative's normal form may take. If that takes more, the plain one serves.
+/// The most of the algebra's work that one derivative's normal form may take. Past that, the plain one serves.
 const REDUCING_WORK: i64 = 300_000;
 /// The normal form may be this much longer than the plain one, which has factors such as s·s and ξ/ξ.
 const ALLOWED_GROWTH: usize = 4;
@@ -176,8 +176,11 @@ pub(super) fn with_exact_zeros(algebra: &Algebra, formula: &Expr, covariates: &[
         let Node::Power([base, exponent]) = part.node() else {
             return part;
         };
-        let is_covariate =
-            |factor: &&Expr| (factor.as_symbol()).is_some_and(|name| covariates.contains(name));
+        let is_covariate = |factor: &&Expr| {
+            factor
+                .as_symbol()
+                .is_some_and(|name| covariates.contains(name))
+        };
         let is_positive = || algebra.afresh(SIGN_WORK, || algebra.import(exponent).is_positive());
 
         match base.factors().iter().find(is_covariate) {

@@ -138,7 +138,9 @@ fn off_harmful_kinks(
 fn new_entries(engine: &Engine, function: Function) -> Result<Option<Tensor<Expr>>> {
     Symbolic::with(&engine.definition, |symbolic| {
         let fill = |entry: &dyn Fn(&[usize]) -> Option<Expr>| {
-            (function.shape()).fill(symbolic.domain.dimension, entry, |_| None)
+            function
+                .shape()
+                .fill(symbolic.domain.dimension, entry, |_| None)
         };
 
         let entries = if function == Function::MetricDerivatives {
@@ -191,9 +193,11 @@ impl Kink<'_> {
 
     /// Some points that lie exactly on it. There are none unless all its zeros along one axis can be listed.
     fn points(&self) -> Vec<Point> {
-        let domain = (self.engine.definition.domain).narrowed(self.conditions.iter().cloned());
+        let model = &self.engine.definition.domain;
+        let domain = model.narrowed(self.conditions.iter().cloned());
         let names = domain.names();
-        let Some(axis) = (names.iter())
+        let Some(axis) = names
+            .iter()
             .position(|name| self.switch.mentions(name) && self.switch.is_linear_in(name))
         else {
             return Vec::new();

@@ -271,3 +271,28 @@ fn a_number_of_trials_is_a_count() {
     assert_eq!(derived(model, "score").unwrap().counts, ["n".into()]);
     assert_eq!(derived(model, "bias").unwrap().evidence, Evidence::Compared);
 }
+
+#[test]
+fn a_score_is_not_given_at_a_kink_in_the_parameters() {
+    let normal =
+        "parameters = ['a']\nsupport = 'x in (-inf, inf)'\ndensity = 'normal_pdf(x, abs(a), 1)'";
+    assert_eq!(conditions(normal, "score"), ["abs(a) > 0"]);
+    assert!(conditions(normal, "log_density").is_empty());
+}
+
+#[test]
+fn elimination_gives_what_the_algebra_does() {
+    let engine =
+        engine("parameters = ['a', 'b']\nmetric = [['1 + a^2', 'a*b'], ['a*b', '1 + b^2']]");
+    let point = [("a", 0.5), ("b", -2.0)];
+
+    for function in ["scalar_curvature", "log_jeffreys_gradient"] {
+        let function = function.parse().unwrap();
+        let closed = formulas(&engine, function, &0.into(), None).unwrap();
+        let long = rows::unsimplified(&engine, function, &0.into()).unwrap();
+
+        for (closed, long) in closed.entries.entries().iter().zip(long.entries.entries()) {
+            assert!((closed.eval(&point).unwrap() - long.eval(&point).unwrap()).abs() < 1e-12);
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! The forms of a function that sums over the rows of a design, or factors the metric.
 //!
-//! One form must serve all the rows at once, so each sum has the e-graph's safest, whatever its price. How much its formula then
-//! cancels depends on a design that may not be known yet, so the extended form is always brought along.
+//! One form must serve all the rows at once, so each sum has the e-graph's safest, whatever its price. How much its
+//! formula then cancels depends on a design that may not be known yet, so the extended form is always brought along.
 
 use std::slice::from_ref;
 

@@ -8,7 +8,7 @@ use crate::data::{Design, DesignRow};
 use crate::definition::{Domain, Point};
 use crate::engine::verify::{Target, disagreement};
 use crate::engine::{Engine, Evidence};
-use crate::error::{Cause, Error, ErrorKind, Result};
+use crate::error::{Cause, ErrorKind, Result};
 use crate::export::derive::pullback::Pullback;
 use crate::export::derive::targets::targets;
 use crate::export::derive::{Formulas, unexportable};
@@ -16,10 +16,9 @@ use crate::export::functions::Function;
 use crate::expr::printer::rounded;
 use crate::expr::{Expr, Func, Name, Node};
 use crate::geometry::Part;
-use crate::geometry::rank::eliminate;
 use crate::numeric::Random;
-use crate::real::{Ball, Big, Real};
-use crate::tape::{Graph, Ladder, Tape, Task, datum, escalate, inaccurate};
+use crate::real::{Ball, Real};
+use crate::tape::{Graph, Ladder, Tape, Task, escalate, inaccurate};
 
 /// The points and designs that are tried, until one gives a verdict.
 const ATTEMPTS: u64 = 8;
@@ -35,8 +34,6 @@ const COVARIATES: [f64; 2] = [0.1, 2.0];
 const MAX_COUNT: usize = 5;
 /// Formulas that cancel beyond this are left untested at that point.
 const LADDER: Ladder = Ladder(&[128, 320]);
-/// Columns that this many bits cannot tell from dependent are taken to be so.
-const RANK_BITS: usize = 256;
 
 /// Compares `formulas` with the numeric route at one point, on a small design. They hold for any design, so it is a
 /// seeded one, or else some rows of the `stored` one.
@@ -54,7 +51,9 @@ pub(super) fn compare_on_a_design(
     let mut done = FxHashMap::default();
     let mut at_one_alpha = |entry: &Expr| {
         entry.rebuild(&mut done, &mut |_, part| {
-            (part.as_symbol().and_then(|name| value_of(name))).unwrap_or(part)
+            part.as_symbol()
+                .and_then(|name| value_of(name))
+                .unwrap_or(part)
         })
     };
     let distinct = function.shape().distinct(domain.dimension);
@@ -134,29 +133,32 @@ impl<'a> Sampler<'a> {
         let spread = (domain.dimension as f64).sqrt().recip();
         let point = domain.sample(&mut random, spread).ok()?;
 
-        let row = |_| match stored {
-            Some(design) => design.rows[random.index(design.rows.len())]
-                .covariates
-                .clone(),
-            None => (domain.covariates.iter())
-                .map(|name| self.covariate(name, &mut random))
-                .collect(),
-        };
-        let rows: Vec<DesignRow> = ((0..self.rows * DRAWS_PER_ROW).map(row))
-            .filter(|covariates| self.admits(&point, covariates))
+        let rows: Vec<DesignRow> = std::iter::repeat_with(|| self.row(stored, &mut random))
+            .take(self.rows * DRAWS_PER_ROW)
+            .filter(|row| self.admits(&point, &row.covariates))
             .take(self.rows)
-            .map(|covariates| DesignRow {
-                covariates,
-                weight: 1.0,
-            })
             .collect();
-        (rows.len() == self.rows).then_some((
-            point,
-            Design {
-                rows,
-                is_typed: false,
-            },
-        ))
+        if rows.len() < self.rows {
+            return None;
+        }
+
+        let is_typed = false;
+        Some((point, Design { rows, is_typed }))
+    }
+
+    /// One of the `stored` rows, or else a new one.
+    fn row(&self, stored: Option<&Design>, random: &mut Random) -> DesignRow {
+        let covariates = match stored {
+            Some(Design { rows, .. }) => rows[random.index(rows.len())].covariates.clone(),
+            None => {
+                let names = self.pullback.whole.covariates.iter();
+                names.map(|name| self.covariate(name, random)).collect()
+            }
+        };
+        DesignRow {
+            covariates,
+            weight: 1.0,
+        }
     }
 
     fn covariate(&self, name: &Name, random: &mut Random) -> f64 {
@@ -272,78 +274,4 @@ fn tape_on_rows(domain: &Domain, entries: &[Expr], rows: usize, stored: Option<&
     }
     let wires = [point, &design[..width], &sums].concat();
     graph.tape(&graph.compile(&entries, &names, &wires))
-}
-
-/// Refuses a `design` whose metric is singular at every point: it has too few rows, or the columns of a linear
-/// predictor depend on each other.
-pub(super) fn require_independent_columns(pullback: &Pullback<'_>, design: &Design) -> Result<()> {
-    let domain = pullback.whole;
-    let parameters = domain.parameters();
-    let singular = |reason: &str| {
-        let message = format!("the metric is singular at every point, since {reason}");
-        Err(Error::nonexistent(message).caused_by(Cause::Singular))
-    };
-
-    if design.rows.len().saturating_mul(pullback.rank()) < domain.dimension {
-        return singular("the design has too few distinct rows");
-    }
-
-    let is_linear = |slope: &Expr| {
-        slope
-            .symbols()
-            .iter()
-            .all(|name| domain.covariates.contains(name))
-    };
-    let columns: Vec<usize> = (0..parameters.len())
-        .filter(|i| is_linear(&pullback.slopes[*i]))
-        .collect();
-    let gram = Gram {
-        pullback,
-        design,
-        columns,
-    };
-    if gram.may_be_singular::<Ball>()?
-        && Big::with_bits(RANK_BITS, || gram.may_be_singular::<Big>())?
-    {
-        return singular("some columns of the design depend on the others");
-    }
-    Ok(())
-}
-
-/// The inner products, over a design, of the slopes of some parameters. Those in different predictors have none.
-struct Gram<'a> {
-    pullback: &'a Pullback<'a>,
-    design: &'a Design,
-    /// The parameters, whose slopes have only covariates in them.
-    columns: Vec<usize>,
-}
-
-impl Gram<'_> {
-    fn may_be_singular<R: Real>(&self) -> Result<bool> {
-        let n = self.columns.len();
-        let slopes: Vec<Expr> = self
-            .columns
-            .iter()
-            .map(|i| self.pullback.slopes[*i].clone())
-            .collect();
-        let tape = Tape::compile(&slopes, &self.pullback.whole.covariates);
-        let owners = self.pullback.owners(&self.columns);
-
-        let mut values: Vec<Vec<R>> = Vec::new();
-        for row in &self.design.rows {
-            budget::check()?;
-            let read = |value: &f64| datum(*value, self.design.is_typed);
-            values.push(tape.eval(&row.covariates.iter().map(read).collect::<Vec<R>>()));
-        }
-
-        let zero = R::exact(0.0);
-        let gram = Part::METRIC.shape().fill_field(n, &zero, |at| {
-            if owners[at[0]] != owners[at[1]] || budget::is_stopped() {
-                return zero.clone();
-            }
-            zero.total(values.iter().map(|row| row[at[0]].clone() * &row[at[1]]))
-        });
-        budget::check()?;
-        Ok(n > 0 && eliminate(&gram).is_ok_and(|found| found.signature.rank < n))
-    }
 }

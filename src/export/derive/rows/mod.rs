@@ -2,19 +2,22 @@
 //!
 //! A design's primitive arrays are means over its rows. [`primitives`] gives each entry at one row, as a weight times
 //! covariates, and a [`Mean`] turns that into sums. The inverse and the determinant come from the LDLᵀ factors of the
-//! metric, and nothing is simplified from there on. [`check`] compares the result with the numeric route.
+//! metric, and nothing is simplified from there on. [`check`] compares the result with the numeric route, and
+//! [`rank`] refuses a stored design that has no inverse.
 
 mod check;
 mod mean;
 mod primitives;
+mod rank;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use self::check::{compare_on_a_design, require_independent_columns};
+use self::check::compare_on_a_design;
 use self::mean::{Mean, is_whole};
 use self::primitives::Primitives;
+use self::rank::require_independent_columns;
 use super::ldl::{Ldl, shared};
 use super::pullback::Pullback;
 use super::scales::scales;

@@ -76,8 +76,8 @@ impl<'a> Primitives<'a> {
                 return Err(unexportable(function, error));
             };
             arrays.insert(own, array);
-            evidence = evidence
-                .min((verified.verification.evidence(source)).unwrap_or(Evidence::Consistent));
+            let of_source = verified.verification.evidence(source);
+            evidence = evidence.min(of_source.unwrap_or(Evidence::Consistent));
         }
 
         let definition = &*engine.definition;
@@ -121,7 +121,9 @@ impl<'a> Primitives<'a> {
     pub(super) fn metric(&self, mean: &Mean) -> Tensor<Expr> {
         let metric = self.lifted(Part::METRIC);
         let entry = |at: &[usize]| self.pulled(mean, &metric, at);
-        (Part::METRIC.shape()).fill_field(self.pullback.whole.dimension, &0.into(), entry)
+        Part::METRIC
+            .shape()
+            .fill_field(self.pullback.whole.dimension, &0.into(), entry)
     }
 
     /// The mean of a primitive `part`.
@@ -200,7 +202,9 @@ impl<'a> Primitives<'a> {
     fn lifted(&self, part: Part) -> Tensor<Expr> {
         match self.arrays.get(&part) {
             Some(array) => array.map(|entry| self.pullback.lifted(entry)),
-            None => (part.shape()).fill_field(self.pullback.rank(), &0.into(), |_| 0.into()),
+            None => part
+                .shape()
+                .fill_field(self.pullback.rank(), &0.into(), |_| 0.into()),
         }
     }
 
