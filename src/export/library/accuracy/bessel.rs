@@ -106,12 +106,12 @@ impl Call<'_> {
         if self.may_be_reflected(function) {
             // This bounds the part that is I of the opposite order.
             let scale = if is_scaled { 1.into() } else { x.exp() };
-            size = size + self.by_sign(&(self.first + 1), 0, scale / (&x + 1).sqrt());
+            size += self.by_sign(&(self.first + 1), 0, scale / (&x + 1).sqrt());
         }
 
         // Where the value is a product with exp(±x), a factor may underflow though the product does not.
         match function {
-            Func::BesselI => size = size + x.exp() * Expr::from(UNDERFLOW),
+            Func::BesselI => size += x.exp() * Expr::from(UNDERFLOW),
             Func::BesselK => valid.extend(self.less(&x, LARGEST_EXPONENT)),
             _ => {}
         }

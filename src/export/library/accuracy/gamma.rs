@@ -77,7 +77,7 @@ impl Call<'_> {
         if !is_odd {
             // The terms on the two sides of 0 cancel, and the lesser side starts at least 1/2 away.
             let cancelled = factorial(order) * Expr::from(2).pow(order + 3);
-            magnitude = magnitude + self.by_sign(self.x, 0, cancelled);
+            magnitude += self.by_sign(self.x, 0, cancelled);
         }
         claim.slopes[1] =
             Slope::Absolute(&magnitude * Expr::from(order + 1) / self.pole_distance());
