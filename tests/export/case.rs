@@ -170,12 +170,12 @@ impl Case {
             return sampler.points(count, &singularities);
         }
 
-        // A density has no pole inside its ranges. Each value of its parameters gets several of its variables.
+        // A density has no pole inside its conditions. Each value of its parameters gets several of its variables.
         let density = self.density.as_ref().unwrap();
         let singularities = Singularities {
             divisors: divisors([&density.formula]),
             boundaries: Vec::new(),
-            entries: &|_| Some(Vec::new()),
+            entries: &|values| model.at(values).ok().map(|_| Vec::new()),
         };
         let parameters = sampler.points(count / 2, &singularities);
         let mut observer = Observer::new(density, &self.names, draw("variables"));

@@ -10,6 +10,8 @@ const DEPTHS: [i64; 2] = [150, 300];
 /// Between those depths a finite limit moves by less than the first of these, and an infinite one by more than the second.
 const SETTLED: f64 = 1e-12;
 const DIVERGENT: f64 = 1.0;
+/// Those depths are enough only if no value is beyond this size or its reciprocal.
+const MODERATE: f64 = 1e3;
 
 pub struct Variable {
     pub name: String,
@@ -135,6 +137,12 @@ impl Density {
         let &Place::End { variable, inward } = place else {
             return exact::value(formula, at);
         };
+
+        let is_moderate =
+            |value: f64| value == 0.0 || (1.0 / MODERATE..MODERATE).contains(&value.abs());
+        if !at.iter().all(|(_, value)| is_moderate(*value)) {
+            return None;
+        }
 
         let name = &self.variables[variable].name;
         let [varying, steady] = split(formula, |term| term.mentions(name));

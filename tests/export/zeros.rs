@@ -19,8 +19,8 @@ const SMALL: f64 = 1e-6;
 /// A longer divisor is a determinant or the like, which has no zero where the model is regular.
 const LONGEST_DIVISOR: usize = 40;
 
-/// A zero is removable if the size of the function changes by less than [`STEADY`] between these distances from it.
-const DISTANCES: [f64; 2] = [1e-4, 1e-7];
+/// A zero is removable if the size of the function changes by less than [`STEADY`] between these two sides of it.
+const DISTANCES: [f64; 2] = [-1e-4, 1e-7];
 const STEADY: f64 = 1.2;
 
 /// Where a function's formulas may fail.
