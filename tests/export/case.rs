@@ -15,6 +15,9 @@ use crate::zeros::{Singularities, divisors};
 /// The work allowed for a metric by quadrature, which only sets the scale of errors.
 const QUADRATURE_EFFORT: f64 = 0.05;
 
+/// The work allowed for the true values at one point. Some special functions of far arguments would take minutes.
+const REFERENCE_STEPS: u64 = 10_000_000;
+
 pub enum Truth {
     /// An entry beyond the range of a double is infinite, or tiny.
     Entries(Vec<f64>),
@@ -210,7 +213,13 @@ impl Case {
                 return Truth::Undefined;
             }
 
-            match self.true_entries(trial, values) {
+            let find = || Ok::<_, divgeo::Error>(self.true_entries(trial, values));
+            match Budget::new()
+                .steps(REFERENCE_STEPS)
+                .run(find)
+                .ok()
+                .flatten()
+            {
                 Some(entries) if entries.iter().any(|own| own.is_nan()) => Truth::Undefined,
                 Some(entries) => Truth::Entries(entries),
                 None => Truth::Unknown,
