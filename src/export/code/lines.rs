@@ -5,7 +5,7 @@ pub(super) const WIDTH: usize = 100;
 /// The columns of one level of indentation.
 const INDENT: usize = 4;
 /// A line is not broken before this many of its own columns, so that a long formula does not become a thin one.
-const SHORTEST_PIECE: usize = 24;
+const SHORTEST_PIECE: usize = 16;
 
 /// The text of some code.
 pub(super) struct Lines {

@@ -115,16 +115,6 @@ impl Term {
         tests.into_iter().reduce(both).unwrap_or(Self::Truth(true))
     }
 
-    /// The tests from which [`Term::all`] made it.
-    pub(super) fn into_conjuncts(self) -> Vec<Self> {
-        match self {
-            Self::Binary(Operator::And, sides) => {
-                sides.into_iter().flat_map(Self::into_conjuncts).collect()
-            }
-            test => vec![test],
-        }
-    }
-
     fn operands(&self) -> &[Self] {
         match self {
             Self::Negation(only) | Self::Not(only) | Self::Field { of: only, .. } => {
@@ -147,6 +137,11 @@ impl Term {
             Self::Call(_, arguments) | Self::Construct(_, arguments) => arguments,
             _ => &mut [],
         }
+    }
+
+    pub(super) fn has_call(&self) -> bool {
+        matches!(self, Self::Call(..) | Self::Binary(Operator::Power, _))
+            || self.operands().iter().any(Self::has_call)
     }
 
     /// Whether it is made of literals and operators alone.

@@ -144,9 +144,23 @@ impl<'a> Graph<'a> {
             (Operator::Divide, Some(a), Some(b)) => a / b,
             (Operator::Multiply, Some(1.0), _) => return right,
             (Operator::Multiply | Operator::Divide, _, Some(1.0)) => return left,
-            _ => return self.add(Action::Binary(operator), vec![left, right]),
+            _ => return self.unfolded(operator, left, right),
         };
         self.number(folded)
+    }
+
+    /// An operation on two values, for which one with its operands swapped serves if the graph has it.
+    fn unfolded(&mut self, operator: Operator, left: Id, right: Id) -> Id {
+        let action = Action::Binary(operator);
+        let swapped = Operation {
+            action: action.clone(),
+            operands: vec![right, left],
+        };
+        match (operator, self.known.get(&swapped)) {
+            (Operator::Add | Operator::Multiply, Some(&id)) => id,
+            (Operator::Subtract, Some(&id)) if left != right => self.negated(id),
+            _ => self.add(action, vec![left, right]),
+        }
     }
 
     fn primitive(&mut self, name: &'static str, operands: Vec<Id>) -> Id {
@@ -274,6 +288,11 @@ impl<'a> Graph<'a> {
     fn whole_power(&mut self, base: Id, count: u64) -> Id {
         match count {
             0 => self.number(1.0),
+            _ if count.is_multiple_of(2)
+                && let Some(magnitude) = self.without_minus(base) =>
+            {
+                self.whole_power(magnitude, count)
+            }
             1 => base,
             _ if count.is_multiple_of(2) => {
                 let root = self.whole_power(base, count / 2);

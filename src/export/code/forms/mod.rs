@@ -4,11 +4,15 @@
 //! operations. [`placement`] finds which of those get names, and [`schedule`] puts them in order. A form in
 //! wide numbers comes as statements already, which [`extended`] only names.
 //!
+//! The first form makes the routine's own tests too, but for those that its checks have [`implied`]. An ordinary point
+//! then needs nothing else.
+//!
 //! Where code takes one point at a time, the public function tests the conditions and calls the forms itself. Where it
 //! takes arrays, the language's support does that, so as to give each form only the points that are left.
 
 mod extended;
 mod graph;
+mod implied;
 mod placement;
 mod schedule;
 mod signature;
@@ -16,6 +20,7 @@ mod signature;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use graph::{Graph, Id};
+use implied::Known;
 use placement::Choices;
 use schedule::{Schedule, sort_by_readiness};
 use signature::Signature;
@@ -147,9 +152,10 @@ impl Writer<'_> {
         }
 
         let (mode, body) = match &form.arithmetic {
-            Arithmetic::Double { checks } => {
-                (Mode::Elementwise, self.in_doubles(&form.entries, checks))
-            }
+            Arithmetic::Double { checks } => (
+                Mode::Elementwise,
+                self.in_doubles(&form.entries, checks, &self.tests_of(index)),
+            ),
             Arithmetic::Extended { scales } => (Mode::Scalar, self.extended(&form.entries, scales)),
         };
 
@@ -173,7 +179,27 @@ impl Writer<'_> {
         }
     }
 
-    fn in_doubles(&self, entries: &Tensor<Expr>, checks: &[Condition]) -> Vec<Statement> {
+    /// The routine's tests that the form at `index` makes for itself.
+    fn tests_of(&self, index: usize) -> Vec<Test> {
+        if self.first_in_doubles() != Some(index) {
+            return Vec::new();
+        }
+        [&self.routine.conditions[..], &self.routine.support].concat()
+    }
+
+    fn first_in_doubles(&self) -> Option<usize> {
+        self.routine
+            .forms
+            .iter()
+            .position(|form| matches!(form.arithmetic, Arithmetic::Double { .. }))
+    }
+
+    fn in_doubles(
+        &self,
+        entries: &Tensor<Expr>,
+        checks: &[Condition],
+        tests: &[Test],
+    ) -> Vec<Statement> {
         let entries = if self.language.has_arrays() {
             self.layout.distinct(entries)
         } else {
@@ -184,13 +210,28 @@ impl Writer<'_> {
         let mut graph = self.graph();
         let entries: Vec<Id> = entries.iter().map(|entry| graph.value(entry)).collect();
         let first_of_checks = graph.operations.len();
-        let mut checks = distinct_tests(&mut graph, &checks);
+        let checks = distinct_tests(&mut graph, &checks);
+        let mut tests = distinct_tests(&mut graph, tests);
+
+        let known = Known::from(&graph.operations, &checks);
+        tests.retain(|test| !checks.contains(test) && !known.implies(*test));
+        let mut checks = [tests, checks].concat();
         sort_by_readiness(&graph.operations, first_of_checks, &mut checks);
 
         let mut schedule = self.schedule(&graph, &[&entries[..], &checks].concat());
         let outcome = if self.language.has_arrays() {
             let entries = entries.iter().map(|id| schedule.value(*id)).collect();
-            Outcome::AcceptWhere(conjunction(&mut schedule, &checks, "accepted"), entries)
+            let checks = checks.iter().map(|id| schedule.value(*id)).collect();
+            let accepted = schedule.identifiers.claim("accepted");
+            let all = conjunction(&mut schedule.body, checks, &accepted);
+            if all.is_literal() {
+                Outcome::AcceptWhere(all, entries)
+            } else {
+                schedule
+                    .body
+                    .push(Statement::assign(&accepted, Type::Truth, all));
+                Outcome::AcceptWhere(Term::variable(&accepted), entries)
+            }
         } else {
             let refuse = Statement::Finish(Outcome::Refuse(self.shape));
             schedule.test(&checks, |all| Statement::when(all.not(), refuse.clone()));
@@ -239,18 +280,22 @@ impl Writer<'_> {
             })
             .map(|own| Statement::assign(&own.variable.name, Type::Column, own.source.clone()))
             .collect();
-        body.append(&mut schedule.body);
-
-        for form in forms {
+        let attempt = |form: &Function| {
             let inputs = self.signature.inputs.iter();
             let passed = inputs.filter(|own| form.parameters.contains(&own.variable));
-            body.push(Statement::Finish(Outcome::Attempt {
+            Statement::Finish(Outcome::Attempt {
                 shape: self.shape,
                 form: form.name.clone(),
                 arguments: passed.map(|own| own.source.clone()).collect(),
                 has_rows: form.parameters.iter().any(|own| own.kind == Type::Column),
-            }));
-        }
+            })
+        };
+
+        let (before_tests, after_tests) =
+            forms.split_at(usize::from(self.first_in_doubles() == Some(0)));
+        body.extend(before_tests.iter().map(attempt));
+        body.append(&mut schedule.body);
+        body.extend(after_tests.iter().map(attempt));
         body.push(fill(f64::NAN));
         body
     }
@@ -302,7 +347,12 @@ impl Writer<'_> {
         let mut graph = self.graph();
         let tests = distinct_tests(&mut graph, tests);
         let mut schedule = self.schedule(&graph, &tests);
-        let all = conjunction(&mut schedule, &tests, "holds");
+        let tests: Vec<Term> = tests.iter().map(|test| schedule.value(*test)).collect();
+        let all = conjunction(
+            &mut schedule.body,
+            tests,
+            &schedule.identifiers.claim("holds"),
+        );
         schedule.body.push(Statement::Return(all));
 
         Function {
@@ -325,17 +375,22 @@ fn distinct_tests(graph: &mut Graph, tests: &[Test]) -> Vec<Id> {
         .collect()
 }
 
-/// Where all of `tests` hold, gathered in a variable with a name like `name`.
-fn conjunction(schedule: &mut Schedule, tests: &[Id], name: &str) -> Term {
-    let name = schedule.identifiers.claim(name);
-    let mut so_far: Option<Term> = None;
-    schedule.test(tests, |all| {
-        let earlier = so_far.replace(Term::variable(&name));
-        Statement::assign(
-            &name,
-            Type::Truth,
-            Term::all(earlier.into_iter().chain(all.into_conjuncts())),
-        )
-    });
-    so_far.unwrap_or(Term::Truth(true))
+/// Where all of `tests` hold. If there are many, statements gather the earlier ones in the variable `name`.
+fn conjunction(body: &mut Vec<Statement>, tests: Vec<Term>, name: &str) -> Term {
+    /// A longer chain would nest too deeply for some parsers.
+    const LONGEST_CHAIN: usize = 32;
+
+    let mut chain = Vec::new();
+    for test in tests {
+        if chain.len() == LONGEST_CHAIN {
+            body.push(Statement::assign(
+                name,
+                Type::Truth,
+                Term::all(chain.drain(..)),
+            ));
+            chain.push(Term::variable(name));
+        }
+        chain.push(test);
+    }
+    Term::all(chain)
 }

@@ -137,7 +137,7 @@ fn choose_names(operations: &[Operation], placements: &mut [Placement]) {
         sizes.insert(id, size);
 
         placements[id].is_named = placements[id].uses > 1
-            || size > LARGEST_INLINE
+            || (size > LARGEST_INLINE && !is_test(operation))
             || operation.action == Action::SumOverRows;
     }
 

@@ -127,11 +127,20 @@ impl Python {
             Term::Binary(Operator::Power, sides) => {
                 this.raised("**", &[self.lifted(&sides[0]), sides[1].clone()])
             }
-            Term::Choice(parts) if self.arrays == Arrays::Torch => {
-                this.call("torch.where", &self.all_lifted(&parts[..]))
-            }
+
             Term::Choice(parts) if self.arrays == Arrays::Jax => this.call("np.where", &parts[..]),
-            Term::Choice(parts) => this.call("_where", &parts[..]),
+            Term::Choice(parts) => {
+                let arm = |arm: &Term| match arm.has_call() {
+                    true => format!("lambda: {}", this.text(arm)),
+                    false => this.text(arm),
+                };
+                let test = this.text(&self.lifted(&parts[0]));
+                Phrase::atom(format!(
+                    "_where({test}, {}, {})",
+                    arm(&parts[1]),
+                    arm(&parts[2])
+                ))
+            }
             Term::Call(Callee::Private(name), _) if name == "real" || name == "truth" => {
                 common_term(self, term)
             }
@@ -318,6 +327,7 @@ impl Dialect for Python {
             "abs" | "min" | "max" if self.mode == Mode::Scalar => name.into(),
             _ if self.mode == Mode::Scalar => format!("{ON_FLOATS}{name}"),
             "abs" | "exp2" if self.arrays == Arrays::Jax => self.private_name(name),
+            "min" | "max" if self.arrays == Arrays::NumPy => self.private_name(name),
             "min" | "max" => format!("{module}.{name}imum"),
             "asin" | "acos" | "atan" | "asinh" | "acosh" | "atanh" => {
                 format!("{module}.arc{}", &name[1..])
@@ -342,13 +352,7 @@ impl Dialect for Python {
             }
             Statement::Return(value) => self.followed_by("return", value, lines),
             Statement::Table { name, values } => {
-                let open = if self.mode == Mode::Scalar {
-                    "["
-                } else {
-                    "_real(["
-                };
-                let close = if self.mode == Mode::Scalar { "]" } else { "])" };
-                lines.bracketed(&format!("{name} = {open}"), &this.numbers(values), close);
+                lines.bracketed(&format!("{name} = ("), &(this.numbers(values) + ","), ")");
             }
             // A loop over a table is unrolled, and runs to its end.
             Statement::If { .. } if is_traced => {}
@@ -382,6 +386,11 @@ impl Dialect for Python {
                     body,
                     lines,
                 );
+            }
+            Statement::Each { item, table, body }
+                if self.mode == Mode::Elementwise && self.arrays == Arrays::Torch =>
+            {
+                this.block(&format!("for {item} in map(_real, {table}):"), body, lines);
             }
             Statement::Each { item, table, body } => {
                 this.block(&format!("for {item} in {table}:"), body, lines)

@@ -35,7 +35,8 @@ divgeo_evaluate <- function(arguments, columns = list(), conditions = NULL, supp
     }
     for (point in left) {
         for (form in extended) {
-            entries <- suppressWarnings(do.call(form, c(lapply(arguments, `[`, point), columns)))
+            inputs <- c(lapply(arguments, `[`, point), columns)
+            entries <- suppressWarnings(do.call(form, inputs))
             if (is.null(entries)) next
             values[point, ] <- entries
             break

@@ -52,7 +52,8 @@ def _derivative_jvp(routine, orders, inputs, tangents):
         change = np.zeros_like(out)
         for place, tangent in enumerate(tangents[0]):
             if not isinstance(tangent, zero):
-                change += _derivative(routine, (*orders, place), *inputs) * tangent[..., None]
+                partial = _derivative(routine, tuple(sorted((*orders, place))), *inputs)
+                change += partial * tangent[..., None]
         return out, change
 
 

@@ -16,63 +16,78 @@ def _evaluate(
     layout=(0,),
 ):
     """The entries at each point, from the first form that accepts it."""
-    arguments = [np.asarray(argument, dtype=float) for argument in arguments]
-    columns = [np.asarray(column, dtype=float) for column in columns]
-    if len({column.shape[-1] for column in columns}) > 1:
-        raise ValueError("the columns differ in length")
-    shapes = {x.shape for x in arguments} | {column.shape[:-1] for column in columns}
-    points = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
-
-    # The points go along one last axis. What is the same for all of them is not repeated.
-    inputs = [_flat(argument, points, ()) for argument in arguments]
-    inputs += [_flat(column, points, column.shape[-1:]) for column in columns]
+    inputs, points = _flattened(arguments, columns)
     out = np.empty((math.prod(points), len(layout)))
 
     # A block of this many points keeps its temporaries in the cache.
-    size = 8192 // max(len(inputs[-1]), 1) + 1 if columns else 8192
+    size = 16384 // max(len(inputs[-1]), 1) + 1 if columns else 16384
     with np.errstate(all="ignore"):
         for start in range(0, len(out), size):
-            block = slice(start, start + size)
-            part = inputs if len(out) <= size else _at(inputs, block)
-            left = _fill(out[block], part, conditions, support, forms, layout)
-            for point in left:
+            block = out[start : start + size]
+            part = inputs if len(out) <= size else _at(inputs, slice(start, start + size))
+
+            # The first form tests the conditions itself, and seldom leaves any point.
+            left = _attempt(forms[0], part, block, slice(None), layout) if forms else slice(None)
+            if left is None:
+                continue
+            left = _restrict(conditions, part, block, np.arange(len(block))[left], np.nan)
+            left = _restrict(support, part, block, left, -np.inf)
+            for form in forms[1:]:
+                if left is not None and left.size:
+                    left = _attempt(form, _at(part, left), block, left, layout)
+
+            for point in () if left is None else left:
                 own = [x.ravel().tolist() for x in _at(part, [point])]
                 own[: len(arguments)] = [x[0] for x in own[: len(arguments)]]
                 entries = next(filter(None, (form(*own) for form in extended)), None)
-                out[start + point] = [entries[entry] for entry in layout] if entries else np.nan
+                block[point] = [entries[entry] for entry in layout] if entries else np.nan
     return out.reshape(points + shape)[()]
 
 
-def _fill(out, inputs, conditions, support, forms, layout):
-    """Fills one block of points, and returns those that no form accepts."""
-    valid = conditions(*inputs) if conditions else np.True_
-    inside = valid & support(*inputs) if support else valid
-    left = slice(None)
-    if not _all(inside):
-        out[:] = np.where(valid, -np.inf, np.nan)[..., None]
-        left = np.flatnonzero(np.broadcast_to(inside, len(out)))
-        inputs = _at(inputs, left)
-        if not left.size:
-            return ()
+def _flattened(arguments, columns):
+    """The inputs with their points along one last axis, and the shape of those points."""
+    if not columns:
+        if all(isinstance(x, float) for x in arguments):
+            return list(map(np.float64, arguments)), ()
+        inputs = [np.asarray(x, dtype=float) for x in arguments]
+        if inputs[0].ndim == 1 and len({x.shape for x in inputs}) == 1:
+            return inputs, inputs[0].shape
 
-    for form in forms:
-        accepted, entries = form(*inputs)
-        for place, entry in enumerate(layout):
-            out[left, place] = entries[entry]
-        if _all(accepted):
-            return ()
-        left = np.arange(len(out))[left]
-        refused = np.flatnonzero(~np.broadcast_to(accepted, len(left)))
-        left, inputs = left[refused], _at(inputs, refused)
-    return np.arange(len(out))[left]
+    inputs = [np.asarray(x, dtype=float) for x in (*arguments, *columns)]
+    rows = [()] * len(arguments) + [x.shape[-1:] for x in inputs[len(arguments) :]]
+    if len(set(rows[len(arguments) :])) > 1:
+        raise ValueError("the columns differ in length")
+    shapes = {x.shape[:-1] if own else x.shape for x, own in zip(inputs, rows)} - {()}
+    points = np.broadcast_shapes(*shapes) if len(shapes) > 1 else max(shapes, default=())
+
+    for place, (x, own) in enumerate(zip(inputs, rows)):
+        # What is the same at all points is not repeated.
+        if x.ndim == len(own):
+            inputs[place] = x[:, None] if own else x[()]
+        else:
+            spread = x if x.shape == points + own else np.broadcast_to(x, points + own)
+            inputs[place] = spread.reshape(math.prod(points), *own).T
+    return inputs, points
 
 
-def _flat(x, points, rows):
-    if x.ndim == len(rows):
-        return x[:, None] if rows else x[()]
-    if x.shape != points + rows:
-        x = np.broadcast_to(x, points + rows)
-    return x.reshape(math.prod(points), *rows).T
+def _attempt(form, inputs, out, points, layout):
+    """Fills `points` from a form, and returns those that it refuses, if there are any."""
+    accepted, entries = form(*inputs)
+    for place, entry in enumerate(layout):
+        out[points, place] = entries[entry]
+    if _all(accepted):
+        return None
+    points = np.arange(len(out))[points]
+    return points[~np.broadcast_to(accepted, points.shape)]
+
+
+def _restrict(test, inputs, out, points, value):
+    """Those of `points` that pass `test`. The others get `value`."""
+    if test is None:
+        return points
+    passes = np.broadcast_to(test(*_at(inputs, points)), points.shape)
+    out[points[~passes]] = value
+    return points[passes]
 
 
 def _at(inputs, points):
@@ -80,14 +95,29 @@ def _at(inputs, points):
 
 
 def _all(test):
-    return test.all() if test.ndim else test
+    return np.count_nonzero(test) == test.size if test.ndim else test
 
 
 def _where(test, yes, no):
-    if isinstance(test, np.ndarray):
-        return np.where(test, yes, no)
-    chosen = yes if test else no
+    """An arm that is a function is called only if some element takes it."""
+    count = np.count_nonzero(test) if test.ndim else bool(test)
+    if 0 < count < test.size:
+        return np.where(test, yes() if callable(yes) else yes, no() if callable(no) else no)
+    chosen = yes if count else no
+    chosen = chosen() if callable(chosen) else chosen
     return np.float64(chosen) if type(chosen) is float else chosen
+
+
+def _min(x, y):
+    if isinstance(x, float) and isinstance(y, float):
+        return np.float64(y if y < x else x)
+    return np.minimum(x, y)
+
+
+def _max(x, y):
+    if isinstance(x, float) and isinstance(y, float):
+        return np.float64(y if y > x else x)
+    return np.maximum(x, y)
 
 
 def _sum_over_rows(term, column):
@@ -97,7 +127,11 @@ def _sum_over_rows(term, column):
 
 
 def _steps(first, last):
-    return np.arange(np.min(first), np.max(last) + 0.5)
+    first = np.float64(first) if isinstance(first, float) else first.min()
+    last = last if isinstance(last, float) else last.max()
+    while first <= last:
+        yield first
+        first = first + 1.0
 
 
 _real = np.float64

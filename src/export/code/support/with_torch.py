@@ -121,6 +121,13 @@ def _partial(function, place):
     return derivative
 
 
+def _where(test, yes, no):
+    """An arm that is a function is called only if some element takes it."""
+    yes = (yes() if test.any() else 0.0) if callable(yes) else yes
+    no = (0.0 if test.all() else no()) if callable(no) else no
+    return torch.where(test, _real(yes), _real(no))
+
+
 def _all(test):
     return bool(test.all())
 
