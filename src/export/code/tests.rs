@@ -325,7 +325,7 @@ fn names_become_distinct_identifiers_that_the_language_allows() {
     );
     assert_eq!(
         claimed(C, "lambda linux I HUGE_VAL M_PI y0 asm"),
-        "lambda linux_ I_ HUGE_VAL_ vM_PI_ y0_ asm_"
+        "lambda linux_ I_ HUGE_VAL_ vM_PI y0_ asm_"
     );
     assert_eq!(
         claimed(Stan, "x_lp a__ target metric beta"),

@@ -7,7 +7,7 @@ use crate::export::code::identifiers::is_among;
 use crate::export::code::lines::Lines;
 use crate::export::code::scopes::{count_by_hand, declare};
 use crate::export::code::tree::{
-    Function, Operator, Outcome, Role, Shape, Statement, Term, Type, Variable,
+    Function, Mode, Operator, Outcome, Role, Shape, Statement, Term, Type, Variable,
 };
 
 const WORDS: Words = Words {
@@ -25,7 +25,7 @@ const WORDS: Words = Words {
 /// The keywords, and the names in Base that the code uses.
 const RESERVED: &str = "baremodule begin break catch const continue do else elseif end export false finally for \
     function global if import let local macro module quote return struct true try using while abstract mutable \
-    primitive type public outer where in isa as ccall cglobal new nothing Inf NaN Base Core Main Real AbstractVector \
+    primitive type public outer where in isa as ccall cglobal new nothing Inf NaN Base Core Main Real Float64 AbstractVector \
     DimensionMismatch throw length eachindex fill abs min max floor exp exp2 expm1 atan sinh cosh tanh asinh sign";
 
 pub(super) struct Julia;
@@ -132,6 +132,20 @@ impl Dialect for Julia {
                 self.private_name(&function.name),
                 names.join(", ")
             );
+            if function.mode == Mode::Scalar && !matches!(function.role, Role::Helper(_)) {
+                // A dual number is an error here, where it would otherwise come back with a slope of 0.
+                for Variable { name, .. } in function
+                    .parameters
+                    .iter()
+                    .rev()
+                    .filter(|own| own.kind == Type::Number)
+                {
+                    let converted = Term::native("Float64", Term::variable(name));
+                    function
+                        .body
+                        .insert(0, Statement::assign(name, Type::Number, converted));
+                }
+            }
             return this.block(&opening, &function.body, lines);
         }
 

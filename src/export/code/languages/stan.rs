@@ -1,4 +1,4 @@
-//! Stan, from version 2.33, which has tuples.
+//! Stan, from version 2.33, in which a function may be called before it is defined.
 
 use super::square;
 use crate::export::code::dialect::{
@@ -7,9 +7,11 @@ use crate::export::code::dialect::{
 use crate::export::code::identifiers::is_among;
 use crate::export::code::lines::Lines;
 use crate::export::code::scopes::{count_by_hand, declare};
+use crate::export::functions::Function as Exported;
 
 use crate::export::code::tree::{
-    Binding, Function, Operator, Outcome, Role, Shape, Statement, Term, Type, Variable, targets,
+    Binding, Function, Mode, Operator, Outcome, Role, Shape, Statement, Term, Type, Variable,
+    targets,
 };
 
 const WORDS: Words = Words {
@@ -36,7 +38,7 @@ const RESERVED: &str = "for in while repeat until if then else true false target
     gamma_p inc_beta";
 
 /// The endings that give a name a meaning.
-const SUFFIXES: &str = "lp rng lpdf lupdf lpmf lupmf cdf lcdf lccdf log jacobian";
+const SUFFIXES: &str = "lp rng lpdf lupdf lpmf lupmf cdf lcdf  lccdf jacobian";
 
 pub(super) struct Stan;
 
@@ -45,15 +47,145 @@ impl Stan {
         match kind {
             Type::Number => "real".into(),
             Type::Truth => "int".into(),
-            Type::Record(record) => {
-                format!("tuple({})", vec!["real"; record.fields.len()].join(", "))
-            }
+            Type::Record(_) => "array[] real".into(),
             Type::Column => "vector".into(),
         }
     }
 
     fn declared(&self, variable: &Variable) -> String {
-        format!("{} {}", self.kind(&variable.kind), variable.name)
+        match &variable.kind {
+            Type::Record(record) => {
+                format!("array[{}] real {}", record.fields.len(), variable.name)
+            }
+            kind => format!("{} {}", self.kind(kind), variable.name),
+        }
+    }
+
+    /// Defines a form in wide numbers, through which no gradient flows, as its values and their central differences.
+    fn with_gradient(&self, mut form: Function, shape: Shape, lines: &mut Lines) {
+        let flat = Shape {
+            order: 1,
+            dimension: shape.size(),
+        };
+        let inner = format!("{}_values", form.name);
+        let values = |moved: &str, sign: &str| {
+            let argument = |own: &Variable| match own.name == moved {
+                true => format!("{moved} {sign} divgeo_step({moved})"),
+                false => own.name.clone(),
+            };
+            let arguments: Vec<String> = form.parameters.iter().map(argument).collect();
+            format!("{}({})", self.private_name(&inner), arguments.join(", "))
+        };
+
+        self.open(&form, lines);
+        lines.indented(|lines| {
+            lines.code(&format!(
+                "{} divgeo_entries = {};",
+                sized_type(flat),
+                values("", "")
+            ));
+            lines.code(&format!(
+                "if (is_nan(divgeo_entries[1])) return {};",
+                filled(shape, WORDS.nan)
+            ));
+            for Variable { name, .. } in form
+                .parameters
+                .iter()
+                .filter(|own| own.kind == Type::Number)
+            {
+                let [above, below] = ["+", "-"].map(|sign| values(name, sign));
+                lines.code(&format!(
+                    "divgeo_entries += divgeo_tangent({name}, {above}, {below});"
+                ));
+            }
+            let entries = (1..=shape.size()).map(|place| Term::Element {
+                column: "divgeo_entries".into(),
+                row: place.to_string(),
+            });
+            self.outcome(&Outcome::Accept(shape, entries.collect()), lines);
+        });
+        lines.code("}");
+        lines.blank();
+
+        reshape(&mut form.body, flat);
+        let comment = "Its entries in one vector, without a gradient.".into();
+        self.define(
+            Function {
+                name: inner,
+                comment,
+                role: Role::LaterForm(flat),
+                ..form
+            },
+            lines,
+        );
+    }
+
+    /// Writes the comment and the signature.
+    fn open(&self, function: &Function, lines: &mut Lines) {
+        let private = self.private_name(&function.name);
+        let head = match &function.role {
+            Role::Public(shape) => format!("{} {}", unsized_type(*shape), function.name),
+            Role::FirstForm(shape) | Role::LaterForm(shape) => {
+                format!("{} {private}", unsized_type(*shape))
+            }
+            Role::Helper(kind) => format!("{} {private}", self.kind(kind)),
+        };
+        let parameter = |own: &Variable| format!("{} {}", self.kind(&own.kind), own.name);
+        let parameters: Vec<String> = function.parameters.iter().map(parameter).collect();
+
+        lines.summary(&function.comment);
+        lines.opening(&format!("{head}({}) {{", parameters.join(", ")));
+    }
+
+    fn define(&self, mut function: Function, lines: &mut Lines) {
+        let this: &dyn Dialect = self;
+
+        // An argument cannot be assigned to, so a copy is.
+        let assigned: Vec<Variable> = targets(&function.body).into_iter().cloned().collect();
+        for parameter in function
+            .parameters
+            .iter_mut()
+            .filter(|own| assigned.contains(own))
+        {
+            let given =
+                self.private_name(&format!("given_{}", parameter.name.trim_end_matches('_')));
+            let copy = Statement::assign(
+                &parameter.name,
+                parameter.kind.clone(),
+                Term::variable(&given),
+            );
+            function.body.insert(0, copy);
+            parameter.name = given;
+        }
+        count_by_hand(&mut function.body);
+        declare(&function.parameters, &mut function.body);
+
+        self.open(&function, lines);
+        if let Role::Public(shape) = function.role {
+            lines.indented(|lines| {
+                lines.code(&format!("{} divgeo_entries;", sized_type(shape)));
+                if let Some(test) = function.unequal_lengths(|name| format!("rows({name})")) {
+                    lines.opening(&format!("if ({test}) {{"));
+                    lines.indented(|lines| lines.code("reject(\"the columns differ in length\");"));
+                    lines.code("}");
+                }
+            });
+        }
+        this.body(&function.body, lines);
+        this.close(lines);
+    }
+}
+
+/// Makes a form give its entries in another shape.
+fn reshape(block: &mut [Statement], shape: Shape) {
+    for statement in block {
+        if let Statement::Finish(Outcome::Refuse(own) | Outcome::Accept(own, _)) = statement {
+            *own = shape;
+        }
+        statement
+            .blocks_mut()
+            .into_iter()
+            .for_each(|inner| reshape(inner, shape));
     }
 }
 
@@ -102,9 +234,7 @@ impl Dialect for Stan {
 
     fn reserves(&self, word: &str) -> bool {
         // A variable cannot have the name of a function in the file.
-        is_among(word, RESERVED)
-            || has_suffix(word)
-            || word.parse::<crate::export::functions::Function>().is_ok()
+        is_among(word, RESERVED) || has_suffix(word) || word.parse::<Exported>().is_ok()
     }
 
     fn private_name(&self, name: &str) -> String {
@@ -114,7 +244,8 @@ impl Dialect for Stan {
 
     fn primitive(&self, name: &str) -> String {
         match name {
-            "min" | "max" | "log1p" | "acosh" | "atanh" => self.private_name(name),
+            "min" | "max" | "exp" | "expm1" | "sinh" | "cosh" | "sqrt" | "log" | "log1p"
+            | "acosh" | "atanh" => self.private_name(name),
             _ => name.into(),
         }
     }
@@ -124,9 +255,9 @@ impl Dialect for Stan {
         match term {
             Term::Stored(name) => this.call(&self.private_name(name), &[]),
             Term::Binary(Operator::Power, sides) => this.raised("^", sides),
-            Term::Construct(_, values) => this.call("", values),
+            Term::Construct(_, values) => Phrase::atom(format!("{{{}}}", this.listed(values))),
             Term::Field { of, index, .. } => Phrase::atom(format!(
-                "{}.{}",
+                "{}[{}]",
                 this.operand(of, Precedence::Atom),
                 index + 1
             )),
@@ -212,57 +343,13 @@ impl Dialect for Stan {
         lines.code(&format!("return {result};"));
     }
 
-    fn function(&self, mut function: Function, lines: &mut Lines) {
-        let this: &dyn Dialect = self;
-
-        // An argument cannot be assigned to, so a copy is.
-        let assigned: Vec<Variable> = targets(&function.body).into_iter().cloned().collect();
-        for parameter in function
-            .parameters
-            .iter_mut()
-            .filter(|own| assigned.contains(own))
-        {
-            let given =
-                self.private_name(&format!("given_{}", parameter.name.trim_end_matches('_')));
-            let copy = Statement::assign(
-                &parameter.name,
-                parameter.kind.clone(),
-                Term::variable(&given),
-            );
-            function.body.insert(0, copy);
-            parameter.name = given;
-        }
-        count_by_hand(&mut function.body);
-        declare(&function.parameters, &mut function.body);
-
-        let private = self.private_name(&function.name);
-        let head = match &function.role {
-            Role::Public(shape) => format!("{} {}", unsized_type(*shape), function.name),
-            Role::FirstForm(shape) | Role::LaterForm(shape) => {
-                format!("{} {private}", unsized_type(*shape))
+    fn function(&self, function: Function, lines: &mut Lines) {
+        match (&function.role, function.mode) {
+            (&Role::FirstForm(shape) | &Role::LaterForm(shape), Mode::Scalar) => {
+                self.with_gradient(function, shape, lines)
             }
-            Role::Helper(kind) => format!("{} {private}", self.kind(kind)),
-        };
-        let parameters: Vec<String> = function
-            .parameters
-            .iter()
-            .map(|own| self.declared(own))
-            .collect();
-
-        lines.summary(&function.comment);
-        lines.opening(&format!("{head}({}) {{", parameters.join(", ")));
-        if let Role::Public(shape) = function.role {
-            lines.indented(|lines| {
-                lines.code(&format!("{} divgeo_entries;", sized_type(shape)));
-                if let Some(test) = function.unequal_lengths(|name| format!("rows({name})")) {
-                    lines.opening(&format!("if ({test}) {{"));
-                    lines.indented(|lines| lines.code("reject(\"the columns differ in length\");"));
-                    lines.code("}");
-                }
-            });
+            _ => self.define(function, lines),
         }
-        this.body(&function.body, lines);
-        this.close(lines);
     }
 
     fn stored(&self, name: &str, values: &str, lines: &mut Lines) {
