@@ -130,13 +130,14 @@ fn bring_along(dialect: &dyn Dialect, library: &Library, sections: &mut Sections
 }
 
 /// The definitions of a language's support. Each begins at the margin after a blank line, and the first private name
-/// in it is its own. Text with none, such as an import, is for the language's own tools.
+/// in it is its own. Imports are only for the language's own tools.
 pub(super) fn support(dialect: &dyn Dialect) -> Vec<String> {
     let mut definitions: Vec<String> = Vec::new();
     for paragraph in dialect.words().support.split("\n\n") {
         let paragraph = paragraph.trim_matches('\n');
         match definitions.last_mut() {
             Some(last) if paragraph.starts_with(' ') => *last += &format!("\n\n{paragraph}"),
+            _ if paragraph.starts_with("from ") => {}
             _ => definitions.push(paragraph.into()),
         }
     }

@@ -184,7 +184,11 @@ fn every_function() -> Routine {
     let has_code = |function: &Func| !matches!(function.record().code, Code::Unavailable);
     let mut entries = Vec::new();
     for function in Func::all().into_iter().filter(has_code) {
-        for order in [0, 1, 7] {
+        let is_by_order = matches!(function.record().code, Code::ByOrder { .. });
+        for order in [0, 1, 7]
+            .into_iter()
+            .filter(|order| is_by_order || *order == 7)
+        {
             let mut arguments = vec![Expr::from(order); function.arity() - 1];
             arguments.push(Expr::symbol("x"));
             entries.push(Expr::call(function, arguments));

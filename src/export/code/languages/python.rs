@@ -16,9 +16,10 @@ use crate::export::library::PRIMITIVES;
 const SCALAR_WORDS: Words = Words {
     comment: "#",
     prefix: "_",
-    infinity: "math.inf",
-    nan: "math.nan",
-    pi: "math.pi",
+    // An argument may be called `math`.
+    infinity: "_float_inf",
+    nan: "_float_nan",
+    pi: "_float_pi",
     truths: ["False", "True"],
     terminator: "",
     blocks: Blocks::Colon,
@@ -471,6 +472,9 @@ impl Dialect for Python {
     /// A primitive on Python's floats, copied from the library's own file.
     fn other_definition(&self, name: &str) -> Option<String> {
         let primitive = name.strip_prefix(ON_FLOATS)?;
+        if is_among(primitive, "inf nan pi") {
+            return Some(format!("{name} = math.{primitive}\n"));
+        }
         if primitive == "rows" {
             return Some(format!(
                 "def {name}(column):\n    return range(len(column))\n"
@@ -502,7 +506,9 @@ impl Dialect for Python {
                 })
         };
 
-        let standard = ["functools", "math", "typing"].into_iter().filter(uses);
+        let standard = ["functools", "math", "typing", "warnings"]
+            .into_iter()
+            .filter(uses);
         let standard: String = standard
             .map(|module| format!("import {module}\n"))
             .collect();

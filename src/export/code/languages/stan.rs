@@ -1,4 +1,4 @@
-//! Stan, from version 2.33, in which a function may be called before it is defined.
+//! Stan, from version 2.33. A record is a tuple, since an array of data cannot be returned as one of parameters.
 
 use super::square;
 use crate::export::code::dialect::{
@@ -47,18 +47,15 @@ impl Stan {
         match kind {
             Type::Number => "real".into(),
             Type::Truth => "int".into(),
-            Type::Record(_) => "array[] real".into(),
+            Type::Record(record) => {
+                format!("tuple({})", vec!["real"; record.fields.len()].join(", "))
+            }
             Type::Column => "vector".into(),
         }
     }
 
     fn declared(&self, variable: &Variable) -> String {
-        match &variable.kind {
-            Type::Record(record) => {
-                format!("array[{}] real {}", record.fields.len(), variable.name)
-            }
-            kind => format!("{} {}", self.kind(kind), variable.name),
-        }
+        format!("{} {}", self.kind(&variable.kind), variable.name)
     }
 
     /// Defines a form in wide numbers, through which no gradient flows, as its values and their central differences.
@@ -122,19 +119,28 @@ impl Stan {
 
     /// Writes the comment and the signature.
     fn open(&self, function: &Function, lines: &mut Lines) {
+        lines.summary(&function.comment);
+
         let private = self.private_name(&function.name);
         let head = match &function.role {
             Role::Public(shape) => format!("{} {}", unsized_type(*shape), function.name),
             Role::FirstForm(shape) | Role::LaterForm(shape) => {
                 format!("{} {private}", unsized_type(*shape))
             }
+            Role::Helper(kind @ Type::Record(_)) => {
+                lines.code(&self.kind(kind));
+                private
+            }
             Role::Helper(kind) => format!("{} {private}", self.kind(kind)),
         };
-        let parameter = |own: &Variable| format!("{} {}", self.kind(&own.kind), own.name);
-        let parameters: Vec<String> = function.parameters.iter().map(parameter).collect();
 
-        lines.summary(&function.comment);
-        lines.opening(&format!("{head}({}) {{", parameters.join(", ")));
+        let parameters: Vec<String> = function
+            .parameters
+            .iter()
+            .map(|own| self.declared(own))
+            .collect();
+
+        lines.one_to_a_line(&format!("{head}("), &parameters, ") {");
     }
 
     fn define(&self, mut function: Function, lines: &mut Lines) {
@@ -255,9 +261,9 @@ impl Dialect for Stan {
         match term {
             Term::Stored(name) => this.call(&self.private_name(name), &[]),
             Term::Binary(Operator::Power, sides) => this.raised("^", sides),
-            Term::Construct(_, values) => Phrase::atom(format!("{{{}}}", this.listed(values))),
+            Term::Construct(_, values) => this.call("", values),
             Term::Field { of, index, .. } => Phrase::atom(format!(
-                "{}[{}]",
+                "{}.{}",
                 this.operand(of, Precedence::Atom),
                 index + 1
             )),
@@ -269,6 +275,19 @@ impl Dialect for Stan {
         let this: &dyn Dialect = self;
         match statement {
             Statement::Declare(variable) => lines.code(&format!("{};", self.declared(variable))),
+            // The type of a record takes most of a line.
+            Statement::Assign {
+                target:
+                    target @ Variable {
+                        kind: Type::Record(_),
+                        ..
+                    },
+                binding: Binding::Constant | Binding::Variable,
+                value,
+            } => {
+                lines.code(&format!("{};", self.declared(target)));
+                lines.code(&format!("{} = {};", target.name, this.text(value)));
+            }
             Statement::Assign { target, value, .. } if target.kind == Type::Column => {
                 lines.code(&format!(
                     "vector[rows({0})] {1} = {0};",

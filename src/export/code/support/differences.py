@@ -1,3 +1,8 @@
+"""Wide numbers under JAX and PyTorch, which cannot differentiate them."""
+
+import math
+
+
 def _on_host(forms, orders, point, count):
     """At one point, the entries or their derivative in the arguments that `orders` lists."""
     if not orders:

@@ -60,7 +60,8 @@ vector divgeo_tangent(real x, vector above, vector below) {
         return rep_vector(0.0, rows(above));
     }
     vector[rows(above)] slope = (above - below) / (2.0 * divgeo_step(x));
-    return is_inf(sum(abs(slope))) ? rep_vector(0.0, rows(above)) : (x - divgeo_frozen(x)) * slope;
+    if (is_inf(sum(abs(slope)))) return rep_vector(0.0, rows(above));
+    return (x - divgeo_frozen(x)) * slope;
 }
 
 // A power of 2 near a millionth of x.

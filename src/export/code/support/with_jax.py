@@ -7,6 +7,8 @@ import jax
 import jax.numpy as np
 import numpy
 
+from differences import _on_host
+
 
 def _evaluate(
     arguments,

@@ -2,8 +2,11 @@
 
 import functools
 import math
+import warnings
 
 import torch
+
+from differences import _on_host
 
 
 def _evaluate(
@@ -84,9 +87,11 @@ def _entries(conditions, support, forms, extended, count, arity, inputs, orders=
     def at_points_left():
         return [x[..., left] for x in inputs]
 
-    def stacked(form, *inputs):
-        entries = [_real(x).to(out.device).expand(len(left)) for x in form(*inputs)[1]]
-        return torch.stack(entries, dim=-1)
+    def stacked(entries):
+        return torch.stack([_real(x).to(out.device).expand(len(left)) for x in entries], dim=-1)
+
+    def stacked_entries(form, *inputs):
+        return stacked(form(*inputs)[1])
 
     if conditions:
         left = left[conditions(*at_points_left()).expand(len(left))]
@@ -99,10 +104,10 @@ def _entries(conditions, support, forms, extended, count, arity, inputs, orders=
             accepted, entries = form(*at_points_left())
             accepted = accepted.expand(len(left))
             if orders:
-                derivative = functools.reduce(_partial, orders, functools.partial(stacked, form))
-                entries = derivative(*at_points_left())
+                function = functools.partial(stacked_entries, form)
+                entries = functools.reduce(_partial, orders, function)(*at_points_left())
             else:
-                entries = stacked(lambda own=entries: (None, own))
+                entries = stacked(entries)
             out[left[accepted]] = entries[accepted]
             left = left[~accepted]
     for point in left.tolist() if extended else ():
@@ -118,7 +123,16 @@ def _partial(function, place):
 
         return torch.func.jvp(along, (inputs[place],), (torch.ones_like(inputs[place]),))[1]
 
+    _start_forward_mode()
     return derivative
+
+
+@functools.cache
+def _start_forward_mode():
+    """On its first use, PyTorch warns of its own internals."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        torch.func.jvp(torch.neg, (_real(0.0),), (_real(1.0),))
 
 
 def _where(test, yes, no):
