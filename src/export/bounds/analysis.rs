@@ -6,7 +6,7 @@ use super::bounded::{
     Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, ROUNDOFF, SAFE_DECADES, grouped,
 };
 use super::checks::Checks;
-use super::{Argument, ArgumentKind, Arguments};
+use super::{Argument, ArgumentKind, Arguments, Reach};
 use crate::budget::Meter;
 use crate::expr::{Comparison, Condition, Constant, Expr, Func, Node};
 use crate::real::{Ball, Rational, Real};
@@ -14,9 +14,6 @@ use crate::tape::batch::KnownSign;
 
 /// log₁₀ of the largest double, rounded up.
 const LARGEST_DOUBLE: f64 = 309.0;
-/// What is computed may reach this many times as far from 1 as the arguments, in powers of ten, up to a limit.
-const COMPUTED_REACH: f64 = 3.0;
-const MAX_COMPUTED_REACH: f64 = 140.0;
 /// An error from underflow must stay below 10 to this power, or results of a reasonable size would be refused.
 const MAX_UNDERFLOW: f64 = -100.0;
 /// The analysis is of first order, so a divisor or a function's argument must have a relative error below this.
@@ -57,8 +54,7 @@ struct Scope {
 
 pub(super) struct Analysis<'a> {
     arguments: &'a Arguments<'a>,
-    /// The arguments are kept within this many powers of ten of 1.
-    reach: f64,
+    pub reach: Reach,
     work: &'a Meter,
     /// The outermost comes first.
     scopes: Vec<Scope>,
@@ -67,7 +63,7 @@ pub(super) struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub(super) fn new(arguments: &'a Arguments<'a>, reach: f64, work: &'a Meter) -> Self {
+    pub(super) fn new(arguments: &'a Arguments<'a>, reach: Reach, work: &'a Meter) -> Self {
         Self {
             arguments,
             reach,
@@ -107,16 +103,11 @@ impl<'a> Analysis<'a> {
             })
     }
 
-    /// How many powers of ten from 1 a computed value is allowed.
-    pub(super) fn computed_reach(&self) -> f64 {
-        (COMPUTED_REACH * self.reach).min(MAX_COMPUTED_REACH)
-    }
-
     /// How many powers of ten from 1 `bounded` is allowed, as an argument or as a computed value.
     pub(super) fn reach_of(&self, bounded: &Bounded) -> f64 {
         match self.argument(&bounded.value) {
-            Some(_) => self.reach,
-            None => self.computed_reach(),
+            Some(_) => self.reach.of_arguments,
+            None => self.reach.of_values,
         }
     }
 
@@ -243,9 +234,11 @@ impl<'a> Analysis<'a> {
     /// An operand of a sum. If it is an argument, it is kept from being too large.
     pub(super) fn term(&mut self, expr: &Expr) -> Outcome<Bounded> {
         let mut bounded = self.bound(expr)?;
-        if self.argument(&bounded.value).is_some() && bounded.most > self.reach {
-            bounded.most = self.reach;
-            self.scopes[0].checks.at_most(bounded.abs(), self.reach);
+        if self.argument(&bounded.value).is_some() && bounded.most > self.reach.of_arguments {
+            bounded.most = self.reach.of_arguments;
+            self.scopes[0]
+                .checks
+                .at_most(bounded.abs(), self.reach.of_arguments);
         }
         Ok(bounded)
     }
@@ -254,9 +247,14 @@ impl<'a> Analysis<'a> {
     pub(super) fn factor(&mut self, expr: &Expr) -> Outcome<Bounded> {
         let mut bounded = self.term(expr)?;
         let is_argument = self.argument(&bounded.value).is_some();
-        if is_argument && bounded.least < -self.reach && self.is_never_zero(&bounded.value) {
-            bounded.least = -self.reach;
-            self.scopes[0].checks.at_least(bounded.abs(), -self.reach);
+        if is_argument
+            && bounded.least < -self.reach.of_arguments
+            && self.is_never_zero(&bounded.value)
+        {
+            bounded.least = -self.reach.of_arguments;
+            self.scopes[0]
+                .checks
+                .at_least(bounded.abs(), -self.reach.of_arguments);
         }
         Ok(bounded)
     }

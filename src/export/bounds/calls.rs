@@ -204,7 +204,7 @@ impl Analysis<'_> {
     /// `computed`, checked to be neither NaN nor too large if nothing bounds it.
     pub(super) fn within_reach(&mut self, mut computed: Bounded) -> Bounded {
         if computed.most == f64::INFINITY {
-            computed.most = self.computed_reach();
+            computed.most = self.reach.of_values;
             self.checks().at_most(computed.abs(), computed.most);
         }
         computed

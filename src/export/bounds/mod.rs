@@ -27,8 +27,38 @@ use analysis::{Analysis, Unbounded};
 pub(super) use elimination::check_elimination;
 use prepare::Preparer;
 
-/// The arguments are kept within this many powers of ten of 1: the first of these at which nothing can overflow.
-const REACHES: [f64; 10] = [100.0, 50.0, 30.0, 20.0, 15.0, 10.0, 7.0, 5.0, 3.0, 2.0];
+/// The limits that are tried in turn, until nothing can overflow.
+const REACHES: [Reach; 12] = [
+    Reach::new(100.0, 280.0),
+    Reach::new(50.0, 230.0),
+    Reach::new(20.0, 200.0),
+    Reach::new(50.0, 140.0),
+    Reach::new(30.0, 90.0),
+    Reach::new(20.0, 60.0),
+    Reach::new(15.0, 45.0),
+    Reach::new(10.0, 30.0),
+    Reach::new(7.0, 21.0),
+    Reach::new(5.0, 15.0),
+    Reach::new(3.0, 9.0),
+    Reach::new(2.0, 6.0),
+];
+
+/// Within how many powers of ten of 1 the checks keep things.
+#[derive(Clone, Copy)]
+struct Reach {
+    of_arguments: f64,
+    /// Of functions and divisors that nothing else bounds.
+    of_values: f64,
+}
+
+impl Reach {
+    const fn new(of_arguments: f64, of_values: f64) -> Self {
+        Self {
+            of_arguments,
+            of_values,
+        }
+    }
+}
 
 /// What is known of the arguments wherever a form is run.
 pub(super) struct Arguments<'a> {

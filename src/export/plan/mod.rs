@@ -6,11 +6,12 @@
 //! 1. [`points`] are drawn from the function's [`space`], over twelve decades and at each place where it may cancel.
 //! 2. The first form is the e-graph's best all round. A [`trial`] shows which points it refuses.
 //! 3. For each of those, the [`search`] puts together a form from the [`recipes`] that serve each entry there.
-//! 4. The forms that earn their length are kept, by [`selection`]. If points are left which more precision would
-//!    serve, the extended form comes last.
+//! 4. The forms that earn their length are kept, by [`selection`]. If points or [`gaps`] are left which more
+//!    precision would serve, the extended form comes last.
 
 mod cost;
 mod ends;
+mod gaps;
 mod points;
 mod recipes;
 mod rows;

@@ -100,7 +100,9 @@ pub(super) fn zeros(formulas: &[Expr], points: &[Point], space: &Space) -> Vec<P
             points.iter().filter(has_it).take(CROSSINGS_PER_ENTRY)
         };
         for (above, below) in with_sign(true).zip(with_sign(false)) {
-            let share = last_share(|share| is_positive(&between(above, below, share, space)));
+            let share = last_share(HALVINGS, |share| {
+                is_positive(&between(above, below, share, space))
+            });
             zeros.push(between(above, below, share, space));
         }
     }
@@ -112,20 +114,16 @@ pub(super) fn zeros(formulas: &[Expr], points: &[Point], space: &Space) -> Vec<P
 fn between(from: &[f64], to: &[f64], share: f64, space: &Space) -> Point {
     let coordinate = |axis: usize| {
         let value = from[axis] + share * (to[axis] - from[axis]);
-        if space.is_whole(axis) {
-            value.round()
-        } else {
-            value
-        }
+        space.rounded(axis, value)
     };
     (0..from.len()).map(coordinate).collect()
 }
 
 /// Where between 0 and 1 `holds` stops being true, by bisection.
-fn last_share(holds: impl Fn(f64) -> bool) -> f64 {
+pub(super) fn last_share(halvings: usize, holds: impl Fn(f64) -> bool) -> f64 {
     let mut inside = 0.0;
     let mut outside = 1.0;
-    for _ in 0..HALVINGS {
+    for _ in 0..halvings {
         let middle = f64::midpoint(inside, outside);
         if holds(middle) {
             inside = middle;
@@ -189,8 +187,9 @@ impl Sampler<'_> {
         }
 
         if !self.space.admits(&point) {
-            let edge =
-                last_share(|share| self.space.admits(&between(base, &point, share, self.space)));
+            let edge = last_share(HALVINGS, |share| {
+                self.space.admits(&between(base, &point, share, self.space))
+            });
             point = between(base, &point, edge * (1.0 - EDGE_SHARE), self.space);
         }
         self.with_data(point, manner)
@@ -296,11 +295,7 @@ impl<'a> Density<'a> {
             } else {
                 stretch.value(*coordinate)
             };
-            point[axis] = if self.space.is_whole(axis) {
-                value.round()
-            } else {
-                value
-            };
+            point[axis] = self.space.rounded(axis, value);
         }
         point
     }

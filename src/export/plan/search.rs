@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::cost::Cost;
 use super::ends;
+use super::gaps::gap;
 use super::points::{self, MEASURED_POINTS, ORDINARY, Point};
 use super::recipes::{Origin, Recipes};
 use super::selection::{Candidate, Selection};
@@ -29,6 +30,11 @@ const SPOT_CHECKS: usize = 8;
 const APPROACHES: usize = 2;
 const APPROACH_STEP: f64 = 1.6;
 const NEAREST_APPROACH: f64 = 5e-7;
+
+/// Gaps are sought on this many paths. Forms of more operands than this get the extended form in any case, since they
+/// have many ways to leave a gap, and it adds little to their length.
+const PATHS: usize = 48;
+const MAX_SEARCHED_LENGTH: usize = 900;
 
 /// The forms of a function that sums over no rows.
 pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
@@ -82,10 +88,34 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
         trials.push(&candidate.trial);
     }
     forms.extend(ends::forms(task, space, &trials, &drawn[..ORDINARY]));
-    if selection.needs_extended || direct.is_none() {
+
+    let is_needed = selection.needs_extended || direct.is_none();
+    if is_needed || may_leave_gaps(&trials, &hard, &drawn[..ORDINARY], &extended, space)? {
         forms.extend(task.extended_form(&first_recipes));
     }
     Ok(forms)
+}
+
+/// Whether the `extended` form would serve a gap that `forms` leave on the way from an ordinary point to a hard one.
+fn may_leave_gaps(
+    forms: &[&Trial],
+    hard: &[Point],
+    ordinary: &[Point],
+    extended: &ExtendedTrial,
+    space: &Space,
+) -> Result<bool> {
+    let length: usize = forms.iter().map(|own| Cost::of(&own.checked).length).sum();
+    if length > MAX_SEARCHED_LENGTH {
+        return Ok(!hard.is_empty());
+    }
+
+    for (to, from) in spread(hard, PATHS).iter().zip(ordinary.iter().cycle()) {
+        budget::check()?;
+        if gap(from, to, forms, space).is_some_and(|point| extended.accepts(&point)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The form that ordinary points take: the `best` recipes, or the derived formulas if those fail.

@@ -131,6 +131,15 @@ impl Space {
         }
     }
 
+    /// `value`, rounded if its coordinate takes only whole values.
+    pub(super) fn rounded(&self, axis: usize, value: f64) -> f64 {
+        if self.is_whole(axis) {
+            value.round()
+        } else {
+            value
+        }
+    }
+
     /// Whether `point` is inside the support, and no condition is known to fail there. One that has no value there may be at a removable point.
     pub(super) fn admits(&self, point: &[f64]) -> bool {
         let is_whole_where_due =

@@ -14,6 +14,9 @@ const REFERENCE_BITS: usize = 320;
 /// The precision of a ball that is about as narrow as the extended form's.
 const EXTENDED_BITS: usize = 212;
 
+/// A result beyond 2 to this power, or its reciprocal, is in a far corner. It is no reason to bring the extended form.
+const MAX_SERVED_BITS: f64 = 660.0;
+
 /// Entries with their checks, compiled.
 pub(super) struct Trial {
     pub entries: Vec<Entry>,
@@ -132,6 +135,7 @@ fn is_held(value: &Big, scale: &Big) -> bool {
         None => f64::NEG_INFINITY,
     };
     let log2_allowed = value.log2_size().max(log2_scale) + TOLERANCE.log2();
-    let fits = value.mid().is_normal() || value.log2_size() <= log2_allowed.min(0.0);
+    let fits =
+        value.log2_size().abs() <= MAX_SERVED_BITS || value.log2_size() <= log2_allowed.min(0.0);
     value.is_valid() && fits && value.log2_radius() <= log2_allowed
 }
