@@ -1,16 +1,23 @@
 //! The checks on a whole entry: that its error is within the tolerance of itself, or of its scale.
 
+use std::cmp::max_by_key;
+
 use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded, is_no_number};
 use super::bounded::{Bounded, NONE, ROUNDOFF, SAFE_DECADES, grouped};
-use super::{Checked, Demand, Entry};
+use super::{Bounds, Checked, Demand, Entry};
 use crate::export::routine::TOLERANCE;
 use crate::expr::{Expr, Func, Node};
 use crate::real::{Ball, Real};
+use crate::tape::batch::KnownSign;
 
 /// An error from underflow must be this many powers of ten below the entry, which is a small part of the tolerance.
 const CLEARANCE: f64 = 11.0;
-/// The share of the tolerance that the remainder of a series may have. A fixed rounding error has at most half.
+/// A fixed rounding error must be this many times less than the tolerance, which leaves room for all else.
+const LEAST_LIMIT: f64 = 16.0;
+/// The share of the tolerance that the remainder of a series may have.
 const REMAINDER_SHARE: f64 = 0.5;
+/// The share of a sum's allowed magnitude that is set aside for terms which are known to be small.
+const SMALL_TERMS_SHARE: f64 = 0.1;
 
 impl Analysis<'_> {
     pub(super) fn checked(mut self, entries: &[Entry]) -> Outcome<Checked> {
@@ -51,7 +58,7 @@ impl Analysis<'_> {
         }
 
         let bounded = self.term(formula)?;
-        if bounded.roundings * ROUNDOFF > TOLERANCE / 2.0 {
+        if bounded.roundings * ROUNDOFF > TOLERANCE / LEAST_LIMIT {
             return Err(Unbounded::AtAnyReach);
         }
 
@@ -62,7 +69,9 @@ impl Analysis<'_> {
                 self.require_relative(formula, TOLERANCE)?;
                 self.require_no_underflow(formula, &bounded)?;
             }
-            Demand::Within(scale) => self.require_within_scale(&bounded, scale, remainder)?,
+            Demand::Within(scale) => {
+                self.require_within_scale(formula, &bounded, scale, remainder)?
+            }
         }
         Ok(bounded.value)
     }
@@ -149,6 +158,7 @@ impl Analysis<'_> {
     /// Checks the error of `entry`, with any `remainder` of a series, against the greater of itself and its `scale`.
     fn require_within_scale(
         &mut self,
+        formula: &Expr,
         entry: &Bounded,
         scale: &Expr,
         remainder: Option<&Expr>,
@@ -164,26 +174,74 @@ impl Analysis<'_> {
         } else {
             entry.least - MAX_LOST_DIGITS
         };
+        let mut allowed = TOLERANCE;
+        let mut least_scale = NONE;
         if !scale.is_zero() {
             let scale = self.term(scale)?;
             let scale = self.accurate(&scale, Need::Positive, -SAFE_DECADES / 2.0);
-            size = Expr::call(Func::Max, [size, scale.value]);
+            least_scale = scale.least;
             least = least.max(scale.least);
+            size = match self.bounds {
+                Bounds::Tight => Expr::call(Func::Max, [size, scale.value]),
+                // A sum is quicker than a maximum, and at most twice as large.
+                Bounds::Coarse => {
+                    allowed /= 2.0;
+                    grouped(&(size + scale.value))
+                }
+            };
         }
 
         if least < entry.underflow + CLEARANCE {
             self.checks()
                 .at_least(size.clone(), entry.underflow + CLEARANCE);
         }
-        let mut allowed = TOLERANCE;
         if let Some(remainder) = remainder {
-            allowed *= 1.0 - REMAINDER_SHARE;
             self.checks()
-                .ratio(remainder.clone(), size.clone(), REMAINDER_SHARE * TOLERANCE);
+                .ratio(remainder.clone(), size.clone(), REMAINDER_SHARE * allowed);
+            allowed *= 1.0 - REMAINDER_SHARE;
         }
-        if !entry.has_fixed_error() {
-            let limit = allowed / (entry.roundings.max(1.0) * ROUNDOFF);
-            self.checks().ratio(entry.magnitude(), size, limit);
+        if entry.has_fixed_error() {
+            return Ok(());
+        }
+
+        let limit = allowed / (entry.roundings.max(1.0) * ROUNDOFF);
+        if formula.terms().len() > 1 && self.radii.is_empty() {
+            return self.require_sum_within(formula.terms(), size, least_scale, limit);
+        }
+        self.checks().ratio(entry.magnitude(), size, limit);
+        Ok(())
+    }
+
+    /// Checks that the magnitude of the sum of `terms` is at most `limit` times `size`, which is at least the sum and
+    /// at least 10^`least_scale`. Two kinds of term need not be computed for that, which often leaves nothing.
+    ///
+    /// Those of one sign with a fixed relative error add up to at most the sum itself and all the others. And some
+    /// are known to be small beside the scale.
+    fn require_sum_within(
+        &mut self,
+        terms: &[Expr],
+        size: Expr,
+        least_scale: f64,
+        limit: f64,
+    ) -> Outcome<()> {
+        let terms = terms.iter().map(|term| self.term(term));
+        let mut terms: Vec<Bounded> = terms.collect::<Outcome<_>>()?;
+        terms.iter_mut().for_each(Bounded::name_value);
+
+        let most_each = SMALL_TERMS_SHARE * limit / terms.len() as f64 * 10f64.powf(least_scale);
+        terms.retain(|term| !term.has_fixed_error() || 10f64.powf(term.most) > most_each);
+
+        let is_plain =
+            |term: &Bounded, sign: KnownSign| term.has_fixed_error() && term.sign == sign;
+        let count = |sign: &KnownSign| terms.iter().filter(|term| is_plain(term, *sign)).count();
+        let commoner = max_by_key(KnownSign::Positive, KnownSign::Negative, count);
+        terms.retain(|term| !is_plain(term, commoner));
+
+        // The magnitude is at most the sum, and twice the others, small or not.
+        if !terms.is_empty() {
+            let others = Expr::sum(terms.iter().map(Bounded::magnitude));
+            let left = (limit - 1.0) / 2.0 - SMALL_TERMS_SHARE * limit;
+            self.checks().ratio(others, size, left);
         }
         Ok(())
     }

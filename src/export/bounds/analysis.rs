@@ -6,10 +6,11 @@ use super::bounded::{
     Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, ROUNDOFF, SAFE_DECADES, grouped,
 };
 use super::checks::Checks;
-use super::{Argument, ArgumentKind, Arguments, Reach};
+use super::{Argument, ArgumentKind, Arguments, Bounds, Reach};
 use crate::budget::Meter;
 use crate::expr::{Comparison, Condition, Constant, Expr, Func, Node};
 use crate::real::{Ball, Rational, Real};
+use crate::simplify::accuracy::as_log1p_rest;
 use crate::tape::batch::KnownSign;
 
 /// log₁₀ of the largest double, rounded up.
@@ -55,6 +56,7 @@ struct Scope {
 pub(super) struct Analysis<'a> {
     arguments: &'a Arguments<'a>,
     pub reach: Reach,
+    pub bounds: Bounds,
     work: &'a Meter,
     /// The outermost comes first.
     scopes: Vec<Scope>,
@@ -63,10 +65,16 @@ pub(super) struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub(super) fn new(arguments: &'a Arguments<'a>, reach: Reach, work: &'a Meter) -> Self {
+    pub(super) fn new(
+        arguments: &'a Arguments<'a>,
+        reach: Reach,
+        bounds: Bounds,
+        work: &'a Meter,
+    ) -> Self {
         Self {
             arguments,
             reach,
+            bounds,
             work,
             scopes: vec![Scope::default()],
             radii: FxHashMap::default(),
@@ -175,6 +183,7 @@ impl<'a> Analysis<'a> {
             Node::Sum(terms) => self.sum(terms),
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(base, exponent),
+            _ if let Some(g) = as_log1p_rest(expr) => self.log1p_rest(g),
             Node::Call(Func::Grouped, inner) => {
                 let inner = self.bound(&inner[0])?;
                 Ok(Bounded {
@@ -219,16 +228,32 @@ impl<'a> Analysis<'a> {
         KnownSign::of(algebra.afresh(SIGN_WORK, || algebra.weak_sign(expr)))
     }
 
-    /// Whether the conditions keep `expr` from zero. They say nothing of data at the ends of their ranges.
+    /// Whether the conditions keep `expr` from zero. They say nothing of a variable at an end of its support.
     pub(super) fn is_never_zero(&self, expr: &Expr) -> bool {
-        let is_datum = |part: &Expr| {
+        let is_variable = |part: &Expr| {
             self.argument(part)
-                .is_some_and(|own| own.kind != ArgumentKind::Parameter)
+                .is_some_and(|own| own.kind == ArgumentKind::Variable)
         };
         let algebra = self.arguments.algebra;
         expr.size() <= MAX_SIGNED_SIZE
-            && !expr.contains(&is_datum)
+            && !expr.contains(&is_variable)
             && algebra.afresh(SIGN_WORK, || algebra.is_nowhere_zero(expr))
+    }
+
+    /// Whether `expr` is positive at every point where a form is run.
+    pub(super) fn is_positive(&self, expr: &Expr) -> bool {
+        let is_non_negative = |term: &Expr| {
+            let known = self.scopes.iter().find_map(|scope| scope.known.get(term));
+            known.map_or_else(|| self.true_sign(term), |own| own.sign) == KnownSign::Positive
+        };
+        match expr.node() {
+            Node::Call(Func::Grouped, inner) => self.is_positive(&inner[0]),
+            _ if self.true_sign(expr) == KnownSign::Positive && self.is_never_zero(expr) => true,
+            Node::Sum(terms) if expr.size() <= MAX_SIGNED_SIZE => {
+                terms.iter().all(is_non_negative) && terms.iter().any(|own| self.is_positive(own))
+            }
+            _ => false,
+        }
     }
 
     /// An operand of a sum. If it is an argument, it is kept from being too large.
@@ -236,11 +261,15 @@ impl<'a> Analysis<'a> {
         let mut bounded = self.bound(expr)?;
         if self.argument(&bounded.value).is_some() && bounded.most > self.reach.of_arguments {
             bounded.most = self.reach.of_arguments;
-            self.scopes[0]
-                .checks
-                .at_most(bounded.abs(), self.reach.of_arguments);
+            self.keep_within_reach(&bounded);
         }
         Ok(bounded)
+    }
+
+    /// Checks, in every branch, that an argument or the difference of two is not too large.
+    pub(super) fn keep_within_reach(&mut self, argument: &Bounded) {
+        let checks = &mut self.scopes[0].checks;
+        checks.argument_at_most(argument.abs(), self.reach.of_arguments);
     }
 
     /// An operand of a product. If it is an argument that cannot be zero, it is kept from being too small as well.

@@ -1,24 +1,28 @@
 //! How sums, products and powers carry their operands' errors and sizes.
 
-use std::f64::consts::LN_10;
+use std::f64::consts::{LN_10, LOG10_2};
 
+use super::Bounds;
 use super::analysis::{Analysis, Need, Outcome, Unbounded, common_sign};
 use super::bounded::{
     Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, SAFE_DECADES, UNDERFLOW, grouped,
 };
-use super::sensitivity::LIBRARY_ROUNDINGS;
-use crate::expr::printer::{rounded, unsigned};
+use super::sensitivity::{LARGEST_LOG, LIBRARY_ROUNDINGS};
+use crate::expr::printer::rounded;
 use crate::expr::{Expr, Func, Node};
 use crate::real::{Ball, Real};
 use crate::tape::batch::KnownSign;
 
-/// |log x| is below this for every positive double x.
-const LARGEST_LOG: f64 = 745.0;
+/// Coarse bounds allow a power of what is inexact an exponent of up to 10 to this.
+const MOST_COARSE_EXPONENT: f64 = 3.0;
 /// A greater whole exponent is treated as any real one.
 const MAX_WHOLE_EXPONENT: i64 = 64;
 
 impl Analysis<'_> {
     pub(super) fn sum(&mut self, operands: &[Expr]) -> Outcome<Bounded> {
+        if let Some(difference) = self.difference_of_arguments(operands)? {
+            return Ok(difference);
+        }
         let terms = operands.iter().map(|term| self.term(term));
         let mut terms: Vec<Bounded> = terms.collect::<Outcome<_>>()?;
 
@@ -49,14 +53,32 @@ impl Analysis<'_> {
             return Ok(sum);
         }
 
-        // Each term is computed once, for both the sum and its magnitude.
-        for term in &mut terms {
-            let (is_negative, size) = unsigned(&term.value);
-            term.value = grouped(&size) * if is_negative { -1 } else { 1 };
-        }
+        terms.iter_mut().for_each(Bounded::name_value);
         sum.value = total(&terms);
         sum.magnitude = Magnitude::Cancelling(Expr::sum(terms.iter().map(Bounded::magnitude)));
         Ok(sum)
+    }
+
+    /// x − μ, where one check on the difference does for two on its terms. If it overflows, that check fails.
+    fn difference_of_arguments(&mut self, terms: &[Expr]) -> Outcome<Option<Bounded>> {
+        let [first, second] = terms else {
+            return Ok(None);
+        };
+        let subtracted = -second;
+        if first.as_symbol().is_none() || subtracted.as_symbol().is_none() {
+            return Ok(None);
+        }
+
+        let most = self.bound(first)?.most.max(self.bound(&subtracted)?.most) + LOG10_2;
+        let mut difference = self.correctly_rounded(Bounded {
+            roundings: 1.0,
+            ..Bounded::exact(first + second, KnownSign::Unknown, most)
+        });
+        if most > self.reach.of_arguments {
+            difference.most = self.reach.of_arguments;
+            self.keep_within_reach(&difference);
+        }
+        Ok(Some(difference))
     }
 
     /// The sum of two exact values, such as 1 − p. It has one rounding however much it cancels, and so its true sign.
@@ -176,7 +198,10 @@ impl Analysis<'_> {
 
         let mut roundings = LIBRARY_ROUNDINGS + base.roundings + 1.0;
         let mut multiples = Vec::new();
-        if !base.is_exact() {
+        if self.bounds == Bounds::Coarse && base.has_fixed_error() && !base.is_exact() {
+            self.checks().at_most(exponent.abs(), MOST_COARSE_EXPONENT);
+            roundings += 10f64.powf(MOST_COARSE_EXPONENT) * base.roundings;
+        } else if !base.is_exact() {
             multiples.push(exponent.abs() * base.multiple());
         }
         if exponent.has_fixed_error() {

@@ -1,5 +1,6 @@
 //! What is known of a computed value before any point is given.
 
+use crate::expr::printer::unsigned;
 use crate::expr::{Expr, Func};
 use crate::tape::batch::KnownSign;
 
@@ -90,6 +91,12 @@ impl Bounded {
     /// A power of ten that is at least its rounding error over its magnitude.
     pub(super) fn error_share(&self) -> Expr {
         power_of_ten((self.roundings.max(1.0) * ROUNDOFF).log10().ceil())
+    }
+
+    /// Groups its value apart from the sign, so that a sum and that sum's magnitude can share it.
+    pub(super) fn name_value(&mut self) {
+        let (is_negative, size) = unsigned(&self.value);
+        self.value = grouped(&size) * if is_negative { -1 } else { 1 };
     }
 
     /// Forgets an underflow that its roundings cover.

@@ -1,5 +1,7 @@
 //! How a call carries its arguments' errors.
 
+use std::f64::consts::LOG10_2;
+
 use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded, common_sign};
 use super::bounded::{Bounded, Magnitude, NONE, SAFE_DECADES, grouped};
 use super::sensitivity::{Response, sensitivity};
@@ -82,6 +84,28 @@ impl Analysis<'_> {
         })
     }
 
+    /// log(1 + g) − g. Both terms have the same g, so its error counts only by the slope −g/(1 + g).
+    pub(super) fn log1p_rest(&mut self, g: &Expr) -> Outcome<Bounded> {
+        let logarithm = self.bound(&g.apply(Func::Log1p))?;
+        let mut g = self.term(g)?;
+        g.value = grouped(&g.value);
+
+        let logarithm = Bounded {
+            value: g.value.apply(Func::Log1p),
+            ..logarithm
+        };
+        let carried = g.upper_bound() * grouped(&g.magnitude()) / (&g.value + 1);
+        Ok(Bounded {
+            value: grouped(&(&logarithm.value - &g.value)),
+            sign: KnownSign::Unknown,
+            roundings: logarithm.roundings + 1.0,
+            magnitude: Magnitude::Cancelling(logarithm.abs() + g.abs() + carried),
+            least: NONE,
+            most: logarithm.most.max(g.most) + LOG10_2,
+            underflow: logarithm.underflow.max(g.underflow) + LOG10_2,
+        })
+    }
+
     fn smooth_call(&mut self, function: Func, arguments: &[Expr]) -> Outcome<Bounded> {
         // The range of these follows from that of the argument, which is cheaper to check.
         let is_tame = matches!(function, Func::Polygamma | Func::Lgamma);
@@ -91,9 +115,8 @@ impl Analysis<'_> {
         let values: Vec<Expr> = arguments.iter().map(|own| own.value.clone()).collect();
         let value = Expr::call(function, values);
 
-        let is_positive =
-            |expr: &Expr| self.true_sign(expr) == KnownSign::Positive && self.is_never_zero(expr);
-        let own = sensitivity(function, &arguments, &value, &is_positive);
+        let is_positive = |expr: &Expr| self.is_positive(expr);
+        let own = sensitivity(function, &arguments, &value, self.bounds, &is_positive);
         let own = own.ok_or(Unbounded::AtAnyReach)?;
         for condition in own.valid {
             self.checks().holds(condition);
@@ -165,6 +188,11 @@ impl Analysis<'_> {
                 if !x.has_fixed_error() {
                     carried.multiples.push(x.multiple());
                 }
+                return Ok(());
+            }
+            Response::OfMagnitude(multiple) => {
+                let x = self.accurate(x, Need::Positive, -SAFE_DECADES);
+                carried.roundings += multiple * x.roundings;
                 return Ok(());
             }
             Response::Singular(slope) => {

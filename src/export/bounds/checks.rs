@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use indexmap::IndexMap;
 
-use super::bounded::power_of_ten;
+use super::bounded::{grouped, power_of_ten};
 use crate::expr::{Comparison, Condition, Expr};
 
 /// A check without its limit.
@@ -12,6 +12,8 @@ use crate::expr::{Comparison, Condition, Expr};
 enum Subject {
     /// It is at most 10 to the limit.
     Most(Expr),
+    /// The same, for an argument. All those are checked at once, by their sum.
+    Argument(Expr),
     /// It is at least 10 to minus the limit.
     Least(Expr),
     /// It is at most the limit.
@@ -31,6 +33,10 @@ pub(super) struct Checks(IndexMap<Subject, f64>);
 impl Checks {
     pub(super) fn at_most(&mut self, size: Expr, decades: f64) {
         self.add(Subject::Most(size), decades);
+    }
+
+    pub(super) fn argument_at_most(&mut self, size: Expr, decades: f64) {
+        self.add(Subject::Argument(size), decades);
     }
 
     pub(super) fn at_least(&mut self, size: Expr, decades: f64) {
@@ -69,14 +75,28 @@ impl Checks {
     }
 
     pub(super) fn conditions(self) -> Vec<Condition> {
-        let condition = |(subject, limit): (Subject, f64)| match subject {
-            Subject::Most(size) => size.at_most(power_of_ten(limit.floor())),
-            Subject::Least(size) => size.at_least(power_of_ten(-limit.floor())),
-            Subject::Radius(size) => size.at_most(limit),
-            Subject::Ratio { magnitude, size } => magnitude.at_most(one_digit(limit) * size),
-            Subject::Other(condition) => condition,
-        };
-        self.0.into_iter().map(condition).collect()
+        let mut conditions = Vec::new();
+        let mut arguments = Vec::new();
+        let mut reach = f64::INFINITY;
+        for (subject, limit) in self.0 {
+            conditions.push(match subject {
+                Subject::Argument(size) => {
+                    arguments.push(grouped(&size));
+                    reach = reach.min(limit);
+                    continue;
+                }
+                Subject::Most(size) => size.at_most(power_of_ten(limit.floor())),
+                Subject::Least(size) => size.at_least(power_of_ten(-limit.floor())),
+                Subject::Radius(size) => size.at_most(limit),
+                Subject::Ratio { magnitude, size } => magnitude.at_most(one_digit(limit) * size),
+                Subject::Other(condition) => condition,
+            });
+        }
+
+        if !arguments.is_empty() {
+            conditions.insert(0, Expr::sum(arguments).at_most(power_of_ten(reach)));
+        }
+        conditions
     }
 }
 

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use super::analysis::{Analysis, Outcome, Unbounded};
 use super::bounded::{NONE, ROUNDOFF, grouped, power_of_ten};
 use super::prepare::Preparer;
-use super::{Arguments, Checked, Demand, Entry, REACHES};
+use super::{Arguments, Bounds, Checked, Demand, Entry, REACHES};
 use crate::budget::Meter;
 use crate::export::derive::Ldl;
 use crate::export::routine::TOLERANCE;
@@ -58,7 +58,7 @@ pub(in crate::export) fn check_elimination(
 
     for reach in REACHES {
         let propagation = Propagation {
-            analysis: Analysis::new(arguments, reach, work),
+            analysis: Analysis::new(arguments, reach, Bounds::Tight, work),
             prepared: &mut prepared,
             most_terms,
             padding: roundings(most_terms + FEW_ROUNDINGS),

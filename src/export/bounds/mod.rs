@@ -78,7 +78,9 @@ pub(super) struct Argument {
 pub(super) enum ArgumentKind {
     /// A parameter or a constant, for which the algebra's assumptions hold strictly.
     Parameter,
-    /// A variable of the density, which may be at an end of the support, or a covariate of one row.
+    /// A continuous variable, which may be at an end of the support though the algebra assumes that it is inside.
+    Variable,
+    /// A discrete variable, a covariate of one row, or α.
     Datum,
     /// A column of a design, which is a number only inside a sum over the rows.
     Column,
@@ -127,6 +129,15 @@ pub(super) enum Demand {
     Positive,
 }
 
+/// How closely the checks follow the errors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Bounds {
+    Tight,
+    /// An exponential or a power is charged its worst condition number, as a constant. That saves the code much work,
+    /// and costs three of the digits that may cancel.
+    Coarse,
+}
+
 /// Entries that are within the tolerance wherever all the checks hold.
 pub(super) struct Checked {
     pub values: Vec<Expr>,
@@ -134,12 +145,17 @@ pub(super) struct Checked {
 }
 
 /// The checks for `entries`. `None` if doubles cannot be shown to serve anywhere, or `work` runs out.
-pub(super) fn check(entries: &[Entry], arguments: &Arguments<'_>, work: &Meter) -> Option<Checked> {
+pub(super) fn check(
+    entries: &[Entry],
+    bounds: Bounds,
+    arguments: &Arguments<'_>,
+    work: &Meter,
+) -> Option<Checked> {
     let mut preparer = Preparer::default();
     let entries: Vec<Entry> = entries.iter().map(|own| preparer.entry(own)).collect();
 
     for reach in REACHES {
-        match Analysis::new(arguments, reach, work).checked(&entries) {
+        match Analysis::new(arguments, reach, bounds, work).checked(&entries) {
             Ok(checked) => return Some(checked),
             Err(Unbounded::AtThisReach) => {}
             Err(Unbounded::AtAnyReach) => break,

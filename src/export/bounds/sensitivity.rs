@@ -2,6 +2,7 @@
 
 use std::f64::consts::LOG10_E;
 
+use super::Bounds;
 use super::bounded::{Bounded, NONE, UNDERFLOW};
 use crate::export::library::accuracy::{self, Slope};
 use crate::expr::{Condition, Expr, Func};
@@ -11,6 +12,10 @@ use crate::tape::batch::KnownSign;
 pub(super) const LIBRARY_ROUNDINGS: f64 = 4.0;
 /// That of the others. JAX's `expm1` and hyperbolic functions need it.
 const HYPERBOLIC_ROUNDINGS: f64 = 8.0;
+/// |log x| is below this for every positive double x.
+pub(super) const LARGEST_LOG: f64 = 745.0;
+/// |x ψ(x)| is below this wherever Γ(x) does not overflow, for x > 0.
+const GAMMA_CONDITION: f64 = 900.0;
 /// log₁₀ of a bound on |log x| for any positive double x.
 const MOST_OF_LOG: f64 = 2.9;
 /// log₁₀ of a bound on any angle that an inverse function gives.
@@ -46,6 +51,8 @@ pub(super) enum Response {
     Smooth { slope: Expr, distance: Expr },
     /// |f′| is at most this, which changes little unless x moves by a good part of itself.
     Singular(Expr),
+    /// |x f′| is at most this times the function's own magnitude. It is only for an x with a fixed relative error.
+    OfMagnitude(f64),
     /// |f′| ≤ |f|.
     Exponential,
     /// |f′| = 1/|x|.
@@ -59,17 +66,52 @@ pub(super) fn sensitivity(
     function: Func,
     arguments: &[Bounded],
     value: &Expr,
+    bounds: Bounds,
     is_positive: &dyn Fn(&Expr) -> bool,
 ) -> Option<Sensitivity> {
-    use Func::{Acosh, Asinh, Expm1, Sinh, Tanh};
-
-    let Some(mut found) = elementary(function, &arguments[0], value) else {
-        return special(function, arguments, value, is_positive);
+    let mut found = match elementary(function, &arguments[0], value) {
+        Some(found) => found,
+        None => special(function, arguments, value, is_positive)?,
     };
-    if matches!(function, Expm1 | Sinh | Tanh | Asinh | Acosh) {
+
+    if matches!(
+        function,
+        Func::Expm1 | Func::Sinh | Func::Tanh | Func::Asinh | Func::Acosh
+    ) {
         found.roundings = HYPERBOLIC_ROUNDINGS;
     }
+    let last = arguments.len() - 1;
+    if arguments[last].has_fixed_error()
+        && let Some(response) = constant_response(function, arguments, bounds, is_positive)
+    {
+        found.responses[last] = response;
+    }
     Some(found)
+}
+
+/// A response to the last argument, whose relative error is fixed, that costs the code nothing.
+fn constant_response(
+    function: Func,
+    arguments: &[Bounded],
+    bounds: Bounds,
+    is_positive: &dyn Fn(&Expr) -> bool,
+) -> Option<Response> {
+    let x = &arguments[arguments.len() - 1];
+    let is_digamma = function == Func::Polygamma && arguments[0].value.is_zero();
+    match function {
+        // |x ψ| ≤ 2(|log Γ| + 1), and x ψ′ ≤ 1 + 1/x ≤ 2(|ψ| + 1).
+        _ if (function == Func::Lgamma || is_digamma) && is_positive(&x.value) => {
+            Some(Response::OfMagnitude(2.0))
+        }
+        _ if bounds == Bounds::Tight => None,
+        Func::Gamma if is_positive(&x.value) => Some(Response::Relative(GAMMA_CONDITION)),
+        Func::Expm1 if x.sign == KnownSign::Negative => None,
+        // Their condition numbers are at most |x| + 1, and beyond this they overflow or underflow.
+        Func::Exp | Func::Expm1 | Func::Sinh | Func::Cosh => Some(Response::Proportional(
+            10f64.powf(x.most).min(LARGEST_LOG) + 1.0,
+        )),
+        _ => None,
+    }
 }
 
 impl Sensitivity {
@@ -213,6 +255,14 @@ fn special(
         Slope::Relative(condition) if is_entire && x.has_fixed_error() => {
             Response::Proportional(condition)
         }
+        // Both slopes are below 2|x| + 1.2, which unlike a condition number allows x to cancel to zero.
+        Slope::Relative(_) if is_entire => Response::Smooth {
+            slope: match function {
+                Func::Erf => Expr::from(1.2),
+                _ => x.abs() * 2 + 1.2,
+            },
+            distance: x.abs() + 1,
+        },
         Slope::Absolute(slope) if is_entire => Response::Smooth {
             slope,
             distance: x.abs() + 1,

@@ -10,7 +10,7 @@ use crate::tape::Tape;
 /// `a` is positive, `p` lies between 0 and 1, and `x` is a datum of either sign.
 const NAMES: [&str; 3] = ["a", "p", "x"];
 
-fn checked(formula: &Expr, scale: i32) -> Option<Checked> {
+fn checked(formula: &Expr, scale: i32, bounds: Bounds) -> Option<Checked> {
     let algebra = Algebra::new(100_000);
     for positive in ["a", "p", "1 - p"] {
         algebra.assume(algebra.import(&positive.parse().unwrap()));
@@ -23,7 +23,11 @@ fn checked(formula: &Expr, scale: i32) -> Option<Checked> {
     let each = [
         argument("a", ArgumentKind::Parameter, [0.0, f64::INFINITY]),
         argument("p", ArgumentKind::Parameter, [0.0, 1.0]),
-        argument("x", ArgumentKind::Datum, [f64::NEG_INFINITY, f64::INFINITY]),
+        argument(
+            "x",
+            ArgumentKind::Variable,
+            [f64::NEG_INFINITY, f64::INFINITY],
+        ),
     ];
 
     let entry = Entry {
@@ -34,7 +38,7 @@ fn checked(formula: &Expr, scale: i32) -> Option<Checked> {
         algebra: &algebra,
         each: &each,
     };
-    check(&[entry], &arguments, &Meter::new(100_000))
+    check(&[entry], bounds, &arguments, &Meter::new(100_000))
 }
 
 /// `expr` as exported code computes it.
@@ -92,12 +96,20 @@ fn run(form: &Checked, point: [f64; 3]) -> Option<f64> {
 }
 
 fn value_of(text: &str, point: [f64; 3]) -> Option<f64> {
-    run(&checked(&text.parse().unwrap(), 0).unwrap(), point)
+    run(
+        &checked(&text.parse().unwrap(), 0, Bounds::Tight).unwrap(),
+        point,
+    )
 }
 
 #[test]
 fn what_cannot_cancel_is_checked_only_for_its_range() {
-    let form = checked(&"(a + 1)/(a^2*p*(1 - p))".parse().unwrap(), 0).unwrap();
+    let form = checked(
+        &"(a + 1)/(a^2*p*(1 - p))".parse().unwrap(),
+        0,
+        Bounds::Tight,
+    )
+    .unwrap();
     let is_on_an_argument =
         |check: &Condition| check.left.as_symbol().is_some() && check.right.as_number().is_some();
     assert!(
@@ -196,7 +208,8 @@ fn whatever_is_accepted_is_right() {
     for _ in 0..FORMULAS {
         let formula = random_formula(&mut random, 4);
         let scale = random.index(2) as i32;
-        let Some(form) = checked(&formula, scale) else {
+        let bounds = [Bounds::Tight, Bounds::Coarse][random.index(2)];
+        let Some(form) = checked(&formula, scale, bounds) else {
             continue;
         };
         let tape = Tape::compile(std::slice::from_ref(&formula), &NAMES.map(Name::from));

@@ -1,63 +1,88 @@
-//! The forms of a log density at the ends of its support, where its formula has 0·log 0 or the like.
+//! A log density at the ends of its support, where its formula has 0·log 0 or the like.
+
+use std::slice::from_ref;
 
 use super::points::Point;
 use super::space::{Space, balls};
 use super::task::{Scales, Task};
 use super::trial::Trial;
 use crate::budget::Meter;
+use crate::export::bounds::{Bounds, Entry};
 use crate::export::edge::{Side, at_end};
-use crate::export::routine::Form;
-use crate::expr::{Constant, Expr};
+use crate::expr::{Condition, Constant, Expr};
 use crate::real::Real;
 use crate::tape::Tape;
 
-/// The work on the bounds of all the limits.
+/// The work on the bounds of one limit.
 const WORK: u64 = 100_000;
 
-/// A form for each finite end of a continuous variable, unless the `others` serve it beside each of the `points`.
-pub(super) fn forms(task: &Task, space: &Space, others: &[&Trial], points: &[Point]) -> Vec<Form> {
+/// A finite end of a continuous variable's range.
+pub(super) struct End {
+    /// That the variable is there.
+    pub test: Condition,
+    limit: Expr,
+    axis: usize,
+    /// From a point to the end's value.
+    place: Tape,
+}
+
+/// The ends at which none of `forms` gives a value beside one of the `ordinary` points.
+pub(super) fn unserved(
+    task: &Task,
+    space: &Space,
+    forms: &[Trial],
+    ordinary: &[Point],
+) -> Vec<End> {
     if !space.is_log_density {
         return Vec::new();
     }
-    let work = Meter::new(WORK);
+    let is_served = |point: &Point| forms.iter().any(|form| form.accepts(point));
 
-    let mut forms = Vec::new();
+    let mut ends = Vec::new();
     let variables = space.variables().iter().enumerate();
     for (axis, variable) in variables.filter(|(_, own)| !own.is_discrete) {
-        for (end, side) in variable.bounds.iter().zip([Side::Lower, Side::Upper]) {
-            let Some(end) = end else { continue };
-            if is_served(axis, end, space, others, points) {
-                continue;
-            }
+        for (bound, side) in variable.bounds.iter().zip([Side::Lower, Side::Upper]) {
+            let Some(bound) = bound else { continue };
 
             // An end is outside the support, so −∞ is right where no limit is known.
-            let mut recipes = task.derived();
-            let limit = at_end(
-                &recipes[0].formula,
-                &variable.name,
-                end,
-                side,
-                &space.algebra,
-            );
-            recipes[0].formula = limit.unwrap_or_else(|| -Expr::constant(Constant::Infinity));
-
-            let entries = task.entries(&recipes, Scales::Omitted);
-            if let Some(mut trial) = Trial::new(entries, space, &work) {
-                let is_at_end = Expr::symbol(&variable.name).equal_to(end);
-                trial.checked.checks.insert(0, is_at_end);
-                let purpose = format!("The limit at {} = {end}.", variable.name);
-                forms.push(task.double_form("at_end", purpose, &trial.checked));
+            let mut end = End {
+                test: Expr::symbol(&variable.name).equal_to(bound),
+                limit: -Expr::constant(Constant::Infinity),
+                axis,
+                place: Tape::compile(from_ref(bound), &space.names()),
+            };
+            if !ordinary.iter().all(|point| is_served(&end.beside(point))) {
+                let formula = &task.items[0].formula;
+                let limit = at_end(formula, &variable.name, bound, side, &space.algebra);
+                end.limit = limit.unwrap_or(end.limit);
+                ends.push(end);
             }
         }
     }
-    forms
+    ends
 }
 
-fn is_served(axis: usize, end: &Expr, space: &Space, forms: &[&Trial], points: &[Point]) -> bool {
-    let place = Tape::compile(std::slice::from_ref(end), &space.names());
-    points.iter().all(|point| {
-        let mut moved = point.clone();
-        moved[axis] = place.eval(&balls(point))[0].mid();
-        forms.iter().any(|form| form.accepts(&moved))
-    })
+impl End {
+    /// `point`, with the variable moved to this end.
+    pub(super) fn beside(&self, point: &[f64]) -> Point {
+        let mut moved = point.to_vec();
+        moved[self.axis] = self.place.eval(&balls(point))[0].mid();
+        moved
+    }
+
+    /// The form that gives the limit here, and refuses elsewhere.
+    pub(super) fn trial(&self, task: &Task, space: &Space) -> Option<Trial> {
+        let mut recipes = task.derived();
+        recipes[0].formula = self.limit.clone();
+
+        let entries = task.entries(&recipes, Scales::Omitted);
+        let trial = Trial::new(entries, Bounds::Tight, space, &Meter::new(WORK))?;
+        Some(trial.only_where(self.test.clone(), space))
+    }
+
+    /// Gives `log_density` a branch for the limit. It may turn on a test such as a·p = 1, which doubles cannot decide.
+    pub(super) fn add_branch(&self, log_density: &mut Entry) {
+        let formula = &mut log_density.recipe.formula;
+        *formula = self.test.if_else(&self.limit, &*formula);
+    }
 }

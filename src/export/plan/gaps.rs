@@ -11,7 +11,7 @@ const MAX_HOPS: usize = 6;
 
 /// A point between `from` and `to` that none of the `forms` accepts. Each form is followed as far as it goes, and
 /// another must take over there.
-pub(super) fn gap(from: &[f64], to: &[f64], forms: &[&Trial], space: &Space) -> Option<Point> {
+pub(super) fn gap(from: &[f64], to: &[f64], forms: &[Trial], space: &Space) -> Option<Point> {
     let mut start = 0.0;
     for _ in 0..MAX_HOPS {
         let point = along(from, to, start, space);

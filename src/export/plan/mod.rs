@@ -1,16 +1,19 @@
 //! Which forms an exported function tries, and in what order.
 //!
 //! A form is right wherever it accepts, whatever is chosen here. What is chosen decides where the function gives NaN,
-//! how fast it is, and how long. So the choice is made by experiment, as in Herbie (Panchekha and others, 2015):
+//! how fast it is, and how long. So the choice is made by experiment, as in Herbie (Panchekha and others, 2015).
+//! [`cascade`] takes these steps, and [`rows`] fewer for a sum over a design:
 //!
 //! 1. [`points`] are drawn from the function's [`space`], over twelve decades and at each place where it may cancel.
-//! 2. The first form is the e-graph's best all round. A [`trial`] shows which points it refuses.
+//! 2. The [`first`] form is the e-graph's best all round. A [`trial`] shows which points it refuses.
 //! 3. For each of those, the [`search`] puts together a form from the [`recipes`] that serve each entry there.
 //! 4. The forms that earn their length are kept, by [`selection`]. If points or [`gaps`] are left which more
 //!    precision would serve, the extended form comes last.
 
+mod cascade;
 mod cost;
 mod ends;
+mod first;
 mod gaps;
 mod points;
 mod recipes;
@@ -32,6 +35,8 @@ use crate::expr::Expr;
 use space::Space;
 use task::Task;
 
+const DIRECT_PURPOSE: &str = "The formulas, where their rounding errors are small.";
+
 /// The routine that computes the `formulas` of `function`. `alpha` is a number or a name.
 pub(super) fn routine(
     definition: &Definition,
@@ -45,7 +50,7 @@ pub(super) fn routine(
     let forms = if formulas.rows.is_some() || formulas.factors.is_some() {
         rows::forms(&task, formulas.factors.as_ref(), &space)?
     } else {
-        search::forms(&task, &space)?
+        cascade::forms(&task, &space)?
     };
     if forms.is_empty() {
         return Err(Error::not_computed(

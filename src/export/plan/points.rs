@@ -338,3 +338,9 @@ fn highest(height: impl Fn(f64) -> f64) -> f64 {
     }
     best
 }
+
+/// At most `count` of `points`, evenly spaced and with the last among them.
+pub(super) fn spread(points: &[Point], count: usize) -> Vec<Point> {
+    let step = points.len().div_ceil(count).max(1);
+    points.iter().rev().step_by(step).cloned().collect()
+}

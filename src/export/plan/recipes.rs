@@ -6,11 +6,11 @@ use super::points::Point;
 use super::space::{Space, balls};
 use super::task::{Scales, Task};
 use crate::budget::Meter;
-use crate::export::bounds::{Demand, Recipe, Truncation};
+use crate::export::bounds::{Demand, Entry, Recipe, Truncation};
 use crate::export::series::{self, Site};
 use crate::expr::Expr;
 use crate::real::{Rational, Real};
-use crate::simplify::accuracy::Stabiliser;
+use crate::simplify::accuracy::{Goal, Stabiliser, without_markers};
 use crate::tape::Tape;
 
 /// The work on all the series of one function.
@@ -62,15 +62,18 @@ impl<'a> Recipes<'a> {
         let stabiliser = Stabiliser::new(&self.space.algebra, &self.space.names(), points);
 
         let derived = self.task.entries(&self.task.derived(), Scales::Computed);
-        for (entry, spellings) in derived.into_iter().zip(&mut self.spellings) {
-            let formula = entry.recipe.formula;
-            let forms = match entry.demand {
+        let goal = |entry: Entry| Goal {
+            formula: entry.recipe.formula,
+            scale: match entry.demand {
                 // A log density may be accepted with fewer, but where it is tiny it should keep all its digits.
-                Demand::Within(scale) if !self.space.is_log_density => {
-                    stabiliser.forms_within(&formula, &scale)
-                }
-                _ => stabiliser.forms(&formula),
-            };
+                Demand::Within(scale) if !self.space.is_log_density => scale,
+                _ => 0.into(),
+            },
+        };
+        let goals: Vec<Goal> = derived.into_iter().map(goal).collect();
+
+        let found = stabiliser.forms_of_all(&goals).into_iter().zip(goals);
+        for ((forms, Goal { formula, .. }), spellings) in found.zip(&mut self.spellings) {
             for form in forms.into_iter().chain([formula]) {
                 if !spellings.contains(&form) {
                     spellings.push(form);
@@ -100,6 +103,33 @@ impl<'a> Recipes<'a> {
         near.sort_by(|left, right| distance(left).total_cmp(&distance(right)));
         near.sort_by_key(|site| self.sites[*site].is_crossing());
         near
+    }
+
+    /// `entries`, each with a branch for its limit on any site where it is 0/0. No precision is enough there.
+    pub(super) fn with_limits(&self, mut entries: Vec<Entry>) -> Vec<Entry> {
+        let work = Meter::new(SERIES_WORK);
+        let mut done: FxHashMap<Expr, Expr> = FxHashMap::default();
+        let mut fill = |formula: &mut Expr| {
+            let find = |own: &Expr| {
+                series::with_limits(
+                    &without_markers(own),
+                    &self.sites,
+                    &self.space.algebra,
+                    &work,
+                )
+            };
+            *formula = done.entry(formula.clone()).or_insert_with_key(find).clone();
+        };
+
+        for entry in &mut entries {
+            fill(&mut entry.recipe.formula);
+        }
+        for entry in &mut entries {
+            if let Demand::Within(scale) = &mut entry.demand {
+                fill(scale);
+            }
+        }
+        entries
     }
 
     pub(super) fn series(&mut self, item: usize, site: usize) -> Option<Recipe> {

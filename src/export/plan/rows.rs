@@ -7,13 +7,14 @@ use std::slice::from_ref;
 
 use rustc_hash::FxHashMap;
 
-use super::points::{self, MEASURED_POINTS, Point};
+use super::DIRECT_PURPOSE;
+use super::points::{self, MEASURED_POINTS, ORDINARY, Point};
 use super::space::Space;
 use super::task::{Scales, Task};
 use super::trial::agrees;
 use crate::budget::Meter;
 use crate::error::Result;
-use crate::export::bounds::{self, Demand, Entry, Recipe};
+use crate::export::bounds::{self, Bounds, Demand, Entry, Recipe};
 use crate::export::derive::Ldl;
 use crate::export::routine::Form;
 use crate::expr::{Expr, Func, Node};
@@ -21,8 +22,6 @@ use crate::simplify::accuracy::{Stabiliser, without_markers};
 
 /// The work on all the bounds, in operands visited.
 const WORK: u64 = 4_000_000;
-/// What the e-graph finds is compared with the derived formula at this many points.
-const SPOT_CHECKS: usize = 4;
 
 /// `factors` are those of the metric, if the formulas are made from them.
 pub(super) fn forms(task: &Task, factors: Option<&Ldl>, space: &Space) -> Result<Vec<Form>> {
@@ -44,15 +43,19 @@ pub(super) fn forms(task: &Task, factors: Option<&Ldl>, space: &Space) -> Result
         None => [Scales::Computed, Scales::Omitted]
             .into_iter()
             .find_map(|scales| {
-                bounds::check(&task.entries(&recipes, scales), &space.known(), &work)
+                bounds::check(
+                    &task.entries(&recipes, scales),
+                    Bounds::Tight,
+                    &space.known(),
+                    &work,
+                )
             }),
     };
 
-    let purpose = "The formulas, where their rounding errors are small.";
-    let direct = checked.map(|checked| task.double_form("direct", purpose.into(), &checked));
+    let direct = checked.map(|checked| task.double_form("direct", DIRECT_PURPOSE.into(), &checked));
     Ok(direct
         .into_iter()
-        .chain(task.extended_form(&recipes))
+        .chain(task.extended_form(&task.entries(&recipes, Scales::Computed)))
         .collect())
 }
 
@@ -68,7 +71,7 @@ fn with_stable_sums(
             recipe: best.clone().into(),
             demand: Demand::Within(0.into()),
         };
-        if agrees(&[entry], from_ref(factor), &points[..SPOT_CHECKS], space) {
+        if agrees(&[entry], from_ref(factor), &points[..ORDINARY], space) {
             best
         } else {
             factor.clone()

@@ -12,6 +12,8 @@ use crate::tape::{Tape, constant_value};
 
 /// The algebra's work, outside the tasks that have limits of their own.
 const ALGEBRA_WORK: i64 = 2_000_000;
+/// Its work on showing that a delicate condition follows from the plain ones.
+const GUARD_WORK: i64 = 20_000;
 /// A condition with a product of arguments is compared as it stands if it has at most this many nodes.
 const MAX_PLAIN_SIZE: usize = 15;
 
@@ -19,6 +21,7 @@ const WHOLE_LINE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
 /// A point has a value for each variable, then each parameter and constant, then each covariate, and then α.
 pub(super) struct Space {
+    /// It assumes the support and the plain conditions. A guard may be 0/0 at a point that must be served.
     pub algebra: Algebra,
     pub arguments: Vec<Argument>,
     /// The model's domain, with those conditions that are on its parameters and constants alone.
@@ -31,6 +34,8 @@ pub(super) struct Space {
     conditions: Vec<Condition>,
     /// From a point to the excess of each condition that is no sum over rows, and of each end of the support.
     excesses: Tape,
+    /// Whether each of those must be more than zero.
+    is_strict: Vec<bool>,
     pub is_log_density: bool,
 }
 
@@ -61,7 +66,7 @@ impl Space {
         let distribution = definition
             .distribution()
             .filter(|_| function.takes_variables());
-        let algebra = domain.algebra_of_point(ALGEBRA_WORK);
+        let algebra = plain_part(&domain).algebra_of_point(ALGEBRA_WORK);
         if let Some(distribution) = distribution {
             distribution.assume(&algebra);
         }
@@ -90,6 +95,7 @@ impl Space {
         counts.extend_from_slice(&formulas.counts);
         Self {
             counts,
+            is_strict: limits.iter().map(Condition::is_strict).collect(),
             excesses: Tape::compile(&excesses, &names),
             algebra,
             arguments,
@@ -144,17 +150,35 @@ impl Space {
     pub(super) fn admits(&self, point: &[f64]) -> bool {
         let is_whole_where_due =
             |(axis, value): (usize, &f64)| !self.is_whole(axis) || value.fract() == 0.0;
-        let fails = |excess: &Ball| excess.is_valid() && excess.mid() <= 0.0;
+        let fails = |(excess, is_strict): (&Ball, &bool)| {
+            excess.is_valid() && (excess.mid() < 0.0 || (*is_strict && excess.mid() == 0.0))
+        };
 
         point.iter().all(|value| value.is_finite())
             && point.iter().enumerate().all(is_whole_where_due)
-            && !self.excesses.eval(&balls(point)).iter().any(fails)
+            && !self
+                .excesses
+                .eval(&balls(point))
+                .iter()
+                .zip(&self.is_strict)
+                .any(fails)
     }
 
     /// The conditions that are too delicate to compare as they stand. Each form must show that they hold.
     pub(super) fn guards(&self) -> Vec<Expr> {
-        let delicate = self.conditions.iter().filter(|own| !is_plain(own));
-        delicate.map(Condition::excess).collect()
+        let is_proved = |condition: &Condition| {
+            let excess = condition.excess();
+            let prove = || {
+                self.algebra.is_non_negative(&excess)
+                    && (!condition.is_strict() || self.algebra.is_nowhere_zero(&excess))
+            };
+            !sums_over_rows(&excess) && self.algebra.afresh(GUARD_WORK, prove)
+        };
+        let open = self
+            .conditions
+            .iter()
+            .filter(|own| !is_plain(own) && !is_proved(own));
+        open.map(Condition::excess).collect()
     }
 
     /// What must hold for the result not to be NaN.
@@ -210,6 +234,18 @@ pub(super) fn balls(point: &[f64]) -> Vec<Ball> {
     point.iter().copied().map(Ball::exact).collect()
 }
 
+/// `domain` with only its ranges and its plain constraints.
+fn plain_part(domain: &Domain) -> Domain {
+    let constraints = domain.inequalities[domain.range_count..].iter();
+    let plain = constraints.filter(|own| is_plain(own)).cloned().collect();
+    Domain::new(
+        domain.symbols.clone(),
+        domain.dimension,
+        domain.covariates.clone(),
+        plain,
+    )
+}
+
 fn sums_over_rows(expr: &Expr) -> bool {
     expr.calls(|function| function == Func::Integral)
 }
@@ -258,7 +294,11 @@ fn arguments(
         };
         arguments.push(Argument {
             name: variable.name.clone(),
-            kind: ArgumentKind::Datum,
+            kind: if variable.is_discrete {
+                ArgumentKind::Datum
+            } else {
+                ArgumentKind::Variable
+            },
             interval: [end(0), end(1)],
         });
     }

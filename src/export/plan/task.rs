@@ -133,28 +133,24 @@ impl Task {
         }
     }
 
-    /// The form that computes `recipes`, none of which is a series, in extended precision, if there is code for that.
-    pub(super) fn extended_form(&self, recipes: &[Recipe]) -> Option<Form> {
+    /// The form that computes `entries`, none of which is a series, in extended precision, if there is code for that.
+    pub(super) fn extended_form(&self, entries: &[Entry]) -> Option<Form> {
         let mut values = Vec::new();
-        for (item, recipe) in self.items.iter().zip(recipes) {
-            let respelt = without_markers(&recipe.formula);
-            let choices = [&respelt, &item.formula];
-            values.push(
-                choices
-                    .into_iter()
-                    .find(|own| extended::can_write(own))?
-                    .clone(),
-            );
-        }
-        let written: Vec<Recipe> = values.iter().cloned().map(Recipe::from).collect();
+        let mut scales = Vec::new();
+        for (item, entry) in self.items.iter().zip(entries) {
+            let choices = [without_markers(&entry.recipe.formula), item.formula.clone()];
+            values.push(choices.into_iter().find(extended::can_write)?);
 
-        let scale = |entry: Entry| match entry.demand {
-            Demand::Within(scale) if extended::can_write(&scale) => scale,
-            _ => 0.into(),
-        };
-        let scales: Vec<Expr> = (self.entries(&written, Scales::Computed).into_iter())
-            .map(scale)
-            .collect();
+            let scale = match &entry.demand {
+                Demand::Within(scale) => without_markers(scale),
+                Demand::Positive => 0.into(),
+            };
+            scales.push(if extended::can_write(&scale) {
+                scale
+            } else {
+                0.into()
+            });
+        }
 
         // One entry with no value makes the form refuse.
         for guard in values.split_off(self.entry_count) {

@@ -1,14 +1,16 @@
 //! A form run at points, as its code would run.
 
-use super::points::Point;
+use super::points::{Point, spread};
 use super::space::{Space, balls};
 use crate::budget::Meter;
-use crate::export::bounds::{self, Checked, Demand, Entry};
+use crate::export::bounds::{self, Bounds, Checked, Demand, Entry};
 use crate::export::routine::TOLERANCE;
 use crate::expr::{Condition, Expr};
 use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 
+/// A form is compared with the derived formulas at this many points.
+const SPOT_CHECKS: usize = 8;
 /// The precision of the values that a form is compared with. It leaves some digits beside a pole of order 12.
 const REFERENCE_BITS: usize = 320;
 /// The precision of a ball that is about as narrow as the extended form's.
@@ -21,32 +23,49 @@ const MAX_SERVED_BITS: f64 = 660.0;
 pub(super) struct Trial {
     pub entries: Vec<Entry>,
     pub checked: Checked,
-    excesses: Tape,
+    /// From a point to the left side of each check, less its right.
+    differences: Tape,
 }
 
 impl Trial {
     /// `None` if the errors of `entries` cannot be bounded.
-    pub(super) fn new(entries: Vec<Entry>, space: &Space, work: &Meter) -> Option<Self> {
-        let checked = bounds::check(&entries, &space.known(), work)?;
-        let excesses: Vec<Expr> = checked.checks.iter().map(Condition::excess).collect();
-        Some(Self {
+    pub(super) fn new(
+        entries: Vec<Entry>,
+        bounds: Bounds,
+        space: &Space,
+        work: &Meter,
+    ) -> Option<Self> {
+        let checked = bounds::check(&entries, bounds, &space.known(), work)?;
+        Some(Self::compiled(entries, checked, space))
+    }
+
+    /// The same, with one more check before the others.
+    pub(super) fn only_where(mut self, condition: Condition, space: &Space) -> Self {
+        self.checked.checks.insert(0, condition);
+        Self::compiled(self.entries, self.checked, space)
+    }
+
+    fn compiled(entries: Vec<Entry>, checked: Checked, space: &Space) -> Self {
+        let differences = checked.checks.iter().map(|own| &own.left - &own.right);
+        let differences: Vec<Expr> = differences.collect();
+        Self {
             entries,
             checked,
-            excesses: Tape::compile(&excesses, &space.names()),
-        })
+            differences: Tape::compile(&differences, &space.names()),
+        }
     }
 
     pub(super) fn accepts(&self, point: &[f64]) -> bool {
-        let excesses = self.excesses.eval(&balls(point));
-        let holds = |(check, excess): (&Condition, &Ball)| {
-            let order = excess.mid().partial_cmp(&0.0);
-            order.is_some_and(|order| order.is_gt() || (order.is_eq() && !check.is_strict()))
+        let differences = self.differences.eval(&balls(point));
+        let holds = |(check, difference): (&Condition, &Ball)| {
+            let order = difference.mid().partial_cmp(&0.0);
+            order.is_some_and(|order| check.comparison.holds(order))
         };
-        self.checked.checks.iter().zip(&excesses).all(holds)
+        self.checked.checks.iter().zip(&differences).all(holds)
     }
 }
 
-/// Whether at each of `points` the `entries` give what the derived `formulas` give in raised precision.
+/// Whether at some of `points` the `entries` give what the derived `formulas` give in raised precision.
 ///
 /// A form's checks bound rounding errors. This is what would notice a rewrite or a series that is wrong.
 pub(super) fn agrees(
@@ -74,7 +93,7 @@ pub(super) fn agrees(
     let names = space.names();
     let reference = Tape::compile(&derived, &names);
     let own = Tape::compile(&[values, scales].concat(), &names);
-    points.iter().all(|point| {
+    spread(points, SPOT_CHECKS).iter().all(|point| {
         let outputs = own.eval(&balls(point));
         let (values, scales) = outputs.split_at(derived.len());
         agrees_at(&reference, point, values, scales)
