@@ -2,6 +2,9 @@
 //!
 //! [`rewrite`] turns an expression into a [`Scaled`], which is a mantissa times the exponential of a scale. That gives
 //! its logarithm and its sign as expressions. [`mixture`] uses the scales to find the components of a mixture.
+//!
+//! The form holds on the whole range and takes no search, as quadrature needs. Where sample points can say which terms
+//! dominate, [`accuracy`](super::accuracy) offers its e-graph a [`Scaled`] whose scales cancel as formulas.
 
 mod mixture;
 mod rewrite;
