@@ -137,7 +137,7 @@ pub(super) fn support(dialect: &dyn Dialect) -> Vec<String> {
         let paragraph = paragraph.trim_matches('\n');
         match definitions.last_mut() {
             Some(last) if paragraph.starts_with(' ') => *last += &format!("\n\n{paragraph}"),
-            _ if paragraph.starts_with("from ") => {}
+            _ if paragraph.starts_with("import ") => {}
             _ => definitions.push(paragraph.into()),
         }
     }

@@ -95,6 +95,13 @@ fn a_group_keeps_its_parentheses() {
 }
 
 #[test]
+fn jax_is_kept_from_adding_two_numbers_first() {
+    let entry = parsed("x - 1").apply(Func::Grouped) + parsed("1e-20");
+    let code = source(Jax, &[], &[routine(vec![entry], &[])]);
+    assert!(code.contains("[jax.lax.optimization_barrier(x - 1.0) + 1e-20]"));
+}
+
+#[test]
 fn a_check_comes_as_soon_as_it_can_and_shares_with_the_entries() {
     let code = statements(routine(
         vec![parsed("log(exp(x) - y)")],

@@ -159,8 +159,35 @@ impl<'a> Graph<'a> {
         match (operator, self.known.get(&swapped)) {
             (Operator::Add | Operator::Multiply, Some(&id)) => id,
             (Operator::Subtract, Some(&id)) if left != right => self.negated(id),
-            _ => self.add(action, vec![left, right]),
+            _ => {
+                let operands = [(left, right), (right, left)]
+                    .map(|(own, other)| self.kept_apart(operator, own, other));
+                self.add(action, operands.into())
+            }
         }
+    }
+
+    /// `operand`, behind a barrier if JAX's compiler would merge it with the operation that uses it. That turns
+    /// (x + a) + b into x + (a + b) for numbers a and b, and two quotients into one that may overflow.
+    fn kept_apart(&mut self, operator: Operator, operand: Id, other: Id) -> Id {
+        use Operator::{Add, Divide, Subtract};
+
+        let Operation { action, operands } = &self.operations[operand];
+        let is_number = |id: &Id| self.as_number(*id).is_some();
+        let would_merge = match (operator, action) {
+            (Add | Subtract, Action::Binary(Add | Subtract)) => {
+                is_number(&other) && operands.iter().any(is_number)
+            }
+            (Divide, Action::Binary(Divide)) => true,
+            _ => false,
+        };
+        if self.language != Language::Jax || !would_merge {
+            return operand;
+        }
+        self.add(
+            Action::Call(Callee::Native("jax.lax.optimization_barrier")),
+            vec![operand],
+        )
     }
 
     fn primitive(&mut self, name: &'static str, operands: Vec<Id>) -> Id {

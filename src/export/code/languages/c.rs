@@ -10,7 +10,7 @@ use crate::export::code::lines::Lines;
 use crate::export::code::scopes::declare;
 use crate::export::code::source::private_names;
 use crate::export::code::tree::{
-    Binding, Function, Outcome, Record, Role, Statement, Term, Type, Variable, names_read,
+    Binding, Function, Outcome, Record, Role, Shape, Statement, Term, Type, Variable, names_read,
 };
 
 const WORDS: Words = Words {
@@ -157,6 +157,11 @@ impl C {
         }
     }
 
+    fn fill(&self, shape: Shape, value: f64, lines: &mut Lines) {
+        let value = self.term(&Term::Number(value)).text;
+        lines.code(&format!("divgeo_fill(out, {}, {value});", shape.size()));
+    }
+
     fn prototype(&self, function: &Function) -> String {
         let mut lines = Lines::new(WORDS.comment, 0);
         lines.code(&format!("{};", self.signature(function)));
@@ -275,11 +280,7 @@ impl Dialect for C {
                 lines.code("return 1;");
             }
             Outcome::Fill(shape, value) => {
-                lines.code(&format!(
-                    "divgeo_fill(out, {}, {});",
-                    shape.size(),
-                    this.numbers(&[*value])
-                ));
+                self.fill(*shape, *value, lines);
                 lines.code("return;");
             }
             Outcome::Attempt {
@@ -332,7 +333,13 @@ impl Dialect for C {
                 lines.code(&format!("const size_t rows = {};", length_of(stored)));
             }
         });
-        this.body(&function.body, lines);
+        match function.body.split_last() {
+            Some((Statement::Finish(Outcome::Fill(shape, value)), rest)) => {
+                this.body(rest, lines);
+                lines.indented(|lines| self.fill(*shape, *value, lines));
+            }
+            _ => this.body(&function.body, lines),
+        }
         this.close(lines);
     }
 

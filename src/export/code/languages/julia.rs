@@ -1,5 +1,6 @@
 //! Julia. Only the public functions name any type, so that dual numbers pass through.
 
+use super::tuple;
 use crate::export::code::dialect::{
     Blocks, Dialect, Phrase, Sections, Words, common_statement, common_term,
 };
@@ -29,12 +30,6 @@ const RESERVED: &str = "baremodule begin break catch const continue do else else
     DimensionMismatch throw length eachindex fill abs min max floor exp exp2 expm1 atan sinh cosh tanh asinh sign";
 
 pub(super) struct Julia;
-
-/// `items` as a tuple.
-fn tuple(items: &[String]) -> String {
-    let comma = if items.len() == 1 { "," } else { "" };
-    format!("({}{comma})", items.join(", "))
-}
 
 fn lengths(shape: Shape) -> String {
     tuple(&vec![shape.dimension.to_string(); shape.order])

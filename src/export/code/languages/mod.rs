@@ -41,3 +41,9 @@ pub(super) fn dialect_of(language: Language) -> Box<dyn Dialect> {
 fn square(items: &[String]) -> String {
     format!("[{}]", items.join(", "))
 }
+
+/// `items` as a tuple of Python or Julia.
+fn tuple(items: &[String]) -> String {
+    let comma = if items.len() == 1 { "," } else { "" };
+    format!("({}{comma})", items.join(", "))
+}

@@ -1,12 +1,10 @@
 """What a file for JAX may need beside the library."""
 
 import functools
-import math
 
 import jax
 import jax.numpy as np
 import numpy
-
 from differences import _on_host
 
 

@@ -110,13 +110,13 @@ def _where(test, yes, no):
 
 def _min(x, y):
     if isinstance(x, float) and isinstance(y, float):
-        return np.float64(y if y < x else x)
+        return np.float64(min(x, y))
     return np.minimum(x, y)
 
 
 def _max(x, y):
     if isinstance(x, float) and isinstance(y, float):
-        return np.float64(y if y > x else x)
+        return np.float64(max(x, y))
     return np.maximum(x, y)
 
 

@@ -5,7 +5,6 @@ import math
 import warnings
 
 import torch
-
 from differences import _on_host
 
 

@@ -1,15 +1,17 @@
 //! Python, with NumPy, JAX or PyTorch. Scalar code runs on Python's own floats in all three.
+//!
+//! This file has statements and definitions, [`terms`] has expressions, and [`traced`] has JAX's loops.
 
-use super::{RENAMED_KEYWORDS, square};
-use crate::export::code::dialect::{
-    Blocks, Dialect, Phrase, Precedence, Sections, Words, common_statement, common_term,
-};
+mod terms;
+mod traced;
+
+use super::{RENAMED_KEYWORDS, tuple};
+use crate::export::code::dialect::{Blocks, Dialect, Phrase, Sections, Words, common_statement};
 use crate::export::code::identifiers::is_among;
 use crate::export::code::lines::{Lines, harmless};
 use crate::export::code::scopes::declare;
 use crate::export::code::tree::{
-    Binding, Callee, Dispatch, Function, Mode, Operator, Outcome, Record, Role, Statement, Term,
-    each_statement,
+    Callee, Dispatch, Function, Mode, Outcome, Record, Role, Statement, Term,
 };
 use crate::export::library::PRIMITIVES;
 
@@ -29,14 +31,14 @@ const NUMPY_WORDS: Words = Words {
     infinity: "np.inf",
     nan: "np.nan",
     pi: "np.pi",
-    support: include_str!("../support/with_numpy.py"),
+    support: include_str!("../../support/with_numpy.py"),
     ..SCALAR_WORDS
 };
 const JAX_WORDS: Words = Words {
     support: concat!(
-        include_str!("../support/with_jax.py"),
+        include_str!("../../support/with_jax.py"),
         "\n\n",
-        include_str!("../support/differences.py")
+        include_str!("../../support/differences.py")
     ),
     ..NUMPY_WORDS
 };
@@ -45,9 +47,9 @@ const TORCH_WORDS: Words = Words {
     nan: "torch.nan",
     pi: "torch.pi",
     support: concat!(
-        include_str!("../support/with_torch.py"),
+        include_str!("../../support/with_torch.py"),
         "\n\n",
-        include_str!("../support/differences.py")
+        include_str!("../../support/differences.py")
     ),
     ..SCALAR_WORDS
 };
@@ -87,99 +89,6 @@ impl Python {
         }
     }
 
-    /// `term` in the array library's own type, which neither raises errors nor is refused by the library's functions.
-    fn lifted(&self, term: &Term) -> Term {
-        match term {
-            _ if self.mode == Mode::Scalar || !term.is_literal() => term.clone(),
-            Term::Truth(_) | Term::Binary(Operator::Compare(_), _) => {
-                Term::private("truth", vec![term.clone()])
-            }
-            _ => Term::private("real", vec![term.clone()]),
-        }
-    }
-
-    fn all_lifted(&self, terms: &[Term]) -> Vec<Term> {
-        terms.iter().map(|own| self.lifted(own)).collect()
-    }
-
-    fn array_term(&self, term: &Term) -> Phrase {
-        let this: &dyn Dialect = self;
-        // These operators bind more tightly than a comparison.
-        let joined = |operator: &str, precedence: Precedence, sides: &[Term; 2]| {
-            let [left, right] = sides.each_ref().map(|side| self.term(&self.lifted(side)));
-            let left = if left.precedence == precedence {
-                left.text
-            } else {
-                left.at_least(Precedence::Sign)
-            };
-            Phrase::new(
-                precedence,
-                format!("{left} {operator} {}", right.at_least(Precedence::Sign)),
-            )
-        };
-
-        match term {
-            Term::Not(test) => Phrase::new(
-                Precedence::Sign,
-                format!("~{}", this.operand(&self.lifted(test), Precedence::Atom)),
-            ),
-            Term::Binary(Operator::And, sides) => joined("&", Precedence::And, sides),
-            Term::Binary(Operator::Or, sides) => joined("|", Precedence::Or, sides),
-            Term::Binary(Operator::Power, sides) => {
-                this.raised("**", &[self.lifted(&sides[0]), sides[1].clone()])
-            }
-
-            Term::Choice(parts) if self.arrays == Arrays::Jax => this.call("np.where", &parts[..]),
-            Term::Choice(parts) => {
-                let arm = |arm: &Term| match arm.has_call() {
-                    true => format!("lambda: {}", this.text(arm)),
-                    false => this.text(arm),
-                };
-                let test = this.text(&self.lifted(&parts[0]));
-                Phrase::atom(format!(
-                    "_where({test}, {}, {})",
-                    arm(&parts[1]),
-                    arm(&parts[2])
-                ))
-            }
-            Term::Call(Callee::Private(name), _) if name == "real" || name == "truth" => {
-                common_term(self, term)
-            }
-            Term::Call(callee, arguments)
-                if self.arrays == Arrays::Torch || matches!(callee, Callee::Private(_)) =>
-            {
-                common_term(
-                    self,
-                    &Term::Call(callee.clone(), self.all_lifted(arguments)),
-                )
-            }
-            Term::Construct(record, values) => {
-                this.call(&self.private_name(&record.name), &self.all_lifted(values))
-            }
-            _ => common_term(self, term),
-        }
-    }
-
-    fn scalar_term(&self, term: &Term) -> Phrase {
-        let this: &dyn Dialect = self;
-        match term {
-            Term::Not(test) => Phrase::new(
-                Precedence::Not,
-                format!("not {}", this.operand(test, Precedence::Comparison)),
-            ),
-            Term::Binary(Operator::And, sides) => this.infix("and", Precedence::And, sides),
-            Term::Binary(Operator::Or, sides) => this.infix("or", Precedence::Or, sides),
-            Term::Binary(Operator::Power, sides) => this.raised("**", sides),
-            Term::Choice(parts) => {
-                let [test, yes, no] = parts
-                    .each_ref()
-                    .map(|own| this.operand(own, Precedence::Or));
-                Phrase::new(Precedence::Choice, format!("{yes} if {test} else {no}"))
-            }
-            _ => common_term(self, term),
-        }
-    }
-
     /// `head` and then `value`, in parentheses if it needs several lines.
     fn followed_by(&self, head: &str, value: &Term, lines: &mut Lines) {
         let phrase = self.term(&self.lifted(value));
@@ -194,60 +103,6 @@ impl Python {
         } else {
             lines.bracketed(&format!("{head} ("), &phrase.text, ")");
         }
-    }
-
-    /// A loop that JAX can compile: a function for one turn, from the variables that it changes to their next values.
-    fn traced_loop(
-        &self,
-        counter: &str,
-        bounds: [&Term; 2],
-        body: &[Statement],
-        lines: &mut Lines,
-    ) {
-        let this: &dyn Dialect = self;
-        let mut own: Vec<&str> = Vec::new();
-        let mut carried: Vec<&str> = Vec::new();
-        each_statement(body, &mut |statement| match statement {
-            Statement::Assign {
-                target,
-                binding: Binding::Again,
-                ..
-            } => {
-                if !own.contains(&&*target.name) && !carried.contains(&&*target.name) {
-                    carried.push(&target.name);
-                }
-            }
-            Statement::Assign { target, .. } => own.push(&target.name),
-            _ => {}
-        });
-        let state = format!("[{}]", carried.join(", "));
-
-        lines.blank();
-        lines.opening(&format!("def _turn({counter}, {}):", carried.join(", ")));
-        lines.indented(|lines| {
-            let mut done = "False";
-            for statement in body {
-                if let Statement::If { test, .. } = statement {
-                    let test = if done == "False" {
-                        test.clone()
-                    } else {
-                        Term::binary(Operator::Or, Term::variable(done), test.clone())
-                    };
-                    done = "_done";
-                    self.followed_by("_done =", &test, lines);
-                } else {
-                    self.statement(statement, lines);
-                }
-            }
-            lines.code(&format!("return {done}, {state}"));
-        });
-        lines.blank();
-
-        let [first, last] = bounds.map(|own| this.text(own));
-        lines.code(&format!(
-            "{state} = _loop(_turn, {first}, {last}, {state}, {})",
-            square(&self.parameters)
-        ));
     }
 
     fn dispatch(&self, dispatch: &Dispatch, lines: &mut Lines) {
@@ -289,11 +144,6 @@ impl Python {
             .collect();
         lines.one_to_a_line("return _evaluate(", &given, ")");
     }
-}
-
-fn tuple(items: &[String]) -> String {
-    let comma = if items.len() == 1 { "," } else { "" };
-    format!("({}{comma})", items.join(", "))
 }
 
 fn docstring(text: &str, lines: &mut Lines) {
