@@ -129,6 +129,26 @@ def _loop(turn, first, last, state, arguments):
     return jax.lax.while_loop(goes_on, step, (np.min(_real(0.0) + first), False, spread(state)))[2]
 
 
+def _atanh(x):
+    """JAX's own loses two digits."""
+    return np.where(abs(x) < 0.25, np.arctanh(x), 0.5 * (_log1p(x) - _log1p(-x)))
+
+
+def _log1p(x):
+    """JAX's own loses two digits near -0.4."""
+    return np.where(x < -0.3, np.log(1.0 + x), np.log1p(x))
+
+
+def _sinh(x):
+    """JAX's own loses digits at large arguments."""
+    return np.where(abs(x) < 1.0, np.sinh(x), 0.5 * (np.exp(x) - np.exp(-x)))
+
+
+def _cosh(x):
+    """JAX's own loses digits at large arguments."""
+    return 0.5 * (np.exp(x) + np.exp(-x))
+
+
 def _abs(x):
     """Its derivative at 0 is 0, which suits that of a maximum at a tie."""
     return x * np.sign(x)

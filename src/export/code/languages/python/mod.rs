@@ -177,7 +177,9 @@ impl Dialect for Python {
             "abs" if self.arrays == Arrays::NumPy => name.into(),
             "abs" | "min" | "max" if self.mode == Mode::Scalar => name.into(),
             _ if self.mode == Mode::Scalar => format!("{ON_FLOATS}{name}"),
-            "abs" | "exp2" if self.arrays == Arrays::Jax => self.private_name(name),
+            "abs" | "exp2" | "log1p" | "sinh" | "cosh" | "atanh" if self.arrays == Arrays::Jax => {
+                self.private_name(name)
+            }
             "min" | "max" if self.arrays == Arrays::NumPy => self.private_name(name),
             "min" | "max" => format!("{module}.{name}imum"),
             "asin" | "acos" | "atan" | "asinh" | "acosh" | "atanh" => {
