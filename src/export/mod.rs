@@ -1,8 +1,12 @@
-//! Formulas as source code in other languages.
+//! Formulas as source code in other languages, which is right or gives NaN.
 //!
-//! For each [`Function`](functions::Function) that is asked for, [`mod@derive`] finds its formulas, and compares
-//! those that are new with numbers. [`stable`] respells them to keep their digits in plain double precision, and
-//! [`accuracy`] measures where they do. [`file`](mod@file) gathers them under a header, and [`code`] writes the text.
+//! 1. For each [`Function`](functions::Function) that is asked for, [`mod@derive`] finds its formulas, and compares
+//!    those that are new with numbers.
+//! 2. [`plan`] makes a [`routine`] of them, which is a list of forms to try in turn. The e-graph offers equal
+//!    formulas, [`series`] and [`edge`] give limits, and [`bounds`] gives each form the checks on its own errors. The
+//!    last form may be in [`extended`] precision.
+//! 3. [`file`](mod@file) gathers the routines under a header, and [`code`] writes the text, with what it needs of
+//!    the [`library`].
 
 mod bounds;
 pub(crate) mod code;
@@ -11,10 +15,8 @@ mod edge;
 mod extended;
 mod file;
 pub(crate) mod functions;
-#[allow(dead_code)]
 mod library;
 mod plan;
-#[allow(dead_code)]
 mod routine;
 mod series;
 

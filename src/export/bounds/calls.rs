@@ -195,6 +195,12 @@ impl Analysis<'_> {
                 carried.roundings += multiple * x.roundings;
                 return Ok(());
             }
+            Response::Conditioned(condition_number) => {
+                let x = self.accurate(x, Need::Positive, -SAFE_DECADES);
+                carried.roundings += x.roundings;
+                carried.multiples.push(condition_number);
+                return Ok(());
+            }
             Response::Singular(slope) => {
                 let x = self.accurate(x, Need::NonZero, -SAFE_DECADES);
                 carried.roundings += x.roundings;
@@ -208,7 +214,9 @@ impl Analysis<'_> {
             }
             Response::Lipschitz => carried.sizes.push(x.magnitude()),
             Response::Smooth { slope, distance } => {
-                self.checks().ratio(x.magnitude(), distance, limit);
+                if x.magnitude() + 1 != distance {
+                    self.checks().ratio(x.magnitude(), distance, limit);
+                }
                 carried
                     .sizes
                     .push(grouped(&slope) * grouped(&x.magnitude()));

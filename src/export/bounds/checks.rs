@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use indexmap::IndexMap;
 
 use super::bounded::{grouped, power_of_ten};
-use crate::expr::{Comparison, Condition, Expr};
+use crate::expr::{Comparison, Condition, Expr, Func, Node};
 
 /// A check without its limit.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -47,7 +47,25 @@ impl Checks {
         self.add(Subject::Radius(size), radius);
     }
 
+    /// Factors that the two sides share are left out, which saves work and shows when two checks are the same.
     pub(super) fn ratio(&mut self, magnitude: Expr, size: Expr, limit: f64) {
+        let mut above = ungrouped(&magnitude).factors().to_vec();
+        let mut below = Vec::new();
+        for factor in ungrouped(&size).factors() {
+            match above
+                .iter()
+                .position(|own| ungrouped(own) == ungrouped(factor))
+            {
+                Some(place) => drop(above.remove(place)),
+                None => below.push(factor.clone()),
+            }
+        }
+        if below.len() == ungrouped(&size).factors().len() {
+            return self.add(Subject::Ratio { magnitude, size }, limit);
+        }
+
+        let [magnitude, size] = [above, below].map(Expr::product);
+        let magnitude = ungrouped(&magnitude).clone();
         self.add(Subject::Ratio { magnitude, size }, limit);
     }
 
@@ -97,6 +115,13 @@ impl Checks {
             conditions.insert(0, Expr::sum(arguments).at_most(power_of_ten(reach)));
         }
         conditions
+    }
+}
+
+fn ungrouped(expr: &Expr) -> &Expr {
+    match expr.node() {
+        Node::Call(Func::Grouped, inner) => &inner[0],
+        _ => expr,
     }
 }
 

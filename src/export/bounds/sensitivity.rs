@@ -1,6 +1,6 @@
 //! For each function, its own error in exported code, and how it passes on that of its arguments.
 
-use std::f64::consts::LOG10_E;
+use std::f64::consts::{LOG10_2, LOG10_E};
 
 use super::Bounds;
 use super::bounded::{Bounded, NONE, UNDERFLOW};
@@ -53,6 +53,8 @@ pub(super) enum Response {
     Singular(Expr),
     /// |x f′| is at most this times the function's own magnitude. It is only for an x with a fixed relative error.
     OfMagnitude(f64),
+    /// |x f′/f| is less than this. It is only for an x with a fixed relative error.
+    Conditioned(Expr),
     /// |f′| ≤ |f|.
     Exponential,
     /// |f′| = 1/|x|.
@@ -80,17 +82,22 @@ pub(super) fn sensitivity(
     ) {
         found.roundings = HYPERBOLIC_ROUNDINGS;
     }
+    if function == Func::Erfc && bounds == Bounds::Coarse {
+        // Its magnitude is 1 + x²/8 times its value, and it underflows before x² is this large.
+        found.magnitude = None;
+        found.roundings *= 1.0 + LARGEST_LOG / 8.0;
+    }
     let last = arguments.len() - 1;
     if arguments[last].has_fixed_error()
-        && let Some(response) = constant_response(function, arguments, bounds, is_positive)
+        && let Some(response) = cheaper_response(function, arguments, bounds, is_positive)
     {
         found.responses[last] = response;
     }
     Some(found)
 }
 
-/// A response to the last argument, whose relative error is fixed, that costs the code nothing.
-fn constant_response(
+/// A response to the last argument, whose relative error is fixed, that costs the code less than the general one.
+fn cheaper_response(
     function: Func,
     arguments: &[Bounded],
     bounds: Bounds,
@@ -103,7 +110,12 @@ fn constant_response(
         _ if (function == Func::Lgamma || is_digamma) && is_positive(&x.value) => {
             Some(Response::OfMagnitude(2.0))
         }
+        // |ψ| ≤ 1/x + log(1 + x), and Γ overflows before that logarithm is 6.
+        Func::Gamma if bounds == Bounds::Tight && is_positive(&x.value) => {
+            Some(Response::Conditioned(x.abs() * 6 + 1))
+        }
         _ if bounds == Bounds::Tight => None,
+        Func::Erfc => Some(Response::Proportional(2.0 * LARGEST_LOG + 1.0)),
         Func::Gamma if is_positive(&x.value) => Some(Response::Relative(GAMMA_CONDITION)),
         Func::Expm1 if x.sign == KnownSign::Negative => None,
         // Their condition numbers are at most |x| + 1, and beyond this they overflow or underflow.
@@ -256,7 +268,7 @@ fn special(
             Response::Proportional(condition)
         }
         // Both slopes are below 2|x| + 1.2, which unlike a condition number allows x to cancel to zero.
-        Slope::Relative(_) if is_entire => Response::Smooth {
+        Slope::Relative(_) if matches!(function, Func::Erf | Func::LogErfc) => Response::Smooth {
             slope: match function {
                 Func::Erf => Expr::from(1.2),
                 _ => x.abs() * 2 + 1.2,
@@ -295,8 +307,11 @@ fn special(
     Some(found)
 }
 
-/// Bounds log Γ and the polygamma functions, if their argument is accurate and lies between two positive numbers.
+/// Bounds the error functions, and log Γ and the polygamma functions, if their argument is accurate and lies between two positive numbers.
 fn narrow_by_range(found: &mut Sensitivity, function: Func, arguments: &[Bounded]) {
+    if matches!(function, Func::Erf | Func::Erfc) {
+        found.most = LOG10_2;
+    }
     let x = &arguments[arguments.len() - 1];
     let reach = x.most.max(-x.least).max(0.0);
     let is_accurate = x.has_fixed_error() && x.underflow == NONE;
