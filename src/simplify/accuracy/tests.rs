@@ -1,5 +1,7 @@
 use std::slice;
 
+use proptest::prelude::*;
+
 use super::offers::rules::RULES;
 use super::offers::{Context, RESPELLINGS};
 use super::*;
@@ -7,6 +9,7 @@ use crate::numeric::Random;
 use crate::real::{Ball, Big, Real};
 use crate::simplify::check::check;
 use crate::tape::Tape;
+use crate::testing::expressions::{expression, seeded};
 
 #[test]
 fn every_rule_passes_the_check() {
@@ -298,4 +301,25 @@ fn a_logarithm_is_taken_apart_as_far_as_signs_allow() {
     assert_eq!(log("gamma(t)*z"), "lgamma(t) + log(abs(z))");
     assert_eq!(log("s*t*z"), "log(s) + log(t*z)");
     assert_eq!(log("if(t > 0, exp(-t), 0)"), "if(t > 0, -t, -inf)");
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn all_forms_of_a_random_formula_equal_it(text in expression(&["t", "x", "p"], 4)) {
+        let Ok(formula) = text.parse::<Expr>() else { return Ok(()) };
+        let names = formula.symbols();
+        let algebra = algebra_for(&names);
+        let stabiliser = Stabiliser::new(&algebra, &names, &points(&names, 32, 1));
+        let focus = Focus::whole(&stabiliser.search.gauge, &0.into());
+
+        if let Some(found) = stabiliser.improve(&formula, &focus) {
+            let fresh = Gauge::new(&names, &points(&names, 60, 2), Meter::new(u64::MAX));
+            for form in found.others.iter().chain([&found.quick]) {
+                prop_assert!(fresh.agree(form, &formula), "{} is not {}", formula, form);
+            }
+            prop_assert!(is_equal(&found.safe, &formula), "{} is not {}", formula, found.safe);
+        }
+    }
 }
