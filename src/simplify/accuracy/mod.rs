@@ -29,7 +29,6 @@ use crate::algebra::Algebra;
 use crate::budget::{self, Meter};
 use crate::expr::{Expr, Func, Name, Node};
 pub(crate) use logarithm::expanded_log;
-#[allow(unused_imports)]
 pub(crate) use offers::as_log1p_rest;
 
 /// The steps of work on all the formulas of one stabiliser, and on each. Some thousands make a millisecond.
