@@ -44,6 +44,11 @@ def scaled_besseli_far(order: float, x: float) -> float:
     return hankel(order, -x) / sqrt(2.0 * pi) / sqrt(x)
 
 
+def scaled_besselk_far(order: float, x: float) -> float:
+    """K(order, x) exp(x), for x >= 20 + order^2."""
+    return hankel(order, x) * sqrt(0.5 * pi) / sqrt(x)
+
+
 def besseli_series(order: float, x: float) -> float:
     """The power series of I over its first term, for |x| < 20 and order > -1 (DLMF 10.25.2)."""
     square = 0.25 * x * x if abs(x) < BESSEL_FAR else 0.0
@@ -133,7 +138,7 @@ def scaled_besselk(order: float, x: float) -> float:
     """K(order, x) exp(x), for x > 0."""
     nu = abs(order)
     return (
-        hankel(nu, x) * sqrt(0.5 * pi) / sqrt(x)
+        scaled_besselk_far(nu, x)
         if x >= BESSEL_FAR + nu * nu
         else besselk_tiny(nu, x) * exp(x)
         if x < 1e-9 and nu < 0.5
@@ -145,9 +150,11 @@ def log_besselk(order: float, x: float) -> float:
     """log(K(order, x)), for x > 0."""
     nu = abs(order)
     return (
-        log(besselk_integral(nu, x)) + saddle_exponent(nu, x) - x
-        if 1.0 < nu and x < nu * nu
-        else log(scaled_besselk(nu, x)) - x
+        log(scaled_besselk_far(nu, x)) - x
+        if x >= BESSEL_FAR + nu * nu
+        else log(besselk_tiny(nu, x))
+        if x < 1e-9 and nu < 0.5
+        else log(besselk_integral(nu, x)) + saddle_exponent(nu, x) - x
     )
 
 
