@@ -3,7 +3,7 @@
 use std::cmp::max_by_key;
 
 use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded, is_no_number};
-use super::bounded::{Bounded, NONE, ROUNDOFF, SAFE_DECADES, grouped};
+use super::bounded::{Bounded, Magnitude, NONE, ROUNDOFF, SAFE_DECADES, grouped};
 use super::{Bounds, Checked, Demand, Entry};
 use crate::export::routine::TOLERANCE;
 use crate::expr::{Expr, Func, Node};
@@ -215,7 +215,7 @@ impl Analysis<'_> {
     /// Checks that the magnitude of the sum of `terms` is at most `limit` times `size`, which is at least the sum and
     /// at least 10^`least_scale`. Two kinds of term need not be computed for that, which often leaves nothing.
     ///
-    /// Those of one sign with a fixed relative error add up to at most the sum itself and all the others. And some
+    /// One term with a fixed relative error, or several of one sign, add up to at most the sum itself and all the others. And some
     /// are known to be small beside the scale.
     fn require_sum_within(
         &mut self,
@@ -224,12 +224,19 @@ impl Analysis<'_> {
         least_scale: f64,
         limit: f64,
     ) -> Outcome<()> {
-        let terms = terms.iter().map(|term| self.term(term));
-        let mut terms: Vec<Bounded> = terms.collect::<Outcome<_>>()?;
-        terms.iter_mut().for_each(Bounded::name_value);
-
         let most_each = SMALL_TERMS_SHARE * limit / terms.len() as f64 * 10f64.powf(least_scale);
-        terms.retain(|term| !term.has_fixed_error() || 10f64.powf(term.most) > most_each);
+        let mut large = Vec::new();
+        for term in terms {
+            if self.most_magnitude(term)? > most_each {
+                let mut term = self.term(term)?;
+                term.name_value();
+                large.push(term);
+            }
+        }
+        let mut terms = large;
+        if matches!(&terms[..], [only] if only.has_fixed_error()) {
+            return Ok(());
+        }
 
         let is_plain =
             |term: &Bounded, sign: KnownSign| term.has_fixed_error() && term.sign == sign;
@@ -244,5 +251,27 @@ impl Analysis<'_> {
             self.checks().ratio(others, size, left);
         }
         Ok(())
+    }
+
+    /// A number above the magnitude of `expr` at every point. It is infinite if none is known.
+    fn most_magnitude(&mut self, expr: &Expr) -> Outcome<f64> {
+        let bounded = self.term(expr)?;
+        let most = 10f64.powf(bounded.most);
+        Ok(match (&bounded.magnitude, expr.node()) {
+            (Magnitude::Value, _) => most,
+            (Magnitude::Near(_), Node::Product(factors)) => {
+                let each = factors.iter().map(|factor| self.most_magnitude(factor));
+                each.product::<Outcome<f64>>()?
+            }
+            // That of a logarithm is its absolute value and a constant.
+            (Magnitude::Near(size), _)
+                if let [own, rest] = size.terms()
+                    && *own == bounded.abs()
+                    && let Some(rest) = rest.as_number() =>
+            {
+                most + Ball::rational(rest).mid()
+            }
+            _ => f64::INFINITY,
+        })
     }
 }

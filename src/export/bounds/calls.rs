@@ -4,7 +4,7 @@ use std::f64::consts::LOG10_2;
 
 use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded, common_sign};
 use super::bounded::{Bounded, Magnitude, NONE, SAFE_DECADES, grouped};
-use super::sensitivity::{Response, sensitivity};
+use super::sensitivity::{LIBRARY_ROUNDINGS, Response, sensitivity};
 use crate::expr::{Expr, Func};
 use crate::tape::batch::KnownSign;
 
@@ -141,6 +141,7 @@ impl Analysis<'_> {
             call.underflow = call.underflow.max(underflow + most_slope);
         }
 
+        carried.sizes.retain(|size| !size.is_zero());
         let multiple = grouped(&Expr::sum(carried.multiples));
         call.magnitude = if own.magnitude.is_some() || !carried.sizes.is_empty() {
             let own_size = own.magnitude.unwrap_or_else(|| call.abs());
@@ -174,7 +175,12 @@ impl Analysis<'_> {
                     _ => Need::Positive,
                 };
                 let x = self.accurate(x, need, -SAFE_DECADES);
-                if !x.is_exact() {
+                if x.has_fixed_error() {
+                    // As a constant, a coarse bound on x does not multiply the logarithm's own size.
+                    carried
+                        .sizes
+                        .push(((x.roundings / LIBRARY_ROUNDINGS).ceil() as i64).into());
+                } else {
                     carried.roundings += x.roundings;
                     carried.sizes.push(x.multiple());
                 }
