@@ -123,7 +123,14 @@ impl Analysis<'_> {
             }
             _ => {
                 let limit = allowed / (bounded.roundings.max(1.0) * ROUNDOFF);
-                let size = grouped(&bounded.abs());
+                let sign = self.best_sign(&bounded);
+                let size = grouped(
+                    &Bounded {
+                        sign,
+                        ..bounded.clone()
+                    }
+                    .abs(),
+                );
                 self.checks().ratio(bounded.magnitude(), size, limit);
                 Ok(())
             }

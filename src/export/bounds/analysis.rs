@@ -228,6 +228,14 @@ impl<'a> Analysis<'a> {
         KnownSign::of(algebra.afresh(SIGN_WORK, || algebra.weak_sign(expr)))
     }
 
+    /// The sign of `bounded`, wherever its relative error is checked to be small.
+    pub(super) fn best_sign(&self, bounded: &Bounded) -> KnownSign {
+        match bounded.sign {
+            KnownSign::Unknown => self.true_sign(&bounded.value),
+            known => known,
+        }
+    }
+
     /// Whether the conditions keep `expr` from zero. They say nothing of a variable at an end of its support.
     pub(super) fn is_never_zero(&self, expr: &Expr) -> bool {
         let is_variable = |part: &Expr| {
@@ -297,9 +305,7 @@ impl<'a> Analysis<'a> {
     /// zero, it is checked to be at least 10^`least`.
     pub(super) fn accurate(&mut self, operand: &Bounded, need: Need, least: f64) -> Bounded {
         let mut result = operand.clone();
-        if result.sign == KnownSign::Unknown {
-            result.sign = self.true_sign(&operand.value);
-        }
+        result.sign = self.best_sign(operand);
         let is_sign_open = need == Need::Positive && result.sign != KnownSign::Positive;
         if need == Need::Positive {
             result.sign = KnownSign::Positive;

@@ -60,12 +60,16 @@ impl Checks {
                 None => below.push(factor.clone()),
             }
         }
-        if below.len() == ungrouped(&size).factors().len() {
+        // A product keeps its grouping if it is whole, since its value is computed anyway.
+        if below.len() > 1 && below.len() == ungrouped(&size).factors().len() {
             return self.add(Subject::Ratio { magnitude, size }, limit);
         }
 
         let [magnitude, size] = [above, below].map(Expr::product);
-        let magnitude = ungrouped(&magnitude).clone();
+        let [magnitude, size] = [magnitude, size].map(|side| match ungrouped(&side).node() {
+            Node::Sum(_) => ungrouped(&side).clone(),
+            _ => side,
+        });
         self.add(Subject::Ratio { magnitude, size }, limit);
     }
 

@@ -259,8 +259,17 @@ impl Writer<'_> {
 
     /// The body of a public function of one point.
     fn attempts(&self, forms: &[Function]) -> Vec<Statement> {
+        let (before_tests, after_tests) =
+            forms.split_at(usize::from(self.first_in_doubles() == Some(0)));
+        // The first form tests the conditions itself. If only NaN can follow it, they need no second test.
+        let conditions = if after_tests.is_empty() && self.routine.support.is_empty() {
+            &[]
+        } else {
+            &self.routine.conditions[..]
+        };
+
         let mut graph = self.graph();
-        let conditions = distinct_tests(&mut graph, &self.routine.conditions);
+        let conditions = distinct_tests(&mut graph, conditions);
         let support = distinct_tests(&mut graph, &self.routine.support);
         let fill = |value: f64| Statement::Finish(Outcome::Fill(self.shape, value));
 
@@ -291,8 +300,6 @@ impl Writer<'_> {
             })
         };
 
-        let (before_tests, after_tests) =
-            forms.split_at(usize::from(self.first_in_doubles() == Some(0)));
         body.extend(before_tests.iter().map(attempt));
         body.append(&mut schedule.body);
         body.extend(after_tests.iter().map(attempt));
