@@ -25,6 +25,8 @@ const UNDERFLOWED: f64 = 1e-250;
 /// A function's value beyond this has overflowed, as far as code can use it: it must leave room for products.
 const OVERFLOWED: f64 = 1e100;
 
+/// Code bounds errors to first order, and so refuses an exponent whose error is more than this of 1 + its size.
+const FIRST_ORDER: f64 = 3e-8;
 /// The relative error of one operation.
 const ROUNDING: f64 = f64::EPSILON / 2.0;
 
@@ -316,6 +318,17 @@ impl Gauge {
                     None => Ball::invalid(),
                 };
                 points.map(chosen).collect()
+            }
+            Func::Exp => {
+                let is_linear = |x: &Ball| x.radius() <= FIRST_ORDER * (x.mid().abs() + 1.0);
+                let exp = |x: &Ball| {
+                    if is_linear(x) {
+                        x.exp()
+                    } else {
+                        Ball::invalid()
+                    }
+                };
+                readings[0].values.iter().map(exp).collect()
             }
             // A point stands for one row of a sum over rows.
             Func::Integral => readings[0].values.clone(),
