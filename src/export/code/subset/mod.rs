@@ -13,7 +13,9 @@
 //!   for all elements, and it may go on for one element while another needs it.
 //!
 //! [`tokens`] splits the text, [`parser`] reads definitions and statements, and [`terms`] reads expressions.
+//! [`horner`] writes out the loops that evaluate polynomials.
 
+mod horner;
 mod parser;
 mod terms;
 mod tokens;

@@ -2,7 +2,7 @@
 
 use super::terms::Names;
 use super::tokens::{self, Line, Tokens};
-use super::{Library, Parsed, defined_name};
+use super::{Library, Parsed, defined_name, horner};
 use crate::export::code::tree::{
     Function, Mode, Operator, Record, Role, Statement, Term, Type, Variable, names_read, targets,
 };
@@ -217,7 +217,15 @@ impl<'a> Parser<'a> {
             if !line.comments.is_empty() {
                 block.push(Statement::Comment(line.comments.join(" ")));
             }
-            block.push(self.statement(line)?);
+
+            let statement = self.statement(line)?;
+            if let Some(last) = block.last_mut()
+                && let Some(both) = horner::unrolled(last, &statement, self.library)
+            {
+                *last = both;
+            } else {
+                block.push(statement);
+            }
         }
         Ok(block)
     }
