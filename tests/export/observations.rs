@@ -5,7 +5,7 @@ use divgeo::{CompiledExpr, Expr};
 use crate::density::Density;
 use crate::draw::Draw;
 use crate::exact::{log_size, named, split};
-use crate::points::{Point, Region, far_size, ordinary_size, wide_size, with};
+use crate::points::{DECADES, Point, Region, far_size, ordinary_size, wide_size, with};
 
 /// The search for a mode starts from the best of the powers of ten up to this one, each way.
 const START_DECADES: i32 = 13;
@@ -13,8 +13,8 @@ const START_DECADES: i32 = 13;
 const SEARCH_STEPS: usize = 120;
 /// The fall in the log density at one width from the mode.
 const FALL: f64 = 0.5;
-/// A variable beyond this size or its reciprocal is far, whatever the parameters are.
-const FAR_SIZE: f64 = 1e30;
+/// A variable beyond this many powers of ten each way is far, whatever the parameters are.
+const FAR_DECADES: f64 = 30.0;
 
 /// Where a variable's mass lies.
 struct Bulk {
@@ -63,7 +63,9 @@ impl<'a> Observer<'a> {
         let tail = centre + width * self.draw.sign() * self.draw.magnitude(0.5..3.0);
         let size = wide_size(&mut self.draw);
         let anywhere = self.spread(index, &base, size);
+        let size = ordinary_size(&mut self.draw);
         let mut choices = vec![
+            (self.spread(index, &base, size), Region::Ordinary),
             (self.held(index, &base, near), Region::Ordinary),
             (self.held(index, &base, tail), Region::Wide),
             (anywhere, Region::Wide),
@@ -74,13 +76,9 @@ impl<'a> Observer<'a> {
             choices.extend(self.edges(index, &base));
         }
 
-        let point = |(value, region): (f64, Region)| {
-            let is_far = value != 0.0 && !(1.0 / FAR_SIZE..FAR_SIZE).contains(&value.abs());
-            let region = if is_far { Region::Far } else { region };
-            Point {
-                values: with(&base, index, value),
-                region: region.max(parameters.region),
-            }
+        let point = |(value, region): (f64, Region)| Point {
+            values: with(&base, index, value),
+            region: region.max(parameters.region).max(region_of(value)),
         };
         let points = choices.into_iter().map(point);
         points
@@ -182,6 +180,22 @@ impl<'a> Observer<'a> {
             centre: values[index],
             width: width.max(slack),
         }
+    }
+}
+
+/// The region of a variable by its size alone. The search for a mode can go astray where the density cancels.
+fn region_of(value: f64) -> Region {
+    let decades = if value == 0.0 {
+        0.0
+    } else {
+        value.abs().log10().abs()
+    };
+    if decades <= DECADES {
+        Region::Ordinary
+    } else if decades <= FAR_DECADES {
+        Region::Wide
+    } else {
+        Region::Far
     }
 }
 
