@@ -1,4 +1,4 @@
-//! The walk over a formula: its numbers, arguments, choices and sums over rows.
+//! The walk over a formula: its numbers, its arguments and their ranges, and its sums over rows.
 
 use rustc_hash::FxHashMap;
 
@@ -8,7 +8,7 @@ use super::bounded::{
 use super::checks::Checks;
 use super::{Argument, ArgumentKind, Arguments, Bounds, Reach};
 use crate::budget::Meter;
-use crate::expr::{Comparison, Condition, Constant, Expr, Func, Node};
+use crate::expr::{Condition, Constant, Expr, Func, Node};
 use crate::real::{Ball, Rational, Real};
 use crate::simplify::accuracy::as_log1p_rest;
 use crate::tape::batch::KnownSign;
@@ -25,9 +25,6 @@ pub(super) const MAX_LOST_DIGITS: f64 = 9.0;
 const ROW_SUM_ROUNDINGS: f64 = 32.0;
 /// log₁₀ of more rows than memory holds.
 const MOST_ROWS: f64 = 12.0;
-/// The algebra's work on one sign, and the size of the largest tree that it is asked about.
-const SIGN_WORK: i64 = 5_000;
-const MAX_SIGNED_SIZE: usize = 60;
 
 /// Why a formula has no bound.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +51,7 @@ struct Scope {
 }
 
 pub(super) struct Analysis<'a> {
-    arguments: &'a Arguments<'a>,
+    pub arguments: &'a Arguments<'a>,
     pub reach: Reach,
     pub bounds: Bounds,
     work: &'a Meter,
@@ -85,6 +82,23 @@ impl<'a> Analysis<'a> {
     pub(super) fn checks(&mut self) -> &mut Checks {
         let innermost = self.scopes.len() - 1;
         &mut self.scopes[innermost].checks
+    }
+
+    /// What `analyse` finds, with the checks that it adds. Those are not kept, nor is anything that relies on them.
+    pub(super) fn in_new_scope<T>(
+        &mut self,
+        analyse: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<(T, Checks)> {
+        self.scopes.push(Scope::default());
+        let found = analyse(self)?;
+        let scope = self.scopes.pop().expect("it was just pushed");
+        Ok((found, scope.checks))
+    }
+
+    /// What has been found of `expr` already, in this scope or one around it.
+    pub(super) fn known(&self, expr: &Expr) -> Option<&Bounded> {
+        let mut scopes = self.scopes.iter().rev();
+        scopes.find_map(|scope| scope.known.get(expr))
     }
 
     /// All the checks. One that is on a column must hold in every row.
@@ -120,8 +134,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub(super) fn bound(&mut self, expr: &Expr) -> Outcome<Bounded> {
-        let mut scopes = self.scopes.iter().rev();
-        if let Some(known) = scopes.find_map(|scope| scope.known.get(expr)) {
+        if let Some(known) = self.known(expr) {
             return Ok(known.clone());
         }
         self.work.charge(1 + expr.children().len() as u64);
@@ -197,7 +210,7 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn argument(&self, expr: &Expr) -> Option<&'a Argument> {
+    pub(super) fn argument(&self, expr: &Expr) -> Option<&'a Argument> {
         let name = expr.as_symbol()?;
         self.arguments.each.iter().find(|own| own.name == *name)
     }
@@ -217,51 +230,6 @@ impl<'a> Analysis<'a> {
             least: nearest_zero.log10(),
             ..Bounded::exact(symbol.clone(), sign, most)
         })
-    }
-
-    /// The sign of the exact value of `expr`, where the algebra finds it quickly.
-    pub(super) fn true_sign(&self, expr: &Expr) -> KnownSign {
-        if expr.size() > MAX_SIGNED_SIZE || expr.calls(|function| function == Func::Integral) {
-            return KnownSign::Unknown;
-        }
-        let algebra = self.arguments.algebra;
-        KnownSign::of(algebra.afresh(SIGN_WORK, || algebra.weak_sign(expr)))
-    }
-
-    /// The sign of `bounded`, wherever its relative error is checked to be small.
-    pub(super) fn best_sign(&self, bounded: &Bounded) -> KnownSign {
-        match bounded.sign {
-            KnownSign::Unknown => self.true_sign(&bounded.value),
-            known => known,
-        }
-    }
-
-    /// Whether the conditions keep `expr` from zero. They say nothing of a variable at an end of its support.
-    pub(super) fn is_never_zero(&self, expr: &Expr) -> bool {
-        let is_variable = |part: &Expr| {
-            self.argument(part)
-                .is_some_and(|own| own.kind == ArgumentKind::Variable)
-        };
-        let algebra = self.arguments.algebra;
-        expr.size() <= MAX_SIGNED_SIZE
-            && !expr.contains(&is_variable)
-            && algebra.afresh(SIGN_WORK, || algebra.is_nowhere_zero(expr))
-    }
-
-    /// Whether `expr` is positive at every point where a form is run.
-    pub(super) fn is_positive(&self, expr: &Expr) -> bool {
-        let is_non_negative = |term: &Expr| {
-            let known = self.scopes.iter().find_map(|scope| scope.known.get(term));
-            known.map_or_else(|| self.true_sign(term), |own| own.sign) == KnownSign::Positive
-        };
-        match expr.node() {
-            Node::Call(Func::Grouped, inner) => self.is_positive(&inner[0]),
-            _ if self.true_sign(expr) == KnownSign::Positive && self.is_never_zero(expr) => true,
-            Node::Sum(terms) if expr.size() <= MAX_SIGNED_SIZE => {
-                terms.iter().all(is_non_negative) && terms.iter().any(|own| self.is_positive(own))
-            }
-            _ => false,
-        }
     }
 
     /// An operand of a sum. If it is an argument, it is kept from being too large.
@@ -313,7 +281,8 @@ impl<'a> Analysis<'a> {
 
         if let Magnitude::Near(size) | Magnitude::Cancelling(size) = &operand.magnitude {
             let limit = Self::first_order_limit(operand.roundings);
-            self.checks().ratio(size.clone(), result.abs(), limit);
+            let [above, below] = self.without_shared_factors(size, &result.abs());
+            self.checks().ratio(above, below, limit);
             result.magnitude = Magnitude::Multiple(grouped(&(grouped(size) / result.abs())));
             result.least -= MAX_LOST_DIGITS;
         }
@@ -326,90 +295,6 @@ impl<'a> Analysis<'a> {
             self.checks().at_least(result.abs(), least);
         }
         result.tidied()
-    }
-
-    /// Checks that `gap` is computed with its true sign, and gives something cheaper with that sign if it can.
-    pub(super) fn decide_sign(&mut self, gap: &Expr) -> Outcome<Expr> {
-        // Positive factors cannot change the sign, but they may make a product underflow to zero.
-        let mut deciding = Vec::new();
-        for factor in gap.factors() {
-            if self.true_sign(factor) != KnownSign::Positive || !self.is_never_zero(factor) {
-                deciding.push(factor.clone());
-            }
-        }
-
-        let formula = Expr::product(deciding);
-        let gap = self.bound(&formula)?;
-        if !gap.has_fixed_error() {
-            let limit = 1.0 / (2.0 * gap.roundings.max(1.0) * ROUNDOFF);
-            self.checks().ratio(gap.magnitude(), gap.abs(), limit);
-        }
-        self.require_no_underflow(&formula, &gap)?;
-        Ok(gap.value)
-    }
-
-    /// The test of a choice, checked to go the right way.
-    pub(super) fn decide(&mut self, comparison: Comparison, sides: &[Expr]) -> Outcome<Condition> {
-        // Both branches of a choice on an estimate are equal, so rounding may send it either way.
-        if let Node::Call(Func::Estimate, estimated) = sides[0].node() {
-            let left = self.bound(&estimated[0])?.value;
-            return Ok(Condition::new(
-                left,
-                comparison,
-                self.bound(&sides[1])?.value,
-            ));
-        }
-
-        let left = self.bound(&sides[0])?;
-        let right = self.bound(&sides[1])?;
-        if left.is_exact() && right.is_exact() {
-            return Ok(Condition::new(left.value, comparison, right.value));
-        }
-
-        let gap = self.decide_sign(&(&sides[0] - &sides[1]))?;
-        Ok(Condition::new(gap, comparison, 0.into()))
-    }
-
-    /// What `analyse` finds of each branch of a choice. Its checks count only where that branch is taken.
-    pub(super) fn branches<T>(
-        &mut self,
-        test: &Condition,
-        branches: &[Expr],
-        mut analyse: impl FnMut(&mut Self, &Expr) -> Outcome<T>,
-    ) -> Outcome<[T; 2]> {
-        let mut in_scope = |analysis: &mut Self, branch: &Expr| {
-            analysis.scopes.push(Scope::default());
-            let found = analyse(analysis, branch)?;
-            let scope = analysis.scopes.pop().expect("it was just pushed");
-            Ok((found, scope.checks))
-        };
-        let (yes, checks_if_yes) = in_scope(self, &branches[0])?;
-        let (no, checks_if_no) = in_scope(self, &branches[1])?;
-
-        let checks = self.checks();
-        checks.add_branch(checks_if_yes, |there, other| test.if_else(there, other));
-        checks.add_branch(checks_if_no, |there, other| test.if_else(other, there));
-        Ok([yes, no])
-    }
-
-    fn choice(&mut self, comparison: Comparison, parts: &[Expr]) -> Outcome<Bounded> {
-        let test = self.decide(comparison, &parts[..2])?;
-        let [yes, no] = self.branches(&test, &parts[2..], Self::term)?;
-
-        let magnitude = if yes.has_fixed_error() && no.has_fixed_error() {
-            Magnitude::Value
-        } else {
-            Magnitude::Cancelling(test.if_else(yes.magnitude(), no.magnitude()))
-        };
-        Ok(Bounded {
-            value: test.if_else(&yes.value, &no.value),
-            sign: common_sign(&[&yes, &no]),
-            roundings: yes.roundings.max(no.roundings),
-            magnitude,
-            least: yes.least.min(no.least),
-            most: yes.most.max(no.most),
-            underflow: yes.underflow.max(no.underflow),
-        })
     }
 
     fn row_sum(&mut self, body: &Expr) -> Outcome<Bounded> {
@@ -430,17 +315,6 @@ impl<'a> Analysis<'a> {
             most: body.most + MOST_ROWS,
             underflow: body.underflow + MOST_ROWS,
         })
-    }
-}
-
-/// The sign that all of `values` share, leaving out those that are plainly zero.
-pub(super) fn common_sign(values: &[&Bounded]) -> KnownSign {
-    let mut signs = values.iter().filter(|own| !own.value.is_zero());
-    let first = signs.next().map_or(KnownSign::Positive, |own| own.sign);
-    if signs.all(|own| own.sign == first) {
-        first
-    } else {
-        KnownSign::Unknown
     }
 }
 

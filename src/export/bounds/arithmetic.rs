@@ -3,11 +3,12 @@
 use std::f64::consts::{LN_10, LOG10_2};
 
 use super::Bounds;
-use super::analysis::{Analysis, Need, Outcome, Unbounded, common_sign};
+use super::analysis::{Analysis, Need, Outcome, Unbounded};
 use super::bounded::{
     Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, SAFE_DECADES, UNDERFLOW, grouped,
 };
 use super::sensitivity::{LARGEST_LOG, LIBRARY_ROUNDINGS};
+use super::signs::common_sign;
 use crate::expr::printer::rounded;
 use crate::expr::{Expr, Func, Node};
 use crate::real::{Ball, Real};
@@ -102,7 +103,9 @@ impl Analysis<'_> {
 
         // Whatever the order, a partial product lies between that of the small factors and that of the large ones.
         let growth: f64 = factors.iter().map(|own| own.most.max(0.0)).sum();
-        let decay: f64 = factors.iter().map(|own| own.least.min(0.0)).sum();
+        let cancelling = factors.iter().filter(|own| own.may_cancel()).count();
+        let shortfall = shortfall(cancelling as f64);
+        let decay = factors.iter().map(|own| own.least.min(0.0)).sum::<f64>() - shortfall;
         let divisors = factors.iter().filter(|own| is_reciprocal(&own.value));
         let greatest_divisor: f64 = divisors.map(|own| -own.least.min(0.0)).sum();
         if growth.max(greatest_divisor) > SAFE_DECADES {
@@ -130,7 +133,7 @@ impl Analysis<'_> {
             // A number such as 3/4 is exact, and may still be written as a product and a quotient.
             roundings: carried + multiplications + multiplications.min(1.0),
             magnitude: magnitude_of_product(&factors),
-            least: factors.iter().map(|own| own.least).sum(),
+            least: factors.iter().map(|own| own.least).sum::<f64>() - shortfall,
             most: factors.iter().map(|own| own.most).sum(),
             underflow,
         })
@@ -292,6 +295,12 @@ fn is_power_of_two(factor: &Expr) -> bool {
     })
 }
 
+/// The powers of ten by which the magnitude of a product of so many `cancelling` factors may be below the product of
+/// their magnitudes. All but one enter it by their values, which may be as small as their errors.
+fn shortfall(cancelling: f64) -> f64 {
+    NEGLIGIBLE_DECADES * (cancelling - 1.0).max(0.0)
+}
+
 /// By the product rule, each factor's error is multiplied by all the other factors.
 ///
 /// To multiply the magnitudes is cheapest, and is a bound. Where two factors both cancel it is far too large, so those
@@ -351,7 +360,8 @@ fn whole_power(base: &Bounded, exponent: i64) -> Bounded {
         }
         relative => relative.clone(),
     };
-    let own_underflow = if n * base.least < -SAFE_DECADES {
+    let least = n * base.least - if base.may_cancel() { shortfall(n) } else { 0.0 };
+    let own_underflow = if least < -SAFE_DECADES {
         UNDERFLOW
     } else {
         NONE
@@ -367,7 +377,7 @@ fn whole_power(base: &Bounded, exponent: i64) -> Bounded {
         },
         roundings: n * (base.roundings + 1.0),
         magnitude,
-        least: n * base.least,
+        least,
         most: n * base.most,
         underflow: own_underflow.max(carried_underflow),
     }

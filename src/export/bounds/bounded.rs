@@ -1,7 +1,7 @@
 //! What is known of a computed value before any point is given.
 
 use crate::expr::printer::unsigned;
-use crate::expr::{Expr, Func};
+use crate::expr::{Expr, Func, Node};
 use crate::tape::batch::KnownSign;
 
 /// The relative error of one correctly rounded operation.
@@ -67,6 +67,10 @@ impl Bounded {
         matches!(self.magnitude, Magnitude::Value)
     }
 
+    pub(super) fn may_cancel(&self) -> bool {
+        matches!(self.magnitude, Magnitude::Cancelling(_))
+    }
+
     pub(super) fn abs(&self) -> Expr {
         match self.sign {
             KnownSign::Positive => self.value.clone(),
@@ -124,6 +128,13 @@ pub(super) fn grouped(expr: &Expr) -> Expr {
         expr.apply(Func::Grouped)
     } else {
         expr.clone()
+    }
+}
+
+pub(super) fn ungrouped(expr: &Expr) -> &Expr {
+    match expr.node() {
+        Node::Call(Func::Grouped, inner) => &inner[0],
+        _ => expr,
     }
 }
 

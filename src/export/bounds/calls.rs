@@ -2,9 +2,10 @@
 
 use std::f64::consts::LOG10_2;
 
-use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded, common_sign};
+use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded};
 use super::bounded::{Bounded, Magnitude, NONE, SAFE_DECADES, grouped};
 use super::sensitivity::{LIBRARY_ROUNDINGS, Response, sensitivity};
+use super::signs::common_sign;
 use crate::expr::{Expr, Func};
 use crate::tape::batch::KnownSign;
 

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use indexmap::IndexMap;
 
-use super::bounded::{grouped, power_of_ten};
-use crate::expr::{Comparison, Condition, Expr, Func, Node};
+use super::bounded::{grouped, power_of_ten, ungrouped};
+use crate::expr::{Comparison, Condition, Expr, Node};
 
 /// A check without its limit.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -47,25 +47,8 @@ impl Checks {
         self.add(Subject::Radius(size), radius);
     }
 
-    /// Factors that the two sides share are left out, which saves work and shows when two checks are the same.
     pub(super) fn ratio(&mut self, magnitude: Expr, size: Expr, limit: f64) {
-        let mut above = ungrouped(&magnitude).factors().to_vec();
-        let mut below = Vec::new();
-        for factor in ungrouped(&size).factors() {
-            match above
-                .iter()
-                .position(|own| ungrouped(own) == ungrouped(factor))
-            {
-                Some(place) => drop(above.remove(place)),
-                None => below.push(factor.clone()),
-            }
-        }
-        // A product keeps its grouping if it is whole, since its value is computed anyway.
-        if below.len() > 1 && below.len() == ungrouped(&size).factors().len() {
-            return self.add(Subject::Ratio { magnitude, size }, limit);
-        }
-
-        let [magnitude, size] = [above, below].map(Expr::product);
+        // A sum is one operand with or without its grouping, and so the same check.
         let [magnitude, size] = [magnitude, size].map(|side| match ungrouped(&side).node() {
             Node::Sum(_) => ungrouped(&side).clone(),
             _ => side,
@@ -119,13 +102,6 @@ impl Checks {
             conditions.insert(0, Expr::sum(arguments).at_most(power_of_ten(reach)));
         }
         conditions
-    }
-}
-
-fn ungrouped(expr: &Expr) -> &Expr {
-    match expr.node() {
-        Node::Call(Func::Grouped, inner) => &inner[0],
-        _ => expr,
     }
 }
 

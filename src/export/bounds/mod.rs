@@ -2,7 +2,8 @@
 //!
 //! This is a running error analysis (Wilkinson, 1963; Higham, 2002, §3.3), done once on the formula so that the code
 //! pays only for what depends on the point. After [`prepare`] has folded its constants, the [`analysis`] gives each
-//! part a [`bounded`] description, by the rules of [`arithmetic`] and [`calls`], whose facts are in [`sensitivity`].
+//! part a [`bounded`] description, by the rules of [`arithmetic`], [`choices`] and [`calls`], with what
+//! is known of [`signs`] and of each function's [`sensitivity`].
 //! Products and sums of one sign lose a fixed number of roundings, and need no check. A sum that may cancel needs the
 //! sum of its terms' sizes. Overflow is ruled out by keeping the arguments within so many powers of ten, and underflow
 //! is an absolute error. [`accept`] turns what remains at an entry into [`checks`].
@@ -13,9 +14,11 @@ mod arithmetic;
 mod bounded;
 mod calls;
 mod checks;
+mod choices;
 mod elimination;
 mod prepare;
 mod sensitivity;
+mod signs;
 #[cfg(test)]
 mod tests;
 

@@ -6,6 +6,9 @@ use super::{Demand, Entry, Recipe, Truncation};
 use crate::expr::{Constant, Expr, Func, Node};
 use crate::tape::constant_value;
 
+/// A change in this bit of a number is lost when it is rounded to a double.
+const HAIR_BITS: i64 = 80;
+
 /// Remembers what it has done, so that a shared part is prepared once.
 #[derive(Default)]
 pub(super) struct Preparer {
@@ -103,5 +106,15 @@ fn folded(constant: &Expr) -> Expr {
     if constant.children().is_empty() {
         return constant.clone();
     }
-    constant_value(constant).map_or_else(|_| constant.clone(), Expr::from)
+    let Ok(value) = constant_value(constant) else {
+        return constant.clone();
+    };
+
+    // The analysis takes a number that a double holds for exact, as 1 + exp(−50) would be once rounded.
+    let decimal = Expr::from(value);
+    if decimal == Expr::of_double(value) {
+        decimal * (Expr::from(2).pow(-HAIR_BITS) + 1)
+    } else {
+        decimal
+    }
 }

@@ -134,6 +134,18 @@ fn overflow_and_underflow_on_the_way_are_refused() {
 }
 
 #[test]
+fn a_high_power_of_what_cancels_may_underflow() {
+    let form = checked(&"(a - p/3)^14".parse().unwrap(), 0, Bounds::Tight).unwrap();
+    assert_eq!(run(&form, [1.001e-20, 3e-20, 0.0]), None);
+}
+
+#[test]
+fn a_negative_factor_does_not_reverse_a_check() {
+    let value = value_of("sqrt((p - 1)*(a/3 - x))", [3.0, 0.75, 5.0]);
+    assert_eq!(value, Some(1.0));
+}
+
+#[test]
 fn an_underflow_beside_something_larger_is_harmless() {
     assert_eq!(value_of("1/(1 + a*exp(-a))", [1e6, 0.5, 0.0]), Some(1.0));
 }
@@ -141,6 +153,11 @@ fn an_underflow_beside_something_larger_is_harmless() {
 #[test]
 fn an_exact_zero_is_no_underflow() {
     assert_eq!(value_of("(x - p)/a^2", [3.0, 0.5, 0.5]), Some(0.0));
+}
+
+#[test]
+fn a_constant_that_rounds_to_a_short_number_is_not_exact() {
+    assert_eq!(value_of("x - (1 + exp(-50))", [1.0, 0.5, 1.0]), None);
 }
 
 #[test]

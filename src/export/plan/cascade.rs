@@ -1,5 +1,7 @@
 //! The whole list of forms, for a function that sums over no rows.
 
+use indexmap::IndexSet;
+
 use super::cost::Cost;
 use super::first::first_form;
 use super::gaps::gap;
@@ -14,6 +16,7 @@ use crate::budget;
 use crate::error::Result;
 use crate::export::routine::Form;
 use crate::export::series::Site;
+use crate::expr::{Expr, Func, Node};
 
 /// A site is approached from this many ordinary points, in steps of this factor, to this distance.
 const APPROACHES: usize = 2;
@@ -41,6 +44,7 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
     // The points nearest to a site come first, since a form that serves them has the series wherever one is needed.
     let mut hard = approaches(&recipes.sites, space, &drawn);
     hard.extend(points::zeros(&task.formulas(), &drawn, space));
+    hard.extend(points::zeros(&switches(&task.formulas()), &drawn, space));
     hard.extend_from_slice(&drawn);
     hard.extend(landings(&recipes.sites, space, &drawn));
     hard.retain(|point| !direct.as_ref().is_some_and(|own| own.accepts(point)));
@@ -178,4 +182,16 @@ fn landings(sites: &[Site], space: &Space, drawn: &[Point]) -> Vec<Point> {
     let finite = sites.iter().filter(|site| site.is_finite());
     let landed = finite.flat_map(|site| bases.iter().filter_map(|base| site.onto(base, 0.0)));
     landed.filter(|point| space.admits(point)).collect()
+}
+
+/// What is zero where `formulas` change branch. Doubles cannot tell the side there, and round numbers often land there.
+fn switches(formulas: &[Expr]) -> Vec<Expr> {
+    let switch = |part: &Expr| match part.node() {
+        Node::Call(Func::If(_), sides) => Some(&sides[0] - &sides[1]),
+        Node::Call(Func::Sign, inner) => Some(inner[0].clone()),
+        _ => None,
+    };
+    let parts = formulas.iter().flat_map(Expr::subexpressions);
+    let distinct: IndexSet<Expr> = parts.filter_map(switch).collect();
+    distinct.into_iter().collect()
 }

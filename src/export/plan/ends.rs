@@ -2,6 +2,7 @@
 
 use std::slice::from_ref;
 
+use super::plain::is_plain_end;
 use super::points::Point;
 use super::space::{Space, balls};
 use super::task::{Scales, Task};
@@ -42,7 +43,9 @@ pub(super) fn unserved(
     let variables = space.variables().iter().enumerate();
     for (axis, variable) in variables.filter(|(_, own)| !own.is_discrete) {
         for (bound, side) in variable.bounds.iter().zip([Side::Lower, Side::Upper]) {
-            let Some(bound) = bound else { continue };
+            let Some(bound) = bound.as_ref().filter(|own| is_plain_end(own)) else {
+                continue;
+            };
 
             // An end is outside the support, so −∞ is right where no limit is known.
             let mut end = End {

@@ -15,6 +15,7 @@ mod cost;
 mod ends;
 mod first;
 mod gaps;
+mod plain;
 mod points;
 mod recipes;
 mod rows;

@@ -1,12 +1,13 @@
 //! The arguments of one exported function, and where they may lie.
 
+use super::plain::{is_plain, is_plain_end, sums_over_rows};
 use crate::algebra::Algebra;
 use crate::definition::{Definition, Distribution, Domain, Variable};
 use crate::export::bounds::{Argument, ArgumentKind, Arguments};
 use crate::export::derive::Formulas;
 use crate::export::functions::Function;
 use crate::export::routine::{Rows, Test};
-use crate::expr::{Condition, Constant, Expr, Func, Name, Node};
+use crate::expr::{Condition, Constant, Expr, Name};
 use crate::real::{Ball, Real};
 use crate::tape::{Tape, constant_value};
 
@@ -14,8 +15,6 @@ use crate::tape::{Tape, constant_value};
 const ALGEBRA_WORK: i64 = 2_000_000;
 /// Its work on showing that a delicate condition follows from the plain ones.
 const GUARD_WORK: i64 = 20_000;
-/// A condition with a product of arguments is compared as it stands if it has at most this many nodes.
-const MAX_PLAIN_SIZE: usize = 15;
 
 const WHOLE_LINE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
@@ -68,7 +67,11 @@ impl Space {
             .filter(|_| function.takes_variables());
         let algebra = plain_part(&domain).algebra_of_point(ALGEBRA_WORK);
         if let Some(distribution) = distribution {
-            distribution.assume(&algebra);
+            let mut plain = distribution.clone();
+            for end in plain.variables.iter_mut().flat_map(|own| &mut own.bounds) {
+                end.take_if(|end| !is_plain_end(end));
+            }
+            plain.assume(&algebra);
         }
 
         let alpha_names = if function.depends_on_alpha() {
@@ -214,19 +217,42 @@ impl Space {
         }
     }
 
-    /// The ends count as inside, since a density may have a limit there.
+    /// The tests that the variables are inside the support, as far as doubles can tell.
     fn inside_support(&self) -> Vec<Test> {
-        let mut tests = Vec::new();
+        let mut tests: Vec<Test> = self
+            .within_ends(is_plain_end)
+            .into_iter()
+            .map(Test::Holds)
+            .collect();
+        let discrete = self.variables().iter().filter(|own| own.is_discrete);
+        tests.extend(discrete.map(|own| Test::IsWhole(Expr::symbol(&own.name))));
+        tests
+    }
+
+    /// `entry` inside the ends that are too delicate to compare with as they stand, and what it is outside them.
+    pub(super) fn within_delicate_ends(&self, entry: &Expr) -> Expr {
+        let outside = if self.is_log_density {
+            -Expr::constant(Constant::Infinity)
+        } else {
+            Expr::undefined()
+        };
+        let tests = self.within_ends(|end| !is_plain_end(end));
+        tests
+            .iter()
+            .fold(entry.clone(), |inside, test| test.if_else(inside, &outside))
+    }
+
+    /// That each variable is within those of its ends which are `chosen`. An end counts as inside, since a density may
+    /// have a limit there.
+    fn within_ends(&self, chosen: fn(&Expr) -> bool) -> Vec<Condition> {
+        let mut conditions = Vec::new();
         for variable in self.variables() {
             let x = Expr::symbol(&variable.name);
-            let [low, high] = &variable.bounds;
-            tests.extend(low.iter().map(|low| Test::Holds(x.at_least(low))));
-            tests.extend(high.iter().map(|high| Test::Holds(x.at_most(high))));
-            if variable.is_discrete {
-                tests.push(Test::IsWhole(x));
-            }
+            let [low, high] = variable.bounds.clone().map(|end| end.filter(chosen));
+            conditions.extend(low.map(|low| x.at_least(low)));
+            conditions.extend(high.map(|high| x.at_most(high)));
         }
-        tests
+        conditions
     }
 }
 
@@ -244,38 +270,6 @@ fn plain_part(domain: &Domain) -> Domain {
         domain.covariates.clone(),
         plain,
     )
-}
-
-fn sums_over_rows(expr: &Expr) -> bool {
-    expr.calls(|function| function == Func::Integral)
-}
-
-/// Whether doubles decide `condition` everywhere but within a rounding of its boundary. It is linear, or a short
-/// polynomial, or it counts the rows that fail a test.
-fn is_plain(condition: &Condition) -> bool {
-    let excess = condition.excess();
-    if matches!(condition.left.children(), [body] if matches!(body.node(), Node::Call(Func::If(_), _)))
-        && sums_over_rows(&condition.left)
-    {
-        return true;
-    }
-
-    let has_symbols = |part: &Expr| !part.symbols().is_empty();
-    let is_transcendental = |part: &Expr| match part.node() {
-        Node::Call(..) => has_symbols(part),
-        Node::Power([_, exponent]) => exponent.as_integer().is_none() && has_symbols(part),
-        _ => false,
-    };
-    let is_linear = |term: &Expr| {
-        let varying: Vec<&Expr> = term
-            .factors()
-            .iter()
-            .filter(|own| has_symbols(own))
-            .collect();
-        varying.len() <= 1 && varying.iter().all(|own| own.as_symbol().is_some())
-    };
-    excess.terms().iter().all(is_linear)
-        || (excess.size() <= MAX_PLAIN_SIZE && !excess.contains(&is_transcendental))
 }
 
 fn arguments(

@@ -50,7 +50,7 @@ impl Task {
 
         let mut items = Vec::new();
         for at in &places {
-            let formula = formulas.entries.get(at).clone();
+            let formula = space.within_delicate_ends(formulas.entries.get(at));
             let given = formulas.scales.get(at);
             let scale = match at[..] {
                 _ if function != Function::Quantity(Quantity::Metric) || given.is_zero() => {
