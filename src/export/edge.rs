@@ -1,4 +1,4 @@
-//! The limit of a log density at an end of its support.
+//! The limit of a log density or a score, as its variable tends to a place such as an end of its support.
 
 use std::cmp::Ordering;
 
@@ -34,7 +34,32 @@ pub(super) fn at_end(
     side: Side,
     algebra: &Algebra,
 ) -> Option<Expr> {
-    if log_density.size() > MAX_SIZE || log_density.depth() > MAX_DEPTH {
+    let inside = beside(log_density, variable, end, side)?;
+    limit(&approach(algebra), algebra, &inside)
+}
+
+/// The limit of any `formula` from the `side` of `place` that a support with that end would have. It is undefined in
+/// a branch where it is not finite.
+pub(super) fn finite_limit(
+    formula: &Expr,
+    variable: &Name,
+    place: &Expr,
+    side: Side,
+    algebra: &Algebra,
+) -> Option<Expr> {
+    approach(algebra).finite_limit(&beside(formula, variable, place, side)?)
+}
+
+fn approach(algebra: &Algebra) -> Approach<'_> {
+    Approach {
+        site: algebra,
+        epsilon: EPSILON.into(),
+    }
+}
+
+/// `formula` at a distance ε from `end`. `None` if it is too long.
+fn beside(formula: &Expr, variable: &Name, end: &Expr, side: Side) -> Option<Expr> {
+    if formula.size() > MAX_SIZE || formula.depth() > MAX_DEPTH {
         return None;
     }
 
@@ -42,15 +67,11 @@ pub(super) fn at_end(
         Side::Lower => end + Expr::symbol(EPSILON),
         Side::Upper => end - Expr::symbol(EPSILON),
     };
-    let plain = log_density.transform(|part| match part.node() {
+    let plain = formula.transform(|part| match part.node() {
         Node::Call(function, arguments) if part.mentions(variable) => respelt(*function, arguments),
         _ => None,
     });
-    let approach = Approach {
-        site: algebra,
-        epsilon: EPSILON.into(),
-    };
-    limit(&approach, algebra, &plain.replace(variable, &inside))
+    Some(plain.replace(variable, &inside))
 }
 
 fn limit(approach: &Approach<'_>, algebra: &Algebra, expr: &Expr) -> Option<Expr> {

@@ -57,7 +57,12 @@ impl Analysis<'_> {
             return Ok(test.if_else(yes, no));
         }
 
-        let bounded = self.term(formula)?;
+        let mut bounded = self.term(formula)?;
+        if entry.demand != Demand::Positive
+            && bounded.underflow + CLEARANCE <= self.arguments.least_scale
+        {
+            bounded.underflow = NONE;
+        }
         if bounded.roundings * ROUNDOFF > TOLERANCE / LEAST_LIMIT {
             return Err(Unbounded::AtAnyReach);
         }

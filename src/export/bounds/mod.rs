@@ -68,6 +68,8 @@ pub(super) struct Arguments<'a> {
     /// It assumes the conditions, and the inside of the support.
     pub algebra: &'a Algebra,
     pub each: &'a [Argument],
+    /// log₁₀ of a size that no entry's true scale is below, against which underflow may be measured. −∞ is none.
+    pub least_scale: f64,
 }
 
 pub(super) struct Argument {

@@ -37,6 +37,7 @@ fn checked(formula: &Expr, scale: i32, bounds: Bounds) -> Option<Checked> {
     let arguments = Arguments {
         algebra: &algebra,
         each: &each,
+        least_scale: f64::NEG_INFINITY,
     };
     check(&[entry], bounds, &arguments, &Meter::new(100_000))
 }

@@ -366,11 +366,11 @@ def wide_result(x: Wide, scale: Wide, tolerance: float) -> float:
     if wide_sign_of(x) == 0.0:
         return 0.0
 
-    # Sizes are compared by their binary logarithms. A double that underflows is off by up to 2^-1074.
-    error = max(log2(x.error) + 25.0 * x.exponent, -1074.0) + 1.0
+    # Sizes are compared by their binary logarithms. A value that underflows is given as the nearest double.
+    error = log2(x.error) + 25.0 * x.exponent + 1.0
     size = log2(max(abs(wide_mantissa(x)) - 2.0 * x.error, 0.0)) + 25.0 * x.exponent
     unit = log2(max(abs(wide_mantissa(scale)) - 2.0 * scale.error, 0.0)) + 25.0 * scale.exponent
-    if error > max(size, unit) + log2(tolerance):
+    if error > max(max(size, unit) + log2(tolerance), -1080.0):
         return nan
     if abs(wide_mantissa(x)) <= x.error:
         return 0.0

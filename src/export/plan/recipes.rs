@@ -88,6 +88,15 @@ impl<'a> Recipes<'a> {
         self.spellings.iter().map(first).collect()
     }
 
+    /// For each item, the form that loses least at `points`, whatever its price.
+    pub(super) fn safest(&self, points: &[Point]) -> Vec<Recipe> {
+        let stabiliser = Stabiliser::new(&self.space.algebra, &self.space.names(), points);
+        let items = self.task.items.iter();
+        items
+            .map(|item| stabiliser.safest(&item.formula).into())
+            .collect()
+    }
+
     pub(super) fn respellings(&self, item: usize) -> Vec<Recipe> {
         let spellings = self.spellings[item].iter().cloned();
         spellings.map(Recipe::from).collect()

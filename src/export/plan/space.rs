@@ -16,6 +16,10 @@ const ALGEBRA_WORK: i64 = 2_000_000;
 /// Its work on showing that a delicate condition follows from the plain ones.
 const GUARD_WORK: i64 = 20_000;
 
+/// log₁₀ of what √g_ii is taken to exceed, for the underflow of a score. A mixture's far component has a share of e⁻²⁰⁰⁰
+/// at ordinary points, and then every stand-in for its scale underflows too.
+const LEAST_SCORE_SCALE: f64 = -89.0;
+
 const WHOLE_LINE: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
 /// A point has a value for each variable, then each parameter and constant, then each covariate, and then α.
@@ -124,6 +128,11 @@ impl Space {
         Arguments {
             algebra: &self.algebra,
             each: &self.arguments,
+            least_scale: if self.distribution.is_some() && !self.is_log_density {
+                LEAST_SCORE_SCALE
+            } else {
+                f64::NEG_INFINITY
+            },
         }
     }
 

@@ -6,7 +6,7 @@ use crate::export::derive::Formulas;
 use crate::export::extended;
 use crate::export::functions::Function;
 use crate::export::routine::{Arithmetic, Form};
-use crate::expr::Expr;
+use crate::expr::{Expr, Func, Node};
 use crate::geometry::{Quantity, Shape, Tensor};
 use crate::simplify::accuracy::without_markers;
 
@@ -15,7 +15,7 @@ pub(super) struct Task {
     pub items: Vec<Item>,
     shape: Shape,
     dimension: usize,
-    entry_count: usize,
+    pub entry_count: usize,
 }
 
 pub(super) struct Item {
@@ -50,7 +50,7 @@ impl Task {
 
         let mut items = Vec::new();
         for at in &places {
-            let formula = space.within_delicate_ends(formulas.entries.get(at));
+            let formula = space.within_delicate_ends(&without_odd_signs(formulas.entries.get(at)));
             let given = formulas.scales.get(at);
             let scale = match at[..] {
                 _ if function != Function::Quantity(Quantity::Metric) || given.is_zero() => {
@@ -185,4 +185,33 @@ impl Task {
             twin.map_or_else(|| 0.into(), mirrored)
         })
     }
+}
+
+/// `formula` with |u|ⁿ for each sign(u)·uⁿ in which n is odd. That has a series at u = 0, where the sign has none.
+fn without_odd_signs(formula: &Expr) -> Expr {
+    formula.transform(|part| {
+        let factors = part.factors();
+        let (sign, u) = factors
+            .iter()
+            .enumerate()
+            .find_map(|(place, own)| match own.node() {
+                Node::Call(Func::Sign, u) => Some((place, &u[0])),
+                _ => None,
+            })?;
+        let (power, exponent) =
+            factors
+                .iter()
+                .enumerate()
+                .find_map(|(place, own)| match own.node() {
+                    Node::Power([base, exponent]) if base == u => {
+                        Some((place, exponent.as_integer()?))
+                    }
+                    _ => None,
+                })?;
+
+        let mut factors = factors.to_vec();
+        factors[sign] = 1.into();
+        factors[power] = u.apply(Func::Abs).pow(exponent);
+        (exponent % 2 != 0).then(|| Expr::product(factors))
+    })
 }

@@ -6,7 +6,7 @@ use crate::budget::Meter;
 use crate::export::bounds::{self, Bounds, Checked, Demand, Entry};
 use crate::export::routine::TOLERANCE;
 use crate::expr::{Condition, Expr};
-use crate::real::{Ball, Big, Real};
+use crate::real::{Ball, Big, Field, Real};
 use crate::tape::Tape;
 
 /// A form is compared with the derived formulas at this many points.
@@ -18,6 +18,9 @@ const EXTENDED_BITS: usize = 212;
 
 /// A result beyond 2 to this power, or its reciprocal, is in a far corner. It is no reason to bring the extended form.
 const MAX_SERVED_BITS: f64 = 660.0;
+
+/// An error below 2 to this power is lost when the result is rounded to a double.
+const LOG2_LEAST_DOUBLE: f64 = -1080.0;
 
 /// Entries with their checks, compiled.
 pub(super) struct Trial {
@@ -139,10 +142,13 @@ impl ExtendedTrial {
         Big::with_bits(EXTENDED_BITS, || {
             let outputs = self.tape.eval(&bigs(point));
             let (values, scales) = outputs.split_at(outputs.len() / 2);
-            values
-                .iter()
-                .zip(scales)
-                .all(|(value, scale)| is_held(value, scale))
+            let is_sizeable = |own: &Big| own.log2_size() >= -MAX_SERVED_BITS;
+            let is_all_tiny = !outputs.iter().any(is_sizeable) && !values.iter().all(Big::is_zero);
+            !is_all_tiny
+                && values
+                    .iter()
+                    .zip(scales)
+                    .all(|(value, scale)| is_held(value, scale))
         })
     }
 }
@@ -153,8 +159,7 @@ fn is_held(value: &Big, scale: &Big) -> bool {
         Some(_) => scale.log2_size(),
         None => f64::NEG_INFINITY,
     };
-    let log2_allowed = value.log2_size().max(log2_scale) + TOLERANCE.log2();
-    let fits =
-        value.log2_size().abs() <= MAX_SERVED_BITS || value.log2_size() <= log2_allowed.min(0.0);
-    value.is_valid() && fits && value.log2_radius() <= log2_allowed
+    let log2_allowed =
+        (value.log2_size().max(log2_scale) + TOLERANCE.log2()).max(LOG2_LEAST_DOUBLE);
+    value.is_valid() && value.log2_size() <= MAX_SERVED_BITS && value.log2_radius() <= log2_allowed
 }
