@@ -1,4 +1,4 @@
-//! The limit of a log density or a score, as its variable tends to a place such as an end of its support.
+//! The limit of a log density or a score, as one argument tends to a place such as an end of its support.
 
 use std::cmp::Ordering;
 

@@ -79,6 +79,14 @@ impl Algebra {
             .extend(primes.map(|prime| prime.id));
     }
 
+    /// Whether something that was noted by [`Algebra::admit_edge`] depends on `symbol`.
+    pub(super) fn is_in_an_edge(&self, symbol: Exact<'_>) -> bool {
+        let edges = self.tables.borrow().edges.clone();
+        edges
+            .into_iter()
+            .any(|edge| self.exact(edge).depends_on(&[symbol]))
+    }
+
     /// From now on `symbol` takes whole values, none of which may be neglected.
     pub(crate) fn sum_over(&self, symbol: Exact<'_>) {
         let atom = symbol.as_atom_id();

@@ -7,7 +7,7 @@ use super::polynomial::Extent;
 use crate::algebra::decompose::is_odd;
 use crate::algebra::exact::Algebra;
 use crate::expr::functions::Trend;
-use crate::expr::{Expr, Func, Node};
+use crate::expr::{Expr, Func, Name, Node};
 
 /// The work of the normal form on one part.
 const WORK_PER_PART: i64 = 20_000;
@@ -133,6 +133,12 @@ impl Algebra {
 
     pub(crate) fn is_nowhere_zero(&self, expr: &Expr) -> bool {
         !self.signs(expr, Extent::Everywhere).zero
+    }
+
+    /// As [`Algebra::is_nowhere_zero`], and also where an assumption holds only as an equality, as p ≥ 0 does at 0.
+    pub(crate) fn is_nowhere_zero_up_to_edges(&self, expr: &Expr) -> bool {
+        let is_on_edge = |name: &Name| self.is_in_an_edge(self.symbol(name));
+        !expr.symbols().iter().any(is_on_edge) && self.is_nowhere_zero(expr)
     }
 
     /// From its parts, and then from the normal form if they leave the question open.

@@ -30,7 +30,13 @@ impl Analysis<'_> {
 
             let size = Bounded::exact(variable.clone(), self.true_sign(variable), 0.0).abs();
             self.checks().radius(size, radius);
+        }
+        for truncation in entries.iter().flat_map(|own| &own.recipe.truncation) {
             for condition in &truncation.region {
+                // Both sides may underflow, and would then pass for equal.
+                self.term(&condition.left)?;
+                let right = self.term(&condition.right)?;
+                self.require_no_underflow(&condition.right, &right)?;
                 self.checks().holds(condition.clone());
             }
         }
@@ -67,7 +73,15 @@ impl Analysis<'_> {
             return Err(Unbounded::AtAnyReach);
         }
 
-        let remainder = entry.recipe.truncation.as_ref().map(|own| &own.remainder);
+        let remainder = match &entry.recipe.truncation {
+            Some(truncation) if !truncation.remainder.is_zero() => {
+                let remainder = self.term(&truncation.remainder)?;
+                bounded.underflow = bounded.underflow.max(remainder.underflow);
+                Some(remainder.magnitude())
+            }
+            _ => None,
+        };
+        let remainder = remainder.as_ref();
         match &entry.demand {
             Demand::Positive => self.require_positive(&bounded, remainder),
             Demand::Within(scale) if scale.is_zero() && remainder.is_none() => {
@@ -175,7 +189,6 @@ impl Analysis<'_> {
         scale: &Expr,
         remainder: Option<&Expr>,
     ) -> Outcome<()> {
-        let remainder = remainder.filter(|own| !own.is_zero());
         if entry.has_fixed_error() && remainder.is_none() && entry.underflow == NONE {
             return Ok(());
         }

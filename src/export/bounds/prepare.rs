@@ -21,7 +21,12 @@ impl Preparer {
         let truncation = entry.recipe.truncation.as_ref().map(|own| Truncation {
             variable: self.prepare(&own.variable),
             remainder: self.prepare(&own.remainder),
-            ..own.clone()
+            radius: own.radius.clone(),
+            region: own
+                .region
+                .iter()
+                .map(|own| own.map(|side| self.prepare(side)))
+                .collect(),
         });
         Entry {
             recipe: Recipe {

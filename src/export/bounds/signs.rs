@@ -59,7 +59,7 @@ impl Analysis<'_> {
         let algebra = self.arguments.algebra;
         expr.size() <= MAX_SIGNED_SIZE
             && !expr.contains(&is_variable)
-            && algebra.afresh(SIGN_WORK, || algebra.is_nowhere_zero(expr))
+            && algebra.afresh(SIGN_WORK, || algebra.is_nowhere_zero_up_to_edges(expr))
     }
 
     /// Whether `expr` is positive at every point where a form is run.

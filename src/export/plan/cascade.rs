@@ -1,23 +1,20 @@
 //! The whole list of forms, for a function that sums over no rows.
 
-use indexmap::IndexSet;
-
 use super::cost::Cost;
 use super::first::first_form;
 use super::gaps::gap;
+use super::plain::switches;
 use super::points::{self, MEASURED_POINTS, ORDINARY, Point, spread};
 use super::recipes::Recipes;
 use super::selection::Selection;
 use super::space::Space;
 use super::task::{Scales, Task};
-use super::trial::{ExtendedTrial, Trial, agrees};
-use super::{DIRECT_PURPOSE, ends, search};
+use super::trial::{ExtendedTrial, Trial};
+use super::{DIRECT_PURPOSE, ends, last, search};
 use crate::budget;
 use crate::error::Result;
-use crate::export::bounds::Entry;
 use crate::export::routine::Form;
 use crate::export::series::Site;
-use crate::expr::{Expr, Func, Node};
 
 /// A site is approached from this many ordinary points, in steps of this factor, to this distance.
 const APPROACHES: usize = 2;
@@ -25,8 +22,6 @@ const APPROACH_STEP: f64 = 1.6;
 const NEAREST_APPROACH: f64 = 5e-7;
 /// Each site is also tried exactly, beside this many of the other points.
 const LANDINGS: usize = 24;
-/// Two spellings of the extended form are compared at this many points.
-const EXTENDED_TRIALS: usize = 24;
 /// Gaps are sought on this many paths. Forms of more operands than this get the extended form in any case, since they
 /// have many ways to leave a gap, and it adds little to their length.
 const PATHS: usize = 48;
@@ -68,13 +63,9 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
     if let Some(trial) = direct {
         cascade.push("direct", DIRECT_PURPOSE.into(), trial);
     }
-    let unserved: Vec<Point> = (hard.iter().enumerate())
-        .filter(|(index, _)| !candidates.iter().any(|own| own.served.contains(index)))
-        .map(|(_, point)| point.clone())
-        .collect();
     let mut exact = task.entries(&first_recipes, Scales::Computed);
     if !hard.is_empty() {
-        exact = extended_entries(task, space, &recipes, exact, &unserved, ordinary);
+        exact = last::entries(task, space, &recipes, exact, &candidates, &hard);
     }
     let selection = Selection::new(
         candidates,
@@ -107,41 +98,6 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
         cascade.forms.extend(task.extended_form(&exact));
     }
     Ok(cascade.forms)
-}
-
-/// What the extended form computes. The `first` entries are the shortest, but a tail such as 1 − Φ(40) is beyond any
-/// precision. So the e-graph's safest are taken if they serve more of the `unserved` points.
-fn extended_entries(
-    task: &Task,
-    space: &Space,
-    recipes: &Recipes<'_>,
-    first: Vec<Entry>,
-    unserved: &[Point],
-    ordinary: &[Point],
-) -> Vec<Entry> {
-    let first = recipes.with_limits(first);
-    let tried = spread(unserved, EXTENDED_TRIALS);
-    let refused = |entries: &[Entry]| -> Vec<Point> {
-        let trial = ExtendedTrial::new(entries, space);
-        tried
-            .iter()
-            .filter(|point| !trial.accepts(point))
-            .cloned()
-            .collect()
-    };
-    let beyond = refused(&first);
-    if beyond.is_empty() {
-        return first;
-    }
-
-    let measured = [ordinary, &beyond].concat();
-    let safest = task.entries(&recipes.safest(&measured), Scales::Computed);
-    let safest = recipes.with_limits(safest);
-    if refused(&safest).len() < beyond.len() && agrees(&safest, &task.formulas(), ordinary, space) {
-        safest
-    } else {
-        first
-    }
 }
 
 /// The forms in doubles so far.
@@ -224,16 +180,4 @@ fn landings(sites: &[Site], space: &Space, drawn: &[Point]) -> Vec<Point> {
     let finite = sites.iter().filter(|site| site.is_finite());
     let landed = finite.flat_map(|site| bases.iter().filter_map(|base| site.onto(base, 0.0)));
     landed.filter(|point| space.admits(point)).collect()
-}
-
-/// What is zero where `formulas` change branch. Doubles cannot tell the side there, and round numbers often land there.
-fn switches(formulas: &[Expr]) -> Vec<Expr> {
-    let switch = |part: &Expr| match part.node() {
-        Node::Call(Func::If(_), sides) => Some(&sides[0] - &sides[1]),
-        Node::Call(Func::Sign, inner) => Some(inner[0].clone()),
-        _ => None,
-    };
-    let parts = formulas.iter().flat_map(Expr::subexpressions);
-    let distinct: IndexSet<Expr> = parts.filter_map(switch).collect();
-    distinct.into_iter().collect()
 }

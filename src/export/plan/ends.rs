@@ -1,5 +1,5 @@
-//! A log density or a score where a power or a logarithm of its variable has 0·log 0 or the like: at an end of the
-//! support, or at a centre, as |x − μ|ᵇ has at x = μ.
+//! A log density or a score where a power or a logarithm has 0·log 0 or the like: at an end of the
+//! support or of a range, or at a centre, as |x − μ|ᵇ has at x = μ.
 
 use std::slice::from_ref;
 
@@ -11,20 +11,21 @@ use super::space::{Space, balls};
 use super::task::{Scales, Task};
 use super::trial::Trial;
 use crate::budget::Meter;
-use crate::definition::Variable;
 use crate::export::bounds::{Bounds, Entry};
 use crate::export::edge::{Side, at_end, finite_limit};
-use crate::expr::{Condition, Constant, Expr, Func, Node};
+use crate::expr::{Choice, Condition, Expr, Func, Name, Node};
 use crate::real::Real;
 use crate::tape::Tape;
 
 /// The work on the bounds of one limit.
 const WORK: u64 = 100_000;
 
-/// A value of one variable at which a function is given by its limit.
+/// A value of one argument at which a function is given by its limit.
 pub(super) struct End {
-    /// That the variable is there.
+    /// That the argument is there.
     pub test: Condition,
+    /// That the other arguments are not at ends too, as the search for the limits assumed.
+    elsewhere: Vec<Condition>,
     /// One for each entry.
     limits: Vec<Expr>,
     axis: usize,
@@ -43,95 +44,142 @@ pub(super) fn unserved(
     let is_served = |point: &Point| forms.iter().any(|form| form.accepts(point));
 
     let mut ends = Vec::new();
-    for (axis, variable) in space.variables().iter().enumerate() {
-        for (place, side) in places(variable, entries) {
-            let mut end = End {
-                test: Expr::symbol(&variable.name).equal_to(&place),
-                limits: Vec::new(),
-                axis,
-                place: Tape::compile(from_ref(&place), &space.names()),
-            };
-            if ordinary.iter().all(|point| is_served(&end.beside(point))) {
-                continue;
-            }
+    for place in places(space, entries) {
+        let mut end = End {
+            test: Expr::symbol(&place.name).equal_to(&place.value),
+            elsewhere: space.inside_ends_but(&place.name),
+            limits: Vec::new(),
+            axis: place.axis,
+            place: Tape::compile(from_ref(&place.value), &space.names()),
+        };
+        if ordinary.iter().all(|point| is_served(&end.beside(point))) {
+            continue;
+        }
 
-            let limits = entries
-                .iter()
-                .map(|entry| limit(entry, variable, &place, side, space));
-            if let Some(limits) = limits.collect() {
-                end.limits = limits;
-                ends.push(end);
-            }
+        let limits = entries.iter().map(|entry| place.limit(entry, space));
+        if let Some(limits) = limits.collect() {
+            end.limits = limits;
+            ends.push(end);
         }
     }
     ends
 }
 
-/// The ends of `variable`, each with its side, and then its centres in `entries`, which have none.
-fn places(variable: &Variable, entries: &[Expr]) -> Vec<(Expr, Option<Side>)> {
-    let x = Expr::symbol(&variable.name);
-    let centre = |part: &Expr| {
-        let Node::Call(Func::Abs, inner) = part.node() else {
-            return None;
-        };
-        inner[0]
-            .factors()
-            .iter()
-            .find_map(|factor| match factor.terms() {
-                [first, second] if *first == x && (-second).as_symbol().is_some() => Some(-second),
-                [only] if *only == x => Some(0.into()),
-                _ => None,
-            })
-    };
-    let parts = entries.iter().flat_map(Expr::subexpressions);
-    let centres: IndexSet<Expr> = parts.filter_map(centre).collect();
-
-    let ends = variable.bounds.iter().zip([Side::Lower, Side::Upper]);
-    let ends = ends.filter_map(|(end, side)| Some((end.clone().filter(is_plain_end)?, Some(side))));
-    ends.chain(centres.into_iter().map(|centre| (centre, None)))
-        .collect()
+/// A value of one argument.
+struct Place {
+    name: Name,
+    axis: usize,
+    value: Expr,
+    kind: PlaceKind,
 }
 
-/// The value of `entry` where `variable` is at `place`, which is the end on this `side`, or else inside the support.
-fn limit(
-    entry: &Expr,
-    variable: &Variable,
-    place: &Expr,
-    side: Option<Side>,
-    space: &Space,
-) -> Option<Expr> {
-    let name = &variable.name;
-    let from = |side: Side| finite_limit(entry, name, place, side, &space.algebra);
-    let is_open_end = side.is_some() && !variable.is_discrete;
+#[derive(Clone, Copy)]
+enum PlaceKind {
+    /// An end of a continuous variable, which is outside the support.
+    Open(Side),
+    /// An end of a discrete variable, or of a parameter whose range includes it.
+    Closed(Side),
+    /// A zero of an absolute value, inside the support.
+    Centre,
+}
 
-    // At a point of the support, a choice may give another value than the limit.
-    let is_choice =
-        |part: &Expr| matches!(part.node(), Node::Call(Func::If(_), _)) && part.mentions(name);
-    if !is_open_end && entry.contains(&is_choice) {
-        return None;
+fn places(space: &Space, entries: &[Expr]) -> Vec<Place> {
+    const SIDES: [Side; 2] = [Side::Lower, Side::Upper];
+
+    let mut places = Vec::new();
+    let mut add = |axis: usize, value: &Expr, kind: PlaceKind| {
+        if is_plain_end(value) {
+            let name = space.arguments[axis].name.clone();
+            places.push(Place {
+                name,
+                axis,
+                value: value.clone(),
+                kind,
+            });
+        }
+    };
+
+    for (axis, variable) in space.variables().iter().enumerate() {
+        let kind = if variable.is_discrete {
+            PlaceKind::Closed
+        } else {
+            PlaceKind::Open
+        };
+        for (end, side) in variable.bounds.iter().zip(SIDES) {
+            if let Some(end) = end {
+                add(axis, end, kind(side));
+            }
+        }
+        for centre in centres(&variable.name, entries) {
+            add(axis, &centre, PlaceKind::Centre);
+        }
     }
 
-    match side {
-        // An open end is outside the support, so −∞ is right where no limit is known.
-        Some(side) if is_open_end && space.is_log_density => {
-            let limit = at_end(entry, name, place, side, &space.algebra);
-            Some(limit.unwrap_or_else(|| -Expr::constant(Constant::Infinity)))
-        }
-        Some(_) if is_open_end => None,
-        Some(side) => from(side),
-        None => {
-            let above = from(Side::Lower)?;
-            let below = from(Side::Upper)?;
-            if above == below {
-                return Some(above);
+    // A metric seldom exists where a probability is 0, and nothing has shown that it is the limit if it does.
+    let symbols = space.domain.symbols.iter().enumerate();
+    for (index, symbol) in symbols.filter(|(_, own)| space.is_log_density && !own.is_periodic) {
+        for (end, side) in symbol.bounds.iter().zip(SIDES) {
+            if let Some((end, false)) = end {
+                add(
+                    space.variables().len() + index,
+                    end,
+                    PlaceKind::Closed(side),
+                );
             }
-            Some(above.equal_to(below).if_else(&above, Expr::undefined()))
+        }
+    }
+    places
+}
+
+/// Each c for which `entries` have the absolute value of a multiple of `variable` − c.
+fn centres(variable: &Name, entries: &[Expr]) -> IndexSet<Expr> {
+    let x = Expr::symbol(variable);
+    let centre_of = |factor: &Expr| match factor.terms() {
+        [first, second] if *first == x && (-second).as_symbol().is_some() => Some(-second),
+        [only] if *only == x => Some(0.into()),
+        _ => None,
+    };
+    let centre = |part: &Expr| match part.node() {
+        Node::Call(Func::Abs, inner) => inner[0].factors().iter().find_map(centre_of),
+        _ => None,
+    };
+    let parts = entries.iter().flat_map(Expr::subexpressions);
+    parts.filter_map(centre).collect()
+}
+
+impl Place {
+    /// The value of `entry` here. `None` if it is not known.
+    fn limit(&self, entry: &Expr, space: &Space) -> Option<Expr> {
+        let algebra = &space.algebra;
+        let from = |side: Side| finite_limit(entry, &self.name, &self.value, side, algebra);
+        let of_log_density = |side: Side| {
+            at_end(entry, &self.name, &self.value, side, algebra).or_else(|| from(side))
+        };
+
+        // At a point of the model itself, a choice may give another value than the limit.
+        let is_choice =
+            |part: &Expr| Choice::of(part).is_some_and(|own| own.gap().mentions(&self.name));
+        match self.kind {
+            PlaceKind::Open(side) if space.is_log_density => of_log_density(side),
+            PlaceKind::Open(_) => None,
+            _ if entry.contains(&is_choice) => None,
+            PlaceKind::Closed(side) if space.is_log_density => of_log_density(side),
+            PlaceKind::Closed(side) => from(side),
+            PlaceKind::Centre => {
+                let above = from(Side::Lower)?;
+                let below = from(Side::Upper)?;
+                Some(match above == below {
+                    true => above,
+                    false if space.is_log_density => return None,
+                    false => (above + below) / 2,
+                })
+            }
         }
     }
 }
 
 impl End {
-    /// `point`, with the variable moved here.
+    /// `point`, with the argument moved here.
     pub(super) fn beside(&self, point: &[f64]) -> Point {
         let mut moved = point.to_vec();
         moved[self.axis] = self.place.eval(&balls(point))[0].mid();
@@ -147,7 +195,8 @@ impl End {
 
         let entries = task.entries(&recipes, Scales::Omitted);
         let trial = Trial::new(entries, Bounds::Tight, space, &Meter::new(WORK))?;
-        Some(trial.only_where(self.test.clone(), space))
+        let tests = [from_ref(&self.test), &self.elsewhere].concat();
+        Some(trial.only_where(tests, space))
     }
 
     /// Gives each of `entries` a branch for its limit. That may turn on a test such as a·p = 1, which doubles cannot
@@ -155,6 +204,8 @@ impl End {
     pub(super) fn add_branches(&self, entries: &mut [Entry]) {
         for (entry, limit) in entries.iter_mut().zip(&self.limits) {
             let formula = &mut entry.recipe.formula;
+            let only_if = |inside: Expr, test: &Condition| test.if_else(inside, &*formula);
+            let limit = self.elsewhere.iter().fold(limit.clone(), only_if);
             *formula = self.test.if_else(limit, &*formula);
         }
     }

@@ -8,13 +8,14 @@
 //! 2. The [`first`] form is the e-graph's best all round. A [`trial`] shows which points it refuses.
 //! 3. For each of those, the [`search`] puts together a form from the [`recipes`] that serve each entry there.
 //! 4. The forms that earn their length are kept, by [`selection`]. If points or [`gaps`] are left which more
-//!    precision would serve, the extended form comes last.
+//!    precision would serve, the extended form comes [`last`].
 
 mod cascade;
 mod cost;
 mod ends;
 mod first;
 mod gaps;
+mod last;
 mod plain;
 mod points;
 mod recipes;

@@ -1,6 +1,8 @@
 //! Which conditions and ends of a support the code may simply compare. Any other is *delicate*: it may cancel or
 //! overflow, and so each form must bound its error.
 
+use indexmap::IndexSet;
+
 use crate::expr::{Condition, Expr, Func, Node};
 
 /// A condition with a product of arguments is plain only if it has at most this many nodes.
@@ -54,4 +56,16 @@ fn is_transcendental(part: &Expr) -> bool {
         Node::Power([_, exponent]) => exponent.as_integer().is_none() && has_symbols(part),
         _ => false,
     }
+}
+
+/// What is zero where `formulas` change branch. Doubles cannot tell the side there, and round numbers often land there.
+pub(super) fn switches(formulas: &[Expr]) -> Vec<Expr> {
+    let switch = |part: &Expr| match part.node() {
+        Node::Call(Func::If(_), sides) => Some(&sides[0] - &sides[1]),
+        Node::Call(Func::Sign, inner) => Some(inner[0].clone()),
+        _ => None,
+    };
+    let parts = formulas.iter().flat_map(Expr::subexpressions);
+    let distinct: IndexSet<Expr> = parts.filter_map(switch).collect();
+    distinct.into_iter().collect()
 }

@@ -1,6 +1,6 @@
 //! The arguments of one exported function, and where they may lie.
 
-use super::plain::{is_plain, is_plain_end, sums_over_rows};
+use super::plain::{is_plain, is_plain_end, sums_over_rows, switches};
 use crate::algebra::Algebra;
 use crate::definition::{Definition, Distribution, Domain, Variable};
 use crate::export::bounds::{Argument, ArgumentKind, Arguments};
@@ -51,6 +51,7 @@ impl Space {
     ) -> Self {
         let model = &definition.domain;
         let mut conditions = model.inequalities.clone();
+        open_at_switches(&mut conditions, definition);
         let mut on_symbols = Vec::new();
         for condition in &formulas.conditions {
             if conditions.contains(condition) {
@@ -182,7 +183,7 @@ impl Space {
             let excess = condition.excess();
             let prove = || {
                 self.algebra.is_non_negative(&excess)
-                    && (!condition.is_strict() || self.algebra.is_nowhere_zero(&excess))
+                    && (!condition.is_strict() || self.algebra.is_nowhere_zero_up_to_edges(&excess))
             };
             !sums_over_rows(&excess) && self.algebra.afresh(GUARD_WORK, prove)
         };
@@ -238,6 +239,31 @@ impl Space {
         tests
     }
 
+    /// That every condition which may hold as an equality is strict, and every continuous variable is off its ends,
+    /// apart from those on the argument `name`.
+    pub(super) fn inside_ends_but(&self, name: &Name) -> Vec<Condition> {
+        let is_continuous = |condition: &Condition| {
+            let mut variables = self.variables().iter();
+            variables.any(|own| !own.is_discrete && condition.left.mentions(&own.name))
+        };
+        let is_periodic = |condition: &Condition| {
+            let mut symbols = self.domain.symbols.iter();
+            symbols.any(|own| own.is_periodic && condition.left.mentions(&own.name))
+        };
+
+        let ends = self
+            .within_ends(is_plain_end)
+            .into_iter()
+            .filter(is_continuous);
+        let weak = self
+            .conditions
+            .iter()
+            .filter(|own| !own.is_strict() && is_plain(own) && !is_periodic(own));
+        let excesses = ends.chain(weak.cloned()).map(|own| own.excess());
+        let others = excesses.filter(|excess| !excess.mentions(name));
+        others.map(|excess| Condition::positive(&excess)).collect()
+    }
+
     /// `entry` inside the ends that are too delicate to compare with as they stand, and what it is outside them.
     pub(super) fn within_delicate_ends(&self, entry: &Expr) -> Expr {
         let outside = if self.is_log_density {
@@ -267,6 +293,27 @@ impl Space {
 
 pub(super) fn balls(point: &[f64]) -> Vec<Ball> {
     point.iter().copied().map(Ball::exact).collect()
+}
+
+/// Makes strict each of `conditions` on whose boundary the model may take another branch. The formulas were derived
+/// inside, where that branch was simplified away.
+fn open_at_switches(conditions: &mut [Condition], definition: &Definition) {
+    let sources = definition.source.cloned_expressions();
+    let switches = switches(&sources);
+
+    for condition in conditions.iter_mut().filter(|own| !own.is_strict()) {
+        let names = condition.excess().symbols();
+        let is_periodic = |name: &Name| {
+            definition
+                .domain
+                .symbols
+                .iter()
+                .any(|own| own.name == *name && own.is_periodic)
+        };
+        if switches.iter().any(|own| own.mentions_any(&names)) && !names.iter().any(is_periodic) {
+            *condition = Condition::positive(&condition.excess());
+        }
+    }
 }
 
 /// `domain` with only its ranges and its plain constraints.

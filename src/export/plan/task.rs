@@ -6,7 +6,7 @@ use crate::export::derive::Formulas;
 use crate::export::extended;
 use crate::export::functions::Function;
 use crate::export::routine::{Arithmetic, Form};
-use crate::expr::{Expr, Func, Node};
+use crate::expr::{Expr, Func, Name, Node};
 use crate::geometry::{Quantity, Shape, Tensor};
 use crate::simplify::accuracy::without_markers;
 
@@ -50,7 +50,8 @@ impl Task {
 
         let mut items = Vec::new();
         for at in &places {
-            let formula = space.within_delicate_ends(&without_odd_signs(formulas.entries.get(at)));
+            let formula =
+                space.within_delicate_ends(&with_strict_signs(formulas.entries.get(at), space));
             let given = formulas.scales.get(at);
             let scale = match at[..] {
                 _ if function != Function::Quantity(Quantity::Metric) || given.is_zero() => {
@@ -187,7 +188,29 @@ impl Task {
     }
 }
 
-/// `formula` with |u|ⁿ for each sign(u)·uⁿ in which n is odd. That has a series at u = 0, where the sign has none.
+/// `formula` with 1/sign(u) for sign(u), which is the same but has no value at 0.
+///
+/// The algebra takes signs apart, as sign(u/v) = sign(u)·sign(v), and so a derived formula says nothing where one is
+/// zero. But a sign of the data is 0 at 0: that makes the score at a kink the mean of those on its two sides.
+fn with_strict_signs(formula: &Expr, space: &Space) -> Expr {
+    let variables: Vec<Name> = space
+        .variables()
+        .iter()
+        .map(|own| own.name.clone())
+        .collect();
+    let is_sign = |part: &Expr| matches!(part.node(), Node::Call(Func::Sign, _));
+
+    let plain = formula.transform(|part| match part.node() {
+        Node::Power([base, exponent]) if is_sign(base) && exponent.as_integer() == Some(-1) => {
+            Some(base.clone())
+        }
+        _ => None,
+    });
+    without_odd_signs(&plain)
+        .transform(|part| (is_sign(part) && !part.mentions_any(&variables)).then(|| part.pow(-1)))
+}
+
+/// `formula` with |u|ⁿ for each sign(u)·uⁿ in which n is odd. That spares a series its branches.
 fn without_odd_signs(formula: &Expr) -> Expr {
     formula.transform(|part| {
         let factors = part.factors();

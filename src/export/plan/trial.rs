@@ -42,9 +42,9 @@ impl Trial {
         Some(Self::compiled(entries, checked, space))
     }
 
-    /// The same, with one more check before the others.
-    pub(super) fn only_where(mut self, condition: Condition, space: &Space) -> Self {
-        self.checked.checks.insert(0, condition);
+    /// The same, with more checks before the others.
+    pub(super) fn only_where(mut self, conditions: Vec<Condition>, space: &Space) -> Self {
+        self.checked.checks.splice(0..0, conditions);
         Self::compiled(self.entries, self.checked, space)
     }
 

@@ -290,7 +290,7 @@ impl<'a> Atoms<'a> {
     pub(super) fn root(&mut self, base: &Polynomial, exponent: Fraction) -> Option<Term> {
         let written = self.write(base);
         let algebra = self.algebra;
-        let is_smooth = algebra.afresh(SIGN_WORK, || algebra.is_nowhere_zero(&written));
+        let is_smooth = algebra.afresh(SIGN_WORK, || algebra.is_nowhere_zero_up_to_edges(&written));
         let degree = exponent.denominator as f64;
         let mut values = self
             .values(base)

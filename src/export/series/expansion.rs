@@ -250,9 +250,10 @@ impl<'a, 'b> Expansion<'a, 'b> {
         let branch =
             |comparison, yes: Expr, no: Expr| Expr::branch(argument, comparison, &zero, yes, no);
         if function == Func::Sign {
-            // A derived formula holds only where its signs are not zero, so its limit is not the value of that branch.
-            if series.start > 0 {
-                return Err(Obstacle::Unknown);
+            // On the site it has its value from one side, as `abs` has. The caller sees that the sides agree.
+            if series.start > 0 && !series.is_zero() {
+                let sign = if self.is_positive(&series)? { 1 } else { -1 };
+                return self.of(&sign.into());
             }
             let otherwise = branch(Comparison::Less, (-1).into(), 0.into());
             return self.of(&branch(Comparison::Greater, 1.into(), otherwise));

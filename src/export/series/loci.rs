@@ -82,8 +82,9 @@ impl<'a> Finder<'a> {
     }
 
     fn is_nowhere_zero(&self, expr: &Expr) -> bool {
-        self.algebra
-            .afresh(ALGEBRA_WORK, || self.algebra.is_nowhere_zero(expr))
+        self.algebra.afresh(ALGEBRA_WORK, || {
+            self.algebra.is_nowhere_zero_up_to_edges(expr)
+        })
     }
 
     fn stays_far_from_zero(&self, expr: &Expr) -> bool {

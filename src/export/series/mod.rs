@@ -35,7 +35,7 @@ mod write;
 
 use crate::algebra::Algebra;
 use crate::budget::Meter;
-use crate::expr::{Condition, Expr, Name, bit_length};
+use crate::expr::{Condition, Expr, Func, Name, bit_length};
 use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 pub(super) use calls::respelt;
@@ -171,7 +171,17 @@ impl Site {
         };
         // Whole words cost no more, and let more formulas share the values of functions.
         let bits = (goal.bits() + GUARD_BITS + 2 * longest).next_multiple_of(64);
-        work.within(MAX_WORK, || Big::with_bits(bits, || search.in_cases(&[])))
+        let mut found = work.within(MAX_WORK, || Big::with_bits(bits, || search.in_cases(&[])))?;
+
+        // A series in branches holds on each side, but on the site it has one side's value, or that of a tie.
+        let has_branches = found.value.calls(|own| matches!(own, Func::If(_)));
+        if has_branches && self.is_finite() && samples.has_jump(&found.value) {
+            if goal == Goal::Limit {
+                return None;
+            }
+            found.region.push(self.variable.abs().greater_than(0));
+        }
+        Some(found)
     }
 
     /// Whether `expr` changes with h.

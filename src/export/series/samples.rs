@@ -7,7 +7,7 @@ use super::Site;
 use crate::algebra::Algebra;
 use crate::expr::{Expr, Name};
 use crate::numeric::Random;
-use crate::real::{Ball, Real};
+use crate::real::{Ball, Big, Real};
 use crate::tape::Tape;
 
 pub(super) const SAMPLES: usize = 4;
@@ -25,6 +25,11 @@ const SEED: u64 = 0x5a3b_1e50;
 const PLAIN_ERROR: f64 = 1e-11;
 /// A series should reach at least this far, as a power of a half, however stable the plain formula is.
 const LEAST_REACH: i32 = 17;
+
+/// A jump is sought at this distance from the site and this many times further, in a precision that leaves some digits.
+const JUMP_DISTANCE: f64 = 1e-10;
+const JUMP_STEP: f64 = 1e3;
+const JUMP_BITS: usize = 384;
 
 /// The sign that the algebra's assumptions give each of `names`, if they give one.
 pub(super) fn signs(names: &[Name], algebra: &Algebra) -> Vec<Option<Ordering>> {
@@ -101,6 +106,40 @@ impl<'a> Samples<'a> {
         self.points
             .first()
             .is_some_and(|point| self.value(point, 0.0).is_some())
+    }
+
+    /// Whether the formula jumps at the site, or `on_site` is not its limit there. One sample is enough to show it.
+    pub(super) fn has_jump(&self, on_site: &Expr) -> bool {
+        let on_site = Tape::compile(std::slice::from_ref(on_site), &self.site.names);
+        let value = |tape: &Tape, point: &[f64], h: f64| {
+            let inputs: Vec<Big> = self
+                .site
+                .onto(point, h)?
+                .into_iter()
+                .map(Big::exact)
+                .collect();
+            tape.eval(&inputs).pop().filter(Real::is_valid)
+        };
+        let differs = |point: &[f64], h: f64| {
+            let limit = value(&on_site, point, 0.0)?.mid();
+            let near = value(&self.formula, point, h)?;
+            let further = value(&self.formula, point, JUMP_STEP * h)?.mid();
+
+            // A continuous function is much nearer to its limit at the lesser distance.
+            let gap = (near.mid() - limit).abs() - near.radius();
+            Some(gap > (further - limit).abs() / 2.0 && gap > PLAIN_ERROR * limit.abs())
+        };
+
+        let sides = [JUMP_DISTANCE, -JUMP_DISTANCE];
+        let sides = &sides[..if self.site.is_one_sided { 1 } else { 2 }];
+        let mut trials = self
+            .points
+            .iter()
+            .take(2)
+            .flat_map(|point| sides.iter().map(move |h| (point, *h)));
+        Big::with_bits(JUMP_BITS, || {
+            trials.any(|(point, h)| differs(point, h) == Some(true))
+        })
     }
 
     /// The values of the symbol `name`.

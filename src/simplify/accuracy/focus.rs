@@ -125,9 +125,9 @@ impl Prove for Signs<'_> {
         let algebra = self.algebra;
         let holds_of = |value: &Expr| match goal.need {
             Need::NonNegative => algebra.is_non_negative(value),
-            Need::NonZero => algebra.is_nowhere_zero(value),
+            Need::NonZero => algebra.is_nowhere_zero_up_to_edges(value),
             Need::Positive | Need::OffPoles => {
-                algebra.is_non_negative(value) && algebra.is_nowhere_zero(value)
+                algebra.is_non_negative(value) && algebra.is_nowhere_zero_up_to_edges(value)
             }
         };
         let prove = || {

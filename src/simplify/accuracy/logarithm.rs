@@ -74,6 +74,9 @@ impl Expander<'_> {
                 let no = self.log(no);
                 Some(Expr::branch(left, comparison, right, yes, no))
             }
+            (Func::Max, [zero, other] | [other, zero]) if zero.is_zero() => {
+                Some(self.log(&other.greater_than(0).if_else(other, 0)))
+            }
             (Func::Beta | Func::Factorial | Func::Binomial, _) => {
                 Some(self.log(&function.definition(arguments)?))
             }
@@ -81,7 +84,7 @@ impl Expander<'_> {
         }
     }
 
-    /// Whether `factor` is positive, or a power of what is. A power that is not whole has no negative base.
+    /// Whether `factor` is positive or cut off at zero, or a power of what is. A power that is not whole has no negative base.
     fn has_own_logarithm(&self, factor: &Expr) -> bool {
         let base = match factor.node() {
             Node::Power([_, exponent]) if exponent.as_integer().is_none() => return true,
@@ -95,6 +98,7 @@ impl Expander<'_> {
                 Func::Exp | Func::Cosh | Func::Erfc | Func::NormalCdf | Func::BesselK,
                 _,
             ) => true,
+            Node::Call(Func::Max, sides) if sides.iter().any(Expr::is_zero) => true,
             _ if base.size() > MAX_SIGNED_SIZE => false,
             _ => algebra.afresh(SIGN_WORK, || algebra.import(base).is_positive()),
         }

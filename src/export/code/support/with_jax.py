@@ -65,6 +65,10 @@ def _compiled(routine, orders, arguments, columns):
     inputs += [np.moveaxis(np.broadcast_to(x, points + x.shape[-1:]), -1, 0) for x in columns]
 
     valid = np.broadcast_to(conditions(*inputs) if conditions else True, points)
+    for argument in arguments:
+        # XLA reads a subnormal number as 0, so only its bits show it.
+        size = jax.lax.bitcast_convert_type(argument, np.int64) & (2**63 - 1)
+        valid &= (size == 0) | (size >= 2**52)
     left = valid & support(*inputs) if support else valid
     out = np.where(valid & ~left, 0.0 if orders else -np.inf, np.nan)
     out = np.broadcast_to(out[..., None], (*points, max(layout) + 1)).astype(np.float64)
