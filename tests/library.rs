@@ -456,3 +456,40 @@ fn a_signed_number_with_a_comma_is_as_ambiguous_as_any_other() {
     assert!(read("123,456").is_err() && read("-123,456").is_err());
     assert_eq!(read("-0,456").unwrap().column("x").unwrap(), [-0.456, 2.0]);
 }
+
+#[test]
+fn unconstraining_keeps_the_geometry_of_a_metric_and_of_a_potential() {
+    let value = |model: divgeo::ModelBuilder, point: &[f64], quantity: Quantity| {
+        let model = model.unconstrained().build().unwrap();
+        model
+            .at(point)
+            .unwrap()
+            .get(quantity)
+            .unwrap()
+            .entries()
+            .to_vec()
+    };
+
+    let half_plane =
+        || Model::from_metric([["1/y^2", "0"], ["0", "1/y^2"]]).parameters(["x", "y > 0"]);
+    let curvature = value(half_plane(), &[0.3, 0.7], Quantity::ScalarCurvature);
+    common::assert_all_close(&curvature, &[-2.0], 1e-12);
+
+    // On the simplex, this is Fisher's metric, which in logits is diag(p) − p pᵀ.
+    let rows = [
+        ["1/p + 1/(1 - p - q)", "1/(1 - p - q)"],
+        ["1/(1 - p - q)", "1/q + 1/(1 - p - q)"],
+    ];
+    let entropy = "p*log(p) + q*log(q) + (1 - p - q)*log(1 - p - q)";
+    for model in [Model::from_metric(rows), Model::from_potential(entropy)] {
+        let simplex = model
+            .parameters(["p > 0", "q > 0"])
+            .constraints(["p + q < 1"]);
+        let metric = value(simplex, &[0.0, 0.0], Quantity::Metric);
+        common::assert_all_close(
+            &metric,
+            &[2.0, -1.0, -1.0, 2.0].map(|ninths| ninths / 9.0),
+            1e-12,
+        );
+    }
+}

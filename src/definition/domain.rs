@@ -115,6 +115,15 @@ impl Domain {
         with_primes(expr, &self.parameters())
     }
 
+    /// ψ(θ′) − ψ(θ) − ∇ψ(θ)·(θ′ − θ), the divergence of Bregman (1967).
+    pub(crate) fn bregman(&self, potential: &Expr) -> Expr {
+        let along_tangent = self.parameters().into_iter().map(|name| {
+            let step = Expr::symbol(&primed(&name)) - Expr::symbol(&name);
+            potential.derivative_or_undefined(&name) * step
+        });
+        self.at_second_point(potential) - potential - Expr::sum(along_tangent)
+    }
+
     /// The domain of two points that share their constants. The second one's parameters come last.
     pub(crate) fn paired(&self) -> Self {
         let at_second_point = |expr: &Expr| self.at_second_point(expr);

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::reader::{Reader, unknown_symbol};
 use crate::algebra::Algebra;
-use crate::definition::symbol::Symbol;
+use crate::definition::symbol::{Symbol, names_of};
 use crate::error::{Error, Result};
 use crate::expr::{Condition, Expr, Name};
 use crate::tape::{constant_sign, constant_value};
@@ -151,6 +151,7 @@ impl Reader<'_> {
     /// Puts a coordinate on the whole line for each bounded parameter.
     fn unconstrain(&mut self) -> Result<()> {
         let simplex = self.take_simplex();
+        self.constrained = names_of(&self.parameters);
 
         for index in 0..self.parameters.len() {
             let symbol = self.parameters[index].clone();
@@ -166,6 +167,15 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Each of the model's own parameters in the new coordinates. `None` unless `unconstrained` changed one.
+    pub(super) fn replaced_parameters(&self) -> Option<Vec<Expr>> {
+        if self.constrained.is_empty() || self.constrained == names_of(&self.parameters) {
+            return None;
+        }
+        let value = |name: &Name| self.names.values.get(&**name).cloned();
+        self.constrained.iter().map(value).collect()
     }
 
     /// Removes the first constraint that makes a simplex, and returns its parameters. There may be none.

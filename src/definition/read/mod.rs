@@ -2,7 +2,8 @@
 //!
 //! A [`Reader`] first declares every name, so that the keys may use each other in any order. Then it reads the ranges
 //! and constraints ([`chain`]), changes the [`coordinates`] as `fix` and `unconstrained` ask, and reads the
-//! [`support`] and the [`formulas`]. Last, the domain is narrowed to what the formulas imply ([`implied`]).
+//! [`support`] and the [`formulas`]. Last, the domain is narrowed to what the formulas imply ([`implied`]), and a metric
+//! or a potential is carried over to any new coordinates ([`pullback`]).
 
 mod between;
 mod chain;
@@ -11,11 +12,12 @@ mod family;
 mod formulas;
 pub(super) mod implied;
 mod names;
+mod pullback;
 mod reader;
 mod support;
 
 use super::file::ModelFile;
-use super::source::Definition;
+use super::source::{Definition, Source};
 use super::stored::check_format;
 use crate::budget;
 use crate::error::{Error, Result};
@@ -41,15 +43,27 @@ fn read(file: &ModelFile) -> Result<Definition> {
     reader.read_support()?;
 
     let formulas = reader.formulas_or_limits()?;
+    let replaced = reader.replaced_parameters();
     let mut domain = reader.into_domain()?;
     let implied = implied::conditions(&domain, &formulas.source)?;
     if !implied.is_empty() {
         domain = domain.narrowed(implied);
     }
 
+    let mut source = formulas.source;
+    if let Some(values) = replaced
+        && matches!(source, Source::Metric(_) | Source::Potential(_))
+    {
+        let original = read(&ModelFile {
+            unconstrained: false,
+            ..file.clone()
+        })?;
+        source = pullback::pulled_back(&original, &domain, &values);
+    }
+
     Ok(Definition {
         domain,
-        source: formulas.source,
+        source,
         vocabulary: formulas.vocabulary,
     })
 }

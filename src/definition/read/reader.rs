@@ -26,6 +26,8 @@ pub(super) struct Reader<'a> {
     pub constraints: Vec<Condition>,
     /// The symbols that were given values.
     pub fixed: Vec<(Name, Expr)>,
+    /// The names of the parameters before `unconstrained` replaced any. Empty without that key.
+    pub constrained: Vec<Name>,
     supports: Vec<Support<'a>>,
     covariates: Vec<Name>,
 }
@@ -50,6 +52,7 @@ impl<'a> Reader<'a> {
             constants: Vec::new(),
             constraints: Vec::new(),
             fixed: Vec::new(),
+            constrained: Vec::new(),
             supports: Vec::new(),
             covariates: Vec::new(),
         };

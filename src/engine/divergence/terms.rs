@@ -1,6 +1,6 @@
 //! A model's divergence written out: as a formula in both points, or for a density as terms to integrate.
 
-use crate::definition::{Definition, Distribution, Domain, Functional, Source, primed};
+use crate::definition::{Definition, Distribution, Domain, Functional, Source};
 use crate::error::{Error, Hint, Result};
 use crate::expr::Expr;
 use crate::geometry::recipe::finite_divergence;
@@ -14,7 +14,7 @@ pub(super) fn explicit(definition: &Definition) -> Result<Option<Expr>> {
     let domain = &definition.domain;
     match &definition.source {
         Source::Divergence(divergence) => Ok(Some(divergence.clone())),
-        Source::Potential(potential) => Ok(Some(bregman(domain, potential))),
+        Source::Potential(potential) => Ok(Some(domain.bregman(potential))),
         Source::Distribution(distribution, functional) => {
             let list = distribution.probabilities.as_ref();
             Ok(list.map(|list| finite_divergence(domain, distribution, list, functional)))
@@ -24,15 +24,6 @@ pub(super) fn explicit(definition: &Definition) -> Result<Option<Expr>> {
             Err(error.with_hint(Hint::AskForDistance))
         }
     }
-}
-
-/// ψ(θ′) − ψ(θ) − ∇ψ(θ)·(θ′ − θ), the divergence of Bregman (1967).
-fn bregman(domain: &Domain, potential: &Expr) -> Expr {
-    let along_tangent = domain.parameters().into_iter().map(|name| {
-        let step = Expr::symbol(&primed(&name)) - Expr::symbol(&name);
-        potential.derivative_or_undefined(&name) * step
-    });
-    domain.at_second_point(potential) - potential - Expr::sum(along_tangent)
 }
 
 /// `integrand` as a sum of weights, each with a coefficient that does not depend on the variables.
