@@ -59,6 +59,11 @@ impl Scope for Internal {
     }
 
     fn call(&self, name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
+        // A name of the language keeps its meaning, as `sqrt` is a power.
+        if Func::arity_of(name).is_some() {
+            return Ok(None);
+        }
+
         let is_called = |own: &Func| own.name() == name && own.arity() == arguments.len();
         let mut internal = Func::all().into_iter().filter(|own| own.is_internal());
         Ok(internal
