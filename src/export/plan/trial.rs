@@ -9,8 +9,10 @@ use crate::expr::{Condition, Expr};
 use crate::real::{Ball, Big, Field, Real};
 use crate::tape::Tape;
 
-/// A form is compared with the derived formulas at this many points.
+/// A form is compared with the derived formulas at this many points. A series, whose remainder is not proved, gets as
+/// many more as this work allows.
 const SPOT_CHECKS: usize = 8;
+const SERIES_CHECK_WORK: u64 = 1_000_000;
 /// The precision of the values that a form is compared with. It leaves some digits beside a pole of order 12.
 const REFERENCE_BITS: usize = 320;
 /// The precision of a ball that is about as narrow as the extended form's.
@@ -96,11 +98,22 @@ pub(super) fn agrees(
     let names = space.names();
     let reference = Tape::compile(&derived, &names);
     let own = Tape::compile(&[values, scales].concat(), &names);
-    spread(points, SPOT_CHECKS).iter().all(|point| {
+    let agrees_at = |point: &Point| {
         let outputs = own.eval(&balls(point));
         let (values, scales) = outputs.split_at(derived.len());
         agrees_at(&reference, point, values, scales)
-    })
+    };
+    if !spread(points, SPOT_CHECKS).iter().all(agrees_at) {
+        return false;
+    }
+
+    let has_series = entries.iter().any(|own| own.recipe.truncation.is_some());
+    let work = Meter::new(SERIES_CHECK_WORK);
+    let mut further = points
+        .iter()
+        .rev()
+        .take_while(|_| has_series && !work.is_spent());
+    further.all(|point| work.measure(|| agrees_at(point)))
 }
 
 /// An entry that either side cannot compute shows nothing. No limit is taken, since that can cost seconds.

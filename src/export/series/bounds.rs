@@ -5,6 +5,7 @@
 //! remainder, so a coefficient that happens to vanish at a point hides nothing.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,6 +26,9 @@ const MAX_MAJORANT_TERMS: usize = 48;
 /// A term of a remainder stays apart if it would make another more than 2^this times as large.
 const MAX_LOG2_SHARE: f64 = 5.0;
 
+/// log₂ of the share of a series that its unknown terms may have. It is 10⁻¹².
+const LOG2_UNKNOWN_SHARE: f64 = -40.0;
+
 /// A monomial that has a power of t, with the base-2 logarithm of a number.
 #[derive(Clone, Debug)]
 pub(super) struct Sized {
@@ -35,19 +39,20 @@ pub(super) struct Sized {
 /// The terms of `series` that show how it grows, each with its power of t and the size of its number.
 ///
 /// Those are the terms of its first few coefficients. A later term counts if it has the same atoms to the same powers
-/// as one of those, or an atom that none of them has. The rest are taken for products of earlier ones.
+/// as one of those, or an atom to a power beyond any before it. The rest are taken for products of earlier ones.
 pub(super) fn telling_terms(series: &Series) -> Vec<Sized> {
     let mut monomials = FxHashSet::default();
-    let mut atoms = FxHashSet::default();
+    let mut seen: FxHashMap<_, RangeInclusive<i64>> = FxHashMap::default();
     let mut found = Vec::new();
 
     for (index, (order, coefficient)) in series.orders().enumerate() {
+        let is_beyond = |power: &Power| {
+            !seen
+                .get(&power.atom)
+                .is_some_and(|range| range.contains(&power.exponent))
+        };
         for term in coefficient.terms() {
-            let is_new = term
-                .monomial
-                .powers()
-                .iter()
-                .any(|power| !atoms.contains(&power.atom));
+            let is_new = term.monomial.powers().iter().any(is_beyond);
             if index < TELLING_ORDERS || is_new || monomials.contains(&term.monomial) {
                 monomials.insert(&term.monomial);
                 found.push(Sized {
@@ -56,7 +61,15 @@ pub(super) fn telling_terms(series: &Series) -> Vec<Sized> {
                 });
             }
         }
-        atoms.extend(coefficient.atoms());
+
+        for power in coefficient
+            .terms()
+            .iter()
+            .flat_map(|term| term.monomial.powers())
+        {
+            let range = seen.entry(power.atom).or_insert(0..=0);
+            *range = power.exponent.min(*range.start())..=power.exponent.max(*range.end());
+        }
     }
     found
 }
@@ -68,11 +81,18 @@ pub(super) struct Region {
     pub log2_radius: f64,
     /// Their order is that of the power of t, which is the first atom.
     others: BTreeMap<Monomial, f64>,
+    /// The bounds on high powers of t alone, by the power. They count in the radius too.
+    sparse: BTreeMap<i64, f64>,
 }
 
 impl Region {
     pub(super) fn bound(&mut self, monomial: Monomial, log2: f64) {
         if monomial.without(VARIABLE).is_one() {
+            let order = monomial.exponent(VARIABLE);
+            if order >= TELLING_ORDERS as i64 {
+                let known = self.sparse.entry(order).or_insert(log2);
+                *known = known.min(log2);
+            }
             self.log2_radius = self
                 .log2_radius
                 .min(log2 / monomial.exponent(VARIABLE) as f64);
@@ -87,6 +107,46 @@ impl Region {
         for term in telling_terms(offset) {
             self.bound(term.monomial, limit.log2() - term.log2);
         }
+    }
+
+    /// Further bounds, under which the terms beyond those that were found are negligible.
+    ///
+    /// The known terms need not show them: exp(−(c·t)⁸) is 1 to the seventh order. But each step kept `length` orders,
+    /// so what it left out is of the size of a bounded monomial, over its bound, to the power that reaches that order.
+    /// Poles that cancel then magnify that by the `lost` orders of t. `essential` are the region's own bounds.
+    pub(super) fn beyond_known_terms(
+        &self,
+        essential: &[Sized],
+        length: i64,
+        lost: i64,
+    ) -> Vec<Sized> {
+        // A power of t is of concern if it sets the radius, and is no mere later term of a series that is dense.
+        let sparse = self
+            .sparse
+            .iter()
+            .filter(|(order, log2)| **log2 / **order as f64 <= self.log2_radius);
+        let sparse = sparse.map(|(order, log2)| Sized {
+            monomial: Monomial::of(VARIABLE, *order),
+            log2: *log2,
+        });
+
+        let first_unknown = |bound: Sized| {
+            let order = bound.monomial.exponent(VARIABLE).max(1);
+            let power = (length + order - 1) / order;
+            Sized {
+                monomial: bound
+                    .monomial
+                    .pow(power)
+                    .times(&Monomial::of(VARIABLE, -lost)),
+                log2: bound.log2 * power as f64 + LOG2_UNKNOWN_SHARE,
+            }
+        };
+        essential[1..]
+            .iter()
+            .cloned()
+            .chain(sparse)
+            .map(first_unknown)
+            .collect()
     }
 
     /// The bounds that do not follow from the rest. The first is the radius. `None` if there are too many.

@@ -125,22 +125,16 @@ impl<'a, 'b> Expansion<'a, 'b> {
             .collect::<Outcome<Vec<_>>>()?;
         let sum = self.ring.sum(&parts)?;
 
-        // A part that is cut off may have a factor, such as b in 1 + b·t²⁰, that the remainder would never hear of.
-        let kept = |part: &Series| {
-            let orders = part.orders().take_while(|(order, _)| *order < sum.end());
-            orders
-                .flat_map(|(_, term)| term.atoms())
-                .collect::<Vec<_>>()
-        };
-        let seen: FxHashSet<_> = parts.iter().flat_map(kept).collect();
+        // A part that is cut off may have a factor, such as b or 10⁴⁰ in 1 + b·t²⁰, that the remainder would never hear
+        // of. That is so for any term of a polynomial, and for the first of an endless series.
         let is_hidden = |part: &Series| {
-            let shown = part
-                .terms
-                .iter()
-                .take(if part.is_exact { usize::MAX } else { 1 });
-            shown
-                .flat_map(Polynomial::atoms)
-                .any(|atom| !seen.contains(&atom))
+            let mut orders = part.orders().map(|(order, _)| order);
+            let telling = if part.is_exact {
+                orders.last()
+            } else {
+                orders.next()
+            };
+            !sum.is_exact && telling.is_some_and(|order| order >= sum.end())
         };
         if parts.iter().any(is_hidden) {
             return Err(Obstacle::TooShort);

@@ -304,7 +304,12 @@ fn the_remainder_hears_of_late_terms_and_of_near_poles() {
     // The pole at x = b is too faint for the first terms to show.
     let faint = Expanded::new("sin(x)/x + b^9/(x - b)", &[], "near x = 0");
     assert_eq!(faint.accepted(&[1.000_000_000_001e-3, 1e-3]), None);
-    assert!(faint.accepted(&[1e-5, 1e-3]).is_some());
+    assert!(faint.accepted(&[1e-7, 1e-3]).is_some());
+
+    // No term with c comes before the twelfth.
+    let sparse = Expanded::new("sin(x)/x + exp(-(c*x)^12)", &[], "near x = 0");
+    assert!(sparse.accepted(&[1e-4, 1.0]).is_some());
+    assert_eq!(sparse.accepted(&[1e-4, 1e4]), None);
 }
 
 #[test]

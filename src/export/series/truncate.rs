@@ -41,6 +41,8 @@ pub(super) struct Search<'a> {
 struct Attempt {
     series: Series,
     region: Region,
+    /// The orders of t that each of its steps kept.
+    length: i64,
     /// How many coefficients that are not zero the value should have. There may be fewer.
     wanted: usize,
     /// Whether it is so long that more zeros would prove nothing.
@@ -158,6 +160,7 @@ impl Search<'_> {
             is_long: series.terms.len() >= MAX_TERMS,
             series,
             region,
+            length,
         })
     }
 
@@ -252,14 +255,21 @@ fn truncated(atoms: &Atoms<'_>, attempt: &Attempt) -> Option<Truncated> {
         .eval(&[])
         .ok()?;
 
+    let mut region = bounds[1..].to_vec();
+    if !attempt.series.is_exact {
+        let lost = (attempt.length - attempt.series.terms.len() as i64).max(0);
+        region.extend(
+            attempt
+                .region
+                .beyond_known_terms(&bounds, attempt.length, lost),
+        );
+    }
+
     is_accurate(&value, atoms.goal).then(|| Truncated {
         value: atoms.horner(&value),
         remainder: atoms.majorant(&remainder),
         radius,
-        region: bounds[1..]
-            .iter()
-            .map(|bound| atoms.condition(bound))
-            .collect(),
+        region: region.iter().map(|bound| atoms.condition(bound)).collect(),
     })
 }
 
