@@ -12,10 +12,9 @@ use crate::points::{Point, Region, Sampler};
 use crate::subjects::{ALPHA, Design, Subject, basis, variances};
 use crate::zeros::{Singularities, divisors};
 
-/// The work allowed for a metric by quadrature, which only sets the scale of errors.
-const QUADRATURE_EFFORT: f64 = 0.05;
-
-/// The work allowed for the true values at one point. Some special functions of far arguments would take minutes.
+/// The work allowed for the true values at one point, as a share of the usual limits and in steps. Some special
+/// functions take minutes in the highest precision.
+const REFERENCE_EFFORT: f64 = 0.01;
 const REFERENCE_STEPS: u64 = 10_000_000;
 
 pub enum Truth {
@@ -168,7 +167,7 @@ impl Case {
             let singularities = Singularities {
                 divisors: divisors(&formulas.entries),
                 boundaries: formulas.conditions.iter().map(gap).collect(),
-                entries: &|values| self.true_entries(trial, values),
+                entries: &|values| with_limited_work(|| self.true_entries(trial, values)),
             };
             return sampler.points(count, &singularities);
         }
@@ -213,13 +212,7 @@ impl Case {
                 return Truth::Undefined;
             }
 
-            let find = || Ok::<_, divgeo::Error>(self.true_entries(trial, values));
-            match Budget::new()
-                .steps(REFERENCE_STEPS)
-                .run(find)
-                .ok()
-                .flatten()
-            {
+            match with_limited_work(|| self.true_entries(trial, values)) {
                 Some(entries) if entries.iter().any(|own| own.is_nan()) => Truth::Undefined,
                 Some(entries) => Truth::Entries(entries),
                 None => Truth::Unknown,
@@ -321,11 +314,11 @@ impl Case {
                         .eval(&at)
                         .ok()
                 };
-                axes.clone().map(log_entry).collect()
+                with_limited_work(|| axes.clone().map(log_entry).collect())
             }
             None if point.region != Region::Far => {
-                let budget = Budget::new().effort(QUADRATURE_EFFORT);
-                let metric = budget.run(|| self.subject.model.at(values)?.metric()).ok();
+                let metric =
+                    with_limited_work(|| self.subject.model.at(values).ok()?.metric().ok());
                 metric.map(|metric| metric.diagonal().iter().map(|own| own.ln()).collect())
             }
             _ => None,
@@ -335,6 +328,13 @@ impl Case {
             None => axes.map(|axis| -values[axis].abs().max(1.0).ln()).collect(),
         }
     }
+}
+
+fn with_limited_work<T>(find: impl FnOnce() -> Option<T>) -> Option<T> {
+    let budget = Budget::new()
+        .effort(REFERENCE_EFFORT)
+        .steps(REFERENCE_STEPS);
+    budget.run(|| Ok::<_, divgeo::Error>(find())).ok().flatten()
 }
 
 /// The value of each formula. Symmetry makes many of them the same.

@@ -30,12 +30,12 @@ const MOST_NAN: f64 = 0.01;
 const MOST_UNJUDGED: f64 = 0.03;
 
 /// The models that come first in every share, for their removable points and series.
-const ALWAYS: [&str; 2] = ["kumaraswamy.unconstrained", "generalised_pareto"];
+const ALWAYS: [&str; 2] = ["generalised_pareto", "kumaraswamy.unconstrained"];
 /// In a share, a model has one function with its gradient, and this many others.
 const OTHER_FUNCTIONS: usize = 2;
 const POINTS: usize = 24;
 /// The models that go into one program.
-const BATCH: usize = 24;
+const BATCH: usize = 16;
 
 fn setting(name: &str) -> Option<String> {
     std::env::var(format!("DIVGEO_EXPORT_{name}")).ok()
@@ -77,7 +77,7 @@ impl Selection {
             subjects.retain(|subject| models.is_match(&subject.name));
         } else {
             subjects = Draw::new(seed, "models").shuffled(subjects);
-            subjects.sort_by_key(|subject| !ALWAYS.contains(&subject.name.as_str()));
+            subjects.sort_by_key(|subject| ALWAYS.map(|name| name != subject.name));
             subjects.truncate(targets.iter().map(|own| own.share).max().unwrap_or(0));
         }
 
@@ -132,17 +132,20 @@ fn exported_code_is_right_or_nan() {
 
     let mut tally = Tally::default();
     for first in (0..count).step_by(BATCH) {
-        tally.outcomes.extend(test_batch(&selection, first));
+        let batch = Tally {
+            outcomes: test_batch(&selection, first),
+        };
+        print!("{}", batch.faults(number("FAULTS", 2)));
+        tally.outcomes.extend(batch.outcomes);
         println!("{} of {count} models", count.min(first + BATCH));
     }
 
-    let faults = tally.faults(number("FAULTS", 2));
     println!("\n{}", tally.table("Function", |own| &own.function));
     println!("{}", tally.table("Called from", |own| &own.caller));
-    println!("{}\n{faults}", tally.worst());
+    println!("{}", tally.worst());
 
     let total = tally.total();
-    assert!(faults.is_empty(), "the faults are listed above");
+    assert!(tally.faults(1).is_empty(), "the faults are listed above");
     assert!(total.promised > 0, "nothing was run");
     assert!(total.share_of_nan() <= MOST_NAN, "too many NaN");
     assert!(

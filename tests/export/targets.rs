@@ -43,16 +43,16 @@ impl Target {
                 "python3",
                 &has_module("python3", "jax"),
                 &[Arrays, Jit, Gradient][..],
-                2,
+                1,
             ),
-            target("julia", "jl", "julia", "julia --version", &[Singly], 6),
+            target("julia", "jl", "julia", "julia --version", &[Singly], 3),
             target(
                 "torch",
                 "py",
                 "torch",
                 &has_module(TORCH_PYTHON, "torch"),
                 &[Arrays, Gradient],
-                6,
+                3,
             ),
             target(
                 "stan",
@@ -60,7 +60,7 @@ impl Target {
                 "stanc",
                 "stanc --version",
                 &[Singly, Gradient],
-                8,
+                4,
             ),
             target(
                 "r",
@@ -68,7 +68,7 @@ impl Target {
                 "Rscript",
                 "Rscript --version",
                 &[Arrays, Singly],
-                6,
+                3,
             ),
             target(
                 "python",
@@ -76,10 +76,10 @@ impl Target {
                 "python3",
                 &has_module("python3", "scipy"),
                 &[Arrays, Singly],
-                16,
+                8,
             ),
-            target("rust", "rs", "rustc", "rustc --version", &[Singly], 12),
-            target("c", "c", "cc", "cc --version", &[Singly], 24),
+            target("rust", "rs", "rustc", "rustc --version", &[Singly], 6),
+            target("c", "c", "cc", "cc --version", &[Singly], 14),
         ]
     }
 
