@@ -12,10 +12,8 @@ use crate::points::{Point, Region, Sampler};
 use crate::subjects::{ALPHA, Design, Subject, basis, variances};
 use crate::zeros::{Singularities, divisors};
 
-/// The work allowed for the true values at one point, as a share of the usual limits and in steps. Some special
-/// functions take minutes in the highest precision.
-const REFERENCE_EFFORT: f64 = 0.01;
-const REFERENCE_STEPS: u64 = 10_000_000;
+/// The steps allowed for the true values at one point.
+const REFERENCE_STEPS: u64 = 30_000_000;
 
 pub enum Truth {
     /// An entry beyond the range of a double is infinite, or tiny.
@@ -167,7 +165,9 @@ impl Case {
             let singularities = Singularities {
                 divisors: divisors(&formulas.entries),
                 boundaries: formulas.conditions.iter().map(gap).collect(),
-                entries: &|values| with_limited_work(|| self.true_entries(trial, values)),
+                entries: &|values| {
+                    with_limited_work(|| self.true_entries(trial, values, Region::Removable))
+                },
             };
             return sampler.points(count, &singularities);
         }
@@ -207,12 +207,12 @@ impl Case {
 
     pub fn truth<'a>(&self, trial: &'a Trial, index: usize) -> &'a Truth {
         trial.truths[index].get_or_init(|| {
-            let values = &trial.points[index].values;
+            let Point { values, region } = &trial.points[index];
             if values.iter().any(|value| value.is_nan()) {
                 return Truth::Undefined;
             }
 
-            match with_limited_work(|| self.true_entries(trial, values)) {
+            match with_limited_work(|| self.true_entries(trial, values, *region)) {
                 Some(entries) if entries.iter().any(|own| own.is_nan()) => Truth::Undefined,
                 Some(entries) => Truth::Entries(entries),
                 None => Truth::Unknown,
@@ -231,7 +231,7 @@ impl Case {
     }
 
     /// Some are NaN outside the conditions.
-    fn true_entries(&self, trial: &Trial, values: &[f64]) -> Option<Vec<f64>> {
+    fn true_entries(&self, trial: &Trial, values: &[f64], region: Region) -> Option<Vec<f64>> {
         let model = &self.subject.model;
         let at = self.named(values);
         let Ok(request) = model.at(self.parameters(values)) else {
@@ -259,6 +259,8 @@ impl Case {
             parameters.iter().map(slope).collect()
         };
         let formulas = match trial.function {
+            // There `eval` may try its highest precision for minutes.
+            Function::Quantity(_) if region == Region::Far => entries.to_vec(),
             Function::Quantity(quantity) => {
                 let mut request = request.alpha(ALPHA).unwrap().method(Method::Symbolic);
                 if let Some(design) = &self.subject.design {
@@ -308,11 +310,7 @@ impl Case {
         let found: Option<Vec<f64>> = match &self.metric {
             Some(metric) if metric.apply_at(&at) == Some(true) => {
                 let log_entry = |axis: usize| {
-                    metric.entries[axis * (dimension + 1)]
-                        .abs()
-                        .log()
-                        .eval(&at)
-                        .ok()
+                    exact::value(&metric.entries[axis * (dimension + 1)].abs().log(), &at)
                 };
                 with_limited_work(|| axes.clone().map(log_entry).collect())
             }
@@ -331,9 +329,7 @@ impl Case {
 }
 
 fn with_limited_work<T>(find: impl FnOnce() -> Option<T>) -> Option<T> {
-    let budget = Budget::new()
-        .effort(REFERENCE_EFFORT)
-        .steps(REFERENCE_STEPS);
+    let budget = Budget::new().steps(REFERENCE_STEPS);
     budget.run(|| Ok::<_, divgeo::Error>(find())).ok().flatten()
 }
 

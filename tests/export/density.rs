@@ -1,5 +1,7 @@
 //! A model's density as it was typed, and the true log density and score that follow from it.
 
+use std::ops::Range;
+
 use divgeo::{Expr, Format, Model, Quantity};
 use regex::Regex;
 
@@ -10,8 +12,8 @@ const DEPTHS: [i64; 2] = [150, 300];
 /// Between those depths a finite limit moves by less than the first of these, and an infinite one by more than the second.
 const SETTLED: f64 = 1e-12;
 const DIVERGENT: f64 = 1.0;
-/// Those depths are enough only if no value is beyond this size or its reciprocal.
-const MODERATE: f64 = 1e3;
+/// Those depths are enough only if each value, which may be a parameter's logarithm, has such a size.
+const MODERATE: Range<f64> = 1e-3..20.0;
 
 pub struct Variable {
     pub name: String,
@@ -138,8 +140,7 @@ impl Density {
             return exact::value(formula, at);
         };
 
-        let is_moderate =
-            |value: f64| value == 0.0 || (1.0 / MODERATE..MODERATE).contains(&value.abs());
+        let is_moderate = |value: f64| value == 0.0 || MODERATE.contains(&value.abs());
         if !at.iter().all(|(_, value)| is_moderate(*value)) {
             return None;
         }

@@ -1,7 +1,9 @@
 //! Values of formulas in raised precision, whatever their size.
 
-use divgeo::{Comparison, Condition, ErrorKind, Expr, Func, Node};
+use divgeo::{Budget, Comparison, Condition, ErrorKind, Expr, Func, Node};
 
+/// The share of the usual work that is allowed. Some special functions take minutes in the highest precision.
+const EFFORT: f64 = 0.02;
 /// Stands for a value that is not zero, and too small for a double.
 const TINY: f64 = 5e-324;
 
@@ -15,12 +17,15 @@ pub fn named<'a>(names: &'a [String], values: &[f64]) -> Vec<(&'a str, f64)> {
 
 /// The nearest double, which is infinite after overflow. `None` if there is no value, or it was not found.
 pub fn value(formula: &Expr, at: &Values) -> Option<f64> {
-    match formula.eval(at) {
+    let budget = Budget::new().effort(EFFORT);
+    let eval = |formula: &Expr| budget.run(|| formula.eval(at));
+
+    match eval(formula) {
         Ok(value) => Some(value),
         Err(error) if error.kind() == ErrorKind::Limit => {
-            let size = formula.abs().log().eval(at).ok()?.exp();
+            let size = eval(&formula.abs().log()).ok()?.exp();
             let sign = Expr::function("sign", [formula.clone()]).unwrap();
-            Some(sign.eval(at).ok()? * size.max(TINY))
+            Some(eval(&sign).ok()? * size.max(TINY))
         }
         Err(_) => None,
     }
