@@ -6,6 +6,7 @@ use super::gaps::gap;
 use super::plain::switches;
 use super::points::{self, MEASURED_POINTS, ORDINARY, Point, spread};
 use super::recipes::Recipes;
+use super::search::NEAR_ZERO;
 use super::selection::Selection;
 use super::space::Space;
 use super::task::{Scales, Task};
@@ -15,6 +16,7 @@ use crate::budget;
 use crate::error::Result;
 use crate::export::routine::Form;
 use crate::export::series::Site;
+use crate::expr::{Condition, Func};
 
 /// A site is approached from this many ordinary points, in steps of this factor, to this distance.
 const APPROACHES: usize = 2;
@@ -75,6 +77,7 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
     );
     let mut needs_extended = selection.needs_extended || cascade.forms.is_empty();
     for candidate in selection.kept {
+        needs_extended |= candidate.label != NEAR_ZERO && cascade.couples_arguments();
         cascade.push(candidate.label, candidate.purpose, candidate.trial);
     }
     budget::check()?;
@@ -125,6 +128,21 @@ impl Cascade<'_> {
             .iter()
             .map(|own| Cost::of(&own.checked).length)
             .sum()
+    }
+
+    /// Whether the first form checks something that is computed from several arguments. Where that fails is then a
+    /// surface, and no sample can show that the later forms serve all along it.
+    fn couples_arguments(&self) -> bool {
+        let is_coupled = |check: &Condition| {
+            let is_range = check.right.as_number().is_some()
+                && !check
+                    .left
+                    .calls(|own| !matches!(own, Func::Abs | Func::Grouped));
+            !is_range && check.excess().symbols().len() > 1
+        };
+        self.trials
+            .first()
+            .is_some_and(|first| first.checked.checks.iter().any(is_coupled))
     }
 
     /// Whether the `extended` form would serve a gap on the way from an ordinary point to a hard one.

@@ -20,6 +20,9 @@ use crate::tape::Tape;
 /// The work on the bounds of one limit.
 const WORK: u64 = 100_000;
 
+/// The name of the distance from a centre. No user can type it.
+const DISTANCE: &str = "#distance";
+
 /// A value of one argument at which a function is given by its limit.
 pub(super) struct End {
     /// That the argument is there.
@@ -166,8 +169,8 @@ impl Place {
             PlaceKind::Closed(side) if space.is_log_density => of_log_density(side),
             PlaceKind::Closed(side) => from(side),
             PlaceKind::Centre => {
-                let above = from(Side::Lower)?;
-                let below = from(Side::Upper)?;
+                let above = self.one_sided(entry, 1, space)?;
+                let below = self.one_sided(entry, -1, space)?;
                 Some(match above == below {
                     true => above,
                     false if space.is_log_density => return None,
@@ -176,6 +179,44 @@ impl Place {
             }
         }
     }
+
+    /// The limit of `entry` at a centre, from the side with this `sign`.
+    fn one_sided(&self, entry: &Expr, sign: i32, space: &Space) -> Option<Expr> {
+        let name = Name::from(DISTANCE);
+        let distance = Expr::symbol(&name);
+        let moved = entry.replace(&self.name, &(&self.value + &distance * sign));
+        let near = moved.transform(|part| without_pair(part, &self.value));
+
+        // The distance is positive, so it comes out of an absolute value, and drops out of a sign.
+        let smooth = near.transform(|part| {
+            let Node::Call(function @ (Func::Abs | Func::Sign), inner) = part.node() else {
+                return None;
+            };
+            let mut others = inner[0].factors().to_vec();
+            others.remove(others.iter().position(|own| *own == distance)?);
+            let others = Expr::product(others);
+            let rest = match (others.as_integer(), function) {
+                (Some(whole), Func::Abs) => whole.abs().into(),
+                (Some(whole), _) => whole.signum().into(),
+                (None, _) => others.apply(*function),
+            };
+            Some(if *function == Func::Abs {
+                rest * &distance
+            } else {
+                rest
+            })
+        });
+        finite_limit(&smooth, &name, &0.into(), Side::Lower, &space.algebra)
+    }
+}
+
+/// The sum `part` without its terms `term` and −`term`, if it has both.
+fn without_pair(part: &Expr, term: &Expr) -> Option<Expr> {
+    let mut terms = part.terms().to_vec();
+    for own in [term.clone(), -term] {
+        terms.remove(terms.iter().position(|other| *other == own)?);
+    }
+    Some(Expr::sum(terms))
 }
 
 impl End {

@@ -9,10 +9,15 @@ use super::selection::Candidate;
 use super::space::Space;
 use super::task::{Scales, Task};
 use super::trial::{ExtendedTrial, agrees};
-use crate::export::bounds::{Entry, Recipe};
+use crate::export::bounds::{Demand, Entry, Recipe};
+use crate::expr::Expr;
+use crate::simplify::accuracy::{Tail, in_tail};
 
 /// Spellings are compared at this many points.
 const TRIALS: usize = 24;
+
+/// What √g_ii is taken to exceed. It matters only where over 50 digits of a score cancel.
+const SCORE_SCALE: f64 = 1e-30;
 
 /// The `first` entries or an equal spelling, with their limits. The `candidates` are the forms for the `hard` points.
 pub(super) fn entries(
@@ -34,13 +39,24 @@ pub(super) fn entries(
         tried.iter().filter(|point| !trial.accepts(point)).count()
     };
 
-    let mut best = recipes.with_limits(first);
+    let finished = |entries: Vec<Entry>| with_score_scale(recipes.with_limits(entries), space);
+
+    let mut best = finished(first);
     let mut fewest = refusals(&best);
     if fewest == 0 {
         return best;
     }
 
     let mut spellings = vec![recipes.safest(&spread(hard, 2 * TRIALS))];
+    for tail in [Tail::Lower, Tail::Upper] {
+        let formulas = task.formulas();
+        let respelt =
+            |own: &Expr| in_tail(&space.algebra, own, tail).unwrap_or_else(|| own.clone());
+        let respelt: Vec<Expr> = formulas.iter().map(respelt).collect();
+        if respelt != formulas {
+            spellings.push(respelt.into_iter().map(Recipe::from).collect());
+        }
+    }
     for candidate in candidates {
         let entries = candidate.trial.entries.iter();
         let spelling: Vec<Recipe> = entries.map(|own| own.recipe.clone()).collect();
@@ -50,7 +66,7 @@ pub(super) fn entries(
     }
 
     for spelling in spellings {
-        let entries = recipes.with_limits(task.entries(&spelling, Scales::Computed));
+        let entries = finished(task.entries(&spelling, Scales::Computed));
         let count = refusals(&entries);
         if count < fewest && agrees(&entries, &task.formulas(), hard, space) {
             best = entries;
@@ -58,4 +74,18 @@ pub(super) fn entries(
         }
     }
     best
+}
+
+/// `entries`, with a constant for the scales of a score. Where two components of a mixture coincide, the score in their
+/// weight is exactly zero and so is any stand-in for its scale, but no ball is that narrow.
+fn with_score_scale(mut entries: Vec<Entry>, space: &Space) -> Vec<Entry> {
+    if !space.is_score() {
+        return entries;
+    }
+    for entry in &mut entries {
+        if let Demand::Within(scale) = &mut entry.demand {
+            *scale = SCORE_SCALE.into();
+        }
+    }
+    entries
 }

@@ -1,5 +1,7 @@
 //! The points at which forms are tried: seeded, over twelve decades, and gathered where formulas cancel.
 
+use std::cmp::Ordering;
+
 use super::space::{Space, balls};
 use crate::budget;
 use crate::definition::{Distribution, Stretch};
@@ -16,6 +18,8 @@ pub(super) type Point = Vec<f64>;
 const SEED: u64 = 13;
 /// How many ordinary points there are. They come first, and the others are made from them.
 pub(super) const ORDINARY: usize = 16;
+/// The search for one is given up after it has failed this often.
+const MAX_FAILED_SEARCHES: usize = 4;
 /// How many more are made in each [`Manner`].
 const PER_MANNER: usize = 32;
 /// The e-graph measures errors at no more points than this.
@@ -52,7 +56,7 @@ enum Manner {
     Round,
 }
 
-/// Points that meet the conditions, at which any density is positive.
+/// Points that meet the conditions, at which no density is known to be zero.
 pub(super) fn draw(space: &Space) -> Result<Vec<Point>> {
     let mut sampler = Sampler {
         space,
@@ -63,10 +67,7 @@ pub(super) fn draw(space: &Space) -> Result<Vec<Point>> {
             .map(|own| Density::new(own, space)),
     };
 
-    let mut ordinary = Vec::new();
-    for _ in 0..ORDINARY {
-        ordinary.push(sampler.ordinary()?);
-    }
+    let ordinary = sampler.ordinary_points()?;
     let mut points = ordinary.clone();
     for base in ordinary.iter().cycle().take(PER_MANNER) {
         for manner in [
@@ -141,9 +142,30 @@ struct Sampler<'a> {
 }
 
 impl Sampler<'_> {
-    fn ordinary(&mut self) -> Result<Point> {
+    /// [`ORDINARY`] points. Some come twice if the search for one that meets the constraints often fails.
+    fn ordinary_points(&mut self) -> Result<Vec<Point>> {
+        let mut found = Vec::new();
+        let mut failures = 0;
+        while found.len() < ORDINARY && failures < MAX_FAILED_SEARCHES {
+            match self.space.domain.sample(&mut self.random, 1.0) {
+                Ok(symbols) => found.push(self.ordinary(symbols.values)),
+                Err(_) => failures += 1,
+            }
+            budget::check()?;
+        }
+
+        // A delicate condition may be beyond the doubles of that search everywhere.
+        if found.is_empty() {
+            let symbols = self.space.plain_domain().sample(&mut self.random, 1.0)?;
+            found.push(self.ordinary(symbols.values));
+        }
+        Ok(found.into_iter().cycle().take(ORDINARY).collect())
+    }
+
+    /// A point with these values of the parameters and constants.
+    fn ordinary(&mut self, symbols: Vec<f64>) -> Point {
         let mut point = vec![0.0; self.space.variables().len()];
-        point.extend(self.space.domain.sample(&mut self.random, 1.0)?.values);
+        point.extend(symbols);
         while point.len() < self.space.arguments.len() {
             let value = self.random.between(0.3, 1.5);
             let is_whole = self.space.is_whole(point.len());
@@ -155,15 +177,15 @@ impl Sampler<'_> {
         }
 
         let Some(density) = &self.density else {
-            return Ok(point);
+            return point;
         };
         let mut coordinates = vec![0.0; self.space.variables().len()];
         coordinates.fill_with(|| self.random.between(-1.5, 1.5));
         let typical = density.placed(&point, &coordinates);
-        Ok(match density.log_at(&typical) {
+        match density.log_at(&typical) {
             Some(_) => typical,
             None => density.at_mode(&point),
-        })
+        }
     }
 
     fn changed(&mut self, base: &[f64], manner: Manner) -> Option<Point> {
@@ -236,7 +258,7 @@ impl Sampler<'_> {
         let mut coordinates = vec![0.0; self.space.variables().len()];
         coordinates.fill_with(|| reach * self.random.between(-1.0, 1.0));
         let anywhere = density.placed(&point, &coordinates);
-        if self.random.index(2) == 0 && density.log_at(&anywhere).is_some() {
+        if self.random.index(2) == 0 && density.may_be_positive(&anywhere) {
             return Some(anywhere);
         }
 
@@ -270,6 +292,12 @@ impl<'a> Density<'a> {
             logarithm: Tape::compile(&[scaled.log(), scaled.sign(&[])], &names),
             ends: ends.collect(),
         }
+    }
+
+    /// It may be so where doubles cannot tell, and those points are among the hardest.
+    fn may_be_positive(&self, point: &[f64]) -> bool {
+        let sign = self.logarithm.eval(&balls(point))[1].sign();
+        sign.is_none_or(Ordering::is_gt)
     }
 
     /// `None` unless the density is positive.

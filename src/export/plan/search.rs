@@ -19,6 +19,9 @@ const MAX_CANDIDATES: usize = 16;
 /// Series are tried at this many of the sites nearest to a point.
 const MAX_SITES: usize = 5;
 
+/// The label of a form that differs from the first only in computing the scales.
+pub(super) const NEAR_ZERO: &str = "near_zero";
+
 /// Forms that each serve some of the `hard` points. `first` has the recipes of the first form.
 pub(super) fn candidates(
     task: &Task,
@@ -166,7 +169,7 @@ impl Search<'_, '_> {
             ("series", format!("Series {}.", places.join(" and ")))
         } else if pairs.all(|(choice, recipe)| choice.entry.recipe == *recipe) {
             let purpose = "For an entry near zero, whose error counts against its size in an orthonormal frame.";
-            ("near_zero", purpose.into())
+            (NEAR_ZERO, purpose.into())
         } else {
             let purpose = "Equal formulas, for where the first cancel or overflow.";
             ("rewritten", purpose.into())

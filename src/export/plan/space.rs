@@ -114,6 +114,14 @@ impl Space {
         }
     }
 
+    pub(super) fn plain_domain(&self) -> Domain {
+        plain_part(&self.domain)
+    }
+
+    pub(super) fn is_score(&self) -> bool {
+        self.distribution.is_some() && !self.is_log_density
+    }
+
     pub(super) fn names(&self) -> Vec<Name> {
         self.arguments.iter().map(|own| own.name.clone()).collect()
     }
@@ -129,7 +137,7 @@ impl Space {
         Arguments {
             algebra: &self.algebra,
             each: &self.arguments,
-            least_scale: if self.distribution.is_some() && !self.is_log_density {
+            least_scale: if self.is_score() {
                 LEAST_SCORE_SCALE
             } else {
                 f64::NEG_INFINITY

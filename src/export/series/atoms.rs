@@ -70,7 +70,7 @@ pub(super) struct Atoms<'a> {
     pub goal: Goal,
     /// The atom [`VARIABLE`] is t^`root`, and its exponents count powers of t.
     pub root: i64,
-    samples: &'a Samples<'a>,
+    pub samples: &'a Samples<'a>,
     list: Vec<Atom>,
     by_expr: FxHashMap<Expr, Polynomial>,
     calls: FxHashMap<Expr, Vec<Call>>,

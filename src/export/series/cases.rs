@@ -33,7 +33,7 @@ impl Case<'_> {
         }
     }
 
-    /// Whether h is positive. Once that is decided, t is taken to be.
+    /// Whether h ≥ 0. Once that is decided, t is h or −h, whichever is not negative.
     pub(super) fn is_above(&self) -> Outcome<bool> {
         if self.site.is_one_sided {
             return Ok(true);
@@ -49,6 +49,7 @@ impl Search<'_> {
             site: self.site,
             assumptions,
         };
+        // The series is in this root of h. It only rises, and a series in too high a root is given up.
         let mut root = 1;
         loop {
             match self.in_root(&case, root) {
@@ -67,7 +68,9 @@ impl Search<'_> {
             let condition = condition.clone();
             self.in_cases(&[assumptions, &[Assumption { condition, holds }]].concat())
         });
-        yes.as_ref().or(no.as_ref())?;
+        if yes.is_none() && no.is_none() {
+            return None;
+        }
 
         // A branch without a series has the formula itself.
         let [yes, no] = [yes, no].map(|branch| {
@@ -79,21 +82,36 @@ impl Search<'_> {
             })
         });
 
-        let mut region = Vec::new();
-        for own in &yes.region {
-            let is_shared = no.region.contains(own);
-            region.push(own.map(|side| {
-                condition.if_else(side, if is_shared { side.clone() } else { 0.into() })
-            }));
-        }
-        let others = no.region.iter().filter(|own| !yes.region.contains(own));
-        region.extend(others.map(|own| own.map(|side| condition.if_else(0, side))));
-
         Some(Truncated {
             value: condition.if_else(yes.value, no.value),
             remainder: condition.if_else(yes.remainder, no.remainder),
             radius: yes.radius.min(no.radius),
-            region,
+            region: joined_regions(condition, &yes.region, &no.region),
         })
     }
+}
+
+/// Conditions that are those of `yes` where `test` holds, and those of `no` elsewhere. Each says that its left side is
+/// less than its right, and so is made 0 < 1 in a branch that does not need it.
+fn joined_regions(test: &Condition, yes: &[Condition], no: &[Condition]) -> Vec<Condition> {
+    let mut joined = Vec::new();
+    for own in yes {
+        joined.push(if no.contains(own) {
+            own.clone()
+        } else {
+            Condition::new(
+                test.if_else(&own.left, 0),
+                own.comparison,
+                test.if_else(&own.right, 1),
+            )
+        });
+    }
+    for own in no.iter().filter(|own| !yes.contains(own)) {
+        joined.push(Condition::new(
+            test.if_else(0, &own.left),
+            own.comparison,
+            test.if_else(1, &own.right),
+        ));
+    }
+    joined
 }

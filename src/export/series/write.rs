@@ -225,8 +225,14 @@ impl Atoms<'_> {
         };
         let below = bound.monomial.filter(is_divisor).pow(-1);
         let above = bound.monomial.times(&below);
-        self.size(&above)
-            .at_most(two_digits(bound.log2, f64::floor) * self.size(&below))
+        let limit = two_digits(bound.log2, f64::floor) * self.size(&below);
+
+        // Where both sides vanish, a single locus meets another, and the limit may depend on the way there.
+        if self.samples.site.is_crossing() {
+            self.size(&above).at_most(limit)
+        } else {
+            self.size(&above).less_than(limit)
+        }
     }
 }
 

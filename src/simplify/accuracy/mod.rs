@@ -18,6 +18,7 @@ mod offers;
 mod price;
 mod regimes;
 mod search;
+mod tails;
 #[cfg(test)]
 mod tests;
 
@@ -30,6 +31,7 @@ use crate::budget::{self, Meter};
 use crate::expr::{Expr, Func, Name, Node};
 pub(crate) use logarithm::expanded_log;
 pub(crate) use offers::as_log1p_rest;
+pub(crate) use tails::{Tail, in_tail};
 
 /// The steps of work on all the formulas of one stabiliser, and on each. Some thousands make a millisecond.
 const WORK: u64 = 200_000;

@@ -13,6 +13,7 @@ exp near one: exp(a) - 1 -> expm1(a)
 power near one: a^b - 1 -> expm1(b*log(a)) if a > 0
 power by its log: a^b -> exp(b*log(a)) if a > 0
 difference of exps: exp(a) - exp(b) -> exp(b)*expm1(a - b)
+difference of logistics: 1/(1 + exp(a)) - 1/(1 + exp(b)) -> -expm1(a - b)/((1 + exp(a))*(1 + exp(-b)))
 cosh near one: cosh(a) - 1 -> 2*sinh(a/2)^2
 square near one: 1 - a^2 -> (1 - a)*(1 + a)
 difference of squares: a^2 - b^2 -> (a - b)*(a + b)
