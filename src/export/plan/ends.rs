@@ -212,7 +212,11 @@ impl Place {
 
 /// The sum `part` without its terms `term` and −`term`, if it has both.
 fn without_pair(part: &Expr, term: &Expr) -> Option<Expr> {
-    let mut terms = part.terms().to_vec();
+    let opened = |own: &Expr| match (-own).node() {
+        Node::Sum(subtracted) => subtracted.iter().map(|term| -term).collect(),
+        _ => vec![own.clone()],
+    };
+    let mut terms: Vec<Expr> = part.terms().iter().flat_map(opened).collect();
     for own in [term.clone(), -term] {
         terms.remove(terms.iter().position(|other| *other == own)?);
     }

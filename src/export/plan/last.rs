@@ -11,6 +11,7 @@ use super::task::{Scales, Task};
 use super::trial::{ExtendedTrial, agrees};
 use crate::export::bounds::{Demand, Entry, Recipe};
 use crate::expr::Expr;
+use crate::simplify::accuracy::conditioning::well_conditioned;
 use crate::simplify::accuracy::{Tail, in_tail};
 
 /// Spellings are compared at this many points.
@@ -24,7 +25,7 @@ pub(super) fn entries(
     task: &Task,
     space: &Space,
     recipes: &Recipes<'_>,
-    first: Vec<Entry>,
+    mut first: Vec<Entry>,
     candidates: &[Candidate],
     hard: &[Point],
 ) -> Vec<Entry> {
@@ -41,6 +42,10 @@ pub(super) fn entries(
 
     let finished = |entries: Vec<Entry>| with_score_scale(recipes.with_limits(entries), space);
 
+    // A long formula was not given to the e-graph, and may still have 1 + erf u.
+    for entry in &mut first {
+        entry.recipe.formula = well_conditioned(&entry.recipe.formula);
+    }
     let mut best = finished(first);
     let mut fewest = refusals(&best);
     if fewest == 0 {
