@@ -16,6 +16,7 @@ mod extended;
 mod file;
 pub(crate) mod functions;
 mod library;
+mod operand;
 mod plan;
 mod routine;
 mod series;

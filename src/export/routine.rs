@@ -7,6 +7,9 @@
 //! 3. The first [`Form`] that accepts its own result gives all the entries.
 //! 4. If none does, every entry is NaN.
 //!
+//! A condition that is too delicate to compare in doubles is not among `conditions`, but among each form's checks. For
+//! speed, the code lets the first form make the tests of steps 1 and 2 along with its own.
+//!
 //! In a form, a call of `Func::Integral` is the sum of its argument over the [`Rows`]. `Func::Grouped` is a pair of
 //! parentheses that must be kept. Otherwise a sum or a product may be taken in any order.
 

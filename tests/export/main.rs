@@ -5,7 +5,7 @@
 //! code with the tools of the [`targets`]. The truth comes from `eval`, or from the typed [`density`] in [`exact`]
 //! arithmetic. Each point gets a [`verdict`], and they go into a [`tally`].
 //!
-//! [`guest`] tests how a file behaves in its user's program.
+//! [`guest`] tests how a file behaves in its user's program, and [`known`] some awkward points of typed models.
 
 mod case;
 #[path = "../common/mod.rs"]
@@ -16,6 +16,7 @@ mod draw;
 mod exact;
 mod files;
 mod guest;
+mod known;
 mod observations;
 mod points;
 mod programs;

@@ -3,8 +3,9 @@
 use std::cmp::max_by_key;
 
 use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded, is_no_number};
-use super::bounded::{Bounded, Magnitude, NONE, ROUNDOFF, SAFE_DECADES, grouped};
+use super::bounded::{Bounded, Magnitude, NONE, ROUNDOFF, SAFE_DECADES};
 use super::{Bounds, Checked, Demand, Entry};
+use crate::export::operand::grouped;
 use crate::export::routine::TOLERANCE;
 use crate::expr::{Expr, Func, Node};
 use crate::real::{Ball, Real};

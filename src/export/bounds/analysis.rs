@@ -2,12 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::bounded::{
-    Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, ROUNDOFF, SAFE_DECADES, grouped,
-};
+use super::bounded::{Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, ROUNDOFF, SAFE_DECADES};
 use super::checks::Checks;
 use super::{Argument, ArgumentKind, Arguments, Bounds, Reach};
 use crate::budget::Meter;
+use crate::export::operand::grouped;
 use crate::expr::{Condition, Constant, Expr, Func, Node};
 use crate::real::{Ball, Rational, Real};
 use crate::simplify::accuracy::as_log1p_rest;

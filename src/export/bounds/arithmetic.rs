@@ -4,11 +4,10 @@ use std::f64::consts::{LN_10, LOG10_2};
 
 use super::Bounds;
 use super::analysis::{Analysis, Need, Outcome, Unbounded};
-use super::bounded::{
-    Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, SAFE_DECADES, UNDERFLOW, grouped,
-};
+use super::bounded::{Bounded, Magnitude, NEGLIGIBLE_DECADES, NONE, SAFE_DECADES, UNDERFLOW};
 use super::sensitivity::{LARGEST_LOG, LIBRARY_ROUNDINGS};
 use super::signs::common_sign;
+use crate::export::operand::grouped;
 use crate::expr::printer::rounded;
 use crate::expr::{Expr, Func, Node};
 use crate::real::{Ball, Real};

@@ -1,7 +1,8 @@
 //! What is known of a computed value before any point is given.
 
+use crate::export::operand::grouped;
 use crate::expr::printer::unsigned;
-use crate::expr::{Expr, Func, Node};
+use crate::expr::{Expr, Func};
 use crate::tape::batch::KnownSign;
 
 /// The relative error of one correctly rounded operation.
@@ -119,22 +120,6 @@ fn absolute(value: &Expr) -> Expr {
         (-value).apply(Func::Abs)
     } else {
         value.apply(Func::Abs)
-    }
-}
-
-/// `expr` as one operand, which the sum or product around it leaves whole, so that its uses can share it.
-pub(super) fn grouped(expr: &Expr) -> Expr {
-    if expr.terms().len() > 1 || expr.factors().len() > 1 {
-        expr.apply(Func::Grouped)
-    } else {
-        expr.clone()
-    }
-}
-
-pub(super) fn ungrouped(expr: &Expr) -> &Expr {
-    match expr.node() {
-        Node::Call(Func::Grouped, inner) => &inner[0],
-        _ => expr,
     }
 }
 

@@ -3,9 +3,10 @@
 use std::f64::consts::LOG10_2;
 
 use super::analysis::{Analysis, MAX_LOST_DIGITS, Need, Outcome, Unbounded};
-use super::bounded::{Bounded, Magnitude, NONE, SAFE_DECADES, grouped};
+use super::bounded::{Bounded, Magnitude, NONE, SAFE_DECADES};
 use super::sensitivity::{LIBRARY_ROUNDINGS, Response, sensitivity};
 use super::signs::common_sign;
+use crate::export::operand::grouped;
 use crate::expr::{Expr, Func};
 use crate::tape::batch::KnownSign;
 

@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 
 use indexmap::IndexMap;
 
-use super::bounded::{grouped, power_of_ten, ungrouped};
+use super::bounded::power_of_ten;
+use crate::export::operand::{grouped, ungrouped};
 use crate::expr::{Comparison, Condition, Expr, Node};
 
 /// A check without its limit.

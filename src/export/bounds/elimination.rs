@@ -15,11 +15,12 @@
 use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, Outcome, Unbounded};
-use super::bounded::{NONE, ROUNDOFF, grouped, power_of_ten};
+use super::bounded::{NONE, ROUNDOFF, power_of_ten};
 use super::prepare::Preparer;
 use super::{Arguments, Bounds, Checked, Demand, Entry, REACHES};
 use crate::budget::Meter;
 use crate::export::derive::Ldl;
+use crate::export::operand::grouped;
 use crate::export::routine::TOLERANCE;
 use crate::expr::printer::rounded;
 use crate::expr::{Condition, Expr, Func, Node};

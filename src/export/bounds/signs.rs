@@ -2,7 +2,8 @@
 
 use super::ArgumentKind;
 use super::analysis::Analysis;
-use super::bounded::{Bounded, ungrouped};
+use super::bounded::Bounded;
+use crate::export::operand::ungrouped;
 use crate::expr::{Expr, Func, Node};
 use crate::tape::batch::KnownSign;
 

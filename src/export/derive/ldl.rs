@@ -2,6 +2,7 @@
 //!
 //! A positive definite matrix needs no exchange of rows, so the same O(n³) operations serve every point.
 
+use crate::export::operand::grouped;
 use crate::expr::{Expr, Func, Node};
 use crate::geometry::{Quantity, Tensor};
 use crate::real::Field;
@@ -18,15 +19,6 @@ impl Field for Expr {
 
     fn total(&self, terms: impl Iterator<Item = Self>) -> Self {
         Self::sum(terms)
-    }
-}
-
-/// `value` as one operand, so that the sums and products which use it share it and do not each take it apart.
-pub(super) fn shared(value: Expr) -> Expr {
-    if value.terms().len() > 1 || value.factors().len() > 1 {
-        value.apply(Func::Grouped)
-    } else {
-        value
     }
 }
 
@@ -60,7 +52,7 @@ impl Ldl {
                 scaled.push(less_products(&matrix[[i, j]], &scaled, earlier));
             }
 
-            let quotient = |(entry, pivot): (&Expr, &Expr)| shared(entry / pivot);
+            let quotient = |(entry, pivot): (&Expr, &Expr)| grouped(&(entry / pivot));
             let row: Vec<Expr> = scaled.iter().zip(&pivots).map(quotient).collect();
             pivots.push(less_products(&matrix[[i, i]], &scaled, &row));
             lower.push(row);
@@ -91,7 +83,7 @@ fn inverse(columns: &[Vec<Expr>], pivots: &[Expr]) -> Tensor<Expr> {
         let quotients = column
             .iter()
             .zip(pivots)
-            .map(|(entry, pivot)| shared(entry / pivot));
+            .map(|(entry, pivot)| grouped(&(entry / pivot)));
         quotients.collect::<Vec<Expr>>()
     };
     let scaled: Vec<Vec<Expr>> = columns.iter().map(divided).collect();
@@ -101,7 +93,7 @@ fn inverse(columns: &[Vec<Expr>], pivots: &[Expr]) -> Tensor<Expr> {
             .iter()
             .zip(&scaled[at[1]])
             .map(|(a, b)| a * b);
-        shared(Expr::sum(products))
+        grouped(&Expr::sum(products))
     };
     let shape = Quantity::InverseMetric.shape();
     shape.fill_field(pivots.len(), &0.into(), entry)
@@ -110,5 +102,5 @@ fn inverse(columns: &[Vec<Expr>], pivots: &[Expr]) -> Tensor<Expr> {
 /// `start` less the dot product of `left` and `right`.
 fn less_products(start: &Expr, left: &[Expr], right: &[Expr]) -> Expr {
     let products = left.iter().zip(right).map(|(a, b)| -(a * b));
-    shared(Expr::sum(std::iter::once(start.clone()).chain(products)))
+    grouped(&Expr::sum(std::iter::once(start.clone()).chain(products)))
 }

@@ -1,7 +1,7 @@
 //! The formulas of one exported function, with their scales and their conditions.
 //!
 //! [`density`] gives the log density and the score, which need no metric. [`tensors`] gives the rest for a model as it
-//! was typed, and [`rows`] for one with covariates. Both that and the log density start from the model in its
+//! was typed, and [`rows`] for one with covariates. The first and the last start from the model in its
 //! predictors, which is a [`Pullback`](pullback::Pullback).
 //!
 //! [`conditions`] excludes the points at which a formula has a value that is not the truth, and [`scales`] says what an
@@ -42,7 +42,7 @@ pub(super) struct Formulas {
     /// The covariates that must be whole numbers, where they are plain arguments.
     pub counts: Vec<Name>,
     pub evidence: Evidence,
-    /// What `Func::Integral` sums over, in any of these. If there are rows, the covariates are no plain arguments.
+    /// What `Func::Integral` sums over, in any of these. If there are rows, the covariates are not plain arguments.
     pub rows: Option<Rows>,
     /// The factors of the metric, if the entries are made from those with nothing simplified.
     pub factors: Option<Ldl>,

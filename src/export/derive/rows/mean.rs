@@ -3,7 +3,7 @@
 use crate::data::Design;
 use crate::definition::{Definition, Domain};
 use crate::error::{Error, Result};
-use crate::export::derive::ldl::shared;
+use crate::export::operand::grouped;
 use crate::export::routine::Rows;
 use crate::expr::{Condition, Expr, Func, Name};
 
@@ -90,7 +90,7 @@ impl Mean {
         for factor in factors {
             let (fixed, varying) = self.split(factor);
             outside *= fixed;
-            inside.push(shared(varying));
+            inside.push(grouped(&varying));
         }
         inside.sort_by_key(|factor| self.place_of(factor));
 
@@ -98,8 +98,8 @@ impl Mean {
         if self.rows.is_none() || is_fixed {
             return outside * weight * Expr::product(inside);
         }
-        let term = shared(weight * &self.weight) * Expr::product(inside);
-        outside * shared(term.apply(Func::Integral) / &self.total)
+        let term = grouped(&(weight * &self.weight)) * Expr::product(inside);
+        outside * grouped(&(term.apply(Func::Integral) / &self.total))
     }
 
     /// The factors of `value` that are the same at every row, and the others.

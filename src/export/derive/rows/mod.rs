@@ -18,7 +18,7 @@ use self::check::compare_on_a_design;
 use self::mean::{Mean, is_whole};
 use self::primitives::Primitives;
 use self::rank::require_independent_columns;
-use super::ldl::{Ldl, shared};
+use super::ldl::Ldl;
 use super::pullback::Pullback;
 use super::scales::scales;
 use super::{Formulas, tensors, unexportable};
@@ -27,6 +27,7 @@ use crate::data::Design;
 use crate::engine::{Engine, Evidence};
 use crate::error::{Cause, Error, Result};
 use crate::export::functions::Function;
+use crate::export::operand::grouped;
 use crate::expr::Expr;
 use crate::geometry::{Geometry, Part, Quantity, Tensor};
 
@@ -224,7 +225,7 @@ fn scalar(value: Expr) -> Tensor<Expr> {
 fn half_trace(inverse: &Tensor<Expr>, slopes: &Tensor<Expr>) -> Tensor<Expr> {
     let n = inverse.dimension();
     let entry = |at: &[usize]| {
-        let term = |i: usize, j: usize| &inverse[[i, j]] * shared(slopes[[i, j, at[0]]].clone());
+        let term = |i: usize, j: usize| &inverse[[i, j]] * grouped(&slopes[[i, j, at[0]]]);
         let diagonal = Expr::sum((0..n).map(|i| term(i, i)));
         let pairs = (0..n).flat_map(|i| (0..i).map(move |j| (i, j)));
         diagonal / 2 + Expr::sum(pairs.map(|(i, j)| term(i, j)))
@@ -249,7 +250,7 @@ fn quantity(
     let mut arrays: FxHashMap<Part, Rc<Tensor<Expr>>> = FxHashMap::default();
     for own in Part::primitives(&[part]) {
         let array = primitives.array(own, mean)?;
-        arrays.insert(own, Rc::new(array.map(|entry| shared(entry.clone()))));
+        arrays.insert(own, Rc::new(array.map(|entry| grouped(entry))));
     }
 
     // Where both connections are Levi-Civita's every α gives the same, and α = 1 does so with the fewest operations.

@@ -14,7 +14,7 @@ const MAX_SIZE: usize = 400;
 /// No factor of a gathered logarithm is raised beyond this power, which could overflow.
 const MAX_POWER: i64 = 4;
 
-/// log(1 + u) − u. Its two uses of u are one value, so an error in u changes it only by the share u/(1 + u).
+/// log(1 + u) − u. Its two uses of u are one value, so an error in u changes it only by the slope −u/(1 + u).
 fn log1p_rest(u: &Expr) -> Expr {
     let u = u.apply(Func::Grouped);
     (u.apply(Func::Log1p) - &u).apply(Func::Grouped)
@@ -44,10 +44,11 @@ struct Logarithm {
 struct Terms<'t> {
     context: &'t Context<'t>,
     logarithms: Vec<Logarithm>,
-    /// The multiples of the arguments of the gamma functions that divide the density.
+    /// c·z for each term −c·log Γ(z), as k + 1 is for the factor 1/k! of a density.
     counts: Vec<Linear>,
-    /// Those that are as large as the counts, and those that are not.
+    /// The terms that may be as large as the counts, and so are left to the normal form to cancel.
     large: Vec<Expr>,
+    /// The terms that have no part in that: the rests of Stirling's formula, and any log Γ that was not split.
     small: Vec<Expr>,
 }
 
@@ -65,13 +66,13 @@ pub(super) fn saddle_point_form(context: &Context<'_>, tree: &Expr) -> Vec<Expr>
         small: Vec::new(),
     };
     terms.add(&1.into(), tree);
-    terms.gathered().into_iter().collect()
+    terms.into_form().into_iter().collect()
 }
 
 /// Whether sums and multiples lead from `tree` to a logarithm.
-fn is_linear_in_logarithms(tree: &Expr) -> bool {
+fn has_outer_logarithm(tree: &Expr) -> bool {
     match tree.node() {
-        Node::Sum(parts) | Node::Product(parts) => parts.iter().any(is_linear_in_logarithms),
+        Node::Sum(parts) | Node::Product(parts) => parts.iter().any(has_outer_logarithm),
         Node::Call(function, _) => matches!(
             function,
             Func::Log | Func::Log1p | Func::Lgamma | Func::Lbeta
@@ -96,7 +97,7 @@ impl Terms<'_> {
         match tree.node() {
             Node::Sum(terms) => terms.iter().for_each(|term| self.add(coefficient, term)),
             Node::Product(factors)
-                if let Some(place) = factors.iter().rposition(is_linear_in_logarithms) =>
+                if let Some(place) = factors.iter().rposition(has_outer_logarithm) =>
             {
                 let mut others = factors.clone();
                 let inner = others.remove(place);
@@ -118,18 +119,18 @@ impl Terms<'_> {
         }
     }
 
-    /// `None` if there is nothing to gather.
-    fn gathered(mut self) -> Option<Expr> {
+    /// The term z (log(1 + u) − u) of each count z. Its other part, z u, joins the large terms.
+    fn gather_counts(&mut self) -> Option<Vec<Expr>> {
         let mut counts = std::mem::take(&mut self.counts);
         counts.sort_by_key(|count| std::cmp::Reverse(count.variables().count()));
 
         let mut gathered = Vec::new();
         for (place, count) in counts.iter().enumerate() {
-            // A term that no later count has says how much of each coefficient is this count.
-            let is_own = |unit: &&Expr| {
-                counts[place + 1..]
-                    .iter()
-                    .all(|later| later.share_of(unit).is_zero())
+            // The pivot is a variable of this count alone, as n is of n − k beside k. Its share of a logarithm's
+            // coefficient then says how much of that logarithm belongs to this count.
+            let is_own = |variable: &&Expr| {
+                let mut later = counts[place + 1..].iter();
+                later.all(|later| later.share_of(variable).is_zero())
             };
             if let Some(pivot) = count.variables().find(is_own) {
                 self.read_as_logarithms(pivot);
@@ -138,9 +139,15 @@ impl Terms<'_> {
                 gathered.push(count.to_expr() * log1p_rest(&u));
             }
         }
+        Some(gathered)
+    }
+
+    /// The saddle-point form. `None` if there is nothing to gather, or the algebra gives up on a part.
+    fn into_form(mut self) -> Option<Expr> {
+        let mut gathered = self.gather_counts()?;
 
         // Other logarithms may share a coefficient too, as in a log c − a log x.
-        while let Some(pivot) = self.shared_unit() {
+        while let Some(pivot) = self.shared_pivot() {
             let u = self.gather(&self.linear(&pivot), &pivot)?;
             gathered.push(pivot * u.apply(Func::Log1p));
         }
@@ -162,7 +169,7 @@ impl Terms<'_> {
         Some(Linear::of(&sum, self.context.shapes).to_expr())
     }
 
-    /// Takes each term `pivot` × s for a multiple of log eˢ, if the name s may be the logarithm of a parameter.
+    /// Reads k·s as k·log(eˢ), where k has the `pivot`. That is how k·log λ looks in the coordinate s = log λ.
     fn read_as_logarithms(&mut self, pivot: &Expr) {
         for term in std::mem::take(&mut self.large) {
             let is_logarithm = |factor: &Expr| {
@@ -185,7 +192,7 @@ impl Terms<'_> {
     }
 
     /// A term that the coefficients of two logarithms have.
-    fn shared_unit(&self) -> Option<Expr> {
+    fn shared_pivot(&self) -> Option<Expr> {
         let coefficients = || self.logarithms.iter().map(|own| &own.coefficient);
         let is_shared = |unit: &&Expr| {
             coefficients()
