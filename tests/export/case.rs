@@ -15,6 +15,9 @@ use crate::zeros::{Singularities, divisors};
 /// The steps allowed for the true values at one point.
 const REFERENCE_STEPS: u64 = 30_000_000;
 
+/// This near a removable point at zero, a quantity is its limit, which `eval` finds far sooner.
+const MINUTE: f64 = 1e-100;
+
 pub enum Truth {
     /// An entry beyond the range of a double is infinite, or tiny.
     Entries(Vec<f64>),
@@ -208,6 +211,15 @@ impl Case {
     pub fn truth<'a>(&self, trial: &'a Trial, index: usize) -> &'a Truth {
         trial.truths[index].get_or_init(|| {
             let Point { values, region } = &trial.points[index];
+            let is_smooth = trial.basis.is_some() && *region != Region::Far;
+            let rounded = |&value: &f64| {
+                if is_smooth && value.abs() < MINUTE {
+                    0.0
+                } else {
+                    value
+                }
+            };
+            let values: &[f64] = &values.iter().map(rounded).collect::<Vec<_>>();
             if values.iter().any(|value| value.is_nan()) {
                 return Truth::Undefined;
             }
