@@ -160,7 +160,7 @@ impl Density {
         if nearer.is_infinite() || change.abs() < SETTLED {
             Some(nearer + steady)
         } else {
-            (change.abs() > DIVERGENT).then(|| change * f64::INFINITY)
+            (change.abs() > DIVERGENT).then_some(change * f64::INFINITY)
         }
     }
 }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use regex::{Captures, Regex};
@@ -82,33 +83,52 @@ impl Functions {
     fn add(&mut self, source: &str) -> HashMap<String, String> {
         let comment = Regex::new(r"(?m)\s*//.*$").unwrap();
         let definition = Regex::new(r"(?ms)^    \w.*?^    \}$").unwrap();
-        let call = Regex::new(r"(\w+)\(").unwrap();
 
-        let mut names: HashMap<String, String> = HashMap::new();
         let source = comment.replace_all(source, "");
+        let mut waiting: IndexMap<String, &str> = IndexMap::new();
         for found in definition.find_iter(&source) {
-            let mut calls = call
-                .captures_iter(found.as_str())
-                .map(|own| own[1].to_string());
-            let name = calls.find(|own| own != "tuple").unwrap();
-            let rename = |names: &HashMap<String, String>| {
-                let new = |own: &Captures| {
-                    format!("{}(", names.get(&own[1]).map_or(&own[1], String::as_str))
-                };
-                call.replace_all(found.as_str(), new).into_owned()
-            };
+            let mut calls = called(found.as_str());
+            let name = calls.find(|own| *own != "tuple").unwrap();
+            waiting.insert(name.into(), found.as_str());
+        }
 
-            names.insert(name.clone(), String::new());
-            let nameless = rename(&names);
-            let fresh = format!("f{}_{name}", self.known.len());
-            let new_name = self.known.entry(nameless).or_insert(fresh.clone());
-            names.insert(name, new_name.clone());
-            if *new_name == fresh {
-                self.text += &(rename(&names) + "\n");
-            }
+        // A function is renamed after all that it calls.
+        let mut names = HashMap::new();
+        while !waiting.is_empty() {
+            let is_ready = |(name, text): (&String, &&str)| {
+                called(text).all(|own| own == name || !waiting.contains_key(own))
+            };
+            let place = waiting.iter().position(is_ready).unwrap();
+            let (name, text) = waiting.shift_remove_index(place).unwrap();
+            self.define(name, text, &mut names);
         }
         names
     }
+
+    fn define(&mut self, name: String, text: &str, names: &mut HashMap<String, String>) {
+        names.insert(name.clone(), String::new());
+        let nameless = renamed(text, names);
+
+        let fresh = format!("f{}_{name}", self.known.len());
+        let new_name = self.known.entry(nameless).or_insert(fresh.clone());
+        names.insert(name, new_name.clone());
+        if *new_name == fresh {
+            self.text += &(renamed(text, names) + "\n");
+        }
+    }
+}
+
+static CALL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\w+)\(").unwrap());
+
+fn called(text: &str) -> impl Iterator<Item = &str> {
+    CALL.find_iter(text)
+        .map(|call| call.as_str().trim_end_matches('('))
+}
+
+fn renamed(text: &str, names: &HashMap<String, String>) -> String {
+    let new =
+        |call: &Captures| format!("{}(", names.get(&call[1]).map_or(&call[1], String::as_str));
+    CALL.replace_all(text, new).into_owned()
 }
 
 fn program(batch: &Batch) -> String {
