@@ -66,7 +66,7 @@ fn reports() {
         "geodesic gamma --from a=2,b=1 --to a=7,b=0.5 --steps 2",
         "fit weibull --data tests/reference/data/bearings.csv",
         "check gamma --claim \"metric[b,b] = a/b^2\" --claim \"cubic[1][1][1] = 2*a/b^3\"",
-        "export gamma --to c --show metric,score",
+        "export gamma --to c --show metric,christoffel",
     ];
     snapshot(
         "reports",

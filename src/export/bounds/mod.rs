@@ -46,6 +46,9 @@ const REACHES: [Reach; 12] = [
     Reach::new(2.0, 6.0),
 ];
 
+/// The least scale of [`Arguments`] is relied on only within this many powers of ten.
+const LEAST_SCALE_REACH: f64 = 20.0;
+
 /// Within how many powers of ten of 1 the checks keep things.
 #[derive(Clone, Copy)]
 struct Reach {
@@ -159,7 +162,11 @@ pub(super) fn check(
     let mut preparer = Preparer::default();
     let entries: Vec<Entry> = entries.iter().map(|own| preparer.entry(own)).collect();
 
-    for reach in REACHES {
+    // Far enough out, a true scale may be as small as any.
+    let is_allowed = |reach: &Reach| {
+        arguments.least_scale == f64::NEG_INFINITY || reach.of_arguments <= LEAST_SCALE_REACH
+    };
+    for reach in REACHES.into_iter().filter(is_allowed) {
         match Analysis::new(arguments, reach, bounds, work).checked(&entries) {
             Ok(checked) => return Some(checked),
             Err(Unbounded::AtThisReach) => {}

@@ -29,6 +29,8 @@ const LANDINGS: usize = 24;
 const PATHS: usize = 48;
 const MAX_SEARCHED_LENGTH: usize = 900;
 
+const AT_END: &str = "at_end";
+
 pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
     let drawn = points::draw(space)?;
     let ordinary = &drawn[..ORDINARY];
@@ -75,9 +77,8 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
         &ExtendedTrial::new(&exact, space),
         cascade.length(),
     );
-    let mut needs_extended = selection.needs_extended || cascade.forms.is_empty();
+    let lacks_first = cascade.forms.is_empty();
     for candidate in selection.kept {
-        needs_extended |= candidate.label != NEAR_ZERO && cascade.couples_arguments();
         cascade.push(candidate.label, candidate.purpose, candidate.trial);
     }
     budget::check()?;
@@ -86,7 +87,7 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
     for end in &ends {
         end.add_branches(&mut exact);
         if let Some(trial) = end.trial(task, space) {
-            cascade.push("at_end", format!("The limit where {}.", end.test), trial);
+            cascade.push(AT_END, format!("The limit where {}.", end.test), trial);
         }
     }
 
@@ -94,7 +95,9 @@ pub(super) fn forms(task: &Task, space: &Space) -> Result<Vec<Form>> {
     let mut at_ends = ends
         .iter()
         .flat_map(|end| drawn.iter().map(|point| end.beside(point)));
-    needs_extended = needs_extended
+    let needs_extended = selection.needs_extended
+        || lacks_first
+        || cascade.may_fail_on_a_surface(&drawn)
         || at_ends.any(|point| !cascade.accepts(&point) && extended.accepts(&point))
         || cascade.may_leave_gaps(&hard, ordinary, &extended)?;
     if needs_extended {
@@ -130,19 +133,30 @@ impl Cascade<'_> {
             .sum()
     }
 
-    /// Whether the first form checks something that is computed from several arguments. Where that fails is then a
-    /// surface, and no sample can show that the later forms serve all along it.
-    fn couples_arguments(&self) -> bool {
+    /// Whether the first form loses digits in something that is computed from several arguments, or gave way to
+    /// another formula. Where it fails is then a surface, and no sample can show that the others serve all along it.
+    fn may_fail_on_a_surface(&self, drawn: &[Point]) -> bool {
         let is_coupled = |check: &Condition| {
-            let is_range = check.right.as_number().is_some()
-                && !check
-                    .left
-                    .calls(|own| !matches!(own, Func::Abs | Func::Grouped));
+            let is_of_sizes = !check
+                .left
+                .calls(|own| !matches!(own, Func::Abs | Func::Grouped));
+            let is_range = is_of_sizes && check.right.as_number().is_some();
             !is_range && check.excess().symbols().len() > 1
         };
-        self.trials
-            .first()
-            .is_some_and(|first| first.checked.checks.iter().any(is_coupled))
+        if !self.trials[0].checked.checks.iter().any(is_coupled) {
+            return false;
+        }
+
+        // A form that differs only in its scales is the better witness, since it is not strained by a mere zero.
+        let mut witness = &self.trials[0];
+        for (form, trial) in self.forms.iter().zip(&self.trials).skip(1) {
+            match form.label {
+                NEAR_ZERO => witness = trial,
+                AT_END => {}
+                _ => return true,
+            }
+        }
+        witness.is_strained(drawn, self.space)
     }
 
     /// Whether the `extended` form would serve a gap on the way from an ordinary point to a hard one.

@@ -17,8 +17,10 @@ use crate::simplify::accuracy::{Tail, in_tail};
 /// Spellings are compared at this many points.
 const TRIALS: usize = 24;
 
-/// What √g_ii is taken to exceed. It matters only where over 50 digits of a score cancel.
+/// What √g_ii is taken to exceed if it has no formula, and the parameters are no larger than this. It matters only where
+/// over 50 digits of a score cancel.
 const SCORE_SCALE: f64 = 1e-30;
+const MOST_PARAMETER: f64 = 1e8;
 
 /// The `first` entries or an equal spelling, with their limits. The `candidates` are the forms for the `hard` points.
 pub(super) fn entries(
@@ -81,15 +83,23 @@ pub(super) fn entries(
     best
 }
 
-/// `entries`, with a constant for the scales of a score. Where two components of a mixture coincide, the score in their
-/// weight is exactly zero and so is any stand-in for its scale, but no ball is that narrow.
+/// `entries`, with a constant for each stand-in for a score's scale, while no parameter is extreme. Where two components
+/// of a mixture coincide, the score in their weight is exactly zero and so is the stand-in, but no ball is that narrow.
 fn with_score_scale(mut entries: Vec<Entry>, space: &Space) -> Vec<Entry> {
-    if !space.is_score() {
-        return entries;
-    }
+    let sizes = space
+        .domain
+        .symbols
+        .iter()
+        .map(|own| Expr::symbol(&own.name).abs());
+    let constant = Expr::sum(sizes)
+        .less_than(MOST_PARAMETER)
+        .if_else(SCORE_SCALE, 0);
+
     for entry in &mut entries {
-        if let Demand::Within(scale) = &mut entry.demand {
-            *scale = SCORE_SCALE.into();
+        if let Demand::Within(scale) = &mut entry.demand
+            && space.is_stand_in(scale)
+        {
+            *scale = constant.clone();
         }
     }
     entries

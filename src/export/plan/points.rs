@@ -253,6 +253,8 @@ impl Sampler<'_> {
 
         let reach = match manner {
             Manner::Round => 0.0,
+            // Data scale with a product of parameters, and so reach further than those.
+            Manner::Corner => 2.0 * REACH,
             _ => REACH,
         };
         let mut coordinates = vec![0.0; self.space.variables().len()];

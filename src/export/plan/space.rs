@@ -16,7 +16,7 @@ const ALGEBRA_WORK: i64 = 2_000_000;
 /// Its work on showing that a delicate condition follows from the plain ones.
 const GUARD_WORK: i64 = 20_000;
 
-/// log₁₀ of what √g_ii is taken to exceed, for the underflow of a score. A mixture's far component has a share of e⁻²⁰⁰⁰
+/// log₁₀ of what √g_ii is taken to exceed where it has no formula. A mixture's far component has a share of e⁻²⁰⁰⁰
 /// at ordinary points, and then every stand-in for its scale underflows too.
 const LEAST_SCORE_SCALE: f64 = -89.0;
 
@@ -40,6 +40,8 @@ pub(super) struct Space {
     /// Whether each of those must be more than zero.
     is_strict: Vec<bool>,
     pub is_log_density: bool,
+    /// Whether the function is a score, for which some g_ii has no formula.
+    lacks_scales: bool,
 }
 
 impl Space {
@@ -98,11 +100,22 @@ impl Space {
         }
         let excesses: Vec<Expr> = limits.iter().map(Condition::excess).collect();
 
+        let variables = distribution.map(Distribution::names).unwrap_or_default();
+        let mut scales = formulas
+            .scales
+            .entries()
+            .iter()
+            .zip(formulas.entries.entries());
+        let lacks_scale = |(scale, entry): (&Expr, &Expr)| {
+            !entry.is_zero() && (scale.is_zero() || scale.mentions_any(&variables))
+        };
+
         let whole = domain.symbols.iter().filter(|own| own.is_integer);
         let mut counts: Vec<Name> = whole.map(|own| own.name.clone()).collect();
         counts.extend_from_slice(&formulas.counts);
         Self {
             counts,
+            lacks_scales: function == Function::Score && scales.any(lacks_scale),
             is_strict: limits.iter().map(Condition::is_strict).collect(),
             excesses: Tape::compile(&excesses, &names),
             algebra,
@@ -118,8 +131,10 @@ impl Space {
         plain_part(&self.domain)
     }
 
-    pub(super) fn is_score(&self) -> bool {
-        self.distribution.is_some() && !self.is_log_density
+    /// Whether `scale` is not a score's √g_ii, but stands in for it.
+    pub(super) fn is_stand_in(&self, scale: &Expr) -> bool {
+        self.lacks_scales
+            && (scale.is_zero() || self.variables().iter().any(|own| scale.mentions(&own.name)))
     }
 
     pub(super) fn names(&self) -> Vec<Name> {
@@ -137,7 +152,7 @@ impl Space {
         Arguments {
             algebra: &self.algebra,
             each: &self.arguments,
-            least_scale: if self.is_score() {
+            least_scale: if self.lacks_scales {
                 LEAST_SCORE_SCALE
             } else {
                 f64::NEG_INFINITY

@@ -5,7 +5,7 @@ use super::space::{Space, balls};
 use crate::budget::Meter;
 use crate::export::bounds::{self, Bounds, Checked, Demand, Entry};
 use crate::export::routine::TOLERANCE;
-use crate::expr::{Condition, Expr};
+use crate::expr::{Comparison, Condition, Expr};
 use crate::real::{Ball, Big, Field, Real};
 use crate::tape::Tape;
 
@@ -23,6 +23,9 @@ const MAX_SERVED_BITS: f64 = 660.0;
 
 /// An error below 2 to this power is lost when the result is rounded to a double.
 const LOG2_LEAST_DOUBLE: f64 = -1080.0;
+
+/// A check is strained where its error takes this share of what is allowed.
+const STRAINED_SHARE: f64 = 1e-2;
 
 /// Entries with their checks, compiled.
 pub(super) struct Trial {
@@ -58,6 +61,20 @@ impl Trial {
             checked,
             differences: Tape::compile(&differences, &space.names()),
         }
+    }
+
+    /// Whether some digits cancel at one of `points`, so that a check may fail at a point not far from it.
+    pub(super) fn is_strained(&self, points: &[Point], space: &Space) -> bool {
+        let checks = self.checked.checks.iter();
+        let on_errors = checks
+            .filter(|own| own.comparison == Comparison::AtMost && own.right.as_number().is_none());
+        let shares: Vec<Expr> = on_errors.map(|own| &own.left / &own.right).collect();
+
+        let tape = Tape::compile(&shares, &space.names());
+        let is_large = |share: &Ball| share.mid() > STRAINED_SHARE;
+        points
+            .iter()
+            .any(|point| tape.eval(&balls(point)).iter().any(is_large))
     }
 
     pub(super) fn accepts(&self, point: &[f64]) -> bool {
