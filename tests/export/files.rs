@@ -122,8 +122,17 @@ impl<'a> File<'a> {
 }
 
 /// Whether automatic differentiation must work at this point: it is no extreme one, and the gradient is finite.
+///
+/// The promise is of values. Right beside a removable point, log1p(ξx)/ξ keeps its digits and its derivative does not.
 fn is_smooth_at(case: &Case, trial: &Trial, index: usize) -> bool {
-    trial.points[index].region <= Region::Removable && case.is_interior(trial, index)
+    const BESIDE: f64 = 1e-8;
+
+    let point = &trial.points[index];
+    let is_beside_zero = point
+        .values
+        .iter()
+        .any(|value| *value != 0.0 && value.abs() < BESIDE);
+    point.region <= Region::Removable && !is_beside_zero && case.is_interior(trial, index)
 }
 
 /// Runs the `files` of one language as one program, and gives the replies to each file's tasks.
