@@ -181,6 +181,15 @@ fn closed_ends_and_centres_have_their_values() {
 fn tails_that_underflow_have_their_values() {
     assert_known(&[
         Known {
+            model: "parameters = ['0 < w < 1', 'm > 0']; support = 'k in 0..inf'; \
+                    density = 'if(k == 0, w, 0) + (1 - w)*poisson_pdf(k, m)'",
+            function: "gamma_dual",
+            values: &[(
+                &[0.5, 1000.0],
+                &[0.0, 0.0, 0.0, -0.001, 0.0, -0.001, 0.0, 0.0],
+            )],
+        },
+        Known {
             model: "parameters = ['mu', 's > 0']; support = 'x in (0, 1)'; \
                     density = 'normal_pdf(x, mu, s)/(normal_cdf((1 - mu)/s) - normal_cdf(-mu/s))'",
             function: "log_density",

@@ -166,7 +166,16 @@ impl<'a> Finder<'a> {
         }
 
         let is_double = |number| place.as_number().is_some() && Expr::of_double(number) == *place;
-        let is_exact = place.mentions_any(self.names) || place.eval(&[]).is_ok_and(is_double);
+        // No double lies on a place such as log(w − 1), and a test for it would have no value in part of the domain.
+        let is_irrational = |part: &Expr| match part.node() {
+            Node::Power([_, exponent]) => exponent.as_integer().is_none(),
+            node => matches!(node, Node::Call(..)),
+        };
+        let is_exact = if place.mentions_any(self.names) {
+            !place.contains(&is_irrational)
+        } else {
+            place.eval(&[]).is_ok_and(is_double)
+        };
         // A condition such as t/(exp(t) − 1) > 0 tells the algebra that t is not 0, so only an end is taken to be open.
         let is_open_end = sign.is_some() && self.is_nowhere_zero(&distance);
 
