@@ -2,7 +2,7 @@
 //!
 //! The tree is entered in a [`graph`], whose classes hold trees that are known to be equal. In each round of
 //! [`saturate`], every [`Transformation`] is shown the trees so far, and each of its [`Offer`]s joins two classes.
-//! Then the tree of least [`Cost`](extract::Cost) is [extracted](extract), and egg's proof that it equals the first is
+//! Then the tree of least [`Cost`] is [extracted](extract), and egg's proof that it equals the first is
 //! read for the transformations that it uses ([`explain`]). Where the cost is rounding error no one tree need be best
 //! everywhere, so [`forms`] extracts several, and lets a [`Judge`] join them by region.
 //!

@@ -250,7 +250,7 @@ fn quantity(
     let mut arrays: FxHashMap<Part, Rc<Tensor<Expr>>> = FxHashMap::default();
     for own in Part::primitives(&[part]) {
         let array = primitives.array(own, mean)?;
-        arrays.insert(own, Rc::new(array.map(|entry| grouped(entry))));
+        arrays.insert(own, Rc::new(array.map(grouped)));
     }
 
     // Where both connections are Levi-Civita's every α gives the same, and α = 1 does so with the fewest operations.
