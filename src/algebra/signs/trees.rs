@@ -15,6 +15,8 @@ const WORK_PER_PART: i64 = 20_000;
 const NODES_PER_OPERATION: usize = 8;
 /// Shared parts are visited each time that they occur, so nothing is claimed of a tree that unfolds to more nodes.
 const MAX_SIZE: usize = 200_000;
+/// On the edges of the assumptions, nothing is claimed of a tree that unfolds to more nodes than this.
+const MAX_SIZE_ON_EDGES: usize = 200;
 
 /// The signs that a value may take.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,7 +140,24 @@ impl Algebra {
     /// As [`Algebra::is_nowhere_zero`], and also where an assumption holds only as an equality, as p ≥ 0 does at 0.
     pub(crate) fn is_nowhere_zero_up_to_edges(&self, expr: &Expr) -> bool {
         let is_on_edge = |name: &Name| self.is_in_an_edge(self.symbol(name));
-        !expr.symbols().iter().any(is_on_edge) && self.is_nowhere_zero(expr)
+        if !expr.symbols().iter().any(is_on_edge) {
+            return self.is_nowhere_zero(expr);
+        }
+
+        // The normal form takes every assumption for strict, so only the tree's own shape counts here.
+        let is_clear = |part: &Expr| self.is_nowhere_zero_up_to_edges(part);
+        match expr.node() {
+            _ if expr.size() > MAX_SIZE_ON_EDGES => false,
+            Node::Sum(terms) => {
+                let sign = self.weak_sign(&terms[0]);
+                let is_alike = |term: &Expr| self.weak_sign(term) == sign;
+                sign.is_some() && terms.iter().all(is_alike) && terms.iter().any(is_clear)
+            }
+            Node::Product(factors) => factors.iter().all(is_clear),
+            Node::Power([base, _]) => is_clear(base),
+            Node::Call(function, _) => matches!(function, Func::Exp | Func::Cosh),
+            _ => false,
+        }
     }
 
     /// From its parts, and then from the normal form if they leave the question open.
