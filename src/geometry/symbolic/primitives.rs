@@ -169,6 +169,22 @@ impl<'a> Symbolic<'a> {
         self.algebra.symbol(&self.domain.symbols[index].name)
     }
 
+    /// `formula` with the integral for each symbol that names one.
+    pub(super) fn with_integrals(&self, formula: &Expr) -> Expr {
+        formula.clone()
+    }
+
+    /// Whether `value` holds a symbol that names an integral.
+    #[allow(dead_code)]
+    pub(super) fn has_integrals(&self, _value: Exact<'a>) -> bool {
+        false
+    }
+
+    /// The derivative of `value` in the parameter at `index`, under any named integrals too.
+    pub(super) fn derivative(&self, value: Exact<'a>, index: usize) -> Exact<'a> {
+        value.derivative(self.parameter(index))
+    }
+
     /// The array of a [primitive](Part::is_primitive) part. Each is worked out once, with a limit on work of its own.
     pub(crate) fn primitive(&self, part: Part) -> Rc<Tensor<Exact<'a>>> {
         if let Some(known) = self.primitives.borrow().get(&part) {
@@ -234,8 +250,7 @@ impl<'a> Symbolic<'a> {
     /// ∂_i C_jkl − ∂_j C_ikl, for the connection C.
     pub(super) fn curl(&self, connection: &Tensor<Exact<'a>>) -> Tensor<Exact<'a>> {
         self.fill(Part::Curl, |at| {
-            let slope =
-                |i: usize, j: usize| connection[[j, at[2], at[3]]].derivative(self.parameter(i));
+            let slope = |i: usize, j: usize| self.derivative(connection[[j, at[2], at[3]]], i);
             slope(at[0], at[1]) - slope(at[1], at[0])
         })
     }
@@ -243,7 +258,7 @@ impl<'a> Symbolic<'a> {
     /// An entry of Levi-Civita's connection for `metric`.
     pub(super) fn levi_civita_entry(&self, metric: &Tensor<Exact<'a>>, at: &[usize]) -> Exact<'a> {
         levi_civita(at[0], at[1], at[2], |a, b, c| {
-            metric[[b, c]].derivative(self.parameter(a))
+            self.derivative(metric[[b, c]], a)
         })
     }
 
