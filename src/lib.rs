@@ -79,8 +79,8 @@ pub use model::{At, Fitter, Formulas, Geodesic, Model, ModelBuilder, Optimiser};
 pub use nalgebra;
 pub use num_dual;
 pub use report::{
-    Catalogue, Checks, Derivation, Distance, DivergenceValue, Evaluation, Format, Spacing, Table,
-    TangentVector, Trajectory,
+    Abbreviation, Catalogue, Checks, Compact, Derivation, Distance, DivergenceValue, Evaluation,
+    Format, Spacing, Table, TangentVector, Trajectory,
 };
 pub use simplify::{Rule, Simplified, Simplifier};
 pub use tape::{CompiledExpr, SpecialFunctions};

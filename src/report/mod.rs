@@ -32,5 +32,5 @@ pub use derivation::Derivation;
 pub use divergence::DivergenceValue;
 pub use evaluation::Evaluation;
 pub use paths::{Distance, Spacing, TangentVector, Trajectory};
-pub use table::Table;
+pub use table::{Abbreviation, Compact, Table};
 pub use write::Format;

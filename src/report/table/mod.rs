@@ -1,11 +1,15 @@
 //! Tables of formulas. One is laid out as a [`preface`], which says what the model is, and its [`results`].
 
+mod compact;
 mod preface;
 mod results;
+
+use std::borrow::Cow;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub use self::compact::{Abbreviation, Compact};
 use super::document::Block;
 #[cfg(feature = "csv")]
 use super::entries::distinct_entries;
@@ -51,7 +55,10 @@ pub struct Table {
     /// The first derivatives of the log density, if an entry remains as an expectation of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scores: Vec<Expr>,
-    /// An entry with no formula is `None`.
+    /// The table as people read it. It is empty in a table that was stored by a version that had none.
+    #[serde(default, skip_serializing_if = "Compact::is_empty")]
+    pub compact: Compact,
+    /// The closed forms, written out. An entry that has none is `None`.
     #[serde(flatten)]
     pub quantities: IndexMap<Quantity, Tensor<Option<Expr>>>,
 }
@@ -89,6 +96,7 @@ impl Table {
             evidence: IndexMap::new(),
             missing: Vec::new(),
             scores: Vec::new(),
+            compact: Compact::default(),
             quantities: IndexMap::new(),
         };
         for group in engines.groups(quantities)? {
@@ -105,9 +113,20 @@ impl Table {
             .sort_by_cached_key(|quantity, _| place(quantity));
         table.missing.sort_by_key(|entry| place(&entry.quantity));
 
+        let definition = &engines.engine().definition;
+        table.compact = Compact::by_sharing(&table.quantities, &table.names(Some(definition)));
+
         let weakest = table.evidence.values().min();
         table.verified = weakest.is_some_and(|evidence| evidence.is_verified());
         Ok(table)
+    }
+
+    /// The names that have a meaning already: those of the model, and α's.
+    fn names<'a>(&'a self, definition: Option<&'a Definition>) -> Vec<&'a str> {
+        let mut names: Vec<&str> = self.parameters.iter().map(String::as_str).collect();
+        names.extend(definition.iter().flat_map(|model| model.vocabulary.names()));
+        names.extend(self.alpha.as_symbol().map(|name| &**name));
+        names
     }
 
     /// Adds the formulas that `engine` derives for `parts`, with all that must be said of them.
@@ -189,6 +208,9 @@ pub(super) struct Page<'t> {
     table: &'t Table,
     /// The model, unless a stored table's can no longer be read.
     definition: Option<Definition>,
+    /// The table's compact form, which is made here if it was stored without one.
+    #[allow(dead_code)]
+    compact: Cow<'t, Compact>,
     pub notation: Notation,
 }
 
@@ -196,14 +218,17 @@ impl<'t> Page<'t> {
     pub(super) fn of(table: &'t Table) -> Self {
         let definition = Definition::read(&table.model).ok();
 
-        let declared = definition
-            .iter()
-            .flat_map(|definition| definition.vocabulary.names());
-        let alpha = table.alpha.as_symbol().map(|name| &**name);
-        let notation = Notation::avoiding(declared.chain(alpha));
+        let names = table.names(definition.as_ref());
+        let compact = if table.compact.is_empty() {
+            Cow::Owned(Compact::by_sharing(&table.quantities, &names))
+        } else {
+            Cow::Borrowed(&table.compact)
+        };
+        let notation = Notation::avoiding(names);
         Self {
             table,
             definition,
+            compact,
             notation,
         }
     }
