@@ -69,7 +69,9 @@ pub use engine::{DivergenceFormula, Evidence, Kernel, Method, Missing};
 pub use error::{Error, ErrorKind, Hint, Location, Result};
 pub use export::code::Language;
 pub use export::functions::Function;
-pub use expr::{Comparison, Condition, Constant, Expr, Func, Input, Node, Number, ToInput};
+pub use expr::{
+    Closure, Comparison, Condition, Constant, Expr, Func, Input, Node, Number, ToInput,
+};
 pub use geometry::dual::{CompiledTensor, Divergence, DivergenceAt};
 pub use geometry::{Obstacle, Quantity, Tensor};
 pub use inference::{Descent, Direction, Exponents, Fit, Nearest, Projection, StepSize, alphabet};

@@ -91,6 +91,7 @@ impl<'a> Import<'a> {
             Node::Sum(terms) => algebra.sum(terms.iter().map(|term| self.value(term))),
             Node::Product(factors) => algebra.product(factors.iter().map(|own| self.value(own))),
             Node::Power([base, exponent]) => self.value(base).pow(self.value(exponent)),
+            Node::Binder(..) => algebra.unknown(),
             Node::Call(Func::Log, arguments) => self.logarithm(&arguments[0]),
             Node::Call(function, arguments) => {
                 let arguments: Vec<Exact<'a>> = arguments.iter().map(|x| self.value(x)).collect();

@@ -306,6 +306,7 @@ impl Expr {
             Node::Product(_) => Self::product(children),
             Node::Power(_) => children[0].pow(&children[1]),
             Node::Call(function, _) => Self::call(*function, children),
+            Node::Binder(closure, _) => closure.applied(children),
             Node::Number(_) | Node::Symbol(_) | Node::Constant(_) => self.clone(),
         }
     }

@@ -1,5 +1,6 @@
 //! Formulas, names and text as LaTeX. How each function is set comes from its record.
 
+use super::binder::{Binder, BinderKind};
 use super::functions::{Comparison, Func, Latex};
 use super::greek;
 use super::printer::{Fraction, Precedence, is_half, unsigned};
@@ -68,6 +69,7 @@ pub(crate) fn formula(expr: &Expr, layout: Layout) -> String {
         Node::Product(factors) => layout.product(factors, layout.spacing(expr)),
         Node::Power([base, exponent]) => layout.power(base, exponent),
         Node::Call(function, arguments) => layout.call(*function, arguments),
+        Node::Binder(closure, parts) => layout.binder(&closure.opened(parts)),
     }
 }
 
@@ -193,7 +195,9 @@ impl Layout {
 
     /// `expr`, in parentheses if it binds less tightly than `least`.
     fn operand(self, expr: &Expr, least: Precedence) -> String {
-        if Precedence::of(expr) >= least {
+        // Nothing marks the end of a binder's body, so as a factor or a base it needs parentheses.
+        let is_open_ended = matches!(expr.node(), Node::Binder(..)) && least > Precedence::Product;
+        if Precedence::of(expr) >= least && !is_open_ended {
             formula(expr, self)
         } else {
             self.parenthesised(expr)
@@ -311,6 +315,24 @@ impl Layout {
             }
             Latex::Integral => format!(r"\int {}", self.operand(first, Precedence::Product)),
             Latex::Choice => self.choice(function, arguments),
+        }
+    }
+
+    fn binder(self, binder: &Binder) -> String {
+        let variable = name(&binder.variable);
+        let low = script(&binder.low);
+        let high = script(&binder.high);
+        let body = if binder.body.bindings().is_some() {
+            format!("[{}]", binder.body.to_latex())
+        } else if binder.body.looks_negative() {
+            self.parenthesised(&binder.body)
+        } else {
+            self.operand(&binder.body, Precedence::Product)
+        };
+
+        match binder.kind {
+            BinderKind::Integral => format!(r"\int_{{{low}}}^{{{high}}} {body} \, d{variable}"),
+            BinderKind::Sum => format!(r"\sum_{{{variable} = {low}}}^{{{high}}} {body}"),
         }
     }
 

@@ -81,6 +81,8 @@ impl Lengths {
                 let (_, written) = written_call(*function, arguments);
                 1 + self.total(written)
             }
+            // The word, the bound name, the ends and the body.
+            Node::Binder(closure, parts) => 2 + self.total(&parts[..2]) + self.of(closure.body()),
             Node::Power(_) | Node::Product(_) => self.product(expr.factors()),
         }
     }

@@ -1,7 +1,8 @@
 //! The expression language.
 //!
 //! An [`Expr`] is a shared [`tree`] of [`Node`]s, and a [`Condition`] compares two of them. Trees come from the
-//! constructors in [`build`], [`operators`] and [`calls`], and are searched and rebuilt by [`walk`].
+//! constructors in [`build`], [`operators`] and [`calls`], and are searched and rebuilt by [`walk`]. An
+//! integral or a sum over a bound name is a [`binder`].
 //!
 //! Text becomes tokens ([`lexer`]), then [`Syntax`] that remembers where it was typed ([`parser`]). A [`Resolver`]
 //! gives its names the meanings of a [`Scope`], and so makes an `Expr`. A caller's [`Input`] is text or a tree, and a
@@ -9,6 +10,7 @@
 //!
 //! [`Func`] names a function, and [`functions`] has the record of each. A [`Requirement`] says where one has a value.
 
+mod binder;
 mod bindings;
 mod build;
 mod calculus;
@@ -38,12 +40,15 @@ mod text;
 mod tree;
 mod walk;
 
+pub use binder::Closure;
 pub use condition::Condition;
 pub use functions::{Comparison, Func};
 pub use input::{Input, ToInput};
 pub use number::Number;
 pub use tree::{Constant, Expr, Node};
 
+#[allow(unused_imports)]
+pub(crate) use binder::{Binder, BinderKind};
 pub(crate) use choice::Choice;
 pub(crate) use input::Built;
 pub(crate) use length::Lengths;
@@ -53,7 +58,7 @@ pub(crate) use number::bit_length;
 pub(crate) use parser::Parser;
 pub(crate) use requirement::{Need, Requirement};
 pub(crate) use resolve::Resolver;
-pub(crate) use scope::Scope;
+pub(crate) use scope::{Scope, loose, loose_name};
 pub(crate) use source::SourceText;
 pub(crate) use syntax::{Syntax, SyntaxKind};
 pub(crate) use tree::{Name, rational};

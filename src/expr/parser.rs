@@ -7,6 +7,7 @@
 //! postfix = atom { "!" | superscript }
 //! atom    = number | "(" sum ")" | name [ "[" index "]" ] [ "'" ] | name "(" sum { "," sum } ")"
 //!         | "if" "(" sum comparison sum "," sum "," sum ")" | ("sum" | "prod") "(" name "in" range "," sum ")"
+//!         | "integral" "(" name "in" "(" sum "," sum ")" "," sum ")"
 //!         | "let" "(" { name "=" sum "," } sum ")"
 //! index   = sum | [ name "in" ] range
 //! range   = sum ".." sum
@@ -345,6 +346,9 @@ impl<'a> Parser<'a> {
         let mut parts = Vec::new();
         let shape = self.bracketed(|parser| match name.as_str() {
             "sum" | "prod" => parser.series(&name, &mut parts),
+            "integral" if let Some(variable) = parser.binder("in") => {
+                parser.integral(variable, &mut parts)
+            }
             "if" => parser.choice(&mut parts),
             "let" => parser.bindings(&mut parts),
             _ => parser.arguments(&name, &mut parts),
@@ -362,6 +366,21 @@ impl<'a> Parser<'a> {
 
         let is_sum = name == "sum";
         Ok(SyntaxKind::Series { is_sum, index })
+    }
+
+    /// What follows `z in`. It makes no difference to an integral whether its range holds its ends.
+    fn integral(&mut self, variable: String, parts: &mut Vec<Syntax>) -> Result<SyntaxKind> {
+        if !self.eat("(") && !self.eat("[") {
+            return Err(self.unexpected("a range, as `(0, inf)`"));
+        }
+        parts.push(self.expression()?);
+        parts.push(self.expression_after(",")?);
+        if !self.eat("]") {
+            self.expect(")")?;
+        }
+
+        parts.push(self.expression_after(",")?);
+        Ok(SyntaxKind::Integral(variable))
     }
 
     fn choice(&mut self, parts: &mut Vec<Syntax>) -> Result<SyntaxKind> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use dashu_base::Abs;
 
+use super::binder::{Binder, BinderKind};
 use super::bindings::Bindings;
 use super::functions::Func;
 use super::tree::{Constant, Expr, Name, Node, rational};
@@ -171,7 +172,21 @@ fn write_call(out: &mut dyn Write, name: &str, arguments: &[Expr]) -> fmt::Resul
     out.write_str(")")
 }
 
-/// Writes `expr` in full, with no `let`.
+fn write_binder(out: &mut dyn Write, binder: &Binder) -> fmt::Result {
+    let (word, open, between, close) = match binder.kind {
+        BinderKind::Integral => ("integral", "(", ", ", ")"),
+        BinderKind::Sum => ("sum", "", "..", ""),
+    };
+
+    write!(out, "{word}({} in {open}", binder.variable)?;
+    write_expr(out, &binder.low)?;
+    out.write_str(between)?;
+    write_expr(out, &binder.high)?;
+    // No name from outside can stand for a part of the body, so it has a `let` of its own if it needs one.
+    write!(out, "{close}, {})", binder.body)
+}
+
+/// Writes `expr` in full, with no `let` outside the body of a binder.
 pub(super) fn write_expr(out: &mut dyn Write, expr: &Expr) -> fmt::Result {
     if Precedence::of(expr) == Precedence::Product
         && let Some(fraction) = Fraction::of(expr)
@@ -198,6 +213,7 @@ pub(super) fn write_expr(out: &mut dyn Write, expr: &Expr) -> fmt::Result {
             let (name, arguments) = written_call(*function, arguments);
             write_call(out, name, arguments)
         }
+        Node::Binder(closure, parts) => write_binder(out, &closure.opened(parts)),
     }
 }
 

@@ -15,6 +15,7 @@ impl Expr {
             Node::Number(_)
             | Node::Symbol(_)
             | Node::Constant(_)
+            | Node::Binder(..)
             | Node::Sum(_)
             | Node::Product(_) => Vec::new(),
         }

@@ -23,6 +23,32 @@ pub(crate) trait Scope {
     fn call(&self, _name: &str, _arguments: &[Expr]) -> Result<Option<Expr>> {
         Ok(None)
     }
+
+    /// Hears that an integral or a sum binds `name`, so that a definition may leave it [`loose`].
+    fn note_bound(&self, _name: &str) {}
+
+    /// Whether `name` abbreviates a formula, which may use names that are bound where it is used.
+    fn is_definition(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether any definition has a [`loose`] name.
+    fn has_loose_names(&self) -> bool {
+        false
+    }
+}
+
+/// What marks the symbol of a loose name. No typed name has it.
+const LOOSE_MARK: char = '?';
+
+/// The symbol for a name that a definition leaves to be bound where it is used.
+pub(crate) fn loose(name: &str) -> Expr {
+    Expr::symbol(&format!("{LOOSE_MARK}{name}"))
+}
+
+/// The name that `symbol` stands for, if it is [`loose`].
+pub(crate) fn loose_name(symbol: &str) -> Option<&str> {
+    symbol.strip_prefix(LOOSE_MARK)
 }
 
 fn symbol(name: &str, primed: bool) -> Expr {

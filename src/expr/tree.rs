@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashSet, FxHasher};
 
+use super::binder::Closure;
 use super::functions::Func;
 use super::number::Number;
 use crate::error::{Error, Result};
@@ -28,7 +29,7 @@ pub enum Constant {
     Pi,
     /// The Euler–Mascheroni constant, written `euler_gamma`.
     EulerGamma,
-    /// `inf`, which can only be the end of a range or a support.
+    /// `inf`, which can only be the end of a range, a support, an integral or a sum.
     Infinity,
 }
 
@@ -76,13 +77,19 @@ pub enum Node {
     Power([Expr; 2]),
     /// A function and its arguments. Those of `if` are the two sides of its condition, then its two branches.
     Call(Func, Vec<Expr>),
+    /// An integral or a sum over a bound name. Its operands are its two ends, and then the other symbols that its
+    /// body uses. The body is no operand, so a walk never meets the bound name.
+    Binder(Closure, Vec<Expr>),
 }
 
 impl Node {
     fn children(&self) -> &[Expr] {
         match self {
             Self::Number(_) | Self::Symbol(_) | Self::Constant(_) => &[],
-            Self::Sum(parts) | Self::Product(parts) | Self::Call(_, parts) => parts,
+            Self::Sum(parts)
+            | Self::Product(parts)
+            | Self::Call(_, parts)
+            | Self::Binder(_, parts) => parts,
             Self::Power(parts) => parts,
         }
     }
@@ -90,7 +97,10 @@ impl Node {
     fn into_children(self) -> Vec<Expr> {
         match self {
             Self::Number(_) | Self::Symbol(_) | Self::Constant(_) => Vec::new(),
-            Self::Sum(parts) | Self::Product(parts) | Self::Call(_, parts) => parts,
+            Self::Sum(parts)
+            | Self::Product(parts)
+            | Self::Call(_, parts)
+            | Self::Binder(_, parts) => parts,
             Self::Power(parts) => parts.into(),
         }
     }
@@ -99,6 +109,7 @@ impl Node {
     fn has_same_operation(&self, other: &Self) -> bool {
         let is_same_kind = match (self, other) {
             (Self::Call(own, _), Self::Call(theirs, _)) => own == theirs,
+            (Self::Binder(own, _), Self::Binder(theirs, _)) => own == theirs,
             _ => mem::discriminant(self) == mem::discriminant(other),
         };
         is_same_kind && self.children().len() == other.children().len()
@@ -269,7 +280,11 @@ impl Expr {
 
         let mut size = 1u32;
         let mut depth_below = 0;
-        for Self(child) in node.children() {
+        let body = match &node {
+            Node::Binder(closure, _) => Some(closure.body()),
+            _ => None,
+        };
+        for Self(child) in node.children().iter().chain(body) {
             size = size.saturating_add(child.size);
             depth_below = depth_below.max(child.depth);
         }

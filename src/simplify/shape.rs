@@ -17,7 +17,10 @@ pub(super) fn is_small(tree: &Expr) -> bool {
 
 /// Whether its parts may be undefined where it has a value, as the branches of an `if` may.
 pub(super) fn has_lazy_parts(tree: &Expr) -> bool {
-    matches!(tree.node(), Node::Call(Func::If(_) | Func::Integral, _))
+    matches!(
+        tree.node(),
+        Node::Call(Func::If(_) | Func::Integral, _) | Node::Binder(..)
+    )
 }
 
 /// What a node does with its children.
@@ -30,10 +33,10 @@ pub(super) enum Operator {
 }
 
 impl Operator {
-    /// `None` for a number, a name or a constant.
+    /// `None` for a number, a name, a constant or a binder, which are taken whole.
     pub(super) fn of(tree: &Expr) -> Option<Self> {
         match tree.node() {
-            Node::Number(_) | Node::Symbol(_) | Node::Constant(_) => None,
+            Node::Number(_) | Node::Symbol(_) | Node::Constant(_) | Node::Binder(..) => None,
             Node::Sum(_) => Some(Self::Sum),
             Node::Product(_) => Some(Self::Product),
             Node::Power(_) => Some(Self::Power),

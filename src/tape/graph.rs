@@ -116,7 +116,7 @@ impl Graph {
     fn add_node(&self, expr: &Expr, parts: &[Id], serial: usize) -> Id {
         match expr.node() {
             Node::Number(value) => self.number(value.rational().clone()).id,
-            Node::Symbol(_) => self.undefined(serial),
+            Node::Symbol(_) | Node::Binder(..) => self.undefined(serial),
             Node::Constant(constant) => self.make(Kind::Constant(*constant), &[]),
             Node::Sum(_) => self.balanced(Kind::Add, parts),
             // 0/0 is undefined, and a product with zero would fold to zero.

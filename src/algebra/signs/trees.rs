@@ -191,7 +191,7 @@ impl Algebra {
         let of = |part: &Expr| self.signs(part, extent);
         match expr.node() {
             Node::Number(number) => Signs::only(number.rational().cmp(&0.into())),
-            Node::Symbol(_) | Node::Constant(_) => Signs::ANY,
+            Node::Symbol(_) | Node::Constant(_) | Node::Binder(..) => Signs::ANY,
             Node::Sum(terms) => self.signs_of_sum(terms, extent),
             Node::Product(factors) => factors.iter().map(of).fold(Signs::POSITIVE, Signs::times),
             Node::Power([base, exponent]) => {

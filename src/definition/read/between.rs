@@ -52,6 +52,18 @@ impl Scope for Between<'_> {
         named.chain(["P", "Q"]).chain(self.names.names()).collect()
     }
 
+    fn note_bound(&self, name: &str) {
+        self.names.note_bound(name);
+    }
+
+    fn is_definition(&self, name: &str) -> bool {
+        self.names.is_definition(name)
+    }
+
+    fn has_loose_names(&self) -> bool {
+        self.names.has_loose_names()
+    }
+
     fn call(&self, name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
         let family = family_named(name);
         if name == "f" || family.is_some() {

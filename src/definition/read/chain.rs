@@ -5,7 +5,7 @@ use crate::definition::symbol::Symbol;
 use crate::definition::trees::Entry;
 use crate::error::{Error, Result};
 use crate::expr::{
-    Built, Comparison, Condition, Constant, Expr, Name, Node, Parser, Resolver, SourceText, Syntax,
+    Built, Comparison, Condition, Constant, Expr, Name, Parser, Resolver, SourceText, Syntax,
 };
 
 /// Expressions with comparisons between them.
@@ -33,9 +33,9 @@ enum Novelty {
     Declared,
 }
 
-/// Whether `inf` is in it.
+/// Whether `inf` is in it, other than as an end of an integral or a sum.
 pub(super) fn is_infinite(expr: &Expr) -> bool {
-    expr.contains(&|part| matches!(part.node(), Node::Constant(Constant::Infinity)))
+    expr.holds_infinity()
 }
 
 /// `None` if `side` is not a name.

@@ -1,8 +1,9 @@
 //! What names mean while one model is read.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::family;
 use crate::definition::distribution::Variable;
@@ -10,7 +11,9 @@ use crate::definition::symbol::with_primes;
 use crate::definition::trees::Trees;
 use crate::definition::vocabulary::Vocabulary;
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Name, Resolver, Scope, SourceText, Syntax, greek, is_name};
+use crate::expr::{
+    Expr, Name, Resolver, Scope, SourceText, Syntax, greek, is_name, loose, loose_name,
+};
 
 /// The most definitions that can wait on one another.
 const MAX_CHAIN: usize = 40;
@@ -36,6 +39,9 @@ pub(super) struct Names<'a> {
     trees: &'a Trees,
     resolved: RefCell<IndexMap<String, Expr>>,
     waiting: RefCell<Vec<Waiting>>,
+    /// The names that integrals and sums have bound so far, which definitions may use.
+    bound: RefCell<FxHashSet<String>>,
+    has_loose_names: Cell<bool>,
 }
 
 impl<'a> Names<'a> {
@@ -48,6 +54,8 @@ impl<'a> Names<'a> {
             trees,
             resolved: RefCell::default(),
             waiting: RefCell::default(),
+            bound: RefCell::default(),
+            has_loose_names: Cell::new(false),
         }
     }
 
@@ -93,11 +101,20 @@ impl<'a> Names<'a> {
         self.resolved.get_mut().clear();
     }
 
-    /// Resolves every definition, used or not.
+    /// Resolves every definition, used or not. One that has a meaning only inside an integral or a sum is left out.
     pub(super) fn vocabulary(&self) -> Result<Vocabulary> {
+        // A definition may use a name that only a later one binds, so an error counts only the second time.
+        for (name, text) in &self.defines {
+            let _ = self.definition(name, text);
+        }
+
         let mut meanings = self.values.clone();
         for (name, text) in &self.defines {
-            meanings.insert(name.to_string(), self.definition(name, text)?);
+            let meaning = self.definition(name, text)?;
+            let is_loose = |symbol: &Name| loose_name(symbol).is_some();
+            if !(self.has_loose_names() && meaning.symbols().iter().any(is_loose)) {
+                meanings.insert(name.to_string(), meaning);
+            }
         }
         Ok(Vocabulary { meanings })
     }
@@ -186,6 +203,25 @@ impl Scope for Names<'_> {
 
     fn call(&self, name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
         family::call(name, arguments, &self.variables)
+    }
+
+    fn undeclared(&self, name: &str, primed: bool) -> Option<Expr> {
+        let is_in_definition = !self.waiting.borrow().is_empty();
+        let is_loose = is_in_definition && !primed && self.bound.borrow().contains(name);
+        self.has_loose_names.set(self.has_loose_names() || is_loose);
+        is_loose.then(|| loose(name))
+    }
+
+    fn note_bound(&self, name: &str) {
+        self.bound.borrow_mut().insert(name.into());
+    }
+
+    fn is_definition(&self, name: &str) -> bool {
+        self.defines.contains_key(name) && !self.values.contains_key(name)
+    }
+
+    fn has_loose_names(&self) -> bool {
+        self.has_loose_names.get()
     }
 }
 

@@ -191,7 +191,7 @@ impl<'a> Analysis<'a> {
             }),
             Node::Number(number) => of_number(expr, number.rational()),
             Node::Constant(constant) => Ok(of_double(expr, constant.value::<Ball>().mid(), 1.0)),
-            Node::Symbol(_) => self.of_argument(expr),
+            Node::Symbol(_) | Node::Binder(..) => self.of_argument(expr),
             Node::Sum(terms) => self.sum(terms),
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(base, exponent),

@@ -45,6 +45,7 @@ fn checked(formula: &Expr, scale: i32, bounds: Bounds) -> Option<Checked> {
 /// `expr` as exported code computes it.
 fn in_doubles(expr: &Expr, point: [f64; 3]) -> f64 {
     expr.fold(|part, values: Vec<f64>| match part.node() {
+        Node::Binder(..) => f64::NAN,
         Node::Number(number) => Ball::rational(number.rational()).mid(),
         Node::Constant(constant) => constant.value::<Ball>().mid(),
         Node::Symbol(name) => point[NAMES.iter().position(|own| *own == &**name).unwrap()],

@@ -114,7 +114,7 @@ impl Graph {
             }
             Node::Sum(terms) => self.sum(terms),
             Node::Product(_) | Node::Power(_) => self.product(expr.factors()),
-            Node::Call(..) => {
+            Node::Call(..) | Node::Binder(..) => {
                 let unknown = self.float(f64::NAN);
                 self.call("wide", &[unknown])
             }

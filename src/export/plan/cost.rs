@@ -53,6 +53,6 @@ fn time_of_root(expr: &Expr) -> usize {
         },
         Node::Call(Abs | Sign | Min | Max | If(_), _) => 1,
         Node::Call(Log | Exp | Log1p | Expm1 | Sin | Cos | Sinh | Cosh, _) => ELEMENTARY,
-        Node::Call(..) => SPECIAL,
+        Node::Call(..) | Node::Binder(..) => SPECIAL,
     }
 }

@@ -100,6 +100,7 @@ impl<'a, 'b> Expansion<'a, 'b> {
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(expr, base, exponent),
             Node::Call(function, arguments) => self.call(expr, *function, arguments),
+            Node::Binder(..) => Ok(self.whole(expr)),
         }
     }
 

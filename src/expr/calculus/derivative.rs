@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::budget;
 use crate::error::{Error, Result};
+use crate::expr::binder::{Binder, BinderKind};
 use crate::expr::functions::{Comparison, Func, Partial, undefined};
 use crate::expr::name::written_out;
 use crate::expr::tree::{Expr, Node};
@@ -54,7 +55,7 @@ impl Expr {
             Ok(derivative) => Ok(or_zero(derivative)),
             Err(NoFormula { function, argument }) => Err(Error::not_computed(format!(
                 "`{}` cannot be differentiated in its {argument}, which depends on `{name}`",
-                function.name()
+                function
             ))),
         }
     }
@@ -71,7 +72,7 @@ impl Expr {
 /// A function that would have to be differentiated in an argument for which its record has no formula.
 #[derive(Clone, Copy)]
 struct NoFormula {
-    function: Func,
+    function: &'static str,
     argument: &'static str,
 }
 
@@ -154,12 +155,37 @@ impl<'a> Differentiation<'a> {
                 Ok(Expr::branch(&parts[0], *comparison, &parts[1], yes, no))
             }
             Node::Call(function, arguments) => self.chain_rule(*function, arguments),
+            Node::Binder(closure, parts) => self.leibniz_rule(&closure.opened(parts)),
             Node::Number(_) | Node::Symbol(_) | Node::Constant(_) => self.of_or_zero(expr),
         }
     }
 
     fn of_each(&mut self, parts: &[Expr]) -> std::result::Result<Vec<Option<Expr>>, NoFormula> {
         parts.iter().map(|part| self.of(part)).collect()
+    }
+
+    /// The derivative under the sign, and a term for each end that moves.
+    fn leibniz_rule(&mut self, binder: &Binder) -> std::result::Result<Expr, NoFormula> {
+        let refusal = |function, argument| Err(NoFormula { function, argument });
+        let moves = self.varies(&binder.low) || self.varies(&binder.high);
+        match binder.kind {
+            BinderKind::Sum if moves => return refusal("sum", "range"),
+            BinderKind::Integral if binder.has_jump_that_moves_with(self.name) => {
+                return refusal("integral", "integrand's place of a jump");
+            }
+            _ => {}
+        }
+
+        let mut terms = Vec::new();
+        if *binder.variable != *self.name {
+            terms.push(binder.of(self.of_or_zero(&binder.body)?));
+        }
+        for (end, sign) in [(&binder.high, 1), (&binder.low, -1)] {
+            if let Some(speed) = self.of(end)? {
+                terms.push(binder.body.replace(&binder.variable, end) * speed * sign);
+            }
+        }
+        Ok(Expr::sum(terms))
     }
 
     fn chain_rule(
@@ -173,7 +199,12 @@ impl<'a> Differentiation<'a> {
                 _ if !self.varies(operand) => {}
                 Partial::Is(outer) if outer.is_zero() => {}
                 Partial::Is(outer) => terms.push(outer * self.of_or_zero(operand)?),
-                Partial::Unavailable(argument) => return Err(NoFormula { function, argument }),
+                Partial::Unavailable(argument) => {
+                    return Err(NoFormula {
+                        function: function.name(),
+                        argument,
+                    });
+                }
                 Partial::OfDefinition => {
                     let definition = function.definition(arguments);
                     return self.of_or_zero(&definition.expect("a composite has a definition"));

@@ -233,6 +233,7 @@ impl Gauge {
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(base, exponent),
             Node::Call(function, arguments) => self.call(*function, arguments),
+            Node::Binder(..) => everywhere(Ball::invalid()),
         }
     }
 

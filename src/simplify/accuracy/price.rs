@@ -25,6 +25,7 @@ pub(super) fn price_of_root(tree: &Expr) -> u64 {
         Node::Power([_, exponent]) if (exponent * 2).as_integer().is_some() => ROOT,
         Node::Power(_) => REAL_POWER,
         Node::Call(function, _) => price_of_call(*function),
+        Node::Binder(..) => INTERNAL,
     }
 }
 

@@ -184,7 +184,7 @@ fn approximate_result(tree: &Expr, operands: &[Value]) -> Big {
 
     match tree.node() {
         Node::Number(number) => Big::rational(number.rational()),
-        Node::Symbol(_) => Big::invalid(),
+        Node::Symbol(_) | Node::Binder(..) => Big::invalid(),
         Node::Constant(constant) => constant.value(),
         Node::Sum(_) => balls.iter().fold(Big::exact(0.0), |all, next| all + *next),
         Node::Product(_) => product(&balls),

@@ -47,6 +47,7 @@ impl Head {
             Node::Product(_) => Self::Operator(Operator::Product),
             Node::Power(_) => Self::Operator(Operator::Power),
             Node::Call(function, _) => Self::Operator(Operator::Call(*function)),
+            Node::Binder(..) => unreachable!("a binder has lazy parts, and so is entered whole"),
         }
     }
 

@@ -175,6 +175,11 @@ impl Steps {
             Node::Symbol(name) => {
                 return Err(Error::input(format!("no value is given for `{name}`")));
             }
+            Node::Binder(..) => {
+                return Err(Error::not_computed(
+                    "dual numbers cannot pass through an integral or a sum",
+                ));
+            }
             Node::Number(value) => Step::Literal(Literal::Fraction(value.rational().clone())),
             Node::Constant(constant) => Step::Literal(Literal::Named(*constant)),
             Node::Sum(_) => return Ok(self.chain(Step::Add, operands, expr)),

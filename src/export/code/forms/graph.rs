@@ -222,6 +222,7 @@ impl<'a> Graph<'a> {
             }
             Node::Power([_, exponent]) => self.power(operands[0], exponent),
             Node::Call(function, arguments) => self.call(*function, arguments, operands),
+            Node::Binder(..) => self.number(f64::NAN),
         }
     }
 

@@ -152,7 +152,7 @@ fn is_shown(tree: &Expr) -> bool {
         }
         // It would multiply out the square in exp(−(x − m)²), and that cancels.
         Node::Call(Func::Exp, x) => !x[0].terms().iter().any(|term| term.contains(&is_sum)),
-        Node::Call(..) => false,
+        Node::Call(..) | Node::Binder(..) => false,
         Node::Number(_) | Node::Symbol(_) | Node::Sum(_) | Node::Product(_) => true,
     }
 }
