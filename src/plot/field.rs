@@ -3,11 +3,11 @@
 use super::figure::{Axis, CURVE_STEPS, Figure, Grid, HeatMap, Line, Place};
 use super::ink::Ink;
 use super::range::Range;
+use super::scale::{Scale, constant_value};
 use super::view::View;
 use super::{svg, text};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::expr::printer::rounded;
 use crate::geometry::{Quantity, Tensor};
 
 const CELLS: Grid = Grid {
@@ -20,11 +20,6 @@ const CURVE: Grid = Grid {
 };
 /// The share of a curve's height that is left clear above and below it.
 const MARGIN: f64 = 0.05;
-/// A field is constant if it varies by less than this share of its size, or of `SMALL`.
-const CONSTANT: f64 = 1e-6;
-const SMALL: f64 = 1e-3;
-/// The digits of a cell's value that are kept, so that rounding error does not colour a constant field.
-const CELL_DIGITS: usize = 6;
 
 /// What to draw.
 struct Field<'a> {
@@ -53,19 +48,14 @@ pub(crate) fn curvature(view: &View) -> Result<String> {
     field.draw(view)
 }
 
-/// The Jeffreys prior. Colours show its logarithm, since it spans decades.
 pub(crate) fn jeffreys(view: &View) -> Result<String> {
-    let mut field = Field {
+    let field = Field {
         engine: view.engines.prior_engine(),
         quantity: Quantity::Volume,
         read: &|volume| volume[[]],
         name: "Jeffreys prior, unnormalised",
         symbol: "√det g",
     };
-    if view.second.is_some() {
-        field.read = &|volume| volume[[]].log10();
-        field.symbol = "log₁₀ √det g";
-    }
     field.draw(view)
 }
 
@@ -97,10 +87,8 @@ impl Field<'_> {
         if view.second.is_some() {
             figure.heat_map = Some(HeatMap {
                 grid: CELLS,
-                values: values
-                    .iter()
-                    .map(|value| rounded(*value, CELL_DIGITS))
-                    .collect(),
+                scale: Scale::fitting(&values),
+                values,
                 label: self.symbol.into(),
             });
         } else {
@@ -130,12 +118,4 @@ impl Field<'_> {
 
 fn finite(values: &[f64]) -> impl Iterator<Item = f64> {
     values.iter().copied().filter(|value| value.is_finite())
-}
-
-/// The value that all the finite ones share, if they do.
-fn constant_value(values: &[f64]) -> Option<f64> {
-    let first = finite(values).next()?;
-    let allowed = CONSTANT * first.abs().max(SMALL);
-    let is_constant = finite(values).all(|value| (value - first).abs() <= allowed);
-    is_constant.then_some(first)
 }

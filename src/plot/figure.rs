@@ -2,6 +2,7 @@
 
 use super::ink::Ink;
 use super::range::Range;
+use super::scale::Scale;
 
 /// The steps along a curve, which make it look smooth.
 pub(super) const CURVE_STEPS: usize = 160;
@@ -47,6 +48,7 @@ pub(super) struct HeatMap {
     pub grid: Grid,
     /// Row by row from the bottom. One that is not finite is left blank.
     pub values: Vec<f64>,
+    pub scale: Scale,
     pub label: String,
 }
 

@@ -4,33 +4,33 @@ use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::figure::{Figure, HeatMap, Line, Place};
+use super::figure::{Figure, Line, Place};
+use super::heat_map::BAR_ROOM;
 use super::ink::Ink;
 use super::range::Range;
 use super::text::{self, printable};
 use crate::error::{Error, Result};
 
 /// `plotters` rounds to whole units, which makes curves jagged, so there are this many to a pixel.
-const PIXEL: u32 = 8;
+pub(super) const PIXEL: u32 = 8;
 const WIDTH: u32 = 720 * PIXEL;
 const HEIGHT: u32 = 500 * PIXEL;
 
-const MARGIN: u32 = 8 * PIXEL;
+pub(super) const MARGIN: u32 = 8 * PIXEL;
 /// It has room for half of the last tick's label.
 const RIGHT_MARGIN: u32 = 22 * PIXEL;
 /// The room for each axis's ticks and label.
-const X_LABEL_HEIGHT: u32 = 48 * PIXEL;
+pub(super) const X_LABEL_HEIGHT: u32 = 48 * PIXEL;
 const Y_LABEL_WIDTH: u32 = 72 * PIXEL;
-const TICK_LENGTH: u32 = 4 * PIXEL;
+pub(super) const TICK_LENGTH: u32 = 4 * PIXEL;
 const MOST_TICKS: usize = 8;
 const GRID_COLOUR: RGBColor = RGBColor(238, 238, 238);
 const DOT_RADIUS: u32 = 4 * PIXEL;
 
-const FONT: &str = "sans-serif";
+pub(super) const FONT: &str = "sans-serif";
 const TITLE_FONT: (&str, u32) = (FONT, 22 * PIXEL);
 const AXIS_FONT: (&str, u32) = (FONT, 20 * PIXEL);
-const COLOUR_BAR_FONT: (&str, u32) = (FONT, 18 * PIXEL);
-const SMALL_FONT: (&str, u32) = (FONT, 16 * PIXEL);
+pub(super) const SMALL_FONT: (&str, u32) = (FONT, 16 * PIXEL);
 
 /// The sample of a line in the legend, and the room for it.
 const SAMPLE_LENGTH: u32 = 22 * PIXEL;
@@ -40,21 +40,15 @@ const LEGEND_OPACITY: f64 = 0.9;
 const LEGEND_WIDTH: f64 = 0.36;
 const LEGEND_HEIGHT: f64 = 0.3;
 
-const COLOUR_BAR_WIDTH: u32 = 115 * PIXEL;
-const COLOUR_BAR_LABEL_WIDTH: u32 = 82 * PIXEL;
-const COLOUR_BAR_TICKS: usize = 6;
-const COLOUR_BAR_BANDS: usize = 64;
-/// One in this many of a heat map's cells is left out at each extreme, so that a few do not use up the colours.
-const OUTLIER_DIVISOR: usize = 50;
-
 /// A tick within this share of its range from zero is zero, but for rounding.
 const ZERO_TICK: f64 = 1e-9;
 /// The most digits that are added to tell the ticks of a narrow range apart. A double has no more.
 const MAX_EXTRA_DIGITS: f64 = 12.0;
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Canvas<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
-type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
+pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(super) type Canvas<'a, 'b> =
+    ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+pub(super) type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 /// The text of an SVG file. It is refused if a range is not one that ticks can be put on.
 pub(super) fn render(figure: &Figure) -> Result<String> {
@@ -86,9 +80,13 @@ fn draw_page(figure: &Figure, svg: &mut String) -> Drawn {
         .titled(&printable(&figure.subtitle), SMALL_FONT)?;
 
     if let Some(heat_map) = &figure.heat_map {
-        let (main, side) = area.split_horizontally(WIDTH - COLOUR_BAR_WIDTH);
+        let area = match heat_map.note() {
+            Some(note) => area.titled(&note, SMALL_FONT)?,
+            None => area,
+        };
+        let (main, side) = area.split_horizontally(WIDTH - BAR_ROOM);
         draw_plot(figure, &main)?;
-        draw_colour_bar(heat_map, &side)?;
+        heat_map.draw_bar(&side)?;
     } else {
         draw_plot(figure, &area)?;
     }
@@ -108,7 +106,7 @@ fn draw_plot(figure: &Figure, area: &Area<'_>) -> Drawn {
 
     draw_axes(figure, &mut canvas)?;
     if let Some(heat_map) = &figure.heat_map {
-        draw_cells(figure, heat_map, &mut canvas)?;
+        heat_map.draw_cells(figure, &mut canvas)?;
     }
     for line in &figure.lines {
         draw_line(figure, line, &mut canvas)?;
@@ -130,7 +128,7 @@ fn draw_plot(figure: &Figure, area: &Area<'_>) -> Drawn {
 }
 
 /// Writes a tick with enough digits to tell it from the others of its range.
-fn tick_formatter(range: Range) -> impl Fn(&f64) -> String {
+pub(super) fn tick_formatter(range: Range) -> impl Fn(&f64) -> String {
     let size = range.low.abs().max(range.high.abs());
     let extra_digits = (size / range.width()).log10().clamp(0.0, MAX_EXTRA_DIGITS) as usize;
     move |value| {
@@ -163,7 +161,7 @@ fn draw_axes(figure: &Figure, canvas: &mut Canvas<'_, '_>) -> Drawn {
 fn draw_line(figure: &Figure, line: &Line, canvas: &mut Canvas<'_, '_>) -> Drawn {
     let width = match line.ink {
         Ink::Faint => PIXEL,
-        Ink::Pen(_) | Ink::Shade(_) => 2 * PIXEL,
+        Ink::Pen(_) | Ink::Shade(_) | Ink::Signed(_) => 2 * PIXEL,
     };
     let style = line.ink.colour().stroke_width(width);
     let path = |run: &[Place]| {
@@ -202,68 +200,4 @@ fn clearest_corner(figure: &Figure) -> SeriesLabelPosition {
     ];
     let clearest = corners.into_iter().min_by_key(|(_, hidden)| *hidden);
     clearest.map_or(SeriesLabelPosition::UpperRight, |(corner, _)| corner)
-}
-
-/// The values over which a heat map's colours run.
-fn colour_range(heat_map: &HeatMap) -> Range {
-    let mut values = heat_map.values.clone();
-    values.retain(|value| value.is_finite());
-    values.sort_by(f64::total_cmp);
-
-    let outliers = values.len() / OUTLIER_DIVISOR;
-    let usual = &values[outliers..values.len() - outliers];
-    Range::around(usual.iter().copied(), 0.0)
-}
-
-fn draw_cells(figure: &Figure, heat_map: &HeatMap, canvas: &mut Canvas<'_, '_>) -> Drawn {
-    let grid = heat_map.grid;
-    let colours = colour_range(heat_map);
-    let corner = |column: usize, row: usize| {
-        let x = figure.x.range.after(column as f64, grid.columns);
-        let y = figure.y.range.after(row as f64, grid.rows);
-        (x, y)
-    };
-
-    let mut cells = Vec::new();
-    for (index, value) in heat_map.values.iter().enumerate() {
-        if value.is_finite() {
-            let column = index % grid.columns;
-            let row = index / grid.columns;
-            let corners = [corner(column, row), corner(column + 1, row + 1)];
-            let colour = Ink::Shade(colours.share_of(*value)).colour();
-            cells.push(Rectangle::new(corners, colour.filled()));
-        }
-    }
-    canvas.draw_series(cells).map(drop)
-}
-
-fn draw_colour_bar(heat_map: &HeatMap, area: &Area<'_>) -> Drawn {
-    let range = colour_range(heat_map);
-    let mut bar = ChartBuilder::on(area)
-        .margin(MARGIN)
-        .margin_bottom(MARGIN + X_LABEL_HEIGHT)
-        .right_y_label_area_size(COLOUR_BAR_LABEL_WIDTH)
-        .build_cartesian_2d(0.0..1.0, range.low..range.high)?;
-
-    bar.configure_mesh()
-        .disable_mesh()
-        .disable_x_axis()
-        .axis_style(BLACK.stroke_width(PIXEL))
-        .set_all_tick_mark_size(TICK_LENGTH)
-        .y_labels(COLOUR_BAR_TICKS)
-        .y_label_formatter(&tick_formatter(range))
-        .y_desc(&heat_map.label)
-        .label_style(SMALL_FONT)
-        .axis_desc_style(COLOUR_BAR_FONT)
-        .draw()?;
-
-    let level = |index: usize| range.after(index as f64, COLOUR_BAR_BANDS);
-    let band = |index: usize| {
-        let colour = Ink::Shade(index as f64 / (COLOUR_BAR_BANDS - 1) as f64).colour();
-        Rectangle::new(
-            [(0.0, level(index)), (1.0, level(index + 1))],
-            colour.filled(),
-        )
-    };
-    bar.draw_series((0..COLOUR_BAR_BANDS).map(band)).map(drop)
 }

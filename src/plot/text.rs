@@ -20,6 +20,25 @@ pub(super) fn number(value: f64, digits: usize) -> String {
     typeset(&decimal(rounded(value, digits)))
 }
 
+/// Zero, or a power of ten of either sign. A long one is written with its exponent raised.
+pub(super) fn power_of_ten(value: f64) -> String {
+    const RAISED_DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    const LONGEST_EXPONENT_IN_FULL: f64 = 3.0;
+
+    let exponent = value.abs().log10().round();
+    if value == 0.0 || exponent.abs() <= LONGEST_EXPONENT_IN_FULL {
+        return number(value, 1);
+    }
+
+    let raise = |c: char| {
+        c.to_digit(10)
+            .map_or('⁻', |digit| RAISED_DIGITS[digit as usize])
+    };
+    let raised: String = exponent.to_string().chars().map(raise).collect();
+    let sign = if value < 0.0 { "−" } else { "" };
+    format!("{sign}10{raised}")
+}
+
 /// `text` with a space for each character that XML cannot hold or that would break the line.
 pub(super) fn printable(text: &str) -> String {
     let is_unprintable = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');

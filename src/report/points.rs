@@ -107,7 +107,7 @@ impl Layout {
                     row_end: "}\n",
                 })
             }
-            Format::Markdown | Format::Latex => {
+            Format::Markdown | Format::Latex | Format::LatexFragment => {
                 Err(Error::input("many points are written as CSV or JSON"))
             }
         }

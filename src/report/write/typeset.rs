@@ -1,4 +1,4 @@
-//! A page as a LaTeX document.
+//! A page as LaTeX: a whole document, or a fragment to paste into one.
 
 use std::ops::Range;
 
@@ -12,25 +12,26 @@ const COLUMNS_ACROSS: usize = 5;
 /// A column with a cell of more characters than this is set as a paragraph, so that its lines break.
 const LONG_CELL: usize = 45;
 
-/// `\entry` sets an equation with a hanging indent, so that a long one breaks like a paragraph.
+/// The most rows in one `tabular`, which cannot break across pages.
+const ROWS_DOWN: usize = 30;
+
 const PREAMBLE: &str = r"\documentclass{article}
 \usepackage{amsmath}
 \usepackage[margin=2.2cm]{geometry}
-\setlength{\parindent}{0pt}
-\setlength{\parskip}{4pt}
-\newcommand{\entry}[1]{{\leftskip=4em\lineskip=4pt\lineskiplimit=4pt\noindent\hspace*{-3em}#1\par}\smallskip}
 ";
 
-pub(super) fn page(blocks: &[Block]) -> String {
-    let body = with_symbols_set(&blocks.iter().map(block).collect::<String>());
+pub(super) fn document(blocks: &[Block]) -> String {
+    let body = fragment(blocks);
+    let declarations = declarations(&body);
+    format!("{PREAMBLE}{declarations}\\begin{{document}}\n{body}\\end{{document}}\n")
+}
 
-    let mut preamble = PREAMBLE.to_string();
-    if blocks.iter().any(|block| matches!(block, Block::Grid(_))) {
-        // Columns are aligned a chunk at a time, until LaTeX is run again.
-        preamble += "\\usepackage{longtable}\n\\setcounter{LTchunksize}{500}\n";
-    }
-    preamble += &declarations(&body);
-    format!("{preamble}\\begin{{document}}\n\\raggedright\n{body}\\end{{document}}\n")
+/// It defines nothing, and its settings end with it.
+pub(super) fn fragment(blocks: &[Block]) -> String {
+    let body = with_symbols_set(&blocks.iter().map(block).collect::<String>());
+    format!(
+        "\\begingroup\n\\allowdisplaybreaks\n\\setlength{{\\parskip}}{{4pt}}\n\\raggedright\n{body}\\par\\endgroup\n"
+    )
 }
 
 fn block(block: &Block) -> String {
@@ -44,7 +45,7 @@ fn block(block: &Block) -> String {
         }
         Block::Equations(all) => all
             .iter()
-            .map(|equation| format!("\\entry{{{}}}\n", phrase(&equation.phrase())))
+            .map(|equation| format!("{}\\par\n", phrase(&equation.phrase())))
             .collect(),
         Block::Grid(cells) => grid(cells),
         Block::Gap => String::new(),
@@ -110,14 +111,16 @@ fn table(grid: &Grid, shown: Range<usize>) -> String {
         )
     };
 
-    let mut text = format!(
-        "\\begin{{longtable}}[l]{{@{{}}{}}}\n",
-        columns.iter().map(alignment).collect::<String>()
-    );
-    if let Some(header) = &grid.header {
-        text += &line(header);
-        text += "\\hline\\noalign{\\smallskip}\n";
+    let alignments: String = columns.iter().map(alignment).collect();
+    let mut text = String::new();
+    for rows in grid.rows.chunks(ROWS_DOWN) {
+        text += &format!("\\begin{{tabular}}{{@{{}}{alignments}@{{}}}}\n");
+        if let Some(header) = &grid.header {
+            text += &line(header);
+            text += "\\hline\\noalign{\\smallskip}\n";
+        }
+        text.extend(rows.iter().map(line));
+        text += "\\end{tabular}\\par\n";
     }
-    text.extend(grid.rows.iter().map(line));
-    text + "\\end{longtable}\n"
+    text
 }

@@ -35,7 +35,10 @@ fn eval_points(
     format: Format,
     out: &mut Output<'_>,
 ) -> Result<(), Stop> {
-    if matches!(format, Format::Markdown | Format::Latex) {
+    if matches!(
+        format,
+        Format::Markdown | Format::Latex | Format::LatexFragment
+    ) {
         return Err(Stop::Usage("--points writes csv or json".into()));
     }
 
