@@ -70,7 +70,7 @@ pub use error::{Error, ErrorKind, Hint, Location, Result};
 pub use export::code::Language;
 pub use export::functions::Function;
 pub use expr::{
-    Closure, Comparison, Condition, Constant, Expr, Func, Input, Node, Number, ToInput,
+    Closure, Comparison, Condition, Constant, Derivative, Expr, Func, Input, Node, Number, ToInput,
 };
 pub use geometry::dual::{CompiledTensor, Divergence, DivergenceAt};
 pub use geometry::{Obstacle, Quantity, Tensor};

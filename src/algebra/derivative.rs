@@ -7,7 +7,7 @@ use super::exact::{Algebra, Exact, symbol_ids};
 use super::form::Form;
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use super::tables::Operation;
-use crate::expr::Func;
+use crate::expr::{Expr, Func};
 use crate::real::{Field, Rational};
 
 impl Algebra {
@@ -37,7 +37,7 @@ impl Algebra {
         })
     }
 
-    /// The derivative of a call in `symbol`. It is unknown if an order or a shape depends on that.
+    /// The derivative of a call in `symbol`.
     fn chain_rule<'a>(
         &'a self,
         function: Func,
@@ -54,12 +54,15 @@ impl Algebra {
             (Func::Zeta, [x]) => {
                 self.call_atom(Func::ZetaDerivative, &[self.number(1), *x]) * x.derivative(symbol)
             }
-            (_, [shapes @ .., x]) if !shapes.iter().any(|shape| shape.depends_on(&[symbol])) => {
-                let slope = self.import_formula(arguments, |own| Some(function.derivative(own)));
-                slope.unwrap_or(self.unknown()) * x.derivative(symbol)
+            _ => {
+                let varying =
+                    (0..arguments.len()).filter(|own| arguments[*own].depends_on(&[symbol]));
+                self.sum(varying.map(|position| {
+                    let partial = |own: &[Expr]| Some(function.derivative_in(own, position));
+                    let slope = self.import_formula(arguments, partial);
+                    slope.unwrap_or(self.unknown()) * arguments[position].derivative(symbol)
+                }))
             }
-            // The language has no function for a derivative in an order or a shape.
-            _ => self.unknown(),
         }
     }
 

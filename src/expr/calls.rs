@@ -1,11 +1,16 @@
 //! Calls of the language's functions, built in Rust.
 
-use super::functions::{Func, MAX_ORDER};
+use super::functions::{Func, MAX_ORDER, MultiIndex, of_call};
+use super::syntax::DerivativeMarks;
 use super::tree::Expr;
 use crate::error::{Error, Result, unknown};
+use crate::real::Rational;
 
 /// The highest order of `polygamma` that can be typed. It leaves room for the derivatives.
 const MAX_TYPED_ORDER: i64 = MAX_ORDER / 2;
+
+/// The most differentiations in a derivative that is typed. It leaves room for the four that curvature adds.
+const MAX_TYPED_DERIVATIVE: usize = 8;
 
 macro_rules! functions_of_one_argument {
     ($($method:ident => $function:ident: $doc:literal,)*) => {$(
@@ -78,5 +83,49 @@ impl Expr {
         }
 
         Ok(Func::call_by_name(name, arguments))
+    }
+
+    /// A derivative of the function `name`, at `arguments`. One that has a formula becomes that.
+    pub(super) fn typed_derivative(
+        name: &str,
+        marks: &DerivativeMarks,
+        arguments: Vec<Self>,
+    ) -> Result<Self> {
+        Self::function(name, arguments.clone())?;
+        let index = multi_index(name, marks, arguments.len())?;
+        if index.order() > MAX_TYPED_DERIVATIVE {
+            return Err(Error::limit(format!(
+                "this derivative of `{name}` is past the limit of order {MAX_TYPED_DERIVATIVE}"
+            )));
+        }
+        if name == "polygamma" && index.0[0] > 0 {
+            return Err(Error::input(
+                "the order of `polygamma` is a whole number, so there is no derivative in it",
+            ));
+        }
+
+        let call = |general| Func::call_by_name(name, general);
+        Ok(of_call(call, index, &arguments))
+    }
+}
+
+/// The differentiations that `marks` ask of the function `name`, which has `arity` arguments.
+fn multi_index(name: &str, marks: &DerivativeMarks, arity: usize) -> Result<MultiIndex> {
+    let none = MultiIndex::default();
+    match marks {
+        DerivativeMarks::Primes(count) if arity == 1 => {
+            Ok((0..*count).fold(none, |index, _| index.raised(0)))
+        }
+        DerivativeMarks::Primes(_) => Err(Error::input(format!(
+            "a prime does not say which argument of `{name}` is meant"
+        ))
+        .with_hint(format!("give its position, as `{name}[{arity}](…)`"))),
+        DerivativeMarks::Positions(positions) => positions.iter().try_fold(none, |index, typed| {
+            match (0..arity).find(|position| *typed == Rational::from(position + 1)) {
+                Some(position) => Ok(index.raised(position)),
+                None => Err(Error::input(format!("`{name}` has no argument {typed}"))
+                    .with_hint(format!("its arguments are counted from 1 to {arity}"))),
+            }
+        }),
     }
 }

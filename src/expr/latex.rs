@@ -277,9 +277,11 @@ impl Layout {
             return format!(r"\sqrt{{{}}}", formula(base, self));
         }
 
-        // TeX refuses a second superscript, and a prime is one.
-        let has_superscript = matches!(base.node(), Node::Call(Func::Exp, _) | Node::Power(_))
-            || base.as_symbol().is_some_and(|name| name.ends_with('\''));
+        // TeX refuses a second superscript, and a prime is one. A derivative's power must not pass for a power's derivative.
+        let has_superscript = matches!(
+            base.node(),
+            Node::Call(Func::Exp | Func::Derivative(_), _) | Node::Power(_)
+        ) || base.as_symbol().is_some_and(|name| name.ends_with('\''));
         let base = if has_superscript {
             self.parenthesised(base)
         } else {
@@ -315,6 +317,7 @@ impl Layout {
             }
             Latex::Integral => format!(r"\int {}", self.operand(first, Precedence::Product)),
             Latex::Choice => self.choice(function, arguments),
+            Latex::Derivative => self.derivative(function, arguments),
         }
     }
 
@@ -334,6 +337,31 @@ impl Layout {
             BinderKind::Integral => format!(r"\int_{{{low}}}^{{{high}}} {body} \, d{variable}"),
             BinderKind::Sum => format!(r"\sum_{{{variable} = {low}}}^{{{high}}} {body}"),
         }
+    }
+
+    /// ∂_ν K_ν(x), where each argument that is differentiated in is a symbol that the others do not hold. Otherwise
+    /// ∂ has the argument's position, as in ∂₁K_(ν+1)(x).
+    fn derivative(self, derivative: Func, arguments: &[Expr]) -> String {
+        let (function, index) = derivative.split();
+        let stands_alone = |position: usize| {
+            let uses = |name| arguments.iter().filter(|own| own.mentions(name)).count();
+            (arguments[position].as_symbol()).is_some_and(|name| uses(name) == 1)
+        };
+        let is_by_name = index.positions().all(stands_alone);
+
+        let mut operators = String::new();
+        for (position, count) in index.0.into_iter().enumerate().filter(|own| own.1 > 0) {
+            let variable = if is_by_name {
+                script(&arguments[position])
+            } else {
+                (position + 1).to_string()
+            };
+            operators += &format!(r"\partial_{{{variable}}}");
+            if count > 1 {
+                operators += &format!("^{{{count}}}");
+            }
+        }
+        format!("{operators} {}", self.call(function, arguments))
     }
 
     fn choice(self, function: Func, arguments: &[Expr]) -> String {

@@ -42,7 +42,7 @@ mod walk;
 
 pub use binder::Closure;
 pub use condition::Condition;
-pub use functions::{Comparison, Func};
+pub use functions::{Comparison, Derivative, Func};
 pub use input::{Input, ToInput};
 pub use number::Number;
 pub use tree::{Constant, Expr, Node};

@@ -9,16 +9,17 @@
 //!         | "if" "(" sum comparison sum "," sum "," sum ")" | ("sum" | "prod") "(" name "in" range "," sum ")"
 //!         | "integral" "(" name "in" "(" sum "," sum ")" "," sum ")"
 //!         | "let" "(" { name "=" sum "," } sum ")"
+//!         | name ( "'" { "'" } | "[" number { "," number } "]" ) "(" sum { "," sum } ")"
 //! index   = sum | [ name "in" ] range
 //! range   = sum ".." sum
 //! ```
 
 use std::ops::Range;
 
-use super::functions::Comparison;
+use super::functions::{Comparison, Func};
 use super::lexer::{Lexeme, Token, lexemes};
 use super::source::SourceText;
-use super::syntax::{Syntax, SyntaxKind};
+use super::syntax::{DerivativeMarks, Syntax, SyntaxKind};
 use crate::error::{Error, Result};
 
 /// The most levels of brackets, signs and powers. Each level is several calls deep on the stack.
@@ -297,12 +298,46 @@ impl<'a> Parser<'a> {
                 self.position += 1;
                 if self.is_next("(") {
                     self.call(name, start)
+                } else if let Some(marks) = self.derivative_marks(&name) {
+                    let mut parts = Vec::new();
+                    self.bracketed(|parser| parser.arguments(&name, &mut parts))?;
+                    Ok(self.node(SyntaxKind::Derivative { name, marks }, parts, start))
                 } else {
                     self.name(name, start)
                 }
             }
             _ => Err(self.unexpected("a number, a name or `(`")),
         }
+    }
+
+    /// Steps over the primes or positions of a derivative, if they come between the function `name` and a bracket.
+    fn derivative_marks(&mut self, name: &str) -> Option<DerivativeMarks> {
+        let start = self.position;
+        let marks = self.primes_or_positions();
+        if marks.is_some() && self.is_next("(") && Func::names().any(|own| own == name) {
+            return marks;
+        }
+        self.position = start;
+        None
+    }
+
+    fn primes_or_positions(&mut self) -> Option<DerivativeMarks> {
+        if !self.eat("[") {
+            let count = std::iter::from_fn(|| self.eat("'").then_some(())).count();
+            return (count > 0).then_some(DerivativeMarks::Primes(count));
+        }
+
+        let mut positions = Vec::new();
+        while let Token::Number(position) = self.peek() {
+            positions.push(position.clone());
+            self.position += 1;
+            if !self.eat(",") {
+                return self
+                    .eat("]")
+                    .then_some(DerivativeMarks::Positions(positions));
+            }
+        }
+        None
     }
 
     /// Steps over a name with `mark` after it, as `i in` or `t =`, if they are next.

@@ -1,5 +1,6 @@
 //! Trees to text. [`Fraction`] and [`Precedence`] are shared with the other notations.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::ops::Range;
 
@@ -7,7 +8,7 @@ use dashu_base::Abs;
 
 use super::binder::{Binder, BinderKind};
 use super::bindings::Bindings;
-use super::functions::Func;
+use super::functions::{Func, MAX_ORDER};
 use super::tree::{Constant, Expr, Name, Node, rational};
 
 /// The sizes of double that are written without an exponent.
@@ -95,11 +96,24 @@ pub(crate) fn unsigned(term: &Expr) -> (bool, Expr) {
 }
 
 /// The name and arguments with which a call is written.
-pub(crate) fn written_call(function: Func, arguments: &[Expr]) -> (&'static str, &[Expr]) {
+pub(crate) fn written_call(function: Func, arguments: &[Expr]) -> (Cow<'static, str>, &[Expr]) {
     match (function, arguments[0].as_integer()) {
-        (Func::Polygamma, Some(0)) => ("digamma", &arguments[1..]),
-        (Func::Polygamma, Some(1)) => ("trigamma", &arguments[1..]),
-        _ => (function.name(), arguments),
+        (Func::Polygamma, Some(0)) => ("digamma".into(), &arguments[1..]),
+        (Func::Polygamma, Some(1)) => ("trigamma".into(), &arguments[1..]),
+        (Func::Derivative(_), _) => {
+            let positions = function.split().1.positions();
+            let positions: Vec<String> = positions.map(|own| (own + 1).to_string()).collect();
+            let marks = match arguments {
+                [_] => "'".repeat(positions.len()),
+                _ => format!("[{}]", positions.join(",")),
+            };
+            (format!("{}{marks}", function.name()).into(), arguments)
+        }
+        (_, Some(order @ 0..=MAX_ORDER)) if let Some(name) = function.primed_name() => {
+            let primes = "'".repeat(order as usize);
+            (format!("{name}{primes}").into(), &arguments[1..])
+        }
+        _ => (function.name().into(), arguments),
     }
 }
 
@@ -211,7 +225,7 @@ pub(super) fn write_expr(out: &mut dyn Write, expr: &Expr) -> fmt::Result {
         }
         Node::Call(function, arguments) => {
             let (name, arguments) = written_call(*function, arguments);
-            write_call(out, name, arguments)
+            write_call(out, &name, arguments)
         }
         Node::Binder(closure, parts) => write_binder(out, &closure.opened(parts)),
     }

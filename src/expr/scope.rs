@@ -91,7 +91,7 @@ impl Scope for Internal {
         }
 
         let is_called = |own: &Func| own.name() == name && own.arity() == arguments.len();
-        let mut internal = Func::all().into_iter().filter(|own| own.is_internal());
+        let mut internal = Func::all().into_iter().filter(|own| !own.is_typed());
         Ok(internal
             .find(is_called)
             .map(|own| Expr::call(own, arguments)))

@@ -34,6 +34,11 @@ pub(crate) enum SyntaxKind {
     Reciprocal,
     Power,
     Call(String),
+    /// `f[1,2](…)`, with the arguments that are differentiated in counted from 1, or `f''(…)`.
+    Derivative {
+        name: String,
+        marks: DerivativeMarks,
+    },
     /// The parts are the two sides of the condition, then the two branches.
     If(Comparison),
     /// `sum(i in 1..n, …)` or `prod(…)`. The parts are the first index, the last, and the body.
@@ -47,6 +52,13 @@ pub(crate) enum SyntaxKind {
     Let(Vec<String>),
     /// A tree that was built in Rust. The parts are its symbols, in the order of [`Expr::symbols`].
     Tree(Expr),
+}
+
+/// How a call says that it is of a derivative.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum DerivativeMarks {
+    Primes(usize),
+    Positions(Vec<Rational>),
 }
 
 impl Syntax {

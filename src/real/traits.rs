@@ -169,17 +169,17 @@ pub(crate) trait Real:
 }
 
 /// Implements `+`, `-`, `*` and `/` between `$type` and `$right`, from the methods `plus`, `minus`, `times` and `over`.
-/// `$convert` turns the right operand into a `$type`, or a reference to one.
+/// `$convert` turns the right operand into a `$type`, or a reference to one. Generic parameters go first, in brackets.
 macro_rules! arithmetic {
-    ($type:ty, $right:ty, $convert:expr) => {
-        arithmetic!(@one $type, $right, Add, add, |a: $type, b| a.plus(&$convert(b)));
-        arithmetic!(@one $type, $right, Sub, sub, |a: $type, b| a.minus(&$convert(b)));
-        arithmetic!(@one $type, $right, Mul, mul, |a: $type, b| a.times(&$convert(b)));
-        arithmetic!(@one $type, $right, Div, div, |a: $type, b| a.over(&$convert(b)));
+    ([$($generics:tt)*] $type:ty, $right:ty, $convert:expr) => {
+        arithmetic!(@one [$($generics)*] $type, $right, Add, add, |a: $type, b| a.plus(&$convert(b)));
+        arithmetic!(@one [$($generics)*] $type, $right, Sub, sub, |a: $type, b| a.minus(&$convert(b)));
+        arithmetic!(@one [$($generics)*] $type, $right, Mul, mul, |a: $type, b| a.times(&$convert(b)));
+        arithmetic!(@one [$($generics)*] $type, $right, Div, div, |a: $type, b| a.over(&$convert(b)));
     };
-    (@one $type:ty, $right:ty, $trait:ident, $method:ident, $body:expr) => {
+    (@one [$($generics:tt)*] $type:ty, $right:ty, $trait:ident, $method:ident, $body:expr) => {
         #[allow(clippy::extra_unused_lifetimes)] // Only the exact field has a lifetime.
-        impl<'a> std::ops::$trait<$right> for $type {
+        impl<'a, $($generics)*> std::ops::$trait<$right> for $type {
             type Output = Self;
 
             #[inline(always)]
@@ -187,6 +187,9 @@ macro_rules! arithmetic {
                 $body(self, other)
             }
         }
+    };
+    ($type:ty, $right:ty, $convert:expr) => {
+        arithmetic!([] $type, $right, $convert);
     };
 }
 pub(crate) use arithmetic;

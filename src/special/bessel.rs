@@ -39,7 +39,7 @@ impl<R: Real> Scaled<R> {
 }
 
 /// Whether Hankel's expansion reaches full precision. Beyond ν²/2 its terms fall from the first.
-fn is_asymptotic<R: Real>(order: &R, x: &R) -> bool {
+pub(super) fn is_asymptotic<R: Real>(order: &R, x: &R) -> bool {
     x.mid() > ARGUMENT_PER_BIT * R::bits() as f64 + order.mid().powi(2) / 2.0
 }
 

@@ -5,9 +5,12 @@
 //! summation of [`series`]. The commonest take a faster way in [`double`] precision. [`branchless`] and [`polygamma`]
 //! work on plain doubles, with a stated relative error, for loops that must vectorise.
 //!
+//! Derivatives in an order or a shape come from [`taylor`] polynomials, in [`bessel_order`] and [`shapes`].
+//!
 //! DLMF is the NIST Digital Library of Mathematical Functions.
 
 pub(crate) mod bessel;
+pub(crate) mod bessel_order;
 pub(crate) mod branchless;
 mod double;
 pub(crate) mod elementary;
@@ -15,6 +18,8 @@ pub(crate) mod gamma;
 pub(crate) mod incomplete;
 pub(crate) mod polygamma;
 mod series;
+pub(crate) mod shapes;
+pub(crate) mod taylor;
 #[cfg(test)]
 mod tests;
 pub(crate) mod zeta;

@@ -5,13 +5,14 @@
 //! arithmetic would compute. Each is remembered, so that all derivatives share their lower orders.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::graph::{Graph, Wire};
 use super::op::{Id, Kind, ONE, Op, ZERO};
 use super::program::Tape;
 use super::rules::{self, MAX_ORDER, Subset};
-use crate::error::{Error, Hint, Result};
+use crate::error::Result;
+use crate::expr::functions::{MAX_ARITY, MultiIndex, placeholders};
 use crate::expr::{Expr, Func, Name, Node};
 
 /// Some of the *active* inputs, which are those that derivatives are taken in, with one bit for each.
@@ -20,8 +21,8 @@ type InputSet = u128;
 /// The most symbols that can be differentiated in.
 pub(crate) const MAX_ACTIVE: usize = InputSet::BITS as usize;
 
-/// Names for the arguments of a function, which no user can type.
-const PLACEHOLDERS: [&str; 3] = ["#0", "#1", "#2"];
+/// Terms of the chain rule: a derivative of the outer function, and the product of inner ones that it multiplies.
+type ChainTerms = SmallVec<[(MultiIndex, Id); 2]>;
 
 /// The inputs that one derivative is taken in, sorted, with repeats.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -98,40 +99,20 @@ pub(crate) struct Differentiator<'a> {
     /// For each node of `source`, its value in `graph`.
     values: Vec<Id>,
     derivatives: FxHashMap<(Id, Seeds), Id>,
-    /// By node and order, the derivative of the node's own function, at its argument.
-    function_derivatives: FxHashMap<(Id, usize), Id>,
-    /// Each function's derivatives so far, from the first up, in the [`PLACEHOLDERS`].
-    templates: FxHashMap<Kind, Vec<Expr>>,
+    /// The derivatives of each node's own function, at its arguments.
+    function_derivatives: FxHashMap<(Id, MultiIndex), Id>,
+    /// The derivatives of each function so far, as formulas in placeholders.
+    templates: FxHashMap<(Kind, MultiIndex), Expr>,
 }
 
-/// Rewrites powers whose exponent varies, and refuses derivatives in an order or shape.
-fn differentiable(expr: &Expr, varying: &[Name]) -> Result<Expr> {
-    let mut refused = None;
-    let rewritten = expr.rewrite(&mut |expr| match expr.node() {
+/// Rewrites powers whose exponent varies.
+fn differentiable(expr: &Expr, varying: &[Name]) -> Expr {
+    expr.rewrite(&mut |expr| match expr.node() {
         Node::Power([base, exponent]) if exponent.mentions_any(varying) => {
             (exponent * base.log()).exp()
         }
-        Node::Call(function, arguments) if has_varying_shape(*function, arguments, varying) => {
-            refused = Some(*function);
-            expr
-        }
         _ => expr,
-    });
-
-    let Some(function) = refused else {
-        return Ok(rewritten);
-    };
-    let name = function.name().trim_start_matches("log_");
-    let message = format!("`{name}` cannot be differentiated in its order or shape");
-    Err(Error::input(message).with_hint(Hint::MakeConstant(None)))
-}
-
-/// Whether a primitive function has one of `varying` in an argument before its last.
-fn has_varying_shape(function: Func, arguments: &[Expr], varying: &[Name]) -> bool {
-    let shapes = &arguments[..arguments.len() - 1];
-    !matches!(function, Func::If(_))
-        && shapes.iter().any(|shape| shape.mentions_any(varying))
-        && function.definition(arguments).is_none()
+    })
 }
 
 impl<'a> Differentiator<'a> {
@@ -159,7 +140,7 @@ impl<'a> Differentiator<'a> {
         let first_dependent = first_dependent.unwrap_or(names.len());
         let varying = [&names[..active], &names[first_dependent..]].concat();
         let exprs = exprs.iter().map(|expr| differentiable(expr, &varying));
-        let exprs = exprs.collect::<Result<Vec<_>>>()?;
+        let exprs: Vec<Expr> = exprs.collect();
 
         let mut differentiator = Self {
             graph: graph.clone(),
@@ -185,7 +166,7 @@ impl<'a> Differentiator<'a> {
     /// The value of `op`, whose operands have been copied already.
     fn copy_to_graph(&self, op: Op, wires: &[Wire]) -> Id {
         let operands = op.operands().iter().map(|operand| self.value(*operand));
-        let mut operands: SmallVec<[Id; 3]> = operands.collect();
+        let mut operands: SmallVec<[Id; MAX_ARITY]> = operands.collect();
 
         match op.kind {
             Kind::Input(index) => wires[index as usize].id,
@@ -262,12 +243,17 @@ impl<'a> Differentiator<'a> {
                         pending.push(branch);
                     } else {
                         slopes.push(self.switch(op.slots[0]));
-                        pending.extend(&op.slots[1..]);
+                        pending.extend(&op.operands()[1..]);
                     }
                 }
                 Kind::Recip | Kind::Call(..) => {
                     slopes.push(self.value(node));
-                    slopes.push(self.function_derivative(node, 1));
+                    for (position, operand) in op.operands().iter().enumerate() {
+                        if self.varies(*operand) {
+                            let index = MultiIndex::default().raised(position);
+                            slopes.push(self.function_derivative(node, index));
+                        }
+                    }
                     pending.extend(op.operands());
                 }
                 _ => pending.extend(op.operands()),
@@ -278,7 +264,7 @@ impl<'a> Differentiator<'a> {
 
     /// The branch that the choice at `node` always takes, if the graph could settle its condition.
     fn settled_branch(&self, node: Id, choice: Op) -> Option<Id> {
-        let [_, yes, no] = choice.slots;
+        let [_, yes, no, _] = choice.slots;
         if self.value(yes) == self.value(no) {
             return None;
         }
@@ -305,11 +291,11 @@ impl<'a> Differentiator<'a> {
             Kind::Add | Kind::Sub | Kind::Neg => {
                 let operands = op.operands().iter();
                 let parts = operands.map(|operand| self.derivative_of(*operand, seeds));
-                let parts: SmallVec<[Id; 3]> = parts.collect();
+                let parts: SmallVec<[Id; MAX_ARITY]> = parts.collect();
                 self.graph.make(op.kind, &parts)
             }
             Kind::Select(_) => {
-                let [condition, yes, no] = op.slots;
+                let [condition, yes, no, _] = op.slots;
                 let parts = [
                     self.switch(condition),
                     self.derivative_of(yes, seeds),
@@ -356,64 +342,88 @@ impl<'a> Differentiator<'a> {
     }
 
     /// Faà di Bruno's formula: ∂_S f(a) = Σ f⁽ᵏ⁾(a) Π ∂_B a, over the partitions of `seeds` into k blocks B. Here f is
-    /// the function at `node`, and a its last argument, which depends on all of `seeds`.
+    /// the function at `node`. If it has several arguments, each block goes to each of them in turn.
     fn chain_rule(&mut self, node: Id, op: Op, seeds: Seeds) -> Id {
-        let argument = op.slots[op.operands().len() - 1];
-
         let mut sum = ZERO;
         for partition in rules::faa_di_bruno(seeds.order()) {
-            let mut term = ONE;
+            let mut terms: ChainTerms = smallvec![(MultiIndex::default(), ONE)];
             for block in partition {
-                let factor = self.derivative_of(argument, seeds.subset(*block));
-                term = self.graph.make(Kind::Mul, &[term, factor]);
-                if term == ZERO {
+                terms = self.times_block(&terms, op, seeds.subset(*block));
+                if terms.is_empty() {
                     break;
                 }
             }
 
-            if term != ZERO {
-                let outer = self.function_derivative(node, partition.len());
-                term = self.graph.make(Kind::Mul, &[term, outer]);
+            for (index, inner) in terms {
+                let outer = self.function_derivative(node, index);
+                let term = self.graph.make(Kind::Mul, &[inner, outer]);
                 sum = self.graph.make(Kind::Add, &[sum, term]);
             }
         }
         sum
     }
 
-    /// The derivative of this order of the function at `node`.
+    /// Each of `terms` times the derivative in `block` of each operand of `op`, apart from those that are zero.
+    fn times_block(&mut self, terms: &ChainTerms, op: Op, block: Seeds) -> ChainTerms {
+        let mut products = ChainTerms::new();
+        for (position, operand) in op.operands().iter().enumerate() {
+            let factor = self.derivative_of(*operand, block);
+            if factor == ZERO {
+                continue;
+            }
+            for (index, inner) in terms {
+                let product = self.graph.make(Kind::Mul, &[*inner, factor]);
+                products.push((index.raised(position), product));
+            }
+        }
+        products
+    }
+
+    /// The derivative `index` of the function at `node`.
     #[inline(never)] // Keeps its temporaries out of the recursion's frames.
-    fn function_derivative(&mut self, node: Id, order: usize) -> Id {
-        if let Some(known) = self.function_derivatives.get(&(node, order)) {
+    fn function_derivative(&mut self, node: Id, index: MultiIndex) -> Id {
+        if let Some(known) = self.function_derivatives.get(&(node, index)) {
             return *known;
         }
 
         let op = self.source.ops()[node as usize];
-        let placeholders = &PLACEHOLDERS[..op.operands().len()];
-        let template = self.template(op.kind, placeholders, order);
+        let (names, symbols) = placeholders(op.operands().len());
+        let template = self.template(op.kind, &names, &symbols, index);
 
-        let names: Vec<Name> = placeholders.iter().copied().map(Name::from).collect();
         let arguments = op.operands().iter().map(|operand| self.value(*operand));
         let wires: Vec<Wire> = arguments.map(|id| self.graph.wire(id)).collect();
         let derivative = self.graph.compile(&[template], &names, &wires)[0].id;
 
-        self.function_derivatives.insert((node, order), derivative);
+        self.function_derivatives.insert((node, index), derivative);
         derivative
     }
 
-    /// The derivative of this order of a function or the reciprocal, as a formula in `placeholders`.
-    fn template(&mut self, kind: Kind, placeholders: &[&str], order: usize) -> Expr {
-        let derivatives = self.templates.entry(kind).or_insert_with(|| {
-            let arguments: Vec<Expr> = placeholders.iter().copied().map(Expr::symbol).collect();
-            match kind {
-                Kind::Call(function, _) => vec![function.derivative(&arguments)],
-                _ => vec![-arguments[0].pow(-2)],
-            }
-        });
-
-        let last = placeholders[placeholders.len() - 1];
-        while derivatives.len() < order {
-            derivatives.push(derivatives[derivatives.len() - 1].derivative_or_undefined(last));
+    /// The derivative `index` of a function or the reciprocal, as a formula in `symbols`, which have these `names`.
+    fn template(
+        &mut self,
+        kind: Kind,
+        names: &[Name],
+        symbols: &[Expr],
+        index: MultiIndex,
+    ) -> Expr {
+        if let Some(known) = self.templates.get(&(kind, index)) {
+            return known.clone();
         }
-        derivatives[order - 1].clone()
+
+        // The first argument is left until last, since differentiating in an order only raises a multi-index.
+        let position = index.positions().next().expect("there is a derivative");
+        let mut lower = index;
+        lower.0[position] -= 1;
+
+        let template = match kind {
+            _ if lower.order() > 0 => {
+                let before = self.template(kind, names, symbols, lower);
+                before.derivative_or_undefined(&names[position])
+            }
+            Kind::Call(function, _) => function.derivative_in(symbols, position),
+            _ => -symbols[0].pow(-2),
+        };
+        self.templates.insert((kind, index), template.clone());
+        template
     }
 }

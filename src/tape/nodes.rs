@@ -6,7 +6,7 @@ use dashu_base::{Abs, BitTest, UnsignedAbs};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::op::{Id, Kind, MINUS_ONE, ONE, Op, ZERO};
+use super::op::{Id, Kind, MINUS_ONE, ONE, Op, Slots, ZERO};
 use crate::expr::{Comparison, Func};
 use crate::real::Rational;
 
@@ -42,14 +42,14 @@ impl Nodes {
     }
 
     /// The node of this very operation, with nothing folded.
-    pub(super) fn intern(&mut self, kind: Kind, slots: [Id; 3]) -> Id {
+    pub(super) fn intern(&mut self, kind: Kind, slots: Slots) -> Id {
         let (id, _) = self.ops.insert_full(Op { kind, slots });
         id as Id
     }
 
     pub(super) fn number(&mut self, value: Rational) -> Id {
         let (index, _) = self.numbers.insert_full(value);
-        self.intern(Kind::Number(index as u32), [ZERO; 3])
+        self.intern(Kind::Number(index as u32), Slots::default())
     }
 
     /// The number that `id` is, if it is one and is short enough to fold.
@@ -70,8 +70,8 @@ impl Nodes {
     }
 
     /// The node of an operation that has operands.
-    pub(super) fn make(&mut self, kind: Kind, slots: [Id; 3]) -> Id {
-        let [a, b, _] = slots;
+    pub(super) fn make(&mut self, kind: Kind, slots: Slots) -> Id {
+        let [a, b, ..] = slots;
         if let Some(value) = self.folded_number(kind, a, b) {
             return self.number(value);
         }
@@ -108,17 +108,17 @@ impl Nodes {
     }
 
     fn negation(&mut self, a: Id) -> Id {
-        self.make(Kind::Neg, [a, ZERO, ZERO])
+        self.make(Kind::Neg, [a, ZERO, ZERO, ZERO])
     }
 
     /// The negation of an operation on `a` and `b`.
     fn negated(&mut self, kind: Kind, a: Id, b: Id) -> Id {
-        let inner = self.make(kind, [a, b, ZERO]);
+        let inner = self.make(kind, [a, b, ZERO, ZERO]);
         self.negation(inner)
     }
 
     fn commutative(&mut self, kind: Kind, a: Id, b: Id) -> Id {
-        self.intern(kind, [a.min(b), a.max(b), ZERO])
+        self.intern(kind, [a.min(b), a.max(b), ZERO, ZERO])
     }
 
     fn sum(&mut self, a: Id, b: Id) -> Id {
@@ -127,9 +127,9 @@ impl Nodes {
         } else if a == ZERO {
             b
         } else if let Some(subtracted) = self.inside(Kind::Neg, b) {
-            self.make(Kind::Sub, [a, subtracted, ZERO])
+            self.make(Kind::Sub, [a, subtracted, ZERO, ZERO])
         } else if let Some(subtracted) = self.inside(Kind::Neg, a) {
-            self.make(Kind::Sub, [b, subtracted, ZERO])
+            self.make(Kind::Sub, [b, subtracted, ZERO, ZERO])
         } else {
             self.commutative(Kind::Add, a, b)
         }
@@ -143,7 +143,7 @@ impl Nodes {
         } else if a == ZERO {
             Some(self.negation(b))
         } else if let Some(added) = self.inside(Kind::Neg, b) {
-            Some(self.make(Kind::Add, [a, added, ZERO]))
+            Some(self.make(Kind::Add, [a, added, ZERO, ZERO]))
         } else {
             let minus_a = self.inside(Kind::Neg, a)?;
             Some(self.negated(Kind::Add, minus_a, b))
@@ -183,7 +183,7 @@ impl Nodes {
             Expm1 | Log1p | Sin | Sinh | Sqrt if a == ZERO => Some(ZERO),
             Log | LogAbs if a == ONE => Some(ZERO),
             LogAbs | Func::Abs if let Some(minus_a) = self.inside(Kind::Neg, a) => {
-                Some(self.make(Kind::Call(function, arity), [minus_a, ZERO, ZERO]))
+                Some(self.make(Kind::Call(function, arity), [minus_a, ZERO, ZERO, ZERO]))
             }
             Log | LogAbs => self.inside(Kind::Call(Exp, 1), a),
             _ => None,
@@ -191,8 +191,8 @@ impl Nodes {
     }
 
     /// The branch of a choice, if its condition is a number or its branches are the same.
-    fn settled_choice(&self, comparison: Comparison, slots: [Id; 3]) -> Option<Id> {
-        let [condition, yes, no] = slots;
+    fn settled_choice(&self, comparison: Comparison, slots: Slots) -> Option<Id> {
+        let [condition, yes, no, _] = slots;
         match self.small_number(condition) {
             Some(value) if comparison.holds(value.cmp(&Rational::ZERO)) => Some(yes),
             Some(_) => Some(no),

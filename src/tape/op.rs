@@ -2,10 +2,14 @@
 
 use std::hash::{Hash, Hasher};
 
+use crate::expr::functions::MAX_ARITY;
 use crate::expr::{Comparison, Constant, Func};
 
 /// The place of an operation in its graph or tape. Operands come before what uses them.
 pub(super) type Id = u32;
+
+/// The operands of an operation, padded with [`ZERO`].
+pub(super) type Slots = [Id; MAX_ARITY];
 
 /// Every graph begins with these three numbers.
 pub(super) const ZERO: Id = 0;
@@ -47,8 +51,7 @@ impl Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Op {
     pub kind: Kind,
-    /// The operands, padded with [`ZERO`].
-    pub(super) slots: [Id; 3],
+    pub(super) slots: Slots,
 }
 
 impl Op {
@@ -60,8 +63,11 @@ impl Op {
 /// Building a graph is mostly hashing, so the operands go in as one word.
 impl Hash for Op {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let [first, second, third] = self.slots;
+        let [first, second, third, fourth] = self.slots;
         self.kind.hash(state);
-        state.write_u64(u64::from(first) << 32 | u64::from(second ^ third.rotate_left(16)));
+        state.write_u64(
+            u64::from(first ^ fourth.rotate_left(16)) << 32
+                | u64::from(second ^ third.rotate_left(16)),
+        );
     }
 }

@@ -59,7 +59,7 @@ impl Tape {
         for op in self.ops() {
             if let Kind::Call(function, _) = op.kind {
                 calls += 1;
-                if calls > MAX_DEEP_CALLS || LONG_SERIES.contains(&function) {
+                if calls > MAX_DEEP_CALLS || LONG_SERIES.contains(&function.split().0) {
                     return Ladder::FORMULAS;
                 }
             }

@@ -146,7 +146,7 @@ impl Tape {
             // Every node of a quadrature takes an exponential, so it skips the table of functions.
             Kind::Call(Func::Exp, _) => operand(0).exp(),
             Kind::Call(function, arity) => {
-                let padded = [operand(0), operand(1), operand(2)];
+                let padded = [operand(0), operand(1), operand(2), operand(3)];
                 function.value(&padded[..arity.into()])
             }
             Kind::Select(comparison) => choose(comparison, operand(0), operand(1), operand(2)),

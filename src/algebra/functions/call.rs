@@ -79,6 +79,7 @@ impl Algebra {
             | Func::Grouped
             | Func::BetaInc
             | Func::Integral
+            | Func::Derivative(_)
             | Func::LogErfc
             | Func::LogBesselI
             | Func::LogBesselK

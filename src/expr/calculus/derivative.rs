@@ -17,8 +17,8 @@ impl Expr {
     /// The partial derivative in the symbol `name`, by the rules of calculus alone: it is not simplified.
     ///
     /// It shares its parts with the original, and a part that is shared is differentiated once. For `if`, `min`,
-    /// `max`, `abs` and `sign` it is the derivative away from the switch. That of `zeta` is a call of
-    /// [`Func::ZetaDerivative`], which evaluates but cannot be typed.
+    /// `max`, `abs` and `sign` it is the derivative away from the switch. One that has no name of its own, as
+    /// that of `besseli` in its order, is a [`Derivative`](crate::Derivative).
     ///
     /// ```
     /// use divgeo::Expr;
@@ -28,17 +28,14 @@ impl Expr {
     ///     formula.derivative("x")?.to_string(),
     ///     "digamma(a*x)*a + (besseli(a - 1, x) + besseli(a + 1, x))/2"
     /// );
-    /// assert_eq!(
-    ///     formula.derivative("a").unwrap_err().message(),
-    ///     "`besseli` cannot be differentiated in its order, which depends on `a`"
-    /// );
+    /// assert_eq!(formula.derivative("a")?.to_string(), "digamma(a*x)*x + besseli[1](a, x)");
     /// # Ok::<(), divgeo::Error>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// [`NotComputed`](crate::ErrorKind::NotComputed) if `name` occurs in the order of `besseli` or `besselk`, in a
-    /// shape of `gamma_p` or `beta_inc`, or under `integral`. [`Limit`](crate::ErrorKind::Limit) if the formula is
+    /// [`NotComputed`](crate::ErrorKind::NotComputed) if `name` occurs under the `integral` of a divergence.
+    /// [`Limit`](crate::ErrorKind::Limit) if the formula is
     /// nested more than 500 deep.
     pub fn derivative(&self, name: &str) -> Result<Self> {
         self.check_depth()?;
@@ -194,9 +191,15 @@ impl<'a> Differentiation<'a> {
         arguments: &[Expr],
     ) -> std::result::Result<Expr, NoFormula> {
         let mut terms = Vec::new();
-        for (operand, partial) in arguments.iter().zip(function.partials(arguments)) {
-            match partial {
-                _ if !self.varies(operand) => {}
+        for (position, operand) in arguments.iter().enumerate() {
+            if !self.varies(operand) {
+                continue;
+            }
+            match function.partial(arguments, position) {
+                Partial::Unnamed => {
+                    let outer = Expr::call(function.raised(position), arguments);
+                    terms.push(outer * self.of_or_zero(operand)?);
+                }
                 Partial::Is(outer) if outer.is_zero() => {}
                 Partial::Is(outer) => terms.push(outer * self.of_or_zero(operand)?),
                 Partial::Unavailable(argument) => {
@@ -275,14 +278,16 @@ mod tests {
 
     #[test]
     fn a_missing_formula_is_refused_only_where_it_is_needed() {
-        let refusal = parse("exp(gamma_p(2*a, x))").derivative("a").unwrap_err();
+        let order = Expr::symbol("a");
+        let call = Expr::call(Func::Polygamma, [order.clone(), 1.into()]);
+        let refusal = call.exp().derivative("a").unwrap_err();
         assert_eq!(refusal.kind(), ErrorKind::NotComputed);
-        assert!(refusal.message().contains("`gamma_p`"));
+        assert!(refusal.message().contains("`polygamma`"));
 
-        let undefined = parse("a + gamma_p(a, x)").derivative_or_undefined("a");
-        assert!(undefined.eval(&[("a", 1.0), ("x", 1.0)]).is_err());
+        let undefined = (&order + &call).derivative_or_undefined("a");
+        assert!(undefined.eval(&[("a", 1.0)]).is_err());
 
-        let in_condition = parse("if(besseli(a, 1) > 1, a, 0)");
+        let in_condition = Expr::branch(&call, Comparison::Greater, &1.into(), order, 0.into());
         assert!(in_condition.derivative("a").is_ok());
     }
 

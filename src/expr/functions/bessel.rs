@@ -3,15 +3,16 @@
 use super::func::Func;
 use super::record::FunctionName::{Internal, Typed};
 use super::record::Need::Positive;
-use super::record::Partial::{Is, Unavailable};
+use super::record::Partial::{Is, Unnamed};
 use super::record::Spelling::Pattern;
 use super::record::{
-    Behaviour, Code, Latex, Logarithm, Partial, Primitive, Record, Requirement, Spellings, Trend,
-    Zeros,
+    Behaviour, Code, Expandable, Latex, Logarithm, Partial, Primitive, Record, Requirement,
+    Spellings, Trend, Zeros,
 };
 use crate::expr::tree::Expr;
 use crate::real::Real;
-use crate::special::bessel;
+use crate::special::taylor::Taylor;
+use crate::special::{bessel, bessel_order};
 
 /// I_ν(x), of the first kind.
 pub(super) struct BesselI;
@@ -34,10 +35,15 @@ impl Primitive<2> for BesselI {
     }
 
     fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
-        [
-            Unavailable("order"),
-            Is(neighbours(Func::BesselI, order, x) / 2),
-        ]
+        [Unnamed, Is(neighbours(Func::BesselI, order, x) / 2)]
+    }
+}
+
+impl Expandable<2> for BesselI {
+    fn expansion<R: Real>([order, x]: &[Taylor<R>; 2]) -> Taylor<R> {
+        bessel_order::scaled_i(order, x.value())
+            .times_exp(x.value())
+            .value()
     }
 }
 
@@ -79,7 +85,13 @@ impl Primitive<2> for ScaledBesselI {
         let itself = call(Func::ScaledBesselI, order, x);
         // exp(−|x|) brings −sign(x), written as a division so that it has no value at 0.
         let slope = neighbours(Func::ScaledBesselI, order, x) / 2 - itself / x.apply(Func::Sign);
-        [Unavailable("order"), Is(slope)]
+        [Unnamed, Is(slope)]
+    }
+}
+
+impl Expandable<2> for ScaledBesselI {
+    fn expansion<R: Real>([order, x]: &[Taylor<R>; 2]) -> Taylor<R> {
+        bessel_order::scaled_i(order, x.value()).value()
     }
 }
 
@@ -118,7 +130,15 @@ impl Primitive<2> for LogBesselI {
 
     fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
         let slope = order / x + ratio_to_next(Func::LogBesselI, order, x);
-        [Unavailable("order"), Is(slope)]
+        [Unnamed, Is(slope)]
+    }
+}
+
+impl Expandable<2> for LogBesselI {
+    fn expansion<R: Real>([order, x]: &[Taylor<R>; 2]) -> Taylor<R> {
+        bessel_order::scaled_i(order, x.value())
+            .times_exp(x.value())
+            .ln()
     }
 }
 
@@ -148,10 +168,15 @@ impl Primitive<2> for BesselK {
     }
 
     fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
-        [
-            Unavailable("order"),
-            Is(-neighbours(Func::BesselK, order, x) / 2),
-        ]
+        [Unnamed, Is(-neighbours(Func::BesselK, order, x) / 2)]
+    }
+}
+
+impl Expandable<2> for BesselK {
+    fn expansion<R: Real>([order, x]: &[Taylor<R>; 2]) -> Taylor<R> {
+        bessel_order::scaled_k(order, x.value())
+            .times_exp(&-x.value().clone())
+            .value()
     }
 }
 
@@ -195,7 +220,13 @@ impl Primitive<2> for ScaledBesselK {
     fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
         let itself = call(Func::ScaledBesselK, order, x);
         let slope = itself - neighbours(Func::ScaledBesselK, order, x) / 2;
-        [Unavailable("order"), Is(slope)]
+        [Unnamed, Is(slope)]
+    }
+}
+
+impl Expandable<2> for ScaledBesselK {
+    fn expansion<R: Real>([order, x]: &[Taylor<R>; 2]) -> Taylor<R> {
+        bessel_order::scaled_k(order, x.value()).value()
     }
 }
 
@@ -236,7 +267,15 @@ impl Primitive<2> for LogBesselK {
 
     fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
         let slope = order / x - ratio_to_next(Func::LogBesselK, order, x);
-        [Unavailable("order"), Is(slope)]
+        [Unnamed, Is(slope)]
+    }
+}
+
+impl Expandable<2> for LogBesselK {
+    fn expansion<R: Real>([order, x]: &[Taylor<R>; 2]) -> Taylor<R> {
+        bessel_order::scaled_k(order, x.value())
+            .times_exp(&-x.value().clone())
+            .ln()
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use super::derivative::Derivative;
+
 /// How one side of a condition compares with the other.
 ///
 /// ```
@@ -143,6 +145,8 @@ pub enum Func {
     If(Comparison),
     /// The integral over the support, in a divergence between densities.
     Integral,
+    /// A partial derivative that has no name of its own, as `besselk[1](p, x)`. It has the arguments of its function.
+    Derivative(Derivative),
 
     // The rest cannot be typed. Their records say what they are.
     #[doc(hidden)]
@@ -159,7 +163,7 @@ pub enum Func {
     LogBesselK,
     #[doc(hidden)]
     ScaledBesselI,
-    /// ζ⁽ⁿ⁾(s), of n and then s. It comes from differentiating `zeta`, and cannot be typed.
+    /// ζ⁽ⁿ⁾(s), of n and then s. It is written with primes, as `zeta''(s)`.
     ZetaDerivative,
     #[doc(hidden)]
     PolygammaRest,

@@ -5,15 +5,16 @@ use std::f64::consts::LN_2;
 use super::func::Func;
 use super::record::FunctionName::{Internal, Typed};
 use super::record::Need::{NonNegative, Positive};
-use super::record::Partial::{Is, Unavailable};
+use super::record::Partial::{Is, Unnamed};
 use super::record::Spelling::{Call, Pattern};
 use super::record::{
-    Behaviour, Code, Composite, Latex, Logarithm, Partial, Primitive, Record, Requirement,
-    Spellings, Trend, Zeros,
+    Behaviour, Code, Composite, Expandable, Latex, Logarithm, Partial, Primitive, Record,
+    Requirement, Spellings, Trend, Zeros,
 };
 use crate::expr::tree::Expr;
 use crate::real::Real;
-use crate::special::incomplete;
+use crate::special::taylor::Taylor;
+use crate::special::{incomplete, shapes};
 
 /// The error function, §7.2.
 pub(super) struct Erf;
@@ -213,7 +214,13 @@ impl Primitive<2> for GammaP {
 
     fn derivatives([a, x]: &[Expr; 2]) -> [Partial; 2] {
         let density = x.pow(a - 1) * (-x).exp() / a.apply(Func::Gamma);
-        [Unavailable("shape"), Is(density)]
+        [Unnamed, Is(density)]
+    }
+}
+
+impl Expandable<2> for GammaP {
+    fn expansion<R: Real>([a, x]: &[Taylor<R>; 2]) -> Taylor<R> {
+        shapes::incomplete_gamma(a, x.value()).lower()
     }
 }
 
@@ -253,10 +260,12 @@ impl Primitive<3> for BetaInc {
     fn derivatives([a, b, x]: &[Expr; 3]) -> [Partial; 3] {
         let total = Expr::call(Func::Beta, [a.clone(), b.clone()]);
         let density = x.pow(a - 1) * (Expr::from(1) - x).pow(b - 1) / total;
-        [
-            Unavailable("first shape"),
-            Unavailable("second shape"),
-            Is(density),
-        ]
+        [Unnamed, Unnamed, Is(density)]
+    }
+}
+
+impl Expandable<3> for BetaInc {
+    fn expansion<R: Real>([a, b, x]: &[Taylor<R>; 3]) -> Taylor<R> {
+        shapes::incomplete_beta(a, b, x.value()).lower()
     }
 }

@@ -7,8 +7,12 @@
 //!
 //! To add a function, add a variant to `Func` and write its record. The compiler then points to the list below, and to
 //! the matches in `tape/enclosure/`, where it needs bounds on whole sets before it can be integrated.
+//!
+//! A derivative that is no formula in other functions is a [`Derivative`]. For that the record answers
+//! [`Partial::Unnamed`], and is listed below as [`Expandable`].
 
 mod bessel;
+mod derivative;
 mod exponential;
 mod func;
 mod gamma;
@@ -22,6 +26,9 @@ mod tests;
 mod trigonometric;
 mod zeta;
 
+pub use derivative::Derivative;
+pub(super) use derivative::of_call;
+pub(crate) use derivative::{MAX_ARITY, MultiIndex, placeholders};
 pub(super) use exponential::power_domain;
 pub use func::{Comparison, Func};
 pub(crate) use gamma::MAX_ORDER;
@@ -32,17 +39,19 @@ pub(crate) use record::{
 
 use super::tree::Expr;
 use crate::real::Real;
+use crate::special::taylor::Taylor;
 use piecewise::If;
-use record::{Composite, FunctionName, Primitive};
+use record::{Composite, Expandable, FunctionName, Primitive};
 
 /// Joins each variant of [`Func`] to its record. Every `match` is exhaustive, so none can be left out.
 macro_rules! look_up {
     (
         primitives: $($primitive_file:ident::{$($primitive:ident),*}),*;
         composites: $($composite_file:ident::{$($composite:ident),*}),*;
+        expandable: $($expandable_file:ident::{$($expandable:ident),*}),*;
     ) => {
         impl Func {
-            /// Every function but `if`.
+            /// Every function but `if` and the derivatives.
             const UNSORTED: &[Self] = &[$($(Self::$primitive,)*)* $($(Self::$composite,)*)*];
 
             pub(crate) fn record(self) -> &'static Record {
@@ -50,6 +59,7 @@ macro_rules! look_up {
                     $($(Self::$primitive => &$primitive_file::$primitive::RECORD,)*)*
                     $($(Self::$composite => &$composite_file::$composite::RECORD,)*)*
                     Self::If(_) => &If::RECORD,
+                    Self::Derivative(_) => &Derivative::RECORD,
                 }
             }
 
@@ -59,6 +69,7 @@ macro_rules! look_up {
                     $($(Self::$primitive => arity_of_domain($primitive_file::$primitive::domain),)*)*
                     $($(Self::$composite => arity_of_domain($composite_file::$composite::domain),)*)*
                     Self::If(_) => If::ARITY,
+                    Self::Derivative(derivative) => derivative.function().arity(),
                 }
             }
 
@@ -68,6 +79,7 @@ macro_rules! look_up {
                     $($(Self::$primitive => $primitive_file::$primitive::domain(all(arguments)),)*)*
                     $($(Self::$composite => $composite_file::$composite::domain(all(arguments)),)*)*
                     Self::If(_) => Vec::new(),
+                    Self::Derivative(derivative) => derivative.domain(arguments),
                 }
             }
 
@@ -75,16 +87,25 @@ macro_rules! look_up {
             pub(crate) fn definition(self, arguments: &[Expr]) -> Option<Expr> {
                 match self {
                     $($(Self::$composite => Some($composite_file::$composite::definition(all(arguments))),)*)*
-                    $($(Self::$primitive)|*)|* | Self::If(_) => None,
+                    $($(Self::$primitive)|*)|* | Self::If(_) | Self::Derivative(_) => None,
                 }
             }
 
-            /// The derivative in each argument.
-            pub(crate) fn partials(self, arguments: &[Expr]) -> Vec<Partial> {
+            /// The derivative in the argument at `position`.
+            pub(crate) fn partial(self, arguments: &[Expr], position: usize) -> Partial {
                 match self {
-                    $($(Self::$primitive => $primitive_file::$primitive::derivatives(all(arguments)).into(),)*)*
-                    $($(Self::$composite)|*)|* => vec![Partial::OfDefinition; arguments.len()],
-                    Self::If(comparison) => If::derivatives(comparison, all(arguments)).into(),
+                    $($(Self::$primitive => $primitive_file::$primitive::derivatives(all(arguments))[position].clone(),)*)*
+                    $($(Self::$composite)|*)|* => Partial::OfDefinition,
+                    Self::If(comparison) => If::derivatives(comparison, all(arguments))[position].clone(),
+                    Self::Derivative(derivative) => derivative.partial(arguments, position),
+                }
+            }
+
+            /// The function of Taylor polynomials, if it has derivatives with no name.
+            fn expansion<R: Real>(self, arguments: &[Taylor<R>]) -> Taylor<R> {
+                match self {
+                    $($(Self::$expandable => $expandable_file::$expandable::expansion(all(arguments)),)*)*
+                    _ => Taylor::invalid(),
                 }
             }
 
@@ -93,6 +114,7 @@ macro_rules! look_up {
                 match self {
                     $($(Self::$primitive => $primitive_file::$primitive::value(*all(arguments)),)*)*
                     $($(Self::$composite)|*)|* | Self::If(_) => R::invalid(),
+                    Self::Derivative(derivative) => derivative.value(arguments),
                 }
             }
         }
@@ -117,6 +139,9 @@ look_up! {
         zeta::{Zeta},
         incomplete::{NormalCdf},
         markers::{Grouped};
+    expandable:
+        incomplete::{GammaP, BetaInc},
+        bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, ScaledBesselK, LogBesselK};
 }
 
 /// The arguments of a call, as the array that its record takes.
@@ -161,16 +186,35 @@ const ALIASES: [Alias; 4] = [
 const KEYWORDS: [&str; 3] = ["if", "sum", "prod"];
 
 impl Func {
-    /// Its name in the expression language.
+    /// Its name in the expression language. A [`Derivative`] has that of its function.
     pub fn name(self) -> &'static str {
-        match self.record().name {
-            FunctionName::Typed(name) | FunctionName::Internal(name) => name,
+        match self.naming() {
+            FunctionName::Typed(name)
+            | FunctionName::Internal(name)
+            | FunctionName::Primed { name, .. } => name,
         }
+    }
+
+    fn naming(self) -> FunctionName {
+        self.split().0.record().name
     }
 
     /// Whether only the library makes such calls, so that their text does not parse.
     pub(crate) fn is_internal(self) -> bool {
-        matches!(self.record().name, FunctionName::Internal(_))
+        matches!(self.naming(), FunctionName::Internal(_))
+    }
+
+    /// Whether the language calls it by its [name](Self::name).
+    pub(crate) fn is_typed(self) -> bool {
+        matches!(self.record().name, FunctionName::Typed(_))
+    }
+
+    /// The name that takes primes, if this function's first argument counts them.
+    pub(super) fn primed_name(self) -> Option<&'static str> {
+        match self.naming() {
+            FunctionName::Primed { of, .. } => Some(of),
+            FunctionName::Typed(_) | FunctionName::Internal(_) => None,
+        }
     }
 
     /// Every function but `if`, in the order of the variants.
@@ -182,7 +226,7 @@ impl Func {
 
     /// Every name that can be called.
     pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-        let typed = Self::all().into_iter().filter(|own| !own.is_internal());
+        let typed = Self::all().into_iter().filter(|own| own.is_typed());
         typed
             .map(Self::name)
             .chain(ALIASES.iter().map(|alias| alias.name))
@@ -190,7 +234,7 @@ impl Func {
     }
 
     fn typed_as(name: &str) -> Option<Self> {
-        let is_typed_so = |own: &Self| own.name() == name && !own.is_internal();
+        let is_typed_so = |own: &Self| own.name() == name && own.is_typed();
         Self::UNSORTED.iter().copied().find(is_typed_so)
     }
 
@@ -209,14 +253,6 @@ impl Func {
         }
         let function = Self::typed_as(name).expect("`arity_of` knows the name");
         Expr::call(function, arguments)
-    }
-
-    /// The derivative of a primitive function in its last argument. Where there is none, it is undefined, never 0.
-    pub(crate) fn derivative(self, arguments: &[Expr]) -> Expr {
-        match self.partials(arguments).pop() {
-            Some(Partial::Is(derivative)) => derivative,
-            Some(Partial::Unavailable(_) | Partial::OfDefinition) | None => undefined(),
-        }
     }
 }
 

@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use super::func::Func;
 use crate::expr::tree::Expr;
 use crate::real::Real;
+use crate::special::taylor::Taylor;
 
 /// A function of `N` arguments that is evaluated and differentiated by rules of its own.
 ///
@@ -23,6 +24,13 @@ pub(super) trait Primitive<const N: usize> {
 
     /// The partial derivative in each argument.
     fn derivatives(arguments: &[Expr; N]) -> [Partial; N];
+}
+
+/// A [`Primitive`] with some derivatives that are [`Partial::Unnamed`].
+pub(super) trait Expandable<const N: usize> {
+    /// The function of Taylor polynomials, from which those derivatives are read. An argument in which the derivative
+    /// has a formula is always a constant here.
+    fn expansion<R: Real>(arguments: &[Taylor<R>; N]) -> Taylor<R>;
 }
 
 /// A function of `N` arguments whose value and derivatives are those of a formula in other functions.
@@ -51,13 +59,20 @@ pub(crate) enum FunctionName {
     Typed(&'static str),
     /// The library makes such calls for itself. They print under this name, which does not parse.
     Internal(&'static str),
+    /// The derivatives of the function `of`, whose order is the first argument. They are written with primes.
+    Primed {
+        name: &'static str,
+        of: &'static str,
+    },
 }
 
 /// The derivative of a function in one of its arguments.
 #[derive(Clone, Debug)]
 pub(crate) enum Partial {
     Is(Expr),
-    /// No formula is known, in the functions that there are. The text says what the argument is, as "order".
+    /// It is no formula in other functions, and so is a [`Func::Derivative`]. The record is also [`Expandable`].
+    Unnamed,
+    /// There is none, as in an order that must be whole. The text says what the argument is, as "order".
     Unavailable(&'static str),
     /// That of [`Func::definition`]. Only a [`Composite`] answers so.
     OfDefinition,
@@ -184,6 +199,8 @@ pub(crate) enum Latex {
     Integral,
     /// A comparison and two branches.
     Choice,
+    /// ∂ with the arguments that it is taken in, then the call of the function.
+    Derivative,
 }
 
 /// How a call is written in exported code.

@@ -133,8 +133,7 @@ fn every_derivative_matches_central_differences() {
 
     assert_eq!(
         unavailable.join(" "),
-        "polygamma/0 besseli/0 besselk/0 gamma_p/0 beta_inc/0 beta_inc/1 integral/0 log_besseli/0 \
-         log_besselk/0 scaled_besseli/0 zeta_derivative/0 polygamma_rest/0 scaled_besselk/0"
+        "polygamma/0 integral/0 zeta_derivative/0 polygamma_rest/0"
     );
 }
 
@@ -286,7 +285,7 @@ fn what_code_is_rewritten_to_has_the_same_value() {
 #[test]
 fn every_function_that_can_be_typed_has_its_name_its_latex_and_its_code() {
     let mut settings = Vec::new();
-    for function in Func::all().into_iter().filter(|own| !own.is_internal()) {
+    for function in Func::all().into_iter().filter(|own| own.is_typed()) {
         let arguments = [2.into(), 3.into(), Expr::symbol("x")];
         let arguments = &arguments[arguments.len() - function.arity()..];
         let call = Expr::call(function, arguments);

@@ -2,7 +2,7 @@
 
 use super::func::Func;
 use super::gamma::{of_next_order, of_whole_order};
-use super::record::FunctionName::{Internal, Typed};
+use super::record::FunctionName::{Primed, Typed};
 use super::record::Need::NonZero;
 use super::record::Spelling::Pattern;
 use super::record::{
@@ -39,7 +39,10 @@ pub(super) struct ZetaDerivative;
 
 impl Primitive<2> for ZetaDerivative {
     const RECORD: Record = Record {
-        name: Internal("zeta_derivative"),
+        name: Primed {
+            name: "zeta_derivative",
+            of: "zeta",
+        },
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Primed(r"\zeta"),

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+pub(super) use crate::expr::functions::MAX_ARITY;
 use crate::expr::{Comparison, Func};
 use crate::real::{Ball, Field, Real};
 
@@ -17,9 +18,6 @@ pub(super) fn relative_error(ball: Ball) -> f64 {
         ball.radius() / (ball.mid().abs() * ROUNDOFF)
     }
 }
-
-/// The most arguments that a function takes.
-pub(super) const MAX_ARITY: usize = 3;
 
 /// The number of a block of lanes.
 pub(super) type Register = u32;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::compiled::Compiled;
 use super::floating::constant;
-use super::taylor::placeholders;
+use crate::expr::functions::placeholders;
 use crate::expr::{Expr, Func};
 
 /// The special functions of the expression language, on every [`DualNum`], with as many derivatives as it carries.

@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::steps::{Jet, Literal, Outcome, Steps};
-use crate::expr::{Expr, Func, Name};
+use crate::expr::Func;
+use crate::expr::functions::placeholders;
 use crate::real::Real;
 use crate::special::gamma::polygamma;
 
@@ -167,13 +168,6 @@ fn derivative_from_table<R: Real>(
         }
         None => smallvec![R::invalid(); order + 1],
     }
-}
-
-/// Names and symbols for the arguments of a function.
-pub(super) fn placeholders(count: usize) -> (Vec<Name>, Vec<Expr>) {
-    let names: Vec<Name> = (0..count).map(|index| format!("#{index}").into()).collect();
-    let symbols = names.iter().map(|name| Expr::symbol(name)).collect();
-    (names, symbols)
 }
 
 /// The steps of a function's derivative in its last argument, listed once for each thread.

@@ -6,7 +6,7 @@ use super::traits::Enclosure;
 use crate::budget;
 use crate::expr::{Comparison, Func};
 use crate::real::{Ball, Real, WideInterval};
-use crate::tape::op::{Id, Kind, Op};
+use crate::tape::op::{Id, Kind, Op, Slots};
 use crate::tape::program::Tape;
 
 /// A node of a tape, or its negative.
@@ -60,7 +60,7 @@ impl Tape {
                 E::apply(function, std::slice::from_ref(argument))
             }
             Kind::Call(function, arity) => {
-                E::apply(function, &[0, 1, 2].map(operand)[..arity as usize])
+                E::apply(function, &[0, 1, 2, 3].map(operand)[..arity as usize])
             }
             Kind::Select(comparison) => self.enclose_choice(comparison, op.slots, values),
         }
@@ -70,7 +70,7 @@ impl Tape {
     fn enclose_choice<E: Enclosure>(
         &self,
         comparison: Comparison,
-        [test, yes, no]: [Id; 3],
+        [test, yes, no, _]: Slots,
         values: &[E],
     ) -> E {
         let value = |id: Id| values[id as usize];

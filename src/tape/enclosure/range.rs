@@ -215,7 +215,7 @@ fn range(function: Func, arguments: &[Interval]) -> Interval {
         LogBesselI if curve.order() > 0.0 => {
             curve.monotone_over(positive, Trend::Increasing, Interval::ENTIRE)
         }
-        LogBesselI => Interval::UNKNOWN,
+        LogBesselI | Derivative(_) => Interval::UNKNOWN,
 
         // These never come here: the shared rules write them in others.
         Exp | LogAbs | Power | Abs | Sign | Gamma | LogRising | BesselI | BesselK

@@ -36,7 +36,7 @@ pub(super) fn apply(function: Func, arguments: &[Disc]) -> Option<Disc> {
         LogBesselI | LogBesselK => log_bessel(function, shapes[0], x),
 
         // The first two come here only from a disc that may hold their branch point. The last has no rule.
-        Log | Sqrt | PolygammaRest => None,
+        Log | Sqrt | PolygammaRest | Derivative(_) => None,
         // These never come here: the shared rules write them in others.
         Exp | LogAbs | Power | Abs | Sign | Gamma | LogRising | BesselI | BesselK
         | ScaledBesselI | ScaledBesselK | ScaledErfc | LgammaRest | Frozen | Estimate | Grouped

@@ -52,7 +52,7 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
         LogBesselI => bessel::log_bessel_i(first, x),
         LogBesselK => bessel::log_bessel_k(first, x),
 
-        PolygammaRest | ZetaDerivative => E::locally(function, arguments),
+        PolygammaRest | ZetaDerivative | Derivative(_) => E::locally(function, arguments),
 
         // A tape has the definitions of these, or a choice.
         Integral | Tan | Beta | Lbeta | Factorial | Binomial | NormalCdf | Zeta | Min | Max
