@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::StandardForm;
 use super::conditions::Conditions;
 use super::exponential::{Exponential, derivative};
 use super::measure::{Measure, Technique};
@@ -98,6 +99,12 @@ impl<'a> Family<'a> {
     /// How the expectations so far were taken, where they needed integrals.
     pub(crate) fn technique(&self) -> Technique<'a> {
         self.measure.technique()
+    }
+
+    /// The pieces of the support after the substitutions so far, with some of the integrals that were taken there.
+    #[allow(dead_code)]
+    pub(crate) fn standard_forms(&self) -> Vec<StandardForm> {
+        self.measure.standard_forms()
     }
 
     /// The derivative of the log density in the parameters with these indices.

@@ -6,7 +6,7 @@ use super::axis::Axis;
 use super::cases::{CaseMeasure, Cases};
 use super::conditions::Conditions;
 use super::gaussian::Gaussian;
-use super::substitution::{Equation, Reduction};
+use super::substitution::{Equation, Reduction, StandardForm};
 use super::{circle, rational, series};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::Variable;
@@ -138,6 +138,13 @@ impl<'a> Measure<'a> {
         } else {
             Technique::Poles
         }
+    }
+
+    /// The pieces of the support after the substitutions so far, if there were any.
+    pub(super) fn standard_forms(&self) -> Vec<StandardForm> {
+        let reductions = [&self.reduction, &self.reflected];
+        let used = reductions.into_iter().find_map(|cell| cell.get()?.as_ref());
+        used.map(Reduction::standard_forms).unwrap_or_default()
     }
 
     /// The integral of the density times the product of `factors`, which is unknown if no method finds it.

@@ -39,3 +39,4 @@ pub(crate) use conditions::Conditions;
 pub(crate) use exponential::Exponential;
 pub(crate) use family::Family;
 pub(crate) use measure::{Measure, Technique};
+pub(crate) use substitution::StandardForm;

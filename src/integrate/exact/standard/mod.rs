@@ -15,10 +15,12 @@
 
 mod convergence;
 mod range;
+mod sample;
 mod table;
 mod term;
 
 pub(super) use range::Range;
+pub(super) use sample::Sample;
 
 use super::conditions::Conditions;
 use crate::algebra::Exact;
@@ -28,7 +30,7 @@ use term::{End, Term};
 const EPSILON: &str = "#epsilon";
 
 /// A sum of standard terms in `u`, which runs over `range`.
-pub(super) struct Integrand<'a> {
+pub(crate) struct Integrand<'a> {
     terms: Vec<Term<'a>>,
     u: Exact<'a>,
     range: Range,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::algebra::{Algebra, Exact};
+use crate::expr::{Constant, Expr};
 
 /// The range of the variable of a standard integral.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,14 +19,28 @@ pub(crate) enum Range {
 impl Range {
     /// The symbol that runs over this range. Each range has its own, since the algebra keeps a symbol's bounds.
     pub(crate) fn symbol(self, algebra: &Algebra) -> Exact<'_> {
-        let u = algebra.symbol(match self {
-            Self::Line => "#line",
-            Self::HalfLine => "#half",
-            Self::Unit => "#unit",
-        });
+        let u = algebra.symbol(self.name());
         algebra.use_exponentials_in(u);
         self.confine(u);
         u
+    }
+
+    /// The name of its [symbol](Self::symbol).
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Line => "#line",
+            Self::HalfLine => "#half",
+            Self::Unit => "#unit",
+        }
+    }
+
+    pub(crate) fn ends(self) -> [Expr; 2] {
+        let infinity = || Expr::from(Constant::Infinity);
+        match self {
+            Self::Line => [-infinity(), infinity()],
+            Self::HalfLine => [0.into(), infinity()],
+            Self::Unit => [0.into(), 1.into()],
+        }
     }
 
     /// Tells the algebra that the symbol `u` lies in this range.

@@ -175,6 +175,31 @@ impl<'a> Term<'a> {
         Some(())
     }
 
+    pub(super) fn with_coefficient(&self, coefficient: Exact<'a>) -> Self {
+        Self {
+            coefficient,
+            ..*self
+        }
+    }
+
+    /// Whether the two have the same logarithms.
+    pub(super) fn is_same_kind(&self, other: &Self) -> bool {
+        self.at_zero.logs == other.at_zero.logs && self.at_one.logs == other.at_one.logs
+    }
+
+    /// The product that it stands for.
+    pub(super) fn as_function_of(&self, u: Exact<'a>) -> Exact<'a> {
+        let singular = |factor: Singularity<'a>, distance: Exact<'a>| {
+            distance.pow(factor.shape - 1) * distance.log().powi(factor.logs)
+        };
+        let decay = self.decay;
+        let exponent = decay.reciprocal / u + (decay.linear + decay.square * u) * u;
+        self.coefficient
+            * singular(self.at_zero, u)
+            * singular(self.at_one, -u + 1)
+            * (-exponent).exp()
+    }
+
     fn raise_shape(&mut self, end: End, power: Exact<'a>) {
         let singularity = self.at_mut(end);
         singularity.shape = singularity.shape + power;

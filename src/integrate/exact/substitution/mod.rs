@@ -5,10 +5,12 @@
 //! variable ([`proposals`]), and [`search`] finds the shortest chain of them that ends in standard terms. The result
 //! is a [`Reduction`], which serves for every integral against that density.
 
+mod account;
 mod change;
 mod kinks;
 mod proposals;
 mod reduction;
 mod search;
 
+pub(crate) use account::StandardForm;
 pub(super) use reduction::{Equation, Reduction};

@@ -4,13 +4,14 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::account::StandardForm;
 use super::change::{Change, Substitution};
 use super::kinks::kinks;
 use super::search;
 use crate::algebra::Exact;
 use crate::integrate::exact::axis::Axis;
 use crate::integrate::exact::conditions::Conditions;
-use crate::integrate::exact::standard::Range;
+use crate::integrate::exact::standard::{Range, Sample};
 
 /// The names by which a derivation may call the new variable. It takes the first that the model does not use.
 const NAMES: [&str; 5] = ["u", "v", "w", "t", "u_"];
@@ -24,6 +25,7 @@ struct Piece<'a> {
     substitution: Substitution<'a>,
     /// Functions of x, in terms of u. The same few scores are the factors of every integral.
     substituted: RefCell<FxHashMap<Exact<'a>, Exact<'a>>>,
+    sample: Sample<'a>,
 }
 
 /// Substitutions that together cover a support, each of which makes the density a sum of standard terms.
@@ -68,6 +70,7 @@ impl<'a> Reduction<'a> {
         let pieces = substitutions.into_iter().map(|substitution| Piece {
             substitution,
             substituted: RefCell::default(),
+            sample: Sample::default(),
         });
         Some(Self {
             x,
@@ -88,6 +91,7 @@ impl<'a> Reduction<'a> {
             let product = algebra.product(factors.iter().map(|factor| self.on(piece, *factor)));
             let integrand = piece.substitution.integrand(product)?;
             integrals.push(integrand.integral(conditions)?);
+            piece.sample.record(&integrand);
         }
         Some(algebra.sum(integrals))
     }
@@ -99,6 +103,12 @@ impl<'a> Reduction<'a> {
             .borrow_mut()
             .entry(function)
             .or_insert_with(|| function.at(self.x, piece.substitution.x))
+    }
+
+    /// Each piece, as a derivation shows it.
+    pub(crate) fn standard_forms(&self) -> Vec<StandardForm> {
+        let form = |piece: &Piece<'a>| StandardForm::of(self.x, &piece.substitution, &piece.sample);
+        self.pieces.iter().filter_map(form).collect()
     }
 
     /// For each piece, the old variable and the density in terms of the new one.

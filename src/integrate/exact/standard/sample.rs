@@ -1,0 +1,48 @@
+//! A few of the standard integrals that were taken, for a derivation to show.
+
+use std::cell::RefCell;
+
+use super::range::Range;
+use super::term::{End, Term};
+use super::{Integrand, table};
+use crate::algebra::Exact;
+use crate::integrate::exact::conditions::Conditions;
+
+/// A reader who has checked this many has seen the pattern.
+const MAX_TERMS: usize = 4;
+
+/// The first term that was met of each kind, without its coefficient.
+#[derive(Default)]
+pub(crate) struct Sample<'a>(RefCell<Vec<Term<'a>>>);
+
+/// An integrand with its integral.
+pub(crate) struct Worked<'a> {
+    pub integrand: Exact<'a>,
+    pub value: Exact<'a>,
+}
+
+impl<'a> Sample<'a> {
+    /// Keeps those terms of `integrand` that are of a new kind, and integrable by themselves.
+    pub(crate) fn record(&self, integrand: &Integrand<'a>) {
+        let mut kept = self.0.borrow_mut();
+        for term in &integrand.terms {
+            if kept.len() == MAX_TERMS || kept.iter().any(|other| other.is_same_kind(term)) {
+                continue;
+            }
+            let converges_at = |end| term.at(end).shape.is_positive();
+            if term.is_flat_at_zero() || (converges_at(End::Zero) && converges_at(End::One)) {
+                kept.push(term.with_coefficient(integrand.u.algebra.number(1)));
+            }
+        }
+    }
+
+    pub(crate) fn worked(&self, u: Exact<'a>, range: Range) -> Vec<Worked<'a>> {
+        let work = |term: &Term<'a>| {
+            Some(Worked {
+                integrand: term.as_function_of(u),
+                value: table::integral(term, range, &Conditions::default())?,
+            })
+        };
+        self.0.borrow().iter().filter_map(work).collect()
+    }
+}
