@@ -41,6 +41,36 @@ impl Exact<'_> {
         primes.map(|(prime, _)| prime)
     }
 
+    /// The atoms and polynomials that it is divided by. Its numerator is not factored to find them.
+    pub(crate) fn denominator_primes(self) -> Vec<Self> {
+        let algebra = self.algebra;
+        let form = self.form();
+        let denominator = algebra.intern(Form {
+            monomial: form.monomial.negative_powers(),
+            factors: form.factors.negative_powers(),
+            ..algebra.unit_form()
+        });
+        denominator.prime_values().collect()
+    }
+
+    /// The product of its number and of all its factors that are free of `symbol`.
+    pub(crate) fn factor_free_of(self, symbol: Self) -> Self {
+        let algebra = self.algebra;
+        let Some(factored) = self.factored().known() else {
+            return self.failure();
+        };
+
+        let symbols = symbol_ids(&[symbol]);
+        let is_fixed = |atom: AtomId| !algebra.atom_depends_on(atom, &symbols);
+        let is_fixed_factor = |index| algebra.factor(index).degrees().bases().all(is_fixed);
+        let form = factored.form();
+        algebra.intern(Form {
+            monomial: form.monomial.filter(is_fixed),
+            factors: form.factors.filter(is_fixed_factor),
+            ..algebra.form_of(form.number.clone())
+        })
+    }
+
     /// Its number, and what that multiplies.
     pub(crate) fn split_number(self) -> (Rational, Self) {
         let number = self.form().number.clone();

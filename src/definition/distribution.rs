@@ -25,17 +25,9 @@ impl Variable {
     fn assume(&self, algebra: &Algebra) {
         let x = algebra.symbol(&self.name);
         algebra.use_exponentials_in(x);
-        if self.is_discrete {
-            algebra.sum_over(x);
-        }
 
-        // Assumptions are strict, and a whole number k ≥ a is one with k − a + 1/2 > 0.
-        let margin = algebra.number(i32::from(self.is_discrete)) / 2;
-        for (bound, inwards) in self.bounds.iter().zip([1, -1]) {
-            if let Some(bound) = bound {
-                algebra.assume((x - algebra.import(bound)) * inwards + margin);
-            }
-        }
+        let import = |end: &Option<Expr>| end.as_ref().map(|end| algebra.import(end));
+        algebra.confine(x, self.bounds.each_ref().map(import), self.is_discrete);
     }
 }
 

@@ -53,7 +53,7 @@ use self::method::Setback::{
 use crate::definition::{Definition, Divisors, Place, Point};
 use crate::error::{Cause, Error, Hint, Result};
 use crate::expr::Expr;
-use crate::geometry::symbolic::Symbolic;
+use crate::geometry::symbolic::{Completion, Symbolic};
 use crate::geometry::{Derived, Part, Query, Values, check_size};
 
 /// One definition, with its routes built on demand and kept. It dereferences to its numeric half.
@@ -76,13 +76,15 @@ pub(crate) struct Engine {
 struct Wanted {
     parts: Vec<Part>,
     alpha: Expr,
+    completion: Completion,
 }
 
 impl Wanted {
-    fn new(parts: &[Part], alpha: &Expr) -> Self {
+    fn new(parts: &[Part], alpha: &Expr, completion: Completion) -> Self {
         Self {
             parts: parts.to_vec(),
             alpha: alpha.clone(),
+            completion,
         }
     }
 }
@@ -136,19 +138,23 @@ impl Engine {
 impl Engine {
     /// Verified formulas for `parts`, to be evaluated. Unless the model is proved sound, each point must be checked.
     pub(crate) fn formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Verified>> {
-        self.verified.get(Wanted::new(parts, alpha), || {
-            check_size(parts, self.definition.domain.dimension)?;
+        let completion = Completion::ClosedForms;
+        self.verified
+            .get(Wanted::new(parts, alpha, completion), || {
+                check_size(parts, self.definition.domain.dimension)?;
 
-            match self.derive(parts, alpha) {
-                Ok(derived) => verify::confirm(self, &derived, parts, alpha).map(Arc::new),
-                // That the metric is singular is proved only if the formula for the metric is right.
-                Err(error) if error.cause() == Some(Cause::Singular) => {
-                    self.formulas(&[Part::METRIC], &0.into())?;
-                    Err(error)
+                match self.derive(parts, alpha, completion) {
+                    Ok(derived) => {
+                        verify::confirm(self, &derived, parts, alpha, completion).map(Arc::new)
+                    }
+                    // That the metric is singular is proved only if the formula for the metric is right.
+                    Err(error) if error.cause() == Some(Cause::Singular) => {
+                        self.formulas(&[Part::METRIC], &0.into())?;
+                        Err(error)
+                    }
+                    Err(error) => Err(error),
                 }
-                Err(error) => Err(error),
-            }
-        })
+            })
     }
 
     /// Verified formulas for `parts`, to be shown: they hold wherever their conditions do.
@@ -159,14 +165,32 @@ impl Engine {
     }
 
     /// As [`Engine::shown_formulas`], where an entry with no closed form is written in integrals and sums.
-    #[allow(dead_code)]
     pub(crate) fn complete_formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Verified>> {
-        self.shown_formulas(parts, alpha)
+        let completion = Completion::Integrals;
+        let verified = self
+            .verified
+            .get(Wanted::new(parts, alpha, completion), || {
+                check_size(parts, self.definition.domain.dimension)?;
+
+                match self.derive(parts, alpha, completion) {
+                    Ok(derived) => match verify::confirm_integrals(self, &derived, parts, alpha)? {
+                        Some(verified) => Ok(Arc::new(verified)),
+                        None => self.formulas(parts, alpha),
+                    },
+                    Err(error) if error.cause() == Some(Cause::Singular) => {
+                        self.formulas(parts, alpha)
+                    }
+                    Err(error) => Err(error),
+                }
+            })?;
+        verified.require_sound()?;
+        Ok(verified)
     }
 
-    fn derive(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Derived>> {
-        self.derived.get(Wanted::new(parts, alpha), || {
-            Symbolic::with(&self.definition, |symbolic| symbolic.derive(parts, alpha)).map(Arc::new)
+    fn derive(&self, parts: &[Part], alpha: &Expr, completion: Completion) -> Result<Arc<Derived>> {
+        self.derived.get(Wanted::new(parts, alpha, completion), || {
+            let derive = |symbolic: &Symbolic<'_>| symbolic.derive(parts, alpha);
+            Symbolic::completing(&self.definition, completion, derive).map(Arc::new)
         })
     }
 
@@ -182,7 +206,7 @@ impl Engine {
 
             // If one entry has no formula, verifying the others would be work for nothing.
             if self
-                .derive(needed, &alpha)
+                .derive(needed, &alpha, Completion::ClosedForms)
                 .is_ok_and(|derived| derived.entries(needed).is_none())
             {
                 return Err(incomplete());

@@ -1,8 +1,10 @@
-//! Expectations under a density: [`exact`] finds closed forms, and [`numeric`] bounded quadratures and sums.
+//! Expectations under a density: [`exact`] finds closed forms, [`named`] writes the rest in a few standard integrals,
+//! and [`numeric`] finds bounded quadratures and sums.
 //!
 //! A divergence's integrand is a sum of [`Weight`]s, which either route can integrate.
 
 pub(crate) mod exact;
+pub(crate) mod named;
 pub(crate) mod numeric;
 mod weight;
 

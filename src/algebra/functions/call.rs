@@ -35,6 +35,11 @@ impl Algebra {
             Func::Sign if x.is_discrete() => x.signum_by_branches(),
             Func::Sign => x.signum(),
 
+            Func::Erfc if x.keeps_calls_whole() => as_atom(),
+            Func::Sinh if x.keeps_calls_whole() => x.odd(function),
+            Func::Cosh if x.keeps_calls_whole() => x.even(function),
+            Func::Tanh if x.keeps_calls_whole() => x.odd(Func::Sinh) / x.even(Func::Cosh),
+
             Func::Sin => x.sine_and_cosine(Circular).sine,
             Func::Cos => x.sine_and_cosine(Circular).cosine,
             Func::Sinh => x.sine_and_cosine(Hyperbolic).sine,
@@ -95,6 +100,13 @@ impl Algebra {
         }
     }
 
+    /// From now on, `erfc` and the hyperbolic functions of `symbol` are atoms of their whole arguments. That hides
+    /// their identities, but keeps an integrand readable, and its tails free of cancellation.
+    pub(crate) fn keep_calls_whole_in(&self, symbol: Exact<'_>) {
+        let atom = symbol.as_atom_id();
+        self.tables.borrow_mut().whole_call_symbols.extend(atom);
+    }
+
     /// The power of a new atom that is to be replaced, if it is algebraic over the others.
     pub(in crate::algebra) fn relation<'a>(&'a self, atom: &Atom<Exact<'a>>) -> Option<Relation> {
         let square_of = |function: Func| self.call_atom(function, atom.arguments()).powi(2);
@@ -120,6 +132,17 @@ impl Exact<'_> {
             Ordering::Less => -self.algebra.call_atom(function, &[-self]),
             Ordering::Greater => self.algebra.call_atom(function, &[self]),
         }
+    }
+
+    /// An even function, with the sign dropped from its argument.
+    fn even(self, function: Func) -> Self {
+        let is_negative = self.form().number < 0.into();
+        let argument = if is_negative { -self } else { self };
+        self.algebra.call_atom(function, &[argument])
+    }
+
+    fn keeps_calls_whole(self) -> bool {
+        self.depends_on_ids(&self.algebra.tables.borrow().whole_call_symbols)
     }
 
     /// Whether √(x² + 1) needs no root, as for x = (eᵗ − e⁻ᵗ)/2. Then the logarithm in asinh undoes the exponentials.

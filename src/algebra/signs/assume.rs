@@ -93,6 +93,26 @@ impl Algebra {
         self.tables.borrow_mut().discrete_symbols.extend(atom);
     }
 
+    /// Assumes that `symbol` lies between `ends`, of which `None` is infinite. Those of a sum are included.
+    pub(crate) fn confine<'a>(
+        &'a self,
+        symbol: Exact<'a>,
+        ends: [Option<Exact<'a>>; 2],
+        is_discrete: bool,
+    ) {
+        if is_discrete {
+            self.sum_over(symbol);
+        }
+
+        // Assumptions are strict, and a whole number k ≥ a is one with k − a + 1/2 > 0.
+        let margin = self.number(i32::from(is_discrete)) / 2;
+        for (end, inwards) in ends.into_iter().zip([1, -1]) {
+            if let Some(end) = end {
+                self.assume((symbol - end) * inwards + margin);
+            }
+        }
+    }
+
     /// Records that `fact` is positive, and narrows an atom's bounds if it says something of one alone.
     fn add_fact(&self, fact: Poly) {
         let bound = self.linear_bound(&fact).or_else(|| self.sign_bound(&fact));

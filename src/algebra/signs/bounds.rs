@@ -125,6 +125,7 @@ fn bounds_of_call<'a>(function: Func, arguments: &[Exact<'a>]) -> Bounds {
         Func::Sin => of_sign_within_one(positive_between(0, 2)),
         Func::Cos => of_sign_within_one(positive_between(-1, 1)),
         Func::Erf => of_sign_within_one(x.sign()),
+        Func::Erfc => Bounds::between(0, 2),
         Func::Sinh | Func::Asin | Func::Atan | Func::Asinh | Func::Atanh => of_sign(x.sign()),
         Func::Cosh => Bounds::above(1),
         Func::Acos | Func::Acosh | Func::BesselK => Bounds::above(0),

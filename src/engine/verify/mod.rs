@@ -34,6 +34,6 @@ pub(crate) use evidence::Verified;
 pub(crate) use outcome::Outcome;
 pub(crate) use space::Space;
 pub(crate) use survey::Survey;
-pub(super) use tensors::confirm;
 pub(crate) use tensors::confirm_total;
+pub(super) use tensors::{confirm, confirm_integrals};
 pub(crate) use trial::{Precision, Trial};

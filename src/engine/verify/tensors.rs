@@ -11,11 +11,12 @@ use super::reference::{Entry, Reference};
 use super::space::Space;
 use super::survey::Survey;
 use super::trial::Trial;
+use crate::budget;
 use crate::definition::{Definition, Source};
 use crate::engine::NumericEngine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Condition, Expr};
-use crate::geometry::symbolic::Symbolic;
+use crate::geometry::symbolic::{Completion, Symbolic, needs_cubic};
 use crate::geometry::{Derived, Part, Quantity};
 use crate::real::{Ball, Real};
 use crate::tape::{Tape, inaccurate};
@@ -30,6 +31,7 @@ pub(crate) fn confirm(
     derived: &Derived,
     parts: &[Part],
     alpha: &Expr,
+    completion: Completion,
 ) -> Result<Verified> {
     let verified = verify(engine, derived.clone(), alpha)?;
     let added = verified.added_conditions();
@@ -39,13 +41,38 @@ pub(crate) fn confirm(
 
     let mut narrowed = (*engine.definition).clone();
     narrowed.domain = narrowed.domain.narrowed(added.iter().cloned());
-    let again = Symbolic::with(&narrowed, |symbolic| symbolic.derive(parts, alpha)).and_then(
-        |mut again| {
-            again.conditions.extend_from_slice(added);
-            verify(engine, again, alpha)
-        },
-    );
+    let again = Symbolic::completing(&narrowed, completion, |symbolic| {
+        symbolic.derive(parts, alpha)
+    })
+    .and_then(|mut again| {
+        again.conditions.extend_from_slice(added);
+        verify(engine, again, alpha)
+    });
     Ok(again.unwrap_or(verified))
+}
+
+/// As [`confirm`], for formulas that may hold integrals. Those may diverge, or be out of quadrature's reach, which must
+/// not cost the closed forms. So where they fail, those that need T are left open, and failing that the answer is `None`.
+pub(crate) fn confirm_integrals(
+    engine: &NumericEngine,
+    derived: &Derived,
+    parts: &[Part],
+    alpha: &Expr,
+) -> Result<Option<Verified>> {
+    let whole = confirm(engine, derived, parts, alpha, Completion::Integrals);
+    let is_sound = |verified: &Verified| verified.require_sound().is_ok();
+    if whole.as_ref().is_ok_and(is_sound) || !derived.has_integrals(|_| true) {
+        return whole.map(Some);
+    }
+    budget::check()?;
+
+    let is_cubic = |part: Part| needs_cubic(part, alpha);
+    if !derived.has_integrals(is_cubic) || !derived.has_integrals(|part| !is_cubic(part)) {
+        return Ok(None);
+    }
+    let without_cubic = verify(engine, derived.without_integrals(is_cubic), alpha);
+    budget::check()?;
+    Ok(without_cubic.ok().filter(is_sound))
 }
 
 /// The conditions under which a density is one, where no formula was `derived`. Unless the algebra proved that it is,

@@ -227,9 +227,8 @@ impl<'a> Symbolic<'a> {
         };
 
         self.fill(Part::GAMMA, |at| {
-            self.levi_civita_entry(&metric, at)
-                .known()
-                .unwrap_or_else(|| mean(at))
+            let from_metric = self.levi_civita_entry(&metric, at).known();
+            from_metric.unwrap_or_else(|| mean(at))
         })
     }
 
@@ -281,7 +280,10 @@ impl<'a> Symbolic<'a> {
     /// `value` as a formula to show, if the language can write it.
     pub(crate) fn write(&self, value: Exact<'a>) -> Option<Expr> {
         let formula = self.under_conditions(value).unwrap_or(value).to_formula()?;
-        Some(self.with_integrals(&formula).avoiding(&self.domain.names()))
+        Some(
+            self.with_integrals(&formula)?
+                .avoiding(&self.domain.names()),
+        )
     }
 
     /// `value` read anew under the conditions of the integrals, if there are any. They settle signs, and so the

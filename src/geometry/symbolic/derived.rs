@@ -58,6 +58,22 @@ impl Derived {
         Some(entries)
     }
 
+    /// Whether an entry holds an integral or a sum, in a part that `is_meant`.
+    pub(crate) fn has_integrals(&self, is_meant: impl Fn(Part) -> bool) -> bool {
+        let meant = self.parts.iter().filter(|(part, _)| is_meant(*part));
+        let mut entries = meant.flat_map(|(_, tensor)| tensor.entries()).flatten();
+        entries.any(Expr::has_binder)
+    }
+
+    /// With those entries left open.
+    pub(crate) fn without_integrals(&self, is_meant: impl Fn(Part) -> bool) -> Self {
+        let mut derived = self.clone();
+        for (_, tensor) in derived.parts.iter_mut().filter(|(part, _)| is_meant(*part)) {
+            *tensor = tensor.map(|entry| entry.clone().filter(|own| !own.has_binder()));
+        }
+        derived
+    }
+
     /// The conditions that verification added.
     pub(crate) fn added_conditions(&self) -> &[Condition] {
         &self.conditions[self.integral_conditions..]

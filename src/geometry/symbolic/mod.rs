@@ -10,4 +10,4 @@ mod primitives;
 mod root_series;
 
 pub(crate) use derivation::needs_cubic;
-pub(crate) use primitives::{Symbolic, work_limit};
+pub(crate) use primitives::{Completion, Symbolic, work_limit};

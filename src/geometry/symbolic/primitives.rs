@@ -1,6 +1,6 @@
 //! The state of one derivation, and the primitive arrays as exact values.
 
-use std::cell::{Cell, LazyCell, RefCell};
+use std::cell::{Cell, LazyCell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,9 +12,10 @@ use crate::error::{Error, Result};
 use crate::expr::{Expr, Func, Name, Node};
 use crate::geometry::connection::levi_civita;
 use crate::geometry::quantity::Part;
-use crate::geometry::recipe::{Check, Recipe};
+use crate::geometry::recipe::{Check, Moment, Recipe};
 use crate::geometry::tensor::Tensor;
 use crate::integrate::exact::Family;
+use crate::integrate::named::NamedIntegrals;
 use crate::real::Field;
 
 /// The algebra's work, in counted operations, on one formula or on one array of a small model.
@@ -27,6 +28,15 @@ const MAX_ALLOWED_DIMENSION: usize = 16;
 /// The algebra's work on each array of a model with `n` parameters. The algebra scales it by the caller's effort.
 pub(crate) fn work_limit(n: usize) -> i64 {
     BASE_WORK + WORK_PER_ENTRY * (n.min(MAX_ALLOWED_DIMENSION) as i64).pow(3)
+}
+
+/// What becomes of an expectation that has no closed form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Completion {
+    /// The entries that need it stay open.
+    ClosedForms,
+    /// It is written in named integrals or sums.
+    Integrals,
 }
 
 /// One derivation under way.
@@ -46,6 +56,11 @@ pub(crate) struct Symbolic<'a> {
     pub is_proved: Cell<bool>,
     /// Whether the connections were found from g and T.
     pub used_duality: Cell<bool>,
+    pub completion: Completion,
+    /// The model's source as it was typed, whose functions the integrands keep.
+    typed: &'a Source,
+    /// Made when the first expectation without a closed form is met.
+    named: OnceCell<Option<NamedIntegrals<'a>>>,
     primitives: RefCell<FxHashMap<Part, Rc<Tensor<Exact<'a>>>>>,
     /// Whether the limit on work was reached in reading the model, which every array then suffers from.
     is_cut_short: bool,
@@ -56,21 +71,27 @@ pub(crate) struct Symbolic<'a> {
 }
 
 impl Symbolic<'_> {
-    /// Runs `work` on a fresh derivation.
+    /// Runs `work` on a fresh derivation, in closed forms alone.
     pub(crate) fn with<T>(
         definition: &Definition,
         work: impl FnOnce(&Symbolic<'_>) -> Result<T>,
     ) -> Result<T> {
-        if matches!(definition.source, Source::Divergence(_)) {
-            return Self::with_two_points(definition, work);
-        }
+        Self::completing(definition, Completion::ClosedForms, work)
+    }
 
+    /// Runs `work` on a fresh derivation.
+    pub(crate) fn completing<T>(
+        definition: &Definition,
+        completion: Completion,
+        work: impl FnOnce(&Symbolic<'_>) -> Result<T>,
+    ) -> Result<T> {
         let domain = &definition.domain;
-        run_in(
-            &domain.algebra_of_point(work_limit(domain.dimension)),
-            definition,
-            work,
-        )
+        let limit = work_limit(domain.dimension);
+        let algebra = match definition.source {
+            Source::Divergence(_) => domain.algebra_of_pair(limit),
+            _ => domain.algebra_of_point(limit),
+        };
+        run_in(&algebra, definition, completion, work)
     }
 
     /// As [`Symbolic::with`], where a second point, with primed parameters, obeys the ranges too.
@@ -82,6 +103,7 @@ impl Symbolic<'_> {
         run_in(
             &domain.algebra_of_pair(work_limit(domain.dimension)),
             definition,
+            Completion::ClosedForms,
             work,
         )
     }
@@ -90,9 +112,10 @@ impl Symbolic<'_> {
 fn run_in<T>(
     algebra: &Algebra,
     definition: &Definition,
+    completion: Completion,
     work: impl FnOnce(&Symbolic<'_>) -> Result<T>,
 ) -> Result<T> {
-    let symbolic = Symbolic::new(algebra, definition);
+    let symbolic = Symbolic::new(algebra, definition, completion);
     let result = work(&symbolic);
     match symbolic.failure.take() {
         Some(error) => Err(error),
@@ -135,7 +158,7 @@ fn is_passed(check: Check, value: Exact<'_>, source: &Source) -> bool {
 }
 
 impl<'a> Symbolic<'a> {
-    fn new(algebra: &'a Algebra, definition: &'a Definition) -> Self {
+    fn new(algebra: &'a Algebra, definition: &'a Definition, completion: Completion) -> Self {
         let Definition { domain, source, .. } = definition;
         unify_exponentials(algebra, source);
         if let Some(distribution) = definition.distribution() {
@@ -158,6 +181,9 @@ impl<'a> Symbolic<'a> {
             family,
             series: RefCell::default(),
             used_duality: Cell::default(),
+            completion,
+            typed: source,
+            named: OnceCell::new(),
             primitives: RefCell::default(),
             is_cut_short: algebra.has_reached_limit(),
             exhausted: RefCell::default(),
@@ -169,20 +195,67 @@ impl<'a> Symbolic<'a> {
         self.algebra.symbol(&self.domain.symbols[index].name)
     }
 
+    /// The integrals that have been named so far, if any expectation has needed one.
+    pub(crate) fn named_integrals(&self) -> Option<&NamedIntegrals<'a>> {
+        self.named.get()?.as_ref()
+    }
+
     /// `formula` with the integral for each symbol that names one.
-    pub(super) fn with_integrals(&self, formula: &Expr) -> Expr {
-        formula.clone()
+    pub(super) fn with_integrals(&self, formula: &Expr) -> Option<Expr> {
+        match self.named_integrals() {
+            Some(named) => named.written_out(formula),
+            None => Some(formula.clone()),
+        }
     }
 
     /// Whether `value` holds a symbol that names an integral.
-    #[allow(dead_code)]
-    pub(super) fn has_integrals(&self, _value: Exact<'a>) -> bool {
-        false
+    pub(super) fn has_integrals(&self, value: Exact<'a>) -> bool {
+        self.named_integrals()
+            .is_some_and(|named| named.occur_in(value))
     }
 
     /// The derivative of `value` in the parameter at `index`, under any named integrals too.
     pub(super) fn derivative(&self, value: Exact<'a>, index: usize) -> Exact<'a> {
-        value.derivative(self.parameter(index))
+        match self.named_integrals() {
+            Some(named) => named.derivative(value, self.parameter(index)),
+            None => value.derivative(self.parameter(index)),
+        }
+    }
+
+    /// `moment` in closed form, or else in named integrals if those are wanted.
+    fn moment(&self, family: &Family<'a>, moment: &Moment) -> Exact<'a> {
+        let closed = family.moment(&moment.weight, &moment.scores, self.domain);
+        if closed.is_known() || self.completion == Completion::ClosedForms {
+            return closed;
+        }
+
+        // The search for a closed form may have used up the work of this array.
+        self.algebra.afresh(BASE_WORK, || {
+            let name = || match self.typed {
+                Source::Distribution(typed, _) => {
+                    NamedIntegrals::new(self.algebra, self.domain, typed, family)
+                }
+                _ => None,
+            };
+            match self.named.get_or_init(name) {
+                Some(named) => named.moment(&moment.weight, &moment.scores),
+                None => closed,
+            }
+        })
+    }
+
+    /// The first of two ways to an entry that gives a closed form, or else the first that gives any.
+    pub(super) fn preferring_closed(
+        &self,
+        first: Option<Exact<'a>>,
+        second: impl FnOnce() -> Option<Exact<'a>>,
+    ) -> Exact<'a> {
+        let is_closed = |entry: &Exact<'a>| !self.has_integrals(*entry);
+        let found = first.filter(is_closed).or_else(|| {
+            let second = second();
+            second.filter(is_closed).or(first).or(second)
+        });
+        found.unwrap_or(self.algebra.unknown())
     }
 
     /// The array of a [primitive](Part::is_primitive) part. Each is worked out once, with a limit on work of its own.
@@ -275,12 +348,11 @@ impl<'a> Symbolic<'a> {
         };
 
         self.fill(part, |at| {
-            let entry = if family.exponential.is_some() {
-                by_expectation(at).or_else(|| self.by_duality(part, at))
+            if family.exponential.is_some() {
+                self.preferring_closed(by_expectation(at), || self.by_duality(part, at))
             } else {
-                self.by_duality(part, at).or_else(|| by_expectation(at))
-            };
-            entry.unwrap_or(self.algebra.unknown())
+                self.preferring_closed(self.by_duality(part, at), || by_expectation(at))
+            }
         })
     }
 
@@ -346,10 +418,7 @@ impl<'a> Symbolic<'a> {
 
         let names = self.domain.names();
         let mut input = |index: usize| match (index.checked_sub(names.len()), &self.family) {
-            (Some(place), Some(family)) => {
-                let moment = &recipe.moments[place];
-                family.moment(&moment.weight, &moment.scores, self.domain)
-            }
+            (Some(place), Some(family)) => self.moment(family, &recipe.moments[place]),
             _ => self.algebra.symbol(&names[index]),
         };
 

@@ -131,7 +131,7 @@ impl Table {
 
     /// Adds the formulas that `engine` derives for `parts`, with all that must be said of them.
     fn add(&mut self, engine: &Engine, parts: &[Part]) -> Result<()> {
-        let derived = engine.shown_formulas(parts, &self.alpha)?;
+        let derived = engine.complete_formulas(parts, &self.alpha)?;
         for (part, tensor) in derived
             .parts
             .iter()

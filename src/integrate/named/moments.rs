@@ -1,0 +1,332 @@
+//! A family's moments, in closed forms and named integrals.
+
+use std::cell::{Cell, RefCell};
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+
+use super::chart::{Chart, Cover, Density, Function, Integrand};
+use super::identities::{self, Identities, Order};
+use super::ledger::{Ledger, name_at};
+use super::pieces::{Ends, Ranges, smooth_pieces};
+use super::standardise::standard_chart;
+use super::writing::Writer;
+use crate::algebra::{Algebra, Exact};
+use crate::definition::{Distribution, Domain};
+use crate::expr::{Expr, Name};
+use crate::integrate::Weight;
+use crate::integrate::exact::Family;
+use crate::real::Field;
+
+/// A function that is free of location and scale, with a coefficient that is free of z.
+#[derive(Clone)]
+struct Summand<'a> {
+    coefficient: Exact<'a>,
+    function: Function<'a>,
+}
+
+/// The expectations of a density of one variable, and the integrals that have been named for them.
+pub(crate) struct NamedIntegrals<'a> {
+    algebra: &'a Algebra,
+    density: Density<'a>,
+    cover: Cover<'a>,
+    /// The parameters that no standard density has.
+    gone: Vec<Exact<'a>>,
+    /// The total of the standard densities. It is 1, unless they are to be normalised by what has no closed form.
+    mass: Exact<'a>,
+    scores: Vec<Vec<Summand<'a>>>,
+    identities: Identities<'a>,
+    /// The ledger has the identities up to this order.
+    order: Cell<Option<Order>>,
+    ledger: RefCell<Ledger<'a>>,
+    writer: Writer<'a>,
+    written: RefCell<FxHashMap<usize, Option<Expr>>>,
+}
+
+impl<'a> NamedIntegrals<'a> {
+    /// `None` if `distribution`, which is that of `family` as it was typed, has several variables or cannot be cut
+    /// into smooth pieces.
+    pub(crate) fn new(
+        algebra: &'a Algebra,
+        domain: &Domain,
+        distribution: &Distribution,
+        family: &Family<'a>,
+    ) -> Option<Self> {
+        let [variable] = &distribution.variables[..] else {
+            return None;
+        };
+        let parameters = domain.parameters();
+        let density = Density {
+            algebra,
+            formula: distribution.density.clone(),
+            variable: variable.name.clone(),
+            parameters: parameters.iter().map(|name| algebra.symbol(name)).collect(),
+        };
+
+        let ranges = Ranges::new(algebra, variable);
+        let mut charts = Vec::new();
+        for piece in smooth_pieces(algebra, &density.formula, variable)? {
+            if !is_empty_of_mass(&density, &ranges, piece) {
+                charts.push(standard_chart(&density, &ranges, piece)?);
+            }
+        }
+
+        // Where the total has no closed form, any factor that is free of z may be dropped.
+        let log_factor = match family.mass.known() {
+            Some(mass) => mass.log(),
+            None => constant_term(charts.first()?)?,
+        };
+        let charts: Vec<Chart<'a>> = charts.iter().map(|own| own.divided(log_factor)).collect();
+
+        let mut named = Self::on(Cover::new(&density, &charts), density, domain);
+        named.normalise(family);
+        named.find_scores(family);
+        Some(named)
+    }
+
+    fn on(cover: Cover<'a>, density: Density<'a>, domain: &Domain) -> Self {
+        let algebra = density.algebra;
+        let is_shape = |parameter: &Exact<'a>| {
+            let mut sheets = cover.sheets.iter();
+            sheets.any(|sheet| sheet.log_standard.depends_on(&[*parameter]))
+        };
+        let (shapes, gone) = density.parameters.iter().copied().partition(is_shape);
+
+        Self {
+            algebra,
+            density,
+            cover,
+            gone,
+            mass: algebra.number(1),
+            scores: Vec::new(),
+            identities: Identities {
+                shapes,
+                velocities: Vec::new(),
+                generators: Vec::new(),
+            },
+            order: Cell::new(None),
+            ledger: RefCell::new(Ledger::new(algebra)),
+            writer: Writer::new(domain.names()),
+            written: RefCell::default(),
+        }
+    }
+
+    /// Records that the total is 1, or else names it.
+    fn normalise(&mut self, family: &Family<'a>) {
+        let total = self.cover.integrand(&[]);
+        let ledger = self.ledger.get_mut();
+        if family.mass.is_known() {
+            return ledger.relate(&self.cover, &total, self.mass);
+        }
+
+        self.mass = ledger.integral(&self.cover, &total);
+        for named in &ledger.named {
+            self.algebra.assume(named.symbol);
+            self.gone.push(named.symbol);
+        }
+        self.identities.shapes.clear();
+    }
+
+    fn find_scores(&mut self, family: &Family<'a>) {
+        let mut generators = IndexSet::new();
+        let mut velocities = IndexSet::new();
+        for parameter in &self.density.parameters {
+            let score = self.summands(self.cover.function(|chart| chart.score(*parameter)));
+            generators.extend(score.iter().map(|summand| summand.function.clone()));
+            self.scores.push(score);
+
+            // Where an end or a kink moves, integration by parts leaves a term there.
+            if family.is_regular {
+                let velocity = self.summands(self.cover.function(|own| own.velocity(*parameter)));
+                velocities.extend(velocity.into_iter().map(|summand| summand.function));
+            }
+        }
+        self.identities.generators = generators.into_iter().collect();
+        self.identities.velocities = velocities.into_iter().collect();
+
+        // The normaliser's own derivative is the mean of the rest of the score.
+        if !self.mass.is_one() {
+            for index in 0..self.scores.len() {
+                let mean = self.expectation(&[&self.scores[index]]);
+                self.scores[index].push(Summand {
+                    coefficient: -mean,
+                    function: self.cover.function(|_| self.algebra.number(1)),
+                });
+            }
+        }
+    }
+
+    /// `function` as a sum, in which the parameters that are gone stand only in the coefficients.
+    fn summands(&self, function: Function<'a>) -> Vec<Summand<'a>> {
+        self.separated(&function).unwrap_or_else(|| {
+            let coefficient = self.algebra.number(1);
+            vec![Summand {
+                coefficient,
+                function,
+            }]
+        })
+    }
+
+    fn separated(&self, function: &Function<'a>) -> Option<Vec<Summand<'a>>> {
+        let zero = self.cover.function(|_| self.algebra.number(0));
+        let mut functions: IndexMap<Exact<'a>, Function<'a>> = IndexMap::new();
+        for (index, placed) in self.cover.charts.iter().enumerate() {
+            for (coefficient, rest) in function[index].separate(&self.gone)? {
+                if coefficient.depends_on(&[placed.chart.range.z]) {
+                    return None;
+                }
+                functions.entry(coefficient).or_insert_with(|| zero.clone())[index] = rest;
+            }
+        }
+
+        let summands = functions
+            .into_iter()
+            .map(|(coefficient, function)| Summand {
+                coefficient,
+                function,
+            });
+        Some(summands.collect())
+    }
+
+    /// The integral of `weight` times the product of `scores`. It is unknown unless those are first derivatives.
+    pub(crate) fn moment(&self, weight: &Weight, scores: &[Vec<usize>]) -> Exact<'a> {
+        let [_, log_q] = Weight::LOGS;
+        let has_second_point = !weight.second_power.is_zero() || weight.rest.mentions(log_q);
+        if has_second_point || scores.iter().any(|indices| indices.len() != 1) {
+            return self.algebra.unknown();
+        }
+
+        let relative = self.summands(self.cover.function(|own| self.over_density(weight, own)));
+        let mut factors = vec![&relative];
+        factors.extend(scores.iter().map(|indices| &self.scores[indices[0]]));
+
+        self.take_in(match scores.len() {
+            0 | 1 => Order::First,
+            2 => Order::Second,
+            _ => Order::Third,
+        });
+        self.expectation(&factors)
+    }
+
+    /// `weight` divided by the density, in `chart`.
+    fn over_density(&self, weight: &Weight, chart: &Chart<'a>) -> Exact<'a> {
+        let [log_p, _] = Weight::LOGS;
+        let relative = Weight {
+            power: &weight.power - 1,
+            ..weight.clone()
+        };
+        let names = [Name::from(log_p), self.density.variable.clone()];
+        let values = [chart.log_density - self.mass.log(), chart.x];
+        self.algebra
+            .import_with(&relative.to_expr(), &names, &values)
+    }
+
+    /// The expectation of the product of `factors`, which are multiplied out.
+    fn expectation(&self, factors: &[&Vec<Summand<'a>>]) -> Exact<'a> {
+        let mut choices: Vec<Vec<&Summand<'a>>> = vec![Vec::new()];
+        for factor in factors {
+            let extended = |chosen: &Vec<_>| {
+                let with = |summand| [&chosen[..], &[summand]].concat();
+                factor.iter().map(with).collect::<Vec<_>>()
+            };
+            choices = choices.iter().flat_map(extended).collect();
+        }
+
+        let mut terms = Vec::new();
+        for summands in choices {
+            let functions: Vec<&Function<'a>> = summands.iter().map(|own| &own.function).collect();
+            let coefficient = self
+                .algebra
+                .product(summands.iter().map(|own| own.coefficient));
+            terms.push(coefficient * self.integral(&self.cover.integrand(&functions)));
+        }
+        self.algebra.sum(terms) / self.mass
+    }
+
+    fn integral(&self, integrand: &Integrand<'a>) -> Exact<'a> {
+        self.ledger.borrow_mut().integral(&self.cover, integrand)
+    }
+
+    /// Gives the ledger the identities up to `wanted`, which it lacks.
+    fn take_in(&self, wanted: Order) {
+        let zero = self.algebra.number(0);
+        for order in Order::ALL {
+            if Some(order) <= self.order.get() || order > wanted {
+                continue;
+            }
+            self.order.set(Some(order));
+            for integrand in self.identities.of_order(&self.cover, order) {
+                self.ledger
+                    .borrow_mut()
+                    .relate(&self.cover, &integrand, zero);
+            }
+        }
+    }
+
+    /// Whether `value` holds the symbol of an integral.
+    pub(crate) fn occur_in(&self, value: Exact<'a>) -> bool {
+        let ledger = self.ledger.borrow();
+        let symbols: Vec<Exact<'a>> = ledger.named.iter().map(|named| named.symbol).collect();
+        value.depends_on(&symbols)
+    }
+
+    /// The derivative of `value` in `parameter`. Those of its integrals are taken under them, as their ends are fixed.
+    pub(crate) fn derivative(&self, value: Exact<'a>, parameter: Exact<'a>) -> Exact<'a> {
+        let mut terms = vec![value.derivative(parameter)];
+
+        let mut held = self.ledger.borrow().named.clone();
+        held.retain(|named| value.depends_on(&[named.symbol]));
+        for named in held {
+            let integrand = identities::derivative(&self.cover, &named.integrand, |_| parameter);
+            if !integrand.is_empty() {
+                self.take_in(Order::Third);
+                terms.push(value.derivative(named.symbol) * self.integral(&integrand));
+            }
+        }
+        self.algebra.sum(terms)
+    }
+
+    /// `formula` with its integral in place of each symbol that names one, if all can be written.
+    pub(crate) fn written_out(&self, formula: &Expr) -> Option<Expr> {
+        let ledger = self.ledger.borrow();
+        let symbols = formula.symbols();
+
+        let mut integrals = FxHashMap::default();
+        for (place, named) in ledger.named.iter().enumerate() {
+            let name = name_at(place);
+            if !symbols.iter().any(|symbol| **symbol == *name) {
+                continue;
+            }
+
+            let sheet = &self.cover.sheets[named.sheet];
+            let write = || self.writer.integral(&self.density, sheet, named);
+            let integral = self
+                .written
+                .borrow_mut()
+                .entry(place)
+                .or_insert_with(write)
+                .clone();
+            integrals.insert(name, integral?);
+        }
+        Some(formula.substitute(|name| integrals.get(name).cloned()))
+    }
+}
+
+/// Whether the density is zero on `piece`, as one that is typed with `if` may be.
+fn is_empty_of_mass<'a>(density: &Density<'a>, ranges: &Ranges<'a>, piece: Ends<'a>) -> bool {
+    let x = match (piece.lower, piece.upper) {
+        _ if ranges.are_discrete() => return false,
+        (Some(lower), Some(upper)) => lower + (upper - lower) * ranges.unit().z,
+        (Some(lower), None) => lower + ranges.half_line().z,
+        (None, Some(upper)) => upper - ranges.half_line().z,
+        (None, None) => return false,
+    };
+    density.at(&density.formula, x).is_zero()
+}
+
+/// The part of the logarithm of the standard density of `chart` that is free of z.
+fn constant_term<'a>(chart: &Chart<'a>) -> Option<Exact<'a>> {
+    let terms = chart.log_standard.separate(&[chart.range.z])?.into_iter();
+    let constant = terms.filter(|(part, _)| part.is_one());
+    Some(chart.x.total(constant.map(|(_, coefficient)| coefficient)))
+}

@@ -1,0 +1,202 @@
+//! The ranges of standard variables, and the pieces of a support on which a density is smooth.
+
+use std::cell::RefCell;
+use std::cmp::Ordering;
+
+use crate::algebra::{Algebra, Exact};
+use crate::definition::Variable;
+use crate::expr::{Expr, Name};
+
+/// A density with more kinks than this gets no table, since each piece has integrals of its own.
+const MAX_KINKS: usize = 24;
+
+/// An interval, or the whole numbers in one. An end that is `None` is infinite.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Ends<'a> {
+    pub lower: Option<Exact<'a>>,
+    pub upper: Option<Exact<'a>>,
+}
+
+impl<'a> Ends<'a> {
+    pub(super) fn finite(self) -> impl Iterator<Item = Exact<'a>> {
+        self.lower.into_iter().chain(self.upper)
+    }
+
+    /// Whether `place` lies strictly between them, if that is the same for all parameters.
+    fn surround(self, place: Exact<'a>) -> Option<bool> {
+        let gaps = [
+            self.lower.map(|lower| place - lower),
+            self.upper.map(|upper| upper - place),
+        ];
+        let signs: Vec<Option<Ordering>> = gaps.into_iter().flatten().map(Exact::sign).collect();
+
+        if signs.iter().flatten().any(|sign| sign.is_le()) {
+            return Some(false);
+        }
+        signs.iter().all(Option::is_some).then_some(true)
+    }
+}
+
+/// A standard variable `z`, whose ends do not move with the parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Range<'a> {
+    pub z: Exact<'a>,
+    pub ends: Ends<'a>,
+    pub is_discrete: bool,
+}
+
+impl<'a> Range<'a> {
+    /// z reflected in the middle of the range, unless that is a half-line or a sum's.
+    pub(super) fn mirrored(self) -> Option<Exact<'a>> {
+        match (self.ends.lower, self.ends.upper) {
+            _ if self.is_discrete => None,
+            (Some(lower), Some(upper)) => Some(lower + upper - self.z),
+            (None, None) => Some(-self.z),
+            _ => None,
+        }
+    }
+
+    pub(super) fn variable(self) -> Option<Variable> {
+        let written = |end: Option<Exact<'a>>| match end {
+            Some(end) => end.to_expr().map(Some),
+            None => Some(None),
+        };
+        Some(Variable {
+            name: self.z.to_plain_expr()?.as_symbol()?.clone(),
+            bounds: [written(self.ends.lower)?, written(self.ends.upper)?],
+            is_discrete: self.is_discrete,
+        })
+    }
+}
+
+/// Gives each range one symbol, and tells the algebra where that lies.
+pub(super) struct Ranges<'a> {
+    algebra: &'a Algebra,
+    is_discrete: bool,
+    known: RefCell<Vec<Range<'a>>>,
+}
+
+impl<'a> Ranges<'a> {
+    pub(super) fn new(algebra: &'a Algebra, variable: &Variable) -> Self {
+        Self {
+            algebra,
+            is_discrete: variable.is_discrete,
+            known: RefCell::default(),
+        }
+    }
+
+    pub(super) fn between(&self, lower: Option<Exact<'a>>, upper: Option<Exact<'a>>) -> Range<'a> {
+        let ends = Ends { lower, upper };
+        let mut known = self.known.borrow_mut();
+        if let Some(range) = known.iter().find(|range| range.ends == ends) {
+            return *range;
+        }
+
+        let z = self.algebra.symbol(&format!("#z{}", known.len()));
+        self.algebra.keep_calls_whole_in(z);
+        self.algebra.confine(z, [lower, upper], self.is_discrete);
+
+        let range = Range {
+            z,
+            ends,
+            is_discrete: self.is_discrete,
+        };
+        known.push(range);
+        range
+    }
+
+    pub(super) fn are_discrete(&self) -> bool {
+        self.is_discrete
+    }
+
+    pub(super) fn line(&self) -> Range<'a> {
+        self.between(None, None)
+    }
+
+    pub(super) fn half_line(&self) -> Range<'a> {
+        self.between(Some(self.algebra.number(0)), None)
+    }
+
+    pub(super) fn unit(&self) -> Range<'a> {
+        self.between(Some(self.algebra.number(0)), Some(self.algebra.number(1)))
+    }
+}
+
+/// The support of `variable`, cut at the kinks of `density`. `None` if one cannot be found, or if the order of two of
+/// them depends on the parameters.
+pub(super) fn smooth_pieces<'a>(
+    algebra: &'a Algebra,
+    density: &Expr,
+    variable: &Variable,
+) -> Option<Vec<Ends<'a>>> {
+    let import = |end: &Option<Expr>| end.as_ref().map(|end| algebra.import(end));
+    let support = Ends {
+        lower: import(&variable.bounds[0]),
+        upper: import(&variable.bounds[1]),
+    };
+    if variable.is_discrete {
+        return Some(vec![support]);
+    }
+
+    let mut cuts = vec![support.lower];
+    cuts.extend(
+        kinks(algebra, density, &variable.name, support)?
+            .into_iter()
+            .map(Some),
+    );
+    cuts.push(support.upper);
+
+    let pieces = cuts.windows(2).map(|pair| Ends {
+        lower: pair[0],
+        upper: pair[1],
+    });
+    Some(pieces.collect())
+}
+
+/// The kinks strictly inside `support`, in increasing order.
+fn kinks<'a>(
+    algebra: &'a Algebra,
+    density: &Expr,
+    x: &Name,
+    support: Ends<'a>,
+) -> Option<Vec<Exact<'a>>> {
+    let mut places: Vec<Exact<'a>> = Vec::new();
+    for switch in density.switches() {
+        if !switch.mentions(x) || algebra.import(&switch).strict_sign().is_some() {
+            continue;
+        }
+
+        for root in roots(algebra, &switch, x)? {
+            if !support.surround(root)? {
+                continue;
+            }
+            let gaps = places.iter().map(|place| (root - *place).sign());
+            let orders: Vec<Ordering> = gaps.collect::<Option<_>>()?;
+            if !orders.contains(&Ordering::Equal) {
+                let below = orders.iter().filter(|order| order.is_gt()).count();
+                places.insert(below, root);
+            }
+        }
+        if places.len() > MAX_KINKS {
+            return None;
+        }
+    }
+    Some(places)
+}
+
+/// The values of `x` at which `switch` may be zero. Its factors that never are zero are not looked at.
+fn roots<'a>(algebra: &'a Algebra, switch: &Expr, x: &Name) -> Option<Vec<Exact<'a>>> {
+    let mut roots = Vec::new();
+    for factor in switch.factors() {
+        if !factor.mentions(x) || algebra.import(factor).strict_sign().is_some() {
+            continue;
+        }
+        let candidates = factor.solve(x, 0.into())?;
+        roots.extend(
+            candidates
+                .iter()
+                .filter_map(|root| algebra.import(root).known()),
+        );
+    }
+    Some(roots)
+}
