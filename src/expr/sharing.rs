@@ -13,7 +13,8 @@ const LEAST_NAMED_LENGTH: usize = 13;
 /// Which subexpressions are given a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Naming {
-    /// For people: long sums and calls that recur. Products and powers are written out, since they read best whole.
+    /// For people: integrals and sums over a bound name, and the long sums and calls that recur. Products and powers
+    /// are written out, since they read best whole.
     ForReading,
     /// For a parser: whatever recurs and has more than `largest_repeated` nodes, so that the text is linear in the size
     /// of the graph, and whatever is nested `depth_limit` deep.
@@ -114,6 +115,7 @@ impl Naming {
 
         let recurs = occurs == Occurs::Repeatedly;
         match self {
+            Self::ForReading if matches!(part.node(), Node::Binder(..)) => true,
             Self::ForReading => {
                 recurs && is_sum_or_call(part) && part.length() >= LEAST_NAMED_LENGTH
             }

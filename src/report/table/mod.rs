@@ -115,6 +115,9 @@ impl Table {
 
         let definition = &engines.engine().definition;
         table.compact = Compact::by_sharing(&table.quantities, &table.names(Some(definition)));
+        for tensor in table.quantities.values_mut() {
+            *tensor = tensor.map(|entry| entry.clone().filter(|formula| !formula.has_binder()));
+        }
 
         let weakest = table.evidence.values().min();
         table.verified = weakest.is_some_and(|evidence| evidence.is_verified());
