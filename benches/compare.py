@@ -20,6 +20,7 @@ from common import indices, timed
 from formulas import DENSITIES, DIVERGENCES, REAL, error, value_at
 
 import exported
+import tables as catalogue
 from measure import DIVGEO, cost, library, records, require_agreement, table, use_cores
 
 Rows = Iterator[list[str | float]]
@@ -78,6 +79,10 @@ def densities() -> Rows:
             f"x in {low}..{high}" if family.discrete else f"x in ({low}, {high})",
         ]
         yield formula_row(name, from_density, family, flags, ["--modes", "direct"])
+
+
+def tables() -> Rows:
+    return catalogue.rows()
 
 
 def dimension() -> Rows:
@@ -203,6 +208,7 @@ FORMULAS = ["Family", "divgeo, ms", "MB", "Maxima, ms", "SymPy, ms", "Times fast
 SECTIONS: dict[Callable[[], Rows], list[str]] = {
     divergences: FORMULAS,
     densities: FORMULAS,
+    tables: catalogue.HEADER,
     dimension: ["Table", "ms", "MB"],
     kernels: ["Model", "divgeo, ns", "Over a fill", "Fastest full peer", "Its ns", "Times faster", "NumPy, ns"],
     parallel: ["Work", "One core, ns", "Two cores, ns", "Times faster", "MB"],

@@ -65,6 +65,7 @@ pub use data::Data;
 #[cfg(feature = "csv")]
 pub use data::DataReader;
 pub use definition::ModelFile;
+pub use definition::census::Counterpart;
 pub use engine::{DivergenceFormula, Evidence, Kernel, Method, Missing};
 pub use error::{Error, ErrorKind, Hint, Location, Result};
 pub use export::code::Language;

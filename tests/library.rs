@@ -296,7 +296,7 @@ fn at_least_fifty_distributions_are_wholly_in_closed_form() {
             .iter()
             .all(|quantity| model.formulas().get(*quantity).is_ok())
     });
-    assert!(closed.count() >= 60 && Model::catalogue().len() >= 60);
+    assert_eq!(closed.take(60).count(), 60);
 }
 
 #[test]

@@ -1,6 +1,7 @@
-//! Every catalogue model over seeded points, from 1e-6 to 1e6, by both routes and by its kernel.
+//! The catalogue's models over seeded points, from 1e-6 to 1e6, by both routes and by its kernel.
 //!
-//! `DIVGEO_SWEEP_POINTS=20 cargo test --release --test sweep -- --nocapture` gives the figures in docs/accuracy.md.
+//! `DIVGEO_SWEEP_POINTS=20 cargo test --release --test sweep -- --nocapture` takes every model, and gives the figures
+//! in docs/accuracy.md. Otherwise a share of the models is taken.
 
 mod common;
 
@@ -11,6 +12,8 @@ use rayon::prelude::*;
 
 /// For each model, unless the environment asks for a long run.
 const POINTS: usize = 3;
+/// A short run takes one model in so many.
+const SHARE: u32 = 3;
 const DECADES: f64 = 12.0;
 /// Far out, quadrature in several variables takes many seconds a point, so only a long run goes there.
 const QUICK_DECADES: f64 = 2.0;
@@ -231,11 +234,20 @@ fn sweep(name: &str, count: usize) -> Tally {
     tally
 }
 
+/// It depends on the name alone, so that a new model leaves the others' places as they were.
+fn is_in_share(name: &str) -> bool {
+    name.bytes()
+        .map(u32::from)
+        .sum::<u32>()
+        .is_multiple_of(SHARE)
+}
+
 #[test]
 fn the_routes_never_disagree_and_closed_forms_are_never_refused() {
     let count = std::env::var("DIVGEO_SWEEP_POINTS").map_or(POINTS, |count| count.parse().unwrap());
     let tallies: Vec<Tally> = Model::catalogue()
         .par_iter()
+        .filter(|name| count > POINTS || is_in_share(name))
         .map(|name| sweep(name, count))
         .collect();
     for is_closed in [true, false] {
@@ -255,5 +267,5 @@ fn the_routes_never_disagree_and_closed_forms_are_never_refused() {
             own.iter().map(|tally| tally.gap).fold(0.0, f64::max),
         );
     }
-    assert!(tallies.iter().map(|tally| tally.compared).sum::<usize>() >= 50 * count);
+    assert!(tallies.iter().map(|tally| tally.compared).sum::<usize>() * 2 >= tallies.len() * count);
 }

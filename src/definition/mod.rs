@@ -1,9 +1,9 @@
 //! What the user declared.
 //!
 //! A [`ModelFile`] holds the keys as text, beside any [`trees`] that were built in Rust. The [`catalogue`] is a set of
-//! such files. To [`read`] one gives a [`Definition`]: a [`Domain`] of [`Symbol`]s with their ranges and constraints,
-//! and the [`Source`] of the geometry. That is a divergence, a potential, a metric, or a [`Distribution`] with the
-//! [`Functional`] that compares two of its members.
+//! such files, and the [`census`] finds them by their names in SciPy. To [`read`] one gives a [`Definition`]: a
+//! [`Domain`] of [`Symbol`]s with their ranges and constraints, and the [`Source`] of the geometry. That is a
+//! divergence, a potential, a metric, or a [`Distribution`] with the [`Functional`] that compares two of its members.
 //!
 //! A domain decides the [`membership`] of a [`Point`], draws a [`sample`] point, and finds the [`exclusions`] that
 //! printed formulas need. A [`Site`] decides signs exactly at one point, and takes the model's [`limit`] where its
@@ -11,6 +11,7 @@
 //! A model with covariates is a smaller one in its [`predictors`].
 
 pub(crate) mod catalogue;
+pub(crate) mod census;
 mod density;
 mod distribution;
 mod domain;

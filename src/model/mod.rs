@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 use crate::analysis::{Jeffreys, Structure, classify, jeffreys_prior};
 use crate::definition::stored::FORMAT;
-use crate::definition::{Definition, Domain, ModelFile, Point, catalogue};
+use crate::definition::{Definition, Domain, ModelFile, Point, catalogue, census};
 use crate::engine::{Engine, Engines, Kernel, Method, divergence};
 use crate::error::{Error, Result};
 use crate::expr::Name;
@@ -107,7 +107,7 @@ impl Model {
         ModelFile::from_toml(text)?.try_into()
     }
 
-    /// A built-in model, such as `weibull` or `categorical(5)`.
+    /// A built-in model, such as `weibull` or `categorical(5)`, or a family by its name in SciPy, such as `scipy.invgauss`.
     ///
     /// # Errors
     ///
@@ -127,7 +127,7 @@ impl Model {
     ///
     /// As [`Model::from_catalogue`].
     pub fn catalogue_file(name: &str) -> Result<String> {
-        catalogue::text(name)
+        census::find(name)
     }
 
     /// The keys that it was made from.

@@ -17,7 +17,8 @@ const MAX_MODEL_BYTES: u64 = 5 << 20;
 pub fn read_model_file(name: &str) -> Result<ModelFile, Error> {
     let path = Path::new(name);
     let is_file = path.exists() && !path.is_dir();
-    let looks_like_path = name.contains(['/', '\\', '.']);
+    let is_from_scipy = name.starts_with("scipy.") && !name.ends_with(".toml");
+    let looks_like_path = name.contains(['/', '\\', '.']) && !is_from_scipy;
     if !is_file && !looks_like_path {
         return ModelFile::from_toml(&Model::catalogue_file(name)?);
     }

@@ -94,6 +94,8 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
 
 #[test]
 fn runs() {
-    let pages = pages().unwrap();
-    assert!(pages.iter().any(|(file, text)| file == "gamma.md" && text.contains("Scalar curvature")));
+    for name in ["gamma", "sphere", "rice"] {
+        let (page, _) = entry(name).unwrap();
+        assert!(page.contains("Metric") && (name == "rice" || page.contains("Scalar curvature")));
+    }
 }
