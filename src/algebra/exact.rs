@@ -12,7 +12,7 @@ use super::form::{Form, Id, Unknown};
 use super::poly::{AtomId, Monomial, Poly, UNIT};
 use super::tables::{Operation, Tables};
 use super::work::Work;
-use crate::expr::{Constant, Func};
+use crate::expr::{Constant, Func, Name};
 use crate::real::Rational;
 
 /// A form with a larger stored exponent is given up, so that the sum of two exponents cannot overflow an `i32`.
@@ -384,6 +384,14 @@ impl Exact<'_> {
     /// The atom that this is, to the first power.
     pub(crate) fn as_atom(self) -> Option<Atom<Self>> {
         Some(self.algebra.atom(self.as_atom_id()?))
+    }
+
+    /// The name of the symbol that this is.
+    pub(crate) fn symbol_name(self) -> Option<Name> {
+        match self.as_atom()? {
+            Atom::Symbol(name) => Some(name),
+            _ => None,
+        }
     }
 
     pub(super) fn as_atom_id(self) -> Option<AtomId> {

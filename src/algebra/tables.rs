@@ -64,7 +64,7 @@ pub(super) struct Tables {
     pub representative_offsets: FxHashMap<Id, i32>,
     /// Symbols whose hyperbolic functions are written with exponentials.
     pub exponential_symbols: Vec<AtomId>,
-    /// Symbols whose hyperbolic functions and `erfc` stay as they were typed.
+    /// Symbols whose special and hyperbolic functions stay as they were typed.
     pub whole_call_symbols: Vec<AtomId>,
     /// Symbols that are summed over, so that each single value counts.
     pub discrete_symbols: Vec<AtomId>,

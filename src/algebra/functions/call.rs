@@ -35,7 +35,9 @@ impl Algebra {
             Func::Sign if x.is_discrete() => x.signum_by_branches(),
             Func::Sign => x.signum(),
 
-            Func::Erfc if x.keeps_calls_whole() => as_atom(),
+            Func::Erfc | Func::Gamma | Func::Polygamma if x.keeps_calls_whole() => as_atom(),
+            Func::BesselI | Func::BesselK if first.keeps_calls_whole() => as_atom(),
+            Func::Lgamma if x.keeps_calls_whole() => self.call(Func::Gamma, arguments).log(),
             Func::Sinh if x.keeps_calls_whole() => x.odd(function),
             Func::Cosh if x.keeps_calls_whole() => x.even(function),
             Func::Tanh if x.keeps_calls_whole() => x.odd(Func::Sinh) / x.even(Func::Cosh),
@@ -100,8 +102,8 @@ impl Algebra {
         }
     }
 
-    /// From now on, `erfc` and the hyperbolic functions of `symbol` are atoms of their whole arguments. That hides
-    /// their identities, but keeps an integrand readable, and its tails free of cancellation.
+    /// From now on, erfc, Γ, ψ and the hyperbolic functions of `symbol`, and Bessel functions whose order holds it,
+    /// are atoms as they stand. That hides their identities, but keeps an integrand readable, and its tails free of cancellation.
     pub(crate) fn keep_calls_whole_in(&self, symbol: Exact<'_>) {
         let atom = symbol.as_atom_id();
         self.tables.borrow_mut().whole_call_symbols.extend(atom);

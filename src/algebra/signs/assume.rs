@@ -35,7 +35,7 @@ impl AtomBound {
 impl Algebra {
     /// Assumes that `value` is positive. A bound on one atom narrows its range.
     ///
-    /// If two or more of its factors have no known sign, all that is kept is that none of them is zero.
+    /// If two or more of its factors have no known sign, mostly all that is kept is that none of them is zero.
     pub(crate) fn assume(&self, value: Exact<'_>) {
         let Some((number, primes)) = value.primes() else {
             return;
@@ -55,9 +55,20 @@ impl Algebra {
             }
         }
 
-        if let [prime] = unsigned.as_slice() {
-            let form = prime.canonical().form();
-            self.add_fact(form.multiplied_out(&(sign_of_others as i8).into()));
+        match unsigned[..] {
+            [prime] => {
+                let form = prime.canonical().form();
+                self.add_fact(form.multiplied_out(&(sign_of_others as i8).into()));
+            }
+            // Two numbers of one sign have that of their sum, as a + b and a − b have where a² > b² and a > 0.
+            [first, second] => {
+                let second = second * sign_of_others as i32;
+                if let Some(sign) = (first + second).sign() {
+                    self.assume(first * sign as i32);
+                    self.assume(second * sign as i32);
+                }
+            }
+            _ => {}
         }
     }
 

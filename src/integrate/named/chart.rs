@@ -4,7 +4,7 @@ use std::slice;
 
 use super::pieces::Range;
 use crate::algebra::{Algebra, Exact};
-use crate::expr::{Expr, Name};
+use crate::expr::{Expr, Func, Name, Node};
 use crate::real::Field;
 
 /// A density of one variable, as it was typed.
@@ -33,6 +33,26 @@ impl<'a> Density<'a> {
             log_standard: (log_density + log_jacobian).known()?,
         })
     }
+}
+
+/// `formula` with asinh u for each log(u + √(u² + 1)). The normal form cannot take the root out of a denominator, so it
+/// would never see that the derivative is 1/√(u² + 1).
+pub(super) fn with_asinh(algebra: &Algebra, formula: &Expr) -> Expr {
+    let is_hypotenuse = |root: &Expr, side: &Expr| {
+        matches!(root.node(), Node::Power([_, exponent]) if *exponent == Expr::fraction(1, 2))
+            && algebra.import(&(root.pow(2) - side.pow(2))).is_one()
+    };
+    formula.transform(|part| {
+        let Node::Call(Func::Log, arguments) = part.node() else {
+            return None;
+        };
+        let [first, second] = arguments[0].terms() else {
+            return None;
+        };
+        let mut orders = [[first, second], [second, first]].into_iter();
+        let [side, _] = orders.find(|[side, root]| is_hypotenuse(root, side))?;
+        Some(side.apply(Func::Asinh))
+    })
 }
 
 /// A change of variable x(z), which may use the parameters, and the density under it.
@@ -97,6 +117,8 @@ pub(super) struct Placed<'a> {
     pub sheet: usize,
     /// ½ for each of a symmetric chart and its mirror image, so that odd functions cancel. Otherwise 1.
     pub share: Exact<'a>,
+    /// Whether it is the second of those two.
+    pub is_mirror_image: bool,
 }
 
 /// Charts that together cover a support.
@@ -137,7 +159,9 @@ impl<'a> Cover<'a> {
             self.sheets.push(chart);
             self.sheets.len() - 1
         });
+        let follows_half = |last: &Placed<'a>| !last.share.is_one() && !last.is_mirror_image;
         self.charts.push(Placed {
+            is_mirror_image: self.charts.last().is_some_and(follows_half),
             chart,
             sheet,
             share,

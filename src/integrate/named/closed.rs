@@ -16,8 +16,8 @@ use crate::real::Rational;
 /// The algebra's work on one term, and on all the terms of a table. Most have no closed form, and must fail quickly.
 const TERM_WORK: i64 = 20_000;
 const TOTAL_WORK: u64 = 300_000;
-/// A closed form with more terms than this is longer than the integral that it would save.
-const MAX_WEIGHT: usize = 24;
+/// A longer closed form makes every entry that holds it harder to read than one more integral would.
+const MAX_LENGTH: usize = 40;
 /// A beta integrand has two polynomial factors, z and 1 − z, of which z is an atom.
 const MAX_POLYNOMIALS: usize = 1;
 
@@ -53,19 +53,21 @@ impl<'a> ClosedTerms<'a> {
 
     fn find(&self, sheet: &Chart<'a>, term: Exact<'a>) -> Option<Exact<'a>> {
         let range = sheet.range;
-        let integrand = (sheet.log_standard.exp() * term).known()?;
+        let in_z = sheet.log_standard.exp() * term;
+        let integrand = in_z.at(range.z, range.twin).known()?;
         if !is_promising(integrand, range) {
             return None;
         }
 
-        let factor = powers_and_logarithms(integrand, range.z)?;
+        let factor = powers_and_logarithms(integrand, range.twin)?;
         let conditions = Conditions::default();
         let value = self
             .measure(integrand / factor, range)?
             .integral(&[factor], &conditions);
 
-        let is_usable =
-            conditions.is_empty() && poles(value)?.is_empty() && value.weight() <= MAX_WEIGHT;
+        let is_usable = conditions.is_empty()
+            && poles(value)?.is_empty()
+            && value.to_plain_expr()?.length() <= MAX_LENGTH;
         is_usable.then_some(value)
     }
 
@@ -88,7 +90,7 @@ impl<'a> ClosedTerms<'a> {
 /// Whether `integrand` is simple enough to be a standard one: elementary or, in a sum, a ratio of gamma functions.
 fn is_promising<'a>(integrand: Exact<'a>, range: Range<'a>) -> bool {
     let mut polynomials = 0;
-    for part in integrand.parts_in(range.z) {
+    for part in integrand.parts_in(range.twin) {
         match part.as_atom() {
             Some(Atom::Call(Func::Gamma, _)) if range.is_discrete => {}
             Some(Atom::Call(..)) => return false,

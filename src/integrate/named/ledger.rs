@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 use super::chart::{Cover, Integrand, Product};
 use super::closed::ClosedTerms;
 use super::echelon::{Column, Echelon, Row};
+use super::factors::Factors;
 use super::standardise::poles;
-use super::terms::{Splitter, accumulate, split_content};
+use super::terms::{Splitter, accumulate};
 use crate::algebra::{Algebra, Exact};
 use crate::real::Field;
 
@@ -38,8 +39,7 @@ pub(super) struct Ledger<'a> {
     echelon: Echelon<'a>,
     splitter: Splitter<'a>,
     closed: ClosedTerms<'a>,
-    /// A number for each factor, by which those of a product are put in order.
-    serials: FxHashMap<Exact<'a>, usize>,
+    pub factors: Factors<'a>,
     spent: u64,
 }
 
@@ -52,7 +52,7 @@ impl<'a> Ledger<'a> {
             echelon: Echelon::default(),
             splitter: Splitter::default(),
             closed: ClosedTerms::default(),
-            serials: FxHashMap::default(),
+            factors: Factors::default(),
             spent: 0,
         }
     }
@@ -110,16 +110,14 @@ impl<'a> Ledger<'a> {
             let mut coefficient = self.algebra.number(1);
             let mut varying = Vec::new();
             for factor in factors {
-                let (content, rest) = split_content(factor.known()?, z);
+                let (content, rest) = self.factors.split(factor.known()?, z);
                 coefficient = coefficient * content;
                 if !rest.is_one() {
-                    let serial = self.serials.len();
-                    self.serials.entry(rest).or_insert(serial);
                     varying.push(rest);
                 }
             }
 
-            varying.sort_by_key(|factor| self.serials[factor]);
+            varying.sort_by_key(|factor| self.factors.serial(*factor));
             let product = Product {
                 sheet: *sheet,
                 factors: varying,
@@ -197,7 +195,7 @@ impl<'a> Ledger<'a> {
                 .algebra
                 .sum(own.map(|(column, coefficient)| column.term * *coefficient));
             if !function.is_zero() {
-                let (content, rest) = split_content(function, chart.range.z);
+                let (content, rest) = self.factors.split(function, chart.range.z);
                 products.push(Product {
                     sheet,
                     factors: vec![content, rest],

@@ -5,14 +5,15 @@ use std::cell::{Cell, RefCell};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::chart::{Chart, Cover, Density, Function, Integrand};
+use super::chart::{Chart, Cover, Density, Function, Integrand, with_asinh};
 use super::identities::{self, Identities, Order};
 use super::ledger::{Ledger, name_at};
 use super::pieces::{Ends, Ranges, smooth_pieces};
+use super::scores::{Written, motion_score, shape_score};
 use super::standardise::standard_chart;
 use super::writing::Writer;
 use crate::algebra::{Algebra, Exact};
-use crate::definition::{Distribution, Domain};
+use crate::definition::{Distribution, Domain, Variable};
 use crate::expr::{Expr, Name};
 use crate::integrate::Weight;
 use crate::integrate::exact::Family;
@@ -23,6 +24,19 @@ use crate::real::Field;
 struct Summand<'a> {
     coefficient: Exact<'a>,
     function: Function<'a>,
+}
+
+/// One smooth piece of a support, in its standard variable.
+#[allow(dead_code)]
+pub(crate) struct StandardForm {
+    pub variable: Variable,
+    /// The model's variable, as a function of that one.
+    pub old: Expr,
+    pub density: Expr,
+    /// The derivative of the log density in each parameter. That of a normaliser with no closed form is left out.
+    pub scores: Vec<Expr>,
+    /// Whether the density is even about the middle of the range, so that odd integrands were dropped.
+    pub is_symmetric: bool,
 }
 
 /// The expectations of a density of one variable, and the integrals that have been named for them.
@@ -58,7 +72,7 @@ impl<'a> NamedIntegrals<'a> {
         let parameters = domain.parameters();
         let density = Density {
             algebra,
-            formula: distribution.density.clone(),
+            formula: with_asinh(algebra, &distribution.density),
             variable: variable.name.clone(),
             parameters: parameters.iter().map(|name| algebra.symbol(name)).collect(),
         };
@@ -74,7 +88,7 @@ impl<'a> NamedIntegrals<'a> {
         // Where the total has no closed form, any factor that is free of z may be dropped.
         let log_factor = match family.mass.known() {
             Some(mass) => mass.log(),
-            None => constant_term(charts.first()?)?,
+            None => constant_term(charts.first()?, &density.parameters)?,
         };
         let charts: Vec<Chart<'a>> = charts.iter().map(|own| own.divided(log_factor)).collect();
 
@@ -144,6 +158,8 @@ impl<'a> NamedIntegrals<'a> {
         self.identities.generators = generators.into_iter().collect();
         self.identities.velocities = velocities.into_iter().collect();
 
+        self.find_shorter_scores();
+
         // The normaliser's own derivative is the mean of the rest of the score.
         if !self.mass.is_one() {
             for index in 0..self.scores.len() {
@@ -152,6 +168,28 @@ impl<'a> NamedIntegrals<'a> {
                     coefficient: -mean,
                     function: self.cover.function(|_| self.algebra.number(1)),
                 });
+            }
+        }
+    }
+
+    /// Offers the ledger the scores of each standard density, as the rules of differentiation give them.
+    fn find_shorter_scores(&mut self) {
+        let factors = &mut self.ledger.get_mut().factors;
+        for (index, placed) in self.cover.charts.iter().enumerate() {
+            let chart = &placed.chart;
+            let Some(standard) = self.writer.standard_density(&self.density, chart) else {
+                continue;
+            };
+
+            let parameters = self.density.parameters.iter();
+            let of_shapes = parameters.filter_map(|own| shape_score(chart, &standard, *own));
+            let velocities = self.identities.velocities.iter();
+            let of_motions =
+                velocities.filter_map(|own| motion_score(chart, &standard, own[index]));
+            let generators = self.identities.generators.iter();
+            let as_they_are = generators.filter_map(|own| Written::normal(own[index]));
+            for written in of_shapes.chain(of_motions).chain(as_they_are) {
+                factors.offer(written, chart.range.z);
             }
         }
     }
@@ -168,10 +206,19 @@ impl<'a> NamedIntegrals<'a> {
     }
 
     fn separated(&self, function: &Function<'a>) -> Option<Vec<Summand<'a>>> {
+        let charts = || self.cover.charts.iter().zip(function);
+        let can_be_taken_out = |parameter: &Exact<'a>| {
+            charts().all(|(placed, formula)| {
+                let mut parts = formula.separate(&[*parameter]).into_iter().flatten();
+                !parts.any(|(part, _)| part.depends_on(&[placed.chart.range.z]))
+            })
+        };
+        let outside: Vec<Exact<'a>> = self.gone.iter().copied().filter(can_be_taken_out).collect();
+
         let zero = self.cover.function(|_| self.algebra.number(0));
         let mut functions: IndexMap<Exact<'a>, Function<'a>> = IndexMap::new();
-        for (index, placed) in self.cover.charts.iter().enumerate() {
-            for (coefficient, rest) in function[index].separate(&self.gone)? {
+        for (index, (placed, formula)) in charts().enumerate() {
+            for (coefficient, rest) in formula.separate(&outside)? {
                 if coefficient.depends_on(&[placed.chart.range.z]) {
                     return None;
                 }
@@ -286,6 +333,36 @@ impl<'a> NamedIntegrals<'a> {
         self.algebra.sum(terms)
     }
 
+    /// The change of variable on each piece of the support, for a derivation to show.
+    #[allow(dead_code)]
+    pub(crate) fn standard_forms(&self) -> Option<Vec<StandardForm>> {
+        let mut forms = Vec::new();
+        for placed in self.cover.charts.iter().filter(|own| !own.is_mirror_image) {
+            let chart = &placed.chart;
+            let variable = self.writer.variable_name(&self.density, chart);
+            let z = chart.range.z.symbol_name()?;
+            let renamed = |tree: Expr| tree.replace(&z, &Expr::symbol(&variable));
+
+            let score = |parameter: &Exact<'a>| chart.score(*parameter).to_expr().map(renamed);
+            forms.push(StandardForm {
+                old: renamed(chart.x.to_expr()?),
+                density: renamed(self.writer.standard_density(&self.density, chart)?),
+                scores: self
+                    .density
+                    .parameters
+                    .iter()
+                    .map(score)
+                    .collect::<Option<_>>()?,
+                is_symmetric: !placed.share.is_one(),
+                variable: Variable {
+                    name: variable.clone(),
+                    ..chart.range.variable()?
+                },
+            });
+        }
+        Some(forms)
+    }
+
     /// `formula` with its integral in place of each symbol that names one, if all can be written.
     pub(crate) fn written_out(&self, formula: &Expr) -> Option<Expr> {
         let ledger = self.ledger.borrow();
@@ -299,7 +376,10 @@ impl<'a> NamedIntegrals<'a> {
             }
 
             let sheet = &self.cover.sheets[named.sheet];
-            let write = || self.writer.integral(&self.density, sheet, named);
+            let write = || {
+                self.writer
+                    .integral(&self.density, sheet, named, &ledger.factors)
+            };
             let integral = self
                 .written
                 .borrow_mut()
@@ -324,9 +404,10 @@ fn is_empty_of_mass<'a>(density: &Density<'a>, ranges: &Ranges<'a>, piece: Ends<
     density.at(&density.formula, x).is_zero()
 }
 
-/// The part of the logarithm of the standard density of `chart` that is free of z.
-fn constant_term<'a>(chart: &Chart<'a>) -> Option<Exact<'a>> {
-    let terms = chart.log_standard.separate(&[chart.range.z])?.into_iter();
-    let constant = terms.filter(|(part, _)| part.is_one());
-    Some(chart.x.total(constant.map(|(_, coefficient)| coefficient)))
+/// The terms of the logarithm of the standard density of `chart` that depend on `parameters`, and not on z.
+fn constant_term<'a>(chart: &Chart<'a>, parameters: &[Exact<'a>]) -> Option<Exact<'a>> {
+    let terms = chart.log_standard.terms()?.into_iter();
+    let constant =
+        terms.filter(|term| term.depends_on(parameters) && !term.depends_on(&[chart.range.z]));
+    Some(chart.x.total(constant))
 }

@@ -41,6 +41,8 @@ impl<'a> Ends<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Range<'a> {
     pub z: Exact<'a>,
+    /// The same variable for finding closed forms. Unlike those of `z`, its functions obey all their identities.
+    pub twin: Exact<'a>,
     pub ends: Ends<'a>,
     pub is_discrete: bool,
 }
@@ -56,13 +58,14 @@ impl<'a> Range<'a> {
         }
     }
 
+    /// Its twin, as a variable of integration.
     pub(super) fn variable(self) -> Option<Variable> {
         let written = |end: Option<Exact<'a>>| match end {
             Some(end) => end.to_expr().map(Some),
             None => Some(None),
         };
         Some(Variable {
-            name: self.z.to_plain_expr()?.as_symbol()?.clone(),
+            name: self.twin.symbol_name()?,
             bounds: [written(self.ends.lower)?, written(self.ends.upper)?],
             is_discrete: self.is_discrete,
         })
@@ -96,8 +99,13 @@ impl<'a> Ranges<'a> {
         self.algebra.keep_calls_whole_in(z);
         self.algebra.confine(z, [lower, upper], self.is_discrete);
 
+        let twin = self.algebra.symbol(&format!("#twin{}", known.len()));
+        self.algebra.use_exponentials_in(twin);
+        self.algebra.confine(twin, [lower, upper], self.is_discrete);
+
         let range = Range {
             z,
+            twin,
             ends,
             is_discrete: self.is_discrete,
         };

@@ -16,6 +16,8 @@ const MAX_PARTS: usize = 48;
 const MAX_CANDIDATES: usize = 24;
 /// The algebra's work on trying one, so that a large density is left as it is rather than given up.
 const CANDIDATE_WORK: i64 = 60_000;
+/// What each parameter in a change of variable adds to its length, so that one which gains little is not made.
+const LENGTH_PER_PARAMETER: usize = 3;
 
 /// How far a chart is from standard. The fields are compared in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,10 +78,13 @@ impl<'a> Search<'_, 'a> {
     /// It is judged by the slope of the log density, which a normaliser does not enter.
     fn cost(&self, chart: &Chart<'a>) -> Option<Cost> {
         let slope = chart.log_standard.derivative(chart.range.z);
-        let parameters = self.density.parameters.iter();
+        let count_in = |value: Exact<'a>| {
+            let parameters = self.density.parameters.iter();
+            parameters.filter(|own| value.depends_on(&[**own])).count()
+        };
         Some(Cost {
-            length: slope.to_plain_expr()?.length(),
-            parameters: parameters.filter(|own| slope.depends_on(&[**own])).count(),
+            length: slope.to_plain_expr()?.length() + LENGTH_PER_PARAMETER * count_in(chart.x),
+            parameters: count_in(slope),
         })
     }
 

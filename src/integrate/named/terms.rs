@@ -144,17 +144,3 @@ impl<'a> Splitter<'a> {
             .or_insert_with(measure)
     }
 }
-
-/// `function` as what is free of `z`, times the rest.
-pub(super) fn split_content<'a>(function: Exact<'a>, z: Exact<'a>) -> (Exact<'a>, Exact<'a>) {
-    let one = function.ratio(1, 1);
-    if !function.depends_on(&[z]) {
-        return (function, one);
-    }
-
-    let split = || {
-        let content = function.factor_free_of(z).known()?;
-        Some((content, (function / content).known()?))
-    };
-    split().unwrap_or((one, function))
-}

@@ -6,9 +6,10 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::chart::{Chart, Density, Product};
+use super::factors::Factors;
 use super::ledger::Named;
 use crate::algebra::Exact;
-use crate::expr::{Constant, Expr, Name};
+use crate::expr::{Constant, Expr, Func, Name, Node};
 
 /// The names of a standard variable. It takes the first that the model does not use, or else the model's variable's.
 const LETTERS: [&str; 5] = ["z", "u", "t", "y", "v"];
@@ -36,15 +37,25 @@ impl<'a> Writer<'a> {
         density: &Density<'a>,
         sheet: &Chart<'a>,
         named: &Named<'a>,
+        factors: &Factors<'a>,
     ) -> Option<Expr> {
-        let products = named.integrand.iter().map(written_product);
-        let function = Expr::sum(products.collect::<Option<Vec<Expr>>>()?);
-        let standard = self.standard_density(density, sheet)?;
+        let tidy = |tree: &Expr| gathered(&as_typed(density, tree));
+
+        let mut terms = Vec::new();
+        for product in &named.integrand {
+            let trees = product.factors.iter().map(|factor| factors.tree(*factor));
+            terms.push(tidy(&Expr::product(trees.collect::<Option<Vec<Expr>>>()?)));
+        }
+        let function = Expr::sum(terms);
+        let standard = as_typed(density, &self.standard_density(density, sheet)?);
 
         // The density is left a factor of its own, unless much of it cancels.
-        let longest_merged = standard.length() + function.length() / 2;
-        let merged = merged(sheet, named).filter(|own| own.length() < longest_merged);
-        self.bound(density, sheet, &merged.unwrap_or(function * standard))
+        let longest_merged = standard.length() + function.length() * 3 / 4;
+        let apart = function * standard;
+        let merged = merged(sheet, named).into_iter().chain([apart.clone()]);
+        let shortest = merged.map(|own| tidy(&own)).min_by_key(Expr::length);
+        let body = shortest.filter(|own| own.length() < longest_merged);
+        self.bound(density, sheet, &body.unwrap_or(apart))
     }
 
     /// The integral of `body` over the range of `sheet`.
@@ -52,7 +63,7 @@ impl<'a> Writer<'a> {
         let variable = sheet.range.variable()?;
         let name = self.variable_name(density, sheet);
         let body = body
-            .replace(&variable.name, &Expr::symbol(&name))
+            .replace(&sheet.range.z.symbol_name()?, &Expr::symbol(&name))
             .avoiding(&self.declared);
 
         let infinity = Expr::from(Constant::Infinity);
@@ -97,17 +108,73 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Equal factors become a power.
-fn written_product(product: &Product<'_>) -> Option<Expr> {
-    let mut counts: IndexMap<Exact<'_>, i32> = IndexMap::new();
-    for factor in &product.factors {
-        *counts.entry(*factor).or_default() += 1;
+/// `tree` with `normal_cdf` for `erfc`, which the normal form has in its place, if the density was typed with that.
+fn as_typed(density: &Density<'_>, tree: &Expr) -> Expr {
+    if !density
+        .formula
+        .calls(|function| function == Func::NormalCdf)
+    {
+        return tree.clone();
     }
 
-    let powers = counts
-        .into_iter()
-        .map(|(factor, count)| Some(factor.to_expr()?.pow(count)));
-    Some(Expr::product(powers.collect::<Option<Vec<Expr>>>()?))
+    let algebra = density.algebra;
+    tree.transform(|part| {
+        let Node::Call(Func::Erfc, arguments) = part.node() else {
+            return None;
+        };
+        let standardised = -algebra.import(&arguments[0]) * algebra.number(2).sqrt();
+        Some(2 * standardised.to_expr()?.apply(Func::NormalCdf))
+    })
+}
+
+/// `product` with the powers of each base made one, and its exponentials too.
+fn gathered(product: &Expr) -> Expr {
+    let mut exponents: IndexMap<Expr, Vec<Expr>> = IndexMap::new();
+    let mut pending: Vec<(Expr, Expr)> = vec![(product.clone(), 1.into())];
+    while let Some((part, exponent)) = pending.pop() {
+        let is_whole = exponent.as_integer().is_some();
+        match part.node() {
+            Node::Product(factors) if is_whole => {
+                let factors = factors.iter().rev();
+                pending.extend(factors.map(|factor| (factor.clone(), exponent.clone())));
+            }
+            Node::Power([base, inner]) if is_whole => {
+                pending.push((base.clone(), inner * exponent))
+            }
+            Node::Call(Func::Exp, arguments) if is_whole => {
+                let of_e = exponents.entry(Expr::from(1).exp()).or_default();
+                of_e.push(&arguments[0] * exponent);
+            }
+            _ => exponents.entry(part).or_default().push(exponent),
+        }
+    }
+
+    let power = |(base, exponents): (Expr, Vec<Expr>)| {
+        let exponent = like_terms_added(&exponents);
+        match base.node() {
+            _ if exponent.is_zero() => 1.into(),
+            Node::Call(Func::Exp, arguments) if arguments[0].is_one() => exponent.exp(),
+            _ => base.pow(exponent),
+        }
+    };
+    Expr::product(exponents.into_iter().map(power))
+}
+
+/// The sum of `terms`, in which those that differ only by a number are added up.
+fn like_terms_added(terms: &[Expr]) -> Expr {
+    let mut multiples: IndexMap<Expr, Expr> = IndexMap::new();
+    for term in terms.iter().flat_map(Expr::terms) {
+        let factors = term.factors().iter().cloned();
+        let (numbers, rest): (Vec<Expr>, Vec<Expr>) =
+            factors.partition(|factor| factor.as_number().is_some());
+        let multiple = multiples.entry(Expr::product(rest)).or_insert(0.into());
+        *multiple = &*multiple + Expr::product(numbers);
+    }
+    Expr::sum(
+        multiples
+            .into_iter()
+            .map(|(rest, multiple)| multiple * rest),
+    )
 }
 
 /// The integrand times the density in the normal form, if it is a single term.
@@ -137,7 +204,7 @@ impl<'r, 'a> Restater<'r, 'a> {
     fn new(density: &'r Density<'a>, chart: &'r Chart<'a>) -> Self {
         let parameters = density.parameters.iter();
         let gone = parameters.filter(|own| !chart.log_standard.depends_on(&[**own]));
-        let gone = gone.filter_map(|own| own.to_plain_expr()?.as_symbol().cloned());
+        let gone = gone.filter_map(|own| own.symbol_name());
         Self {
             density,
             chart,
