@@ -140,3 +140,18 @@ fn data_with_an_upper_end_give_a_negative_shape() {
         assert_near(*fit.estimate.last().unwrap(), expected, 1e-7);
     }
 }
+
+#[test]
+fn a_fit_that_ends_at_a_shape_below_minus_a_half_says_that_the_information_is_infinite() {
+    let tails = (0..50).map(|row| (f64::from(row) + 0.5) / 50.0);
+    let excesses: Vec<f64> = tails.map(|tail| 1.0 - tail.powf(0.6)).collect();
+
+    let data = Data::new([("x", excesses)]).unwrap();
+    let error = model(PARETO).fit(&data).run().unwrap_err();
+    assert!(
+        error
+            .message()
+            .contains("the Fisher information is infinite"),
+        "{error}"
+    );
+}

@@ -38,23 +38,28 @@ pub struct Counterpart {
 }
 
 impl Counterpart {
-    /// The call that gives this family in SciPy, where it is called `name`, with what limits the match.
+    /// What makes the family only a case of the model, or the model only a part of the family. It is empty if nothing does.
     ///
     /// ```
-    /// let catalogue = divgeo::Catalogue::read()?;
-    /// assert_eq!(catalogue.scipy()["gibrat"].describe("gibrat"), "gibrat(scale=exp(mu)), with sigma=1");
+    /// assert_eq!(divgeo::Catalogue::read()?.scipy()["gibrat"].case(), "with sigma=1");
     /// # Ok::<(), divgeo::Error>(())
     /// ```
-    pub fn describe(&self, name: &str) -> String {
-        let mut text = format!("{name}({})", self.arguments);
-        for fixed in &self.fix {
+    pub fn case(&self) -> String {
+        let fixed = self.fix.iter().map(|fixed| {
             let state = if fixed.contains('=') { "" } else { " known" };
-            text += &format!(", with {fixed}{state}");
+            format!("with {fixed}{state}")
+        });
+        let part = self.only.iter().map(|part| format!("for {part}"));
+        fixed.chain(part).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The call that gives this family in SciPy, where it is called `name`, and then its case.
+    pub(crate) fn describe(&self, name: &str) -> String {
+        let call = format!("{name}({})", self.arguments);
+        match self.case() {
+            case if case.is_empty() => call,
+            case => format!("{call}, {case}"),
         }
-        if let Some(part) = &self.only {
-            text += &format!(", for {part}");
-        }
-        text
     }
 
     /// The model's file, with this case fixed and SciPy's call in its description.

@@ -163,6 +163,14 @@ impl Search<'_> {
         if candidate.ending == Ending::Stalled
             && let Err(error) = rough_metric(self.engine, point, Some(design))
         {
+            if error.cause() == Some(Cause::Diverges) {
+                let message = format!(
+                    "the search ended near {place}, where the Fisher information is infinite, \
+                     so an estimate there has no standard error"
+                );
+                return Error::not_computed(message).with_hint(Hint::GiveStart);
+            }
+
             let cause = error.message();
             let message = format!(
                 "no maximum was found: the search did not converge near {place}, where {cause}"
