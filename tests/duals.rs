@@ -187,7 +187,6 @@ fn bad_input_is_refused_with_its_cause() {
     );
     assert_refused("1/x", 0.0, ErrorKind::DoesNotExist, "undefined");
     assert_refused("lgamma(x)", -2.0, ErrorKind::DoesNotExist, "undefined");
-    assert_refused("besseli(x, 2)", 1.0, ErrorKind::Input, "order or shape");
     assert_refused("x + y", 1.0, ErrorKind::Input, "no value is given for `y`");
     assert_refused("x", f64::NAN, ErrorKind::Input, "not finite");
 

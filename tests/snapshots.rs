@@ -96,7 +96,6 @@ fn errors() {
     let others = [
         "table webull",
         "table normal --alpha mu",
-        "table --parameters a --density besseli(a,x) --support \"x in (0, 1)\" --normalize",
         "table binomial --parameters \"0 < p < 1, n > 0\" --constants m",
         "eval normal --at mu=0",
         "eval normal --at mu=0,sigma=-1",

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::atom::{Atom, AtomInfo};
 use super::form::{Form, Id};
 use super::poly::{AtomId, Monomial, Poly};
-use crate::expr::Expr;
+use crate::expr::{Expr, Func};
 
 /// An operation whose result is remembered.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,6 +62,8 @@ pub(super) struct Tables {
 
     /// For arguments of Γ that differ by whole numbers: how far above the key lies the one that stands for them.
     pub representative_offsets: FxHashMap<Id, i32>,
+    /// Likewise for the orders of each Bessel function: the lower of the two that stand for them.
+    pub bessel_bases: FxHashMap<(Func, Id), i32>,
     /// Symbols whose hyperbolic functions are written with exponentials.
     pub exponential_symbols: Vec<AtomId>,
     /// Symbols whose special and hyperbolic functions stay as they were typed.

@@ -1,26 +1,15 @@
 //! Modified Bessel functions of any real order, as a logarithmic scale and a factor so that they need not overflow.
 
-use std::cmp::Ordering;
-use std::f64::consts::{LN_2, LOG2_E, PI};
+use std::f64::consts::LOG2_E;
 
+use super::bessel_order;
 use super::gamma::{is_gamma_negative, lgamma};
-use super::series::{LEAST_LOG2_ERROR, add_asymptotic, is_stopped_at, ratio_series};
-use crate::budget;
+use super::series::{LEAST_LOG2_ERROR, add_asymptotic, ratio_series};
+use super::taylor::Taylor;
 use crate::real::Real;
 
 /// The smallest term of Hankel's expansion is about exp(−2x), so each bit needs (log 2)/2 of x. This is a little more.
 const ARGUMENT_PER_BIT: f64 = 0.4;
-
-/// The trapezoidal rule for K aims at an error exp(this) times smaller than the working precision's.
-const LOG_MARGIN: f64 = 8.0;
-/// It stops at a term this many bits below the last place. The later ones fall doubly exponentially.
-const GUARD_BITS: f64 = 8.0;
-/// On the strip |Im t| < 1, its integrand grows by a factor of less than exp(this × (x + ν)).
-const GROWTH_ON_STRIP: f64 = 0.7;
-/// An order or an argument that needs more nodes than this is not served.
-const MAX_NODES: u32 = 50_000;
-/// The work of one node, in steps of arithmetic.
-const STEPS_PER_NODE: usize = 40;
 
 /// The number `exp(log_scale) × factor`.
 pub(crate) struct Scaled<R> {
@@ -113,52 +102,35 @@ fn bessel_i_unreflected<R: Real>(order: &R, x: &R) -> Scaled<R> {
 
 /// K_ν(x), for x > 0.
 pub(crate) fn bessel_k<R: Real>(order: &R, x: &R) -> Scaled<R> {
+    let Scaled { log_scale, factor } = k_times_exp(order, x);
     Scaled {
-        log_scale: -x.clone(),
-        factor: scaled_bessel_k(order, x),
+        log_scale: log_scale - x,
+        factor,
     }
 }
 
-/// K_ν(x) exp(x), for x > 0: √(π/(2x)) times Hankel's expansion far out, and otherwise by quadrature.
+/// K_ν(x) exp(x), for x > 0.
 pub(crate) fn scaled_bessel_k<R: Real>(order: &R, x: &R) -> R {
-    if is_asymptotic(order, x) {
-        hankel(order, x.recip() * 1.0) * (R::pi() / x * 0.5).sqrt()
-    } else if x.sign() == Some(Ordering::Greater) {
-        scaled_k_by_trapezoids(&order.abs(), x).unwrap_or_else(R::invalid)
+    let scaled = k_times_exp(order, x);
+    if scaled.log_scale.is_zero() {
+        scaled.factor
     } else {
-        R::invalid()
+        scaled.value()
     }
 }
 
-/// exp(x) K_ν(x) = ∫₀^∞ exp(−x (cosh t − 1)) cosh νt dt (DLMF 10.32.9), by the trapezoidal rule.
-///
-/// The integrand is even and analytic on the strip |Im t| < 1, so the rule's error is about exp(−2π/step) times its
-/// size there (Trefethen and Weideman, 2014).
-fn scaled_k_by_trapezoids<R: Real>(order: &R, x: &R) -> Option<R> {
-    // A power of two makes every node exact.
-    let log_accuracy = R::bits() as f64 * LN_2 + LOG_MARGIN;
-    let longest_step = 2.0 * PI / (log_accuracy + GROWTH_ON_STRIP * (x.mid() + order.mid()));
-    let step = longest_step.log2().floor().exp2();
-
-    let mut sum = R::exact(0.5);
-    for k in 1..MAX_NODES {
-        budget::spend(STEPS_PER_NODE);
-        if is_stopped_at(k) {
-            break;
-        }
-        let t = R::exact(f64::from(k) * step);
-
-        // cosh t − 1 = (eᵗ − 1)²/(2eᵗ), which does not cancel for small t.
-        let rise = t.exp_m1();
-        let decay = x.clone() * rise.square() / (rise + 1.0) * 0.5;
-        let angle = order.clone() * t;
-        let term = ((angle.clone() - &decay).exp() + (-angle - decay).exp()) * 0.5;
-        sum = sum + &term;
-
-        let log2_last_place = sum.log2_size() - R::bits() as f64;
-        if !sum.is_valid() || term.log2_bound() < log2_last_place - GUARD_BITS {
-            return Some(sum.widened(log2_last_place) * step);
-        }
+/// K_ν(x) exp(x): √(π/(2x)) times Hankel's expansion far out, and otherwise by quadrature.
+fn k_times_exp<R: Real>(order: &R, x: &R) -> Scaled<R> {
+    if is_asymptotic(order, x) {
+        return Scaled {
+            log_scale: R::exact(0.0),
+            factor: hankel(order, x.recip() * 1.0) * (R::pi() / x * 0.5).sqrt(),
+        };
     }
-    None
+
+    let by_rule = bessel_order::scaled_k(&Taylor::constant(order.clone()), x);
+    Scaled {
+        log_scale: by_rule.log_scale.value().clone(),
+        factor: by_rule.factor.value().clone(),
+    }
 }

@@ -15,6 +15,7 @@ mod differentiator;
 pub(crate) mod dual;
 pub(crate) mod enclosure;
 mod graph;
+mod jets;
 mod limit;
 mod nodes;
 mod op;

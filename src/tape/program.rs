@@ -1,6 +1,7 @@
 //! The operations that some outputs need, in order, and their evaluation in any precision.
 
 use super::graph::{Graph, Wire};
+use super::jets::{JetPlan, Jets};
 use super::nodes::Markers;
 use super::op::{Id, Kind, Op};
 use crate::budget;
@@ -14,6 +15,7 @@ pub(crate) struct Tape {
     ops: Vec<Op>,
     numbers: Vec<Rational>,
     outputs: Vec<Id>,
+    jet_plan: JetPlan,
 }
 
 impl Graph {
@@ -25,6 +27,7 @@ impl Graph {
             ops: Vec::new(),
             numbers: Vec::new(),
             outputs: Vec::new(),
+            jet_plan: JetPlan::default(),
         };
 
         let mut places: Vec<Id> = vec![0; is_needed.len()];
@@ -43,6 +46,7 @@ impl Graph {
             tape.ops.push(Op { kind, slots });
         }
 
+        tape.jet_plan = JetPlan::of(&tape.ops);
         tape.outputs = outputs
             .iter()
             .map(|wire| places[wire.id as usize])
@@ -121,15 +125,27 @@ impl Tape {
     fn values<R: Real>(&self, inputs: &[R]) -> Vec<R> {
         budget::spend(self.ops.len());
         let mut values = Vec::with_capacity(self.ops.len());
+        let mut jets = self.jets();
         for op in &self.ops {
-            values.push(self.value(op, &values, inputs));
+            values.push(self.value(op, &values, inputs, &mut jets));
         }
         values
     }
 
+    /// Room for what calls of [`Tape::value`] share.
+    pub(super) fn jets<R: Real>(&self) -> Jets<R> {
+        self.jet_plan.jets()
+    }
+
     /// The value of `op`, given the `values` of those before it.
     #[inline(always)]
-    pub(super) fn value<R: Real>(&self, op: &Op, values: &[R], inputs: &[R]) -> R {
+    pub(super) fn value<R: Real>(
+        &self,
+        op: &Op,
+        values: &[R],
+        inputs: &[R],
+        jets: &mut Jets<R>,
+    ) -> R {
         let operand = |index: usize| &values[op.slots[index] as usize];
         match op.kind {
             Kind::Add => operand(0).clone() + operand(1),
@@ -147,7 +163,12 @@ impl Tape {
             Kind::Call(Func::Exp, _) => operand(0).exp(),
             Kind::Call(function, arity) => {
                 let padded = [operand(0), operand(1), operand(2), operand(3)];
-                function.value(&padded[..arity.into()])
+                let arguments = &padded[..arity.into()];
+                if self.jet_plan.is_empty() {
+                    function.value(arguments)
+                } else {
+                    self.jet_plan.value(function, op.slots, arguments, jets)
+                }
             }
             Kind::Select(comparison) => choose(comparison, operand(0), operand(1), operand(2)),
         }

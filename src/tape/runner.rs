@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::enclosure::Enclosure;
+use super::jets::Jets;
 use super::op::{Id, Kind};
 use super::program::Tape;
 use crate::budget;
@@ -14,6 +15,7 @@ pub(crate) struct Runner<R> {
     tape: Arc<Tape>,
     /// Of every operation, from the last run.
     values: Vec<R>,
+    jets: Jets<R>,
     /// The operations that each run redoes, in order.
     varying: Vec<Id>,
     fixed_inputs: usize,
@@ -27,6 +29,7 @@ impl<R: Real> Runner<R> {
         let mut values = Vec::with_capacity(tape.ops().len());
         let mut does_vary: Vec<bool> = Vec::with_capacity(tape.ops().len());
         let mut varying = Vec::new();
+        let mut jets = tape.jets();
 
         for (id, op) in (0..).zip(tape.ops()) {
             let varies = match op.kind {
@@ -39,13 +42,14 @@ impl<R: Real> Runner<R> {
                 varying.push(id);
                 values.push(R::exact(0.0));
             } else {
-                values.push(tape.value(op, &values, fixed));
+                values.push(tape.value(op, &values, fixed, &mut jets));
             }
         }
 
         Self {
             tape,
             values,
+            jets,
             varying,
             fixed_inputs: fixed.len(),
             constants: OnceCell::new(),
@@ -61,7 +65,7 @@ impl<R: Real> Runner<R> {
         // With the lengths seen to be equal, one check of bounds serves both.
         let values = &mut self.values[..ops.len()];
         for id in &self.varying {
-            values[*id as usize] = tape.value(&ops[*id as usize], values, inputs);
+            values[*id as usize] = tape.value(&ops[*id as usize], values, inputs, &mut self.jets);
         }
     }
 

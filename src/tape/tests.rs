@@ -137,15 +137,12 @@ fn the_differentiator_agrees_with_hyper_dual_numbers() {
 }
 
 #[test]
-fn there_is_no_derivative_at_a_kink_or_in_a_shape() {
+fn there_is_no_derivative_at_a_kink() {
     for kinked in ["abs(x - y)", "max(x, y)"] {
         let slope = derivative(kinked, &[0]).unwrap();
         assert_eq!(value(&slope, 2.0, 1.0).mid(), 1.0);
         assert!(!value(&slope, 1.0, 1.0).is_valid());
     }
-
-    let error = derivative("besseli(y, x)", &[0]).unwrap_err();
-    assert!(error.message().contains("order or shape"));
 }
 
 /// A task that needs some precision, and notes each that it is run in.

@@ -1,74 +1,129 @@
-//! The modified Bessel functions, reduced to two neighbouring orders by their recurrence.
+//! The modified Bessel functions and their derivatives in the order, reduced to two neighbouring orders by their
+//! recurrence.
 
 use crate::algebra::exact::Exact;
+use crate::expr::functions::MultiIndex;
 use crate::expr::{Func, rational};
 use crate::real::{Field, Rational};
 
 /// An order is moved by at most this many steps.
 const MAX_STEPS: i32 = 20;
 
-/// The function at two orders that differ by one.
+/// The function and its derivatives in the order, at two orders that differ by one.
 struct Neighbours<'a> {
-    lower: Exact<'a>,
-    upper: Exact<'a>,
+    lower: Vec<Exact<'a>>,
+    upper: Vec<Exact<'a>>,
 }
 
 impl<'a> Exact<'a> {
-    /// I or K at this argument, in terms of the orders ν and ν + 1, where the constant term of ν lies in [0, 1).
-    pub(super) fn bessel(self, function: Func, order: Self) -> Self {
+    /// I, K or one of their derivatives at this argument, in terms of two orders ν and ν + 1.
+    pub(super) fn bessel(self, call: Func, order: Self) -> Self {
+        let (function, index) = call.split();
+        let count = index.order();
         let is_first_kind = function == Func::BesselI;
-        let is_even_in_order = !is_first_kind || order.as_integer().is_some();
-        let order = if is_even_in_order && order.form().number < Rational::ZERO {
-            -order
-        } else {
-            order
-        };
-        let steps = order.whole_part(MAX_STEPS).unwrap_or(0);
-        let base = order - steps;
 
+        let is_even_in_order = !is_first_kind || (count == 0 && order.as_integer().is_some());
+        if is_even_in_order && order.form().number < Rational::ZERO {
+            return self.bessel(call, -order) * if count % 2 == 0 { 1 } else { -1 };
+        }
         if self.is_zero() {
-            return if is_first_kind {
+            return if is_first_kind && (count == 0 || order.is_positive()) {
                 self.pow(order)
             } else {
                 self.algebra.undefined()
             };
         }
 
-        // f(ν + 1) = f(ν − 1) + weight(ν)·f(ν), where the weight is −2ν/x for I and 2ν/x for K.
-        let weight = |order: Self| order / self * if is_first_kind { -2 } else { 2 };
-        let mut pair = self.bessel_at_base(function, base);
+        let steps = self.steps_from_base(function, order);
+        let base = order - steps;
+        let mut pair = self.bessel_at_base(function, base, count);
         for k in 0..steps {
+            let gap = self.bessel_gap(function, base + (k + 1), &pair.upper);
+            let next = pair.lower.iter().zip(gap).map(|(lower, gap)| *lower + gap);
             pair = Neighbours {
+                upper: next.collect(),
                 lower: pair.upper,
-                upper: pair.lower + weight(base + (k + 1)) * pair.upper,
             };
         }
         for k in 0..-steps {
+            let gap = self.bessel_gap(function, base - k, &pair.lower);
+            let next = pair.upper.iter().zip(gap).map(|(upper, gap)| *upper - gap);
             pair = Neighbours {
-                lower: pair.upper - weight(base - k) * pair.lower,
+                lower: next.collect(),
                 upper: pair.lower,
             };
         }
-        pair.lower
+        pair.lower[count]
     }
 
-    /// The function at `order` and at `order + 1`, from which the recurrence starts.
-    fn bessel_at_base(self, function: Func, order: Self) -> Neighbours<'a> {
-        let algebra = self.algebra;
-        let next = order + 1;
-        let atoms = Neighbours {
-            lower: algebra.call_atom(function, &[order, self]),
-            upper: algebra.call_atom(function, &[next, self]),
+    /// f(ν + 1) − f(ν − 1), which is −2ν f(ν)/x for I and 2ν f(ν)/x for K (DLMF 10.29.1), and its derivatives in ν.
+    /// `at_order` has those of f(ν).
+    fn bessel_gap(self, function: Func, order: Self, at_order: &[Self]) -> Vec<Self> {
+        let weight = self
+            .algebra
+            .number(if function == Func::BesselI { -2 } else { 2 })
+            / self;
+        let by_leibniz = |count: usize| match count {
+            0 => order * at_order[0],
+            _ => order * at_order[count] + at_order[count - 1] * count as i32,
         };
-        if function != Func::BesselK || order.as_number() != Some(rational(1, 2)) {
-            return atoms;
+        (0..at_order.len())
+            .map(|count| weight * by_leibniz(count))
+            .collect()
+    }
+
+    /// How far `order` lies above the ν of the two orders that stand for all those a whole number from it.
+    ///
+    /// A number's ν lies in [0, 1). Otherwise the first order that is met is one of the two, since a density that is
+    /// a sum of atoms has scores with that sum below the line.
+    fn steps_from_base(self, function: Func, order: Self) -> i32 {
+        let Some(whole) = order.whole_part(MAX_STEPS) else {
+            return 0;
+        };
+        if order.as_number().is_some() {
+            return whole;
         }
 
-        // K is √(π/(2x))·e⁻ˣ at the order 1/2, and (1 + 1/x) times that at 3/2.
-        let lower = (algebra.pi() / (self * 2)).sqrt() * (-self).exp();
-        Neighbours {
-            lower,
-            upper: lower * (self + 1) / self,
+        let key = (function, (order - whole).canonical().id);
+        let mut tables = self.algebra.tables.borrow_mut();
+        let first_base = if whole == 1 { 0 } else { whole };
+        whole - *tables.bessel_bases.entry(key).or_insert(first_base)
+    }
+
+    /// The function and `count` derivatives at `order` and at `order + 1`, from which the recurrence starts.
+    fn bessel_at_base(self, function: Func, order: Self, count: usize) -> Neighbours<'a> {
+        let algebra = self.algebra;
+        let is_second_kind = function == Func::BesselK;
+        let mut pair = Neighbours {
+            lower: Vec::new(),
+            upper: Vec::new(),
+        };
+
+        let mut index = MultiIndex::default();
+        for k in 0..=count {
+            let atom = |order: Self| algebra.call_atom(function.with_index(index), &[order, self]);
+            let is_odd = k % 2 == 1;
+
+            // K is even in its order, which ties the orders 1 and −1, and 1/2 and −1/2.
+            if is_second_kind && order.is_zero() && is_odd {
+                pair.lower.push(order);
+                pair.upper
+                    .push(self.bessel_gap(function, order, &pair.lower)[k] / 2);
+            } else if is_second_kind && order.as_number() == Some(rational(1, 2)) {
+                let value = match k {
+                    0 => (algebra.pi() / (self * 2)).sqrt() * (-self).exp(),
+                    _ => atom(order),
+                };
+                pair.lower.push(value);
+                let mirrored = if is_odd { -value } else { value };
+                pair.upper
+                    .push(mirrored + self.bessel_gap(function, order, &pair.lower)[k]);
+            } else {
+                pair.lower.push(atom(order));
+                pair.upper.push(atom(order + 1));
+            }
+            index = index.raised(0);
         }
+        pair
     }
 }

@@ -70,6 +70,7 @@ impl Algebra {
             Func::GammaP if x.is_zero() => x,
             Func::GammaP => x.gamma_p(first),
             Func::BesselI | Func::BesselK => x.bessel(function, first),
+            Func::Derivative(_) => self.derivative_call(function, arguments),
 
             Func::Frozen | Func::Estimate => x,
             Func::Vanishing => self.number(0),
@@ -86,7 +87,6 @@ impl Algebra {
             | Func::Grouped
             | Func::BetaInc
             | Func::Integral
-            | Func::Derivative(_)
             | Func::LogErfc
             | Func::LogBesselI
             | Func::LogBesselK

@@ -16,20 +16,20 @@ const STEPS_TO_POSITIVE: i32 = 4;
 const MAX_EVEN_ZETA: i32 = 20;
 
 /// An argument, as `base + steps`.
-struct Shifted<'a> {
+pub(super) struct Shifted<'a> {
     /// It stands for all the arguments that differ from it by a whole number.
-    base: Exact<'a>,
-    steps: i32,
+    pub(super) base: Exact<'a>,
+    pub(super) steps: i32,
 }
 
 impl<'a> Shifted<'a> {
     /// The lower end of each step between the base and the argument.
-    fn lower_ends(&self) -> impl Iterator<Item = Exact<'a>> {
+    pub(super) fn lower_ends(&self) -> impl Iterator<Item = Exact<'a>> {
         (self.steps.min(0)..self.steps.max(0)).map(|k| self.base + k)
     }
 
     /// 1 if the steps go up from the base, and −1 if they go down.
-    fn direction(&self) -> i32 {
+    pub(super) fn direction(&self) -> i32 {
         self.steps.signum()
     }
 }
@@ -98,7 +98,7 @@ impl<'a> Exact<'a> {
     ///
     /// Each step down divides, as in Γ(x − 1) = Γ(x)/(x − 1), and so brings a pole. So the base is the least argument
     /// that is surely positive. Where none is, it is the first that was met, whose poles the model has already.
-    fn shifted(self) -> Shifted<'a> {
+    pub(super) fn shifted(self) -> Shifted<'a> {
         let Some(whole) = self.whole_part(MAX_STEPS) else {
             return Shifted {
                 base: self,

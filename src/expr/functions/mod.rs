@@ -28,7 +28,7 @@ mod zeta;
 
 pub use derivative::Derivative;
 pub(super) use derivative::of_call;
-pub(crate) use derivative::{MAX_ARITY, MultiIndex, placeholders};
+pub(crate) use derivative::{JetShape, MAX_ARITY, MultiIndex, placeholders};
 pub(super) use exponential::power_domain;
 pub use func::{Comparison, Func};
 pub(crate) use gamma::MAX_ORDER;

@@ -97,10 +97,6 @@ fn explain(fault: &Fault) -> Error {
         Flaw::NotSmooth => Error::nonexistent(format!(
             "{place} has a kink, a jump or an infinite derivative at this point"
         )),
-        Flaw::VaryingShape => Error::input(format!(
-            "{place} cannot be differentiated in its order or shape"
-        ))
-        .with_hint("give that argument a number with no derivative parts"),
         Flaw::Overflow => Error::limit(format!("{place}, or a derivative of it, overflows"))
             .caused_by(Cause::Range),
         Flaw::Underflow => Error::limit(format!(
@@ -145,8 +141,7 @@ impl CompiledExpr {
     /// formula that cancels loses digits, as it would if written in Rust, and that is not detected.
     ///
     /// # Errors
-    /// - [`Input`](crate::ErrorKind::Input) if there is not one finite number for each name, or if the order or shape
-    ///   of a function, such as the first argument of `besseli`, has derivative parts.
+    /// - [`Input`](crate::ErrorKind::Input) if there is not one finite number for each name.
     /// - [`DoesNotExist`](crate::ErrorKind::DoesNotExist) if a part of the formula is undefined or not smooth at the
     ///   point. The branch that an `if` does not take is ignored.
     /// - [`Limit`](crate::ErrorKind::Limit) if a part overflows, or if one underflows and that would spoil the result.

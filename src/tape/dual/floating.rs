@@ -9,11 +9,13 @@ use num_dual::DualNum;
 use num_traits::{Float, ToPrimitive};
 use smallvec::{SmallVec, smallvec};
 
+use super::multivariate::Polynomial;
 use super::steps::{Fault, Flaw, Jet, Literal, Outcome, Steps};
 use super::taylor::coefficients;
 use super::underflow::{Format, Sizes, log2_size};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Func;
+use crate::expr::functions::MAX_ARITY;
 use crate::real::{Ball, Big, Real};
 use crate::tape::precision::{Ladder, Task, escalate};
 
@@ -124,6 +126,23 @@ impl<D: DualNum> Floating<D> {
         }
     }
 
+    fn constant(rounded: Rounded) -> Self {
+        Self {
+            number: constant(rounded.value),
+            varies: false,
+            sizes: Sizes::constant(rounded.log2_size, Self::format()),
+        }
+    }
+
+    /// Itself less its value.
+    fn offset(&self) -> Self {
+        Self {
+            number: self.number.clone() - self.number.re(),
+            varies: self.varies,
+            sizes: self.sizes.offset(),
+        }
+    }
+
     /// The polynomial with these coefficients, in the offset from this number's value, by Horner's rule.
     fn compose(&self, coefficients: &[Rounded]) -> D {
         let offset = self.number.clone() - self.number.re();
@@ -139,12 +158,7 @@ impl<D: DualNum> Floating<D> {
 
 impl<D: DualNum> Jet for Floating<D> {
     fn literal(literal: &Literal) -> Self {
-        let rounded = Rounded::of_literal(literal);
-        Self {
-            number: constant(rounded.value),
-            varies: false,
-            sizes: Sizes::constant(rounded.log2_size, Self::format()),
-        }
+        Self::constant(Rounded::of_literal(literal))
     }
 
     fn varies(&self) -> bool {
@@ -181,10 +195,15 @@ impl<D: DualNum> Jet for Floating<D> {
         // One more coefficient carries an error in the argument into the highest derivative.
         let is_spoilt = self.sizes.is_value_spoilt(format);
         let expansion = Expansion {
-            function,
-            shapes: shapes.iter().map(|own| real_part(&own.number)).collect(),
-            x: real_part(&self.number),
-            order: order + usize::from(is_spoilt),
+            terms: Terms::InLastArgument {
+                function,
+                order: order + usize::from(is_spoilt),
+            },
+            point: shapes
+                .iter()
+                .chain([&self])
+                .map(|own| real_part(&own.number))
+                .collect(),
         };
 
         let coefficients = match expansion.rounded() {
@@ -197,6 +216,28 @@ impl<D: DualNum> Jet for Floating<D> {
             varies: self.varies,
             sizes: self.sizes.compose(sizes, format),
         })
+    }
+
+    fn apply_to_all(function: Func, arguments: &[&Self]) -> Outcome<Self> {
+        if arguments
+            .iter()
+            .any(|own| own.sizes.is_value_spoilt(Self::format()))
+        {
+            return Err(Flaw::Underflow);
+        }
+
+        let polynomial = Polynomial::of(function, arguments, D::NDERIV);
+        let expansion = Expansion {
+            terms: Terms::Of(&polynomial),
+            point: arguments.iter().map(|own| real_part(&own.number)).collect(),
+        };
+        let coefficients: Vec<Self> = expansion
+            .rounded()?
+            .into_iter()
+            .map(Self::constant)
+            .collect();
+        let offsets: Vec<Self> = arguments.iter().map(|own| own.offset()).collect();
+        Ok(polynomial.at(&coefficients, &offsets))
     }
 
     fn has_overflowed(&self) -> bool {
@@ -239,26 +280,36 @@ impl Rounded {
 }
 
 /// The Taylor coefficients of a function at a point, in whatever precision makes each of them accurate.
-struct Expansion {
-    function: Func,
-    shapes: SmallVec<[f64; 2]>,
-    x: f64,
-    order: usize,
+struct Expansion<'a> {
+    terms: Terms<'a>,
+    point: SmallVec<[f64; MAX_ARITY]>,
 }
 
-impl Expansion {
+/// Which coefficients are wanted.
+enum Terms<'a> {
+    InLastArgument { function: Func, order: usize },
+    Of(&'a Polynomial),
+}
+
+impl Expansion<'_> {
     fn rounded(&self) -> Outcome<SmallVec<[Rounded; 5]>> {
         escalate(self, LADDER).unwrap_or(Err(Flaw::Inaccurate))
     }
 }
 
-impl Task for Expansion {
+impl Task for Expansion<'_> {
     type Output = Outcome<SmallVec<[Rounded; 5]>>;
 
     fn run<R: Real>(&self, _: bool) -> Result<Self::Output> {
-        let shapes: SmallVec<[R; 2]> = self.shapes.iter().copied().map(R::exact).collect();
-        let shapes: SmallVec<[&R; 2]> = shapes.iter().collect();
-        let series = coefficients(self.function, &shapes, &R::exact(self.x), self.order);
+        let point: SmallVec<[R; MAX_ARITY]> = self.point.iter().copied().map(R::exact).collect();
+        let series = match self.terms {
+            Terms::InLastArgument { function, order } => {
+                let last = point.len() - 1;
+                let shapes: SmallVec<[&R; MAX_ARITY]> = point[..last].iter().collect();
+                coefficients(function, &shapes, &point[last], order)
+            }
+            Terms::Of(polynomial) => polynomial.coefficients(&point).into(),
+        };
         let needs_more_bits = || Error::new(ErrorKind::NotComputed, String::new());
 
         let mut rounded = smallvec![];

@@ -9,6 +9,7 @@ use num_dual::{DualNum, HyperDual};
 use smallvec::SmallVec;
 
 use super::bounded::Bounded;
+use super::multivariate::Polynomial;
 use super::steps::{Jet, Literal, Outcome, Steps};
 use super::taylor::coefficients;
 use crate::expr::Func;
@@ -147,6 +148,18 @@ impl<R: Real> HyperJet<R> {
         }
     }
 
+    /// Itself less its value, exactly.
+    fn offset(&self) -> Self {
+        match self {
+            Self::Constant(_) => Self::Constant(R::exact(0.0)),
+            Self::Varying(number) => {
+                let mut offset = number.clone();
+                offset.re.re = Bounded(R::exact(0.0));
+                Self::Varying(offset)
+            }
+        }
+    }
+
     fn into_number(self) -> Hyper<R> {
         match self {
             Self::Constant(value) => seeded(value, [0.0; ORDER]),
@@ -197,6 +210,16 @@ impl<R: Real> Jet for HyperJet<R> {
                 Self::Varying(scaled(number, factor))
             }
         }
+    }
+
+    fn apply_to_all(function: Func, arguments: &[&Self]) -> Outcome<Self> {
+        let polynomial = Polynomial::of(function, arguments, ORDER);
+        let point: Vec<R> = arguments.iter().map(|own| own.value().clone()).collect();
+        let coefficients = polynomial.coefficients(&point).into_iter();
+        let coefficients: Vec<Self> = coefficients.map(Self::Constant).collect();
+
+        let offsets: Vec<Self> = arguments.iter().map(|own| own.offset()).collect();
+        Ok(polynomial.at(&coefficients, &offsets))
     }
 
     fn apply(&self, function: Func, shapes: &[&Self]) -> Outcome<Self> {

@@ -1,7 +1,8 @@
-//! Trees evaluated on dual numbers. Nothing here uses the graph or its differentiator, so each can check the other.
+//! Trees evaluated on dual numbers. Nothing here uses the graph's differentiator, so each can check the other.
 //!
 //! A tree is listed as [`Steps`], which run on any [`Jet`]: a value together with some of its derivatives. A function
-//! is lifted to a jet by its Taylor polynomial, whose coefficients [`taylor`] supplies. There are three jets:
+//! is lifted to a jet by its Taylor polynomial, whose coefficients [`taylor`] supplies, or [`multivariate`] if an
+//! order or a shape varies. There are three jets:
 //!
 //! - a truncated power series in one variable, from which those coefficients come;
 //! - any dual number of a caller's, in [`floating`] point, behind [`CompiledExpr`] and [`SpecialFunctions`];
@@ -11,6 +12,7 @@ mod bounded;
 mod compiled;
 mod floating;
 mod hyper;
+mod multivariate;
 mod special;
 mod steps;
 mod taylor;

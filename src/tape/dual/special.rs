@@ -14,7 +14,7 @@ use crate::expr::{Expr, Func};
 /// The special functions of the expression language, on every [`DualNum`], with as many derivatives as it carries.
 ///
 /// They fail as `f64::ln` does: where a function or one of those derivatives is undefined or overflows, every part of
-/// the result is NaN. Orders and shapes are plain numbers, since there are no derivatives in them.
+/// the result is NaN. Orders and shapes are plain numbers here. For derivatives in them, compile an [`Expr`].
 ///
 /// ```
 /// use divgeo::SpecialFunctions;

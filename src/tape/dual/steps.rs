@@ -33,6 +33,9 @@ pub(crate) trait Jet: Clone {
     /// Bessel function's order or a power's exponent. They do not vary.
     fn apply(&self, function: Func, shapes: &[&Self]) -> Outcome<Self>;
 
+    /// A primitive function of `arguments`, of which an order or a shape varies.
+    fn apply_to_all(function: Func, arguments: &[&Self]) -> Outcome<Self>;
+
     /// Whether the value has left the range of its type, where that must end the evaluation.
     fn has_overflowed(&self) -> bool {
         false
@@ -46,8 +49,6 @@ pub(crate) enum Flaw {
     Undefined,
     /// There is a value, but a kink, a jump or an infinite slope leaves too few derivatives.
     NotSmooth,
-    /// An order or shape argument varies.
-    VaryingShape,
     /// The value, or a derivative, is too large to hold.
     Overflow,
     /// The result depends on an earlier value that was too small to hold.
@@ -344,7 +345,7 @@ fn call<J: Jet>(function: Func, arguments: &[&J]) -> Outcome<J> {
         return Err(Flaw::Undefined);
     };
     if shapes.iter().any(|shape| shape.varies()) {
-        return Err(Flaw::VaryingShape);
+        return J::apply_to_all(function, arguments);
     }
     if function == Func::Sign {
         sign_off_switch(*last)?;

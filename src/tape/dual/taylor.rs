@@ -10,7 +10,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::steps::{Jet, Literal, Outcome, Steps};
+use super::steps::{Flaw, Jet, Literal, Outcome, Steps};
 use crate::expr::Func;
 use crate::expr::functions::placeholders;
 use crate::real::Real;
@@ -258,6 +258,11 @@ impl<R: Real> Jet for Series<R> {
             }
         }
         Self { terms }
+    }
+
+    /// No record's derivative has the last argument in an order or a shape.
+    fn apply_to_all(_: Func, _: &[&Self]) -> Outcome<Self> {
+        Err(Flaw::Undefined)
     }
 
     fn apply(&self, function: Func, fixed_arguments: &[&Self]) -> Outcome<Self> {

@@ -131,15 +131,20 @@ impl Sizes {
         Self { orders }
     }
 
+    /// Of this number less its value.
+    pub(super) fn offset(&self) -> Self {
+        let mut offset = self.clone();
+        offset.orders[0].size = NOTHING;
+        offset
+    }
+
     /// Of a function of this number, whose Taylor coefficients have these binary logarithms.
     pub(super) fn compose(
         &self,
         coefficients: impl DoubleEndedIterator<Item = f64>,
         format: Format,
     ) -> Self {
-        let mut offset = self.clone();
-        offset.orders[0].size = NOTHING;
-
+        let offset = self.offset();
         let mut result = Self::constant(NOTHING, format);
         for size in coefficients.rev() {
             result = result.times(&offset, format);
