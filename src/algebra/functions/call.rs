@@ -36,7 +36,11 @@ impl Algebra {
             Func::Sign => x.signum(),
 
             Func::Erfc | Func::Gamma | Func::Polygamma if x.keeps_calls_whole() => as_atom(),
-            Func::BesselI | Func::BesselK if first.keeps_calls_whole() => as_atom(),
+            Func::BesselI | Func::BesselK
+                if !first.is_constant() && arguments.iter().any(|own| own.keeps_calls_whole()) =>
+            {
+                as_atom()
+            }
             Func::Lgamma if x.keeps_calls_whole() => self.call(Func::Gamma, arguments).log(),
             Func::Sinh if x.keeps_calls_whole() => x.odd(function),
             Func::Cosh if x.keeps_calls_whole() => x.even(function),
@@ -102,7 +106,7 @@ impl Algebra {
         }
     }
 
-    /// From now on, erfc, Γ, ψ and the hyperbolic functions of `symbol`, and Bessel functions whose order holds it,
+    /// From now on, erfc, Γ, ψ and the hyperbolic functions of `symbol`, and Bessel functions of a free order,
     /// are atoms as they stand. That hides their identities, but keeps an integrand readable, and its tails free of cancellation.
     pub(crate) fn keep_calls_whole_in(&self, symbol: Exact<'_>) {
         let atom = symbol.as_atom_id();

@@ -4,7 +4,7 @@ use std::slice;
 
 use super::pieces::Range;
 use crate::algebra::{Algebra, Exact};
-use crate::expr::{Expr, Func, Name, Node};
+use crate::expr::{Expr, Name};
 use crate::real::Field;
 
 /// A density of one variable, as it was typed.
@@ -25,7 +25,11 @@ impl<'a> Density<'a> {
     /// The chart in which the variable is `x`, a monotonic function of the z of `range`.
     pub(super) fn chart(&self, range: Range<'a>, x: Exact<'a>) -> Option<Chart<'a>> {
         let log_density = self.at(&self.formula.log(), x.known()?);
-        let log_jacobian = x.derivative(range.z).log();
+        let log_jacobian = if range.is_discrete {
+            self.algebra.number(0)
+        } else {
+            x.derivative(range.z).log()
+        };
         Some(Chart {
             range,
             x,
@@ -33,26 +37,6 @@ impl<'a> Density<'a> {
             log_standard: (log_density + log_jacobian).known()?,
         })
     }
-}
-
-/// `formula` with asinh u for each log(u + √(u² + 1)). The normal form cannot take the root out of a denominator, so it
-/// would never see that the derivative is 1/√(u² + 1).
-pub(super) fn with_asinh(algebra: &Algebra, formula: &Expr) -> Expr {
-    let is_hypotenuse = |root: &Expr, side: &Expr| {
-        matches!(root.node(), Node::Power([_, exponent]) if *exponent == Expr::fraction(1, 2))
-            && algebra.import(&(root.pow(2) - side.pow(2))).is_one()
-    };
-    formula.transform(|part| {
-        let Node::Call(Func::Log, arguments) = part.node() else {
-            return None;
-        };
-        let [first, second] = arguments[0].terms() else {
-            return None;
-        };
-        let mut orders = [[first, second], [second, first]].into_iter();
-        let [side, _] = orders.find(|[side, root]| is_hypotenuse(root, side))?;
-        Some(side.apply(Func::Asinh))
-    })
 }
 
 /// A change of variable x(z), which may use the parameters, and the density under it.
@@ -83,6 +67,9 @@ impl<'a> Chart<'a> {
 
     /// ∂z/∂θ at a fixed x, for the `parameter` θ.
     pub(super) fn velocity(&self, parameter: Exact<'a>) -> Exact<'a> {
+        if self.range.is_discrete {
+            return parameter.ratio(0, 1);
+        }
         -self.x.derivative(parameter) / self.x.derivative(self.range.z)
     }
 

@@ -33,6 +33,10 @@ pub(super) struct ClosedTerms<'a> {
 impl<'a> ClosedTerms<'a> {
     /// The integral of `term` against the standard density of `sheet`.
     pub(super) fn integral(&self, sheet: &Chart<'a>, term: Exact<'a>) -> Option<Exact<'a>> {
+        if sheet.range.ends.is_one_value() {
+            return (sheet.log_standard.exp() * term).known();
+        }
+
         let key = [sheet.log_standard, term];
         if let Some(known) = self.values.borrow().get(&key) {
             return *known;

@@ -32,6 +32,10 @@ pub(super) struct Echelon<'a> {
 }
 
 impl<'a> Echelon<'a> {
+    pub(super) fn rank(&self) -> usize {
+        self.relations.len()
+    }
+
     /// An equal row that holds no pivot. `None` if the algebra gives up.
     pub(super) fn reduce(&self, mut row: Row<'a>) -> Option<Row<'a>> {
         for relation in &self.relations {

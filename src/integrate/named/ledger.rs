@@ -84,7 +84,7 @@ impl<'a> Ledger<'a> {
         let row = self.reduced(cover, &integrand);
         let value = match &row {
             Some(row) if is_readable(row, &integrand) => row.known + self.name_terms(cover, row),
-            _ => self.name_products(&integrand),
+            _ => self.name_products(cover, &integrand),
         };
         if let Some(row) = row {
             self.record(row, value);
@@ -202,11 +202,11 @@ impl<'a> Ledger<'a> {
                 });
             }
         }
-        self.name_products(&products)
+        self.name_products(cover, &products)
     }
 
     /// A collected `integrand`, with one name for the products of each sheet.
-    fn name_products(&mut self, integrand: &Integrand<'a>) -> Exact<'a> {
+    fn name_products(&mut self, cover: &Cover<'a>, integrand: &Integrand<'a>) -> Exact<'a> {
         let mut by_sheet: IndexMap<usize, Integrand<'a>> = IndexMap::new();
         for product in integrand {
             by_sheet
@@ -218,6 +218,15 @@ impl<'a> Ledger<'a> {
         let one = self.algebra.number(1);
         let mut terms = Vec::new();
         for (sheet, mut products) in by_sheet {
+            let chart = &cover.sheets[sheet];
+            if chart.range.ends.is_one_value() {
+                let values = products
+                    .into_iter()
+                    .map(|own| self.algebra.product(own.factors));
+                terms.push(self.algebra.sum(values) * chart.log_standard.exp());
+                continue;
+            }
+
             let coefficient = match &mut products[..] {
                 [only] => std::mem::replace(&mut only.factors[0], one),
                 _ => one,

@@ -5,11 +5,12 @@ use std::cell::{Cell, RefCell};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::chart::{Chart, Cover, Density, Function, Integrand, with_asinh};
+use super::chart::{Chart, Cover, Density, Function, Integrand};
 use super::identities::{self, Identities, Order};
 use super::ledger::{Ledger, name_at};
 use super::pieces::{Ends, Ranges, smooth_pieces};
 use super::scores::{Written, motion_score, shape_score};
+use super::spelling::respelt;
 use super::standardise::standard_chart;
 use super::writing::Writer;
 use crate::algebra::{Algebra, Exact};
@@ -72,7 +73,7 @@ impl<'a> NamedIntegrals<'a> {
         let parameters = domain.parameters();
         let density = Density {
             algebra,
-            formula: with_asinh(algebra, &distribution.density),
+            formula: respelt(algebra, &distribution.density),
             variable: variable.name.clone(),
             parameters: parameters.iter().map(|name| algebra.symbol(name)).collect(),
         };
@@ -155,6 +156,7 @@ impl<'a> NamedIntegrals<'a> {
                 velocities.extend(velocity.into_iter().map(|summand| summand.function));
             }
         }
+        velocities.extend(self.natural_velocities());
         self.identities.generators = generators.into_iter().collect();
         self.identities.velocities = velocities.into_iter().collect();
 
@@ -162,6 +164,7 @@ impl<'a> NamedIntegrals<'a> {
 
         // The normaliser's own derivative is the mean of the rest of the score.
         if !self.mass.is_one() {
+            self.take_in(Order::First);
             for index in 0..self.scores.len() {
                 let mean = self.expectation(&[&self.scores[index]]);
                 self.scores[index].push(Summand {
@@ -170,6 +173,24 @@ impl<'a> NamedIntegrals<'a> {
                 });
             }
         }
+    }
+
+    /// A stretch, and on the whole line a shift, if the support is one smooth piece that they map onto itself.
+    fn natural_velocities(&self) -> Vec<Function<'a>> {
+        let mut pieces = self.cover.charts.iter().filter(|own| !own.is_mirror_image);
+        let (Some(only), None) = (pieces.next(), pieces.next()) else {
+            return Vec::new();
+        };
+        let range = only.chart.range;
+        if range.is_discrete || range.ends.upper.is_some() {
+            return Vec::new();
+        }
+
+        let mut velocities = vec![self.cover.function(|_| range.z)];
+        if range.ends.lower.is_none() {
+            velocities.push(self.cover.function(|_| self.algebra.number(1)));
+        }
+        velocities
     }
 
     /// Offers the ledger the scores of each standard density, as the rules of differentiation give them.
@@ -395,7 +416,8 @@ impl<'a> NamedIntegrals<'a> {
 /// Whether the density is zero on `piece`, as one that is typed with `if` may be.
 fn is_empty_of_mass<'a>(density: &Density<'a>, ranges: &Ranges<'a>, piece: Ends<'a>) -> bool {
     let x = match (piece.lower, piece.upper) {
-        _ if ranges.are_discrete() => return false,
+        (Some(only), _) if ranges.are_discrete() && piece.is_one_value() => only,
+        _ if ranges.are_discrete() => ranges.between(piece.lower, piece.upper).z,
         (Some(lower), Some(upper)) => lower + (upper - lower) * ranges.unit().z,
         (Some(lower), None) => lower + ranges.half_line().z,
         (None, Some(upper)) => upper - ranges.half_line().z,

@@ -2,10 +2,12 @@
 
 use std::cell::RefCell;
 use std::cmp::Ordering;
+use std::slice;
 
 use crate::algebra::{Algebra, Exact};
 use crate::definition::Variable;
-use crate::expr::{Expr, Name};
+use crate::expr::{Choice, Expr, Func, Name, Node};
+use crate::real::Field;
 
 /// A density with more kinks than this gets no table, since each piece has integrals of its own.
 const MAX_KINKS: usize = 24;
@@ -20,6 +22,10 @@ pub(super) struct Ends<'a> {
 impl<'a> Ends<'a> {
     pub(super) fn finite(self) -> impl Iterator<Item = Exact<'a>> {
         self.lower.into_iter().chain(self.upper)
+    }
+
+    pub(super) fn is_one_value(self) -> bool {
+        self.lower.is_some() && self.lower == self.upper
     }
 
     /// Whether `place` lies strictly between them, if that is the same for all parameters.
@@ -143,7 +149,7 @@ pub(super) fn smooth_pieces<'a>(
         upper: import(&variable.bounds[1]),
     };
     if variable.is_discrete {
-        return Some(vec![support]);
+        return Some(runs_of_counts(algebra, density, &variable.name, support));
     }
 
     let mut cuts = vec![support.lower];
@@ -159,6 +165,69 @@ pub(super) fn smooth_pieces<'a>(
         upper: pair[1],
     });
     Some(pieces.collect())
+}
+
+/// `support` with each count set apart at which `density` has a formula of its own: where an `if` turns, and at a
+/// first count where a power or a logarithm is of zero, since a score is 0·log 0 there.
+fn runs_of_counts<'a>(
+    algebra: &'a Algebra,
+    density: &Expr,
+    x: &Name,
+    support: Ends<'a>,
+) -> Vec<Ends<'a>> {
+    let mut apart = Vec::new();
+    for part in density.subexpressions() {
+        if let Some(choice) = Choice::of(part) {
+            let places = roots(algebra, &choice.gap(), x).into_iter().flatten();
+            apart.extend(places.filter_map(Exact::as_number).map(|own| own.floor()));
+        } else if let Some(first) = support.lower
+            && is_singular_at(algebra, part, x, first)
+        {
+            apart.extend(first.as_number().map(|own| own.floor()));
+        }
+    }
+    apart.sort();
+    apart.dedup();
+
+    let mut runs = Vec::new();
+    let mut rest = support;
+    for count in apart.into_iter().take(MAX_KINKS) {
+        let count = algebra.number(count);
+        let with_margins = Ends {
+            lower: rest.lower.map(|lower| lower - 1),
+            upper: rest.upper,
+        };
+        if with_margins.surround(count) != Some(true) {
+            continue;
+        }
+
+        if rest.lower != Some(count) {
+            runs.push(Ends {
+                lower: rest.lower,
+                upper: Some(count - 1),
+            });
+        }
+        runs.push(Ends {
+            lower: Some(count),
+            upper: Some(count),
+        });
+        rest.lower = Some(count + 1);
+    }
+    runs.push(rest);
+    runs
+}
+
+/// Whether `part` is a logarithm or a free power of something that vanishes where `x` is `place`.
+fn is_singular_at<'a>(algebra: &'a Algebra, part: &Expr, x: &Name, place: Exact<'a>) -> bool {
+    let base = match part.node() {
+        Node::Power([base, exponent]) if exponent.as_number().is_none() => base,
+        Node::Call(Func::Log, arguments) => &arguments[0],
+        _ => return false,
+    };
+    base.mentions(x)
+        && algebra
+            .import_with(base, slice::from_ref(x), &[place])
+            .is_zero()
 }
 
 /// The kinks strictly inside `support`, in increasing order.

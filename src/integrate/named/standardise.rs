@@ -5,7 +5,9 @@
 use indexmap::IndexSet;
 
 use super::chart::{Chart, Density};
+use super::echelon::{Column, Echelon, Row};
 use super::pieces::{Ends, Range, Ranges};
+use super::terms::Splitter;
 use crate::algebra::Exact;
 use crate::expr::Expr;
 use crate::real::Field;
@@ -16,13 +18,17 @@ const MAX_PARTS: usize = 48;
 const MAX_CANDIDATES: usize = 24;
 /// The algebra's work on trying one, so that a large density is left as it is rather than given up.
 const CANDIDATE_WORK: i64 = 60_000;
-/// What each parameter in a change of variable adds to its length, so that one which gains little is not made.
-const LENGTH_PER_PARAMETER: usize = 3;
+/// The rank of a slope with more terms than this is not worth its cost.
+const MAX_RANKED_WEIGHT: usize = 24;
 
 /// How far a chart is from standard. The fields are compared in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
     parameters: usize,
+    /// How many combinations of them the standard density depends on, as Rice's does on ν/σ alone.
+    rank: usize,
+    /// The parameters in the change of variable.
+    in_change: usize,
     length: usize,
 }
 
@@ -47,6 +53,9 @@ pub(super) fn standard_chart<'a>(
 
     match (piece.lower, piece.upper) {
         _ if is_discrete && is_moving => None,
+        (Some(only), _) if is_discrete && piece.is_one_value() => {
+            density.chart(ranges.between(piece.lower, piece.upper), only)
+        }
         _ if is_discrete => search.unchanged(piece),
         (None, None) => search.unchanged(piece).map(|own| search.on_line(own)),
         (Some(end), None) => search.on_half_line(end, 1),
@@ -78,13 +87,17 @@ impl<'a> Search<'_, 'a> {
     /// It is judged by the slope of the log density, which a normaliser does not enter.
     fn cost(&self, chart: &Chart<'a>) -> Option<Cost> {
         let slope = chart.log_standard.derivative(chart.range.z);
-        let count_in = |value: Exact<'a>| {
-            let parameters = self.density.parameters.iter();
-            parameters.filter(|own| value.depends_on(&[**own])).count()
+        let parameters_of = |value: Exact<'a>| {
+            let parameters = self.density.parameters.iter().copied();
+            parameters.filter(move |own| value.depends_on(&[*own]))
         };
+
+        let held: Vec<Exact<'a>> = parameters_of(slope).collect();
         Some(Cost {
-            length: slope.to_plain_expr()?.length() + LENGTH_PER_PARAMETER * count_in(chart.x),
-            parameters: count_in(slope),
+            length: slope.to_plain_expr()?.length(),
+            parameters: held.len(),
+            in_change: parameters_of(chart.x).count(),
+            rank: rank(slope, &held, chart.range.z).unwrap_or(held.len()),
         })
     }
 
@@ -292,6 +305,29 @@ impl<'a> Monomial<'a> {
             .map(|(prime, power)| prime.abs().pow(algebra.number(power)));
         algebra.product(kept).pow(-self.exponent.powi(-1))
     }
+}
+
+/// The number of independent derivatives that `function` of `z` has in `parameters`, as far as its terms show.
+fn rank<'a>(function: Exact<'a>, parameters: &[Exact<'a>], z: Exact<'a>) -> Option<usize> {
+    if parameters.len() < 2 || function.weight() > MAX_RANKED_WEIGHT {
+        return None;
+    }
+
+    let splitter = Splitter::default();
+    let mut echelon = Echelon::default();
+    for parameter in parameters {
+        let terms = splitter
+            .terms(function.derivative(*parameter), z)?
+            .into_iter();
+        let row = echelon.reduce(Row {
+            known: z.ratio(0, 1),
+            open: terms
+                .map(|(term, own)| (Column { sheet: 0, term }, own))
+                .collect(),
+        })?;
+        echelon.insert(row, |_| 0.0);
+    }
+    Some(echelon.rank())
 }
 
 /// The factors of the denominator of `value` that may be zero within the ranges.
