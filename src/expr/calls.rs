@@ -38,9 +38,16 @@ impl Expr {
         cos => Cos: "The cosine.",
         tan => Tan: "The tangent.",
         atan => Atan: "The inverse tangent.",
+        cot => Cot: "The cotangent.",
+        sec => Sec: "The secant.",
+        csc => Csc: "The cosecant.",
         sinh => Sinh: "The hyperbolic sine.",
         cosh => Cosh: "The hyperbolic cosine.",
         tanh => Tanh: "The hyperbolic tangent.",
+        coth => Coth: "The hyperbolic cotangent.",
+        sech => Sech: "The hyperbolic secant.",
+        csch => Csch: "The hyperbolic cosecant.",
+        lambertw => LambertW: "The principal branch of Lambert's W.",
         gamma => Gamma: "The gamma function.",
         lgamma => Lgamma: "The logarithm of the gamma function.",
         factorial => Factorial: "The factorial, Γ(x + 1).",
@@ -69,10 +76,14 @@ impl Expr {
             let known: Vec<&str> = Func::names().collect();
             return Err(unknown("function", name, &known));
         };
-        if arguments.len() != arity {
-            let plural = if arity == 1 { "" } else { "s" };
+        if !arity.contains(&arguments.len()) {
+            let expected = match arity.into_inner() {
+                (1, 1) => "1 argument".to_owned(),
+                (least, most) if least == most => format!("{most} arguments"),
+                (least, most) => format!("{least} or {most} arguments"),
+            };
             return Err(Error::input(format!(
-                "`{name}` takes {arity} argument{plural}, not {}",
+                "`{name}` takes {expected}, not {}",
                 arguments.len()
             )));
         }

@@ -305,6 +305,22 @@ impl Layout {
                 applied(&format!("{symbol}_{{{}}}", script(first)), &arguments[1..])
             }
             Latex::Primed(symbol) => applied(&primed(symbol, first), &arguments[1..]),
+            Latex::Hypergeometric => {
+                let upper = arguments.len() - 2;
+                let list = |parts: &[Expr]| {
+                    let parts: Vec<String> = parts.iter().map(|own| formula(own, self)).collect();
+                    parts.join(", ")
+                };
+                let groups = [
+                    &arguments[..upper],
+                    &arguments[upper..=upper],
+                    &arguments[upper + 1..],
+                ];
+                format!(
+                    r"{{}}_{upper}F_1\left({}\right)",
+                    groups.map(list).join("; ")
+                )
+            }
             Latex::Exponential if first.is_one() => "e".into(),
             Latex::Exponential if first.length() < EXPONENT_LENGTH => {
                 format!("e^{{{}}}", script(first))

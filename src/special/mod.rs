@@ -7,6 +7,9 @@
 //!
 //! Derivatives in an order or a shape come from [`taylor`] polynomials, in [`bessel_order`] and [`shapes`].
 //!
+//! The exponential integral ([`expint`]), the [`lerch`] sums and the [`hypergeometric`] functions are written once
+//! over [`smooth`] numbers, which may be such polynomials, with the series of [`scaled`]. [`lambert`] has Lambert's W.
+//!
 //! DLMF is the NIST Digital Library of Mathematical Functions.
 
 pub(crate) mod bessel;
@@ -14,11 +17,17 @@ pub(crate) mod bessel_order;
 pub(crate) mod branchless;
 mod double;
 pub(crate) mod elementary;
+pub(crate) mod expint;
 pub(crate) mod gamma;
+pub(crate) mod hypergeometric;
 pub(crate) mod incomplete;
+pub(crate) mod lambert;
+pub(crate) mod lerch;
 pub(crate) mod polygamma;
+mod scaled;
 mod series;
 pub(crate) mod shapes;
+pub(crate) mod smooth;
 pub(crate) mod taylor;
 #[cfg(test)]
 mod tests;

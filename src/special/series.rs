@@ -10,7 +10,7 @@ use crate::real::{Rational, Real};
 /// A series that needs more terms than this has arguments too large to serve.
 pub(super) const MAX_TERMS: u32 = 100_000;
 /// The work of one term of [`ratio_series`], in steps of arithmetic.
-const STEPS_PER_TERM: usize = 16;
+pub(super) const STEPS_PER_TERM: usize = 16;
 /// An asymptotic series stops at a term this many bits below the last place of its sum.
 const GUARD_BITS: f64 = 2.0;
 

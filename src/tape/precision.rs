@@ -43,7 +43,7 @@ impl Tape {
     /// The precisions that this tape can afford.
     pub(crate) fn ladder(&self) -> Ladder {
         use Func::*;
-        const LONG_SERIES: [Func; 9] = [
+        const LONG_SERIES: [Func; 16] = [
             ScaledBesselI,
             ScaledBesselK,
             BesselI,
@@ -53,6 +53,13 @@ impl Tape {
             LogBesselI,
             LogBesselK,
             ZetaDerivative,
+            GammaQ,
+            Expint,
+            ScaledExpint,
+            HurwitzZeta,
+            Polylog,
+            Hyp1f1,
+            Hyp2f1,
         ];
 
         let mut calls = 0;

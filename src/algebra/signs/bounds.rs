@@ -109,6 +109,7 @@ impl Algebra {
             Atom::Call(Func::Cosh, x) => x[0].is_nowhere_zero(),
             Atom::Call(Func::Cos, x) => x[0].avoids_multiples_of_pi(),
             Atom::Call(Func::Sin, x) => (x[0] + self.pi() / 2).avoids_multiples_of_pi(),
+            Atom::Call(Func::GammaQ, x) => x[1].is_nowhere_zero(),
             Atom::Call(Func::BetaInc, x) => (x[2] - 1).is_nowhere_zero(),
             _ => true,
         }
@@ -129,7 +130,14 @@ fn bounds_of_call<'a>(function: Func, arguments: &[Exact<'a>]) -> Bounds {
         Func::Sinh | Func::Asin | Func::Atan | Func::Asinh | Func::Atanh => of_sign(x.sign()),
         Func::Cosh => Bounds::above(1),
         Func::Acos | Func::Acosh | Func::BesselK => Bounds::above(0),
-        Func::GammaP | Func::BetaInc => Bounds::between(0, 1),
+        Func::GammaP | Func::GammaQ | Func::BetaInc => Bounds::between(0, 1),
+        Func::Expint => Bounds::above(0),
+        Func::LambertW => of_sign(x.sign()),
+        Func::HurwitzZeta if (order - 1).is_positive() => Bounds::above(0),
+        Func::Polylog if x.is_positive() || order.sign().is_some_and(Ordering::is_ge) => {
+            of_sign(x.sign())
+        }
+        Func::Hyp1f1 | Func::Hyp2f1 if is_hypergeometric_positive(arguments) => Bounds::above(0),
         Func::Gamma if x.is_positive() => Bounds::above(0),
         Func::Zeta if (x - 1).is_positive() => Bounds::above(1),
         Func::BesselI if order.is_zero() || (x.is_positive() && (order + 1).is_positive()) => {
@@ -141,6 +149,21 @@ fn bounds_of_call<'a>(function: Func, arguments: &[Exact<'a>]) -> Bounds {
         }
         _ => Bounds::default(),
     }
+}
+
+/// Whether ₁F₁ or ₂F₁ is positive: because all its terms are, or because it is an average of positive values under a
+/// beta distribution, by Euler's integral.
+pub(super) fn is_hypergeometric_positive<'a>(arguments: &[Exact<'a>]) -> bool {
+    let [uppers @ .., lower, x] = arguments else {
+        return false;
+    };
+    let has_positive_terms = || arguments.iter().all(|own| own.is_positive());
+    let is_shape = |upper: &Exact<'a>| upper.is_positive() && (*lower - *upper).is_positive();
+    // Past 1, only a polynomial ₂F₁ has values, and the integral does not give them.
+    let has_integral = || {
+        uppers.len() == 1 || uppers.iter().all(|own| own.is_positive()) || (-*x + 1).is_positive()
+    };
+    has_positive_terms() || (uppers.iter().any(is_shape) && has_integral())
 }
 
 impl Exact<'_> {

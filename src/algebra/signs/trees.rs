@@ -204,7 +204,13 @@ impl Algebra {
                 }
             }
             Node::Call(function, parts) => match function {
-                Func::Exp | Func::Erfc | Func::NormalCdf | Func::Cosh => Signs::POSITIVE,
+                Func::Exp
+                | Func::Erfc
+                | Func::NormalCdf
+                | Func::Cosh
+                | Func::Sech
+                | Func::GammaQ
+                | Func::Expint => Signs::POSITIVE,
                 Func::Abs if extent == Extent::AlmostEverywhere => Signs::ANY.magnitude(),
                 Func::Abs => of(&parts[0]).magnitude(),
                 Func::Max => of(&parts[0]).max(of(&parts[1])),

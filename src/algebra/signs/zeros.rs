@@ -51,6 +51,9 @@ impl Algebra {
             Func::Sin => x.avoids_multiples_of_pi(),
             Func::Cos => (x + self.pi() / 2).avoids_multiples_of_pi(),
             Func::Zeta => (x - 1).is_positive(),
+            Func::HurwitzZeta => (order - 1).is_positive(),
+            Func::Polylog => (x.is_positive() || order.is_positive()) && x.is_nowhere_zero(),
+            Func::Hyp1f1 | Func::Hyp2f1 => super::bounds::is_hypergeometric_positive(arguments),
             Func::BesselI => order.is_zero() || ((order + 1).is_positive() && x.is_nowhere_zero()),
             Func::Polygamma => order
                 .as_integer()

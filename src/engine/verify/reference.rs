@@ -61,10 +61,23 @@ fn divergence_with(domain: &Domain, derived: &Derived) -> Option<Expr> {
 
 /// Whether the function has a domain that is not among the conditions that a model implies.
 fn has_unchecked_domain(function: Func) -> bool {
-    use Func::{Acos, Acosh, Asin, Atanh, BesselK, BetaInc, GammaP, If, Log1p};
+    use Func::*;
     matches!(
         function,
-        Acos | Acosh | Asin | Atanh | BesselK | BetaInc | GammaP | If(_) | Log1p
+        Acos | Acosh
+            | Asin
+            | Atanh
+            | BesselK
+            | BetaInc
+            | GammaP
+            | GammaQ
+            | Expint
+            | HurwitzZeta
+            | Polylog
+            | Hyp2f1
+            | LambertW
+            | If(_)
+            | Log1p
     )
 }
 

@@ -37,7 +37,14 @@ pub(super) fn domain_edges(expr: &Expr) -> Vec<Expr> {
             let x = &arguments[arguments.len() - 1];
             let below_one = || Expr::from(1) - x;
             match function {
-                Func::Log | Func::BesselK | Func::GammaP => vec![x.clone()],
+                Func::Log | Func::BesselK | Func::GammaP | Func::GammaQ | Func::Expint => {
+                    vec![x.clone()]
+                }
+                Func::HurwitzZeta | Func::LambertW => {
+                    let domain = function.domain(arguments).pop();
+                    domain.map(|own| own.value).into_iter().collect()
+                }
+                Func::Polylog | Func::Hyp2f1 => vec![below_one()],
                 Func::Log1p => vec![x + 1],
                 Func::Acosh => vec![x - 1],
                 Func::Asin | Func::Acos | Func::Atanh => vec![below_one(), x + 1],
@@ -65,7 +72,10 @@ fn turning_points(inverse: &Expr) -> Vec<Expr> {
     let mut found = Vec::new();
     for part in operations(&inverse.children()[..1]) {
         match part.node() {
-            Node::Call(Func::Sin | Func::Cos | Func::Tan, angle) => {
+            Node::Call(
+                Func::Sin | Func::Cos | Func::Tan | Func::Cot | Func::Sec | Func::Csc,
+                angle,
+            ) => {
                 found.extend([Func::Sin, Func::Cos].map(|function| angle[0].apply(function)));
             }
             Node::Call(Func::Cosh, argument) => found.push(argument[0].clone()),

@@ -88,12 +88,24 @@ pub enum Func {
     Cos,
     /// The tangent.
     Tan,
+    /// The cotangent.
+    Cot,
+    /// The secant.
+    Sec,
+    /// The cosecant.
+    Csc,
     /// The hyperbolic sine.
     Sinh,
     /// The hyperbolic cosine.
     Cosh,
     /// The hyperbolic tangent.
     Tanh,
+    /// The hyperbolic cotangent.
+    Coth,
+    /// The hyperbolic secant.
+    Sech,
+    /// The hyperbolic cosecant.
+    Csch,
     /// The inverse sine.
     Asin,
     /// The inverse cosine.
@@ -136,6 +148,20 @@ pub enum Func {
     GammaP,
     /// The regularised incomplete beta function Iₓ(a, b), of a, b and then x.
     BetaInc,
+    /// The regularised upper incomplete gamma function Q(a, x).
+    GammaQ,
+    /// The exponential integral Eₙ(x), of n and then x.
+    Expint,
+    /// Hurwitz's ζ(s, a), which is `zeta` with two arguments.
+    HurwitzZeta,
+    /// The polylogarithm Liₛ(x), of s and then x.
+    Polylog,
+    /// Kummer's hypergeometric function ₁F₁(a; b; x).
+    Hyp1f1,
+    /// Gauss's hypergeometric function ₂F₁(a, b; c; x).
+    Hyp2f1,
+    /// The principal branch of Lambert's W.
+    LambertW,
     /// The lesser of two values.
     Min,
     /// The greater of two values.
@@ -175,6 +201,8 @@ pub enum Func {
     ScaledErfc,
     #[doc(hidden)]
     ScaledBesselK,
+    #[doc(hidden)]
+    ScaledExpint,
     #[doc(hidden)]
     Frozen,
     #[doc(hidden)]

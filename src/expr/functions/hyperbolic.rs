@@ -2,11 +2,11 @@
 
 use super::func::Func;
 use super::record::FunctionName::Typed;
-use super::record::Need::{NonNegative, Positive};
+use super::record::Need::{NonNegative, NonZero, Positive};
 use super::record::Partial::Is;
 use super::record::{
-    Behaviour, Code, Latex, Logarithm, Parity, Partial, Primitive, Record, Requirement, Trend,
-    Zeros,
+    Behaviour, Code, Composite, Latex, Logarithm, Parity, Partial, Primitive, Record, Requirement,
+    Trend, Zeros,
 };
 use super::trigonometric::one_minus_square;
 use crate::expr::tree::Expr;
@@ -97,6 +97,82 @@ impl Primitive<1> for Tanh {
 
     fn derivatives([x]: &[Expr; 1]) -> [Partial; 1] {
         [Is(Expr::from(1) - x.apply(Func::Tanh).pow(2))]
+    }
+}
+
+/// The hyperbolic cotangent.
+pub(super) struct Coth;
+
+impl Composite<1> for Coth {
+    const RECORD: Record = Record {
+        name: Typed("coth"),
+        behaviour: Behaviour {
+            parity: Parity::Odd,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Symbol(r"\coth"),
+        code: Code::Definition,
+    };
+
+    fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
+        vec![NonZero.of(x)]
+    }
+
+    fn definition([x]: &[Expr; 1]) -> Expr {
+        x.tanh().pow(-1)
+    }
+}
+
+/// The hyperbolic secant.
+pub(super) struct Sech;
+
+impl Composite<1> for Sech {
+    const RECORD: Record = Record {
+        name: Typed("sech"),
+        behaviour: Behaviour {
+            range: 0.0..=1.0,
+            parity: Parity::Even,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfDefinition,
+        latex: Latex::Upright,
+        code: Code::Definition,
+    };
+
+    fn domain(_: &[Expr; 1]) -> Vec<Requirement> {
+        Vec::new()
+    }
+
+    fn definition([x]: &[Expr; 1]) -> Expr {
+        x.cosh().pow(-1)
+    }
+}
+
+/// The hyperbolic cosecant.
+pub(super) struct Csch;
+
+impl Composite<1> for Csch {
+    const RECORD: Record = Record {
+        name: Typed("csch"),
+        behaviour: Behaviour {
+            parity: Parity::Odd,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Upright,
+        code: Code::Definition,
+    };
+
+    fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
+        vec![NonZero.of(x)]
+    }
+
+    fn definition([x]: &[Expr; 1]) -> Expr {
+        x.sinh().pow(-1)
     }
 }
 

@@ -13,11 +13,15 @@
 
 mod bessel;
 mod derivative;
+mod expint;
 mod exponential;
 mod func;
 mod gamma;
 mod hyperbolic;
+mod hypergeometric;
 mod incomplete;
+mod lambert;
+mod lerch;
 mod markers;
 mod piecewise;
 mod record;
@@ -33,9 +37,11 @@ pub(super) use exponential::power_domain;
 pub use func::{Comparison, Func};
 pub(crate) use gamma::MAX_ORDER;
 pub(crate) use record::{
-    Code, Latex, Logarithm, Need, Parity, Partial, Record, Requirement, Spelling, Spellings, Trend,
-    Zeros,
+    Code, Latex, Logarithm, Need, Parity, Partial, Record, Requirement, Spelling, Spellings, Split,
+    Trend, Zeros,
 };
+
+use std::ops::RangeInclusive;
 
 use super::tree::Expr;
 use crate::real::Real;
@@ -83,8 +89,11 @@ macro_rules! look_up {
                 }
             }
 
-            /// The call in terms of other functions, if this one is composite.
+            /// The call in terms of other functions, if this one is composite, or these arguments make it so.
             pub(crate) fn definition(self, arguments: &[Expr]) -> Option<Expr> {
+                if self == Self::HurwitzZeta {
+                    return lerch::HurwitzZeta::as_polynomial(arguments);
+                }
                 match self {
                     $($(Self::$composite => Some($composite_file::$composite::definition(all(arguments))),)*)*
                     $($(Self::$primitive)|*)|* | Self::If(_) | Self::Derivative(_) => None,
@@ -131,15 +140,23 @@ look_up! {
         zeta::{ZetaDerivative},
         incomplete::{Erf, Erfc, ScaledErfc, LogErfc, GammaP, BetaInc},
         bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, ScaledBesselK, LogBesselK},
+        expint::{GammaQ, Expint, ScaledExpint},
+        lerch::{HurwitzZeta, Polylog},
+        hypergeometric::{Hyp1f1, Hyp2f1},
+        lambert::{LambertW},
         markers::{Integral, Frozen, Estimate, Vanishing};
     composites:
-        trigonometric::{Tan},
+        trigonometric::{Tan, Cot, Sec, Csc},
+        hyperbolic::{Coth, Sech, Csch},
         piecewise::{Min, Max},
         gamma::{Beta, Lbeta, Factorial, Binomial},
         zeta::{Zeta},
         incomplete::{NormalCdf},
         markers::{Grouped};
     expandable:
+        expint::{GammaQ, Expint, ScaledExpint},
+        lerch::{HurwitzZeta, Polylog},
+        hypergeometric::{Hyp1f1, Hyp2f1},
         incomplete::{GammaP, BetaInc},
         bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, ScaledBesselK, LogBesselK};
 }
@@ -226,24 +243,28 @@ impl Func {
 
     /// Every name that can be called.
     pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-        let typed = Self::all().into_iter().filter(|own| own.is_typed());
+        // `zeta` names two functions.
+        let is_listed = |own: &Self| own.is_typed() && *own != Self::HurwitzZeta;
+        let typed = Self::all().into_iter().filter(is_listed);
         typed
             .map(Self::name)
             .chain(ALIASES.iter().map(|alias| alias.name))
             .chain(KEYWORDS)
     }
 
-    fn typed_as(name: &str) -> Option<Self> {
-        let is_typed_so = |own: &Self| own.name() == name && own.is_typed();
-        Self::UNSORTED.iter().copied().find(is_typed_so)
+    /// The functions called `name`, which differ in their numbers of arguments.
+    fn typed_as(name: &str) -> impl Iterator<Item = Self> {
+        let is_typed_so = move |own: &Self| own.name() == name && own.is_typed();
+        Self::UNSORTED.iter().copied().filter(is_typed_so)
     }
 
-    /// The number of arguments of the function or alias `name`.
-    pub(crate) fn arity_of(name: &str) -> Option<usize> {
+    /// The numbers of arguments that the function or alias `name` can take.
+    pub(crate) fn arity_of(name: &str) -> Option<RangeInclusive<usize>> {
         if ALIASES.iter().any(|alias| alias.name == name) {
-            return Some(1);
+            return Some(1..=1);
         }
-        Self::typed_as(name).map(Self::arity)
+        let arities = || Self::typed_as(name).map(Self::arity);
+        Some(arities().min()?..=arities().max()?)
     }
 
     /// The call of a function that [`Func::arity_of`] knows, with that many arguments.
@@ -251,8 +272,8 @@ impl Func {
         if let Some(alias) = ALIASES.iter().find(|alias| alias.name == name) {
             return (alias.meaning)(&arguments[0]);
         }
-        let function = Self::typed_as(name).expect("`arity_of` knows the name");
-        Expr::call(function, arguments)
+        let function = Self::typed_as(name).find(|own| own.arity() == arguments.len());
+        Expr::call(function.expect("`arity_of` knows the name"), arguments)
     }
 }
 

@@ -178,6 +178,16 @@ pub(crate) enum Logarithm {
     OfDefinition,
     /// It is that of this equal formula in exponentials of the argument.
     OfExponentials(fn(&Expr) -> Expr),
+    /// It is that of these parts, if the arguments call for them.
+    Split(fn(&[Expr]) -> Option<Split>),
+}
+
+/// A call as `factor` × exp(`log_scale`), where the factor neither grows nor decays exponentially.
+pub(crate) struct Split {
+    /// If there is one, the parts are of use only where this is positive, and the call itself is in range elsewhere.
+    pub wherever_positive: Option<Expr>,
+    pub factor: Expr,
+    pub log_scale: Expr,
 }
 
 /// How a call is set in LaTeX.
@@ -191,6 +201,8 @@ pub(crate) enum Latex {
     Subscripted(&'static str),
     /// This symbol with the order as primes, as ψ′(x).
     Primed(&'static str),
+    /// As ₂F₁(a, b; c; x), with one lower parameter.
+    Hypergeometric,
     /// A power of e, if the argument is short.
     Exponential,
     Bars,

@@ -262,6 +262,10 @@ fn a_logarithm_gives_back_the_value() {
                 Logarithm::Signed { magnitude, sign } => sign(x) * x.apply(magnitude).exp(),
                 Logarithm::OfDefinition => function.definition(arguments).unwrap(),
                 Logarithm::OfExponentials(formula) => formula(x),
+                Logarithm::Split(split) => match split(arguments) {
+                    Some(parts) => parts.factor * parts.log_scale.exp(),
+                    None => return,
+                },
             };
             assert_close(&constant(&again), &found, &again);
         });
@@ -286,7 +290,7 @@ fn what_code_is_rewritten_to_has_the_same_value() {
 fn every_function_that_can_be_typed_has_its_name_its_latex_and_its_code() {
     let mut settings = Vec::new();
     for function in Func::all().into_iter().filter(|own| own.is_typed()) {
-        let arguments = [2.into(), 3.into(), Expr::symbol("x")];
+        let arguments = [5.into(), 2.into(), 3.into(), Expr::symbol("x")];
         let arguments = &arguments[arguments.len() - function.arity()..];
         let call = Expr::call(function, arguments);
         assert_eq!(Expr::function(function.name(), arguments), Ok(call.clone()));

@@ -6,7 +6,7 @@ use super::record::Need::{NonNegative, NonZero};
 use super::record::Partial::Is;
 use super::record::{
     Behaviour, Code, Composite, Latex, Logarithm, Parity, Partial, Primitive, Record, Requirement,
-    Trend,
+    Trend, Zeros,
 };
 use crate::expr::tree::Expr;
 use crate::real::Real;
@@ -94,6 +94,81 @@ impl Composite<1> for Tan {
 
     fn definition([x]: &[Expr; 1]) -> Expr {
         x.apply(Func::Sin) / x.apply(Func::Cos)
+    }
+}
+
+/// The cotangent.
+pub(super) struct Cot;
+
+impl Composite<1> for Cot {
+    const RECORD: Record = Record {
+        name: Typed("cot"),
+        behaviour: Behaviour {
+            parity: Parity::Odd,
+
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Symbol(r"\cot"),
+        code: Code::Definition,
+    };
+
+    fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
+        vec![NonZero.of(x.sin())]
+    }
+
+    fn definition([x]: &[Expr; 1]) -> Expr {
+        x.cos() / x.sin()
+    }
+}
+
+/// The secant.
+pub(super) struct Sec;
+
+impl Composite<1> for Sec {
+    const RECORD: Record = Record {
+        name: Typed("sec"),
+        behaviour: Behaviour {
+            parity: Parity::Even,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Symbol(r"\sec"),
+        code: Code::Definition,
+    };
+
+    fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
+        vec![NonZero.of(x.cos())]
+    }
+
+    fn definition([x]: &[Expr; 1]) -> Expr {
+        x.cos().pow(-1)
+    }
+}
+
+/// The cosecant.
+pub(super) struct Csc;
+
+impl Composite<1> for Csc {
+    const RECORD: Record = Record {
+        name: Typed("csc"),
+        behaviour: Behaviour {
+            parity: Parity::Odd,
+            zeros: Zeros::Nowhere,
+            ..Behaviour::UNKNOWN
+        },
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Symbol(r"\csc"),
+        code: Code::Definition,
+    };
+
+    fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {
+        vec![NonZero.of(x.sin())]
+    }
+
+    fn definition([x]: &[Expr; 1]) -> Expr {
+        x.sin().pow(-1)
     }
 }
 

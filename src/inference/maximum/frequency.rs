@@ -52,7 +52,10 @@ pub(super) struct Grid {
 /// The arguments of the trigonometric functions in `expr`.
 fn phases_in(expr: &Expr) -> Vec<Expr> {
     let phase = |part: &Expr| match part.node() {
-        Node::Call(Func::Sin | Func::Cos | Func::Tan, arguments) => Some(arguments[0].clone()),
+        Node::Call(
+            Func::Sin | Func::Cos | Func::Tan | Func::Cot | Func::Sec | Func::Csc,
+            arguments,
+        ) => Some(arguments[0].clone()),
         _ => None,
     };
     expr.subexpressions()

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::scaled::{AtZero, Scaled};
-use crate::expr::functions::Logarithm;
+use crate::expr::functions::{Logarithm, Split};
 use crate::expr::{Comparison, Expr, Func, Node};
 
 /// Longer sums are added as they stand, since each term costs an exponential and two choices.
@@ -211,7 +211,27 @@ impl Rewriter {
                 self.scaled(&definition.expect("the record says that it has a definition"))
             }
             Logarithm::OfExponentials(formula) => self.scaled(&formula(&arguments[0])),
+            Logarithm::Split(split) => {
+                let whole = Scaled::unscaled(self.with_safe_logs(call));
+                match split(arguments) {
+                    Some(split) => self.scaled_split(&split, whole),
+                    None => whole,
+                }
+            }
         }
+    }
+
+    /// The parts of a call where they are of use, and `whole` elsewhere.
+    fn scaled_split(&mut self, split: &Split, whole: Scaled) -> Scaled {
+        let parts = Scaled {
+            mantissa: self.with_safe_logs(&split.factor),
+            log_scale: self.with_safe_logs(&split.log_scale),
+        };
+        let Some(excess) = &split.wherever_positive else {
+            return parts;
+        };
+        let excess = self.with_safe_logs(excess).apply(Func::Estimate);
+        Scaled::branch(&excess, Comparison::Greater, &0.into(), parts, whole)
     }
 
     /// `a` if it compares so with `b`, and otherwise `b`. They are compared on a common scale, where neither overflows.

@@ -214,7 +214,7 @@ impl<'r> Rescaler<'r> {
             Func::Expm1 => x.exp() - 1,
             Func::Sinh => (x.exp() - (-x).exp()) / 2,
             _ => match function.record().logarithm {
-                Logarithm::OfValue => return None,
+                Logarithm::OfValue | Logarithm::Split(_) => return None,
                 Logarithm::Argument => return Some(Scaled::exponential(x.clone())),
                 Logarithm::Function(_)
                     if function == Func::BesselI && !self.is_besseli_positive(arguments) =>
@@ -252,6 +252,7 @@ impl<'r> Rescaler<'r> {
             Func::BesselI if self.context.is_positive(x) => (Func::ScaledBesselI, x.clone()),
             Func::BesselI => (Func::ScaledBesselI, x.apply(Func::Abs)),
             Func::BesselK => (Func::ScaledBesselK, -x),
+            Func::Expint => (Func::ScaledExpint, -x),
             Func::Erfc => (Func::ScaledErfc, -x.pow(2)),
             _ => return None,
         };

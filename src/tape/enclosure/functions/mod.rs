@@ -54,8 +54,12 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
 
         PolygammaRest | ZetaDerivative | Derivative(_) => E::locally(function, arguments),
 
+        GammaQ | Expint | ScaledExpint | HurwitzZeta | Polylog | Hyp1f1 | Hyp2f1 | LambertW => {
+            E::locally(function, arguments)
+        }
+
         // A tape has the definitions of these, or a choice.
-        Integral | Tan | Beta | Lbeta | Factorial | Binomial | NormalCdf | Zeta | Min | Max
-        | If(_) => E::unknown(),
+        Integral | Tan | Cot | Sec | Csc | Coth | Sech | Csch | Beta | Lbeta | Factorial
+        | Binomial | NormalCdf | Zeta | Min | Max | If(_) => E::unknown(),
     }
 }
