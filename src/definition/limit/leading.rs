@@ -94,6 +94,12 @@ impl Approach<'_> {
         }
     }
 
+    /// The power of ε that `expr` is of the order of, up to logarithms.
+    pub(crate) fn order(&self, expr: &Expr) -> Option<Expr> {
+        let term = self.leading(expr)?;
+        (!self.site.vanishes(&term.coefficient)).then_some(term.power)
+    }
+
     fn finite_limits(&self, exprs: &[Expr]) -> Option<Vec<Expr>> {
         exprs.iter().map(|expr| self.finite_limit(expr)).collect()
     }

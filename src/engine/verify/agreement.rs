@@ -119,6 +119,11 @@ impl Candidates {
         escalate(&search, LADDER)
     }
 
+    /// Whether double precision gives a value for each.
+    pub(super) fn have_values(&self, trial: &Trial<'_>) -> bool {
+        self.tape.eval(&trial.balls()).iter().all(Real::is_valid)
+    }
+
     /// Refuses derived formulas that miss their targets. `what` names the one at an index.
     pub(crate) fn require(
         &self,

@@ -130,7 +130,15 @@ impl<'a> Reference<'a> {
             let quantity = self.entries[index].part.quantity();
             format!("the formula for `{quantity}`")
         };
-        candidates.require(trial, &self.targets(trial)?, name)
+        let targets = self.targets(trial).map_err(|error| {
+            // A formula in integrals claims nothing where those diverge too.
+            let diverges = error.cause() == Some(Cause::Diverges);
+            if diverges && self.derived.has_integrals(|_| true) && !candidates.have_values(trial) {
+                return Error::not_computed(error.message());
+            }
+            error
+        })?;
+        candidates.require(trial, &targets, name)
     }
 
     /// Refuses a point at which the density is negative or not normalised. It takes no derivative.

@@ -232,15 +232,13 @@ impl<'a> Symbolic<'a> {
         // The search for a closed form may have used up the work of this array.
         self.algebra.afresh(BASE_WORK, || {
             let name = || match self.typed {
-                Source::Distribution(typed, _) => {
-                    NamedIntegrals::new(self.algebra, self.domain, typed, family)
-                }
+                Source::Distribution(typed, _) => NamedIntegrals::new(self.domain, typed, family),
                 _ => None,
             };
-            match self.named.get_or_init(name) {
-                Some(named) => named.moment(&moment.weight, &moment.scores),
-                None => closed,
-            }
+            let named = self.named.get_or_init(name).as_ref();
+            let found = named
+                .and_then(|own| own.moment(&moment.weight, &moment.scores, &family.conditions));
+            found.unwrap_or(closed)
         })
     }
 

@@ -155,6 +155,13 @@ impl<'a> Cover<'a> {
         });
     }
 
+    /// z reflected, if the standard density of `sheet` is the same there.
+    pub(super) fn symmetry(&self, sheet: usize) -> Option<Exact<'a>> {
+        let mut charts = self.charts.iter();
+        let image = charts.find(|own| own.sheet == sheet && own.is_mirror_image)?;
+        image.chart.range.mirrored()
+    }
+
     /// The function whose formula in each chart is given by `formula`.
     pub(super) fn function(&self, formula: impl Fn(&Chart<'a>) -> Exact<'a>) -> Function<'a> {
         self.charts.iter().map(|own| formula(&own.chart)).collect()

@@ -84,7 +84,10 @@ impl<'a> Ledger<'a> {
         let row = self.reduced(cover, &integrand);
         let value = match &row {
             Some(row) if is_readable(row, &integrand) => row.known + self.name_terms(cover, row),
-            _ => self.name_products(cover, &integrand),
+            _ => {
+                let folded = self.folded(cover, &integrand);
+                self.name_products(cover, folded.as_ref().unwrap_or(&integrand))
+            }
         };
         if let Some(row) = row {
             self.record(row, value);
@@ -134,6 +137,32 @@ impl<'a> Ledger<'a> {
             product
         };
         Some(coefficients.into_iter().map(with_coefficient).collect())
+    }
+
+    /// A collected `integrand` in which each product also stands for a later one that is its mirror image.
+    fn folded(&mut self, cover: &Cover<'a>, integrand: &Integrand<'a>) -> Option<Integrand<'a>> {
+        let mut products: Integrand<'a> = Vec::new();
+        for product in integrand {
+            let mut kept = product.clone();
+            if let Some(mirrored) = cover.symmetry(product.sheet) {
+                let z = cover.sheets[product.sheet].range.z;
+                let factors = product.factors.iter().map(|own| own.at(z, mirrored));
+                let image = vec![Product {
+                    sheet: product.sheet,
+                    factors: factors.collect(),
+                }];
+
+                let image = self.collected(cover, &image)?.pop()?;
+                let is_alike = |own: &Product<'a>| {
+                    own.sheet == image.sheet && own.factors[1..] == image.factors[1..]
+                };
+                if products.iter().any(is_alike) {
+                    kept = image;
+                }
+            }
+            products.push(kept);
+        }
+        self.collected(cover, &products)
     }
 
     /// `integrand` as a row from which every known relation is eliminated, unless that is too much work.

@@ -6,19 +6,18 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::chart::{Chart, Cover, Density, Function, Integrand};
+use super::convergence::MovingEnd;
 use super::identities::{self, Identities, Order};
+use super::joint::Joint;
 use super::ledger::{Ledger, name_at};
-use super::pieces::{Ends, Ranges, smooth_pieces};
+use super::preparation::{Prepared, prepare};
 use super::scores::{Written, motion_score, shape_score};
-use super::spelling::respelt;
-use super::standardise::standard_chart;
 use super::writing::Writer;
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Distribution, Domain, Variable};
 use crate::expr::{Expr, Name};
 use crate::integrate::Weight;
-use crate::integrate::exact::Family;
-use crate::real::Field;
+use crate::integrate::exact::{Conditions, Family};
 
 /// A function that is free of location and scale, with a coefficient that is free of z.
 #[derive(Clone)]
@@ -45,6 +44,8 @@ pub(crate) struct NamedIntegrals<'a> {
     algebra: &'a Algebra,
     density: Density<'a>,
     cover: Cover<'a>,
+    moving_ends: Vec<MovingEnd<'a>>,
+    joint: Option<Joint>,
     /// The parameters that no standard density has.
     gone: Vec<Exact<'a>>,
     /// The total of the standard densities. It is 1, unless they are to be normalised by what has no closed form.
@@ -59,47 +60,26 @@ pub(crate) struct NamedIntegrals<'a> {
 }
 
 impl<'a> NamedIntegrals<'a> {
-    /// `None` if `distribution`, which is that of `family` as it was typed, has several variables or cannot be cut
-    /// into smooth pieces.
+    /// `None` if `distribution`, which is that of `family` as it was typed, cannot be [prepared](prepare).
     pub(crate) fn new(
-        algebra: &'a Algebra,
         domain: &Domain,
         distribution: &Distribution,
         family: &Family<'a>,
     ) -> Option<Self> {
-        let [variable] = &distribution.variables[..] else {
-            return None;
-        };
-        let parameters = domain.parameters();
-        let density = Density {
-            algebra,
-            formula: respelt(algebra, &distribution.density),
-            variable: variable.name.clone(),
-            parameters: parameters.iter().map(|name| algebra.symbol(name)).collect(),
-        };
-
-        let ranges = Ranges::new(algebra, variable);
-        let mut charts = Vec::new();
-        for piece in smooth_pieces(algebra, &density.formula, variable)? {
-            if !is_empty_of_mass(&density, &ranges, piece) {
-                charts.push(standard_chart(&density, &ranges, piece)?);
-            }
-        }
-
-        // Where the total has no closed form, any factor that is free of z may be dropped.
-        let log_factor = match family.mass.known() {
-            Some(mass) => mass.log(),
-            None => constant_term(charts.first()?, &density.parameters)?,
-        };
-        let charts: Vec<Chart<'a>> = charts.iter().map(|own| own.divided(log_factor)).collect();
-
-        let mut named = Self::on(Cover::new(&density, &charts), density, domain);
+        let writer = Writer::new(domain.names(), &distribution.density);
+        let mut named = Self::of(prepare(domain, distribution, family.mass)?, writer);
         named.normalise(family);
         named.find_scores(family);
         Some(named)
     }
 
-    fn on(cover: Cover<'a>, density: Density<'a>, domain: &Domain) -> Self {
+    fn of(prepared: Prepared<'a>, writer: Writer<'a>) -> Self {
+        let Prepared {
+            density,
+            cover,
+            moving_ends,
+            joint,
+        } = prepared;
         let algebra = density.algebra;
         let is_shape = |parameter: &Exact<'a>| {
             let mut sheets = cover.sheets.iter();
@@ -111,6 +91,8 @@ impl<'a> NamedIntegrals<'a> {
             algebra,
             density,
             cover,
+            moving_ends,
+            joint,
             gone,
             mass: algebra.number(1),
             scores: Vec::new(),
@@ -121,7 +103,7 @@ impl<'a> NamedIntegrals<'a> {
             },
             order: Cell::new(None),
             ledger: RefCell::new(Ledger::new(algebra)),
-            writer: Writer::new(domain.names()),
+            writer,
             written: RefCell::default(),
         }
     }
@@ -256,24 +238,59 @@ impl<'a> NamedIntegrals<'a> {
         Some(summands.collect())
     }
 
-    /// The integral of `weight` times the product of `scores`. It is unknown unless those are first derivatives.
-    pub(crate) fn moment(&self, weight: &Weight, scores: &[Vec<usize>]) -> Exact<'a> {
+    /// The integral of `weight` times the product of `scores`, which must be first derivatives. What it needs in
+    /// order to converge at a moving end is added to `conditions`.
+    pub(crate) fn moment(
+        &self,
+        weight: &Weight,
+        scores: &[Vec<usize>],
+        conditions: &Conditions<'a>,
+    ) -> Option<Exact<'a>> {
         let [_, log_q] = Weight::LOGS;
         let has_second_point = !weight.second_power.is_zero() || weight.rest.mentions(log_q);
         if has_second_point || scores.iter().any(|indices| indices.len() != 1) {
-            return self.algebra.unknown();
+            return None;
         }
 
-        let relative = self.summands(self.cover.function(|own| self.over_density(weight, own)));
-        let mut factors = vec![&relative];
-        factors.extend(scores.iter().map(|indices| &self.scores[indices[0]]));
+        let parameters = scores
+            .iter()
+            .map(|indices| self.density.parameters[indices[0]]);
+        let parameters: Vec<Exact<'a>> = parameters.collect();
+        for end in &self.moving_ends {
+            end.require(self.algebra.import(&weight.power), &parameters, conditions)?;
+        }
 
         self.take_in(match scores.len() {
             0 | 1 => Order::First,
             2 => Order::Second,
             _ => Order::Third,
         });
-        self.expectation(&factors)
+        if let Some(joint) = &self.joint {
+            return self.joint_moment(joint, weight, &parameters);
+        }
+
+        let relative = self.summands(self.cover.function(|own| self.over_density(weight, own)));
+        let mut factors = vec![&relative];
+        factors.extend(scores.iter().map(|indices| &self.scores[indices[0]]));
+        self.expectation(&factors).known()
+    }
+
+    /// A plain expectation of the scores in `parameters`, as the mean of its value given the variable that is left.
+    fn joint_moment(
+        &self,
+        joint: &Joint,
+        weight: &Weight,
+        parameters: &[Exact<'a>],
+    ) -> Option<Exact<'a>> {
+        if *weight != Weight::unit() {
+            return None;
+        }
+
+        let charts = self.cover.charts.iter();
+        let given =
+            charts.map(|own| joint.conditional_moment(&self.density, &own.chart, parameters));
+        let summands = self.summands(given.collect::<Option<_>>()?);
+        self.expectation(&[&summands]).known()
     }
 
     /// `weight` divided by the density, in `chart`.
@@ -411,25 +428,4 @@ impl<'a> NamedIntegrals<'a> {
         }
         Some(formula.substitute(|name| integrals.get(name).cloned()))
     }
-}
-
-/// Whether the density is zero on `piece`, as one that is typed with `if` may be.
-fn is_empty_of_mass<'a>(density: &Density<'a>, ranges: &Ranges<'a>, piece: Ends<'a>) -> bool {
-    let x = match (piece.lower, piece.upper) {
-        (Some(only), _) if ranges.are_discrete() && piece.is_one_value() => only,
-        _ if ranges.are_discrete() => ranges.between(piece.lower, piece.upper).z,
-        (Some(lower), Some(upper)) => lower + (upper - lower) * ranges.unit().z,
-        (Some(lower), None) => lower + ranges.half_line().z,
-        (None, Some(upper)) => upper - ranges.half_line().z,
-        (None, None) => return false,
-    };
-    density.at(&density.formula, x).is_zero()
-}
-
-/// The terms of the logarithm of the standard density of `chart` that depend on `parameters`, and not on z.
-fn constant_term<'a>(chart: &Chart<'a>, parameters: &[Exact<'a>]) -> Option<Exact<'a>> {
-    let terms = chart.log_standard.terms()?.into_iter();
-    let constant =
-        terms.filter(|term| term.depends_on(parameters) && !term.depends_on(&[chart.range.z]));
-    Some(chart.x.total(constant))
 }

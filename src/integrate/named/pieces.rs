@@ -43,6 +43,38 @@ impl<'a> Ends<'a> {
     }
 }
 
+/// A part of the support on which the density is smooth.
+#[derive(Clone, Copy)]
+pub(super) struct Piece<'a> {
+    pub ends: Ends<'a>,
+    /// A step from its lower end towards its upper. It is 1, unless those change places with the sign of a parameter,
+    /// as the ends of 1 + ξx > 0 do. Then it is the step by which that side of the inequality grows by 1.
+    pub unit: Exact<'a>,
+}
+
+impl<'a> Piece<'a> {
+    /// The variable as a linear function of a standard one, or itself in a sum or on the whole line.
+    pub(super) fn linear_chart(self, ranges: &Ranges<'a>) -> (Range<'a>, Exact<'a>) {
+        let Ends { lower, upper } = self.ends;
+        let range = match (lower, upper) {
+            _ if ranges.is_discrete => ranges.between(lower, upper),
+            (None, None) => ranges.line(),
+            (Some(_), Some(_)) => ranges.unit(),
+            _ => ranges.half_line(),
+        };
+
+        let x = match (lower, upper) {
+            (Some(only), _) if self.ends.is_one_value() => only,
+            _ if ranges.is_discrete => range.z,
+            (None, None) => range.z,
+            (Some(lower), Some(upper)) => lower + (upper - lower) * range.z,
+            (Some(lower), None) => lower + self.unit * range.z,
+            (None, Some(upper)) => upper - self.unit * range.z,
+        };
+        (range, x)
+    }
+}
+
 /// A standard variable `z`, whose ends do not move with the parameters.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Range<'a> {
@@ -119,10 +151,6 @@ impl<'a> Ranges<'a> {
         range
     }
 
-    pub(super) fn are_discrete(&self) -> bool {
-        self.is_discrete
-    }
-
     pub(super) fn line(&self) -> Range<'a> {
         self.between(None, None)
     }
@@ -142,29 +170,48 @@ pub(super) fn smooth_pieces<'a>(
     algebra: &'a Algebra,
     density: &Expr,
     variable: &Variable,
-) -> Option<Vec<Ends<'a>>> {
+) -> Option<Vec<Piece<'a>>> {
     let import = |end: &Option<Expr>| end.as_ref().map(|end| algebra.import(end));
     let support = Ends {
         lower: import(&variable.bounds[0]),
         upper: import(&variable.bounds[1]),
     };
+    let x = &variable.name;
+    let with_unit = |all: Vec<Ends<'a>>, unit: Exact<'a>| {
+        Some(all.into_iter().map(|ends| Piece { ends, unit }).collect())
+    };
     if variable.is_discrete {
-        return Some(runs_of_counts(algebra, density, &variable.name, support));
+        return with_unit(
+            runs_of_counts(algebra, density, x, support),
+            algebra.number(1),
+        );
     }
 
-    let mut cuts = vec![support.lower];
-    cuts.extend(
-        kinks(algebra, density, &variable.name, support)?
-            .into_iter()
-            .map(Some),
-    );
-    cuts.push(support.upper);
+    let kinks = kinks(algebra, density, x, support)?;
+    let is_line_in_two = kinks.len() == 1 && support.finite().next().is_none();
+    let unit = unsigned_slope(algebra, density, x).filter(|_| is_line_in_two);
 
-    let pieces = cuts.windows(2).map(|pair| Ends {
+    let mut cuts = vec![support.lower];
+    cuts.extend(kinks.into_iter().map(Some));
+    cuts.push(support.upper);
+    let ends = cuts.windows(2).map(|pair| Ends {
         lower: pair[0],
         upper: pair[1],
     });
-    Some(pieces.collect())
+    with_unit(
+        ends.collect(),
+        unit.map_or(algebra.number(1), |slope| slope.powi(-1)),
+    )
+}
+
+/// The slope of an `if` whose condition is linear in `x`, if that may have either sign.
+fn unsigned_slope<'a>(algebra: &'a Algebra, density: &Expr, x: &Name) -> Option<Exact<'a>> {
+    let choices = density.subexpressions().into_iter().filter_map(Choice::of);
+    let gaps = choices
+        .map(|choice| choice.gap())
+        .filter(|gap| gap.is_linear_in(x));
+    let mut slopes = gaps.map(|gap| algebra.import(&gap).derivative(algebra.symbol(x)));
+    slopes.find(|slope| slope.is_known() && slope.sign().is_none())
 }
 
 /// `support` with each count set apart at which `density` has a formula of its own: where an `if` turns, and at a

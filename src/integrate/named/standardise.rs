@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::chart::{Chart, Density};
 use super::echelon::{Column, Echelon, Row};
-use super::pieces::{Ends, Range, Ranges};
+use super::pieces::{Piece, Range, Ranges};
 use super::terms::Splitter;
 use crate::algebra::Exact;
 use crate::expr::Expr;
@@ -43,32 +43,23 @@ struct Monomial<'a> {
 pub(super) fn standard_chart<'a>(
     density: &Density<'a>,
     ranges: &Ranges<'a>,
-    piece: Ends<'a>,
+    piece: Piece<'a>,
 ) -> Option<Chart<'a>> {
-    let is_discrete = ranges.are_discrete();
     let search = Search { density, ranges };
-    let is_moving = piece
-        .finite()
-        .any(|end| end.depends_on(&density.parameters));
+    let (range, x) = piece.linear_chart(ranges);
+    let linear = density.chart(range, x)?;
 
-    match (piece.lower, piece.upper) {
-        _ if is_discrete && is_moving => None,
-        (Some(only), _) if is_discrete && piece.is_one_value() => {
-            density.chart(ranges.between(piece.lower, piece.upper), only)
-        }
-        _ if is_discrete => search.unchanged(piece),
-        (None, None) => search.unchanged(piece).map(|own| search.on_line(own)),
-        (Some(end), None) => search.on_half_line(end, 1),
-        (None, Some(end)) => search.on_half_line(end, -1),
-        (Some(lower), Some(upper)) => {
-            let unit = ranges.unit();
-            let stretched = density.chart(unit, lower + (upper - lower) * unit.z)?;
-            let best = search.on_unit_interval(stretched);
-            if is_moving {
-                return Some(best);
-            }
-            let unchanged = search.unchanged(piece)?;
-            Some(search.cheaper(search.on_circle(unchanged), best))
+    let ends = piece.ends;
+    let is_moving = ends.finite().any(|end| end.depends_on(&density.parameters));
+    match ends.finite().count() {
+        _ if range.is_discrete => (!is_moving).then_some(linear),
+        0 => Some(search.on_line(linear)),
+        1 => Some(search.on_half_line(linear)),
+        _ if is_moving => Some(search.on_unit_interval(linear)),
+        _ => {
+            let declared = ranges.between(ends.lower, ends.upper);
+            let unchanged = search.on_circle(density.chart(declared, declared.z)?);
+            Some(search.cheaper(unchanged, search.on_unit_interval(linear)))
         }
     }
 }
@@ -79,11 +70,6 @@ struct Search<'s, 'a> {
 }
 
 impl<'a> Search<'_, 'a> {
-    fn unchanged(&self, piece: Ends<'a>) -> Option<Chart<'a>> {
-        let range = self.ranges.between(piece.lower, piece.upper);
-        self.density.chart(range, range.z)
-    }
-
     /// It is judged by the slope of the log density, which a normaliser does not enter.
     fn cost(&self, chart: &Chart<'a>) -> Option<Cost> {
         let slope = chart.log_standard.derivative(chart.range.z);
@@ -173,10 +159,9 @@ impl<'a> Search<'_, 'a> {
         let z = chart.range.z;
         let as_monomial = |part: Exact<'a>| {
             let exponent = (z * part.derivative(z) / part).known()?;
-            if exponent.depends_on(&[z]) {
+            if exponent.depends_on(&[z]) || exponent.is_zero() {
                 return None;
             }
-            exponent.strict_sign()?;
             Some(Monomial {
                 coefficient: part.at(z, z.ratio(1, 1)).known()?,
                 exponent,
@@ -240,11 +225,10 @@ impl<'a> Search<'_, 'a> {
         self.best(start, range, shifts.collect())
     }
 
-    /// A scale and a power, or else a location and scale in the logarithm. The half-line leaves `end` in `direction`.
-    fn on_half_line(&self, end: Exact<'a>, direction: i32) -> Option<Chart<'a>> {
-        let range = self.ranges.half_line();
+    /// A scale and a power, or else a location and scale in the logarithm.
+    fn on_half_line(&self, start: Chart<'a>) -> Chart<'a> {
+        let range = start.range;
         let z = range.z;
-        let start = self.density.chart(range, end + z * direction)?;
 
         let stretches = self.scales(&start).into_iter().map(|scale| scale * z);
         let scaled = self.best(start, range, stretches.collect());
@@ -257,11 +241,9 @@ impl<'a> Search<'_, 'a> {
         let line = self.ranges.line();
         let has_logarithm =
             self.parts(&start).contains(&z.log()) || self.parts(&scaled).contains(&z.log());
-        match self.density.chart(line, end + line.z.exp() * direction) {
-            Some(logarithmic) if has_logarithm => {
-                Some(self.cheaper(best, self.on_line(logarithmic)))
-            }
-            _ => Some(best),
+        match self.density.chart(line, start.x.at(z, line.z.exp())) {
+            Some(logarithmic) if has_logarithm => self.cheaper(best, self.on_line(logarithmic)),
+            _ => best,
         }
     }
 
@@ -270,6 +252,7 @@ impl<'a> Search<'_, 'a> {
         let range = start.range;
         let with_power = |chart: Chart<'a>| {
             let monomials = self.monomials(&chart).into_iter();
+            let monomials = monomials.filter(|own| own.exponent.strict_sign().is_some());
             let roots = monomials.filter_map(|monomial| self.root_for(monomial, range.z));
             self.cheaper(chart, self.best(chart, range, roots.collect()))
         };
@@ -287,7 +270,13 @@ impl<'a> Search<'_, 'a> {
         if !exponent.depends_on(&self.density.parameters) {
             return None;
         }
-        z.pow(exponent.abs().powi(-1)).known()
+
+        // A negative power turns a half-line round, which does no harm.
+        let magnitude = match exponent.sign() {
+            Some(_) => exponent.abs(),
+            None => exponent,
+        };
+        z.pow(magnitude.powi(-1)).known()
     }
 }
 

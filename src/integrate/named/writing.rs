@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::chart::{Chart, Density, Product};
 use super::factors::Factors;
 use super::ledger::Named;
-use crate::algebra::Exact;
+use crate::algebra::{Algebra, Exact};
 use crate::expr::{Constant, Expr, Func, Name, Node};
 
 /// The names of a standard variable. It takes the first that the model does not use, or else the model's variable's.
@@ -20,13 +20,16 @@ const PART_WORK: i64 = 100_000;
 
 pub(super) struct Writer<'a> {
     declared: Vec<Name>,
+    /// Whether the density was typed with that function.
+    has_normal_cdf: bool,
     /// By their logarithms.
     densities: RefCell<FxHashMap<Exact<'a>, Option<Expr>>>,
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(declared: Vec<Name>) -> Self {
+    pub(super) fn new(declared: Vec<Name>, typed: &Expr) -> Self {
         Self {
+            has_normal_cdf: typed.calls(|function| function == Func::NormalCdf),
             declared,
             densities: RefCell::default(),
         }
@@ -39,7 +42,7 @@ impl<'a> Writer<'a> {
         named: &Named<'a>,
         factors: &Factors<'a>,
     ) -> Option<Expr> {
-        let tidy = |tree: &Expr| gathered(&as_typed(density, tree));
+        let tidy = |tree: &Expr| gathered(&self.as_typed(density.algebra, tree));
 
         let mut terms = Vec::new();
         for product in &named.integrand {
@@ -47,7 +50,7 @@ impl<'a> Writer<'a> {
             terms.push(tidy(&Expr::product(trees.collect::<Option<Vec<Expr>>>()?)));
         }
         let function = Expr::sum(terms);
-        let standard = as_typed(density, &self.standard_density(density, sheet)?);
+        let standard = self.as_typed(density.algebra, &self.standard_density(density, sheet)?);
 
         // The density is left a factor of its own, unless much of it cancels.
         let longest_merged = standard.length() + function.length() * 3 / 4;
@@ -56,6 +59,15 @@ impl<'a> Writer<'a> {
         let shortest = merged.map(|own| tidy(&own)).min_by_key(Expr::length);
         let body = shortest.filter(|own| own.length() < longest_merged);
         self.bound(density, sheet, &body.unwrap_or(apart))
+    }
+
+    fn as_typed(&self, algebra: &Algebra, tree: &Expr) -> Expr {
+        let tree = with_tails_added(algebra, tree);
+        if self.has_normal_cdf {
+            with_normal_cdf(algebra, &tree)
+        } else {
+            tree
+        }
     }
 
     /// The integral of `body` over the range of `sheet`.
@@ -108,23 +120,31 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// `tree` with `normal_cdf` for `erfc`, which the normal form has in its place, if the density was typed with that.
-fn as_typed(density: &Density<'_>, tree: &Expr) -> Expr {
-    if !density
-        .formula
-        .calls(|function| function == Func::NormalCdf)
-    {
-        return tree.clone();
-    }
-
-    let algebra = density.algebra;
+/// `tree` with 2 for erfc(u) + erfc(−u), which the normal form does not know of a standard variable.
+fn with_tails_added(algebra: &Algebra, tree: &Expr) -> Expr {
     tree.transform(|part| {
-        let Node::Call(Func::Erfc, arguments) = part.node() else {
+        let [first, second] = part.terms() else {
             return None;
         };
-        let standardised = -algebra.import(&arguments[0]) * algebra.number(2).sqrt();
+        let sum = algebra.import(&(tail_argument(first)? + tail_argument(second)?));
+        sum.is_zero().then(|| 2.into())
+    })
+}
+
+/// `tree` with `normal_cdf` for each `erfc`, which the normal form has in its place.
+fn with_normal_cdf(algebra: &Algebra, tree: &Expr) -> Expr {
+    tree.transform(|part| {
+        let standardised = -algebra.import(tail_argument(part)?) * algebra.number(2).sqrt();
         Some(2 * standardised.to_expr()?.apply(Func::NormalCdf))
     })
+}
+
+/// The u of erfc(u).
+fn tail_argument(expr: &Expr) -> Option<&Expr> {
+    match expr.node() {
+        Node::Call(Func::Erfc, arguments) => arguments.first(),
+        _ => None,
+    }
 }
 
 /// `product` with the powers of each base made one, and its exponentials too.
