@@ -10,6 +10,7 @@ use super::factors::Factors;
 use super::ledger::Named;
 use crate::algebra::{Algebra, Exact};
 use crate::expr::{Constant, Expr, Func, Name, Node};
+use crate::real::Field;
 
 /// The names of a standard variable. It takes the first that the model does not use, or else the model's variable's.
 const LETTERS: [&str; 5] = ["z", "u", "t", "y", "v"];
