@@ -7,9 +7,11 @@ use super::range::Range;
 const UNUSUAL_SHARE: f64 = 0.02;
 /// A scale reaches beyond the usual values by up to this share of their width. What lies further out is clipped.
 const REACH: f64 = 0.5;
-/// Values span decades if the sizes this share in from each extreme are in a ratio of `DECADES` or more.
+/// Values span decades if the largest usual size is `DECADES` times the size that a share `BULK_SHARE` lie below, or
+/// `SKEW` times the median. On a linear scale most cells would then have one colour.
 const BULK_SHARE: f64 = 0.05;
 const DECADES: f64 = 100.0;
+const SKEW: f64 = 20.0;
 /// A logarithmic scale that passes through zero is linear for this share of the values, the smallest.
 const LINEAR_SHARE: f64 = 0.2;
 /// Values are the same if they differ by less than this share of their size, or of `SMALL`.
@@ -136,7 +138,9 @@ impl Scale {
             BULK_SHARE
         };
         let small = quantile(&sizes, small_share);
-        let spans_decades = small > noise && quantile(&sizes, 1.0 - BULK_SHARE) >= DECADES * small;
+        let large = quantile(&sizes, 1.0 - UNUSUAL_SHARE);
+        let spans_decades =
+            small > noise && large >= (DECADES * small).min(SKEW * quantile(&sizes, 0.5));
         let spacing = match (spans_decades, changes_sign) {
             (false, _) => Spacing::Linear,
             (true, true) => Spacing::Asinh { knee: small },

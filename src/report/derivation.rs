@@ -3,8 +3,7 @@
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::document::{Block, Equation, words};
-use super::notation::label;
+use super::document::{Block, words};
 use super::table::{Page, Table};
 use super::write::{Report, renders};
 use crate::analysis::{Step, derivation_steps};
@@ -46,7 +45,9 @@ impl Derivation {
         let mut verified_points = usize::MAX;
         let mut accounts = IndexSet::new();
         for group in engines.groups(quantities)? {
-            let derived = group.engine.formulas(&group.parts, &results.alpha)?;
+            let derived = group
+                .engine
+                .complete_formulas(&group.parts, &results.alpha)?;
             verified_points = verified_points.min(derived.verification.independent_points());
             accounts.insert(derived.verification.account());
         }
@@ -62,30 +63,32 @@ impl Derivation {
 }
 
 /// A numbered heading, and the sentence under it if there is one.
-fn opening(number: usize, title: &str, text: &str) -> Vec<Block> {
+fn opening(page: &Page<'_>, number: usize, title: &str, text: &str) -> Vec<Block> {
     let mut blocks = vec![Block::Heading(words(format!("{number}. {title}")))];
     if !text.is_empty() {
-        blocks.push(Block::Sentence(words(text)));
+        blocks.push(Block::Sentence(page.notation.prose(text)));
     }
     blocks
 }
 
 impl Report for Derivation {
     fn blocks(&self) -> Vec<Block> {
-        let page = Page::of(&self.results);
+        let mut page = Page::of(&self.results);
         let mut blocks = page.title();
         blocks.extend(page.conventions());
 
         for (step, number) in self.steps.iter().zip(1..) {
-            let sides = step.equations.iter();
-            let equations =
-                sides.map(|(left, right)| Equation::new(label(left), page.notation.formula(right)));
-            blocks.extend(opening(number, &step.title, &step.text));
-            blocks.push(Block::Equations(equations.collect()));
+            blocks.extend(opening(&page, number, &step.title, &step.text));
+            blocks.extend(page.as_typed(&step.equations));
         }
 
-        blocks.extend(opening(self.steps.len() + 1, "Results", &self.verification));
-        blocks.extend(page.results());
+        blocks.extend(opening(
+            &page,
+            self.steps.len() + 1,
+            "Results",
+            &self.verification,
+        ));
+        blocks.extend(page.results(&blocks));
         blocks
     }
 

@@ -52,7 +52,7 @@ impl Report for DivergenceValue {
 impl Report for DivergenceFormula {
     fn blocks(&self) -> Vec<Block> {
         let equation = Equation::new(Span::math("D", "D"), Span::Formula(self.formula.clone()));
-        let mut blocks = vec![Block::Line(equation.phrase())];
+        let mut blocks = vec![Block::Equation(equation)];
 
         if !self.inequalities().is_empty() {
             let conditions = self

@@ -62,6 +62,7 @@ pub(super) fn listed(label: &str, items: impl IntoIterator<Item = Phrase>) -> Ph
     [words(label), items.join(&Span::text(", "))].concat()
 }
 
+#[derive(Clone)]
 pub(super) struct Equation {
     pub left: Span,
     pub right: Phrase,
@@ -82,6 +83,17 @@ impl Equation {
         ]
         .concat()
     }
+}
+
+/// A symmetric matrix, in each way that it can be shown. A notation takes the best that fits its page.
+pub(super) struct Form {
+    pub symbol: Span,
+    /// Each row from the diagonal on.
+    pub upper_rows: Vec<Vec<Span>>,
+    pub is_diagonal: bool,
+    pub line_element: Option<Equation>,
+    /// Those that are distinct and not zero.
+    pub entries: Vec<Equation>,
 }
 
 /// Cells in aligned columns, of which the first labels the rows.
@@ -126,10 +138,36 @@ pub(super) enum Block {
     Line(Phrase),
     /// A sentence about symbols that plain text does not use.
     Legend(Phrase),
+    /// An equation that stands by itself.
+    Equation(Equation),
     Equations(Vec<Equation>),
+    /// What the names in the block before it mean.
+    Definitions(Vec<Equation>),
+    Form(Form),
     Grid(Grid),
     /// An empty line in plain text. The other notations space their own blocks.
     Gap,
+}
+
+impl Block {
+    /// Whether there is nothing in it to write.
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(self, Self::Equations(all) | Self::Definitions(all) if all.is_empty())
+    }
+
+    /// The formulas on the right of its equations.
+    pub(super) fn formulas(&self) -> impl Iterator<Item = &Expr> {
+        let equations = match self {
+            Self::Equations(all) | Self::Definitions(all) => &all[..],
+            Self::Form(form) => &form.entries,
+            _ => &[],
+        };
+        let spans = equations.iter().flat_map(|equation| &equation.right);
+        spans.filter_map(|span| match span {
+            Span::Formula(formula) => Some(formula),
+            _ => None,
+        })
+    }
 }
 
 /// Text on one line, with nothing that a terminal would obey.

@@ -140,7 +140,7 @@ impl Report for Evaluation {
             let mut equations = Vec::new();
             for entry in distinct_entries(quantity, tensor, &self.parameters) {
                 if entry.is_scalar() || entry.value != 0.0 {
-                    let value = Span::text(decimal(rounded(entry.value, DIGITS)));
+                    let value = Span::Number(decimal(rounded(entry.value, DIGITS)));
                     equations.push(Equation::new(
                         notation.component(quantity, &entry.indices),
                         value,

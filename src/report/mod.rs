@@ -22,6 +22,7 @@ mod notation;
 mod paths;
 #[cfg(feature = "csv")]
 mod points;
+mod shorthand;
 mod table;
 mod write;
 

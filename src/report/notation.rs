@@ -3,12 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::document::{Block, Equation, Phrase, Span, words};
-use crate::expr::sharing::{self, NamedPart};
 use crate::expr::{Condition, Constant, Expr, Node, greek, latex};
 use crate::geometry::{Quantity, Symmetry};
-
-/// The letters that long parts are named by. Those left out mean something else in a table, or look like digits.
-const LETTERS: &str = "ABCFGJKLMNSUVWXYZ";
 
 /// What a quantity is called, and its symbol.
 struct Naming {
@@ -52,7 +48,7 @@ impl Notation {
         }
     }
 
-    fn is_declared(&self, name: &str) -> bool {
+    pub(super) fn is_declared(&self, name: &str) -> bool {
         self.declared.contains(name)
     }
 
@@ -68,13 +64,22 @@ impl Notation {
     }
 
     pub(super) fn formula(&self, expr: &Expr) -> Span {
+        Span::Formula(self.lettered(expr))
+    }
+
+    /// `expr`, with its names and π as they are shown.
+    pub(super) fn lettered(&self, expr: &Expr) -> Expr {
         let is_pi_free = !self.is_declared("π") && !self.is_declared("pi");
-        let lettered = expr.rewrite(&mut |part| match part.node() {
+        expr.rewrite(&mut |part| match part.node() {
             Node::Symbol(name) => Expr::symbol(&self.name(name)),
             Node::Constant(Constant::Pi) if is_pi_free => Expr::symbol("π"),
+            Node::Binder(closure, parts) => {
+                let mut binder = closure.opened(parts);
+                binder.variable = self.name(&binder.variable).into();
+                binder.of(self.lettered(&binder.body))
+            }
             _ => part,
-        });
-        Span::Formula(lettered)
+        })
     }
 
     /// A quantity's symbol with its indices, such as `Γ[μ,σ]^μ`.
@@ -141,29 +146,6 @@ impl Notation {
             ]
         }
     }
-
-    /// Replaces each long subexpression that recurs in `formulas` by a new name, and returns the definitions.
-    pub(super) fn abbreviate(&self, formulas: &mut [&mut Expr]) -> Vec<NamedPart> {
-        let letters = LETTERS.chars().map(String::from);
-        let numbered = (1..).flat_map(|round: u32| {
-            LETTERS
-                .chars()
-                .map(move |letter| format!("{letter}{round}"))
-        });
-        let names = letters
-            .chain(numbered)
-            .filter(|name| !self.is_declared(name));
-
-        let whole: Vec<Expr> = formulas
-            .iter()
-            .map(|formula| Expr::clone(formula))
-            .collect();
-        let abbreviated = sharing::abbreviate(&whole, sharing::Naming::ForReading, names);
-        for (formula, short) in formulas.iter_mut().zip(abbreviated.formulas) {
-            **formula = short;
-        }
-        abbreviated.parts
-    }
 }
 
 /// Names of more than one letter get a thin space between them, so that they do not run together.
@@ -193,34 +175,4 @@ pub(super) fn condition(condition: &Condition, side: impl Fn(&Expr) -> Span) -> 
         Span::math(plain, tex),
         side(&condition.right),
     ]
-}
-
-/// The left side of an equation, from plain text such as `∂D/∂sigma′`.
-pub(super) fn label(text: &str) -> Span {
-    let mut plain = String::new();
-    for (word, mark) in words_and_marks(text, char::is_alphanumeric) {
-        plain += greek::lettered(word).as_deref().unwrap_or(word);
-        plain += mark;
-    }
-
-    // In LaTeX a name keeps its underscore, which becomes a subscript.
-    let mut tex = String::new();
-    for (word, mark) in words_and_marks(text, |c| c.is_alphanumeric() || c == '_') {
-        if !word.is_empty() {
-            tex += &latex::name(word);
-        }
-        tex += match mark {
-            " " => r"\ ",
-            "∂" => r"\partial ",
-            "′" => "'",
-            _ => mark,
-        };
-    }
-    Span::math(plain, tex)
-}
-
-/// Each word, which may be empty, with the one character that ends it.
-fn words_and_marks(text: &str, is_in_word: fn(char) -> bool) -> impl Iterator<Item = (&str, &str)> {
-    let pieces = text.split_inclusive(move |c| !is_in_word(c));
-    pieces.map(move |piece| piece.split_at(piece.trim_end_matches(|c| !is_in_word(c)).len()))
 }

@@ -1,8 +1,17 @@
 //! Tables of formulas. One is laid out as a [`preface`], which says what the model is, and its [`results`].
+//!
+//! Both are written in the names of a [`glossary`], which come from the [`compact`] table and from the model as it was
+//! [`typed`]. The [`metric`] is shown whole, and a [`legend`] says what special functions are meant.
 
 mod compact;
+mod glossary;
+mod legend;
+mod metric;
 mod preface;
 mod results;
+#[cfg(feature = "csv")]
+mod rows;
+mod typed;
 
 use std::borrow::Cow;
 
@@ -10,16 +19,16 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::compact::{Abbreviation, Compact};
-use super::document::Block;
-#[cfg(feature = "csv")]
-use super::entries::distinct_entries;
+use self::glossary::Glossary;
+use self::typed::Typed;
+use super::document::{Block, Equation, Span};
 use super::notation::Notation;
 use super::write::{self, Format, Report};
 use crate::definition::stored::Version;
 use crate::definition::{Definition, ModelFile, Source};
 use crate::engine::{Engine, Engines, Evidence, Missing, exclusions, missing_entries};
 use crate::error::Result;
-use crate::expr::{Condition, Expr, Scope};
+use crate::expr::{Condition, Expr, Name, Scope};
 use crate::geometry::{Part, Quantity, Tensor};
 
 /// Formulas for some quantities of a model, with what stands behind them.
@@ -166,12 +175,12 @@ impl Table {
 
 impl Report for Table {
     fn blocks(&self) -> Vec<Block> {
-        let page = Page::of(self);
+        let mut page = Page::of(self);
 
         let mut blocks = page.title();
         blocks.extend(page.source());
         blocks.extend(page.conventions());
-        blocks.extend(page.results());
+        blocks.extend(page.results(&blocks));
         blocks
     }
 
@@ -181,28 +190,7 @@ impl Report for Table {
 
     #[cfg(feature = "csv")]
     fn records(&self) -> Option<Vec<Vec<String>>> {
-        let mut records = vec![
-            ["quantity", "indices", "formula"]
-                .map(String::from)
-                .to_vec(),
-        ];
-        for (quantity, tensor) in &self.quantities {
-            for entry in distinct_entries(*quantity, tensor, &self.parameters) {
-                let formula = entry
-                    .value
-                    .as_ref()
-                    .map(Expr::to_string)
-                    .unwrap_or_default();
-                // A spreadsheet would try to compute a cell that starts with a minus sign.
-                let cell = if formula.starts_with('-') {
-                    format!("({formula})")
-                } else {
-                    formula
-                };
-                records.push(vec![quantity.to_string(), entry.indices.join(","), cell]);
-            }
-        }
-        Some(records)
+        Some(rows::records(self))
     }
 }
 
@@ -212,8 +200,8 @@ pub(super) struct Page<'t> {
     /// The model, unless a stored table's can no longer be read.
     definition: Option<Definition>,
     /// The table's compact form, which is made here if it was stored without one.
-    #[allow(dead_code)]
     compact: Cow<'t, Compact>,
+    glossary: Glossary,
     pub notation: Notation,
 }
 
@@ -227,13 +215,49 @@ impl<'t> Page<'t> {
         } else {
             Cow::Borrowed(&table.compact)
         };
+
+        let mut glossary = Glossary::avoiding(names.iter().copied());
+        if let Some(definition) = &definition {
+            for (name, meaning) in Typed::new(&table.model, definition).definitions() {
+                glossary.insert(name, meaning);
+            }
+        }
+        for Abbreviation { name, value } in &compact.definitions {
+            glossary.insert(name, value.clone());
+        }
+
         let notation = Notation::avoiding(names);
         Self {
             table,
             definition,
             compact,
+            glossary,
             notation,
         }
+    }
+
+    /// Equations with these sides, and then the definitions of the names that are new in them.
+    pub(super) fn with_definitions(&mut self, sides: Vec<(Span, Expr)>) -> Vec<Block> {
+        let mut equations = Vec::new();
+        let mut formulas = Vec::new();
+        for (left, right) in sides {
+            let short = self.glossary.shortened(&right);
+            equations.push(Equation::new(left, self.notation.formula(&short)));
+            formulas.push(short);
+        }
+
+        let mut blocks = vec![Block::Equations(equations)];
+        blocks.extend(self.definitions(&formulas));
+        blocks
+    }
+
+    /// The definitions that `formulas` need, and that have not been given.
+    fn definitions(&mut self, formulas: &[Expr]) -> Vec<Block> {
+        let due = self.glossary.first_used(formulas);
+        let equation = |(name, meaning): &(Name, Expr)| {
+            Equation::new(self.notation.symbol(name), self.notation.formula(meaning))
+        };
+        vec![Block::Definitions(due.iter().map(equation).collect())]
     }
 
     /// Whether the tensors are the usual expectations of the scores.

@@ -1,14 +1,15 @@
 //! What a table says before its formulas: the model, its conditions, and the sign conventions.
 
 use super::Page;
+use super::typed::Typed;
 use crate::analysis::named_expressions;
 use crate::definition::{Distribution, Variable};
 use crate::expr::Expr;
-use crate::report::document::{Block, Equation, Phrase, Span, listed, words};
-use crate::report::notation::{condition, label};
+use crate::report::document::{Block, Phrase, Span, listed, words};
+use crate::report::notation::condition;
 
 /// A model of this many nodes or more is not repeated, since it would bury the results.
-const LONG_SOURCE: usize = 300;
+const LONG_SOURCE: usize = 1000;
 
 impl Page<'_> {
     pub(in crate::report) fn title(&self) -> Vec<Block> {
@@ -26,25 +27,38 @@ impl Page<'_> {
     }
 
     /// The density, divergence, potential or metric, and any support.
-    pub(super) fn source(&self) -> Vec<Block> {
+    pub(super) fn source(&mut self) -> Vec<Block> {
         let Some(definition) = &self.definition else {
             return Vec::new();
         };
-        let mut blocks = Vec::new();
+        let sides = named_expressions(&definition.source, &self.table.parameters);
+        let support = definition.distribution().map(|own| self.support(own));
 
-        let sizes = definition.source.expressions().into_iter().map(Expr::size);
-        if sizes.fold(0, usize::saturating_add) < LONG_SOURCE {
-            let sides = named_expressions(&definition.source, &self.table.parameters);
-            let equations = sides
-                .iter()
-                .map(|(left, right)| Equation::new(label(left), self.notation.formula(right)));
-            blocks.push(Block::Equations(equations.collect()));
-        }
-
-        if let Some(distribution) = definition.distribution() {
-            blocks.push(self.support(distribution));
-        }
+        let mut blocks = self.as_typed(&sides);
+        blocks.extend(support);
         blocks
+    }
+
+    /// Equations for the formulas of the model, in the names that it defines.
+    pub(in crate::report) fn as_typed(&mut self, sides: &[(String, Expr)]) -> Vec<Block> {
+        let model = &self.table.model;
+        let mut sides = sides.to_vec();
+        if let Some(definition) = &self.definition {
+            let typed = Typed::new(model, definition);
+            let named = typed.formulas();
+            for (_, right) in &mut sides {
+                *right = named.get(right).unwrap_or(right).clone();
+            }
+        }
+
+        let sizes = sides.iter().map(|(_, right)| right.size());
+        if sizes.fold(0, usize::saturating_add) >= LONG_SOURCE {
+            return Vec::new();
+        }
+        let labelled = sides
+            .into_iter()
+            .map(|(left, right)| (self.notation.shorthand(&left), right));
+        self.with_definitions(labelled.collect())
     }
 
     fn support(&self, distribution: &Distribution) -> Block {

@@ -1,102 +1,138 @@
-//! A table's formulas: each distinct component that is not zero, then the names given to long parts, then notes.
+//! A table's formulas: for each quantity its distinct components that are not zero, and the names that are new in
+//! them. Then notes.
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::{Page, Table};
+use super::legend::legend;
+use super::{Page, Table, metric};
 use crate::engine::Evidence;
-use crate::expr::sharing::NamedPart;
-use crate::expr::{Expr, Func, latex};
-use crate::geometry::{Obstacle, Quantity};
+use crate::expr::{Expr, latex};
+use crate::geometry::{Obstacle, Quantity, Tensor};
 use crate::report::document::{Block, Equation, Phrase, Span, words};
 use crate::report::entries::{Entry, distinct_entries};
 
-/// The entries of one quantity that are shown.
-struct Section<'t> {
-    quantity: Quantity,
-    entries: Vec<Entry<'t, Option<Expr>>>,
-}
+/// The most components in one chain of equal ones.
+const LONGEST_CHAIN: usize = 12;
+/// A metric in up to this many coordinates has a line for each entry, since those are what most readers look up.
+const FEW_COORDINATES: usize = 3;
 
-fn sections(table: &Table) -> Vec<Section<'_>> {
-    let is_shown = |entry: &Entry<'_, Option<Expr>>| {
-        entry.is_scalar() || !entry.value.as_ref().is_some_and(Expr::is_zero)
-    };
+const CONVERGENCE: &str = "A formula with a named integral or sum holds wherever those converge.";
 
-    let mut sections = Vec::new();
-    for (&quantity, tensor) in &table.quantities {
-        let entries = distinct_entries(quantity, tensor, &table.parameters)
-            .filter(is_shown)
-            .collect();
-        sections.push(Section { quantity, entries });
-    }
-    sections
+/// What puts components in one chain: their formula, or else their place, so that they stay alone.
+#[derive(PartialEq, Eq, Hash)]
+enum Link {
+    Formula(Expr),
+    Place(usize),
 }
 
 impl Page<'_> {
-    pub(in crate::report) fn results(&self) -> Vec<Block> {
-        let mut sections = sections(self.table);
-        let entries = sections.iter_mut().flat_map(|section| &mut section.entries);
-        let mut formulas: Vec<&mut Expr> =
-            entries.filter_map(|entry| entry.value.as_mut()).collect();
-        let abbreviations = self.notation.abbreviate(&mut formulas);
-
-        let shown = formulas.iter().map(|formula| &**formula);
-        let mut shown = shown.chain(abbreviations.iter().map(|abbreviation| &abbreviation.value));
-        let has_polygamma =
-            shown.any(|formula| formula.calls(|function| function == Func::Polygamma));
-
+    /// The sections, and the notes on them and on the blocks that come `before`.
+    pub(in crate::report) fn results(&mut self, before: &[Block]) -> Vec<Block> {
         let mut blocks = Vec::new();
-        for section in &sections {
-            let equations = self.equations(section);
-            blocks.extend(
-                self.notation
-                    .section(section.quantity, &self.table.alpha, equations),
-            );
+        for quantity in self.table.quantities.keys() {
+            // A caller may have added to the closed forms.
+            let tensor = self.compact.quantities.get(quantity);
+            let tensor = tensor.unwrap_or(&self.table.quantities[quantity]).clone();
+            blocks.extend(self.section(*quantity, &tensor));
         }
 
-        let definitions = self.definitions(&abbreviations);
-        if !definitions.is_empty() {
-            blocks.extend([
-                Block::Heading(words("where")),
-                Block::Equations(definitions),
-            ]);
+        if !self.table.scores.is_empty() && !self.table.missing.is_empty() {
+            blocks.push(Block::Heading(words("Scores")));
+            blocks.extend(self.scores());
         }
 
+        let has_integrals = blocks
+            .iter()
+            .flat_map(Block::formulas)
+            .any(Expr::has_binder);
+        let legend = legend(before.iter().chain(&blocks).flat_map(Block::formulas));
         blocks.extend([
             Block::Heading(words("Notes")),
             Block::Sentence(words(notes(self.table))),
         ]);
-        if has_polygamma {
-            blocks.push(Block::Legend(vec![
-                Span::math("", r"\psi"),
-                Span::text(" is the digamma function."),
-            ]));
+        if has_integrals {
+            blocks.push(Block::Sentence(words(CONVERGENCE)));
         }
+        blocks.extend(legend.map(Block::Legend));
         blocks
     }
 
-    fn equations(&self, section: &Section<'_>) -> Vec<Equation> {
+    fn section(&mut self, quantity: Quantity, tensor: &Tensor<Option<Expr>>) -> Vec<Block> {
+        let table = self.table;
+        let mut shortened = FxHashMap::default();
+        for formula in tensor.entries().iter().flatten() {
+            shortened
+                .entry(formula)
+                .or_insert_with(|| self.glossary.shortened(formula));
+        }
+        let tensor = tensor.map(|entry| Some(shortened[entry.as_ref()?].clone()));
+
+        let is_shown = |entry: &Entry<'_, Option<Expr>>| {
+            entry.is_scalar() || !entry.value.as_ref().is_some_and(Expr::is_zero)
+        };
+        let entries: Vec<_> = distinct_entries(quantity, &tensor, &table.parameters)
+            .filter(is_shown)
+            .collect();
+        let equations = self.equations(quantity, &entries);
+
+        let form = metric::form(
+            quantity,
+            &tensor,
+            &table.parameters,
+            &self.notation,
+            &equations,
+        );
+        let [heading, body] = self.notation.section(quantity, &table.alpha, equations);
+        let formulas: Vec<Expr> = entries
+            .into_iter()
+            .filter_map(|entry| entry.value)
+            .collect();
+
+        let mut blocks = vec![heading, form.map_or(body, Block::Form)];
+        blocks.extend(self.definitions(&formulas));
+        blocks
+    }
+
+    /// Components that have one formula are chained.
+    fn equations(&self, quantity: Quantity, entries: &[Entry<'_, Option<Expr>>]) -> Vec<Equation> {
         let mut obstacles: FxHashMap<Vec<&str>, Obstacle> = FxHashMap::default();
-        for missing in self
-            .table
-            .missing
-            .iter()
-            .filter(|missing| missing.quantity == section.quantity)
-        {
+        let missing = self.table.missing.iter();
+        for missing in missing.filter(|missing| missing.quantity == quantity) {
             obstacles.insert(
                 missing.indices.iter().map(String::as_str).collect(),
                 missing.reason,
             );
         }
 
-        let mut equations = Vec::new();
-        for Entry { indices, value } in &section.entries {
-            let left = self.notation.component(section.quantity, indices);
-            let right = match value {
-                Some(formula) => vec![self.notation.formula(formula)],
-                None => {
-                    self.without_formula(section.quantity, indices, obstacles.get(indices).copied())
-                }
+        let is_chained =
+            quantity != Quantity::Metric || self.table.parameters.len() > FEW_COORDINATES;
+        let mut chains: IndexMap<Link, Vec<&Entry<'_, Option<Expr>>>> = IndexMap::new();
+        for (place, entry) in entries.iter().enumerate() {
+            let link = match &entry.value {
+                Some(formula) if is_chained => Link::Formula(formula.clone()),
+                _ => Link::Place(place),
             };
+            chains.entry(link).or_default().push(entry);
+        }
+
+        let mut equations = Vec::new();
+        for chain in chains
+            .values()
+            .flat_map(|chain| chain.chunks(LONGEST_CHAIN))
+        {
+            let Entry { indices, value } = chain[0];
+            let mut right = Phrase::new();
+            for other in &chain[1..] {
+                right.push(self.notation.component(quantity, &other.indices));
+                right.push(Span::math(" = ", " = "));
+            }
+            right.extend(match value {
+                Some(formula) => vec![self.notation.formula(formula)],
+                None => self.without_formula(quantity, indices, obstacles.get(indices).copied()),
+            });
+
+            let left = self.notation.component(quantity, indices);
             equations.push(Equation { left, right });
         }
         equations
@@ -126,23 +162,15 @@ impl Page<'_> {
         }
     }
 
-    /// The meanings of the abbreviations, and of the scores that expectations are written in.
-    fn definitions(&self, abbreviations: &[NamedPart]) -> Vec<Equation> {
-        let mut equations = Vec::new();
-        for NamedPart { name, value } in abbreviations {
-            equations.push(Equation::new(
-                self.notation.symbol(name),
-                self.notation.formula(value),
-            ));
-        }
-        for (name, score) in self.table.parameters.iter().zip(&self.table.scores) {
-            let left = Span::math(
-                plain_score(&[self.notation.name(name)]),
-                typeset_score(std::slice::from_ref(name)),
-            );
-            equations.push(Equation::new(left, self.notation.formula(score)));
-        }
-        equations
+    /// The scores that the expectations which remain are written in.
+    fn scores(&mut self) -> Vec<Block> {
+        let left = |name: &String| {
+            let plain = plain_score(&[self.notation.name(name)]);
+            Span::math(plain, typeset_score(std::slice::from_ref(name)))
+        };
+        let lefts = self.table.parameters.iter().map(left);
+        let sides = lefts.zip(self.table.scores.iter().cloned()).collect();
+        self.with_definitions(sides)
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 const KNOWN_TO_PDFLATEX: &str = "àáâãäåæçèéêëìíîïÀÁÂÄÅÇÈÉÑÓÖØÜßñòóôöøùúûü–—‘’“”";
 
 /// The command for a mathematical symbol that the sentences of a derivation or a check use.
-fn command(symbol: char) -> Option<&'static str> {
+pub(in crate::report) fn command(symbol: char) -> Option<&'static str> {
     Some(match symbol {
         '∂' => r"\partial",
         '∇' => r"\nabla",

@@ -1,10 +1,12 @@
-//! A page as GitHub's Markdown, with formulas between ``$` `` and `` `$``.
+//! A page as GitHub's Markdown, with formulas between ``$` `` and `` `$``, or in blocks of `math`.
 
-use crate::expr::latex::{self, Layout};
-use crate::report::document::{Block, Equation, Grid, Row, Span, one_line};
+use super::display;
+use crate::report::document::{Block, Grid, Row, Span, one_line};
 
 /// The characters that could make the user's text into markup.
 const MARKUP: &str = r"\`*_[]<>#|$&~";
+/// The ems across a page on GitHub.
+const WIDTH: f64 = 44.0;
 
 pub(super) fn page(blocks: &[Block]) -> String {
     let text: String = blocks.iter().map(block).collect();
@@ -18,7 +20,12 @@ fn block(block: &Block) -> String {
         Block::Sentence(spans) | Block::Line(spans) | Block::Legend(spans) => {
             format!("\n{}\n", phrase(spans))
         }
-        Block::Equations(all) => format!("\n{}", all.iter().map(equation).collect::<String>()),
+        Block::Equation(equation) => {
+            displayed(&display::aligned(std::slice::from_ref(equation), WIDTH))
+        }
+        Block::Equations(all) => displayed(&display::aligned(all, WIDTH)),
+        Block::Definitions(all) => format!("\nwhere\n{}", displayed(&display::aligned(all, WIDTH))),
+        Block::Form(form) => displayed(&display::form(form, WIDTH)),
         Block::Grid(cells) => format!("\n{}", grid(cells)),
         Block::Gap => String::new(),
     }
@@ -42,8 +49,7 @@ fn is_math(span: &Span) -> bool {
 fn span(span: &Span) -> String {
     match span {
         Span::Text(text) | Span::Number(text) => escape(text),
-        Span::Math { tex, .. } => tex.clone(),
-        Span::Formula(expr) => latex::formula(expr, Layout::OneLine),
+        Span::Math { .. } | Span::Formula(_) => display::math(span),
     }
 }
 
@@ -61,9 +67,8 @@ fn phrase(spans: &[Span]) -> String {
     text
 }
 
-fn equation(equation: &Equation) -> String {
-    let displayed = phrase(&equation.phrase()).replacen("$`", r"$`\displaystyle ", 1);
-    format!("- {displayed}\n")
+fn displayed(rows: &str) -> String {
+    format!("\n```math\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n```\n")
 }
 
 /// A Markdown table must have a header, so a grid without one gets empty cells.

@@ -1,9 +1,14 @@
 //! A page as plain text.
 
-use crate::report::document::{Block, Equation, Grid, Span, one_line};
+use crate::report::document::{Block, Equation, Form, Grid, Span, one_line};
 
 /// The combining tilde of Γ̃, which takes no room on the line.
 const TILDE: char = '\u{303}';
+
+/// A line element that is wider than this is harder to read than the entries that it repeats.
+const WIDEST_LINE_ELEMENT: usize = 110;
+/// A wider left side does not push the equals signs of the others along.
+const WIDEST_ALIGNED_LEFT: usize = 28;
 
 pub(super) fn page(blocks: &[Block]) -> String {
     blocks.iter().map(block).collect()
@@ -16,7 +21,10 @@ fn block(block: &Block) -> String {
         Block::Subheading(spans) | Block::Line(spans) => format!("{}\n", phrase(spans)),
         Block::Sentence(spans) => format!("  {}\n", phrase(spans)),
         Block::Legend(_) => String::new(),
-        Block::Equations(all) => equations(all),
+        Block::Equation(equation) => format!("{}\n", phrase(&equation.phrase())),
+        Block::Equations(all) => equations(all, "  "),
+        Block::Definitions(all) => format!("  where\n{}", equations(all, "    ")),
+        Block::Form(own) => form(own),
         Block::Grid(cells) => grid(cells),
         Block::Gap => "\n".into(),
     }
@@ -38,19 +46,39 @@ fn width(text: &str) -> usize {
 }
 
 fn padded(text: &str, to: usize) -> String {
-    text.to_string() + &" ".repeat(to - width(text))
+    text.to_string() + &" ".repeat(to.saturating_sub(width(text)))
 }
 
 /// One to a line, with their equals signs aligned.
-fn equations(all: &[Equation]) -> String {
+fn equations(all: &[Equation], indent: &str) -> String {
     let lefts: Vec<String> = all.iter().map(|equation| span(&equation.left)).collect();
-    let widest = lefts.iter().map(|left| width(left)).max().unwrap_or(0);
+    let widths = lefts.iter().map(|left| width(left));
+    let widest = widths
+        .filter(|own| *own <= WIDEST_ALIGNED_LEFT)
+        .max()
+        .unwrap_or(0);
 
     let mut text = String::new();
     for (left, equation) in lefts.iter().zip(all) {
-        text += &format!("  {} = {}\n", padded(left, widest), phrase(&equation.right));
+        text += &format!(
+            "{indent}{} = {}\n",
+            padded(left, widest),
+            phrase(&equation.right)
+        );
     }
     text
+}
+
+/// Its entries, each of which can be copied as a formula, and then its line element.
+fn form(form: &Form) -> String {
+    let line_element = form
+        .line_element
+        .iter()
+        .map(|own| format!("  {}\n", phrase(&own.phrase())));
+    let short: String = line_element
+        .filter(|line| width(line) <= WIDEST_LINE_ELEMENT)
+        .collect();
+    equations(&form.entries, "  ") + &short
 }
 
 fn grid(grid: &Grid) -> String {
