@@ -60,6 +60,7 @@ impl Algebra {
                 Kind::Neg => -operands[0],
                 Kind::Recip => operands[0].powi(-1),
                 Kind::Call(function, _) => self.call(function, &operands),
+                Kind::Variable(_) | Kind::Binder => self.unknown(),
                 Kind::Select(comparison) => {
                     self.select(comparison, operands[0], operands[1], operands[2])
                 }

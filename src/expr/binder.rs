@@ -44,6 +44,8 @@ struct Closed {
     /// In placeholders: number 0 is the bound name, and the others are the arguments in order of first use.
     body: Expr,
     arity: usize,
+    /// The most binders that are inside one another in the body.
+    nesting: usize,
     /// The bound name as it was given. Only printing looks at it.
     spelling: Name,
 }
@@ -83,6 +85,10 @@ fn placeholder(place: usize) -> Name {
 impl Closure {
     pub(crate) fn kind(&self) -> BinderKind {
         self.0.kind
+    }
+
+    pub(crate) fn nesting(&self) -> usize {
+        self.0.nesting
     }
 
     /// The body, in the symbols of [`Closure::placeholders`].
@@ -189,6 +195,13 @@ impl Binder {
 
         let closure = Closure(Arc::new(Closed {
             kind: self.kind,
+            nesting: body.fold(|part, below: Vec<usize>| {
+                let own = match part.node() {
+                    Node::Binder(closure, _) => closure.nesting() + 1,
+                    _ => 0,
+                };
+                below.into_iter().fold(own, usize::max)
+            }),
             body,
             arity: free.len(),
             spelling: spelling.into(),

@@ -16,9 +16,11 @@ mod interval;
 mod tests;
 mod traits;
 pub(crate) mod wide;
+mod wide_real;
 
 pub(crate) use ball::Ball;
 pub(crate) use big::Big;
 pub(crate) use interval::Interval;
 pub(crate) use traits::{Field, Rational, Real, arithmetic};
 pub(crate) use wide::WideInterval;
+pub(crate) use wide_real::WideReal;

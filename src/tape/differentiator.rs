@@ -7,6 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::binder::with_fixed_ends;
 use super::graph::{Graph, Wire};
 use super::op::{Id, Kind, ONE, Op, ZERO};
 use super::program::Tape;
@@ -105,11 +106,15 @@ pub(crate) struct Differentiator<'a> {
     templates: FxHashMap<(Kind, MultiIndex), Expr>,
 }
 
-/// Rewrites powers whose exponent varies.
+/// Rewrites powers whose exponent varies, and binders so that they can be differentiated under the sign.
 fn differentiable(expr: &Expr, varying: &[Name]) -> Expr {
     expr.rewrite(&mut |expr| match expr.node() {
         Node::Power([base, exponent]) if exponent.mentions_any(varying) => {
             (exponent * base.log()).exp()
+        }
+        Node::Binder(closure, parts) if expr.mentions_any(varying) => {
+            let within = |body: &Expr| differentiable(body, varying);
+            with_fixed_ends(&closure.opened(parts), varying, &within)
         }
         _ => expr,
     })
@@ -256,6 +261,7 @@ impl<'a> Differentiator<'a> {
                     }
                     pending.extend(op.operands());
                 }
+                Kind::Binder => slopes.push(self.value(node)),
                 _ => pending.extend(op.operands()),
             }
         }
@@ -288,6 +294,13 @@ impl<'a> Differentiator<'a> {
         let derivative = match op.kind {
             Kind::Input(index) => self.input_derivative(index as usize, seeds),
             Kind::Number(_) | Kind::Constant(_) => ZERO,
+            // Ends that move have been made to stand still, so this is never needed.
+            Kind::Variable(_) => self.graph.make(Kind::Recip, &[ZERO]),
+            Kind::Binder => {
+                let [variable, body, ..] = op.slots;
+                let parts = [self.value(variable), self.derivative_of(body, seeds)];
+                self.graph.make(op.kind, &parts)
+            }
             Kind::Add | Kind::Sub | Kind::Neg => {
                 let operands = op.operands().iter();
                 let parts = operands.map(|operand| self.derivative_of(*operand, seeds));

@@ -20,7 +20,7 @@ pub(crate) struct Graph {
 /// A node of a graph. Arithmetic on wires adds further nodes.
 #[derive(Clone)]
 pub(crate) struct Wire {
-    graph: Graph,
+    pub(super) graph: Graph,
     pub(super) id: Id,
 }
 
@@ -116,7 +116,10 @@ impl Graph {
     fn add_node(&self, expr: &Expr, parts: &[Id], serial: usize) -> Id {
         match expr.node() {
             Node::Number(value) => self.number(value.rational().clone()).id,
-            Node::Symbol(_) | Node::Binder(..) => self.undefined(serial),
+            Node::Symbol(_) => self.undefined(serial),
+            Node::Binder(closure, children) => self
+                .add_binder(closure, children, parts)
+                .unwrap_or_else(|| self.undefined(serial)),
             Node::Constant(constant) => self.make(Kind::Constant(*constant), &[]),
             Node::Sum(_) => self.balanced(Kind::Add, parts),
             // 0/0 is undefined, and a product with zero would fold to zero.
@@ -138,7 +141,7 @@ impl Graph {
         }
     }
 
-    /// A node with no value, as an integral has none on a tape. `serial` keeps it from cancelling against another.
+    /// A node with no value, as the integral over a support has none on a tape. `serial` keeps it from cancelling against another.
     fn undefined(&self, serial: usize) -> Id {
         let serial = self.number(serial.into()).id;
         self.make(Kind::Call(Func::Integral, 1), &[serial])
@@ -211,7 +214,7 @@ impl Wire {
         self.graph.wire(self.graph.make(kind, &[self.id]))
     }
 
-    fn binary(&self, kind: Kind, other: &Self) -> Self {
+    pub(super) fn binary(&self, kind: Kind, other: &Self) -> Self {
         self.graph.wire(self.graph.make(kind, &[self.id, other.id]))
     }
 

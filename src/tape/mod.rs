@@ -8,9 +8,12 @@
 //! - again and again with some inputs fixed, by a [`Runner`];
 //! - at many points at once, in [`batch`], and over whole regions, in [`enclosure`].
 //!
+//! Integrals and sums are operations too, which [`binder`] evaluates.
+//!
 //! [`dual`] takes another way, straight from the tree to dual numbers, which shares none of that.
 
 pub(crate) mod batch;
+mod binder;
 mod differentiator;
 pub(crate) mod dual;
 pub(crate) mod enclosure;

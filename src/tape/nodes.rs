@@ -86,7 +86,8 @@ impl Nodes {
                 .map(|x| self.negated(kind, x, ZERO)),
             Kind::Call(function, arity) => self.simpler_call(function, arity, a),
             Kind::Select(comparison) => self.settled_choice(comparison, slots),
-            Kind::Input(_) | Kind::Number(_) | Kind::Constant(_) => None,
+            Kind::Input(_) | Kind::Number(_) | Kind::Constant(_) | Kind::Variable(_) => None,
+            Kind::Binder => (b == ZERO).then_some(ZERO),
         };
         simpler.unwrap_or_else(|| self.intern(kind, slots))
     }

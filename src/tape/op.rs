@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use super::binder::Bound;
 use crate::expr::functions::MAX_ARITY;
 use crate::expr::{Comparison, Constant, Func};
 
@@ -33,6 +34,10 @@ pub(crate) enum Kind {
     Call(Func, u8),
     /// Compares the first operand with zero, and gives the second if the comparison holds, and otherwise the third.
     Select(Comparison),
+    /// A bound name, which runs between its two operands. What depends on it has no value outside a binder.
+    Variable(Bound),
+    /// The integral or sum of the second operand, over the range of the first, which is a variable.
+    Binder,
 }
 
 impl Kind {
@@ -40,7 +45,7 @@ impl Kind {
         match self {
             Self::Input(_) | Self::Number(_) | Self::Constant(_) => 0,
             Self::Neg | Self::Recip => 1,
-            Self::Add | Self::Sub | Self::Mul => 2,
+            Self::Add | Self::Sub | Self::Mul | Self::Variable(_) | Self::Binder => 2,
             Self::Call(_, arity) => arity.into(),
             Self::Select(_) => 3,
         }

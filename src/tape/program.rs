@@ -1,12 +1,15 @@
 //! The operations that some outputs need, in order, and their evaluation in any precision.
 
+use std::sync::{Arc, OnceLock};
+
+use super::binder::{Bound, Plan};
 use super::graph::{Graph, Wire};
 use super::jets::{JetPlan, Jets};
 use super::nodes::Markers;
 use super::op::{Id, Kind, Op};
 use crate::budget;
 use crate::expr::{Comparison, Constant, Expr, Func, Name};
-use crate::real::{Rational, Real};
+use crate::real::{Rational, Real, WideReal};
 use crate::special::gamma::euler_gamma;
 
 /// A straight-line program: each operation uses only earlier ones. Unlike its graph, it is fixed and can be shared.
@@ -15,6 +18,8 @@ pub(crate) struct Tape {
     ops: Vec<Op>,
     numbers: Vec<Rational>,
     outputs: Vec<Id>,
+    /// If it has binders, the order of its evaluation, once that is needed.
+    plan: Option<Arc<OnceLock<Plan>>>,
     jet_plan: JetPlan,
 }
 
@@ -27,6 +32,7 @@ impl Graph {
             ops: Vec::new(),
             numbers: Vec::new(),
             outputs: Vec::new(),
+            plan: None,
             jet_plan: JetPlan::default(),
         };
 
@@ -40,6 +46,9 @@ impl Graph {
             if let Kind::Number(index) = kind {
                 kind = Kind::Number(tape.numbers.len() as u32);
                 tape.numbers.push(nodes.numbers[index as usize].clone());
+            }
+            if kind == Kind::Binder {
+                tape.plan.get_or_insert_default();
             }
             let slots = op.slots.map(|slot| places[slot as usize]);
             places[id] = tape.ops.len() as Id;
@@ -97,6 +106,23 @@ impl Tape {
         &self.outputs
     }
 
+    /// Whether it holds an integral or a sum.
+    pub(crate) fn has_binder(&self) -> bool {
+        self.plan.is_some()
+    }
+
+    pub(super) fn plan(&self) -> Option<&Plan> {
+        Some(self.plan.as_ref()?.get_or_init(|| Plan::new(self)))
+    }
+
+    /// What the operation `variable` runs over.
+    pub(crate) fn bound(&self, variable: Id) -> Bound {
+        match self.ops[variable as usize].kind {
+            Kind::Variable(bound) => bound,
+            _ => unreachable!("the first operand of a binder is a variable"),
+        }
+    }
+
     /// The same operations, with only the first `count` outputs.
     pub(crate) fn first_outputs(&self, count: usize) -> Self {
         let mut tape = self.clone();
@@ -122,7 +148,16 @@ impl Tape {
     }
 
     /// The value of every operation.
-    fn values<R: Real>(&self, inputs: &[R]) -> Vec<R> {
+    pub(super) fn values<R: Real>(&self, inputs: &[R]) -> Vec<R> {
+        if self.has_binder() {
+            let inputs: Vec<WideReal<R>> = inputs.iter().cloned().map(WideReal::from).collect();
+            return self
+                .wide_values(&inputs)
+                .iter()
+                .map(WideReal::narrowed)
+                .collect();
+        }
+
         budget::spend(self.ops.len());
         let mut values = Vec::with_capacity(self.ops.len());
         let mut jets = self.jets();
@@ -163,14 +198,27 @@ impl Tape {
             Kind::Call(Func::Exp, _) => operand(0).exp(),
             Kind::Call(function, arity) => {
                 let padded = [operand(0), operand(1), operand(2), operand(3)];
-                let arguments = &padded[..arity.into()];
-                if self.jet_plan.is_empty() {
-                    function.value(arguments)
-                } else {
-                    self.jet_plan.value(function, op.slots, arguments, jets)
-                }
+                self.call(function, op, &padded[..arity.into()], jets)
             }
             Kind::Select(comparison) => choose(comparison, operand(0), operand(1), operand(2)),
+            // A tape that has binders is evaluated by its plan.
+            Kind::Variable(_) | Kind::Binder => R::invalid(),
+        }
+    }
+
+    /// The value of `op`, which calls `function` on these `arguments`.
+    #[inline(always)]
+    pub(super) fn call<R: Real>(
+        &self,
+        function: Func,
+        op: &Op,
+        arguments: &[&R],
+        jets: &mut Jets<R>,
+    ) -> R {
+        if self.jet_plan.is_empty() {
+            function.value(arguments)
+        } else {
+            self.jet_plan.value(function, op.slots, arguments, jets)
         }
     }
 }

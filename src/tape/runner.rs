@@ -19,6 +19,8 @@ pub(crate) struct Runner<R> {
     /// The operations that each run redoes, in order.
     varying: Vec<Id>,
     fixed_inputs: usize,
+    /// Whether an integral or a sum is among them, so that the tape must be evaluated as a whole.
+    has_varying_binder: bool,
     /// The fixed values that the varying ones and the outputs need, once an enclosure asks for them.
     constants: OnceCell<Vec<(Id, WideInterval)>>,
 }
@@ -46,7 +48,13 @@ impl<R: Real> Runner<R> {
             }
         }
 
+        if tape.has_binder() {
+            values = tape.values(fixed);
+        }
+        let is_binder = |id: &Id| tape.ops()[*id as usize].kind == Kind::Binder;
+
         Self {
+            has_varying_binder: varying.iter().any(is_binder),
             tape,
             values,
             jets,
@@ -58,6 +66,11 @@ impl<R: Real> Runner<R> {
 
     /// Evaluates the rest. `inputs` begins with the fixed ones.
     pub(crate) fn run(&mut self, inputs: &[R]) {
+        if self.has_varying_binder {
+            self.values = self.tape.values(inputs);
+            return;
+        }
+
         budget::spend(self.varying.len());
         let tape = &*self.tape;
         let ops = tape.ops();

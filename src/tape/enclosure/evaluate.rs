@@ -62,6 +62,7 @@ impl Tape {
             Kind::Call(function, arity) => {
                 E::apply(function, &[0, 1, 2, 3].map(operand)[..arity as usize])
             }
+            Kind::Variable(_) | Kind::Binder => E::unknown(),
             Kind::Select(comparison) => self.enclose_choice(comparison, op.slots, values),
         }
     }

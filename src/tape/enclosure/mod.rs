@@ -22,7 +22,7 @@ mod tail;
 mod tests;
 mod traits;
 
-pub(crate) use disc::{Disc, bernstein_ratio};
+pub(crate) use disc::{Disc, WIDENING, bernstein_ratio, log2_rule_error, log2_sum, nodes_for};
 pub(crate) use sign::{SignOver, halves, representative, sign_over};
 pub(crate) use tail::Tail;
 pub(crate) use traits::Enclosure;

@@ -1,0 +1,127 @@
+//! Which outputs may go without a bound on a finite cell, and what error a rule is then taken to have.
+
+use super::cell::Cell;
+use super::quadrature::{Column, Open, Quadrature, Treatment};
+use crate::numeric::gauss::Rule;
+use crate::real::Real;
+use crate::tape::enclosure::{Disc, nodes_for};
+
+/// Enclosures are tried at these shares of the way through a cell. One singularity cannot be near both.
+const PROBES: [f64; 2] = [0.23, 0.77];
+/// The radius of a probe's disc, as a share of the cell's width.
+const PROBE_RADIUS: f64 = 1.0 / 32.0;
+/// An enclosure at a point is blind if its rounding error is within 2^this of its value.
+const NOISE: f64 = -4.0;
+/// A cell this narrow, relative to its place, that still has no bound may hold a removable singularity.
+const NARROW: f64 = 1.0 / 4096.0;
+/// A rule has seen the top of a hill if its error is 2^this of the greatest value.
+const RESOLVED: f64 = -6.0;
+
+impl<R: Real> Quadrature<'_, R> {
+    /// For each output, whether enclosures say nothing of it even on small parts of a finite cell.
+    pub(super) fn blindness(&self, cell: &Cell) -> Vec<bool> {
+        let mut are_blind = vec![true; self.tallies.len()];
+        for share in PROBES {
+            let t = cell.low + share * cell.width();
+            let discs = self.integrand.on_disc(cell, t, PROBE_RADIUS * cell.width());
+            let points = self.integrand.on_disc(cell, t, 0.0);
+
+            let is_noise = |point: Disc| point.log2_remainder() > point.log2_at_centre() + NOISE;
+            for ((is_blind, disc), point) in are_blind.iter_mut().zip(discs).zip(points) {
+                *is_blind &= !disc.is_known() || is_noise(point);
+            }
+            if !are_blind.contains(&true) {
+                break;
+            }
+        }
+        are_blind
+    }
+
+    /// Decides the undecided outputs, if enclosures are blind to all of them. `masses` are the bounds that there are.
+    pub(super) fn treat_where_blind(
+        &mut self,
+        open: &Open,
+        masses: &[f64],
+        treatments: &mut [Treatment],
+    ) {
+        let cell = &open.cell;
+        let is_undecided = |output: &usize| treatments[*output] == Treatment::Undecided;
+        let undecided: Vec<usize> = (0..treatments.len()).filter(is_undecided).collect();
+        if undecided.is_empty() {
+            return;
+        }
+
+        let are_blind = self.blindness(cell);
+        let is_narrow = !cell.is_lattice() && cell.relative_width() < NARROW;
+        let may_estimate =
+            |output: &usize| are_blind[*output] || (is_narrow && masses[*output] == f64::INFINITY);
+        if !undecided.iter().all(may_estimate) {
+            return;
+        }
+
+        let is_faint = |output: &usize| self.is_faint(cell, *output, open.samples[*output]);
+        let ends = undecided.iter().all(is_faint).then(|| {
+            [0.0, 1.0].map(|share| self.sample(cell, cell.at_share(share), cell.width().log2()))
+        });
+        let has_rule = self.estimating_nodes(cell) > 0;
+
+        for output in undecided {
+            // Where the middle is above both ends, a peak lies between them, however faint its foot.
+            let at_ends = ends.as_ref().map(|[low, high]| [low[output], high[output]]);
+            let is_foot = at_ends.is_some_and(|at_ends| {
+                at_ends.iter().all(|end| self.is_faint(cell, output, *end))
+                    && open.samples[output] <= at_ends[0].max(at_ends[1])
+            });
+            if is_foot {
+                treatments[output] = Treatment::Omit(self.tallies[output].size + self.tolerance);
+            } else if has_rule {
+                treatments[output] = Treatment::Estimate;
+            }
+        }
+    }
+
+    /// Whether a sample is negligible. Past the mass, so is one that is too far out to have a value.
+    pub(super) fn is_faint(&self, cell: &Cell, output: usize, sample: f64) -> bool {
+        self.is_negligible(output, sample) || (cell.is_past_mass && sample == f64::INFINITY)
+    }
+
+    /// The nodes of a rule whose error is estimated, or 0 if the cell has no such rule.
+    pub(super) fn estimating_nodes(&self, cell: &Cell) -> usize {
+        /// The estimate is cautious, so the rule aims this many bits below the tolerance.
+        const MARGIN: f64 = 32.0;
+
+        let wanted = nodes_for::<R>(self.tolerance - MARGIN);
+        if wanted <= self.max_nodes(cell) {
+            wanted
+        } else {
+            0
+        }
+    }
+
+    /// The error of `rule` on one output's `column`, if that is small enough.
+    pub(super) fn estimated_error(
+        &self,
+        cell: &Cell,
+        rule: &Rule<R>,
+        output: usize,
+        column: &Column<R>,
+    ) -> Option<f64> {
+        if self.tallies[output].is_lost() || column.greatest == f64::NEG_INFINITY {
+            return Some(f64::NEG_INFINITY);
+        }
+
+        let log2_width = cell.width().log2();
+        let estimate = rule.estimate_error(column.values.iter());
+        let error = estimate.log2_error + column.exponent + log2_width;
+        let mass = column.greatest + log2_width;
+
+        let is_greatest = |value: &R| value.rough_log2_bound() + column.exponent >= column.greatest;
+        let is_slope = [0, column.values.len() - 1]
+            .iter()
+            .any(|end| is_greatest(&column.values[*end]));
+        let is_small = error <= self.tallies[output].size.max(mass) + self.tolerance;
+        let is_settled = is_small && (is_slope || error <= mass + RESOLVED);
+        (is_settled || estimate.is_at_rounding)
+            .then(|| error.max(self.continuation_error(cell, mass)))
+    }
+}
