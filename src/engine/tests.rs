@@ -48,7 +48,11 @@ fn poisson_kernel(method: Method) -> Kernel {
 }
 
 fn derive_cubic(engine: &Engine) -> crate::Result<Arc<super::Derived>> {
-    engine.derive(&[Part::CUBIC], &0.into())
+    engine.derive(
+        &[Part::CUBIC],
+        &0.into(),
+        crate::geometry::symbolic::Completion::ClosedForms,
+    )
 }
 
 #[test]

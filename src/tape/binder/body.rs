@@ -20,6 +20,8 @@ use crate::tape::program::Tape;
 
 /// The most additions and subtractions that are looked through, for a sum that is a distance from an end.
 const MAX_UNFOLDED: usize = 16;
+/// The most levels of products and powers that are looked through, for a logarithm.
+const MAX_FACTOR_DEPTH: usize = 6;
 
 /// The inputs of its tapes are the `arguments`, and then a [`Place`](super::cell::Place). Their outputs are the bodies
 /// times the Jacobian of its coordinate.
@@ -221,7 +223,7 @@ impl<'a> Rewriter<'a> {
     /// A form of operation `id` that cancels less, if one is known.
     fn steadier(&self, id: Id, op: Op) -> Option<Wire> {
         match op.kind {
-            Kind::Add | Kind::Sub => self.as_offset(id).or_else(|| self.as_exp_m1(op)),
+            Kind::Add | Kind::Sub => self.as_offset(id).or_else(|| self.as_complement(op)),
             Kind::Call(Func::Log | Func::LogAbs, _) if op.slots[0] == self.source.variable => {
                 self.log_of_variable()
             }
@@ -238,29 +240,59 @@ impl<'a> Rewriter<'a> {
         Some(self.offsets[end].clone() * self.side.ratio(sign, 1))
     }
 
-    /// eᵘ − 1 and 1 − eᵘ.
-    fn as_exp_m1(&self, op: Op) -> Option<Wire> {
+    /// 1 − u and u − 1.
+    fn as_complement(&self, op: Op) -> Option<Wire> {
         let [first, second, ..] = op.slots;
         let is_number = |id, value| self.source.is_number(id, value);
-        let exp_m1 = |id| Some(self.logarithm(id)?.apply(Func::Expm1));
         match op.kind {
-            Kind::Sub if is_number(first, 1) => Some(-exp_m1(second)?),
-            Kind::Sub if is_number(second, 1) => exp_m1(first),
-            Kind::Add if is_number(first, -1) => exp_m1(second),
-            Kind::Add if is_number(second, -1) => exp_m1(first),
+            Kind::Sub if is_number(first, 1) => self.complement(second),
+            Kind::Sub if is_number(second, 1) => Some(-self.complement(first)?),
+            Kind::Add if is_number(first, -1) => Some(-self.complement(second)?),
+            Kind::Add if is_number(second, -1) => Some(-self.complement(first)?),
             _ => None,
         }
     }
 
-    /// The logarithm of operation `id`, if that is an exponential, or a power of a variable that has one.
-    fn logarithm(&self, id: Id) -> Option<Wire> {
+    /// 1 less operation `id`.
+    fn complement(&self, id: Id) -> Option<Wire> {
+        let source = self.source;
+        let Op { kind, slots } = source.op(id);
+        let [low, high, ..] = source.op(source.variable).slots;
+        let half = self.side.ratio(1, 2);
+
+        match (kind, &slots[..2]) {
+            _ if !source.is_open[id as usize] => None,
+            (Kind::Call(Func::Erf, _), [x, _]) => Some(self.wires[x].apply(Func::Erfc)),
+            (Kind::Mul, [factor, call] | [call, factor])
+                if self.wires[factor].id == half.id
+                    && let Kind::Call(Func::Erfc, _) = source.op(*call).kind =>
+            {
+                let x = &self.wires[&source.op(*call).slots[0]];
+                Some((-x.clone()).apply(Func::Erfc) * half)
+            }
+            (Kind::Mul, factors)
+                if factors == [source.variable; 2]
+                    && source.is_number(low, -1)
+                    && source.is_number(high, 1) =>
+            {
+                Some(-(self.offsets[0].clone() * &self.offsets[1]))
+            }
+            _ => Some(-self.logarithm(id, MAX_FACTOR_DEPTH)?.apply(Func::Expm1)),
+        }
+    }
+
+    /// The logarithm of operation `id`, if it is made of exponentials and of powers of a variable that has one.
+    fn logarithm(&self, id: Id, depth: usize) -> Option<Wire> {
         let Op { kind, slots } = self.source.op(id);
+        let of = |operand: usize| self.logarithm(slots[operand], depth.checked_sub(1)?);
         match kind {
             _ if !self.source.is_open[id as usize] => None,
+            _ if id == self.source.variable => self.log_of_variable(),
             Kind::Call(Func::Exp, _) => Some(self.wires[&slots[0]].clone()),
-            Kind::Call(Func::Power, _) if slots[1] == self.source.variable => {
-                Some(self.log_of_variable()? * &self.wires[&slots[0]])
-            }
+            Kind::Call(Func::Power, _) => Some(of(1)? * &self.wires[&slots[0]]),
+            Kind::Call(Func::Sqrt, _) => Some(of(0)? * self.side.ratio(1, 2)),
+            Kind::Recip => Some(-of(0)?),
+            Kind::Mul => Some(of(0)? + of(1)?),
             _ => None,
         }
     }

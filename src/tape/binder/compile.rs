@@ -22,6 +22,7 @@ pub(crate) struct Bound {
 impl Graph {
     /// A variable between two ends, of which `None` is infinite, for [`Wire::over_range_of`] to bind. Its `level` must
     /// be above that of any other such variable that is bound first.
+    #[allow(dead_code)]
     pub(crate) fn variable(&self, kind: BinderKind, level: usize, ends: [Option<Wire>; 2]) -> Wire {
         let ends = ends.map(|end| end.map(|wire| wire.id));
         self.wire(self.add_variable(kind, FIRST_OUTER_LEVEL + level, ends))

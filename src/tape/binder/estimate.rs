@@ -121,7 +121,9 @@ impl<R: Real> Quadrature<'_, R> {
             .any(|end| is_greatest(&column.values[*end]));
         let is_small = error <= self.tallies[output].size.max(mass) + self.tolerance;
         let is_settled = is_small && (is_slope || error <= mass + RESOLVED);
-        (is_settled || estimate.is_at_rounding)
-            .then(|| error.max(self.continuation_error(cell, mass)))
+
+        // Right beside a pole, the rounding of the nodes would pass for that of the values.
+        let is_noise = estimate.is_at_rounding && cell.relative_width() >= NARROW;
+        (is_settled || is_noise).then(|| error.max(self.continuation_error(cell, mass)))
     }
 }

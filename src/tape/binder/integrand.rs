@@ -11,8 +11,8 @@ use crate::tape::runner::Runner;
 
 /// A value whose error is above 2^this of it may have underflowed on the way, or have cancelled.
 const DOUBTFUL: f64 = -20.0;
-/// Beside an end, more bits are tried once a value has lost this many.
-const LOST_BITS: f64 = 12.0;
+/// Beside an end, more bits are tried once a value has lost this many, beyond those that the rounding of t costs.
+const LOST_BITS: f64 = 14.0;
 /// The further bits in which a node is first tried again, beyond those that its nearness to an end may cancel.
 const GUARD_BITS: f64 = 64.0;
 /// Those are multiplied by these factors in turn, up to a limit.
@@ -124,7 +124,7 @@ impl<'a, R: Real> Integrand<'a, R> {
         harmless: &dyn Fn(usize) -> f64,
     ) {
         let allowed = if cell.is_logarithmic() {
-            LOST_BITS - R::bits() as f64
+            LOST_BITS + cell.low.abs().min(cell.high.abs()).max(1.0).log2() - R::bits() as f64
         } else {
             DOUBTFUL
         };
