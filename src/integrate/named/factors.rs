@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::scores::Written;
-use crate::algebra::Exact;
+use crate::algebra::{Atom, Exact};
 use crate::expr::Expr;
 use crate::real::{Field, Rational};
 
@@ -60,11 +60,18 @@ impl<'a> Factors<'a> {
 }
 
 /// `function` over its factors that are free of `z`. An irrational constant stays, and any number with it, since the
-/// 1/√(2π) of a normal density is of no use in front of an integral.
+/// 1/√(2π) of a normal density is of no use in front of an integral. So does the eᵃ that the normal form splits from
+/// exp(a + bz).
 fn without_content<'a>(function: Exact<'a>, z: Exact<'a>) -> Exact<'a> {
     let algebra = function.algebra;
     let divided = || {
         let content = function.factor_free_of(z);
+        let content = if has_exponential(function, z) {
+            content / exponentials(content)?
+        } else {
+            content
+        };
+
         let (number, mut primes) = content.primes()?;
         primes.retain(|(prime, _)| prime.is_constant());
         if primes.is_empty() {
@@ -82,4 +89,22 @@ fn without_content<'a>(function: Exact<'a>, z: Exact<'a>) -> Exact<'a> {
         (function / content * algebra.product(powers).scaled(&magnitude)).known()
     };
     divided().unwrap_or(function)
+}
+
+fn is_exponential(prime: &Exact<'_>) -> bool {
+    matches!(prime.as_atom(), Some(Atom::Exp(_)))
+}
+
+/// Whether an exponential in `z` is a factor of `function`.
+fn has_exponential<'a>(function: Exact<'a>, z: Exact<'a>) -> bool {
+    let mut primes = function.primes().into_iter().flat_map(|(_, primes)| primes);
+    primes.any(|(prime, _)| is_exponential(&prime) && prime.depends_on(&[z]))
+}
+
+/// The product of the exponentials among the factors of `value`.
+fn exponentials(value: Exact<'_>) -> Option<Exact<'_>> {
+    let algebra = value.algebra;
+    let (_, mut primes) = value.primes()?;
+    primes.retain(|(prime, _)| is_exponential(prime));
+    Some(algebra.product(primes.into_iter().map(|(prime, power)| prime.pow(algebra.number(power)))))
 }

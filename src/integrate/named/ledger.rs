@@ -256,6 +256,16 @@ impl<'a> Ledger<'a> {
                 continue;
             }
 
+            // One piece may have a closed form though the whole has none.
+            if cover.sheets.len() > 1
+                && let Some(row) = self.reduced(cover, &products)
+                && row.open.is_empty()
+                && is_readable(&row, &products)
+            {
+                terms.push(row.known);
+                continue;
+            }
+
             let coefficient = match &mut products[..] {
                 [only] => std::mem::replace(&mut only.factors[0], one),
                 _ => one,

@@ -285,7 +285,8 @@ fn kinks<'a>(
     support: Ends<'a>,
 ) -> Option<Vec<Exact<'a>>> {
     let mut places: Vec<Exact<'a>> = Vec::new();
-    for switch in density.switches() {
+    let smooth = smooth_switches(algebra, density);
+    for switch in density.switches().into_iter().filter(|own| !smooth.contains(own)) {
         if !switch.mentions(x) || algebra.import(&switch).strict_sign().is_some() {
             continue;
         }
@@ -306,6 +307,34 @@ fn kinks<'a>(
         }
     }
     Some(places)
+}
+
+/// Each u whose only switch is in sign(u) F(y), where F is an incomplete gamma or beta function of the shape ½, and y
+/// is u² times something positive. F goes as √y, so that is smooth. Student's distribution function is one such.
+fn smooth_switches(algebra: &Algebra, density: &Expr) -> Vec<Expr> {
+    let goes_as_root = |factor: &Expr, u: &Expr| match factor.node() {
+        Node::Call(Func::BetaInc | Func::GammaP, arguments) => {
+            let ratio = &arguments[arguments.len() - 1] / u.pow(2);
+            arguments[0] == Expr::fraction(1, 2) && algebra.import(&ratio).strict_sign().is_some()
+        }
+        _ => false,
+    };
+
+    let mut smooth = Vec::new();
+    let without_those = density.transform(|part| {
+        let factors = part.factors();
+        let place = factors.iter().position(|factor| match factor.node() {
+            Node::Call(Func::Sign, u) => factors.iter().any(|own| goes_as_root(own, &u[0])),
+            _ => false,
+        })?;
+        let mut others = factors.to_vec();
+        smooth.push(others.remove(place).children()[0].clone());
+        Some(Expr::product(others))
+    });
+
+    let others = without_those.switches();
+    smooth.retain(|switch| !others.contains(switch));
+    smooth
 }
 
 /// The values of `x` at which `switch` may be zero. Its factors that never are zero are not looked at.
