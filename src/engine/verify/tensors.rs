@@ -59,9 +59,7 @@ pub(crate) fn confirm_integrals(
     parts: &[Part],
     alpha: &Expr,
 ) -> Result<Option<Verified>> {
-    if std::env::var("SHOW").is_ok() { show(derived, engine.definition.domain.dimension); std::process::exit(0); }
     let whole = confirm(engine, derived, parts, alpha, Completion::Integrals);
-    if std::env::var("DBG").is_ok() { eprintln!("DBG {:?}", whole.as_ref().map(|v| v.require_sound().map_err(|e| e.to_string())).map_err(|e| e.to_string())); }
     let is_sound = |verified: &Verified| verified.require_sound().is_ok();
     if whole.as_ref().is_ok_and(is_sound) || !derived.has_integrals(|_| true) {
         return whole.map(Some);
@@ -357,13 +355,4 @@ fn is_zero_by_definition(definition: &Definition, part: Part) -> bool {
         (Source::Potential(_), Part::GAMMA) | (Source::Metric(_), Part::CUBIC) => true,
         _ => part.quantity().is_curvature() && definition.domain.dimension == 1,
     }
-}
-
-fn show(derived: &Derived, n: usize) { // DEBUG
-    let mut names: indexmap::IndexSet<Expr> = Default::default();
-    for (part, tensor) in &derived.parts { for at in part.shape().distinct(n) {
-        match tensor.get(&at) { None => println!("{}{at:?} MISSING", part.quantity()), Some(e) if e.is_zero() => {}, Some(e) => {
-            let e = e.transform(|p| p.as_binder().map(|_| Expr::symbol(&format!("I{}", names.insert_full(p.clone()).0))));
-            println!("{}{at:?} = {e}", part.quantity()); } } } }
-    for (i, e) in names.iter().enumerate() { println!("I{i} = {e}"); }
 }

@@ -4,9 +4,9 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::scores::Written;
-use crate::algebra::{Atom, Exact};
+use crate::algebra::Exact;
 use crate::expr::Expr;
-use crate::real::{Field, Rational};
+use crate::real::Field;
 
 #[derive(Default)]
 pub(super) struct Factors<'a> {
@@ -59,52 +59,33 @@ impl<'a> Factors<'a> {
     }
 }
 
-/// `function` over its factors that are free of `z`. An irrational constant stays, and any number with it, since the
-/// 1/√(2π) of a normal density is of no use in front of an integral. So does the eᵃ that the normal form splits from
-/// exp(a + bz).
+/// `function` over its factors that are polynomials in the parameters, and over its number.
+///
+/// Others are of no use in front of an integral: the 1/√(2π) of a normal density, which keeps the number with it, a
+/// normaliser's Γ, or the eᵃ that the normal form splits from exp(a + bz).
 fn without_content<'a>(function: Exact<'a>, z: Exact<'a>) -> Exact<'a> {
     let algebra = function.algebra;
     let divided = || {
-        let content = function.factor_free_of(z);
-        let content = if has_exponential(function, z) {
-            content / exponentials(content)?
+        let (number, primes) = function.factor_free_of(z).primes()?;
+        let has_constant = primes.iter().any(|(prime, _)| prime.is_constant());
+        let number = if has_constant {
+            algebra.number(number).signum()
         } else {
-            content
+            algebra.number(number)
         };
 
-        let (number, mut primes) = content.primes()?;
-        primes.retain(|(prime, _)| prime.is_constant());
-        if primes.is_empty() {
-            return (function / content).known();
-        }
-
-        let powers = primes
+        let polynomials = primes
             .into_iter()
-            .map(|(prime, power)| prime.abs().pow(algebra.number(power)));
-        let magnitude = if number < Rational::ZERO {
-            -number
-        } else {
-            number
-        };
-        (function / content * algebra.product(powers).scaled(&magnitude)).known()
+            .filter(|(prime, _)| is_polynomial(*prime));
+        let powers = polynomials.map(|(prime, power)| prime.pow(algebra.number(power)));
+        (function / algebra.product(powers) / number)
+            .factored()
+            .known()
     };
     divided().unwrap_or(function)
 }
 
-fn is_exponential(prime: &Exact<'_>) -> bool {
-    matches!(prime.as_atom(), Some(Atom::Exp(_)))
-}
-
-/// Whether an exponential in `z` is a factor of `function`.
-fn has_exponential<'a>(function: Exact<'a>, z: Exact<'a>) -> bool {
-    let mut primes = function.primes().into_iter().flat_map(|(_, primes)| primes);
-    primes.any(|(prime, _)| is_exponential(&prime) && prime.depends_on(&[z]))
-}
-
-/// The product of the exponentials among the factors of `value`.
-fn exponentials(value: Exact<'_>) -> Option<Exact<'_>> {
-    let algebra = value.algebra;
-    let (_, mut primes) = value.primes()?;
-    primes.retain(|(prime, _)| is_exponential(prime));
-    Some(algebra.product(primes.into_iter().map(|(prime, power)| prime.pow(algebra.number(power)))))
+fn is_polynomial(value: Exact<'_>) -> bool {
+    let has_degree = |tree: Expr| tree.degree(&tree.symbols()).is_some() && !tree.calls(|_| true);
+    !value.is_constant() && value.to_plain_expr().is_some_and(has_degree)
 }

@@ -83,7 +83,9 @@ impl<'a> Ledger<'a> {
 
         let row = self.reduced(cover, &integrand);
         let value = match &row {
-            Some(row) if is_readable(row, &integrand) => row.known + self.name_terms(cover, row),
+            Some(row) if is_readable(row, &integrand) && !has_mirror_images(cover, row) => {
+                row.known + self.name_terms(cover, row)
+            }
             _ => {
                 let folded = self.folded(cover, &integrand);
                 self.name_products(cover, folded.as_ref().unwrap_or(&integrand))
@@ -293,6 +295,20 @@ impl<'a> Ledger<'a> {
 /// The name of the symbol for the integral at this place in the ledger.
 pub(super) fn name_at(place: usize) -> String {
     format!("#integral{place}")
+}
+
+/// Whether one term of `row` is another reflected, so that the integrand is shorter with neither.
+fn has_mirror_images<'a>(cover: &Cover<'a>, row: &Row<'a>) -> bool {
+    row.open.keys().any(|column| {
+        let z = cover.sheets[column.sheet].range.z;
+        let image = cover
+            .symmetry(column.sheet)
+            .map(|mirrored| column.term.at(z, mirrored));
+        let is_image = |other: &Column<'a>, image: Exact<'a>| {
+            other != column && other.sheet == column.sheet && !(image / other.term).depends_on(&[z])
+        };
+        image.is_some_and(|image| row.open.keys().any(|other| is_image(other, image)))
+    })
 }
 
 /// Whether `row` is short, and has no pole that the `integrand` that it equals has not.

@@ -28,7 +28,8 @@ struct Summand<'a> {
 
 /// One smooth piece of a support, in its standard variable.
 #[allow(dead_code)]
-pub(crate) struct StandardForm {
+#[derive(Clone, Debug)]
+pub(crate) struct Standardisation {
     pub variable: Variable,
     /// The model's variable, as a function of that one.
     pub old: Expr,
@@ -373,7 +374,7 @@ impl<'a> NamedIntegrals<'a> {
 
     /// The change of variable on each piece of the support, for a derivation to show.
     #[allow(dead_code)]
-    pub(crate) fn standard_forms(&self) -> Option<Vec<StandardForm>> {
+    pub(crate) fn standardisations(&self) -> Option<Vec<Standardisation>> {
         let mut forms = Vec::new();
         for placed in self.cover.charts.iter().filter(|own| !own.is_mirror_image) {
             let chart = &placed.chart;
@@ -382,9 +383,12 @@ impl<'a> NamedIntegrals<'a> {
             let renamed = |tree: Expr| tree.replace(&z, &Expr::symbol(&variable));
 
             let score = |parameter: &Exact<'a>| chart.score(*parameter).to_expr().map(renamed);
-            forms.push(StandardForm {
+            forms.push(Standardisation {
                 old: renamed(chart.x.to_expr()?),
-                density: renamed(self.writer.standard_density(&self.density, chart)?),
+                density: renamed(
+                    self.writer
+                        .density_factor(&self.density, &self.cover.sheets[placed.sheet])?,
+                ),
                 scores: self
                     .density
                     .parameters

@@ -286,7 +286,11 @@ fn kinks<'a>(
 ) -> Option<Vec<Exact<'a>>> {
     let mut places: Vec<Exact<'a>> = Vec::new();
     let smooth = smooth_switches(algebra, density);
-    for switch in density.switches().into_iter().filter(|own| !smooth.contains(own)) {
+    for switch in density
+        .switches()
+        .into_iter()
+        .filter(|own| !smooth.contains(own))
+    {
         if !switch.mentions(x) || algebra.import(&switch).strict_sign().is_some() {
             continue;
         }

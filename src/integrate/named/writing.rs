@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
         named: &Named<'a>,
         factors: &Factors<'a>,
     ) -> Option<Expr> {
-        let tidy = |tree: &Expr| gathered(&self.as_typed(density.algebra, tree));
+        let tidy = |tree: &Expr| gathered(density.algebra, &self.as_typed(density.algebra, tree));
 
         let mut terms = Vec::new();
         for product in &named.integrand {
@@ -51,7 +51,7 @@ impl<'a> Writer<'a> {
             terms.push(tidy(&Expr::product(trees.collect::<Option<Vec<Expr>>>()?)));
         }
         let function = Expr::sum(terms);
-        let standard = self.as_typed(density.algebra, &self.standard_density(density, sheet)?);
+        let standard = self.density_factor(density, sheet)?;
 
         // The density is left a factor of its own, unless much of it cancels.
         let longest_merged = standard.length() + function.length() * 3 / 4;
@@ -60,6 +60,11 @@ impl<'a> Writer<'a> {
         let shortest = merged.map(|own| tidy(&own)).min_by_key(Expr::length);
         let body = shortest.filter(|own| own.length() < longest_merged);
         self.bound(density, sheet, &body.unwrap_or(apart))
+    }
+
+    /// The standard density, as it stands in an integrand.
+    pub(super) fn density_factor(&self, density: &Density<'a>, sheet: &Chart<'a>) -> Option<Expr> {
+        Some(self.as_typed(density.algebra, &self.standard_density(density, sheet)?))
     }
 
     fn as_typed(&self, algebra: &Algebra, tree: &Expr) -> Expr {
@@ -149,8 +154,9 @@ fn tail_argument(expr: &Expr) -> Option<&Expr> {
 }
 
 /// `product` with the powers of each base made one, and its exponentials too.
-fn gathered(product: &Expr) -> Expr {
+fn gathered(algebra: &Algebra, product: &Expr) -> Expr {
     let mut exponents: IndexMap<Expr, Vec<Expr>> = IndexMap::new();
+    let mut sums: FxHashMap<Exact<'_>, Expr> = FxHashMap::default();
     let mut pending: Vec<(Expr, Expr)> = vec![(product.clone(), 1.into())];
     while let Some((part, exponent)) = pending.pop() {
         let is_whole = exponent.as_integer().is_some();
@@ -165,6 +171,14 @@ fn gathered(product: &Expr) -> Expr {
             Node::Call(Func::Exp, arguments) if is_whole => {
                 let of_e = exponents.entry(Expr::from(1).exp()).or_default();
                 of_e.push(&arguments[0] * exponent);
+            }
+            // One sum may have been written in two orders.
+            Node::Sum(_) => {
+                let base = match algebra.afresh(PART_WORK, || algebra.import(&part).known()) {
+                    Some(value) => sums.entry(value).or_insert(part).clone(),
+                    None => part,
+                };
+                exponents.entry(base).or_default().push(exponent);
             }
             _ => exponents.entry(part).or_default().push(exponent),
         }
