@@ -31,12 +31,27 @@ pub(super) fn without_cancellation(terms: &[Expr]) -> Option<Expr> {
 fn complement(constant: &Expr, other: &Expr) -> Option<Expr> {
     constant.as_number()?;
     let ratio = other / constant;
+    if let Some(better) = one_plus_sine(&ratio) {
+        return Some(better * constant);
+    }
+
     let better = if ratio.looks_negative() {
         one_minus(&-ratio)?
     } else {
         one_plus(&ratio)?
     };
     Some(better * constant)
+}
+
+/// 1 + `term`, if that is u/√(u² + c), which tends to −1 in a tail.
+fn one_plus_sine(term: &Expr) -> Option<Expr> {
+    term.factors().iter().find_map(|reciprocal| {
+        let root = reciprocal.pow(-1);
+        radicand(&root)?;
+
+        let u = Expr::product(without(term.factors(), reciprocal));
+        Some(with_conjugate(&[root, u])? * reciprocal)
+    })
 }
 
 /// 1 + erf x = erfc(−x), 1 + tanh x = 2/(1 + e⁻²ˣ) and 1 + cos x = 2cos²(x/2). `None` for any other `term`.
@@ -225,6 +240,8 @@ mod tests {
             ("normal_cdf(x + 1) - normal_cdf(x)", 9.0),
             ("erf(x + 1) - erf(x)", -8.0),
             ("x + sqrt(x^2 + 2)", -1e9),
+            ("1 + x/sqrt(x^2 + 2)", -1e9),
+            ("1 - (x - 1)/3/sqrt(2 + ((x - 1)/3)^2)", 1e9),
         ] {
             let typed: Expr = text.parse().unwrap();
             let right = Big::with_bits(256, || at::<Big>(&typed, x).mid());
