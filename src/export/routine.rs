@@ -15,6 +15,7 @@
 
 use crate::expr::{Condition, Expr, Name};
 use crate::geometry::Tensor;
+use crate::integrate::trapezoid::{Effort, Nodes};
 
 /// The bound on its error at which a form accepts an entry, relative to the entry or its scale. The promise is 10⁻⁹.
 pub(super) const TOLERANCE: f64 = 5e-10;
@@ -48,6 +49,35 @@ pub(super) struct Form {
     pub purpose: String,
     pub entries: Tensor<Expr>,
     pub arithmetic: Arithmetic,
+    /// What gives the symbols of [`Quadrature::results`] in its formulas.
+    pub quadratures: Vec<Quadrature>,
+}
+
+/// A formula as it is to be computed, and one that bounds its error.
+#[derive(Clone, PartialEq)]
+pub(super) struct Approximate {
+    pub value: Expr,
+    pub error: Expr,
+}
+
+/// Integrals or sums that one loop finds.
+#[derive(Clone)]
+pub(super) struct Quadrature {
+    pub binders: Vec<Expr>,
+    /// The arguments and columns that they depend on.
+    pub arguments: Vec<Name>,
+    pub nodes: Nodes,
+    pub effort: Effort,
+    /// As in [`Integrands`](crate::integrate::trapezoid::Integrands). Each level is the least that it may be.
+    pub terms: Vec<Approximate>,
+    pub levels: Vec<Expr>,
+}
+
+impl Quadrature {
+    /// The symbols for the value and the error of the binder at `index`, in a form's quadrature at `place`.
+    pub(super) fn results(place: usize, index: usize) -> [Name; 2] {
+        ["value", "error"].map(|own| format!("#{own} {place} {index}").into())
+    }
 }
 
 /// How a form is computed, and how it knows whether to accept the result.

@@ -6,6 +6,7 @@
 pub(crate) mod exact;
 pub(crate) mod named;
 pub(crate) mod numeric;
+pub(crate) mod trapezoid;
 mod weight;
 
 pub(crate) use weight::Weight;

@@ -21,7 +21,7 @@ const FIRST_ORDER: f64 = 1e-4;
 /// And it may lose at most this many digits.
 pub(super) const MAX_LOST_DIGITS: f64 = 9.0;
 /// A sum over rows is compensated or pairwise, and so costs no more roundings than this.
-const ROW_SUM_ROUNDINGS: f64 = 32.0;
+pub(super) const ROW_SUM_ROUNDINGS: f64 = 32.0;
 /// log₁₀ of more rows than memory holds.
 const MOST_ROWS: f64 = 12.0;
 

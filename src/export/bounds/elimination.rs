@@ -21,7 +21,7 @@ use super::{Arguments, Bounds, Checked, Demand, Entry, REACHES};
 use crate::budget::Meter;
 use crate::export::derive::Ldl;
 use crate::export::operand::grouped;
-use crate::export::routine::TOLERANCE;
+use crate::export::routine::{Approximate, TOLERANCE};
 use crate::expr::printer::rounded;
 use crate::expr::{Condition, Expr, Func, Node};
 use crate::geometry::Tensor;
@@ -75,13 +75,6 @@ pub(in crate::export) fn check_elimination(
         }
     }
     None
-}
-
-/// A formula as it is to be computed, and one that bounds its error.
-#[derive(Clone)]
-struct Approximate {
-    value: Expr,
-    error: Expr,
 }
 
 impl Approximate {

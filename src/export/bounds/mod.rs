@@ -7,6 +7,8 @@
 //! Products and sums of one sign lose a fixed number of roundings, and need no check. A sum that may cancel needs the
 //! sum of its terms' sizes. Overflow is ruled out by keeping the arguments within so many powers of ten, and underflow
 //! is an absolute error. [`accept`] turns what remains at an entry into [`checks`].
+//!
+//! Formulas with integrals in them, and the integrands, compute a [`running`] bound on each part instead.
 
 mod accept;
 mod analysis;
@@ -17,6 +19,7 @@ mod checks;
 mod choices;
 mod elimination;
 mod prepare;
+mod running;
 mod sensitivity;
 mod signs;
 #[cfg(test)]
@@ -29,6 +32,7 @@ use crate::real::Rational;
 use analysis::{Analysis, Unbounded};
 pub(super) use elimination::check_elimination;
 use prepare::Preparer;
+pub(super) use running::Running;
 
 /// The limits that are tried in turn, until nothing can overflow.
 const REACHES: [Reach; 12] = [
@@ -75,6 +79,7 @@ pub(super) struct Arguments<'a> {
     pub least_scale: f64,
 }
 
+#[derive(Clone)]
 pub(super) struct Argument {
     pub name: Name,
     pub kind: ArgumentKind,

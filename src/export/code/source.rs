@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::dialect::{Definition, Dialect, Sections};
-use super::forms::{self, StoredColumns};
+use super::forms::{self, Quadratures, StoredColumns};
 use super::language::Language;
 use super::languages::dialect_of;
 use super::lines::Lines;
@@ -29,16 +29,31 @@ pub(super) fn source_with(
     let dialect = &*dialect_of(language);
     let mut sections = Sections::default();
     let mut stored = StoredColumns::default();
+    let mut quadratures = Quadratures::default();
 
     for routine in routines {
         let name = dialect.public_name(&routine.name);
         sections.public_names.push(name);
-        for function in forms::functions(routine, language, dialect, library, &mut stored) {
+        for function in forms::functions(
+            routine,
+            language,
+            dialect,
+            library,
+            &mut stored,
+            &mut quadratures,
+        ) {
             match function.role {
                 Role::Public(_) => sections.public.push(defined(dialect, function).text),
                 _ => sections.forms.push(defined(dialect, function)),
             }
         }
+    }
+    for function in quadratures.functions(language, dialect, library) {
+        sections.forms.push(defined(dialect, function));
+    }
+    for record in quadratures.records() {
+        let text = privately(dialect, |lines| dialect.record(&record, lines));
+        sections.records.push(text);
     }
     for (name, values) in stored.named() {
         let write = |lines: &mut Lines| {

@@ -38,6 +38,7 @@ fn routine(entries: Vec<Expr>, checks: &[&str]) -> Routine {
         conditions: Vec::new(),
         support: Vec::new(),
         forms: vec![Form {
+            quadratures: Vec::new(),
             label: "direct",
             purpose: "A form.".into(),
             entries: vector(entries),
@@ -204,6 +205,7 @@ fn every_function() -> Routine {
 
     let mut routine = routine(entries.clone(), &[]);
     routine.forms.push(Form {
+        quadratures: Vec::new(),
         label: "extended",
         purpose: String::new(),
         entries: vector(entries.clone()),

@@ -179,7 +179,7 @@ fn conditions_of_total(
 }
 
 fn no_normaliser() -> Error {
-    Error::not_computed("no closed form was found for the total that normalises the density")
+    Error::not_computed("no formula was found for the total that normalises the density")
 }
 
 /// The logarithm of the density as typed, less that of its total if it is to be normalised.
@@ -188,11 +188,32 @@ fn log_density(symbolic: &Symbolic<'_>, distribution: &Distribution) -> Option<E
     let log_total = if !distribution.normalize {
         0.into()
     } else if let Some(family) = &symbolic.family {
-        expanded_log(algebra, &symbolic.write(family.mass)?)
+        match symbolic.write(family.mass) {
+            Some(total) => expanded_log(algebra, &total),
+            None => total_as_binder(distribution)?.log(),
+        }
     } else {
         Expr::sum(distribution.probabilities.clone()?).log()
     };
     Some(expanded_log(algebra, &distribution.density) - log_total)
+}
+
+/// The integral or the sum of a density in one variable.
+fn total_as_binder(distribution: &Distribution) -> Option<Expr> {
+    let [variable] = &distribution.variables[..] else {
+        return None;
+    };
+
+    let infinity = Expr::constant(Constant::Infinity);
+    let [low, high] = variable.bounds.clone();
+    let low = low.unwrap_or_else(|| -&infinity);
+    let high = high.unwrap_or(infinity);
+    let density = distribution.density.clone();
+    Some(if variable.is_discrete {
+        Expr::series(&variable.name, low, high, density)
+    } else {
+        Expr::integral(&variable.name, low, high, density)
+    })
 }
 
 /// A log density, where the density is positive.
@@ -212,6 +233,8 @@ impl Positive {
                 let is_infinite = *part.node() == Node::Constant(Constant::Infinity);
                 let flag = if is_infinite {
                     0.into()
+                } else if matches!(part.node(), Node::Binder(..)) {
+                    1.into()
                 } else {
                     Expr::product(flags)
                 };

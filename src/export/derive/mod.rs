@@ -53,7 +53,7 @@ pub(super) fn unexportable(function: Function, error: Error) -> Error {
     error.in_context(format_args!("`{function}` cannot be exported"))
 }
 
-/// The verified formulas of `function`, which must all have closed forms.
+/// The verified formulas of `function`, in closed form or else in integrals and sums.
 pub(super) fn formulas(
     engine: &Engine,
     function: Function,

@@ -46,10 +46,11 @@ pub(super) fn slope(algebra: &Algebra, formula: &Expr, name: &str) -> Result<Exp
     })
 }
 
-/// Whether `part` is a call, a variable power or a sum below the line.
+/// Whether `part` is a call, a binder, a variable power or a sum below the line.
 fn is_delicate(part: &Expr) -> bool {
     match part.node() {
         Node::Call(function, _) => !matches!(function, Func::If(_)),
+        Node::Binder(..) => true,
         Node::Power([base, exponent]) => {
             exponent.as_number().is_none() || (exponent.looks_negative() && base.terms().len() > 1)
         }

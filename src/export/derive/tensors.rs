@@ -27,28 +27,50 @@ const MAX_EXAMINED_KINKS: usize = 8;
 
 /// The formulas of a `function` of the parameters. Any covariates are those of one row.
 pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Result<Formulas> {
-    let definition = &*engine.definition;
     let part = Part::Quantity(function.basis());
-    let basis = engine.shown_formulas(&[part], alpha)?;
-
-    let Some((entries, evidence)) = closed_form(engine, &basis, function)? else {
-        // What is too long to simplify can still be computed.
-        if part.inverts_metric()
-            && basis.entries(&[Part::METRIC]).is_some()
-            && let Ok(formulas) = rows::unsimplified(engine, function, alpha)
-        {
-            return Ok(formulas);
-        }
-        return Err(unexportable(
-            function,
-            refuse_missing(engine, &basis, part, alpha),
+    let closed = engine.shown_formulas(&[part], alpha)?;
+    if let Some((entries, evidence)) = whole_entries(engine, &closed, function)? {
+        return Ok(completed(
+            engine, &closed, function, alpha, &entries, evidence,
         ));
+    }
+
+    // What is too long to simplify can still be computed. With integrals in the metric, nothing would simplify.
+    let has_closed_metric = closed.entries(&[Part::METRIC]).is_some();
+    let is_made_here = part.inverts_metric() || function == Function::MetricDerivatives;
+    let unsimplified = is_made_here.then(|| rows::unsimplified(engine, function, alpha));
+    let refusal = match unsimplified {
+        Some(Ok(formulas)) => return Ok(formulas),
+        Some(Err(error)) if !has_closed_metric => Some(error),
+        _ => None,
     };
 
+    let complete = engine.complete_formulas(&[part], alpha)?;
+    if function == function.basis().into()
+        && let Some((entries, evidence)) = whole_entries(engine, &complete, function)?
+    {
+        return Ok(completed(
+            engine, &complete, function, alpha, &entries, evidence,
+        ));
+    }
+    Err(refusal
+        .unwrap_or_else(|| unexportable(function, refuse_missing(engine, &complete, part, alpha))))
+}
+
+/// The `entries` of `function` with their scales and conditions, which come from the formulas of its `basis`.
+fn completed(
+    engine: &Engine,
+    basis: &Verified,
+    function: Function,
+    alpha: &Expr,
+    entries: &Tensor<Expr>,
+    evidence: Evidence,
+) -> Formulas {
+    let definition = &*engine.definition;
     let typed = definition.source.cloned_expressions();
     let gaps = special_cases(&typed, &definition.domain.parameters());
     let general = |entry: &Expr| without_special_cases(entry, &gaps);
-    let metric = metric(definition, &basis).map(|own| own.map(|entry| entry.as_ref().map(general)));
+    let metric = metric(definition, basis).map(|own| own.map(|entry| entry.as_ref().map(general)));
     let whole_metric = metric.as_ref().and_then(Tensor::complete);
     let entries = match &whole_metric {
         Some(metric) if function == Quantity::Metric.into() => metric.clone(),
@@ -56,13 +78,13 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
     };
 
     let mut conditions = basis.conditions.clone();
-    conditions.extend(off_harmful_kinks(engine, &basis, function, &entries, alpha));
+    conditions.extend(off_harmful_kinks(engine, basis, function, &entries, alpha));
     if let Some(metric) = &whole_metric {
         conditions.extend(definite(definition, &basis.conditions, metric, function));
     }
 
     let units = metric.map_or_else(Vec::new, |metric| units(&definition.domain, &metric));
-    Ok(Formulas {
+    Formulas {
         scales: scales(function, &entries, &units),
         entries,
         conditions,
@@ -70,11 +92,11 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
         evidence,
         rows: None,
         factors: None,
-    })
+    }
 }
 
-/// The verified entries of `function`, if they and those of its `basis` all have closed forms.
-fn closed_form(
+/// The verified entries of `function`, if they and those of its `basis` all have formulas.
+fn whole_entries(
     engine: &Engine,
     basis: &Verified,
     function: Function,

@@ -104,6 +104,7 @@ fn routine(name: &str, arguments: &[Name], entry: Expr, scale: Expr) -> Routine 
         entries: vec![value],
     };
     let form = Form {
+        quadratures: Vec::new(),
         label: "extended",
         purpose: "A test.".into(),
         entries: scalar(entry),

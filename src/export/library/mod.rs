@@ -17,6 +17,7 @@ pub(super) const ELEMENTWISE: &[&str] = &[
     include_str!("erf.py"),
     include_str!("incomplete.py"),
     include_str!("bessel.py"),
+    include_str!("quadrature.py"),
 ];
 
 /// Code that runs on one point at a time, in every language.

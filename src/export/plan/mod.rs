@@ -9,12 +9,15 @@
 //! 3. For each of those, the [`search`] puts together a form from the [`recipes`] that serve each entry there.
 //! 4. The forms that earn their length are kept, by [`selection`]. If points or [`gaps`] are left which more
 //!    precision would serve, the extended form comes [`last`].
+//!
+//! Formulas that hold [`integrals`] are not searched, and always have the same forms.
 
 mod cascade;
 mod cost;
 mod ends;
 mod first;
 mod gaps;
+mod integrals;
 mod last;
 mod plain;
 mod points;
@@ -34,6 +37,7 @@ use super::routine::Routine;
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
+use integrals::Integrals;
 use space::Space;
 use task::Task;
 
@@ -48,8 +52,12 @@ pub(super) fn routine(
 ) -> Result<Routine> {
     let space = Space::new(definition, function, alpha, formulas);
     let task = Task::new(function, formulas, &space);
+    let mut conditions = space.condition_tests();
 
-    let forms = if formulas.rows.is_some() || formulas.factors.is_some() {
+    let forms = if let Some(integrals) = Integrals::of(&task)? {
+        conditions.extend(integrals.tests(&space));
+        integrals.forms(&task, &space)?
+    } else if formulas.rows.is_some() || formulas.factors.is_some() {
         rows::forms(&task, formulas.factors.as_ref(), &space)?
     } else {
         cascade::forms(&task, &space)?
@@ -65,7 +73,7 @@ pub(super) fn routine(
         summary: function.summary(formulas.rows.as_ref()),
         arguments: space.scalar_arguments(),
         rows: formulas.rows.clone(),
-        conditions: space.condition_tests(),
+        conditions,
         support: space.support_tests(),
         forms,
     })

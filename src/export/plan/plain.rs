@@ -13,7 +13,7 @@ const MAX_PLAIN_SIZE: usize = 15;
 pub(super) fn is_plain(condition: &Condition) -> bool {
     let excess = condition.excess();
     let is_short = excess.size() <= MAX_PLAIN_SIZE && !excess.contains(&is_transcendental);
-    is_short || is_linear(&excess) || counts_rows(&condition.left)
+    !excess.has_binder() && (is_short || is_linear(&excess) || counts_rows(&condition.left))
 }
 
 /// Whether doubles give `end` to within a rounding of its terms. To fail its test means −∞, so it must not even be

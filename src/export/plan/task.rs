@@ -131,6 +131,7 @@ impl Task {
             arithmetic: Arithmetic::Double {
                 checks: found.checks.clone(),
             },
+            quadratures: Vec::new(),
         }
     }
 
@@ -167,6 +168,7 @@ impl Task {
             arithmetic: Arithmetic::Extended {
                 scales: self.filled(&scales, Expr::clone),
             },
+            quadratures: Vec::new(),
         })
     }
 

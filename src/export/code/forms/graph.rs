@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::export::code::language::Language;
 use crate::export::code::subset::Library;
 use crate::export::code::tree::{Callee, Operator, primitive};
-use crate::export::routine::Test;
+use crate::export::routine::{Quadrature, Test};
 use crate::expr::functions::{Code, Spelling, Spellings};
 use crate::expr::{Comparison, Constant, Expr, Func, Name, Node, Number};
 use crate::real::{Ball, Real};
@@ -35,6 +35,16 @@ pub(super) enum Action {
     Choice,
     Call(Callee),
     SumOverRows,
+    /// A call of the private function `name`, which gives the values and errors of so many integrals.
+    Quadrature {
+        name: String,
+        count: usize,
+    },
+    /// The field at `index` of such a result.
+    Field {
+        index: usize,
+        count: usize,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -79,6 +89,21 @@ impl<'a> Graph<'a> {
             pending.pop();
         }
         self.lowered[expr]
+    }
+
+    /// Lets formulas use the results of `quadrature`, which is at `place` in its form and is the function `name`.
+    pub(super) fn add_quadrature(&mut self, quadrature: &Quadrature, place: usize, name: String) {
+        let arguments = quadrature.arguments.iter().map(|own| Expr::symbol(own));
+        let mut operands: Vec<Id> = arguments.map(|own| self.value(&own)).collect();
+        operands.push(self.number(quadrature.effort.doublings().into()));
+
+        let count = quadrature.terms.len();
+        let call = self.add(Action::Quadrature { name, count }, operands);
+        let symbols = (0..count).flat_map(|binder| Quadrature::results(place, binder));
+        for (index, symbol) in symbols.enumerate() {
+            let field = self.add(Action::Field { index, count }, vec![call]);
+            self.lowered.insert(Expr::symbol(&symbol), field);
+        }
     }
 
     /// The operation that tells whether `test` holds.

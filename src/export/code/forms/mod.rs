@@ -2,7 +2,8 @@
 //!
 //! Its inputs are a [`signature`]. The formulas of one function, entries and checks alike, become one [`graph`] of
 //! operations. [`placement`] finds which of those get names, and [`schedule`] puts them in order. A form in
-//! wide numbers comes as statements already, which [`extended`] only names.
+//! wide numbers comes as statements already, which [`extended`] only names. Integrals have functions of their own, which
+//! [`quadrature`] writes.
 //!
 //! The first form makes the routine's own tests too, but for those that its checks have [`implied`]. An ordinary point
 //! then needs nothing else.
@@ -14,6 +15,7 @@ mod extended;
 mod graph;
 mod implied;
 mod placement;
+mod quadrature;
 mod schedule;
 mod signature;
 
@@ -22,6 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use graph::{Graph, Id};
 use implied::Known;
 use placement::Choices;
+pub(super) use quadrature::Quadratures;
 use schedule::{Schedule, sort_by_readiness};
 use signature::Signature;
 pub(super) use signature::StoredColumns;
@@ -44,12 +47,18 @@ pub(super) fn functions(
     dialect: &dyn Dialect,
     library: &Library,
     stored: &mut StoredColumns,
+    quadratures: &mut Quadratures,
 ) -> Vec<Function> {
+    for quadrature in routine.forms.iter().flat_map(|own| &own.quadratures) {
+        quadratures.add(quadrature);
+    }
+
     let entries = &routine.forms[0].entries;
     let writer = Writer {
         routine,
         language,
         library,
+        quadratures,
         signature: Signature::of(routine, dialect, stored),
         shape: Shape {
             order: entries.order(),
@@ -122,6 +131,7 @@ struct Writer<'a> {
     routine: &'a Routine,
     language: Language,
     library: &'a Library,
+    quadratures: &'a Quadratures,
     signature: Signature<'a>,
     shape: Shape,
     layout: Layout,
@@ -133,11 +143,7 @@ impl Writer<'_> {
     }
 
     fn schedule<'s>(&'s self, graph: &'s Graph, roots: &[Id]) -> Schedule<'s> {
-        let choices = if self.language.has_arrays() {
-            Choices::Eager
-        } else {
-            Choices::Lazy
-        };
+        let choices = Choices::of(self.language);
         Schedule::new(&graph.operations, roots, &self.signature, choices)
     }
 
@@ -154,7 +160,7 @@ impl Writer<'_> {
         let (mode, body) = match &form.arithmetic {
             Arithmetic::Double { checks } => (
                 Mode::Elementwise,
-                self.in_doubles(&form.entries, checks, &self.tests_of(index)),
+                self.in_doubles(form, checks, &self.tests_of(index)),
             ),
             Arithmetic::Extended { scales } => (Mode::Scalar, self.extended(&form.entries, scales)),
         };
@@ -194,20 +200,18 @@ impl Writer<'_> {
             .position(|form| matches!(form.arithmetic, Arithmetic::Double { .. }))
     }
 
-    fn in_doubles(
-        &self,
-        entries: &Tensor<Expr>,
-        checks: &[Condition],
-        tests: &[Test],
-    ) -> Vec<Statement> {
+    fn in_doubles(&self, form: &Form, checks: &[Condition], tests: &[Test]) -> Vec<Statement> {
         let entries = if self.language.has_arrays() {
-            self.layout.distinct(entries)
+            self.layout.distinct(&form.entries)
         } else {
-            entries.entries().to_vec()
+            form.entries.entries().to_vec()
         };
         let checks: Vec<Test> = checks.iter().cloned().map(Test::Holds).collect();
 
         let mut graph = self.graph();
+        for (place, quadrature) in form.quadratures.iter().enumerate() {
+            graph.add_quadrature(quadrature, place, self.quadratures.name_of(quadrature));
+        }
         let entries: Vec<Id> = entries.iter().map(|entry| graph.value(entry)).collect();
         let first_of_checks = graph.operations.len();
         let checks = distinct_tests(&mut graph, &checks);

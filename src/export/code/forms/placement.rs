@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::graph::{Action, Id, Operation};
+use crate::export::code::language::Language;
 use crate::export::code::tree::Operator;
 use crate::expr::Name;
 
@@ -35,6 +36,16 @@ pub(super) struct Placement {
 pub(super) enum Choices {
     Lazy,
     Eager,
+}
+
+impl Choices {
+    pub(super) fn of(language: Language) -> Self {
+        if language.has_arrays() {
+            Self::Eager
+        } else {
+            Self::Lazy
+        }
+    }
 }
 
 /// The placement of each of `operations`, of which `roots` are wanted, each as often as it is listed.
@@ -80,7 +91,10 @@ fn note_uses(id: Id, operation: &Operation, placements: &mut [Placement], choice
             .count();
         placements[id].arms.truncate(outside_loop);
     }
-    if operation.action == Action::SumOverRows {
+    if matches!(
+        operation.action,
+        Action::SumOverRows | Action::Quadrature { .. }
+    ) {
         placements[id].arms.clear();
     }
 
@@ -138,7 +152,10 @@ fn choose_names(operations: &[Operation], placements: &mut [Placement]) {
 
         placements[id].is_named = placements[id].uses > 1
             || (size > LARGEST_INLINE && !is_test(operation))
-            || operation.action == Action::SumOverRows;
+            || matches!(
+                operation.action,
+                Action::SumOverRows | Action::Quadrature { .. }
+            );
     }
 
     // The tests of a named part's arms are written again where it is defined.

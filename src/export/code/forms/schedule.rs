@@ -4,9 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Action, Id, Operation};
 use super::placement::{Arm, Choices, Placement, is_test, place};
+use super::quadrature::results;
 use super::signature::Signature;
 use crate::export::code::identifiers::Identifiers;
 use crate::export::code::tree::{Operator, Statement, Term, Type};
+use crate::expr::Name;
 
 /// The most tests in one statement.
 pub(super) const TESTS_AT_ONCE: usize = 6;
@@ -32,10 +34,22 @@ impl<'a> Schedule<'a> {
         signature: &'a Signature<'a>,
         choices: Choices,
     ) -> Self {
+        let columns = signature.column_names();
+        Self::in_loop(operations, roots, signature, &columns, choices)
+    }
+
+    /// For a loop in which the `varying` inputs change from turn to turn.
+    pub(super) fn in_loop(
+        operations: &'a [Operation],
+        roots: &[Id],
+        signature: &'a Signature<'a>,
+        varying: &[Name],
+        choices: Choices,
+    ) -> Self {
         let mut identifiers = signature.identifiers.clone();
         Self {
             operations,
-            placements: place(operations, roots, &signature.column_names(), choices),
+            placements: place(operations, roots, varying, choices),
             signature,
             choices,
             row: identifiers.claim("row"),
@@ -49,6 +63,17 @@ impl<'a> Schedule<'a> {
     pub(super) fn value(&mut self, root: Id) -> Term {
         self.prepare(root);
         self.term(root)
+    }
+
+    /// The statements so far, and those for all else that is the same at every turn of the loop.
+    pub(super) fn take_invariants(&mut self) -> Vec<Statement> {
+        for id in 0..self.operations.len() {
+            let placement = &self.placements[id];
+            if placement.uses > 0 && placement.is_named && !placement.is_per_row {
+                self.prepare(id);
+            }
+        }
+        std::mem::take(&mut self.body)
     }
 
     /// Computes `tests` in turn, and adds the statement that `conclude` makes from the conjunction of each run of them
@@ -115,10 +140,10 @@ impl<'a> Schedule<'a> {
 
     fn define(&mut self, id: Id) {
         let mut value = self.expression(id);
-        let kind = if is_test(&self.operations[id]) {
-            Type::Truth
-        } else {
-            Type::Number
+        let kind = match self.operations[id].action {
+            Action::Quadrature { count, .. } => Type::Record(results(count)),
+            _ if is_test(&self.operations[id]) => Type::Truth,
+            _ => Type::Number,
         };
 
         // What is not needed is not computed: it may be slow, and in Stan a NaN that is dropped spoils the gradient.
@@ -163,6 +188,14 @@ impl<'a> Schedule<'a> {
             Action::Call(callee) => {
                 Term::Call(callee.clone(), (0..operands.len()).map(operand).collect())
             }
+            Action::Quadrature { name, .. } => {
+                Term::private(name, (0..operands.len()).map(operand).collect())
+            }
+            Action::Field { index, count } => Term::Field {
+                of: Box::new(operand(0)),
+                name: results(*count).fields[*index].clone(),
+                index: *index,
+            },
             Action::SumOverRows => Term::private(
                 "sum_over_rows",
                 vec![operand(0), Term::variable(self.signature.first_column())],

@@ -94,6 +94,26 @@ impl<'a> Signature<'a> {
         }
     }
 
+    /// That of a helper that takes these numbers.
+    pub(super) fn of_numbers(names: &[Name], dialect: &'a dyn Dialect) -> Self {
+        let mut signature = Self {
+            inputs: Vec::new(),
+            identifiers: Identifiers::new(dialect),
+        };
+        names.iter().for_each(|own| signature.add_number(own, own));
+        signature
+    }
+
+    /// Adds the number that formulas call `name`, with an identifier like `spelling`.
+    pub(super) fn add_number(&mut self, name: &str, spelling: &str) {
+        let identifier = self.identifiers.claim(spelling);
+        self.inputs.push(Input {
+            name: name.into(),
+            variable: Variable::new(&identifier, Type::Number),
+            source: Term::variable(&identifier),
+        });
+    }
+
     pub(super) fn of_kind(&self, kind: Type) -> impl Iterator<Item = &Input> {
         self.inputs
             .iter()

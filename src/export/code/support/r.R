@@ -47,6 +47,29 @@ divgeo_evaluate <- function(arguments, columns = list(), conditions = NULL, supp
     if (is.null(dim(layout))) values else array(values, c(if (count != 1) count, dim(layout)))
 }
 
+# A matrix with the points down it, and 0, 1, 2, ... across, for as many of `count` nodes as are
+# worth taking at once.
+divgeo_lanes <- function(count, ...) {
+    points <- max(lengths(list(...)), 1)
+    width <- min(count, 2^max(14 - ceiling(log2(points)), 0))
+    matrix(seq_len(width) - 1, points, width, byrow = TRUE)
+}
+
+divgeo_lane_indices <- function(turn, lanes) turn * ncol(lanes) + as.vector(lanes)
+
+divgeo_last_turn <- function(count, lanes) ceiling(max(count) / ncol(lanes)) - 1
+
+divgeo_added_lanes <- function(record, lanes) {
+    lapply(record, function(field) rowSums(array(field, dim(lanes))))
+}
+
+divgeo_greatest_lanes <- function(record, lanes) {
+    lapply(record, function(field) {
+        field <- array(field, dim(lanes))
+        field[cbind(seq_len(nrow(lanes)), max.col(field, "first"))]
+    })
+}
+
 # Unlike ifelse, it recycles the test too, and computes only an arm that is needed.
 divgeo_where <- function(test, yes, no) {
     test <- divgeo_holds(test)

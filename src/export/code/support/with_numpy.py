@@ -120,6 +120,30 @@ def _max(x, y):
     return np.maximum(x, y)
 
 
+def _lanes(count, *arguments):
+    """0, 1, 2, ... along a new first axis, for as many of `count` nodes as fit in the cache at once."""
+    points = np.broadcast_shapes(*map(np.shape, arguments))
+    width = min(count, 2.0 ** max(14 - (math.prod(points) - 1).bit_length(), 0))
+    return np.broadcast_to(np.arange(width).reshape(-1, *[1] * len(points)), (int(width), *points))
+
+
+def _lane_indices(turn, lanes):
+    """They are the same at all points, and so are not repeated."""
+    return turn * len(lanes) + lanes[(slice(None), *[slice(1)] * (lanes.ndim - 1))]
+
+
+def _last_turn(count, lanes):
+    return np.ceil(np.max(count) / len(lanes)) - 1.0
+
+
+def _added_lanes(record, lanes):
+    return record._make(_sum_over_rows(field, lanes).T for field in record)
+
+
+def _greatest_lanes(record, lanes):
+    return record._make(np.broadcast_to(field, lanes.shape).max(axis=0) for field in record)
+
+
 def _sum_over_rows(term, column):
     """NumPy sums in pairs only along a contiguous axis."""
     terms = np.broadcast_arrays(term, column)[0]

@@ -145,6 +145,31 @@ def _all(test):
     return bool(test.all())
 
 
+def _lanes(count, *arguments):
+    """0, 1, 2, ... along a new first axis, for as many of `count` nodes as are worth taking at once."""
+    points = torch.broadcast_shapes(*(x.shape for x in arguments))
+    width = min(int(count), 2 ** max(16 - (points.numel() - 1).bit_length(), 0))
+    lanes = torch.arange(width, dtype=torch.float64, device=(*arguments, count)[0].device)
+    return lanes.reshape(-1, *[1] * len(points)).expand(width, *points)
+
+
+def _lane_indices(turn, lanes):
+    """They are the same at all points, and so are not repeated."""
+    return turn * len(lanes) + lanes[(slice(None), *[slice(1)] * (lanes.ndim - 1))]
+
+
+def _last_turn(count, lanes):
+    return torch.ceil(count.max() / len(lanes)) - 1.0
+
+
+def _added_lanes(record, lanes):
+    return record._make(_sum_over_rows(field, lanes) for field in record)
+
+
+def _greatest_lanes(record, lanes):
+    return record._make(field.to(lanes.device).expand(lanes.shape).amax(dim=0) for field in record)
+
+
 def _sum_over_rows(term, column):
     return term.to(column.device).expand(column.shape).sum(dim=0)
 

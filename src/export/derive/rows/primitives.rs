@@ -65,7 +65,10 @@ impl<'a> Primitives<'a> {
         let mut sources: Vec<Part> = needed.iter().copied().map(source_of).collect();
         sources.dedup();
         let levi_civita = Expr::from(0);
-        let verified = engine.shown_formulas(&sources, &levi_civita)?;
+        let mut verified = engine.shown_formulas(&sources, &levi_civita)?;
+        if verified.entries(&sources).is_none() {
+            verified = engine.complete_formulas(&sources, &levi_civita)?;
+        }
 
         let mut arrays = FxHashMap::default();
         let mut evidence = Evidence::Compared;

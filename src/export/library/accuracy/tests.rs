@@ -293,6 +293,7 @@ fn routine(name: String, case: &Case) -> Routine {
         conditions: Vec::new(),
         support: Vec::new(),
         forms: vec![Form {
+            quadratures: Vec::new(),
             label: "direct",
             purpose: String::new(),
             entries: Tensor {
