@@ -1,14 +1,14 @@
 //! The modified Bessel functions as Taylor polynomials in their order.
 //!
-//! Neither way has a special case at whole orders. Each sums outwards from its greatest term, whose logarithm is kept
-//! apart, so that large orders neither overflow nor cost more.
+//! The series for I and the integral for K need no special case at whole orders. Each is summed outwards from its
+//! greatest term, whose logarithm is kept apart, so that large orders neither overflow nor cost more.
 
 use std::cmp::Ordering;
 use std::f64::consts::{LN_2, LOG2_E, PI};
 
 use super::bessel::is_asymptotic;
 use super::elementary::sinh;
-use super::gamma::lgamma;
+use super::gamma::{is_gamma_negative, lgamma};
 use super::series::{LEAST_LOG2_ERROR, is_stopped_at};
 use super::taylor::{Taylor, sum_of_terms, term_ratio_series};
 use crate::budget;
@@ -28,6 +28,12 @@ const FLAT_PEAK: f64 = 2.0;
 const MAX_NODES: u32 = 50_000;
 /// The work of one node, in steps of arithmetic.
 const STEPS_PER_NODE: usize = 40;
+/// Below this x the rule needs hundreds of nodes, unless the order is at least the second, and the series serves.
+const SERIES_ARGUMENT: f64 = 0.01;
+const SERIES_ORDER: f64 = 4.0;
+/// The two parts of that series have poles at whole orders. From this far away, they cancel by a factor of ten or less
+/// for each derivative.
+const POLE_DISTANCE: f64 = 0.1;
 /// Each derivative of Hankel's expansion needs this much more of x to reach full precision.
 const HANKEL_DELAY_PER_ORDER: f64 = 3.0;
 
@@ -135,6 +141,12 @@ fn i_by_series<R: Real>(order: &Taylor<R>, x: &R) -> Scaled<R> {
 /// K_ν(x) exp(x) = ½ ∫ exp(νt − x (cosh t − 1)) dt over the line (DLMF 10.32.9), for x > 0. Its derivatives in ν are
 /// the moments of t.
 pub(crate) fn scaled_k<R: Real>(order: &Taylor<R>, x: &R) -> Scaled<R> {
+    let size = order.value().mid().abs();
+    let is_off_poles = (size - size.round()).abs() >= POLE_DISTANCE;
+    if x.mid() < SERIES_ARGUMENT && size < SERIES_ORDER && is_off_poles {
+        return k_by_series(order, x).times_exp(x);
+    }
+
     let found = (x.sign() == Some(Ordering::Greater))
         .then(|| Trapezoids::new(order.value(), x, order.degree()))
         .and_then(|rule| Some((rule.moments()?, rule)));
@@ -150,6 +162,36 @@ pub(crate) fn scaled_k<R: Real>(order: &Taylor<R>, x: &R) -> Scaled<R> {
     Scaled {
         log_scale: (order.clone() * rule.centre).shifted(&-fall),
         factor,
+    }
+}
+
+/// K_ν(x) = f(ν) + f(−ν), where f(ν) = ½ Γ(ν) (x/2)^−ν Σₖ (x/2)²ᵏ/(k! (1 − ν)…(k − ν)), from DLMF 10.27.4.
+fn k_by_series<R: Real>(order: &Taylor<R>, x: &R) -> Scaled<R> {
+    let half = x.clone() * 0.5;
+    let log_half = half.ln();
+    let square = Taylor::constant(half.square());
+
+    let part = |order: Taylor<R>| {
+        let mut term = Taylor::exact(1.0);
+        let terms = (1u32..).map(f64::from).map(|k| {
+            term = term.clone() * &square / ((-order.clone() + k) * k);
+            let is_past_poles = k > order.value().mid();
+            (term.clone(), if is_past_poles { 0.0 } else { f64::INFINITY })
+        });
+        let sign = if is_gamma_negative(order.value()) { -0.5 } else { 0.5 };
+        Scaled {
+            factor: sum_of_terms(Taylor::exact(1.0), terms) * sign,
+            log_scale: order.lgamma() - order.clone().scaled(&log_half),
+        }
+    };
+
+    let is_negative = order.value().mid_sign().is_lt();
+    let positive = if is_negative { -order.clone() } else { order.clone() };
+    let greater = part(positive.clone());
+    let lesser = part(-positive);
+    Scaled {
+        factor: greater.factor + (lesser.log_scale - &greater.log_scale).exp() * lesser.factor,
+        log_scale: greater.log_scale,
     }
 }
 

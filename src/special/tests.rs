@@ -172,3 +172,15 @@ fn the_vectorised_functions_keep_their_stated_error() {
         assert!(is_close(branchless::ln(x), Big::exact(x).ln()), "log({x})");
     }
 }
+
+#[test]
+#[ignore]
+fn zz_probe() {
+    for line in std::fs::read_to_string("/tmp/w13/om/in.txt").unwrap().lines() {
+        let e: Expr = line.parse().unwrap();
+        let t = Tape::compile(&[e], &[]);
+        let b = t.eval::<Ball>(&[])[0];
+        let s = Big::with_bits(128, || { let v = t.eval::<Big>(&[]).swap_remove(0); let r = v.clone() - v.mid(); format!("{:e} {:e} {}", v.mid(), r.mid(), v.log2_radius()) });
+        println!("@{line};{:e} {:e} {s}", b.mid(), b.radius());
+    }
+}

@@ -117,6 +117,7 @@ impl Algebra {
             | Func::LogErfc
             | Func::LogBesselI
             | Func::LogBesselK
+            | Func::LogReducedBesselK
             | Func::ScaledBesselI
             | Func::ScaledBesselK
             | Func::ScaledErfc

@@ -279,6 +279,40 @@ impl Expandable<2> for LogBesselK {
     }
 }
 
+/// log(x^ν K_ν(x)). For ν > 0 it is finite at 0, and its derivatives there are no differences of poles.
+pub(super) struct LogReducedBesselK;
+
+impl Primitive<2> for LogReducedBesselK {
+    const RECORD: Record = Record {
+        name: Internal("log_reduced_besselk"),
+        behaviour: Behaviour::UNKNOWN,
+        logarithm: Logarithm::OfValue,
+        latex: Latex::Upright,
+        code: Code::Unavailable,
+    };
+
+    fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
+        vec![Positive.of(x)]
+    }
+
+    fn value<R: Real>([order, x]: [&R; 2]) -> R {
+        bessel::bessel_k(order, x).ln() + x.ln() * order
+    }
+
+    /// The derivative of x^ν K_ν(x) is −x^ν K_(ν−1)(x), DLMF 10.29.4.
+    fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
+        let at = |order: Expr| call(Func::LogReducedBesselK, order, x);
+        [Unnamed, Is(-x * (at(order - 1) - at(order.clone())).exp())]
+    }
+}
+
+impl Expandable<2> for LogReducedBesselK {
+    fn expansion<R: Real>(arguments: &[Taylor<R>; 2]) -> Taylor<R> {
+        let [order, x] = arguments;
+        LogBesselK::expansion(arguments) + order.clone().scaled(&x.value().ln())
+    }
+}
+
 fn call(function: Func, order: impl Into<Expr>, x: &Expr) -> Expr {
     Expr::call(function, [order.into(), x.clone()])
 }

@@ -202,6 +202,8 @@ pub enum Func {
     #[doc(hidden)]
     ScaledBesselK,
     #[doc(hidden)]
+    LogReducedBesselK,
+    #[doc(hidden)]
     ScaledExpint,
     #[doc(hidden)]
     Frozen,

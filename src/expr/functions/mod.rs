@@ -139,7 +139,7 @@ look_up! {
         gamma::{Gamma, Lgamma, LgammaRest, Polygamma, PolygammaRest, LogRising},
         zeta::{ZetaDerivative},
         incomplete::{Erf, Erfc, ScaledErfc, LogErfc, GammaP, BetaInc},
-        bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, ScaledBesselK, LogBesselK},
+        bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, ScaledBesselK, LogBesselK, LogReducedBesselK},
         expint::{GammaQ, Expint, ScaledExpint},
         lerch::{HurwitzZeta, Polylog},
         hypergeometric::{Hyp1f1, Hyp2f1},
@@ -158,7 +158,7 @@ look_up! {
         lerch::{HurwitzZeta, Polylog},
         hypergeometric::{Hyp1f1, Hyp2f1},
         incomplete::{GammaP, BetaInc},
-        bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, ScaledBesselK, LogBesselK};
+        bessel::{BesselI, ScaledBesselI, LogBesselI, BesselK, ScaledBesselK, LogBesselK, LogReducedBesselK};
 }
 
 /// The arguments of a call, as the array that its record takes.

@@ -5,6 +5,7 @@ use super::evaluator::Evaluator;
 use super::failure::Outcome;
 use super::integrand::Integrand;
 use super::problem::{Integrals, Problem, Scaling};
+use super::removable::without_removable_singularities;
 use super::{conditional, hermite, peaks, quadrature};
 use crate::budget;
 use crate::error::{Error, Result};
@@ -27,9 +28,10 @@ pub(crate) struct Integrator {
 impl Integrator {
     /// Refuses too many variables, a switch that cannot be located, and components that cannot be built.
     pub(crate) fn new(mut problem: Problem) -> Result<Self> {
+        let variables = problem.variable_names();
         let weights = problem.densities.iter_mut().chain(&mut problem.guides);
         for expr in weights.chain(&mut problem.extras) {
-            *expr = well_conditioned(expr);
+            *expr = well_conditioned(&without_removable_singularities(expr, &variables));
         }
 
         let quadratic = hermite::quadratic(&problem);

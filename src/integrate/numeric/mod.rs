@@ -2,7 +2,8 @@
 //!
 //! **Preparing.** A [`Problem`] has two kinds of integrand. Its *weights* are the densities and their mixed powers,
 //! which say where the mass is. Its *components* are weights times *scores*, and their integrals are what is wanted. An
-//! [`Integrator`] cuts each variable's range at its [`breakpoints`]. On each side of each, the [`integrand`] is
+//! [`Integrator`] joins what is singular only in its spelling ([`removable`]), and
+//! cuts each variable's range at its [`breakpoints`]. On each side of each, the [`integrand`] is
 //! rewritten in the logarithm of the distance from it ([`anchor`], [`gamma_ratios`]), and compiled.
 //!
 //! **Integrating.** The variables are taken one inside another. An [`evaluator`] runs the tapes with the outer ones
@@ -47,6 +48,7 @@ mod partition;
 mod peaks;
 mod problem;
 mod quadrature;
+mod removable;
 mod rules;
 mod search;
 mod section;

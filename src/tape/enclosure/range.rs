@@ -215,11 +215,17 @@ fn range(function: Func, arguments: &[Interval]) -> Interval {
         LogBesselI if curve.order() > 0.0 => {
             curve.monotone_over(positive, Trend::Increasing, Interval::ENTIRE)
         }
-        LogBesselI | Derivative(_) => Interval::UNKNOWN,
+        LogBesselI => Interval::UNKNOWN,
+
+        // The shared rules have those that are bounded on a wider stretch.
+        Derivative(_) => match fixed_shapes(arguments.iter().copied()) {
+            Some(point) => Interval::of(&function.value(&point.iter().collect::<Vec<_>>())),
+            None => Interval::UNKNOWN,
+        },
 
         // These never come here: the shared rules write them in others.
         Exp | LogAbs | Power | Abs | Sign | Gamma | LogRising | BesselI | BesselK
-        | ScaledBesselI | ScaledBesselK | ScaledErfc | LgammaRest | Frozen | Estimate | Grouped
+        | ScaledBesselI | ScaledBesselK | LogReducedBesselK | ScaledErfc | LgammaRest | Frozen | Estimate | Grouped
         | Vanishing | Integral | Tan | Cot | Sec | Csc | Coth | Sech | Csch | GammaQ | Expint
         | ScaledExpint | HurwitzZeta | Polylog | Hyp1f1 | Hyp2f1 | LambertW | Beta | Lbeta
         | Factorial | Binomial | NormalCdf | Zeta | Min | Max | If(_) => Interval::UNKNOWN,

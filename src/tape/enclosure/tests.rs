@@ -12,7 +12,7 @@ use crate::numeric::Random;
 use crate::real::{Ball, Interval, Real};
 use crate::tape::program::Tape;
 
-const FUNCTIONS: [&str; 38] = [
+const FUNCTIONS: &[&str] = &[
     "log(u)",
     "exp(u)",
     "log1p(u)",
@@ -45,6 +45,17 @@ const FUNCTIONS: [&str; 38] = [
     "zeta(u)",
     "gamma_p(5/2, u)",
     "beta_inc(3/2, 4, u)",
+    "besselk[1](1/4, u)",
+    "besselk[1,1](-7/2, u)",
+    "besselk[1,1,1](u, 3/4)",
+    "besseli[1](-3/4, u)",
+    "besseli[1,1,1](5/2, u)",
+    "besseli[1,1](u, 3)",
+    "gamma_p[1](1/20, u)",
+    "gamma_p[1,1,1](5/2, u)",
+    "gamma_p[1,1](u, 2)",
+    "beta_inc[1,2](3/2, 4, u)",
+    "beta_inc[2,2,2](1/2, 1/10, u)",
     "u^2.3",
     "sqrt(u)",
     "1/(1 + u^2)",
@@ -65,6 +76,10 @@ const ARGUMENTS: [&str; 8] = [
 
 fn tapes() -> Vec<(String, Tape)> {
     let argument = Expr::symbol("u");
+    let in_order = |function: Func, count: usize| {
+        let call = (0..count).fold(function, |lower, _| lower.raised(0));
+        Expr::call(call, [Expr::fraction(4, 3), argument.clone()])
+    };
     let internal = [
         argument.apply(Func::LogErfc),
         argument.apply(Func::ScaledErfc),
@@ -73,6 +88,11 @@ fn tapes() -> Vec<(String, Tape)> {
         Expr::call(Func::ScaledBesselI, [1.into(), argument.clone()]),
         Expr::call(Func::ScaledBesselK, [1.into(), argument.clone()]),
         Expr::call(Func::LogBesselI, [1.into(), argument.clone()]),
+        in_order(Func::LogBesselI, 1),
+        in_order(Func::LogBesselI, 3),
+        in_order(Func::LogBesselK, 2),
+        in_order(Func::LogReducedBesselK, 0),
+        in_order(Func::LogReducedBesselK, 1),
         Expr::call(Func::LogRising, [argument.clone(), Expr::fraction(7, 3)]),
     ];
     let functions = FUNCTIONS

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::affine::{Disc, PLAIN_LOG, exp_remainder};
+use super::orders::bessel_derivative;
 use crate::expr::{Expr, Func, Name};
 use crate::real::{Ball, Interval, Real, WideInterval};
 use crate::tape::enclosure::range::{fixed_shapes, value_at};
@@ -34,12 +35,16 @@ pub(super) fn apply(function: Func, arguments: &[Disc]) -> Option<Disc> {
         Lgamma | Polygamma => by_left_end(function, &shapes, x, 0.0),
         ZetaDerivative => by_left_end(function, &shapes, x, 1.0),
         LogBesselI | LogBesselK => log_bessel(function, shapes[0], x),
+        Derivative(own) => match own.function() {
+            GammaP | BetaInc => Some(by_derivative(function, &shapes, x)),
+            _ => bessel_derivative(function, *shapes.first()?, x),
+        },
 
         // The first two come here only from a disc that may hold their branch point. The last has no rule.
-        Log | Sqrt | PolygammaRest | Derivative(_) => None,
+        Log | Sqrt | PolygammaRest => None,
         // These never come here: the shared rules write them in others.
         Exp | LogAbs | Power | Abs | Sign | Gamma | LogRising | BesselI | BesselK
-        | ScaledBesselI | ScaledBesselK | ScaledErfc | LgammaRest | Frozen | Estimate | Grouped
+        | ScaledBesselI | ScaledBesselK | LogReducedBesselK | ScaledErfc | LgammaRest | Frozen | Estimate | Grouped
         | Vanishing | Integral | Tan | Cot | Sec | Csc | Coth | Sech | Csch | GammaQ | Expint
         | ScaledExpint | HurwitzZeta | Polylog | Hyp1f1 | Hyp2f1 | LambertW | Beta | Lbeta
         | Factorial | Binomial | NormalCdf | Zeta | Min | Max | If(_) => None,

@@ -8,8 +8,10 @@ mod bessel;
 mod elementary;
 mod gamma;
 mod incomplete;
+mod orders;
 
 pub(super) use gamma::LogGammaDerivative;
+pub(super) use orders::{Bessel, BesselKind};
 
 use super::traits::Enclosure;
 use crate::expr::Func;
@@ -51,8 +53,10 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
         ScaledBesselK => (bessel::log_bessel_k(first, x) + x).exp(),
         LogBesselI => bessel::log_bessel_i(first, x),
         LogBesselK => bessel::log_bessel_k(first, x),
+        LogReducedBesselK => bessel::log_bessel_k(first, x) + first * elementary::log(x),
 
-        PolygammaRest | ZetaDerivative | Derivative(_) => E::locally(function, arguments),
+        PolygammaRest | ZetaDerivative => E::locally(function, arguments),
+        Derivative(_) => orders::derivative(function, arguments),
 
         GammaQ | Expint | ScaledExpint | HurwitzZeta | Polylog | Hyp1f1 | Hyp2f1 | LambertW => {
             E::locally(function, arguments)
