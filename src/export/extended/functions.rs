@@ -1,5 +1,6 @@
 //! How each function of the expression language is computed in wide numbers.
 
+use super::differences;
 use crate::expr::functions::MAX_ORDER;
 use crate::expr::{Comparison, Expr, Func, Node};
 
@@ -61,6 +62,10 @@ fn call(function: Func, arguments: &[Expr]) -> Option<Spelling> {
     Some(match function {
         Func::If(comparison) => Spelling::Choice(comparison),
         Func::Integral => Spelling::SumOverRows,
+        Func::Derivative(derivative) => {
+            call(derivative.function(), arguments)?;
+            Spelling::Call("wide_widen", differences::with_error(function, arguments)?.into())
+        }
         Func::Polygamma => Spelling::OfOrder(
             "wide_polygamma",
             order_up_to(MAX_ORDER)?,

@@ -3,6 +3,7 @@
 //! The numbers and their functions are in `library/extended*.py`. Here [`graph`] turns formulas into calls of those,
 //! with [`functions`] to say which, and [`schedule`] puts the calls in order as the statements of a [`Program`].
 
+mod differences;
 mod functions;
 mod graph;
 mod schedule;

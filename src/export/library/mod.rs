@@ -18,6 +18,7 @@ pub(super) const ELEMENTWISE: &[&str] = &[
     include_str!("incomplete.py"),
     include_str!("bessel.py"),
     include_str!("quadrature.py"),
+    include_str!("orders.py"),
 ];
 
 /// Code that runs on one point at a time, in every language.

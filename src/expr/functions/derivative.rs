@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::func::Func;
 use super::record::{
-    Behaviour, Code, FunctionName, Latex, Logarithm, Partial, Record, Requirement,
+    Behaviour, Code, FunctionName, Latex, Logarithm, Partial, Record, Requirement, Spellings,
 };
 use super::undefined;
 use crate::expr::tree::{Expr, Name};
@@ -76,13 +76,31 @@ pub struct Derivative {
 }
 
 impl Derivative {
-    pub(super) const RECORD: Record = Record {
-        name: FunctionName::Internal("derivative"),
-        behaviour: Behaviour::UNKNOWN,
-        logarithm: Logarithm::OfValue,
-        latex: Latex::Derivative,
-        code: Code::Unavailable,
-    };
+    pub(super) fn record(self) -> &'static Record {
+        const fn with(code: Code) -> Record {
+            Record {
+                name: FunctionName::Internal("derivative"),
+                behaviour: Behaviour::UNKNOWN,
+                logarithm: Logarithm::OfValue,
+                latex: Latex::Derivative,
+                code,
+            }
+        }
+        macro_rules! exported_as {
+            ($helper:literal) => {
+                &const { with(Code::Derivative(&const { Spellings::helper($helper) })) }
+            };
+        }
+
+        match (self.function(), self.index.order()) {
+            (Func::BesselI | Func::ScaledBesselI, ..=4) => exported_as!("scaled_besseli_in_order"),
+            (Func::BesselK | Func::ScaledBesselK, ..=4) => exported_as!("scaled_besselk_in_order"),
+            (Func::GammaP, ..=4) => exported_as!("gamma_p_in_shape"),
+            (Func::GammaQ, ..=4) => exported_as!("gamma_q_in_shape"),
+            (Func::BetaInc, ..=3) => exported_as!("beta_inc_in_shapes"),
+            _ => &const { with(Code::Unavailable) },
+        }
+    }
 
     /// The function that is differentiated.
     pub fn function(self) -> Func {
@@ -126,7 +144,7 @@ impl std::fmt::Debug for Derivative {
 }
 
 /// The derivative `index` of a `formula` in placeholders, at `arguments`.
-fn differentiated(formula: Expr, index: MultiIndex, arguments: &[Expr]) -> Expr {
+pub(crate) fn differentiated(formula: Expr, index: MultiIndex, arguments: &[Expr]) -> Expr {
     let step = |own: Expr, position: usize| own.derivative_or_undefined(PLACEHOLDERS[position]);
     filled_in(&index.positions().fold(formula, step), arguments)
 }

@@ -32,7 +32,7 @@ mod zeta;
 
 pub use derivative::Derivative;
 pub(super) use derivative::of_call;
-pub(crate) use derivative::{JetShape, MAX_ARITY, MultiIndex, placeholders};
+pub(crate) use derivative::{JetShape, MAX_ARITY, MultiIndex, differentiated, placeholders};
 pub(super) use exponential::power_domain;
 pub use func::{Comparison, Func};
 pub(crate) use gamma::MAX_ORDER;
@@ -65,7 +65,7 @@ macro_rules! look_up {
                     $($(Self::$primitive => &$primitive_file::$primitive::RECORD,)*)*
                     $($(Self::$composite => &$composite_file::$composite::RECORD,)*)*
                     Self::If(_) => &If::RECORD,
-                    Self::Derivative(_) => &Derivative::RECORD,
+                    Self::Derivative(derivative) => derivative.record(),
                 }
             }
 

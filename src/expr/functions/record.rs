@@ -232,6 +232,8 @@ pub(crate) enum Code {
     Definition,
     /// As this equal formula in the arguments.
     Rewritten(fn(&[Expr]) -> Expr),
+    /// As a [`Func::Derivative`] that the library has, with its counts before the arguments.
+    Derivative(&'static Spellings),
     /// As the language's conditional expression.
     Choice,
     /// A formula that holds it is not exported.

@@ -54,6 +54,7 @@ const FUNCTIONS: &[&str] = &[
     "gamma_p[1](1/20, u)",
     "gamma_p[1,1,1](5/2, u)",
     "gamma_p[1,1](u, 2)",
+    "gamma_q[1,1](1/3, u)",
     "beta_inc[1,2](3/2, 4, u)",
     "beta_inc[2,2,2](1/2, 1/10, u)",
     "u^2.3",

@@ -9,7 +9,7 @@ use crate::export::code::language::Language;
 use crate::export::code::subset::Library;
 use crate::export::code::tree::{Callee, Operator, primitive};
 use crate::export::routine::{Quadrature, Test};
-use crate::expr::functions::{Code, Spelling, Spellings};
+use crate::expr::functions::{Code, Spelling, Spellings, differentiated, placeholders};
 use crate::expr::{Comparison, Constant, Expr, Func, Name, Node, Number};
 use crate::real::{Ball, Real};
 
@@ -378,6 +378,7 @@ impl<'a> Graph<'a> {
                 Some(1) => self.special(one, operands),
                 _ => self.special(other, operands),
             },
+            Code::Derivative(spellings) => self.derivative(function, spellings, arguments, operands),
             Code::Definition => {
                 let definition = function.definition(arguments);
                 self.value(&definition.expect("the record says that it has a definition"))
@@ -386,6 +387,19 @@ impl<'a> Graph<'a> {
             // No value is better than a wrong one.
             _ => self.number(f64::NAN),
         }
+    }
+
+    /// A derivative in an order or a shape. That of a function which is rewritten is the derivative of what it becomes.
+    fn derivative(&mut self, call: Func, spellings: &Spellings, arguments: &[Expr], operands: Vec<Id>) -> Id {
+        let (function, index) = call.split();
+        if let Code::Rewritten(formula) = function.record().code {
+            let (_, symbols) = placeholders(arguments.len());
+            return self.value(&differentiated(formula(&symbols), index, arguments));
+        }
+
+        let counts = index.0[..arguments.len() - 1].iter();
+        let counts: Vec<Id> = counts.map(|count| self.number(f64::from(*count))).collect();
+        self.special(spellings, [counts, operands].concat())
     }
 
     fn special(&mut self, spellings: &Spellings, mut operands: Vec<Id>) -> Id {

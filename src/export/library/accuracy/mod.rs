@@ -10,6 +10,7 @@
 mod bessel;
 mod gamma;
 mod incomplete;
+mod orders;
 #[cfg(test)]
 mod tests;
 
@@ -77,6 +78,7 @@ pub(in crate::export) fn accuracy(
             call.bessel(function)
         }
         Func::LogBesselI | Func::LogBesselK => call.log_bessel(function),
+        Func::Derivative(_) => call.derivative(function, arguments)?,
         _ => return None,
     })
 }

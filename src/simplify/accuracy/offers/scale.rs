@@ -248,6 +248,7 @@ impl<'r> Rescaler<'r> {
     /// A function as its exponential growth or decay, and the scaled function, unless that is out of range itself.
     fn by_scaled_function(&self, function: Func, arguments: &[Expr]) -> Option<Scaled> {
         let x = arguments.last()?;
+        let (function, index) = function.split();
         let (scaled_function, log_scale) = match function {
             Func::BesselI if self.context.is_positive(x) => (Func::ScaledBesselI, x.clone()),
             Func::BesselI => (Func::ScaledBesselI, x.apply(Func::Abs)),
@@ -257,7 +258,7 @@ impl<'r> Rescaler<'r> {
             _ => return None,
         };
 
-        let mantissa = Expr::call(scaled_function, arguments);
+        let mantissa = Expr::call(scaled_function.with_index(index), arguments);
         let serves = match self.lead {
             Lead::LargestAt(point) => self.at(&mantissa, point).sign().is_some(),
             Lead::Largest => function != Func::Erfc,

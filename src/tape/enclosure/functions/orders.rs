@@ -77,11 +77,14 @@ pub(super) fn derivative<E: Enclosure>(call: Func, arguments: &[E]) -> E {
                 of_logarithm
             };
         }
+        (Func::GammaQ, _) if !E::IS_REAL => {
+ return -derivative(Func::GammaP.with_index(index), arguments);
+ }
         _ if is_point => None,
         (_, [order, x]) if let Some(bessel) = Bessel::of(function) => {
             of_bessel(function, bessel, count, *order, *x)
         }
-        (Func::GammaP | Func::BetaInc, _) => of_distribution(function, count, arguments),
+        (Func::GammaP | Func::GammaQ | Func::BetaInc, _) => of_distribution(function, count, arguments),
         _ => None,
     };
     by_reach.unwrap_or_else(|| E::locally(call, arguments))
@@ -146,7 +149,7 @@ fn reach_of_k<E: Enclosure>(count: u32, order: E, x: E) -> E {
     moment.ln_abs() + E::number(count.into())
 }
 
-/// A gamma or beta distribution function F, on the real axis or on a wide disc near 0.
+/// A gamma or beta distribution function F, or its complement, on the real axis or on a wide disc near 0.
 ///
 /// It brings down the score s. With ρ half the least of 1 and the shapes, E exp(ρ|s|) is less than e³, and so less
 /// than e³/F given an event of probability F.
