@@ -60,6 +60,7 @@ fn every_function_has_the_derivatives_of_its_values() {
         sinh(X) cosh(X) tanh(X) tanh(-X) asin(X) acos(X) atan(X) asinh(X) acosh(1+X) atanh(X) gamma(X) gamma(-X) \
         lgamma(X) digamma(X) trigamma(X) polygamma(3,X) beta(X,2*X) lbeta(X,3) factorial(X) binomial(5,X) erf(X) \
         erfc(X) normal_cdf(X) besseli(0,X) besseli(3/2,X) besselk(1,X) zeta(2+X) gamma_p(5/2,X) beta_inc(3/2,5/2,X) \
+        besselk(X,2) besseli(2*X,1+X) gamma_p(X,X^2) beta_inc(X,1-X,X) besselk[1](X,X) \
         min(exp(X),3) max(exp(X),1)";
     for call in calls.split_whitespace() {
         let found = jet(&call.replace('X', "x"), 0.375).unwrap();

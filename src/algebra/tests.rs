@@ -128,6 +128,31 @@ fn relations_between_functions_cancel() {
 }
 
 #[test]
+fn derivatives_in_an_order_keep_their_values_through_the_recurrences() {
+    for text in [
+        "besselk[1,1](b, a) + besselk[1,1](b - 2, a) - besselk[1](-b - 3, a)",
+        "besseli[1,1,1](p - 1, a) + besseli[1](p + 2, a) + besseli[1,1](-2, a)",
+        "besselk[1](1, a) + besselk[1,1,1](2, a) + besselk[1,1](5/2, a) + besselk[1](-3/2, a)",
+        "gamma_p[1,1](a + 2, p) + gamma_p[1](3, a)",
+    ] {
+        let algebra = algebra();
+        let reduced = read(&algebra, text).to_expr().unwrap();
+        assert!(were_compared(&text.parse().unwrap(), &reduced), "{text}");
+    }
+
+    let relation =
+        "besselk[1](b + 1, a) - besselk[1](b - 1, a) - 2*(b*besselk[1](b, a) + besselk(b, a))/a";
+    assert!(read(&algebra(), relation).is_zero());
+}
+
+#[test]
+fn the_first_order_that_is_met_stays_an_atom() {
+    for text in ["besselk(b - 1/2, a)", "besseli(b + 3, a)"] {
+        assert!(read(&algebra(), text).as_atom().is_some(), "{text}");
+    }
+}
+
+#[test]
 fn an_unknown_value_keeps_its_reason() {
     let cases = [
         ("1/(a - a)", Unknown::Undefined),

@@ -176,9 +176,16 @@ fn k_by_series<R: Real>(order: &Taylor<R>, x: &R) -> Scaled<R> {
         let terms = (1u32..).map(f64::from).map(|k| {
             term = term.clone() * &square / ((-order.clone() + k) * k);
             let is_past_poles = k > order.value().mid();
-            (term.clone(), if is_past_poles { 0.0 } else { f64::INFINITY })
+            (
+                term.clone(),
+                if is_past_poles { 0.0 } else { f64::INFINITY },
+            )
         });
-        let sign = if is_gamma_negative(order.value()) { -0.5 } else { 0.5 };
+        let sign = if is_gamma_negative(order.value()) {
+            -0.5
+        } else {
+            0.5
+        };
         Scaled {
             factor: sum_of_terms(Taylor::exact(1.0), terms) * sign,
             log_scale: order.lgamma() - order.clone().scaled(&log_half),
@@ -186,7 +193,11 @@ fn k_by_series<R: Real>(order: &Taylor<R>, x: &R) -> Scaled<R> {
     };
 
     let is_negative = order.value().mid_sign().is_lt();
-    let positive = if is_negative { -order.clone() } else { order.clone() };
+    let positive = if is_negative {
+        -order.clone()
+    } else {
+        order.clone()
+    };
     let greater = part(positive.clone());
     let lesser = part(-positive);
     Scaled {

@@ -64,7 +64,10 @@ fn call(function: Func, arguments: &[Expr]) -> Option<Spelling> {
         Func::Integral => Spelling::SumOverRows,
         Func::Derivative(derivative) => {
             call(derivative.function(), arguments)?;
-            Spelling::Call("wide_widen", differences::with_error(function, arguments)?.into())
+            Spelling::Call(
+                "wide_widen",
+                differences::with_error(function, arguments)?.into(),
+            )
         }
         Func::Polygamma => Spelling::OfOrder(
             "wide_polygamma",
@@ -139,6 +142,7 @@ fn formula(function: Func, arguments: &[Expr]) -> Option<Expr> {
         Func::LogBesselI => scaled_i().log() + x.apply(Func::Abs),
         Func::BesselK => scaled_k() * (-x).exp(),
         Func::LogBesselK => scaled_k().log() - x,
+        Func::LogReducedBesselK => scaled_k().log() - x + first * x.log(),
         _ => function.definition(arguments)?,
     })
 }

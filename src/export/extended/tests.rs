@@ -73,6 +73,11 @@ fn typed_cases() -> Vec<Case> {
     add("besseli(2, x)/besseli(1, x)", &[BOX], 1e-58);
     add("gamma(2*x + 1)/gamma(x + 1)^2/4^x", &[BOX], 1e-56);
     add("zeta(1 + x); min(x, y)", &[MODERATE; 2], 1e-62);
+    add(
+        "besselk[1](x, y); gamma_p[1,1](x, y)",
+        &[(1.0, 9.0); 2],
+        1e-24,
+    );
     add("1 - gamma_p(x, y)", &[(0.1, 9.0), (1.0, 150.0)], 1e-26);
     add(
         "beta_inc(x, y, z)",

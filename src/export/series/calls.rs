@@ -116,6 +116,7 @@ pub(in crate::export) fn respelt(function: Func, arguments: &[Expr]) -> Option<E
         Func::LogErfc => with(Func::Erfc).log(),
         Func::LogBesselI => with(Func::BesselI).log(),
         Func::LogBesselK => with(Func::BesselK).log(),
+        Func::LogReducedBesselK => with(Func::BesselK).log() + first * x.log(),
         Func::ScaledBesselI => with(Func::BesselI) * (-x.apply(Func::Abs)).exp(),
         Func::LogRising => (first + x).apply(Func::Lgamma) - first.apply(Func::Lgamma),
         Func::ScaledBesselK => with(Func::BesselK) * x.exp(),

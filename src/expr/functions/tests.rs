@@ -90,10 +90,14 @@ fn assert_close(found: &Big, expected: &Big, call: &Expr) {
     );
 }
 
-/// A negative base has no power at the exponents beside a whole one, and log I is differentiated through the logarithm
-/// of the next order.
-fn needs_positive_argument(function: Func) -> bool {
-    matches!(function, Func::Power | Func::LogBesselI)
+/// At a negative x, a power and I have no value beside a whole exponent or order. And log I is differentiated through
+/// the logarithm of the next order.
+fn needs_positive_argument(function: Func, position: usize) -> bool {
+    match function {
+        Func::Power | Func::LogBesselI => true,
+        Func::BesselI | Func::ScaledBesselI => position == 0,
+        _ => false,
+    }
 }
 
 #[test]
@@ -113,7 +117,8 @@ fn every_derivative_matches_central_differences() {
             };
             let compared = for_each_value(function, |arguments, _| {
                 let centre: Vec<Big> = arguments.iter().map(constant).collect();
-                if needs_positive_argument(function) && centre[centre.len() - 1].mid() < 0.0 {
+                if needs_positive_argument(function, index) && centre[centre.len() - 1].mid() < 0.0
+                {
                     return;
                 }
 

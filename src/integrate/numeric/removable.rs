@@ -63,7 +63,11 @@ fn joined(switch: &Expr, above: &Expr, below: &Expr) -> Option<Expr> {
     let found = parts.iter().find_map(|part| Folded::of(part, switch))?;
 
     let unfolded = |branch: &Expr, magnitude: Expr| {
-        let call = if found.is_complement { 1 - magnitude } else { magnitude };
+        let call = if found.is_complement {
+            1 - magnitude
+        } else {
+            magnitude
+        };
         branch.transform(|part| (*part == found.call).then(|| call.clone()))
     };
     let odd = Expr::symbol(ODD_PART);
@@ -102,7 +106,10 @@ impl Folded {
         let is_half = |shape: &Expr| shape.as_number() == Some(&rational(1, 2));
         let symmetric_beta = |shape: &Expr, square: &Expr| {
             let place = (1 + signed_root(square, switch)?) / 2;
-            Some(Expr::call(Func::BetaInc, [shape.clone(), shape.clone(), place]))
+            Some(Expr::call(
+                Func::BetaInc,
+                [shape.clone(), shape.clone(), place],
+            ))
         };
 
         let (distribution, is_complement) = match (function, &arguments[..]) {
@@ -194,7 +201,8 @@ fn is_distance(expr: &Expr) -> bool {
     match expr.node() {
         Node::Call(Func::Abs, _) => true,
         Node::Power([base, exponent]) => {
-            let is_square = matches!(base.node(), Node::Power([_, two]) if two.as_integer() == Some(2));
+            let is_square =
+                matches!(base.node(), Node::Power([_, two]) if two.as_integer() == Some(2));
             is_square && exponent.as_number() == Some(&rational(1, 2))
         }
         _ => false,

@@ -225,10 +225,12 @@ fn range(function: Func, arguments: &[Interval]) -> Interval {
 
         // These never come here: the shared rules write them in others.
         Exp | LogAbs | Power | Abs | Sign | Gamma | LogRising | BesselI | BesselK
-        | ScaledBesselI | ScaledBesselK | LogReducedBesselK | ScaledErfc | LgammaRest | Frozen | Estimate | Grouped
-        | Vanishing | Integral | Tan | Cot | Sec | Csc | Coth | Sech | Csch | GammaQ | Expint
-        | ScaledExpint | HurwitzZeta | Polylog | Hyp1f1 | Hyp2f1 | LambertW | Beta | Lbeta
-        | Factorial | Binomial | NormalCdf | Zeta | Min | Max | If(_) => Interval::UNKNOWN,
+        | ScaledBesselI | ScaledBesselK | LogReducedBesselK | ScaledErfc | LgammaRest | Frozen
+        | Estimate | Grouped | Vanishing | Integral | Tan | Cot | Sec | Csc | Coth | Sech
+        | Csch | GammaQ | Expint | ScaledExpint | HurwitzZeta | Polylog | Hyp1f1 | Hyp2f1
+        | LambertW | Beta | Lbeta | Factorial | Binomial | NormalCdf | Zeta | Min | Max | If(_) => {
+            Interval::UNKNOWN
+        }
     }
 }
 

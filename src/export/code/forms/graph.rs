@@ -378,7 +378,9 @@ impl<'a> Graph<'a> {
                 Some(1) => self.special(one, operands),
                 _ => self.special(other, operands),
             },
-            Code::Derivative(spellings) => self.derivative(function, spellings, arguments, operands),
+            Code::Derivative(spellings) => {
+                self.derivative(function, spellings, arguments, operands)
+            }
             Code::Definition => {
                 let definition = function.definition(arguments);
                 self.value(&definition.expect("the record says that it has a definition"))
@@ -390,7 +392,13 @@ impl<'a> Graph<'a> {
     }
 
     /// A derivative in an order or a shape. That of a function which is rewritten is the derivative of what it becomes.
-    fn derivative(&mut self, call: Func, spellings: &Spellings, arguments: &[Expr], operands: Vec<Id>) -> Id {
+    fn derivative(
+        &mut self,
+        call: Func,
+        spellings: &Spellings,
+        arguments: &[Expr],
+        operands: Vec<Id>,
+    ) -> Id {
         let (function, index) = call.split();
         if let Code::Rewritten(formula) = function.record().code {
             let (_, symbols) = placeholders(arguments.len());

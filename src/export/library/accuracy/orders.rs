@@ -41,7 +41,9 @@ impl Call<'_> {
             distance = x * (1 - x);
         }
         claim.valid.extend(self.positive(&[&distance]));
-        claim.valid.extend(self.range_of_derivative(function, arguments));
+        claim
+            .valid
+            .extend(self.range_of_derivative(function, arguments));
 
         let reach = self.reach(function, count, arguments);
         let growth = reach.pow(count);
@@ -53,7 +55,10 @@ impl Call<'_> {
         let in_x = (in_x + &size / distance) * &growth * (count + 1);
 
         let magnitude = size * growth;
-        let in_shapes = claim.slopes.iter().map(|_| &magnitude * &reach * (count + 1));
+        let in_shapes = claim
+            .slopes
+            .iter()
+            .map(|_| &magnitude * &reach * (count + 1));
         Some(Accuracy {
             valid: claim.valid,
             roundings: claim.roundings + ROUNDINGS,

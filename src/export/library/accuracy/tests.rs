@@ -228,10 +228,16 @@ fn cases() -> Vec<Case> {
             all.push((function, vec![Between(-1.0, 2.0), Decades(-11.0, 2.0)]));
             all.push((function, vec![Decades(0.0, 1.7), Decades(0.0, 2.7)]));
         }
-        all.push((in_shapes(GammaP, positions), vec![shape, Decades(-3.0, 2.0)]));
+        all.push((
+            in_shapes(GammaP, positions),
+            vec![shape, Decades(-3.0, 2.0)],
+        ));
     }
     all.push((in_shapes(BesselK, &[0; 3]), vec![Between(-9.0, 0.0), near]));
-    all.push((in_shapes(GammaQ, &[0; 3]), vec![Decades(0.0, 4.0), NearFirst]));
+    all.push((
+        in_shapes(GammaQ, &[0; 3]),
+        vec![Decades(0.0, 4.0), NearFirst],
+    ));
     for positions in [&[0][..], &[0, 1], &[0, 1, 1], &[0, 0, 1], &[1; 3]] {
         let shape = Decades(-2.0, 1.7);
         for x in [Between(0.0, 1.0), NearShare] {

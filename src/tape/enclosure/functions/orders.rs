@@ -57,7 +57,9 @@ impl Bessel {
             return power(reach, count) * E::number(cancellation);
         }
 
-        let products: f64 = (2..=count).map(|k| f64::from(k) * CUMULANT_GROWTH).product();
+        let products: f64 = (2..=count)
+            .map(|k| f64::from(k) * CUMULANT_GROWTH)
+            .product();
         power(reach * E::number(cancellation), count) * E::number(products)
     }
 }
@@ -78,20 +80,28 @@ pub(super) fn derivative<E: Enclosure>(call: Func, arguments: &[E]) -> E {
             };
         }
         (Func::GammaQ, _) if !E::IS_REAL => {
- return -derivative(Func::GammaP.with_index(index), arguments);
- }
+            return -derivative(Func::GammaP.with_index(index), arguments);
+        }
         _ if is_point => None,
         (_, [order, x]) if let Some(bessel) = Bessel::of(function) => {
             of_bessel(function, bessel, count, *order, *x)
         }
-        (Func::GammaP | Func::GammaQ | Func::BetaInc, _) => of_distribution(function, count, arguments),
+        (Func::GammaP | Func::GammaQ | Func::BetaInc, _) => {
+            of_distribution(function, count, arguments)
+        }
         _ => None,
     };
     by_reach.unwrap_or_else(|| E::locally(call, arguments))
 }
 
 /// On the real axis, or for I on a wide disc near 0.
-fn of_bessel<E: Enclosure>(function: Func, bessel: Bessel, count: u32, order: E, x: E) -> Option<E> {
+fn of_bessel<E: Enclosure>(
+    function: Func,
+    bessel: Bessel,
+    count: u32,
+    order: E,
+    x: E,
+) -> Option<E> {
     let next = (order + E::number(1.0)).real_part().low();
     if !is_positive(x) || (bessel.kind == BesselKind::First && next <= 0.0) {
         return None;
