@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::form::Id;
 use super::poly::AtomId;
-use crate::expr::{Constant, Func, Name};
+use crate::expr::{Constant, Expr, Func, Name};
 use crate::real::Rational;
 
 /// An unknown of the polynomials, with arguments of the type `V`.
@@ -22,6 +22,8 @@ pub(crate) enum Atom<V> {
     /// out.
     Base(V),
     Call(Func, Vec<V>),
+    /// An integral, a sum or a root, with its symbols.
+    Binder(Expr, Vec<V>),
 }
 
 impl<V: Copy> Atom<V> {
@@ -32,6 +34,9 @@ impl<V: Copy> Atom<V> {
             Self::Exp(x) => Atom::Exp(change(*x)),
             Self::Log(x) => Atom::Log(change(*x)),
             Self::Base(x) => Atom::Base(change(*x)),
+            Self::Binder(tree, symbols) => {
+                Atom::Binder(tree.clone(), symbols.iter().map(|x| change(*x)).collect())
+            }
             Self::Call(function, arguments) => {
                 Atom::Call(*function, arguments.iter().map(|x| change(*x)).collect())
             }
@@ -42,7 +47,7 @@ impl<V: Copy> Atom<V> {
         match self {
             Self::Symbol(_) | Self::Constant(_) => &[],
             Self::Exp(x) | Self::Log(x) | Self::Base(x) => std::slice::from_ref(x),
-            Self::Call(_, arguments) => arguments,
+            Self::Call(_, arguments) | Self::Binder(_, arguments) => arguments,
         }
     }
 

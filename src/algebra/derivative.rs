@@ -33,6 +33,7 @@ impl Algebra {
             Atom::Constant(_) => self.number(0),
             Atom::Exp(_) | Atom::Base(_) => itself.product_rule(symbol),
             Atom::Log(prime) => prime.derivative(symbol) / prime,
+            Atom::Binder(tree, _) => self.binder_derivative(&tree, symbol),
             Atom::Call(function, arguments) => self.chain_rule(function, &arguments, symbol),
         })
     }

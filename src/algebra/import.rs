@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::exact::{Algebra, Exact};
-use crate::expr::{Expr, Func, Name, Node};
+use crate::expr::{Constant, Expr, Func, Name, Node};
 use crate::tape::{Kind, Tape};
 
 impl Algebra {
@@ -46,6 +46,7 @@ impl Algebra {
         input: &mut dyn FnMut(usize) -> Exact<'a>,
     ) -> Vec<Exact<'a>> {
         let mut values: Vec<Exact<'a>> = Vec::with_capacity(tape.ops().len());
+        let mut variables = FxHashMap::default();
         for op in tape.ops() {
             let places = op.operands().iter();
             let operands: Vec<Exact<'a>> = places.map(|place| values[*place as usize]).collect();
@@ -60,7 +61,28 @@ impl Algebra {
                 Kind::Neg => -operands[0],
                 Kind::Recip => operands[0].powi(-1),
                 Kind::Call(function, _) => self.call(function, &operands),
-                Kind::Variable(_) | Kind::Binder => self.unknown(),
+                Kind::Variable(bound) => {
+                    let infinity = Expr::from(Constant::Infinity);
+                    let end = |side: usize, infinite: Expr| {
+                        if bound.is_finite[side] {
+                            operands[side].to_expr()
+                        } else {
+                            Some(infinite)
+                        }
+                    };
+                    match (end(0, -&infinity), end(1, infinity)) {
+                        (Some(low), Some(high)) => {
+                            let own =
+                                self.bound_symbol(bound.kind, [low, high], bound.level.into());
+                            variables.entry(values.len()).or_insert(own).symbol
+                        }
+                        _ => self.unknown(),
+                    }
+                }
+                Kind::Binder => match variables.get(&(op.operands()[0] as usize)) {
+                    Some(variable) => variable.close(operands[1]),
+                    None => self.unknown(),
+                },
                 Kind::Select(comparison) => {
                     self.select(comparison, operands[0], operands[1], operands[2])
                 }
@@ -92,7 +114,13 @@ impl<'a> Import<'a> {
             Node::Sum(terms) => algebra.sum(terms.iter().map(|term| self.value(term))),
             Node::Product(factors) => algebra.product(factors.iter().map(|own| self.value(own))),
             Node::Power([base, exponent]) => self.value(base).pow(self.value(exponent)),
-            Node::Binder(..) => algebra.unknown(),
+            Node::Binder(..) => {
+                let symbols = expr.symbols().into_iter();
+                let values: Vec<Exact<'a>> = symbols
+                    .map(|name| self.value(&Expr::symbol(&name)))
+                    .collect();
+                algebra.binder_at(expr, &values)
+            }
             Node::Call(Func::Log, arguments) => self.logarithm(&arguments[0]),
             Node::Call(function, arguments) => {
                 let arguments: Vec<Exact<'a>> = arguments.iter().map(|x| self.value(x)).collect();

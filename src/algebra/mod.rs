@@ -2,7 +2,7 @@
 //!
 //! An [`Algebra`] holds the assumptions and [`tables`] of one derivation, and limits its [`work`]. A tree is
 //! [imported](import) as an [`Exact`], which is a handle on a [`form`]: a rational function of [`Atom`]s, which are
-//! symbols and values of functions. Its [`poly`]nomials do the cancelling in [`arithmetic`], and [`functions`] picks
+//! symbols, values of functions, and [`binders`]. Its [`poly`]nomials do the cancelling in [`arithmetic`], and [`functions`] picks
 //! atoms that are independent, so that equal values get equal forms.
 //!
 //! A value can be differentiated ([`derivative`]), substituted into ([`substitution`]) and taken apart
@@ -16,6 +16,7 @@
 
 mod arithmetic;
 mod atom;
+mod binders;
 mod decompose;
 mod derivative;
 mod display;

@@ -105,6 +105,10 @@ impl<'a> Substitution<'a> {
                 let arguments: Vec<Exact<'a>> = arguments.iter().map(|x| self.value(*x)).collect();
                 algebra.call(function, &arguments)
             }
+            Atom::Binder(tree, symbols) => {
+                let values: Vec<Exact<'a>> = symbols.iter().map(|x| self.value(*x)).collect();
+                algebra.binder_at(&tree, &values)
+            }
             Atom::Symbol(_) | Atom::Constant(_) => self.value(algebra.atom_value(power.base)),
         };
         self.powers.insert(power, result);

@@ -22,7 +22,7 @@ impl Variable {
     }
 
     /// Tells `algebra` where it lies.
-    fn assume(&self, algebra: &Algebra) {
+    pub(super) fn assume(&self, algebra: &Algebra) {
         let x = algebra.symbol(&self.name);
         algebra.use_exponentials_in(x);
 

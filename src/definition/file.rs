@@ -13,7 +13,7 @@ use crate::error::{Error, Result, unknown};
 const MAX_BYTES: usize = 4 << 20;
 
 /// Every key, in the order in which a refusal lists them.
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 23] = [
     "format",
     "name",
     "description",
@@ -28,6 +28,9 @@ const KEYS: [&str; 20] = [
     "support",
     "density",
     "log_density",
+    "cdf",
+    "hazard",
+    "quantile",
     "normalize",
     "probabilities",
     "divergence",
@@ -114,6 +117,15 @@ pub struct ModelFile {
     /// Its logarithm, in place of `density`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log_density: Option<String>,
+    /// The distribution function, in place of `density`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cdf: Option<String>,
+    /// The hazard function, in place of `density`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hazard: Option<String>,
+    /// The quantile function, as a formula in `u`, in place of `density`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quantile: Option<String>,
     /// Whether the density is known only up to a factor.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub normalize: bool,

@@ -1,4 +1,4 @@
-//! Integrals and sums over a bound name.
+//! Integrals, sums and roots over a bound name.
 //!
 //! The node is opaque. Its children are its two ends and the free symbols of its body, and the body sits beside them
 //! as a [`Closure`], written in placeholders. So no walk meets the bound name or lifts a part out of the body, a
@@ -22,6 +22,8 @@ pub(crate) enum BinderKind {
     Integral,
     /// The sum over the whole numbers from one end to the other. It is 0 if there are none.
     Sum,
+    /// The place between the ends at which the body changes sign, which it must do just once.
+    Root,
 }
 
 /// The body of a [`Node::Binder`], with its names taken out.
@@ -129,7 +131,7 @@ impl Closure {
         let is_free = |name: &String| !taken.contains(&**name) && !RESERVED.contains(&&**name);
 
         let usual = match self.kind() {
-            BinderKind::Integral => ["z", "t", "u", "v"],
+            BinderKind::Integral | BinderKind::Root => ["z", "t", "u", "v"],
             BinderKind::Sum => ["j", "k", "i", "m"],
         };
         let given = Some(&*self.0.spelling).filter(|name| is_name(name));
@@ -180,7 +182,7 @@ impl Binder {
     /// As [`Binder::closed`], where the bound name is to print as `spelling`.
     pub(super) fn closed_as(&self, spelling: &str) -> Expr {
         let is_empty = self.kind == BinderKind::Integral && self.low == self.high;
-        if self.body.is_zero() || is_empty {
+        if is_empty || (self.body.is_zero() && self.kind != BinderKind::Root) {
             return 0.into();
         }
 
@@ -227,7 +229,12 @@ impl Expr {
         Self::binder(BinderKind::Sum, variable, [low, high], body)
     }
 
-    fn binder(kind: BinderKind, variable: &str, [low, high]: [Self; 2], body: Self) -> Self {
+    pub(crate) fn binder(
+        kind: BinderKind,
+        variable: &str,
+        [low, high]: [Self; 2],
+        body: Self,
+    ) -> Self {
         let binder = Binder {
             kind,
             variable: variable.into(),

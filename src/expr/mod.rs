@@ -20,6 +20,7 @@ mod condition;
 pub(crate) mod functions;
 pub(crate) mod greek;
 mod input;
+mod inversion;
 pub(crate) mod latex;
 mod length;
 mod lexer;
@@ -47,10 +48,10 @@ pub use input::{Input, ToInput};
 pub use number::Number;
 pub use tree::{Constant, Expr, Node};
 
-#[allow(unused_imports)]
 pub(crate) use binder::{Binder, BinderKind};
 pub(crate) use choice::Choice;
 pub(crate) use input::Built;
+pub(crate) use inversion::Inversion;
 pub(crate) use length::Lengths;
 pub(crate) use lexer::is_name;
 pub(crate) use name::written_out;

@@ -7,7 +7,7 @@
 //! postfix = atom { "!" | superscript }
 //! atom    = number | "(" sum ")" | name [ "[" index "]" ] [ "'" ] | name "(" sum { "," sum } ")"
 //!         | "if" "(" sum comparison sum "," sum "," sum ")" | ("sum" | "prod") "(" name "in" range "," sum ")"
-//!         | "integral" "(" name "in" "(" sum "," sum ")" "," sum ")"
+//!         | ("integral" | "root") "(" name "in" "(" sum "," sum ")" "," sum ")"
 //!         | "let" "(" { name "=" sum "," } sum ")"
 //!         | name ( "'" { "'" } | "[" number { "," number } "]" ) "(" sum { "," sum } ")"
 //! index   = sum | [ name "in" ] range
@@ -16,6 +16,7 @@
 
 use std::ops::Range;
 
+use super::binder::BinderKind;
 use super::functions::{Comparison, Func};
 use super::lexer::{Lexeme, Token, lexemes};
 use super::source::SourceText;
@@ -382,7 +383,12 @@ impl<'a> Parser<'a> {
         let shape = self.bracketed(|parser| match name.as_str() {
             "sum" | "prod" => parser.series(&name, &mut parts),
             "integral" if let Some(variable) = parser.binder("in") => {
-                parser.integral(variable, &mut parts)
+                parser.range_and_body(&mut parts)?;
+                Ok(SyntaxKind::Binder(BinderKind::Integral, variable))
+            }
+            "root" if let Some(variable) = parser.binder("in") => {
+                parser.range_and_body(&mut parts)?;
+                Ok(SyntaxKind::Binder(BinderKind::Root, variable))
             }
             "if" => parser.choice(&mut parts),
             "let" => parser.bindings(&mut parts),
@@ -404,7 +410,7 @@ impl<'a> Parser<'a> {
     }
 
     /// What follows `z in`. It makes no difference to an integral whether its range holds its ends.
-    fn integral(&mut self, variable: String, parts: &mut Vec<Syntax>) -> Result<SyntaxKind> {
+    fn range_and_body(&mut self, parts: &mut Vec<Syntax>) -> Result<()> {
         if !self.eat("(") && !self.eat("[") {
             return Err(self.unexpected("a range, as `(0, inf)`"));
         }
@@ -415,7 +421,7 @@ impl<'a> Parser<'a> {
         }
 
         parts.push(self.expression_after(",")?);
-        Ok(SyntaxKind::Integral(variable))
+        Ok(())
     }
 
     fn choice(&mut self, parts: &mut Vec<Syntax>) -> Result<SyntaxKind> {

@@ -189,6 +189,7 @@ fn write_call(out: &mut dyn Write, name: &str, arguments: &[Expr]) -> fmt::Resul
 fn write_binder(out: &mut dyn Write, binder: &Binder) -> fmt::Result {
     let (word, open, between, close) = match binder.kind {
         BinderKind::Integral => ("integral", "(", ", ", ")"),
+        BinderKind::Root => ("root", "(", ", ", ")"),
         BinderKind::Sum => ("sum", "", "..", ""),
     };
 

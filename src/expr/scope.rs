@@ -24,6 +24,11 @@ pub(crate) trait Scope {
         Ok(None)
     }
 
+    /// Refuses to differentiate `expr` if it has a symbol that stands for a function of others.
+    fn check_differentiable(&self, _expr: &Expr) -> Result<()> {
+        Ok(())
+    }
+
     /// Hears that an integral or a sum binds `name`, so that a definition may leave it [`loose`].
     fn note_bound(&self, _name: &str) {}
 

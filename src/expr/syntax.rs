@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::binder::BinderKind;
 use super::functions::{Comparison, Func};
 use super::tree::Expr;
 use crate::real::Rational;
@@ -46,8 +47,8 @@ pub(crate) enum SyntaxKind {
         is_sum: bool,
         index: String,
     },
-    /// `integral(z in (a, b), …)`, with its bound name. The parts are the two ends and the body.
-    Integral(String),
+    /// `integral(z in (a, b), …)` or `root(…)`, with its bound name. The parts are the two ends and the body.
+    Binder(BinderKind, String),
     /// `let(a = …, b = …, body)`. The parts are a value for each of these names, then the body.
     Let(Vec<String>),
     /// A tree that was built in Rust. The parts are its symbols, in the order of [`Expr::symbols`].

@@ -77,7 +77,7 @@ pub enum Node {
     Power([Expr; 2]),
     /// A function and its arguments. Those of `if` are the two sides of its condition, then its two branches.
     Call(Func, Vec<Expr>),
-    /// An integral or a sum over a bound name. Its operands are its two ends, and then the other symbols that its
+    /// An integral, a sum or a root over a bound name. Its operands are its two ends, and then the other symbols that its
     /// body uses. The body is no operand, so a walk never meets the bound name.
     Binder(Closure, Vec<Expr>),
 }

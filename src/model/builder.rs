@@ -74,6 +74,42 @@ impl Model {
         builder
     }
 
+    /// A model given by the distribution function of one variable.
+    pub fn from_cdf(cdf: impl ToInput) -> ModelBuilder {
+        let mut builder = ModelBuilder::empty();
+        builder.file.cdf = Some(builder.keep(cdf));
+        builder
+    }
+
+    /// A model given by the hazard function of one variable.
+    pub fn from_hazard(hazard: impl ToInput) -> ModelBuilder {
+        let mut builder = ModelBuilder::empty();
+        builder.file.hazard = Some(builder.keep(hazard));
+        builder
+    }
+
+    /// A model given by a quantile function, which is a formula in `u`.
+    ///
+    /// ```
+    /// use divgeo::Model;
+    ///
+    /// let starts = [
+    ///     Model::from_quantile("-log(1 - u)/r"),
+    ///     Model::from_cdf("1 - exp(-r*x)"),
+    ///     Model::from_hazard("r"),
+    /// ];
+    /// for start in starts {
+    ///     let exponential = start.parameters(["r > 0"]).support("x in (0, inf)").build()?;
+    ///     assert_eq!(exponential.formulas().metric()?[[0, 0]].to_string(), "1/r^2");
+    /// }
+    /// # Ok::<(), divgeo::Error>(())
+    /// ```
+    pub fn from_quantile(quantile: impl ToInput) -> ModelBuilder {
+        let mut builder = ModelBuilder::empty();
+        builder.file.quantile = Some(builder.keep(quantile));
+        builder
+    }
+
     /// A model given by the probabilities of the outcomes 0, 1, ….
     pub fn from_probabilities(
         probabilities: impl IntoIterator<Item = impl ToInput>,

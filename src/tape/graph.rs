@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::nodes::{Markers, Nodes};
 use super::op::{Id, Kind, ONE, ZERO};
-use crate::expr::{Expr, Func, Name, Node, rational};
+use crate::expr::{Comparison, Expr, Func, Name, Node, rational};
 use crate::real::{Field, Rational, arithmetic};
 
 /// A growing graph of operations, in which equal ones are one node. Its clones are the same graph.
@@ -221,6 +221,13 @@ impl Wire {
     /// A primitive function of one argument.
     pub(crate) fn apply(&self, function: Func) -> Self {
         self.unary(Kind::Call(function, 1))
+    }
+
+    /// `yes` where this is positive, and `no` elsewhere.
+    pub(crate) fn if_positive(&self, yes: &Self, no: &Self) -> Self {
+        let kind = Kind::Select(Comparison::Greater);
+        self.graph
+            .wire(self.graph.make(kind, &[self.id, yes.id, no.id]))
     }
 
     pub(crate) fn recip(&self) -> Self {

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::op::{Id, Kind, MINUS_ONE, ONE, Op, Slots, ZERO};
-use crate::expr::{Comparison, Func};
+use crate::expr::{BinderKind, Comparison, Func};
 use crate::real::Rational;
 
 /// Larger exact numbers are left to the evaluator, since folding could double their length at each step.
@@ -87,7 +87,10 @@ impl Nodes {
             Kind::Call(function, arity) => self.simpler_call(function, arity, a),
             Kind::Select(comparison) => self.settled_choice(comparison, slots),
             Kind::Input(_) | Kind::Number(_) | Kind::Constant(_) | Kind::Variable(_) => None,
-            Kind::Binder => (b == ZERO).then_some(ZERO),
+            Kind::Binder => {
+                let is_root = matches!(self.ops[a as usize].kind, Kind::Variable(bound) if bound.kind == BinderKind::Root);
+                (b == ZERO && !is_root).then_some(ZERO)
+            }
         };
         simpler.unwrap_or_else(|| self.intern(kind, slots))
     }

@@ -36,7 +36,7 @@ pub(crate) enum Kind {
     Select(Comparison),
     /// A bound name, which runs between its two operands. What depends on it has no value outside a binder.
     Variable(Bound),
-    /// The integral or sum of the second operand, over the range of the first, which is a variable.
+    /// The integral, the sum or the root of the second operand, over the range of the first, which is a variable.
     Binder,
 }
 

@@ -29,6 +29,7 @@ impl<'a> Writer<'a> {
             Some(Atom::Symbol(name)) => return Some(Expr::symbol(&name)),
             Some(Atom::Constant(constant)) => return Some(Expr::constant(constant)),
             Some(Atom::Call(function, arguments)) => return self.call(function, &arguments),
+            Some(Atom::Binder(tree, _)) => return Some(tree),
             Some(Atom::Log(inner)) => return self.logarithm(inner),
             Some(Atom::Exp(_) | Atom::Base(_)) | None => {}
         }

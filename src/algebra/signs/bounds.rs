@@ -62,6 +62,7 @@ impl Algebra {
             Atom::Exp(x) => of_logarithm_sign(x.sign()),
             Atom::Base(x) => of_logarithm_sign(x.sign_of_logarithm()),
             Atom::Log(x) => of_sign(x.sign_of_logarithm()),
+            Atom::Binder(tree, _) => of_sign(self.sign_of_binder(tree)),
             Atom::Call(function, arguments) => bounds_of_call(*function, arguments),
         }
     }

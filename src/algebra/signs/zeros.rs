@@ -33,7 +33,7 @@ impl Algebra {
         match self.atom(atom) {
             Atom::Constant(_) | Atom::Exp(_) => true,
             // Its bounds come from assumptions, which are strict.
-            Atom::Symbol(_) => itself.sign().is_some(),
+            Atom::Symbol(_) | Atom::Binder(..) => itself.sign().is_some(),
             Atom::Base(x) => x.is_nowhere_zero(),
             // log |x| is zero only at x = ±1.
             Atom::Log(x) => (x.powi(2) - 1).is_nowhere_zero(),

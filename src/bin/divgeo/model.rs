@@ -47,6 +47,15 @@ struct Keys {
         allow_hyphen_values = true
     )]
     log_density: Option<String>,
+    /// The distribution function, in place of a density
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    cdf: Option<String>,
+    /// The hazard function, in place of a density
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    hazard: Option<String>,
+    /// The quantile function in u, in place of a density
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    quantile: Option<String>,
     /// The density is known only up to a factor
     #[arg(long)]
     normalize: bool,
@@ -112,10 +121,22 @@ impl Keys {
         replace_text(&mut file.potential, &self.potential);
         replace_text(&mut file.name, &self.name);
 
-        // Either spelling of the density replaces both.
-        if self.density.is_some() || self.log_density.is_some() {
-            file.density = self.density.clone();
-            file.log_density = self.log_density.clone();
+        // Any way to give the density replaces them all.
+        let flags = [
+            &self.density,
+            &self.log_density,
+            &self.cdf,
+            &self.hazard,
+            &self.quantile,
+        ];
+        if flags.iter().any(|flag| flag.is_some()) {
+            [
+                file.density,
+                file.log_density,
+                file.cdf,
+                file.hazard,
+                file.quantile,
+            ] = flags.map(Option::clone);
         }
         if let Some(matrix) = &self.metric {
             file.metric = entries(matrix).iter().map(|row| entries(row)).collect();

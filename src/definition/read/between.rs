@@ -52,6 +52,15 @@ impl Scope for Between<'_> {
         named.chain(["P", "Q"]).chain(self.names.names()).collect()
     }
 
+    fn check_differentiable(&self, expr: &Expr) -> Result<()> {
+        if expr.mentions_any(&[Functional::P, Functional::Q].map(Name::from)) {
+            return Err(Error::input(
+                "`diff` cannot be applied to the densities P and Q",
+            ));
+        }
+        Ok(())
+    }
+
     fn note_bound(&self, name: &str) {
         self.names.note_bound(name);
     }
@@ -79,7 +88,7 @@ impl Scope for Between<'_> {
             }));
         }
 
-        if Func::arity_of(name).is_none() && !name.ends_with(family::SUFFIX) {
+        if Func::arity_of(name).is_none() && !family::is_call(name) {
             let mut known = vec!["f"];
             known.extend(FAMILIES.iter().map(|family| family.named.name));
             known.extend(Func::names());

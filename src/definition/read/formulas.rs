@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::between;
 use super::chain::is_infinite;
+use super::law::Law;
 use super::reader::Reader;
 use crate::definition::distribution::{Distribution, Variable};
 use crate::definition::domain::Domain;
@@ -114,6 +115,8 @@ impl<'a> Reader<'a> {
             self.distribution(self.formula("density", text)?, None)
         } else if let Some(text) = &file.log_density {
             self.distribution(self.formula("log_density", text)?.exp(), None)
+        } else if let Some((law, text)) = Law::of(file) {
+            self.distribution(self.density_from(law, text)?, None)
         } else if let Some(text) = &file.potential {
             self.formula("potential", text).map(Source::Potential)
         } else if !file.probabilities.is_empty() {
@@ -123,6 +126,26 @@ impl<'a> Reader<'a> {
         } else {
             self.metric().map(Source::Metric)
         }
+    }
+
+    /// The density that follows from the function in `text`.
+    fn density_from(&self, law: Law, text: &'a str) -> Result<Expr> {
+        let function = self.formula(law.key(), text)?;
+        let (covariates, constraints) = (self.covariates.clone(), self.constraints.clone());
+        let domain = Domain::new(
+            self.symbols(),
+            self.parameters.len(),
+            covariates,
+            constraints,
+        );
+
+        let density = law.density(
+            &function,
+            &self.names.variables,
+            &domain,
+            self.file.normalize,
+        );
+        density.map_err(|error| self.entry(law.key(), text).source.blame_all(error))
     }
 
     fn resolve(&self, entry: Entry<'_>) -> Result<Expr> {

@@ -2,15 +2,17 @@
 //!
 //! A [`Reader`] first declares every name, so that the keys may use each other in any order. Then it reads the ranges
 //! and constraints ([`chain`]), changes the [`coordinates`] as `fix` and `unconstrained` ask, and reads the
-//! [`support`] and the [`formulas`]. Last, the domain is narrowed to what the formulas imply ([`implied`]), and a metric
+//! [`support`] and the [`formulas`], with any [`law`] that stands for a density. Last, the domain is narrowed to what the formulas imply ([`implied`]), and a metric
 //! or a potential is carried over to any new coordinates ([`pullback`]).
 
 mod between;
+mod cdfs;
 mod chain;
 mod coordinates;
 mod family;
 mod formulas;
 pub(super) mod implied;
+mod law;
 mod names;
 mod pullback;
 mod reader;
@@ -21,6 +23,7 @@ use super::source::{Definition, Source};
 use super::stored::check_format;
 use crate::budget;
 use crate::error::{Error, Result};
+use law::Law;
 use reader::Reader;
 
 impl Definition {
@@ -74,11 +77,15 @@ fn check_keys(file: &ModelFile) -> Result<()> {
         check_format(format)?;
     }
 
-    let has_density = file.density.is_some() || file.log_density.is_some();
+    let has_density =
+        file.density.is_some() || file.log_density.is_some() || Law::of(file).is_some();
     let has_distribution = has_density || !file.probabilities.is_empty();
     check_one_source(&[
         ("density", file.density.is_some()),
         ("log_density", file.log_density.is_some()),
+        ("cdf", file.cdf.is_some()),
+        ("hazard", file.hazard.is_some()),
+        ("quantile", file.quantile.is_some()),
         ("probabilities", !file.probabilities.is_empty()),
         ("divergence", file.divergence.is_some() && !has_distribution),
         ("potential", file.potential.is_some()),
@@ -86,7 +93,8 @@ fn check_keys(file: &ModelFile) -> Result<()> {
     ])?;
 
     if has_density && file.support.is_empty() {
-        return Err(Error::input("a density needs a `support`")
+        let given = Law::of(file).map_or("density".into(), |(law, _)| format!("`{}`", law.key()));
+        return Err(Error::input(format!("a {given} needs a `support`"))
             .with_hint("add support = \"x in (-inf, inf)\""));
     }
     if !has_density && !file.support.is_empty() {

@@ -2,6 +2,7 @@
 
 use super::between;
 use super::chain::{Chain, Declaration};
+use super::law::LEVEL;
 use super::names::Names;
 use super::support::Support;
 use crate::definition::domain::Domain;
@@ -29,7 +30,7 @@ pub(super) struct Reader<'a> {
     /// The names of the parameters before `unconstrained` replaced any. Empty without that key.
     pub constrained: Vec<Name>,
     supports: Vec<Support<'a>>,
-    covariates: Vec<Name>,
+    pub covariates: Vec<Name>,
 }
 
 /// The error for a `typed` name that is none of `symbols`.
@@ -108,6 +109,12 @@ impl<'a> Reader<'a> {
         }
         for name in &self.file.covariates {
             self.covariates.push(self.names.declare(name.trim())?);
+        }
+        if self.file.quantile.is_some() {
+            let taken = format!(
+                "a `quantile` is a formula in `{LEVEL}`, so nothing else can have that name"
+            );
+            self.names.declare(LEVEL).map_err(|_| Error::input(taken))?;
         }
         Ok(())
     }

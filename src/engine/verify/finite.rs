@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::binders;
 use crate::definition::{Definition, Distribution};
 use crate::error::Result;
 use crate::expr::{Expr, Name};
@@ -26,7 +27,10 @@ pub(super) fn evaluate<R: Real>(
     names: &[Name],
     values: &[HyperJet<R>],
 ) -> Option<Vec<HyperJet<R>>> {
-    Steps::new(exprs, names).ok()?.eval(values).ok()
+    let mut names = names.to_vec();
+    let mut values = values.to_vec();
+    let exprs = binders::named(exprs, &mut names, &mut values)?;
+    Steps::new(&exprs, &names).ok()?.eval(&values).ok()
 }
 
 /// One outcome and its probability.

@@ -10,6 +10,7 @@
 //! [`hyperdual`] checks it in turn, with hyper-dual numbers on the typed tree.
 
 mod agreement;
+mod binders;
 mod branches;
 mod compare;
 mod cubature;

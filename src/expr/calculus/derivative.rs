@@ -152,6 +152,9 @@ impl<'a> Differentiation<'a> {
                 Ok(Expr::branch(&parts[0], *comparison, &parts[1], yes, no))
             }
             Node::Call(function, arguments) => self.chain_rule(*function, arguments),
+            Node::Binder(closure, parts) if closure.kind() == BinderKind::Root => {
+                self.of_root(expr, &closure.opened(parts))
+            }
             Node::Binder(closure, parts) => self.leibniz_rule(&closure.opened(parts)),
             Node::Number(_) | Node::Symbol(_) | Node::Constant(_) => self.of_or_zero(expr),
         }
@@ -159,6 +162,13 @@ impl<'a> Differentiation<'a> {
 
     fn of_each(&mut self, parts: &[Expr]) -> std::result::Result<Vec<Option<Expr>>, NoFormula> {
         parts.iter().map(|part| self.of(part)).collect()
+    }
+
+    /// The implicit function theorem, for the `root` of `equation`.
+    fn of_root(&mut self, root: &Expr, equation: &Binder) -> std::result::Result<Expr, NoFormula> {
+        let Binder { variable, body, .. } = equation;
+        let slope = Differentiation::new(variable).of_or_zero(body)?;
+        Ok((-self.of_or_zero(body)? / slope).replace(variable, root))
     }
 
     /// The derivative under the sign, and a term for each end that moves.

@@ -199,8 +199,8 @@ const ALIASES: [Alias; 4] = [
     },
 ];
 
-/// Words that are written like calls, but have a grammar of their own.
-const KEYWORDS: [&str; 3] = ["if", "sum", "prod"];
+/// Words that are written like calls, but have a grammar or a meaning of their own.
+const KEYWORDS: [&str; 6] = ["if", "sum", "prod", "root", "diff", "normal_quantile"];
 
 impl Func {
     /// Its name in the expression language. A [`Derivative`] has that of its function.

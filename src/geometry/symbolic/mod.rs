@@ -6,6 +6,7 @@
 
 mod derivation;
 pub(super) mod derived;
+mod parametric;
 mod primitives;
 mod root_series;
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::parametric;
 use super::root_series::InRoot;
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Definition, Domain, Source, on_diagonal, primed};
@@ -231,6 +232,12 @@ impl<'a> Symbolic<'a> {
 
         // The search for a closed form may have used up the work of this array.
         self.algebra.afresh(BASE_WORK, || {
+            if let Source::Distribution(typed, _) = self.typed
+                && let Some(found) = parametric::moment(self.algebra, self.domain, typed, moment)
+            {
+                return found;
+            }
+
             let name = || match self.typed {
                 Source::Distribution(typed, _) => NamedIntegrals::new(self.domain, typed, family),
                 _ => None,

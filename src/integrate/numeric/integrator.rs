@@ -4,6 +4,7 @@ use super::breakpoints::{Kind, Layout};
 use super::evaluator::Evaluator;
 use super::failure::Outcome;
 use super::integrand::Integrand;
+use super::nested::{self, Nested};
 use super::problem::{Integrals, Problem, Scaling};
 use super::removable::without_removable_singularities;
 use super::{conditional, hermite, peaks, quadrature};
@@ -23,6 +24,8 @@ pub(crate) struct Integrator {
     pub(super) integrand: Integrand,
     /// The gradient and Hessian of a log density that is quadratic.
     quadratic: Option<Tape>,
+    /// What integrates a density that holds a binder in the variables.
+    nested: Option<Nested>,
 }
 
 impl Integrator {
@@ -52,9 +55,12 @@ impl Integrator {
             );
             return Err(error.with_hint("list last a variable that it can be solved for"));
         }
-        let last_precision = match quadratic {
-            Some(_) => None,
-            None => conditional::centre_on_mean(&problem, &mut layout),
+        let nested = nested::is_needed(&problem)
+            .then(|| Nested::new(&problem, &layout))
+            .transpose()?;
+        let last_precision = match (&quadratic, &nested) {
+            (None, None) => conditional::centre_on_mean(&problem, &mut layout),
+            _ => None,
         };
         let integrand = Integrand::new(problem, layout, last_precision)?;
 
@@ -63,6 +69,7 @@ impl Integrator {
         Ok(Self {
             integrand,
             quadratic,
+            nested,
         })
     }
 
@@ -101,6 +108,9 @@ impl Integrator {
     }
 
     fn run<R: Real>(&self, fixed: &[R], scaling: Scaling) -> Outcome<Integrals<R>> {
+        if let Some(nested) = &self.nested {
+            return nested.integrate(fixed, scaling);
+        }
         if let Some(quadratic) = &self.quadratic {
             return hermite::integrate(&self.integrand, quadratic, fixed, scaling);
         }

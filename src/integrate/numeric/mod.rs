@@ -18,6 +18,8 @@
 //!
 //! **Normal variables** need no cells: [`hermite`] has those that are jointly normal, and [`conditional`] a last one.
 //!
+//! **A density that holds an integral or a sum** in its variables goes to [`nested`] instead.
+//!
 //! **Words.** A segment has a coordinate *t*: the logarithm of the distance from a breakpoint, up to a shift, or on a
 //! *lattice* (the whole numbers of a sum) the index of a term. A *ray* is a cell with an infinite end in t, so it runs
 //! either out to infinity or into a breakpoint. An output's *mass* on a cell is the integral of its absolute value
@@ -42,6 +44,7 @@ mod hermite;
 mod integrand;
 mod integrator;
 mod jumps;
+mod nested;
 pub(crate) mod normaliser;
 mod outer;
 mod partition;

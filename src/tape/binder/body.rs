@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::compile::Bound;
 use super::gamma_ratios::GammaRatios;
 use crate::expr::functions::MAX_ARITY;
-use crate::expr::{BinderKind, Comparison, Func, rational};
+use crate::expr::{BinderKind, Func, rational};
 use crate::real::{Field, Rational};
 use crate::tape::graph::{Graph, Wire};
 use crate::tape::op::{Id, Kind, Op};
@@ -351,13 +351,5 @@ impl<'a> Rewriter<'a> {
             }
             _ => self.wires[&id].clone(),
         }
-    }
-}
-
-impl Wire {
-    fn if_positive(&self, yes: &Self, no: &Self) -> Self {
-        let kind = Kind::Select(Comparison::Greater);
-        self.graph
-            .wire(self.graph.make(kind, &[self.id, yes.id, no.id]))
     }
 }

@@ -12,17 +12,16 @@ pub(super) type Levels = u64;
 /// What a [`Kind::Variable`] runs over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Bound {
-    pub(super) kind: BinderKind,
+    pub kind: BinderKind,
     /// It is above the level of any variable that is bound inside its body.
-    pub(super) level: u8,
+    pub level: u8,
     /// Whether the low and the high end are finite. The operand for one that is not is zero.
-    pub(super) is_finite: [bool; 2],
+    pub is_finite: [bool; 2],
 }
 
 impl Graph {
     /// A variable between two ends, of which `None` is infinite, for [`Wire::over_range_of`] to bind. Its `level` must
     /// be above that of any other such variable that is bound first.
-    #[allow(dead_code)]
     pub(crate) fn variable(&self, kind: BinderKind, level: usize, ends: [Option<Wire>; 2]) -> Wire {
         let ends = ends.map(|end| end.map(|wire| wire.id));
         self.wire(self.add_variable(kind, FIRST_OUTER_LEVEL + level, ends))
@@ -37,7 +36,7 @@ impl Graph {
         self.make(Kind::Variable(bound), &ends.map(|end| end.unwrap_or(ZERO)))
     }
 
-    /// The binder with these `children`, whose nodes are `parts`. `None` if it is nested too deeply.
+    /// The binder with these `children`, whose nodes are `parts`. `None` if it is nested too deeply, or has no range.
     pub(in crate::tape) fn add_binder(
         &self,
         closure: &Closure,
@@ -54,6 +53,10 @@ impl Graph {
             || (high.is_infinite_end() && high.looks_negative());
         if is_reversed && closure.kind() == BinderKind::Sum {
             return Some(ZERO);
+        }
+
+        if is_reversed && closure.kind() == BinderKind::Root {
+            return None;
         }
 
         let order = if is_reversed { [1, 0] } else { [0, 1] };

@@ -12,13 +12,24 @@ pub(in crate::tape) fn with_fixed_ends(
     varying: &[Name],
     within: &dyn Fn(&Expr) -> Expr,
 ) -> Expr {
-    if binder.kind == BinderKind::Integral {
-        return in_pieces(binder, varying, within, MAX_SPLITS);
+    /// A symbol that no model can have.
+    const START: &str = "#start";
+
+    match binder.kind {
+        BinderKind::Integral => in_pieces(binder, varying, within, MAX_SPLITS),
+        BinderKind::Sum if has_moving_end(binder, varying) => Expr::undefined(),
+        BinderKind::Sum => binder.of(within(&binder.body)),
+        BinderKind::Root => {
+            // The start of a root around this one may be among its symbols.
+            let root = binder.closed();
+            let mut names = (0u32..).map(|number| format!("{START} {number}"));
+            let start = names
+                .find(|name| !root.mentions(name))
+                .expect("a tree has finitely many symbols");
+            let moving = within(&binder.root_from(&Expr::symbol(&start)));
+            moving.replace(&start, &root.apply(Func::Frozen))
+        }
     }
-    if has_moving_end(binder, varying) {
-        return Expr::undefined();
-    }
-    binder.of(within(&binder.body))
 }
 
 fn has_moving_end(binder: &Binder, varying: &[Name]) -> bool {

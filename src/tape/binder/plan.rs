@@ -5,8 +5,10 @@ use indexmap::IndexMap;
 use super::body::Body;
 use super::compile::Levels;
 use super::quadrature::integrate;
+use super::root::solve;
 use super::wide::wide_value;
 use crate::budget;
+use crate::expr::BinderKind;
 use crate::real::{Real, WideReal};
 use crate::tape::op::{Id, Kind};
 use crate::tape::program::Tape;
@@ -30,6 +32,16 @@ struct Family {
     /// How many of the tape's first inputs it needs.
     inputs: usize,
     body: Body,
+}
+
+/// What the members of a family have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct Kinship {
+    variable: Id,
+    inputs: usize,
+    stage: usize,
+    /// A root shares no nodes with another.
+    root: Option<Id>,
 }
 
 /// What an operation depends on.
@@ -74,19 +86,31 @@ impl Plan {
         let is_open: Vec<bool> = needs.iter().map(|own| own.open != 0).collect();
 
         let mut staged: Vec<(usize, Step)> = Vec::new();
-        let mut families: IndexMap<(Id, usize, usize), Vec<Id>> = IndexMap::new();
+        let mut families: IndexMap<Kinship, Vec<Id>> = IndexMap::new();
         for ((id, op), own) in (0..).zip(tape.ops()).zip(&needs) {
             match op.kind {
                 _ if own.open != 0 => {}
                 Kind::Binder => {
-                    let key = (op.slots[0], own.inputs, own.stage);
+                    let variable = op.slots[0];
+                    let key = Kinship {
+                        variable,
+                        inputs: own.inputs,
+                        stage: own.stage,
+                        root: (tape.bound(variable).kind == BinderKind::Root).then_some(id),
+                    };
                     families.entry(key).or_default().push(id);
                 }
                 _ => staged.push((own.stage, Step::Op(id))),
             }
         }
 
-        for ((variable, inputs, stage), members) in families {
+        for (kinship, members) in families {
+            let Kinship {
+                variable,
+                inputs,
+                stage,
+                ..
+            } = kinship;
             let body_of = |member: &Id| tape.ops()[*member as usize].slots[1];
             let bodies: Vec<Id> = members.iter().map(body_of).collect();
             let family = Family {
@@ -106,6 +130,16 @@ impl Plan {
 }
 
 impl Tape {
+    /// As [`Tape::eval`], for outputs that may be out of the range of a double.
+    pub(crate) fn eval_wide<R: Real>(&self, inputs: &[R]) -> Vec<WideReal<R>> {
+        let inputs: Vec<WideReal<R>> = inputs.iter().cloned().map(WideReal::from).collect();
+        let values = self.wide_values(&inputs);
+        self.outputs()
+            .iter()
+            .map(|id| values[*id as usize].clone())
+            .collect()
+    }
+
     /// The value of every operation, with a wide exponent. One that lacks an input, or is part of a body, is invalid.
     pub(in crate::tape) fn wide_values<R: Real>(&self, inputs: &[WideReal<R>]) -> Vec<WideReal<R>> {
         /// An operation with a wide exponent takes about this many steps.
@@ -130,7 +164,12 @@ impl Tape {
                 Step::Family(family) if family.inputs <= inputs.len() => {
                     let arguments = family.body.arguments.iter();
                     let arguments = arguments.map(|id| values[*id as usize].clone()).collect();
-                    let results = integrate(&family.body, arguments);
+                    let results = match family.body.bound.kind {
+                        BinderKind::Root => vec![solve(&family.body, arguments)],
+                        BinderKind::Integral | BinderKind::Sum => {
+                            integrate(&family.body, arguments)
+                        }
+                    };
                     for (member, result) in family.members.iter().zip(results) {
                         values[*member as usize] = result;
                     }

@@ -149,7 +149,7 @@ impl<R: Real> HyperJet<R> {
     }
 
     /// Itself less its value, exactly.
-    fn offset(&self) -> Self {
+    pub(crate) fn offset(&self) -> Self {
         match self {
             Self::Constant(_) => Self::Constant(R::exact(0.0)),
             Self::Varying(number) => {

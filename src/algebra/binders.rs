@@ -1,0 +1,201 @@
+//! Integrals, sums and roots as atoms.
+//!
+//! The atom holds its tree, and has that tree's symbols for arguments. One that is imported stays as it was written. One
+//! that the algebra makes has its body in the normal form, less any factor that is free of the bound name, so that equal
+//! derivatives are one atom.
+
+use std::cmp::Ordering;
+
+use super::atom::Atom;
+use super::exact::{Algebra, Exact};
+use super::poly::UNIT;
+use crate::expr::{Binder, BinderKind, Expr};
+use crate::real::Field;
+
+/// The operations on terms that may be spent on the sign of a body, or on its symmetry.
+const SIDE_WORK: i64 = 20_000;
+
+/// A symbol that stands for a bound name, and is known to lie in its range.
+#[derive(Clone)]
+pub(crate) struct BoundSymbol<'a> {
+    pub symbol: Exact<'a>,
+    kind: BinderKind,
+    ends: [Expr; 2],
+    /// Whether the range is proved to run upwards, and to hold something.
+    is_rising: bool,
+}
+
+impl Algebra {
+    /// The symbol for this range. Binders that are inside one another need different `level`s.
+    pub(crate) fn bound_symbol(
+        &self,
+        kind: BinderKind,
+        ends: [Expr; 2],
+        level: usize,
+    ) -> BoundSymbol<'_> {
+        let [low, high] = &ends;
+        let name = format!("#{kind:?} {level} from {low} to {high}");
+        let is_new = !self.has_symbol(&name);
+        let symbol = self.symbol(&name);
+
+        let is_discrete = kind == BinderKind::Sum;
+        let finite = ends
+            .each_ref()
+            .map(|end| (!end.is_infinite_end()).then(|| self.import(end)));
+        let is_rising = match finite {
+            [Some(low), Some(high)] => (high - low + i32::from(is_discrete)).is_positive(),
+            [from, to] => {
+                (from.is_some() || low.looks_negative()) && (to.is_some() || !high.looks_negative())
+            }
+        };
+        if is_new {
+            self.confine(
+                symbol,
+                if is_rising { finite } else { [None; 2] },
+                is_discrete,
+            );
+        }
+
+        BoundSymbol {
+            symbol,
+            kind,
+            ends,
+            is_rising,
+        }
+    }
+
+    /// The symbol for the bound name of `binder`, and its body in that.
+    fn opened(&self, binder: &Binder) -> (BoundSymbol<'_>, Exact<'_>) {
+        let ends = [binder.low.clone(), binder.high.clone()];
+        let is_unused = |bound: &BoundSymbol<'_>| {
+            !bound
+                .symbol
+                .symbol_name()
+                .is_some_and(|name| binder.body.mentions(&name))
+        };
+        let mut symbols = (0..).map(|level| self.bound_symbol(binder.kind, ends.clone(), level));
+        let bound = symbols
+            .find(is_unused)
+            .expect("a body has finitely many symbols");
+
+        let names = std::slice::from_ref(&binder.variable);
+        let body = self.import_with(&binder.body, names, &[bound.symbol]);
+        (bound, body)
+    }
+
+    /// The binder `tree`, with these `values` for its symbols.
+    pub(super) fn binder_at<'a>(&'a self, tree: &Expr, values: &[Exact<'a>]) -> Exact<'a> {
+        let names = tree.symbols();
+        if names
+            .iter()
+            .zip(values)
+            .all(|(name, value)| value.symbol_name().as_ref() == Some(name))
+        {
+            return self.binder_atom(tree.clone());
+        }
+
+        let trees: Option<Vec<Expr>> = values.iter().map(|value| value.to_expr()).collect();
+        match trees {
+            Some(trees) => {
+                self.normalised(&tree.replace_all(names.iter().map(|own| &**own).zip(trees)))
+            }
+            None => self.unknown(),
+        }
+    }
+
+    /// The derivative of the binder `tree` in `symbol`.
+    pub(super) fn binder_derivative<'a>(&'a self, tree: &Expr, symbol: Exact<'a>) -> Exact<'a> {
+        let derivative = symbol
+            .symbol_name()
+            .and_then(|name| tree.derivative(&name).ok());
+        match derivative {
+            Some(derivative) => self.sum(derivative.terms().iter().map(|own| self.normalised(own))),
+            None => self.unknown(),
+        }
+    }
+
+    /// `tree`, with its body in the normal form if it is a binder.
+    fn normalised(&self, tree: &Expr) -> Exact<'_> {
+        match tree.as_binder() {
+            Some(binder) => {
+                let (bound, body) = self.opened(&binder);
+                bound.close(body)
+            }
+            None => self.import(tree),
+        }
+    }
+
+    fn binder_atom(&self, tree: Expr) -> Exact<'_> {
+        if tree.as_number().is_some() {
+            return self.import(&tree);
+        }
+        let symbols = tree
+            .symbols()
+            .iter()
+            .map(|name| self.symbol(name))
+            .collect();
+        self.atom_power(Atom::Binder(tree, symbols), UNIT)
+    }
+
+    /// The sign of the binder `tree`, if it follows from that of its body or its range.
+    pub(super) fn sign_of_binder(&self, tree: &Expr) -> Option<Ordering> {
+        let binder = tree.as_binder()?;
+        self.afresh(SIDE_WORK, || {
+            let (bound, body) = self.opened(&binder);
+            let signed = match binder.kind {
+                BinderKind::Root => bound.symbol,
+                BinderKind::Integral | BinderKind::Sum => body,
+            };
+            signed.sign().filter(|sign| bound.is_rising && sign.is_ne())
+        })
+    }
+}
+
+impl<'a> BoundSymbol<'a> {
+    /// The binder of `body` over its range.
+    pub(crate) fn close(&self, body: Exact<'a>) -> Exact<'a> {
+        let algebra = body.algebra;
+        let is_linear = self.kind != BinderKind::Root;
+        if !body.is_known() || (is_linear && body.is_zero()) {
+            return body;
+        }
+        if self.is_odd(body) {
+            return algebra.number(0);
+        }
+
+        let factor = if is_linear {
+            body.factor_free_of(self.symbol)
+        } else {
+            algebra.number(1)
+        };
+        let (Some(variable), Some(rest)) = (self.symbol.symbol_name(), (body / factor).to_expr())
+        else {
+            return algebra.unknown();
+        };
+
+        let [low, high] = self.ends.clone();
+        let binder = Binder {
+            kind: self.kind,
+            variable,
+            low,
+            high,
+            body: rest,
+        };
+        factor * algebra.binder_atom(binder.closed())
+    }
+
+    /// Whether `body` is an integrand that changes its sign when the range is reflected onto itself.
+    fn is_odd(&self, body: Exact<'a>) -> bool {
+        let algebra = body.algebra;
+        let [low, high] = &self.ends;
+        let total = match [low, high].map(Expr::is_infinite_end) {
+            _ if self.kind != BinderKind::Integral => return false,
+            [true, true] => algebra.number(0),
+            [false, false] => algebra.import(&(low + high)),
+            _ => return false,
+        };
+        algebra.afresh(SIDE_WORK, || {
+            (body.at(self.symbol, total - self.symbol) + body).is_zero()
+        })
+    }
+}
