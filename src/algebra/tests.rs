@@ -8,7 +8,7 @@ use super::{Algebra, Exact};
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Result};
 use crate::expr::Expr;
-use crate::real::{Ball, Real};
+use crate::real::{Ball, Field, Real};
 use crate::tape::Tape;
 use crate::testing::expressions::{expression, seeded};
 
