@@ -40,7 +40,7 @@ pub use structure::{Property, Structure};
 pub(crate) use affine::affine_coordinates;
 pub(crate) use bias::first_order_bias;
 pub(crate) use claim::Claim;
-pub(crate) use explain::{derivation_steps, named_expressions};
+pub(crate) use explain::{density_letter, derivation_steps, named_expressions};
 pub(crate) use identity::check_identities;
 pub(crate) use jeffreys::jeffreys_prior;
 pub(crate) use sectional::sectional_curvature;

@@ -17,6 +17,11 @@ fn parse_in(text: &str, scope: &dyn Scope) -> Result<Expr, Error> {
 }
 
 impl Expr {
+    /// Reads what the printer wrote, if it is a formula.
+    pub(crate) fn parse_printed(text: &str) -> Option<Self> {
+        parse_in(text, &Printed).ok()
+    }
+
     /// Reads the library's own text, which may call its internal functions.
     pub(crate) fn parse_internal(text: &str) -> Result<Self, Error> {
         parse_in(text, &Internal)

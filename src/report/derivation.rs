@@ -54,7 +54,7 @@ impl Derivation {
 
         Ok(Self {
             format: Version,
-            steps: derivation_steps(engines.engine())?,
+            steps: derivation_steps(engines.engine(), quantities)?,
             verified_points,
             verification: Vec::from_iter(accounts).join(" "),
             results,
@@ -79,7 +79,7 @@ impl Report for Derivation {
 
         for (step, number) in self.steps.iter().zip(1..) {
             blocks.extend(opening(&page, number, &step.title, &step.text));
-            blocks.extend(page.as_typed(&step.equations));
+            blocks.extend(page.in_own_names(&step.equations));
         }
 
         blocks.extend(opening(

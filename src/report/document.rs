@@ -76,6 +76,18 @@ impl Equation {
         }
     }
 
+    /// `a = b = value`, for at least one of `sides`.
+    pub(super) fn chain(mut sides: Vec<Span>, value: Phrase) -> Self {
+        let left = sides.remove(0);
+        let links = sides
+            .into_iter()
+            .flat_map(|side| [side, Span::math(" = ", " = ")]);
+        Self {
+            left,
+            right: links.chain(value).collect(),
+        }
+    }
+
     pub(super) fn phrase(&self) -> Phrase {
         [
             &[self.left.clone(), Span::math(" = ", " = ")],

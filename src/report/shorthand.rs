@@ -8,7 +8,7 @@ use crate::expr::{Expr, greek, latex};
 /// The letters that stand for any index, and so may run together as in `l_ij`.
 const INDEX_LETTERS: &str = "ijklm";
 /// The words that are set upright.
-const OPERATORS: [&str; 6] = ["log", "exp", "det", "Ric", "Cov", "Var"];
+const OPERATORS: [&str; 7] = ["log", "exp", "cos", "det", "Ric", "Cov", "Var"];
 /// The combining tilde of Γ̃.
 const TILDE: char = '\u{303}';
 
@@ -21,17 +21,31 @@ impl Notation {
     pub(super) fn prose(&self, text: &str) -> Phrase {
         let span = |(place, part): (usize, &str)| match place % 2 {
             0 => Span::text(part),
-            _ => self.shorthand(part),
+            _ => Span::math(part, self.typeset_shorthand(part)),
         };
         text.split('`').enumerate().map(span).collect()
     }
 
-    /// Some mathematics. An integral or a sum is written in the expression language.
+    /// Some mathematics. An integral, a sum, or a function under `E`, is written in the expression language.
     pub(super) fn shorthand(&self, text: &str) -> Span {
-        if let Ok(formula) = serde_json::from_value::<Expr>(text.into())
-            && formula.has_binder()
-        {
+        if let Some(formula) = Expr::parse_printed(text).filter(Expr::has_binder) {
             return self.formula(&formula);
+        }
+
+        let under_mean = text
+            .strip_prefix("E[")
+            .and_then(|rest| rest.strip_suffix(']'));
+        let is_in_declared_names =
+            |own: &Expr| own.symbols().iter().all(|name| self.is_declared(name));
+        if let Some(function) = under_mean
+            .and_then(Expr::parse_printed)
+            .filter(is_in_declared_names)
+        {
+            let function = self.lettered(&function);
+            return Span::math(
+                format!("E[{function}]"),
+                format!(r"E\left[ {} \right]", latex::formula(&function)),
+            );
         }
         Span::math(self.plain_shorthand(text), self.typeset_shorthand(text))
     }
@@ -41,19 +55,7 @@ impl Notation {
         for piece in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
             let (word, mark) =
                 piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
-            // In a subscript such as that of `log_sigma`, a name has no letter of its own.
-            let is_inside_name =
-                plain
-                    .rsplit(|c| !is_in_word(c))
-                    .next()
-                    .is_some_and(|start: &str| {
-                        !start.is_empty() && self.is_declared(&format!("{start}{word}"))
-                    });
-            plain += &if is_inside_name {
-                word.into()
-            } else {
-                self.name(word)
-            };
+            plain += &self.name(word);
             plain += mark;
         }
         plain
@@ -92,8 +94,10 @@ impl Notation {
                     rest = after;
                 }
                 '^' if let Some(after) = rest.strip_prefix('(') => {
-                    tex += "^{(";
-                    closers.push(")}");
+                    // The parentheses of Γ^(α) are part of the symbol, and those of a power only group its exponent.
+                    let is_label = after.starts_with("α)");
+                    tex += if is_label { "^{(" } else { "^{" };
+                    closers.push(if is_label { ")}" } else { "}" });
                     rest = after;
                 }
                 '[' | '(' => {

@@ -10,6 +10,11 @@ use crate::expr::tree::{Expr, Node};
 /// An exponential whose argument is this long or longer is written exp(…), since a superscript is small.
 const EXPONENT_LENGTH: usize = 12;
 
+/// Whether the exponential of `exponent` is written as a power of e.
+pub(super) fn is_raised(exponent: &Expr) -> bool {
+    exponent.length() < EXPONENT_LENGTH
+}
+
 /// A call as a symbol and a list in parentheses.
 pub(super) struct Applied {
     pub head: String,
@@ -133,7 +138,7 @@ impl Style {
 
         match function.record().latex {
             Latex::Exponential if first.is_one() => "e".into(),
-            Latex::Exponential if first.length() < EXPONENT_LENGTH => {
+            Latex::Exponential if is_raised(first) => {
                 format!("e^{{{}}}", script(first))
             }
             Latex::Bars => self.fenced(BARS, &self.set(first)),

@@ -83,6 +83,10 @@ impl<'a> Symbolic<'a> {
             },
             simplified: self.simplified.clone(),
             scores: scores.unwrap_or_default(),
+            standardisations: self
+                .named_integrals()
+                .and_then(|named| named.standardisations())
+                .unwrap_or_default(),
         })
     }
 
@@ -104,6 +108,7 @@ impl<'a> Symbolic<'a> {
             excess_of_total: self.excess_of_total(),
             simplified: self.simplified.clone(),
             scores: Vec::new(),
+            standardisations: Vec::new(),
         }
     }
 

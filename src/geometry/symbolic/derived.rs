@@ -5,6 +5,7 @@ use crate::expr::{Condition, Expr};
 use crate::geometry::obstacle::Obstacle;
 use crate::geometry::quantity::Part;
 use crate::geometry::tensor::Tensor;
+use crate::integrate::named::Standardisation;
 
 /// Formulas for some arrays of a model, and what the algebra found on the way. They are not yet verified.
 #[derive(Clone, Debug)]
@@ -29,6 +30,8 @@ pub(crate) struct Derived {
     pub simplified: Source,
     /// The first derivatives of the log density, if some entry is left as an expectation of them.
     pub scores: Vec<Expr>,
+    /// The variables that any named integrals run over.
+    pub standardisations: Vec<Standardisation>,
 }
 
 impl Derived {

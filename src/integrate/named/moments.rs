@@ -27,7 +27,6 @@ struct Summand<'a> {
 }
 
 /// One smooth piece of a support, in its standard variable.
-#[allow(dead_code)]
 #[derive(Clone, Debug)]
 pub(crate) struct Standardisation {
     pub variable: Variable,

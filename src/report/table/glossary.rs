@@ -12,15 +12,20 @@ use crate::expr::{Expr, Name, Node};
 const LONGEST_FORMULA: usize = 240;
 /// A part of fewer characters is not named by itself to shorten a formula, but with its neighbours.
 const SHORTEST_PART: usize = 50;
+/// A name for fewer nodes than this, such as for 1/s, is not put in where it was not written.
+const LEAST_RECOGNISED_SIZE: usize = 5;
 
-const PART_LETTERS: [&str; 1] = ["U"];
-const FUNCTION_LETTERS: [&str; 7] = ["w", "v", "h", "q", "m", "r", "s"];
+/// The parts of long formulas are this letter with a number.
+const PART_LETTER: &str = "U";
+const FUNCTION_LETTERS: [&str; 4] = ["w", "v", "h", "q"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Glossary {
     meanings: IndexMap<Name, Expr>,
     /// The names that were given here, by their meanings.
     given: FxHashMap<Expr, Expr>,
+    /// The names that stand in for what they are when written out, wherever that is met.
+    known: IndexMap<Expr, Expr>,
     taken: FxHashSet<String>,
     defined: FxHashSet<Name>,
 }
@@ -46,6 +51,15 @@ pub(super) fn depends_on(expr: &Expr, variable: &str) -> bool {
         .any(|name| **name == *variable || name.ends_with(&call))
 }
 
+/// `product` without each of the factors of `part`, if it has them all.
+fn without_factors(product: &Expr, part: &Expr) -> Option<Expr> {
+    let mut rest = product.factors().to_vec();
+    for factor in part.factors() {
+        rest.remove(rest.iter().position(|own| own == factor)?);
+    }
+    Some(Expr::product(rest))
+}
+
 impl Glossary {
     /// One that will give none of the names that are `taken`.
     pub(super) fn avoiding<'a>(taken: impl IntoIterator<Item = &'a str>) -> Self {
@@ -65,10 +79,28 @@ impl Glossary {
         self.meanings.entry(name.into()).or_insert(meaning);
     }
 
-    /// The first of `letters` that is free, or else the first with a number.
-    fn fresh(&mut self, letters: &[&str]) -> String {
+    /// Lets [`Glossary::in_known_names`] find `name`, which is `written_out`.
+    pub(super) fn recognise(&mut self, name: &str, written_out: Expr) {
+        if written_out.size() >= LEAST_RECOGNISED_SIZE {
+            self.known
+                .entry(written_out)
+                .or_insert_with(|| Expr::symbol(name));
+        }
+    }
+
+    /// Adds the names of `other`, after its own.
+    pub(super) fn extend(&mut self, other: Self) {
+        for (name, meaning) in other.meanings {
+            self.insert(&name, meaning);
+        }
+        self.given.extend(other.given);
+        self.taken.extend(other.taken);
+    }
+
+    /// The first of `letters` that is free, or else `stem` with a number.
+    fn fresh(&mut self, letters: &[&str], stem: &str) -> String {
         let plain = letters.iter().map(|letter| letter.to_string());
-        let numbered = (1u64..).map(|number| format!("{}{number}", letters[0]));
+        let numbered = (1u64..).map(|number| format!("{stem}{number}"));
         let name = plain
             .chain(numbered)
             .find(|name| !self.taken.contains(name));
@@ -77,10 +109,20 @@ impl Glossary {
         name
     }
 
-    /// A name for `meaning` as a function of `variable`, by one of `letters`.
-    pub(super) fn function(&mut self, letters: &[&str], variable: &str, meaning: &Expr) -> Expr {
+    /// A name for `meaning` as a function of `variable`.
+    pub(super) fn function(&mut self, variable: &str, meaning: &Expr) -> Expr {
+        self.reserve(variable);
+        let fresh = |glossary: &mut Self| glossary.fresh(&FUNCTION_LETTERS, FUNCTION_LETTERS[0]);
         self.name(meaning, |glossary| {
-            format!("{}({variable})", glossary.fresh(letters))
+            format!("{}({variable})", fresh(glossary))
+        })
+    }
+
+    /// A name for the standard density of `variable`, such as `p0(z)`.
+    pub(super) fn density(&mut self, letter: &str, variable: &str, meaning: &Expr) -> Expr {
+        let first = format!("{letter}0");
+        self.name(meaning, |glossary| {
+            format!("{}({variable})", glossary.fresh(&[&first], letter))
         })
     }
 
@@ -92,10 +134,8 @@ impl Glossary {
             (Node::Power([base, exponent]), _) if exponent.as_number().is_some() => {
                 self.part(base, variable).pow(exponent)
             }
-            (_, Some(variable)) if depends_on(part, variable) => {
-                self.function(&FUNCTION_LETTERS, variable, part)
-            }
-            _ => self.name(part, |glossary| glossary.fresh(&PART_LETTERS)),
+            (_, Some(variable)) if depends_on(part, variable) => self.function(variable, part),
+            _ => self.name(part, |glossary| glossary.fresh(&[], PART_LETTER)),
         }
     }
 
@@ -149,12 +189,45 @@ impl Glossary {
         }
 
         // Many short terms are named a few lines at a time.
-        let total: usize = formula.terms().iter().map(characters).sum();
-        let runs =
-            (total + " + ".len() * formula.terms().len()).div_ceil(LONGEST_FORMULA - SHORTEST_PART);
-        let run_length = formula.terms().len().div_ceil(runs).max(2);
-        let runs = formula.terms().chunks(run_length);
-        Expr::sum(runs.map(|run| self.part(&Expr::sum(run.to_vec()), variable)))
+        let mut runs: Vec<Vec<Expr>> = Vec::new();
+        let mut room = 0;
+        for term in formula.terms() {
+            let length = characters(term) + " + ".len();
+            if length > room {
+                runs.push(Vec::new());
+                room = LONGEST_FORMULA;
+            }
+            room = room.saturating_sub(length);
+            runs.last_mut()
+                .expect("there was no room at first")
+                .push(term.clone());
+        }
+        Expr::sum(
+            runs.into_iter()
+                .map(|run| self.part(&Expr::sum(run), variable)),
+        )
+    }
+
+    /// `formula`, with the name of each part that has one. A name that holds the `bound` one is another's.
+    pub(super) fn in_known_names(&self, formula: &Expr, bound: Option<&str>) -> Expr {
+        let is_usable = |meaning: &Expr| bound.is_none_or(|bound| !meaning.mentions(bound));
+        let mut name = |original: &Expr, rebuilt: Expr| {
+            if let Some(name) = self.known.get(original).filter(|_| is_usable(original)) {
+                return name.clone();
+            }
+
+            // A product is flattened, so that z = (x - m)/s is not a node of a*z.
+            let mut usable = self
+                .known
+                .iter()
+                .filter(|(meaning, _)| meaning.factors().len() > 1);
+            let named = usable.find_map(|(meaning, name)| {
+                let rest = without_factors(&rebuilt, meaning).filter(|_| is_usable(meaning))?;
+                Some(rest * name)
+            });
+            named.unwrap_or(rebuilt)
+        };
+        formula.rebuild(&mut FxHashMap::default(), &mut name)
     }
 
     /// The definitions that `formulas` need, apart from those that were given out before.

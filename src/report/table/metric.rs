@@ -76,7 +76,11 @@ fn line_element(
         }
     }
 
-    let left = Span::math("ds²", "ds^{2}");
+    let left = if parameters.iter().any(|name| name == "s") {
+        Span::math("dℓ²", r"d\ell^{2}")
+    } else {
+        Span::math("ds²", "ds^{2}")
+    };
     Some(Equation { left, right })
 }
 

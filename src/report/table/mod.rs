@@ -1,34 +1,35 @@
 //! Tables of formulas. One is laid out as a [`preface`], which says what the model is, and its [`results`].
 //!
-//! Both are written in the names of a [`glossary`], which come from the [`compact`] table and from the model as it was
-//! [`typed`]. The [`metric`] is shown whole, and a [`legend`] says what special functions are meant.
+//! A [`page`] writes both in the names of a [`glossary`], which come from the [`compact`] table, from the model as it was
+//! [`typed`], and from the [`integrands`], each taken apart as a [`monomial`]. The [`metric`] is shown whole, and a
+//! [`legend`] says what special functions are meant.
 
 mod compact;
 mod glossary;
+mod integrands;
 mod legend;
 mod metric;
+mod monomial;
+mod page;
 mod preface;
 mod results;
 #[cfg(feature = "csv")]
 mod rows;
 mod typed;
 
-use std::borrow::Cow;
-
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::compact::{Abbreviation, Compact};
-use self::glossary::Glossary;
-use self::typed::Typed;
-use super::document::{Block, Equation, Span};
-use super::notation::Notation;
+use self::integrands::StandardVariable;
+pub(super) use self::page::Page;
+use super::document::Block;
 use super::write::{self, Format, Report};
 use crate::definition::stored::Version;
-use crate::definition::{Definition, ModelFile, Source};
+use crate::definition::{Definition, ModelFile};
 use crate::engine::{Engine, Engines, Evidence, Missing, exclusions, missing_entries};
 use crate::error::Result;
-use crate::expr::{Condition, Expr, Name, Scope};
+use crate::expr::{Condition, Expr, Scope};
 use crate::geometry::{Part, Quantity, Tensor};
 
 /// Formulas for some quantities of a model, with what stands behind them.
@@ -64,6 +65,9 @@ pub struct Table {
     /// The first derivatives of the log density, if an entry remains as an expectation of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scores: Vec<Expr>,
+    /// What its named integrals and sums run over.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    standard_variables: Vec<StandardVariable>,
     /// The table as people read it. It is empty in a table that was stored by a version that had none.
     #[serde(default, skip_serializing_if = "Compact::is_empty")]
     pub compact: Compact,
@@ -105,6 +109,7 @@ impl Table {
             evidence: IndexMap::new(),
             missing: Vec::new(),
             scores: Vec::new(),
+            standard_variables: Vec::new(),
             compact: Compact::default(),
             quantities: IndexMap::new(),
         };
@@ -157,6 +162,11 @@ impl Table {
 
         self.missing
             .extend(missing_entries(engine, &derived, parts, &self.alpha)?);
+        for standard in derived.standardisations.iter().map(StandardVariable::from) {
+            if !self.standard_variables.contains(&standard) {
+                self.standard_variables.push(standard);
+            }
+        }
         if !derived.scores.is_empty() {
             self.scores = derived.scores.clone();
         }
@@ -191,81 +201,5 @@ impl Report for Table {
     #[cfg(feature = "csv")]
     fn records(&self) -> Option<Vec<Vec<String>>> {
         Some(rows::records(self))
-    }
-}
-
-/// A table that is being laid out.
-pub(super) struct Page<'t> {
-    table: &'t Table,
-    /// The model, unless a stored table's can no longer be read.
-    definition: Option<Definition>,
-    /// The table's compact form, which is made here if it was stored without one.
-    compact: Cow<'t, Compact>,
-    glossary: Glossary,
-    pub notation: Notation,
-}
-
-impl<'t> Page<'t> {
-    pub(super) fn of(table: &'t Table) -> Self {
-        let definition = Definition::read(&table.model).ok();
-
-        let names = table.names(definition.as_ref());
-        let compact = if table.compact.is_empty() {
-            Cow::Owned(Compact::by_sharing(&table.quantities, &names))
-        } else {
-            Cow::Borrowed(&table.compact)
-        };
-
-        let mut glossary = Glossary::avoiding(names.iter().copied());
-        if let Some(definition) = &definition {
-            for (name, meaning) in Typed::new(&table.model, definition).definitions() {
-                glossary.insert(name, meaning);
-            }
-        }
-        for Abbreviation { name, value } in &compact.definitions {
-            glossary.insert(name, value.clone());
-        }
-
-        let notation = Notation::avoiding(names);
-        Self {
-            table,
-            definition,
-            compact,
-            glossary,
-            notation,
-        }
-    }
-
-    /// Equations with these sides, and then the definitions of the names that are new in them.
-    pub(super) fn with_definitions(&mut self, sides: Vec<(Span, Expr)>) -> Vec<Block> {
-        let mut equations = Vec::new();
-        let mut formulas = Vec::new();
-        for (left, right) in sides {
-            let short = self.glossary.shortened(&right);
-            equations.push(Equation::new(left, self.notation.formula(&short)));
-            formulas.push(short);
-        }
-
-        let mut blocks = vec![Block::Equations(equations)];
-        blocks.extend(self.definitions(&formulas));
-        blocks
-    }
-
-    /// The definitions that `formulas` need, and that have not been given.
-    fn definitions(&mut self, formulas: &[Expr]) -> Vec<Block> {
-        let due = self.glossary.first_used(formulas);
-        let equation = |(name, meaning): &(Name, Expr)| {
-            Equation::new(self.notation.symbol(name), self.notation.formula(meaning))
-        };
-        vec![Block::Definitions(due.iter().map(equation).collect())]
-    }
-
-    /// Whether the tensors are the usual expectations of the scores.
-    fn is_under_kl(&self) -> bool {
-        let source = self
-            .definition
-            .as_ref()
-            .map(|definition| &definition.source);
-        matches!(source, Some(Source::Distribution(_, functional)) if functional.is_kl())
     }
 }

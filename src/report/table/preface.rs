@@ -1,10 +1,9 @@
 //! What a table says before its formulas: the model, its conditions, and the sign conventions.
 
 use super::Page;
-use super::typed::Typed;
 use crate::analysis::named_expressions;
 use crate::definition::{Distribution, Variable};
-use crate::expr::Expr;
+use crate::expr::{Comparison, Condition, Expr, latex};
 use crate::report::document::{Block, Phrase, Span, listed, words};
 use crate::report::notation::condition;
 
@@ -34,31 +33,28 @@ impl Page<'_> {
         let sides = named_expressions(&definition.source, &self.table.parameters);
         let support = definition.distribution().map(|own| self.support(own));
 
-        let mut blocks = self.as_typed(&sides);
+        let sizes = sides.iter().map(|(_, right)| right.size());
+        let is_long = sizes.fold(0, usize::saturating_add) >= LONG_SOURCE;
+        let mut blocks = if is_long {
+            Vec::new()
+        } else {
+            self.in_own_names(&sides)
+        };
         blocks.extend(support);
         blocks
     }
 
-    /// Equations for the formulas of the model, in the names that it defines.
-    pub(in crate::report) fn as_typed(&mut self, sides: &[(String, Expr)]) -> Vec<Block> {
-        let model = &self.table.model;
-        let mut sides = sides.to_vec();
-        if let Some(definition) = &self.definition {
-            let typed = Typed::new(model, definition);
-            let named = typed.formulas();
-            for (_, right) in &mut sides {
-                *right = named.get(right).unwrap_or(right).clone();
-            }
-        }
-
-        let sizes = sides.iter().map(|(_, right)| right.size());
-        if sizes.fold(0, usize::saturating_add) >= LONG_SOURCE {
-            return Vec::new();
-        }
-        let labelled = sides
-            .into_iter()
-            .map(|(left, right)| (self.notation.shorthand(&left), right));
-        self.with_definitions(labelled.collect())
+    /// Equations whose left sides are text, with their values in the names that the page knows.
+    pub(in crate::report) fn in_own_names(&mut self, sides: &[(String, Expr)]) -> Vec<Block> {
+        let equation = |(left, right): &(String, Expr)| {
+            let chain = left.split(" = ").map(|side| self.notation.shorthand(side));
+            let typed = self.typed.get(right).cloned();
+            (
+                chain.collect(),
+                typed.unwrap_or_else(|| self.glossary.in_known_names(right, None)),
+            )
+        };
+        self.with_definitions(sides.iter().map(equation).collect())
     }
 
     fn support(&self, distribution: &Distribution) -> Block {
@@ -107,6 +103,38 @@ impl Page<'_> {
         }
     }
 
+    /// Where it is typeset, a lower and an upper bound of one name are joined, as 0 < p < 1.
+    fn conditions(&self) -> Vec<Phrase> {
+        let are_bounds = |low: &Condition, high: &Condition| {
+            low.left == high.left
+                && matches!(low.comparison, Comparison::Greater | Comparison::AtLeast)
+                && matches!(high.comparison, Comparison::Less | Comparison::AtMost)
+        };
+
+        let set = |side: &Expr| latex::formula(&self.notation.lettered(side));
+        let written = |run: &[Condition]| match run {
+            [low, high] => {
+                let [below, above] =
+                    [low, high].map(|own| if own.is_strict() { "<" } else { r"\le" });
+                let plain =
+                    [low, high].map(|own| own.map(|side| self.notation.lettered(side)).to_string());
+                let tex = format!(
+                    "{} {below} {} {above} {}",
+                    set(&low.right),
+                    set(&low.left),
+                    set(&high.right)
+                );
+                vec![Span::math(plain.join(", "), tex)]
+            }
+            _ => condition(&run[0], |side| self.notation.formula(side)),
+        };
+        self.table
+            .inequalities
+            .chunk_by(are_bounds)
+            .map(written)
+            .collect()
+    }
+
     /// The coordinates, the conditions on them, and the definitions of the tensors.
     pub(in crate::report) fn conventions(&self) -> Vec<Block> {
         let coordinates = self
@@ -118,10 +146,7 @@ impl Page<'_> {
 
         let inequalities = &self.table.inequalities;
         if !inequalities.is_empty() {
-            let conditions = inequalities
-                .iter()
-                .map(|own| condition(own, |side| self.notation.formula(side)));
-            blocks.push(Block::Sentence(listed("Conditions: ", conditions)));
+            blocks.push(Block::Sentence(listed("Conditions: ", self.conditions())));
         }
 
         let definitions = [

@@ -4,6 +4,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::integrands::StandardVariable;
 use super::legend::legend;
 use super::{Page, Table, metric};
 use crate::engine::Evidence;
@@ -16,8 +17,6 @@ use crate::report::entries::{Entry, distinct_entries};
 const LONGEST_CHAIN: usize = 12;
 /// A metric in up to this many coordinates has a line for each entry, since those are what most readers look up.
 const FEW_COORDINATES: usize = 3;
-
-const CONVERGENCE: &str = "A formula with a named integral or sum holds wherever those converge.";
 
 /// What puts components in one chain: their formula, or else their place, so that they stay alone.
 #[derive(PartialEq, Eq, Hash)]
@@ -52,7 +51,7 @@ impl Page<'_> {
             Block::Sentence(words(notes(self.table))),
         ]);
         if has_integrals {
-            blocks.push(Block::Sentence(words(CONVERGENCE)));
+            blocks.push(Block::Sentence(self.note_on_integrals()));
         }
         blocks.extend(legend.map(Block::Legend));
         blocks
@@ -90,7 +89,7 @@ impl Page<'_> {
             .collect();
 
         let mut blocks = vec![heading, form.map_or(body, Block::Form)];
-        blocks.extend(self.definitions(&formulas));
+        blocks.push(self.definitions(&formulas));
         blocks
     }
 
@@ -122,18 +121,14 @@ impl Page<'_> {
             .flat_map(|chain| chain.chunks(LONGEST_CHAIN))
         {
             let Entry { indices, value } = chain[0];
-            let mut right = Phrase::new();
-            for other in &chain[1..] {
-                right.push(self.notation.component(quantity, &other.indices));
-                right.push(Span::math(" = ", " = "));
-            }
-            right.extend(match value {
+            let value = match value {
                 Some(formula) => vec![self.notation.formula(formula)],
                 None => self.without_formula(quantity, indices, obstacles.get(indices).copied()),
-            });
-
-            let left = self.notation.component(quantity, indices);
-            equations.push(Equation { left, right });
+            };
+            let sides = chain
+                .iter()
+                .map(|entry| self.notation.component(quantity, &entry.indices));
+            equations.push(Equation::chain(sides.collect(), value));
         }
         equations
     }
@@ -162,11 +157,38 @@ impl Page<'_> {
         }
     }
 
+    /// Where the formulas hold, and what has become of the model's variable.
+    fn note_on_integrals(&self) -> Phrase {
+        let mut note = words("Each formula holds where the integrals and sums in it converge.");
+
+        let distribution = self.definition.as_ref().and_then(|own| own.distribution());
+        let Some([old]) = distribution.map(|own| &own.variables[..]) else {
+            return note;
+        };
+        let standard = self.table.standard_variables.iter();
+        let changes = standard.filter(|own| own.original != Expr::symbol(&old.name));
+        let equation = |own: &StandardVariable| {
+            Equation::new(
+                self.notation.symbol(&old.name),
+                self.notation.formula(&own.original),
+            )
+            .phrase()
+        };
+
+        let equations: Vec<Phrase> = changes.map(equation).collect();
+        if !equations.is_empty() {
+            note.push(Span::text(" They are in the standard variable, with "));
+            note.extend(equations.join(&Span::text(" or ")));
+            note.push(Span::text("."));
+        }
+        note
+    }
+
     /// The scores that the expectations which remain are written in.
     fn scores(&mut self) -> Vec<Block> {
         let left = |name: &String| {
             let plain = plain_score(&[self.notation.name(name)]);
-            Span::math(plain, typeset_score(std::slice::from_ref(name)))
+            vec![Span::math(plain, typeset_score(std::slice::from_ref(name)))]
         };
         let lefts = self.table.parameters.iter().map(left);
         let sides = lefts.zip(self.table.scores.iter().cloned()).collect();

@@ -39,7 +39,7 @@ impl<'m> Typed<'m> {
     }
 
     /// `formula`, with each defined name written out.
-    fn written_out(&self, formula: &Expr) -> Expr {
+    pub(super) fn written_out(&self, formula: &Expr) -> Expr {
         formula.substitute(|name| {
             let is_defined = self.file.define.contains_key(name.trim_end_matches('\''));
             self.meaning(name).filter(|_| is_defined)

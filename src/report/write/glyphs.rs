@@ -11,6 +11,7 @@ pub(in crate::report) fn command(symbol: char) -> Option<&'static str> {
         '∂' => r"\partial",
         '∇' => r"\nabla",
         '∫' => r"\int",
+        '∑' => r"\sum",
         '√' => r"\surd",
         '∞' => r"\infty",
         '≥' => r"\ge",

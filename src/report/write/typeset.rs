@@ -71,7 +71,7 @@ impl Page {
     fn set(self, blocks: &[Block]) -> String {
         let body: String = blocks.iter().map(|block| self.block(block)).collect();
         format!(
-            "\\begingroup\n\\allowdisplaybreaks\n\\setlength{{\\parskip}}{{3pt}}\n\\raggedright\n{}\\par\\endgroup\n",
+            "\\begingroup\n\\allowdisplaybreaks\n\\setlength{{\\parskip}}{{3pt}}\n\\setlength{{\\jot}}{{5pt}}\n\\raggedright\n{}\\par\\endgroup\n",
             with_symbols_set(&body)
         )
     }
@@ -81,7 +81,7 @@ impl Page {
         match block {
             Block::Title(title) => format!("\\section*{{{}}}\n", latex::escape(title)),
             Block::Heading(spans) | Block::Subheading(spans) => {
-                format!("\n\\subsection*{{{}}}\n", self.phrase(spans))
+                format!("\n\\subsubsection*{{{}}}\n", self.phrase(spans))
             }
             Block::Sentence(spans) | Block::Line(spans) | Block::Legend(spans) => {
                 format!("\n{}\n", self.phrase(spans))
