@@ -54,6 +54,11 @@ impl<V: Copy> Atom<V> {
     pub(super) fn is_symbol(&self) -> bool {
         matches!(self, Self::Symbol(_))
     }
+
+    /// Whether it is written as a name. A symbol that begins with `@` stands in for a function or a sum.
+    pub(super) fn is_plain_symbol(&self) -> bool {
+        matches!(self, Self::Symbol(name) if !name.starts_with('@'))
+    }
 }
 
 /// What is known of an atom.

@@ -7,6 +7,7 @@
 //!
 //! A value can be differentiated ([`derivative`]), substituted into ([`substitution`]) and taken apart
 //! ([`decompose`]). [`signs`] proves what sign it has, and [`display`] writes it as a short tree again.
+//! [`roots`] cancels what only the relation of a square root shows, and [`abbreviation`] finds better variables.
 //!
 //! A *prime*, here, is what a value is a product of: a prime number, an atom, or a polynomial that could not be
 //! factored. It has nothing to do with the prime of θ′. Work is counted in *operations on terms* of polynomials.
@@ -14,6 +15,7 @@
 //! Equalities hold almost everywhere: x/x is 1, and so is sign(x)². Where there is no form, the value is unknown, and
 //! [`Unknown`](form::Unknown) says why.
 
+mod abbreviation;
 mod arithmetic;
 mod atom;
 mod binders;
@@ -25,6 +27,7 @@ mod form;
 mod functions;
 mod import;
 mod poly;
+mod roots;
 mod signs;
 mod substitution;
 mod tables;

@@ -73,6 +73,8 @@ pub(super) struct Tables {
 
     /// The short trees that a search has found.
     pub written: FxHashMap<Written, Expr>,
+    /// The forms that they passed over, if those are wanted.
+    pub runners_up: Option<Vec<Expr>>,
     /// How many terms those searches have looked at.
     pub terms_searched: u64,
 }

@@ -10,13 +10,15 @@
 //! stationary on the diagonal, or its metric is symmetric. Numbers check whatever of that the algebra does not prove.
 //!
 //! The rest are functions that take an engine or its definition: the [`divergence()`] between two points and its
-//! formula, why entries are [`missing`], the [`conditions`] on formulas, and the [`entropy`] where outcomes vanish.
+//! formula, why entries are [`missing`], the [`conditions`] on formulas, which of those are [`implied`],
+//! and the [`entropy`] where outcomes vanish.
 
 mod compiled;
 mod conditions;
 mod divergence;
 mod engines;
 mod entropy;
+mod implied;
 mod kernel;
 mod memo;
 mod method;
@@ -31,6 +33,7 @@ pub(crate) use conditions::{exclusions, guards};
 pub use divergence::DivergenceFormula;
 pub(crate) use divergence::{check_pair, divergence, divergence_formula, draft_divergence};
 pub(crate) use engines::Engines;
+pub(crate) use implied::without_implied;
 pub use kernel::Kernel;
 pub use method::Method;
 pub use missing::Missing;

@@ -53,7 +53,7 @@ struct Blend<F> {
 
 /// Γ^(α), or its dual.
 #[derive(Clone, Copy)]
-enum Connection {
+pub(super) enum Connection {
     Alpha,
     MinusAlpha,
 }
@@ -81,6 +81,11 @@ impl<'p, F: Field> Geometry<'p, F> {
             })),
             ..self
         }
+    }
+
+    /// The array of a primitive `part`, as it was given.
+    pub(super) fn primitive(&self, part: Part) -> Rc<Tensor<F>> {
+        (self.primitive)(part)
     }
 
     /// The array of `part`. For the volume it is the square, det g.
@@ -163,7 +168,7 @@ impl<'p, F: Field> Geometry<'p, F> {
     }
 
     /// Γ^(α)_ijk or Γ^(−α)_ijk, with every index lower.
-    fn connection(&self, which: Connection) -> Tensor<F> {
+    pub(super) fn connection(&self, which: Connection) -> Tensor<F> {
         let gamma = (self.primitive)(Part::GAMMA);
         let dual = (self.primitive)(Part::GAMMA_DUAL);
 
@@ -224,7 +229,7 @@ impl<'p, F: Field> Geometry<'p, F> {
 
     /// The part of R_ijkl that has derivatives of the connection: (1 − α)/2 B_ijkl − (1 + α)/2 B_ijlk, for the curl B
     /// of Γ̃. By duality, the curl of Γ is −B_ijlk.
-    fn linear_curvature(&self) -> Tensor<F> {
+    pub(super) fn linear_curvature(&self) -> Tensor<F> {
         let curl = (self.primitive)(Part::Curl);
         let blend = self.blend();
         let minus_gamma = -blend.gamma;

@@ -48,4 +48,5 @@ pub(crate) use route::Route;
 pub(crate) use shape::{Indices, Shape, Symmetry};
 pub(crate) use support::{draw, suits_product_rule};
 pub(crate) use symbolic::derived::Derived;
+pub(crate) use symbolic::in_parts::InParts;
 pub use tensor::Tensor;

@@ -6,7 +6,8 @@
 //! cheapest, and says which led to it. A [`search`] does that all over a tree of any size.
 //!
 //! A [`Simplifier`] sets all this up for a user. The formulas of a derivation get a lighter treatment with the same
-//! rules, in [`derived`]. [`accuracy`] uses the same e-graph to find the forms that keep their digits. Quadrature needs
+//! rules, in [`derived`], and a whole table is made [`short`] with its definitions counted.
+//! [`accuracy`] uses the same e-graph to find the forms that keep their digits. Quadrature needs
 //! one form for a whole range, with no search, and gets it from [`logspace`].
 
 pub(crate) mod accuracy;
@@ -24,6 +25,7 @@ mod proof;
 mod rule;
 mod search;
 mod shape;
+pub(crate) mod short;
 mod simplifier;
 #[cfg(test)]
 mod tests;

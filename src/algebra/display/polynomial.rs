@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::writer::{Writer, shortest, tidy_sum};
+use super::writer::{Writer, tidy_sum};
 use crate::algebra::atom::Atom;
 use crate::algebra::exact::Exact;
 use crate::algebra::functions::Trigonometry;
@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The shortest of its plain sum by falling degree, its collected forms, and its form with sines for cosines.
+    /// The shortest of its plain sum by falling degree, its collected forms, and those with squares or sines.
     fn polynomial(&self, poly: &Poly) -> Option<Expr> {
         let mut terms: Vec<&Term> = poly.terms.iter().collect();
         terms.sort_by_key(|term| Reverse(total_degree(term)));
@@ -77,10 +77,13 @@ impl<'a> Writer<'a> {
             };
             let atoms = self.atoms_to_collect(poly).into_iter();
             let collected = atoms.filter_map(|atom| self.collected(poly, atom));
-            best = shortest(best, collected.take(tries).map(|parts| self.sum(&parts)));
+            best = self.shortest(best, collected.take(tries).map(|parts| self.sum(&parts)));
+            if poly.len() > 3 {
+                best = self.shortest(best, [self.with_square(poly)]);
+            }
         }
         if self.searches() {
-            best = shortest(best, [self.with_sines(poly)]);
+            best = self.shortest(best, [self.with_sines(poly)]);
         }
         Some(best)
     }
@@ -98,7 +101,7 @@ impl<'a> Writer<'a> {
         let mut atoms: Vec<AtomId> = poly.degrees().bases().collect();
         atoms.sort_by_key(|atom| {
             (
-                self.algebra.atom(*atom).is_symbol(),
+                self.algebra.atom(*atom).is_plain_symbol(),
                 Reverse(occurrences(*atom)),
             )
         });
@@ -160,8 +163,11 @@ impl<'a> Writer<'a> {
 
     fn monomial(&self, monomial: &Monomial) -> Option<Expr> {
         // Most are in symbols alone, and need none of the care that a product takes.
+        let mut powers: Vec<_> = monomial.iter().collect();
+        powers.sort_by_key(|power| !self.algebra.atom(power.base).is_plain_symbol());
+
         let mut factors = Vec::new();
-        for power in monomial.iter() {
+        for power in powers {
             let Atom::Symbol(name) = self.algebra.atom(power.base) else {
                 return self.product(self.algebra.unreduced(monomial.clone()));
             };

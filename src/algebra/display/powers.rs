@@ -222,9 +222,12 @@ impl<'a> Writer<'a> {
             sign = factor.base.sign();
         }
 
-        // A negative atom reads best as it is, unless it is its magnitude that is meant.
-        let is_polynomial = factor.base.as_atom_id().is_none();
-        if sign == Some(Ordering::Less) && (is_polynomial || factor.is_of_magnitude) {
+        // A negative atom, or a sum of such, reads best as it is, unless it is its magnitude that is meant.
+        let is_difference = || {
+            let form = factor.base.canonical().form();
+            form.poly.terms.iter().any(|term| term.is_negative())
+        };
+        if sign == Some(Ordering::Less) && (factor.is_of_magnitude || is_difference()) {
             factor.base = -factor.base;
             if factor.changes_sign_with_base() {
                 powers.number *= Rational::NEG_ONE;

@@ -27,7 +27,7 @@ fn rank(base: Exact<'_>) -> Rank {
         None if base.as_number().is_some() => Rank::Number,
         None => Rank::Polynomial,
         Some(Atom::Constant(_)) => Rank::Constant,
-        Some(Atom::Symbol(_)) => Rank::Symbol,
+        Some(atom) if atom.is_plain_symbol() => Rank::Symbol,
         Some(_) => Rank::Function,
     }
 }

@@ -59,7 +59,8 @@ impl<'a> Exact<'a> {
         let algebra = self.algebra;
         let form = self.form();
         let below = algebra.product_of_factors(form.factors.clone()).atom_ids();
-        let is_function = |atom: AtomId| !below.contains(&atom) && !algebra.atom(atom).is_symbol();
+        let is_function =
+            |atom: AtomId| !below.contains(&atom) && !algebra.atom(atom).is_plain_symbol();
 
         let mut parts = Vec::new();
         for group in form.poly.group_by(is_function).into_iter().rev() {
@@ -98,7 +99,7 @@ impl<'a> Exact<'a> {
     fn symbols_outside_functions(self) -> Vec<Self> {
         let as_value = |atom| self.algebra.monomial(Monomial::of(atom, UNIT));
         let atoms = self.atom_ids().into_iter().map(as_value);
-        let is_symbol = |atom: &Self| atom.as_atom().is_some_and(|atom| atom.is_symbol());
+        let is_symbol = |atom: &Self| atom.as_atom().is_some_and(|atom| atom.is_plain_symbol());
 
         let (mut symbols, functions): (Vec<Self>, Vec<Self>) = atoms.partition(is_symbol);
         symbols.retain(|symbol| !functions.iter().any(|own| own.depends_on(&[*symbol])));

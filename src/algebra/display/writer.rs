@@ -22,6 +22,8 @@ const PLAIN_WORK: i64 = 4_000_000;
 const MAX_SIZE: usize = 100_000;
 /// A fraction that is no longer than this is not split.
 const SHORT_LENGTH: usize = 7;
+/// A form that is longer than the best by up to one part in this many may yet win, once its parts have names.
+const RUNNER_UP_MARGIN: usize = 2;
 
 impl Exact<'_> {
     /// A short tree. `None` if it is unknown, or needs a function that the language does not have.
@@ -42,15 +44,23 @@ impl Exact<'_> {
     }
 }
 
-/// The earliest of the shortest.
-pub(super) fn shortest(first: Expr, others: impl IntoIterator<Item = Option<Expr>>) -> Expr {
-    let mut best = first;
-    for other in others.into_iter().flatten() {
-        if other.length() < best.length() {
-            best = other;
-        }
+impl Algebra {
+    /// From now on, the forms that are passed over in writing a value are kept, if they are not much longer.
+    pub(crate) fn keep_runners_up(&self) {
+        self.tables.borrow_mut().runners_up = Some(Vec::new());
     }
-    best
+
+    /// Those forms, of values and of their parts. Outer ones come first.
+    pub(crate) fn take_runners_up(&self) -> Vec<Expr> {
+        let mut forms = self
+            .tables
+            .borrow_mut()
+            .runners_up
+            .take()
+            .unwrap_or_default();
+        forms.reverse();
+        forms
+    }
 }
 
 /// A sum that starts with a positive term, if it has one.
@@ -102,6 +112,29 @@ impl<'a> Writer<'a> {
         true
     }
 
+    /// The earliest of the shortest.
+    pub(super) fn shortest(
+        &self,
+        first: Expr,
+        others: impl IntoIterator<Item = Option<Expr>>,
+    ) -> Expr {
+        let mut best = first;
+        for mut other in others.into_iter().flatten() {
+            let mut lengths = [best.length(), other.length()];
+            if lengths[1] < lengths[0] {
+                std::mem::swap(&mut best, &mut other);
+                lengths.reverse();
+            }
+
+            if let Some(runners_up) = &mut self.algebra.tables.borrow_mut().runners_up
+                && lengths[1] <= lengths[0] + lengths[0] / RUNNER_UP_MARGIN
+            {
+                runners_up.push(other);
+            }
+        }
+        best
+    }
+
     /// What `write` gives, once for each key, unless that is too large.
     pub(super) fn remembered(
         &self,
@@ -143,13 +176,17 @@ impl<'a> Writer<'a> {
         Some(tidy_sum(terms.collect::<Option<_>>()?))
     }
 
-    /// The shortest of the product, that with its exponential moved into a sum, and the splits into simpler fractions.
+    /// The shortest of the product, its other forms in exponentials, and the splits into simpler fractions.
     fn shortest_form(&self, value: Exact<'a>) -> Option<Expr> {
         let product = self.product(value)?;
         if !self.searches() {
             return Some(product);
         }
-        let best = shortest(product, [self.with_exponential_absorbed(value)]);
+        let with_exponentials = [
+            self.with_exponential_absorbed(value),
+            self.with_hyperbolic_functions(value),
+        ];
+        let best = self.shortest(product, with_exponentials);
 
         let form = value.form();
         let has_denominator = form.factors.has_negative() || form.monomial.has_negative();
@@ -160,7 +197,7 @@ impl<'a> Writer<'a> {
             && self.may_search(value.weight())
         {
             let splits = value.splits();
-            return Some(shortest(best, splits.iter().map(|parts| self.sum(parts))));
+            return Some(self.shortest(best, splits.iter().map(|parts| self.sum(parts))));
         }
         Some(best)
     }

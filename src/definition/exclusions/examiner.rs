@@ -64,6 +64,12 @@ fn assume_positive(algebra: &Algebra, value: &Expr) {
     algebra.afresh(BUDGET, || algebra.assume(algebra.import(value)));
 }
 
+/// Whether `value` is a part of the metric's determinant that holds integrals. Nobody could check a condition on it,
+/// which would only say that the metric is not singular.
+fn is_metric_in_integrals(value: &Expr, presumption: Presumption) -> bool {
+    presumption == Presumption::Definite && value.has_binder()
+}
+
 /// `value >= 0`, written as [`Condition::positive`] writes it.
 fn non_negative(value: &Expr) -> Condition {
     let strict = Condition::positive(value);
@@ -171,6 +177,9 @@ impl<'d> Examiner<'d> {
         if requirement.need == Need::NonZero {
             return self.require_non_zero(value, presumption);
         }
+        if is_metric_in_integrals(value, presumption) {
+            return;
+        }
         if self.interior().weak_sign(value) == Some(Ordering::Greater) {
             if requirement.need != Need::NonNegative {
                 self.require_non_zero(value, presumption);
@@ -194,7 +203,10 @@ impl<'d> Examiner<'d> {
     /// The same for `value` ≠ 0, factor by factor.
     fn require_non_zero(&mut self, value: &Expr, presumption: Presumption) {
         for factor in value.vanishing_factors() {
-            if !self.settled.insert(factor.clone()) || self.is_nowhere_zero(&factor) {
+            if is_metric_in_integrals(&factor, presumption)
+                || !self.settled.insert(factor.clone())
+                || self.is_nowhere_zero(&factor)
+            {
                 continue;
             }
 

@@ -61,7 +61,8 @@ pub(crate) fn confirm_integrals(
 ) -> Result<Option<Verified>> {
     let whole = confirm(engine, derived, parts, alpha, Completion::Integrals);
     let is_sound = |verified: &Verified| verified.require_sound().is_ok();
-    if whole.as_ref().is_ok_and(is_sound) || !derived.has_integrals(|_| true) {
+    let is_closed = !derived.has_integrals(|_| true) && derived.in_parts.unexpanded.is_empty();
+    if whole.as_ref().is_ok_and(is_sound) || is_closed {
         return whole.map(Some);
     }
     budget::check()?;

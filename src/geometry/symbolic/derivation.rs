@@ -7,7 +7,9 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::derived::Derived;
-use super::primitives::{BASE_WORK, Symbolic, has_unknown, work_limit};
+use super::in_parts::{InParts, Written};
+use super::minors::{self, Minors};
+use super::primitives::{BASE_WORK, Completion, Symbolic, has_unknown, work_limit};
 use crate::algebra::Exact;
 use crate::budget::{self, Stage, Task};
 use crate::definition::Source;
@@ -22,6 +24,19 @@ use crate::real::Field;
 
 /// A total is clearly not 1 if it is out by more than the reciprocal of this, which quadrature can confirm.
 const CLEAR_GAP_RECIPROCAL: i64 = 100_000_000;
+
+/// The algebra's work on an array that needs the inverse of a metric in named integrals. It is enough where much
+/// cancels, and otherwise named parts read better.
+const WORK_IN_INTEGRALS: i64 = 10_000;
+/// For the same reason, such an entry of more terms is not written out.
+const MAX_WEIGHT_IN_INTEGRALS: usize = 24;
+
+/// The two ways from the primitive arrays to the others.
+struct Geometries<'p, 'a> {
+    general: Geometry<'p, Exact<'a>>,
+    /// That of the metric alone, in which both connections are Levi-Civita's.
+    riemannian: Geometry<'p, Exact<'a>>,
+}
 
 /// Whether `part` needs the cubic tensor T, and not only the metric and its derivatives.
 pub(crate) fn needs_cubic(part: Part, alpha: &Expr) -> bool {
@@ -41,10 +56,44 @@ impl<'a> Symbolic<'a> {
         let entries: u64 = parts.iter().map(|part| size(*part)).sum();
         let task = Task::begin(Stage::Deriving, entries.saturating_mul(2));
 
-        let exact = self.tensors_reporting(&parts, alpha, |part| task.advance(size(part)))?;
+        self.with_geometries(&parts, alpha, |geometries| {
+            self.derive_in(geometries, &parts, alpha, &task, size)
+        })
+    }
+
+    /// As [`Symbolic::derive`], where each part advances `task` by its `size`.
+    fn derive_in(
+        &self,
+        geometries: &Geometries<'_, 'a>,
+        parts: &[Part],
+        alpha: &Expr,
+        task: &Task,
+        size: impl Fn(Part) -> u64,
+    ) -> Result<Derived> {
+        let geometry = |part: Part| self.geometry_for(geometries, part, alpha);
+        let mut exact = Vec::new();
+        for &part in parts {
+            exact.push(self.tensor(geometry(part), part)?);
+            task.advance(size(part));
+        }
+
         let abandoned = self.algebra.abandoned();
-        let written = self.write_all(&exact, &task)?;
+        let mut written = self.write_all(&exact, task)?;
         let is_too_long = self.algebra.abandoned() > abandoned;
+
+        let mut in_parts = InParts::default();
+        if self.completion == Completion::Integrals {
+            let arrays = parts
+                .iter()
+                .zip(&mut written)
+                .map(|(&part, formulas)| Written {
+                    part,
+                    geometry: geometry(part),
+                    formulas,
+                });
+            in_parts = self.in_parts(arrays.collect(), alpha);
+            budget::check()?;
+        }
 
         let mut limited = Vec::new();
         for (&part, tensor) in parts.iter().zip(&exact) {
@@ -70,7 +119,8 @@ impl<'a> Symbolic<'a> {
         let needs_total = !is_proved && formulas().any(Option::is_some);
 
         Ok(Derived {
-            parts: parts.into_iter().zip(written).collect(),
+            parts: parts.iter().copied().zip(written).collect(),
+            in_parts,
             limited,
             integral_conditions: conditions.len(),
             conditions,
@@ -100,6 +150,7 @@ impl<'a> Symbolic<'a> {
 
         Derived {
             parts: Vec::new(),
+            in_parts: InParts::default(),
             limited: Vec::new(),
             integral_conditions: conditions.len(),
             conditions,
@@ -152,47 +203,93 @@ impl<'a> Symbolic<'a> {
 
     /// The exact arrays, or an error if one needs the inverse of a metric that is singular everywhere.
     pub(crate) fn tensors(&self, parts: &[Part], alpha: &Expr) -> Result<Vec<Tensor<Exact<'a>>>> {
-        self.tensors_reporting(parts, alpha, |_| {})
+        self.with_geometries(parts, alpha, |geometries| {
+            let tensor = |&part| self.tensor(self.geometry_for(geometries, part, alpha), part);
+            parts.iter().map(tensor).collect()
+        })
     }
 
-    /// As [`Symbolic::tensors`], calling `finished` after each part.
-    fn tensors_reporting(
+    /// Runs `work`, which will ask its geometries for `parts`.
+    fn with_geometries<T>(
         &self,
         parts: &[Part],
         alpha: &Expr,
-        finished: impl Fn(Part),
-    ) -> Result<Vec<Tensor<Exact<'a>>>> {
+        work: impl FnOnce(&Geometries<'_, 'a>) -> T,
+    ) -> T {
         let n = self.domain.dimension;
+        let limit = work_limit(n);
         let primitive = |part: Part| self.primitive(part);
-        let general = Geometry::new(n, self.algebra.import(alpha), &primitive);
 
-        // The geometry of the metric alone, in which both connections are Levi-Civita's.
-        let connection = LazyCell::new(|| Rc::new(self.levi_civita()));
-        let curl = LazyCell::new(|| Rc::new(self.curl(&connection)));
+        let connection =
+            LazyCell::new(|| Rc::new(self.algebra.afresh(limit, || self.levi_civita())));
+        let curl = LazyCell::new(|| Rc::new(self.algebra.afresh(limit, || self.curl(&connection))));
         let self_dual = |part: Part| match part {
             Part::GAMMA | Part::GAMMA_DUAL => Rc::clone(&connection),
             Part::Curl => Rc::clone(&curl),
             _ => self.primitive(part),
         };
-        let riemannian = Geometry::new(n, self.algebra.number(0), &self_dual);
 
-        let mut tensors = Vec::new();
-        for &part in parts {
-            let geometry = if self.is_riemannian(part, alpha) {
-                &riemannian
-            } else {
-                &general
-            };
-            tensors.push(self.tensor(geometry, part)?);
-            finished(part);
+        let mut general = Geometry::new(n, self.algebra.import(alpha), &primitive);
+        let mut riemannian = Geometry::new(n, self.algebra.number(0), &self_dual);
+        if parts.iter().any(|part| part.inverts_metric())
+            && let Some((inverse, determinant)) =
+                self.algebra.afresh(limit, || self.inversion_over_roots())
+        {
+            general = general.with_inversion(inverse.clone(), determinant);
+            riemannian = riemannian.with_inversion(inverse, determinant);
         }
-        Ok(tensors)
+        work(&Geometries {
+            general,
+            riemannian,
+        })
+    }
+
+    fn geometry_for<'g, 'p>(
+        &self,
+        geometries: &'g Geometries<'p, 'a>,
+        part: Part,
+        alpha: &Expr,
+    ) -> &'g Geometry<'p, Exact<'a>> {
+        if self.is_riemannian(part, alpha) {
+            &geometries.riemannian
+        } else {
+            &geometries.general
+        }
+    }
+
+    /// The inverse and the determinant of a small metric that has square roots in its sums. Elimination would divide by
+    /// pivots that hold the roots, and those do not cancel again.
+    fn inversion_over_roots(&self) -> Option<(Tensor<Exact<'a>>, Exact<'a>)> {
+        let metric = self.primitive(Part::METRIC);
+        let has_roots = metric
+            .entries()
+            .iter()
+            .any(|entry| entry.has_root_in_a_sum());
+        if !has_roots || metric.dimension() > minors::MAX_DIMENSION {
+            return None;
+        }
+
+        let minors = Minors::of(&metric);
+        let determinant = minors.determinant().reduced_over_roots();
+        let reciprocal = determinant.powi(-1).known()?.reduced_over_roots();
+        let inverse = minors.inverse(|cofactor| (cofactor * reciprocal).reduced_over_roots());
+        Some((inverse, determinant))
     }
 
     fn tensor(&self, geometry: &Geometry<'_, Exact<'a>>, part: Part) -> Result<Tensor<Exact<'a>>> {
-        let found = self
-            .algebra
-            .afresh(work_limit(self.domain.dimension), || geometry.part(part));
+        let is_in_integrals = part.inverts_metric() && {
+            let metric = self.primitive(Part::METRIC);
+            metric
+                .entries()
+                .iter()
+                .any(|entry| self.has_integrals(*entry))
+        };
+        let limit = if is_in_integrals {
+            WORK_IN_INTEGRALS
+        } else {
+            work_limit(self.domain.dimension)
+        };
+        let found = self.algebra.afresh(limit, || geometry.part(part));
         budget::check()?;
 
         // An entry that is not known is never taken for zero, so this is a proof.
@@ -203,6 +300,17 @@ impl<'a> Symbolic<'a> {
             );
             return Err(Error::nonexistent(message).caused_by(Cause::Singular));
         };
+        if !part.inverts_metric() {
+            return Ok(tensor);
+        }
+
+        let tensor = tensor.map(|entry| {
+            if entry.weight() > MAX_WEIGHT_IN_INTEGRALS && self.has_integrals(*entry) {
+                self.algebra.unknown()
+            } else {
+                entry.reduced_over_roots()
+            }
+        });
         if part.quantity() != Quantity::Volume {
             return Ok(tensor);
         }

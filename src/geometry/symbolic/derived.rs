@@ -1,5 +1,6 @@
 //! The result of a derivation.
 
+use super::in_parts::InParts;
 use crate::definition::Source;
 use crate::expr::{Condition, Expr};
 use crate::geometry::obstacle::Obstacle;
@@ -13,6 +14,8 @@ pub(crate) struct Derived {
     /// The metric, and then the others. The entropy, if asked for alone, comes without it. An entry with no closed
     /// form is `None`.
     pub parts: Vec<(Part, Tensor<Option<Expr>>)>,
+    /// Other forms of the long entries, in named parts.
+    pub in_parts: InParts,
     /// Those whose missing entries are missing because the limit on work was reached.
     pub(super) limited: Vec<Part>,
     /// What the formulas need, beyond the model's own inequalities.

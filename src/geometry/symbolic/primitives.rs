@@ -272,6 +272,7 @@ impl<'a> Symbolic<'a> {
         let tensor = self.algebra.afresh(work_limit(self.domain.dimension), || {
             let abandoned = self.algebra.abandoned();
             let tensor = self.compute_primitive(part);
+            let tensor = tensor.map(|entry| entry.reduced_over_roots());
             if !self.algebra.spend(0) || self.algebra.abandoned() > abandoned {
                 self.exhausted.borrow_mut().insert(part);
             }

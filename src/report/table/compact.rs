@@ -3,12 +3,24 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use crate::expr::Expr;
-use crate::expr::sharing::{self, Abbreviated, Naming};
-use crate::geometry::{Quantity, Tensor};
+use super::Table;
+use crate::definition::Definition;
+use crate::expr::sharing::{Abbreviated, NamedPart};
+use crate::expr::{Expr, Scope};
+use crate::geometry::{InParts, Quantity, Tensor};
+use crate::numeric::Random;
+use crate::simplify::short::{self, Draft, Formula};
 
-/// The letters that parts are named by. Those left out mean something else in a table, or look like digits.
-const LETTERS: &str = "ABCFGJKLMNSUVWXYZ";
+/// The algebra's work on taking in a table's conditions.
+const ASSUMPTIONS_WORK: i64 = 200_000;
+/// The short formulas are compared with the verified ones at this many seeded points.
+const CHECKED_POINTS: u64 = 2;
+/// Where a covariate, or α if it is a name, is drawn for that.
+const FREE_RANGE: [f64; 2] = [0.3, 0.9];
+/// A shorter `[define]` is only another name, or a number.
+const LEAST_DECLARED_LENGTH: usize = 2;
+
+type Quantities = IndexMap<Quantity, Tensor<Option<Expr>>>;
 
 /// The formulas of a [`Table`](super::Table) in named parts, which are defined once for all its quantities.
 ///
@@ -61,21 +73,58 @@ impl From<Abbreviation> for (String, Expr) {
 }
 
 impl Compact {
-    /// `quantities`, with names for the long parts that recur. No name is among those `taken`.
-    pub(super) fn by_sharing(
-        quantities: &IndexMap<Quantity, Tensor<Option<Expr>>>,
-        taken: &[&str],
-    ) -> Self {
-        let entries = quantities.values().flat_map(Tensor::entries).flatten();
-        let distinct: IndexSet<Expr> = entries.cloned().collect();
-        let formulas: Vec<Expr> = distinct.iter().cloned().collect();
-        let Abbreviated { parts, formulas } =
-            sharing::abbreviate(&formulas, Naming::ForReading, fresh_names(taken));
+    /// The shortest form that is found for the complete formulas of `table`.
+    pub(super) fn of(table: &Table, definition: &Definition, in_parts: &InParts) -> Self {
+        let declared = definition.domain.inequalities.len();
+        let added = table.inequalities[declared..].iter();
+        let added = added.filter(|condition| !condition.excess().has_binder());
+        let domain = definition.domain.narrowed(added.cloned());
 
-        let short = |entry: &Option<Expr>| {
-            let place = distinct.get_index_of(entry.as_ref()?)?;
+        let mut inputs = domain.names();
+        inputs.extend(table.alpha.symbols());
+        let point = |seed: u64| {
+            let mut random = Random::new(seed);
+            let mut values = domain.sample(&mut random, 1.0).ok()?.values;
+            values.resize_with(inputs.len(), || {
+                random.between(FREE_RANGE[0], FREE_RANGE[1])
+            });
+            Some(values)
+        };
+
+        let formula = |whole: &Expr| Formula {
+            whole: whole.clone(),
+            in_parts: in_parts.forms.get(whole).cloned(),
+            is_expanded: !in_parts.unexpanded.contains(whole),
+        };
+        let entries = distinct_formulas(&table.quantities);
+        let draft = Draft {
+            formulas: entries.iter().map(formula).collect(),
+            parts: in_parts.definitions.clone(),
+            declared: declared_parts(definition),
+            typed: definition.source.expressions(),
+            taken: &table.names(Some(definition)),
+            points: (1..=CHECKED_POINTS).filter_map(point).collect(),
+            inputs,
+        };
+        let short = draft.shortened(&domain.algebra_of_point(ASSUMPTIONS_WORK));
+        Self::assembled(&table.quantities, &entries, short)
+    }
+
+    /// `quantities`, with names for the long parts that recur. No name is among those `taken`.
+    pub(super) fn by_sharing(quantities: &Quantities, taken: &[&str]) -> Self {
+        let entries = distinct_formulas(quantities);
+        let formulas: Vec<Expr> = entries.iter().cloned().collect();
+        Self::assembled(quantities, &entries, short::shared(&formulas, taken))
+    }
+
+    /// `quantities`, with the `short` form of each of its `entries`.
+    fn assembled(quantities: &Quantities, entries: &IndexSet<Expr>, short: Abbreviated) -> Self {
+        let Abbreviated { parts, formulas } = short;
+        let shortened = |entry: &Option<Expr>| {
+            let place = entries.get_index_of(entry.as_ref()?)?;
             Some(formulas[place].clone())
         };
+
         Self {
             definitions: parts
                 .into_iter()
@@ -83,7 +132,7 @@ impl Compact {
                 .collect(),
             quantities: quantities
                 .iter()
-                .map(|(quantity, tensor)| (*quantity, tensor.map(short)))
+                .map(|(quantity, tensor)| (*quantity, tensor.map(shortened)))
                 .collect(),
         }
     }
@@ -94,15 +143,28 @@ impl Compact {
     }
 }
 
-/// The letters, and then the letters with numbers, apart from those `taken`.
-fn fresh_names(taken: &[&str]) -> impl Iterator<Item = String> {
-    let letters = LETTERS.chars().map(String::from);
-    let numbered = (1..).flat_map(|round: u32| {
-        LETTERS
-            .chars()
-            .map(move |letter| format!("{letter}{round}"))
-    });
-    letters
-        .chain(numbered)
-        .filter(|name| !taken.contains(&name.as_str()))
+fn distinct_formulas(quantities: &Quantities) -> IndexSet<Expr> {
+    let entries = quantities.values().flat_map(Tensor::entries);
+    entries.flatten().cloned().collect()
+}
+
+/// The model's `[define]` names that depend on the point alone.
+fn declared_parts(definition: &Definition) -> Vec<NamedPart> {
+    let inputs = definition.domain.names();
+    let vocabulary = &definition.vocabulary;
+
+    let mut parts = Vec::new();
+    for name in vocabulary.names() {
+        if let Ok(Some(value)) = vocabulary.lookup(name, false)
+            && value.as_number().is_none()
+            && value.length() >= LEAST_DECLARED_LENGTH
+            && value.symbols().iter().all(|symbol| inputs.contains(symbol))
+        {
+            parts.push(NamedPart {
+                name: name.into(),
+                value: value.avoiding(&inputs),
+            });
+        }
+    }
+    parts
 }

@@ -25,12 +25,15 @@ use self::integrands::StandardVariable;
 pub(super) use self::page::Page;
 use super::document::Block;
 use super::write::{self, Format, Report};
+use crate::budget;
 use crate::definition::stored::Version;
 use crate::definition::{Definition, ModelFile};
-use crate::engine::{Engine, Engines, Evidence, Missing, exclusions, missing_entries};
+use crate::engine::{
+    Engine, Engines, Evidence, Missing, Verified, exclusions, missing_entries, without_implied,
+};
 use crate::error::Result;
 use crate::expr::{Condition, Expr, Scope};
-use crate::geometry::{Part, Quantity, Tensor};
+use crate::geometry::{InParts, Part, Quantity, Tensor};
 
 /// Formulas for some quantities of a model, with what stands behind them.
 ///
@@ -113,9 +116,14 @@ impl Table {
             compact: Compact::default(),
             quantities: IndexMap::new(),
         };
+        let mut in_parts = InParts::default();
         for group in engines.groups(quantities)? {
-            table.add(group.engine, &group.parts)?;
+            let derived = group.engine.complete_formulas(&group.parts, &table.alpha)?;
+            table.add(group.engine, &derived, &group.parts)?;
+            in_parts.extend(&derived.in_parts);
         }
+        let added = table.inequalities.split_off(domain.inequalities.len());
+        table.inequalities.extend(without_implied(domain, &added));
 
         // The engines' groups need not be in the order that was asked for.
         let place = |quantity: &Quantity| quantities.iter().position(|other| other == quantity);
@@ -128,9 +136,10 @@ impl Table {
         table.missing.sort_by_key(|entry| place(&entry.quantity));
 
         let definition = &engines.engine().definition;
-        table.compact = Compact::by_sharing(&table.quantities, &table.names(Some(definition)));
+        table.compact = Compact::of(&table, definition, &in_parts);
+        budget::check()?;
         for tensor in table.quantities.values_mut() {
-            *tensor = tensor.map(|entry| entry.clone().filter(|formula| !formula.has_binder()));
+            *tensor = tensor.map(|entry| entry.clone().filter(|own| in_parts.is_closed_form(own)));
         }
 
         let weakest = table.evidence.values().min();
@@ -146,9 +155,8 @@ impl Table {
         names
     }
 
-    /// Adds the formulas that `engine` derives for `parts`, with all that must be said of them.
-    fn add(&mut self, engine: &Engine, parts: &[Part]) -> Result<()> {
-        let derived = engine.complete_formulas(parts, &self.alpha)?;
+    /// Adds the formulas that `engine` has `derived` for `parts`, with all that must be said of them.
+    fn add(&mut self, engine: &Engine, derived: &Verified, parts: &[Part]) -> Result<()> {
         for (part, tensor) in derived
             .parts
             .iter()
@@ -161,7 +169,7 @@ impl Table {
         }
 
         self.missing
-            .extend(missing_entries(engine, &derived, parts, &self.alpha)?);
+            .extend(missing_entries(engine, derived, parts, &self.alpha)?);
         for standard in derived.standardisations.iter().map(StandardVariable::from) {
             if !self.standard_variables.contains(&standard) {
                 self.standard_variables.push(standard);
@@ -177,7 +185,7 @@ impl Table {
             }
         }
         let beyond_the_ranges = &self.inequalities[engine.definition.domain.inequalities.len()..];
-        let exclusions = exclusions(&engine.definition, &derived, parts, beyond_the_ranges);
+        let exclusions = exclusions(&engine.definition, derived, parts, beyond_the_ranges);
         self.inequalities.extend(exclusions);
         Ok(())
     }
