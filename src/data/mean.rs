@@ -155,6 +155,7 @@ impl RowMean {
     pub(crate) fn means(&self, point: &[f64], rows: &Rows<'_>) -> Result<Vec<f64>> {
         budget::spend(self.cost(rows));
         let signature = Signature {
+            computed: Default::default(),
             fixed: point,
             signs: &vec![KnownSign::Unknown; rows.columns.len()],
             columns: Columns::Exact,

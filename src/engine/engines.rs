@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Engine;
-use super::kernel::StableForms;
+use super::kernel::{Integrals, StableForms};
 use super::memo::Memo;
 use crate::definition::{Definition, Distribution, Domain};
 use crate::error::{Error, Result};
@@ -24,6 +24,8 @@ struct Shared {
     batches: Memo<BatchKey, Option<Arc<Batch>>>,
     /// The same formulas for the points at which a batch loses digits.
     stable_forms: Memo<BatchKey, Arc<StableForms>>,
+    /// The formulas in integrals and sums, where there is no batch.
+    integrals: Memo<BatchKey, Option<Arc<Integrals>>>,
 }
 
 /// All that a kernel's compiled formulas depend on.
@@ -56,6 +58,7 @@ impl Engines {
             typed: Engine::new(definition),
             batches: Memo::default(),
             stable_forms: Memo::default(),
+            integrals: Memo::default(),
         }))
     }
 
@@ -69,6 +72,10 @@ impl Engines {
 
     pub(super) fn stable_forms(&self) -> &Memo<BatchKey, Arc<StableForms>> {
         &self.shared().stable_forms
+    }
+
+    pub(super) fn integrals(&self) -> &Memo<BatchKey, Option<Arc<Integrals>>> {
+        &self.shared().integrals
     }
 
     /// The engine of the model as typed.

@@ -169,17 +169,28 @@ impl Engine {
 
     /// As [`Engine::shown_formulas`], where an entry with no closed form is written in integrals and sums.
     pub(crate) fn complete_formulas(&self, parts: &[Part], alpha: &Expr) -> Result<Arc<Verified>> {
-        let completion = Completion::Integrals;
+        self.completed_formulas(parts, alpha, Completion::Integrals)
+    }
+
+    /// The same, in the integrals that `completion` asks for.
+    pub(crate) fn completed_formulas(
+        &self,
+        parts: &[Part],
+        alpha: &Expr,
+        completion: Completion,
+    ) -> Result<Arc<Verified>> {
         let verified = self
             .verified
             .get(Wanted::new(parts, alpha, completion), || {
                 check_size(parts, self.definition.domain.dimension)?;
 
                 match self.derive(parts, alpha, completion) {
-                    Ok(derived) => match verify::confirm_integrals(self, &derived, parts, alpha)? {
-                        Some(verified) => Ok(Arc::new(verified)),
-                        None => self.formulas(parts, alpha),
-                    },
+                    Ok(derived) => {
+                        match verify::confirm_integrals(self, &derived, parts, alpha, completion)? {
+                            Some(verified) => Ok(Arc::new(verified)),
+                            None => self.formulas(parts, alpha),
+                        }
+                    }
                     Err(error) if error.cause() == Some(Cause::Singular) => {
                         self.formulas(parts, alpha)
                     }

@@ -7,11 +7,13 @@ use super::derive::{self, Formulas, unexportable};
 use super::functions::Function;
 use super::plan;
 use super::routine::Routine;
+use crate::budget;
 use crate::data::Design;
 use crate::definition::{Domain, ModelFile};
 use crate::engine::{Engine, Engines, Evidence};
 use crate::error::{Error, Result};
 use crate::expr::{Condition, Expr, Func};
+use crate::geometry::symbolic::Completion;
 
 /// One function of the file.
 struct Exported {
@@ -39,10 +41,26 @@ pub(crate) fn export(
             continue;
         }
         let engine = engine_for(engines, function)?;
-        let formulas = derive::formulas(engine, function, alpha, design)?;
+        let planned = |completion: Completion| -> Result<(Formulas, Routine)> {
+            let formulas = derive::formulas(engine, function, alpha, design, completion)?;
+            let routine = plan::routine(&engine.definition, function, alpha, &formulas);
+            let routine = routine.map_err(|error| unexportable(function, error))?;
+            Ok((formulas, routine))
+        };
+        let (formulas, mut routine) = planned(Completion::Integrals)?;
 
-        let routine = plan::routine(&engine.definition, function, alpha, &formulas);
-        routines.push(routine.map_err(|error| unexportable(function, error))?);
+        // The fewest integrals are the quickest, but their formulas may cancel where products of scores do not.
+        if routine.has_quadrature()
+            && !function.takes_variables()
+            && let Ok((unreduced, other)) = planned(Completion::Products)
+            && unreduced.entries != formulas.entries
+            && unreduced.evidence >= formulas.evidence
+        {
+            plan::add_unreduced(&mut routine, other);
+        }
+        budget::check()?;
+
+        routines.push(routine);
         exported.push(Exported { function, formulas });
     }
 

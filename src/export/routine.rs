@@ -34,6 +34,12 @@ pub(super) struct Routine {
     pub forms: Vec<Form>,
 }
 
+impl Routine {
+    pub(super) fn has_quadrature(&self) -> bool {
+        self.forms.iter().any(|form| !form.quadratures.is_empty())
+    }
+}
+
 /// Something that must be true of a point. It is false if either side is NaN.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Test {

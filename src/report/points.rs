@@ -46,7 +46,7 @@ impl Kernel {
         let inputs = self.inputs();
         let inputs: Vec<&str> = inputs.iter().map(String::as_str).collect();
         let layout = Layout::new(&[self.inputs(), self.columns().to_vec()].concat(), format)?;
-        let rows = Rows {
+        let mut rows = Rows {
             kernel: self,
             inputs: &inputs,
             layout: &layout,
@@ -54,6 +54,9 @@ impl Kernel {
 
         let mut reader = DataReader::new(points, &inputs)?;
         let mut block = reader.read(rows.block_size())?;
+        let suited = self.suited_to(block.rows())?;
+        rows.kernel = &suited;
+
         let mut header = layout.header.as_bytes();
         let mut finished: Vec<Vec<u8>> = Vec::new();
 
@@ -124,7 +127,7 @@ struct Rows<'a> {
 impl Rows<'_> {
     fn block_size(&self) -> usize {
         let points = (BLOCK_NUMBERS / self.layout.prefixes.len()).max(1);
-        if self.kernel.is_compiled() {
+        if self.kernel.has_formulas() {
             points
         } else {
             points.min(SLOW_BLOCK_POINTS)

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use divgeo::{Budget, Condition, ErrorKind, Expr, Func, Function, Method, Node, Quantity};
+use divgeo::{At, Budget, Condition, ErrorKind, Expr, Func, Function, Method, Node, Quantity};
 
 use crate::density::Density;
 use crate::draw::Draw;
@@ -145,17 +145,34 @@ impl Case {
 
     /// With these points, at which each of `functions` must have values.
     pub fn at(subject: Subject, functions: &[Function], points: &[&[f64]]) -> Self {
-        let mut case = Self::new(subject, functions);
+        let case = Self::new(subject, functions);
         assert_eq!(case.trials.len(), functions.len(), "a formula is missing");
+        case.with_points(points)
+    }
 
+    fn with_points(mut self, points: &[&[f64]]) -> Self {
         let point = |values: &&[f64]| Point {
             values: values.to_vec(),
             region: Region::Ordinary,
         };
-        for trial in &mut case.trials {
+        for trial in &mut self.trials {
             trial.set_points(points.iter().map(point).collect());
         }
-        case
+        self
+    }
+
+    /// The same, for functions of the parameters that have no closed form. The truth is the numeric route's.
+    pub fn by_numbers(subject: Subject, functions: &[Function], points: &[&[f64]]) -> Self {
+        let trial = |&function: &Function| Trial {
+            function,
+            basis: None,
+            points: Vec::new(),
+            truths: Vec::new(),
+        };
+        let mut case = Self::new(subject, &[]);
+        case.trials = functions.iter().map(trial).collect();
+        case.density = None;
+        case.with_points(points)
     }
 
     fn sample(&self, trial: &Trial, count: usize, seed: u64) -> Vec<Point> {
@@ -252,7 +269,9 @@ impl Case {
         let parameters = model.parameters();
 
         let Some(basis) = &trial.basis else {
-            let density = self.density.as_ref()?;
+            let Some(density) = &self.density else {
+                return self.numeric_entries(trial.function, request);
+            };
             return match trial.function {
                 Function::LogDensity => Some(vec![density.log_density(&at)?]),
                 _ => parameters
@@ -293,6 +312,31 @@ impl Case {
             _ => gradient(&log_size(&entries[0])),
         };
         each_once(&formulas, |formula| exact::value(formula, &at))
+    }
+
+    fn numeric_entries(&self, function: Function, request: At) -> Option<Vec<f64>> {
+        let mut request = request.alpha(ALPHA).unwrap().method(Method::Numeric);
+        if let Some(design) = &self.subject.design {
+            request = request.data(&design.data()).unwrap();
+        }
+        let entries = |quantity: Quantity| Some(request.get(quantity).ok()?.entries().to_vec());
+
+        match function {
+            Function::Quantity(quantity) => entries(quantity),
+            Function::LogJeffreys => Some(vec![entries(Quantity::Volume)?[0].ln()]),
+            // ∂_k g_ij = Γ_kij + Γ̃_kji.
+            Function::MetricDerivatives => {
+                let n = self.dimension();
+                let gamma = entries(Quantity::Gamma)?;
+                let dual = entries(Quantity::GammaDual)?;
+                let entry = |place: usize| {
+                    let [i, j, k] = [place / (n * n), place / n % n, place % n];
+                    gamma[(k * n + i) * n + j] + dual[(k * n + j) * n + i]
+                };
+                Some((0..gamma.len()).map(entry).collect())
+            }
+            _ => None,
+        }
     }
 
     /// The size in an orthonormal frame of each entry of `function`, or 1 for a logarithm.

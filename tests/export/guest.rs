@@ -27,7 +27,7 @@ const AWKWARD_NAMES: [&str; 4] = [
      arguments divgeo_metric_direct _metric_direct μ mu ñ",
 ];
 
-fn installed() -> Vec<Target> {
+pub fn installed() -> Vec<Target> {
     Target::all()
         .into_iter()
         .filter(Target::is_installed)
@@ -35,7 +35,7 @@ fn installed() -> Vec<Target> {
 }
 
 /// Each case must have the right values at all its points, in each of `targets`.
-fn assert_right(cases: Vec<Case>, targets: &[Target]) {
+pub fn assert_right(cases: Vec<Case>, targets: &[Target]) {
     let cases: Vec<_> = cases
         .into_iter()
         .map(|case| (case, targets.to_vec()))

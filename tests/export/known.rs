@@ -215,3 +215,47 @@ fn tails_that_underflow_have_their_values() {
         },
     ]);
 }
+
+#[test]
+fn a_density_may_hold_an_integral_or_a_sum_or_be_normalised_by_one() {
+    const QUARTIC: &str = "parameters = ['a']; support = 'x in (-inf, inf)'; \
+                           density = 'exp(-x^4 + a*x^2 + x)'; normalize = true";
+
+    assert_known(&[
+        Known {
+            model: QUARTIC,
+            function: "log_density",
+            values: &[
+                (&[0.5, 1.0], &[-0.577_139_314_727_059]),
+                (&[-2.0, -3.0], &[-30.027_831_983_791_92]),
+            ],
+        },
+        Known {
+            model: QUARTIC,
+            function: "score",
+            values: &[
+                (&[0.5, 1.0], &[-0.377_153_091_676_397]),
+                (&[-2.0, -3.0], &[3.850_630_218_829_968]),
+            ],
+        },
+        Known {
+            model: "parameters = ['s > 0']; support = 'x in (-pi, pi)'; \
+                    density = 'sum(j in -inf..inf, normal_pdf(x + 2*pi*j, 0, s))'",
+            function: "log_density",
+            values: &[
+                (&[1.0, 0.5], &[-2.225_791_352_644_727]),
+                (&[-3.0, 4.0], &[-1.838_541_498_064_18]),
+                (&[4.0, 1.0], &[OUTSIDE]),
+            ],
+        },
+        Known {
+            model: "parameters = ['m']; support = 'k in 0..inf'; \
+                    density = 'integral(z in (-inf, inf), poisson_pdf(k, exp(z))*normal_pdf(z, m, 1))'",
+            function: "log_density",
+            values: &[
+                (&[3.0, 1.0], &[-2.178_104_477_258_132]),
+                (&[200.0, -2.0], &[-32.699_938_578_231_14]),
+            ],
+        },
+    ]);
+}

@@ -6,6 +6,7 @@
 //! arithmetic. Each point gets a [`verdict`], and they go into a [`tally`].
 //!
 //! [`guest`] tests how a file behaves in its user's program, and [`known`] some awkward points of typed models.
+//! Formulas that hold [`integrals`] are compared with the numeric route.
 
 mod case;
 #[path = "../common/mod.rs"]
@@ -16,6 +17,7 @@ mod draw;
 mod exact;
 mod files;
 mod guest;
+mod integrals;
 mod known;
 mod observations;
 mod points;

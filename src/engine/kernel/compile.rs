@@ -5,17 +5,19 @@
 
 use std::sync::Arc;
 
+use super::integrals::Integrals;
 use super::stable::StableForms;
-use crate::definition::Symbol;
+use crate::definition::{Point, Symbol};
 use crate::engine::conditions::guards;
 use crate::engine::engines::{BatchKey, Engines};
-use crate::error::{ErrorKind, Result};
-use crate::expr::{Condition, Expr};
+use crate::error::{Error, ErrorKind, Result};
+use crate::expr::{Condition, Expr, Name};
+use crate::geometry::symbolic::Completion;
 use crate::geometry::{Derived, Indices, Part, Quantity};
 use crate::numeric::linear;
 use crate::real::Field;
-use crate::tape::batch::{Columns, KnownSign, Signature};
-use crate::tape::{Batch, Graph};
+use crate::tape::batch::{Columns, Computed, KnownSign, Signature};
+use crate::tape::{Batch, Graph, Tape};
 
 /// What a kernel computes.
 #[derive(Clone, Debug)]
@@ -33,6 +35,17 @@ pub(super) struct Formulas {
     pub excesses: Vec<Expr>,
     /// The entries of each metric that must be shown to be definite.
     pub metrics: Vec<Vec<Expr>>,
+    /// Whether the model is proved sound.
+    pub is_proved: bool,
+}
+
+impl Formulas {
+    pub(super) fn each_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let columns = self.columns.iter_mut();
+        let columns = columns.flat_map(|own| [&mut own.formula, &mut own.squared_size]);
+        let metrics = self.metrics.iter_mut().flatten();
+        columns.chain(&mut self.excesses).chain(metrics)
+    }
 }
 
 pub(super) struct Column {
@@ -50,22 +63,33 @@ impl Specification {
         }
     }
 
+    /// The point that has these inputs.
+    pub(super) fn point(&self, values: Vec<f64>) -> Point {
+        match self.columns {
+            Columns::Exact => Point::new(values),
+            Columns::Rounded => Point::decimal(values),
+        }
+    }
+
     /// The batch, if every entry has a closed form that needs no further check of the model.
     pub(super) fn batch(&self) -> Result<Option<Arc<Batch>>> {
-        self.engines
-            .batches()
-            .get(self.key(), || match self.formulas() {
-                // What stops the formulas may not stop the numbers, and each point will give its own verdict.
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::NotComputed | ErrorKind::DoesNotExist
-                    ) =>
-                {
-                    Ok(None)
-                }
-                formulas => Ok(formulas?.and_then(|own| self.compile(&own)).map(Arc::new)),
-            })
+        self.engines.batches().get(self.key(), || {
+            let names = self.engines.domain().names();
+            let formulas = self.formulas(Completion::ClosedForms)?;
+            let proved = formulas.filter(|own| own.is_proved);
+            let batch = proved.and_then(|own| self.compile(&own, &names, Computed::default()));
+            Ok(batch.map(Arc::new))
+        })
+    }
+
+    /// The formulas in integrals and sums, if every entry has one.
+    pub(super) fn integrals(&self) -> Result<Option<Arc<Integrals>>> {
+        self.engines.integrals().get(self.key(), || {
+            let formulas = self.formulas(Completion::Integrals)?;
+            Ok(formulas
+                .and_then(|own| Integrals::new(self, own))
+                .map(Arc::new))
+        })
     }
 
     /// The forms for the points that the batch flags. They are sought when the first such point is met.
@@ -73,20 +97,28 @@ impl Specification {
         self.engines.stable_forms().get(self.key(), || {
             let domain = self.engines.domain();
             let forms = self
-                .formulas()?
+                .formulas(Completion::ClosedForms)?
                 .and_then(|own| StableForms::new(domain, own));
             Ok(Arc::new(forms.unwrap_or_default()))
         })
     }
 
-    /// `None` if an entry has no formula, or the model is not proved sound.
-    fn formulas(&self) -> Result<Option<Formulas>> {
+    /// `None` if an entry has no formula.
+    fn formulas(&self, completion: Completion) -> Result<Option<Formulas>> {
         let mut conditions = self.engines.domain().inequalities.clone();
         let mut metrics = Vec::new();
         let mut formulas = Vec::new();
         for group in self.engines.groups(&self.quantities)? {
             let definition = &group.engine.definition;
-            let derived = group.engine.formulas(&group.parts, &self.alpha)?;
+            let derived = match completion {
+                Completion::ClosedForms => group.engine.formulas(&group.parts, &self.alpha),
+                _ => group.engine.complete_formulas(&group.parts, &self.alpha),
+            };
+            // What stops the formulas may not stop the numbers, and each point will give its own verdict.
+            let derived = match derived {
+                Err(error) if is_only_of_formulas(&error, completion) => return Ok(None),
+                derived => derived?,
+            };
             conditions.extend(guards(definition, &derived));
 
             // Fisher information is never indefinite, and where it is singular a formula that needs its inverse is
@@ -106,46 +138,76 @@ impl Specification {
         let entries_of = |quantity: &Quantity| {
             let part = Part::Quantity(*quantity);
             let (_, derived) = formulas.iter().find(|(parts, _)| parts.contains(&part))?;
-            derived.is_proved.then(|| columns_of(derived, part))?
+            columns_of(derived, part)
         };
         let entries: Option<Vec<_>> = self.quantities.iter().map(entries_of).collect();
         Ok(entries.map(|entries| Formulas {
             columns: entries.into_iter().flatten().collect(),
             excesses: conditions.iter().map(Condition::excess).collect(),
             metrics,
+            is_proved: formulas.iter().all(|(_, derived)| derived.is_proved),
         }))
     }
 
-    fn compile(&self, formulas: &Formulas) -> Option<Batch> {
+    /// From `names` to `leading`, and then to all that must be positive for `formulas` to hold.
+    pub(super) fn tape(
+        &self,
+        leading: Vec<Expr>,
+        formulas: &Formulas,
+        names: &[Name],
+    ) -> Option<Tape> {
         let domain = self.engines.domain();
-        let names = domain.names();
         let graph = Graph::new();
         let inputs = graph.inputs(names.len());
 
         let mut minors = Vec::new();
         for metric in &formulas.metrics {
-            let metric = graph.compile(metric, &names, &inputs);
+            let metric = graph.compile(metric, names, &inputs);
             minors.extend(leading_minors(&metric, domain.dimension));
         }
 
-        let stored = formulas.columns.len();
-        let columns = formulas.columns.iter().map(|column| &column.formula);
-        let exprs: Vec<Expr> = columns.chain(&formulas.excesses).cloned().collect();
-        let outputs = [graph.compile(&exprs, &names, &inputs), minors].concat();
+        let count = leading.len();
+        let exprs = [leading, formulas.excesses.clone()].concat();
+        let outputs = [graph.compile(&exprs, names, &inputs), minors].concat();
         // What must be positive and is always zero would leave every point in doubt.
-        if outputs[stored..].iter().any(Field::is_zero) {
-            return None;
-        }
+        (!outputs[count..].iter().any(Field::is_zero)).then(|| graph.tape(&outputs))
+    }
 
-        let signs: Vec<KnownSign> = domain.symbols.iter().map(sign_in_range).collect();
+    /// The last of `names` are the `computed` columns.
+    pub(super) fn compile(
+        &self,
+        formulas: &Formulas,
+        names: &[Name],
+        computed: Computed,
+    ) -> Option<Batch> {
+        let columns = formulas.columns.iter().map(|own| own.formula.clone());
+        let tape = self.tape(columns.collect(), formulas, names)?;
+
+        let signs: Vec<KnownSign> = self
+            .engines
+            .domain()
+            .symbols
+            .iter()
+            .map(sign_in_range)
+            .collect();
         let signature = Signature {
             fixed: &[],
             signs: &signs,
             columns: self.columns,
-            stored,
+            computed,
+            stored: formulas.columns.len(),
         };
-        Some(Batch::compile(&graph.tape(&outputs), &signature))
+        Some(Batch::compile(&tape, &signature))
     }
+}
+
+/// Whether the numeric route may answer in spite of `error`. Integrals are only a quicker way to its answers.
+fn is_only_of_formulas(error: &Error, completion: Completion) -> bool {
+    completion != Completion::ClosedForms
+        || matches!(
+            error.kind(),
+            ErrorKind::NotComputed | ErrorKind::DoesNotExist
+        )
 }
 
 /// The distinct entries of `part`, if they all have formulas.

@@ -3,16 +3,21 @@
 //! A [`Kernel`] has its formulas [compiled](compile) to a batch, which runs on blocks of points in double precision and
 //! flags those at which it may have lost digits. They are run again in [`stable`] forms. Any that are
 //! still in doubt are worked out one by one, as a [`Request`] would.
+//!
+//! Formulas in [`integrals`] take longer to derive than a few points do, so only a call with many asks for them.
 
 mod compile;
+mod integrals;
 mod stable;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
 use self::compile::Specification;
+pub(super) use self::integrals::Integrals;
 pub(super) use self::stable::StableForms;
 use super::{Engines, Method, Request};
 use crate::budget::{self, Stage, Task};
@@ -29,6 +34,10 @@ use crate::tape::{Batch, LANES, UNCACHED_DOUBLES};
 const COMPILED_SHARE: usize = 4 * LANES;
 /// The same, where each point is worked out by itself.
 const UNCOMPILED_SHARE: usize = 4;
+/// Where any point may need its own integrals, there are at least this many shares.
+const LEAST_SHARES: usize = 64;
+/// So many points take about as long by the numeric route as it takes to derive and verify formulas in integrals.
+const WORTH_INTEGRALS: usize = 64;
 
 /// Evaluates quantities at many points, with the same promise of accuracy as at one.
 ///
@@ -57,6 +66,8 @@ pub struct Kernel {
     columns: Vec<String>,
     /// The formulas in their shortest spelling, if they could be compiled.
     batch: Option<Arc<Batch>>,
+    /// Otherwise the formulas in integrals and sums, once a call has been worth them.
+    integrals: Option<Arc<Integrals>>,
 }
 
 /// Some consecutive points, and the room for their results. Each is a list of columns.
@@ -131,16 +142,37 @@ impl Kernel {
                 .flat_map(|quantity| column_names(*quantity, &parameters))
                 .collect(),
             batch: None,
+            integrals: None,
         };
         kernel.compiled()
     }
 
     /// With its batch, unless the method is numeric or the model has covariates. Then each point goes by itself.
     fn compiled(mut self) -> Result<Self> {
-        if self.method != Method::Numeric && self.domain().covariates.is_empty() {
+        if self.may_use_formulas() {
             self.batch = self.specification.batch()?;
         }
         Ok(self)
+    }
+
+    fn may_use_formulas(&self) -> bool {
+        self.method != Method::Numeric && self.domain().covariates.is_empty()
+    }
+
+    /// Itself, with its formulas in integrals if it has no closed ones and `count` points are worth those.
+    pub(crate) fn suited_to(&self, count: usize) -> Result<Cow<'_, Self>> {
+        let is_worth = count >= WORTH_INTEGRALS || (count > 0 && self.method == Method::Symbolic);
+        if self.has_formulas() || !self.may_use_formulas() || !is_worth {
+            return Ok(Cow::Borrowed(self));
+        }
+        Ok(Cow::Owned(Self {
+            integrals: self.specification.integrals()?,
+            ..self.clone()
+        }))
+    }
+
+    pub(crate) fn has_formulas(&self) -> bool {
+        self.batch.is_some() || self.integrals.is_some()
     }
 
     fn domain(&self) -> &Domain {
@@ -217,7 +249,8 @@ impl Kernel {
         &self.columns
     }
 
-    /// Whether it runs compiled formulas, as opposed to working out each point by itself.
+    /// Whether it runs compiled closed forms. If not, a call with many points uses formulas in integrals and sums
+    /// where there are any, and finds those once for each distinct shape. Otherwise each point is worked out by itself.
     pub fn is_compiled(&self) -> bool {
         self.batch.is_some()
     }
@@ -232,8 +265,9 @@ impl Kernel {
     /// nothing in `out` is to be relied on.
     pub fn eval(&self, points: &[f64], out: &mut [f64]) -> Result<()> {
         let count = self.count(points, out)?;
+        let kernel = self.suited_to(count)?;
         let task = self.task(count);
-        self.eval_share(
+        kernel.eval_share(
             Share::whole(count, points, out, stores_for(out.len())),
             task.as_ref(),
         )
@@ -260,17 +294,20 @@ impl Kernel {
     /// As [`Kernel::eval`].
     pub fn eval_parallel(&self, points: &[f64], out: &mut [f64]) -> Result<()> {
         let count = self.count(points, out)?;
+        let kernel = self.suited_to(count)?;
         let task = self.task(count);
 
         let size = if self.is_compiled() {
             COMPILED_SHARE
+        } else if kernel.has_formulas() {
+            (count / LEAST_SHARES).clamp(UNCOMPILED_SHARE, COMPILED_SHARE)
         } else {
             UNCOMPILED_SHARE
         };
         let shares = Share::whole(count, points, out, stores_for(out.len())).split(size);
         parallel::try_for_each(shares, |share| {
             budget::check()?;
-            self.eval_share(share, task.as_ref())
+            kernel.eval_share(share, task.as_ref())
         })
     }
 
@@ -325,8 +362,11 @@ impl Kernel {
     /// Runs the compiled formulas, and returns the rows that they could not settle.
     fn run_blocks(&self, share: &mut Share<'_>, task: Option<&Task>) -> Result<Vec<usize>> {
         let count = share.len();
-        let batch = match &self.batch {
-            Some(batch) if count > 0 => batch,
+        let batch = match (&self.batch, &self.integrals) {
+            (Some(batch), _) if count > 0 => batch,
+            (_, Some(integrals)) if count > 0 => {
+                return integrals.run(&self.specification, share, task);
+            }
             _ => return Ok((0..count).collect()),
         };
         let mut workspace = batch.workspace(count, share.stores);
@@ -337,7 +377,7 @@ impl Kernel {
             if rows.start > 0 {
                 budget::check()?;
             }
-            if !self.has_whole_integers(&share.inputs, rows.clone()) {
+            if !has_whole_integers(self.domain(), &share.inputs, rows.clone()) {
                 doubtful.extend(rows);
                 continue;
             }
@@ -355,20 +395,6 @@ impl Kernel {
             doubtful.extend(flagged);
         }
         Ok(doubtful)
-    }
-
-    /// Whether each input that must be an integer is one in these `rows`. A batch does not test that.
-    fn has_whole_integers(&self, inputs: &[&[f64]], rows: Range<usize>) -> bool {
-        self.domain()
-            .symbols
-            .iter()
-            .zip(inputs)
-            .all(|(symbol, column)| {
-                !symbol.is_integer
-                    || column[rows.clone()]
-                        .iter()
-                        .all(|value| value.fract() == 0.0)
-            })
     }
 
     /// Runs these `rows` in stable forms, and returns those that are still in doubt.
@@ -395,7 +421,7 @@ impl Kernel {
 
         rows.retain(|row| {
             let point = share.inputs.iter().map(|column| column[*row]);
-            let Some(values) = runner.run(point) else {
+            let Some(values) = runner.run(point, &[]) else {
                 return true;
             };
             for (column, value) in share.outputs.iter_mut().zip(values) {
@@ -412,15 +438,16 @@ impl Kernel {
             engines,
             quantities,
             alpha,
-            columns,
+            ..
         } = &self.specification;
-        let point = match columns {
-            Columns::Exact => Point::new(values),
-            Columns::Rounded => Point::decimal(values),
-        };
+        let point = self.specification.point(values);
         let request = Request {
             alpha: alpha.clone(),
-            method: self.method,
+            // Integrals are only numbers to a formula, so where they fail it the numeric route is all that is left.
+            method: match self.integrals {
+                Some(_) => Method::Auto,
+                None => self.method,
+            },
             design: self.design.clone(),
             ..Request::new(engines, point)?
         };
@@ -432,6 +459,13 @@ impl Kernel {
         }
         Ok(row)
     }
+}
+
+/// Whether each input that must be an integer is one in these `rows`. A batch does not test that.
+fn has_whole_integers(domain: &Domain, inputs: &[&[f64]], rows: Range<usize>) -> bool {
+    let is_whole = |value: &f64| value.fract() == 0.0;
+    let mut columns = domain.symbols.iter().zip(inputs);
+    columns.all(|(symbol, column)| !symbol.is_integer || column[rows.clone()].iter().all(is_whole))
 }
 
 /// The rows up to `count`, in runs of `size`.

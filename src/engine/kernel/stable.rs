@@ -6,9 +6,9 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::compile::{Formulas, leading_minors};
+use super::compile::{Formulas, Specification, leading_minors};
 use crate::definition::{Domain, Point};
-use crate::expr::Expr;
+use crate::expr::{Expr, Name};
 use crate::numeric::Random;
 use crate::real::{Ball, Real};
 use crate::simplify::accuracy::Stabiliser;
@@ -74,6 +74,22 @@ impl StableForms {
         })
     }
 
+    /// `formulas` in no other form. Their symbols are `names`.
+    pub(super) fn as_they_stand(
+        specification: &Specification,
+        formulas: &Formulas,
+        names: &[Name],
+    ) -> Self {
+        let columns = formulas.columns.iter();
+        let values = columns.clone().map(|own| own.formula.clone());
+        let leading = values.chain(columns.map(|own| own.squared_size.clone()));
+        let tape = specification.tape(leading.collect(), formulas, names);
+        Self {
+            tapes: Vec::from_iter(tape.map(Arc::new)),
+            columns: formulas.columns.len(),
+        }
+    }
+
     pub(super) fn runner(&self, inputs: Columns) -> StableRunner {
         let runners = self.tapes.iter().map(|tape| Runner::new(tape.clone(), &[]));
         StableRunner {
@@ -134,10 +150,11 @@ pub(super) struct StableRunner {
 }
 
 impl StableRunner {
-    /// The columns at `point`, if every output is settled by one form or another.
+    /// The columns at `point`, if every output is settled by one form or another. Any `further` inputs follow it.
     pub(super) fn run(
         &mut self,
         point: impl Iterator<Item = f64>,
+        further: &[Ball],
     ) -> Option<impl Iterator<Item = f64>> {
         // A number below the normal range is not within a rounding of its decimal.
         let input = |value: f64| match value {
@@ -149,6 +166,7 @@ impl StableRunner {
         if !self.inputs.iter().all(Ball::is_valid) {
             return None;
         }
+        self.inputs.extend(further);
 
         self.settled.clear();
         for runner in &mut self.runners {

@@ -58,8 +58,9 @@ pub(crate) fn confirm_integrals(
     derived: &Derived,
     parts: &[Part],
     alpha: &Expr,
+    completion: Completion,
 ) -> Result<Option<Verified>> {
-    let whole = confirm(engine, derived, parts, alpha, Completion::Integrals);
+    let whole = confirm(engine, derived, parts, alpha, completion);
     let is_sound = |verified: &Verified| verified.require_sound().is_ok();
     let is_closed = !derived.has_integrals(|_| true) && derived.in_parts.unexpanded.is_empty();
     if whole.as_ref().is_ok_and(is_sound) || is_closed {

@@ -29,6 +29,7 @@ use crate::engine::{Engine, Evidence};
 use crate::error::{Error, Result};
 use crate::expr::{Condition, Expr, Name};
 use crate::geometry::Tensor;
+use crate::geometry::symbolic::Completion;
 
 /// The formulas of a function, with what they require and what stands behind them.
 pub(super) struct Formulas {
@@ -59,12 +60,13 @@ pub(super) fn formulas(
     function: Function,
     alpha: &Expr,
     design: Option<&Design>,
+    completion: Completion,
 ) -> Result<Formulas> {
     if function.takes_variables() {
         density::formulas(engine, function)
     } else if engine.definition.domain.covariates.is_empty() {
-        tensors::formulas(engine, function, alpha)
+        tensors::formulas(engine, function, alpha, completion)
     } else {
-        rows::formulas(engine, function, alpha, design)
+        rows::formulas(engine, function, alpha, design, completion)
     }
 }

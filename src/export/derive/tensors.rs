@@ -12,7 +12,7 @@ use crate::engine::{Engine, Evidence, Verified, refuse_missing};
 use crate::error::Result;
 use crate::export::functions::Function;
 use crate::expr::{Condition, Expr};
-use crate::geometry::symbolic::Symbolic;
+use crate::geometry::symbolic::{Completion, Symbolic};
 use crate::geometry::{Part, Quantity, Tensor};
 use crate::numeric::Random;
 use crate::real::{Ball, Real};
@@ -26,7 +26,12 @@ const DRAWS: u64 = 6;
 const MAX_EXAMINED_KINKS: usize = 8;
 
 /// The formulas of a `function` of the parameters. Any covariates are those of one row.
-pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Result<Formulas> {
+pub(super) fn formulas(
+    engine: &Engine,
+    function: Function,
+    alpha: &Expr,
+    completion: Completion,
+) -> Result<Formulas> {
     let part = Part::Quantity(function.basis());
     let closed = engine.shown_formulas(&[part], alpha)?;
     if let Some((entries, evidence)) = whole_entries(engine, &closed, function)? {
@@ -38,14 +43,15 @@ pub(super) fn formulas(engine: &Engine, function: Function, alpha: &Expr) -> Res
     // What is too long to simplify can still be computed. With integrals in the metric, nothing would simplify.
     let has_closed_metric = closed.entries(&[Part::METRIC]).is_some();
     let is_made_here = part.inverts_metric() || function == Function::MetricDerivatives;
-    let unsimplified = is_made_here.then(|| rows::unsimplified(engine, function, alpha));
+    let unsimplified =
+        is_made_here.then(|| rows::unsimplified(engine, function, alpha, completion));
     let refusal = match unsimplified {
         Some(Ok(formulas)) => return Ok(formulas),
         Some(Err(error)) if !has_closed_metric => Some(error),
         _ => None,
     };
 
-    let complete = engine.complete_formulas(&[part], alpha)?;
+    let complete = engine.completed_formulas(&[part], alpha, completion)?;
     if function == function.basis().into()
         && let Some((entries, evidence)) = whole_entries(engine, &complete, function)?
     {

@@ -14,7 +14,13 @@ fn engine(model: &str) -> Engine {
 }
 
 fn derived(model: &str, function: &str) -> Result<Formulas> {
-    formulas(&engine(model), function.parse().unwrap(), &0.into(), None)
+    formulas(
+        &engine(model),
+        function.parse().unwrap(),
+        &0.into(),
+        None,
+        Completion::Integrals,
+    )
 }
 
 /// The formulas of a model whose one covariate, t, has these values.
@@ -26,6 +32,7 @@ fn stored(model: &str, function: &str, column: &[f64]) -> Result<Formulas> {
         function.parse().unwrap(),
         &0.into(),
         Some(&design),
+        Completion::Integrals,
     )
 }
 
@@ -188,7 +195,14 @@ fn every_function_of_a_curved_predictor_agrees_with_the_numbers() {
         "log_jeffreys_gradient",
     ] {
         for alpha in [Expr::from(0), Expr::symbol("alpha")] {
-            let found = formulas(&engine, function.parse().unwrap(), &alpha, None).unwrap();
+            let found = formulas(
+                &engine,
+                function.parse().unwrap(),
+                &alpha,
+                None,
+                Completion::Integrals,
+            )
+            .unwrap();
             assert_eq!(found.evidence, Evidence::Compared, "{function}");
         }
     }
@@ -288,7 +302,7 @@ fn elimination_gives_what_the_algebra_does() {
 
     for function in ["scalar_curvature", "log_jeffreys_gradient"] {
         let function = function.parse().unwrap();
-        let closed = formulas(&engine, function, &0.into(), None).unwrap();
+        let closed = formulas(&engine, function, &0.into(), None, Completion::Integrals).unwrap();
         let long = rows::unsimplified(&engine, function, &0.into()).unwrap();
 
         for (closed, long) in closed.entries.entries().iter().zip(long.entries.entries()) {

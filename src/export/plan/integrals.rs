@@ -8,7 +8,7 @@ use super::task::{Scales, Task};
 use crate::budget;
 use crate::error::{Error, Result};
 use crate::export::bounds::{Argument, ArgumentKind, Demand, Entry, Running};
-use crate::export::routine::{Approximate, Form, Quadrature, Test};
+use crate::export::routine::{Approximate, Form, Quadrature, Routine, Test};
 use crate::expr::{Expr, Name};
 use crate::integrate::trapezoid::{Effort, Group, LOG_WEIGHT, Nodes, POSITION, REST};
 use crate::simplify::accuracy::conditioning::well_conditioned;
@@ -81,7 +81,7 @@ impl Integrals {
             Effort::Quick => ("direct", super::DIRECT_PURPOSE),
             Effort::Thorough => (
                 "thorough",
-                "The same with many more nodes, for narrow peaks and heavy tails.",
+                "The first formulas with many more nodes, for narrow peaks and heavy tails.",
             ),
         };
         Ok(Form {
@@ -89,6 +89,23 @@ impl Integrals {
             ..task.double_form(label, purpose.into(), &checked)
         })
     }
+}
+
+/// Gives `routine` the thorough form of the `other`, which is the same function in unreduced integrals, unless that
+/// needs further conditions. It comes second, since digits cancel more often than the quick rule fails.
+pub(in crate::export) fn add_unreduced(routine: &mut Routine, mut other: Routine) {
+    let is_tested = |test: &Test| routine.conditions.contains(test);
+    if other.rows != routine.rows || !other.conditions.iter().all(is_tested) {
+        return;
+    }
+
+    let form = other.forms.pop().map(|thorough| Form {
+        label: "unreduced",
+        purpose: "An integral for each product of scores, for where the shorter formulas cancel."
+            .into(),
+        ..thorough
+    });
+    routine.forms.splice(1..1, form);
 }
 
 fn quadrature(group: &Group, effort: Effort, space: &Space) -> Result<Quadrature> {

@@ -38,6 +38,7 @@ use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
 use integrals::Integrals;
+pub(super) use integrals::add_unreduced;
 use space::Space;
 use task::Task;
 

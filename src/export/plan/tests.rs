@@ -6,13 +6,14 @@ use crate::engine::Engine;
 use crate::export::derive::formulas;
 use crate::export::functions::Function;
 use crate::export::routine::{Arithmetic, Routine};
+use crate::geometry::symbolic::Completion;
 
 fn planned(model: &ModelFile, function: &str) -> Routine {
     let function: Function = function.parse().unwrap();
     let engine = &Engine::new(Definition::read(model).unwrap());
     let alpha = 0.into();
 
-    let formulas = formulas(engine, function, &alpha, None).unwrap();
+    let formulas = formulas(engine, function, &alpha, None, Completion::Integrals).unwrap();
     routine(&engine.definition, function, &alpha, &formulas).unwrap()
 }
 

@@ -16,7 +16,7 @@ use crate::geometry::quantity::Part;
 use crate::geometry::recipe::{Check, Moment, Recipe};
 use crate::geometry::tensor::Tensor;
 use crate::integrate::exact::Family;
-use crate::integrate::named::NamedIntegrals;
+use crate::integrate::named::{NamedIntegrals, Reduction};
 use crate::real::Field;
 
 /// The algebra's work, in counted operations, on one formula or on one array of a small model.
@@ -38,6 +38,8 @@ pub(crate) enum Completion {
     ClosedForms,
     /// It is written in named integrals or sums.
     Integrals,
+    /// The same, with one for each product of scores. There are more of them, and they cancel less.
+    Products,
 }
 
 /// One derivation under way.
@@ -238,8 +240,14 @@ impl<'a> Symbolic<'a> {
                 return found;
             }
 
+            let reduction = match self.completion {
+                Completion::Products => Reduction::None,
+                _ => Reduction::Full,
+            };
             let name = || match self.typed {
-                Source::Distribution(typed, _) => NamedIntegrals::new(self.domain, typed, family),
+                Source::Distribution(typed, _) => {
+                    NamedIntegrals::new(self.domain, typed, family, reduction)
+                }
                 _ => None,
             };
             let named = self.named.get_or_init(name).as_ref();

@@ -31,7 +31,15 @@ pub(super) struct Named<'a> {
     pub integrand: Integrand<'a>,
 }
 
+/// Whether integrands are reduced by closed forms and identities before they are named.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reduction {
+    Full,
+    None,
+}
+
 pub(super) struct Ledger<'a> {
+    pub reduction: Reduction,
     algebra: &'a Algebra,
     pub named: Vec<Named<'a>>,
     /// What each integrand that was asked for came to.
@@ -47,6 +55,7 @@ impl<'a> Ledger<'a> {
     pub(super) fn new(algebra: &'a Algebra) -> Self {
         Self {
             algebra,
+            reduction: Reduction::Full,
             named: Vec::new(),
             values: FxHashMap::default(),
             echelon: Echelon::default(),
@@ -169,6 +178,9 @@ impl<'a> Ledger<'a> {
 
     /// `integrand` as a row from which every known relation is eliminated, unless that is too much work.
     fn reduced(&mut self, cover: &Cover<'a>, integrand: &Integrand<'a>) -> Option<Row<'a>> {
+        if self.reduction == Reduction::None {
+            return None;
+        }
         let expansion = |product: &Product<'a>| {
             let weights = product.factors[1..].iter().map(|factor| factor.weight());
             weights.fold(1, usize::saturating_mul)

@@ -9,7 +9,7 @@ use super::chart::{Chart, Cover, Density, Function, Integrand};
 use super::convergence::MovingEnd;
 use super::identities::{self, Identities, Order};
 use super::joint::Joint;
-use super::ledger::{Ledger, name_at};
+use super::ledger::{Ledger, Reduction, name_at};
 use super::preparation::{Prepared, prepare};
 use super::scores::{Written, motion_score, shape_score};
 use super::writing::Writer;
@@ -65,9 +65,11 @@ impl<'a> NamedIntegrals<'a> {
         domain: &Domain,
         distribution: &Distribution,
         family: &Family<'a>,
+        reduction: Reduction,
     ) -> Option<Self> {
         let writer = Writer::new(domain.names(), &distribution.density);
         let mut named = Self::of(prepare(domain, distribution, family.mass)?, writer);
+        named.ledger.get_mut().reduction = reduction;
         named.normalise(family);
         named.find_scores(family);
         Some(named)

@@ -75,15 +75,15 @@ impl Rule {
         }
     }
 
-    /// The value of each binder, unless the rule does not converge.
-    pub(crate) fn values(&self, arguments: &[Ball]) -> Option<Vec<Ball>> {
+    /// The value of each binder, unless the rule does not converge. It doubles its nodes no more than `most` times.
+    pub(crate) fn values(&self, arguments: &[Ball], most: u32) -> Option<Vec<Ball>> {
         let mut grid = self.first_grid(arguments)?;
         let mut runner = Runner::new(self.tape.clone(), arguments);
         let mut inputs = arguments.to_vec();
         let mut peaks = vec![Peak::above(FIRST_FLOOR); self.levels];
         let mut previous = vec![f64::NAN; self.binders];
 
-        for _ in 0..=self.effort.doublings() {
+        for _ in 0..=self.effort.doublings().min(most) {
             let mut tallies = vec![Tally::default(); self.binders];
             for index in 0..grid.used() {
                 let node = grid.node(index);

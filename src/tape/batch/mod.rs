@@ -20,7 +20,7 @@ mod workspace;
 
 use std::ops::Range;
 
-pub(crate) use compiler::{Columns, Signature};
+pub(crate) use compiler::{Columns, Computed, Signature};
 pub(crate) use stream::{Stores, UNCACHED_DOUBLES};
 pub(crate) use value::KnownSign;
 pub(crate) use workspace::LANES;

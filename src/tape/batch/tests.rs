@@ -5,6 +5,7 @@ use crate::real::{Big, Real};
 /// The values of a formula in x and y, with `None` in each flagged lane.
 fn run(formula: &str, x: &[f64], y: &[f64], stores: Stores) -> Vec<Option<f64>> {
     let signature = Signature {
+        computed: Default::default(),
         fixed: &[],
         signs: &[KnownSign::Unknown; 2],
         columns: Columns::Exact,
@@ -103,6 +104,7 @@ fn streamed_stores_write_the_same_values() {
 fn a_long_chain_needs_few_registers() {
     let chain = (0..40).fold("x".to_string(), |inner, _| format!("sqrt({inner}*y)"));
     let signature = Signature {
+        computed: Default::default(),
         fixed: &[],
         signs: &[KnownSign::Positive; 2],
         columns: Columns::Exact,

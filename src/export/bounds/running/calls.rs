@@ -154,11 +154,18 @@ fn carried(
         error.at_most(most).if_else(&error, infinity())
     };
 
+    let at_least = |floor: i32| Expr::call(Func::Max, [x.abs() - &error, floor.into()]);
+
     Some(match (function, response) {
         // This holds for any error, as it must where a huge argument makes the value vanish.
         (Func::Exp | Func::Expm1, _) => {
             (&x.value + &error).exp() * Expr::call(Func::Min, [error, 1.into()])
         }
+        // These flatten out, and so bear the large error of a large argument.
+        (Func::Asinh, _) => &error / at_least(1),
+        (Func::Atan, _) => &error / at_least(1).pow(2),
+        (Func::Tanh, _) => &error * (at_least(0) * -2).exp() * 4,
+        (Func::Erf, _) => &error * (-at_least(0).pow(2)).exp() * 2,
         (Func::Log1p, _) => over_least(&error, &(&x.value + 1)),
         (_, Response::Logarithmic) => x.relative_error(),
         (_, Response::Lipschitz) => error,

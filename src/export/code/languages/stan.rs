@@ -58,7 +58,7 @@ impl Stan {
         format!("{} {}", self.kind(&variable.kind), variable.name)
     }
 
-    /// Defines a form in wide numbers, through which no gradient flows, as its values and their central differences.
+    /// Defines a form through which no gradient flows, as its values and their central differences.
     fn with_gradient(&self, mut form: Function, shape: Shape, lines: &mut Lines) {
         let flat = Shape {
             order: 1,
@@ -362,8 +362,26 @@ impl Dialect for Stan {
         lines.code(&format!("return {result};"));
     }
 
-    fn function(&self, function: Function, lines: &mut Lines) {
+    fn function(&self, mut function: Function, lines: &mut Lines) {
+        // The results of a quadrature are the only records in a form that is in doubles.
+        let has_records =
+            (targets(&function.body).iter()).any(|own| matches!(own.kind, Type::Record(_)));
         match (&function.role, function.mode) {
+            // The outermost nodes overflow, and a NaN that is dropped would still spoil the gradient.
+            (&Role::FirstForm(shape) | &Role::LaterForm(shape), Mode::Elementwise)
+                if has_records =>
+            {
+                let numbers = function
+                    .parameters
+                    .iter()
+                    .filter(|own| own.kind == Type::Number);
+                let frozen = numbers.map(|Variable { name, .. }| {
+                    let value = Term::private("frozen", vec![Term::variable(name)]);
+                    Statement::assign(name, Type::Number, value)
+                });
+                function.body.splice(..0, frozen);
+                self.with_gradient(function, shape, lines)
+            }
             (&Role::FirstForm(shape) | &Role::LaterForm(shape), Mode::Scalar) => {
                 self.with_gradient(function, shape, lines)
             }

@@ -29,6 +29,7 @@ use crate::error::{Cause, Error, Result};
 use crate::export::functions::Function;
 use crate::export::operand::grouped;
 use crate::expr::Expr;
+use crate::geometry::symbolic::Completion;
 use crate::geometry::{Geometry, Part, Quantity, Tensor};
 
 /// In more parameters, a contraction with the inverse metric is compared with numbers only through its factors.
@@ -43,6 +44,7 @@ pub(super) fn formulas(
     function: Function,
     alpha: &Expr,
     design: Option<&Design>,
+    completion: Completion,
 ) -> Result<Formulas> {
     let domain = &engine.definition.domain;
     let inverts_metric = Part::Quantity(function.basis()).inverts_metric();
@@ -52,7 +54,7 @@ pub(super) fn formulas(
         if design.is_none()
             && !is_smaller
             && (inverts_metric || std::ptr::eq(pullback.smaller, engine))
-            && let Some(formulas) = of_one_row(engine, function, alpha)?
+            && let Some(formulas) = of_one_row(engine, function, alpha, completion)?
         {
             return Ok(formulas);
         }
@@ -71,12 +73,17 @@ pub(super) fn formulas(
                 .map_err(|error| unexportable(function, error))?;
         }
 
-        verified(engine, pullback, function, alpha, &mean, design)
+        verified(engine, pullback, function, alpha, &mean, design, completion)
     })
 }
 
 /// The formulas of a `function` that inverts the metric, by elimination on that with nothing simplified.
-pub(super) fn unsimplified(engine: &Engine, function: Function, alpha: &Expr) -> Result<Formulas> {
+pub(super) fn unsimplified(
+    engine: &Engine,
+    function: Function,
+    alpha: &Expr,
+    completion: Completion,
+) -> Result<Formulas> {
     let domain = &engine.definition.domain;
     require_size(function, domain.dimension)?;
     verified(
@@ -86,6 +93,7 @@ pub(super) fn unsimplified(engine: &Engine, function: Function, alpha: &Expr) ->
         alpha,
         &Mean::one_row(domain),
         None,
+        completion,
     )
 }
 
@@ -97,8 +105,9 @@ fn verified(
     alpha: &Expr,
     mean: &Mean,
     stored: Option<&Design>,
+    completion: Completion,
 ) -> Result<Formulas> {
-    let primitives = Primitives::derive(pullback, function, alpha)?;
+    let primitives = Primitives::derive(pullback, function, alpha, completion)?;
     let mut formulas = assemble(&primitives, function, alpha, mean)?;
     let compare = |own: Function, formulas: &Formulas| {
         compare_on_a_design(engine, &primitives, own, alpha, formulas, stored)
@@ -132,7 +141,12 @@ fn lowered(function: Function) -> Option<Function> {
 }
 
 /// The formulas of the model as it was typed, unless they need the inverse of a metric that is always singular.
-fn of_one_row(engine: &Engine, function: Function, alpha: &Expr) -> Result<Option<Formulas>> {
+fn of_one_row(
+    engine: &Engine,
+    function: Function,
+    alpha: &Expr,
+    completion: Completion,
+) -> Result<Option<Formulas>> {
     if Part::Quantity(function.basis()).inverts_metric() {
         let inverse = [Part::Quantity(Quantity::InverseMetric)];
         match engine.formulas(&inverse, &0.into()) {
@@ -140,7 +154,7 @@ fn of_one_row(engine: &Engine, function: Function, alpha: &Expr) -> Result<Optio
             _ => {}
         }
     }
-    tensors::formulas(engine, function, alpha).map(Some)
+    tensors::formulas(engine, function, alpha, completion).map(Some)
 }
 
 /// Refuses a `function` that would be too long in `n` parameters.

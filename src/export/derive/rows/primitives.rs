@@ -24,7 +24,7 @@ use crate::export::derive::slope::slope;
 use crate::export::derive::unexportable;
 use crate::export::functions::Function;
 use crate::expr::{Condition, Expr};
-use crate::geometry::symbolic::needs_cubic;
+use crate::geometry::symbolic::{Completion, needs_cubic};
 use crate::geometry::{Part, Quantity, Shape, Tensor};
 
 /// The algebra's work on all the derivatives of the smaller model's arrays. Those past it are not simplified.
@@ -50,6 +50,7 @@ impl<'a> Primitives<'a> {
         pullback: &'a Pullback<'a>,
         function: Function,
         alpha: &Expr,
+        completion: Completion,
     ) -> Result<Self> {
         let engine = pullback.smaller;
         let part = Part::Quantity(function.basis());
@@ -67,7 +68,7 @@ impl<'a> Primitives<'a> {
         let levi_civita = Expr::from(0);
         let mut verified = engine.shown_formulas(&sources, &levi_civita)?;
         if verified.entries(&sources).is_none() {
-            verified = engine.complete_formulas(&sources, &levi_civita)?;
+            verified = engine.completed_formulas(&sources, &levi_civita, completion)?;
         }
 
         let mut arrays = FxHashMap::default();

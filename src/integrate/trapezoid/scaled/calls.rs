@@ -8,6 +8,8 @@ use crate::integrate::trapezoid::terms::size;
 
 /// Below this, exp(w) − 1 is w to far more digits than a double has.
 const NEGLIGIBLE: f64 = 1e-30;
+/// Likewise 1 is lost beside the square of a number whose logarithm is above this.
+const HUGE_LOG: i32 = 40;
 /// Up to this order, a Bessel function has about the size exp(±x).
 const SMALL_ORDER: i64 = 8;
 
@@ -22,6 +24,7 @@ impl Rewriter {
                 let decay = self.scaled(&((-x).exp() / 2));
                 Scaled::product(&[decay, self.expm1(&(x * 2))])
             }
+            (Func::Asinh, [x]) if self.effort == Effort::Thorough => self.asinh(x),
             (Func::Abs, [x]) => {
                 let Scaled { mantissa, log } = self.scaled(x);
                 Scaled {
@@ -78,6 +81,15 @@ impl Rewriter {
             },
             _ => Scaled::plain(Expr::call(function, values)),
         }
+    }
+
+    /// asinh `x`, which is ±log |2x| long before x overflows.
+    fn asinh(&mut self, x: &Expr) -> Scaled {
+        let Scaled { mantissa, log } = self.scaled(x);
+        let log = tidied(&log) + (size(&mantissa) * 2).log();
+        let ordinary = self.value(x).apply(Func::Asinh);
+        let far = mantissa.apply(Func::Sign) * log.apply(Func::Grouped);
+        Scaled::plain(by_sign(&(Expr::from(HUGE_LOG) - log), far, ordinary))
     }
 
     /// `term + constant`, if that is a multiple of eˢ − 1.
