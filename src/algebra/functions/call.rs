@@ -6,7 +6,7 @@ use super::trigonometric::Trigonometry::{Circular, Hyperbolic};
 use crate::algebra::atom::{Atom, Relation};
 use crate::algebra::exact::{Algebra, Exact};
 use crate::algebra::poly::UNIT;
-use crate::expr::{Expr, Func};
+use crate::expr::Func;
 use crate::real::Field;
 
 /// The highest order of polygamma. Its formulas hold 2^(order + 1) in 32 bits.
@@ -76,22 +76,14 @@ impl Algebra {
             Func::BesselI | Func::BesselK => x.bessel(function, first),
             Func::Derivative(_) => self.derivative_call(function, arguments),
 
-            Func::GammaQ | Func::Hyp1f1 | Func::Hyp2f1 if x.is_zero() => self.number(1),
-            Func::Polylog | Func::LambertW if x.is_zero() => x,
-            Func::ScaledExpint => x.exp() * self.call(Func::Expint, arguments),
-            Func::HurwitzZeta if let Some(order) = first.as_integer() => {
-                let polynomial =
-                    |own: &[Expr]| function.definition(&[order.into(), own[0].clone()]);
-                self.import_formula(&[x], polynomial)
-                    .unwrap_or_else(as_atom)
-            }
-            Func::GammaQ
-            | Func::Expint
-            | Func::HurwitzZeta
-            | Func::Polylog
-            | Func::Hyp1f1
-            | Func::Hyp2f1
-            | Func::LambertW => as_atom(),
+            Func::GammaQ => x.gamma_q(function, first),
+            Func::Expint => x.expint(function, first),
+            Func::ScaledExpint => x.exp() * x.expint(Func::Expint, first),
+            Func::HurwitzZeta => self.hurwitz_zeta(function, first, x),
+            Func::Polylog => self.polylog(first, x),
+            Func::Hyp1f1 | Func::Hyp2f1 => self.hypergeometric(function, arguments),
+            Func::LambertW if x.is_zero() => x,
+            Func::LambertW => as_atom(),
 
             Func::Frozen | Func::Estimate => x,
             Func::Vanishing => self.number(0),

@@ -16,6 +16,9 @@ impl Algebra {
             (Func::GammaP | Func::BetaInc, [.., x]) if x.is_zero() => *x,
             (Func::BetaInc, [.., x]) if x.is_one() => self.number(0),
             (Func::GammaP, [shape, x]) => self.gamma_p_derivative(call, *shape, *x),
+            (Func::GammaQ, [shape, x]) => x.gamma_q(call, *shape),
+            (Func::Expint, [order, x]) => x.expint(call, *order),
+            (Func::HurwitzZeta, [s, a]) => self.hurwitz_zeta(call, *s, *a),
             _ => self.call_atom(call, arguments),
         }
     }

@@ -241,13 +241,11 @@ impl<'a, M: CaseMeasure<'a>> Cases<'a, M> {
         factors: &[Exact<'a>],
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
-        let needed = Conditions::default();
-        let value = self.negative.integral(factors, &needed)?;
-        if !value.equals(self.positive.integral(factors, &needed)?) {
-            return None;
-        }
-
-        conditions.absorb(&needed)?;
-        Some(value)
+        conditions.if_found(|needed| {
+            let value = self.negative.integral(factors, needed)?;
+            value
+                .equals(self.positive.integral(factors, needed)?)
+                .then_some(value)
+        })
     }
 }

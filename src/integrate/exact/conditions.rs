@@ -33,6 +33,14 @@ impl<'a> Conditions<'a> {
         self.0.borrow().is_empty()
     }
 
+    /// The result of `method`, whose conditions are added to these only if it finds one.
+    pub(super) fn if_found<T>(&self, method: impl FnOnce(&Self) -> Option<T>) -> Option<T> {
+        let needed = Self::default();
+        let found = method(&needed)?;
+        self.absorb(&needed)?;
+        Some(found)
+    }
+
     /// Requires each of `other`'s conditions too.
     pub(super) fn absorb(&self, other: &Self) -> Option<()> {
         other

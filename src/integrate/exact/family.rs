@@ -217,11 +217,28 @@ impl<'a> Family<'a> {
 
         let value = self
             .without_integral(&scores)
-            .or_else(|| self.mean_of_product(&self.scores(&scores)).known())
+            .or_else(|| self.by_integral(&scores).known())
             .or_else(|| self.by_bartlett(&scores))
             .unwrap_or(self.algebra.unknown());
         self.expectations.borrow_mut().insert(scores, value);
         value
+    }
+
+    /// A lone score leaves its normaliser's derivative outside the integral, where it need not cancel.
+    fn by_integral(&self, scores: &[Vec<usize>]) -> Exact<'a> {
+        let [indices] = scores else {
+            return self.mean_of_product(&self.scores(scores));
+        };
+
+        let parts = self.log_density.separate(&self.measure.variables());
+        let free = parts
+            .into_iter()
+            .flatten()
+            .filter(|(part, _)| part.is_one());
+        let constant = self.algebra.sum(free.map(|(_, coefficient)| coefficient));
+
+        let of_constant = derivative(constant, &self.parameters, indices);
+        self.mean_of_product(&[self.score(indices) - of_constant]) + of_constant
     }
 
     /// The expectations that are the same in every family, and those that an exponential family has from η and μ.

@@ -16,6 +16,15 @@ const MAX_REPEATS: usize = 4;
 /// The most first terms that a series may lack, as a zero-truncated density's lacks one.
 const MAX_MISSING: i32 = 19;
 
+/// What a sum may be written in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Functions {
+    /// Elementary, gamma and Bessel functions.
+    Classical,
+    /// ₁F₁ and ₂F₁ too. They come last, since they may hide something simpler, and sums of them do not cancel.
+    Any,
+}
+
 /// A function of the index j, as a sum of polynomials in j times hypergeometric terms.
 pub(super) struct Summand<'a> {
     j: Exact<'a>,
@@ -47,12 +56,13 @@ impl<'a> Summand<'a> {
     pub(super) fn sum(
         &self,
         last: Option<Exact<'a>>,
+        functions: Functions,
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
         let sums: Vec<Exact<'a>> = self
             .parts
             .iter()
-            .map(|part| part.sum(self.j, last, conditions))
+            .map(|part| part.sum(self.j, last, functions, conditions))
             .collect::<Option<_>>()?;
         Some(self.j.algebra.sum(sums))
     }
@@ -103,6 +113,7 @@ impl<'a> Part<'a> {
         &self,
         j: Exact<'a>,
         last: Option<Exact<'a>>,
+        functions: Functions,
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
         let algebra = j.algebra;
@@ -119,7 +130,8 @@ impl<'a> Part<'a> {
         while let Some(&difference) = differences.first() {
             if !difference.is_zero() {
                 let multiple = difference * function.term(order);
-                total = total + multiple * function.raised_by(order).value(conditions)?;
+                total =
+                    total + multiple * function.raised_by(order).value(functions, conditions)?;
             }
             differences = differences
                 .windows(2)
@@ -241,7 +253,7 @@ impl<'a> Hypergeometric<'a> {
     }
 
     /// Its closed form, if it is one of the few that have one.
-    fn value(&self, conditions: &Conditions<'a>) -> Option<Exact<'a>> {
+    fn value(&self, functions: Functions, conditions: &Conditions<'a>) -> Option<Exact<'a>> {
         let z = self.z;
         match (&self.upper[..], &self.lower[..]) {
             ([], []) => Some(z.exp()),
@@ -274,6 +286,17 @@ impl<'a> Hypergeometric<'a> {
             (&[a, b], &[c]) if a.is_one() && b.is_one() && (c - 1).is_one() => {
                 self.require_unit_disc(conditions)?;
                 Some(-(-z + 1).log() / z)
+            }
+            _ if functions == Functions::Classical => None,
+            (&[a], &[c]) if c.is_positive() => Some(z.algebra.call(Func::Hyp1f1, &[a, c, z])),
+            (&[a, b], &[c]) if c.is_positive() => {
+                if self.terminates {
+                    // The sum needs no condition, but past 1 the function has values only for a numeric −n.
+                    (-z + 1).is_positive().then_some(())?;
+                } else {
+                    self.require_unit_disc(conditions)?;
+                }
+                Some(z.algebra.call(Func::Hyp2f1, &[a, b, c, z]))
             }
             _ => None,
         }

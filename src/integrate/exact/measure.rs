@@ -6,8 +6,9 @@ use super::axis::Axis;
 use super::cases::{CaseMeasure, Cases};
 use super::conditions::Conditions;
 use super::gaussian::Gaussian;
+use super::standard::Table;
 use super::substitution::{Equation, Reduction, StandardForm};
-use super::{circle, rational, series};
+use super::{circle, ordering, rational, series};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::Variable;
 use crate::expr::Expr;
@@ -37,7 +38,7 @@ pub(crate) enum Technique<'a> {
     Circle,
     /// A half-line was reflected onto the whole line, where substitutions made the density standard.
     Reflection(Vec<Equation<'a>>),
-    /// None of those applies, so only terms with one pole could be integrated.
+    /// None of those applies, so only rational terms could be integrated.
     Poles,
 }
 
@@ -59,9 +60,11 @@ pub(crate) struct Measure<'a> {
     reflected: OnceCell<Option<Reduction<'a>>>,
     /// The two cases, if the side on which the support lies turns on the sign of a symbol.
     cases: OnceCell<Option<Box<Cases<'a, Self>>>>,
-    /// Whether [`circle::of_exponential`] has given an integral, and whether a method for one pole has.
+    /// Whether [`circle::of_exponential`] has given an integral, and whether a method for poles has.
     used_circle: Cell<bool>,
     used_poles: Cell<bool>,
+    /// Whether the density's own integral needed [`Table::Whole`].
+    is_hypergeometric: Cell<bool>,
 }
 
 impl<'a> Measure<'a> {
@@ -85,6 +88,7 @@ impl<'a> Measure<'a> {
             cases: OnceCell::new(),
             used_circle: Cell::new(false),
             used_poles: Cell::new(false),
+            is_hypergeometric: Cell::new(false),
         }
     }
 
@@ -121,7 +125,7 @@ impl<'a> Measure<'a> {
 
     /// The chief technique of the integrals so far.
     pub(super) fn technique(&self) -> Technique<'a> {
-        if let Some(Some(reduction)) = self.reduction.get() {
+        if let Some(reduction) = completed(&self.reduction) {
             Technique::Substitution(reduction.equations())
         } else if self.cases().is_some() {
             Technique::Cases
@@ -131,7 +135,7 @@ impl<'a> Measure<'a> {
             Technique::SumThenIntegral
         } else if self.is_gaussian() {
             Technique::Gaussian
-        } else if let Some(Some(reduction)) = self.reflected.get() {
+        } else if let Some(reduction) = completed(&self.reflected) {
             Technique::Reflection(reduction.equations())
         } else if self.used_circle.get() && !self.used_poles.get() {
             Technique::Circle
@@ -143,7 +147,7 @@ impl<'a> Measure<'a> {
     /// The pieces of the support after the substitutions so far, if there were any.
     pub(super) fn standard_forms(&self) -> Vec<StandardForm> {
         let reductions = [&self.reduction, &self.reflected];
-        let used = reductions.into_iter().find_map(|cell| cell.get()?.as_ref());
+        let used = reductions.into_iter().find_map(completed);
         used.map(Reduction::standard_forms).unwrap_or_default()
     }
 
@@ -229,23 +233,32 @@ impl<'a> Measure<'a> {
             return series::sum(density, factors, axis, conditions);
         }
 
-        let by_substitution = || {
+        let by_substitution = |table| {
             let find = || Reduction::find(density, &self.expected_factors, axis);
             let reduction = self.reduction.get_or_init(find).as_ref()?;
-            reduction.integral(factors, conditions)
+            reduction.integral(factors, table, conditions)
         };
         let by_poles = || {
             let integrand = density * self.product(factors);
-            rational::over_interval(integrand, axis)
+            rational::by_partial_fractions(integrand, axis)
                 .or_else(|| circle::of_rational(integrand, axis, conditions))
-                .or_else(|| rational::over_line(integrand, axis))
+                .or_else(|| rational::with_logarithms(integrand, axis))
                 .inspect(|_| self.used_poles.set(true))
+        };
+        // Where the density's own integral needs those functions, the mean of one factor may have them too.
+        let by_hypergeometric = || match factors {
+            [] => by_substitution(Table::Whole).inspect(|_| self.is_hypergeometric.set(true)),
+            [_] if self.is_hypergeometric.get() => by_substitution(Table::Whole),
+            _ => None,
         };
         circle::of_exponential(density, factors, axis)
             .inspect(|_| self.used_circle.set(true))
-            .or_else(by_substitution)
+            .or_else(|| by_substitution(Table::Basic))
             .or_else(by_poles)
             .or_else(|| self.by_reflection(density, factors, axis, conditions))
+            .or_else(|| by_substitution(Table::Special))
+            .or_else(by_hypergeometric)
+            .or_else(|| ordering::by_cases(density, factors, axis, conditions))
     }
 
     /// Over a half-line, as half of that over the whole line, if the density and each factor are even about the end.
@@ -274,8 +287,13 @@ impl<'a> Measure<'a> {
         };
         let reduction = self.reflected.get_or_init(find).as_ref()?;
         let factors: Vec<Exact<'a>> = factors.iter().map(as_even).collect::<Option<_>>()?;
-        Some(reduction.integral(&factors, conditions)? / 2)
+        Some(reduction.integral(&factors, Table::Basic, conditions)? / 2)
     }
+}
+
+/// The reduction in `cell`, if it was sought and has made the density standard.
+fn completed<'c, 'a>(cell: &'c OnceCell<Option<Reduction<'a>>>) -> Option<&'c Reduction<'a>> {
+    cell.get()?.as_ref().filter(|own| own.is_complete())
 }
 
 /// The integral along an outer axis of what the inner integrals left.
@@ -288,7 +306,7 @@ fn along_outer<'a>(
         return series::sum(function, &[], axis, conditions);
     }
     circle::of_exponential(function, &[], axis)
-        .or_else(|| Reduction::find(function, &[], axis)?.integral(&[], conditions))
+        .or_else(|| Reduction::find(function, &[], axis)?.integral(&[], Table::Special, conditions))
 }
 
 impl<'a> CaseMeasure<'a> for Measure<'a> {

@@ -8,13 +8,15 @@
 //! |---|---|
 //! | A support that lies on either side of its end | Each of two [`cases`], by the methods below |
 //! | A polynomial times the exponential of a quadratic | Completing the square: [`gaussian`] |
-//! | A sum over whole numbers | Term by term ([`series`]), or as a [`hypergeometric`] function |
+//! | A sum over whole numbers | Term by term ([`series`]), or as a [`hypergeometric`], [`dirichlet`] or [`lagrange`] series |
 //! | The exponential of a sinusoid, over a period | Bessel functions: [`circle`] |
 //! | Most densities | A [`substitution`] that leaves [`standard`] integrals: gamma, beta, Gaussian and Bessel |
-//! | A function with one pole, on an interval, a period or the line | Powers of that pole: [`rational`], [`circle`] |
+//! | A rational function, or one of cos x and sin x | Partial fractions of [`polynomial`]s: [`rational`], [`circle`] |
 //! | An even function, on a half-line | Reflection onto the whole line, and then a substitution |
+//! | One that needs rarer functions | A substitution into the rest of the standard table |
+//! | Two kinks that may lie in either order | Each [`ordering`], by a substitution |
 //!
-//! The last two serve only the innermost axis.
+//! Partial fractions, reflection and orderings serve only the innermost axis.
 //!
 //! A method gives `None` where it does not apply, or the algebra's budget runs out. What must be positive for its
 //! integral to converge is added to a list of [`Conditions`], which stays with the result.
@@ -23,11 +25,15 @@ mod axis;
 mod cases;
 mod circle;
 mod conditions;
+mod dirichlet;
 mod exponential;
 mod family;
 mod gaussian;
 mod hypergeometric;
+mod lagrange;
 mod measure;
+mod ordering;
+mod polynomial;
 mod rational;
 mod series;
 mod standard;

@@ -1,8 +1,10 @@
-//! Sums over whole numbers: short ones term by term, and the rest as [hypergeometric](super::hypergeometric) series.
+//! Sums over whole numbers: short ones term by term, and the rest as [hypergeometric](super::hypergeometric),
+//! [`dirichlet`] or [`lagrange`] series.
 
 use super::axis::Axis;
 use super::conditions::Conditions;
-use super::hypergeometric::Summand;
+use super::hypergeometric::{Functions, Summand};
+use super::{dirichlet, lagrange};
 use crate::algebra::{Atom, Exact};
 use crate::expr::Func;
 use crate::real::Field;
@@ -85,11 +87,15 @@ impl<'a> Terms<'_, 'a> {
         let general = self.at(self.first + exceptions + j);
         let last = width.map(|width| width - exceptions);
 
-        let summand = Summand::read(general, j)?;
+        // A product of factors would give a long sum of hypergeometric functions.
+        let functions = match self.factors {
+            [] | [_] => Functions::Any,
+            _ => Functions::Classical,
+        };
         let series = match last {
-            None => summand.sum(None, conditions),
-            Some(last) => terminating(&summand, general, j, last, conditions)
-                .or_else(|| without_tail(&summand, general, j, last)),
+            None => infinite(general, j, functions, conditions),
+            Some(last) => terminating(general, j, last, functions, conditions)
+                .or_else(|| without_tail(general, j, last)),
         };
         (self.sum_of_first(exceptions) + series?).known()
     }
@@ -101,17 +107,34 @@ fn has_branch<'a>(value: Exact<'a>, j: Exact<'a>) -> bool {
     value.parts_in(j).iter().any(is_branch)
 }
 
+/// The sum of `general` over all j ≥ 0. Only the conditions of the method that finds it are kept.
+fn infinite<'a>(
+    general: Exact<'a>,
+    j: Exact<'a>,
+    functions: Functions,
+    conditions: &Conditions<'a>,
+) -> Option<Exact<'a>> {
+    let hypergeometric = |functions: Functions| {
+        conditions.if_found(|needed| Summand::read(general, j)?.sum(None, functions, needed))
+    };
+    hypergeometric(Functions::Classical)
+        .or_else(|| conditions.if_found(|needed| dirichlet::sum(general, j, needed)))
+        .or_else(|| conditions.if_found(|needed| lagrange::sum(general, j, needed)))
+        .or_else(|| (functions == Functions::Any).then(|| hypergeometric(functions))?)
+}
+
 /// The sum of `general` from j = 0 to `last`, if its series ends of itself there, as the binomial does.
 /// It may also end a few terms later, and those are then taken away.
 fn terminating<'a>(
-    summand: &Summand<'a>,
     general: Exact<'a>,
     j: Exact<'a>,
     last: Exact<'a>,
+    functions: Functions,
     conditions: &Conditions<'a>,
 ) -> Option<Exact<'a>> {
+    let summand = Summand::read(general, j)?;
     (0..=MAX_OVERRUN).find_map(|overrun| {
-        let whole = summand.sum(Some(last + overrun), conditions)?;
+        let whole = summand.sum(Some(last + overrun), functions, conditions)?;
         let surplus = (1..=overrun).map(|k| general.at(j, last + k));
         Some(whole - j.algebra.sum(surplus))
     })
@@ -119,12 +142,7 @@ fn terminating<'a>(
 
 /// The sum of `general` from j = 0 to `last`, as an infinite series less its tail. A finite sum is analytic in the
 /// parameters, so the difference holds beyond where the two converge, and their conditions are dropped.
-fn without_tail<'a>(
-    summand: &Summand<'a>,
-    general: Exact<'a>,
-    j: Exact<'a>,
-    last: Exact<'a>,
-) -> Option<Exact<'a>> {
-    let tail = Summand::read(general.at(j, j + last + 1), j)?;
-    Some(summand.sum(None, &Conditions::default())? - tail.sum(None, &Conditions::default())?)
+fn without_tail<'a>(general: Exact<'a>, j: Exact<'a>, last: Exact<'a>) -> Option<Exact<'a>> {
+    let sum = |terms: Exact<'a>| infinite(terms, j, Functions::Classical, &Conditions::default());
+    Some(sum(general)? - sum(general.at(j, j + last + 1))?)
 }

@@ -34,7 +34,7 @@ pub(super) fn require_at<'a>(
 /// By how many whole powers of t `term` is above `base` at `end`, if the two can cancel at all.
 fn offset<'a>(term: &Term<'a>, base: &Term<'a>, end: End) -> Option<i32> {
     let whole = (term.at(end).shape - base.at(end).shape).as_integer()?;
-    term.decay.linear.equals(base.decay.linear).then_some(whole)
+    term.has_same_regular_part(base).then_some(whole)
 }
 
 /// A term of a class, whose power of t is `offset` above the base's.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::algebra::{Algebra, Exact};
 use crate::expr::{Constant, Expr};
+use crate::integrate::exact::axis::Axis;
 
 /// The range of the variable of a standard integral.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,15 @@ impl Range {
             Self::Line => "#line",
             Self::HalfLine => "#half",
             Self::Unit => "#unit",
+        }
+    }
+
+    /// Its symbol, with its ends.
+    pub(crate) fn axis(self, algebra: &Algebra) -> Axis<'_> {
+        Axis {
+            lower: (self != Self::Line).then(|| algebra.number(0)),
+            upper: (self == Self::Unit).then(|| algebra.number(1)),
+            ..Axis::whole_line(self.symbol(algebra))
         }
     }
 

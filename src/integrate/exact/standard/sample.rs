@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
+use super::Integrand;
 use super::range::Range;
 use super::term::{End, Term};
-use super::{Integrand, table};
 use crate::algebra::Exact;
 use crate::integrate::exact::conditions::Conditions;
 
@@ -38,9 +38,10 @@ impl<'a> Sample<'a> {
 
     pub(crate) fn worked(&self, u: Exact<'a>, range: Range) -> Vec<Worked<'a>> {
         let work = |term: &Term<'a>| {
+            let terms = vec![term.clone()];
             Some(Worked {
                 integrand: term.as_function_of(u),
-                value: table::integral(term, range, &Conditions::default())?,
+                value: Integrand { terms, u, range }.integral(&Conditions::default())?,
             })
         };
         self.0.borrow().iter().filter_map(work).collect()

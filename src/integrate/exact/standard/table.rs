@@ -1,39 +1,52 @@
 //! The integral of one term.
 //!
-//! Logarithms are not differentiated out. A gamma or beta integrand is a multiple of a density, and under that density
+//! Logarithms are not differentiated out of the commonest rows. A gamma or beta integrand is a multiple of a density, and under that density
 //! the cumulants of log u and log(1 − u) are polygamma functions, from which their moments follow.
 
 use super::range::Range;
+use super::row::Row;
+use super::special::{self, beta_function, with_logs};
 use super::term::Term;
 use crate::algebra::{Algebra, Exact};
 use crate::expr::Func;
+use crate::integrate::exact::axis::Axis;
 use crate::integrate::exact::conditions::Conditions;
 use crate::integrate::exact::gaussian::TruncatedGaussian;
 use crate::real::Field;
 
-/// The integral of `term` over `range`, continued analytically in its shapes. The caller sees to convergence at 0
-/// and 1, and what the exponential needs is added to `conditions`.
+/// The integral of a [rewritten](super::rewriting) `term` over `range`, continued analytically in its shapes. The
+/// caller sees to convergence at 0 and 1, and what the exponential needs is added to `conditions`.
 pub(super) fn integral<'a>(
     term: &Term<'a>,
     range: Range,
     conditions: &Conditions<'a>,
 ) -> Option<Exact<'a>> {
-    let has_rate = !term.decay.linear.is_zero();
-    let is_elementary = !term.decay.square.is_zero() || (range == Range::Unit && has_rate);
-    if is_elementary && let Some(degree) = term.degree() {
-        return by_parts(term, degree, range, conditions);
+    let row = Row::of(term, range)?;
+    if range == Range::HalfLine && term.decay.square.is_zero() {
+        conditions.require(term.decay.linear)?;
     }
-    if !has_rate {
-        return Some(beta(term));
-    }
-
-    conditions.require(term.decay.linear)?;
     if term.is_flat_at_zero() {
         conditions.require(term.decay.reciprocal)?;
-        Some(bessel(term))
-    } else {
-        Some(gamma(term, range))
     }
+
+    let outer = term.outer.first().copied();
+    let integral = match row {
+        Row::Gaussian => return by_parts(term, term.degree()?, range, conditions),
+        Row::Beta => beta(term),
+        Row::Gamma => gamma(term),
+        Row::IncompleteGamma => incomplete_gamma(term),
+        Row::Bessel => bessel(term),
+        Row::Kummer => special::kummer(term),
+        Row::Euler => special::euler(term, outer?),
+        Row::Shifted => special::shifted(term, outer?, range)?,
+        Row::GammaWithPole => special::gamma_with_pole(term, outer?),
+        Row::BesselWithPole => special::bessel_with_pole(term, outer?),
+        Row::Polylogarithm(end) => special::polylogarithm(term, outer?, end),
+        Row::Alternating => special::alternating(term, outer?),
+        // Rewriting leaves none of these.
+        Row::Logarithm | Row::PartialFractions => return None,
+    };
+    Some(term.coefficient * integral)
 }
 
 /// ∫ uᵐ exp(−r u − q u²) du, where m is `degree`.
@@ -47,11 +60,12 @@ fn by_parts<'a>(
     let mut monomial = vec![algebra.number(0); degree];
     monomial.push(term.coefficient);
 
+    let Axis { lower, upper, .. } = range.axis(algebra);
     let exponential = TruncatedGaussian {
         linear: -term.decay.linear,
         square: -term.decay.square,
-        lower: (range != Range::Line).then(|| algebra.number(0)),
-        upper: (range == Range::Unit).then(|| algebra.number(1)),
+        lower,
+        upper,
     };
     exponential.integral(&monomial, conditions)
 }
@@ -71,12 +85,11 @@ fn beta<'a>(term: &Term<'a>) -> Exact<'a> {
         };
         unmixed - (a + b).polygamma(m + n - 1)
     };
-    let mass = a.gamma() * b.gamma() / (a + b).gamma();
-    term.coefficient * mass * moment(algebra, term.at_zero.logs, term.at_one.logs, &cumulant)
+    beta_function(a, b) * moment(algebra, term.at_zero.logs, term.at_one.logs, &cumulant)
 }
 
-/// ∫ u^(a−1) exp(−r u) logᵐ(u) du over the half-line, or with m = 0 over the unit interval.
-fn gamma<'a>(term: &Term<'a>, range: Range) -> Exact<'a> {
+/// ∫₀^∞ u^(a−1) exp(−r u) logᵐ(u) du.
+fn gamma<'a>(term: &Term<'a>) -> Exact<'a> {
     let algebra = term.coefficient.algebra;
     let a = term.at_zero.shape;
     let rate = term.decay.linear;
@@ -86,25 +99,24 @@ fn gamma<'a>(term: &Term<'a>, range: Range) -> Exact<'a> {
         1 => a.polygamma(0) - rate.log(),
         _ => a.polygamma(m - 1),
     };
-    let share = match range {
-        Range::Unit => algebra.call(Func::GammaP, &[a, rate]),
-        Range::Line | Range::HalfLine => algebra.number(1),
-    };
-    let mass = a.gamma() * rate.pow(-a) * share;
-    term.coefficient * mass * moment(algebra, term.at_zero.logs, 0, &cumulant)
+    a.gamma() * rate.pow(-a) * moment(algebra, term.at_zero.logs, 0, &cumulant)
 }
 
-/// ∫₀^∞ u^(a−1) exp(−r u − s/u) du.
+/// ∫₀¹ u^(a−1) exp(−r u) logᵐ(u) du.
+fn incomplete_gamma<'a>(term: &Term<'a>) -> Exact<'a> {
+    let rate = term.decay.linear;
+    with_logs(term.at_zero.shape, term.at_zero.logs, |a| {
+        a.gamma() * rate.pow(-a) * a.algebra.call(Func::GammaP, &[a, rate])
+    })
+}
+
+/// ∫₀^∞ u^(a−1) exp(−r u − s/u) logᵐ(u) du.
 fn bessel<'a>(term: &Term<'a>) -> Exact<'a> {
-    let algebra = term.coefficient.algebra;
-    let a = term.at_zero.shape;
     let r = term.decay.linear;
     let s = term.decay.reciprocal;
-
-    term.coefficient
-        * (s / r).pow(a / 2)
-        * algebra.call(Func::BesselK, &[a, (r * s).sqrt() * 2])
-        * 2
+    with_logs(term.at_zero.shape, term.at_zero.logs, |a| {
+        (s / r).pow(a / 2) * a.algebra.call(Func::BesselK, &[a, (r * s).sqrt() * 2]) * 2
+    })
 }
 
 /// E\[Xᵐ Yⁿ\], from the joint cumulants of X and Y.

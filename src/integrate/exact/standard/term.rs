@@ -1,6 +1,10 @@
 //! One term of a standard integrand, and how it is read from a product.
 
+use std::cmp::Ordering;
+
+use super::outer::Outer;
 use super::range::Range;
+use super::row::{Row, Table};
 use crate::algebra::{Atom, Exact};
 use crate::real::{Field, Rational};
 
@@ -55,7 +59,7 @@ pub(super) struct Singularity<'a> {
 }
 
 impl Singularity<'_> {
-    fn is_absent(self) -> bool {
+    pub(super) fn is_absent(self) -> bool {
         self.logs == 0 && self.shape.is_one()
     }
 }
@@ -68,17 +72,27 @@ pub(super) struct Decay<'a> {
     pub square: Exact<'a>,
 }
 
-/// The product of a coefficient that is free of u, a singularity at each end, and an exponential.
-#[derive(Clone, Copy)]
+/// The product of a coefficient that is free of u, a singularity at each end, an exponential and outer factors.
+#[derive(Clone)]
 pub(super) struct Term<'a> {
     pub coefficient: Exact<'a>,
     pub at_zero: Singularity<'a>,
     pub at_one: Singularity<'a>,
     pub decay: Decay<'a>,
+    /// Each with another base.
+    pub outer: Vec<Outer<'a>>,
+}
+
+/// The variable of the terms that are being read, and the rows that they may be of.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub u: Exact<'a>,
+    pub range: Range,
+    pub table: Table,
 }
 
 impl<'a> Term<'a> {
-    fn constant(coefficient: Exact<'a>) -> Self {
+    pub(super) fn constant(coefficient: Exact<'a>) -> Self {
         let zero = coefficient.ratio(0, 1);
         let absent = Singularity {
             shape: coefficient.ratio(1, 1),
@@ -93,33 +107,31 @@ impl<'a> Term<'a> {
                 linear: zero,
                 square: zero,
             },
+            outer: Vec::new(),
         }
     }
 
-    /// `coefficient` times `part`, if that is a term whose integral over `range` is in the table.
+    /// `coefficient` times `part`, if that is a term whose integral is in the table.
     pub(super) fn read(
         part: Exact<'a>,
         coefficient: Exact<'a>,
-        u: Exact<'a>,
-        range: Range,
+        setting: Setting<'a>,
     ) -> Option<Self> {
         let (number, primes) = part.primes()?;
         let mut term = Self::constant(coefficient.scaled(&number));
         for (prime, power) in primes {
-            term.multiply(prime, power, u, range)?;
+            term.multiply(prime, power, setting)?;
         }
-        term.is_in_table(range).then_some(term)
+        term.outer.retain(|outer| !outer.is_absent());
+
+        let row = Row::of(&term, setting.range)?;
+        (row.table(&term) <= setting.table).then_some(term)
     }
 
     /// Multiplies it by `prime`^`power`, where a *prime* is an atom or an irreducible polynomial of the normal form.
     /// `None` if the product is no longer a term.
-    fn multiply(
-        &mut self,
-        prime: Exact<'a>,
-        power: Rational,
-        u: Exact<'a>,
-        range: Range,
-    ) -> Option<()> {
+    fn multiply(&mut self, prime: Exact<'a>, power: Rational, setting: Setting<'a>) -> Option<()> {
+        let Setting { u, range, .. } = setting;
         let is_whole = power.is_int();
         let exponent = u.algebra.number(power);
         if !prime.depends_on(&[u]) {
@@ -130,21 +142,24 @@ impl<'a> Term<'a> {
         }
 
         match prime.as_atom() {
-            Some(Atom::Exp(argument)) => self.multiply_by_exp(argument * exponent, u, range)?,
+            Some(Atom::Exp(argument)) => self.multiply_by_exp(argument * exponent, setting)?,
             Some(Atom::Log(argument)) => {
                 let logs = exponent.as_integer()?;
                 if !(1..=MAX_LOG_POWER).contains(&logs) {
                     return None;
                 }
-                self.at_mut(End::of_factor(argument, u, range)?).logs = logs;
+                match End::of_factor(argument, u, range) {
+                    Some(end) => self.at_mut(end).logs = logs,
+                    None => self.outer_mut(argument, setting)?.logs = logs,
+                }
             }
             _ => {
-                let end = End::of_factor(prime, u, range)?;
-                self.raise_shape(end, exponent);
-
-                // The prime is u − 1, and the term has 1 − u.
+                // The term has the prime's magnitude, as 1 − u for u − 1.
+                let is_negative = self
+                    .multiply_by_magnitude(prime, exponent, setting)?
+                    .is_lt();
                 let is_odd = exponent.as_integer().is_some_and(|whole| whole % 2 != 0);
-                if end == End::One && is_odd {
+                if is_negative && is_odd {
                     self.coefficient = -self.coefficient;
                 }
             }
@@ -152,8 +167,29 @@ impl<'a> Term<'a> {
         Some(())
     }
 
+    /// Multiplies it by |`prime`|^`power`, for a linear prime, and gives that prime's sign.
+    fn multiply_by_magnitude(
+        &mut self,
+        prime: Exact<'a>,
+        power: Exact<'a>,
+        setting: Setting<'a>,
+    ) -> Option<Ordering> {
+        if let Some(end) = End::of_factor(prime, setting.u, setting.range) {
+            self.raise_shape(end, power);
+            return Some(match end {
+                End::Zero => Ordering::Greater,
+                End::One => Ordering::Less,
+            });
+        }
+
+        let outer = self.outer_mut(prime, setting)?;
+        outer.power = outer.power + power;
+        (prime / outer.base(setting.u)).sign()
+    }
+
     /// Multiplies it by exp(`argument`). That is how the normal form writes a symbolic power, too.
-    fn multiply_by_exp(&mut self, argument: Exact<'a>, u: Exact<'a>, range: Range) -> Option<()> {
+    fn multiply_by_exp(&mut self, argument: Exact<'a>, setting: Setting<'a>) -> Option<()> {
+        let u = setting.u;
         let multiple_of = |base: Exact<'a>| {
             let ratio = argument / base;
             (!ratio.depends_on(&[u])).then_some(ratio)
@@ -167,36 +203,104 @@ impl<'a> Term<'a> {
         } else if let Some(multiple) = multiple_of(u.powi(2)) {
             decay.square = decay.square - multiple;
         } else {
-            let (end, power) = End::all_of(range)
-                .iter()
-                .find_map(|end| Some((*end, multiple_of(end.factor(u).log())?)))?;
-            self.raise_shape(end, power);
+            let [(logarithm, power)] = argument.separate(&[u])?[..] else {
+                return None;
+            };
+            let Atom::Log(prime) = logarithm.as_atom()? else {
+                return None;
+            };
+            self.multiply_by_magnitude(prime, power, setting)?;
         }
         Some(())
+    }
+
+    /// Its outer factor with the base |`prime`|, which is added if it is new.
+    fn outer_mut(&mut self, prime: Exact<'a>, setting: Setting<'a>) -> Option<&mut Outer<'a>> {
+        if setting.table == Table::Basic {
+            return None;
+        }
+
+        let new = Outer::of(prime, setting.u, setting.range)?;
+        if !self.outer.iter().any(|own| own.has_same_base(new)) {
+            self.outer.push(new);
+        }
+        self.outer.iter_mut().find(|own| own.has_same_base(new))
+    }
+
+    /// Its multiple by something that is free of u.
+    pub(super) fn times(&self, multiple: Exact<'a>) -> Self {
+        self.with_coefficient(self.coefficient * multiple)
+    }
+
+    /// Its product with a whole power of the distance from `end`.
+    pub(super) fn times_distance(&self, end: End, power: i32) -> Self {
+        let mut product = self.clone();
+        product.raise_shape(end, self.coefficient.algebra.number(power));
+        product
+    }
+
+    /// Its product with the base of the outer factor at `place`.
+    pub(super) fn times_outer(&self, place: usize) -> Self {
+        let mut product = self.clone();
+        product.outer[place].power = self.outer[place].power + 1;
+        product.outer.retain(|outer| !outer.is_absent());
+        product
     }
 
     pub(super) fn with_coefficient(&self, coefficient: Exact<'a>) -> Self {
         Self {
             coefficient,
-            ..*self
+            ..self.clone()
         }
     }
 
-    /// Whether the two have the same logarithms.
+    /// Whether the two have the same logarithms, and as many outer factors.
     pub(super) fn is_same_kind(&self, other: &Self) -> bool {
-        self.at_zero.logs == other.at_zero.logs && self.at_one.logs == other.at_one.logs
+        let outer_logs = |term: &Self| term.outer.iter().map(|own| own.logs).collect::<Vec<_>>();
+        self.at_zero.logs == other.at_zero.logs
+            && self.at_one.logs == other.at_one.logs
+            && outer_logs(self) == outer_logs(other)
+    }
+
+    /// Whether the two have the same exponential and the same outer factors.
+    pub(super) fn has_same_regular_part(&self, other: &Self) -> bool {
+        let mut pairs = self.outer.iter().zip(&other.outer);
+        self.outer.len() == other.outer.len()
+            && pairs.all(|(own, others)| own.equals(*others))
+            && self.decay.linear.equals(other.decay.linear)
+            && self.decay.square.equals(other.decay.square)
+            && self.decay.reciprocal.equals(other.decay.reciprocal)
+    }
+
+    /// Whether the two differ only in their coefficients.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.is_same_kind(other)
+            && self.at_zero.shape.equals(other.at_zero.shape)
+            && self.at_one.shape.equals(other.at_one.shape)
+            && self.has_same_regular_part(other)
+    }
+
+    /// Whether it has a logarithm at either end.
+    pub(super) fn has_logs(&self) -> bool {
+        self.at_zero.logs != 0 || self.at_one.logs != 0
     }
 
     /// The product that it stands for.
     pub(super) fn as_function_of(&self, u: Exact<'a>) -> Exact<'a> {
-        let singular = |factor: Singularity<'a>, distance: Exact<'a>| {
-            distance.pow(factor.shape - 1) * distance.log().powi(factor.logs)
+        let power = |base: Exact<'a>, exponent: Exact<'a>, logs: i32| {
+            base.pow(exponent) * base.log().powi(logs)
         };
+        let outer = self
+            .outer
+            .iter()
+            .map(|own| power(own.base(u), own.power, own.logs));
         let decay = self.decay;
         let exponent = decay.reciprocal / u + (decay.linear + decay.square * u) * u;
+
         self.coefficient
-            * singular(self.at_zero, u)
-            * singular(self.at_one, -u + 1)
+            * power(u, self.at_zero.shape - 1, self.at_zero.logs)
+            * power(-u + 1, self.at_one.shape - 1, self.at_one.logs)
+            * u.algebra.product(outer)
             * (-exponent).exp()
     }
 
@@ -212,7 +316,7 @@ impl<'a> Term<'a> {
         }
     }
 
-    fn at_mut(&mut self, end: End) -> &mut Singularity<'a> {
+    pub(super) fn at_mut(&mut self, end: End) -> &mut Singularity<'a> {
         match end {
             End::Zero => &mut self.at_zero,
             End::One => &mut self.at_one,
@@ -224,28 +328,11 @@ impl<'a> Term<'a> {
         !self.decay.reciprocal.is_zero()
     }
 
-    /// m, if it is a multiple of uᵐ exp(−r u − q u²) for a whole m ≥ 0.
+    /// m, if apart from its outer factors it is a multiple of uᵐ exp(−r u − q u²), for a whole m ≥ 0.
     pub(super) fn degree(&self) -> Option<usize> {
         let degree = usize::try_from(self.at_zero.shape.as_integer()? - 1).ok()?;
         let is_smooth =
             self.at_zero.logs == 0 && self.at_one.is_absent() && !self.is_flat_at_zero();
         (is_smooth && degree <= MAX_DEGREE).then_some(degree)
-    }
-
-    /// Whether it matches a row for `range` in the table of this folder's `mod.rs`.
-    fn is_in_table(&self, range: Range) -> bool {
-        if !self.decay.square.is_zero() {
-            return self.degree().is_some();
-        }
-
-        let has_rate = !self.decay.linear.is_zero();
-        let has_logs_at_zero = self.at_zero.logs != 0;
-        match range {
-            Range::Line => false,
-            Range::HalfLine => has_rate && !(self.is_flat_at_zero() && has_logs_at_zero),
-            Range::Unit if self.is_flat_at_zero() => false,
-            Range::Unit if has_rate => !has_logs_at_zero && self.at_one.is_absent(),
-            Range::Unit => true,
-        }
     }
 }

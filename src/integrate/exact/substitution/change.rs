@@ -1,7 +1,7 @@
 //! Changes of variable, and their composition.
 
-use crate::algebra::Exact;
-use crate::integrate::exact::standard::{Integrand, Range};
+use crate::algebra::{Algebra, Exact};
+use crate::integrate::exact::standard::{Integrand, Range, Table};
 
 /// A monotonic change to the variable of a standard range.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,6 +12,22 @@ pub(super) struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
+    /// The affine map onto the interval between two ends, of which any that is `None` is infinite.
+    pub(super) fn onto(
+        algebra: &'a Algebra,
+        lower: Option<Exact<'a>>,
+        upper: Option<Exact<'a>>,
+    ) -> Self {
+        let [y, h, v] =
+            [Range::Line, Range::HalfLine, Range::Unit].map(|range| range.symbol(algebra));
+        match (lower, upper) {
+            (Some(lower), Some(upper)) => Self::to(Range::Unit, lower + (upper - lower) * v),
+            (Some(lower), None) => Self::to(Range::HalfLine, lower + h),
+            (None, Some(upper)) => Self::to(Range::HalfLine, upper - h),
+            (None, None) => Self::to(Range::Line, y),
+        }
+    }
+
     pub(super) fn to(range: Range, old: Exact<'a>) -> Self {
         Self { range, old }
     }
@@ -29,15 +45,14 @@ pub(super) struct Substitution<'a> {
 }
 
 impl<'a> Substitution<'a> {
-    /// The result of making `change` in the original variable `x`.
-    pub(super) fn first(x: Exact<'a>, density: Exact<'a>, change: Change<'a>) -> Option<Self> {
-        let identity = Self {
-            range: change.range,
+    /// No change at all, from which to start. Its range has no meaning.
+    pub(super) fn identity(x: Exact<'a>, density: Exact<'a>) -> Self {
+        Self {
+            range: Range::Line,
             u: x,
             x,
             density,
-        };
-        identity.then(change)
+        }
     }
 
     /// The result of making `change` in u.
@@ -53,12 +68,12 @@ impl<'a> Substitution<'a> {
         })
     }
 
-    /// The density times a `function` of u, if that is a sum of standard terms.
-    pub(super) fn integrand(&self, function: Exact<'a>) -> Option<Integrand<'a>> {
-        Integrand::read(self.density * function, self.u, self.range)
+    /// The density times a `function` of u, if that is a sum of terms in `table`.
+    pub(super) fn integrand(&self, function: Exact<'a>, table: Table) -> Option<Integrand<'a>> {
+        Integrand::read(self.density * function, self.u, self.range, table)
     }
 
-    pub(super) fn is_standard(&self) -> bool {
-        Integrand::read(self.density, self.u, self.range).is_some()
+    pub(super) fn is_standard(&self, table: Table) -> bool {
+        Integrand::read(self.density, self.u, self.range, table).is_some()
     }
 }

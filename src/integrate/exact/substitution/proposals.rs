@@ -98,10 +98,11 @@ impl<'s, 'a> Proposer<'s, 'a> {
 
     /// Proposes what would simplify `part`, an atom or a polynomial factor of the density.
     fn consider(&mut self, part: Exact<'a>) {
-        if let Some(Atom::Exp(argument)) = part.as_atom()
-            && let Some(exponent) = self.as_monomial(argument)
-        {
-            return self.for_exponential(exponent);
+        if let Some(Atom::Exp(argument)) = part.as_atom() {
+            match self.as_monomial(argument) {
+                Some(exponent) => return self.for_exponential(exponent),
+                None => self.for_shifted_power(argument),
+            }
         }
 
         match self.current.range {
@@ -140,6 +141,30 @@ impl<'s, 'a> Proposer<'s, 'a> {
             Range::HalfLine => self.propose(Range::HalfLine, (h / c.abs()).pow(k.powi(-1))),
             Range::Line | Range::Unit => {}
         }
+    }
+
+    /// Proposes to make an `exponent` c (1 + u/d)^k linear, as that of a truncated Weibull density needs.
+    fn for_shifted_power(&mut self, exponent: Exact<'a>) {
+        let Substitution { u, range, .. } = *self.current;
+        if range == Range::Line {
+            return;
+        }
+
+        // Over its derivative, such a power is (d + u)/k.
+        let quotient = (exponent / exponent.derivative(u)).coefficients(u);
+        let Some(&[constant, reciprocal]) = quotient.as_deref() else {
+            return;
+        };
+        let d = constant / reciprocal;
+        if !d.is_positive() || !reciprocal.is_positive() {
+            return;
+        }
+
+        let growth = match range {
+            Range::Unit => ((d.powi(-1) + 1).pow(reciprocal.powi(-1)) - 1) * self.v,
+            Range::Line | Range::HalfLine => self.h,
+        };
+        self.propose(range, d * ((growth + 1).pow(reciprocal) - 1));
     }
 
     /// Proposes to cut the line at a polynomial factor's centre and, for a quadratic, Euler's substitution too.
@@ -181,6 +206,9 @@ impl<'s, 'a> Proposer<'s, 'a> {
                 // 1 + c u = (1 + c)^v.
                 if k.is_one() {
                     self.propose(Range::Unit, ((c + 1).pow(v) - 1) / c);
+                } else {
+                    // It is at least linear in u^k.
+                    self.propose(Range::Unit, v.pow(k.powi(-1)));
                 }
             }
             _ => {}
