@@ -9,11 +9,14 @@ use std::cmp::Ordering;
 use super::atom::Atom;
 use super::exact::{Algebra, Exact};
 use super::poly::UNIT;
+use super::tables::Operation;
 use crate::expr::{Binder, BinderKind, Expr};
 use crate::real::Field;
 
 /// The operations on terms that may be spent on the sign of a body, or on its symmetry.
 const SIDE_WORK: i64 = 20_000;
+/// The normal form of a body is written out unless it is this many times as long as the tree that it came from.
+const PREFERENCE: usize = 2;
 
 /// A symbol that stands for a bound name, and is known to lie in its range.
 #[derive(Clone)]
@@ -119,7 +122,10 @@ impl Algebra {
         match tree.as_binder() {
             Some(binder) => {
                 let (bound, body) = self.opened(&binder);
-                bound.close(body)
+                let written = bound
+                    .tree()
+                    .map(|name| binder.body.replace(&binder.variable, &name));
+                bound.close(body, written)
             }
             None => self.import(tree),
         }
@@ -152,8 +158,13 @@ impl Algebra {
 }
 
 impl<'a> BoundSymbol<'a> {
-    /// The binder of `body` over its range.
-    pub(crate) fn close(&self, body: Exact<'a>) -> Exact<'a> {
+    pub(crate) fn tree(&self) -> Option<Expr> {
+        Some(Expr::symbol(&self.symbol.symbol_name()?))
+    }
+
+    /// The binder of `body` over its range. `written` is a tree for the body, which is used if the normal form is far
+    /// longer, as that of a product of scores is.
+    pub(crate) fn close(&self, body: Exact<'a>, written: Option<Expr>) -> Exact<'a> {
         let algebra = body.algebra;
         let is_linear = self.kind != BinderKind::Root;
         if !body.is_known() || (is_linear && body.is_zero()) {
@@ -168,20 +179,31 @@ impl<'a> BoundSymbol<'a> {
         } else {
             algebra.number(1)
         };
-        let (Some(variable), Some(rest)) = (self.symbol.symbol_name(), (body / factor).to_expr())
-        else {
-            return algebra.unknown();
+        let rest = (body / factor).canonical();
+        let operation = Operation::Binder {
+            symbol: self.symbol.id,
+            body: rest.id,
         };
 
-        let [low, high] = self.ends.clone();
-        let binder = Binder {
-            kind: self.kind,
-            variable,
-            low,
-            high,
-            body: rest,
+        let atom = || {
+            let normal = rest.to_expr();
+            let is_shorter = |own: &Expr| {
+                normal
+                    .as_ref()
+                    .is_none_or(|normal| own.length() * PREFERENCE < normal.length())
+            };
+            match written.filter(is_shorter) {
+                Some(written) => Some(self.atom(written)? / factor),
+                None => self.atom(normal?),
+            }
         };
-        factor * algebra.binder_atom(binder.closed())
+        factor * algebra.remembered(operation, || atom().unwrap_or(algebra.unknown()))
+    }
+
+    fn atom(&self, body: Expr) -> Option<Exact<'a>> {
+        let [low, high] = self.ends.clone();
+        let binder = Expr::binder(self.kind, &self.symbol.symbol_name()?, [low, high], body);
+        Some(self.symbol.algebra.binder_atom(binder))
     }
 
     /// Whether `body` is an integrand that changes its sign when the range is reflected onto itself.

@@ -80,7 +80,7 @@ impl Algebra {
                     }
                 }
                 Kind::Binder => match variables.get(&(op.operands()[0] as usize)) {
-                    Some(variable) => variable.close(operands[1]),
+                    Some(variable) => variable.close(operands[1], None),
                     None => self.unknown(),
                 },
                 Kind::Select(comparison) => {

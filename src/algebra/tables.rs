@@ -21,6 +21,11 @@ pub(super) enum Operation {
         of: Id,
         symbol: Id,
     },
+    /// Over the range of a bound symbol.
+    Binder {
+        symbol: Id,
+        body: Id,
+    },
     Exp(Id),
     Log(Id),
     Factor(Id),

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::recipe::Moment;
 use crate::definition::{Distribution, Domain};
-use crate::error::{Error, Hint, Result};
+use crate::error::{Cause, Error, Hint, Result};
 use crate::expr::printer::{decimal, rounded};
 use crate::expr::{Expr, Func, Name};
 use crate::integrate::Weight;
@@ -121,6 +121,13 @@ impl Moments {
     /// Refuses the integrals unless the `mass` is 1 and Bartlett's identities hold, to within their error bounds.
     fn check_identities<R: Real>(&self, mass: &R, score_checks: &[R]) -> Result<()> {
         let is_mass_wrong = is_nonzero(mass.clone() - 1.0, 1.0);
+        if is_mass_wrong && mass.mid() < 1.0 && self.integrator.may_miss_mass() {
+            let total = decimal(rounded(mass.mid(), SHOWN_DIGITS));
+            return Err(Error::not_computed(format!(
+                "the total that was found is {total}, not 1: the density is not normalised, or has a peak too narrow to be found"
+            ))
+            .caused_by(Cause::Exhausted));
+        }
         if is_mass_wrong && self.normaliser.is_none() {
             return Err(unnormalised_density(&decimal(rounded(
                 mass.mid(),

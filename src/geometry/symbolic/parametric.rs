@@ -2,11 +2,14 @@
 //!
 //! A derivative with x held fixed is ∂_i − (Q_i/Q_z) ∂_z there, so no formula needs the inverse of Q.
 
+use indexmap::IndexMap;
+
 use crate::algebra::{Algebra, Exact};
 use crate::definition::{Distribution, Domain};
 use crate::expr::{BinderKind, Expr, Name};
 use crate::geometry::recipe::Moment;
 use crate::integrate::Weight;
+use crate::real::Field;
 
 /// `None` unless the density of `distribution` inverts a function, and `moment` is a plain expectation.
 pub(super) fn moment<'a>(
@@ -29,7 +32,7 @@ pub(super) fn moment<'a>(
     let ends = [function.low.clone(), function.high.clone()];
     let bound = algebra.bound_symbol(BinderKind::Integral, ends, 0);
     let z = bound.symbol;
-    let in_z = Expr::symbol(&z.symbol_name()?);
+    let in_z = bound.tree()?;
 
     let quantile = algebra.import(&function.body.replace(&function.variable, &in_z));
     let slope = quantile.derivative(z);
@@ -48,6 +51,28 @@ pub(super) fn moment<'a>(
     let [log_p, log_q] = Weight::LOGS.map(Name::from);
     let names = [log_p, log_q, variable.name.clone()];
     let rest = algebra.import_with(&weight.rest, &names, &[log_density, log_density, quantile]);
-    let integrand = algebra.product(scores.iter().map(score)) * rest * (density * slope);
-    bound.close(integrand).known()
+    let factors: Vec<Exact<'a>> = scores
+        .iter()
+        .map(score)
+        .chain([rest * (density * slope)])
+        .collect();
+    if factors.iter().any(Field::is_zero) {
+        return Some(algebra.number(0));
+    }
+
+    // Location and scale leave each factor, and the product of what is left is not multiplied out.
+    let coefficients: Vec<Exact<'a>> = factors.iter().map(|own| own.factor_free_of(z)).collect();
+    let standard: Vec<Exact<'a>> = factors
+        .iter()
+        .zip(&coefficients)
+        .map(|(own, by)| *own / *by)
+        .collect();
+    let mut powers: IndexMap<Expr, i64> = IndexMap::new();
+    for factor in &standard {
+        *powers.entry(factor.to_expr()?).or_default() += 1;
+    }
+
+    let written = Expr::product(powers.iter().map(|(factor, power)| factor.pow(*power)));
+    let integral = bound.close(algebra.product(standard), Some(written));
+    (integral * algebra.product(coefficients)).known()
 }

@@ -92,6 +92,11 @@ impl Integrator {
             .any(|breakpoint| breakpoint.kind == kind && breakpoint.is_moving_break)
     }
 
+    /// Whether its errors are only estimated, so that it may miss a narrow mode.
+    pub(crate) fn may_miss_mass(&self) -> bool {
+        self.nested.is_some()
+    }
+
     /// Whether a few nodes integrate it exactly.
     pub(crate) fn is_gaussian(&self) -> bool {
         self.quadratic.is_some()

@@ -1,6 +1,7 @@
 //! What a table says before its formulas: the model, its conditions, and the sign conventions.
 
 use super::Page;
+use super::typed::Typed;
 use crate::analysis::named_expressions;
 use crate::definition::{Distribution, Variable};
 use crate::expr::{Comparison, Condition, Expr, latex};
@@ -30,7 +31,12 @@ impl Page<'_> {
         let Some(definition) = &self.definition else {
             return Vec::new();
         };
-        let sides = named_expressions(&definition.source, &self.table.parameters);
+        let mut sides = named_expressions(&definition.source, &self.table.parameters);
+        if let Some(law) = Typed::new(&self.table.model, definition).law() {
+            // Where the density has no closed form, the function that it follows from says more.
+            sides.retain(|(_, right)| !right.has_binder());
+            sides.insert(0, law);
+        }
         let support = definition.distribution().map(|own| self.support(own));
 
         let sizes = sides.iter().map(|(_, right)| right.size());

@@ -54,7 +54,14 @@ impl<'m> Typed<'m> {
             return FxHashMap::default();
         }
 
-        let single = [&file.density, &file.divergence, &file.potential];
+        let single = [
+            &file.density,
+            &file.cdf,
+            &file.hazard,
+            &file.quantile,
+            &file.divergence,
+            &file.potential,
+        ];
         let listed = file
             .probabilities
             .iter()
@@ -66,6 +73,26 @@ impl<'m> Typed<'m> {
             .filter_map(|text| self.read(text))
             .chain(logarithm.map(|own| own.exp()));
         typed.map(|own| (self.written_out(&own), own)).collect()
+    }
+
+    /// The function that was given in place of a density, as the two sides of an equation.
+    pub(super) fn law(&self) -> Option<(String, Expr)> {
+        let x = &self.definition.distribution()?.variables[0].name;
+        let keys = [
+            (format!("F({x})"), &self.file.cdf),
+            (format!("h({x})"), &self.file.hazard),
+            ("Q(u)".into(), &self.file.quantile),
+        ];
+        keys.into_iter().find_map(|(left, text)| {
+            let source = SourceText {
+                label: "the model",
+                text: text.as_ref()?,
+            };
+            Some((
+                left,
+                Resolver::read(source, &self.definition.vocabulary).ok()?,
+            ))
+        })
     }
 
     /// The meaning of each defined name, in the others as far as can be.

@@ -12,7 +12,10 @@ const HORIZON: f64 = 64.0;
 /// Beyond this logarithm, doubles place a node too roughly to go on.
 const FARTHEST: f64 = 1e7;
 /// How much further along a ray, in the logarithm, it is sampled before it is left out with no bound.
-const FURTHER: [f64; 3] = [0.4, 1.1, 2.5];
+/// The first step shows the slope at its start, which leads to any peak that is close by.
+const FURTHER: [f64; 4] = [0.001, 0.4, 1.1, 2.5];
+/// A sample has risen if it is more than 2^this times the one at the start. Sizes are known only to a factor of two.
+const RISE: f64 = 1.0;
 /// A sum is continued as an integral from 2^this times the index at which the two differ by the tolerance.
 const SMOOTH_MARGIN: f64 = 4.0;
 
@@ -94,9 +97,9 @@ impl<R: Real> Quadrature<'_, R> {
         let [start, end] = ray.ends_of_ray();
         let further = FURTHER.map(|step| match step.copysign(end) {
             step if ray.is_logarithmic() => start + step,
-            step => (start * step.exp()).round(),
+            step => (start * step.exp()).ceil(),
         });
-        let ahead = ray.with(ray.coordinate, start.min(further[1]), start.max(further[1]));
+        let ahead = ray.with(ray.coordinate, start.min(further[2]), start.max(further[2]));
         let are_blind = self.blindness(&ahead);
         let has_no_hope = |output: &usize| {
             are_blind[*output] || (reach >= HORIZON && masses[*output] == f64::INFINITY)
@@ -112,9 +115,7 @@ impl<R: Real> Quadrature<'_, R> {
                 .map(|at| at[output])
                 .filter(|mass| *mass < f64::INFINITY);
             let seen: Vec<f64> = std::iter::once(open.samples[output]).chain(seen).collect();
-            let (last, earlier) = seen.split_last().expect("the start is among them");
-
-            let is_falling = earlier.is_empty() || earlier.iter().any(|mass| mass >= last);
+            let is_falling = seen.iter().all(|mass| *mass <= seen[0] + RISE);
             if is_falling && seen.iter().all(|mass| self.is_faint(&ray, output, *mass)) {
                 masses[output] = self.tallies[output].size + self.tolerance;
             }
