@@ -29,15 +29,16 @@ const FILES: &[File] = files![
     generalised_gamma generalised_half_logistic generalised_hyperbolic generalised_inverse_gaussian generalised_kl
     generalised_logistic generalised_normal generalised_pareto generalised_poisson geometric gompertz gumbel
     half_cauchy half_logistic half_normal half_plane hardy_weinberg hosking_kappa hurdle_poisson hyperbolic_secant
-    inverse_gamma inverse_gaussian irwin_hall itakura_saito johnson_su jones_faddy_skew_t kumaraswamy laplace levy
-    lindley log_gamma log_laplace log_logistic logarithmic logistic logit_normal lognormal lomax maxwell mielke_kappa
-    moyal multinomial nakagami negative_binomial negative_entropy noncentral_chi_squared noncentral_f noncentral_t
-    normal normal_inverse_gaussian normal_mixture normal_variance pareto pascal pearson_iii poisson poisson_binomial
-    poisson_inverse_gaussian power_function power_lognormal power_normal rayleigh reciprocal_inverse_gaussian
-    reflected_levy reflected_weibull relativistic_breit_wigner rice sichel skellam skew_cauchy skew_normal skew_t
-    smith_bain softmax sphere student_t symmetric_beta trapezoidal triangular truncated_exponential
-    truncated_geometric truncated_normal truncated_pareto truncated_weibull von_mises wald weibull wrapped_cauchy
-    yule_simon zero_inflated_poisson zero_truncated_poisson zeta zipfian
+    inverse_gamma inverse_gaussian irwin_hall itakura_saito johnson_su jones_faddy_skew_t kolmogorov kumaraswamy
+    laplace levy lindley log_gamma log_laplace log_logistic logarithmic logistic logit_normal lognormal lomax maxwell
+    mielke_kappa moyal multinomial nakagami negative_binomial negative_entropy noncentral_chi_squared noncentral_f
+    noncentral_t normal normal_inverse_gaussian normal_mixture normal_variance pareto pascal pearson_iii poisson
+    poisson_binomial poisson_inverse_gaussian poisson_lognormal power_function power_lognormal power_normal rayleigh
+    reciprocal_inverse_gaussian reflected_levy reflected_weibull relativistic_breit_wigner rice sichel skellam
+    skew_cauchy skew_normal skew_t smith_bain softmax sphere student_t studentised_range symmetric_beta trapezoidal
+    triangular truncated_exponential truncated_geometric truncated_normal truncated_pareto truncated_weibull
+    tukey_lambda von_mises wald wallenius_noncentral_hypergeometric weibull wrapped_cauchy wrapped_normal yule_simon
+    zero_inflated_poisson zero_truncated_poisson zeta zipfian
 ];
 
 const GENERATED: &str = "mvnormal";
