@@ -49,3 +49,4 @@ pub(crate) use source::{Definition, Source};
 pub(crate) use stretch::Stretch;
 pub(crate) use symbol::{Symbol, on_diagonal, primed};
 pub(crate) use trees::BuiltSupport;
+pub(crate) use vocabulary::Vocabulary;

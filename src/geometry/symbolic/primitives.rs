@@ -60,8 +60,8 @@ pub(crate) struct Symbolic<'a> {
     /// Whether the connections were found from g and T.
     pub used_duality: Cell<bool>,
     pub completion: Completion,
-    /// The model's source as it was typed, whose functions the integrands keep.
-    typed: &'a Source,
+    /// The model as it was typed, whose functions and names the integrands keep.
+    typed: &'a Definition,
     /// Made when the first expectation without a closed form is met.
     named: OnceCell<Option<NamedIntegrals<'a>>>,
     primitives: RefCell<FxHashMap<Part, Rc<Tensor<Exact<'a>>>>>,
@@ -185,7 +185,7 @@ impl<'a> Symbolic<'a> {
             series: RefCell::default(),
             used_duality: Cell::default(),
             completion,
-            typed: source,
+            typed: definition,
             named: OnceCell::new(),
             primitives: RefCell::default(),
             is_cut_short: algebra.has_reached_limit(),
@@ -234,7 +234,7 @@ impl<'a> Symbolic<'a> {
 
         // The search for a closed form may have used up the work of this array.
         self.algebra.afresh(BASE_WORK, || {
-            if let Source::Distribution(typed, _) = self.typed
+            if let Source::Distribution(typed, _) = &self.typed.source
                 && let Some(found) = parametric::moment(self.algebra, self.domain, typed, moment)
             {
                 return found;
@@ -244,9 +244,9 @@ impl<'a> Symbolic<'a> {
                 Completion::Products => Reduction::None,
                 _ => Reduction::Full,
             };
-            let name = || match self.typed {
+            let name = || match &self.typed.source {
                 Source::Distribution(typed, _) => {
-                    NamedIntegrals::new(self.domain, typed, family, reduction)
+                    NamedIntegrals::new(self.typed, typed, family, reduction)
                 }
                 _ => None,
             };

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::chart::Chart;
 use super::pieces::Range;
-use super::standardise::poles;
+use super::terms::poles;
 use crate::algebra::{Atom, Exact};
 use crate::expr::Func;
 use crate::integrate::exact::{Conditions, Measure};

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::terms::accumulate;
+use super::terms::{accumulate, poles};
 use crate::algebra::Exact;
 
 /// The integral of one term against the standard density of one sheet. It may diverge.
@@ -22,7 +22,16 @@ pub(super) struct Row<'a> {
 /// A row whose value is zero, and which is used to eliminate its `pivot`.
 struct Relation<'a> {
     pivot: Column<'a>,
+    /// The coefficient of the pivot is 1.
     row: Row<'a>,
+    has_poles: bool,
+}
+
+/// Whether a relation is used where that divides by something which vanishes for some parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Poles {
+    Allowed,
+    Avoided,
 }
 
 /// Relations, none of which holds the pivot of an earlier one.
@@ -36,14 +45,18 @@ impl<'a> Echelon<'a> {
         self.relations.len()
     }
 
-    /// An equal row that holds no pivot. `None` if the algebra gives up.
-    pub(super) fn reduce(&self, mut row: Row<'a>) -> Option<Row<'a>> {
+    /// An equal row that holds no pivot, except to avoid a pole. `None` if the algebra gives up.
+    pub(super) fn reduce(&self, mut row: Row<'a>, policy: Poles) -> Option<Row<'a>> {
         for relation in &self.relations {
             let Some(coefficient) = row.open.get(&relation.pivot) else {
                 continue;
             };
 
-            let multiple = -*coefficient / relation.row.open[&relation.pivot];
+            if policy == Poles::Avoided && relation.has_poles {
+                continue;
+            }
+
+            let multiple = -*coefficient;
             row.known = (row.known + multiple * relation.row.known).known()?;
             for (column, coefficient) in &relation.row.open {
                 accumulate(&mut row.open, *column, multiple * *coefficient)?;
@@ -53,10 +66,25 @@ impl<'a> Echelon<'a> {
     }
 
     /// Records that a reduced `row` is zero. From now on, its heaviest term is replaced by the others.
-    pub(super) fn insert(&mut self, row: Row<'a>, heaviness: impl Fn(Exact<'a>) -> f64) {
+    pub(super) fn insert(&mut self, mut row: Row<'a>, heaviness: impl Fn(Exact<'a>) -> f64) {
         let weighed = row.open.keys().map(|own| (*own, heaviness(own.term)));
-        if let Some((pivot, _)) = weighed.max_by(|a, b| a.1.total_cmp(&b.1)) {
-            self.relations.push(Relation { pivot, row });
+        let Some((pivot, _)) = weighed.max_by(|a, b| a.1.total_cmp(&b.1)) else {
+            return;
+        };
+
+        let divisor = row.open[&pivot];
+        let mut has_poles = false;
+        for value in row.open.values_mut().chain([&mut row.known]) {
+            *value = *value / divisor;
+            match poles(*value) {
+                Some(found) => has_poles |= !found.is_empty(),
+                None => return,
+            }
         }
+        self.relations.push(Relation {
+            pivot,
+            row,
+            has_poles,
+        });
     }
 }

@@ -1,6 +1,7 @@
 //! Integrands whose integrals are zero in every regular family.
 
 use super::chart::{Cover, Function, Integrand};
+use super::ledger::MAX_EXPANSION;
 use crate::algebra::Exact;
 
 /// The highest order of the moments that a set of identities is for.
@@ -32,11 +33,24 @@ pub(super) struct Identities<'a> {
 impl<'a> Identities<'a> {
     /// Those of just this `order`.
     pub(super) fn of_order(&self, cover: &Cover<'a>, order: Order) -> Vec<Integrand<'a>> {
+        // The ledger would not multiply out the products of longer scores, so they are not worth differentiating.
+        let is_short =
+            |score: Exact<'a>| score.weight().saturating_pow(order.count() as u32) <= MAX_EXPANSION;
+        let mut shapes = self.shapes.clone();
+        shapes.retain(|shape| {
+            cover
+                .sheets
+                .iter()
+                .all(|own| is_short(own.log_standard.derivative(*shape)))
+        });
+        let mut generators = self.generators.clone();
+        generators.retain(|generator| generator.iter().copied().all(is_short));
+
         let mut integrands = Vec::new();
-        for shapes in multisets(&self.shapes, order.count()) {
+        for shapes in multisets(&shapes, order.count()) {
             integrands.push(bartlett(cover, &shapes));
         }
-        for generators in multisets(&self.generators, order.count() - 1) {
+        for generators in multisets(&generators, order.count() - 1) {
             for velocity in &self.velocities {
                 integrands.push(stein(cover, velocity, &generators));
             }

@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::chart::{Cover, Integrand, Product};
 use super::closed::ClosedTerms;
-use super::echelon::{Column, Echelon, Row};
+use super::echelon::{Column, Echelon, Poles, Row};
 use super::factors::Factors;
-use super::standardise::poles;
+use super::readability::is_readable;
 use super::terms::{Splitter, accumulate};
 use crate::algebra::{Algebra, Exact};
 use crate::real::Field;
@@ -16,12 +16,7 @@ use crate::real::Field;
 const ROW_WORK: i64 = 150_000;
 const TOTAL_WORK: u64 = 2_500_000;
 /// A product is not multiplied out if its factors' numbers of terms multiply to more than this.
-const MAX_EXPANSION: usize = 1_500;
-/// A combination of other integrals that has more terms than this is harder to read than a new integral.
-const MAX_COMBINATION: usize = 28;
-/// What is left of a reduced integrand is named if it has at most this many terms on each sheet. Otherwise the product
-/// of scores is, which is shorter.
-const MAX_NAMED_TERMS: usize = 2;
+pub(super) const MAX_EXPANSION: usize = 1_500;
 
 /// An integral on one sheet, and the symbol that stands for it.
 #[derive(Clone)]
@@ -76,7 +71,7 @@ impl<'a> Ledger<'a> {
         let Some(integrand) = self.collected(cover, integrand) else {
             return;
         };
-        if let Some(row) = self.reduced(cover, &integrand) {
+        if let Some(row) = self.reduced(cover, &integrand, Poles::Allowed) {
             self.record(row, value);
         }
     }
@@ -90,12 +85,19 @@ impl<'a> Ledger<'a> {
             return *known;
         }
 
-        let row = self.reduced(cover, &integrand);
-        let value = match &row {
-            Some(row) if is_readable(row, &integrand) && !has_mirror_images(cover, row) => {
-                row.known + self.name_terms(cover, row)
-            }
-            _ => {
+        let row = self.reduced(cover, &integrand, Poles::Allowed);
+        let is_fit = |row: &Row<'a>| is_readable(cover, row, &integrand);
+        let fit = match &row {
+            Some(row) if is_fit(row) => Some(row.clone()),
+            Some(_) => self
+                .reduced(cover, &integrand, Poles::Avoided)
+                .filter(is_fit),
+            None => None,
+        };
+
+        let value = match fit {
+            Some(row) => row.known + self.name_terms(cover, &row),
+            None => {
                 let folded = self.folded(cover, &integrand);
                 self.name_products(cover, folded.as_ref().unwrap_or(&integrand))
             }
@@ -177,7 +179,12 @@ impl<'a> Ledger<'a> {
     }
 
     /// `integrand` as a row from which every known relation is eliminated, unless that is too much work.
-    fn reduced(&mut self, cover: &Cover<'a>, integrand: &Integrand<'a>) -> Option<Row<'a>> {
+    fn reduced(
+        &mut self,
+        cover: &Cover<'a>,
+        integrand: &Integrand<'a>,
+        poles: Poles,
+    ) -> Option<Row<'a>> {
         if self.reduction == Reduction::None {
             return None;
         }
@@ -191,7 +198,7 @@ impl<'a> Ledger<'a> {
 
         let before = self.algebra.work_done();
         let row = self.algebra.afresh(ROW_WORK, || {
-            self.echelon.reduce(self.row(cover, integrand)?)
+            self.echelon.reduce(self.row(cover, integrand)?, poles)
         });
         self.spent += self.algebra.work_done() - before;
         row
@@ -272,9 +279,9 @@ impl<'a> Ledger<'a> {
 
             // One piece may have a closed form though the whole has none.
             if cover.sheets.len() > 1
-                && let Some(row) = self.reduced(cover, &products)
+                && let Some(row) = self.reduced(cover, &products, Poles::Avoided)
                 && row.open.is_empty()
-                && is_readable(&row, &products)
+                && is_readable(cover, &row, &products)
             {
                 terms.push(row.known);
                 continue;
@@ -307,39 +314,4 @@ impl<'a> Ledger<'a> {
 /// The name of the symbol for the integral at this place in the ledger.
 pub(super) fn name_at(place: usize) -> String {
     format!("#integral{place}")
-}
-
-/// Whether one term of `row` is another reflected, so that the integrand is shorter with neither.
-fn has_mirror_images<'a>(cover: &Cover<'a>, row: &Row<'a>) -> bool {
-    row.open.keys().any(|column| {
-        let z = cover.sheets[column.sheet].range.z;
-        let image = cover
-            .symmetry(column.sheet)
-            .map(|mirrored| column.term.at(z, mirrored));
-        let is_image = |other: &Column<'a>, image: Exact<'a>| {
-            other != column && other.sheet == column.sheet && !(image / other.term).depends_on(&[z])
-        };
-        image.is_some_and(|image| row.open.keys().any(|other| is_image(other, image)))
-    })
-}
-
-/// Whether `row` is short, and has no pole that the `integrand` that it equals has not.
-fn is_readable<'a>(row: &Row<'a>, integrand: &Integrand<'a>) -> bool {
-    let on_sheet = |sheet: usize| row.open.keys().filter(|own| own.sheet == sheet).count();
-    let is_short = row
-        .open
-        .keys()
-        .all(|own| on_sheet(own.sheet) <= MAX_NAMED_TERMS)
-        && row.known.weight() + row.open.values().map(|own| own.weight()).sum::<usize>()
-            <= MAX_COMBINATION;
-    if !is_short {
-        return false;
-    }
-
-    let factors = integrand.iter().flat_map(|product| &product.factors);
-    let allowed: Vec<Exact<'a>> = factors.filter_map(|own| poles(*own)).flatten().collect();
-    let has_no_other = |value: &Exact<'a>| {
-        poles(*value).is_some_and(|poles| poles.iter().all(|pole| allowed.contains(pole)))
-    };
-    row.open.values().chain([&row.known]).all(has_no_other)
 }

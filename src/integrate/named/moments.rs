@@ -14,10 +14,13 @@ use super::preparation::{Prepared, prepare};
 use super::scores::{Written, motion_score, shape_score};
 use super::writing::Writer;
 use crate::algebra::{Algebra, Exact};
-use crate::definition::{Distribution, Domain, Variable};
+use crate::definition::{Definition, Distribution, Variable};
 use crate::expr::{Expr, Name};
 use crate::integrate::Weight;
 use crate::integrate::exact::{Conditions, Family};
+
+/// The algebra's work on forming the identities of one order. Those that it does not reach are done without.
+const IDENTITY_WORK: i64 = 300_000;
 
 /// A function that is free of location and scale, with a coefficient that is free of z.
 #[derive(Clone)]
@@ -62,12 +65,13 @@ pub(crate) struct NamedIntegrals<'a> {
 impl<'a> NamedIntegrals<'a> {
     /// `None` if `distribution`, which is that of `family` as it was typed, cannot be [prepared](prepare).
     pub(crate) fn new(
-        domain: &Domain,
+        definition: &Definition,
         distribution: &Distribution,
         family: &Family<'a>,
         reduction: Reduction,
     ) -> Option<Self> {
-        let writer = Writer::new(domain.names(), &distribution.density);
+        let domain = &definition.domain;
+        let writer = Writer::new(definition, &distribution.density);
         let mut named = Self::of(prepare(domain, distribution, family.mass)?, writer);
         named.ledger.get_mut().reduction = reduction;
         named.normalise(family);
@@ -342,11 +346,13 @@ impl<'a> NamedIntegrals<'a> {
                 continue;
             }
             self.order.set(Some(order));
-            for integrand in self.identities.of_order(&self.cover, order) {
-                self.ledger
-                    .borrow_mut()
-                    .relate(&self.cover, &integrand, zero);
-            }
+            self.algebra.afresh(IDENTITY_WORK, || {
+                for integrand in self.identities.of_order(&self.cover, order) {
+                    self.ledger
+                        .borrow_mut()
+                        .relate(&self.cover, &integrand, zero);
+                }
+            });
         }
     }
 
@@ -374,7 +380,6 @@ impl<'a> NamedIntegrals<'a> {
     }
 
     /// The change of variable on each piece of the support, for a derivation to show.
-    #[allow(dead_code)]
     pub(crate) fn standardisations(&self) -> Option<Vec<Standardisation>> {
         let mut forms = Vec::new();
         for placed in self.cover.charts.iter().filter(|own| !own.is_mirror_image) {

@@ -5,9 +5,9 @@
 use indexmap::IndexSet;
 
 use super::chart::{Chart, Density};
-use super::echelon::{Column, Echelon, Row};
+use super::echelon::{Column, Echelon, Poles, Row};
 use super::pieces::{Piece, Range, Ranges};
-use super::terms::Splitter;
+use super::terms::{Splitter, poles};
 use crate::algebra::Exact;
 use crate::expr::Expr;
 use crate::real::Field;
@@ -308,23 +308,16 @@ fn rank<'a>(function: Exact<'a>, parameters: &[Exact<'a>], z: Exact<'a>) -> Opti
         let terms = splitter
             .terms(function.derivative(*parameter), z)?
             .into_iter();
-        let row = echelon.reduce(Row {
-            known: z.ratio(0, 1),
-            open: terms
-                .map(|(term, own)| (Column { sheet: 0, term }, own))
-                .collect(),
-        })?;
+        let row = echelon.reduce(
+            Row {
+                known: z.ratio(0, 1),
+                open: terms
+                    .map(|(term, own)| (Column { sheet: 0, term }, own))
+                    .collect(),
+            },
+            Poles::Allowed,
+        )?;
         echelon.insert(row, |_| 0.0);
     }
     Some(echelon.rank())
-}
-
-/// The factors of the denominator of `value` that may be zero within the ranges.
-pub(super) fn poles(value: Exact<'_>) -> Option<Vec<Exact<'_>>> {
-    let below = value.known()?.denominator_primes().into_iter();
-    Some(
-        below
-            .filter(|prime| prime.strict_sign().is_none())
-            .collect(),
-    )
 }

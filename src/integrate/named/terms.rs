@@ -144,3 +144,13 @@ impl<'a> Splitter<'a> {
             .or_insert_with(measure)
     }
 }
+
+/// The factors of the denominator of `value` that may be zero within the ranges.
+pub(super) fn poles(value: Exact<'_>) -> Option<Vec<Exact<'_>>> {
+    let below = value.known()?.denominator_primes().into_iter();
+    Some(
+        below
+            .filter(|prime| prime.strict_sign().is_none())
+            .collect(),
+    )
+}

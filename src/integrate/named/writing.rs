@@ -9,10 +9,11 @@ use super::chart::{Chart, Density, Product};
 use super::factors::Factors;
 use super::ledger::Named;
 use crate::algebra::{Algebra, Exact};
-use crate::expr::{Constant, Expr, Func, Name, Node};
+use crate::definition::{Definition, Vocabulary};
+use crate::expr::{Constant, Expr, Func, Name, Node, Scope};
 use crate::real::Field;
 
-/// The names of a standard variable. It takes the first that the model does not use, or else the model's variable's.
+/// The names of a standard variable. It takes the first that the model has no other meaning for, or else the model's variable's.
 const LETTERS: [&str; 5] = ["z", "u", "t", "y", "v"];
 /// A density of more nodes than this is not restated part by part.
 const MAX_RESTATED: usize = 400;
@@ -21,6 +22,7 @@ const PART_WORK: i64 = 100_000;
 
 pub(super) struct Writer<'a> {
     declared: Vec<Name>,
+    vocabulary: Vocabulary,
     /// Whether the density was typed with that function.
     has_normal_cdf: bool,
     /// By their logarithms.
@@ -28,10 +30,11 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(declared: Vec<Name>, typed: &Expr) -> Self {
+    pub(super) fn new(definition: &Definition, typed: &Expr) -> Self {
         Self {
             has_normal_cdf: typed.calls(|function| function == Func::NormalCdf),
-            declared,
+            declared: definition.domain.names(),
+            vocabulary: definition.vocabulary.clone(),
             densities: RefCell::default(),
         }
     }
@@ -97,8 +100,10 @@ impl<'a> Writer<'a> {
 
     /// What the z of `chart` is called.
     pub(super) fn variable_name(&self, density: &Density<'a>, chart: &Chart<'a>) -> Name {
-        let is_free = |letter: &&str| {
-            *letter != &*density.variable && !self.declared.iter().any(|name| &**name == *letter)
+        let is_free = |letter: &&str| match self.vocabulary.lookup(letter, false) {
+            _ if *letter == &*density.variable => false,
+            Ok(Some(meaning)) => density.at(&meaning, chart.x).equals(chart.range.z),
+            _ => true,
         };
         match LETTERS.into_iter().find(is_free) {
             Some(letter) if chart.x != chart.range.z => letter.into(),
