@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashSet;
+
 use super::atom::Atom;
 use super::exact::{Exact, symbol_ids};
 use super::form::Form;
@@ -161,6 +163,26 @@ impl Exact<'_> {
             }
         }
         parts
+    }
+
+    /// Whether `test` passes every atom in it, at any depth, that depends on `symbol`. Nothing is factored.
+    pub(crate) fn has_only(self, symbol: Self, test: &dyn Fn(&Atom<Self>) -> bool) -> bool {
+        let algebra = self.algebra;
+        let symbols = symbol_ids(&[symbol]);
+        let mut seen = FxHashSet::default();
+        let mut pending = self.atom_ids();
+
+        while let Some(id) = pending.pop() {
+            if !algebra.atom_depends_on(id, &symbols) || !seen.insert(id) {
+                continue;
+            }
+            let atom = algebra.atom(id);
+            if !test(&atom) {
+                return false;
+            }
+            pending.extend(atom.arguments().iter().flat_map(|own| own.atom_ids()));
+        }
+        true
     }
 
     /// Writes it as Σ uᵢ·cᵢ and gives the pairs (uᵢ, cᵢ). Each part uᵢ holds what depends on `symbols`, and has one

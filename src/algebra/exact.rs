@@ -242,7 +242,7 @@ impl Algebra {
     }
 
     /// A call as an atom, with no attempt to reduce it to others.
-    pub(super) fn call_atom<'a>(&'a self, function: Func, arguments: &[Exact<'a>]) -> Exact<'a> {
+    pub(crate) fn call_atom<'a>(&'a self, function: Func, arguments: &[Exact<'a>]) -> Exact<'a> {
         self.atom_power(Atom::Call(function, arguments.to_vec()), UNIT)
     }
 

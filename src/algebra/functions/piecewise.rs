@@ -70,11 +70,4 @@ impl Exact<'_> {
     pub(crate) fn abs(self) -> Self {
         self * self.signum()
     }
-
-    /// The magnitude as one atom, for a result that is only to be written. It does not cancel with the value itself.
-    pub(crate) fn unsplit_abs(self) -> Self {
-        let is_negated = self.form().number < Rational::ZERO;
-        self.algebra
-            .call_atom(Func::Abs, &[if is_negated { -self } else { self }])
-    }
 }

@@ -29,7 +29,7 @@ struct Piece<'a> {
     scores: Vec<Exact<'a>>,
 }
 
-fn method(technique: &Technique<'_>) -> &'static str {
+fn method(technique: &Technique) -> &'static str {
     match technique {
         Technique::Gaussian => {
             "The log density is a quadratic, so completing the square gives the means and the covariances. By \
@@ -42,7 +42,7 @@ fn method(technique: &Technique<'_>) -> &'static str {
             "The support is one period, over which `∫ cos(n t) exp(k cos(t)) dt = 2 π I_n(k)`, with the modified \
              Bessel function `I_n`."
         }
-        Technique::Substitution { .. } => {
+        Technique::Substitution => {
             "Change the variable, so that the density takes a standard form."
         }
         Technique::Cases => {
@@ -53,7 +53,7 @@ fn method(technique: &Technique<'_>) -> &'static str {
             "Each expectation is a finite sum, or a series whose value is known: a hypergeometric, Dirichlet or \
              Lagrange series."
         }
-        Technique::Reflection { .. } => {
+        Technique::Reflection => {
             "Each integrand is even about the end of the support, so its integral is half that over the whole line. \
              Change the variable there, so that the density takes a standard form."
         }

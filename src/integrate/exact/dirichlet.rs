@@ -60,8 +60,8 @@ impl<'a> Term<'a> {
             Some((_, power)) => algebra.number(power).as_integer()?,
             None => 0,
         };
-        let is_call = |own: &Exact<'a>| matches!(own.as_atom(), Some(Atom::Call(..)));
-        if !(0..=MAX_LOG_POWER).contains(&logs) || part.parts_in(t).iter().any(is_call) {
+        let has_no_call = part.has_only(t, &|atom| !matches!(atom, Atom::Call(..)));
+        if !(0..=MAX_LOG_POWER).contains(&logs) || !has_no_call {
             return None;
         }
 

@@ -97,12 +97,11 @@ impl<'a> Family<'a> {
     }
 
     /// How the expectations so far were taken, where they needed integrals.
-    pub(crate) fn technique(&self) -> Technique<'a> {
+    pub(crate) fn technique(&self) -> Technique {
         self.measure.technique()
     }
 
     /// The pieces of the support after the substitutions so far, with some of the integrals that were taken there.
-    #[allow(dead_code)]
     pub(crate) fn standard_forms(&self) -> Vec<StandardForm> {
         self.measure.standard_forms()
     }
@@ -251,6 +250,15 @@ impl<'a> Family<'a> {
             [] => Some(self.algebra.number(1)),
             // E[l_i] = 0.
             [only] if only.len() == 1 => Some(self.algebra.number(0)),
+            // So is its product with a constant.
+            [ij, k]
+                if ij.len() > 1
+                    && k.len() == 1
+                    && self.exponential.is_none()
+                    && self.is_constant(ij) =>
+            {
+                Some(self.algebra.number(0))
+            }
             // E[l_i l_k] = ∂_i η·∂_k μ, and E[l_ij l_k] = ∂_i ∂_j η·∂_k μ.
             [first, second] if second.len() == 1 => pairing(first, second),
             // E[l_i l_j l_k] = ∂_k η·∂_i ∂_j μ − ∂_i ∂_j η·∂_k μ.
@@ -260,6 +268,12 @@ impl<'a> Family<'a> {
             }
             _ => None,
         }
+    }
+
+    /// Whether the score with these indices is the same for every observation.
+    fn is_constant(&self, indices: &[usize]) -> bool {
+        let score = self.score(indices);
+        score.is_known() && !score.depends_on(&self.measure.variables())
     }
 
     /// Bartlett's (1953) identities, which come of differentiating E\[l_i\] = 0 under the integral. They trade a

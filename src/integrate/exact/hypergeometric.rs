@@ -18,10 +18,10 @@ const MAX_MISSING: i32 = 19;
 
 /// What a sum may be written in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Functions {
+enum Functions {
     /// Elementary, gamma and Bessel functions.
     Classical,
-    /// ₁F₁ and ₂F₁ too. They come last, since they may hide something simpler, and sums of them do not cancel.
+    /// ₁F₁ and ₂F₁ too.
     Any,
 }
 
@@ -29,6 +29,7 @@ pub(super) enum Functions {
 pub(super) struct Summand<'a> {
     j: Exact<'a>,
     parts: Vec<Part<'a>>,
+    functions: Functions,
 }
 
 /// `polynomial`(j) t_j, for terms with t_0 = `first` and t_(j+1)/t_j = `ratio`.
@@ -49,20 +50,37 @@ impl<'a> Summand<'a> {
                 first: term.at(j, j.ratio(0, 1)),
             });
         }
-        Some(Self { j, parts })
+        Some(Self {
+            j,
+            parts,
+            functions: Functions::Classical,
+        })
+    }
+
+    /// `function` as a single hypergeometric term, whose sum may then be a ₁F₁ or a ₂F₁.
+    pub(super) fn undivided(function: Exact<'a>, j: Exact<'a>) -> Option<Self> {
+        let part = Part {
+            polynomial: j.ratio(1, 1),
+            ratio: Ratio::of(function, j)?,
+            first: function.at(j, j.ratio(0, 1)),
+        };
+        Some(Self {
+            j,
+            parts: vec![part],
+            functions: Functions::Any,
+        })
     }
 
     /// Its sum over j ≥ 0. If `last` is given, each series must end of itself at that index.
     pub(super) fn sum(
         &self,
         last: Option<Exact<'a>>,
-        functions: Functions,
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
         let sums: Vec<Exact<'a>> = self
             .parts
             .iter()
-            .map(|part| part.sum(self.j, last, functions, conditions))
+            .map(|part| part.sum(self.j, last, self.functions, conditions))
             .collect::<Option<_>>()?;
         Some(self.j.algebra.sum(sums))
     }

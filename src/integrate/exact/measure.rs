@@ -6,8 +6,9 @@ use super::axis::Axis;
 use super::cases::{CaseMeasure, Cases};
 use super::conditions::Conditions;
 use super::gaussian::Gaussian;
+use super::scope::Scope;
 use super::standard::Table;
-use super::substitution::{Equation, Reduction, StandardForm};
+use super::substitution::{Reduction, StandardForm};
 use super::{circle, ordering, rational, series};
 use crate::algebra::{Algebra, Exact};
 use crate::definition::Variable;
@@ -23,11 +24,11 @@ const OFFSET: &str = "#offset";
 /// How a measure's integrals were taken, for a derivation to tell.
 ///
 /// A density is *standard* if its terms are gamma, beta, Gaussian or Bessel integrands: see [`super::standard`].
-pub(crate) enum Technique<'a> {
+pub(crate) enum Technique {
     /// The log density is a quadratic, whose squares were completed.
     Gaussian,
     /// Substitutions made the density standard.
-    Substitution(Vec<Equation<'a>>),
+    Substitution,
     /// The same, once for each sign of a symbol. The support 1 + ξx > 0 lies below −1/ξ for ξ < 0, and above for ξ > 0.
     Cases,
     /// Every variable is discrete.
@@ -37,7 +38,7 @@ pub(crate) enum Technique<'a> {
     /// Exponentials of sinusoids were integrated over a period.
     Circle,
     /// A half-line was reflected onto the whole line, where substitutions made the density standard.
-    Reflection(Vec<Equation<'a>>),
+    Reflection,
     /// None of those applies, so only rational terms could be integrated.
     Poles,
 }
@@ -124,9 +125,9 @@ impl<'a> Measure<'a> {
     }
 
     /// The chief technique of the integrals so far.
-    pub(super) fn technique(&self) -> Technique<'a> {
-        if let Some(reduction) = completed(&self.reduction) {
-            Technique::Substitution(reduction.equations())
+    pub(super) fn technique(&self) -> Technique {
+        if completed(&self.reduction).is_some() {
+            Technique::Substitution
         } else if self.cases().is_some() {
             Technique::Cases
         } else if self.axes.iter().all(|axis| axis.is_discrete) {
@@ -135,8 +136,8 @@ impl<'a> Measure<'a> {
             Technique::SumThenIntegral
         } else if self.is_gaussian() {
             Technique::Gaussian
-        } else if let Some(reduction) = completed(&self.reflected) {
-            Technique::Reflection(reduction.equations())
+        } else if completed(&self.reflected).is_some() {
+            Technique::Reflection
         } else if self.used_circle.get() && !self.used_poles.get() {
             Technique::Circle
         } else {
@@ -233,12 +234,19 @@ impl<'a> Measure<'a> {
             return series::sum(density, factors, axis, conditions);
         }
 
+        if !Scope::Elementary.covers(density, factors, axis.x) {
+            return None;
+        }
+
         let by_substitution = |table| {
             let find = || Reduction::find(density, &self.expected_factors, axis);
             let reduction = self.reduction.get_or_init(find).as_ref()?;
             reduction.integral(factors, table, conditions)
         };
         let by_poles = || {
+            if !Scope::Rational.covers(density, factors, axis.x) {
+                return None;
+            }
             let integrand = density * self.product(factors);
             rational::by_partial_fractions(integrand, axis)
                 .or_else(|| circle::of_rational(integrand, axis, conditions))

@@ -18,7 +18,8 @@
 //!
 //! Partial fractions, reflection and orderings serve only the innermost axis.
 //!
-//! A method gives `None` where it does not apply, or the algebra's budget runs out. What must be positive for its
+//! A method gives `None` where it does not apply, as its [`scope`] often shows at once,
+//! or the algebra's budget runs out. What must be positive for its
 //! integral to converge is added to a list of [`Conditions`], which stays with the result.
 
 mod axis;
@@ -35,6 +36,7 @@ mod measure;
 mod ordering;
 mod polynomial;
 mod rational;
+mod scope;
 mod series;
 mod standard;
 mod substitution;

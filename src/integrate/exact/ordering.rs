@@ -20,7 +20,9 @@ pub(super) fn by_cases<'a>(
     conditions: &Conditions<'a>,
 ) -> Option<Exact<'a>> {
     let algebra = axis.x.algebra;
-    if !density.parts_in(axis.x).into_iter().any(is_branch) {
+    if density.has_only(axis.x, &|atom| {
+        !matches!(atom, Atom::Call(Func::Sign | Func::If(_), _))
+    }) {
         return None;
     }
 
@@ -53,31 +55,7 @@ pub(super) fn by_cases<'a>(
     let above = in_case(1)?;
     let below = in_case(-1)?;
 
-    // The logarithms of the normalisers, at least, are the same on both sides.
-    let parts = above.separate(&[gap])?;
-    let common = algebra.sum(
-        parts
-            .into_iter()
-            .filter(|(part, _)| part.is_one())
-            .map(|(_, own)| own),
-    );
-    let [above, below] = [(above, 1), (below, -1)]
-        .map(|(value, side)| (value - common).at(gap, crossing.gap_on(side)));
-
-    let arguments = [
-        crossing.symbol - crossing.value,
-        algebra.number(0),
-        above.known()?,
-        below.known()?,
-    ];
-    (common + algebra.call(Func::If(Comparison::AtLeast), &arguments)).known()
-}
-
-fn is_branch(part: Exact<'_>) -> bool {
-    matches!(
-        part.as_atom(),
-        Some(Atom::Call(Func::Sign | Func::If(_), _))
-    )
+    crossing.join(gap, above, below).known()
 }
 
 /// The two kinks meet where `symbol` has this `value`. A side is 1 above that, and −1 below.
@@ -117,12 +95,33 @@ impl<'a> Crossing<'a> {
         }
     }
 
-    /// The inverse of [`Self::symbol_at`]. A difference is written alike on both sides, so that the cases can merge.
+    /// The inverse of [`Self::symbol_at`].
     fn gap_on(self, side: i32) -> Exact<'a> {
         if self.is_scale() {
             (self.symbol / self.value).powi(side) - 1
         } else {
-            (self.symbol - self.value).unsplit_abs()
+            (self.symbol - self.value) * side
         }
+    }
+
+    /// One formula from those on the two sides, which are functions of `gap`.
+    fn join(self, gap: Exact<'a>, above: Exact<'a>, below: Exact<'a>) -> Exact<'a> {
+        let algebra = gap.algebra;
+        let zero = algebra.number(0);
+        let offset = self.symbol - self.value;
+        let at_crossing = above.at(gap, zero);
+
+        if self.is_scale() || !at_crossing.equals(below.at(gap, zero)) {
+            let on = |value: Exact<'a>, side: i32| value.at(gap, self.gap_on(side));
+            let arguments = [offset, zero, on(above, 1), on(below, -1)];
+            return algebra.call(Func::If(Comparison::AtLeast), &arguments);
+        }
+
+        // These are kept as atoms, since the result is only to be written. As signs they would fail at the crossing.
+        if above.equals(below) {
+            return above.at(gap, algebra.call_atom(Func::Abs, &[offset]));
+        }
+        let positive_part = |value: Exact<'a>| algebra.call_atom(Func::Max, &[value, zero]);
+        above.at(gap, positive_part(offset)) + below.at(gap, positive_part(-offset)) - at_crossing
     }
 }

@@ -42,12 +42,7 @@ impl<'a> Pole<'a> {
 pub(super) fn by_partial_fractions<'a>(function: Exact<'a>, axis: Axis<'a>) -> Option<Exact<'a>> {
     let x = axis.x;
     let algebra = x.algebra;
-    let is_function_of_x = |part: &Exact<'a>| part.as_atom().is_some() && *part != x;
-    if function
-        .separate(&[x])?
-        .iter()
-        .any(|(part, _)| part.parts_in(x).iter().any(is_function_of_x))
-    {
+    if !function.has_only(x, &|atom| matches!(atom, Atom::Symbol(_))) {
         return None;
     }
 

@@ -3,7 +3,8 @@
 
 use super::axis::Axis;
 use super::conditions::Conditions;
-use super::hypergeometric::{Functions, Summand};
+use super::hypergeometric::Summand;
+use super::scope::Scope;
 use super::{dirichlet, lagrange};
 use crate::algebra::{Atom, Exact};
 use crate::expr::Func;
@@ -74,6 +75,10 @@ impl<'a> Terms<'_, 'a> {
         width: Option<Exact<'a>>,
         conditions: &Conditions<'a>,
     ) -> Option<Exact<'a>> {
+        if !Scope::Series.covers(self.density, self.factors, self.x) {
+            return None;
+        }
+
         let algebra = self.x.algebra;
         let j = algebra.symbol(INDEX);
         // The algebra takes only strict bounds, and for a whole number j > −1/2 says that j ≥ 0.
@@ -87,16 +92,20 @@ impl<'a> Terms<'_, 'a> {
         let general = self.at(self.first + exceptions + j);
         let last = width.map(|width| width - exceptions);
 
-        // A product of factors would give a long sum of hypergeometric functions.
-        let functions = match self.factors {
-            [] | [_] => Functions::Any,
-            _ => Functions::Classical,
+        let classical = || match last {
+            None => infinite(general, j, conditions),
+            Some(last) => {
+                terminating(general, j, last, conditions).or_else(|| without_tail(general, j, last))
+            }
         };
-        let series = match last {
-            None => infinite(general, j, functions, conditions),
-            Some(last) => terminating(general, j, last, functions, conditions)
-                .or_else(|| without_tail(general, j, last)),
+        // Sums of ₁F₁ and ₂F₁ do not cancel, so one is taken only for the density's own total.
+        let as_one_function = || {
+            if !self.factors.is_empty() {
+                return None;
+            }
+            conditions.if_found(|needed| Summand::undivided(general, j)?.sum(last, needed))
         };
+        let series = classical().or_else(as_one_function);
         (self.sum_of_first(exceptions) + series?).known()
     }
 }
@@ -111,16 +120,12 @@ fn has_branch<'a>(value: Exact<'a>, j: Exact<'a>) -> bool {
 fn infinite<'a>(
     general: Exact<'a>,
     j: Exact<'a>,
-    functions: Functions,
     conditions: &Conditions<'a>,
 ) -> Option<Exact<'a>> {
-    let hypergeometric = |functions: Functions| {
-        conditions.if_found(|needed| Summand::read(general, j)?.sum(None, functions, needed))
-    };
-    hypergeometric(Functions::Classical)
+    conditions
+        .if_found(|needed| Summand::read(general, j)?.sum(None, needed))
         .or_else(|| conditions.if_found(|needed| dirichlet::sum(general, j, needed)))
-        .or_else(|| conditions.if_found(|needed| lagrange::sum(general, j, needed)))
-        .or_else(|| (functions == Functions::Any).then(|| hypergeometric(functions))?)
+        .or_else(|| lagrange::sum(general, j, conditions))
 }
 
 /// The sum of `general` from j = 0 to `last`, if its series ends of itself there, as the binomial does.
@@ -129,12 +134,11 @@ fn terminating<'a>(
     general: Exact<'a>,
     j: Exact<'a>,
     last: Exact<'a>,
-    functions: Functions,
     conditions: &Conditions<'a>,
 ) -> Option<Exact<'a>> {
     let summand = Summand::read(general, j)?;
     (0..=MAX_OVERRUN).find_map(|overrun| {
-        let whole = summand.sum(Some(last + overrun), functions, conditions)?;
+        let whole = summand.sum(Some(last + overrun), conditions)?;
         let surplus = (1..=overrun).map(|k| general.at(j, last + k));
         Some(whole - j.algebra.sum(surplus))
     })
@@ -143,6 +147,6 @@ fn terminating<'a>(
 /// The sum of `general` from j = 0 to `last`, as an infinite series less its tail. A finite sum is analytic in the
 /// parameters, so the difference holds beyond where the two converge, and their conditions are dropped.
 fn without_tail<'a>(general: Exact<'a>, j: Exact<'a>, last: Exact<'a>) -> Option<Exact<'a>> {
-    let sum = |terms: Exact<'a>| infinite(terms, j, Functions::Classical, &Conditions::default());
+    let sum = |terms: Exact<'a>| infinite(terms, j, &Conditions::default());
     Some(sum(general)? - sum(general.at(j, j + last + 1))?)
 }

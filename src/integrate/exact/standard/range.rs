@@ -1,7 +1,5 @@
 //! The three ranges that every piece of a support is mapped to.
 
-use std::fmt;
-
 use crate::algebra::{Algebra, Exact};
 use crate::expr::{Constant, Expr};
 use crate::integrate::exact::axis::Axis;
@@ -22,7 +20,12 @@ impl Range {
     pub(crate) fn symbol(self, algebra: &Algebra) -> Exact<'_> {
         let u = algebra.symbol(self.name());
         algebra.use_exponentials_in(u);
-        self.confine(u);
+        if self != Self::Line {
+            algebra.assume(u);
+        }
+        if self == Self::Unit {
+            algebra.assume(-u + 1);
+        }
         u
     }
 
@@ -51,25 +54,5 @@ impl Range {
             Self::HalfLine => [0.into(), infinity()],
             Self::Unit => [0.into(), 1.into()],
         }
-    }
-
-    /// Tells the algebra that the symbol `u` lies in this range.
-    pub(crate) fn confine(self, u: Exact<'_>) {
-        if self != Self::Line {
-            u.algebra.assume(u);
-        }
-        if self == Self::Unit {
-            u.algebra.assume(-u + 1);
-        }
-    }
-}
-
-impl fmt::Display for Range {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Line => "(-inf, inf)",
-            Self::HalfLine => "(0, inf)",
-            Self::Unit => "(0, 1)",
-        })
     }
 }

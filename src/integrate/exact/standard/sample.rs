@@ -9,9 +9,11 @@ use crate::algebra::Exact;
 use crate::integrate::exact::conditions::Conditions;
 
 /// A reader who has checked this many has seen the pattern.
-const MAX_TERMS: usize = 4;
+const MAX_TERMS: usize = 8;
+/// Of those, this many may differ only in their powers.
+const MAX_OF_ONE_KIND: usize = 3;
 
-/// The first term that was met of each kind, without its coefficient.
+/// The first terms that were met of each kind, without their coefficients.
 #[derive(Default)]
 pub(crate) struct Sample<'a>(RefCell<Vec<Term<'a>>>);
 
@@ -22,11 +24,13 @@ pub(crate) struct Worked<'a> {
 }
 
 impl<'a> Sample<'a> {
-    /// Keeps those terms of `integrand` that are of a new kind, and integrable by themselves.
+    /// Keeps those terms of `integrand` for which there is room, and which are integrable by themselves.
     pub(crate) fn record(&self, integrand: &Integrand<'a>) {
         let mut kept = self.0.borrow_mut();
         for term in &integrand.terms {
-            if kept.len() == MAX_TERMS || kept.iter().any(|other| other.is_same_kind(term)) {
+            let of_its_kind = kept.iter().filter(|other| other.is_same_kind(term)).count();
+            let has_room = kept.len() < MAX_TERMS && of_its_kind < MAX_OF_ONE_KIND;
+            if !has_room || kept.iter().any(|other| other.is_like(term)) {
                 continue;
             }
             let converges_at = |end| term.at(end).shape.is_positive();

@@ -93,11 +93,11 @@ pub(super) fn polylogarithm<'a>(term: &Term<'a>, pole: Outer<'a>, end: End) -> E
     -signed_factorial * algebra.call(Func::Polylog, &arguments) / s
 }
 
-/// ∫₀¹ u^(a−1)/(1 + u) du = (ψ((a + 1)/2) − ψ(a/2))/2, DLMF 5.7.7, and its derivatives in a.
+/// ∫₀¹ u^(a−1)/(1 + u) du = ψ(a) − ψ(a/2) − log 2, by DLMF 5.7.7 and 5.5.8, and its derivatives in a.
 pub(super) fn alternating<'a>(term: &Term<'a>, pole: Outer<'a>) -> Exact<'a> {
     let Singularity { shape, logs } = term.at_zero;
-    let difference = ((shape + 1) / 2).polygamma(logs) - (shape / 2).polygamma(logs);
-    difference / (2 << logs) / pole.constant
+    let constant = shape.algebra.number(2).log() * i32::from(logs == 0);
+    (shape.polygamma(logs) - (shape / 2).polygamma(logs) / (1 << logs) - constant) / pole.constant
 }
 
 /// ∫ uᵐ Fᵖ logᵏ(F) exp(−r u − q u²) du, in the variable t = F. There it is a sum of differences of [`Tail`]s.

@@ -10,7 +10,6 @@ const NAMES: [&str; 5] = ["u", "v", "w", "t", "u_"];
 const LAST_NAME: &str = "u__";
 
 /// One piece of a support, after its substitution.
-#[allow(dead_code)]
 pub(crate) struct StandardForm {
     /// The model's variable, or `offset` for the signed distance from the end about which it was reflected.
     pub old: Name,
@@ -27,7 +26,6 @@ pub(crate) struct StandardForm {
 }
 
 /// The integral of `integrand` over the range of a [`StandardForm`] is `value`.
-#[allow(dead_code)]
 pub(crate) struct StandardIntegral {
     pub integrand: Expr,
     pub value: Expr,

@@ -15,4 +15,4 @@ mod search;
 
 pub(crate) use account::StandardForm;
 pub(super) use kinks::{Undecided, kinks};
-pub(super) use reduction::{Equation, Reduction};
+pub(super) use reduction::Reduction;

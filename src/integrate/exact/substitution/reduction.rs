@@ -14,13 +14,6 @@ use crate::integrate::exact::axis::Axis;
 use crate::integrate::exact::conditions::Conditions;
 use crate::integrate::exact::standard::{Integrand, Sample, Table};
 
-/// The names by which a derivation may call the new variable. It takes the first that the model does not use.
-const NAMES: [&str; 5] = ["u", "v", "w", "t", "u_"];
-const LAST_NAME: &str = "u__";
-
-/// An equation for a derivation to show, such as x = s + u: its left side as text, and its right side.
-pub(crate) type Equation<'a> = (String, Exact<'a>);
-
 /// A stretch is searched again at most this often, for integrands that its substitutions so far do not suit.
 const MAX_SEARCHES: usize = 4;
 /// Fewer of those searches may fail, since one integrand with no closed form seldom comes alone.
@@ -196,32 +189,5 @@ impl<'a> Reduction<'a> {
             .flat_map(|cover| cover.iter())
             .filter_map(form)
             .collect()
-    }
-
-    /// For each piece, the old variable and the density in terms of the new one.
-    pub(crate) fn equations(&self) -> Vec<Equation<'a>> {
-        let algebra = self.x.algebra;
-        let name = NAMES
-            .into_iter()
-            .find(|name| !algebra.has_symbol(name))
-            .unwrap_or(LAST_NAME);
-        let u = algebra.symbol(name);
-        let old_name = self
-            .x
-            .to_plain_expr()
-            .map(|x| x.to_string().replace('#', ""))
-            .unwrap_or_default();
-
-        let mut equations = Vec::new();
-        for Piece { substitution, .. } in self.last_covers().iter().flat_map(|cover| cover.iter()) {
-            let range = substitution.range;
-            range.confine(u);
-            equations.push((old_name.clone(), substitution.x.at(substitution.u, u)));
-            equations.push((
-                format!("p d{old_name}/d{name} on {range}"),
-                substitution.density.at(substitution.u, u),
-            ));
-        }
-        equations
     }
 }

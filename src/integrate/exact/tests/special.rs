@@ -210,7 +210,7 @@ fn lagrange_series() {
 
 #[test]
 fn hypergeometric_series() {
-    check("r^k/gamma(k + a)", "k", counts("0", "inf"), 1.1113907652403);
+    check("r^k/gamma(k + a)", "1", counts("0", "inf"), 1.9427950316903);
     check("p^k/(k + a)", "1", counts("0", "inf"), 0.97252667651769);
     check(
         "p^k/(gamma(k + 1)*gamma(n - k + 1)*gamma(k + a)*gamma(b + n - k))",
