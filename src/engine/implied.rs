@@ -158,16 +158,15 @@ mod tests {
     use crate::Model;
 
     fn kept(parameters: &[&str], conditions: &[&str]) -> Vec<String> {
-        let model = Model::builder()
+        let model = Model::from_potential("x^2 + y^2")
             .parameters(parameters)
-            .potential("x^2 + y^2")
             .build()
             .unwrap();
         let conditions: Vec<Condition> = conditions
             .iter()
             .map(|text| text.parse().unwrap())
             .collect();
-        let kept = without_implied(model.domain(), &conditions);
+        let kept = without_implied(&model.engine().definition.domain, &conditions);
         kept.iter().map(ToString::to_string).collect()
     }
 

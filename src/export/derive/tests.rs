@@ -303,7 +303,7 @@ fn elimination_gives_what_the_algebra_does() {
     for function in ["scalar_curvature", "log_jeffreys_gradient"] {
         let function = function.parse().unwrap();
         let closed = formulas(&engine, function, &0.into(), None, Completion::Integrals).unwrap();
-        let long = rows::unsimplified(&engine, function, &0.into()).unwrap();
+        let long = rows::unsimplified(&engine, function, &0.into(), Completion::Integrals).unwrap();
 
         for (closed, long) in closed.entries.entries().iter().zip(long.entries.entries()) {
             assert!((closed.eval(&point).unwrap() - long.eval(&point).unwrap()).abs() < 1e-12);
