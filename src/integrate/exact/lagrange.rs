@@ -36,13 +36,13 @@ pub(super) fn sum<'a>(
 
     (0..=MAX_MISSING).find_map(|missing| {
         let whole = function.at(j, index - missing);
-        let total = conditions.if_found(|needed| complete_sum(whole, index, needed))?;
-        (total - algebra.sum((0..missing).map(|k| whole.at(index, algebra.number(k))))).known()
+        conditions.if_found(|needed| sum_from(missing, whole, index, needed))
     })
 }
 
-/// The sum of `function` over `j` ≥ 0, if it is Fʲ zʲ/j! times whole powers of one linear F.
-fn complete_sum<'a>(
+/// The sum of `function` over `j` ≥ `first`, if it is Fʲ zʲ/j! times whole powers of one linear F.
+fn sum_from<'a>(
+    first: i32,
     function: Exact<'a>,
     j: Exact<'a>,
     conditions: &Conditions<'a>,
@@ -77,7 +77,11 @@ fn complete_sum<'a>(
     for (coefficient, m) in coefficients.into_iter().zip(lowest..) {
         terms.push(coefficient * jensen_sum(m, a, b)?);
     }
-    (algebra.sum(terms) * a.exp()).known()
+
+    let omitted = (0..first).map(|k| {
+        rest.at(j, a + b * k) * ((constant + slope * k) * z).powi(k) / algebra.number(k + 1).gamma()
+    });
+    (algebra.sum(terms) * a.exp() - algebra.sum(omitted)).known()
 }
 
 /// F, if `function` has a power Fʲ of an F that depends on `j`.
