@@ -119,7 +119,9 @@ impl<S: Smooth> Parameters<S> {
         let transformed = || euler.power_series(x).times_exp(gap.ln() * self.excess());
 
         let is_long = self.excess().mid() < -(S::bits() as f64) && gap.mid() < NEAR_ONE;
-        if is_long || alternation(&euler) + 1.0 < alternation(self) {
+        let first_ratio = (self.a.mid() * self.b.mid() / self.c.mid() * x.mid()).abs();
+        let cancels_less = first_ratio > 1.0 && alternation(&euler) + 1.0 < alternation(self);
+        if is_long || cancels_less {
             let value = transformed();
             if kept_bits(&value) >= KEPT_SHARE * S::bits() as f64 {
                 return value;

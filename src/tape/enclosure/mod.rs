@@ -12,6 +12,7 @@
 //! - A [`Tail`] is a real function on a stretch that may be endless, by its leading orders of growth. It bounds an
 //!   integral out to infinity, or proves it infinite.
 
+mod corners;
 mod disc;
 mod evaluate;
 mod functions;

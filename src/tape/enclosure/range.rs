@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::corners;
 use super::functions::{self, LogGammaDerivative};
 use super::traits::Enclosure;
 use crate::expr::Func;
@@ -156,6 +157,9 @@ impl Curve<'_> {
 fn range(function: Func, arguments: &[Interval]) -> Interval {
     use Func::*;
 
+    if function == GammaQ || functions::has_majorant(function) {
+        return corners::range(function, arguments);
+    }
     let Some((&x, shapes)) = arguments.split_last() else {
         return Interval::UNKNOWN;
     };

@@ -8,6 +8,7 @@ use super::affine::{Disc, PLAIN_LOG, exp_remainder};
 use super::orders::bessel_derivative;
 use crate::expr::{Expr, Func, Name};
 use crate::real::{Ball, Interval, Real, WideInterval};
+use crate::tape::enclosure::functions::{beyond_tangent, has_majorant};
 use crate::tape::enclosure::range::{fixed_shapes, value_at};
 use crate::tape::enclosure::traits::Enclosure;
 use crate::tape::program::Tape;
@@ -25,6 +26,7 @@ pub(super) fn apply(function: Func, arguments: &[Disc]) -> Option<Disc> {
 
     let centre = Ball::exact(x.centre);
     match function {
+        _ if has_majorant(function) => by_majorant(function, &shapes, x),
         Sin => Some(wave(x, centre.sin(), centre.cos())),
         Cos => Some(wave(x, centre.cos(), -centre.sin())),
         Cosh => Some((x.exp() + (-x).exp()) * Disc::number(0.5)),
@@ -79,6 +81,24 @@ fn by_derivative(function: Func, shapes: &[Ball], x: Disc) -> Disc {
     let value = value_at(function, shapes, x.centre);
     let remainder = (derivative.slope.abs() / 2.0 + derivative.radius) * x.spread();
     tangent(x, value, Ball::exact(derivative.centre), remainder)
+}
+
+/// A function, or a derivative of one in its shapes, whose Taylor coefficients have a majorant.
+fn by_majorant(function: Func, shapes: &[Ball], x: Disc) -> Option<Disc> {
+    let value = value_at(function, shapes, x.centre);
+    if x.spread() == 0.0 {
+        return Some(Disc::constant(WideInterval::of(&value)));
+    }
+
+    let point: Vec<Ball> = shapes
+        .iter()
+        .copied()
+        .chain([Ball::exact(x.centre)])
+        .collect();
+    let ranges: Vec<Interval> = point.iter().map(Interval::of).collect();
+    let remainder = beyond_tangent(function, &ranges, x.spread())?;
+    let slope = derivative_tape(function).eval(&point)[0];
+    (value.is_valid() && slope.is_valid()).then(|| tangent(x, value, slope, remainder))
 }
 
 /// The derivative of `function` in its last argument, from its record. Each function's is compiled once.

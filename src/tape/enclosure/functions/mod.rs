@@ -5,12 +5,19 @@
 //! Digital Library of Mathematical Functions.
 
 mod bessel;
+mod confluent;
 mod elementary;
+mod expint;
 mod gamma;
+mod gauss;
 mod incomplete;
+mod lambert;
+mod lerch;
+mod majorant;
 mod orders;
 
 pub(super) use gamma::LogGammaDerivative;
+pub(super) use majorant::{beyond_tangent, has_majorant};
 pub(super) use orders::{Bessel, BesselKind};
 
 use super::traits::Enclosure;
@@ -47,6 +54,22 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
         GammaP => incomplete::gamma_p(first, x),
         BetaInc => incomplete::beta_inc(first, arguments[1], x),
 
+        GammaQ => expint::gamma_q(first, x),
+        Expint => expint::scaled_expint(first, x) * (-x).exp(),
+        ScaledExpint => expint::scaled_expint(first, x),
+        HurwitzZeta => lerch::hurwitz_zeta(first, x),
+        Polylog => lerch::polylog(first, x),
+        Hyp1f1 => confluent::hyp1f1(first, arguments[1], x),
+        Hyp2f1 => gauss::hyp2f1(first, arguments[1], arguments[2], x),
+        LambertW => lambert::lambert_w(x),
+        Derivative(_) if has_majorant(function) => majorant::derivative(function, arguments),
+        Derivative(_) if let (GammaQ, index) = function.split() => {
+            -apply(GammaP.with_index(index), arguments)
+        }
+        Derivative(_) if let (Expint, index) = function.split() => {
+            apply(ScaledExpint.with_index(index), arguments) * (-x).exp()
+        }
+
         BesselI => bessel::bessel_i(first, x),
         BesselK => bessel::log_bessel_k(first, x).exp(),
         ScaledBesselI => bessel::bessel_i(first, x) * (-elementary::abs(x)).exp(),
@@ -57,10 +80,6 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
 
         PolygammaRest | ZetaDerivative => E::locally(function, arguments),
         Derivative(_) => orders::derivative(function, arguments),
-
-        GammaQ | Expint | ScaledExpint | HurwitzZeta | Polylog | Hyp1f1 | Hyp2f1 | LambertW => {
-            E::locally(function, arguments)
-        }
 
         // A tape has the definitions of these, or a choice.
         Integral | Tan | Cot | Sec | Csc | Coth | Sech | Csch | Beta | Lbeta | Factorial
