@@ -41,7 +41,8 @@ fn complement(sum: &Expr) -> Option<Spelling> {
     };
 
     let tail = match (function, arguments.as_slice()) {
-        (Func::GammaP, _) => return Some(Spelling::Call("wide_gamma_q", arguments.clone())),
+        (Func::GammaP, _) => Expr::call(Func::GammaQ, arguments.clone()),
+        (Func::GammaQ, _) => Expr::call(Func::GammaP, arguments.clone()),
         (Func::BetaInc, [a, b, x]) => Expr::call(Func::BetaInc, [b.clone(), a.clone(), 1 - x]),
         (Func::NormalCdf, [x]) => (-x).apply(Func::NormalCdf),
         (Func::Erf, [x]) => x.apply(Func::Erfc),
@@ -51,6 +52,11 @@ fn complement(sum: &Expr) -> Option<Spelling> {
 }
 
 fn call(function: Func, arguments: &[Expr]) -> Option<Spelling> {
+    if function == Func::HurwitzZeta
+        && let Some(polynomial) = function.definition(arguments)
+    {
+        return Some(Spelling::Formula(polynomial));
+    }
     if let Some(name) = library_name(function) {
         return Some(Spelling::Call(name, arguments.to_vec()));
     }
@@ -117,6 +123,13 @@ fn library_name(function: Func) -> Option<&'static str> {
         Func::LogErfc => "wide_log_erfc",
         Func::GammaP => "wide_gamma_p",
         Func::BetaInc => "wide_beta_inc",
+        Func::GammaQ => "wide_gamma_q",
+        Func::ScaledExpint => "wide_scaled_expint",
+        Func::HurwitzZeta => "wide_hurwitz_zeta",
+        Func::Polylog => "wide_polylog",
+        Func::Hyp1f1 => "wide_hyp1f1",
+        Func::Hyp2f1 => "wide_hyp2f1",
+        Func::LambertW => "wide_lambertw",
         Func::ScaledBesselI => "wide_scaled_besseli",
         Func::ScaledBesselK => "wide_scaled_besselk",
         _ => return None,
@@ -141,6 +154,7 @@ fn formula(function: Func, arguments: &[Expr]) -> Option<Expr> {
         Func::BesselI => scaled_i() * x.apply(Func::Abs).exp(),
         Func::LogBesselI => scaled_i().log() + x.apply(Func::Abs),
         Func::BesselK => scaled_k() * (-x).exp(),
+        Func::Expint => Expr::call(Func::ScaledExpint, arguments) * (-x).exp(),
         Func::LogBesselK => scaled_k().log() - x,
         Func::LogReducedBesselK => scaled_k().log() - x + first * x.log(),
         _ => function.definition(arguments)?,

@@ -84,6 +84,25 @@ fn typed_cases() -> Vec<Case> {
         &[MODERATE, MODERATE, (0.3, 0.99)],
         1e-26,
     );
+    add(
+        "sech(x); coth(x); lambertw(x); expint(1, x)",
+        &[MODERATE],
+        1e-48,
+    );
+    add("lambertw(x)", &[(-0.367, 0.0)], 1e-58);
+    add("expint(x, y); zeta(x/3, y)", &[SIGNED, MODERATE], 1e-26);
+    add(
+        "polylog(x/3, y); polylog(2, 30*y - 30)",
+        &[SIGNED, UNIT],
+        1e-40,
+    );
+    add("hyp1f1(x, y, 100*z)", &[SIGNED; 3], 1e-40);
+    add(
+        "hyp2f1(x, 3/2, y, 1 - z)",
+        &[SIGNED, SIGNED, (1e-4, 1e4)],
+        1e-40,
+    );
+    add("hyp2f1(1/2, 3/2, 3, 1 - x)", &[BOX], 1e-20);
     cases
 }
 
@@ -94,7 +113,11 @@ fn internal_cases() -> Vec<Case> {
         Case {
             formula: Expr::call(function, &arguments[2 - function.arity()..]),
             ranges: vec![(1.5, 30.0)],
-            error: 1e-58,
+            error: if function == Func::ScaledExpint {
+                1e-48
+            } else {
+                1e-58
+            },
         }
     };
     let internal = Func::all().into_iter().filter(|own| own.is_internal());

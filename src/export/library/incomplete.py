@@ -53,7 +53,7 @@ def lower_fraction(a: float, x: float, bx: float, gap: float) -> float:
 
 
 def upper_fraction(a: float, x: float) -> float:
-    """Q(a, x) over x^a exp(-x) / Gamma(a + 1), by the even part of DLMF 8.9.2."""
+    """Gamma(a, x) over x^a exp(-x), by the even part of DLMF 8.9.2."""
     value = (x - a) + 1.0
     upper = value
     lower = 0.0
@@ -69,7 +69,7 @@ def upper_fraction(a: float, x: float) -> float:
         change = abs(ratio - 1.0)
         if not change > SETTLED:
             break
-    return a / value if change <= SETTLED else nan
+    return 1.0 / value if change <= SETTLED else nan
 
 
 def gamma_p(a: float, x: float) -> float:
@@ -78,7 +78,7 @@ def gamma_p(a: float, x: float) -> float:
     is_left = x < a + 0.75
     left = x if is_left else 0.0
     right = 2.0 * a + 50.0 if is_left else x
-    return front * lower_fraction(a, 0.0, left, a - left) if is_left else 1.0 - front * upper_fraction(a, right)
+    return front * lower_fraction(a, 0.0, left, a - left) if is_left else 1.0 - front * a * upper_fraction(a, right)
 
 
 def beta_tail(a: float, b: float, x: float, y: float) -> float:

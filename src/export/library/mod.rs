@@ -17,6 +17,10 @@ pub(super) const ELEMENTWISE: &[&str] = &[
     include_str!("erf.py"),
     include_str!("incomplete.py"),
     include_str!("bessel.py"),
+    include_str!("expint.py"),
+    include_str!("lerch.py"),
+    include_str!("hypergeometric.py"),
+    include_str!("lambert.py"),
     include_str!("quadrature.py"),
     include_str!("orders.py"),
 ];
@@ -27,4 +31,6 @@ pub(super) const SCALAR: &[&str] = &[
     include_str!("extended_elementary.py"),
     include_str!("extended_gamma.py"),
     include_str!("extended_special.py"),
+    include_str!("extended_lerch.py"),
+    include_str!("extended_hypergeometric.py"),
 ];

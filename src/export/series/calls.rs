@@ -113,6 +113,7 @@ pub(in crate::export) fn respelt(function: Func, arguments: &[Expr]) -> Option<E
         Func::Sqrt => x.sqrt(),
         Func::Power => x.pow(first),
         Func::Atanh => ((x + 1).log() - (1 - x).log()) / 2,
+        Func::GammaQ => 1 - with(Func::GammaP),
         Func::LogErfc => with(Func::Erfc).log(),
         Func::LogBesselI => with(Func::BesselI).log(),
         Func::LogBesselK => with(Func::BesselK).log(),
@@ -235,6 +236,17 @@ impl Expansion<'_, '_> {
                 self.of(&(1 - Expr::call(Func::BetaInc, swapped)))
             }
             (Func::ZetaDerivative, Some(1)) => self.zeta_at_pole(call),
+            // No disc is known on which the series of these are tame.
+            (
+                Func::Expint
+                | Func::ScaledExpint
+                | Func::HurwitzZeta
+                | Func::Polylog
+                | Func::Hyp1f1
+                | Func::Hyp2f1
+                | Func::LambertW,
+                _,
+            ) => Ok(self.whole(call.expr)),
             _ => self.by_derivatives(call, &centre),
         }
     }

@@ -5,8 +5,8 @@ use super::record::FunctionName::{Internal, Typed};
 use super::record::Need::{NonNegative, Positive};
 use super::record::Partial::{Is, Unnamed};
 use super::record::{
-    Behaviour, Code, Expandable, Latex, Logarithm, Partial, Primitive, Record, Requirement, Split,
-    Trend, Zeros,
+    Behaviour, Code, Expandable, Latex, Logarithm, Partial, Primitive, Record, Requirement,
+    Spellings, Split, Trend, Zeros,
 };
 use crate::expr::tree::Expr;
 use crate::real::Real;
@@ -42,7 +42,7 @@ impl Primitive<2> for GammaQ {
             })
         }),
         latex: Latex::Symbol("Q"),
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("gamma_q")),
     };
 
     fn domain([a, x]: &[Expr; 2]) -> Vec<Requirement> {
@@ -79,7 +79,9 @@ impl Primitive<2> for Expint {
             })
         }),
         latex: Latex::Subscripted("E"),
-        code: Code::Unavailable,
+        code: Code::Rewritten(|arguments| {
+            Expr::call(Func::ScaledExpint, arguments) * (-&arguments[1]).exp()
+        }),
     };
 
     /// Above the order 1 it has a value at 0 too.
@@ -117,7 +119,7 @@ impl Primitive<2> for ScaledExpint {
         behaviour: POSITIVE_AND_FALLING,
         logarithm: Logarithm::OfValue,
         latex: Latex::Upright,
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("scaled_expint")),
     };
 
     fn domain(arguments: &[Expr; 2]) -> Vec<Requirement> {

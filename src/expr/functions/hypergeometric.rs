@@ -5,7 +5,8 @@ use super::record::FunctionName::Typed;
 use super::record::Need::{NonNegative, OffPoles};
 use super::record::Partial::{Is, Unnamed};
 use super::record::{
-    Behaviour, Code, Expandable, Latex, Logarithm, Partial, Primitive, Record, Requirement, Split,
+    Behaviour, Code, Expandable, Latex, Logarithm, Partial, Primitive, Record, Requirement,
+    Spellings, Split,
 };
 use crate::expr::tree::Expr;
 use crate::real::Real;
@@ -24,7 +25,7 @@ impl Primitive<3> for Hyp1f1 {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::Split(by_kummer),
         latex: Latex::Hypergeometric,
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("hyp1f1")),
     };
 
     fn domain([_, b, _]: &[Expr; 3]) -> Vec<Requirement> {
@@ -70,7 +71,7 @@ impl Primitive<4> for Hyp2f1 {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Hypergeometric,
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("hyp2f1")),
     };
 
     /// Past 1 only a polynomial is real.

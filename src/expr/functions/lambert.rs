@@ -5,7 +5,8 @@ use super::record::FunctionName::Typed;
 use super::record::Need::NonNegative;
 use super::record::Partial::Is;
 use super::record::{
-    Behaviour, Code, Latex, Logarithm, Partial, Primitive, Record, Requirement, Trend, Zeros,
+    Behaviour, Code, Latex, Logarithm, Partial, Primitive, Record, Requirement, Spellings, Trend,
+    Zeros,
 };
 use crate::expr::tree::Expr;
 use crate::real::Real;
@@ -25,7 +26,7 @@ impl Primitive<1> for LambertW {
         },
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol("W"),
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("lambertw")),
     };
 
     fn domain([x]: &[Expr; 1]) -> Vec<Requirement> {

@@ -7,6 +7,7 @@ use super::record::Need::{NonNegative, NonZero, Positive};
 use super::record::Partial::{Is, Unnamed};
 use super::record::{
     Behaviour, Code, Expandable, Latex, Logarithm, Partial, Primitive, Record, Requirement,
+    Spellings,
 };
 use crate::expr::tree::Expr;
 use crate::real::{Rational, Real};
@@ -48,7 +49,7 @@ impl Primitive<2> for HurwitzZeta {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Symbol(r"\zeta"),
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("hurwitz_zeta")),
     };
 
     fn domain(arguments @ [s, a]: &[Expr; 2]) -> Vec<Requirement> {
@@ -87,7 +88,7 @@ impl Primitive<2> for Polylog {
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
         latex: Latex::Subscripted(r"\mathrm{Li}"),
-        code: Code::Unavailable,
+        code: Code::Special(&Spellings::helper("polylog")),
     };
 
     fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {

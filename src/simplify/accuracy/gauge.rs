@@ -103,6 +103,7 @@ fn may_overflow(tree: &Expr) -> bool {
                 | Func::BesselI
                 | Func::BesselK
                 | Func::ScaledErfc
+                | Func::Expint
         ),
         _ => false,
     }

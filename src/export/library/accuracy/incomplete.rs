@@ -76,6 +76,24 @@ impl Call<'_> {
         }
     }
 
+    pub(super) fn gamma_q(&self) -> Accuracy {
+        let a = self.first;
+        let x = self.x;
+        let steepness = a.sqrt();
+
+        let in_shape = self.positive_part(&((x + 1) / a).log()) + (&steepness + 2) / a;
+        let in_x = (self.positive_part(&(x - a)) + &steepness + 1) / x;
+        // Near zero, a small shape's xᵃ is formed from its logarithm.
+        let of_power = self.by_sign(&(1 - x), -(x + Expr::from(UNDERFLOW)).log() / 8, 0);
+        Accuracy {
+            valid: [self.less(LEAST_SHAPE, a), self.less(a, LARGEST_GAMMA_SHAPE)].concat(),
+            roundings: 400.0,
+            magnitude: Some(self.distribution_magnitude(&(steepness + of_power))),
+            slopes: self.times_value([in_shape, in_x]),
+            is_positive: true,
+        }
+    }
+
     pub(super) fn beta_inc(&self, b: &Expr) -> Accuracy {
         let a = self.first;
         let x = self.x;
@@ -104,7 +122,7 @@ impl Call<'_> {
     }
 
     /// The slopes of a positive function, from those of its logarithm.
-    fn times_value<const N: usize>(&self, rates: [Expr; N]) -> Vec<Slope> {
+    pub(super) fn times_value<const N: usize>(&self, rates: [Expr; N]) -> Vec<Slope> {
         rates.map(|rate| Slope::Absolute(self.value * rate)).into()
     }
 }

@@ -4,13 +4,15 @@
 //! that underflows may be off by a further 10⁻³⁰⁵, and one that overflows is infinite or NaN. The expressions here are
 //! computed at every point, so they are elementary and short.
 //!
-//! The claims are by family, in [`gamma`], [`incomplete`] and [`bessel`]. Each count of roundings has a margin over the
+//! The claims are by family, in [`gamma`], [`incomplete`], [`bessel`] and [`series`].
+//! Each count of roundings has a margin over the
 //! largest that was measured against mpmath in any language, and the tests check it in exported Rust.
 
 mod bessel;
 mod gamma;
 mod incomplete;
 mod orders;
+mod series;
 #[cfg(test)]
 mod tests;
 
@@ -73,6 +75,13 @@ pub(in crate::export) fn accuracy(
         Func::Erfc => call.erfc(),
         Func::ScaledErfc => call.scaled_erfc(),
         Func::GammaP => call.gamma_p(),
+        Func::GammaQ => call.gamma_q(),
+        Func::Expint | Func::ScaledExpint => call.expint(function),
+        Func::HurwitzZeta => call.hurwitz_zeta(),
+        Func::Polylog => call.polylog(),
+        Func::Hyp1f1 => call.hyp1f1(&arguments[1]),
+        Func::Hyp2f1 => call.hyp2f1(&arguments[1], &arguments[2]),
+        Func::LambertW => call.lambert_w(),
         Func::BetaInc => call.beta_inc(&arguments[1]),
         Func::BesselI | Func::ScaledBesselI | Func::BesselK | Func::ScaledBesselK => {
             call.bessel(function)

@@ -244,6 +244,26 @@ fn cases() -> Vec<Case> {
             all.push((in_shapes(BetaInc, positions), vec![shape, shape, x]));
         }
     }
+    all.extend([near, NearFirst, Decades(-30.0, 2.0)].map(|x| (GammaQ, vec![shape, x])));
+    for order in [Literal(1.0), Between(-9.0, 9.0), Decades(0.0, 3.0)] {
+        all.push((Expint, vec![order, Decades(-9.0, 2.5)]));
+        all.push((ScaledExpint, vec![order, near]));
+    }
+    all.push((ScaledExpint, vec![Between(-90.0, 0.0), Decades(1.0, 6.0)]));
+    all.push((HurwitzZeta, vec![Between(1.0, 3.0), wide]));
+    all.push((HurwitzZeta, vec![Decades(0.0, 2.0), Decades(-1.0, 2.0)]));
+    all.push((Polylog, vec![Between(-3.5, 6.0), Between(0.0, 1.0)]));
+    all.push((Polylog, vec![Literal(2.0), Between(0.999, 1.0)]));
+    all.push((Polylog, vec![Decades(-3.0, 1.0), Between(-1.0, 0.0)]));
+    let parameter = Decades(-2.0, 1.0);
+    all.push((Hyp1f1, vec![parameter, parameter, Decades(-3.0, 2.5)]));
+    all.push((Hyp1f1, vec![parameter, middle, Between(-300.0, 0.0)]));
+    all.push((
+        Hyp2f1,
+        vec![parameter, parameter, parameter, Between(0.0, 0.99)],
+    ));
+    all.push((Hyp2f1, vec![parameter, near, Between(4.0, 9.0), left]));
+    all.extend([Decades(-200.0, 300.0), near, Between(-0.36, 0.0)].map(|x| (LambertW, vec![x])));
 
     let mut random = Random::new(1);
     all.iter()
