@@ -100,6 +100,41 @@ pub trait SpecialFunctions: DualNum {
     fn beta_inc(&self, a: f64, b: f64) -> Self {
         call(Func::BetaInc, &[a, b], &[self])
     }
+
+    /// Q(`shape`, x) = 1 − P(`shape`, x), which keeps its digits for large x.
+    fn gamma_q(&self, shape: f64) -> Self {
+        call(Func::GammaQ, &[shape], &[self])
+    }
+
+    /// The exponential integral of this `order`.
+    fn expint(&self, order: f64) -> Self {
+        call(Func::Expint, &[order], &[self])
+    }
+
+    /// Hurwitz's ζ(`s`, x).
+    fn hurwitz_zeta(&self, s: f64) -> Self {
+        call(Func::HurwitzZeta, &[s], &[self])
+    }
+
+    /// The polylogarithm of this `order`.
+    fn polylog(&self, order: f64) -> Self {
+        call(Func::Polylog, &[order], &[self])
+    }
+
+    /// ₁F₁(`a`; `b`; x).
+    fn hyp1f1(&self, a: f64, b: f64) -> Self {
+        call(Func::Hyp1f1, &[a, b], &[self])
+    }
+
+    /// ₂F₁(`a`, `b`; `c`; x).
+    fn hyp2f1(&self, a: f64, b: f64, c: f64) -> Self {
+        call(Func::Hyp2f1, &[a, b, c], &[self])
+    }
+
+    /// The principal branch of Lambert's W.
+    fn lambert_w(&self) -> Self {
+        call(Func::LambertW, &[], &[self])
+    }
 }
 
 impl<D: DualNum> SpecialFunctions for D {}

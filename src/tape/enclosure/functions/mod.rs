@@ -63,9 +63,6 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
         Hyp2f1 => gauss::hyp2f1(first, arguments[1], arguments[2], x),
         LambertW => lambert::lambert_w(x),
         Derivative(_) if has_majorant(function) => majorant::derivative(function, arguments),
-        Derivative(_) if let (GammaQ, index) = function.split() => {
-            -apply(GammaP.with_index(index), arguments)
-        }
         Derivative(_) if let (Expint, index) = function.split() => {
             apply(ScaledExpint.with_index(index), arguments) * (-x).exp()
         }
