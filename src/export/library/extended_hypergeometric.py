@@ -24,8 +24,7 @@ from extended_elementary import wide_exp, wide_log, wide_size
 from extended_gamma import wide_fraction, wide_gamma
 from extended_lerch import wide_reciprocal_gamma
 from extended_special import WIDE_MAX_TERMS
-from lambert import lambertw
-from primitives import abs, inf, log, max, min, steps
+from primitives import abs, inf, log, log1p, max, min, steps
 
 # Two poles of the expansion about 1 cancel where c - a - b is whole. It is then taken this far to either side.
 WIDE_OFF_POLE = 1e-24
@@ -169,18 +168,20 @@ def wide_lambertw(x: Wide) -> Wide:
         return x
 
     w = x
-    if wide_value(x) > 1e300:
+    if wide_value(x) > 3.0:
         height = wide_value(wide_log(x))
-        w = wide(height - log(height - log(height)))
-    elif wide_value(x) < -0.3678:
+        w = wide(height - log(height) + log(height) / height)
+    elif wide_value(x) < -0.25:
         root = wide_sqrt(wide_times(wide_add(wide_mul(x, wide_exp(WIDE_ONE)), WIDE_ONE), 2.0))
         w = wide_sub(root, WIDE_ONE)
-    elif wide_size(x) > 1e-300:
-        w = wide(lambertw(wide_value(x)))
+    elif wide_size(x) > 0.1:
+        w = wide(log1p(wide_value(x)))
 
-    for _step in steps(1.0, 6.0):
+    for _step in steps(1.0, 9.0):
         w = wide_sub(w, wide_lambert_step(w, x))
-        w = w if w.error == inf else Wide(w.a, w.b, w.c, w.d, w.e, w.f, w.g, w.h, w.i, w.j, 0.0, w.exponent)
+        if w.error == inf:
+            return WIDE_UNKNOWN
+        w = Wide(w.a, w.b, w.c, w.d, w.e, w.f, w.g, w.h, w.i, w.j, 0.0, w.exponent)
 
     step = wide_lambert_step(w, x)
     if not wide_size(step) < min(wide_value(wide_add(w, WIDE_ONE)), 1.0) / 16.0:

@@ -41,17 +41,20 @@ def wide_reciprocal_gamma(x: Wide) -> Wide:
     return wide_mul(product, wide_exp(wide_neg(wide_lgamma(x))))
 
 
-def wide_expint_fraction(n: Wide, x: Wide) -> Wide:
-    """exp(x) E_n(x) for n > -1 and x past the cut, from the far end of the continued fraction DLMF 8.19.17."""
-    depth = floor(30.0 + 1200.0 / wide_value(x))
-    # What lies deeper is between 0 and 1 times its first numerator.
-    half = wide_over(wide_add(n, wide(depth)), 2.0)
-    rest = wide_widen(half, half)
+def wide_expint_convergent(n: Wide, x: Wide, depth: float, rest: Wide) -> Wide:
+    """The continued fraction DLMF 8.19.17, from its far end, with a stand-in for what lies deeper."""
     for step in steps(1.0, depth):
         level = depth - step
         below = wide_add(x, rest)
         rest = wide_div(wide_add(n, wide(level)), wide_add(WIDE_ONE, wide_div(wide(level + 1.0), below)))
     return wide_div(WIDE_ONE, wide_add(x, rest))
+
+
+def wide_expint_fraction(n: Wide, x: Wide) -> Wide:
+    """exp(x) E_n(x), for n > -1 and x past the cut. What lies deeper is between 0 and its first numerator."""
+    depth = floor(40.0 + 1500.0 / wide_value(x))
+    value = wide_expint_convergent(n, x, depth, WIDE_ZERO)
+    return wide_widen(value, wide_sub(value, wide_expint_convergent(n, x, depth, wide_add(n, wide(depth)))))
 
 
 def wide_expint_below_cut(n: Wide, x: Wide) -> Wide:
