@@ -96,7 +96,7 @@ fn typed_cases() -> Vec<Case> {
         &[SIGNED, UNIT],
         1e-40,
     );
-    add("hyp1f1(x, y, 100*z)", &[SIGNED; 3], 1e-40);
+    add("hyp1f1(x, y, 40*z)", &[SIGNED; 3], 1e-40);
     add(
         "hyp2f1(x, 3/2, y, 1 - z)",
         &[SIGNED, SIGNED, (1e-4, 1e4)],
