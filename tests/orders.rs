@@ -97,6 +97,28 @@ fn the_order_of_a_bessel_function_of_the_variable_may_be_a_parameter() {
 }
 
 #[test]
+fn a_long_sum_may_run_over_the_order() {
+    // The Poisson–inverse Gaussian, whose terms fall by less than 1% each.
+    assert_metric(
+        "let(a = sqrt(1/s^2 + 2*m/s), \
+         sqrt(2*a/pi)*m^x*exp(1/s)*besselk(x - 1/2, a)/((a*s)^x*factorial(x)))",
+        "x in 0..inf",
+        [("m > 0", 20.0), ("s > 0", 3.0)],
+        [0.001541905834951, -0.004895139548004, 0.03317816804758],
+    );
+}
+
+#[test]
+fn an_order_may_cancel_to_zero() {
+    assert_metric(
+        "exp(-(x + l)/2)*(x/l)^(k/4 - 1/2)*besseli(k/2 - 1, sqrt(l*x))/2",
+        "x in (0, inf)",
+        [("k > 0", 2.0), ("l > 0", 0.01)],
+        [0.4087474699601, 0.248141467993, 0.24753075962],
+    );
+}
+
+#[test]
 fn a_power_and_a_bessel_function_may_be_singular_where_their_product_is_not() {
     for product in [
         "abs(x - m)^(l - 1/2)*besselk(l - 1/2, abs(x - m))/2^(l - 1/2)",

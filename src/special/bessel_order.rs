@@ -8,7 +8,7 @@ use std::f64::consts::{LN_2, LOG2_E, PI};
 
 use super::bessel::is_asymptotic;
 use super::elementary::sinh;
-use super::gamma::{is_gamma_negative, lgamma};
+use super::gamma::{is_gamma_negative, lgamma, log_rising, polygamma};
 use super::series::{LEAST_LOG2_ERROR, is_stopped_at};
 use super::taylor::{Taylor, sum_of_terms, term_ratio_series};
 use crate::budget;
@@ -163,6 +163,33 @@ pub(crate) fn scaled_k<R: Real>(order: &Taylor<R>, x: &R) -> Scaled<R> {
         log_scale: (order.clone() * rule.centre).shifted(&-fall),
         factor,
     }
+}
+
+/// log((x/2)^ν K_ν(x)/k!), where ν is `shift` + k and k is `count`.
+///
+/// At large orders it is log(Γ(ν)/(2 k!)) plus the logarithm of Σⱼ (−x²/4)ʲ/(j! (ν − 1)…(ν − j)). That is the mean of
+/// exp(−x²/(4G)) for a gamma variable G (DLMF 10.32.10), so each term bounds the error before it.
+pub(crate) fn log_reduced_k<R: Real>(shift: &Taylor<R>, count: &R, x: &R) -> Taylor<R> {
+    let order = shift.clone().shifted(count);
+    let half = x.clone() * 0.5;
+    let square = half.square();
+
+    let is_large = order.value().mid() > square.mid().max(R::bits() as f64);
+    if !is_large || x.sign() != Some(Ordering::Greater) {
+        let log_bessel = scaled_k(&order, x).ln() + order.scaled(&half.ln());
+        return log_bessel.shifted(&(-lgamma(&(count.clone() + 1.0)) - x));
+    }
+
+    let log_gammas = order.by_derivatives(|k| match k {
+        0 => log_rising(&(count.clone() + 1.0), &(shift.value().clone() - 1.0)),
+        _ => polygamma(k - 1, order.value()),
+    });
+    let mut term = Taylor::exact(1.0);
+    let terms = (1u32..).map(f64::from).map(|j| {
+        term = term.clone().scaled(&(square.clone() / -j)) / (order.clone() - j);
+        (term.clone(), 0.0)
+    });
+    log_gammas + (sum_of_terms(Taylor::exact(1.0), terms) * 0.5).ln()
 }
 
 /// K_ν(x) = f(ν) + f(−ν), where f(ν) = ½ Γ(ν) (x/2)^−ν Σₖ (x/2)²ᵏ/(k! (1 − ν)…(k − ν)), from DLMF 10.27.4.

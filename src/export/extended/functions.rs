@@ -1,6 +1,7 @@
 //! How each function of the expression language is computed in wide numbers.
 
 use super::differences;
+use crate::export::series::respelt;
 use crate::expr::functions::MAX_ORDER;
 use crate::expr::{Comparison, Expr, Func, Node};
 
@@ -156,7 +157,7 @@ fn formula(function: Func, arguments: &[Expr]) -> Option<Expr> {
         Func::BesselK => scaled_k() * (-x).exp(),
         Func::Expint => Expr::call(Func::ScaledExpint, arguments) * (-x).exp(),
         Func::LogBesselK => scaled_k().log() - x,
-        Func::LogReducedBesselK => scaled_k().log() - x + first * x.log(),
+        Func::LogReducedBesselK => respelt(function, arguments)?,
         _ => function.definition(arguments)?,
     })
 }

@@ -106,12 +106,12 @@ fn typed_cases() -> Vec<Case> {
     cases
 }
 
-/// Each function that cannot be typed. Where it has two arguments, the first is 2.
+/// Each function that cannot be typed. Its arguments before the last are 2.
 fn internal_cases() -> Vec<Case> {
     let case = |function: Func| {
-        let arguments = [Expr::from(2), Expr::symbol("x")];
+        let arguments = [Expr::from(2), Expr::from(2), Expr::symbol("x")];
         Case {
-            formula: Expr::call(function, &arguments[2 - function.arity()..]),
+            formula: Expr::call(function, &arguments[3 - function.arity()..]),
             ranges: vec![(1.5, 30.0)],
             error: if function == Func::ScaledExpint {
                 1e-48

@@ -117,7 +117,11 @@ pub(in crate::export) fn respelt(function: Func, arguments: &[Expr]) -> Option<E
         Func::LogErfc => with(Func::Erfc).log(),
         Func::LogBesselI => with(Func::BesselI).log(),
         Func::LogBesselK => with(Func::BesselK).log(),
-        Func::LogReducedBesselK => with(Func::BesselK).log() + first * x.log(),
+        Func::LogReducedBesselK => {
+            let order = first + &arguments[1];
+            let bessel = Expr::call(Func::BesselK, [order.clone(), x.clone()]);
+            bessel.log() + order * (x / 2).log() - (&arguments[1] + 1).lgamma()
+        }
         Func::ScaledBesselI => with(Func::BesselI) * (-x.apply(Func::Abs)).exp(),
         Func::LogRising => (first + x).apply(Func::Lgamma) - first.apply(Func::Lgamma),
         Func::ScaledBesselK => with(Func::BesselK) * x.exp(),

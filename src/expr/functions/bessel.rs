@@ -1,6 +1,7 @@
 //! The modified Bessel functions of real order. Their derivatives are DLMF 10.29.1 and 10.29.2.
 
 use super::func::Func;
+use super::gamma::polygamma;
 use super::record::FunctionName::{Internal, Typed};
 use super::record::Need::Positive;
 use super::record::Partial::{Is, Unnamed};
@@ -279,10 +280,12 @@ impl Expandable<2> for LogBesselK {
     }
 }
 
-/// log(x^ν K_ν(x)). For ν > 0 it is finite at 0, and its derivatives there are no differences of poles.
+/// log((x/2)^ν K_ν(x)/k!), where ν = c + k, of the shift c, the count k and x.
+///
+/// For ν > 0 it is finite at x = 0, and it grows only like log k. So neither it nor its derivatives cancel there.
 pub(super) struct LogReducedBesselK;
 
-impl Primitive<2> for LogReducedBesselK {
+impl Primitive<3> for LogReducedBesselK {
     const RECORD: Record = Record {
         name: Internal("log_reduced_besselk"),
         behaviour: Behaviour::UNKNOWN,
@@ -291,25 +294,33 @@ impl Primitive<2> for LogReducedBesselK {
         code: Code::Unavailable,
     };
 
-    fn domain([_, x]: &[Expr; 2]) -> Vec<Requirement> {
-        vec![Positive.of(x)]
+    fn domain([_, count, x]: &[Expr; 3]) -> Vec<Requirement> {
+        vec![Positive.of(count + 1), Positive.of(x)]
     }
 
-    fn value<R: Real>([order, x]: [&R; 2]) -> R {
-        bessel::bessel_k(order, x).ln() + x.ln() * order
+    fn value<R: Real>([shift, count, x]: [&R; 3]) -> R {
+        let shift = Taylor::constant(shift.clone());
+        bessel_order::log_reduced_k(&shift, count, x)
+            .value()
+            .clone()
     }
 
     /// The derivative of x^ν K_ν(x) is −x^ν K_(ν−1)(x), DLMF 10.29.4.
-    fn derivatives([order, x]: &[Expr; 2]) -> [Partial; 2] {
-        let at = |order: Expr| call(Func::LogReducedBesselK, order, x);
-        [Unnamed, Is(-x * (at(order - 1) - at(order.clone())).exp())]
+    fn derivatives(arguments: &[Expr; 3]) -> [Partial; 3] {
+        let [shift, count, x] = arguments;
+        let at = |shift| Expr::call(Func::LogReducedBesselK, [shift, count.clone(), x.clone()]);
+        let in_shift = Expr::call(Func::LogReducedBesselK.raised(0), arguments.clone());
+        [
+            Unnamed,
+            Is(in_shift - polygamma(0, &(count + 1))),
+            Is(-x * (at(shift - 1) - at(shift.clone())).exp() / 2),
+        ]
     }
 }
 
-impl Expandable<2> for LogReducedBesselK {
-    fn expansion<R: Real>(arguments: &[Taylor<R>; 2]) -> Taylor<R> {
-        let [order, x] = arguments;
-        LogBesselK::expansion(arguments) + order.clone().scaled(&x.value().ln())
+impl Expandable<3> for LogReducedBesselK {
+    fn expansion<R: Real>([shift, count, x]: &[Taylor<R>; 3]) -> Taylor<R> {
+        bessel_order::log_reduced_k(shift, count.value(), x.value())
     }
 }
 

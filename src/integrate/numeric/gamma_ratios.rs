@@ -1,4 +1,4 @@
-//! Ratios of gamma functions of a count, whose logarithms cancel in a long sum.
+//! Ratios of gamma functions of a count, whose logarithms cancel in a long sum. Bessel's K holds one in its order.
 
 use indexmap::IndexMap;
 
@@ -31,17 +31,22 @@ fn collect_terms(expr: &Expr, coefficient: &Rational, terms: &mut Vec<Multiple>)
     }
 }
 
-/// The part of log Γ's argument that grows with an endless count, if the rest is free of the variables.
+/// The part of log Γ's argument that grows with an endless count, if `term` is such a call.
 fn growing_part(term: &Expr, variables: &[Variable]) -> Option<Expr> {
-    let Node::Call(Func::Lgamma, argument) = term.node() else {
-        return None;
-    };
+    match term.node() {
+        Node::Call(Func::Lgamma, argument) => count_in(&argument[0], variables),
+        _ => None,
+    }
+}
+
+/// The part of `argument` that grows with an endless count, if the rest is free of the variables.
+fn count_in(argument: &Expr, variables: &[Variable]) -> Option<Expr> {
     let varies = |part: &&Expr| {
         variables
             .iter()
             .any(|variable| part.mentions(&variable.name))
     };
-    let growing = Expr::sum(argument[0].terms().iter().filter(varies).cloned());
+    let growing = Expr::sum(argument.terms().iter().filter(varies).cloned());
 
     let (coefficient, last) = with_coefficient(&growing);
     let variable = variables
@@ -52,10 +57,32 @@ fn growing_part(term: &Expr, variables: &[Variable]) -> Option<Expr> {
     (is_count && *coefficient.as_number()? > Rational::ZERO).then_some(growing)
 }
 
+/// A `term` log K_(k+c)(x) as log k! − (k + c) log(x/2), and a rest that grows only like log k.
+fn with_factorial_apart(term: &Expr, variables: &[Variable]) -> Option<Expr> {
+    let Node::Call(Func::LogBesselK, arguments) = term.node() else {
+        return None;
+    };
+    let x = &arguments[1];
+
+    // K is even in its order.
+    let opposite = Expr::sum(arguments[0].terms().iter().map(|part| -part));
+    let (count, order) = [arguments[0].clone(), opposite]
+        .into_iter()
+        .find_map(|order| Some((count_in(&order, variables)?, order)))?;
+
+    let shift = Expr::sum(order.terms().iter().filter(|part| **part != count).cloned());
+    let rest = Expr::call(Func::LogReducedBesselK, [shift, count.clone(), x.clone()]);
+    Some(rest + (count + 1).lgamma() - order * (x / 2).log())
+}
+
 /// A log density in which log Γ(k + a) − log Γ(k + b) is not the difference of two terms of order k log k.
 pub(super) fn with_gamma_ratios(log: &Expr, variables: &[Variable]) -> Expr {
     let mut terms = Vec::new();
     collect_terms(log, &Rational::ONE, &mut terms);
+    for Multiple { coefficient, term } in std::mem::take(&mut terms) {
+        let term = with_factorial_apart(&term, variables).unwrap_or(term);
+        collect_terms(&term, &coefficient, &mut terms);
+    }
 
     // Only where the multiples of log Γ(k + …) add up to zero does log k! drop out of them all.
     let mut totals: IndexMap<Expr, Rational> = IndexMap::new();

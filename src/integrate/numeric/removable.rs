@@ -148,7 +148,7 @@ fn complement(fraction: &Expr) -> Option<Expr> {
     })
 }
 
-/// A product that holds |w|^ν K_ν(k |w|), as k^−ν times the reduced function x^ν K_ν(x), which is finite at 0.
+/// A product that holds |w|^ν K_ν(k |w|), as (k/2)^−ν times (x/2)^ν K_ν(x), which is finite at 0.
 fn with_reduced_bessel(factors: &[Expr], variables: &[Name]) -> Option<Expr> {
     factors.iter().enumerate().find_map(|(place, factor)| {
         let Node::Call(Func::BesselK, arguments) = factor.node() else {
@@ -182,8 +182,8 @@ fn with_reduced_bessel(factors: &[Expr], variables: &[Name]) -> Option<Expr> {
         if !are_equal(&exponent, order) && !are_equal(&exponent, &-order) {
             return None;
         }
-        others.push(rate.pow(-&exponent));
-        others.push(Expr::call(Func::LogReducedBesselK, [exponent, x.clone()]).exp());
+        others.push((rate / 2).pow(-&exponent));
+        others.push(Expr::call(Func::LogReducedBesselK, [exponent, 0.into(), x.clone()]).exp());
         Some(Expr::product(others))
     })
 }

@@ -11,6 +11,8 @@ use crate::real::{Ball, Interval, Real, WideInterval};
 
 /// An order or shape that varies by less than this share of itself is treated as one ball.
 const NARROW_SHAPE: f64 = 1e-6;
+/// So is one that holds zero and is smaller than this.
+const ROUNDED_ZERO: f64 = 1e-13;
 /// Where log Γ is least on the positive axis.
 const LGAMMA_MINIMISER: f64 = 1.461_632_144_968_362;
 /// Its value there, rounded down.
@@ -78,10 +80,16 @@ impl Enclosure for Interval {
     }
 }
 
+/// Whether it is what rounding leaves of a zero, as k/2 − 1 is at k = 2.
+pub(super) fn is_rounded_zero(shape: Interval) -> bool {
+    shape.low() < 0.0 && shape.high() > 0.0 && shape.magnitude() < ROUNDED_ZERO
+}
+
 /// The orders or shapes among `arguments` as balls, unless one of them varies.
 pub(super) fn fixed_shapes(arguments: impl Iterator<Item = Interval>) -> Option<Vec<Ball>> {
     let is_narrow =
         |shape: Interval| shape.is_bounded() && shape.radius() <= NARROW_SHAPE * shape.magnitude();
+    let is_narrow = |shape: Interval| is_narrow(shape) || is_rounded_zero(shape);
     arguments
         .map(|shape| is_narrow(shape).then(|| shape.to_ball()))
         .collect()

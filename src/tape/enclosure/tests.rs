@@ -111,6 +111,10 @@ fn tapes() -> Vec<(String, Tape)> {
         let call = (0..count).fold(function, |lower, _| lower.raised(0));
         Expr::call(call, [Expr::fraction(4, 3), argument.clone()])
     };
+    let reduced = |times: usize, count: Expr, x: Expr| {
+        let call = (0..times).fold(Func::LogReducedBesselK, |lower, _| lower.raised(0));
+        Expr::call(call, [Expr::fraction(4, 3), count, x])
+    };
     let internal = [
         argument.apply(Func::LogErfc),
         argument.apply(Func::ScaledErfc),
@@ -122,8 +126,11 @@ fn tapes() -> Vec<(String, Tape)> {
         in_order(Func::LogBesselI, 1),
         in_order(Func::LogBesselI, 3),
         in_order(Func::LogBesselK, 2),
-        in_order(Func::LogReducedBesselK, 0),
-        in_order(Func::LogReducedBesselK, 1),
+        reduced(0, 0.into(), argument.clone()),
+        reduced(1, 0.into(), argument.clone()),
+        reduced(0, &argument * 9 + 60, 5.into()),
+        reduced(1, &argument * 9 + 60, 5.into()),
+        reduced(3, &argument * 9 + 60, 5.into()),
         Expr::call(Func::LogRising, [argument.clone(), Expr::fraction(7, 3)]),
     ];
     let functions = FUNCTIONS

@@ -7,6 +7,7 @@ use super::elementary::{LARGE, SMALL, abs, is_positive, is_whole, log, rounded, 
 use super::gamma::lgamma;
 use crate::expr::Func;
 use crate::real::Interval;
+use crate::tape::enclosure::range::is_rounded_zero;
 use crate::tape::enclosure::traits::Enclosure;
 
 /// I_ν(x). For a whole order, Iₙ(−x) = (−1)ⁿ Iₙ(x).
@@ -75,7 +76,9 @@ pub(super) fn log_bessel_i<E: Enclosure>(order: E, x: E) -> E {
 /// log K_ν(x): about −x − log(2x/π)/2 far out, by monotone bounds on a real stretch from zero, and otherwise by the
 /// local rule.
 pub(super) fn log_bessel_k<E: Enclosure>(order: E, x: E) -> E {
-    let order = abs(order);
+    // A disc has no absolute value across zero.
+    let keeps_sign = !E::IS_REAL && is_rounded_zero(order.real_part());
+    let order = if keeps_sign { order } else { abs(order) };
     if let Some(rest) = hankel_remainder(order, x) {
         return -x - (x * rounded(2.0 / PI)).ln_abs() * E::number(0.5) + rest;
     }

@@ -15,6 +15,7 @@ mod lambert;
 mod lerch;
 mod majorant;
 mod orders;
+mod reduced;
 
 pub(super) use gamma::LogGammaDerivative;
 pub(super) use majorant::{beyond_tangent, has_majorant};
@@ -73,7 +74,7 @@ pub(super) fn apply<E: Enclosure>(function: Func, arguments: &[E]) -> E {
         ScaledBesselK => (bessel::log_bessel_k(first, x) + x).exp(),
         LogBesselI => bessel::log_bessel_i(first, x),
         LogBesselK => bessel::log_bessel_k(first, x),
-        LogReducedBesselK => bessel::log_bessel_k(first, x) + first * elementary::log(x),
+        LogReducedBesselK => reduced::reduced_bessel_k(function, first, arguments[1], x),
 
         PolygammaRest | ZetaDerivative => E::locally(function, arguments),
         Derivative(_) => orders::derivative(function, arguments),

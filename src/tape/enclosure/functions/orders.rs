@@ -6,6 +6,7 @@
 //! Off the real axis the terms are no longer positive, and the bound grows by the *cancellation* among them.
 
 use super::elementary::{SMALL, abs, is_positive, power};
+use super::reduced::reduced_bessel_k;
 use crate::expr::Func;
 use crate::tape::enclosure::range::fixed_shapes;
 use crate::tape::enclosure::traits::Enclosure;
@@ -71,14 +72,7 @@ pub(super) fn derivative<E: Enclosure>(call: Func, arguments: &[E]) -> E {
     let is_point = fixed_shapes(arguments.iter().map(|own| own.real_part())).is_some();
 
     let by_reach = match (function, arguments) {
-        (Func::LogReducedBesselK, [_, x]) => {
-            let of_logarithm = derivative(Func::LogBesselK.with_index(index), arguments);
-            return if count == 1 {
-                of_logarithm + x.ln_abs()
-            } else {
-                of_logarithm
-            };
-        }
+        (Func::LogReducedBesselK, [shift, k, x]) => return reduced_bessel_k(call, *shift, *k, *x),
         (Func::GammaQ, _) if !E::IS_REAL => {
             return -derivative(Func::GammaP.with_index(index), arguments);
         }
