@@ -94,6 +94,21 @@ impl<'s> Survey<'s> {
         points
     }
 
+    /// Adds the ordinary point with the other sign for each input that can have it.
+    pub(super) fn with_opposite_signs(mut self) -> Self {
+        let mut point = self.origin.clone();
+        for axis in 0..point.len() {
+            point[axis] = -point[axis];
+            if !self.space.contains(&point) {
+                point[axis] = -point[axis];
+            }
+        }
+        if point != self.origin {
+            self.landmarks.push(point);
+        }
+        self
+    }
+
     /// Adds points at which `probe` has the other sign than at the ordinary point, if any can be found.
     pub(crate) fn with_probe(mut self, probe: Expr) -> Self {
         let branches = Branches::find(self.space, vec![probe], &self.origin);

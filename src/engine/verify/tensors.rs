@@ -203,6 +203,11 @@ impl Pass {
             Effort::WARY
         };
 
+        // Quadrature leaves little work for far points, and a lost sign would show at no ordinary one.
+        if derived.has_integrals(|_| true) {
+            survey = survey.with_opposite_signs();
+        }
+
         let reference = Reference::new(engine, derived, &entries);
         let candidates = Candidates::new(formulas, space.names());
         let outcome = compare(&survey, effort, |trial| {

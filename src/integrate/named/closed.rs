@@ -64,10 +64,13 @@ impl<'a> ClosedTerms<'a> {
         }
 
         let factor = powers_and_logarithms(integrand, range.twin)?;
+
+        // A measure takes its density to be positive, and a term need not be.
+        let weight = integrand / factor;
+        let sign = weight.sign()? as i32;
         let conditions = Conditions::default();
-        let value = self
-            .measure(integrand / factor, range)?
-            .integral(&[factor], &conditions);
+        let measure = self.measure(weight * sign, range)?;
+        let value = measure.integral(&[factor], &conditions) * sign;
 
         let is_usable = conditions.is_empty()
             && poles(value)?.is_empty()

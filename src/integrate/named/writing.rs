@@ -258,13 +258,21 @@ impl<'r, 'a> Restater<'r, 'a> {
             return None;
         }
 
-        let factors = formula
-            .factors()
-            .iter()
-            .filter_map(|own| self.restated(own));
-        let kept = Expr::product(factors.filter(|own| !own.mentions_any(&self.gone)));
-
         let algebra = self.density.algebra;
+        let mut kept = Vec::new();
+        for factor in formula.factors() {
+            match self
+                .restated(factor)
+                .filter(|own| !own.mentions_any(&self.gone))
+            {
+                Some(restated) => kept.push(restated),
+                // The rest is found by logarithms, which would lose its sign.
+                None if self.density.at(factor, self.chart.x).is_positive() => {}
+                None => return None,
+            }
+        }
+
+        let kept = Expr::product(kept);
         let rest = algebra.afresh(PART_WORK, || {
             (self.chart.log_standard - algebra.import(&kept.log()))
                 .exp()
