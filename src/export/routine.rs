@@ -74,6 +74,8 @@ pub(super) struct Quadrature {
     pub arguments: Vec<Name>,
     pub nodes: Nodes,
     pub effort: Effort,
+    /// Whether its results may be divided by the exponential of its [shift](Quadrature::shift), to keep them in range.
+    pub is_shifted: bool,
     /// As in [`Integrands`](crate::integrate::trapezoid::Integrands). Each level is the least that it may be.
     pub terms: Vec<Approximate>,
     pub levels: Vec<Expr>,
@@ -83,6 +85,11 @@ impl Quadrature {
     /// The symbols for the value and the error of the binder at `index`, in a form's quadrature at `place`.
     pub(super) fn results(place: usize, index: usize) -> [Name; 2] {
         ["value", "error"].map(|own| format!("#{own} {place} {index}").into())
+    }
+
+    /// The symbol for the shift of a form's quadrature at `place`.
+    pub(super) fn shift(place: usize) -> Name {
+        format!("#shift {place}").into()
     }
 }
 

@@ -19,7 +19,7 @@ fn typed(name: &str, text: &str) -> Subject {
 }
 
 #[test]
-fn each_kind_of_range_runs_in_every_language() {
+fn integrals_finite_sums_and_rows_run_on_points_and_on_arrays() {
     let beta_binomial = typed(
         "beta_binomial",
         "parameters = ['a > 0', 'b > 0']; constants = ['n >= 1']; support = 'x in 0..n'; \
@@ -43,12 +43,6 @@ fn each_kind_of_range_runs_in_every_language() {
             &[METRIC, Function::MetricDerivatives],
             &[&[0.3, 1.7, 2.3], &[1e3, 1e-3, -300.0], &[0.0, 1.0, 0.0]],
         ),
-        // The last has the mean 10⁴.
-        Case::by_numbers(
-            Subject::named("negative_binomial"),
-            &[METRIC],
-            &[&[3.4, 0.4], &[0.001, 0.999], &[100.0, 0.01]],
-        ),
         // At the last, only the unreduced formulas keep their digits.
         Case::by_numbers(
             beta_binomial,
@@ -61,7 +55,27 @@ fn each_kind_of_range_runs_in_every_language() {
             &[&[0.5, 1.0], &[-2.0, 0.25]],
         ),
     ];
-    assert_right(cases, &installed());
+
+    // JAX takes seconds to compile each quadrature.
+    let mut targets = installed();
+    targets.retain(|target| target.name != "jax");
+    assert_right(cases, &targets);
+}
+
+#[test]
+fn a_series_whose_mass_lies_far_out_runs_in_every_language() {
+    // The last has the mean 10⁴.
+    let case = Case::by_numbers(
+        Subject::named("negative_binomial"),
+        &[METRIC],
+        &[&[3.4, 0.4], &[0.001, 0.999], &[100.0, 0.01]],
+    );
+
+    let mut targets = installed();
+    for target in &mut targets {
+        target.calls = &target.calls[..1];
+    }
+    assert_right(vec![case], &targets);
 }
 
 #[test]

@@ -26,18 +26,19 @@ DENSE_BELOW = 0.05
 
 
 class Grid(NamedTuple):
-    """The nodes of one pass: `count` of them, evenly spaced in t. One matters if a level there is above `threshold`."""
+    """A pass's nodes, evenly spaced in t. One matters if a level there is above `threshold`. Levels are less `shift`."""
 
     low: float
     high: float
-    count: float
+    nodes: float
     threshold: float
+    shift: float
 
 
 class Node(NamedTuple):
     """`dense` is 1 if no peak can hide beside it. `beyond` is how many terms like its own are taken to lie past it."""
 
-    index: float
+    place: float
     position: float
     rest: float
     log_weight: float
@@ -78,30 +79,31 @@ class Survey(NamedTuple):
 
 def integral_grid(reach: float) -> Grid:
     """The first nodes of an integral."""
-    return Grid(-reach, reach, 64.0, FIRST_FLOOR)
+    return Grid(-reach, reach, 64.0, FIRST_FLOOR, 0.0)
 
 
 def series_grid() -> Grid:
     """The first nodes of an infinite sum. They begin as whole numbers, and end before they overflow."""
-    return Grid(-4.4, 6.5, 64.0, FIRST_FLOOR)
+    return Grid(-4.4, 6.5, 64.0, FIRST_FLOOR, 0.0)
 
 
 def finite_grid() -> Grid:
     """The first nodes of a finite sum. They begin and end as whole numbers."""
-    return Grid(-4.4, 4.4, 64.0, FIRST_FLOOR)
+    return Grid(-4.4, 4.4, 64.0, FIRST_FLOOR, 0.0)
 
 
 def grid_step(grid: Grid) -> float:
     """The distance between nodes, in t."""
-    return (grid.high - grid.low) / (grid.count - 1.0)
+    return (grid.high - grid.low) / (grid.nodes - 1.0)
 
 
 def integral_node(grid: Grid, k: float) -> Node:
     """Its position is u = 2 sinh t, which is the logarithm or the logit of the variable."""
     step = grid_step(grid)
     t = grid.low + k * step
-    is_end = k == 0.0 or k == grid.count - 1.0
-    return Node(k, 2.0 * sinh(t), 0.0, log(2.0 * step * cosh(t)), 0.0, grid.count if is_end else 0.0)
+    is_end = k == 0.0 or k == grid.nodes - 1.0
+    log_weight = log(2.0 * step * cosh(t))
+    return Node(k, 2.0 * sinh(t), 0.0, log_weight - grid.shift, 0.0, grid.nodes if is_end else 0.0)
 
 
 def node_growth(u: float) -> float:
@@ -115,13 +117,13 @@ def series_node(grid: Grid, k: float) -> Node:
     t = grid.low + k * step
     growth = node_growth(2.0 * sinh(t))
     log_weight = log1p(2.0 * step * cosh(t) * growth)
-    beyond = grid.count if k == grid.count - 1.0 else 0.0
-    return Node(k, k + growth, 0.0, log_weight, 1.0 if log_weight < DENSE_BELOW else 0.0, beyond)
+    beyond = grid.nodes if k == grid.nodes - 1.0 else 0.0
+    return Node(k, k + growth, 0.0, log_weight - grid.shift, 1.0 if log_weight < DENSE_BELOW else 0.0, beyond)
 
 
 def finite_count(grid: Grid, terms: float) -> float:
     """How many nodes a sum of so many terms uses."""
-    return terms if terms < grid.count else grid.count
+    return terms if terms < grid.nodes else grid.nodes
 
 
 def finite_node(grid: Grid, k: float, terms: float) -> Node:
@@ -137,9 +139,10 @@ def finite_node(grid: Grid, k: float, terms: float) -> Node:
     used = finite_count(grid, terms)
     whole = min(k, used - 1.0)
     extra = terms - used
-    log_weight = log1p(2.0 * step * cosh(t) * extra * before * after) if k < used else -1e5
+    log_weight = log1p(2.0 * step * cosh(t) * extra * before * after) if k < used else -1e290
     rest = (used - 1.0 - whole) + extra * after
-    return Node(k, whole + extra * before, rest, log_weight, 1.0 if log_weight < DENSE_BELOW else 0.0, 0.0)
+    dense = 1.0 if log_weight < DENSE_BELOW else 0.0
+    return Node(k, whole + extra * before, rest, log_weight - grid.shift, dense, 0.0)
 
 
 def no_tally() -> Tally:
@@ -166,15 +169,15 @@ def no_peak() -> Peak:
 
 def watched(peak: Peak, node: Node, level: float) -> Peak:
     """With the level at one more node. Near a peak, the three tops are those of the nodes that are nearest to it."""
-    third = node.index - 3.0 * floor((node.index + 0.5) / 3.0)
+    third = node.place - 3.0 * floor((node.place + 0.5) / 3.0)
     is_dense = node.dense > 0.0
     top0 = level if level > peak.top0 and (is_dense or third == 0.0) else peak.top0
     top1 = level if level > peak.top1 and (is_dense or third == 1.0) else peak.top1
     top2 = level if level > peak.top2 and (is_dense or third == 2.0) else peak.top2
 
     matters = level > peak.threshold
-    first = max(peak.first, -node.index) if matters else peak.first
-    return Peak(top0, top1, top2, peak.threshold, first, node.index if matters else peak.last)
+    first = max(peak.first, -node.place) if matters else peak.first
+    return Peak(top0, top1, top2, peak.threshold, first, node.place if matters else peak.last)
 
 
 def peak_top(peak: Peak) -> float:
@@ -213,7 +216,7 @@ def surveyed(survey: Survey, peak: Peak) -> Survey:
 def tally_error(tally: Tally, previous: float, survey: Survey, grid: Grid) -> float:
     """The error of its total. It is NaN unless that agrees with the previous one, and no tail or peak was missed."""
     threshold = survey.best - DEPTH
-    neglected = grid.count * exp(threshold + SLACK)
+    neglected = grid.nodes * exp(threshold + SLACK)
     allowed = AGREEMENT * tally.size + neglected
     change = abs(tally.total - previous)
 
@@ -224,12 +227,12 @@ def tally_error(tally: Tally, previous: float, survey: Survey, grid: Grid) -> fl
 
 def is_finished(errors: float, survey: Survey, grid: Grid) -> bool:
     """Whether the errors are all known, or else several passes have found no value at any node."""
-    return errors < inf or (survey.best == LOWEST and grid.count >= 256.0)
+    return errors < inf or (survey.best == LOWEST and grid.nodes >= 256.0)
 
 
 def finite_refined(grid: Grid, survey: Survey) -> Grid:
     """Twice the nodes."""
-    return Grid(grid.low, grid.high, 2.0 * grid.count, survey.best - DEPTH)
+    return Grid(grid.low, grid.high, 2.0 * grid.nodes, survey.best - DEPTH, grid.shift)
 
 
 def integral_refined(grid: Grid, survey: Survey) -> Grid:
@@ -238,11 +241,18 @@ def integral_refined(grid: Grid, survey: Survey) -> Grid:
     may_trim = survey.last >= 0.0 and threshold > grid.threshold - SLACK and survey.unseen < threshold
     step = grid_step(grid)
     low = grid.low + step * max(-survey.first - 1.0, 0.0) if may_trim else grid.low
-    high = grid.low + step * min(survey.last + 1.0, grid.count - 1.0) if may_trim else grid.high
-    return Grid(low, high, 2.0 * grid.count, threshold)
+    high = grid.low + step * min(survey.last + 1.0, grid.nodes - 1.0) if may_trim else grid.high
+    return Grid(low, high, 2.0 * grid.nodes, threshold, grid.shift)
 
 
 def series_refined(grid: Grid, survey: Survey) -> Grid:
     """As for an integral, but it keeps its first terms."""
     trimmed = integral_refined(grid, survey)
-    return Grid(grid.low, trimmed.high, trimmed.count, trimmed.threshold)
+    return Grid(grid.low, trimmed.high, trimmed.nodes, trimmed.threshold, grid.shift)
+
+
+def shifted(grid: Grid, survey: Survey) -> Grid:
+    """With the terms brought near 1, if they are far from it and their largest has been found."""
+    is_far = abs(survey.best) > 50.0 and survey.unresolved < survey.best - DEPTH
+    change = floor(survey.best) if is_far else 0.0
+    return Grid(grid.low, grid.high, grid.nodes, grid.threshold - change, grid.shift + change)

@@ -3,6 +3,7 @@
 //! There is one for each [`Effort`] of the rule. Beside a quadrature all else costs little, so each form computes a
 //! bound on the error of every part, and the integrals enter with their own.
 
+use super::shifts::Shifts;
 use super::space::Space;
 use super::task::{Scales, Task};
 use crate::budget;
@@ -18,11 +19,13 @@ use crate::tape::constant_value;
 pub(super) struct Integrals {
     entries: Vec<Entry>,
     groups: Vec<Group>,
+    /// Whether the binders in the entries stand for their values without their [shifts](super::shifts).
+    is_shifted: bool,
 }
 
 impl Integrals {
     /// `None` if the items of `task` and their scales hold no binder.
-    pub(super) fn of(task: &Task) -> Result<Option<Self>> {
+    pub(super) fn of(task: &Task, is_shifted: bool) -> Result<Option<Self>> {
         let mut entries = task.entries(&task.derived(), Scales::Computed);
         let mut formulas = Vec::new();
         for Entry { recipe, demand } in &entries {
@@ -41,7 +44,14 @@ impl Integrals {
         for entry in &mut entries {
             entry.recipe.formula = well_conditioned(&entry.recipe.formula);
         }
-        Ok(Some(Self { entries, groups }))
+        if is_shifted {
+            restore_shifts(&mut entries, &groups);
+        }
+        Ok(Some(Self {
+            entries,
+            groups,
+            is_shifted,
+        }))
     }
 
     /// That the ends of the sums are whole. Those that differ from row to row are counts, and are tested as such.
@@ -66,12 +76,18 @@ impl Integrals {
         let mut quadratures = Vec::new();
         for (place, group) in self.groups.iter().enumerate() {
             budget::check()?;
-            let quadrature = quadrature(group, effort, space)?;
+            let quadrature = quadrature(group, effort, self.is_shifted, space)?;
             for (index, binder) in group.binders.iter().enumerate() {
                 let [value, error] =
                     Quadrature::results(place, index).map(|own| Expr::symbol(&own));
                 running.assume(binder, Approximate { value, error });
             }
+            let shift = Expr::symbol(&Quadrature::shift(place));
+            let exact = Approximate {
+                value: shift.clone(),
+                error: 0.into(),
+            };
+            running.assume(&shift, exact);
             quadratures.push(quadrature);
         }
 
@@ -108,7 +124,25 @@ pub(in crate::export) fn add_unreduced(routine: &mut Routine, mut other: Routine
     routine.forms.splice(1..1, form);
 }
 
-fn quadrature(group: &Group, effort: Effort, space: &Space) -> Result<Quadrature> {
+fn restore_shifts(entries: &mut [Entry], groups: &[Group]) {
+    let symbols = (0..).map(|place| Expr::symbol(&Quadrature::shift(place)));
+    let binders = groups.iter().map(|own| &own.binders[..]);
+    let mut shifts = Shifts::new(symbols.zip(binders).collect());
+
+    for Entry { recipe, demand } in entries {
+        recipe.formula = shifts.restored(&recipe.formula);
+        if let Demand::Within(scale) = demand {
+            *scale = shifts.restored(scale);
+        }
+    }
+}
+
+fn quadrature(
+    group: &Group,
+    effort: Effort,
+    is_shifted: bool,
+    space: &Space,
+) -> Result<Quadrature> {
     let nodes = group.nodes();
     let least_position = match nodes {
         Nodes::Integral => f64::NEG_INFINITY,
@@ -141,6 +175,7 @@ fn quadrature(group: &Group, effort: Effort, space: &Space) -> Result<Quadrature
         arguments: group.arguments.clone(),
         nodes,
         effort,
+        is_shifted,
         terms,
         levels: levels
             .into_iter()

@@ -25,6 +25,7 @@ mod recipes;
 mod rows;
 mod search;
 mod selection;
+mod shifts;
 mod space;
 mod task;
 #[cfg(test)]
@@ -55,7 +56,11 @@ pub(super) fn routine(
     let task = Task::new(function, formulas, &space);
     let mut conditions = space.condition_tests();
 
-    let forms = if let Some(integrals) = Integrals::of(&task)? {
+    // A standard density keeps its moments in range. A density's own value, and a normaliser, have no such bounds.
+    let may_be_extreme =
+        function.takes_variables() || definition.distribution().is_some_and(|own| own.normalize);
+
+    let forms = if let Some(integrals) = Integrals::of(&task, may_be_extreme)? {
         conditions.extend(integrals.tests(&space));
         integrals.forms(&task, &space)?
     } else if formulas.rows.is_some() || formulas.factors.is_some() {

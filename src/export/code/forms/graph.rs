@@ -100,7 +100,7 @@ impl<'a> Graph<'a> {
         let count = quadrature.terms.len();
         let call = self.add(Action::Quadrature { name, count }, operands);
         let symbols = (0..count).flat_map(|binder| Quadrature::results(place, binder));
-        for (index, symbol) in symbols.enumerate() {
+        for (index, symbol) in symbols.chain([Quadrature::shift(place)]).enumerate() {
             let field = self.add(Action::Field { index, count }, vec![call]);
             self.lowered.insert(Expr::symbol(&symbol), field);
         }

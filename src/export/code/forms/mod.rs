@@ -348,6 +348,7 @@ impl Writer<'_> {
             ),
             forms: names(Mode::Elementwise),
             extended: names(Mode::Scalar),
+            has_quadrature: self.routine.has_quadrature(),
             shape: self.shape,
             layout: self.layout.entries.clone(),
         })))]

@@ -17,10 +17,12 @@ def _evaluate(
     extended=(),
     shape=(),
     layout=(0,),
+    lazily=False,
 ):
     """The entries at each point, from the first form that accepts it.
 
     They are computed in float64, and returned in it, except to a transformation in float32.
+    If `lazily`, the later forms are not compiled until some concrete point needs them.
     """
     is_traced = any(isinstance(x, jax.core.Tracer) for x in jax.tree.leaves((arguments, columns)))
     dtype = np.result_type(float) if is_traced else np.float64
@@ -29,8 +31,10 @@ def _evaluate(
         columns = [np.asarray(column, dtype=np.float64) for column in columns]
         if len({column.shape[-1] for column in columns}) > 1:
             raise ValueError("the columns differ in length")
-        routine = (conditions, support, forms, extended, layout)
-        out = _derivative(routine, (), arguments, columns)
+        for tried in (forms[:1], forms) if lazily and not is_traced else (forms,):
+            out = _derivative((conditions, support, tried, extended, layout), (), arguments, columns)
+            if tried is not forms and not np.isnan(out).any():
+                break
         return out.reshape(out.shape[:-1] + shape).astype(dtype)
 
 
@@ -75,10 +79,10 @@ def _compiled(routine, orders, arguments, columns):
 
     def attempt(form, out, left):
         def stacked(*inputs):
-            return np.stack([np.broadcast_to(x, points) for x in form(*inputs)[1]], axis=-1)
+            accepted, entries = form(*inputs)
+            return np.stack([np.broadcast_to(x, points) for x in entries], axis=-1), left & accepted
 
-        accepted = left & form(*inputs)[0]
-        entries = functools.reduce(_partial, orders, stacked)(*inputs)
+        entries, accepted = functools.reduce(_partial, orders, stacked)(*inputs)
         return np.where(accepted[..., None], entries, out), left & ~accepted
 
     def attempt_on_host(out, left):
@@ -100,11 +104,13 @@ def _compiled(routine, orders, arguments, columns):
 
 
 def _partial(function, place):
+    """`function` gives a pair, of which only the first is differentiated."""
+
     def derivative(*inputs):
         def along(x):
             return function(*inputs[:place], x, *inputs[place + 1 :])
 
-        return jax.jvp(along, [inputs[place]], [np.ones_like(inputs[place])])[1]
+        return jax.jvp(along, [inputs[place]], [np.ones_like(inputs[place])], has_aux=True)[1:]
 
     return derivative
 

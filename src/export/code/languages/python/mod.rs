@@ -137,6 +137,10 @@ impl Python {
                 ]),
             ),
             ("layout", (dispatch.shape.order > 0).then(|| tuple(&layout))),
+            (
+                "lazily",
+                (dispatch.has_quadrature && self.arrays == Arrays::Jax).then(|| "True".into()),
+            ),
         ];
         let given: Vec<String> = arguments
             .into_iter()

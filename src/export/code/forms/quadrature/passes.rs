@@ -1,124 +1,28 @@
-//! The function that finds some integrals or sums together, by the steps of `library/quadrature.py`.
+//! The loops over passes and nodes, around the steps of `library/quadrature.py`.
 //!
 //! NumPy, PyTorch and R are slow for each operation, so there one turn of the loop takes many nodes, each in a *lane*.
 //! The language's support chooses how many, and merges the lanes after each pass.
 
-use std::sync::Arc;
-
-use super::graph::{Graph, Id};
-use super::placement::Choices;
-use super::schedule::Schedule;
-use super::signature::Signature;
-use crate::export::code::dialect::Dialect;
+use super::{NODE_FIELDS, results};
+use crate::export::code::forms::graph::{Graph, Id};
+use crate::export::code::forms::placement::Choices;
+use crate::export::code::forms::schedule::Schedule;
+use crate::export::code::forms::signature::Signature;
 use crate::export::code::identifiers::Identifiers;
 use crate::export::code::language::Language;
 use crate::export::code::subset::Library;
-use crate::export::code::tree::{
-    Function, Mode, Operator, Record, Role, Statement, Term, Type, Variable, names_read,
-};
+use crate::export::code::tree::{Operator, Statement, Term, Type, names_read};
 use crate::export::routine::Quadrature;
 use crate::expr::{Expr, Name};
-use crate::integrate::trapezoid::{LOG_WEIGHT, Nodes, POSITION, REST};
+use crate::integrate::trapezoid::Nodes;
 
-/// The symbols of a node, each with its field in the library's record.
-const NODE_FIELDS: [(&str, &str); 3] = [
-    (POSITION, "position"),
-    (REST, "rest"),
-    (LOG_WEIGHT, "log_weight"),
-];
 /// A longer formula is not quoted in a comment.
 const LONGEST_QUOTED: usize = 200;
 /// No more than this many errors are added up in one statement.
 const ERRORS_AT_ONCE: usize = 16;
 
-/// The quadratures of a file, each once.
-#[derive(Default)]
-pub(in crate::export::code) struct Quadratures(Vec<Quadrature>);
-
-impl Quadratures {
-    pub(in crate::export::code) fn add(&mut self, quadrature: &Quadrature) {
-        if self.place_of(quadrature).is_none() {
-            self.0.push(quadrature.clone());
-        }
-    }
-
-    /// The effort is an argument, so those that differ in nothing else share their code.
-    fn place_of(&self, quadrature: &Quadrature) -> Option<usize> {
-        self.0.iter().position(|own| {
-            own.terms == quadrature.terms
-                && own.nodes == quadrature.nodes
-                && own.arguments == quadrature.arguments
-                && (own.nodes != Nodes::Integral || own.effort == quadrature.effort)
-        })
-    }
-
-    /// The private name of the function for `quadrature`, which has been added.
-    pub(super) fn name_of(&self, quadrature: &Quadrature) -> String {
-        let place = self.place_of(quadrature).expect("it has been added");
-        match quadrature.nodes {
-            Nodes::Integral => format!("integrals_{}", place + 1),
-            _ => format!("sums_{}", place + 1),
-        }
-    }
-
-    /// The types of their results, each once.
-    pub(in crate::export::code) fn records(&self) -> Vec<Arc<Record>> {
-        let mut counts: Vec<usize> = self.0.iter().map(|own| own.terms.len()).collect();
-        counts.sort_unstable();
-        counts.dedup();
-        counts.into_iter().map(results).collect()
-    }
-
-    pub(in crate::export::code) fn functions(
-        &self,
-        language: Language,
-        dialect: &dyn Dialect,
-        library: &Library,
-    ) -> Vec<Function> {
-        let function = |quadrature: &Quadrature| {
-            let mut signature = Signature::of_numbers(&quadrature.arguments, dialect);
-            let mut parameters = signature.variables();
-            let doublings = signature.identifiers.claim("doublings");
-            parameters.push(Variable::new(&doublings, Type::Number));
-            for (symbol, field) in NODE_FIELDS {
-                signature.add_number(symbol, field);
-            }
-
-            let writer = Writer {
-                quadrature,
-                language,
-                library,
-                names: Names::new(quadrature, &mut signature.identifiers),
-                signature,
-            };
-            Function {
-                name: self.name_of(quadrature),
-                comment:
-                    "Each value with its error, by a double-exponential rule. The error is NaN \
-                          unless the rule converges before it has doubled its nodes so many times."
-                        .into(),
-                role: Role::Helper(Type::Record(results(quadrature.terms.len()))),
-                mode: Mode::Elementwise,
-                parameters,
-                body: writer.body(&doublings),
-            }
-        };
-        self.0.iter().map(function).collect()
-    }
-}
-
-/// The type of `count` values, each followed by its error.
-pub(super) fn results(count: usize) -> Arc<Record> {
-    let fields = (1..=count).flat_map(|own| [format!("value{own}"), format!("error{own}")]);
-    Arc::new(Record {
-        name: format!("Results{count}"),
-        comment: "The values of integrals or sums, and their errors.".into(),
-        fields: fields.collect(),
-    })
-}
-
 /// The variables of the rule.
-struct Names {
+pub(super) struct Names {
     grid: String,
     survey: String,
     node: String,
@@ -126,6 +30,7 @@ struct Names {
     pass: String,
     turn: String,
     errors: String,
+    shift: String,
     integrals: Vec<IntegralNames>,
     peaks: Vec<String>,
 }
@@ -137,7 +42,7 @@ struct IntegralNames {
 }
 
 impl Names {
-    fn new(quadrature: &Quadrature, identifiers: &mut Identifiers<'_>) -> Self {
+    pub(super) fn new(quadrature: &Quadrature, identifiers: &mut Identifiers<'_>) -> Self {
         let mut claim = |name: &str| identifiers.claim(name);
         let integral = |number: usize| IntegralNames {
             tally: claim(&format!("tally{number}")),
@@ -156,16 +61,17 @@ impl Names {
             pass: claim("doubling"),
             turn: claim("turn"),
             errors: claim("errors"),
+            shift: claim("shift"),
         }
     }
 }
 
-struct Writer<'a> {
-    quadrature: &'a Quadrature,
-    language: Language,
-    library: &'a Library,
-    signature: Signature<'a>,
-    names: Names,
+pub(super) struct Writer<'a> {
+    pub quadrature: &'a Quadrature,
+    pub language: Language,
+    pub library: &'a Library,
+    pub signature: Signature<'a>,
+    pub names: Names,
 }
 
 fn read(name: &str) -> Term {
@@ -211,7 +117,7 @@ impl Writer<'_> {
         inputs.iter().map(|own| &*own.variable.name)
     }
 
-    fn body(&self, doublings: &str) -> Vec<Statement> {
+    pub(super) fn body(&self, doublings: &str) -> Vec<Statement> {
         let Quadrature {
             terms,
             levels,
@@ -264,6 +170,7 @@ impl Writer<'_> {
         });
         let fields = names.integrals.iter();
         let fields = fields.flat_map(|own| [read(&own.value), read(&own.error)]);
+        let fields = fields.chain([read(&names.shift)]);
         let record = results(names.integrals.len());
         body.push(Statement::Return(Term::Construct(record, fields.collect())));
         body
@@ -284,6 +191,11 @@ impl Writer<'_> {
                 |name: &String| Statement::assign(name, Type::Number, Term::Number(f64::NAN));
             body.extend([&own.value, &own.error].map(unknown));
         }
+        body.push(Statement::assign(
+            &names.shift,
+            Type::Number,
+            Term::Number(0.0),
+        ));
         body.push(Statement::Blank);
 
         // R does not recycle a matrix.
@@ -318,7 +230,7 @@ impl Writer<'_> {
             body.push(self.set(peak, "restarted", vec![read(peak), grid()]));
         }
 
-        let count = self.field(&names.grid, "finite_grid", "count");
+        let count = self.field(&names.grid, "finite_grid", "nodes");
         let used = match &length {
             Some(length) => Term::private("finite_count", vec![grid(), length.clone()]),
             None => count.clone(),
@@ -382,6 +294,11 @@ impl Writer<'_> {
             body.push(Statement::assign(&own.value, Type::Number, total));
         }
 
+        if self.quadrature.is_shifted {
+            let shift = self.field(&names.grid, "finite_grid", "shift");
+            body.push(Statement::assign(&names.shift, Type::Number, shift));
+        }
+
         let mut earlier = None;
         for run in names.integrals.chunks(ERRORS_AT_ONCE) {
             let errors = earlier
@@ -396,6 +313,9 @@ impl Writer<'_> {
         body.push(Statement::when(is_finished, Statement::Break));
         let refined = format!("{}_refined", self.family());
         body.push(self.set(&names.grid, &refined, vec![grid(), survey()]));
+        if self.quadrature.is_shifted {
+            body.push(self.set(&names.grid, "shifted", vec![grid(), survey()]));
+        }
         body
     }
 }
