@@ -239,7 +239,7 @@ fn a_density_may_hold_an_integral_or_a_sum_or_be_normalised_by_one() {
             ],
         },
         Known {
-            model: "parameters = ['s > 0']; support = 'x in (-pi, pi)'; \
+            model: "parameters = ['0.005 < s < 5']; support = 'x in (-pi, pi)'; \
                     density = 'sum(j in -inf..inf, normal_pdf(x + 2*pi*j, 0, s))'",
             function: "log_density",
             values: &[

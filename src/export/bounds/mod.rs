@@ -147,7 +147,7 @@ pub(super) enum Demand {
 pub(super) enum Bounds {
     Tight,
     /// An exponential or a power is charged its worst condition number, as a constant. That saves the code much work,
-    /// and costs three of the digits that may cancel.
+    /// and costs three of the digits that may cancel. Where bounds are [`running`], they are not differentiated.
     Coarse,
 }
 

@@ -40,27 +40,33 @@ pub(super) fn formulas(
         ));
     }
 
-    // What is too long to simplify can still be computed. With integrals in the metric, nothing would simplify.
-    let has_closed_metric = closed.entries(&[Part::METRIC]).is_some();
-    let is_made_here = part.inverts_metric() || function == Function::MetricDerivatives;
-    let unsimplified =
-        is_made_here.then(|| rows::unsimplified(engine, function, alpha, completion));
-    let refusal = match unsimplified {
-        Some(Ok(formulas)) => return Ok(formulas),
-        Some(Err(error)) if !has_closed_metric => Some(error),
-        _ => None,
+    let in_integrals = || {
+        let complete = engine.completed_formulas(&[part], alpha, completion)?;
+        if function == function.basis().into()
+            && let Some((entries, evidence)) = whole_entries(engine, &complete, function)?
+        {
+            return Ok(completed(
+                engine, &complete, function, alpha, &entries, evidence,
+            ));
+        }
+        Err(unexportable(
+            function,
+            refuse_missing(engine, &complete, part, alpha),
+        ))
     };
-
-    let complete = engine.completed_formulas(&[part], alpha, completion)?;
-    if function == function.basis().into()
-        && let Some((entries, evidence)) = whole_entries(engine, &complete, function)?
-    {
-        return Ok(completed(
-            engine, &complete, function, alpha, &entries, evidence,
-        ));
+    if !part.inverts_metric() && function != Function::MetricDerivatives {
+        return in_integrals();
     }
-    Err(refusal
-        .unwrap_or_else(|| unexportable(function, refuse_missing(engine, &complete, part, alpha))))
+
+    // What is too long to simplify can still be computed, and unreduced integrals would not simplify.
+    let unsimplified = || rows::unsimplified(engine, function, alpha, completion);
+    if function != function.basis().into() || completion == Completion::Products {
+        unsimplified()
+    } else if closed.entries(&[Part::METRIC]).is_some() {
+        unsimplified().or_else(|_| in_integrals())
+    } else {
+        in_integrals().or_else(|error| unsimplified().or(Err(error)))
+    }
 }
 
 /// The `entries` of `function` with their scales and conditions, which come from the formulas of its `basis`.

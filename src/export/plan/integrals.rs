@@ -8,7 +8,7 @@ use super::space::Space;
 use super::task::{Scales, Task};
 use crate::budget;
 use crate::error::{Error, Result};
-use crate::export::bounds::{Argument, ArgumentKind, Demand, Entry, Running};
+use crate::export::bounds::{Argument, ArgumentKind, Bounds, Demand, Entry, Running};
 use crate::export::routine::{Approximate, Form, Quadrature, Routine, Test};
 use crate::expr::{Expr, Name};
 use crate::integrate::trapezoid::{Effort, Group, LOG_WEIGHT, Nodes, POSITION, REST};
@@ -62,16 +62,16 @@ impl Integrals {
         ends.filter(is_scalar).map(Test::IsWhole).collect()
     }
 
-    pub(super) fn forms(&self, task: &Task, space: &Space) -> Result<Vec<Form>> {
+    pub(super) fn forms(&self, task: &Task, space: &Space, bounds: Bounds) -> Result<Vec<Form>> {
         let efforts = match self.groups[..] {
             [] => &Effort::ALL[..1],
             _ => &Effort::ALL,
         };
-        let form = |effort: &Effort| self.form(task, space, *effort);
+        let form = |effort: &Effort| self.form(task, space, *effort, bounds);
         efforts.iter().map(form).collect()
     }
 
-    fn form(&self, task: &Task, space: &Space, effort: Effort) -> Result<Form> {
+    fn form(&self, task: &Task, space: &Space, effort: Effort, bounds: Bounds) -> Result<Form> {
         let mut running = Running::new(&space.arguments);
         let mut quadratures = Vec::new();
         for (place, group) in self.groups.iter().enumerate() {
@@ -91,7 +91,7 @@ impl Integrals {
             quadratures.push(quadrature);
         }
 
-        let checked = running.checked(&self.entries);
+        let checked = running.checked(&self.entries, bounds);
         let checked = checked.ok_or_else(|| no_code(&running))?;
         let (label, purpose) = match effort {
             Effort::Quick => ("direct", super::DIRECT_PURPOSE),

@@ -32,12 +32,14 @@ mod task;
 mod tests;
 mod trial;
 
+use super::bounds::Bounds;
 use super::derive::Formulas;
 use super::functions::Function;
 use super::routine::Routine;
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::expr::Expr;
+use crate::geometry::Part;
 use integrals::Integrals;
 pub(super) use integrals::add_unreduced;
 use space::Space;
@@ -62,7 +64,11 @@ pub(super) fn routine(
 
     let forms = if let Some(integrals) = Integrals::of(&task, may_be_extreme)? {
         conditions.extend(integrals.tests(&space));
-        integrals.forms(&task, &space)?
+        let bounds = match Part::Quantity(function.basis()).inverts_metric() {
+            true => Bounds::Tight,
+            false => Bounds::Coarse,
+        };
+        integrals.forms(&task, &space, bounds)?
     } else if formulas.rows.is_some() || formulas.factors.is_some() {
         rows::forms(&task, formulas.factors.as_ref(), &space)?
     } else {
