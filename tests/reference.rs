@@ -7,6 +7,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 const FORMULA_TOLERANCE: f64 = 1e-13;
+/// For a compact table, whose definitions may be integrals and are passed on as doubles.
+const COMPACT_TOLERANCE: f64 = 1e-8;
 
 type Path = Vec<Value>;
 
@@ -88,6 +90,110 @@ fn tokens(text: &str) -> Vec<&str> {
         .collect()
 }
 
+/// The values of a case's point, which are numbers or their text.
+fn coordinates(point: &Value) -> Vec<(&str, f64)> {
+    let exact = |value: &Value| {
+        value
+            .as_f64()
+            .unwrap_or_else(|| value.as_str().unwrap().parse().unwrap())
+    };
+    let values = point["at"].as_object().unwrap().iter();
+    values
+        .map(|(name, value)| (name.as_str(), exact(value)))
+        .collect()
+}
+
+fn evaluate(text: &str, at: &[(&str, f64)]) -> Result<f64, String> {
+    text.parse::<Expr>()
+        .and_then(|formula| formula.eval(at))
+        .map_err(|error| format!("{text}: {error}"))
+}
+
+/// The names and values that `texts` need from a compact table, in their order.
+fn used_definitions<'a>(texts: &[&'a str], table: &'a Value) -> Vec<(&'a str, &'a str)> {
+    let mut needed: Vec<&str> = texts.iter().flat_map(|text| tokens(text)).collect();
+    let mut used = Vec::new();
+    for pair in table["where"].as_array().unwrap().iter().rev() {
+        let name = pair[0].as_str().unwrap();
+        let text = pair[1].as_str().unwrap();
+        if needed.contains(&name) {
+            needed.extend(tokens(text));
+            used.insert(0, (name, text));
+        }
+    }
+    used
+}
+
+/// No entry of the table is missing, it is short with its definitions counted, and its integrals are standardised.
+fn check_compact_form(case: &Value, table: &Value) -> Result<(), String> {
+    let mut texts = Vec::new();
+    for name in value_of(case, "--show").split(',') {
+        for (path, entry) in leaves(&table[name], vec![name.into()]) {
+            texts.push(
+                entry
+                    .as_str()
+                    .ok_or(format!("{} is missing", label(&path)))?,
+            );
+        }
+    }
+    texts.sort_unstable();
+    texts.dedup();
+    texts.extend(
+        used_definitions(&texts, table)
+            .iter()
+            .map(|(_, text)| *text),
+    );
+
+    let size: usize = texts.iter().map(|text| tokens(text).len()).sum();
+    if case["max_size"]
+        .as_f64()
+        .is_some_and(|most| size as f64 > most)
+    {
+        return Err(format!("the table has size {size}"));
+    }
+
+    let forbidden = case["free_of"].as_array().map_or(&[][..], Vec::as_slice);
+    let has_binder = |text: &&str| {
+        tokens(text)
+            .iter()
+            .any(|word| ["integral", "sum"].contains(word))
+    };
+    for text in texts.into_iter().filter(has_binder) {
+        if case["closed"] == true {
+            return Err(format!("{text} has a closed form"));
+        }
+        let inner = used_definitions(&[text], table);
+        let mut words = inner
+            .iter()
+            .flat_map(|(_, text)| tokens(text))
+            .chain(tokens(text));
+        if let Some(name) = words.find(|word| forbidden.contains(&Value::from(*word))) {
+            return Err(format!("{text} should be free of {name}"));
+        }
+    }
+    Ok(())
+}
+
+fn check_compact(case: &Value, table: &Value) -> Result<(), String> {
+    check_compact_form(case, table)?;
+
+    for point in case["compact"].as_array().unwrap() {
+        let expected = leaves(&point["expect"], Vec::new());
+        let text = |path: &Path| lookup(table, path).as_str().unwrap();
+        let texts: Vec<&str> = expected.iter().map(|(path, _)| text(path)).collect();
+
+        let mut at = coordinates(point);
+        for (name, text) in used_definitions(&texts, table) {
+            at.push((name, evaluate(text, &at)?));
+        }
+        for ((path, expected), text) in expected.iter().zip(texts) {
+            let found = evaluate(text, &at)?.into();
+            compare(path, &found, expected, COMPACT_TOLERANCE, &point["unit"])?;
+        }
+    }
+    Ok(())
+}
+
 fn check_formulas(case: &Value, output: &Value) -> Result<(), String> {
     let points = case["formulas"].as_array().unwrap();
     for (path, first) in leaves(&points[0]["expect"], Vec::new()) {
@@ -95,21 +201,8 @@ fn check_formulas(case: &Value, output: &Value) -> Result<(), String> {
             .as_str()
             .ok_or(format!("{} has no closed form", label(&path)))?;
         for point in points {
-            let exact = |value: &Value| {
-                value
-                    .as_f64()
-                    .unwrap_or_else(|| value.as_str().unwrap().parse().unwrap())
-            };
-            let at: Vec<(&str, f64)> = point["at"]
-                .as_object()
-                .unwrap()
-                .iter()
-                .map(|(name, value)| (name.as_str(), exact(value)))
-                .collect();
-            let value = text
-                .parse::<Expr>()
-                .and_then(|formula| formula.eval(&at))
-                .map_err(|error| format!("{text}: {error}"))?;
+            let at = coordinates(point);
+            let value = evaluate(text, &at)?;
             compare(
                 &path,
                 &value.into(),
@@ -262,6 +355,8 @@ fn check(folder: &str, case: &Value) -> Result<(), String> {
     let output: Value = serde_json::from_slice(&done.stdout).unwrap();
     if case.get("formulas").is_some() {
         check_formulas(case, &output)
+    } else if case.get("compact").is_some() {
+        check_compact(case, &output["compact"])
     } else if case.get("exported").is_some() {
         check_exported(case, &output)
     } else if let Some(expect) = case.get("expect") {
@@ -292,4 +387,4 @@ macro_rules! groups {
 }
 
 groups!("reference": divergences exponential_families spellings integrals functionals quadrature extremes refusals paths inference);
-groups!("reference/frontier": faults exports export_time);
+groups!("reference/frontier": faults exports export_time short);

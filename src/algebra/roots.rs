@@ -11,11 +11,11 @@ use super::exact::{Algebra, Exact};
 use super::poly::{AtomId, Monomial, Poly, Term, UNIT};
 
 /// The operations on terms for one value. Each root doubles the degree, so a hard case is best left as it is.
-const WORK: i64 = 60_000;
+const WORK: i64 = 150_000;
 /// How many of the shortest known sums with roots are tried in the denominator.
 const MAX_DIVISORS: usize = 8;
 
-/// A value with no root in its denominator.
+/// A value whose denominator has a root only in factors that cannot cancel.
 struct Rationalised<'a> {
     value: Exact<'a>,
     /// The factors that vanish only where the denominator did before, as indices in the table.
@@ -74,12 +74,15 @@ impl Exact<'_> {
 
     /// The same value with all cancelled that the relations of its roots allow, if that is simpler.
     pub(crate) fn reduced_over_roots(self) -> Self {
-        if self.pole_with_root().is_none() {
+        if self.pole_with_root(&[]).is_none() {
             return self;
         }
 
         let reduced = self.algebra.afresh(WORK, || {
             let Rationalised { value, old_poles } = self.rationalised()?;
+            if value.poles().iter().all(|pole| old_poles.contains(pole)) {
+                return Some(value);
+            }
             value.with_roots_put_back(&old_poles)
         });
         match reduced {
@@ -93,10 +96,13 @@ impl Exact<'_> {
         self.form().factors.negative_powers().bases().collect()
     }
 
-    /// One of those that holds a root, with the root.
-    fn pole_with_root(self) -> Option<(u32, AtomId)> {
+    /// One of those that holds a root and is not `excepted`, with the root.
+    fn pole_with_root(self, excepted: &[u32]) -> Option<(u32, AtomId)> {
         let with_root = |index| Some((index, self.algebra.root_in(&self.algebra.factor(index))?));
-        self.poles().into_iter().find_map(with_root)
+        let poles = self.poles().into_iter();
+        poles
+            .filter(|pole| !excepted.contains(pole))
+            .find_map(with_root)
     }
 
     /// The number of factors in its denominator, with repeats.
@@ -124,17 +130,27 @@ impl<'a> Exact<'a> {
         let mut old_poles = self.poles();
         let mut value = self;
 
-        while let Some((index, root)) = value.pole_with_root() {
+        let mut lasting = Vec::new();
+        while let Some((index, root)) = value.pole_with_root(&lasting) {
             let pole = algebra.table_factor(index);
             let conjugate = conjugate(&algebra.factor(index), root);
             let inverse_norm = pole.times_expanded(&conjugate)?.powi(-1).known()?;
 
-            let inverse_conjugate = algebra.polynomial(conjugate.clone()).powi(-1);
+            let cleared = ((value * pole).times_expanded(&conjugate)? * inverse_norm).known()?;
+            if cleared.order_of_poles()
+                >= value.order_of_poles() - 1 + inverse_norm.order_of_poles()
+            {
+                // Nothing cancelled, so the numerator has nothing in common with this factor.
+                lasting.push(index);
+                continue;
+            }
+
+            let inverse_conjugate = algebra.polynomial(conjugate).powi(-1);
             let is_old = |index: &u32| old_poles.contains(index);
             if is_old(&index) && inverse_conjugate.poles().iter().all(is_old) {
                 old_poles.extend(inverse_norm.poles());
             }
-            value = ((value * pole).times_expanded(&conjugate)? * inverse_norm).known()?;
+            value = cleared;
         }
         Some(Rationalised { value, old_poles })
     }

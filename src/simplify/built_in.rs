@@ -37,6 +37,7 @@ one less the square of sin: 1 - sin(a)^2 -> cos(a)^2
 one less the square of cos: 1 - cos(a)^2 -> sin(a)^2
 tan from sin and cos: sin(a)/cos(a) -> tan(a)
 cos of a difference: cos(a)*cos(b) + sin(a)*sin(b) -> cos(a - b)
+multiple of a cos of a difference: c*cos(a)*cos(b) + c*sin(a)*sin(b) -> c*cos(a - b)
 squares of cosh and sinh: cosh(a)^2 - sinh(a)^2 -> 1
 tanh from sinh and cosh: sinh(a)/cosh(a) -> tanh(a)
 log of gamma: log(gamma(a)) -> lgamma(a)

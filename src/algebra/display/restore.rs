@@ -16,9 +16,10 @@ const LEAST_TERMS_SAVED: usize = 2;
 /// Hyperbolic functions are sought in values of up to this many terms.
 const MAX_HYPERBOLIC_WEIGHT: usize = 40;
 
-/// A symbol, and the tree that it stands for.
-struct StandIn {
+/// A symbol, and the tree of the hyperbolic function that it stands for.
+struct StandIn<'a> {
     name: String,
+    angle: Exact<'a>,
     tree: Expr,
 }
 
@@ -34,7 +35,7 @@ impl<'a> Writer<'a> {
         let base = saving.shift.value(algebra).known()?;
         let name = format!("@sum{}", base.id.place());
         let shifted = saving.shift.applied(poly, algebra.symbol(&name))?;
-        Some(self.value(shifted)?.replace(&name, &self.value(base)?))
+        self.aside(|writer| Some(writer.value(shifted)?.replace(&name, &writer.value(base)?)))
     }
 
     /// `value` with cosh and sinh for the sums of exponentials that are symmetric about their middle power.
@@ -60,7 +61,14 @@ impl<'a> Writer<'a> {
                 restored = restored * factor.base.powi(-exponent) * centred.powi(exponent);
             }
         }
-        if restored == value {
+        // Functions of both x and x/2 would hide that they are related.
+        let is_related = |[a, b]: [&StandIn<'a>; 2]| {
+            a.angle != b.angle && (a.angle / b.angle).as_number().is_some()
+        };
+        let mut pairs = stand_ins
+            .iter()
+            .flat_map(|a| stand_ins.iter().map(move |b| [a, b]));
+        if restored == value || pairs.any(is_related) {
             return None;
         }
 
@@ -76,7 +84,7 @@ impl<'a> Writer<'a> {
         &self,
         poly: &Poly,
         atom: AtomId,
-        stand_ins: &mut Vec<StandIn>,
+        stand_ins: &mut Vec<StandIn<'a>>,
     ) -> Option<Exact<'a>> {
         let algebra = self.algebra;
         let Atom::Exp(unit) = algebra.atom(atom) else {
@@ -129,12 +137,12 @@ impl<'a> Writer<'a> {
         &self,
         function: Func,
         angle: Exact<'a>,
-        stand_ins: &mut Vec<StandIn>,
+        stand_ins: &mut Vec<StandIn<'a>>,
     ) -> Option<Exact<'a>> {
         let name = format!("@{}{}", function.name(), angle.id.place());
         let symbol = self.algebra.symbol(&name);
         let tree = self.value(angle)?.apply(function);
-        stand_ins.push(StandIn { name, tree });
+        stand_ins.push(StandIn { name, angle, tree });
         Some(symbol)
     }
 }

@@ -1,7 +1,8 @@
 //! Ways to write a fraction as a sum of simpler ones.
 
+use crate::algebra::atom::Atom;
 use crate::algebra::exact::Exact;
-use crate::algebra::poly::{AtomId, Monomial, Power, UNIT};
+use crate::algebra::poly::{AtomId, Monomial, Power, Term, UNIT};
 use crate::real::Field;
 
 /// The operations on terms for multiplying out the numerator.
@@ -26,6 +27,54 @@ impl<'a> Exact<'a> {
         let Some(expanded) = algebra.within(EXPANSION_WORK, || self.canonical().known()) else {
             return Vec::new();
         };
+
+        let mut splits = self.splits_by_function_or_pole(expanded);
+        splits.extend(expanded.split_of_a_divergence());
+        splits
+    }
+
+    /// A value in two points, as its part with logarithms and the rest. Or else, as its part in one parameter at both
+    /// points and the rest, which is how (μ − μ′)²/μ stays whole.
+    fn split_of_a_divergence(self) -> Option<Vec<Self>> {
+        let algebra = self.algebra;
+        let form = self.form();
+        let atoms = self.atom_ids();
+        let unprimed = |atom: &AtomId| match algebra.atom(*atom) {
+            Atom::Symbol(name) => algebra.symbol(name.strip_suffix('\'')?).as_atom_id(),
+            _ => None,
+        };
+        let pairs: Vec<Vec<AtomId>> = atoms
+            .iter()
+            .filter_map(|atom| Some(vec![*atom, unprimed(atom)?]))
+            .collect();
+        if pairs.is_empty() {
+            return None;
+        }
+
+        let is_logarithm = |atom: &&AtomId| matches!(algebra.atom(**atom), Atom::Log(_));
+        let logarithms = atoms.iter().filter(is_logarithm).copied().collect();
+        let pairs = pairs.into_iter().filter(|_| form.factors.is_one());
+
+        [logarithms]
+            .into_iter()
+            .chain(pairs)
+            .find_map(|chosen: Vec<AtomId>| {
+                let has_chosen = |term: &Term| {
+                    let monomial = term.monomial.times(&form.monomial);
+                    chosen.iter().any(|atom| monomial.exponent(*atom) != 0)
+                };
+                let (with, without): (Vec<Term>, Vec<Term>) =
+                    form.poly.terms.iter().cloned().partition(has_chosen);
+                let part = |terms: Vec<Term>| {
+                    algebra.with_polynomial((*form).clone(), terms.into_iter().collect())
+                };
+                (!with.is_empty() && !without.is_empty()).then(|| vec![part(with), part(without)])
+            })
+    }
+
+    /// `expanded` is the same value, with its numerator multiplied out.
+    fn splits_by_function_or_pole(self, expanded: Self) -> Vec<Vec<Self>> {
+        let algebra = self.algebra;
         let has_sum_below = !expanded.form().factors.is_one();
 
         let parts = expanded.parts_by_function();

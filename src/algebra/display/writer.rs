@@ -11,6 +11,8 @@ use crate::expr::Expr;
 
 /// How many terms the search may look at for one formula.
 const TERMS_PER_FORMULA: u64 = 600;
+/// And for its forms in squares, which must not cost the others their share.
+const TERMS_FOR_SQUARES: u64 = 200;
 /// And for all the formulas of one algebra. After that they are only factored, if they are small.
 const TERMS_PER_ALGEBRA: u64 = 6000;
 /// Longer sums are written out as they are.
@@ -77,6 +79,8 @@ pub(super) struct Writer<'a> {
     pub algebra: &'a Algebra,
     /// Counts the terms that the search looks at. `None` if there is to be no search.
     search: Option<Meter>,
+    /// The same for the forms that are searched [aside](Writer::aside).
+    search_aside: Meter,
     /// What was written with no search, and so is not kept in the algebra.
     plain: RefCell<FxHashMap<Written, Expr>>,
 }
@@ -86,8 +90,30 @@ impl<'a> Writer<'a> {
         Self {
             algebra,
             search,
+            search_aside: Meter::new(TERMS_FOR_SQUARES),
             plain: RefCell::default(),
         }
+    }
+
+    /// What `write` gives with a writer whose search is counted apart from this one's.
+    pub(super) fn aside(&self, write: impl FnOnce(&Self) -> Option<Expr>) -> Option<Expr> {
+        let left = self.search_aside.left();
+        if left == 0 {
+            return None;
+        }
+
+        let writer = Self {
+            search_aside: Meter::exactly(left / 2),
+            ..Self::new(self.algebra, Some(Meter::exactly(left)))
+        };
+        let tree = write(&writer);
+        let spent = writer
+            .search
+            .iter()
+            .chain([&writer.search_aside])
+            .map(Meter::spent);
+        self.search_aside.charge(1 + spent.sum::<u64>());
+        tree
     }
 
     pub(super) fn searches(&self) -> bool {

@@ -17,6 +17,8 @@ const BUDGET: i64 = 500_000;
 const MAX_NARROWINGS: usize = 3;
 /// A longer factor of the determinant is stated only if it is seen to vanish.
 const MAX_STATED_LENGTH: usize = 40;
+/// One of more than about three lines is not stated at all.
+const MAX_READABLE_LENGTH: usize = 150;
 /// The algebra assumes only strict inequalities, so x ≥ 0 is given to it as x > −1/`INVERSE_MARGIN`. Any positive
 /// margin is sound, and a small one loses few proofs.
 const INVERSE_MARGIN: i64 = 1 << 40;
@@ -64,10 +66,11 @@ fn assume_positive(algebra: &Algebra, value: &Expr) {
     algebra.afresh(BUDGET, || algebra.assume(algebra.import(value)));
 }
 
-/// Whether `value` is a part of the metric's determinant that holds integrals. Nobody could check a condition on it,
-/// which would only say that the metric is not singular.
-fn is_metric_in_integrals(value: &Expr, presumption: Presumption) -> bool {
-    presumption == Presumption::Definite && value.has_binder()
+/// Whether `value` is a part of the metric's determinant that holds integrals, or is very long. Nobody could check a
+/// condition on it, which would only say that the metric is not singular.
+fn is_unreadable_determinant(value: &Expr, presumption: Presumption) -> bool {
+    presumption == Presumption::Definite
+        && (value.has_binder() || value.length() > MAX_READABLE_LENGTH)
 }
 
 /// `value >= 0`, written as [`Condition::positive`] writes it.
@@ -177,7 +180,7 @@ impl<'d> Examiner<'d> {
         if requirement.need == Need::NonZero {
             return self.require_non_zero(value, presumption);
         }
-        if is_metric_in_integrals(value, presumption) {
+        if is_unreadable_determinant(value, presumption) {
             return;
         }
         if self.interior().weak_sign(value) == Some(Ordering::Greater) {
@@ -203,7 +206,7 @@ impl<'d> Examiner<'d> {
     /// The same for `value` ≠ 0, factor by factor.
     fn require_non_zero(&mut self, value: &Expr, presumption: Presumption) {
         for factor in value.vanishing_factors() {
-            if is_metric_in_integrals(&factor, presumption)
+            if is_unreadable_determinant(&factor, presumption)
                 || !self.settled.insert(factor.clone())
                 || self.is_nowhere_zero(&factor)
             {

@@ -3,7 +3,7 @@
 //! Multiplied out, a curvature may fill pages or be beyond the algebra. In the entries of g, their derivatives, the
 //! cofactors and the determinant, it is always a few short lines.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
@@ -11,7 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::minors::{self, Minors};
 use super::primitives::{Symbolic, work_limit};
-use super::staged::{Staged, Stages};
+use super::staged::{Meaning, Staged, Stages};
+use super::unexpanded::Unexpanded;
 use crate::algebra::Exact;
 use crate::expr::sharing::NamedPart;
 use crate::expr::{Expr, Name};
@@ -21,7 +22,9 @@ use crate::geometry::tensor::Tensor;
 use crate::real::Field;
 
 /// An entry up to this length is left as it is.
-const SHORT_LENGTH: usize = 40;
+const SHORT_LENGTH: usize = 50;
+/// A derivative of more terms is taken from the model's own tree, where that can be done.
+const MAX_LEAF_WEIGHT: usize = 40;
 
 /// Other forms of a derivation's long entries. Their names cannot be typed.
 #[derive(Clone, Debug, Default)]
@@ -62,8 +65,12 @@ fn is_long(entry: &Option<Expr>) -> bool {
 impl<'a> Symbolic<'a> {
     /// Forms in named parts for the long entries of `arrays`. They also fill the entries that have no formula.
     pub(super) fn in_parts(&self, mut arrays: Vec<Written<'_, '_, 'a>>, alpha: &Expr) -> InParts {
+        if arrays.iter().all(|array| array.part == Part::ENTROPY) {
+            return InParts::default();
+        }
         let is_wanted = |array: &Written<'_, '_, 'a>| {
-            array.part.inverts_metric() && array.formulas.entries().iter().any(is_long)
+            let entries = array.formulas.entries();
+            entries.contains(&None) || (array.part.inverts_metric() && entries.iter().any(is_long))
         };
         let Some(first) = arrays.iter().find(|array| is_wanted(array)) else {
             return InParts::default();
@@ -72,15 +79,19 @@ impl<'a> Symbolic<'a> {
         // Two derivations may serve one table, but never for the same quantity.
         let stages = Stages::new(self.algebra, format!("@{}", first.part.quantity()));
         let limit = work_limit(self.domain.dimension);
+        let leaves = Leaves {
+            stages: &stages,
+            trees: Unexpanded::new(&self.simplified, self.domain.parameters()),
+        };
         let metric = self.primitive(Part::METRIC);
         let metric = self
             .algebra
-            .afresh(limit, || metric.map(|entry| stages.staged(*entry)));
+            .afresh(limit, || leaves.staged(Part::METRIC, alpha, &metric));
         let builder = Builder {
             minors: Minors::of(&metric),
             metric: Rc::new(metric.clone()),
-            stages: &stages,
-            is_levi_civita: alpha.is_zero(),
+            leaves,
+            alpha,
         };
 
         let terms = |array: &Written<'_, '_, 'a>| {
@@ -102,12 +113,41 @@ impl<'a> Symbolic<'a> {
     }
 }
 
-/// Builds arrays in stages, from the exact arrays that need no inverse.
-struct Builder<'s, 'a> {
+/// Gives names to the entries of the arrays that need no inverse.
+struct Leaves<'s, 'a> {
     stages: &'s Stages<'a>,
+    trees: Unexpanded<'s>,
+}
+
+impl<'s, 'a> Leaves<'s, 'a> {
+    /// `exact` is the array of `part` at `alpha`.
+    fn staged(
+        &self,
+        part: Part,
+        alpha: &Expr,
+        exact: &Tensor<Exact<'a>>,
+    ) -> Tensor<Staged<'s, 'a>> {
+        let zero = self.stages.staged(self.stages.algebra.number(0));
+        part.shape().fill_field(exact.dimension, &zero, |at| {
+            let value = *exact.get(at);
+            let is_unwieldy = !value.is_known() || value.weight() > MAX_LEAF_WEIGHT;
+            match is_unwieldy
+                .then(|| self.trees.entry(part, alpha, at))
+                .flatten()
+            {
+                Some(tree) => self.stages.of_tree(&tree),
+                None => self.stages.staged(value),
+            }
+        })
+    }
+}
+
+/// Builds the other arrays from those.
+struct Builder<'s, 'a> {
+    leaves: Leaves<'s, 'a>,
     metric: Rc<Tensor<Staged<'s, 'a>>>,
     minors: Minors<'s, Staged<'s, 'a>>,
-    is_levi_civita: bool,
+    alpha: &'s Expr,
 }
 
 impl<'s, 'a> Builder<'s, 'a> {
@@ -121,29 +161,42 @@ impl<'s, 'a> Builder<'s, 'a> {
 
     /// Each entry of `part` as one term. `None` if the metric is singular.
     fn array(&self, part: Part, exact: &Geometry<'_, Exact<'a>>) -> Option<Tensor<Exact<'a>>> {
-        let staged = |tensor: Tensor<Exact<'a>>| tensor.map(|entry| self.stages.staged(*entry));
+        let staged = |own: Part, alpha: &Expr, array: &Tensor<Exact<'a>>| {
+            Rc::new(self.leaves.staged(own, alpha, array))
+        };
         if !part.inverts_metric() {
-            return Some(staged(exact.part(part)?).map(|entry| entry.term));
+            return Some(staged(part, self.alpha, &exact.part(part)?).map(|entry| entry.term));
         }
 
         // The α-connection is the e-connection of another pair. So Γ and Γ̃ are blended before they get names.
-        let [connection, dual, curl] = [const { OnceCell::new() }; 3];
-        let lazily = |cell: &OnceCell<_>, array: &dyn Fn() -> Tensor<Exact<'a>>| {
-            Rc::clone(cell.get_or_init(|| Rc::new(staged(array()))))
-        };
+        let blended = Part::Quantity(Quantity::GammaAlpha);
+        let connection =
+            LazyCell::new(|| staged(blended, self.alpha, &exact.connection(Connection::Alpha)));
+        let dual = LazyCell::new(|| match part.quantity() {
+            Quantity::Bias => staged(
+                Part::GAMMA_DUAL,
+                self.alpha,
+                &exact.primitive(Part::GAMMA_DUAL),
+            ),
+            _ => staged(
+                blended,
+                &-self.alpha,
+                &exact.connection(Connection::MinusAlpha),
+            ),
+        });
+        let curl = LazyCell::new(|| {
+            let linear = exact.linear_curvature();
+            let entry = |at: &[usize]| -linear[[at[0], at[1], at[3], at[2]]];
+            let curl = Part::Curl
+                .shape()
+                .fill_field(self.dimension(), &linear[[0; 4]], entry);
+            staged(Part::Curl, self.alpha, &curl)
+        });
         let primitive = |own: Part| match own {
             Part::METRIC => Rc::clone(&self.metric),
-            Part::GAMMA => lazily(&connection, &|| exact.connection(Connection::Alpha)),
-            Part::GAMMA_DUAL if part.quantity() == Quantity::Bias => {
-                lazily(&dual, &|| (*exact.primitive(own)).clone())
-            }
-            Part::GAMMA_DUAL => lazily(&dual, &|| exact.connection(Connection::MinusAlpha)),
-            _ => lazily(&curl, &|| {
-                let linear = exact.linear_curvature();
-                let entry = |at: &[usize]| -linear[[at[0], at[1], at[3], at[2]]];
-                own.shape()
-                    .fill_field(self.dimension(), &linear[[0; 4]], entry)
-            }),
+            Part::GAMMA => Rc::clone(&connection),
+            Part::GAMMA_DUAL => Rc::clone(&dual),
+            _ => Rc::clone(&curl),
         };
 
         let geometry = Geometry::new(self.dimension(), self.number(1), &primitive);
@@ -153,7 +206,7 @@ impl<'s, 'a> Builder<'s, 'a> {
             geometry.part(part)?
         };
 
-        let algebra = self.stages.algebra;
+        let algebra = self.leaves.stages.algebra;
         Some(tensor.map(|entry| match part.quantity() {
             Quantity::Volume => {
                 algebra.assume(entry.term);
@@ -196,7 +249,7 @@ impl<'s, 'a> Builder<'s, 'a> {
 
     /// Levi-Civita's has more symmetries, by which fewer of its entries need a name.
     fn riemann(&self, general: Tensor<Staged<'s, 'a>>) -> Tensor<Staged<'s, 'a>> {
-        if !self.is_levi_civita {
+        if !self.alpha.is_zero() {
             return general;
         }
 
@@ -304,7 +357,10 @@ impl<'w, 'a> PartWriter<'w, 'a> {
             if !self.whole.contains_key(&name)
                 && let Some(meaning) = self.stages.meaning(&name)
             {
-                let value = self.write(meaning)?;
+                let value = match meaning {
+                    Meaning::Value(value) => self.write(value)?,
+                    Meaning::Tree(tree) => tree.avoiding(&self.symbolic.domain.names()),
+                };
                 self.whole
                     .insert(name.clone(), self.with_definitions(&value));
                 let name = name.to_string();

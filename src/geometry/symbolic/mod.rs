@@ -3,7 +3,8 @@
 //! A [`Symbolic`] is one derivation under way. It works out the [`primitives`] as they are needed, as exact values in
 //! its algebra, with a [`root_series`] in place of a divergence that has a square root on the diagonal. [`derivation`]
 //! makes the other arrays from them, and writes all out as [`derived`] formulas, which outlive the algebra.
-//! Those that would be long are also built [`in_parts`], from [`minors`] and in [`staged`] arithmetic.
+//! Those that would be long are also built [`in_parts`], from [`minors`] and [`unexpanded`] derivatives, in [`staged`]
+//! arithmetic.
 
 mod derivation;
 pub(super) mod derived;
@@ -13,6 +14,7 @@ mod parametric;
 mod primitives;
 mod root_series;
 mod staged;
+mod unexpanded;
 
 pub(crate) use derivation::needs_cubic;
 pub(crate) use primitives::{Completion, Symbolic, work_limit};

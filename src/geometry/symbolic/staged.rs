@@ -6,6 +6,8 @@ use std::convert::identity;
 use indexmap::IndexSet;
 
 use crate::algebra::{Algebra, Exact};
+use crate::budget;
+use crate::expr::Expr;
 use crate::real::{Field, arithmetic};
 
 /// The expanded form is followed alongside while it has up to this many terms, in case much of it cancels.
@@ -15,12 +17,23 @@ const FOLLOWING_WORK: i64 = 1500;
 /// A sum whose expanded form has up to this many terms is defined by that form.
 const SIMPLE_WEIGHT: usize = 5;
 
+/// The most names. A table of more could be neither read nor verified in good time.
+const MAX_NAMES: u64 = 6000;
+
+/// What a name stands for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Meaning<'a> {
+    /// In the model's symbols and earlier names. None is a multiple of another.
+    Value(Exact<'a>),
+    /// In the model's symbols.
+    Tree(Expr),
+}
+
 /// The names that have been given.
 pub(super) struct Stages<'a> {
     pub algebra: &'a Algebra,
     prefix: String,
-    /// What each stands for, in the model's symbols and earlier names. None is a multiple of another.
-    meanings: RefCell<IndexSet<Exact<'a>>>,
+    meanings: RefCell<IndexSet<Meaning<'a>>>,
 }
 
 /// A value in the names of some [`Stages`].
@@ -51,14 +64,34 @@ impl<'a> Stages<'a> {
         }
     }
 
-    /// What `name` stands for, if it is one of these.
-    pub(super) fn meaning(&self, name: &str) -> Option<Exact<'a>> {
-        let index = name.strip_prefix(&self.prefix)?.parse().ok()?;
-        self.meanings.borrow().get_index(index).copied()
+    /// `tree` as a name, whatever is in it.
+    pub(super) fn of_tree(&self, tree: &Expr) -> Staged<'_, 'a> {
+        let (number, rest) = match tree.factors() {
+            [_] if tree.children().is_empty() => return self.staged(self.algebra.import(tree)),
+            [number, rest @ ..] if number.as_number().is_some() => {
+                (number.clone(), Expr::product(rest.to_vec()))
+            }
+            _ => (1.into(), tree.clone()),
+        };
+        Staged {
+            stages: self,
+            term: self.algebra.import(&number) * self.symbol_for(Meaning::Tree(rest)),
+            expanded: self.algebra.unknown(),
+        }
     }
 
-    fn name(&self, index: usize) -> String {
-        format!("{}{index}", self.prefix)
+    /// What `name` stands for, if it is one of these.
+    pub(super) fn meaning(&self, name: &str) -> Option<Meaning<'a>> {
+        let index = name.strip_prefix(&self.prefix)?.parse().ok()?;
+        self.meanings.borrow().get_index(index).cloned()
+    }
+
+    fn symbol_for(&self, meaning: Meaning<'a>) -> Exact<'a> {
+        let (index, _) = self.meanings.borrow_mut().insert_full(meaning);
+        if index as u64 >= budget::scaled(MAX_NAMES) {
+            return self.algebra.give_up();
+        }
+        self.algebra.symbol(&format!("{}{index}", self.prefix))
     }
 
     /// Powers of symbols stay outside the name, so that a scale cancels where it can.
@@ -71,8 +104,7 @@ impl<'a> Stages<'a> {
         if !rest.is_known() {
             return rest;
         }
-        let (index, _) = self.meanings.borrow_mut().insert_full(rest);
-        scale * self.algebra.symbol(&self.name(index))
+        scale * self.symbol_for(Meaning::Value(rest))
     }
 
     fn followed(&self, compute: impl FnOnce() -> Exact<'a>) -> Exact<'a> {

@@ -4,9 +4,9 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::Table;
-use crate::definition::Definition;
+use crate::definition::{Definition, Source};
 use crate::expr::sharing::{Abbreviated, NamedPart};
-use crate::expr::{Expr, Scope};
+use crate::expr::{Expr, Func, Scope};
 use crate::geometry::{InParts, Quantity, Tensor};
 use crate::numeric::Random;
 use crate::simplify::short::{self, Draft, Formula};
@@ -91,7 +91,9 @@ impl Compact {
             Some(values)
         };
 
+        let typed = typed_entries(table, definition);
         let formula = |whole: &Expr| Formula {
+            typed: typed.get(whole).cloned(),
             whole: whole.clone(),
             in_parts: in_parts.forms.get(whole).cloned(),
             is_expanded: !in_parts.unexpanded.contains(whole),
@@ -148,6 +150,22 @@ fn distinct_formulas(quantities: &Quantities) -> IndexSet<Expr> {
     entries.flatten().cloned().collect()
 }
 
+/// The entries of the metric, each as it was typed, if the model is a metric.
+fn typed_entries<'t>(table: &'t Table, definition: &Definition) -> IndexMap<&'t Expr, Expr> {
+    let (Source::Metric(rows), Some(metric)) =
+        (&definition.source, table.quantities.get(&Quantity::Metric))
+    else {
+        return IndexMap::new();
+    };
+
+    let names = definition.domain.names();
+    let pairs = metric.entries().iter().zip(rows.iter().flatten());
+    pairs
+        .filter(|(_, typed)| !typed.calls(Func::is_internal))
+        .filter_map(|(entry, typed)| Some((entry.as_ref()?, typed.avoiding(&names))))
+        .collect()
+}
+
 /// The model's `[define]` names that depend on the point alone.
 fn declared_parts(definition: &Definition) -> Vec<NamedPart> {
     let inputs = definition.domain.names();
@@ -157,6 +175,7 @@ fn declared_parts(definition: &Definition) -> Vec<NamedPart> {
     for name in vocabulary.names() {
         if let Ok(Some(value)) = vocabulary.lookup(name, false)
             && value.as_number().is_none()
+            && !value.calls(Func::is_internal)
             && value.length() >= LEAST_DECLARED_LENGTH
             && value.symbols().iter().all(|symbol| inputs.contains(symbol))
         {
