@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::domain::Domain;
 use crate::algebra::Algebra;
-use crate::expr::{Expr, Name};
+use crate::expr::{BinderKind, Expr, Name, Node};
 
 /// A random variable, and its range.
 #[derive(Clone, Debug)]
@@ -75,6 +75,15 @@ impl Distribution {
     pub(crate) fn support_moves(&self, domain: &Domain) -> bool {
         let parameters = domain.parameters();
         self.ends().any(|end| end.mentions_any(&parameters))
+    }
+
+    /// Whether each value of the density takes an integral or a sum of its own, so that an expectation is dear.
+    pub(crate) fn is_nested(&self) -> bool {
+        let variables = self.names();
+        self.density.contains(&|part| {
+            matches!(part.node(), Node::Binder(closure, _) if closure.kind() != BinderKind::Root)
+                && part.mentions_any(&variables)
+        })
     }
 
     /// What was typed: the probabilities, or else the density.

@@ -64,6 +64,13 @@ impl NumericEngine {
 
     /// Whether numbers come faster from the formulas, once those are derived.
     pub(crate) fn prefers_formulas(&self) -> bool {
+        if self
+            .definition
+            .distribution()
+            .is_some_and(|own| own.is_nested())
+        {
+            return false;
+        }
         match self.numeric(&[]) {
             Ok(route) => route.is_adaptive(),
             Err(_) => true,

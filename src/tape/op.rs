@@ -41,6 +41,21 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    /// The steps that it takes in double precision, on top of the one that a tape charges for any operation.
+    pub(crate) fn extra_steps(self) -> usize {
+        const ELEMENTARY_CALL_STEPS: usize = 8;
+        const SPECIAL_CALL_STEPS: usize = 25;
+
+        match self {
+            Self::Call(Func::Sign | Func::Estimate | Func::Abs, _) => 0,
+            Self::Call(Func::Lgamma | Func::Polygamma | Func::LogRising | Func::LogErfc, _) => {
+                SPECIAL_CALL_STEPS
+            }
+            Self::Call(..) => ELEMENTARY_CALL_STEPS,
+            _ => 0,
+        }
+    }
+
     fn arity(self) -> usize {
         match self {
             Self::Input(_) | Self::Number(_) | Self::Constant(_) => 0,

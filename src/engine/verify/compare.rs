@@ -70,6 +70,12 @@ impl Effort {
         many: Quota::new(16, 200_000),
         least_points: 2,
     };
+    /// For a model whose numbers are so dear that one far point could take seconds.
+    pub(crate) const FRUGAL: Self = Self {
+        few: Quota::NONE,
+        many: Quota::new(1, 0),
+        least_points: 2,
+    };
     /// For a statement that the user asks to have judged.
     pub(crate) const SEARCHING: Self = Self {
         few: Quota::new(8, 20_000_000),

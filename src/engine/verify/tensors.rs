@@ -196,6 +196,8 @@ impl Pass {
         let mut survey = Survey::new(&space, switches)?;
         let effort = if is_idle {
             Effort::ORDINARY
+        } else if definition.distribution().is_some_and(|own| own.is_nested()) {
+            Effort::FRUGAL
         } else if derived.is_proved {
             Effort::ROUTINE
         } else {

@@ -1,17 +1,20 @@
-//! The moments of a density that is known through its quantile function x = Q(z), as integrals over z.
+//! The moments of a density that has no closed form itself, as integrals of products of its scores.
 //!
-//! A derivative with x held fixed is ∂_i − (Q_i/Q_z) ∂_z there, so no formula needs the inverse of Q.
+//! One that is known through its quantile function x = Q(z) is integrated over z. A derivative with x held fixed is
+//! ∂_i − (Q_i/Q_z) ∂_z there, so no formula needs the inverse of Q. One that is itself an integral or a sum has no
+//! standard form to look for, and is integrated over z = x.
 
 use indexmap::IndexMap;
 
 use crate::algebra::{Algebra, Exact};
-use crate::definition::{Distribution, Domain};
-use crate::expr::{BinderKind, Expr, Name};
+use crate::definition::{Distribution, Domain, Variable};
+use crate::expr::{Binder, BinderKind, Constant, Expr, Name};
 use crate::geometry::recipe::Moment;
 use crate::integrate::Weight;
 use crate::real::Field;
+use crate::simplify::logspace::Scaled;
 
-/// `None` unless the density of `distribution` inverts a function, and `moment` is a plain expectation.
+/// `None` unless the density of `distribution` is of those kinds, and `moment` is a plain expectation.
 pub(super) fn moment<'a>(
     algebra: &'a Algebra,
     domain: &Domain,
@@ -23,28 +26,44 @@ pub(super) fn moment<'a>(
         return None;
     };
     let is_plain = weight.power.is_one() && weight.second_power.is_zero();
-    if variable.is_discrete || distribution.normalize || !is_plain {
+    if distribution.normalize || !is_plain {
         return None;
     }
 
-    let inversion = distribution.density.inversion_at(&variable.name)?;
-    let function = &inversion.function;
-    let ends = [function.low.clone(), function.high.clone()];
-    let bound = algebra.bound_symbol(BinderKind::Integral, ends, 0);
+    let inversion = distribution
+        .density
+        .inversion_at(&variable.name)
+        .filter(|_| !variable.is_discrete);
+    let function = match &inversion {
+        Some(inversion) => inversion.function.clone(),
+        None => identity(distribution, variable)?,
+    };
+    let kind = if variable.is_discrete {
+        BinderKind::Sum
+    } else {
+        BinderKind::Integral
+    };
+    let bound = algebra.bound_symbol(kind, [function.low, function.high], 0);
     let z = bound.symbol;
     let in_z = bound.tree()?;
 
     let quantile = algebra.import(&function.body.replace(&function.variable, &in_z));
     let slope = quantile.derivative(z);
-    let density = distribution
-        .density
-        .with_part_replaced(&inversion.root, &in_z);
+    let density = match &inversion {
+        Some(inversion) => distribution
+            .density
+            .with_part_replaced(&inversion.root, &in_z),
+        None => distribution.density.clone(),
+    };
     let density = algebra.import_with(&density, std::slice::from_ref(&variable.name), &[quantile]);
     let log_density = density.log();
 
     let at_fixed_x = |value: Exact<'a>, index: &usize| {
         let parameter = algebra.symbol(&domain.symbols[*index].name);
-        value.derivative(parameter) - value.derivative(z) * quantile.derivative(parameter) / slope
+        match quantile.derivative(parameter) {
+            speed if speed.is_zero() => value.derivative(parameter),
+            speed => value.derivative(parameter) - value.derivative(z) * speed / slope,
+        }
     };
     let score = |indices: &Vec<usize>| indices.iter().fold(log_density, at_fixed_x);
 
@@ -75,4 +94,22 @@ pub(super) fn moment<'a>(
     let written = Expr::product(powers.iter().map(|(factor, power)| factor.pow(*power)));
     let integral = bound.close(algebra.product(standard), Some(written));
     (integral * algebra.product(coefficients)).known()
+}
+
+/// x = z over the support, if the density has a binder in `variable` outside any exponential.
+fn identity(distribution: &Distribution, variable: &Variable) -> Option<Binder> {
+    let outside = Distribution {
+        density: Scaled::of(&distribution.density).mantissa,
+        ..distribution.clone()
+    };
+    let infinity = Expr::from(Constant::Infinity);
+    let [low, high] = variable.bounds.clone();
+
+    outside.is_nested().then(|| Binder {
+        kind: BinderKind::Integral,
+        variable: variable.name.clone(),
+        low: low.unwrap_or_else(|| -&infinity),
+        high: high.unwrap_or(infinity),
+        body: Expr::symbol(&variable.name),
+    })
 }

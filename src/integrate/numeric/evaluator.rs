@@ -7,16 +7,12 @@ use super::failure::{Failure, Outcome};
 use super::integrand::{Integrand, Purpose};
 use super::segment::Place;
 use super::work::Work;
-use crate::expr::Func;
 use crate::real::{Real, WideInterval};
 use crate::tape::enclosure::{Disc, Enclosure};
 use crate::tape::{Kind, Runner};
 
 /// The work charged for the bookkeeping around one run of a tape, in steps of arithmetic.
 const OVERHEAD_STEPS: usize = 30;
-/// The steps charged for a call in double precision, on top of the one that a tape charges for any operation.
-const ELEMENTARY_CALL_STEPS: usize = 8;
-const SPECIAL_CALL_STEPS: usize = 25;
 
 /// A tape with its fixed symbols set.
 struct Prepared<R> {
@@ -55,17 +51,6 @@ impl<E> Region<E> {
     pub(super) fn with_log_jacobian(mut self, log_jacobian: E) -> Self {
         self.inputs.push(log_jacobian);
         self
-    }
-}
-
-fn extra_steps(kind: Kind) -> usize {
-    match kind {
-        Kind::Call(Func::Sign | Func::Estimate | Func::Abs, _) => 0,
-        Kind::Call(Func::Lgamma | Func::Polygamma | Func::LogRising | Func::LogErfc, _) => {
-            SPECIAL_CALL_STEPS
-        }
-        Kind::Call(..) => ELEMENTARY_CALL_STEPS,
-        _ => 0,
     }
 }
 
@@ -132,7 +117,7 @@ impl<'a, R: Real> Evaluator<'a, R> {
 
         let fixed = &self.inputs[..self.integrand.problem.names.len()];
         let runner = Runner::new(self.integrand.tape(purpose, offsets)?, fixed);
-        let call_steps: usize = runner.varying_kinds().map(extra_steps).sum();
+        let call_steps: usize = runner.varying_kinds().map(Kind::extra_steps).sum();
         self.prepared.push(Prepared {
             purpose,
             offsets: offsets.to_vec(),

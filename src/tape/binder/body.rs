@@ -22,6 +22,8 @@ use crate::tape::program::Tape;
 const MAX_UNFOLDED: usize = 16;
 /// The most levels of products and powers that are looked through, for a logarithm.
 const MAX_FACTOR_DEPTH: usize = 6;
+/// From this u on, 1/(eᵘ + c) is written in e⁻ᵘ.
+const FAR_EXPONENT: i32 = 2;
 
 /// The inputs of its tapes are the `arguments`, and then a [`Place`](super::cell::Place). Their outputs are the bodies
 /// times the Jacobian of its coordinate.
@@ -227,6 +229,7 @@ impl<'a> Rewriter<'a> {
             Kind::Call(Func::Log | Func::LogAbs, _) if op.slots[0] == self.source.variable => {
                 self.log_of_variable()
             }
+            Kind::Recip => self.as_decay(op.slots[0]),
             Kind::Call(Func::Log, _) => self.as_log_1p(op.slots[0]),
             _ => None,
         }
@@ -325,6 +328,33 @@ impl<'a> Rewriter<'a> {
         }
         let one = (0..2).find(|place| self.source.is_number(op.slots[*place], 1))?;
         Some(self.wires[&op.slots[1 - one]].apply(Func::Log1p))
+    }
+
+    /// 1/(eᵘ + c), for that `divisor`, in e⁻ᵘ where u is large. Far out, eᵘ has an upper bound but no lower one.
+    fn as_decay(&self, divisor: Id) -> Option<Wire> {
+        let source = self.source;
+        let exponent = |id: Id| {
+            let op = source.op(id);
+            (op.kind == Kind::Call(Func::Exp, 1) && source.is_open[id as usize])
+                .then(|| self.wires[&op.slots[0]].clone())
+        };
+        if let Some(u) = exponent(divisor) {
+            return Some((-u).apply(Func::Exp));
+        }
+
+        let Op { kind, slots } = source.op(divisor);
+        let (u, other) = match kind {
+            Kind::Add => (0..2).find_map(|own| Some((exponent(slots[own])?, slots[1 - own])))?,
+            _ => return None,
+        };
+        if source.is_open[other as usize] {
+            return None;
+        }
+
+        let decay = (-u.clone()).apply(Func::Exp);
+        let far = decay.clone() / (decay * &self.wires[&other] + u.ratio(1, 1));
+        let is_far = (u.clone() - u.ratio(FAR_EXPONENT, 1)).apply(Func::Estimate);
+        Some(is_far.if_positive(&far, &self.wires[&divisor].recip()))
     }
 
     /// c, if operation `id` is the variable plus a c that is fixed.

@@ -15,7 +15,7 @@ const NOISE: f64 = -4.0;
 /// A cell this narrow, relative to its place, that still has no bound may hold a removable singularity.
 const NARROW: f64 = 1.0 / 4096.0;
 /// A rule has seen the top of a hill if its error is 2^this of the greatest value.
-const RESOLVED: f64 = -6.0;
+const RESOLVED: f64 = -16.0;
 
 impl<R: Real> Quadrature<'_, R> {
     /// For each output, whether enclosures say nothing of it even on small parts of a finite cell.

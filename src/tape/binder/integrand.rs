@@ -4,8 +4,10 @@ use std::f64::consts::LOG2_E;
 
 use super::body::Body;
 use super::cell::{Cell, Coordinate};
-use crate::real::{Big, Real, WideReal};
+use crate::budget;
+use crate::real::{Big, Interval, Real, WideReal};
 use crate::tape::enclosure::{Disc, Enclosure, Tail};
+use crate::tape::op::Kind;
 use crate::tape::program::Tape;
 use crate::tape::runner::Runner;
 
@@ -22,6 +24,8 @@ const MAX_GUARD_BITS: f64 = 3000.0;
 const DISPLACEMENT_MARGIN: f64 = 3.0;
 /// A family gives up raising the precision of its nodes once that has been of no use this often.
 const MAX_VAIN_RAISES: usize = 8;
+/// The work on one output at one node, outside the tape.
+const STEPS_PER_OUTPUT: usize = 15;
 
 pub(super) struct Integrand<'a, R> {
     body: &'a Body,
@@ -32,6 +36,8 @@ pub(super) struct Integrand<'a, R> {
     runner: Runner<R>,
     far_runner: Option<Runner<R>>,
     vain_raises: usize,
+    /// The steps of one run that the tape does not charge itself: its calls, and the work on its outputs.
+    extra_steps: usize,
 }
 
 /// What is known of one output's integral along a ray.
@@ -57,9 +63,12 @@ impl<'a, R: Real> Integrand<'a, R> {
     pub(super) fn new(body: &'a Body, arguments: Vec<WideReal<R>>) -> Self {
         let narrow_inputs: Vec<R> = arguments.iter().map(WideReal::narrowed).collect();
         let far_tape = body.far_tape.clone();
+        let runner = Runner::new(body.tape.clone(), &narrow_inputs);
+        let call_steps: usize = runner.varying_kinds().map(Kind::extra_steps).sum();
         Self {
             body,
-            runner: Runner::new(body.tape.clone(), &narrow_inputs),
+            runner,
+            extra_steps: STEPS_PER_OUTPUT * (2 + body.tape.outputs().len()) + call_steps,
             far_runner: far_tape.map(|tape| Runner::new(tape, &narrow_inputs)),
             inputs: arguments,
             narrow_inputs,
@@ -105,6 +114,7 @@ impl<'a, R: Real> Integrand<'a, R> {
             _ => (&mut self.runner, &self.body.tape),
         };
 
+        budget::spend(self.extra_steps);
         if !tape.has_binder() {
             runner.run(&self.narrow_inputs);
             if !R::IS_DOUBLE || !runner.outputs().any(is_doubtful) {
@@ -123,16 +133,29 @@ impl<'a, R: Real> Integrand<'a, R> {
         values: &mut [WideReal<R>],
         harmless: &dyn Fn(usize) -> f64,
     ) {
+        // Away from the ends, a value that has lost its digits is mostly just near a zero.
+        let margin = if cell.is_logarithmic() {
+            0.0
+        } else {
+            LOST_BITS
+        };
         let allowed = if cell.is_logarithmic() {
             LOST_BITS + cell.low.abs().min(cell.high.abs()).max(1.0).log2() - R::bits() as f64
         } else {
             DOUBTFUL
         };
+        let matters = |output: usize, error: f64| {
+            let is_first = harmless(output) == f64::NEG_INFINITY && !cell.is_logarithmic();
+            error > harmless(output) + margin && (error == f64::INFINITY || !is_first)
+        };
         let is_poor = |(output, value): (usize, &WideReal<R>)| {
             let is_fine = value.mantissa.radius() < allowed.exp2() * value.mantissa.mid().abs();
             !is_fine
                 && log2_relative_error(value) > allowed
-                && value.log2_bound() + log2_relative_error(value).min(0.0) > harmless(output)
+                && matters(
+                    output,
+                    value.log2_bound() + log2_relative_error(value).min(0.0),
+                )
                 && (value.is_valid() || !cell.is_past_mass)
         };
 
@@ -155,6 +178,7 @@ impl<'a, R: Real> Integrand<'a, R> {
 
     /// The outputs over the set `t`, in a cell's coordinate.
     fn enclose<E: Enclosure>(&self, cell: &Cell, t: E) -> Vec<E> {
+        budget::spend(self.extra_steps * E::COST);
         let place = cell.place(t, E::number);
         if let Some(runner) = self.far_runner.as_ref().filter(|_| cell.is_far()) {
             let outputs = runner.enclose(&place);
@@ -178,7 +202,7 @@ impl<'a, R: Real> Integrand<'a, R> {
         let t = Tail::<2>::variable(cell.low, cell.at_share(1.0).max(cell.high - 1.0));
         let mut bounds: Vec<f64> = self.enclose(cell, t).into_iter().map(log2_bound).collect();
 
-        let ranges = self.enclose(cell, crate::real::Interval::new(cell.low, cell.high));
+        let ranges = self.enclose(cell, Interval::new(cell.low, cell.high));
         for (bound, range) in bounds.iter_mut().zip(ranges) {
             if range.is_defined() {
                 *bound = bound.min(range.magnitude().log2());

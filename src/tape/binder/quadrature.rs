@@ -13,12 +13,12 @@ use crate::budget::Meter;
 use crate::expr::BinderKind;
 use crate::numeric::gauss::{Measure, Rule};
 use crate::real::{Real, WideReal};
-use crate::tape::enclosure::{WIDENING, log2_rule_error, log2_sum, nodes_for};
+use crate::tape::enclosure::{Disc, WIDENING, log2_rule_error, log2_sum, nodes_for};
 
 /// The steps that one family may take in double precision, which is a tenth of a second or so.
 const MAX_WORK: u64 = 20_000_000;
 /// The same in raised precision, or with binders inside.
-const MAX_LONG_WORK: u64 = 250_000_000;
+const MAX_LONG_WORK: u64 = 150_000_000;
 /// The work charged for the bookkeeping around one cell.
 const STEPS_PER_CELL: u64 = 500;
 
@@ -54,9 +54,28 @@ pub(super) struct Tally<R> {
     error: f64,
     /// About the largest mass that has been found on one cell.
     pub size: f64,
+    /// The same without what only samples have shown.
+    found: f64,
 }
 
-impl<R> Tally<R> {
+impl<R: Real> Tally<R> {
+    fn add(&mut self, part: WideReal<R>, mass: f64) {
+        self.sum = part + &self.sum;
+        self.found = self.found.max(mass);
+        self.size = self.size.max(mass);
+    }
+
+    /// The sum with its error. If a sample has shown far more than the rules have found, they missed a peak.
+    fn total(self) -> WideReal<R> {
+        /// A peak that doubles can resolve holds at least 2^this of what a sample at its top stands for.
+        const NARROWEST: f64 = -40.0;
+
+        if self.found < self.size + NARROWEST {
+            return WideReal::invalid();
+        }
+        self.sum + &WideReal::within(self.error)
+    }
+
     pub(super) fn is_lost(&self) -> bool {
         self.error == f64::INFINITY
     }
@@ -126,6 +145,7 @@ pub(super) fn integrate<R: Real>(body: &Body, arguments: Vec<WideReal<R>>) -> Ve
         sum: WideReal::exact(0.0),
         error: f64::NEG_INFINITY,
         size: f64::NEG_INFINITY,
+        found: f64::NEG_INFINITY,
     };
     let mut quadrature = Quadrature {
         integrand: Integrand::new(body, arguments),
@@ -135,8 +155,7 @@ pub(super) fn integrate<R: Real>(body: &Body, arguments: Vec<WideReal<R>>) -> Ve
     };
     quadrature.settle_all(cells);
 
-    let total = |tally: Tally<R>| tally.sum + &WideReal::within(tally.error);
-    quadrature.tallies.into_iter().map(total).collect()
+    quadrature.tallies.into_iter().map(Tally::total).collect()
 }
 
 /// The whole range. `None` if an end has no value, or if that of a sum is not whole.
@@ -259,7 +278,7 @@ impl<R: Real> Quadrature<'_, R> {
             let discs = self
                 .integrand
                 .on_disc(&cell, centre, WIDENING * cell.width() / 2.0);
-            let bound = |disc: &crate::tape::enclosure::Disc| {
+            let bound = |disc: &Disc| {
                 if disc.is_known() {
                     disc.log2_bound() + log2_width
                 } else {
@@ -334,8 +353,8 @@ impl<R: Real> Quadrature<'_, R> {
             let terms = self.node(cell, R::exact(cell.low + f64::from(step)), 0.0);
             for (tally, term) in self.tallies.iter_mut().zip(terms) {
                 if term.is_valid() {
-                    tally.size = tally.size.max(term.log2_bound());
-                    tally.sum = term + &tally.sum;
+                    let mass = term.log2_bound();
+                    tally.add(term, mass);
                 } else {
                     tally.add_error(f64::INFINITY);
                 }
@@ -539,9 +558,7 @@ impl<R: Real> Column<R> {
             mantissa: mean,
             exponent: self.exponent,
         };
-        tally.sum = mean * &WideReal::exact(cell.width()) + &tally.sum;
-        tally.size = tally
-            .size
-            .max(self.greatest + cell.width().log2() + LEAST_SHARE);
+        let mass = self.greatest + cell.width().log2() + LEAST_SHARE;
+        tally.add(mean * &WideReal::exact(cell.width()), mass);
     }
 }

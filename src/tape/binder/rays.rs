@@ -38,7 +38,13 @@ impl<R: Real> Quadrature<'_, R> {
 
         let may_diverge = ray.failures >= CUTS_FOR_DIVERGENCE && ray.is_logarithmic();
         if is_faint || may_diverge || reach > FARTHEST {
-            let mut masses = self.ray_masses(&ray);
+            // A few more cells cost less than the longest tails, which are kept for a second look.
+            let attempts = if is_faint && !open.cell.is_past_mass {
+                2
+            } else {
+                3
+            };
+            let mut masses = self.ray_masses(&ray, attempts);
             if is_faint {
                 self.judge_by_samples(open, reach, &mut masses);
             }
@@ -57,11 +63,11 @@ impl<R: Real> Quadrature<'_, R> {
     }
 
     /// Bounds on a ray's masses, by ever costlier tails until all are finite. An infinite integral is given up.
-    fn ray_masses(&mut self, ray: &Cell) -> Vec<f64> {
+    fn ray_masses(&mut self, ray: &Cell, attempts: usize) -> Vec<f64> {
         let mut masses = vec![f64::INFINITY; self.tallies.len()];
         let is_outward = ray.high == f64::INFINITY;
 
-        for attempt in 0..3 {
+        for attempt in 0..attempts {
             let bounds: Vec<RayBound> = match attempt {
                 0 => self.integrand.along_ray::<2>(ray),
                 1 if is_outward => self.integrand.along_ray_by_distance(ray),

@@ -2,6 +2,7 @@
 
 use super::LEVEL;
 use super::check::sample_points;
+use crate::algebra::Exact;
 use crate::definition::distribution::Variable;
 use crate::definition::domain::Domain;
 use crate::expr::{Binder, BinderKind, Expr, Name};
@@ -104,11 +105,11 @@ fn levels_at(core: &Expr, value: &Expr, domain: &Domain) -> Vec<Expr> {
     // A ratio of linear functions is known from its value and two derivatives at one place.
     let half = algebra.number(1) / 2;
     let solution = |(ratio, wanted): (_, _)| {
-        let slope = crate::algebra::Exact::derivative(ratio, level);
+        let slope = Exact::derivative(ratio, level);
         let [at, slope, bend] =
             [ratio, slope, slope.derivative(level)].map(|own| own.at(level, half));
         let rise = wanted - at;
-        let level: crate::algebra::Exact<'_> = half + rise / (slope + rise * bend / (slope * 2));
+        let level: Exact<'_> = half + rise / (slope + rise * bend / (slope * 2));
         Some(level.to_expr()?.replace(CORE, value))
     };
     equations.into_iter().filter_map(solution).collect()
