@@ -15,7 +15,7 @@ use crate::real::Field;
 
 /// The operations on terms that may be spent on the sign of a body, or on its symmetry.
 const SIDE_WORK: i64 = 20_000;
-/// The normal form of a body is written out unless it is this many times as long as the tree that it came from.
+/// A body that has lost a factor in the normal form is written so, unless that is this many times as long as its tree.
 const PREFERENCE: usize = 2;
 
 /// A symbol that stands for a bound name, and is known to lie in its range.
@@ -162,7 +162,18 @@ impl<'a> BoundSymbol<'a> {
         Some(Expr::symbol(&self.symbol.symbol_name()?))
     }
 
-    /// The binder of `body` over its range. `written` is a tree for the body, which is used if the normal form is far
+    /// The factors of `body` that are free of the bound name. Exponentials are not among them, since they would be
+    /// torn from a square such as (z − m)², and might then overflow.
+    pub(crate) fn coefficient(&self, body: Exact<'a>) -> Exact<'a> {
+        let algebra = body.algebra;
+        let Some(free) = body.factor_free_of(self.symbol).known() else {
+            return algebra.number(1);
+        };
+        let is_exponential = |atom| matches!(algebra.atom(atom), Atom::Exp(_));
+        free / algebra.monomial(free.form().monomial.filter(is_exponential))
+    }
+
+    /// The binder of `body` over its range. `written` is a tree for the body, which is used if the normal form is
     /// longer, as that of a product of scores is.
     pub(crate) fn close(&self, body: Exact<'a>, written: Option<Expr>) -> Exact<'a> {
         let algebra = body.algebra;
@@ -175,7 +186,7 @@ impl<'a> BoundSymbol<'a> {
         }
 
         let factor = if is_linear {
-            body.factor_free_of(self.symbol)
+            self.coefficient(body)
         } else {
             algebra.number(1)
         };
@@ -187,10 +198,15 @@ impl<'a> BoundSymbol<'a> {
 
         let atom = || {
             let normal = rest.to_expr();
+            let preference = if factor.as_number().is_some() {
+                1
+            } else {
+                PREFERENCE
+            };
             let is_shorter = |own: &Expr| {
                 normal
                     .as_ref()
-                    .is_none_or(|normal| own.length() * PREFERENCE < normal.length())
+                    .is_none_or(|normal| own.length() * preference < normal.length())
             };
             match written.filter(is_shorter) {
                 Some(written) => Some(self.atom(written)? / factor),

@@ -212,6 +212,12 @@ impl NumericRoute {
 
 /// The refusal of a point at which no limit was found. It says that there is none only if the precision is enough.
 fn no_limit<R: Real>(source: &Source, failure: NoLimit) -> Error {
+    if source.expressions().iter().any(|expr| expr.has_binder()) {
+        return Error::not_computed(
+            "no value was found at this point: the model is not smooth here, or an integral or a sum in it diverges or could not be settled",
+        );
+    }
+
     let is_conclusive = match failure {
         NoLimit::Breaks => R::bits() >= BITS_TO_TRUST_A_BREAK,
         NoLimit::Undefined => R::bits() >= BITS_TO_TRUST_NO_VALUE,

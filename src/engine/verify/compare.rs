@@ -49,6 +49,8 @@ pub(crate) struct Effort {
     many: Quota,
     /// Where far points are too dear or out of reach, ordinary ones make up this number of agreements.
     least_points: usize,
+    /// Whether only mild ordinary points can be afforded.
+    is_mild: bool,
 }
 
 impl Effort {
@@ -57,30 +59,35 @@ impl Effort {
         few: Quota::NONE,
         many: Quota::NONE,
         least_points: 1,
+        is_mild: false,
     };
     /// For formulas from exact algebra on a model that is proved sound. Every table pays for this.
     pub(crate) const ROUTINE: Self = Self {
         few: Quota::new(2, 400_000),
         many: Quota::new(8, 10_000),
         least_points: 1,
+        is_mild: false,
     };
     /// For a model that only numbers can show to be sound.
     pub(crate) const WARY: Self = Self {
         few: Quota::new(8, 3_000_000),
         many: Quota::new(16, 200_000),
         least_points: 2,
+        is_mild: false,
     };
     /// For a model whose numbers are so dear that one far point could take seconds.
     pub(crate) const FRUGAL: Self = Self {
         few: Quota::NONE,
         many: Quota::new(1, 0),
         least_points: 2,
+        is_mild: true,
     };
     /// For a statement that the user asks to have judged.
     pub(crate) const SEARCHING: Self = Self {
         few: Quota::new(8, 20_000_000),
         many: Quota::new(96, 2_000_000),
         least_points: 3,
+        is_mild: false,
     };
 
     /// Far points come in pairs, towards opposite ends, and a pair is not broken.
@@ -101,6 +108,7 @@ pub(crate) fn compare<'s>(
         survey,
         test: &mut test,
         outcome: Outcome::default(),
+        is_mild: effort.is_mild,
         meter: Meter::new(PATIENCE),
         progress: budget::Task::begin(Stage::Verifying, points as u64),
     };
@@ -114,6 +122,7 @@ struct Comparison<'c, 's> {
     survey: &'c Survey<'s>,
     test: &'c mut dyn FnMut(&Trial<'s>) -> Result<()>,
     outcome: Outcome,
+    is_mild: bool,
     /// The steps of all the tests so far.
     meter: Meter,
     progress: budget::Task,
@@ -160,9 +169,16 @@ impl Comparison<'_, '_> {
         let survey = self.survey;
         let branches = &survey.branches;
 
-        let others = (1..ORDINARY_ATTEMPTS).filter_map(|index| ordinary_point(survey, index));
+        let is_mild = self.is_mild;
+        let others =
+            (1..ORDINARY_ATTEMPTS).filter_map(|index| ordinary_point(survey, index, is_mild));
         let stand_ins = others.filter(|point| branches.signs(point) == branches.found[0].signs);
-        self.test_any(std::iter::once(survey.origin.clone()).chain(stand_ins))
+        let origin = std::iter::once(survey.origin.clone());
+        if is_mild {
+            self.test_any(stand_ins.chain(origin))
+        } else {
+            self.test_any(origin.chain(stand_ins))
+        }
     }
 
     /// Ranges are often declared wider than the region where the metric is positive, so other points are tried.
@@ -174,7 +190,7 @@ impl Comparison<'_, '_> {
                 return;
             }
 
-            if let Some(point) = ordinary_point(self.survey, index) {
+            if let Some(point) = ordinary_point(self.survey, index, self.is_mild) {
                 self.test_at(&point, precision);
             }
         }
@@ -203,7 +219,7 @@ impl Comparison<'_, '_> {
                 return;
             }
 
-            if let Some(point) = ordinary_point(self.survey, index) {
+            if let Some(point) = ordinary_point(self.survey, index, self.is_mild) {
                 self.test_at(&point, precision);
             }
         }
@@ -270,9 +286,9 @@ impl Comparison<'_, '_> {
     }
 }
 
-/// The ordinary point with this index. Mild ones alternate with ever wider ones.
-fn ordinary_point(survey: &Survey<'_>, index: usize) -> Option<Vec<f64>> {
-    let spread = if index % 2 == 1 {
+/// The ordinary point with this index. Unless all are to be mild, those alternate with ever wider ones.
+fn ordinary_point(survey: &Survey<'_>, index: usize, is_mild: bool) -> Option<Vec<f64>> {
+    let spread = if is_mild || index % 2 == 1 {
         MILD_SPREAD
     } else {
         1.0 + SPREAD_GROWTH * (index % DEFINITE_ATTEMPTS) as f64

@@ -80,7 +80,7 @@ pub(super) fn moment<'a>(
     }
 
     // Location and scale leave each factor, and the product of what is left is not multiplied out.
-    let coefficients: Vec<Exact<'a>> = factors.iter().map(|own| own.factor_free_of(z)).collect();
+    let coefficients: Vec<Exact<'a>> = factors.iter().map(|own| bound.coefficient(*own)).collect();
     let standard: Vec<Exact<'a>> = factors
         .iter()
         .zip(&coefficients)

@@ -1,6 +1,6 @@
 //! The rows that a fit uses, what they suggest of the parameters, and their likelihood.
 
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 
 use crate::data::{Data, Design, Rows, SufficientStatistics, ValueAndGradient};
 use crate::definition::Domain;
@@ -200,6 +200,36 @@ impl<'a> SampleLikelihood<'a> {
             let origin = self.sample.data.origin(self.sample.index_in_data(row));
             Error::new(error.kind(), error.message()).in_context(origin)
         })
+    }
+
+    /// The mean outer product of the scores of some rows, if it is definite. It can steer a search in place of the
+    /// metric (Berndt, Hall, Hall and Hausman, 1974), and needs no expectation.
+    pub(super) fn score_products(&self, point: &[f64]) -> Option<DMatrix<f64>> {
+        /// The most rows that are used.
+        const MAX_ROWS: usize = 100;
+        /// A pivot below this share of its diagonal entry is taken for rounding error.
+        const LEAST_PIVOT: f64 = 1e-8;
+
+        let Sample { rows, design, .. } = self.sample;
+        let mut total_weight = 0.0;
+        let mut products = Vec::new();
+        for row in (0..rows.count).step_by(rows.count.div_ceil(MAX_ROWS).max(1)) {
+            let weight = rows.weight(row);
+            if weight > 0.0 {
+                let score = self
+                    .likelihood
+                    .eval(point, &rows.select(&[row]), design)
+                    .ok()?
+                    .gradient;
+                products.push(&score * score.transpose() * weight);
+                total_weight += weight;
+            }
+        }
+
+        let mean = products.into_iter().reduce(|sum, own| sum + own)? / total_weight;
+        let factor = mean.clone().cholesky()?.unpack();
+        let is_clear = |i: usize| factor[(i, i)].powi(2) > LEAST_PIVOT * mean[(i, i)];
+        (0..mean.nrows()).all(is_clear).then_some(mean)
     }
 
     pub(super) fn eval_precisely(&self, point: &[Big]) -> Result<ValueAndGradient> {

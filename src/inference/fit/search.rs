@@ -46,7 +46,11 @@ impl Search<'_> {
         work(&Objective {
             domain: self.domain(),
             function: &|point| likelihood.eval(point),
-            metric: &|point| rough_metric(self.engine, point, Some(design)),
+            metric: &|point| {
+                let is_dear = self.distribution.is_nested() && !self.distribution.normalize;
+                let by_scores = is_dear.then(|| likelihood.score_products(point)).flatten();
+                by_scores.map_or_else(|| rough_metric(self.engine, point, Some(design)), Ok)
+            },
             limit: &self.limit.renewed(),
         })
     }

@@ -320,14 +320,24 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// log(1 + u), for that `argument`.
+    /// log(1 + v), for that `argument`. If v is eᵘ, it is u + log(1 + e⁻ᵘ) for a positive u.
     fn as_log_1p(&self, argument: Id) -> Option<Wire> {
         let op = self.source.op(argument);
         if op.kind != Kind::Add || self.steadier(argument, op).is_some() {
             return None;
         }
         let one = (0..2).find(|place| self.source.is_number(op.slots[*place], 1))?;
-        Some(self.wires[&op.slots[1 - one]].apply(Func::Log1p))
+        let other = self.source.op(op.slots[1 - one]);
+        let plain = self.wires[&op.slots[1 - one]].apply(Func::Log1p);
+        if other.kind != Kind::Call(Func::Exp, 1)
+            || !self.source.is_open[op.slots[1 - one] as usize]
+        {
+            return Some(plain);
+        }
+
+        let u = &self.wires[&other.slots[0]];
+        let far = (-u.clone()).apply(Func::Exp).apply(Func::Log1p) + u;
+        Some(u.apply(Func::Estimate).if_positive(&far, &plain))
     }
 
     /// 1/(eᵘ + c), for that `divisor`, in e⁻ᵘ where u is large. Far out, eᵘ has an upper bound but no lower one.

@@ -1,10 +1,12 @@
 //! Which outputs may go without a bound on a finite cell, and what error a rule is then taken to have.
 
+use std::cell::LazyCell;
+
 use super::cell::Cell;
 use super::quadrature::{Column, Open, Quadrature, Treatment};
 use crate::numeric::gauss::Rule;
 use crate::real::Real;
-use crate::tape::enclosure::{Disc, nodes_for};
+use crate::tape::enclosure::nodes_for;
 
 /// Enclosures are tried at these shares of the way through a cell. One singularity cannot be near both.
 const PROBES: [f64; 2] = [0.23, 0.77];
@@ -12,6 +14,9 @@ const PROBES: [f64; 2] = [0.23, 0.77];
 const PROBE_RADIUS: f64 = 1.0 / 32.0;
 /// An enclosure at a point is blind if its rounding error is within 2^this of its value.
 const NOISE: f64 = -4.0;
+/// So is one on a probe whose bound is 2^this above its values, if those change by less than 2^`LEVEL`.
+const LOOSE: f64 = 40.0;
+const LEVEL: f64 = 4.0;
 /// A cell this narrow, relative to its place, that still has no bound may hold a removable singularity.
 const NARROW: f64 = 1.0 / 4096.0;
 /// A rule has seen the top of a hill if its error is 2^this of the greatest value.
@@ -23,12 +28,21 @@ impl<R: Real> Quadrature<'_, R> {
         let mut are_blind = vec![true; self.tallies.len()];
         for share in PROBES {
             let t = cell.low + share * cell.width();
-            let discs = self.integrand.on_disc(cell, t, PROBE_RADIUS * cell.width());
+            let radius = PROBE_RADIUS * cell.width();
+            let discs = self.integrand.on_disc(cell, t, radius);
             let points = self.integrand.on_disc(cell, t, 0.0);
+            let beside = LazyCell::new(|| self.integrand.on_disc(cell, t + radius, 0.0));
 
-            let is_noise = |point: Disc| point.log2_remainder() > point.log2_at_centre() + NOISE;
-            for ((is_blind, disc), point) in are_blind.iter_mut().zip(discs).zip(points) {
-                *is_blind &= !disc.is_known() || is_noise(point);
+            for (output, is_blind) in are_blind.iter_mut().enumerate() {
+                let [disc, point] = [discs[output], points[output]];
+                let value = point.log2_at_centre();
+                let is_noise = point.log2_remainder() > value + NOISE;
+                // Huge factors that cancel, as in exp(z)/cosh(z), leave a bound far above values that hardly change.
+                let is_loose = || {
+                    disc.log2_bound() > value + LOOSE
+                        && (beside[output].log2_at_centre() - value).abs() < LEVEL
+                };
+                *is_blind &= !disc.is_known() || is_noise || is_loose();
             }
             if !are_blind.contains(&true) {
                 break;

@@ -17,8 +17,9 @@ use crate::tape::enclosure::{Disc, WIDENING, log2_rule_error, log2_sum, nodes_fo
 
 /// The steps that one family may take in double precision, which is a tenth of a second or so.
 const MAX_WORK: u64 = 20_000_000;
-/// The same in raised precision, or with binders inside.
-const MAX_LONG_WORK: u64 = 150_000_000;
+/// The same in raised precision, and with binders inside.
+const MAX_RAISED_WORK: u64 = 60_000_000;
+const MAX_NESTED_WORK: u64 = 150_000_000;
 /// The work charged for the bookkeeping around one cell.
 const STEPS_PER_CELL: u64 = 500;
 
@@ -210,8 +211,13 @@ fn whole<R: Real>(end: &R) -> Option<f64> {
 
 impl<R: Real> Quadrature<'_, R> {
     fn settle_all(&mut self, cells: Vec<Cell>) {
-        let is_long = R::is_raised() || self.integrand.is_nested();
-        let meter = Meter::new(if is_long { MAX_LONG_WORK } else { MAX_WORK });
+        let meter = Meter::new(if self.integrand.is_nested() {
+            MAX_NESTED_WORK
+        } else if R::is_raised() {
+            MAX_RAISED_WORK
+        } else {
+            MAX_WORK
+        });
         let mut queue = BinaryHeap::new();
         meter.measure(|| self.admit(cells, &mut queue));
 
