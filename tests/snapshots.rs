@@ -41,9 +41,39 @@ fn tables_and_derivations_of_the_example_models() {
     }
 }
 
+/// The example models have the routes of a divergence, its series, a potential, a finite support, an exponential family
+/// and a substitution.
+#[test]
+fn derivations_by_the_other_routes() {
+    let routes = [
+        ("metric", "half_plane --show metric,scalar_curvature"),
+        ("gaussian", "lognormal --show metric"),
+        (
+            "other_divergence",
+            "exponential --divergence hellinger --show metric",
+        ),
+        ("pieces", "laplace --show metric"),
+        ("cases", "generalised_pareto --show metric"),
+        ("poles", "wrapped_cauchy --show metric"),
+        ("series", "hurdle_poisson --show metric"),
+        ("named_integrals", "skew_normal --show metric"),
+        ("named_sums", "negative_binomial --show metric"),
+        (
+            "simplified",
+            r#"--parameters a --potential "log(exp(a^2))*(sin(a)^2 + cos(a)^2)" --show metric"#,
+        ),
+    ];
+    for (route, model) in routes {
+        snapshot(
+            &format!("route_{route}"),
+            &stdout(&format!("derive {model}")),
+        );
+    }
+}
+
 #[test]
 fn formats() {
-    let lines = ["markdown", "latex", "csv", "json"].map(|format| {
+    let lines = ["markdown", "latex", "latex-fragment", "csv", "json"].map(|format| {
         format!("table normal --show metric,christoffel --alpha alpha --format {format}")
     });
     snapshot(
@@ -105,7 +135,6 @@ fn errors() {
         "fit weibull --data tests/reference/data/missing.csv",
         "fit examples/models/logistic_regression.toml --data tests/reference/data/separated.csv",
         "project cauchy --at mu=0,s=1 --mean x=1",
-        "export rice --to r",
     ];
     snapshot(
         "errors",

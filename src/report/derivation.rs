@@ -75,11 +75,19 @@ impl Report for Derivation {
     fn blocks(&self) -> Vec<Block> {
         let mut page = Page::of(&self.results);
         let mut blocks = page.title();
+        blocks.extend(page.support());
         blocks.extend(page.conventions());
 
         for (step, number) in self.steps.iter().zip(1..) {
             blocks.extend(opening(&page, number, &step.title, &step.text));
-            blocks.extend(page.in_own_names(&step.equations));
+
+            let sides = step.equations.clone();
+            let sides = if number == 1 {
+                page.with_law(sides)
+            } else {
+                sides
+            };
+            blocks.extend(page.in_own_names(&sides));
         }
 
         blocks.extend(opening(

@@ -8,7 +8,9 @@ use crate::expr::{Expr, greek, latex};
 /// The letters that stand for any index, and so may run together as in `l_ij`.
 const INDEX_LETTERS: &str = "ijklm";
 /// The words that are set upright.
-const OPERATORS: [&str; 7] = ["log", "exp", "cos", "det", "Ric", "Cov", "Var"];
+const OPERATORS: [&str; 8] = [
+    "log", "exp", "cos", "det", "Ric", "cdf", "hazard", "quantile",
+];
 /// The combining tilde of Γ̃.
 const TILDE: char = '\u{303}';
 
@@ -105,7 +107,10 @@ impl Notation {
                     closers.push(if first == '[' { "]" } else { ")" });
                 }
                 ']' | ')' => tex += closers.pop().unwrap_or(""),
-                ',' if closers.last() == Some(&"}") => tex += r"\,",
+                ',' if closers.last() == Some(&"}") => {
+                    let next = rest.chars().take_while(|c| is_in_word(*c)).count();
+                    tex += if next == 1 { " " } else { r"\," };
+                }
                 '′' | '\'' => tex.push('\''),
                 '+' | '-' | '=' | '/' | ',' | '<' | '>' | '^' | ' ' | '.' => tex.push(first),
                 _ if let Some(command) = glyphs::command(first) => {
@@ -138,6 +143,8 @@ impl Notation {
             }
             Some((symbol, under)) => format!("{}_{{{}}}", latex::name(symbol), latex::name(under)),
             None if OPERATORS.contains(&word) => format!(r"\mathop{{\mathrm{{{word}}}}}"),
+            // A potential must not pass for the digamma function.
+            None if word == "ψ" => r"\Psi".into(),
             None if word == "inf" => r"\infty".into(),
             None if word == "on" || word == "at" => format!(r"\text{{ {word} }}"),
             None => match word.strip_prefix('d') {
@@ -165,9 +172,9 @@ mod tests {
             ),
             (
                 "Γ̃[i,j,k] = E[l_ij l_k]",
-                r"\tilde\Gamma_{i\,j\,k} = E[l_{ij} l_{k}]",
+                r"\tilde\Gamma_{i j k} = E[l_{ij} l_{k}]",
             ),
-            ("g^[i,j]", r"g^{i\,j}"),
+            ("g^[i,j]", r"g^{i j}"),
         ] {
             assert_eq!(notation.typeset_shorthand(text), latex);
         }

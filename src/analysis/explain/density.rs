@@ -20,6 +20,9 @@ impl<'a> Narrator<'_, 'a> {
             Some(exponential) => steps.extend(self.by_separation(exponential)),
             None => steps.extend(self.by_integration(family, distribution)),
         }
+        if !functional.is_kl() {
+            steps.push(self.on_the_diagonal());
+        }
 
         if self.symbolic.used_duality.get() {
             let text = "The connections are dual, so `∂_k g[i,j] = Γ[k,i,j] + Γ̃[k,j,i]`. Their mean is then \
@@ -76,16 +79,22 @@ impl<'a> Narrator<'_, 'a> {
     }
 
     fn by_separation(&self, exponential: &Exponential<'a>) -> [Step; 2] {
-        let components = &exponential.components;
-        let naturals = numbered("η", components.iter().map(|own| own.natural));
-        let means = numbered("m", exponential.means.iter().copied());
+        let eta = self.free_letter(&["η", "ω", "τ"]);
+        let f = self.free_letter(&["F", "S", "Y"]);
+        let mu = self.free_letter(&["μ", "m", "M"]);
 
-        let mut values = numbered("F", components.iter().map(|own| own.statistic));
+        let components = &exponential.components;
+        let naturals = numbered(eta, components.iter().map(|own| own.natural));
+        let means = numbered(mu, exponential.means.iter().copied());
+
+        let mut values = numbered(f, components.iter().map(|own| own.statistic));
         values.extend(naturals.clone());
         values.push(("ψ".into(), exponential.log_partition));
         values.extend(means.clone());
-        let separation = "The log density separates, as `l = η·F - ψ` plus a term that is free of the parameters. The \
-                          statistics `F` have the means `m = E[F]`, which satisfy `∂_i η·m = ∂_i ψ` since `E[l_i] = 0`.";
+        let separation = format!(
+            "The log density separates, as `l = {eta}·{f} - ψ` plus a term that is free of the parameters. The \
+             statistics have the means `{mu} = E[{f}]`, which satisfy `∂_i {eta}·{mu} = ∂_i ψ` since `E[l_i] = 0`."
+        );
 
         let mut slopes = Vec::new();
         for (name, value) in naturals.iter().chain(&means) {
@@ -94,16 +103,18 @@ impl<'a> Narrator<'_, 'a> {
                 slopes.push((format!("∂_{} {name}", self.name(i)), slope));
             }
         }
-        let mut rules = String::from(
-            "Each score is `l_i = ∂_i η·(F - m)`, and `E[F l_j] = ∂_j m`. So `E[l_i l_j] = ∂_i η·∂_j m`",
+        let mut rules = format!(
+            "Each score is `l_i = ∂_i {eta}·({f} - {mu})`, and `E[{f} l_j] = ∂_j {mu}`. So \
+             `E[l_i l_j] = ∂_i {eta}·∂_j {mu}`"
         );
         if self.needs_connections() {
-            rules +=
-                ", `E[l_ij l_k] = ∂_i ∂_j η·∂_k m` and `E[(l_ij + l_i l_j) l_k] = ∂_k η·∂_i ∂_j m`";
+            rules += &format!(
+                ", `E[l_ij l_k] = ∂_i ∂_j {eta}·∂_k {mu}` and `E[(l_ij + l_i l_j) l_k] = ∂_k {eta}·∂_i ∂_j {mu}`"
+            );
         }
 
         [
-            self.step("Exponential family", separation, values),
+            self.step("Exponential family", &separation, values),
             self.step("Expectations", &(rules + "."), slopes),
         ]
     }

@@ -62,19 +62,23 @@ impl<'a> Narrator<'_, 'a> {
     }
 
     pub(super) fn of_probabilities(&self, probabilities: &[Expr], is_kl: bool) -> Vec<Step> {
+        let letter = self.density_letter();
         let slopes = probabilities.iter().enumerate();
-        let slopes = slopes.flat_map(|(outcome, own)| self.gradient(&format!("p({outcome})"), own));
+        let slopes =
+            slopes.flat_map(|(outcome, own)| self.gradient(&format!("{letter}({outcome})"), own));
 
         let text = if is_kl {
-            "The support is finite, so `D = ∑ p log(p/p′)` is a sum over the outcomes, with `p′` at the second point. \
-             Since `∑ p = 1`, differentiating it at `θ′ = θ` gives `g[i,j] = ∑ ∂_i p ∂_j p/p` and \
-             `T[i,j,k] = ∑ ∂_i p ∂_j p ∂_k p/p²`."
+            format!(
+                "The support is finite, so `D` is a sum over the outcomes. Since their probabilities add up to 1, \
+                 differentiating it at `θ′ = θ` gives `g[i,j] = ∑ (∂_i {letter}) (∂_j {letter})/{letter}` and \
+                 `T[i,j,k] = ∑ (∂_i {letter}) (∂_j {letter}) (∂_k {letter})/{letter}²`."
+            )
         } else {
             "The support is finite, so each integral in `D` is a sum over the outcomes. It is differentiated term by \
-             term, by the chain rule."
+             term, by the chain rule.".into()
         };
         vec![
-            self.step("Finite sums", text, slopes),
+            self.step("Finite sums", &text, slopes),
             self.on_the_diagonal(),
         ]
     }
@@ -92,7 +96,7 @@ impl<'a> Narrator<'_, 'a> {
         (0..symbolic.domain.dimension).map(slope).collect()
     }
 
-    fn on_the_diagonal(&self) -> Step {
+    pub(super) fn on_the_diagonal(&self) -> Step {
         let mut text = String::from(
             "Differentiate in the second point too, and put `θ′ = θ`. Then `g = -∂ ∂′ D`",
         );

@@ -5,7 +5,7 @@
 use indexmap::IndexMap;
 
 use super::Narrator;
-use crate::expr::{Expr, Func, Name, Node};
+use crate::expr::{Expr, Func, Node};
 use crate::integrate::exact::Family;
 
 /// A density of more nodes than this is not taken factor by factor.
@@ -16,45 +16,104 @@ pub(super) fn shortest(forms: impl IntoIterator<Item = Option<Expr>>) -> Option<
     forms.into_iter().flatten().min_by_key(Expr::length)
 }
 
-impl<'a> Narrator<'_, 'a> {
-    /// The logarithm of `factor` with any exponent brought down, where that is known to be right.
-    fn logarithm(&self, factor: &Expr) -> Option<Expr> {
-        let is_positive = |tree: &Expr| self.symbolic.algebra.import(tree).is_positive();
-        match factor.node() {
-            Node::Call(Func::Exp, inner) => Some(inner[0].clone()),
-            Node::Power([base, exponent]) if is_positive(base) => {
-                Some(exponent * self.logarithm(base)?)
-            }
-            Node::Call(Func::Gamma, inner) => Some(inner[0].apply(Func::Lgamma)),
-            Node::Call(Func::Beta, inner) => Some(Expr::call(Func::Lbeta, inner.clone())),
-            Node::Number(number) if !number.is_negative() => {
-                let [above, below] =
-                    [number.numerator(), number.denominator()].map(|own| Expr::from(own).log());
-                Some(above - below)
-            }
-            _ => is_positive(factor).then(|| factor.log()),
+/// `density` where it is not zero.
+fn on_its_support(density: &Expr) -> &Expr {
+    match density.node() {
+        Node::Call(Func::If(_), parts) if parts[3].is_zero() => on_its_support(&parts[2]),
+        Node::Call(Func::If(_), parts) if parts[2].is_zero() => on_its_support(&parts[3]),
+        _ => density,
+    }
+}
+
+/// The `if` that is `choice`, with `change` made to each of its branches.
+fn by_cases(choice: &Expr, mut change: impl FnMut(&Expr) -> Option<Expr>) -> Option<Expr> {
+    let mut parts = choice.children().to_vec();
+    for branch in &mut parts[2..] {
+        *branch = change(branch)?;
+    }
+    Some(choice.with_children(parts))
+}
+
+/// Whether it holds the like of (x/√2)², which the derivative of Φ brings and nobody would leave.
+fn has_root_under_power(formula: &Expr) -> bool {
+    let is_root = |factor: &Expr| matches!(factor.node(), Node::Power([base, _]) if base.as_number().is_some());
+    formula.contains(
+        &|part| matches!(part.node(), Node::Power([base, _]) if base.factors().iter().any(is_root)),
+    )
+}
+
+/// Whether the normal form may write `part` in another way than the user did, as it writes Φ by erfc.
+fn is_respelt(part: &Expr) -> bool {
+    match part.node() {
+        Node::Call(..) => true,
+        Node::Power([base, exponent]) => {
+            exponent.as_integer().is_none() && base.symbols().len() > 1
         }
+        _ => false,
+    }
+}
+
+impl<'a> Narrator<'_, 'a> {
+    /// Whether a power can be whole at most for some values of the parameters, so that it needs a positive base.
+    fn is_fractional(&self, exponent: &Expr) -> bool {
+        let is_fraction = exponent.as_number().is_some_and(|number| !number.is_int());
+        is_fraction || exponent.mentions_any(&self.symbolic.domain.parameters())
+    }
+
+    fn is_positive(&self, tree: &Expr) -> bool {
+        matches!(tree.node(), Node::Power([_, exponent]) if self.is_fractional(exponent))
+            || self.symbolic.algebra.import(tree).is_positive()
+    }
+
+    fn logarithm_of_positive(&self, factor: &Expr) -> Expr {
+        match factor.node() {
+            Node::Call(Func::Exp, inner) => inner[0].clone(),
+            Node::Call(Func::If(_), _) => {
+                by_cases(factor, |case| Some(self.logarithm_by_parts(case)))
+                    .expect("each case has a logarithm")
+            }
+            Node::Call(Func::Gamma, inner) => inner[0].apply(Func::Lgamma),
+            Node::Call(Func::Beta, inner) => Expr::call(Func::Lbeta, inner.clone()),
+            Node::Power([base, exponent])
+                if self.is_fractional(exponent)
+                    || exponent.as_integer() == Some(-1)
+                    || self.is_positive(base) =>
+            {
+                exponent * self.logarithm_of_positive(base)
+            }
+            Node::Number(number) => {
+                Expr::from(number.numerator()).log() - Expr::from(number.denominator()).log()
+            }
+            _ => factor.log(),
+        }
+    }
+
+    fn logarithm_by_parts(&self, density: &Expr) -> Expr {
+        // Factors of unknown sign have a positive product, since the density is positive.
+        let factors = density.factors().iter().cloned();
+        let (mut positive, others): (Vec<Expr>, Vec<Expr>) =
+            factors.partition(|factor| self.is_positive(factor));
+        positive.push(Expr::product(others));
+        Expr::sum(
+            positive
+                .iter()
+                .map(|factor| self.logarithm_of_positive(factor)),
+        )
     }
 
     /// The log density, as the sum of the logarithms of the factors that were typed.
     fn logarithm_by_factors(&self, family: &Family<'a>) -> Option<Expr> {
         let distribution = self.definition.distribution()?;
-        let density = Some(&distribution.density).filter(|own| own.size() <= LARGEST_DENSITY)?;
-        let mut terms = Vec::new();
-        let mut unsigned = Vec::new();
-        for factor in density.factors() {
-            match self.logarithm(factor) {
-                Some(logarithm) => terms.push(logarithm),
-                None => unsigned.push(factor.clone()),
-            }
+        let density = on_its_support(&distribution.density);
+        if density.size() > LARGEST_DENSITY || density.has_binder() {
+            return None;
         }
 
-        // Factors of unknown sign have a positive product, since the density is positive.
-        terms.push(Expr::product(unsigned).log());
+        let logarithm = self.logarithm_by_parts(density);
         if distribution.normalize {
-            terms.push(-self.symbolic.write(family.mass.log())?);
+            return Some(logarithm - self.symbolic.write(family.mass.log())?);
         }
-        Some(Expr::sum(terms))
+        Some(logarithm)
     }
 
     pub(super) fn written_log_density(&self, family: &Family<'a>) -> Option<Expr> {
@@ -64,23 +123,44 @@ impl<'a> Narrator<'_, 'a> {
         ])
     }
 
-    /// `formula` in its normal form, but with each Φ kept, which that would write as erfc.
-    fn tidied(&self, formula: &Expr) -> Option<Expr> {
-        let normal = |tree: &Expr| self.symbolic.write(self.symbolic.algebra.import(tree));
+    pub(super) fn normal_form(&self, formula: &Expr) -> Option<Expr> {
+        self.symbolic.write(self.symbolic.algebra.import(formula))
+    }
 
-        let mut kept = IndexMap::new();
-        let hidden = formula.rewrite(&mut |part| match part.node() {
-            Node::Call(Func::NormalCdf, inner)
-                if !inner[0].mentions_any(&Vec::from_iter(kept.keys().cloned())) =>
-            {
-                let argument = shortest([Some(inner[0].clone()), normal(&inner[0])]);
-                let name = Name::from(format!("#{}", inner[0]));
-                kept.extend(argument.map(|own| (name.clone(), own.apply(Func::NormalCdf))));
-                Expr::symbol(&name)
+    /// `formula` with its rational parts in their normal form, and its functions as they were.
+    fn with_functions_kept(&self, formula: &Expr) -> Option<Expr> {
+        let mut kept = IndexMap::<String, Expr>::new();
+        let restored = |tree: &Expr, kept: &IndexMap<String, Expr>| {
+            tree.substitute(|name| kept.get(name).cloned())
+        };
+
+        let hidden = formula.rewrite(&mut |part| {
+            if !is_respelt(&part) {
+                return part;
             }
-            _ => part,
+            let tidy = |operand: &Expr| {
+                let is_short = |normal: &Expr| {
+                    normal.length() < operand.length() || has_root_under_power(operand)
+                };
+                self.normal_form(operand)
+                    .filter(is_short)
+                    .unwrap_or_else(|| operand.clone())
+            };
+            let function = part.map_children(tidy);
+            let function = restored(&function, &kept);
+
+            let name = format!("#{function}");
+            kept.insert(name.clone(), function);
+            Expr::symbol(&name)
         });
-        Some(normal(&hidden)?.substitute(|name| kept.get(name).cloned()))
+        Some(restored(&self.normal_form(&hidden)?, &kept))
+    }
+
+    fn tidied(&self, formula: &Expr) -> Option<Expr> {
+        let normal = self
+            .normal_form(formula)
+            .filter(|_| !formula.calls(|function| function == Func::NormalCdf));
+        shortest([self.with_functions_kept(formula), normal])
     }
 
     /// `formula` with `value` for `name`, and each term tidied by itself.
@@ -92,13 +172,20 @@ impl<'a> Narrator<'_, 'a> {
         Some(Expr::sum(terms.collect::<Option<Vec<Expr>>>()?))
     }
 
+    fn slope_by_terms(&self, formula: &Expr, name: &str) -> Option<Expr> {
+        let slope = |term: &Expr| match term.node() {
+            Node::Call(Func::If(_), _) => by_cases(term, |case| self.slope_by_terms(case, name)),
+            _ => self.tidied(&term.derivative(name).ok()?),
+        };
+        let slopes: Option<Vec<Expr>> = formula.terms().iter().map(slope).collect();
+        slopes.map(Expr::sum)
+    }
+
     /// The derivative of the log density in the parameter at `index`.
     pub(super) fn written_score(&self, family: &Family<'a>, index: usize) -> Option<Expr> {
-        let slope = |term: &Expr| self.tidied(&term.derivative(self.name(index)).ok()?);
-        let by_terms = self.logarithm_by_factors(family).and_then(|logarithm| {
-            let slopes: Option<Vec<Expr>> = logarithm.terms().iter().map(slope).collect();
-            slopes.map(Expr::sum)
-        });
+        let by_terms = self
+            .logarithm_by_factors(family)
+            .and_then(|own| self.slope_by_terms(&own, self.name(index)));
         shortest([self.symbolic.write(family.score(&[index])), by_terms])
     }
 }

@@ -187,7 +187,7 @@ impl Primitive<1> for Asinh {
             ..Behaviour::ODD_INCREASING
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\mathrm{arsinh}"),
         code: Code::Standard,
     };
 
@@ -216,7 +216,7 @@ impl Primitive<1> for Acosh {
             ..Behaviour::UNKNOWN
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\mathrm{arcosh}"),
         code: Code::Standard,
     };
 
@@ -244,7 +244,7 @@ impl Primitive<1> for Atanh {
             ..Behaviour::ODD_INCREASING
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\mathrm{artanh}"),
         code: Code::Standard,
     };
 

@@ -196,7 +196,7 @@ impl Primitive<2> for GammaP {
             ..Behaviour::UNKNOWN
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\mathrm{P}"),
         code: Code::Special(&Spellings {
             python: Call("special.gammainc"),
             r: Pattern("pgamma({1}, {0})"),
@@ -237,7 +237,7 @@ impl Primitive<3> for BetaInc {
             ..Behaviour::UNKNOWN
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\mathrm{I}"),
         code: Code::Special(&Spellings {
             python: Call("special.betainc"),
             r: Pattern("pbeta({2}, {0}, {1})"),

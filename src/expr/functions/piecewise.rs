@@ -56,7 +56,7 @@ impl Primitive<1> for Sign {
             ..Behaviour::UNKNOWN
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\mathrm{sgn}"),
         code: Code::Special(&Spellings {
             python: Call("np.sign"),
             jax: Call("np.sign"),
@@ -93,7 +93,7 @@ impl Composite<2> for Min {
         name: Typed("min"),
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\min"),
         code: Code::Definition,
     };
 
@@ -114,7 +114,7 @@ impl Composite<2> for Max {
         name: Typed("max"),
         behaviour: Behaviour::UNKNOWN,
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\max"),
         code: Code::Definition,
     };
 

@@ -183,7 +183,7 @@ impl Primitive<1> for Asin {
             ..Behaviour::ODD_INCREASING
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\arcsin"),
         code: Code::Standard,
     };
 
@@ -212,7 +212,7 @@ impl Primitive<1> for Acos {
             ..Behaviour::UNKNOWN
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\arccos"),
         code: Code::Standard,
     };
 
@@ -240,7 +240,7 @@ impl Primitive<1> for Atan {
             ..Behaviour::ODD_INCREASING
         },
         logarithm: Logarithm::OfValue,
-        latex: Latex::Upright,
+        latex: Latex::Symbol(r"\arctan"),
         code: Code::Standard,
     };
 

@@ -110,10 +110,10 @@ fn partials(derivative: Func, arguments: &[Expr]) -> String {
 /// Whether a function is written as one letter, like Γ or K. A power of its value is then Γ(x)², whereas log Γ(x)² or
 /// sin(x)² could be read as a function of a square.
 pub(super) fn is_lettered(function: Func) -> bool {
-    let (Latex::Symbol(symbol) | Latex::Subscripted(symbol) | Latex::Primed(symbol)) =
-        function.record().latex
-    else {
-        return false;
+    let symbol = match function.record().latex {
+        Latex::Symbol(symbol) | Latex::Subscripted(symbol) | Latex::Primed(symbol) => symbol,
+        Latex::Hypergeometric => "F",
+        _ => return false,
     };
     let is_letter =
         |word: &str| word.len() <= 1 || word == "mathrm" || greek::lettered(word).is_some();

@@ -217,15 +217,14 @@ impl Glossary {
             }
 
             // A product is flattened, so that z = (x - m)/s is not a node of a*z.
-            let mut usable = self
+            let products = self
                 .known
                 .iter()
                 .filter(|(meaning, _)| meaning.factors().len() > 1);
-            let named = usable.find_map(|(meaning, name)| {
-                let rest = without_factors(&rebuilt, meaning).filter(|_| is_usable(meaning))?;
-                Some(rest * name)
-            });
-            named.unwrap_or(rebuilt)
+            products.fold(rebuilt, |product, (meaning, name)| {
+                let rest = without_factors(&product, meaning).filter(|_| is_usable(meaning));
+                rest.map_or(product, |rest| rest * name)
+            })
         };
         formula.rebuild(&mut FxHashMap::default(), &mut name)
     }
@@ -249,7 +248,10 @@ impl Glossary {
             }
         }
 
-        due.sort_by_key(|(place, ..)| *place);
+        // The integrals stand together, with the functions in them, before what may be written in them.
+        due.sort_by_key(|(place, name, meaning)| {
+            (!meaning.has_binder(), !name.ends_with(')'), *place)
+        });
         due.into_iter()
             .map(|(_, name, meaning)| (name, meaning))
             .collect()

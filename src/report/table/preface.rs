@@ -3,7 +3,7 @@
 use super::Page;
 use super::typed::Typed;
 use crate::analysis::named_expressions;
-use crate::definition::{Distribution, Variable};
+use crate::definition::Variable;
 use crate::expr::{Comparison, Condition, Expr, latex};
 use crate::report::document::{Block, Phrase, Span, listed, words};
 use crate::report::notation::condition;
@@ -31,13 +31,10 @@ impl Page<'_> {
         let Some(definition) = &self.definition else {
             return Vec::new();
         };
-        let mut sides = named_expressions(&definition.source, &self.table.parameters);
-        if let Some(law) = Typed::new(&self.table.model, definition).law() {
-            // Where the density has no closed form, the function that it follows from says more.
-            sides.retain(|(_, right)| !right.has_binder());
-            sides.insert(0, law);
-        }
-        let support = definition.distribution().map(|own| self.support(own));
+        let sides = self.with_law(named_expressions(
+            &definition.source,
+            &self.table.parameters,
+        ));
 
         let sizes = sides.iter().map(|(_, right)| right.size());
         let is_long = sizes.fold(0, usize::saturating_add) >= LONG_SOURCE;
@@ -46,8 +43,25 @@ impl Page<'_> {
         } else {
             self.in_own_names(&sides)
         };
-        blocks.extend(support);
+        blocks.extend(self.support());
         blocks
+    }
+
+    /// The `sides` of the model's equations, after any function that was given in place of its density.
+    pub(in crate::report) fn with_law(
+        &self,
+        mut sides: Vec<(String, Expr)>,
+    ) -> Vec<(String, Expr)> {
+        let typed = self
+            .definition
+            .as_ref()
+            .map(|definition| Typed::new(&self.table.model, definition));
+        if let Some(law) = typed.and_then(|typed| typed.law()) {
+            // Where the density has no closed form, the function that it follows from says more.
+            sides.retain(|(_, right)| !right.has_binder());
+            sides.insert(0, law);
+        }
+        sides
     }
 
     /// Equations whose left sides are text, with their values in the names that the page knows.
@@ -63,7 +77,8 @@ impl Page<'_> {
         self.with_definitions(sides.iter().map(equation).collect())
     }
 
-    fn support(&self, distribution: &Distribution) -> Block {
+    pub(in crate::report) fn support(&self) -> Option<Block> {
+        let distribution = self.definition.as_ref()?.distribution()?;
         let ranges = distribution
             .variables
             .iter()
@@ -71,9 +86,9 @@ impl Page<'_> {
 
         let mut sentence = listed("Support: ", ranges);
         if distribution.normalize {
-            sentence.push(Span::text("; p is divided by its total"));
+            sentence.push(Span::text("; the density is divided by its total"));
         }
-        Block::Sentence(sentence)
+        Some(Block::Sentence(sentence))
     }
 
     fn range(&self, variable: &Variable) -> Phrase {

@@ -79,9 +79,9 @@ impl<'m> Typed<'m> {
     pub(super) fn law(&self) -> Option<(String, Expr)> {
         let x = &self.definition.distribution()?.variables[0].name;
         let keys = [
-            (format!("F({x})"), &self.file.cdf),
-            (format!("h({x})"), &self.file.hazard),
-            ("Q(u)".into(), &self.file.quantile),
+            (format!("cdf({x})"), &self.file.cdf),
+            (format!("hazard({x})"), &self.file.hazard),
+            ("quantile(u)".into(), &self.file.quantile),
         ];
         keys.into_iter().find_map(|(left, text)| {
             let source = SourceText {
