@@ -161,7 +161,12 @@ impl<'s, 'a> Proposer<'s, 'a> {
         }
 
         let growth = match range {
-            Range::Unit => ((d.powi(-1) + 1).pow(reciprocal.powi(-1)) - 1) * self.v,
+            Range::Unit => {
+                // The normal form splits this power over its base's primes, and so hides that it exceeds 1.
+                let span = (d.powi(-1) + 1).pow(reciprocal.powi(-1)) - 1;
+                u.algebra.assume(span);
+                span * self.v
+            }
             Range::Line | Range::HalfLine => self.h,
         };
         self.propose(range, d * ((growth + 1).pow(reciprocal) - 1));
