@@ -47,7 +47,10 @@ fn tables_and_derivations_of_the_example_models() {
 fn derivations_by_the_other_routes() {
     let routes = [
         ("metric", "half_plane --show metric,scalar_curvature"),
-        ("gaussian", "lognormal --show metric"),
+        (
+            "gaussian",
+            r#"--parameters "a > 0" --support "x in (-inf, inf)" --density "normal_pdf(x, a, a)" --show metric"#,
+        ),
         (
             "other_divergence",
             "exponential --divergence hellinger --show metric",

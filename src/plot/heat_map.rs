@@ -132,7 +132,7 @@ impl HeatMap {
         if self.scale.is_linear() {
             tick_formatter(self.scale.values())(&tick)
         } else {
-            text::power_of_ten(tick)
+            text::round_number(tick)
         }
     }
 

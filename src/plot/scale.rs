@@ -210,7 +210,17 @@ impl Scale {
             (_, Spacing::Linear) => multiples(values),
             (_, Spacing::Logarithmic { sign }) => {
                 let sizes = Range::around([values.low.abs(), values.high.abs()], 0.0);
-                let powers = powers_of_ten(sizes, MOST_TICKS);
+                let powers = if sizes.high < DECADES * sizes.low {
+                    // So short a scale may have only one power of ten.
+                    let around =
+                        powers_of_ten(Range::new(sizes.low / 10.0, sizes.high), MOST_TICKS);
+                    around
+                        .into_iter()
+                        .flat_map(|power| [power, 3.0 * power])
+                        .collect()
+                } else {
+                    powers_of_ten(sizes, MOST_TICKS)
+                };
                 powers.into_iter().map(|power| sign * power).collect()
             }
             (_, Spacing::Asinh { knee }) => {

@@ -20,12 +20,12 @@ pub(super) fn number(value: f64, digits: usize) -> String {
     typeset(&decimal(rounded(value, digits)))
 }
 
-/// Zero, or a power of ten of either sign. A long one is written with its exponent raised.
-pub(super) fn power_of_ten(value: f64) -> String {
+/// Zero, or one digit times a power of ten. A long one is written with its exponent raised.
+pub(super) fn round_number(value: f64) -> String {
     const RAISED_DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     const LONGEST_EXPONENT_IN_FULL: f64 = 3.0;
 
-    let exponent = value.abs().log10().round();
+    let exponent = rounded(value.abs().log10(), DIGITS).floor();
     if value == 0.0 || exponent.abs() <= LONGEST_EXPONENT_IN_FULL {
         return number(value, 1);
     }
@@ -36,7 +36,10 @@ pub(super) fn power_of_ten(value: f64) -> String {
     };
     let raised: String = exponent.to_string().chars().map(raise).collect();
     let sign = if value < 0.0 { "−" } else { "" };
-    format!("{sign}10{raised}")
+    match (value.abs() / 10f64.powf(exponent)).round() {
+        1.0 => format!("{sign}10{raised}"),
+        digit => format!("{sign}{digit}×10{raised}"),
+    }
 }
 
 /// `text` with a space for each character that XML cannot hold or that would break the line.

@@ -1,5 +1,6 @@
 //! The steps for a density, up to the expectations that its tensors are.
 
+use super::expectations::method;
 use super::{Named, Narrator, Step};
 use crate::algebra::Exact;
 use crate::definition::{Distribution, Functional};
@@ -17,7 +18,7 @@ impl<'a> Narrator<'_, 'a> {
             self.scores(family, functional),
         ];
         match &family.exponential {
-            Some(exponential) => steps.extend(self.by_separation(exponential)),
+            Some(exponential) => steps.extend(self.by_separation(family, exponential)),
             None => steps.extend(self.by_integration(family, distribution)),
         }
         if !functional.is_kl() {
@@ -78,7 +79,7 @@ impl<'a> Narrator<'_, 'a> {
         format!("l_{}", self.name(parameter))
     }
 
-    fn by_separation(&self, exponential: &Exponential<'a>) -> [Step; 2] {
+    fn by_separation(&self, family: &Family<'a>, exponential: &Exponential<'a>) -> [Step; 2] {
         let eta = self.free_letter(&["η", "ω", "τ"]);
         let f = self.free_letter(&["F", "S", "Y"]);
         let mu = self.free_letter(&["μ", "m", "M"]);
@@ -91,10 +92,15 @@ impl<'a> Narrator<'_, 'a> {
         values.extend(naturals.clone());
         values.push(("ψ".into(), exponential.log_partition));
         values.extend(means.clone());
-        let separation = format!(
+        let mut separation = format!(
             "The log density separates, as `l = {eta}·{f} - ψ` plus a term that is free of the parameters. The \
              statistics have the means `{mu} = E[{f}]`, which satisfy `∂_i {eta}·{mu} = ∂_i ψ` since `E[l_i] = 0`."
         );
+
+        if components.len() > self.symbolic.domain.dimension {
+            separation += " The family is curved, with more statistics than parameters, so that does not determine them. ";
+            separation += method(&family.technique());
+        }
 
         let mut slopes = Vec::new();
         for (name, value) in naturals.iter().chain(&means) {

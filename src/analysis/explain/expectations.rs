@@ -8,7 +8,7 @@ use super::substitution::{Piece, standard_integrals};
 use super::{Equation, Narrator, Step, density_letter};
 use crate::algebra::Exact;
 use crate::definition::{Distribution, Variable};
-use crate::expr::{Constant, Expr, Name, Node};
+use crate::expr::{Constant, Expr, Func, Name, Node};
 use crate::geometry::Part;
 use crate::integrate::exact::{Family, Technique};
 use crate::integrate::named::NamedIntegrals;
@@ -17,8 +17,10 @@ use crate::integrate::named::NamedIntegrals;
 const MOST_MOMENTS: usize = 10;
 /// The expectation of a longer function than this is no help in finding that of a score.
 const LONGEST_MOMENT: usize = 30;
+/// The first arguments of an `if`, before its branches.
+const CONDITION_SIDES: usize = 2;
 
-fn method(technique: &Technique) -> &'static str {
+pub(super) fn method(technique: &Technique) -> &'static str {
     match technique {
         Technique::Gaussian => {
             "The log density is a quadratic, so completing the square gives the means and the covariances. By \
@@ -63,8 +65,10 @@ fn basis(formula: &Expr, variables: &[Name]) -> Option<IndexSet<Expr>> {
     let mut functions = IndexSet::new();
     match formula.node() {
         _ if !formula.mentions_any(variables) => functions.extend([Expr::from(1)]),
-        Node::Sum(terms) => {
-            for term in terms {
+        Node::Sum(_) | Node::Call(Func::If(_), _) => {
+            let is_sum = matches!(formula.node(), Node::Sum(_));
+            let skipped = if is_sum { 0 } else { CONDITION_SIDES };
+            for term in &formula.children()[skipped..] {
                 functions.extend(basis(term, variables)?);
             }
         }

@@ -117,10 +117,18 @@ impl<'a> Narrator<'_, 'a> {
     }
 
     pub(super) fn written_log_density(&self, family: &Family<'a>) -> Option<Expr> {
-        shortest([
-            self.logarithm_by_factors(family),
-            self.symbolic.write(family.log_density),
-        ])
+        // The normal form takes the logarithm of an absolute value where it cannot tell a sign.
+        let normal = self.symbolic.write(family.log_density);
+        match self.logarithm_by_factors(family) {
+            Some(own)
+                if normal
+                    .as_ref()
+                    .is_some_and(|normal| normal.calls(|function| function == Func::Abs)) =>
+            {
+                Some(own)
+            }
+            own => shortest([own, normal]),
+        }
     }
 
     pub(super) fn normal_form(&self, formula: &Expr) -> Option<Expr> {

@@ -7,6 +7,7 @@ use crate::definition::Variable;
 use crate::expr::{Comparison, Condition, Expr, latex};
 use crate::report::document::{Block, Phrase, Span, listed, words};
 use crate::report::notation::condition;
+use crate::report::write::plain;
 
 /// A model of this many nodes or more is not repeated, since it would bury the results.
 const LONG_SOURCE: usize = 1000;
@@ -102,14 +103,21 @@ impl Page<'_> {
         });
 
         if variable.is_discrete {
-            let dots = Span::math("..", r", \dots, ");
+            // Infinity is no member of the set, so there the dots go on from the first two that are.
+            let set = |end: &Expr| latex::formula(&self.notation.lettered(end));
+            let members = match &variable.bounds {
+                [Some(low), Some(high)] if *high == low + 1 => {
+                    format!("{}, {}", set(low), set(high))
+                }
+                [Some(low), Some(high)] => format!(r"{}, \dots, {}", set(low), set(high)),
+                [Some(low), None] => format!(r"{}, {}, \dots", set(low), set(&(low + 1))),
+                [None, Some(high)] => format!(r"\dots, {}, {}", set(&(high - 1)), set(high)),
+                [None, None] => r"\dots, -1, 0, 1, \dots".into(),
+            };
+            let range = plain::phrase(&[low, Span::text(".."), high]);
             vec![
                 name,
-                Span::math(" in ", r" \in \{"),
-                low,
-                dots,
-                high,
-                Span::math("", r"\}"),
+                Span::math(format!(" in {range}"), format!(r" \in \{{{members}\}}")),
             ]
         } else {
             let comma = Span::math(", ", ", ");

@@ -37,7 +37,7 @@ fn span(span: &Span) -> String {
     }
 }
 
-pub(super) fn phrase(spans: &[Span]) -> String {
+pub(in crate::report) fn phrase(spans: &[Span]) -> String {
     spans.iter().map(span).collect()
 }
 
