@@ -107,19 +107,19 @@ impl Integrals {
     }
 }
 
-/// Gives `routine` the thorough form of the `other`, which is the same function in unreduced integrals, unless that
+/// Gives `routine` the first form of the `other`, which is the same function in unreduced integrals, unless that
 /// needs further conditions. It comes second, since digits cancel more often than the quick rule fails.
-pub(in crate::export) fn add_unreduced(routine: &mut Routine, mut other: Routine) {
+pub(in crate::export) fn add_unreduced(routine: &mut Routine, other: Routine) {
     let is_tested = |test: &Test| routine.conditions.contains(test);
     if other.rows != routine.rows || !other.conditions.iter().all(is_tested) {
         return;
     }
 
-    let form = other.forms.pop().map(|thorough| Form {
+    let form = other.forms.into_iter().next().map(|first| Form {
         label: "unreduced",
         purpose: "An integral for each product of scores, for where the shorter formulas cancel."
             .into(),
-        ..thorough
+        ..first
     });
     routine.forms.splice(1..1, form);
 }

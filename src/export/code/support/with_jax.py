@@ -32,7 +32,8 @@ def _evaluate(
         if len({column.shape[-1] for column in columns}) > 1:
             raise ValueError("the columns differ in length")
         for tried in (forms[:1], forms) if lazily and not is_traced else (forms,):
-            out = _derivative((conditions, support, tried, extended, layout), (), arguments, columns)
+            routine = (conditions, support, tried, extended, layout)
+            out = _derivative(routine, (), arguments, columns)
             if tried is not forms and not np.isnan(out).any():
                 break
         return out.reshape(out.shape[:-1] + shape).astype(dtype)

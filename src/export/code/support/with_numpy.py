@@ -121,7 +121,7 @@ def _max(x, y):
 
 
 def _lanes(count, *arguments):
-    """0, 1, 2, ... along a new first axis, for as many of `count` nodes as fit in the cache at once."""
+    """0, 1, 2, ... along a new first axis, for as many of `count` nodes as fit in the cache."""
     points = np.broadcast_shapes(*map(np.shape, arguments))
     width = min(count, 2.0 ** max(14 - (math.prod(points) - 1).bit_length(), 0))
     return np.broadcast_to(np.arange(width).reshape(-1, *[1] * len(points)), (int(width), *points))

@@ -146,7 +146,7 @@ def _all(test):
 
 
 def _lanes(count, *arguments):
-    """0, 1, 2, ... along a new first axis, for as many of `count` nodes as are worth taking at once."""
+    """0, 1, 2, ... along a new first axis, for as many of `count` nodes as are taken at once."""
     points = torch.broadcast_shapes(*(x.shape for x in arguments))
     width = min(int(count), 2 ** max(16 - (points.numel() - 1).bit_length(), 0))
     lanes = torch.arange(width, dtype=torch.float64, device=(*arguments, count)[0].device)

@@ -43,7 +43,8 @@ impl Rewriter {
                 }
             }
             (Func::BesselI | Func::BesselK, [order, x])
-                if self.effort == Effort::Quick
+                // K overflows beside 0, where the thorough rule goes.
+                if (function == Func::BesselI || self.effort == Effort::Quick)
                     && order.as_integer().is_some_and(|n| n.abs() <= SMALL_ORDER) =>
             {
                 let x = self.value(x);
