@@ -60,11 +60,37 @@ impl Algebra {
                     (0..arguments.len()).filter(|own| arguments[*own].depends_on(&[symbol]));
                 self.sum(varying.map(|position| {
                     let partial = |own: &[Expr]| Some(function.derivative_in(own, position));
-                    let slope = self.import_formula(arguments, partial);
+                    let slope = self
+                        .one_sided_slope(function, arguments, position)
+                        .or_else(|| self.import_formula(arguments, partial));
                     slope.unwrap_or(self.unknown()) * arguments[position].derivative(symbol)
                 }))
             }
         }
+    }
+
+    /// The derivative of a Bessel function that is kept whole, in its argument, by one neighbouring order and not two.
+    /// So the ν/x that it has near 0 is a term of its own, and cancels exactly against that of a power of x.
+    fn one_sided_slope<'a>(
+        &'a self,
+        function: Func,
+        arguments: &[Exact<'a>],
+        position: usize,
+    ) -> Option<Exact<'a>> {
+        let direction = match function {
+            Func::BesselI => 1,
+            Func::BesselK => -1,
+            _ => return None,
+        };
+        let [order, x] = *arguments else {
+            return None;
+        };
+        if position == 0 || !(order.keeps_calls_whole() || x.keeps_calls_whole()) {
+            return None;
+        }
+
+        let neighbour = self.call(function, &[order + direction, x]);
+        Some((neighbour + order / x * self.call(function, arguments)) * direction)
     }
 
     /// The derivative of `form` with `poly` for its polynomial and its table factors held constant, as terms to be

@@ -1,6 +1,7 @@
 //! Why an entry of a table has no formula.
 //!
-//! The algebra knows only that it found none, or ran out of work. That an integral diverges is shown by quadrature.
+//! The algebra knows only that it found none, or ran out of work. That an integral diverges is shown by quadrature,
+//! or by the order of the density at an end that moves.
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -37,7 +38,7 @@ pub struct Missing {
     pub indices: Vec<String>,
     /// Why it has none.
     pub reason: Obstacle,
-    /// A point at which it was shown to diverge. It converged at no point that was tried.
+    /// A point at which it was shown to diverge, unless that was proved for all. It converged at no point that was tried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<String>,
 }
@@ -77,14 +78,19 @@ pub(crate) fn missing_entries(
                 continue;
             }
 
-            let at = test.where_entry_diverges(*part, &indices, alpha);
+            let is_proved = is_proved_divergent(engine, derived, *part, &indices, alpha);
+            let at = if is_proved {
+                None
+            } else {
+                test.where_entry_diverges(*part, &indices, alpha)
+            };
             missing.push(Missing {
                 quantity: part.quantity(),
                 indices: indices
                     .iter()
                     .map(|index| domain.symbols[*index].name.to_string())
                     .collect(),
-                reason: if at.is_some() {
+                reason: if is_proved || at.is_some() {
                     Obstacle::Diverges
                 } else {
                     derived.obstacle(*part)
@@ -94,6 +100,35 @@ pub(crate) fn missing_entries(
         }
     }
     Ok(missing)
+}
+
+/// Whether the algebra has shown that the entry diverges, as [`ConvergenceTest::where_entry_diverges`] judges that.
+fn is_proved_divergent(
+    engine: &NumericEngine,
+    derived: &Derived,
+    part: Part,
+    indices: &[usize],
+    alpha: &Expr,
+) -> bool {
+    if !is_under_kl(engine) {
+        return false;
+    }
+
+    let mut sorted = indices.to_vec();
+    sorted.sort_unstable();
+    let has_any_of_order = |order: usize| derived.divergent.iter().any(|own| own.len() == order);
+    match part {
+        Part::ENTROPY => false,
+        Part::METRIC | Part::CUBIC | Part::GAMMA | Part::GAMMA_DUAL => {
+            derived.divergent.contains(&sorted)
+        }
+        _ if needs_cubic(part, alpha) => has_any_of_order(3),
+        _ => has_any_of_order(2),
+    }
+}
+
+fn is_under_kl(engine: &NumericEngine) -> bool {
+    matches!(&engine.definition.source, Source::Distribution(_, functional) if functional.is_kl())
 }
 
 /// The refusal of a request that needs every entry of `part`, some of which have no formula.
@@ -139,8 +174,9 @@ impl ConvergenceTest<'_> {
         }
         let place = self.arrays[&integral].clone()?;
 
-        let is_kl = matches!(&self.engine.definition.source, Source::Distribution(_, functional) if functional.is_kl());
-        if !is_kl || !matches!(part, Part::CUBIC | Part::GAMMA | Part::GAMMA_DUAL) {
+        if !is_under_kl(self.engine)
+            || !matches!(part, Part::CUBIC | Part::GAMMA | Part::GAMMA_DUAL)
+        {
             return Some(place);
         }
         self.where_diverges(|trial| {

@@ -163,7 +163,7 @@ impl Exact<'_> {
         self.algebra.call_atom(function, &[argument])
     }
 
-    fn keeps_calls_whole(self) -> bool {
+    pub(in crate::algebra) fn keeps_calls_whole(self) -> bool {
         self.depends_on_ids(&self.algebra.tables.borrow().whole_call_symbols)
     }
 

@@ -18,6 +18,8 @@ pub(crate) struct Derived {
     pub in_parts: InParts,
     /// Those whose missing entries are missing because the limit on work was reached.
     pub(super) limited: Vec<Part>,
+    /// The indices, in increasing order, of each product of two or three scores that is proved to have no expectation.
+    pub divergent: Vec<Vec<usize>>,
     /// What the formulas need, beyond the model's own inequalities.
     pub conditions: Vec<Condition>,
     /// How many of those the integrals need. The rest, which verification adds, exclude where the model fails.

@@ -203,6 +203,21 @@ impl<'a> Symbolic<'a> {
         self.named.get()?.as_ref()
     }
 
+    /// See [`Derived::divergent`](super::derived::Derived::divergent).
+    pub(super) fn divergent_moments(&self) -> Vec<Vec<usize>> {
+        let Some(named) = self.named_integrals() else {
+            return Vec::new();
+        };
+
+        let n = self.domain.dimension;
+        let all = [Part::METRIC, Part::CUBIC]
+            .into_iter()
+            .flat_map(|part| part.shape().distinct(n));
+        all.map(|indices| indices.to_vec())
+            .filter(|indices| named.diverges(indices))
+            .collect()
+    }
+
     /// `formula` with the integral for each symbol that names one.
     pub(super) fn with_integrals(&self, formula: &Expr) -> Option<Expr> {
         match self.named_integrals() {

@@ -51,6 +51,15 @@ pub(super) fn moving_ends<'a>(density: &Density<'a>, pieces: &[Piece<'a>]) -> Ve
 }
 
 impl<'a> MovingEnd<'a> {
+    /// Whether the expectation of the scores in `parameters` diverges here throughout the ranges. It is not said to if
+    /// one of them leaves the end in place, since that score may vanish there.
+    pub(super) fn is_proved_divergent(&self, parameters: &[Exact<'a>]) -> bool {
+        let excess = self.power - parameters.len() as i32 + 1;
+        parameters.iter().all(|own| self.place.depends_on(&[*own]))
+            && self.power.strict_sign().is_some()
+            && excess.sign().is_some_and(|sign| sign.is_le())
+    }
+
     /// Requires what the integral of this `power` of the density needs here, with the scores in `parameters` as factors.
     /// `None` if it diverges throughout the ranges.
     pub(super) fn require(

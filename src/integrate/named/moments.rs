@@ -281,6 +281,16 @@ impl<'a> NamedIntegrals<'a> {
         self.expectation(&factors).known()
     }
 
+    /// Whether the expectation of the product of the scores with these `indices` diverges at a moving end.
+    pub(crate) fn diverges(&self, indices: &[usize]) -> bool {
+        let parameters: Vec<Exact<'a>> = indices
+            .iter()
+            .map(|own| self.density.parameters[*own])
+            .collect();
+        let mut ends = self.moving_ends.iter();
+        ends.any(|end| end.is_proved_divergent(&parameters))
+    }
+
     /// A plain expectation of the scores in `parameters`, as the mean of its value given the variable that is left.
     fn joint_moment(
         &self,

@@ -7,8 +7,6 @@ use crate::algebra::Exact;
 
 /// A combination of other integrals that has more terms than this is harder to read than a new integral.
 const MAX_COMBINATION: usize = 28;
-/// More terms than this on one sheet are longer than one product of scores.
-const MAX_NAMED_TERMS: usize = 2;
 
 pub(super) fn is_readable<'a>(cover: &Cover<'a>, row: &Row<'a>, integrand: &Integrand<'a>) -> bool {
     let weight = row.known.weight() + row.open.values().map(|own| own.weight()).sum::<usize>();
@@ -17,7 +15,8 @@ pub(super) fn is_readable<'a>(cover: &Cover<'a>, row: &Row<'a>, integrand: &Inte
         let columns: Vec<Column<'a>> = own.copied().collect();
         let products = integrand.iter().filter(|product| product.sheet == sheet);
 
-        columns.len() <= MAX_NAMED_TERMS.max(products.count())
+        // A product of scores is shorter than two terms, and does not cancel.
+        columns.len() <= products.count()
             && (columns.len() < 2 || !columns.iter().any(|own| may_cancel(cover, *own)))
             && !has_mirror_images(cover, &columns)
     };

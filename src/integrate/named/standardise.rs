@@ -225,7 +225,7 @@ impl<'a> Search<'_, 'a> {
         self.best(start, range, shifts.collect())
     }
 
-    /// A scale and a power, or else a location and scale in the logarithm.
+    /// A scale and a power, or a location and scale in the logarithm if the density has that and they do as well.
     fn on_half_line(&self, start: Chart<'a>) -> Chart<'a> {
         let range = start.range;
         let z = range.z;
@@ -242,7 +242,18 @@ impl<'a> Search<'_, 'a> {
         let has_logarithm =
             self.parts(&start).contains(&z.log()) || self.parts(&scaled).contains(&z.log());
         match self.density.chart(line, start.x.at(z, line.z.exp())) {
-            Some(logarithmic) if has_logarithm => self.cheaper(best, self.on_line(logarithmic)),
+            Some(logarithmic) if has_logarithm => {
+                let on_line = self.on_line(logarithmic);
+                let is_no_worse = |new: Cost| {
+                    self.cost(&best)
+                        .is_none_or(|old| new.parameters <= old.parameters && new.rank <= old.rank)
+                };
+                if self.cost(&on_line).is_some_and(is_no_worse) {
+                    on_line
+                } else {
+                    best
+                }
+            }
             _ => best,
         }
     }

@@ -161,7 +161,7 @@ fn tail_argument(expr: &Expr) -> Option<&Expr> {
 /// `product` with the powers of each base made one, and its exponentials too.
 fn gathered(algebra: &Algebra, product: &Expr) -> Expr {
     let mut exponents: IndexMap<Expr, Vec<Expr>> = IndexMap::new();
-    let mut sums: FxHashMap<Exact<'_>, Expr> = FxHashMap::default();
+    let mut spellings: FxHashMap<Exact<'_>, Expr> = FxHashMap::default();
     let mut pending: Vec<(Expr, Expr)> = vec![(product.clone(), 1.into())];
     while let Some((part, exponent)) = pending.pop() {
         let is_whole = exponent.as_integer().is_some();
@@ -177,10 +177,10 @@ fn gathered(algebra: &Algebra, product: &Expr) -> Expr {
                 let of_e = exponents.entry(Expr::from(1).exp()).or_default();
                 of_e.push(&arguments[0] * exponent);
             }
-            // One sum may have been written in two orders.
-            Node::Sum(_) => {
+            // One sum, or one argument, may have been written in two ways.
+            Node::Sum(_) | Node::Call(..) => {
                 let base = match algebra.afresh(PART_WORK, || algebra.import(&part).known()) {
-                    Some(value) => sums.entry(value).or_insert(part).clone(),
+                    Some(value) => spellings.entry(value).or_insert(part).clone(),
                     None => part,
                 };
                 exponents.entry(base).or_default().push(exponent);
