@@ -22,14 +22,6 @@ impl<R: Real> Tail<R> {
             Self::Upper(tail) => -tail + 1.0,
         }
     }
-
-    #[allow(dead_code)]
-    pub(crate) fn upper(self) -> Taylor<R> {
-        match self {
-            Self::Lower(tail) => -tail + 1.0,
-            Self::Upper(tail) => tail,
-        }
-    }
 }
 
 fn is_positive<R: Real>(shape: &Taylor<R>) -> bool {

@@ -43,7 +43,8 @@ impl Tape {
     /// The precisions that this tape can afford.
     pub(crate) fn ladder(&self) -> Ladder {
         use Func::*;
-        const LONG_SERIES: [Func; 16] = [
+        const LONG_SERIES: [Func; 17] = [
+            LogReducedBesselK,
             ScaledBesselI,
             ScaledBesselK,
             BesselI,

@@ -303,8 +303,26 @@ fn special(
         most: f64::INFINITY,
         underflow: UNDERFLOW,
     };
+
+    // A Bessel function is entire in its order, which may cancel to zero, as k/2 − 1 does.
+    if is_bessel(function)
+        && let Response::Singular(slope) = &found.responses[0]
+    {
+        found.responses[0] = Response::Smooth {
+            slope: slope.clone(),
+            distance: arguments[0].abs() + 1,
+        };
+    }
     narrow_by_range(&mut found, function, arguments);
     Some(found)
+}
+
+fn is_bessel(function: Func) -> bool {
+    use Func::{BesselI, BesselK, LogBesselI, LogBesselK, ScaledBesselI, ScaledBesselK};
+    matches!(
+        function.split().0,
+        BesselI | ScaledBesselI | LogBesselI | BesselK | ScaledBesselK | LogBesselK
+    )
 }
 
 /// Bounds the error functions, and log Γ and the polygamma functions, if their argument is accurate and lies between two positive numbers.
