@@ -25,7 +25,7 @@ fn assert_right_and_narrow(model: &Model, table: &Table, point: &[(&str, f64)]) 
         .map(|(name, value)| format!("{name}={value}"))
         .collect();
     let at = model
-        .at(text.join(",").as_str())
+        .at_named(&text.join(","))
         .unwrap()
         .method(Method::Numeric);
     for (quantity, tensor) in &table.compact.quantities {

@@ -9,7 +9,7 @@ use dashu_base::{Gcd, Sign};
 use dashu_int::IBig;
 use indexmap::{IndexMap, IndexSet};
 
-use super::exact::{Algebra, Exact};
+use super::exact::{Algebra, Exact, symbol_ids};
 use super::form::Form;
 use super::poly::{AtomId, Monomial, Poly, Term, UNIT};
 use crate::real::{Field, Rational};
@@ -185,11 +185,12 @@ impl Algebra {
     }
 
     /// The change of one of the symbols `variables` that saves the most terms in `values`. What it adds is a number, or
-    /// a multiple of a power of a constant or of another of them.
+    /// a multiple of a power of a constant or of one of the symbols `addends`.
     pub(crate) fn best_combination<'a>(
         &'a self,
         values: &[Exact<'a>],
         variables: &[Exact<'a>],
+        addends: &[Exact<'a>],
     ) -> Option<Combination<'a>> {
         let polys: IndexSet<Rc<Poly>> = values.iter().flat_map(|value| value.sums()).collect();
         let polys: Vec<&Poly> = polys.iter().map(Rc::as_ref).collect();
@@ -199,20 +200,14 @@ impl Algebra {
             let mut forms = values.iter().map(|value| value.form());
             forms.any(|form| form.monomial.exponent(atom) < 0)
         };
-        let atoms: Vec<AtomId> = variables
-            .iter()
-            .filter_map(|own| own.as_atom_id())
-            .collect();
-        let movable: Vec<AtomId> = atoms
-            .iter()
-            .copied()
-            .filter(|atom| !is_factor(*atom))
-            .collect();
+        let mut movable = symbol_ids(variables);
+        movable.retain(|atom| !is_factor(*atom));
+        let addends = symbol_ids(addends);
 
         let Saving { shift, terms } = self.best_shift(
             &polys,
             |atom, _| movable.contains(&atom),
-            |atom| atoms.contains(&atom) || self.is_constant_atom(atom),
+            |atom| addends.contains(&atom) || self.is_constant_atom(atom),
         )?;
         let ratio = Rational::from(shift.multiple) / Rational::from(shift.scale);
         Some(Combination {

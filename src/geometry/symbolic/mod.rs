@@ -2,12 +2,13 @@
 //!
 //! A [`Symbolic`] is one derivation under way. It works out the [`primitives`] as they are needed, as exact values in
 //! its algebra, with a [`root_series`] in place of a divergence that has a square root on the diagonal. [`derivation`]
-//! makes the other arrays from them, and writes all out as [`derived`] formulas, which outlive the algebra.
+//! takes the other arrays from their [`geometries`], and writes all out as [`derived`] formulas, which outlive the algebra.
 //! Those that would be long are also built [`in_parts`], from [`minors`] and [`unexpanded`] derivatives, in [`staged`]
 //! arithmetic.
 
 mod derivation;
 pub(super) mod derived;
+mod geometries;
 pub(super) mod in_parts;
 mod minors;
 mod parametric;
