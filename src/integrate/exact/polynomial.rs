@@ -61,6 +61,16 @@ impl<'a> Polynomial<'a> {
         Self::new(self.algebra, scaled.collect())
     }
 
+    fn convolution(&self, other: &Self) -> Self {
+        let of_degree = |degree: usize| {
+            let products =
+                (0..=degree).map(|k| self.coefficient(k) * other.coefficient(degree - k));
+            self.algebra.sum(products)
+        };
+        let length = self.coefficients.len() + other.coefficients.len();
+        Self::new(self.algebra, (0..length).map(of_degree).collect())
+    }
+
     pub(super) fn derivative(&self) -> Self {
         let terms = self.coefficients.iter().zip(0..).skip(1);
         Self::new(self.algebra, terms.map(|(own, k)| *own * k).collect())
@@ -138,12 +148,6 @@ impl<'a> Mul for &Polynomial<'a> {
     type Output = Polynomial<'a>;
 
     fn mul(self, other: Self) -> Polynomial<'a> {
-        let of_degree = |degree: usize| {
-            let products =
-                (0..=degree).map(|k| self.coefficient(k) * other.coefficient(degree - k));
-            self.algebra.sum(products)
-        };
-        let length = self.coefficients.len() + other.coefficients.len();
-        Polynomial::new(self.algebra, (0..length).map(of_degree).collect())
+        self.convolution(other)
     }
 }

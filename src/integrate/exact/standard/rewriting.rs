@@ -11,11 +11,21 @@ use super::row::Row;
 use super::term::{End, Term};
 use crate::real::Field;
 
+/// How far orders and shapes are moved. Each step lengthens the result.
+const MAX_STEPS: i32 = 40;
 /// The work charged for comparing a term with one that is waiting.
 const COMPARISON_COST: usize = 1;
 
-/// Terms with the same integral as `terms`, none of which needs another step. `None` if the work runs out.
+/// Terms with the same integral as `terms`, none of which needs another step. `None` if that takes too many.
 pub(super) fn reduced<'a>(terms: &[Term<'a>], range: Range) -> Option<Vec<Term<'a>>> {
+    let is_far = |term: &Term<'a>| {
+        let difficulty = Difficulty::of(term);
+        difficulty.pole_orders.max(difficulty.excess_of_shapes) > MAX_STEPS
+    };
+    if terms.iter().any(is_far) {
+        return None;
+    }
+
     let mut waiting = Waiting::default();
     for term in terms {
         waiting.add(term.clone())?;
@@ -81,7 +91,8 @@ impl<'a> Waiting<'a> {
 /// By how many whole steps the shape at `end` lies above the one whose constant term is in (0, 1].
 fn excess(term: &Term<'_>, end: End) -> i32 {
     let ceiling = term.at(end).shape.constant_term().ceil();
-    i16::try_from(ceiling).map_or(0, |whole| i32::from(whole) - 1)
+    // One too large to hold is still not at its base.
+    i32::from(i16::try_from(ceiling).unwrap_or(i16::MAX)) - 1
 }
 
 /// Simpler terms whose integrals add up to that of `term`. `None` if it is to be looked up as it is.
