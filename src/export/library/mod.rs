@@ -21,8 +21,9 @@ pub(super) const ELEMENTWISE: &[&str] = &[
     include_str!("lerch.py"),
     include_str!("hypergeometric.py"),
     include_str!("lambert.py"),
-    include_str!("quadrature.py"),
     include_str!("orders.py"),
+    include_str!("higher_orders.py"),
+    include_str!("quadrature.py"),
 ];
 
 /// Code that runs on one point at a time, in every language.

@@ -98,6 +98,11 @@ impl Derivative {
             (Func::GammaP, ..=4) => exported_as!("gamma_p_in_shape"),
             (Func::GammaQ, ..=4) => exported_as!("gamma_q_in_shape"),
             (Func::BetaInc, ..=3) => exported_as!("beta_inc_in_shapes"),
+            (Func::Expint | Func::ScaledExpint, ..=3) => exported_as!("scaled_expint_in_order"),
+            (Func::HurwitzZeta, ..=3) => exported_as!("hurwitz_zeta_in_order"),
+            (Func::Polylog, ..=3) => exported_as!("polylog_in_order"),
+            (Func::Hyp1f1, ..=3) => exported_as!("hyp1f1_in_parameters"),
+            (Func::Hyp2f1, ..=3) => exported_as!("hyp2f1_in_parameters"),
             _ => &const { with(Code::Unavailable) },
         }
     }

@@ -28,6 +28,10 @@ impl Call<'_> {
             return self.derivative(Func::GammaP.with_index(index), arguments);
         }
 
+        if let Some(claim) = self.derivative_of_series(call, arguments) {
+            return Some(claim);
+        }
+
         let count = index.order() as i32;
         let value = Expr::call(function, arguments);
         let mut claim = accuracy(function, arguments, &value, self.is_positive)?;

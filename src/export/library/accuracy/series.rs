@@ -3,7 +3,7 @@
 //! In doubles each is served where its terms are of one sign. A slope is then the mean of what differentiating brings
 //! down from a term. Wide numbers serve the rest of its domain.
 
-use super::{Accuracy, Call, Slope};
+use super::{Accuracy, Call, Slope, accuracy};
 use crate::expr::{Condition, Expr, Func};
 
 /// Below this, a power of the argument may overflow on the way.
@@ -20,6 +20,11 @@ const LEAST_LAMBERT_ARGUMENT: f64 = -0.36;
 const LONGEST_SERIES: i64 = 700;
 /// ₂F₁ is served while its series falls by at least this share from term to term, in the end.
 const LEAST_FALL: f64 = 0.005;
+/// The rule for the derivatives of Eₙ(x) has too long a step below this order, and too few nodes below this x/(1 + n).
+const LEAST_ORDER_OF_RULE: i64 = -6;
+const LEAST_ARGUMENT_OF_RULE: f64 = 1e-20;
+/// What the weights of a derivative add to its function's error.
+const DERIVATIVE_ROUNDINGS: f64 = 16.0;
 
 impl Call<'_> {
     pub(super) fn expint(&self, function: Func) -> Accuracy {
@@ -131,6 +136,49 @@ impl Call<'_> {
             slopes: self.times_value(rates),
             is_positive: true,
         }
+    }
+
+    /// A derivative in the orders or parameters, if it is of one of these functions.
+    ///
+    /// Each differentiation brings down from a term what the function's own slope bounds the mean of. The mean of a
+    /// product of m of those is at most mᵐ times the product of the bounds.
+    pub(super) fn derivative_of_series(&self, call: Func, arguments: &[Expr]) -> Option<Accuracy> {
+        let (function, index) = call.split();
+        let range = match function {
+            Func::Expint | Func::ScaledExpint => {
+                let least =
+                    (self.positive_part(self.first) + 1) * Expr::from(LEAST_ARGUMENT_OF_RULE);
+                [
+                    self.less(LEAST_ORDER_OF_RULE, self.first),
+                    self.less(least, self.x),
+                ]
+                .concat()
+            }
+            Func::Polylog => self.positive(&[self.x]),
+            Func::HurwitzZeta | Func::Hyp1f1 | Func::Hyp2f1 => Vec::new(),
+            _ => return None,
+        };
+
+        // Where the value is 1, the slopes are those of the logarithm.
+        let slopes = accuracy(function, arguments, &1.into(), self.is_positive)?.slopes;
+        let rates = slopes.into_iter().map(|slope| match slope {
+            Slope::Absolute(rate) => Some(rate),
+            Slope::Relative(_) | Slope::ExactOnly => None,
+        });
+        let rates: Vec<Expr> = rates.collect::<Option<_>>()?;
+        let count = index.order() as i64;
+        let growth = Expr::product(index.positions().map(|position| &rates[position] * count));
+
+        let value = Expr::call(function, arguments);
+        let claim = accuracy(function, arguments, &value, self.is_positive)?;
+        let slope = |rate: &Expr| Slope::Absolute(&value * &growth * rate * (2 * count + 2));
+        Some(Accuracy {
+            valid: [claim.valid, range].concat(),
+            roundings: claim.roundings + DERIVATIVE_ROUNDINGS,
+            slopes: rates.iter().map(slope).collect(),
+            magnitude: Some(claim.magnitude? * &growth),
+            is_positive: false,
+        })
     }
 
     pub(super) fn lambert_w(&self) -> Accuracy {

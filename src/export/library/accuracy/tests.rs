@@ -265,6 +265,26 @@ fn cases() -> Vec<Case> {
     all.push((Hyp2f1, vec![parameter, near, Between(4.0, 9.0), left]));
     all.extend([Decades(-200.0, 300.0), near, Between(-0.36, 0.0)].map(|x| (LambertW, vec![x])));
 
+    for positions in [&[0][..], &[0; 3]] {
+        let of = |function: Func| in_shapes(function, positions);
+        all.push((of(Expint), vec![Literal(1.0), Decades(-9.0, 2.5)]));
+        all.push((of(ScaledExpint), vec![Between(-6.0, 30.0), near]));
+        all.push((of(HurwitzZeta), vec![Decades(0.0, 1.3), Decades(-3.0, 3.0)]));
+        all.push((of(Polylog), vec![Between(-3.5, 6.0), Between(0.0, 1.0)]));
+    }
+    for positions in [&[0][..], &[0, 1, 1]] {
+        all.push((
+            in_shapes(Hyp1f1, positions),
+            vec![near, Between(4.0, 9.0), Between(-30.0, 30.0)],
+        ));
+    }
+    for positions in [&[1, 2][..], &[0, 2, 2]] {
+        all.push((
+            in_shapes(Hyp2f1, positions),
+            vec![near, near, Between(4.0, 9.0), Between(-2.0, 0.7)],
+        ));
+    }
+
     let mut random = Random::new(1);
     all.iter()
         .map(|(function, choices)| Case::new(*function, choices, &mut random))
