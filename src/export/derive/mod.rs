@@ -6,13 +6,11 @@
 //!
 //! [`conditions`] excludes the points at which a formula has a value that is not the truth, and [`scales`] says what an
 //! error counts against. Whatever is made here from verified formulas is compared with numbers again: by [`verify`] if
-//! it is a derivative, and otherwise with the [`targets`] of the numeric route. [`orders`] writes as integrals the
-//! derivatives that have no code.
+//! it is a derivative, and otherwise with the [`targets`] of the numeric route.
 
 mod conditions;
 mod density;
 mod ldl;
-mod orders;
 mod pullback;
 mod rows;
 mod scales;
@@ -67,7 +65,7 @@ pub(super) fn formulas(
     if function.takes_variables() {
         density::formulas(engine, function)
     } else if engine.definition.domain.covariates.is_empty() {
-        tensors::formulas(engine, function, alpha, completion).map(orders::with_integrals)
+        tensors::formulas(engine, function, alpha, completion)
     } else {
         rows::formulas(engine, function, alpha, design, completion)
     }
