@@ -85,7 +85,7 @@ mod tests {
     #[test]
     fn bases_cancel_however_they_are_grouped() {
         for (dividend, divisor, expected) in [
-            ("z*exp(-z^2*(2*a + 1)/2)", "exp(-z^2/2)", "z*exp(-a*z^2)"),
+            ("z*exp(-z^2*(2*a + 1)/2)", "exp(-z^2/2)", "z*exp(-z^2*a)"),
             ("sqrt(2)*z/pi^(3/2)", "2/sqrt(2*pi)", "z/pi"),
             ("z^(c + 1)*sqrt(a*b)", "z^c*sqrt(a)", "z*sqrt(a*b)/sqrt(a)"),
         ] {
