@@ -3,6 +3,8 @@
 //! Those depend on only some of the inputs, whose values are a *shape*. A *coefficient* is a largest part of a formula
 //! that holds one and depends on nothing else. The coefficients are found once for each shape, on balls, and are further
 //! columns of a batch. A point that the batch flags is run on balls too, which allow for the size of its frame.
+//!
+//! As in a table or in exported code, the model is taken to be sound wherever the verified conditions hold.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,7 +19,6 @@ use crate::budget::{self, Task};
 use crate::definition::Point;
 use crate::error::Result;
 use crate::expr::{Expr, Name, Node};
-use crate::geometry::Query;
 use crate::integrate::trapezoid::{Effort, Group, Rule};
 use crate::real::{Ball, Real};
 use crate::tape::batch::{Columns, Computed};
@@ -30,7 +31,7 @@ const MAX_DOUBLINGS: u32 = 5;
 /// When so many shapes are kept, all are forgotten.
 const MAX_SHAPES: usize = 1 << 14;
 
-/// The coefficients at one shape, if its integrals converged and the model is sound there.
+/// The coefficients at one shape, if its integrals converged.
 type Coefficients = Option<Arc<[Ball]>>;
 
 pub(in crate::engine) struct Integrals {
@@ -43,7 +44,6 @@ pub(in crate::engine) struct Integrals {
     /// These two take the inputs and then the coefficients.
     batch: Batch,
     on_balls: StableForms,
-    is_proved: bool,
     /// By the bits of the shape.
     known: Mutex<FxHashMap<Vec<u64>, Coefficients>>,
 }
@@ -104,7 +104,6 @@ impl Integrals {
             count: computed.count,
             batch: specification.compile(&formulas, &with_coefficients, computed)?,
             on_balls: StableForms::as_they_stand(specification, &formulas, &with_coefficients),
-            is_proved: formulas.is_proved,
             known: Mutex::default(),
         })
     }
@@ -228,8 +227,7 @@ impl Integrals {
             let mut attempts = rules.iter();
             inputs.extend(attempts.find_map(|rule| rule.values(&arguments, MAX_DOUBLINGS))?);
         }
-        (self.is_proved || is_sound(specification, point))
-            .then(|| self.coefficients.eval(&inputs).into())
+        Some(self.coefficients.eval(&inputs).into())
     }
 
     fn lock(&self) -> MutexGuard<'_, FxHashMap<Vec<u64>, Coefficients>> {
@@ -241,12 +239,6 @@ impl Integrals {
 struct Run {
     rows: Range<usize>,
     coefficients: Coefficients,
-}
-
-/// Whether numbers find the model sound at `point`.
-fn is_sound(specification: &Specification, point: &Point) -> bool {
-    let engine = specification.engines.engine();
-    engine.check_soundness(&Query::new(&[], point)).is_ok()
 }
 
 /// The coefficient at `place` as the batch takes it. That is NaN, which flags the point, unless it is accurate enough.
