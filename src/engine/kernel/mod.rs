@@ -161,7 +161,19 @@ impl Kernel {
 
     /// Itself, with its formulas in integrals if it has no closed ones and `count` points are worth those.
     pub(crate) fn suited_to(&self, count: usize) -> Result<Cow<'_, Self>> {
-        let is_worth = count >= WORTH_INTEGRALS || (count > 0 && self.method == Method::Symbolic);
+        // A count has no location or scale to share a shape over, and the numeric route sums faster than the rule.
+        let distribution = self
+            .specification
+            .engines
+            .engine()
+            .definition
+            .distribution();
+        let is_discrete =
+            distribution.is_some_and(|own| own.variables.iter().all(|own| own.is_discrete));
+        let is_worth = match self.method {
+            Method::Symbolic => count > 0,
+            _ => count >= WORTH_INTEGRALS && !is_discrete,
+        };
         if self.has_formulas() || !self.may_use_formulas() || !is_worth {
             return Ok(Cow::Borrowed(self));
         }
@@ -249,7 +261,7 @@ impl Kernel {
         &self.columns
     }
 
-    /// Whether it runs compiled closed forms. If not, a call with many points uses formulas in integrals and sums
+    /// Whether it runs compiled closed forms. If not, a call with many points uses formulas in integrals
     /// where there are any, and finds those once for each distinct shape. Otherwise each point is worked out by itself.
     pub fn is_compiled(&self) -> bool {
         self.batch.is_some()

@@ -1,6 +1,6 @@
 use crate::budget::counted;
 use crate::numeric::Random;
-use crate::{Model, Quantity};
+use crate::{Method, Model, Quantity};
 
 const POINTS: usize = 12;
 
@@ -97,7 +97,11 @@ fn formulas_in_integrals_agree_with_the_numeric_route() {
         let model = Model::from_catalogue(name).unwrap();
         let kernel = model.kernel(&[Quantity::Metric]).unwrap();
         let mut out = vec![0.0; COUNT * kernel.outputs()];
-        let suited = kernel.suited_to(COUNT).unwrap();
+        let symbolic = model
+            .formulas()
+            .kernel(&[Quantity::Metric], Method::Symbolic)
+            .unwrap();
+        let suited = symbolic.suited_to(COUNT).unwrap();
         assert_eq!(suited.eval_compiled(&points, &mut out), Ok(Vec::new()));
 
         for row in (0..COUNT).step_by(9) {
