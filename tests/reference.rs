@@ -387,4 +387,4 @@ macro_rules! groups {
 }
 
 groups!("reference": divergences exponential_families spellings integrals functionals quadrature extremes refusals paths inference);
-groups!("reference/frontier": higher_functions closed_forms faults exports export_time short families);
+groups!("reference/frontier": higher_functions closed_forms faults exports export_time short families binders);

@@ -125,7 +125,9 @@ impl Algebra {
                 let written = bound
                     .tree()
                     .map(|name| binder.body.replace(&binder.variable, &name));
-                bound.close(body, written)
+                // A body with no normal form, such as one with (−1)ʲ, stays as it is.
+                let closed = bound.close(body, written).known();
+                closed.unwrap_or_else(|| self.binder_atom(tree.clone()))
             }
             None => self.import(tree),
         }

@@ -217,7 +217,6 @@ impl Binder {
     }
 }
 
-#[allow(dead_code)]
 impl Expr {
     /// The integral of `body` as `variable` goes from `low` to `high`. Either end may be `inf` or `-inf`.
     pub(crate) fn integral(variable: &str, low: Self, high: Self, body: Self) -> Self {

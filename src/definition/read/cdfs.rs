@@ -47,3 +47,64 @@ pub(super) fn listed(family: &str) -> Option<Expr> {
     let (_, text) = CDFS.iter().find(|(name, _)| *name == family)?;
     text.parse().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::family;
+    use super::*;
+    use crate::definition::{Definition, ModelFile, catalogue};
+    use crate::expr::Constant;
+    use crate::numeric::Random;
+
+    #[test]
+    fn each_cdf_is_the_total_of_its_density() {
+        let unlisted = [
+            "weibull",
+            "lomax",
+            "pareto",
+            "rayleigh",
+            "log_logistic",
+            "skew_normal",
+            "logarithmic",
+        ];
+        for name in CDFS.iter().map(|(name, _)| *name).chain(unlisted) {
+            let file = ModelFile::from_toml(&catalogue::text(name).unwrap()).unwrap();
+            let definition = Definition::read(&file).unwrap();
+            let distribution = definition.distribution().unwrap();
+            let variable = &distribution.variables[0];
+
+            let point = definition.domain.sample(&mut Random::new(1), 0.4).unwrap();
+            let values: Vec<Expr> = point.values.iter().map(|own| Expr::from(*own)).collect();
+            let names = definition.domain.names();
+            let at_point =
+                |expr: &Expr| expr.replace_all(names.iter().map(|own| &**own).zip(&values));
+
+            let low = variable.bounds[0].as_ref().map(at_point);
+            let step = if variable.is_discrete {
+                Expr::from(1)
+            } else {
+                Expr::from(0.7)
+            };
+            let x = low.clone().unwrap_or(0.into()) + step;
+            let low = low.unwrap_or(-Expr::from(Constant::Infinity));
+            let total = if variable.is_discrete {
+                Expr::series
+            } else {
+                Expr::integral
+            };
+            let total = total(
+                &variable.name,
+                low,
+                x.clone(),
+                at_point(&distribution.density),
+            );
+
+            let arguments = [vec![x], values.clone()].concat();
+            let cdf = family::call(&format!("{name}_cdf"), &arguments, &[])
+                .unwrap()
+                .unwrap();
+            let gap = (cdf + 1) / (total + 1);
+            assert!((gap.eval(&[]).unwrap() - 1.0).abs() < 1e-12, "{name}");
+        }
+    }
+}

@@ -96,7 +96,7 @@ pub(super) fn moment<'a>(
     (integral * algebra.product(coefficients)).known()
 }
 
-/// x = z over the support, if the density has a binder in `variable` outside any exponential.
+/// x = z over the support, if the density has a binder in `variable` outside any exponential, and no kink.
 fn identity(distribution: &Distribution, variable: &Variable) -> Option<Binder> {
     let outside = Distribution {
         density: Scaled::of(&distribution.density).mantissa,
@@ -105,7 +105,12 @@ fn identity(distribution: &Distribution, variable: &Variable) -> Option<Binder> 
     let infinity = Expr::from(Constant::Infinity);
     let [low, high] = variable.bounds.clone();
 
-    outside.is_nested().then(|| Binder {
+    let is_smooth = !distribution
+        .density
+        .switches()
+        .iter()
+        .any(|own| own.mentions(&variable.name));
+    (is_smooth && outside.is_nested()).then(|| Binder {
         kind: BinderKind::Integral,
         variable: variable.name.clone(),
         low: low.unwrap_or_else(|| -&infinity),

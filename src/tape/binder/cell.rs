@@ -174,7 +174,8 @@ impl Cell {
     }
 
     /// The cells that take the place of a ray. From the index `smooth_from` on, a sum is continued as an integral.
-    pub(super) fn peeled(&self, smooth_from: f64) -> Vec<Self> {
+    /// In the logarithm, this `share` of the usual length is cut off.
+    pub(super) fn peeled(&self, smooth_from: f64, share: f64) -> Vec<Self> {
         let [start, end] = self.ends_of_ray();
         let logarithmic = || self.with(Coordinate::Logarithm { unit: start }, 0.0, end);
         match self.coordinate {
@@ -183,7 +184,7 @@ impl Cell {
             Coordinate::Distance if start >= FAR => vec![logarithmic()],
             Coordinate::Distance => self.cut_at(RAY_FACTOR * start),
             Coordinate::Logarithm { .. } => {
-                self.cut_at(start + start.abs().max(LEAST_LOG_STEP).copysign(end))
+                self.cut_at(start + share * start.abs().max(LEAST_LOG_STEP).copysign(end))
             }
         }
     }

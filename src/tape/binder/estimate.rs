@@ -17,8 +17,10 @@ const NOISE: f64 = -4.0;
 /// So is one on a probe whose bound is 2^this above its values, if those change by less than 2^`LEVEL`.
 const LOOSE: f64 = 40.0;
 const LEVEL: f64 = 4.0;
+/// The cuts after which a cell is probed even if its disc has a bound.
+const PATIENCE: u32 = 6;
 /// A cell this narrow, relative to its place, that still has no bound may hold a removable singularity.
-const NARROW: f64 = 1.0 / 4096.0;
+pub(super) const NARROW: f64 = 1.0 / 4096.0;
 /// A rule has seen the top of a hill if its error is 2^this of the greatest value.
 const RESOLVED: f64 = -16.0;
 
@@ -61,7 +63,10 @@ impl<R: Real> Quadrature<'_, R> {
         let cell = &open.cell;
         let is_undecided = |output: &usize| treatments[*output] == Treatment::Undecided;
         let undecided: Vec<usize> = (0..treatments.len()).filter(is_undecided).collect();
-        if undecided.is_empty() {
+        // A disc that has a bound at all is usually just too wide, and halving it costs less than probing.
+        let is_promising =
+            |output: &usize| open.bounds[*output] < f64::INFINITY && cell.failures < PATIENCE;
+        if undecided.is_empty() || undecided.iter().any(is_promising) {
             return;
         }
 
@@ -74,17 +79,23 @@ impl<R: Real> Quadrature<'_, R> {
         }
 
         let is_faint = |output: &usize| self.is_faint(cell, *output, open.samples[*output]);
-        let ends = undecided.iter().all(is_faint).then(|| {
-            [0.0, 1.0].map(|share| self.sample(cell, cell.at_share(share), cell.width().log2()))
-        });
+        let outline = undecided.iter().all(is_faint).then(|| self.outline(cell));
         let has_rule = self.estimating_nodes(cell) > 0;
 
         for output in undecided {
-            // Where the middle is above both ends, a peak lies between them, however faint its foot.
-            let at_ends = ends.as_ref().map(|[low, high]| [low[output], high[output]]);
-            let is_foot = at_ends.is_some_and(|at_ends| {
-                at_ends.iter().all(|end| self.is_faint(cell, output, *end))
-                    && open.samples[output] <= at_ends[0].max(at_ends[1])
+            // If the values rise inwards from both ends, a peak lies between them, however faint its foot.
+            let is_foot = outline.as_ref().is_some_and(|outline| {
+                let [low, past_low, before_high, high] = outline.each_ref().map(|at| at[output]);
+                let falls_inwards = if low >= high {
+                    past_low <= low
+                } else {
+                    before_high <= high
+                };
+                [low, high]
+                    .iter()
+                    .all(|end| self.is_faint(cell, output, *end))
+                    && falls_inwards
+                    && open.samples[output] <= low.max(high)
             });
             if is_foot {
                 treatments[output] = Treatment::Omit(self.tallies[output].size + self.tolerance);
@@ -92,6 +103,21 @@ impl<R: Real> Quadrature<'_, R> {
                 treatments[output] = Treatment::Estimate;
             }
         }
+    }
+
+    /// Samples at the ends of a finite cell and just inside them, in order.
+    fn outline(&mut self, cell: &Cell) -> [Vec<f64>; 4] {
+        /// As a share of the width.
+        const JUST_INSIDE: f64 = 0.002;
+
+        let least = if cell.is_lattice() {
+            cell.width().recip()
+        } else {
+            0.0
+        };
+        let inside = JUST_INSIDE.max(least);
+        let shares = [0.0, inside, 1.0 - inside, 1.0];
+        shares.map(|share| self.sample(cell, cell.at_share(share), cell.width().log2()))
     }
 
     /// Whether a sample is negligible. Past the mass, so is one that is too far out to have a value.

@@ -8,6 +8,7 @@ use std::collections::BinaryHeap;
 
 use super::body::Body;
 use super::cell::{Cell, Coordinate, Side};
+use super::estimate::NARROW;
 use super::integrand::Integrand;
 use crate::budget::Meter;
 use crate::expr::BinderKind;
@@ -20,6 +21,8 @@ const MAX_WORK: u64 = 20_000_000;
 /// The same in raised precision, and with binders inside.
 const MAX_RAISED_WORK: u64 = 60_000_000;
 const MAX_NESTED_WORK: u64 = 150_000_000;
+/// Each output allows this many more, up to that last limit.
+const WORK_PER_OUTPUT: u64 = 2_000_000;
 /// The work charged for the bookkeeping around one cell.
 const STEPS_PER_CELL: u64 = 500;
 
@@ -211,13 +214,15 @@ fn whole<R: Real>(end: &R) -> Option<f64> {
 
 impl<R: Real> Quadrature<'_, R> {
     fn settle_all(&mut self, cells: Vec<Cell>) {
-        let meter = Meter::new(if self.integrand.is_nested() {
+        let least = if self.integrand.is_nested() {
             MAX_NESTED_WORK
         } else if R::is_raised() {
             MAX_RAISED_WORK
         } else {
             MAX_WORK
-        });
+        };
+        let for_outputs = WORK_PER_OUTPUT * self.tallies.len() as u64;
+        let meter = Meter::new((least + for_outputs).min(MAX_NESTED_WORK));
         let mut queue = BinaryHeap::new();
         meter.measure(|| self.admit(cells, &mut queue));
 
@@ -268,7 +273,7 @@ impl<R: Real> Quadrature<'_, R> {
             if cell.is_lattice() && is_short {
                 self.add_terms(&cell);
             } else if cell.is_lattice() && cell.is_ray() && cell.failures == 0 {
-                self.admit(cell.peeled(f64::INFINITY), queue);
+                self.admit(cell.peeled(f64::INFINITY, 1.0), queue);
             } else {
                 queue.push(self.opened(cell));
             }
@@ -315,7 +320,7 @@ impl<R: Real> Quadrature<'_, R> {
             bound.unwrap_or(&open.samples[output]) - self.tallies[output].size
         };
         let rank = self.live().map(excess).fold(f64::NEG_INFINITY, f64::max);
-        if open.cell.is_ray() && rank > self.tolerance {
+        if open.cell.is_ray() && rank > self.tolerance - SAMPLE_SHARE {
             f64::INFINITY
         } else {
             rank
@@ -410,15 +415,19 @@ impl<R: Real> Quadrature<'_, R> {
         let mut treatments: Vec<Treatment> = outputs.map(|own| self.by_disc(open, own)).collect();
 
         let mut masses = open.bounds.clone();
-        if treatments.contains(&Treatment::Undecided) {
+        let is_undecided = |output: &usize| treatments[*output] == Treatment::Undecided;
+        let may_be_dropped = |output| {
+            cell.relative_width() < NARROW || self.is_faint(cell, output, open.samples[output])
+        };
+        if (0..masses.len()).filter(is_undecided).any(may_be_dropped) {
             for (output, mass) in self.integrand.masses(cell).into_iter().enumerate() {
                 masses[output] = masses[output].min(mass);
                 if self.is_negligible(output, mass) {
                     treatments[output] = Treatment::Omit(mass);
                 }
             }
-            self.treat_where_blind(open, &masses, &mut treatments);
         }
+        self.treat_where_blind(open, &masses, &mut treatments);
 
         if !treatments.contains(&Treatment::Undecided) && self.apply(open, &treatments) {
             return Vec::new();

@@ -59,7 +59,29 @@ impl<R: Real> Quadrature<'_, R> {
                 return Vec::new();
             }
         }
-        ray.peeled((SMOOTH_MARGIN - self.tolerance / 2.0).ceil().exp2())
+        let share = if ray.is_logarithmic() && !is_faint {
+            self.share_in_reach(&ray)
+        } else {
+            1.0
+        };
+        ray.peeled((SMOOTH_MARGIN - self.tolerance / 2.0).ceil().exp2(), share)
+    }
+
+    /// How much of the usual length can be cut off a ray, before the values run out of digits or of range.
+    fn share_in_reach(&mut self, ray: &Cell) -> f64 {
+        /// Up to this |t|, the usual cut is short.
+        const NEAR: f64 = 4.0;
+        const SHARES: [f64; 3] = [1.0, 0.5, 0.25];
+
+        let [start, _] = ray.ends_of_ray();
+        if start.abs() < NEAR || self.integrand.is_nested() {
+            return 1.0;
+        }
+        let has_values = |share: &f64| {
+            let samples = self.sample_along(ray, start * (1.0 + share));
+            self.live().all(|output| samples[output] < f64::INFINITY)
+        };
+        SHARES.into_iter().find(has_values).unwrap_or(1.0)
     }
 
     /// Bounds on a ray's masses, by ever costlier tails until all are finite. An infinite integral is given up.

@@ -1,6 +1,5 @@
 //! Binders against values from mpmath or in closed form.
 
-use crate::budget;
 use crate::expr::{Expr, Name};
 use crate::real::{Ball, Big, Real};
 use crate::tape::{Differentiator, Graph, Tape};
@@ -17,10 +16,9 @@ fn value<R: Real>(text: &str) -> R {
 fn assert_equal(pairs: &[(&str, &str)]) {
     let mut failures = Vec::new();
     for (text, truth) in pairs {
-        let (found, steps) = budget::counted(|| value::<Ball>(text));
+        let found = value::<Ball>(text);
         let truth = parse(truth).eval(&[]).unwrap();
         let error = (found.mid() - truth).abs();
-        println!("{steps:>9} {:.1e} {text}", found.radius() / truth.abs());
 
         let is_honest = error <= found.radius() + 2e-14 * truth.abs();
         if !(is_honest && found.radius() < 1e-10 * truth.abs()) {
@@ -81,6 +79,30 @@ fn integrals_with_singular_ends_and_vanishing_tails() {
             "integral(z in (0, inf), z^3*exp(-z^2/2)*besseli(1, 2*z)^2/besseli(0, 2*z))",
             "35.8563704585408621",
         ),
+    ]);
+}
+
+#[test]
+fn integrands_that_cancel() {
+    assert_equal(&[
+        (
+            "integral(z in (0, inf), (z/(exp(z^2/2) - 1) - 2/z)^2*(1 - exp(-z^2/2))/z^2)",
+            "0.25857394414234534",
+        ),
+        (
+            "integral(z in (0, inf), (z^4 - 4*(exp(z^2/2) - 1)^2)*(1 - exp(-z^2/2))/(z^4*(exp(z^2/2) - 1)^2))",
+            "-1.4125115722783207",
+        ),
+    ]);
+}
+
+#[test]
+fn roots_are_found_near_and_far() {
+    assert_equal(&[
+        ("root(z in (0, 1), cos(z) - 3/4)", "acos(3/4)"),
+        ("root(z in (0, inf), log(z) + 100)", "exp(-100)"),
+        ("root(z in (-inf, 2), z^3 + 1e30)", "-1e10"),
+        ("normal_quantile(normal_cdf(-20))", "-20"),
     ]);
 }
 
@@ -159,6 +181,8 @@ fn what_has_no_value_is_invalid() {
         "integral(z in (0, inf), exp(-z^2 + z^4/1e6))",
         "sum(j in 1..inf, 1/j)",
         "sum(j in 0..pi, j)",
+        "root(z in (0, 1), z + 1)",
+        "root(z in (0, 1), 1/(z - 0.3))",
     ] {
         let found = value::<Ball>(text);
         assert!(!found.is_valid(), "{text} is {found:?}");
@@ -191,6 +215,7 @@ fn derivatives_pass_under_the_sign_and_follow_ends_and_kinks() {
         ("integral(z in (0, a), z/sqrt(a - z))", "4/3*a^1.5"),
         ("integral(z in (a, inf), exp(-a*z))", "exp(-a^2)/a"),
         ("integral(z in (0, 1), abs(z - a))", "a^2 - a + 1/2"),
+        ("root(z in (-inf, inf), sinh(z) - a)", "asinh(a)"),
         ("sum(j in 0..inf, a^j)", "1/(1 - a)"),
     ] {
         let graph = Graph::new();
