@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 
 use super::cell::Cell;
-use super::quadrature::{Column, Open, Quadrature, Treatment};
+use super::quadrature::{Open, Quadrature, Treatment};
+use super::tally::Column;
 use crate::numeric::gauss::Rule;
 use crate::real::Real;
 use crate::tape::enclosure::nodes_for;
@@ -21,6 +22,8 @@ const LEVEL: f64 = 4.0;
 const PATIENCE: u32 = 6;
 /// A cell this narrow, relative to its place, that still has no bound may hold a removable singularity.
 pub(super) const NARROW: f64 = 1.0 / 4096.0;
+/// Rounding on such a cell is no sign of a pole if it is below 2^this of the size.
+const HARMLESS_NOISE: f64 = -32.0;
 /// A rule has seen the top of a hill if its error is 2^this of the greatest value.
 const RESOLVED: f64 = -16.0;
 
@@ -163,7 +166,9 @@ impl<R: Real> Quadrature<'_, R> {
         let is_settled = is_small && (is_slope || error <= mass + RESOLVED);
 
         // Right beside a pole, the rounding of the nodes would pass for that of the values.
-        let is_noise = estimate.is_at_rounding && cell.relative_width() >= NARROW;
+        let is_noise = estimate.is_at_rounding
+            && (cell.relative_width() >= NARROW
+                || error <= self.tallies[output].size + HARMLESS_NOISE);
         (is_settled || is_noise).then(|| error.max(self.continuation_error(cell, mass)))
     }
 }

@@ -7,9 +7,11 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::body::Body;
-use super::cell::{Cell, Coordinate, Side};
+use super::cell::Cell;
 use super::estimate::NARROW;
 use super::integrand::Integrand;
+use super::range::first_cells;
+use super::tally::{Column, Tally};
 use crate::budget::Meter;
 use crate::expr::BinderKind;
 use crate::numeric::gauss::{Measure, Rule};
@@ -29,8 +31,6 @@ const STEPS_PER_CELL: u64 = 500;
 /// A sum of up to this many terms is simply added up, and so is a cell of up to this many.
 const SHORT_SUM: f64 = 64.0;
 const FEW_TERMS: f64 = 16.0;
-/// Doubles count exactly up to here.
-const MAX_TERMS: f64 = 9e15;
 
 /// A sample may have hit a narrow peak, so it shows a size of only 2^this of what it stands for.
 const SAMPLE_SHARE: f64 = -12.0;
@@ -48,44 +48,6 @@ fn log2_tolerance<R: Real>() -> f64 {
         -(SHARE * R::bits() as f64).min(MAX_BITS)
     } else {
         -48.0
-    }
-}
-
-/// One integral under way.
-pub(super) struct Tally<R> {
-    sum: WideReal<R>,
-    /// The error so far, beyond the radius of the sum. It is infinite once the integral is given up.
-    error: f64,
-    /// About the largest mass that has been found on one cell.
-    pub size: f64,
-    /// The same without what only samples have shown.
-    found: f64,
-}
-
-impl<R: Real> Tally<R> {
-    fn add(&mut self, part: WideReal<R>, mass: f64) {
-        self.sum = part + &self.sum;
-        self.found = self.found.max(mass);
-        self.size = self.size.max(mass);
-    }
-
-    /// The sum with its error. If a sample has shown far more than the rules have found, they missed a peak.
-    fn total(self) -> WideReal<R> {
-        /// A peak that doubles can resolve holds at least 2^this of what a sample at its top stands for.
-        const NARROWEST: f64 = -40.0;
-
-        if self.found < self.size + NARROWEST {
-            return WideReal::invalid();
-        }
-        self.sum + &WideReal::within(self.error)
-    }
-
-    pub(super) fn is_lost(&self) -> bool {
-        self.error == f64::INFINITY
-    }
-
-    pub(super) fn add_error(&mut self, error: f64) {
-        self.error = log2_sum(self.error, error);
     }
 }
 
@@ -145,71 +107,15 @@ pub(super) fn integrate<R: Real>(body: &Body, arguments: Vec<WideReal<R>>) -> Ve
         return vec![WideReal::invalid(); count];
     };
 
-    let tally = |_| Tally {
-        sum: WideReal::exact(0.0),
-        error: f64::NEG_INFINITY,
-        size: f64::NEG_INFINITY,
-        found: f64::NEG_INFINITY,
-    };
     let mut quadrature = Quadrature {
         integrand: Integrand::new(body, arguments),
-        tallies: (0..count).map(tally).collect(),
+        tallies: (0..count).map(|_| Tally::empty()).collect(),
         tolerance: log2_tolerance::<R>(),
         is_sum: body.bound.kind == BinderKind::Sum,
     };
     quadrature.settle_all(cells);
 
     quadrature.tallies.into_iter().map(Tally::total).collect()
-}
-
-/// The whole range. `None` if an end has no value, or if that of a sum is not whole.
-fn first_cells<R: Real>(body: &Body, low: &WideReal<R>, high: &WideReal<R>) -> Option<Vec<Cell>> {
-    use Coordinate::{Distance, Index};
-
-    if !low.is_valid() || !high.is_valid() {
-        return None;
-    }
-    let sides: &[Side] = match body.bound.is_finite {
-        [true, false] => &[Side::Low],
-        [false, true] => &[Side::High],
-        _ => &[Side::Low, Side::High],
-    };
-    let on_each_side = |coordinate, spans: &[[f64; 2]]| {
-        let cells = |side: &Side| {
-            let side = *side;
-            spans
-                .iter()
-                .map(move |[low, high]| Cell::new(side, coordinate, *low, *high))
-        };
-        sides.iter().flat_map(cells).collect()
-    };
-
-    if body.bound.kind == BinderKind::Integral {
-        let is_empty = (high.clone() + &-low.clone()).mantissa.is_zero();
-        return Some(match body.bound.is_finite {
-            [true, true] if is_empty => Vec::new(),
-            [true, true] => on_each_side(Distance, &[[0.0, 0.5]]),
-            _ => on_each_side(Distance, &[[0.0, 1.0], [1.0, f64::INFINITY]]),
-        });
-    }
-
-    let count = whole(&high.narrowed())? - whole(&low.narrowed())? + 1.0;
-    Some(match body.bound.is_finite {
-        [true, true] if count <= 0.0 => Vec::new(),
-        [true, true] => vec![Cell::new(Side::Low, Index, 0.0, count)],
-        [false, false] => vec![
-            Cell::new(Side::Low, Index, 0.0, f64::INFINITY),
-            Cell::new(Side::High, Index, 1.0, f64::INFINITY),
-        ],
-        _ => on_each_side(Index, &[[0.0, f64::INFINITY]]),
-    })
-}
-
-/// The whole number that `end` is, to within its rounding.
-fn whole<R: Real>(end: &R) -> Option<f64> {
-    let nearest = end.mid().round();
-    let is_whole = (end.clone() - nearest).sign().is_none_or(Ordering::is_eq);
-    (is_whole && end.radius() < 0.5 && nearest.abs() < MAX_TERMS / 2.0).then_some(nearest)
 }
 
 impl<R: Real> Quadrature<'_, R> {
@@ -534,46 +440,5 @@ impl<R: Real> Quadrature<'_, R> {
             }
         }
         Some(columns.iter().map(|values| Column::new(values)).collect())
-    }
-}
-
-/// One output's values at the nodes of a rule, in units of 2^`exponent`.
-pub(super) struct Column<R> {
-    pub values: Vec<R>,
-    pub exponent: f64,
-    /// The greatest magnitude, with its exponent.
-    pub greatest: f64,
-}
-
-impl<R: Real> Column<R> {
-    fn new(values: &[WideReal<R>]) -> Self {
-        let by_size =
-            |a: &&WideReal<R>, b: &&WideReal<R>| a.log2_bound().total_cmp(&b.log2_bound());
-        let greatest = values.iter().max_by(by_size).expect("a rule has nodes");
-        Self {
-            values: values
-                .iter()
-                .map(|own| own.in_units_of(greatest.exponent))
-                .collect(),
-            exponent: greatest.exponent,
-            greatest: greatest.log2_bound(),
-        }
-    }
-
-    fn add_to(&self, tally: &mut Tally<R>, rule: &Rule<R>, cell: &Cell) {
-        /// The mass of a cell that a rule resolves is at least about 2^this of its greatest value times its width.
-        const LEAST_SHARE: f64 = -2.0;
-
-        if tally.is_lost() {
-            return;
-        }
-        let terms = rule.weights.iter().zip(&self.values);
-        let mean = rule.weights[0].total(terms.map(|(weight, value)| weight.clone() * value));
-        let mean = WideReal {
-            mantissa: mean,
-            exponent: self.exponent,
-        };
-        let mass = self.greatest + cell.width().log2() + LEAST_SHARE;
-        tally.add(mean * &WideReal::exact(cell.width()), mass);
     }
 }
