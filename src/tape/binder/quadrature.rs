@@ -435,7 +435,7 @@ impl<R: Real> Quadrature<'_, R> {
                 }
                 columns[output].push(value);
             }
-            if self.live().next().is_none() {
+            if self.tallies.iter().all(Tally::is_lost) {
                 return None;
             }
         }
