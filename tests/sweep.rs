@@ -15,7 +15,8 @@ const POINTS: usize = 3;
 /// A short run takes one model in so many.
 const SHARE: u32 = 3;
 const DECADES: f64 = 12.0;
-/// Far out, quadrature in several variables takes many seconds a point, so only a long run goes there.
+/// Far out, quadrature can take many seconds a point in several variables, or where there is no closed form. So for
+/// those models only a long run goes there.
 const QUICK_DECADES: f64 = 2.0;
 const QUANTITIES: [Quantity; 6] = [
     Quantity::Metric,
@@ -136,7 +137,8 @@ fn sweep(name: &str, count: usize) -> Tally {
             .all(|tensor| !tensor.entries().contains(&None)),
         ..Tally::default()
     };
-    let decades = if count <= POINTS && model.variables().len() > 1 {
+    let is_costly = model.variables().len() > 1 || !tally.is_closed;
+    let decades = if count <= POINTS && is_costly {
         QUICK_DECADES
     } else {
         DECADES
