@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 
 use super::{Narrator, Step};
 use crate::algebra::Exact;
+use crate::budget::{self, Budget};
 use crate::expr::{Expr, Func, Node};
 use crate::integrate::exact::{Family, StandardForm};
 use crate::numeric::Random;
@@ -12,6 +13,8 @@ use crate::numeric::Random;
 const LONGEST_INTEGRAL: usize = 80;
 /// An integral is written beside its value only if they agree this well at a seeded point.
 const AGREEMENT: f64 = 1e-8;
+/// The steps that the quadrature for that may take: some hundredths of a second.
+const COMPARISON_STEPS: u64 = 5_000_000;
 const SEED: u64 = 1;
 const SPREAD: f64 = 1.0;
 
@@ -141,6 +144,10 @@ impl<'a> Narrator<'_, 'a> {
         pieces: &[Piece<'a>],
         [i, j]: [usize; 2],
     ) -> Option<Expr> {
+        // No quadrature can show a value to be exactly zero.
+        if value.is_zero() {
+            return None;
+        }
         let integral = self.integral_of_product(pieces, i, j)?;
         (integral.length() <= LONGEST_INTEGRAL && self.agree(&integral, value)).then_some(integral)
     }
@@ -154,7 +161,8 @@ impl<'a> Narrator<'_, 'a> {
 
         let names = domain.names();
         let values: Vec<(&str, f64)> = names.iter().map(|name| &**name).zip(point.values).collect();
-        match (integral.eval(&values), value.eval(&values)) {
+        let limited = Budget::new().steps(budget::scaled(COMPARISON_STEPS));
+        match (limited.run(|| integral.eval(&values)), value.eval(&values)) {
             (Ok(left), Ok(right)) => (left - right).abs() <= AGREEMENT * right.abs(),
             _ => false,
         }

@@ -194,7 +194,12 @@ fn name_ratio(integrands: &mut [Integrand], variable: &str, glossary: &mut Gloss
 }
 
 fn name_recurring_parts(integrands: &mut [Integrand], variable: &str, glossary: &mut Glossary) {
-    let can_be_named = |part: &Expr| matches!(part.node(), Node::Sum(_) | Node::Call(..));
+    let can_be_named = |part: &Expr| {
+        matches!(
+            part.node(),
+            Node::Sum(_) | Node::Call(..) | Node::Binder(..)
+        )
+    };
 
     // What lies inside a part that is named is met only once, in its definition.
     let mut counts: FxHashMap<Expr, usize> = FxHashMap::default();
@@ -209,8 +214,9 @@ fn name_recurring_parts(integrands: &mut [Integrand], variable: &str, glossary: 
 
     let mut done = FxHashMap::default();
     let mut name_if_due = |original: &Expr, part: Expr| {
-        let is_due =
+        let recurs =
             counts[original] > 1 && can_be_named(&part) && part.length() >= LEAST_NAMED_LENGTH;
+        let is_due = recurs || matches!(part.node(), Node::Binder(..));
         if is_due && depends_on(&part, variable) {
             glossary.function(variable, &part)
         } else {
