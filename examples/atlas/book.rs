@@ -51,7 +51,7 @@ pub fn write(entries: &[Entry], catalogue: &Catalogue, folder: &Path) -> Result<
 }
 
 fn code(text: &str) -> String {
-    format!("\\texttt{{{}}}", text.replace('_', "\\char`\\_{}"))
+    format!("\\texttt{{{}}}", text.replace('_', "\\symbol{95}"))
 }
 
 fn contents(entries: &[Entry]) -> String {
