@@ -24,6 +24,8 @@ const OPENING: &str = r"\documentclass[a4paper]{article}
 
 /// The first run finds the page numbers, the second the widths of the tables that hold them, and the third sets both.
 const RUNS: usize = 3;
+/// TeX holds a whole list of equations in memory, and the longest needs more than it has by default.
+const EXTRA_WORDS: &str = "60000000";
 
 pub fn write(entries: &[Entry], catalogue: &Catalogue, folder: &Path) -> Result<()> {
     let mut source = format!("{OPENING}{}{}", contents(entries), census(catalogue));
@@ -34,6 +36,8 @@ pub fn write(entries: &[Entry], catalogue: &Catalogue, folder: &Path) -> Result<
     for _ in 0..RUNS {
         let outcome = Command::new("pdflatex")
             .args(["-interaction=batchmode", "-halt-on-error", "atlas.tex"])
+            .env("extra_mem_top", EXTRA_WORDS)
+            .env("extra_mem_bot", EXTRA_WORDS)
             .current_dir(folder)
             .output()
             .map_err(|error| Error::other(format!("pdflatex could not be run: {error}")))?;
