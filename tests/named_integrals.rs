@@ -263,3 +263,42 @@ fn a_moving_end_brings_its_condition_or_diverges() {
             .all(|entry| (entry.quantity, entry.reason) == (Quantity::Cubic, Obstacle::Diverges))
     );
 }
+
+/// T[m,m,m] is odd, and so is dropped whether or not it converges.
+#[test]
+fn a_moving_cusp_brings_its_condition() {
+    let cusp = density("m,n > 0", LINE, "exp(-abs(x - m)^n - (x - m)^2)").normalize();
+    let table = cusp
+        .build()
+        .unwrap()
+        .formulas()
+        .table(&[Quantity::Cubic])
+        .unwrap();
+    let holds_at = |n: f64| {
+        table
+            .conditions()
+            .iter()
+            .all(|own| common::holds(own, &[("m", 0.0), ("n", n)]))
+    };
+    assert!(
+        holds_at(0.67) && !holds_at(0.66),
+        "{:?}",
+        table.conditions()
+    );
+}
+
+/// The order of a series at a kink is not known, and is not that of its argument.
+#[test]
+fn a_series_beside_a_kink_is_not_said_to_diverge() {
+    let table = Model::from_catalogue("kolmogorov")
+        .unwrap()
+        .formulas()
+        .table(&[Quantity::Metric])
+        .unwrap();
+    assert!(
+        table
+            .missing
+            .iter()
+            .all(|entry| entry.reason != Obstacle::Diverges)
+    );
+}

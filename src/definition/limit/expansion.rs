@@ -136,8 +136,11 @@ impl Expansion<'_> {
             Node::Product(factors) => self.fold(factors, Series::times)?,
             Node::Power([base, exponent]) => self.power(base, exponent)?,
             Node::Call(function, arguments) => self.call(*function, arguments)?,
+            Node::Binder(..) => return Err(Obstacle::Unknown),
             // The only leaf that varies is the symbol itself, which is place + ε.
-            _ => self.polynomial(vec![self.locus.place.clone(), 1.into()]),
+            Node::Symbol(_) | Node::Number(_) | Node::Constant(_) => {
+                self.polynomial(vec![self.locus.place.clone(), 1.into()])
+            }
         };
         if series.terms.iter().any(|term| term.size() > MAX_SIZE) {
             return Err(Obstacle::Unknown);

@@ -188,8 +188,11 @@ impl Approach<'_> {
             Node::Product(factors) => self.product(factors),
             Node::Power([base, exponent]) => self.power(base, exponent),
             Node::Call(function, arguments) => self.call(*function, arguments),
+            Node::Binder(..) => None,
             // The only leaf that comes here is ε itself.
-            _ => Some(Leading::monomial(1.into(), 1)),
+            Node::Symbol(_) | Node::Number(_) | Node::Constant(_) => {
+                Some(Leading::monomial(1.into(), 1))
+            }
         }
     }
 

@@ -25,6 +25,10 @@ pub(super) const BASE_WORK: i64 = 1_500_000;
 const WORK_PER_ENTRY: i64 = 15_000;
 /// Beyond this dimension the allowance stops growing, so that a refusal still comes in seconds.
 const MAX_ALLOWED_DIMENSION: usize = 16;
+/// A closed form that is longer than this, multiplied out, fills pages. Its moment is better left as an integral.
+const MAX_CLOSED_LENGTH: usize = 4_500;
+/// One with no more terms than this is not measured.
+const FEW_TERMS: usize = 60;
 
 /// The algebra's work on each array of a model with `n` parameters. The algebra scales it by the caller's effort.
 pub(crate) fn work_limit(n: usize) -> i64 {
@@ -243,7 +247,7 @@ impl<'a> Symbolic<'a> {
     /// `moment` in closed form, or else in named integrals if those are wanted.
     fn moment(&self, family: &Family<'a>, moment: &Moment) -> Exact<'a> {
         let closed = family.moment(&moment.weight, &moment.scores, self.domain);
-        if closed.is_known() || self.completion == Completion::ClosedForms {
+        if self.completion == Completion::ClosedForms || is_readable(closed) {
             return closed;
         }
 
@@ -473,6 +477,12 @@ impl<'a> Symbolic<'a> {
         outputs.truncate(recipe.entries);
         Some(outputs)
     }
+}
+
+/// Whether `closed` is a closed form that a table can show.
+fn is_readable(closed: Exact<'_>) -> bool {
+    let fits = |plain: Expr| plain.length() <= MAX_CLOSED_LENGTH;
+    closed.is_known() && (closed.weight() <= FEW_TERMS || closed.to_plain_expr().is_some_and(fits))
 }
 
 pub(super) fn has_unknown(tensor: &Tensor<Exact<'_>>) -> bool {

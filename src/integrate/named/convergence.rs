@@ -1,7 +1,8 @@
 //! When a moment converges at an end of the support that moves with the parameters.
 //!
 //! If the density falls as εᵝ at a distance ε from the end, each score that moves the end grows as 1/ε. So a product
-//! of k such scores has an expectation just where β − k > −1.
+//! of k such scores has an expectation just where β − k > −1. At a kink where β is 0, a score may still grow as εᵞ,
+//! and the product then needs kγ > −1.
 
 use super::chart::Density;
 use super::pieces::Piece;
@@ -13,13 +14,15 @@ use crate::real::Field;
 
 const EPSILON: &str = "#distance";
 
-/// An end at which the density falls as the `power` of the distance.
+/// An end at which the density goes as the `power` of the distance.
 pub(super) struct MovingEnd<'a> {
     place: Exact<'a>,
     power: Exact<'a>,
+    /// Each γ of a score that depends on the parameters, if that power is 0.
+    cusps: Vec<Exact<'a>>,
 }
 
-/// The moving ends of `pieces` at which the density vanishes as a power, or has a pole.
+/// The moving ends of `pieces` at which the density goes as a power.
 pub(super) fn moving_ends<'a>(density: &Density<'a>, pieces: &[Piece<'a>]) -> Vec<MovingEnd<'a>> {
     let algebra = density.algebra;
     algebra.assume(algebra.symbol(EPSILON));
@@ -30,9 +33,24 @@ pub(super) fn moving_ends<'a>(density: &Density<'a>, pieces: &[Piece<'a>]) -> Ve
 
     let at_end = |place: Exact<'a>, inwards: Exact<'a>| {
         let beside = place.to_expr()? + inwards.to_expr()? * Expr::symbol(EPSILON);
-        let power = approach.order(&density.formula.replace(&density.variable, &beside))?;
-        let power = algebra.import(&power).known()?;
-        (!power.is_zero()).then_some(MovingEnd { place, power })
+        let formula = density.formula.replace(&density.variable, &beside);
+        let order = |expr: &Expr| algebra.import(&approach.order(expr)?).known();
+        let power = order(&formula)?;
+
+        let mut cusps = Vec::new();
+        if power.is_zero() {
+            let slope = algebra
+                .import(&formula.log())
+                .derivative(algebra.symbol(EPSILON));
+            let terms = slope.terms().into_iter().flatten();
+            cusps.extend(terms.filter_map(|term| order(&term.to_plain_expr()?)));
+            cusps.retain(|cusp| !cusp.is_constant());
+        }
+        Some(MovingEnd {
+            place,
+            power,
+            cusps,
+        })
     };
 
     let mut ends = Vec::new();
@@ -56,7 +74,7 @@ impl<'a> MovingEnd<'a> {
     pub(super) fn is_proved_divergent(&self, parameters: &[Exact<'a>]) -> bool {
         let excess = self.power - parameters.len() as i32 + 1;
         parameters.iter().all(|own| self.place.depends_on(&[*own]))
-            && self.power.strict_sign().is_some()
+            && self.power.strict_sign().is_some_and(|sign| sign.is_ne())
             && excess.sign().is_some_and(|sign| sign.is_le())
     }
 
@@ -71,9 +89,16 @@ impl<'a> MovingEnd<'a> {
         let moving = parameters
             .iter()
             .filter(|own| self.place.depends_on(&[**own]));
-        match moving.count() as i32 {
-            0 => Some(()),
-            count => conditions.require(self.power * power - count + 1),
+        let count = moving.count() as i32;
+        if count == 0 {
+            return Some(());
         }
+
+        if !self.power.is_zero() {
+            conditions.require(self.power * power - count + 1)?;
+        }
+        self.cusps
+            .iter()
+            .try_for_each(|cusp| conditions.require(*cusp * count + 1))
     }
 }
