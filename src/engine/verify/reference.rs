@@ -133,7 +133,7 @@ impl<'a> Reference<'a> {
         let targets = self.targets(trial).map_err(|error| {
             // A formula in integrals claims nothing where those diverge too.
             let diverges = error.cause() == Some(Cause::Diverges);
-            if diverges && self.derived.has_integrals(|_| true) && !candidates.have_values(trial) {
+            if diverges && self.derived.has_integrals() && !candidates.have_values(trial) {
                 return Error::not_computed(error.message());
             }
             error
@@ -206,9 +206,19 @@ impl<'a> Reference<'a> {
             return targets;
         }
 
+        let has_integrals = self.derived.has_integrals();
+        let has_only_expectations = self.entries.iter().all(Entry::is_expectation);
         let all: Vec<&Entry> = self.entries.iter().collect();
         let refusal = match self.by_typed_model(trial, &all) {
             Err(error) if error.kind() == ErrorKind::Limit => error,
+            // Second derivatives of the log density may cancel where the first do not.
+            Err(error)
+                if error.kind() == ErrorKind::NotComputed
+                    && has_integrals
+                    && !has_only_expectations =>
+            {
+                error
+            }
             Err(error) if error.cause() == Some(Cause::Diverges) && is_irregular => error,
             targets => return targets,
         };

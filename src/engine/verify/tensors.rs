@@ -16,7 +16,7 @@ use crate::definition::{Definition, Source};
 use crate::engine::NumericEngine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::{Condition, Expr};
-use crate::geometry::symbolic::{Completion, Symbolic, needs_cubic};
+use crate::geometry::symbolic::{Completion, Symbolic};
 use crate::geometry::{Derived, Part, Quantity};
 use crate::real::{Ball, Real};
 use crate::tape::{Tape, inaccurate};
@@ -52,7 +52,8 @@ pub(crate) fn confirm(
 }
 
 /// As [`confirm`], for formulas that may hold integrals. Those may diverge, or be out of quadrature's reach, which must
-/// not cost the closed forms. So where they fail, those that need T are left open, and failing that the answer is `None`.
+/// not cost the closed forms. So where they fail, some entries are left open, and then all but the metric's. Failing that
+/// the answer is `None`.
 pub(crate) fn confirm_integrals(
     engine: &NumericEngine,
     derived: &Derived,
@@ -62,19 +63,58 @@ pub(crate) fn confirm_integrals(
 ) -> Result<Option<Verified>> {
     let whole = confirm(engine, derived, parts, alpha, completion);
     let is_sound = |verified: &Verified| verified.require_sound().is_ok();
-    let is_closed = !derived.has_integrals(|_| true) && derived.in_parts.unexpanded.is_empty();
+    let is_closed = !derived.has_integrals() && derived.in_parts.unexpanded.is_empty();
     if whole.as_ref().is_ok_and(is_sound) || is_closed {
         return whole.map(Some);
     }
     budget::check()?;
 
-    let is_cubic = |part: Part| needs_cubic(part, alpha);
-    if !derived.has_integrals(is_cubic) || !derived.has_integrals(|part| !is_cubic(part)) {
-        return Ok(None);
+    let valueless = valueless_entries(engine, derived, alpha);
+    let is_expectation = |part: Part| matches!(part, Part::METRIC | Part::CUBIC);
+    let fewer = if valueless.is_empty() {
+        derived.without_integrals(|part, _| !is_expectation(part))
+    } else {
+        derived.without_integrals(|_, formula| valueless.contains(formula))
+    };
+    let fewest = derived.without_integrals(|part, _| part != Part::METRIC);
+
+    let mut tried = derived.count_integral_entries();
+    for candidate in [fewer, fewest] {
+        let count = candidate.count_integral_entries();
+        if count == 0 || count >= tried {
+            continue;
+        }
+        tried = count;
+
+        let verified = verify(engine, candidate, alpha);
+        budget::check()?;
+        if let Some(verified) = verified.ok().filter(is_sound) {
+            return Ok(Some(verified));
+        }
     }
-    let without_cubic = verify(engine, derived.without_integrals(is_cubic), alpha);
-    budget::check()?;
-    Ok(without_cubic.ok().filter(is_sound))
+    Ok(None)
+}
+
+/// The formulas that have no value in double precision at the ordinary point.
+fn valueless_entries(engine: &NumericEngine, derived: &Derived, alpha: &Expr) -> Vec<Expr> {
+    let domain = &engine.definition.domain;
+    let space = Space::new(
+        &domain.narrowed(derived.conditions.iter().cloned()),
+        alpha,
+        &[],
+    );
+    let Ok(survey) = Survey::new(&space, Vec::new()) else {
+        return Vec::new();
+    };
+
+    let entries = written_entries(derived, domain.dimension);
+    let formulas: Vec<Expr> = entries.map(|(_, formula)| formula).collect();
+    let values = Tape::compile(&formulas, &space.names()).eval(&survey.first().balls());
+    let valueless = formulas
+        .into_iter()
+        .zip(values)
+        .filter(|(_, value)| !value.is_valid());
+    valueless.map(|(formula, _)| formula).collect()
 }
 
 /// The conditions under which a density is one, where no formula was `derived`. Unless the algebra proved that it is,
@@ -206,7 +246,7 @@ impl Pass {
         };
 
         // Quadrature leaves little work for far points, and a lost sign would show at no ordinary one.
-        if derived.has_integrals(|_| true) {
+        if derived.has_integrals() {
             survey = survey.with_opposite_signs();
         }
 

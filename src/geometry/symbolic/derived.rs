@@ -66,18 +66,23 @@ impl Derived {
         Some(entries)
     }
 
-    /// Whether an entry holds an integral or a sum, in a part that `is_meant`.
-    pub(crate) fn has_integrals(&self, is_meant: impl Fn(Part) -> bool) -> bool {
-        let meant = self.parts.iter().filter(|(part, _)| is_meant(*part));
-        let mut entries = meant.flat_map(|(_, tensor)| tensor.entries()).flatten();
-        entries.any(Expr::has_binder)
+    /// Whether an entry holds an integral or a sum.
+    pub(crate) fn has_integrals(&self) -> bool {
+        self.count_integral_entries() > 0
     }
 
-    /// With those entries left open.
-    pub(crate) fn without_integrals(&self, is_meant: impl Fn(Part) -> bool) -> Self {
+    /// How many entries hold one.
+    pub(crate) fn count_integral_entries(&self) -> usize {
+        let entries = self.parts.iter().flat_map(|(_, tensor)| tensor.entries());
+        entries.flatten().filter(|own| own.has_binder()).count()
+    }
+
+    /// With each such entry left open that `is_meant`, by its part and its formula.
+    pub(crate) fn without_integrals(&self, is_meant: impl Fn(Part, &Expr) -> bool) -> Self {
         let mut derived = self.clone();
-        for (_, tensor) in derived.parts.iter_mut().filter(|(part, _)| is_meant(*part)) {
-            *tensor = tensor.map(|entry| entry.clone().filter(|own| !own.has_binder()));
+        for (part, tensor) in &mut derived.parts {
+            let is_kept = |own: &Expr| !own.has_binder() || !is_meant(*part, own);
+            *tensor = tensor.map(|entry| entry.clone().filter(is_kept));
         }
         derived
     }

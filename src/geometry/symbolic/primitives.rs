@@ -27,8 +27,10 @@ const WORK_PER_ENTRY: i64 = 15_000;
 const MAX_ALLOWED_DIMENSION: usize = 16;
 /// A closed form that is longer than this, multiplied out, fills pages. Its moment is better left as an integral.
 const MAX_CLOSED_LENGTH: usize = 4_500;
-/// One with no more terms than this is not measured.
-const FEW_TERMS: usize = 60;
+/// The limit once a moment has passed that one. The others are then long too, and integrals are needed anyway.
+const MAX_LENGTH_BESIDE_INTEGRALS: usize = 600;
+/// A closed form with no more terms than this is not measured.
+const FEW_TERMS: usize = 24;
 
 /// The algebra's work on each array of a model with `n` parameters. The algebra scales it by the caller's effort.
 pub(crate) fn work_limit(n: usize) -> i64 {
@@ -68,6 +70,7 @@ pub(crate) struct Symbolic<'a> {
     typed: &'a Definition,
     /// Made when the first expectation without a closed form is met.
     named: OnceCell<Option<NamedIntegrals<'a>>>,
+    max_closed_length: Cell<usize>,
     primitives: RefCell<FxHashMap<Part, Rc<Tensor<Exact<'a>>>>>,
     /// Whether the limit on work was reached in reading the model, which every array then suffers from.
     is_cut_short: bool,
@@ -191,6 +194,7 @@ impl<'a> Symbolic<'a> {
             completion,
             typed: definition,
             named: OnceCell::new(),
+            max_closed_length: Cell::new(MAX_CLOSED_LENGTH),
             primitives: RefCell::default(),
             is_cut_short: algebra.has_reached_limit(),
             exhausted: RefCell::default(),
@@ -247,7 +251,7 @@ impl<'a> Symbolic<'a> {
     /// `moment` in closed form, or else in named integrals if those are wanted.
     fn moment(&self, family: &Family<'a>, moment: &Moment) -> Exact<'a> {
         let closed = family.moment(&moment.weight, &moment.scores, self.domain);
-        if self.completion == Completion::ClosedForms || is_readable(closed) {
+        if self.completion == Completion::ClosedForms || self.is_readable(closed) {
             return closed;
         }
 
@@ -274,6 +278,20 @@ impl<'a> Symbolic<'a> {
                 .and_then(|own| own.moment(&moment.weight, &moment.scores, &family.conditions));
             found.unwrap_or(closed)
         })
+    }
+
+    /// Whether `closed` is a closed form that a table can show.
+    fn is_readable(&self, closed: Exact<'a>) -> bool {
+        if !closed.is_known() || closed.weight() <= FEW_TERMS {
+            return closed.is_known();
+        }
+
+        let fits = |plain: Expr| plain.length() <= self.max_closed_length.get();
+        let is_readable = closed.to_plain_expr().is_some_and(fits);
+        if !is_readable {
+            self.max_closed_length.set(MAX_LENGTH_BESIDE_INTEGRALS);
+        }
+        is_readable
     }
 
     /// The first of two ways to an entry that gives a closed form, or else the first that gives any.
@@ -477,12 +495,6 @@ impl<'a> Symbolic<'a> {
         outputs.truncate(recipe.entries);
         Some(outputs)
     }
-}
-
-/// Whether `closed` is a closed form that a table can show.
-fn is_readable(closed: Exact<'_>) -> bool {
-    let fits = |plain: Expr| plain.length() <= MAX_CLOSED_LENGTH;
-    closed.is_known() && (closed.weight() <= FEW_TERMS || closed.to_plain_expr().is_some_and(fits))
 }
 
 pub(super) fn has_unknown(tensor: &Tensor<Exact<'_>>) -> bool {
