@@ -203,8 +203,7 @@ impl Engine {
 
     fn derive(&self, parts: &[Part], alpha: &Expr, completion: Completion) -> Result<Arc<Derived>> {
         self.derived.get(Wanted::new(parts, alpha, completion), || {
-            let derive = |symbolic: &Symbolic<'_>| symbolic.derive(parts, alpha);
-            Symbolic::completing(&self.definition, completion, derive).map(Arc::new)
+            Symbolic::formulas(&self.definition, completion, parts, alpha).map(Arc::new)
         })
     }
 

@@ -41,10 +41,7 @@ pub(crate) fn confirm(
 
     let mut narrowed = (*engine.definition).clone();
     narrowed.domain = narrowed.domain.narrowed(added.iter().cloned());
-    let again = Symbolic::completing(&narrowed, completion, |symbolic| {
-        symbolic.derive(parts, alpha)
-    })
-    .and_then(|mut again| {
+    let again = Symbolic::formulas(&narrowed, completion, parts, alpha).and_then(|mut again| {
         again.conditions.extend_from_slice(added);
         verify(engine, again, alpha)
     });

@@ -10,6 +10,7 @@ mod derivation;
 pub(super) mod derived;
 mod geometries;
 pub(super) mod in_parts;
+mod length_limit;
 mod minors;
 mod parametric;
 mod primitives;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::length_limit::LengthLimit;
 use super::parametric;
 use super::root_series::InRoot;
 use crate::algebra::{Algebra, Exact};
@@ -25,12 +26,6 @@ pub(super) const BASE_WORK: i64 = 1_500_000;
 const WORK_PER_ENTRY: i64 = 15_000;
 /// Beyond this dimension the allowance stops growing, so that a refusal still comes in seconds.
 const MAX_ALLOWED_DIMENSION: usize = 16;
-/// A closed form that is longer than this, multiplied out, fills pages. Its moment is better left as an integral.
-const MAX_CLOSED_LENGTH: usize = 4_500;
-/// The limit once a moment has passed that one. The others are then long too, and integrals are needed anyway.
-const MAX_LENGTH_BESIDE_INTEGRALS: usize = 600;
-/// A closed form with no more terms than this is not measured.
-const FEW_TERMS: usize = 24;
 
 /// The algebra's work on each array of a model with `n` parameters. The algebra scales it by the caller's effort.
 pub(crate) fn work_limit(n: usize) -> i64 {
@@ -70,7 +65,7 @@ pub(crate) struct Symbolic<'a> {
     typed: &'a Definition,
     /// Made when the first expectation without a closed form is met.
     named: OnceCell<Option<NamedIntegrals<'a>>>,
-    max_closed_length: Cell<usize>,
+    pub(super) lengths: LengthLimit,
     primitives: RefCell<FxHashMap<Part, Rc<Tensor<Exact<'a>>>>>,
     /// Whether the limit on work was reached in reading the model, which every array then suffers from.
     is_cut_short: bool,
@@ -194,7 +189,7 @@ impl<'a> Symbolic<'a> {
             completion,
             typed: definition,
             named: OnceCell::new(),
-            max_closed_length: Cell::new(MAX_CLOSED_LENGTH),
+            lengths: LengthLimit::default(),
             primitives: RefCell::default(),
             is_cut_short: algebra.has_reached_limit(),
             exhausted: RefCell::default(),
@@ -251,8 +246,11 @@ impl<'a> Symbolic<'a> {
     /// `moment` in closed form, or else in named integrals if those are wanted.
     fn moment(&self, family: &Family<'a>, moment: &Moment) -> Exact<'a> {
         let closed = family.moment(&moment.weight, &moment.scores, self.domain);
-        if self.completion == Completion::ClosedForms || self.is_readable(closed) {
+        if self.completion == Completion::ClosedForms || self.lengths.admits(closed) {
             return closed;
+        }
+        if self.lengths.calls_for_restart() {
+            return self.algebra.unknown();
         }
 
         // The search for a closed form may have used up the work of this array.
@@ -278,20 +276,6 @@ impl<'a> Symbolic<'a> {
                 .and_then(|own| own.moment(&moment.weight, &moment.scores, &family.conditions));
             found.unwrap_or(closed)
         })
-    }
-
-    /// Whether `closed` is a closed form that a table can show.
-    fn is_readable(&self, closed: Exact<'a>) -> bool {
-        if !closed.is_known() || closed.weight() <= FEW_TERMS {
-            return closed.is_known();
-        }
-
-        let fits = |plain: Expr| plain.length() <= self.max_closed_length.get();
-        let is_readable = closed.to_plain_expr().is_some_and(fits);
-        if !is_readable {
-            self.max_closed_length.set(MAX_LENGTH_BESIDE_INTEGRALS);
-        }
-        is_readable
     }
 
     /// The first of two ways to an entry that gives a closed form, or else the first that gives any.
