@@ -151,12 +151,13 @@ fn a_missing_entry_has_its_own_reason() {
             .map(|entry| entry.reason)
             .collect::<Vec<_>>()
     };
+    // Whether the kink lies inside the support depends on m.
+    let cut = Model::from_density("exp(-abs(x - m))*(1 + x^2)^(-1/3)")
+        .parameters(["m"])
+        .support("x in (0, inf)")
+        .normalize();
     assert_eq!(
-        reasons(&catalogue("negative_binomial"), Quantity::Metric),
-        [Obstacle::NotFound]
-    );
-    assert_eq!(
-        reasons(&catalogue("zeta"), Quantity::GammaDual),
+        reasons(&cut.build().unwrap(), Quantity::Metric),
         [Obstacle::NotFound]
     );
 

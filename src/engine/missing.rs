@@ -23,7 +23,9 @@ const ROUGH_TOLERANCE: f64 = 1e-3;
 /// ```
 /// use divgeo::{Model, Quantity};
 ///
-/// let table = Model::from_catalogue("skew_normal")?.formulas().table(&[Quantity::Metric])?;
+/// // Whether the kink lies inside the support depends on m.
+/// let model = Model::from_density("exp(-abs(x - m))/sqrt(1 + x^2)").parameters(["m"]).support("x in (0, inf)");
+/// let table = model.normalize().build()?.formulas().table(&[Quantity::Metric])?;
 /// let entry = &table.missing[0];
 /// assert_eq!((entry.quantity, entry.indices.len()), (Quantity::Metric, 2));
 /// println!("{}[{}]: {}", entry.quantity, entry.indices.join(","), entry.reason.text());

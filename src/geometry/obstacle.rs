@@ -11,7 +11,9 @@ use crate::error::Error;
 /// ```
 /// use divgeo::{Model, Obstacle, Quantity};
 ///
-/// let table = Model::from_catalogue("skew_normal")?.formulas().table(&[Quantity::Metric])?;
+/// // Whether the kink lies inside the support depends on m.
+/// let model = Model::from_density("exp(-abs(x - m))/sqrt(1 + x^2)").parameters(["m"]).support("x in (0, inf)");
+/// let table = model.normalize().build()?.formulas().table(&[Quantity::Metric])?;
 /// assert_eq!(table.missing[0].reason, Obstacle::NotFound);
 /// assert_eq!(Obstacle::NotFound.text(), "no closed form found");
 /// # Ok::<(), divgeo::Error>(())

@@ -50,7 +50,7 @@ pub struct Density {
 }
 
 impl Density {
-    /// Reads the head of the model's table, where definitions, sums and changes of coordinates are written out.
+    /// Reads the head of the model's table, where sums and changes of coordinates are written out.
     /// `None` if there is no density, or it is still to be normalised.
     pub fn of(model: &Model) -> Option<Self> {
         if model.variables().is_empty() || model.file().normalize {
@@ -73,6 +73,17 @@ impl Density {
         for (outcome, side) in sides.into_iter().enumerate() {
             let is_outcome = Expr::symbol(&names[0]).equal_to(outcome);
             formula = is_outcome.if_else(side, formula);
+        }
+
+        // A name may be defined before or after those that it uses.
+        let head = table.split("Support: ").next()?;
+        let definition = Regex::new(r"(?m)^    (\w+) += (.*)$").unwrap();
+        let definitions: Vec<_> = definition.captures_iter(head).collect();
+        for _ in 0..definitions.len() {
+            formula = formula.substitute(|name| {
+                let found = definitions.iter().find(|found| &found[1] == name)?;
+                Some(read(&found[2], model))
+            });
         }
 
         let support = table.split("Support: ").nth(1)?.lines().next()?;

@@ -67,10 +67,12 @@ fn assume_positive(algebra: &Algebra, value: &Expr) {
 }
 
 /// Whether `value` is a part of the metric's determinant that holds integrals, or is very long. Nobody could check a
-/// condition on it, which would only say that the metric is not singular.
+/// condition on it, which would only say that the metric is not singular. A long one with a switch is stated all the
+/// same, since it may vanish on a whole branch.
 fn is_unreadable_determinant(value: &Expr, presumption: Presumption) -> bool {
     presumption == Presumption::Definite
-        && (value.has_binder() || value.length() > MAX_READABLE_LENGTH)
+        && (value.has_binder()
+            || (value.length() > MAX_READABLE_LENGTH && value.switches().is_empty()))
 }
 
 /// `value >= 0`, written as [`Condition::positive`] writes it.

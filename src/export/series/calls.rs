@@ -248,7 +248,8 @@ impl Expansion<'_, '_> {
                 | Func::Polylog
                 | Func::Hyp1f1
                 | Func::Hyp2f1
-                | Func::LambertW,
+                | Func::LambertW
+                | Func::Derivative(_),
                 _,
             ) => Ok(self.whole(call.expr)),
             _ => self.by_derivatives(call, &centre),

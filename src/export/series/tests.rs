@@ -210,7 +210,18 @@ fn every_smooth_function_has_its_derivative_for_a_difference_quotient() {
         Func::Vanishing,
         Func::Sign,
     ];
-    for function in Func::all().into_iter().filter(|own| !markers.contains(own)) {
+    // These are kept whole, since no disc is known on which their series are tame.
+    let unexpanded = [
+        Func::Expint,
+        Func::ScaledExpint,
+        Func::HurwitzZeta,
+        Func::Polylog,
+        Func::Hyp1f1,
+        Func::Hyp2f1,
+        Func::LambertW,
+    ];
+    let has_series = |own: &Func| !markers.contains(own) && !unexpanded.contains(own);
+    for function in Func::all().into_iter().filter(has_series) {
         let centre = if function == Func::Acosh { 1.25 } else { 0.25 };
         let call = |x: Expr| {
             let shapes = (1..function.arity()).map(|index| Expr::from(index + 1));
