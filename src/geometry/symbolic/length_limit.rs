@@ -14,10 +14,10 @@ use crate::expr::Expr;
 use crate::geometry::quantity::Part;
 
 /// The length, multiplied out, of the longest closed form that is kept: at first, and after a restart.
-const MAX_LENGTH: usize = 4_500;
+const MAX_LENGTH: usize = 8_000;
 const MAX_LENGTH_ON_RESTART: usize = 120;
 /// At first, a closed form with no more terms than this is not measured.
-const FEW_TERMS: usize = 60;
+const FEW_TERMS: usize = 190;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum State {

@@ -246,7 +246,10 @@ impl<'a> Symbolic<'a> {
     /// `moment` in closed form, or else in named integrals if those are wanted.
     fn moment(&self, family: &Family<'a>, moment: &Moment) -> Exact<'a> {
         let closed = family.moment(&moment.weight, &moment.scores, self.domain);
-        if self.completion == Completion::ClosedForms || self.lengths.admits(closed) {
+        // An exponential family's moments are derivatives of one normaliser, which named parts write shortly.
+        let is_cumulant = family.exponential.is_some() && closed.is_known();
+        if self.completion == Completion::ClosedForms || is_cumulant || self.lengths.admits(closed)
+        {
             return closed;
         }
         if self.lengths.calls_for_restart() {
