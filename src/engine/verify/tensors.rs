@@ -49,7 +49,7 @@ pub(crate) fn confirm(
 }
 
 /// As [`confirm`], for formulas that may hold integrals. Those may diverge, or be out of quadrature's reach, which must
-/// not cost the closed forms. So where they fail, some entries are left open, and then all but the metric's. Failing that
+/// not cost the closed forms. So where they fail, ever more entries are left open, down to all but the metric's. Failing that
 /// the answer is `None`.
 pub(crate) fn confirm_integrals(
     engine: &NumericEngine,
@@ -67,16 +67,20 @@ pub(crate) fn confirm_integrals(
     budget::check()?;
 
     let valueless = valueless_entries(engine, derived, alpha);
-    let is_expectation = |part: Part| matches!(part, Part::METRIC | Part::CUBIC);
-    let fewer = if valueless.is_empty() {
-        derived.without_integrals(|part, _| !is_expectation(part))
-    } else {
-        derived.without_integrals(|_, formula| valueless.contains(formula))
-    };
-    let fewest = derived.without_integrals(|part, _| part != Part::METRIC);
+    let mut candidates = vec![derived.without_integrals(|_, formula| valueless.contains(formula))];
+
+    // One more attempt would take a second where the density itself is an integral.
+    let distribution = engine.definition.distribution();
+    if !distribution.is_some_and(|own| own.is_nested()) {
+        candidates.push(derived.without_integrals(|part, _| !part.is_primitive()));
+    }
+    candidates.extend([
+        derived.without_integrals(|part, _| !matches!(part, Part::METRIC | Part::CUBIC)),
+        derived.without_integrals(|part, _| part != Part::METRIC),
+    ]);
 
     let mut tried = derived.count_integral_entries();
-    for candidate in [fewer, fewest] {
+    for candidate in candidates {
         let count = candidate.count_integral_entries();
         if count == 0 || count >= tried {
             continue;

@@ -99,7 +99,11 @@ impl<'a> Symbolic<'a> {
         }
 
         let formulas = || written.iter().flat_map(Tensor::entries);
-        let scores = if formulas().any(Option::is_none) {
+        let has_open_expectation = parts
+            .iter()
+            .zip(&written)
+            .any(|(part, formulas)| part.is_primitive() && formulas.entries().contains(&None));
+        let scores = if has_open_expectation {
             self.written_scores()
         } else {
             None

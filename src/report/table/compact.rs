@@ -22,7 +22,7 @@ const LEAST_DECLARED_LENGTH: usize = 2;
 
 type Quantities = IndexMap<Quantity, Tensor<Option<Expr>>>;
 
-/// The formulas of a [`Table`](super::Table) in named parts, which are defined once for all its quantities.
+/// The formulas of a [`Table`] in named parts, which are defined once for all its quantities.
 ///
 /// ```
 /// use divgeo::{Model, Quantity};

@@ -1,6 +1,6 @@
 //! The search for substitutions that turn a density into [standard integrals](super::standard).
 //!
-//! The support is cut at the density's [`kinks`], and each piece is mapped affinely to a standard range. That is the
+//! The support is cut at the density's [`kinks`](mod@kinks), and each piece is mapped affinely to a standard range. That is the
 //! first [`Substitution`](change::Substitution). The density's own subexpressions then suggest further changes of
 //! variable ([`proposals`]), and [`search`] finds the shortest chain of them that ends in standard terms. The result
 //! is a [`Reduction`], which serves for every integral against that density. For an integrand that it does not suit,
