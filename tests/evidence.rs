@@ -165,18 +165,22 @@ fn a_missing_entry_has_its_own_reason() {
     assert_eq!(bump.formulas().metric().unwrap()[[0, 0]].to_string(), "10");
     assert_eq!(reasons(&bump, Quantity::Cubic), [Obstacle::Diverges]);
 
+    assert_eq!(
+        reasons(&catalogue("noncentral_f"), Quantity::ScalarCurvature),
+        [Obstacle::Limit]
+    );
+}
+
+#[test]
+fn what_is_too_long_to_expand_is_given_in_named_parts() {
     let long = "log(exp(a*b) + exp(b*c) + exp(c*a) + (a + b + c + 1)^60/(a*b*c + a + 2)^40)";
     let long = Model::from_toml(&format!(
         "parameters = [\"a > 0\", \"b > 0\", \"c > 0\"]\npotential = \"{long}\""
     ));
-    let found = long.unwrap().formulas().table(&[Quantity::Cubic]);
-    assert!(
-        found
-            .unwrap()
-            .missing
-            .iter()
-            .any(|entry| entry.reason == Obstacle::Limit)
-    );
+    let table = long.unwrap().formulas().table(&[Quantity::Cubic]).unwrap();
+    assert!(table.verified && table.missing.is_empty());
+    assert!(table.quantities[&Quantity::Cubic][[0, 0, 0]].is_none());
+    assert!(table.compact.quantities[&Quantity::Cubic][[0, 0, 0]].is_some());
 }
 
 #[test]
